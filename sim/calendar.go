@@ -1,0 +1,99 @@
+package sim
+
+import "math/bits"
+
+// Calendar is a resource that serves one request at a time, such as a channel
+// or a link. Unlike a next-free time it fills gaps, so a booking far ahead
+// delays nothing that comes earlier.
+//
+// Time is cut into pages, each counting how much of it is booked. Throughput is
+// exact; a request's wait is right to within one page.
+type Calendar struct {
+	pages []page // a ring, indexed by page number
+	shift uint8  // log2 of a page's length
+}
+
+type page struct {
+	number int64
+	booked int32
+	skip   int32 // if full: how far ahead the next page that may have room is
+}
+
+// NewCalendar returns a free calendar whose usual booking lasts service.
+func NewCalendar(service Time) Calendar {
+	const bookingsPerPage, shortest, longest = 4, 11, 24
+	return Calendar{shift: uint8(min(max(bits.Len64(uint64(service*bookingsPerPage)), shortest), longest))}
+}
+
+// Reserve books d of service, none of it before at, and returns when the last
+// of it ends. No later call may ask for a time before now.
+func (c *Calendar) Reserve(now, at, d Time) Time {
+	shift := c.shift & 63
+	n := int64(at) >> shift
+	if i := uint64(n) & uint64(len(c.pages)-1); i < uint64(len(c.pages)) {
+		p := &c.pages[i]
+		if p.number < int64(now)>>shift {
+			*p = page{number: n}
+		}
+		if booked := Time(p.booked) + d; p.number == n && booked < 1<<shift {
+			p.booked = int32(booked)
+			return max(at+d, Time(n<<shift)+booked)
+		}
+	}
+	return c.spill(int64(now)>>shift, at, d)
+}
+
+// spill books a request that does not fit in its first page.
+func (c *Calendar) spill(oldest int64, at, d Time) Time {
+	length := Time(1) << c.shift
+	n := int64(at) >> c.shift
+	for left := d; ; n++ {
+		n = c.firstWithRoom(oldest, n)
+		p := c.page(oldest, n)
+		take := min(left, length-Time(p.booked))
+		p.booked += int32(take)
+		if Time(p.booked) == length {
+			p.skip = 1
+		}
+		if left -= take; left == 0 {
+			return max(at+d, Time(n)*length+Time(p.booked))
+		}
+	}
+}
+
+// firstWithRoom crosses a backlog, halving the path as it goes so that a long queue stays cheap.
+func (c *Calendar) firstWithRoom(oldest, n int64) int64 {
+	var previous *page
+	for p := c.page(oldest, n); p.skip != 0; p = c.page(oldest, n) {
+		n += int64(p.skip)
+		if previous == nil {
+			previous = p
+		} else {
+			previous.skip += p.skip
+			previous = nil
+		}
+	}
+	return n
+}
+
+// page returns page n, reusing the slot of one that has passed or growing the ring.
+func (c *Calendar) page(oldest, n int64) *page {
+	for {
+		if len(c.pages) > 0 {
+			p := &c.pages[n&int64(len(c.pages)-1)]
+			if p.number != n && (p.number < oldest || p.booked == 0) {
+				*p = page{number: n}
+			}
+			if p.number == n {
+				return p
+			}
+		}
+		old := c.pages
+		c.pages = make([]page, max(2*len(old), 4))
+		for _, p := range old {
+			if p.booked != 0 {
+				c.pages[p.number&int64(len(c.pages)-1)] = p
+			}
+		}
+	}
+}

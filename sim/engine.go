@@ -1,0 +1,129 @@
+package sim
+
+import (
+	"errors"
+	"sync/atomic"
+
+	akita "github.com/sarchlab/akita/v3/sim"
+)
+
+// Why a wait ended before its condition held.
+var (
+	ErrIdle        = errors.New("deadlock: nothing is left that could end the wait")
+	ErrTimeLimit   = errors.New("the time limit was reached")
+	ErrInterrupted = errors.New("interrupted")
+)
+
+// Engine is the only clock of a simulation. It orders events by (time,
+// component, sequence) and feeds them one at a time to an Akita SerialEngine,
+// which by itself has neither a stable order nor a way to stop.
+//
+// Engine is also an akita.Engine: Akita components built on it share the
+// timeline, and its hooks see every event. Only Interrupt may be called from
+// another goroutine.
+type Engine struct {
+	*akita.SerialEngine
+
+	now         Time
+	queue       eventQueue
+	sequence    uint64
+	limit       Time
+	deadline    Time // of the wait in progress
+	interrupted atomic.Bool
+
+	components []*Component
+	observers  []akita.Hook
+	foreign    *Component
+}
+
+// NewEngine returns an engine at time 0.
+func NewEngine() *Engine {
+	e := &Engine{SerialEngine: akita.NewSerialEngine(), limit: Forever}
+	e.foreign = e.NewComponent("Akita")
+	return e
+}
+
+// Now returns the current time.
+func (e *Engine) Now() Time { return e.now }
+
+// SetTimeLimit makes any wait that would pass t end at t with ErrTimeLimit.
+func (e *Engine) SetTimeLimit(t Time) { e.limit = t }
+
+// Interrupt makes the current wait, and all later ones, end with ErrInterrupted.
+func (e *Engine) Interrupt() { e.interrupted.Store(true) }
+
+// NextEvent returns the time of the earliest scheduled event, or Forever.
+func (e *Engine) NextEvent() Time {
+	if len(e.queue) == 0 {
+		return Forever
+	}
+	return e.queue[0].at
+}
+
+// RunUntil handles events until done holds. It asks before each event.
+func (e *Engine) RunUntil(done func() bool) error { return e.RunUntilOr(done, Forever) }
+
+// RunFor lets d pass, as a host thread does while it computes or sleeps.
+func (e *Engine) RunFor(d Time) error { return e.RunUntilOr(never, e.now+d) }
+
+func never() bool { return false }
+
+// RunUntilOr handles events until done holds or the deadline has come.
+// It must not be called from an event.
+func (e *Engine) RunUntilOr(done func() bool, deadline Time) error {
+	e.deadline = min(deadline, e.limit)
+	for !done() {
+		switch next := e.NextEvent(); {
+		case e.interrupted.Load():
+			return ErrInterrupted
+		case next == Forever && deadline >= Forever:
+			return ErrIdle
+		case next > e.deadline:
+			e.now = max(e.now, e.deadline)
+			if deadline > e.limit {
+				return ErrTimeLimit
+			}
+			return nil
+		}
+		if err := e.step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) step() error {
+	ev := e.queue.remove(0)
+	e.now = ev.at
+	ev.stamp = max(akita.VTimeInSec(ev.at.Seconds()), e.SerialEngine.CurrentTime())
+	e.SerialEngine.Schedule(ev)
+	return e.SerialEngine.Run()
+}
+
+// Run handles events until none is left.
+func (e *Engine) Run() error {
+	return e.RunUntil(func() bool { return len(e.queue) == 0 })
+}
+
+// CurrentTime returns the current time in Akita's unit.
+func (e *Engine) CurrentTime() akita.VTimeInSec {
+	return max(akita.VTimeInSec(e.now.Seconds()), e.SerialEngine.CurrentTime())
+}
+
+// Schedule accepts an event of another Akita component.
+func (e *Engine) Schedule(evt akita.Event) {
+	ev := e.foreign.NewEvent(func() { _ = evt.Handler().Handle(evt) }) // Akita drops the error too
+	if evt.IsSecondary() {
+		ev.rank = lastRank
+	}
+	ev.At(Time(float64(evt.Time())*float64(Second) + 0.5))
+}
+
+// Observe attaches an Akita hook to every component, present and future.
+// It is called at HookPosRecord with a Record as the item.
+func (e *Engine) Observe(hook akita.Hook) {
+	e.observers = append(e.observers, hook)
+	for _, c := range e.components {
+		c.AcceptHook(hook)
+	}
+}

@@ -1,0 +1,105 @@
+package sim
+
+// Record is something that happened, emitted once it is over: *APICall,
+// *Dispatch, *Copy, *Transfer or *Preemption. The emitter may reuse it.
+type Record interface{ record() }
+
+// Span is an interval of simulated time.
+type Span struct{ Start, End Time }
+
+// Duration returns the span's length.
+func (s Span) Duration() Time { return s.End - s.Start }
+
+// Agent is a processor and its memory: the host, or a GPU.
+type Agent uint8
+
+// Host is the CPU. GPU i is agent i+1, as in rocprofv3's traces.
+const Host Agent = 0
+
+// GPUAgent returns the agent of GPU i.
+func GPUAgent(i int) Agent { return Agent(i + 1) }
+
+// GPU returns the agent's GPU number, or -1 for the host.
+func (a Agent) GPU() int { return int(a) - 1 }
+
+// Origin ties work to the runtime call that asked for it.
+type Origin struct {
+	Correlation uint64 // the call's number, from 1
+	Process     int
+	Thread      int
+	Stream      int // 0 is the null stream
+}
+
+// APICall is one call into the runtime.
+type APICall struct {
+	Span
+	Origin
+	Function string // such as "hipMemcpy"
+}
+
+// Dispatch is one kernel launch.
+type Dispatch struct {
+	Span
+	Origin
+	ID       uint64 // from 1
+	Agent    Agent
+	Queue    int
+	KernelID int
+	Kernel   string // demangled
+
+	Grid, Workgroup     [3]uint32 // in work-items
+	LDS, Scratch        Bytes     // for each workgroup; for each work-item
+	VGPRs, AGPRs, SGPRs int
+
+	Timed    bool // false if it ran in functional mode, so that its span means nothing
+	Counters Counters
+}
+
+// Copy is one copy as the program sees it.
+type Copy struct {
+	Span
+	Origin
+	From, To Agent
+	Bytes    Bytes
+}
+
+// Path is the way that a step of a copy takes.
+type Path string
+
+// The paths, as transfers.csv spells them.
+const (
+	PathDirect        Path = "direct"
+	PathStaged        Path = "staged"
+	PathPinnedInPlace Path = "pinned-in-place"
+	PathCPU           Path = "cpu"
+	PathBlit          Path = "blit"
+)
+
+// Transfer is one DMA, kernel or CPU step of a Copy. Steps are emitted as they
+// end, and before their Copy.
+type Transfer struct {
+	Span
+	Origin
+	Path     Path
+	Engine   string // "cpu", or the block's name, such as "GPU[0].SDMA[1]"
+	Buffer   int    // the staging buffer, or -1
+	From, To Agent
+	Bytes    Bytes
+}
+
+// Preemption is one preemption of a queue. A time that never came is 0.
+type Preemption struct {
+	Agent  Agent
+	Queue  int
+	Reason string
+	Waves  int
+	Bytes  Bytes
+
+	Request, Saved, Restore, Resumed Time
+}
+
+func (*APICall) record()    {}
+func (*Dispatch) record()   {}
+func (*Copy) record()       {}
+func (*Transfer) record()   {}
+func (*Preemption) record() {}
