@@ -1,0 +1,172 @@
+package isa
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Target is an instruction set, named as the compiler names it. The zero value is no target.
+// Targets are ordered by version.
+type Target uint8
+
+// The supported targets.
+const (
+	GFX700 Target = iota + 1
+	GFX701
+	GFX803
+	GFX900
+	GFX906
+	GFX908
+	GFX90A
+	GFX942
+	GFX1030
+	GFX1100
+	targetEnd
+)
+
+type targetInfo struct {
+	name                   string
+	major, minor, stepping int
+	machine                uint32
+}
+
+var targetInfos = [targetEnd]targetInfo{
+	0:       {name: "none"},
+	GFX700:  {"gfx700", 7, 0, 0, 0x22},
+	GFX701:  {"gfx701", 7, 0, 1, 0x23},
+	GFX803:  {"gfx803", 8, 0, 3, 0x2a},
+	GFX900:  {"gfx900", 9, 0, 0, 0x2c},
+	GFX906:  {"gfx906", 9, 0, 6, 0x2f},
+	GFX908:  {"gfx908", 9, 0, 8, 0x30},
+	GFX90A:  {"gfx90a", 9, 0, 10, 0x3f},
+	GFX942:  {"gfx942", 9, 4, 2, 0x4c},
+	GFX1030: {"gfx1030", 10, 3, 0, 0x36},
+	GFX1100: {"gfx1100", 11, 0, 0, 0x41},
+}
+
+// The compiler calls consumer Hawaii gfx702; the driver calls every Hawaii gfx701.
+const (
+	gfx702Name    = "gfx702"
+	gfx702Machine = 0x24
+)
+
+// Targets lists the supported targets, oldest first.
+func Targets() []Target {
+	all := make([]Target, 0, targetEnd)
+	for t := GFX700; t < targetEnd; t++ {
+		all = append(all, t)
+	}
+	return all
+}
+
+// ParseTarget reads a name such as "gfx942". It ignores case and the features of a target id
+// ("gfx90a:xnack-"), and takes gfx702 as gfx701.
+func ParseTarget(s string) (Target, error) {
+	name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(s)), ":")
+	if name == gfx702Name {
+		return GFX701, nil
+	}
+	var names []string
+	for _, t := range Targets() {
+		if name == t.String() {
+			return t, nil
+		}
+		names = append(names, t.String())
+	}
+	return 0, fmt.Errorf("unknown target %q; the targets are %s", s, strings.Join(names, ", "))
+}
+
+// TargetOfELF returns the target named by a code object's e_flags.
+func TargetOfELF(flags uint32) (Target, bool) {
+	machine := flags & 0xff
+	if machine == gfx702Machine {
+		return GFX701, true
+	}
+	for _, t := range Targets() {
+		if t.ELFMachine() == machine {
+			return t, true
+		}
+	}
+	return 0, false
+}
+
+// Valid reports whether t is a supported target.
+func (t Target) Valid() bool { return t >= GFX700 && t < targetEnd }
+
+func (t Target) info() *targetInfo {
+	if !t.Valid() {
+		t = 0
+	}
+	return &targetInfos[t]
+}
+
+func (t Target) String() string { return t.info().name }
+
+// MarshalText returns the target's name.
+func (t Target) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads what [ParseTarget] reads.
+func (t *Target) UnmarshalText(text []byte) (err error) {
+	*t, err = ParseTarget(string(text))
+	return err
+}
+
+// Major returns the generation, 7 to 11.
+func (t Target) Major() int { return t.info().major }
+
+// Version returns the three numbers of the name: 9, 0, 10 for gfx90a.
+func (t Target) Version() (major, minor, stepping int) {
+	i := t.info()
+	return i.major, i.minor, i.stepping
+}
+
+// ELFMachine returns the EF_AMDGPU_MACH value, the low byte of a code object's e_flags.
+func (t Target) ELFMachine() uint32 { return t.info().machine }
+
+// RDNA reports whether the target has wave32, workgroup processors and a separate store counter.
+func (t Target) RDNA() bool { return t.Major() >= 10 }
+
+// DefaultWaveSize returns the number of lanes that the compiler uses unless told otherwise.
+func (t Target) DefaultWaveSize() int {
+	if t.RDNA() {
+		return 32
+	}
+	return 64
+}
+
+// HasWaveSize reports whether the target runs waves of that many lanes.
+func (t Target) HasWaveSize(lanes int) bool { return lanes == 64 || lanes == 32 && t.RDNA() }
+
+// PackedWorkItemIDs reports whether a wave starts with all three work-item ids in v0.
+func (t Target) PackedWorkItemIDs() bool { return t.UnifiedAGPRs() || t.Major() >= 11 }
+
+// ArchitectedFlatScratch reports whether hardware sets each wave's scratch base, so that kernels
+// get no scratch descriptor, flat scratch init or wave offset.
+func (t Target) ArchitectedFlatScratch() bool { return t == GFX942 || t.Major() >= 11 }
+
+// HasAGPRs reports whether the target has accumulation registers and MFMA.
+func (t Target) HasAGPRs() bool { return t == GFX908 || t.UnifiedAGPRs() }
+
+// UnifiedAGPRs reports whether VGPRs and AGPRs share one file, split at the accum offset.
+func (t Target) UnifiedAGPRs() bool { return t == GFX90A || t == GFX942 }
+
+// KernargPreload reports whether kernel arguments can be preloaded into SGPRs.
+func (t Target) KernargPreload() bool { return t.UnifiedAGPRs() }
+
+// LDSBoundedByM0 reports whether M0 limits LDS addresses.
+func (t Target) LDSBoundedByM0() bool { return t.Major() <= 8 }
+
+// SGPRs returns how many scalar registers an instruction can name as s0, s1, ...
+func (t Target) SGPRs() int {
+	switch t.Major() {
+	case 7:
+		return 104
+	case 8, 9:
+		return 102
+	}
+	return 106
+}
+
+// FlatScratch returns the register that holds the low half of FLAT_SCRATCH; the high half follows.
+// It reports false on RDNA, where FLAT_SCRATCH is a hardware register instead.
+func (t Target) FlatScratch() (Reg, bool) { return Reg(t.SGPRs()), !t.RDNA() }
