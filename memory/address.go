@@ -1,0 +1,45 @@
+package memory
+
+import (
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// VAddr is an address in a process's Space.
+type VAddr uint64
+
+// Add returns the address n bytes on.
+func (a VAddr) Add(n sim.Bytes) VAddr { return a + VAddr(n) }
+
+func (a VAddr) String() string { return fmt.Sprintf("%#x", uint64(a)) }
+
+// PAddr is a simulated physical address. Its top bits name the agent whose memory holds it.
+// Timing depends on physical addresses alone.
+type PAddr uint64
+
+const homeShift = 42
+
+// Home returns the agent whose memory holds the address.
+func (a PAddr) Home() sim.Agent { return sim.Agent(a >> homeShift) }
+
+// PageSize is the granule of allocation and protection.
+const PageSize = 4 * sim.KiB
+
+// Flat addresses whose upper half is one of these reach LDS or scratch instead of a Space.
+const (
+	SharedAperture  VAddr = 1 << 48
+	PrivateAperture VAddr = 2 << 48
+)
+
+// Agents is a set of agents.
+type Agents uint64
+
+// Everyone holds every agent.
+const Everyone = ^Agents(0)
+
+// Only returns the set of one agent.
+func Only(a sim.Agent) Agents { return 1 << a }
+
+// Has reports whether a is in the set.
+func (s Agents) Has(a sim.Agent) bool { return s&Only(a) != 0 }

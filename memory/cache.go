@@ -1,0 +1,170 @@
+package memory
+
+import (
+	"math/bits"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+const maxWays = 16
+
+// Cache is the tags of a set-associative cache with LRU replacement. It holds no
+// data, and costs no memory until it is used.
+type Cache struct {
+	sets []set
+	// tags is way-major, so that a stream of lines walks through host memory in order.
+	tags  []Tag
+	index spread
+	shift uint8 // log2 of the line size
+	ways  uint8
+	epoch uint32 // sets of another epoch are empty, which makes invalidation free
+
+	dirtySets []uint32
+}
+
+// Tag is one line's entry.
+type Tag struct {
+	line uint64
+	// Ready is when the line's data arrives, in the unit of the cache's owner.
+	Ready int64
+}
+
+// set packs what a lookup needs into 32 bytes, and compares eight ways at a time.
+type set struct {
+	prints [2]uint64 // a byte of each way's line number, hashed; 0 if empty
+	order  uint64    // a way in each nibble, most recently used lowest
+	epoch  uint32
+	dirty  uint16
+	listed bool // in dirtySets
+}
+
+// NewCache returns an empty cache whose set index is the low bits of the line number.
+func NewCache(c CacheConfig) Cache { return newCache(c, false) }
+
+func newCache(c CacheConfig, hashed bool) Cache {
+	return Cache{index: newSpread(int(c.Size/c.Line)/c.Ways, hashed), shift: log2(c.Line), ways: uint8(c.Ways), epoch: 1}
+}
+
+// Invalidate drops every line, dirty or not.
+func (c *Cache) Invalidate() { c.epoch++ }
+
+// Touch makes a line the most recently used, allocating it if it is absent.
+func (c *Cache) Touch(a PAddr) (tag *Tag, hit bool) {
+	tag, hit, _ = c.access(a, false)
+	return tag, hit
+}
+
+// Drop invalidates a line if it is present.
+func (c *Cache) Drop(a PAddr) {
+	line := uint64(a) >> (c.shift & 63)
+	if i, _ := c.index.of(line); c.sets != nil && c.sets[i].epoch == c.epoch {
+		if way := c.find(i, line); way >= 0 {
+			c.sets[i].prints[way>>3] &^= 0xff << (way & 7 * 8)
+		}
+	}
+}
+
+// noVictim is not the address of any line.
+const noVictim = ^PAddr(0)
+
+// access is Touch, which also marks a written line and returns a dirty line that it evicts.
+func (c *Cache) access(a PAddr, write bool) (tag *Tag, hit bool, victim PAddr) {
+	line := uint64(a) >> (c.shift & 63)
+	i, _ := c.index.of(line)
+	if i >= uint64(len(c.sets)) || c.sets[i].epoch != c.epoch {
+		c.empty(i)
+	}
+	s := &c.sets[i]
+	way := c.find(i, line)
+	hit, victim = way >= 0, noVictim
+	if !hit {
+		way = int(s.order >> ((c.ways - 1) * 4 & 63) & 15)
+	}
+	tag = &c.tags[uint64(way)*c.index.n+i]
+	bit := uint16(1) << (way & 15)
+	if !hit {
+		if s.dirty&bit != 0 {
+			victim, s.dirty = PAddr(tag.line<<(c.shift&63)), s.dirty&^bit
+		}
+		word, at := &s.prints[way>>3&1], way&7*8
+		*word = *word&^(0xff<<at) | fingerprint(line)<<at
+		tag.line = line
+	}
+	const nibbles = 0x1111111111111111
+	x := s.order ^ uint64(way)*nibbles
+	through := uint64(2)<<(bits.TrailingZeros64((x-nibbles)&^x&(8*nibbles))&63) - 1
+	s.order = s.order&^through | s.order<<4&through | uint64(way)
+	if write {
+		s.dirty |= bit
+		if !s.listed {
+			s.listed, c.dirtySets = true, append(c.dirtySets, uint32(i))
+		}
+	}
+	return tag, hit, victim
+}
+
+func fingerprint(line uint64) uint64 { return line*goldenRatio>>57 | 0x80 }
+
+// find returns the way of set i that holds a line, or -1.
+func (c *Cache) find(i, line uint64) int {
+	const bytes = 0x0101010101010101
+	s, wanted := &c.sets[i], fingerprint(line)*bytes
+	low, high := s.prints[0]^wanted, s.prints[1]^wanted
+	// A zero byte is a candidate. The two halves' flags are interleaved in one word.
+	for found := ((low-bytes)&^low&(0x80*bytes))>>7 | ((high-bytes)&^high&(0x80*bytes))>>6; found != 0; found &= found - 1 {
+		at := bits.TrailingZeros64(found)
+		if way := at>>3 | at&1<<3; c.tags[uint64(way)*c.index.n+i].line == line {
+			return way
+		}
+	}
+	return -1
+}
+
+func (c *Cache) empty(i uint64) {
+	if c.sets == nil {
+		c.sets = sparse[set](c, int(c.index.n))
+		c.tags = sparse[Tag](c, int(c.index.n)*int(c.ways))
+	}
+	// Way 0 is evicted first.
+	c.sets[i] = set{order: 0x0123456789abcdef >> ((maxWays - c.ways) * 4), epoch: c.epoch, listed: c.sets[i].listed}
+}
+
+// clean hands every dirty line to write, and leaves it present.
+func (c *Cache) clean(write func(PAddr)) {
+	for _, i := range c.dirtySets {
+		s := &c.sets[i]
+		for ways := s.dirty; ways != 0 && s.epoch == c.epoch; ways &= ways - 1 {
+			write(PAddr(c.tags[uint64(bits.TrailingZeros16(ways))*c.index.n+uint64(i)].line << c.shift))
+		}
+		s.dirty, s.listed = 0, false
+	}
+	c.dirtySets = c.dirtySets[:0]
+}
+
+// banked is a shared cache: tags, and channels that take time.
+type banked struct {
+	Cache
+	line        sim.Bytes
+	latency     sim.Time
+	read, write pace
+	channels    []sim.Calendar
+	channel     spread
+	interleave  uint8
+}
+
+func newBanked(c BankedConfig, clock sim.Clock) *banked {
+	hertz := float64(clock.Freq())
+	b := &banked{
+		Cache: newCache(c.CacheConfig, true), line: c.Line, latency: clock.Time(c.Latency),
+		read: paceOf(c.ReadWidth * hertz), write: paceOf(c.WriteWidth * hertz),
+		channel: newSpread(c.Channels, true), interleave: log2(c.Interleave),
+	}
+	b.channels = calendars(c.Channels, b.write.time(c.Line))
+	return b
+}
+
+// book occupies the channel of an address for d and returns when its turn began.
+func (b *banked) book(now, at sim.Time, a PAddr, d sim.Time) sim.Time {
+	i, _ := b.channel.of(uint64(a) >> (b.interleave & 63))
+	return b.channels[i].Reserve(now, at, d) - d
+}

@@ -1,0 +1,68 @@
+package memory
+
+import "github.com/gfxsim/gfxsim/sim"
+
+// dram is a memory's channels. Each has a data bus, and banks that keep one row open.
+type dram struct {
+	DRAMConfig
+	buses           []sim.Calendar
+	banks           [][]bank // by channel, made on first use
+	channel, bank   spread
+	interleave, row uint8
+	bus             pace
+}
+
+type bank struct {
+	activations sim.Calendar
+	open        uint64 // the row's number, plus one
+}
+
+func newDRAM(c DRAMConfig) *dram {
+	d := &dram{
+		DRAMConfig: c, banks: make([][]bank, c.Channels),
+		channel: newSpread(c.Channels, true), bank: newSpread(c.Banks, true),
+		interleave: log2(c.Interleave), row: log2(c.Row),
+		bus: paceOf(float64(c.Bandwidth) * c.Efficiency / float64(c.Channels)),
+	}
+	d.buses = calendars(c.Channels, d.bus.time(128))
+	return d
+}
+
+// access moves one line and returns when it leaves the bus.
+func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes) sim.Time {
+	shift := d.interleave & 63
+	channel, round := d.channel.of(uint64(a) >> shift)
+	row := (round<<shift | uint64(a)&(1<<shift-1)) >> (d.row & 63)
+	if d.banks[channel] == nil {
+		d.banks[channel] = make([]bank, d.Banks)
+		for i := range d.banks[channel] {
+			d.banks[channel][i].activations = sim.NewCalendar(d.RowCycle)
+		}
+	}
+	i, _ := d.bank.of(row)
+	if b := &d.banks[channel][i]; b.open != row+1 {
+		b.open = row + 1
+		at = b.activations.Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
+	}
+	return d.buses[channel].Reserve(now, at, d.bus.time(n))
+}
+
+// burst moves a contiguous range and returns when the last of it leaves a bus.
+// It reads whole rows, whose activations hide behind the transfer, so it books only the buses.
+func (d *dram) burst(now, at sim.Time, a PAddr, n sim.Bytes) sim.Time {
+	done := at
+	if rounds := n / (d.Interleave * sim.Bytes(d.Channels)); rounds > 0 {
+		share := rounds * d.Interleave
+		for i := range d.buses {
+			done = max(done, d.buses[i].Reserve(now, at, d.bus.time(share)))
+		}
+		a, n = a+PAddr(share)*PAddr(d.Channels), n-share*sim.Bytes(d.Channels)
+	}
+	for n > 0 {
+		piece := min(n, d.Interleave-sim.Bytes(a)&(d.Interleave-1))
+		channel, _ := d.channel.of(uint64(a) >> d.interleave)
+		done = max(done, d.buses[channel].Reserve(now, at, d.bus.time(piece)))
+		a, n = a+PAddr(piece), n-piece
+	}
+	return done
+}

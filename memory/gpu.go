@@ -1,0 +1,112 @@
+package memory
+
+import "github.com/gfxsim/gfxsim/sim"
+
+// Scope is how far an access or a fence must be coherent. The values are AQL's.
+type Scope uint8
+
+// The scopes.
+const (
+	ScopeNone   Scope = iota // within a workgroup: any cache may serve it
+	ScopeAgent               // within the GPU
+	ScopeSystem              // within the node
+)
+
+// GPU is one GPU's memory below the compute units' own caches.
+type GPU struct {
+	Agent sim.Agent
+
+	system *System
+	config Config
+	clock  sim.Clock
+	home   *home
+	xcds   []*xcd
+	gl1s   map[int]*Cache // by shader array
+	// l2Scope is the narrowest scope that an L2 cannot serve: with one for each
+	// XCD they are not coherent even within the GPU.
+	l2Scope Scope
+
+	fabric                 pace
+	gl1Latency, tlbLatency sim.Time
+	atomic, walkInterval   sim.Time
+	page, hostPage         uint8
+}
+
+// xcd is the part of the memory system on one compute die.
+type xcd struct {
+	l2      *banked
+	in, out sim.Calendar // the fabric
+	tlb     Cache
+	walkers sim.Calendar
+}
+
+// AddGPU adds the memory of the next GPU.
+func (s *System) AddGPU(c Config, clock sim.Clock, xcds int) *GPU {
+	agent := sim.Agent(len(s.homes))
+	g := &GPU{
+		Agent: agent, system: s, config: c, clock: clock, home: newHome(agent, c.DRAM), gl1s: map[int]*Cache{},
+		l2Scope: ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)),
+		gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
+		atomic: clock.Time(c.AtomicCycles), walkInterval: c.TLB.Walk / sim.Time(c.TLB.Walkers),
+		page: log2(c.TLB.Page), hostPage: log2(c.TLB.HostPage),
+	}
+	if xcds > 1 {
+		g.l2Scope = ScopeAgent
+	}
+	if c.L3.Size > 0 {
+		g.home.l3 = newBanked(c.L3, clock)
+	}
+	for range xcds {
+		fabric := sim.NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
+		g.xcds = append(g.xcds, &xcd{
+			l2: newBanked(c.L2, clock), in: fabric, out: fabric,
+			tlb: newTLB(c.TLB.L2Entries), walkers: sim.NewCalendar(g.walkInterval),
+		})
+	}
+	s.homes = append(s.homes, g.home)
+	return g
+}
+
+// System returns the node's memory.
+func (g *GPU) System() *System { return g.system }
+
+// Release writes back the dirty lines that others in the scope could not see, and returns when they are out.
+func (g *GPU) Release(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
+	done := at
+	for _, x := range g.xcds {
+		done = max(done, g.release(x, at, scope, count))
+	}
+	return done
+}
+
+func (g *GPU) release(x *xcd, at sim.Time, scope Scope, count *sim.Counters) sim.Time {
+	done := at
+	if scope >= g.l2Scope {
+		now := g.system.engine.Now()
+		x.l2.clean(func(a PAddr) { done = max(done, g.writeOut(x, now, at, a, x.l2.line, count)) })
+	}
+	return done
+}
+
+// Acquire drops the lines of shared caches that may be stale in the scope, and returns when it is done.
+// Probes keep an L2's lines of its own GPU's memory coherent within the GPU, so only system scope drops them.
+func (g *GPU) Acquire(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
+	if scope >= ScopeAgent {
+		for _, gl1 := range g.gl1s {
+			gl1.Invalidate()
+		}
+	}
+	if scope == ScopeSystem {
+		at = g.Release(at, scope, count)
+		for _, x := range g.xcds {
+			x.l2.Invalidate()
+		}
+	}
+	return at
+}
+
+// writeOut sends a line from an L2 to the GPU's own memory and returns when it is accepted.
+func (g *GPU) writeOut(x *xcd, now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
+	count[sim.WriteBytes] += uint64(n)
+	return g.home.write(now, x.out.Reserve(now, at, g.fabric.time(n)), a, n)
+}

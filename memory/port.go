@@ -1,0 +1,141 @@
+package memory
+
+import "github.com/gfxsim/gfxsim/sim"
+
+// Port is where one first-level cache's misses and writes enter the memory
+// system. A request is at most a line, and each method returns when it completes.
+// Lines of another agent's memory are never kept in L2.
+type Port struct {
+	gpu *GPU
+	xcd *xcd
+	gl1 *Cache // or nil
+
+	tlb       Cache
+	lastPage  PAddr // the most recent entry, which needs no lookup
+	lastReady sim.Time
+}
+
+// NewPort returns a port in an XCD and a shader array, which is numbered across the GPU.
+func (g *GPU) NewPort(xcd, array int) *Port {
+	p := &Port{gpu: g, xcd: g.xcds[xcd], tlb: newTLB(g.config.TLB.L1Entries), lastPage: noVictim}
+	if g.config.GL1.Size > 0 {
+		if g.gl1s[array] == nil {
+			gl1 := newCache(g.config.GL1, true)
+			g.gl1s[array] = &gl1
+		}
+		p.gl1 = g.gl1s[array]
+	}
+	return p
+}
+
+// A TLB is a cache of page numbers.
+func newTLB(entries int) Cache {
+	return NewCache(CacheConfig{Size: sim.Bytes(entries), Ways: min(entries, maxWays), Line: 1})
+}
+
+// translate returns when the address's translation is at hand.
+func (p *Port) translate(now, at sim.Time, a PAddr, count *sim.Counters) sim.Time {
+	g := p.gpu
+	page := a >> (g.page & 63)
+	if a.Home() == sim.Host {
+		page = a>>(g.hostPage&63) | 1<<homeShift
+	}
+	if page != p.lastPage {
+		near, hit := p.tlb.Touch(page)
+		if !hit {
+			asked := at + g.tlbLatency
+			far, hit := p.xcd.tlb.Touch(page)
+			if !hit {
+				count[sim.TLBMisses]++
+				far.Ready = int64(p.xcd.walkers.Reserve(now, asked, g.walkInterval) - g.walkInterval + g.config.TLB.Walk)
+			}
+			near.Ready = max(int64(asked), far.Ready)
+		}
+		p.lastPage, p.lastReady = page, sim.Time(near.Ready)
+	}
+	return max(at, p.lastReady)
+}
+
+// Read fetches n bytes from the nearest cache that is coherent in the scope.
+func (p *Port) Read(at sim.Time, a PAddr, n sim.Bytes, scope Scope, count *sim.Counters) sim.Time {
+	now := p.gpu.system.engine.Now()
+	at = p.translate(now, at, a, count)
+	if p.gl1 == nil {
+		return p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count)
+	}
+	if scope == ScopeNone {
+		tag, hit := p.gl1.Touch(a)
+		if !hit {
+			tag.Ready = int64(p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count))
+		}
+		return max(at, sim.Time(tag.Ready)) + p.gpu.gl1Latency
+	}
+	return p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count) + p.gpu.gl1Latency
+}
+
+// Atomic updates n bytes of a line. rounds is the most lanes that share a word, since those take turns.
+func (p *Port) Atomic(at sim.Time, a PAddr, n sim.Bytes, rounds int, count *sim.Counters) sim.Time {
+	now := p.gpu.system.engine.Now()
+	busy := sim.Time(rounds) * p.gpu.atomic
+	return p.l2(now, p.translate(now, at, a, count), a, n, busy, true, count) + busy
+}
+
+// l2 reads a line through L2, occupying its channel for busy.
+func (p *Port) l2(now, at sim.Time, a PAddr, n sim.Bytes, busy sim.Time, dirty bool, count *sim.Counters) sim.Time {
+	g, x, l2 := p.gpu, p.xcd, p.xcd.l2
+	at = l2.book(now, at, a, busy)
+	if a.Home() != g.Agent {
+		count[sim.L2Misses]++
+		count[sim.FetchBytes] += uint64(n)
+		return g.system.Read(at, g.Agent, a, n) + l2.latency
+	}
+	tag, hit, victim := l2.access(a, dirty)
+	if hit {
+		count[sim.L2Hits]++
+	} else {
+		count[sim.L2Misses]++
+		count[sim.FetchBytes] += uint64(l2.line)
+		if victim != noVictim {
+			g.writeOut(x, now, at, victim, l2.line, count)
+		}
+		tag.Ready = int64(g.home.read(now, x.in.Reserve(now, at, g.fabric.time(l2.line)), a, l2.line, count))
+	}
+	return max(at, sim.Time(tag.Ready)) + l2.latency
+}
+
+// Write stores n bytes and returns when L2, or the memory of another agent, has acknowledged them.
+// L2 keeps a mask of the bytes written, so a write miss fetches nothing.
+func (p *Port) Write(at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
+	g, l2, now := p.gpu, p.xcd.l2, p.gpu.system.engine.Now()
+	const sector = 32
+	n = (n + sector - 1) &^ (sector - 1)
+	at = l2.book(now, p.translate(now, at, a, count), a, l2.write.time(n))
+	if a.Home() != g.Agent {
+		count[sim.L2Misses]++
+		count[sim.WriteBytes] += uint64(n)
+		return g.system.Write(at, g.Agent, a, n) + g.system.Links.Latency(a.Home(), g.Agent) + l2.latency
+	}
+	tag, hit, victim := l2.access(a, true)
+	if hit {
+		count[sim.L2Hits]++
+	} else {
+		count[sim.L2Misses]++
+		if victim != noVictim {
+			at = g.writeOut(p.xcd, now, at, victim, l2.line, count)
+		}
+		tag.Ready = int64(at)
+	}
+	return at + l2.latency
+}
+
+// WriteBack cleans this XCD's L2 as a release in the scope needs.
+func (p *Port) WriteBack(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
+	return p.gpu.release(p.xcd, at, scope, count) + p.xcd.l2.latency
+}
+
+// InvalidateGL1 drops the lines of the shader array's cache, if there is one.
+func (p *Port) InvalidateGL1() {
+	if p.gl1 != nil {
+		p.gl1.Invalidate()
+	}
+}

@@ -1,0 +1,47 @@
+package memory
+
+import "github.com/gfxsim/gfxsim/sim"
+
+// System is the timed memory of a node: the host's, each GPU's, and the links between them.
+// Its methods take the time at which a request starts, now or later, and return when it ends.
+type System struct {
+	Links *Links
+
+	engine *sim.Engine
+	homes  []*home // by agent
+}
+
+// NewSystem returns a node with host memory and no GPU yet.
+func NewSystem(engine *sim.Engine, host DRAMConfig, links *Links) *System {
+	return &System{Links: links, engine: engine, homes: []*home{newHome(sim.Host, host)}}
+}
+
+// ShareWithHost makes a GPU's memory the host's too, as on an APU. Call it before any allocation.
+func (s *System) ShareWithHost(g *GPU) { s.homes[sim.Host] = g.home }
+
+// Capacity returns the free and total bytes of an agent's memory.
+func (s *System) Capacity(a sim.Agent) (free, total sim.Bytes) {
+	f := &s.homes[a].frames
+	return f.size - f.used, f.size
+}
+
+// Burst books n contiguous bytes on the channels of their memory, past every cache,
+// and returns when the last has moved. Latency and links are the caller's to add.
+func (s *System) Burst(at sim.Time, a PAddr, n sim.Bytes) sim.Time {
+	return s.homes[a.Home()].dram.burst(s.engine.Now(), at, a, n)
+}
+
+// Latency returns the unloaded latency of an agent's memory, seen from beside it.
+func (s *System) Latency(a sim.Agent) sim.Time { return s.homes[a].latency() }
+
+// Read brings n contiguous bytes to an agent, over the links if they are another's, past every cache.
+func (s *System) Read(at sim.Time, by sim.Agent, a PAddr, n sim.Bytes) sim.Time {
+	from, to := a.Home(), s.homes[by].agent
+	at += s.Links.Latency(to, from)
+	return s.Links.Send(s.Burst(at, a, n)+s.Latency(from), from, to, n)
+}
+
+// Write is the reverse of Read, and ends when the bytes are in memory.
+func (s *System) Write(at sim.Time, by sim.Agent, a PAddr, n sim.Bytes) sim.Time {
+	return s.Burst(s.Links.Send(at, s.homes[by].agent, a.Home(), n), a, n)
+}
