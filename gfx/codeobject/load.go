@@ -1,0 +1,82 @@
+package codeobject
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+)
+
+// Load returns the code object for a target, from anything that Bundles reads. Any xnack or sramecc
+// variant will do; LoadFor is for a device that insists. If there is none the error is a *TargetError.
+func Load(file []byte, target isa.Target) (*Object, error) {
+	return LoadFor(file, TargetID{Processor: target.String()})
+}
+
+// LoadFor returns the code object that best fits a device.
+func LoadFor(file []byte, device TargetID) (*Object, error) {
+	bundles, err := Bundles(file)
+	if err != nil {
+		return nil, err
+	}
+	if len(bundles) > 1 {
+		return nil, fmt.Errorf("the file holds the code of %d source files, and a module is the code of one", len(bundles))
+	}
+	entry, err := bundles[0].Select(device)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(entry.Data)
+}
+
+// Bundles returns all the GPU code in a file, in at least one bundle. The file may be a code object, a
+// plain or compressed offload bundle, or a HIP program or library, which has a bundle per source file.
+func Bundles(file []byte) ([]Bundle, error) {
+	switch {
+	case isBundle(file):
+		return readBundles(file)
+	case isELF(file) && !isDeviceELF(file):
+		return hostBundles(file)
+	}
+	id, err := identify(file)
+	if err != nil {
+		return nil, err
+	}
+	return []Bundle{{{ID: id, Data: file}}}, nil
+}
+
+// ErrNoFatBinary says that a host program or library holds no HIP device code.
+var ErrNoFatBinary = errors.New("it is a host program or library with no GPU code (no .hip_fatbin section)")
+
+func hostBundles(file []byte) ([]Bundle, error) {
+	var fatbin []byte
+	err := withELF(bytes.NewReader(file), func(f *elf.File) (err error) {
+		section := f.Section(".hip_fatbin")
+		if section == nil || section.FileSize == 0 {
+			return ErrNoFatBinary
+		}
+		fatbin, err = sectionBytes(section, file)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("not a code object: %w", err)
+	}
+	return readBundles(fatbin)
+}
+
+// readBundles reads bundles that follow one another, with zero padding between them.
+func readBundles(data []byte) ([]Bundle, error) {
+	var bundles []Bundle
+	for {
+		bundle, size, err := readBundle(data)
+		if err != nil {
+			return nil, fmt.Errorf("bad offload bundle: %w", err)
+		}
+		bundles = append(bundles, bundle)
+		if data = bytes.TrimLeft(data[size:], "\x00"); !isBundle(data) {
+			return bundles, nil
+		}
+	}
+}
