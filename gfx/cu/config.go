@@ -1,0 +1,90 @@
+package cu
+
+import (
+	"errors"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Config describes a compute unit.
+type Config struct {
+	SIMDs       int        `yaml:"simds" range:"1..4" doc:"SIMDs in a CU"`
+	IssuePeriod sim.Cycles `yaml:"issue_period" range:"1..4" doc:"time between one SIMD's turns to issue: 4, or 1 on RDNA"`
+	Slots       int        `yaml:"slots" range:"1..16" doc:"waves that a SIMD holds"`
+	Workgroups  int        `yaml:"workgroups" range:"1..64" doc:"workgroups of several waves that a CU holds (its barriers)"`
+	VGPRFile    sim.Bytes  `yaml:"vgpr_file" range:"4KiB..4MiB" doc:"vector registers of one SIMD, AGPRs included"`
+	VGPRGrant   sim.Bytes  `yaml:"vgpr_grant" range:"128..64KiB" doc:"granule in which a wave is given vector registers"`
+	SGPRs       int        `yaml:"sgprs" range:"128..4096" doc:"scalar registers of one SIMD"`
+	Sharing     int        `yaml:"sharing" range:"1..4" doc:"CUs that share a scalar and an instruction cache"`
+
+	ALU    ALUConfig          `yaml:"alu" doc:"how long an instruction of a full wave occupies its unit"`
+	LDS    LDSConfig          `yaml:"lds" doc:"local data share"`
+	L1     L1Config           `yaml:"l1" doc:"write-through vector cache (RDNA's L0)"`
+	Scalar memory.CacheConfig `yaml:"scalar_cache" doc:"scalar data cache"`
+	Code   memory.CacheConfig `yaml:"instruction_cache" doc:"instruction cache; fetch runs ahead, so only a miss pays its latency"`
+
+	InboundLatency sim.Cycles `yaml:"inbound_latency" range:"1..1024" doc:"least time for anything to reach a CU from outside: a fill, a launch, a preemption"`
+}
+
+// ALUConfig prices instructions, for a wave of the target's default size.
+type ALUConfig struct {
+	Plain       sim.Cycles `yaml:"plain" range:"1..1024" doc:"ordinary vector instruction"`
+	FMA32       sim.Cycles `yaml:"fma32" range:"1..1024" doc:"f32 fused multiply-add"`
+	Packed32    sim.Cycles `yaml:"packed32" range:"1..1024" doc:"packed f32"`
+	Mul32       sim.Cycles `yaml:"mul32" range:"1..1024" doc:"32-bit integer multiply"`
+	Int64       sim.Cycles `yaml:"int64" range:"1..1024" doc:"64-bit integer shift, add or compare"`
+	Trans       sim.Cycles `yaml:"transcendental" range:"1..1024" doc:"f16 or f32 transcendental"`
+	Add64       sim.Cycles `yaml:"add64" range:"1..1024" doc:"f64 add, compare or conversion"`
+	Mul64       sim.Cycles `yaml:"mul64" range:"1..1024" doc:"f64 multiply or fused multiply-add"`
+	Trans64     sim.Cycles `yaml:"transcendental64" range:"1..1024" doc:"f64 transcendental"`
+	SlowScalar  sim.Cycles `yaml:"slow_scalar" range:"1..1024" doc:"saveexec or setreg"`
+	TakenBranch sim.Cycles `yaml:"taken_branch" range:"1..1024" doc:"from a taken branch to the wave's next instruction"`
+	Dependent   sim.Cycles `yaml:"dependent" range:"0..64" doc:"further wait before a vector result can be used: 0, but 4 on RDNA"`
+}
+
+// LDSConfig describes the local data share.
+type LDSConfig struct {
+	Size    sim.Bytes  `yaml:"size" range:"1KiB..16MiB" doc:"capacity for each CU; RDNA pools that of a pair"`
+	Grant   sim.Bytes  `yaml:"grant" range:"4..64KiB" doc:"granule in which a workgroup is given LDS"`
+	Latency sim.Cycles `yaml:"latency" range:"1..10000" doc:"load-to-use, besides the time in the banks"`
+	Port    sim.Bytes  `yaml:"port" range:"4..1KiB" doc:"bytes a cycle between one SIMD and the LDS"`
+	Queue   sim.Cycles `yaml:"queue" range:"0..10000" doc:"backlog of the banks at which issue stalls"`
+}
+
+// L1Config describes the vector memory pipeline.
+type L1Config struct {
+	memory.CacheConfig `yaml:",inline"`
+	Width              sim.Bytes  `yaml:"width" range:"4..1KiB" doc:"bytes a cycle between the cache and the registers"`
+	StoreWidth         sim.Bytes  `yaml:"store_width" range:"4..1KiB" doc:"bytes a cycle of store data"`
+	Lanes              int        `yaml:"lanes" range:"1..64" doc:"addresses handled in a cycle"`
+	Tags               int        `yaml:"tags" range:"1..64" doc:"lines looked up in a cycle"`
+	Misses             int        `yaml:"misses" range:"1..4096" doc:"lines in flight to L2, reads and writes, at which issue stalls"`
+	Queue              sim.Cycles `yaml:"queue" range:"0..10000" doc:"backlog of the address unit at which issue stalls"`
+}
+
+// Validate refuses a CU that cannot be built.
+func (c Config) Validate() error {
+	if c.L1.Size == 0 || c.Scalar.Size == 0 || c.Code.Size == 0 {
+		return errors.New("the sizes of l1, scalar_cache and instruction_cache must not be 0")
+	}
+	if c.IssuePeriod == 3 {
+		return errors.New("issue_period must be 1, 2 or 4")
+	}
+	return nil
+}
+
+// DefaultConfig returns the values that a machine file starts from. They describe a CDNA2 CU.
+func DefaultConfig() Config {
+	return Config{
+		SIMDs: 4, IssuePeriod: 4, Slots: 8, Workgroups: 16, VGPRFile: 128 * sim.KiB, VGPRGrant: 2 * sim.KiB, SGPRs: 800, Sharing: 2,
+		ALU: ALUConfig{Plain: 4, FMA32: 4, Packed32: 4, Mul32: 4, Int64: 4, Trans: 16, Add64: 4, Mul64: 4, Trans64: 16,
+			SlowScalar: 8, TakenBranch: 20},
+		LDS: LDSConfig{Size: 64 * sim.KiB, Grant: 512, Latency: 52, Port: 64, Queue: 64},
+		L1: L1Config{CacheConfig: memory.CacheConfig{Size: 16 * sim.KiB, Ways: 16, Line: 64, Latency: 112},
+			Width: 64, StoreWidth: 64, Lanes: 16, Tags: 1, Misses: 256, Queue: 64},
+		Scalar:         memory.CacheConfig{Size: 16 * sim.KiB, Ways: 4, Line: 64, Latency: 40},
+		Code:           memory.CacheConfig{Size: 32 * sim.KiB, Ways: 8, Line: 64, Latency: 20},
+		InboundLatency: 112,
+	}
+}

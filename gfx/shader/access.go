@@ -1,0 +1,46 @@
+package shader
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/lanes"
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+// AccessKind is what an Access does.
+type AccessKind uint8
+
+// The kinds.
+const (
+	Load AccessKind = iota
+	Store
+	Atomic
+	InvalidateL1     // buffer_wbinvl1, buffer_gl0_inv, buffer_inv
+	InvalidateGL1    // buffer_gl1_inv
+	InvalidateScalar // s_dcache_inv
+	InvalidateCode   // s_icache_inv
+	WriteBackL2      // buffer_wbl2, for Scope
+	NoAccess         // a cache instruction with nothing to do
+)
+
+// Access is one instruction's request to memory, with its addresses checked and
+// translated but no data moved: a compute unit decides when that happens.
+type Access struct {
+	Kind    AccessKind
+	Scope   memory.Scope // above ScopeNone, a load bypasses the CU's caches
+	Returns bool         // it writes registers
+	Bytes   uint8        // for each lane; in all, for a scalar access
+	Mask    lanes.Mask   // the lanes that reach memory; may be empty
+}
+
+// Line is the part of an Access that falls in one cache line.
+type Line struct {
+	Addr   memory.PAddr // of the line
+	Bytes  uint16       // how many are touched, at most the line's size; stores and atomics only
+	Rounds uint8        // atomics only: the most lanes on one word
+}
+
+// LDSUse is the cost of one LDS instruction.
+type LDSUse struct {
+	Cycles    uint16 // that the banks are busy; 0 if a Flat instruction had no lane in LDS
+	Conflicts uint16 // of Cycles, those that bank conflicts added
+	In, Out   uint8  // dwords that each lane sends as data, and receives
+}

@@ -1,0 +1,86 @@
+package shader
+
+import (
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+// Op is a decoded instruction, with its operands resolved. Ops are shared by
+// all threads, and never change once Program.At has returned them.
+type Op struct {
+	// Run is nil for the kinds from Waitcnt to End, which a compute unit carries out itself.
+	Run  func(w *Wave, op *Op)
+	Next *Op // the instruction that follows in memory; nil where control cannot fall through
+	Addr memory.VAddr
+
+	Kind Kind
+	Cost Cost // of a VALU, Matrix or SALU instruction
+	// Imm is a Matrix instruction's busy cycles, a Nop's wait states, a Sleep's cycles, or SetPrio's level.
+	Imm uint16
+	// Wait is how many operations Waitcnt lets remain, by counter; 255 does not wait.
+	Wait [NumCounters]uint8
+	// Producer says how many VALU instructions back, 1 to 4, the nearest one is that wrote a
+	// source of this VALU instruction, in straight-line code; otherwise it is 0. RDNA stalls on it.
+	Producer uint8
+}
+
+// Kind says how a compute unit treats an instruction.
+type Kind uint8
+
+// The kinds.
+const (
+	// Pure instructions touch only the wave's registers, cannot fault and fall through, so
+	// they may run after their issue cycle, as long as they run in order.
+
+	VALU Kind = iota
+	Matrix
+	SALU
+
+	Waitcnt
+	Nop // also hints, such as s_clause and s_delay_alu, whose Imm is 0
+	Sleep
+	SetPrio
+	Barrier
+	End
+
+	Branch // conditional or not; Run sets the PC if it is taken
+	System // a scalar instruction that reads Env.Cycle or may set Fault: timers, s_trap, anything illegal
+	SMEM   // Run fills Env.Access
+	VMEM   // likewise
+	Flat   // likewise for lanes outside the LDS aperture, and Env.LDS for those in it
+	Cache  // Run fills Env.Access with an Invalidate or WriteBack
+	LDS    // Run does it all, and fills Env.LDS
+
+	NumKinds
+)
+
+// Cost is a class of ALU instructions that occupy their unit equally long.
+type Cost uint8
+
+// The classes.
+const (
+	CostPlain      Cost = iota
+	CostFMA32           // fused; slow on early consumer parts
+	CostPacked32        // v_pk_*_f32
+	CostMul32           // 32-bit integer multiply
+	CostInt64           // 64-bit shifts, adds and compares
+	CostTrans           // f16 and f32 transcendentals
+	CostAdd64           // f64 add, min, max, compare, convert
+	CostMul64           // f64 multiply and FMA
+	CostTrans64         // f64 transcendentals
+	CostDual            // VOPD
+	CostSlowScalar      // saveexec, setreg
+
+	NumCosts
+)
+
+// Counter is one of a wave's counts of operations in flight.
+type Counter uint8
+
+// The counters.
+const (
+	VMCnt Counter = iota
+	LGKMCnt
+	VSCnt // stores, on RDNA
+
+	NumCounters
+)
