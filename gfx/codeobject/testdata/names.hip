@@ -1,0 +1,14 @@
+// targets: gfx942
+// options: -mprintf-kind=buffered
+__device__ int counter = 3;
+
+namespace ns {
+template <typename T> __global__ void scale(T *x, T a) {
+  x[threadIdx.x] *= a;
+  __syncthreads();
+}
+template __global__ void scale(float *, float);
+} // namespace ns
+
+__global__ void twice(int *x) { printf("a:b %d\n", *x + counter); }
+__global__ void twice(unsigned *x) { atomicInc(x, 5); }
