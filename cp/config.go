@@ -1,0 +1,66 @@
+package cp
+
+import (
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Config describes a command processor.
+type Config struct {
+	Pipes     int `yaml:"pipes" range:"1..8" doc:"pipes; each launches the workgroups of one queue at a time"`
+	Slots     int `yaml:"slots" range:"1..128" doc:"hardware queues for user queues, dealt to the pipes in turn: 24, but 8 on RDNA"`
+	Processes int `yaml:"processes" range:"1..64" doc:"processes whose queues can be mapped at once"`
+
+	Scheduling `yaml:",inline"`
+
+	DoorbellLatency   sim.Time `yaml:"doorbell_latency" range:"0..1ms" doc:"from the host's doorbell write until the ring is read"`
+	Prefetch          int      `yaml:"prefetch" range:"1..64" doc:"packets that are read ahead from a ring"`
+	PacketLatency     sim.Time `yaml:"packet_latency" range:"0..1ms" doc:"firmware's time to decode any packet"`
+	DispatchLatency   sim.Time `yaml:"dispatch_latency" range:"0..1ms" doc:"from a kernel's start timestamp to its first workgroup"`
+	CompletionLatency sim.Time `yaml:"completion_latency" range:"0..1ms" doc:"from a kernel's last wave to its release fence"`
+	WorkgroupCycles   float64  `yaml:"workgroup_cycles" range:"0.1..1000" doc:"cycles between two workgroups that a pipe sends to one XCD"`
+	WaveCycles        float64  `yaml:"wave_cycles" range:"0.1..1000" doc:"cycles between two waves that one shader engine starts"`
+	EngineBacklog     int      `yaml:"engine_backlog" range:"0..64" doc:"workgroups of a kernel that may wait in a full shader engine before its pipe stalls"`
+
+	UnmapLatency sim.Time   `yaml:"unmap_latency" range:"0..1s" doc:"firmware's time from a preemption request until waves are told to stop"`
+	MapLatency   sim.Time   `yaml:"map_latency" range:"0..1s" doc:"firmware's time to load a preempted queue into a slot"`
+	TrapCycles   sim.Cycles `yaml:"trap_cycles" range:"0..1000000" doc:"the trap handler's own time to save or restore a wave, besides its memory traffic"`
+	ResetLatency sim.Time   `yaml:"reset_latency" range:"0..100s" doc:"how long a GPU reset takes"`
+	Runlist      bool       `yaml:"runlist" doc:"creating, changing or destroying one queue preempts all of them; false on gfx11 and Hawaii"`
+
+	StrayScalarLoadFaults bool `yaml:"stray_scalar_load_faults" doc:"a scalar buffer load through an unset descriptor faults, as it always does on gfx11, instead of reading zeros"`
+}
+
+// Scheduling is the part of a Config that the driver may change while the GPU runs.
+type Scheduling struct {
+	Policy         string   `yaml:"policy" doc:"which queues are mapped: hardware, preemptive-priority, or a policy that the program registered"`
+	Quantum        sim.Time `yaml:"quantum" range:"1us..100s" doc:"how long a set of queues stays mapped when not all fit"`
+	PipeQuantum    sim.Time `yaml:"pipe_quantum" range:"1us..100s" doc:"how long a queue keeps its pipe while another of its priority waits"`
+	CWSR           bool     `yaml:"cwsr" doc:"preemption saves waves; if false, and always on gfx7, it waits for them to end"`
+	PreemptTimeout sim.Time `yaml:"preempt_timeout" range:"1us..1000s" doc:"how long the driver waits for a preemption before it resets the GPU"`
+}
+
+// Validate refuses an unknown policy and times that are not positive.
+func (s Scheduling) Validate() error {
+	if min(s.Quantum, s.PipeQuantum, s.PreemptTimeout) < sim.Microsecond {
+		return fmt.Errorf("quantum (%v), pipe_quantum (%v) and preempt_timeout (%v) must each be at least 1us",
+			s.Quantum, s.PipeQuantum, s.PreemptTimeout)
+	}
+	_, err := newPolicy(s.Policy)
+	return err
+}
+
+// DefaultConfig returns the values that a machine file starts from. They describe a CDNA2 part.
+func DefaultConfig() Config {
+	return Config{
+		Pipes: 4, Slots: 24, Processes: 8,
+		Scheduling: Scheduling{Policy: "hardware", Quantum: 10 * sim.Millisecond, PipeQuantum: sim.Millisecond,
+			CWSR: true, PreemptTimeout: 9 * sim.Second},
+		DoorbellLatency: 600 * sim.Nanosecond, Prefetch: 8, PacketLatency: 300 * sim.Nanosecond,
+		DispatchLatency: 400 * sim.Nanosecond, CompletionLatency: 300 * sim.Nanosecond,
+		WorkgroupCycles: 2, WaveCycles: 4, EngineBacklog: 2,
+		UnmapLatency: 2 * sim.Microsecond, MapLatency: 2 * sim.Microsecond, TrapCycles: 600,
+		ResetLatency: 500 * sim.Millisecond, Runlist: true,
+	}
+}
