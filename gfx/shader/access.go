@@ -29,6 +29,58 @@ type Access struct {
 	Returns bool         // it writes registers
 	Bytes   uint8        // for each lane; in all, for a scalar access
 	Mask    lanes.Mask   // the lanes that reach memory; may be empty
+
+	request
+	work memWork
+}
+
+// request is what an Access must keep until it completes.
+type request struct {
+	inst   *memInst
+	space  *memory.Space
+	exec   lanes.Mask // the lanes that get a result: zero, unless they reach memory
+	flush  bool       // a floating-point atomic flushes denormals
+	format bufferFormat
+	lds    uint32 // where lane 0 of a load into LDS goes
+	footprint
+}
+
+// memWork is the working space of memory instructions. Nothing in it outlives
+// an instruction but caches, and those change no result.
+type memWork struct {
+	regions regionCache
+	lines   lineSet
+	words   []Line
+	raw     [4]lanes.Reg // data as memory holds it
+	results [4]lanes.Reg
+	addr    [2]lanes.Reg
+}
+
+// Perform carries out the access at once.
+func (a *Access) Perform(w *Wave) {
+	switch a.Kind {
+	case Load:
+		a.load(w)
+	case Store:
+		a.write(a.operands(w), a.space)
+	case Atomic:
+		a.update(a.work.results[:], a.operands(w), a.inst.atomic, a.flush, a.space)
+		if a.Returns {
+			a.deliver(w, a.work.results[:])
+		}
+	}
+}
+
+func (a *Access) load(w *Wave) {
+	switch m := a.inst; {
+	case m.layout == wholeDwords && a.Mask == a.exec:
+		a.read(w.V[m.dst:])
+	case m.layout == scalarDwords && a.Bytes == m.size:
+		copy(asBytes(w.S[m.dst:]), a.bytes())
+	default:
+		a.read(a.work.raw[:])
+		a.deliver(w, a.work.raw[:])
+	}
 }
 
 // Line is the part of an Access that falls in one cache line.

@@ -1,0 +1,220 @@
+package shader
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/lanes"
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+// Deferred is an access that touches memory later than it issues.
+type Deferred struct {
+	kind    AccessKind
+	returns bool
+	request
+	raw [4]lanes.Reg // operands, and after Commit results
+}
+
+// Commit touches memory. What has been freed since issue reads as zero and ignores writes.
+func (d *Deferred) Commit() {
+	if d.kind > Atomic {
+		return
+	}
+	d.forgetFreed()
+	switch d.kind {
+	case Load:
+		d.read(d.raw[:])
+	case Store:
+		d.write(d.raw[:], d.space)
+	case Atomic:
+		d.update(d.raw[:], d.raw[:], d.inst.atomic, d.flush, d.space)
+	}
+}
+
+type physicalRange struct{ low, high memory.PAddr }
+
+func (r physicalRange) overlaps(s physicalRange) bool { return r.low < s.high && s.low < r.high }
+
+func (r physicalRange) with(s physicalRange) physicalRange {
+	return physicalRange{min(r.low, s.low), max(r.high, s.high)}
+}
+
+// Pending is the stores and atomics that one group of CUs has issued in this window,
+// and that memory has yet to see. The zero value is ready.
+type Pending struct {
+	writes []*Deferred
+	ranges []physicalRange // of each write
+	all    physicalRange
+	silent []*Deferred // those that Finish will not be given
+	free   []*Deferred
+	// overlay has the bytes of the first overlaid writes. It is built only if a load may need it.
+	overlay  overlay
+	overlaid int
+}
+
+// Defer takes a snapshot of an access and its operands.
+func (p *Pending) Defer(a *Access, w *Wave) *Deferred {
+	var d *Deferred
+	if n := len(p.free) - 1; n >= 0 {
+		d, p.free = p.free[n], p.free[:n]
+	} else {
+		d = new(Deferred)
+	}
+	d.kind, d.returns = a.Kind, a.Returns
+	if !a.Returns {
+		p.silent = append(p.silent, d)
+	}
+	if a.Kind > Atomic {
+		return d
+	}
+	d.inst, d.space, d.exec, d.flush, d.format, d.lds = a.inst, a.space, a.exec, a.flush, a.format, a.lds
+	d.copyFrom(&a.footprint)
+	if a.Kind == Load || a.shape == nowhere {
+		return d
+	}
+	copy(d.raw[:], a.operands(w))
+	r := a.bounds()
+	if len(p.writes) == 0 {
+		p.all = r
+	}
+	p.writes, p.ranges, p.all = append(p.writes, d), append(p.ranges, r), p.all.with(r)
+	return d
+}
+
+// Finish writes the results of a committed access that returns some, and recycles it.
+func (p *Pending) Finish(d *Deferred, w *Wave) {
+	if d.returns {
+		d.deliver(w, d.raw[:])
+		p.free = append(p.free, d)
+	}
+}
+
+// Reset begins a window. Everything deferred must have been committed.
+func (p *Pending) Reset() {
+	p.free = append(p.free, p.silent...)
+	p.writes, p.ranges, p.silent, p.all = p.writes[:0], p.ranges[:0], p.silent[:0], physicalRange{}
+	if p.overlaid > 0 {
+		p.overlay.reset()
+		p.overlaid = 0
+	}
+}
+
+// Load carries out a vector load that sees the pending stores. If it overlaps
+// a pending atomic, Load does nothing and returns false.
+func (p *Pending) Load(a *Access, w *Wave) bool {
+	if len(p.writes) > 0 && a.shape != nowhere {
+		if r := a.bounds(); r.overlaps(p.all) {
+			for i := len(p.ranges) - 1; i >= 0; i-- {
+				if r.overlaps(p.ranges[i]) {
+					return p.forward(a, w, i)
+				}
+			}
+		}
+	}
+	a.load(w)
+	return true
+}
+
+// forward is Load where no write after the last can overlap.
+func (p *Pending) forward(a *Access, w *Wave, last int) bool {
+	raw := a.work.raw[:]
+	if d := p.writes[last]; d.kind == Store && d.covers(&a.footprint) {
+		copy(raw, d.raw[:dwordsOf(a.size)])
+		a.deliver(w, raw)
+		return true
+	}
+	for ; p.overlaid <= last; p.overlaid++ {
+		p.overlay.add(p.writes[p.overlaid])
+	}
+	a.read(raw)
+	if !p.overlay.patch(&a.footprint, raw) {
+		return false
+	}
+	a.deliver(w, raw)
+	return true
+}
+
+// covers reports whether each lane of g would read back just what it stored to f, as when a spill is reloaded.
+func (f *footprint) covers(g *footprint) bool {
+	if f.shape != g.shape || f.region != g.region || f.start != g.start || f.reached != g.reached ||
+		f.size != g.size || f.step != g.step || f.size < 4 {
+		return false
+	}
+	dense := func(o *lanes.Offsets) bool { return single(o.Mask &^ o.Next) }
+	return f.shape == block || f.shape == indexed && dense(&f.offsets) && dense(&g.offsets)
+}
+
+const overlayLineSize = 64
+
+// overlay is memory as pending writes will leave it.
+type overlay struct {
+	index    map[memory.PAddr]int32
+	lines    []overlayLine
+	lastAddr memory.PAddr // plus 1, of the line looked up last
+	last     int32
+}
+
+type overlayLine struct {
+	stored, unknown uint64 // a bit for each byte; an atomic's result is unknown
+	data            [overlayLineSize]byte
+}
+
+func (o *overlay) reset() {
+	clear(o.index)
+	o.lines, o.lastAddr = o.lines[:0], 0
+}
+
+// line returns the line that holds an address, or nil if there is none and create is not set.
+func (o *overlay) line(a memory.PAddr, create bool) *overlayLine {
+	if a &^= overlayLineSize - 1; a+1 != o.lastAddr {
+		o.lastAddr, o.last = a+1, o.index[a]
+	}
+	if o.last == 0 {
+		if !create {
+			return nil
+		}
+		if o.index == nil {
+			o.index = map[memory.PAddr]int32{}
+		}
+		o.lines = append(o.lines, overlayLine{})
+		o.last = int32(len(o.lines))
+		o.index[a] = o.last
+	}
+	return &o.lines[o.last-1]
+}
+
+func (o *overlay) add(d *Deferred) {
+	for p := range d.all() {
+		for at, done := p.physical(), 0; done < int(p.bytes); {
+			l, i := o.line(at, true), int(at%overlayLineSize)
+			n := min(int(p.bytes)-done, overlayLineSize-i)
+			if bytes := uint64(1<<n-1) << i; d.kind == Atomic {
+				l.unknown |= bytes
+			} else {
+				copy(l.data[i:], p.in(d.raw[:])[done:])
+				l.stored, l.unknown = l.stored|bytes, l.unknown&^bytes
+			}
+			at, done = at+memory.PAddr(n), done+n
+		}
+	}
+}
+
+// patch brings what a load has read up to date, if all its bytes are known.
+func (o *overlay) patch(f *footprint, raw []lanes.Reg) bool {
+	for p := range f.all() {
+		for at, done := p.physical(), 0; done < int(p.bytes); {
+			l, i := o.line(at, false), int(at%overlayLineSize)
+			n := min(int(p.bytes)-done, overlayLineSize-i)
+			if bytes := uint64(1<<n-1) << i; l != nil && (l.stored|l.unknown)&bytes != 0 {
+				if l.unknown&bytes != 0 {
+					return false
+				}
+				for j, into := 0, p.in(raw)[done:]; j < n; j++ {
+					if l.stored>>(i+j)&1 != 0 {
+						into[j] = l.data[i+j]
+					}
+				}
+			}
+			at, done = at+memory.PAddr(n), done+n
+		}
+	}
+	return true
+}
