@@ -1,0 +1,195 @@
+package cu
+
+import (
+	"math/bits"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Options change how the host runs the simulation, never its result.
+type Options struct {
+	// Threads run the private step; 0 means 1.
+	Threads int
+	// Window shortens the window to so many cycles; 0 means the longest that is exact.
+	Window sim.Cycles
+}
+
+// Array is all the compute units of a node, and the event that advances them.
+type Array struct {
+	*sim.Component
+	config Config
+	prices *prices
+	target isa.Target
+	clock  sim.Clock
+	window sim.Cycles
+
+	groups []*group
+	next   []sim.Cycles // by group: when it has work
+	active []uint64     // a bit for each group whose next is known
+	ready  []*group     // those with work in this window
+
+	event   *sim.Event
+	firing  bool
+	mail    []letter // the window's messages, in order
+	sent    int
+	offsets []int32
+
+	workers      *workers
+	functional   *functional
+	waves        pool[wave]
+	workgroups   pool[Workgroup]
+	instructions atomic.Uint64
+}
+
+type letter struct {
+	from *group
+	*message
+}
+
+// NewArray returns a node's compute, with no GPU yet. Make it before the blocks that launch work.
+func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Options) *Array {
+	// An L1 hit may have to wait for the shared step too, behind a miss or an atomic.
+	window := min(c.InboundLatency, c.L1.Latency)
+	if o.Window > 0 {
+		window = min(window, o.Window)
+	}
+	a := &Array{Component: e.NewComponent("Compute"), config: c, prices: newPrices(c, target), target: target, clock: clock,
+		window: window, offsets: make([]int32, window+1)}
+	a.event = a.NewEvent(a.fire)
+	a.workers = newWorkers(a, max(o.Threads, 1))
+	a.functional = newFunctional(a)
+	return a
+}
+
+// Close ends the worker threads.
+func (a *Array) Close() { a.workers.close() }
+
+// Instructions returns how many wavefront instructions have issued. Any goroutine may call it.
+func (a *Array) Instructions() uint64 { return a.instructions.Load() }
+
+func (a *Array) addGroup(units []*Unit) *group {
+	g := newGroup(a.prices, units, len(a.groups))
+	a.groups, a.next = append(a.groups, g), append(a.next, unknown)
+	if g.index%64 == 0 {
+		a.active = append(a.active, 0)
+	}
+	return g
+}
+
+// send makes a launch or a stop enter a workgroup's group.
+func (a *Array) send(wg *Workgroup, kind arrivalKind, at sim.Time) {
+	g, cycle := wg.Unit.group(), a.clock.Cycle(max(at, a.Now()))+a.config.InboundLatency
+	g.receive(arrival{at: cycle, kind: kind, workgroup: wg, generation: wg.generation})
+	a.activate(g, cycle)
+	if !a.firing {
+		a.event.By(a.clock.Time(cycle))
+	}
+}
+
+// activate notes that a group has work at a cycle.
+func (a *Array) activate(g *group, at sim.Cycles) {
+	if at < a.next[g.index] && at < unknown {
+		a.next[g.index] = at
+		a.active[g.index/64] |= 1 << (g.index % 64)
+	}
+}
+
+// earliest returns the first cycle at which any group has work.
+func (a *Array) earliest() sim.Cycles {
+	t := unknown
+	for word, set := range a.active {
+		for ; set != 0; set &= set - 1 {
+			t = min(t, a.next[word*64+bits.TrailingZeros64(set)])
+		}
+	}
+	return t
+}
+
+// fire runs a window's private step, then its shared step as far as other events allow.
+func (a *Array) fire() {
+	a.firing = true
+	if a.sent == len(a.mail) {
+		a.runWindow(a.clock.Cycle(a.Now()))
+	}
+	if a.deliverMail() {
+		if next := a.earliest(); next < unknown {
+			a.event.At(a.clock.Time(next))
+		}
+	}
+	a.firing = false
+}
+
+func (a *Array) runWindow(start sim.Cycles) {
+	end := start + a.window
+	a.ready = a.ready[:0]
+	for word, set := range a.active {
+		for ; set != 0; set &= set - 1 {
+			if i := word*64 + bits.TrailingZeros64(set); a.next[i] < end {
+				a.ready = append(a.ready, a.groups[i])
+			}
+		}
+	}
+	a.workers.run(end)
+
+	var issued uint64
+	letters := 0
+	for _, g := range a.ready {
+		issued += g.issued
+		letters += len(g.outbox)
+		if a.next[g.index] >= unknown {
+			a.next[g.index] = unknown
+			a.active[g.index/64] &^= 1 << (g.index % 64)
+		}
+	}
+	a.instructions.Add(issued)
+	a.workers.load = issued
+	a.mail, a.sent = slices.Grow(a.mail[:0], letters)[:letters], 0
+	if letters > 0 {
+		a.sortMail(start)
+	}
+}
+
+// sortMail merges the outboxes by cycle, then group, then sequence.
+func (a *Array) sortMail(start sim.Cycles) {
+	if len(a.ready) == 1 {
+		g := a.ready[0]
+		for i := range g.outbox {
+			a.mail[i] = letter{g, &g.outbox[i]}
+		}
+		return
+	}
+	offsets := a.offsets
+	clear(offsets)
+	for _, g := range a.ready {
+		for i := range g.outbox {
+			offsets[g.outbox[i].at-start+1]++
+		}
+	}
+	for i := 1; i < len(offsets); i++ {
+		offsets[i] += offsets[i-1]
+	}
+	for _, g := range a.ready {
+		for i := range g.outbox {
+			place := &offsets[g.outbox[i].at-start]
+			a.mail[*place] = letter{g, &g.outbox[i]}
+			*place++
+		}
+	}
+}
+
+// deliverMail reports false if another event must come first; the array's own is then scheduled.
+func (a *Array) deliverMail() bool {
+	for cycle := unknown; a.sent < len(a.mail); a.sent++ {
+		l := a.mail[a.sent]
+		if l.at != cycle {
+			if cycle = l.at; !a.event.Continue(a.clock.Time(cycle)) {
+				return false
+			}
+		}
+		a.deliver(l.from, l.message)
+	}
+	return true
+}

@@ -1,0 +1,163 @@
+package cu
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// group is the CUs that share a scalar and an instruction cache. In the
+// private step it runs alone: it writes nothing but itself and its waves.
+type group struct {
+	*prices
+	env    *shader.Env // of the thread that is running it
+	due    [16]sim.Cycles
+	simds  []simd
+	cus    []computeUnit
+	end    sim.Cycles // of the window
+	issued uint64     // instructions in this window
+
+	inbox  []arrival // latest first
+	outbox []message
+	lines  []shader.Line // of the outbox's vector requests
+	fills  []fill
+	waits  []int32 // indexes into fills
+
+	pending      shader.Pending
+	scalar, code memory.Cache
+	scalarFree   sim.Cycles
+	port         *memory.Port
+	fences       uint64
+	index        int
+}
+
+func newGroup(p *prices, units []*Unit, index int) *group {
+	cus := len(units) * units[0].CUs
+	g := &group{prices: p, index: index, cus: make([]computeUnit, cus), simds: make([]simd, cus*p.SIMDs),
+		scalar: memory.NewCache(p.Scalar), code: memory.NewCache(p.Code), port: units[0].newPort()}
+	for i := range g.cus {
+		g.cus[i] = computeUnit{l1: memory.NewCache(p.L1.CacheConfig), port: units[0].newPort()}
+	}
+	for i := range g.simds {
+		g.simds[i] = simd{index: uint8(i), phase: sim.Cycles(i%p.SIMDs) % p.IssuePeriod, cu: &g.cus[i/p.SIMDs]}
+		g.due[i] = unknown
+	}
+	return g
+}
+
+func log2(n sim.Bytes) uint8 { return uint8(bits.TrailingZeros64(uint64(n))) }
+
+// run is the private step. It returns the next cycle at which the group has work.
+func (g *group) run(env *shader.Env, end sim.Cycles) sim.Cycles {
+	g.env, g.end, g.issued = env, end, 0
+	g.outbox, g.lines, g.fills, g.waits = g.outbox[:0], g.lines[:0], g.fills[:0], g.waits[:0]
+	g.pending.Reset()
+	for i := range g.cus {
+		g.cus[i].unresolved = false
+	}
+	for {
+		// The SIMD's number rides in the low bits, which breaks ties without a branch.
+		first := unknown << 4
+		for i, due := range g.due[:len(g.simds)] {
+			first = min(first, due<<4|sim.Cycles(i))
+		}
+		now := first >> 4
+		if n := len(g.inbox) - 1; n >= 0 && g.inbox[n].at <= now {
+			a := g.inbox[n]
+			if a.at >= end {
+				return a.at
+			}
+			g.inbox = g.inbox[:n]
+			g.arrive(a)
+			continue
+		}
+		if now >= end {
+			return now
+		}
+		g.turn(&g.simds[first&15], now)
+	}
+}
+
+type arrivalKind uint8
+
+const (
+	arriveStart arrivalKind = iota
+	arriveStop
+	arriveResult
+)
+
+// arrival is something that enters the group.
+type arrival struct {
+	at         sim.Cycles
+	kind       arrivalKind
+	workgroup  *Workgroup
+	generation uint64
+	wave       *wave
+	result     *shader.Deferred
+}
+
+func (g *group) receive(a arrival) {
+	i := 0
+	for i < len(g.inbox) && g.inbox[i].at > a.at {
+		i++
+	}
+	g.inbox = slices.Insert(g.inbox, i, a)
+}
+
+func (g *group) arrive(a arrival) {
+	switch a.kind {
+	case arriveStart:
+		g.start(a.workgroup, a.at)
+	case arriveStop:
+		if a.workgroup.generation == a.generation {
+			g.stop(a.workgroup, a.at)
+		}
+	case arriveResult:
+		a.wave.Env = g.env
+		a.wave.catchUp()
+		g.pending.Finish(a.result, &a.wave.Wave)
+		a.wave.deferred--
+	}
+}
+
+func (g *group) start(wg *Workgroup, now sim.Cycles) {
+	if wg.fences > g.fences {
+		g.fences = wg.fences
+		g.scalar.Invalidate()
+		for i := range g.cus {
+			g.cus[i].l1.Invalidate()
+		}
+	}
+	wg.begin(g.env)
+	for i, w := range wg.waves {
+		w.simd = &g.simds[wg.Unit.firstCU*g.SIMDs+int(wg.places[i].simd)]
+		w.born, w.line, w.priority = now, ^uint64(0), int32(wg.Dispatch.Priority)*priorityLevels
+		if g.rdna && wg.Dispatch.WaveSize == 64 {
+			w.wide = 1
+		}
+		w.simd.add(w)
+		g.advance(w, w.PC, now, now)
+		g.wake(w)
+	}
+}
+
+// priorityLevels is the range of s_setprio, which ranks below a dispatch's priority.
+const priorityLevels = 4
+
+// stop makes each wave leave, no sooner than a cycle, once its memory operations have drained.
+func (g *group) stop(wg *Workgroup, from sim.Cycles) {
+	wg.stopping, wg.arrived = true, 0
+	if !wg.begun {
+		return
+	}
+	for _, w := range wg.waves {
+		if w != nil && w.state < stopped {
+			w.state, w.earliest = running, max(w.earliest, from)
+			g.schedule(w)
+			g.wake(w)
+		}
+	}
+}

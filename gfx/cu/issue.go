@@ -1,0 +1,225 @@
+package cu
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// turn lets a SIMD issue: at most one instruction from each wave, and one to each port.
+func (g *group) turn(s *simd, now sim.Cycles) {
+	due := &g.due[s.index%16]
+	*due = unknown
+	next := unknown
+	for i := range s.count {
+		i %= maxSlots
+		t := max(s.ready[i], s.free[s.class[i]%numClasses])
+		if t <= now {
+			g.issue(s, s.waves[i], now)
+			t = max(s.ready[i], s.free[s.class[i]%numClasses])
+		}
+		next = min(next, t)
+	}
+	if s.moved {
+		s.reorder()
+	}
+	*due = min(*due, g.turnAt(s, next))
+}
+
+// turnAt returns a SIMD's first turn at or after t.
+func (g *group) turnAt(s *simd, t sim.Cycles) sim.Cycles { return t + (s.phase-t)&(g.IssuePeriod-1) }
+
+// wake gives a wave's SIMD a turn when the wave is ready, and returns when that is.
+func (g *group) wake(w *wave) sim.Cycles {
+	s := w.simd
+	t := g.turnAt(s, s.ready[w.position])
+	g.due[s.index] = min(g.due[s.index], t)
+	return t
+}
+
+// issue carries out a wave's next instruction, unless a queue that it needs is full.
+func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
+	op, wg := w.op, w.group
+	if w.waitsOn != 0 {
+		wg.count[w.waitsOn] += uint64(s.ready[w.position] - w.earliest)
+		w.waitsOn = 0
+	}
+	if wg.stopping {
+		g.leave(w, stopped, now)
+		return
+	}
+	next, after := op.Next, now+g.IssuePeriod
+	switch op.Kind {
+	case shader.VALU:
+		busy := g.busy[op.Cost%16] << (w.wide & 1)
+		wg.count[sim.VALUCycles] += uint64(busy)
+		after = now + busy
+		if g.rdna {
+			after = g.issueRDNA(s, w, now, busy)
+		}
+		s.free[vectorALU], s.free[sideALU] = after, max(s.free[sideALU], after)
+	case shader.Matrix:
+		wg.count[sim.MFMACycles] += uint64(op.Imm)
+		s.free[sideALU] = now + max(sim.Cycles(op.Imm), g.IssuePeriod)
+		if g.rdna { // WMMA runs on the vector ALU itself
+			after = s.free[sideALU]
+		}
+		s.free[vectorALU] = after
+	case shader.SALU:
+		s.free[scalarUnit] = after
+		if op.Cost == shader.CostSlowScalar {
+			after = now + g.ALU.SlowScalar
+		}
+	case shader.Waitcnt:
+		w.retire(shader.VMCnt, now)
+		w.retire(shader.LGKMCnt, now)
+	case shader.Nop:
+		after = now + max(sim.Cycles(op.Imm), 1)*g.IssuePeriod
+	case shader.Sleep:
+		after += sim.Cycles(op.Imm)
+	case shader.SetPrio:
+		w.priority, s.moved = w.priority&^(priorityLevels-1)|int32(op.Imm%priorityLevels), true
+	case shader.Barrier:
+		g.count(wg, op)
+		w.state, w.earliest, s.ready[w.position] = atBarrier, after, unknown
+		wg.arrived++
+		g.checkBarrier(wg, now)
+		return
+	case shader.End:
+		g.count(wg, op)
+		g.leave(w, ended, now)
+		return
+	default:
+		port := s.class[w.position]
+		if retry := g.backPressure(s.cu, port, now); retry > now {
+			s.free[port] = retry
+			return
+		}
+		s.free[port] = after
+		if !w.execute(g.env, now) {
+			g.post(message{kind: faulted, at: now, wave: w})
+			g.stop(wg, now+1)
+			return
+		}
+		switch next = w.PC; op.Kind {
+		case shader.Branch:
+			if next != op.Next {
+				after = now + g.ALU.TakenBranch
+			}
+		case shader.SMEM:
+			g.scalarAccess(w, now)
+		case shader.LDS:
+			g.ldsAccess(s, w, now)
+		case shader.Flat:
+			g.ldsAccess(s, w, now)
+			g.vectorAccess(s.cu, w, now)
+		case shader.VMEM:
+			g.vectorAccess(s.cu, w, now)
+		case shader.Cache:
+			g.cacheControl(s.cu, w, now)
+		}
+	}
+	g.count(wg, op)
+	g.advance(w, next, now, after)
+}
+
+func (g *group) count(wg *Workgroup, op *shader.Op) {
+	wg.issued[op.Kind]++
+	g.issued++
+}
+
+// issueRDNA notes when a vector result can be used, and returns when the vector port is free again.
+func (g *group) issueRDNA(s *simd, w *wave, now, busy sim.Cycles) sim.Cycles {
+	w.results[w.vectors%4] = now + busy + g.ALU.Dependent
+	w.vectors++
+	if s.class[w.position] == sideALU {
+		s.free[sideALU] = now + busy
+		return now + g.IssuePeriod<<w.wide
+	}
+	return now + busy
+}
+
+// advance makes op the wave's next instruction, to issue no sooner than earliest.
+func (g *group) advance(w *wave, op *shader.Op, now, earliest sim.Cycles) {
+	w.op, w.earliest = op, earliest
+	if line := uint64(op.Addr) >> (g.codeShift & 63); line != w.line {
+		w.line = line
+		g.fetch(w, now)
+	}
+	if op.Kind > shader.SALU || w.fetched > earliest || w.group.stopping || g.rdna {
+		g.schedule(w)
+		return
+	}
+	// The common case, in which schedule would find nothing to wait for.
+	s, i := w.simd, w.position%maxSlots
+	s.ready[i], s.class[i] = earliest, g.class[op.Kind][op.Cost%16]
+}
+
+// schedule works out when the wave's next instruction is ready, which may still be unknown.
+func (g *group) schedule(w *wave) {
+	op, s := w.op, w.simd
+	ready, port := w.earliest, g.class[op.Kind][op.Cost%16]
+	var vector, lgkm sim.Cycles
+	switch kind := op.Kind; {
+	case w.group.stopping || kind == shader.End:
+		vector, lgkm, port = max(w.until(shader.VMCnt, 0), w.until(shader.VSCnt, 0)), w.until(shader.LGKMCnt, 0), noUnit
+	case kind == shader.Waitcnt:
+		vector = max(w.until(shader.VMCnt, op.Wait[shader.VMCnt]), w.until(shader.VSCnt, op.Wait[shader.VSCnt]))
+		lgkm = w.until(shader.LGKMCnt, op.Wait[shader.LGKMCnt])
+	case kind >= shader.SMEM: // its counter must have room
+		if port == vectorMemory {
+			vector = max(w.until(shader.VMCnt, g.limit[shader.VMCnt]-1), w.until(shader.VSCnt, g.limit[shader.VSCnt]-1))
+		}
+		if kind != shader.VMEM {
+			lgkm = w.until(shader.LGKMCnt, g.limit[shader.LGKMCnt]-1)
+		}
+	case kind == shader.VALU && op.Producer != 0:
+		ready = max(ready, w.results[(w.vectors-op.Producer)%4])
+	}
+	w.waitsOn = 0
+	if w.fetched > ready {
+		ready, w.waitsOn = w.fetched, sim.FetchWaitCycles
+	}
+	if lgkm > ready {
+		ready, w.waitsOn = lgkm, sim.LGKMWaitCycles
+	}
+	if vector > ready {
+		ready, w.waitsOn = vector, sim.MemoryWaitCycles
+	}
+	s.ready[w.position], s.class[w.position] = ready, port
+}
+
+// checkBarrier lets the waves go once all that have not ended are at the barrier.
+func (g *group) checkBarrier(wg *Workgroup, now sim.Cycles) {
+	if wg.arrived == 0 || wg.arrived < wg.running {
+		return
+	}
+	wg.arrived = 0
+	after := now + g.IssuePeriod
+	for _, w := range wg.waves {
+		if w != nil && w.state == atBarrier {
+			wg.count[sim.BarrierCycles] += uint64(after - w.earliest)
+			w.state = running
+			g.advance(w, w.op.Next, now, after)
+			g.wake(w)
+		}
+	}
+}
+
+// leave takes a wave off its SIMD.
+func (g *group) leave(w *wave, state waveState, now sim.Cycles) {
+	wg := w.group
+	wg.count[sim.WaveCycles] += uint64(now - w.born)
+	wg.running--
+	w.state, w.simd.ready[w.position], w.simd.moved = state, unknown, true
+	if state == ended {
+		w.op = nil // nothing can read what the last pure instructions would compute
+		g.post(message{kind: waveEnded, at: now, wave: w})
+		g.checkBarrier(wg, now)
+		return
+	}
+	w.Env = g.env
+	w.catchUp()
+	if wg.running == 0 {
+		g.post(message{kind: workgroupStopped, at: now, wave: w})
+	}
+}

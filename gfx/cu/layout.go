@@ -1,0 +1,124 @@
+package cu
+
+import (
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Layout says how a GPU's compute units are arranged.
+type Layout struct {
+	XCDs    int `yaml:"xcds" range:"1..32" doc:"compute dies, each with its own L2"`
+	Engines int `yaml:"shader_engines" range:"1..32" doc:"shader engines in an XCD"`
+	Arrays  int `yaml:"arrays" range:"1..4" doc:"shader arrays in an engine"`
+	CUs     int `yaml:"cus" range:"1..512" doc:"active compute units in an XCD, dealt evenly to its engines"`
+}
+
+// Check refuses a layout that leaves an engine empty or splits a workgroup processor.
+func (l Layout) Check(t isa.Target) error {
+	switch n := cusPerUnit(t); {
+	case l.CUs%n != 0:
+		return fmt.Errorf("cus is %d, but must be even: %v pairs its CUs", l.CUs, t)
+	case l.CUs < n*l.Engines:
+		return fmt.Errorf("cus is %d, but %d shader_engines need at least %d", l.CUs, l.Engines, n*l.Engines)
+	}
+	return nil
+}
+
+func cusPerUnit(t isa.Target) int {
+	if t.RDNA() {
+		return 2
+	}
+	return 1
+}
+
+// GPU is one GPU's compute units.
+type GPU struct {
+	Memory *memory.GPU
+	Units  []*Unit // by XCD, then engine, then array
+	Config Config
+	Layout Layout
+	Target isa.Target
+	Clock  sim.Clock
+
+	array  *Array
+	fences uint64
+}
+
+// Invalidate is an acquire fence: each CU drops its vector and scalar caches
+// before it starts its next workgroup.
+func (g *GPU) Invalidate() { g.fences++ }
+
+// share returns how many of n things the ith of parts gets.
+func share(n, parts, i int) int { return (n + parts - 1 - i) / parts }
+
+// AddGPU adds a GPU's compute units. Their caches and SIMDs are built when first used.
+func (a *Array) AddGPU(m *memory.GPU, l Layout) *GPU {
+	g := &GPU{Memory: m, Config: a.config, Layout: l, Target: a.target, Clock: a.clock, array: a}
+	cus := cusPerUnit(a.target)
+	sharing := max(a.config.Sharing/cus, 1)
+	for xcd := range l.XCDs {
+		for engine := range l.Engines {
+			index, inEngine := 0, share(l.CUs/cus, l.Engines, engine)
+			for array := range l.Arrays {
+				var c *cluster
+				for i := range share(inEngine, l.Arrays, array) {
+					if i%sharing == 0 {
+						c = &cluster{}
+					}
+					u := &Unit{XCD: xcd, Engine: engine, Array: array, Index: index, CUs: cus,
+						gpu: g, inArray: i, cluster: c, firstCU: len(c.units) * cus, room: g.emptyRoom()}
+					c.units = append(c.units, u)
+					g.Units = append(g.Units, u)
+					index++
+				}
+			}
+		}
+	}
+	return g
+}
+
+// cluster is the units that share a scalar cache, and their group once it is built.
+type cluster struct {
+	units []*Unit
+	group *group
+}
+
+// Unit is what a workgroup is placed on: a CU, or on RDNA a pair of them (a WGP).
+type Unit struct {
+	XCD, Engine, Array int
+	Index              int // within its engine
+	CUs                int
+
+	gpu     *GPU
+	inArray int
+	cluster *cluster
+	firstCU int // in its group
+	room    room
+}
+
+func (u *Unit) group() *group {
+	if u.cluster.group == nil {
+		u.cluster.group = u.gpu.array.addGroup(u.cluster.units)
+	}
+	return u.cluster.group
+}
+
+func (u *Unit) newPort() *memory.Port {
+	l := u.gpu.Layout
+	return u.gpu.Memory.NewPort(u.XCD, (u.XCD*l.Engines+u.Engine)*l.Arrays+u.Array)
+}
+
+// Port returns where the unit's vector memory traffic leaves it, for saving and restoring waves.
+func (u *Unit) Port() *memory.Port { return u.group().cus[u.firstCU].port }
+
+// hardwareID is the HW_ID register of a wave, or HW_ID1 on RDNA.
+func (u *Unit) hardwareID(p place) uint32 {
+	slot, simd := int(p.slot), int(p.simd)
+	if u.gpu.Target.RDNA() {
+		return uint32(slot | simd&3<<8 | u.inArray&15<<10 | u.Array&1<<16 | u.Engine&7<<18)
+	}
+	return uint32(slot | simd<<4 | u.inArray&15<<8 | u.Array&1<<12 | u.Engine&7<<13)
+}

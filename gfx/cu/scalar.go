@@ -1,0 +1,81 @@
+package cu
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// scalarWidth is what the scalar cache delivers in a cycle.
+const scalarWidth sim.Bytes = 16
+
+// fill is a miss of the scalar or the instruction cache in this window. Until
+// the shared step times it, its tag's ready cycle is unknown plus its index.
+type fill struct {
+	addr  memory.PAddr
+	size  sim.Bytes
+	tag   *memory.Tag
+	ready sim.Cycles
+}
+
+// lookUp returns when a line of the scalar or instruction cache is ready. If
+// that is not known yet, it adds the line's fill to g.waits and returns 0.
+func (g *group) lookUp(c *memory.Cache, a memory.PAddr, line sim.Bytes, w *wave, now sim.Cycles) sim.Cycles {
+	tag, hit := c.Touch(a)
+	if !hit {
+		tag.Ready = int64(unknown) + int64(len(g.fills))
+		g.post(message{kind: fillRequest, at: now, wave: w, first: int32(len(g.fills))})
+		g.fills = append(g.fills, fill{addr: a &^ memory.PAddr(line-1), size: line, tag: tag})
+	}
+	ready := sim.Cycles(tag.Ready)
+	if ready < unknown {
+		return ready
+	}
+	g.waits = append(g.waits, int32(ready-unknown))
+	return 0
+}
+
+// fetch finds when the line of the wave's next instruction is there.
+func (g *group) fetch(w *wave, now sim.Cycles) {
+	first := len(g.waits)
+	code := w.group.Dispatch.code
+	if code == nil || !code.Holds(w.op.Addr, 4) {
+		// A call into another code object, or a wild jump, whose instruction will fault.
+		if code = w.Program.Space.Find(w.op.Addr); code == nil {
+			return
+		}
+	}
+	w.fetched = g.lookUp(&g.code, code.Physical(w.op.Addr), g.Code.Line, w, now) + g.Code.Latency
+	if len(g.waits) > first {
+		w.fetched = unknown
+		g.post(message{kind: fetchWait, at: now, wave: w, first: int32(first), last: int32(len(g.waits))})
+	}
+}
+
+// scalarAccess times a scalar load, store or atomic.
+func (g *group) scalarAccess(w *wave, now sim.Cycles) {
+	a, first := &g.env.Access, len(g.lines)
+	g.lines = a.Lines(g.lines, log2(g.Scalar.Line))
+	start := max(now, g.scalarFree)
+	g.scalarFree = start + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
+	m := message{at: now, wave: w, start: g.scalarFree, counter: shader.LGKMCnt}
+	if a.Kind != shader.Load || a.Scope != memory.ScopeNone {
+		m.kind, m.access, m.scope, m.returns = scalarRequest, a.Kind, a.Scope, a.Returns
+		m.first, m.last = int32(first), int32(len(g.lines))
+		g.request(m, true)
+		return
+	}
+
+	// The scalar cache is not coherent with vector stores, so it need not see those that are pending.
+	a.Perform(&w.Wave)
+	m.kind, m.first = scalarWait, int32(len(g.waits))
+	for _, line := range g.lines[first:] {
+		m.start = max(m.start, g.lookUp(&g.scalar, line.Addr, g.Scalar.Line, w, now))
+	}
+	g.lines = g.lines[:first]
+	if m.last = int32(len(g.waits)); m.last > m.first {
+		g.request(m, false)
+		return
+	}
+	w.push(shader.LGKMCnt, now, m.start+g.Scalar.Latency)
+}

@@ -1,0 +1,104 @@
+package cu
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// class is an issue port. In its turn a SIMD issues at most one instruction to each.
+type class uint8
+
+const (
+	noUnit class = iota // waitcnt, nop and barrier, which any number of waves may pass at once
+	vectorALU
+	sideALU // entered through the vector port, then busy by itself: MFMA, and RDNA's transcendentals
+	scalarUnit
+	branchUnit
+	vectorMemory
+	ldsUnit
+
+	numClasses = 8
+	maxSlots   = 16
+)
+
+// simd holds waves in the order that they get to issue: by priority, then by age.
+type simd struct {
+	free  [numClasses]sim.Cycles
+	class [maxSlots]class
+	count uint8
+	index uint8 // in its group
+	moved bool  // a wave left or changed priority
+	phase sim.Cycles
+	cu    *computeUnit
+	ready [maxSlots]sim.Cycles
+	waves [maxSlots]*wave
+}
+
+func (s *simd) add(w *wave) {
+	s.waves[s.count], s.ready[s.count] = w, unknown
+	s.count++
+	s.reorder()
+}
+
+// reorder drops the waves that have left and sorts the rest, stably, by priority.
+func (s *simd) reorder() {
+	n := uint8(0)
+	for i, w := range s.waves[:s.count] {
+		if w.state >= stopped {
+			continue
+		}
+		ready, class, at := s.ready[i], s.class[i], n
+		for ; at > 0 && s.waves[at-1].priority < w.priority; at-- {
+			s.put(at, s.waves[at-1], s.ready[at-1], s.class[at-1])
+		}
+		s.put(at, w, ready, class)
+		n++
+	}
+	s.count, s.moved = n, false
+}
+
+func (s *simd) put(at uint8, w *wave, ready sim.Cycles, c class) {
+	s.waves[at], s.ready[at], s.class[at], w.position = w, ready, c, at
+}
+
+// prices is the configuration in the form that issue looks things up in.
+type prices struct {
+	Config
+	class     [shader.NumKinds][16]class // by kind and cost
+	busy      [16]sim.Cycles             // by cost
+	limit     [shader.NumCounters]uint8  // operations in flight at which a wave stalls
+	stores    shader.Counter
+	rdna      bool
+	codeShift uint8
+}
+
+func newPrices(c Config, t isa.Target) *prices {
+	alu := c.ALU
+	p := &prices{Config: c, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: log2(c.Code.Line)}
+	p.busy = [16]sim.Cycles{
+		shader.CostPlain: alu.Plain, shader.CostFMA32: alu.FMA32, shader.CostPacked32: alu.Packed32,
+		shader.CostMul32: alu.Mul32, shader.CostInt64: alu.Int64, shader.CostTrans: alu.Trans,
+		shader.CostAdd64: alu.Add64, shader.CostMul64: alu.Mul64, shader.CostTrans64: alu.Trans64,
+		shader.CostDual: alu.Plain, shader.CostSlowScalar: alu.SlowScalar,
+	}
+	for kind, class := range [shader.NumKinds]class{
+		shader.VALU: vectorALU, shader.Matrix: sideALU,
+		shader.SALU: scalarUnit, shader.System: scalarUnit, shader.SMEM: scalarUnit, shader.Branch: branchUnit,
+		shader.VMEM: vectorMemory, shader.Flat: vectorMemory, shader.Cache: vectorMemory, shader.LDS: ldsUnit,
+	} {
+		for cost := range p.class[kind] {
+			p.class[kind][cost] = class
+		}
+	}
+	// A counter saturates at the largest value that s_waitcnt can name.
+	p.limit = [shader.NumCounters]uint8{shader.VMCnt: 63, shader.LGKMCnt: 15, shader.VSCnt: 63}
+	if t.Major() < 9 {
+		p.limit[shader.VMCnt] = 15
+	}
+	if p.rdna {
+		p.class[shader.VALU][shader.CostTrans] = sideALU
+		p.limit[shader.LGKMCnt], p.stores = 63, shader.VSCnt
+	}
+	return p
+}

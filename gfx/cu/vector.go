@@ -1,0 +1,190 @@
+package cu
+
+import (
+	"math/bits"
+
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// computeUnit is what a CU's SIMDs share: the LDS banks and the vector memory pipeline.
+//
+// The pipeline returns loads in order, so a hit waits behind an earlier miss.
+// That is why L1's tags need no ready time.
+type computeUnit struct {
+	ldsFree, addressFree sim.Cycles
+	returned             sim.Cycles // when the last load's data is back
+	unresolved           bool       // a load is in the outbox, so returned is not final
+	inFlight             credits
+	l1                   memory.Cache
+	port                 *memory.Port
+}
+
+// credits is the requests that are on their way to L2 and back, oldest first.
+type credits struct {
+	ring       []credit
+	head, tail uint32
+	lines      int
+}
+
+type credit struct {
+	done  sim.Cycles
+	lines int
+}
+
+func (c *credits) at(i uint32) *credit { return &c.ring[i&uint32(len(c.ring)-1)] }
+
+func (c *credits) push(lines int) uint32 {
+	if int(c.tail-c.head) == len(c.ring) {
+		old := *c
+		c.ring = make([]credit, max(2*len(old.ring), 4))
+		for i := c.head; i != c.tail; i++ {
+			*c.at(i) = *old.at(i)
+		}
+	}
+	*c.at(c.tail) = credit{unknown, lines}
+	c.lines += lines
+	c.tail++
+	return c.tail - 1
+}
+
+// backPressure returns when to try again if the queue behind a port is full.
+func (g *group) backPressure(cu *computeUnit, port class, now sim.Cycles) sim.Cycles {
+	switch port {
+	case ldsUnit:
+		return cu.ldsFree - g.LDS.Queue
+	case vectorMemory:
+		c := &cu.inFlight
+		for ; c.head != c.tail && c.at(c.head).done <= now; c.head++ {
+			c.lines -= c.at(c.head).lines
+		}
+		if c.lines < g.L1.Misses {
+			return cu.addressFree - g.L1.Queue
+		}
+		if done := c.at(c.head).done; done != unknown {
+			return done
+		}
+		return g.end // no credit can come back sooner, and trying again costs no time
+	default:
+		return now
+	}
+}
+
+// cyclesFor returns how long n things take at so many a cycle.
+func cyclesFor[T int | sim.Bytes](n, width T) sim.Cycles {
+	return sim.Cycles((uint32(n) + uint32(width) - 1) / uint32(width))
+}
+
+// ldsAccess times what an instruction did in LDS.
+func (g *group) ldsAccess(s *simd, w *wave, now sim.Cycles) {
+	use, cu := g.env.LDS, s.cu
+	done := now + g.LDS.Latency
+	if use.Cycles > 0 {
+		dwords := int(use.Out)
+		if use.In > 0 {
+			dwords = max(dwords, int(use.In)+1) // the address travels with the data
+		}
+		port := cyclesFor(sim.Bytes(4*w.Program.WaveSize*dwords), g.LDS.Port)
+		start := max(now, cu.ldsFree)
+		cu.ldsFree, s.free[ldsUnit] = start+sim.Cycles(use.Cycles), max(s.free[ldsUnit], now+port)
+		done = start + max(sim.Cycles(use.Cycles), port) + g.LDS.Latency
+		w.group.count[sim.LDSConflictCycles] += uint64(use.Conflicts)
+	}
+	w.push(shader.LGKMCnt, now, done)
+}
+
+// vectorAccess coalesces an instruction's addresses, looks them up in L1 and sends on what must leave the CU.
+func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
+	a, l1, count := &g.env.Access, &g.L1, &w.group.count
+	w.group.countVector(a)
+	first := len(g.lines)
+	g.lines = a.Lines(g.lines, log2(l1.Line))
+	lines := g.lines[first:]
+	count[sim.L1Accesses] += uint64(len(lines))
+
+	width := l1.Width
+	if a.Kind != shader.Load {
+		width = l1.StoreWidth
+	}
+	data := cyclesFor(sim.Bytes(bits.OnesCount64(uint64(a.Mask))*max(int(a.Bytes), 4)), width)
+	start := max(now, cu.addressFree)
+	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), cyclesFor(len(lines), l1.Tags), data)
+	cu.addressFree = start + busy
+
+	deferred := true
+	switch {
+	case a.Kind == shader.Load && a.Scope == memory.ScopeNone:
+		misses := 0
+		for _, line := range lines {
+			if _, hit := cu.l1.Touch(line.Addr); !hit {
+				lines[misses] = line
+				misses++
+			}
+		}
+		lines, g.lines = lines[:misses], g.lines[:first+misses]
+		// Results reach registers in order, so one may not overtake another that is deferred.
+		deferred = w.deferred > 0 || !g.pending.Load(a, &w.Wave)
+	case a.Kind != shader.Store:
+		for _, line := range lines {
+			cu.l1.Drop(line.Addr)
+		}
+	}
+
+	m := message{kind: vectorRequest, at: now, wave: w, access: a.Kind, scope: a.Scope, returns: a.Returns,
+		first: int32(first), last: int32(len(g.lines)), start: start, busy: int32(busy), data: int32(data), counter: g.stores}
+	if a.Kind == shader.Load {
+		count[sim.L1ReadMisses] += uint64(len(lines))
+		m.data = int32(max(data, cyclesFor(sim.Bytes(len(lines))*l1.Line, l1.Width)))
+	}
+	if a.Returns {
+		m.counter = shader.VMCnt
+		if len(lines) == 0 && !deferred && !cu.unresolved {
+			w.push(shader.VMCnt, now, g.vectorDone(cu, &m, 0))
+			return
+		}
+		cu.unresolved = true
+	}
+	if len(lines) > 0 {
+		m.credit = cu.inFlight.push(len(lines))
+	}
+	g.request(m, deferred)
+}
+
+// request posts a memory request whose completion the shared step will decide.
+func (g *group) request(m message, deferred bool) {
+	w := m.wave
+	m.slot = w.push(m.counter, m.at, unknown)
+	if deferred {
+		m.deferred = g.pending.Defer(&g.env.Access, &w.Wave)
+		if m.returns {
+			w.deferred++
+		}
+	}
+	g.post(m)
+}
+
+// vectorDone returns when a request completes, given when the last of its lines came back.
+func (g *group) vectorDone(cu *computeUnit, m *message, back sim.Cycles) sim.Cycles {
+	done := max(m.start+sim.Cycles(m.busy), back) + g.L1.Latency
+	if m.returns {
+		done = max(done, cu.returned+sim.Cycles(m.data))
+		cu.returned = done
+	}
+	return done
+}
+
+// cacheControl carries out an invalidation or a write-back.
+func (g *group) cacheControl(cu *computeUnit, w *wave, now sim.Cycles) {
+	switch a := &g.env.Access; a.Kind {
+	case shader.InvalidateL1:
+		cu.l1.Invalidate()
+		w.push(shader.VMCnt, now, now+g.IssuePeriod)
+	case shader.InvalidateScalar:
+		g.scalar.Invalidate()
+	case shader.InvalidateCode:
+		g.code.Invalidate()
+	case shader.InvalidateGL1, shader.WriteBackL2:
+		g.request(message{kind: cacheRequest, at: now, wave: w, access: a.Kind, scope: a.Scope, counter: shader.VMCnt}, false)
+	}
+}

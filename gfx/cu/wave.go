@@ -1,0 +1,110 @@
+package cu
+
+import (
+	"math"
+
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// unknown is a cycle that has not been decided: the shared step will say, or a barrier.
+const unknown sim.Cycles = math.MaxInt64 >> 8
+
+type waveState uint8
+
+const (
+	running waveState = iota
+	atBarrier
+	stopped
+	ended
+)
+
+// wave is a wavefront on a SIMD.
+type wave struct {
+	group *Workgroup
+	index int
+	timing
+	shader.Wave
+	// completions back the counters. They come last, being large and mostly untouched.
+	completions [shader.NumCounters][counterRing]sim.Cycles
+}
+
+// timing is the part of a wave that the timing model resets at launch.
+type timing struct {
+	// op issues next. Wave.PC lags behind it over pure instructions, which run in one
+	// go when their results are needed, while the registers are in the host's cache.
+	op       *shader.Op
+	simd     *simd
+	earliest sim.Cycles // that the previous instruction lets op issue
+	fetched  sim.Cycles // when op's line is in the instruction cache
+	line     uint64     // of the last fetch
+	position uint8      // in the SIMD's order
+	state    waveState
+	waitsOn  sim.Counter // charged with the time from earliest to issue, unless 0
+	wide     uint8       // 1 for wave64 on RDNA, which takes two passes
+	counters [shader.NumCounters]counter
+	deferred uint8 // results yet to be written to registers
+	priority int32
+	vectors  uint8         // VALU instructions issued, modulo 256
+	results  [4]sim.Cycles // when the last four of those can be used
+	born     sim.Cycles
+}
+
+// catchUp executes the pure instructions that have issued.
+func (w *wave) catchUp() {
+	for op := w.PC; op != w.op; op = w.PC {
+		w.PC = op.Next
+		if op.Run != nil {
+			op.Run(&w.Wave, op)
+		}
+	}
+}
+
+// execute runs the instruction that is issuing, and reports whether it completed.
+func (w *wave) execute(env *shader.Env, now sim.Cycles) bool {
+	op := w.op
+	w.Env, env.Cycle = env, now
+	w.catchUp()
+	w.PC = op.Next
+	op.Run(&w.Wave, op)
+	if w.Fault != nil {
+		w.PC = op
+		return false
+	}
+	return true
+}
+
+const counterRing = 64
+
+// counter is a waitcnt counter: a queue of completion cycles, retired in order.
+type counter struct{ head, tail uint8 }
+
+// push adds an operation and returns its place, for resolve.
+func (w *wave) push(k shader.Counter, now, done sim.Cycles) uint8 {
+	w.retire(k, now)
+	c := &w.counters[k]
+	i := c.tail % counterRing
+	w.completions[k][i] = done
+	c.tail++
+	return i
+}
+
+func (w *wave) retire(k shader.Counter, now sim.Cycles) {
+	c := &w.counters[k]
+	for c.head != c.tail && w.completions[k][c.head%counterRing] <= now {
+		c.head++
+	}
+	if c.head == c.tail {
+		*c = counter{} // start over, in the same line of the host's cache
+	}
+}
+
+// until returns when at most n of a counter's operations will remain.
+func (w *wave) until(k shader.Counter, n uint8) sim.Cycles {
+	var t sim.Cycles
+	c := w.counters[k]
+	for i := c.head; c.tail-i > n; i++ {
+		t = max(t, w.completions[k][i%counterRing])
+	}
+	return t
+}

@@ -1,0 +1,143 @@
+package cu
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+const (
+	// parallelLoad is the instructions in a window below which waking other threads costs more than it saves.
+	parallelLoad = 400
+	// patience is how many times an idle thread looks for the next window before it sleeps.
+	patience = 200_000
+)
+
+// workers runs the private step on several threads. The caller is thread 0, and
+// never waits for a thread that has taken no work, so a busy host costs little.
+type workers struct {
+	array   *Array
+	threads []thread
+	started bool
+	load    uint64 // instructions in the last window
+
+	end     sim.Cycles
+	windows uint64
+	open    atomic.Uint64 // the number of the window that is running, or 0
+	inside  atomic.Int32
+	failure atomic.Pointer[string]
+}
+
+type thread struct {
+	env  *shader.Env
+	wake chan struct{}
+	// Each thread has a share of the ready groups, the same from window to window
+	// so that they stay in its core's cache. It takes others' when it runs out.
+	taken atomic.Int32
+	_     [64]byte
+}
+
+func newWorkers(a *Array, n int) *workers {
+	p := &workers{array: a, threads: make([]thread, n)}
+	p.threads[0].env = &shader.Env{Clock: a.clock}
+	return p
+}
+
+// env returns the calling thread's.
+func (p *workers) env() *shader.Env { return p.threads[0].env }
+
+func (p *workers) run(end sim.Cycles) {
+	a := p.array
+	if len(p.threads) == 1 || len(a.ready) < 2 || p.load < parallelLoad {
+		for _, g := range a.ready {
+			a.next[g.index] = g.run(p.env(), end)
+		}
+		return
+	}
+	if !p.started {
+		p.start()
+	}
+	p.end = end
+	for i := range p.threads {
+		p.threads[i].taken.Store(0)
+	}
+	p.windows++
+	p.open.Store(p.windows)
+	for i := 1; i < len(p.threads); i++ {
+		select {
+		case p.threads[i].wake <- struct{}{}:
+		default:
+		}
+	}
+	p.work(0)
+	p.open.Store(0)
+	for spins := 0; p.inside.Load() != 0; spins++ {
+		if spins > patience {
+			runtime.Gosched()
+		}
+	}
+	if failure := p.failure.Load(); failure != nil {
+		panic(*failure) // on the caller's goroutine, where it can be reported
+	}
+}
+
+func (p *workers) start() {
+	p.started = true
+	for i := 1; i < len(p.threads); i++ {
+		p.threads[i].env, p.threads[i].wake = &shader.Env{Clock: p.array.clock}, make(chan struct{}, 1)
+		go p.serve(i, p.threads[i].wake)
+	}
+}
+
+func (p *workers) close() {
+	if p.started {
+		p.started = false
+		for i := 1; i < len(p.threads); i++ {
+			close(p.threads[i].wake)
+		}
+	}
+}
+
+func (p *workers) serve(me int, wake <-chan struct{}) {
+	var last uint64
+	for range wake {
+		for spins := 0; spins < patience; spins++ {
+			if window := p.open.Load(); window != 0 && window != last {
+				last, spins = window, 0
+				p.join(me)
+			}
+		}
+	}
+}
+
+func (p *workers) join(me int) {
+	p.inside.Add(1)
+	defer func() {
+		if r := recover(); r != nil {
+			p.failure.Store(new(fmt.Sprintf("%v\n%s", r, debug.Stack())))
+		}
+		p.inside.Add(-1)
+	}()
+	if p.open.Load() != 0 {
+		p.work(me)
+	}
+}
+
+func (p *workers) work(me int) {
+	a, n := p.array, len(p.threads)
+	for i := range n {
+		owner := (me + i) % n
+		share := a.ready[len(a.ready)*owner/n : len(a.ready)*(owner+1)/n]
+		for taken := &p.threads[owner].taken; ; {
+			k := int(taken.Add(1)) - 1
+			if k >= len(share) {
+				break
+			}
+			a.next[share[k].index] = share[k].run(p.threads[me].env, p.end)
+		}
+	}
+}

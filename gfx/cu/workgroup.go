@@ -1,0 +1,274 @@
+package cu
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/gfx/lanes"
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Dispatch is a kernel launch as compute units see it. Its fields must not
+// change while it has workgroups, but it may then be overwritten and reused.
+type Dispatch struct {
+	Demand
+	Program  *shader.Program
+	Entry    memory.VAddr // locates the code in physical memory
+	Priority int
+	// Functional runs the waves with no timing model.
+	Functional bool
+	Owner      Owner
+
+	// Counters are complete once every workgroup has ended or stopped.
+	// The owner counts Waves, WavesSaved and WavesRestored.
+	Counters sim.Counters
+
+	// Derived whenever a workgroup is reserved and there is no other.
+	need       grant
+	code       *memory.Region
+	workgroups int
+}
+
+// Owner launches workgroups and hears what becomes of them. But for Init, its
+// methods run in the shared step and may call this package. Whatever may end a
+// host's wait must go through an event of the owner's own.
+type Owner interface {
+	// Init sets up wave i: its PC, registers, mode and scratch. It runs in the
+	// parallel private step, so it may read only what is fixed since Start. The
+	// SGPRs are zero; VGPRs and LDS hold stale but reproducible values.
+	Init(g *Workgroup, i int, w *shader.Wave)
+	// Freed reports that a wave, not its workgroup's last, has left the unit.
+	Freed(u *Unit)
+	// Ended reports that all waves ended and the resources are free. g is recycled on return.
+	Ended(g *Workgroup)
+	// Stopped follows Stop or a fault, once each live wave is at an instruction boundary with its memory drained.
+	Stopped(g *Workgroup)
+	// Faulted reports that wave i could not complete the instruction at its PC. The workgroup then stops by itself.
+	Faulted(g *Workgroup, i int, err error)
+}
+
+// Workgroup is a workgroup that holds resources of a unit.
+type Workgroup struct {
+	Dispatch *Dispatch
+	Unit     *Unit
+	ID       [3]uint32 // the owner's
+	Tag      int       // the owner's
+
+	// The shared step's.
+	waves      []*wave // nil before they have registers and after they end
+	places     []place
+	left       int    // waves that hold a slot
+	generation uint64 // tells a late message that the workgroup was recycled
+	fences     uint64
+	lds        []byte
+	hasWaves   bool
+
+	// The private step's.
+	begun, stopping  bool
+	running, arrived int // waves on a SIMD; those of them at the barrier
+	issued           [shader.NumKinds]uint64
+	count            sim.Counters
+}
+
+// Reserve takes slots, registers and LDS for a workgroup, or returns nil if they are not free.
+func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
+	if d.workgroups == 0 {
+		d.need, d.code = u.gpu.grant(d.Demand), d.Program.Space.Find(d.Entry)
+	}
+	if !u.room.mayHold(d.need, waves) {
+		return nil
+	}
+	pool := &u.gpu.array.workgroups
+	g := pool.get()
+	g.places = slices.Grow(g.places[:0], waves)[:waves]
+	if !u.room.take(d.need, g.places) {
+		pool.put(g)
+		return nil
+	}
+	d.workgroups++
+	g.Dispatch, g.Unit, g.left = d, u, waves
+	g.waves = slices.Grow(g.waves[:0], waves)[:waves]
+	clear(g.waves)
+	g.hasWaves, g.begun, g.stopping, g.running, g.arrived = false, false, false, 0, 0
+	return g
+}
+
+// Start launches the waves at a time, or now if that has passed. They begin after the inbound latency.
+func (g *Workgroup) Start(at sim.Time) {
+	a := g.Unit.gpu.array
+	if g.Dispatch.Functional {
+		a.functional.add(g)
+		return
+	}
+	g.attach()
+	g.fences = g.Unit.gpu.fences
+	a.send(g, arriveStart, at)
+}
+
+// Stop asks a started workgroup to stop. Stopped follows, or Ended if it ends
+// first. A wave that waits at a barrier is rewound, to execute it again.
+func (g *Workgroup) Stop() {
+	a := g.Unit.gpu.array
+	if g.Dispatch.Functional {
+		a.functional.stop(g)
+		return
+	}
+	a.send(g, arriveStop, a.Now())
+}
+
+// Release frees a workgroup that has stopped or was never started.
+func (g *Workgroup) Release() {
+	for i, w := range g.waves {
+		if w != nil || !g.hasWaves {
+			g.freeWave(i)
+		}
+	}
+	g.free()
+	g.recycle()
+}
+
+// Len returns the number of waves that the workgroup was reserved with.
+func (g *Workgroup) Len() int { return len(g.waves) }
+
+// Wave returns wave i, or nil if it has ended or not begun. Read it only when
+// the workgroup has stopped, or for a diagnosis.
+func (g *Workgroup) Wave(i int) *shader.Wave {
+	w := g.waves[i]
+	if w == nil || !g.begun {
+		return nil
+	}
+	if w.op != nil {
+		w.Env = g.Unit.gpu.array.workers.env()
+		w.catchUp()
+	}
+	return &w.Wave
+}
+
+// Waiting says what wave i waits on, for a diagnosis.
+func (g *Workgroup) Waiting(i int) string {
+	switch w := g.waves[i]; {
+	case !g.begun:
+		return "launching"
+	case w == nil || w.state == ended:
+		return "ended"
+	case w.state == stopped:
+		return "stopped"
+	case w.state == atBarrier:
+		return fmt.Sprintf("at a barrier, which %d of %d waves have reached", g.arrived, g.running)
+	case w.waitsOn == sim.MemoryWaitCycles:
+		return "waiting on vector memory"
+	case w.waitsOn == sim.LGKMWaitCycles:
+		return "waiting on LDS or scalar memory"
+	case w.waitsOn == sim.FetchWaitCycles:
+		return "waiting on an instruction fetch"
+	default:
+		return "running"
+	}
+}
+
+// attach gives the waves their storage, the most recently freed first, which is the likeliest to be in the host's cache.
+func (g *Workgroup) attach() {
+	d := g.Dispatch
+	g.hasWaves = true
+	g.lds = slices.Grow(g.lds[:0], int(d.need.lds))[:d.need.lds]
+	for i := range g.waves {
+		w := g.Unit.gpu.array.waves.get()
+		if n := d.Program.Registers; cap(w.V) < n {
+			w.V = make([]lanes.Reg, n)
+		}
+		w.group, w.index = g, i
+		g.waves[i] = w
+	}
+}
+
+// begin puts the waves in their initial state.
+func (g *Workgroup) begin(env *shader.Env) {
+	d := g.Dispatch
+	g.begun, g.running = true, len(g.waves)
+	for i, w := range g.waves {
+		w.Wave = shader.Wave{V: w.V[:d.Program.Registers], Env: env, Program: d.Program, LDS: g.lds,
+			HWID: g.Unit.hardwareID(g.places[i]), XCC: uint32(g.Unit.XCD)}
+		w.timing = timing{}
+		d.Owner.Init(g, i, &w.Wave)
+	}
+}
+
+// waveEnded frees a wave that has ended, and after the last one the workgroup.
+func (g *Workgroup) waveEnded(i int) {
+	g.freeWave(i)
+	if g.left > 0 {
+		g.Dispatch.Owner.Freed(g.Unit)
+		return
+	}
+	g.report()
+	g.free()
+	g.Dispatch.Owner.Ended(g)
+	g.recycle()
+}
+
+func (g *Workgroup) stopped() {
+	g.report()
+	g.Dispatch.Owner.Stopped(g)
+}
+
+func (g *Workgroup) freeWave(i int) {
+	g.Unit.room.giveWave(g.Dispatch.need, g.places[i])
+	if w := g.waves[i]; w != nil {
+		g.Unit.gpu.array.waves.put(w)
+	}
+	g.waves[i] = nil
+	g.left--
+}
+
+func (g *Workgroup) free() {
+	g.Unit.room.giveWorkgroup(g.Dispatch.need, len(g.waves))
+	g.Dispatch.workgroups--
+}
+
+func (g *Workgroup) recycle() {
+	g.generation++
+	g.Unit.gpu.array.workgroups.put(g)
+}
+
+// report moves the workgroup's counts to its dispatch.
+func (g *Workgroup) report() {
+	c, n := &g.count, &g.issued
+	for _, k := range n {
+		c[sim.Insts] += k
+	}
+	c[sim.InstsVALU] += n[shader.VALU] + n[shader.Matrix]
+	c[sim.InstsMFMA] += n[shader.Matrix]
+	c[sim.InstsSALU] += n[shader.SALU] + n[shader.System]
+	c[sim.InstsSMEM] += n[shader.SMEM]
+	c[sim.InstsLDS] += n[shader.LDS]
+	c[sim.InstsBranch] += n[shader.Branch]
+	g.Dispatch.Counters.Add(c)
+	clear(c[:])
+	clear(n[:])
+}
+
+// countVector counts a vector memory instruction by its direction.
+func (g *Workgroup) countVector(a *shader.Access) {
+	if a.Kind == shader.Load {
+		g.count[sim.InstsVMEMRead]++
+	} else {
+		g.count[sim.InstsVMEMWrite]++
+	}
+}
+
+// pool keeps freed objects, so that the steady state allocates nothing.
+type pool[T any] []*T
+
+func (p *pool[T]) get() *T {
+	n := len(*p) - 1
+	if n < 0 {
+		return new(T)
+	}
+	x := (*p)[n]
+	*p = (*p)[:n]
+	return x
+}
+
+func (p *pool[T]) put(x *T) { *p = append(*p, x) }
