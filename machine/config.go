@@ -1,0 +1,82 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Config describes a node: a host and identical GPUs.
+type Config struct {
+	Name        string `yaml:"name" doc:"what results call this machine; a file's own name unless given"`
+	Description string `yaml:"description" doc:"one line for gfxsim list"`
+	GPUs        int    `yaml:"gpus" range:"1..63" doc:"GPUs in the node"`
+
+	GPU     GPUConfig         `yaml:"gpu" doc:"each GPU"`
+	Host    HostConfig        `yaml:"host" doc:"the host"`
+	Links   memory.LinkConfig `yaml:"links" doc:"the links between the host and the GPUs"`
+	Runtime Runtime           `yaml:"runtime" doc:"the HIP runtime and the driver"`
+}
+
+// GPUConfig describes one GPU.
+type GPUConfig struct {
+	Product      string     `yaml:"product" doc:"the name that programs see"`
+	Target       isa.Target `yaml:"target" doc:"instruction set"`
+	Clock        sim.Freq   `yaml:"clock" range:"1MHz..20000MHz" doc:"shader clock; every value in cycles counts its periods"`
+	XCDs         int        `yaml:"xcds" range:"1..32" doc:"compute dies, each with its own L2"`
+	Engines      int        `yaml:"shader_engines" range:"1..32" doc:"shader engines of each XCD"`
+	Arrays       int        `yaml:"arrays" range:"1..4" doc:"shader arrays of each engine"`
+	CUs          int        `yaml:"cus" range:"1..1024" doc:"active compute units of each XCD"`
+	SharedMemory bool       `yaml:"shared_memory" doc:"the GPU's memory is the host's too, as on an APU"`
+
+	CU     cu.Config     `yaml:",inline"`
+	Memory memory.Config `yaml:",inline"`
+	CP     cp.Config     `yaml:"cp" doc:"command processor"`
+}
+
+// HostConfig describes the host.
+type HostConfig struct {
+	DRAM memory.DRAMConfig `yaml:"dram" doc:"system memory"`
+}
+
+// TotalCUs returns the compute units of all XCDs together.
+func (g GPUConfig) TotalCUs() int { return g.XCDs * g.CUs }
+
+// Validate refuses a GPU that cannot be laid out.
+func (g GPUConfig) Validate() error {
+	unit := 1
+	if g.Target.RDNA() {
+		unit = 2
+	}
+	switch least := g.Engines * g.Arrays * unit; {
+	case !g.Target.Valid():
+		return errors.New("target is not set; set it, or start from a preset with `extends: NAME`")
+	case g.CUs%unit != 0 || g.CU.Sharing%unit != 0:
+		return fmt.Errorf("cus (%d) and sharing (%d) must be even on %v, which pairs its CUs", g.CUs, g.CU.Sharing, g.Target)
+	case g.CUs < least:
+		return fmt.Errorf("cus is %d, but must be at least %d to fill %d shader_engines of %d arrays; lower those too",
+			g.CUs, least, g.Engines, g.Arrays)
+	}
+	return nil
+}
+
+// defaults returns the values that every machine starts from.
+func defaults() Config {
+	return Config{
+		GPUs: 1,
+		GPU: GPUConfig{
+			Product: "AMD GPU", Clock: 1700 * sim.MHz, XCDs: 1, Engines: 4, Arrays: 1, CUs: 64,
+			CU:     cu.DefaultConfig(),
+			Memory: memory.DefaultConfig(),
+			CP:     cp.DefaultConfig(),
+		},
+		Host: HostConfig{DRAM: memory.DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 205 * sim.GBps, Efficiency: 0.8, Channels: 8,
+			Interleave: 256, Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond}},
+		Links: memory.LinkConfig{Bandwidth: 28 * sim.GBps, Latency: 400 * sim.Nanosecond},
+	}
+}

@@ -1,0 +1,249 @@
+package machine
+
+import (
+	"cmp"
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/textfile"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Key is one value of a Config, as files and overrides name it.
+type Key struct {
+	Name    string // such as "gpu.l2.size"
+	Doc     string
+	Allowed string // in words, such as "1 to 64"
+
+	index     []int
+	low, high reflect.Value // invalid if there is no range
+	choices   []string
+}
+
+// section is a struct within a Config. An inlined one has its parent's name.
+type section struct {
+	name, doc string
+	index     []int
+	inline    bool
+}
+
+// schema is all that Config's tags say.
+type schema struct {
+	keys     []Key
+	byName   map[string]*Key
+	sections []section // children before their parent
+}
+
+var theSchema = sync.OnceValue(func() *schema {
+	s := &schema{byName: map[string]*Key{}}
+	s.walk(reflect.TypeFor[Config](), section{})
+	for i := range s.keys {
+		s.byName[s.keys[i].Name] = &s.keys[i]
+	}
+	return s
+})
+
+func (s *schema) walk(t reflect.Type, parent section) {
+	for f := range t.Fields() {
+		tag := f.Tag.Get("yaml")
+		if !f.IsExported() || tag == "-" {
+			continue
+		}
+		name, option, _ := strings.Cut(tag, ",")
+		name, index := join(parent.name, name), slices.Concat(parent.index, f.Index)
+		if f.Type.Kind() == reflect.Struct {
+			s.walk(f.Type, section{name, f.Tag.Get("doc"), index, option == "inline"})
+		} else {
+			s.keys = append(s.keys, newKey(name, index, f))
+		}
+	}
+	s.sections = append(s.sections, parent)
+}
+
+func join(section, name string) string { return strings.Trim(section+"."+name, ".") }
+
+func newKey(name string, index []int, f reflect.StructField) Key {
+	k := Key{Name: name, Doc: f.Tag.Get("doc"), Allowed: "text", index: index}
+	low, high, ranged := strings.Cut(f.Tag.Get("range"), "..")
+	switch choices := f.Tag.Get("choices"); {
+	case ranged:
+		k.low, k.high = reflect.New(f.Type).Elem(), reflect.New(f.Type).Elem()
+		if err := errors.Join(parseValue(k.low, low), parseValue(k.high, high)); err != nil {
+			panic(fmt.Sprintf("machine: the range tag of %s: %v", name, err))
+		}
+		k.Allowed = low + " to " + high
+		if f.Type == reflect.TypeFor[sim.Cycles]() {
+			k.Allowed += " cycles"
+		}
+	case choices != "":
+		k.choices = strings.Split(choices, ",")
+		k.Allowed = strings.Join(k.choices, ", ")
+	case f.Type.Kind() == reflect.Bool:
+		k.Allowed = "true, false"
+	case f.Type == reflect.TypeFor[isa.Target]():
+		k.Allowed = strings.ReplaceAll(strings.Trim(fmt.Sprint(isa.Targets()), "[]"), " ", ", ")
+	}
+	return k
+}
+
+// Keys lists every key of a Config, in the order of a machine file.
+func Keys() []Key { return slices.Clone(theSchema().keys) }
+
+// FindKey returns the key of that name, ignoring case and taking - for _. Its error suggests the nearest.
+func FindKey(name string) (Key, error) {
+	s := theSchema()
+	name = canonical(name)
+	if k := s.byName[name]; k != nil {
+		return *k, nil
+	}
+	if inside := s.children(name); len(inside) > 0 {
+		return Key{}, fmt.Errorf("%s is a section, not a value; it holds %s", name, strings.Join(inside, ", "))
+	}
+	names := make([]string, len(s.keys))
+	for i, k := range s.keys {
+		names[i] = k.Name
+	}
+	hint := ""
+	if near := suggest.Nearest(name, names); near != "" {
+		hint = fmt.Sprintf(" (did you mean %s?)", near)
+	}
+	parent := parentOf(name)
+	for parent != "" && s.children(parent) == nil {
+		parent = parentOf(parent)
+	}
+	return Key{}, fmt.Errorf("unknown machine key %q%s; %s holds %s",
+		name, hint, cmp.Or(parent, "the top level"), strings.Join(s.children(parent), ", "))
+}
+
+func canonical(key string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+}
+
+func parentOf(name string) string { return name[:max(strings.LastIndexByte(name, '.'), 0)] }
+
+// within reports whether a key lies in a section, at any depth.
+func within(key, section string) bool { return section == "" || strings.HasPrefix(key, section+".") }
+
+// children lists the keys and sections directly in a section.
+func (s *schema) children(section string) []string {
+	var names []string
+	for _, k := range s.keys {
+		if within(k.Name, section) {
+			name, _, _ := strings.Cut(strings.TrimPrefix(k.Name, section+"."), ".")
+			names = append(names, name)
+		}
+	}
+	return slices.Compact(names)
+}
+
+func (k Key) field(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(k.index) }
+
+// Get returns the key's value in c, written so that it reads back exactly.
+func (k Key) Get(c *Config) string { return fmt.Sprint(k.field(c).Interface()) }
+
+func (k Key) set(c *Config, text string) error {
+	text = strings.TrimSpace(text)
+	if k.choices != nil {
+		text = strings.ToLower(text)
+	}
+	if err := parseValue(k.field(c), text); err != nil {
+		if k.low.IsValid() || k.field(c).Kind() == reflect.Bool {
+			return fmt.Errorf("%s: %w; allowed: %s", k.Name, err, k.Allowed)
+		}
+		return fmt.Errorf("%s: %w", k.Name, err)
+	}
+	return k.check(c)
+}
+
+func (k Key) check(c *Config) error {
+	v := k.field(c)
+	if k.low.IsValid() && (less(v, k.low) || less(k.high, v)) {
+		return fmt.Errorf("%s is %s; allowed: %s", k.Name, k.Get(c), k.Allowed)
+	}
+	if k.choices != nil && !slices.Contains(k.choices, k.Get(c)) {
+		return suggest.Unknown(k.Name, k.Get(c), k.choices)
+	}
+	return nil
+}
+
+func less(a, b reflect.Value) bool {
+	switch {
+	case a.CanInt():
+		return a.Int() < b.Int()
+	case a.CanUint():
+		return a.Uint() < b.Uint()
+	}
+	return cmp.Less(a.Float(), b.Float()) // NaN is below every range
+}
+
+var truth = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
+
+func parseValue(v reflect.Value, text string) error {
+	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		return u.UnmarshalText([]byte(text))
+	}
+	switch {
+	case v.Kind() == reflect.String:
+		v.SetString(text)
+	case v.Kind() == reflect.Bool:
+		b, ok := truth[strings.ToLower(text)]
+		if !ok {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+		v.SetBool(b)
+	case v.CanFloat():
+		f, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return fmt.Errorf("%q is not a number", text)
+		}
+		v.SetFloat(f)
+	default:
+		n, err := textfile.ParseInt(text)
+		switch {
+		case err != nil:
+			return err
+		case v.CanInt() && !v.OverflowInt(n):
+			v.SetInt(n)
+		case v.CanUint() && n >= 0 && !v.OverflowUint(uint64(n)):
+			v.SetUint(uint64(n))
+		default:
+			return fmt.Errorf("%s is out of range", text)
+		}
+	}
+	return nil
+}
+
+// Validate refuses a machine that cannot be built. [Load] and [New] call it.
+func (c *Config) Validate() error {
+	_, err := c.validate()
+	return err
+}
+
+// validate also returns the section at fault.
+func (c *Config) validate() (section string, err error) {
+	s := theSchema()
+	for _, k := range s.keys {
+		if err := k.check(c); err != nil {
+			return parentOf(k.Name), err
+		}
+	}
+	for _, sec := range s.sections {
+		if sec.index == nil {
+			continue
+		}
+		if v, ok := reflect.ValueOf(c).Elem().FieldByIndex(sec.index).Addr().Interface().(interface{ Validate() error }); ok {
+			if err := v.Validate(); err != nil {
+				return sec.name, fmt.Errorf("%s: %s", sec.name, strings.ReplaceAll(err.Error(), "\n", "; "))
+			}
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,92 @@
+package machine
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Options says how a node is simulated. The zero value times everything, on one thread.
+type Options struct {
+	// Engine is the timeline, for sharing with other Akita components. Nil makes a new one.
+	Engine *sim.Engine
+	// Threads is how many host threads simulate compute units. It changes no result.
+	Threads int
+	// Window is how many cycles compute units advance at once; 0 is the longest allowed.
+	// It changes no result of a race-free program.
+	Window sim.Cycles
+	// Functional runs every kernel with no timing model.
+	Functional bool
+	// Timed, if set, fast-forwards: a dispatch for which it is false runs with no timing model.
+	// It is given the kernel's demangled name and the dispatch's id, which counts from 1.
+	Timed func(kernel string, dispatch uint64) bool
+}
+
+// Untimed reports whether a dispatch runs with no timing model.
+func (o Options) Untimed(kernel string, dispatch uint64) bool {
+	return o.Functional || o.Timed != nil && !o.Timed(kernel, dispatch)
+}
+
+// Node is the hardware that a Config describes.
+type Node struct {
+	Config  Config
+	Options Options
+	Engine  *sim.Engine
+	Memory  *memory.System
+	GPUs    []*GPU
+
+	closed bool
+}
+
+// GPU is one of a node's GPUs.
+type GPU struct {
+	Agent  sim.Agent
+	Memory *memory.GPU
+	CP     *cp.Processor
+}
+
+// New builds a node. Close it when done.
+func New(c Config, o Options) (*Node, error) {
+	if err := c.Validate(); err != nil {
+		return nil, fmt.Errorf("machine %s: %w", c.Name, err)
+	}
+	if o.Engine == nil {
+		o.Engine = sim.NewEngine()
+	}
+	n := &Node{Config: c, Options: o, Engine: o.Engine}
+	clock := sim.NewClock(c.GPU.Clock)
+	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(n.Engine, c.GPUs, c.Links))
+	for i := range c.GPUs {
+		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
+		if i == 0 && c.GPU.SharedMemory {
+			n.Memory.ShareWithHost(g.Memory)
+		}
+		n.GPUs = append(n.GPUs, g)
+	}
+	return n, nil
+}
+
+// Diagnose says what each busy queue and its waves wait on, a line each. It is empty if all are idle.
+func (n *Node) Diagnose() string {
+	var lines []string
+	for _, g := range n.GPUs {
+		if d := strings.TrimSpace(g.CP.Diagnose()); d != "" {
+			lines = append(lines, d)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Close emits the records of what has not ended and stops the node's threads. It may be called again.
+func (n *Node) Close() {
+	if n.closed {
+		return
+	}
+	n.closed = true
+	for _, g := range n.GPUs {
+		g.CP.Flush()
+	}
+}

@@ -1,0 +1,42 @@
+# Each value is documented (by AMD, LLVM or the driver), fitted (to published
+# measurements) or estimated. A key that is left out keeps a default, which is
+# an estimate. `gfxsim show mi210 --resolved` prints them all.
+format: 1
+description: Instinct MI210, CDNA 2
+gpu:
+  product: AMD Instinct MI210
+  target: gfx90a                   # documented
+  clock: 1700MHz                   # documented
+  shader_engines: 8                # documented
+  cus: 104                         # documented
+  slots: 8                         # documented
+  vgpr_file: 128KiB                # documented
+  vgpr_grant: 2KiB                 # documented
+  sharing: 2                       # documented
+  alu:
+    mul32: 4                       # documented
+    add64: 4                       # documented
+    mul64: 4                       # documented
+  lds:
+    latency: 44                    # fitted
+  scalar_cache:
+    latency: 40                    # fitted
+  l1:
+    size: 16KiB                    # documented
+    line: 64                       # documented
+    latency: 120                   # fitted
+  l2:
+    size: 8MiB                     # documented
+    line: 128                      # documented
+    channels: 32                   # documented
+    interleave: 256                # documented
+    read_width: 128                # documented
+    latency: 122                   # fitted
+  dram:
+    size: 64GiB                    # documented
+    bandwidth: 1638GB/s            # documented
+    efficiency: 0.88               # fitted
+    channels: 32                   # estimated
+    latency: 180ns                 # fitted
+  cp:
+    processes: 11                  # documented

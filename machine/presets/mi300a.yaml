@@ -1,0 +1,15 @@
+# Each value is documented (by AMD, LLVM or the driver), fitted (to published
+# measurements) or estimated. A key that is left out keeps its value in mi300x. `gfxsim show mi300a --resolved` prints them all.
+format: 1
+extends: mi300x
+description: Instinct MI300A APU, CDNA 3, on HBM shared with the host
+gpu:
+  product: AMD Instinct MI300A
+  xcds: 6                          # documented
+  shared_memory: true              # documented
+  l3:
+    latency: 235                   # fitted
+  dram:
+    size: 128GiB                   # documented
+    efficiency: 0.7                # estimated
+    latency: 110ns                 # fitted

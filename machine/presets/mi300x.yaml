@@ -1,0 +1,54 @@
+# Each value is documented (by AMD, LLVM or the driver), fitted (to published
+# measurements) or estimated. A key that is left out keeps a default, which is
+# an estimate. `gfxsim show mi300x --resolved` prints them all.
+format: 1
+description: Instinct MI300X, CDNA 3
+gpu:
+  product: AMD Instinct MI300X
+  target: gfx942                   # documented
+  clock: 2100MHz                   # documented
+  xcds: 8                          # documented
+  shader_engines: 4                # documented
+  cus: 38                          # documented
+  slots: 8                         # documented
+  vgpr_file: 128KiB                # documented
+  vgpr_grant: 2KiB                 # documented
+  sharing: 2                       # documented
+  fabric_bandwidth: 2150GB/s       # estimated
+  alu:
+    mul32: 4                       # documented
+    add64: 4                       # documented
+    mul64: 4                       # documented
+  lds:
+    latency: 48                    # fitted
+  scalar_cache:
+    latency: 40                    # fitted
+  l1:
+    size: 32KiB                    # documented
+    line: 128                      # documented
+    width: 128                     # documented
+    latency: 112                   # fitted
+  instruction_cache:
+    size: 64KiB                    # documented
+  l2:
+    size: 4MiB                     # documented
+    line: 128                      # documented
+    channels: 16                   # documented
+    interleave: 128                # estimated
+    read_width: 128                # documented
+    write_width: 64                # documented
+    latency: 93                    # fitted
+  l3:
+    size: 256MiB                   # documented
+    channels: 128                  # documented
+    read_width: 64                 # documented
+    latency: 242                   # fitted
+  dram:
+    size: 192GiB                   # documented
+    bandwidth: 5325GB/s            # documented
+    efficiency: 0.8                # fitted
+    channels: 128                  # documented
+    interleave: 256                # estimated
+    latency: 140ns                 # fitted
+  cp:
+    processes: 11                  # documented

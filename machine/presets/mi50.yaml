@@ -1,0 +1,39 @@
+# Each value is documented (by AMD, LLVM or the driver), fitted (to published
+# measurements) or estimated. A key that is left out keeps a default, which is
+# an estimate. `gfxsim show mi50 --resolved` prints them all.
+format: 1
+description: Instinct MI50 (Vega 20), GCN 5
+gpu:
+  product: AMD Instinct MI50
+  target: gfx906                   # documented
+  clock: 1725MHz                   # estimated
+  shader_engines: 4                # documented
+  cus: 60                          # documented
+  slots: 10                        # documented
+  vgpr_file: 64KiB                 # documented
+  vgpr_grant: 1KiB                 # documented
+  sharing: 3                       # documented
+  alu:
+    mul32: 16                      # documented
+    int64: 8                       # estimated
+    add64: 8                       # estimated
+    mul64: 8                       # estimated
+    transcendental64: 32           # estimated
+  l1:
+    size: 16KiB                    # documented
+    line: 64                       # documented
+    latency: 116                   # estimated
+  l2:
+    size: 4MiB                     # documented
+    line: 64                       # documented
+    channels: 16                   # documented
+    read_width: 64                 # documented
+    latency: 120                   # estimated
+  dram:
+    size: 32GiB                    # documented
+    bandwidth: 1024GB/s            # estimated
+    efficiency: 0.8                # fitted
+    channels: 32                   # estimated
+    latency: 170ns                 # estimated
+  cp:
+    processes: 11                  # documented

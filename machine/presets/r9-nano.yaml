@@ -1,0 +1,39 @@
+# Each value is documented (by AMD, LLVM or the driver), fitted (to published
+# measurements) or estimated. A key that is left out keeps a default, which is
+# an estimate. `gfxsim show r9-nano --resolved` prints them all.
+format: 1
+description: Radeon R9 Nano (Fiji), GCN 3
+gpu:
+  product: AMD Radeon R9 Nano
+  target: gfx803                   # documented
+  clock: 1000MHz                   # estimated
+  shader_engines: 4                # estimated
+  cus: 64                          # documented
+  slots: 10                        # documented
+  vgpr_file: 64KiB                 # documented
+  vgpr_grant: 1KiB                 # documented
+  sharing: 4                       # documented
+  alu:
+    mul32: 16                      # documented
+    int64: 8                       # estimated
+    add64: 32                      # documented
+    mul64: 64                      # documented
+    transcendental64: 64           # estimated
+    fma32: 16                      # documented
+  l1:
+    size: 16KiB                    # documented
+    line: 64                       # documented
+    latency: 90                    # estimated
+  l2:
+    size: 2MiB                     # documented
+    line: 64                       # estimated
+    channels: 16                   # estimated
+    read_width: 64                 # estimated
+    latency: 30                    # estimated
+  dram:
+    size: 4GiB                     # estimated
+    bandwidth: 512GB/s             # estimated
+    efficiency: 0.83               # fitted
+    channels: 32                   # estimated
+    banks: 16                      # estimated
+    latency: 300ns                 # estimated

@@ -1,0 +1,70 @@
+# Each value is documented (by AMD, LLVM or the driver), fitted (to published
+# measurements) or estimated. A key that is left out keeps a default, which is
+# an estimate. `gfxsim show rx6900xt --resolved` prints them all.
+format: 1
+description: Radeon RX 6900 XT (Navi 21), RDNA 2
+gpu:
+  product: AMD Radeon RX 6900 XT
+  target: gfx1030                  # documented
+  clock: 2250MHz                   # estimated
+  shader_engines: 4                # estimated
+  cus: 80                          # documented
+  vgpr_file: 128KiB                # documented
+  vgpr_grant: 2KiB                 # documented
+  arrays: 2                        # documented
+  simds: 2                         # documented
+  issue_period: 1                  # estimated
+  slots: 16                        # documented
+  sgprs: 2048                      # documented
+  sharing: 2                       # documented
+  inbound_latency: 64              # estimated
+  alu:
+    plain: 1                       # documented
+    fma32: 1                       # documented
+    packed32: 2                    # estimated
+    mul32: 4                       # estimated
+    int64: 2                       # estimated
+    transcendental: 4              # estimated
+    slow_scalar: 2                 # estimated
+    taken_branch: 32               # documented
+    dependent: 4                   # documented
+    add64: 16                      # estimated
+    mul64: 16                      # estimated
+    transcendental64: 32           # estimated
+  lds:
+    grant: 1KiB                    # documented
+    port: 128                      # estimated
+    latency: 40                    # estimated
+  l1:
+    line: 128                      # estimated
+    width: 128                     # estimated
+    lanes: 32                      # estimated
+    latency: 68                    # fitted
+    size: 16KiB                    # documented
+  scalar_cache:
+    latency: 32                    # estimated
+  gl1:
+    size: 128KiB                   # documented
+    latency: 51                    # fitted
+  l2:
+    size: 4MiB                     # documented
+    line: 128                      # estimated
+    channels: 16                   # estimated
+    read_width: 128                # estimated
+    latency: 97                    # fitted
+  l3:
+    size: 128MiB                   # documented
+    channels: 16                   # estimated
+    read_width: 56                 # estimated
+    write_width: 56                # estimated
+    latency: 190                   # fitted
+  dram:
+    size: 16GiB                    # documented
+    bandwidth: 512GB/s             # estimated
+    efficiency: 0.95               # fitted
+    channels: 16                   # estimated
+    banks: 16                      # estimated
+    latency: 130ns                 # estimated
+  cp:
+    slots: 8                       # documented
+    workgroup_cycles: 1            # estimated
