@@ -10,12 +10,10 @@ kernel void hinted(global const int *restrict in, local float4 *shared, char c, 
   out[get_global_id(0)] = scaled(in[c]) + shared[c].y;
 }
 
-__attribute__((noinline)) int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) * 3 + fibonacci(n - 2) * n; }
-
 __attribute__((reqd_work_group_size(64, 2, 1)))
-kernel void recursive(global int *out, int i) {
+kernel void fixed(global int *out, int i) {
   local int shared[100];
-  shared[get_local_id(0)] = fibonacci(*out);
+  shared[get_local_id(0)] = scaled(*out);
   barrier(CLK_LOCAL_MEM_FENCE);
   *out = shared[i];
   table[i] = i;

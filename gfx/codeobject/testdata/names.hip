@@ -11,4 +11,6 @@ template __global__ void scale(float *, float);
 } // namespace ns
 
 __global__ void twice(int *x) { printf("a:b %d\n", *x + counter); }
-__global__ void twice(unsigned *x) { atomicInc(x, 5); }
+
+__device__ unsigned walk(unsigned n) { return n < 2 ? n : walk(n - 1) * walk(n - 2) + n; }
+__global__ void twice(unsigned *x) { atomicInc(x, walk(*x)); }
