@@ -12,12 +12,14 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/textfile"
+	"github.com/gfxsim/gfxsim/sim"
 )
+
+// MaxSourceSize bounds a source file.
+const MaxSourceSize = 256 * sim.MiB
 
 // Job is the compilation of one source into device code.
 type Job struct {
@@ -125,7 +127,7 @@ func (t *Toolchain) arguments(job *Job, w workspace) (args Command, source strin
 			return nil, "", err
 		}
 	}
-	source, text, err := job.readSource(w)
+	source, text, err := job.copySource(w)
 	if err != nil {
 		return nil, "", err
 	}
@@ -135,8 +137,11 @@ func (t *Toolchain) arguments(job *Job, w workspace) (args Command, source strin
 	if job.Language == OpenCL && mayPrint(job.Prelude+text, job.Options) {
 		args = append(args, "-include", w.path("include/gfxsim_printf.h"))
 	}
-	if job.Language != Assembly {
-		args = append(args, "-ffile-prefix-map="+filepath.Dir(source)+"/=")
+	// The copy must find the files beside the original, and its path must not reach the output.
+	if job.Language == HIP || job.Language == OpenCL {
+		args = append(args, "-iquote", filepath.Dir(job.File), "-ffile-prefix-map="+filepath.Dir(source)+"/=")
+	} else {
+		args = append(args, "-I", filepath.Dir(job.File))
 	}
 	if job.Reproducible {
 		script, err := w.write("reproducible.ld", "OVERWRITE_SECTIONS { /DISCARD/ : { *(.comment) } }\n")
@@ -161,25 +166,15 @@ func (t *Toolchain) arguments(job *Job, w workspace) (args Command, source strin
 			return nil, "", err
 		}
 	}
-	return slices.Concat(args, job.Options, Command{"-I", filepath.Dir(job.File), "-x", string(job.Language), input}), source, nil
+	return slices.Concat(args, job.Options, Command{"-x", string(job.Language), input}), source, nil
 }
 
-// readSource returns the source's text and a file that holds it. That is a copy if the job gave text,
-// or if the file has a byte order mark, which the assembler refuses.
-func (job *Job) readSource(w workspace) (path, text string, err error) {
-	raw, onDisk := job.Source, job.Source == "" && job.File != ""
-	if onDisk {
-		content, err := os.ReadFile(job.File)
-		if err != nil {
+// copySource puts the source in the workspace, as clean UTF-8: the assembler refuses a byte order mark.
+func (job *Job) copySource(w workspace) (path, text string, err error) {
+	if text = job.Source; text == "" && job.File != "" {
+		if text, err = textfile.Read(job.File, MaxSourceSize); err != nil {
 			return "", "", err
 		}
-		raw = string(content)
-	}
-	if text, _, err = transform.String(unicode.BOMOverride(transform.Nop), raw); err != nil {
-		return "", "", fmt.Errorf("%s: %w", job.name(), err)
-	}
-	if onDisk && text == raw {
-		return notAFlag(job.File), text, nil
 	}
 	if err := os.Mkdir(w.path("source"), 0o700); err != nil {
 		return "", "", err
