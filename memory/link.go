@@ -1,45 +1,168 @@
 package memory
 
-import "github.com/gfxsim/gfxsim/sim"
+import (
+	"slices"
 
-// LinkConfig describes a full-duplex link.
-type LinkConfig struct {
-	Bandwidth sim.Rate `yaml:"bandwidth" range:"100MB/s..100TB/s" doc:"each way"`
-	Latency   sim.Time `yaml:"latency" range:"0..100us" doc:"one way"`
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// wire is one direction of a link.
+type wire struct {
+	calendar      sim.Calendar
+	back          *wire
+	byte          pace
+	header, reply pace // for each packet
+	payload       uint8
+	latency       sim.Time
 }
 
-// Links joins each GPU to the host.
+// newLink returns one direction of width parallel links; its back is the other.
+func newLink(c LinkConfig, width int) *wire {
+	w := wire{byte: paceOf(float64(c.Bandwidth) * float64(width)), payload: log2(c.Payload), latency: c.Latency}
+	w.header, w.reply = w.byte.times(c.Header), w.byte.times(c.Reply)
+	w.calendar = sim.NewCalendar(w.byte.time(sim.KiB))
+	back := w
+	w.back, back.back = &back, &w
+	return &w
+}
+
+func (p pace) times(bytes float64) pace { return pace(float64(p) * bytes) }
+
+// send returns when the last of n bytes has arrived.
+func (w *wire) send(now, at sim.Time, n sim.Bytes) sim.Time {
+	packets := (n + 1<<(w.payload&63) - 1) >> (w.payload & 63)
+	if w.reply != 0 {
+		w.back.calendar.Reserve(now, at, w.reply.time(packets))
+	}
+	return w.calendar.Reserve(now, at, w.byte.time(n)+w.header.time(packets)) + w.latency
+}
+
+// Route describes the way from one agent to another.
+type Route struct {
+	XGMI    bool // all of it is xGMI between GPUs
+	Hops    int
+	Width   int // parallel links of its narrowest hop
+	Latency sim.Time
+
+	wires []*wire
+}
+
+// Links joins a node's GPUs to the host and to each other.
 type Links struct {
-	LinkConfig
-	engine   *sim.Engine
-	up, down []sim.Calendar // by agent
+	config LinksConfig
+	engine *sim.Engine
+	routes [][]Route // by agent, from and to
 }
 
-// NewLinks returns the links of a node.
-func NewLinks(engine *sim.Engine, gpus int, c LinkConfig) *Links {
-	service := c.Bandwidth.Time(256)
-	return &Links{c, engine, calendars(gpus+1, service), calendars(gpus+1, service)}
+// NewLinks returns the links of a node. The config must be valid.
+func NewLinks(engine *sim.Engine, gpus int, c LinksConfig) *Links {
+	l := &Links{config: c, engine: engine, routes: square[Route](gpus + 1)}
+	l.routePCIe(gpus)
+	wiring, _ := c.wiring()
+	for first := 0; first < gpus; first += c.Hive {
+		l.routeHive(first, min(c.Hive, gpus-first), wiring)
+	}
+	return l
+}
+
+func newRoute(wires []*wire, width int, xgmi bool) Route {
+	r := Route{XGMI: xgmi, Hops: len(wires), Width: width, wires: wires}
+	for _, w := range wires {
+		r.Latency += w.latency
+	}
+	return r
+}
+
+// routePCIe joins every two agents through their sockets.
+func (l *Links) routePCIe(gpus int) {
+	c := &l.config
+	up, socket := make([]*wire, gpus+1), make([]int, gpus+1)
+	socket[sim.Host] = c.HostSocket
+	for i := range gpus {
+		w := newLink(c.PCIe.LinkConfig, 1)
+		w.back.header += w.byte.times(c.PCIe.DownHeader)
+		up[sim.GPUAgent(i)], socket[sim.GPUAgent(i)] = w, i/c.GPUsPerSocket
+	}
+	between := map[[2]int]*wire{}
+	for from := range l.routes {
+		for to := range l.routes {
+			if from == to {
+				continue
+			}
+			var wires []*wire
+			if up[from] != nil {
+				wires = append(wires, up[from])
+			}
+			if a, b := socket[from], socket[to]; a != b {
+				if between[[2]int{a, b}] == nil {
+					w := newLink(c.Socket, 1)
+					between[[2]int{a, b}], between[[2]int{b, a}] = w, w.back
+				}
+				wires = append(wires, between[[2]int{a, b}])
+			}
+			if up[to] != nil {
+				wires = append(wires, up[to].back)
+			}
+			l.routes[from][to] = newRoute(wires, 1, false)
+		}
+	}
+}
+
+// routeHive gives each two GPUs of a hive their widest xGMI path, and of those the shortest.
+func (l *Links) routeHive(first, n int, wiring [][]int) {
+	wires := square[*wire](n)
+	var widths []int
+	for a := range n {
+		for b := range a {
+			if width := wiring[a][b]; width > 0 {
+				wires[a][b] = newLink(l.config.XGMI, width)
+				wires[b][a] = wires[a][b].back
+				widths = append(widths, width)
+			}
+		}
+	}
+	slices.Sort(widths)
+	for _, width := range slices.Compact(widths) { // a wider path replaces a narrower one
+		for from := range n {
+			paths := make([][]*wire, n)
+			for reached := []int{from}; len(reached) > 0; reached = reached[1:] {
+				a := reached[0]
+				for b := range n {
+					if wiring[a][b] >= width && b != from && paths[b] == nil {
+						paths[b], reached = append(slices.Clone(paths[a]), wires[a][b]), append(reached, b)
+						l.routes[sim.GPUAgent(first+from)][sim.GPUAgent(first+b)] = newRoute(paths[b], width, true)
+					}
+				}
+			}
+		}
+	}
+}
+
+// Route returns the way from one agent to another.
+func (l *Links) Route(from, to sim.Agent) Route { return l.routes[from][to] }
+
+// Reaches reports whether the topology lets an agent address another's memory.
+func (l *Links) Reaches(by, home sim.Agent) bool {
+	switch {
+	case by == home || home == sim.Host:
+		return true
+	case by == sim.Host:
+		return l.config.LargeBAR
+	default:
+		return l.routes[by][home].XGMI || l.config.PCIePeers
+	}
 }
 
 // Latency returns the unloaded time from one agent to another.
-func (l *Links) Latency(from, to sim.Agent) sim.Time {
-	if from == to {
-		return 0
-	}
-	return l.LinkConfig.Latency
-}
+func (l *Links) Latency(from, to sim.Agent) sim.Time { return l.routes[from][to].Latency }
 
 // Send moves n bytes and returns when the last arrives. To the sender itself that is at once.
+// Packets cut through each hop, so the slowest sets the pace.
 func (l *Links) Send(at sim.Time, from, to sim.Agent, n sim.Bytes) sim.Time {
-	if from == to {
-		return at
+	now, done := l.engine.Now(), at
+	for _, w := range l.routes[from][to].wires {
+		done = max(done+w.latency, w.send(now, at, n))
+		at += w.latency
 	}
-	done, d := at, l.Bandwidth.Time(n)
-	if from != sim.Host {
-		done = l.up[from].Reserve(l.engine.Now(), at, d)
-	}
-	if to != sim.Host {
-		done = max(done, l.down[to].Reserve(l.engine.Now(), at, d))
-	}
-	return done + l.LinkConfig.Latency
+	return done
 }

@@ -1,0 +1,50 @@
+package machine
+
+import "github.com/gfxsim/gfxsim/sim"
+
+// The values of CopyPolicy's choices.
+const (
+	PeersByTopology = "topology"
+	PeersIfEnabled  = "enabled"
+
+	SourceEngine = "source"
+	StreamEngine = "stream"
+
+	SDMAAuto = "auto"
+	SDMAOn   = "on"
+	SDMAOff  = "off"
+)
+
+// CopyPolicy is how a runtime chooses the engine for memory that a GPU can reach.
+type CopyPolicy struct {
+	SDMA     string    `yaml:"sdma" choices:"auto,on,off" doc:"whether SDMA engines copy, or blit kernels (HSA_ENABLE_SDMA); auto is off on gfx700 and gfx8"`
+	BlitUpTo sim.Bytes `yaml:"blit_up_to" range:"0..4TiB" doc:"a copy up to this size is a blit kernel, pageable memory pinned first (GPU_FORCE_BLIT_COPY_SIZE)"`
+	Rings    int       `yaml:"rings" range:"1..64" doc:"rings that a process has on one engine, dealt to streams; in one ring a waiting copy holds up those behind it"`
+	Submit   sim.Time  `yaml:"submit" range:"0..1ms" doc:"host time to write one DMA's packets and ring the doorbell"`
+
+	LocalSDMABelow sim.Bytes `yaml:"local_sdma_below" range:"0..4TiB" doc:"a smaller asynchronous copy within a GPU uses SDMA instead of a blit kernel"`
+	DeviceBlocks   bool      `yaml:"device_blocks" doc:"whether hipMemcpy and hipMemset wait when only device memory is involved"`
+
+	PeerRule       string    `yaml:"peer_rule" choices:"topology,enabled" doc:"when a copy between GPUs is direct: if the topology allows, or only once access is enabled"`
+	PeerEngine     string    `yaml:"peer_engine" choices:"source,stream" doc:"whose SDMA engine makes a direct copy between GPUs"`
+	PeerBlitUpTo   sim.Bytes `yaml:"peer_blit_up_to" range:"0..4TiB" doc:"a direct copy between GPUs up to this size is a blit kernel (ROC_P2P_SDMA_SIZE)"`
+	LinkBlitGroups int       `yaml:"link_blit_groups" range:"1..65536" doc:"most workgroups of a blit kernel that crosses a link"`
+	StagePeers     bool      `yaml:"stage_peers" doc:"send every copy between GPUs through the host (HIP_FORCE_P2P_HOST bit 0)"`
+	HidePeers      bool      `yaml:"hide_peers" doc:"make hipDeviceCanAccessPeer answer no (HIP_FORCE_P2P_HOST bit 1)"`
+}
+
+// DefaultCopyPolicy returns the behaviour of ROCm 6.
+func DefaultCopyPolicy() CopyPolicy {
+	return CopyPolicy{
+		SDMA: SDMAAuto, Rings: 1, Submit: sim.Microsecond,
+		PeerRule: PeersByTopology, PeerEngine: SourceEngine, PeerBlitUpTo: sim.MiB, LinkBlitGroups: 16,
+	}
+}
+
+// HCC2016CopyPolicy returns the behaviour of HIP on HCC in September 2016.
+func HCC2016CopyPolicy() CopyPolicy {
+	p := DefaultCopyPolicy()
+	p.SDMA, p.LocalSDMABelow, p.DeviceBlocks = SDMAOn, sim.MiB, true
+	p.PeerRule, p.PeerEngine, p.PeerBlitUpTo = PeersIfEnabled, StreamEngine, 0
+	return p
+}

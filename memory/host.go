@@ -1,0 +1,70 @@
+package memory
+
+import "github.com/gfxsim/gfxsim/sim"
+
+// HostConfig describes the host's memory, and the CPU as far as it moves and pins data.
+type HostConfig struct {
+	DRAM DRAMConfig `yaml:"dram" doc:"host memory"`
+
+	Memcpy   sim.Rate `yaml:"memcpy" range:"10MB/s..10TB/s" doc:"one thread copying within host memory"`
+	BARWrite sim.Rate `yaml:"bar_write" range:"10MB/s..10TB/s" doc:"one thread storing into a GPU's memory, write-combined"`
+
+	Pin       sim.Time `yaml:"pin" range:"0..1s" doc:"the system calls that lock a range and map it for the GPU"`
+	PinPage   sim.Time `yaml:"pin_page" range:"0..1ms" doc:"what each 4 KiB page adds to pin"`
+	Unpin     sim.Time `yaml:"unpin" range:"0..1s" doc:"the system calls that undo a pin"`
+	UnpinPage sim.Time `yaml:"unpin_page" range:"0..1ms" doc:"what each 4 KiB page adds to unpin"`
+}
+
+// DefaultHostConfig returns estimates for a server socket with eight channels of DDR4-3200.
+func DefaultHostConfig() HostConfig {
+	return HostConfig{
+		DRAM: DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 204800 * sim.GBps / 1000, Efficiency: 0.8, Channels: 8, Interleave: 256,
+			Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond},
+		Memcpy: 12 * sim.GBps, BARWrite: 6 * sim.GBps,
+		Pin: 25 * sim.Microsecond, PinPage: 30 * sim.Nanosecond, Unpin: 15 * sim.Microsecond, UnpinPage: 10 * sim.Nanosecond,
+	}
+}
+
+// CPU times what host threads do to memory. Each thread has a core of its own;
+// they share the memory channels and links with everything else.
+type CPU struct {
+	config HostConfig
+	system *System
+}
+
+// NewCPU returns the host's CPU.
+func NewCPU(s *System, c HostConfig) *CPU { return &CPU{c, s} }
+
+// CPUBurst is the most that Copy should be given at once, so that others get their turns.
+const CPUBurst = 32 * sim.KiB
+
+// Pageable returns a physical address that stands for an offset into unpinned memory, which has no frames.
+func (c *CPU) Pageable(offset sim.Bytes) PAddr {
+	return PAddr(c.system.homes[sim.Host].agent)<<homeShift + PAddr(offset)
+}
+
+// Copy books a thread's copy of n bytes from host memory and returns when the
+// thread can go on. Loads are prefetched and stores posted, so latency does not show.
+func (c *CPU) Copy(at sim.Time, dst, src PAddr, n sim.Bytes) sim.Time {
+	return max(c.system.Burst(at, src, n), c.Store(at, dst, n))
+}
+
+// Store books a thread's stores of n bytes and returns when the thread can go on.
+func (c *CPU) Store(at sim.Time, dst PAddr, n sim.Bytes) sim.Time {
+	rate, host := c.config.Memcpy, c.system.homes[sim.Host].agent
+	if dst.Home() != host {
+		rate = c.config.BARWrite
+	}
+	return max(at+rate.Time(n), c.system.Write(at, sim.Host, dst, n)-c.system.Links.Latency(host, dst.Home()))
+}
+
+// Fence returns when the stores made so far to an address are known to have landed, which takes a read.
+func (c *CPU) Fence(at sim.Time, a PAddr) sim.Time { return c.system.Read(at, sim.Host, a, 4) }
+
+// Pin returns how long pinning n bytes takes.
+func (c *CPU) Pin(n sim.Bytes) sim.Time { return c.config.Pin + c.config.PinPage*pagesOf(n) }
+
+// Unpin returns how long unpinning n bytes takes.
+func (c *CPU) Unpin(n sim.Bytes) sim.Time { return c.config.Unpin + c.config.UnpinPage*pagesOf(n) }
+
+func pagesOf(n sim.Bytes) sim.Time { return sim.Time(n.RoundUp(PageSize) / PageSize) }

@@ -1,0 +1,187 @@
+package sdma
+
+import (
+	"encoding/binary"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Each packet's method runs when the packet starts. It may push busy back, and leave a move or a finish.
+
+func (e *Engine) nop(*Queue, packet) error { return nil }
+
+func (e *Engine) copyLinear(q *Queue, p packet) error {
+	n := sim.Bytes(p[1]) + sim.Bytes(e.format.bias())
+	if n == 0 || p[1]>>e.format.countBits != 0 {
+		return malformed("%d bytes is not a count that its %d bits hold", uint64(n), e.format.countBits)
+	}
+	if p[2] != 0 {
+		return malformed("byte swapping (%#x) is not modelled", p[2])
+	}
+	e.start(q, move{src: Surface{Addr: p.address(3)}, dst: Surface{Addr: p.address(5)}, box: Box{n, 1, 1}})
+	return nil
+}
+
+func (e *Engine) copySubWindow(q *Queue, p packet) error {
+	shift := p.bits(0, 31, 29)
+	if shift > 4 {
+		return malformed("an element of %d bytes is over 16", 1<<shift)
+	}
+	m := move{box: Box{sim.Bytes(p.bits(11, 13, 0)+1) << shift, int(p.bits(11, 29, 16)) + 1, int(p.bits(12, 10, 0)) + 1}}
+	for i, s := range []*Surface{&m.src, &m.dst} {
+		dw := 1 + 5*i
+		*s = Surface{p.address(dw), sim.Bytes(p.bits(dw+3, 31, 13)+1) << shift, sim.Bytes(p.bits(dw+4, 27, 0)+1) << shift}
+		if s.Addr%4 != 0 || s.Pitch%4 != 0 {
+			return malformed("base %v and pitch %d must be multiples of 4", s.Addr, uint64(s.Pitch))
+		}
+		s.Addr = s.Row(int(p.bits(dw+2, 29, 16)), int(p.bits(dw+3, 10, 0))).Add(sim.Bytes(p.bits(dw+2, 13, 0)) << shift)
+	}
+	e.start(q, m)
+	return nil
+}
+
+func (e *Engine) constantFill(q *Queue, p packet) error {
+	m := move{dst: Surface{Addr: p.address(1)}, box: Box{sim.Bytes(p[4] + e.format.bias()), 1, 1}, fill: true, pattern: p[3]}
+	switch size := p.bits(0, 31, 30); {
+	case p[4]>>22 != 0 || m.box.Width == 0:
+		return malformed("%d bytes is not a count that its 22 bits hold", uint64(m.box.Width))
+	case size == fillBytes:
+		m.pattern = uint32(byte(p[3])) * 0x01010101
+	case size != fillDWs:
+		return malformed("fill size %d is neither bytes (0) nor DWs (2)", size)
+	case m.dst.Addr%4 != 0:
+		return malformed("address %v is not a multiple of 4", m.dst.Addr)
+	default:
+		m.box.Width = m.box.Width.RoundUp(4)
+	}
+	e.start(q, m)
+	return nil
+}
+
+// store makes the packet end by letting change write n aligned bytes, when they reach memory.
+func (e *Engine) store(q *Queue, a memory.VAddr, n, align sim.Bytes, change func([]byte)) error {
+	if sim.Bytes(a)%align != 0 {
+		return malformed("address %v is not a multiple of %d", a, uint64(align))
+	}
+	r, err := q.space.Resolve(e.gpu.Agent, a, n, true)
+	if err != nil {
+		return err
+	}
+	e.busy = e.system.Write(e.busy, e.gpu.Agent, r.Physical(a), n)
+	e.finish = func() error {
+		r, err := q.space.Resolve(e.gpu.Agent, a, n, true)
+		if err == nil {
+			change(r.Bytes(a, n))
+			q.space.Wrote(a, n)
+		}
+		return err
+	}
+	return nil
+}
+
+func (e *Engine) storeDWs(q *Queue, a memory.VAddr, dws []uint32) error {
+	return e.store(q, a, 4*sim.Bytes(len(dws)), 4, func(b []byte) {
+		for i, dw := range dws {
+			binary.LittleEndian.PutUint32(b[4*i:], dw)
+		}
+	})
+}
+
+func (e *Engine) write(q *Queue, p packet) error {
+	if len(p) == headDWs {
+		return malformed("it carries no data")
+	}
+	return e.storeDWs(q, p.address(1), p[headDWs:])
+}
+
+func (e *Engine) fence(q *Queue, p packet) error { return e.storeDWs(q, p.address(1), p[3:]) }
+
+func (e *Engine) atomic(q *Queue, p packet) error {
+	if !e.format.Atomics {
+		return malformed("this generation has no platform atomics")
+	}
+	if operation := p.bits(0, 31, 25); operation != atomicAdd64 || p.bits(0, 16, 16) != 0 {
+		return malformed("operation %d is not modelled, nor is looping: only add64 (%d) is", operation, atomicAdd64)
+	}
+	return e.store(q, p.address(1), 8, 8, func(b []byte) {
+		binary.LittleEndian.PutUint64(b, binary.LittleEndian.Uint64(b)+p.u64(3))
+	})
+}
+
+func (e *Engine) timestamp(q *Queue, p packet) error {
+	now := e.Now()
+	return e.store(q, p.address(1), 8, 32, func(b []byte) { binary.LittleEndian.PutUint64(b, uint64(now)) })
+}
+
+func (e *Engine) trap(q *Queue, p packet) error {
+	e.busy += e.system.Links.Latency(e.gpu.Agent, sim.Host)
+	e.finish = func() error {
+		if q.OnTrap != nil {
+			q.OnTrap(p.bits(1, 27, 0))
+		}
+		return nil
+	}
+	return nil
+}
+
+func (e *Engine) gcr(_ *Queue, p packet) error {
+	if !e.format.HasGCR() {
+		return malformed("it needs gfx10 or later")
+	}
+	var unattributed sim.Counters
+	switch {
+	case p[2]&gcrInvalid != 0:
+		e.busy = e.gpu.Acquire(e.busy, memory.ScopeSystem, &unattributed)
+	case p[2]&gcrWriteBack != 0:
+		e.busy = e.gpu.Release(e.busy, memory.ScopeSystem, &unattributed)
+	}
+	return nil
+}
+
+func (e *Engine) poll(q *Queue, p packet) error {
+	a, how := p.address(1), Comparison(p.bits(0, 30, 28))
+	switch {
+	case p[0]&pollMemory == 0 && p[2] == hdpRegister: // the CPU's writes have landed by the time that it rings
+		return nil
+	case p[0]&pollMemory == 0:
+		return malformed("it polls a register, and only memory is modelled")
+	case how > Greater:
+		return malformed("function %d is not a comparison", how)
+	case a%4 != 0:
+		return malformed("address %v is not a multiple of 4", a)
+	}
+	r, err := q.space.Resolve(e.gpu.Agent, a, 4, false)
+	if err != nil {
+		return err
+	}
+	began := e.Now()
+	e.busy = e.system.Read(e.busy, e.gpu.Agent, r.Physical(a), 4)
+	if retries := p.bits(5, 27, 16); retries != pollForever && q.giveUp == 0 {
+		q.giveUp = e.busy + sim.Time(retries)*(e.busy-began)
+	}
+	e.finish = func() error {
+		r, err := q.space.Resolve(e.gpu.Agent, a, 4, false)
+		if err != nil {
+			return err
+		}
+		if how.holds(binary.LittleEndian.Uint32(r.Bytes(a, 4))&p[4], p[3]) || q.giveUp != 0 && q.giveUp <= e.Now() {
+			q.giveUp = 0
+			return nil
+		}
+		q.blocked = true
+		q.watch.Start(q.space, a&^7)
+		if q.giveUp != 0 {
+			q.timeout.At(q.giveUp)
+		}
+		return nil
+	}
+	return nil
+}
+
+func (c Comparison) holds(value, reference uint32) bool {
+	return [...]bool{
+		Always: true, Less: value < reference, LessOrEqual: value <= reference, Equal: value == reference,
+		NotEqual: value != reference, GreaterOrEqual: value >= reference, Greater: value > reference,
+	}[c]
+}

@@ -1,0 +1,140 @@
+package sdma
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// move is a copy or fill packet, and how far it has been issued.
+type move struct {
+	dst, src Surface
+	box      Box
+	fill     bool
+	pattern  uint32
+
+	x    sim.Bytes
+	y, z int
+}
+
+func (m *move) done() bool { return m.z == m.box.Depth }
+
+// burst is contiguous data in flight. Its bytes move when it lands.
+type burst struct {
+	queue    *Queue    // nil once dropped
+	position sim.Bytes // of its packet
+	dst, src memory.VAddr
+	n        sim.Bytes
+	fill     bool
+	pattern  uint32
+	lands    sim.Time
+}
+
+// pipeline is an engine's data path. Bursts land in order, and those of consecutive packets overlap.
+type pipeline struct {
+	move     move
+	bursts   []burst
+	landed   int // of bursts
+	inFlight sim.Bytes
+}
+
+// leastRequest is what the shortest row costs of an engine's bandwidth and buffers.
+const leastRequest = 64
+
+func (e *Engine) start(q *Queue, m move) {
+	if q.span.Start == 0 {
+		q.span.Start = e.Now()
+	}
+	if e.inFlight == 0 {
+		e.busy += e.config.Setup
+	}
+	e.move, e.hasMove = m, true
+}
+
+// issue books the move's next burst, unless too much is in flight.
+func (e *Engine) issue(now sim.Time) bool {
+	m, q, self := &e.move, e.current, e.gpu.Agent
+	b := burst{queue: q, position: q.read, n: min(m.box.Width-m.x, e.config.Burst), fill: m.fill}
+	cost := max(b.n, leastRequest)
+	if e.inFlight+cost > e.config.InFlight {
+		return false
+	}
+	b.dst, b.src = m.dst.Row(m.y, m.z).Add(m.x), m.src.Row(m.y, m.z).Add(m.x)
+	b.pattern = bits.RotateLeft32(m.pattern, -8*int(m.x%4))
+	dst, src, err := e.resolve(&b)
+	if err != nil {
+		e.stop(q, b.position, err)
+		return true
+	}
+
+	// Data streams from source to destination, so a burst takes the latencies of
+	// both and the time of the slowest: the source, the engine or the destination.
+	took := e.config.Bandwidth.Time(cost)
+	var there sim.Time
+	if !b.fill {
+		there = 2*e.system.Links.Latency(self, src.Home()) + e.system.Latency(src.Home())
+		b.lands = e.system.Read(now, self, src.Physical(b.src), b.n)
+	}
+	onward := e.system.Links.Latency(self, dst.Home())
+	b.lands = max(max(b.lands, now+there+took)+onward, e.system.Write(now+there, self, dst.Physical(b.dst), b.n))
+
+	if e.landed > len(e.bursts)/2 {
+		e.bursts, e.landed = e.bursts[:copy(e.bursts, e.bursts[e.landed:])], 0
+	}
+	e.bursts, e.inFlight, e.busy = append(e.bursts, b), e.inFlight+cost, now+took
+	if m.x += b.n; m.x == m.box.Width {
+		if m.x, m.y = 0, m.y+1; m.y == m.box.Height {
+			m.y, m.z = 0, m.z+1
+		}
+	}
+	return true
+}
+
+func (e *Engine) resolve(b *burst) (dst, src *memory.Region, err error) {
+	if !b.fill {
+		if src, err = b.queue.space.Resolve(e.gpu.Agent, b.src, b.n, false); err != nil {
+			return nil, nil, err
+		}
+	}
+	dst, err = b.queue.space.Resolve(e.gpu.Agent, b.dst, b.n, true)
+	return dst, src, err
+}
+
+// land moves the bytes of the bursts that are due, and returns when the next is.
+func (e *Engine) land(now sim.Time) sim.Time {
+	for ; e.landed < len(e.bursts); e.landed++ {
+		b := &e.bursts[e.landed]
+		if b.lands > now {
+			return b.lands
+		}
+		e.inFlight -= max(b.n, leastRequest)
+		q := b.queue
+		if q == nil {
+			continue
+		}
+		dst, src, err := e.resolve(b) // again: memory may have been freed meanwhile
+		switch {
+		case err != nil:
+			e.stop(q, b.position, err)
+			continue
+		case b.fill:
+			Repeat(dst.Bytes(b.dst, b.n), b.pattern)
+		default:
+			copy(dst.Bytes(b.dst, b.n), src.Bytes(b.src, b.n))
+		}
+		q.span.End = now
+		q.space.Wrote(b.dst, b.n)
+	}
+	return sim.Forever
+}
+
+// Repeat fills data with a little-endian pattern.
+func Repeat(data []byte, pattern uint32) {
+	var first [4]byte
+	binary.LittleEndian.PutUint32(first[:], pattern)
+	for n := copy(data, first[:]); n < len(data); {
+		n += copy(data[n:], data[:n])
+	}
+}
