@@ -8,6 +8,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -17,10 +18,10 @@ type Config struct {
 	Description string `yaml:"description" doc:"one line for gfxsim list"`
 	GPUs        int    `yaml:"gpus" range:"1..63" doc:"GPUs in the node"`
 
-	GPU     GPUConfig         `yaml:"gpu" doc:"each GPU"`
-	Host    HostConfig        `yaml:"host" doc:"the host"`
-	Links   memory.LinkConfig `yaml:"links" doc:"the links between the host and the GPUs"`
-	Runtime Runtime           `yaml:"runtime" doc:"the HIP runtime and the driver"`
+	GPU     GPUConfig          `yaml:"gpu" doc:"each GPU"`
+	Host    memory.HostConfig  `yaml:"host" doc:"the host"`
+	Links   memory.LinksConfig `yaml:"links" doc:"the links between the host and the GPUs"`
+	Runtime Runtime            `yaml:"runtime" doc:"the HIP runtime and the driver"`
 }
 
 // GPUConfig describes one GPU.
@@ -37,11 +38,7 @@ type GPUConfig struct {
 	CU     cu.Config     `yaml:",inline"`
 	Memory memory.Config `yaml:",inline"`
 	CP     cp.Config     `yaml:"cp" doc:"command processor"`
-}
-
-// HostConfig describes the host.
-type HostConfig struct {
-	DRAM memory.DRAMConfig `yaml:"dram" doc:"system memory"`
+	SDMA   sdma.Config   `yaml:"sdma" doc:"copy engines"`
 }
 
 // TotalCUs returns the compute units of all XCDs together.
@@ -74,9 +71,9 @@ func defaults() Config {
 			CU:     cu.DefaultConfig(),
 			Memory: memory.DefaultConfig(),
 			CP:     cp.DefaultConfig(),
+			SDMA:   sdma.DefaultConfig(),
 		},
-		Host: HostConfig{DRAM: memory.DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 205 * sim.GBps, Efficiency: 0.8, Channels: 8,
-			Interleave: 256, Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond}},
-		Links: memory.LinkConfig{Bandwidth: 28 * sim.GBps, Latency: 400 * sim.Nanosecond},
+		Host:  memory.DefaultHostConfig(),
+		Links: memory.DefaultLinksConfig(),
 	}
 }

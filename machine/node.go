@@ -6,6 +6,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -36,6 +37,7 @@ type Node struct {
 	Options Options
 	Engine  *sim.Engine
 	Memory  *memory.System
+	CPU     *memory.CPU
 	GPUs    []*GPU
 
 	closed bool
@@ -46,6 +48,7 @@ type GPU struct {
 	Agent  sim.Agent
 	Memory *memory.GPU
 	CP     *cp.Processor
+	SDMA   *sdma.Block
 }
 
 // New builds a node. Close it when done.
@@ -59,11 +62,13 @@ func New(c Config, o Options) (*Node, error) {
 	n := &Node{Config: c, Options: o, Engine: o.Engine}
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(n.Engine, c.GPUs, c.Links))
+	n.CPU = memory.NewCPU(n.Memory, c.Host)
 	for i := range c.GPUs {
 		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
 		if i == 0 && c.GPU.SharedMemory {
 			n.Memory.ShareWithHost(g.Memory)
 		}
+		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, sdma.FormatOf(c.GPU.Target.Version()), g.Memory)
 		n.GPUs = append(n.GPUs, g)
 	}
 	return n, nil
@@ -76,6 +81,7 @@ func (n *Node) Diagnose() string {
 		if d := strings.TrimSpace(g.CP.Diagnose()); d != "" {
 			lines = append(lines, d)
 		}
+		lines = append(lines, g.SDMA.Diagnose()...)
 	}
 	return strings.Join(lines, "\n")
 }

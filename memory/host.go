@@ -2,9 +2,12 @@ package memory
 
 import "github.com/gfxsim/gfxsim/sim"
 
-// HostConfig describes the host's memory, and the CPU as far as it moves and pins data.
+// HostConfig describes the host's memory, and what its CPU takes to call, wake, copy and pin.
 type HostConfig struct {
 	DRAM DRAMConfig `yaml:"dram" doc:"host memory"`
+
+	Call sim.Time `yaml:"call" range:"1ns..1ms" doc:"entering and leaving any runtime call"`
+	Wake sim.Time `yaml:"wake" range:"0..10ms" doc:"from a signal's change until the thread that waits for it runs again"`
 
 	Memcpy   sim.Rate `yaml:"memcpy" range:"10MB/s..10TB/s" doc:"one thread copying within host memory"`
 	BARWrite sim.Rate `yaml:"bar_write" range:"10MB/s..10TB/s" doc:"one thread storing into a GPU's memory, write-combined"`
@@ -20,10 +23,19 @@ func DefaultHostConfig() HostConfig {
 	return HostConfig{
 		DRAM: DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 204800 * sim.GBps / 1000, Efficiency: 0.8, Channels: 8, Interleave: 256,
 			Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond},
+		Call: 100 * sim.Nanosecond, Wake: 1500 * sim.Nanosecond,
 		Memcpy: 12 * sim.GBps, BARWrite: 6 * sim.GBps,
 		Pin: 25 * sim.Microsecond, PinPage: 30 * sim.Nanosecond, Unpin: 15 * sim.Microsecond, UnpinPage: 10 * sim.Nanosecond,
 	}
 }
+
+// PinTime returns how long pinning n bytes takes.
+func (c HostConfig) PinTime(n sim.Bytes) sim.Time { return c.Pin + c.PinPage*pagesOf(n) }
+
+// UnpinTime returns how long unpinning n bytes takes.
+func (c HostConfig) UnpinTime(n sim.Bytes) sim.Time { return c.Unpin + c.UnpinPage*pagesOf(n) }
+
+func pagesOf(n sim.Bytes) sim.Time { return sim.Time(n.RoundUp(PageSize) / PageSize) }
 
 // CPU times what host threads do to memory. Each thread has a core of its own;
 // they share the memory channels and links with everything else.
@@ -60,11 +72,3 @@ func (c *CPU) Store(at sim.Time, dst PAddr, n sim.Bytes) sim.Time {
 
 // Fence returns when the stores made so far to an address are known to have landed, which takes a read.
 func (c *CPU) Fence(at sim.Time, a PAddr) sim.Time { return c.system.Read(at, sim.Host, a, 4) }
-
-// Pin returns how long pinning n bytes takes.
-func (c *CPU) Pin(n sim.Bytes) sim.Time { return c.config.Pin + c.config.PinPage*pagesOf(n) }
-
-// Unpin returns how long unpinning n bytes takes.
-func (c *CPU) Unpin(n sim.Bytes) sim.Time { return c.config.Unpin + c.config.UnpinPage*pagesOf(n) }
-
-func pagesOf(n sim.Bytes) sim.Time { return sim.Time(n.RoundUp(PageSize) / PageSize) }

@@ -50,6 +50,18 @@ func (b *Block) Assign(from, to sim.Agent) *Engine {
 	return b.Engines[c.Engines+slices.Index(b.peers, peer)%c.XGMIEngines]
 }
 
+// Diagnose says what each queue with work left is waiting for.
+func (b *Block) Diagnose() (lines []string) {
+	for _, e := range b.Engines {
+		for _, q := range e.queues {
+			if !q.Idle() && q.Err() == nil {
+				lines = append(lines, e.Name()+" "+q.waitsFor())
+			}
+		}
+	}
+	return lines
+}
+
 // Engine is one SDMA engine. It executes one packet at a time, and changes queue
 // when one blocks, empties or has had its turn at moving data.
 type Engine struct {

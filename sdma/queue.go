@@ -205,15 +205,12 @@ func (q *Queue) unblock() {
 	q.engine.event.By(q.engine.Now())
 }
 
-// Diagnose says what a queue with work left is waiting for, or returns "".
-func (q *Queue) Diagnose() string {
+func (q *Queue) waitsFor() string {
 	switch {
-	case q.Idle() || q.Err() != nil:
-		return ""
 	case q.blocked:
-		return fmt.Sprintf("%s polls address %v", q.engine.Name(), q.peek(nil, 3).address(1))
+		return fmt.Sprintf("polls address %v", q.peek(nil, 3).address(1))
 	case !q.runnable():
-		return q.engine.Name() + " waits for a doorbell"
+		return "waits for a doorbell"
 	}
-	return q.engine.Name() + " is copying"
+	return "is copying"
 }

@@ -43,3 +43,13 @@ gpu:
   tlb:
     page: 4KiB                     # estimated
     host_page: 4KiB                # estimated
+  sdma:
+    engines: 2                     # estimated
+    queues: 2                      # documented
+    bandwidth: 12GB/s              # estimated
+host:
+  memcpy: 5GB/s                    # estimated
+links:
+  pcie:
+    latency: 150ns                 # estimated
+  pcie_peers: false                # estimated

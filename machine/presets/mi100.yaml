@@ -42,3 +42,16 @@ gpu:
     latency: 180ns                 # fitted
   cp:
     processes: 11                  # documented
+  sdma:
+    engines: 2                     # documented
+    xgmi_engines: 6                # documented
+links:
+  pcie:
+    bandwidth: 31508MB/s           # documented
+    header: 32                     # fitted
+    down_header: 30                # fitted
+    reply: 0                       # fitted
+  xgmi:
+    bandwidth: 46GB/s              # documented
+  hive: 4                          # documented
+  topology: mesh                   # documented

@@ -40,3 +40,20 @@ gpu:
     latency: 180ns                 # fitted
   cp:
     processes: 11                  # documented
+  sdma:
+    engines: 2                     # documented
+    xgmi_engines: 3                # documented
+    bandwidth: 50GB/s              # fitted
+links:
+  pcie:
+    bandwidth: 31508MB/s           # documented
+    header: 25                     # fitted
+    reply: 58                      # fitted
+  xgmi:
+    bandwidth: 50GB/s              # documented
+    header: 14                     # fitted
+  hive: 4                          # estimated
+  topology: mesh                   # estimated
+  gpus_per_socket: 4               # estimated
+  socket:
+    bandwidth: 28GB/s              # fitted

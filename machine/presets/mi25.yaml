@@ -36,3 +36,11 @@ gpu:
     efficiency: 0.8                # estimated
     channels: 16                   # estimated
     latency: 180ns                 # estimated
+  sdma:
+    engines: 2                     # estimated
+    queues: 2                      # documented
+links:
+  pcie:
+    bandwidth: 15754MB/s           # estimated
+    header: 26                     # fitted
+    down_header: 24                # fitted

@@ -13,3 +13,17 @@ gpu:
     size: 128GiB                   # documented
     efficiency: 0.7                # estimated
     latency: 110ns                 # fitted
+  sdma:
+    xgmi_engines: 10               # estimated
+    bandwidth: 58050MB/s           # fitted
+host:
+  memcpy: 25GB/s                   # fitted
+  pin: 0                           # fitted
+  pin_page: 0                      # fitted
+  unpin: 0                         # fitted
+  unpin_page: 0                    # fitted
+links:
+  pcie:
+    latency: 150ns                 # estimated
+  hive: 4                          # documented
+  topology: meshx2                 # documented

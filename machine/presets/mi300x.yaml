@@ -52,3 +52,23 @@ gpu:
     latency: 140ns                 # fitted
   cp:
     processes: 11                  # documented
+  sdma:
+    engines: 2                     # documented
+    xgmi_engines: 14               # documented
+    upload_engine: 1               # documented
+    bandwidth: 56500MB/s           # fitted
+    in_flight: 192KiB              # estimated
+host:
+  dram:
+    bandwidth: 307GB/s             # estimated
+links:
+  pcie:
+    bandwidth: 63015MB/s           # documented
+    header: 18                     # fitted
+    down_header: 19                # fitted
+  xgmi:
+    bandwidth: 64GB/s              # documented
+    header: 20                     # fitted
+    reply: 4                       # fitted
+  hive: 8                          # documented
+  topology: mesh                   # documented

@@ -37,3 +37,14 @@ gpu:
     latency: 170ns                 # estimated
   cp:
     processes: 11                  # documented
+  sdma:
+    engines: 2                     # documented
+    queues: 8                      # documented
+links:
+  pcie:
+    bandwidth: 31508MB/s           # estimated
+    header: 25                     # fitted
+    reply: 29                      # fitted
+  gpus_per_socket: 4               # estimated
+  socket:
+    bandwidth: 25500MB/s           # fitted

@@ -39,3 +39,11 @@ gpu:
     latency: 200ns                 # estimated
   cp:
     runlist: false                 # documented
+  sdma:
+    engines: 2                     # estimated
+    queues: 2                      # documented
+links:
+  pcie:
+    bandwidth: 15754MB/s           # estimated
+  pcie_peers: false                # estimated
+  large_bar: false                 # estimated

@@ -37,3 +37,11 @@ gpu:
     channels: 32                   # estimated
     banks: 16                      # estimated
     latency: 300ns                 # estimated
+  sdma:
+    engines: 2                     # estimated
+    queues: 2                      # documented
+links:
+  pcie:
+    bandwidth: 15754MB/s           # estimated
+  pcie_peers: true                 # estimated
+  large_bar: true                  # estimated

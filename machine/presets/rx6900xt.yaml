@@ -68,3 +68,9 @@ gpu:
   cp:
     slots: 8                       # documented
     workgroup_cycles: 1            # estimated
+  sdma:
+    engines: 4                     # estimated
+links:
+  pcie:
+    bandwidth: 31508MB/s           # estimated
+  pcie_peers: false                # estimated

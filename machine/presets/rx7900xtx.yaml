@@ -35,3 +35,11 @@ gpu:
     channels: 24                   # estimated
   cp:
     runlist: false                 # documented
+  sdma:
+    engines: 2                     # documented
+    queues: 6                      # documented
+links:
+  pcie:
+    header: 22                     # fitted
+    down_header: 6                 # fitted
+    reply: 52                      # fitted
