@@ -1,14 +1,16 @@
 package isa
 
+import "github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
+
 // Extension is an extra dword that changes how a vector ALU instruction reads its sources.
 type Extension uint8
 
 // The extensions.
 const (
-	Plain Extension = iota
-	SDWA
-	DPP16
-	DPP8
+	Plain = Extension(encoding.Plain)
+	SDWA  = Extension(encoding.SDWA)
+	DPP16 = Extension(encoding.DPP16)
+	DPP8  = Extension(encoding.DPP8)
 )
 
 // Unused says what SDWA does with the destination bits that it does not select.
@@ -117,6 +119,14 @@ type Inst struct {
 	// Y is the second half of a VOPD instruction, whose first half is this Inst. Both read their
 	// sources before either writes.
 	Y *Inst
+
+	// What only printing needs.
+	form      *form
+	layout    *encoding.Layout
+	words     encoding.Words
+	modifiers encoding.Words // the bits of words that are modifiers of this opcode
+	literal   uint32
+	moreAddrs [12]uint8 // an image instruction's non-sequential address registers
 }
 
 // BranchTarget returns where a branch or s_call_b64 at address pc goes.

@@ -1,57 +1,52 @@
 package isa
 
+import "github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
+
 // Format is an instruction encoding.
 type Format uint8
 
 // The formats. SMEM includes gfx7's SMRD, and VOP3P includes the matrix instructions.
 const (
-	SOP1 Format = iota + 1
-	SOP2
-	SOPK
-	SOPC
-	SOPP
-	SMEM
-	VOP1
-	VOP2
-	VOPC
-	VOP3
-	VOP3P
-	VOPD
-	DS
-	FLAT
-	GLOBAL
-	SCRATCH
-	MUBUF
-	MTBUF
-	MIMG
-	EXP
-	VINTRP
-	VINTERP
-	LDSDIR
-	formatEnd
+	SOP1    = Format(encoding.SOP1)
+	SOP2    = Format(encoding.SOP2)
+	SOPK    = Format(encoding.SOPK)
+	SOPC    = Format(encoding.SOPC)
+	SOPP    = Format(encoding.SOPP)
+	SMEM    = Format(encoding.SMEM)
+	VOP1    = Format(encoding.VOP1)
+	VOP2    = Format(encoding.VOP2)
+	VOPC    = Format(encoding.VOPC)
+	VOP3    = Format(encoding.VOP3)
+	VOP3P   = Format(encoding.VOP3P)
+	VOPD    = Format(encoding.VOPD)
+	DS      = Format(encoding.DS)
+	FLAT    = Format(encoding.FLAT)
+	GLOBAL  = Format(encoding.GLOBAL)
+	SCRATCH = Format(encoding.SCRATCH)
+	MUBUF   = Format(encoding.MUBUF)
+	MTBUF   = Format(encoding.MTBUF)
+	MIMG    = Format(encoding.MIMG)
+	EXP     = Format(encoding.EXP)
+	VINTRP  = Format(encoding.VINTRP)
+	VINTERP = Format(encoding.VINTERP)
+	LDSDIR  = Format(encoding.LDSDIR)
 )
 
-var formatNames = [formatEnd]string{"", "SOP1", "SOP2", "SOPK", "SOPC", "SOPP", "SMEM", "VOP1", "VOP2", "VOPC",
-	"VOP3", "VOP3P", "VOPD", "DS", "FLAT", "GLOBAL", "SCRATCH", "MUBUF", "MTBUF", "MIMG", "EXP", "VINTRP",
-	"VINTERP", "LDSDIR"}
-
-func (f Format) String() string {
-	if f >= formatEnd {
-		return ""
-	}
-	return formatNames[f]
-}
+func (f Format) String() string { return encoding.Format(f).String() }
 
 // Flags are facts about an opcode.
 type Flags uint16
 
 // The flags.
 const (
-	Branch     Flags = 1 << iota // Imm is a distance in dwords from the next instruction
-	Graphics                     // an image, export or interpolation instruction
-	Atomic                       // a scalar, flat or buffer atomic
-	Matrix                       // MFMA, SMFMAC or WMMA
-	TwoOffsets                   // DS with offset0 and offset1
+	Branch      Flags = 1 << iota // Imm is a distance in dwords from the next instruction
+	Graphics                      // an image, export or interpolation instruction
+	Atomic                        // a scalar, flat or buffer atomic
+	Matrix                        // MFMA, SMFMAC or WMMA
+	TwoOffsets                    // DS with offset0 and offset1
+	Accumulates                   // Dst is also Src[2]
+	Mixed                         // v_mad_mix and v_fma_mix, whose OpSelHi marks the sources that are f16
+	WritesExec                    // v_cmpx
 )
 
 // Opcode is an instruction of a target, in all its encodings. Targets may share an Opcode.

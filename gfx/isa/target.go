@@ -3,6 +3,8 @@ package isa
 import (
 	"fmt"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
 )
 
 // Target is an instruction set, named as the compiler names it. The zero value is no target.
@@ -28,20 +30,22 @@ type targetInfo struct {
 	name                   string
 	major, minor, stepping int
 	machine                uint32
+	generation             encoding.Generation
+	table                  *table
 }
 
 var targetInfos = [targetEnd]targetInfo{
-	0:       {name: "none"},
-	GFX700:  {"gfx700", 7, 0, 0, 0x22},
-	GFX701:  {"gfx701", 7, 0, 1, 0x23},
-	GFX803:  {"gfx803", 8, 0, 3, 0x2a},
-	GFX900:  {"gfx900", 9, 0, 0, 0x2c},
-	GFX906:  {"gfx906", 9, 0, 6, 0x2f},
-	GFX908:  {"gfx908", 9, 0, 8, 0x30},
-	GFX90A:  {"gfx90a", 9, 0, 10, 0x3f},
-	GFX942:  {"gfx942", 9, 4, 2, 0x4c},
-	GFX1030: {"gfx1030", 10, 3, 0, 0x36},
-	GFX1100: {"gfx1100", 11, 0, 0, 0x41},
+	0:       {name: "none", table: &table{}},
+	GFX700:  {"gfx700", 7, 0, 0, 0x22, encoding.GFX7, &gfx700Table},
+	GFX701:  {"gfx701", 7, 0, 1, 0x23, encoding.GFX7, &gfx700Table},
+	GFX803:  {"gfx803", 8, 0, 3, 0x2a, encoding.GFX8, &gfx803Table},
+	GFX900:  {"gfx900", 9, 0, 0, 0x2c, encoding.GFX9, &gfx900Table},
+	GFX906:  {"gfx906", 9, 0, 6, 0x2f, encoding.GFX9, &gfx906Table},
+	GFX908:  {"gfx908", 9, 0, 8, 0x30, encoding.GFX9, &gfx908Table},
+	GFX90A:  {"gfx90a", 9, 0, 10, 0x3f, encoding.GFX90A, &gfx90aTable},
+	GFX942:  {"gfx942", 9, 4, 2, 0x4c, encoding.GFX942, &gfx942Table},
+	GFX1030: {"gfx1030", 10, 3, 0, 0x36, encoding.GFX10, &gfx1030Table},
+	GFX1100: {"gfx1100", 11, 0, 0, 0x41, encoding.GFX11, &gfx1100Table},
 }
 
 // The compiler calls consumer Hawaii gfx702; the driver calls every Hawaii gfx701.

@@ -1,0 +1,150 @@
+package isa
+
+import "github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
+
+// decodeVector applies the modifiers of a vector ALU instruction and adds its implicit operands.
+func (d *decoder) decodeVector() {
+	if d.modifiers != (encoding.Words{}) && (!d.Op.Is(Matrix) || d.Target.RDNA()) {
+		d.decodeModifiers()
+	}
+	if d.Target.Major() >= 11 {
+		d.decodeHalves()
+	}
+	if d.Op.Is(Accumulates) {
+		d.Src[2] = d.Dst
+	}
+	if d.Op.Is(WritesExec) && d.Target.RDNA() {
+		d.SDst = Operand{Kind: SGPR, Type: Mask, Count: d.WaveSize / 32, Reg: Exec}
+	}
+	if d.Op.Is(Matrix) && !d.Target.RDNA() {
+		d.decodeMFMA()
+		return
+	}
+	switch d.Ext {
+	case SDWA:
+		d.decodeSDWA()
+	case DPP16, DPP8:
+		d.decodeDPP()
+	}
+	switch {
+	case d.Format == VOP3P && !d.Op.Is(Mixed):
+		// A source that has no choice feeds its high half to the high result.
+		d.OpSelHi |= uint8(^d.uses(encoding.OpSelHi) & 7)
+		if d.Op.Is(Matrix) && d.WaveSize == 32 {
+			d.Dst.Count *= 2
+			d.Src[2].Count *= 2
+		}
+	case d.Format == VOPD && d.WaveSize != 32:
+		d.refuse("needs wave32")
+	}
+}
+
+func (d *decoder) decodeModifiers() {
+	d.Clamp, d.OMod = d.flag(encoding.Clamp), OMod(d.modifier(encoding.OMod))
+	d.OpSel, d.OpSelHi = uint8(d.modifier(encoding.OpSel)), uint8(d.modifier(encoding.OpSelHi))
+	neg, abs, negHi := d.modifier(encoding.Neg), d.modifier(encoding.Abs), d.modifier(encoding.NegHi)
+	sext := d.modifier(encoding.Sext)
+	if d.Op.Is(Mixed) {
+		abs, negHi = negHi, 0
+	}
+	for _, f := range d.form.operands {
+		if f.field >= encoding.Src0 && f.field <= encoding.Src2 && f.role <= toSrc2 {
+			o, bit := &d.Src[f.role], uint32(1)<<(f.field-encoding.Src0)
+			o.Neg, o.Abs, o.NegHi, o.Sext = neg&bit != 0, abs&bit != 0, negHi&bit != 0, sext&bit != 0
+		}
+	}
+}
+
+// decodeHalves finds the 16-bit operands that are the high half of a register. From gfx11 on,
+// VOP3 has op_sel for all of them, and the short formats use the top bit of the register number.
+func (d *decoder) decodeHalves() {
+	const high = 128
+	for r := toSrc0; r <= toDst; r++ {
+		switch o := d.operand(r); {
+		case !o.Type.is16() || d.Format > VOP3:
+		case d.Format == VOP3:
+			d.OpSel |= uint8(d.field(encoding.OpSel)) & (1 << r)
+		case o.Kind == VGPR && o.Reg >= high:
+			o.Reg -= high
+			d.OpSel |= 1 << r
+		}
+	}
+	if d.Op.Is(Accumulates) && d.Format <= VOP3 {
+		d.OpSel |= d.OpSel >> toDst << toSrc2
+	}
+}
+
+func (d *decoder) decodeSDWA() {
+	selects := func(f encoding.Field) Select {
+		const encodedDword = 6
+		code := d.modifier(f)
+		if d.uses(f) == 0 || code == encodedDword {
+			return Dword
+		}
+		if code > encodedDword {
+			d.refuse("has a reserved SDWA select")
+		}
+		return Byte0 + Select(code)
+	}
+	d.Dst.Sel, d.Src[0].Sel, d.Src[1].Sel = selects(encoding.DstSel), selects(encoding.Src0Sel), selects(encoding.Src1Sel)
+	if d.DstUnused = Unused(d.modifier(encoding.DstUnused)); d.DstUnused > UnusedPreserve {
+		d.refuse("has a reserved dst_unused")
+	}
+}
+
+func (d *decoder) decodeDPP() {
+	d.DPP = DPP{
+		Ctrl:          uint16(d.modifier(encoding.DPPCtrl)),
+		RowMask:       uint8(d.modifier(encoding.RowMask)),
+		BankMask:      uint8(d.modifier(encoding.BankMask)),
+		BoundCtrl:     d.flag(encoding.BoundCtrl),
+		FetchInactive: d.flag(encoding.FetchInactive),
+	}
+	for i := range d.DPP.Lanes {
+		d.DPP.Lanes[i] = uint8(d.modifier(encoding.DPPLanes) >> (3 * i) & 7)
+	}
+	if d.Ext == DPP16 && d.Target.dppCtrlName(d.DPP.Ctrl) == "" {
+		d.refuse("has a reserved dpp_ctrl")
+	}
+}
+
+// dppCtrlName returns the name of a kind of permutation, or "" if the target lacks it.
+func (t Target) dppCtrlName(ctrl uint16) string {
+	switch row, amount := ctrl>>4, ctrl&15; {
+	case ctrl <= 0xff:
+		return "quad_perm"
+	case row <= 0x12 && amount != 0:
+		return [...]string{"row_shl", "row_shr", "row_ror"}[row-0x10]
+	case row == 0x13 && amount%4 == 0 && !t.RDNA():
+		return [...]string{"wave_shl:1", "wave_rol:1", "wave_shr:1", "wave_ror:1"}[amount/4]
+	case row == 0x14 && (amount < 2 || amount < 4 && !t.RDNA()):
+		return [...]string{"row_mirror", "row_half_mirror", "row_bcast:15", "row_bcast:31"}[amount]
+	case row == 0x15 && t.UnifiedAGPRs():
+		return "row_newbcast"
+	case row == 0x15 && t.RDNA():
+		return "row_share"
+	case row == 0x16 && t.RDNA():
+		return "row_xmask"
+	}
+	return ""
+}
+
+// decodeMFMA reads the fields that MFMA keeps where other VOP3P instructions have modifiers.
+func (d *decoder) decodeMFMA() {
+	// The bits of op_sel_hi say that A and B are AGPRs, and complete abid.
+	high := d.modifier(encoding.OpSelHi)
+	d.CBSZ, d.BLGP = uint8(d.modifier(encoding.NegHi)), uint8(d.modifier(encoding.Neg))
+	d.ABID = uint8(d.modifier(encoding.OpSel) | high>>2<<3)
+	for i := range 2 {
+		if d.Src[i].IsVector() {
+			d.Src[i].Kind = VGPR + Kind(high>>i&1)
+		}
+	}
+	if d.flag(encoding.Clamp) { // acc_cd
+		d.Dst.Kind = AGPR
+		// SMFMAC accumulates in Dst; its third source is a narrower index, always a VGPR.
+		if d.Src[2].Kind == VGPR && d.Src[2].Count == d.Dst.Count {
+			d.Src[2].Kind = AGPR
+		}
+	}
+}
