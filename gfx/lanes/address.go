@@ -13,6 +13,7 @@ type Offsets struct {
 	Next     Mask   // those whose element starts where the previous lane's ends
 	Same     Mask   // those whose element is the previous lane's
 	Min, Max uint32 // over Mask
+	Bits     uint32 // the union of the offsets' bits, which tells their alignment
 	Size     uint32 // of an element
 	// At has the offsets. Other lanes repeat the first one in Mask, so that reading them is safe;
 	// the upper half is stale if Mask has no lane there.
@@ -33,7 +34,7 @@ func (o *Offsets) Scan(src *Reg, add uint32, mask Mask, size uint32) {
 
 func scanGo(o *Offsets, src *Reg, add uint32) {
 	first := src[bits.TrailingZeros64(uint64(o.Mask))] + add
-	o.Min, o.Max, o.Next, o.Same = first, first, 0, 0
+	o.Min, o.Max, o.Bits, o.Next, o.Same = first, first, 0, 0, 0
 	n, previous := Max, first
 	if o.Mask>>32 == 0 {
 		n = 32
@@ -49,7 +50,7 @@ func scanGo(o *Offsets, src *Reg, add uint32) {
 		case o.Size:
 			o.Next |= 1 << l
 		}
-		o.At[l], o.Min, o.Max, previous = at, min(o.Min, at), max(o.Max, at), at
+		o.At[l], o.Min, o.Max, o.Bits, previous = at, min(o.Min, at), max(o.Max, at), o.Bits|at, at
 	}
 }
 
@@ -120,5 +121,35 @@ func scatterGo(o *Offsets, mem []byte, src []Reg, n int) {
 				binary.LittleEndian.PutUint32(element[4*i:], src[i][l])
 			}
 		}
+	}
+}
+
+// Field moves bytes between their place in a register and the low end of a dword, as loads and
+// stores of less than a dword do. The zero value moves the whole dword.
+type Field struct {
+	Left, Right uint8  // shifts, in that order; the second extends the sign
+	Keep        uint32 // the bits of the destination that stay
+}
+
+// Move moves the field in the lanes of the mask.
+func (f Field) Move(dst, src *Reg, mask Mask) { moveField(dst, src, mask, f) }
+
+func moveFieldGo(dst, src *Reg, mask Mask, f Field) {
+	for ; mask != 0; mask &= mask - 1 {
+		l := lowest(mask)
+		dst[l] = dst[l]&f.Keep | uint32(int32(src[l]<<f.Left)>>f.Right)&^f.Keep
+	}
+}
+
+// Pull gives each lane of the mask the dword of src at byte addr+add, as if src were memory. Only
+// the bits of a lane number in reach, 31 or 63, come from there. Other lanes of dst may change.
+func Pull(dst, src, addr *Reg, add, reach uint32, mask Mask) {
+	pull(dst, src, addr, add, reach&63, mask)
+}
+
+func pullGo(dst, src, addr *Reg, add, reach uint32, mask Mask) {
+	for ; mask != 0; mask &= mask - 1 {
+		l := lowest(mask)
+		dst[l] = src[((addr[l]+add)/4&reach|uint32(l)&^reach)&(Max-1)]
 	}
 }

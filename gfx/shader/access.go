@@ -39,7 +39,7 @@ type request struct {
 	inst   *memInst
 	space  *memory.Space
 	exec   lanes.Mask // the lanes that get a result: zero, unless they reach memory
-	flush  bool       // a floating-point atomic flushes denormals
+	mode   uint32     // MODE at issue
 	format bufferFormat
 	lds    uint32 // where lane 0 of a load into LDS goes
 	footprint
@@ -48,12 +48,14 @@ type request struct {
 // memWork is the working space of memory instructions. Nothing in it outlives
 // an instruction but caches, and those change no result.
 type memWork struct {
-	regions regionCache
-	lines   lineSet
-	words   []Line
-	raw     [4]lanes.Reg // data as memory holds it
-	results [4]lanes.Reg
-	addr    [2]lanes.Reg
+	regions  regionCache
+	lines    lineSet
+	words    []Line
+	raw      [4]lanes.Reg // data as memory holds it
+	results  [4]lanes.Reg
+	offsets  lanes.Reg
+	addrs    [lanes.Max]memory.VAddr
+	patterns ldsPatterns
 }
 
 // Perform carries out the access at once.
@@ -64,7 +66,7 @@ func (a *Access) Perform(w *Wave) {
 	case Store:
 		a.write(a.operands(w), a.space)
 	case Atomic:
-		a.update(a.work.results[:], a.operands(w), a.inst.atomic, a.flush, a.space)
+		a.update(a.work.results[:], a.operands(w), a.inst.atomic, a.mode, a.space)
 		if a.Returns {
 			a.deliver(w, a.work.results[:])
 		}
@@ -73,9 +75,9 @@ func (a *Access) Perform(w *Wave) {
 
 func (a *Access) load(w *Wave) {
 	switch m := a.inst; {
-	case m.layout == wholeDwords && a.Mask == a.exec:
+	case m.direct && a.reached == a.exec:
 		a.read(w.V[m.dst:])
-	case m.layout == scalarDwords && a.Bytes == m.size:
+	case m.scalar && a.shape == block && a.size == m.size:
 		copy(asBytes(w.S[m.dst:]), a.bytes())
 	default:
 		a.read(a.work.raw[:])

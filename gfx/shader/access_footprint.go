@@ -15,7 +15,7 @@ type shape uint8
 
 const (
 	nowhere shape = iota
-	block         // one stretch of memory that is laid out as a register is, from lane first
+	block         // one stretch of memory that is laid out as a register is, from lane first; never an atomic's
 	indexed       // an offset for each lane, all in one region
 	pieced        // anything else
 )
@@ -122,9 +122,10 @@ func (f *footprint) copyFrom(g *footprint) {
 func (f *footprint) forgetFreed() {
 	if f.shape == pieced {
 		kept := f.pieces[:0]
+		f.reached = 0
 		for _, p := range f.pieces {
 			if p.region.Data != nil {
-				kept = append(kept, p)
+				kept, f.reached = append(kept, p), f.reached|1<<p.lane
 			}
 		}
 		f.pieces = kept
@@ -148,7 +149,7 @@ func (f *footprint) read(raw []lanes.Reg) {
 		}
 	case pieced:
 		for i := range dwordsOf(f.size) {
-			fillLanes(&raw[i], 0, f.reached)
+			zeroLanes(&raw[i], f.reached)
 		}
 		for _, p := range f.pieces {
 			copy(p.in(raw), p.region.Data[p.offset:])
@@ -177,15 +178,13 @@ func (f *footprint) write(raw []lanes.Reg, space *memory.Space) {
 }
 
 // update applies an atomic lane by lane. old may be operands.
-func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, flush bool, space *memory.Space) {
-	if f.shape == pieced {
+func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32, space *memory.Space) {
+	switch f.shape {
+	case indexed:
+		op.applyAll(f.bytes(), &f.offsets, old, operands, mode)
+	case pieced:
 		for _, p := range f.pieces {
-			op.apply(p.region.Data[p.offset:], old, operands, int(p.lane), flush)
-		}
-	} else {
-		for m := f.reached; m != 0; m &= m - 1 {
-			l := firstLane(m)
-			op.apply(f.region.Data[f.offsetOf(l):], old, operands, l, flush)
+			op.apply(p.region.Data[p.offset:], old, operands, int(p.lane), mode)
 		}
 	}
 	f.wrote(space)
@@ -202,8 +201,6 @@ func (f *footprint) wrote(space *memory.Space) {
 	}
 }
 
-func fillLanes(r *lanes.Reg, x uint32, mask lanes.Mask) {
-	for ; mask != 0; mask &= mask - 1 {
-		r[firstLane(mask)] = x
-	}
-}
+var zeroReg lanes.Reg
+
+func zeroLanes(r *lanes.Reg, mask lanes.Mask) { lanes.Field{}.Move(r, &zeroReg, mask) }

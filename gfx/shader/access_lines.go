@@ -14,15 +14,11 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 	}
 	size := memory.PAddr(1) << (shift & 63)
 	if a.shape == block || a.shape == indexed && a.Kind != Atomic && a.step == 0 && single(a.offsets.Heads()) {
-		var rounds uint8
-		if a.Kind == Atomic {
-			rounds = 1
-		}
 		at := a.region.PA + memory.PAddr(a.start)
 		for end := at + memory.PAddr(a.extent); at < end; {
 			line := at &^ (size - 1)
 			next := min(line+size, end)
-			dst = append(dst, Line{line, uint16(next - at), rounds})
+			dst = append(dst, Line{line, uint16(next - at), 0})
 			at = next
 		}
 		return dst

@@ -25,7 +25,7 @@ func (d *Deferred) Commit() {
 	case Store:
 		d.write(d.raw[:], d.space)
 	case Atomic:
-		d.update(d.raw[:], d.raw[:], d.inst.atomic, d.flush, d.space)
+		d.update(d.raw[:], d.raw[:], d.inst.atomic, d.mode, d.space)
 	}
 }
 
@@ -65,7 +65,7 @@ func (p *Pending) Defer(a *Access, w *Wave) *Deferred {
 	if a.Kind > Atomic {
 		return d
 	}
-	d.inst, d.space, d.exec, d.flush, d.format, d.lds = a.inst, a.space, a.exec, a.flush, a.format, a.lds
+	d.inst, d.space, d.exec, d.mode, d.format, d.lds = a.inst, a.space, a.exec, a.mode, a.format, a.lds
 	d.copyFrom(&a.footprint)
 	if a.Kind == Load || a.shape == nowhere {
 		return d
@@ -100,7 +100,7 @@ func (p *Pending) Reset() {
 // Load carries out a vector load that sees the pending stores. If it overlaps
 // a pending atomic, Load does nothing and returns false.
 func (p *Pending) Load(a *Access, w *Wave) bool {
-	if len(p.writes) > 0 && a.shape != nowhere {
+	if len(p.writes) > 0 && a.shape != nowhere && !a.inst.scalar {
 		if r := a.bounds(); r.overlaps(p.all) {
 			for i := len(p.ranges) - 1; i >= 0; i-- {
 				if r.overlaps(p.ranges[i]) {

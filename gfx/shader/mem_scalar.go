@@ -1,0 +1,59 @@
+package shader
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+func bindScalar(b *binder, m *memInst) {
+	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
+		m.locateScalar(w, memory.VAddr(m.base.get64(w))+memory.VAddr(m.offset)+memory.VAddr(m.soffset.get32(w)), m.size)
+	}
+}
+
+func bindScalarScratch(b *binder, m *memInst) {
+	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
+		m.locateScalar(w, memory.VAddr(m.base.get64(w))+memory.VAddr(m.offset)+64*memory.VAddr(m.soffset.get32(w)), m.size)
+	}
+}
+
+func bindScalarBuffer(b *binder, m *memInst) {
+	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
+		d := m.descriptor(w)
+		offset := uint64(uint32(m.offset)+m.soffset.get32(w)) &^ 3
+		limit := uint64(d.records())
+		if m.target != isa.GFX803 { // which counts records in bytes, whatever their stride
+			limit *= uint64(max(d.stride(), 1))
+		}
+		// Each dword that starts within the buffer counts.
+		n := uint8(min((max(limit, offset)-offset+3)&^3, uint64(m.size)))
+		if m.kind == Atomic && n < m.size {
+			n = 0
+		}
+		m.locateScalar(w, d.base()+memory.VAddr(offset), n)
+	}
+}
+
+// locateScalar puts the first n bytes of a scalar access at addr. A store or atomic is that of a single lane.
+func (m *memInst) locateScalar(w *Wave, addr memory.VAddr, n uint8) {
+	a := m.begin(w, m.enabled)
+	if addr &^= 3; n == 0 || a.exec == 0 {
+		return
+	}
+	a.Bytes, a.size, a.first = n, n, 0
+	if m.kind != Load {
+		a.locateIndexed(w, addr, &zeroReg, 1)
+	} else if !a.place(w, block, addr, uint64(n), 1) {
+		a.addPiece(w, 0, 0, n, addr) // to learn the fault
+	}
+}
+
+func (m *memInst) bindScalarData(b *binder, sent int) {
+	m.enabled, m.dst, m.data = 1, int(b.in.Dst.Reg), int(b.in.Data.Reg)
+	if m.returns && b.in.Dst.Reg == isa.Null {
+		m.enabled, m.dst = 0, 0
+	}
+	if m.returns && m.dst+m.results > len(Wave{}.S) || m.kind != Load && m.data+sent > len(Wave{}.S) {
+		b.refuse("its data runs past the last scalar register")
+	}
+}
