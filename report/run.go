@@ -1,0 +1,70 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// FormatVersion is the version of the run directory's layout. Files and columns may be added within a version.
+const FormatVersion = 1
+
+// The files that say what a directory holds.
+const (
+	RunFile   = "run.json"
+	SweepFile = "sweep.json"
+)
+
+// Status says how far a run came.
+type Status string
+
+// The statuses. A run whose process was killed stays Running.
+const (
+	Running     Status = "running"
+	Complete    Status = "complete"
+	Failed      Status = "failed"
+	TimeLimit   Status = "time-limit"
+	Interrupted Status = "interrupted"
+)
+
+// Run is the content of run.json.
+type Run struct {
+	Format  int    `json:"format"`
+	Version string `json:"gfxsim_version"`
+	Status  Status `json:"status"`
+	Error   string `json:"error,omitempty"`
+
+	Scenario   string            `json:"scenario,omitempty"`
+	Command    []string          `json:"command,omitempty"` // of a program
+	Parameters map[string]string `json:"parameters"`
+	Mode       string            `json:"mode"`
+	TimedOnly  []string          `json:"timed_only,omitempty"` // the dispatches chosen for timing, if not all
+	Threads    int               `json:"threads"`
+
+	SimulatedNs  int64     `json:"simulated_ns"`
+	Instructions uint64    `json:"instructions"`
+	Started      time.Time `json:"started"`
+	WallSeconds  float64   `json:"wall_seconds"`
+
+	// Machine holds every machine key's resolved value.
+	Machine map[string]string `json:"machine"`
+}
+
+// ReadRun reads a run directory's run.json.
+func ReadRun(dir string) (Run, error) {
+	path := filepath.Join(dir, RunFile)
+	var run Run
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return run, err
+	}
+	if err := json.Unmarshal(data, &run); err != nil {
+		return run, fmt.Errorf("%s: %w", path, err)
+	}
+	if run.Format != FormatVersion {
+		return run, fmt.Errorf("%s has format %d, but this gfxsim reads format %d", path, run.Format, FormatVersion)
+	}
+	return run, nil
+}
