@@ -34,6 +34,8 @@ type GPUConfig struct {
 	Arrays       int        `yaml:"arrays" range:"1..4" doc:"shader arrays of each engine"`
 	CUs          int        `yaml:"cus" range:"1..1024" doc:"active compute units of each XCD"`
 	SharedMemory bool       `yaml:"shared_memory" doc:"the GPU's memory is the host's too, as on an APU"`
+	MemoryClock  sim.Freq   `yaml:"memory_clock" range:"1MHz..20000MHz" doc:"the memory clock that programs see; dram.bandwidth sets the speed"`
+	MemoryBus    int        `yaml:"memory_bus" range:"32..65536" doc:"the width in bits of the memory bus that programs see"`
 
 	CU     cu.Config     `yaml:",inline"`
 	Memory memory.Config `yaml:",inline"`
@@ -67,7 +69,7 @@ func defaults() Config {
 	return Config{
 		GPUs: 1,
 		GPU: GPUConfig{
-			Product: "AMD GPU", Clock: 1700 * sim.MHz, XCDs: 1, Engines: 4, Arrays: 1, CUs: 64,
+			Product: "AMD GPU", Clock: 1700 * sim.MHz, XCDs: 1, Engines: 4, Arrays: 1, CUs: 64, MemoryClock: 1600 * sim.MHz, MemoryBus: 4096,
 			CU:     cu.DefaultConfig(),
 			Memory: memory.DefaultConfig(),
 			CP:     cp.DefaultConfig(),

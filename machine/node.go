@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
@@ -38,6 +39,7 @@ type Node struct {
 	Engine  *sim.Engine
 	Memory  *memory.System
 	CPU     *memory.CPU
+	Array   *cu.Array
 	GPUs    []*GPU
 
 	closed bool
@@ -47,6 +49,7 @@ type Node struct {
 type GPU struct {
 	Agent  sim.Agent
 	Memory *memory.GPU
+	CU     *cu.GPU
 	CP     *cp.Processor
 	SDMA   *sdma.Block
 }
@@ -63,11 +66,13 @@ func New(c Config, o Options) (*Node, error) {
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(n.Engine, c.GPUs, c.Links))
 	n.CPU = memory.NewCPU(n.Memory, c.Host)
+	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Window: o.Window})
 	for i := range c.GPUs {
 		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
 		if i == 0 && c.GPU.SharedMemory {
 			n.Memory.ShareWithHost(g.Memory)
 		}
+		g.CU = n.Array.AddGPU(g.Memory, cu.Layout{XCDs: c.GPU.XCDs, Engines: c.GPU.Engines, Arrays: c.GPU.Arrays, CUs: c.GPU.CUs})
 		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, sdma.FormatOf(c.GPU.Target.Version()), g.Memory)
 		n.GPUs = append(n.GPUs, g)
 	}
@@ -95,4 +100,5 @@ func (n *Node) Close() {
 	for _, g := range n.GPUs {
 		g.CP.Flush()
 	}
+	n.Array.Close()
 }

@@ -5,6 +5,8 @@ format: 1
 description: A10-7850K APU, GCN 2, on DDR3 shared with the host
 gpu:
   product: AMD Radeon R7 Graphics
+  memory_clock: 1066MHz            # estimated
+  memory_bus: 128                  # estimated
   target: gfx700                   # documented
   clock: 720MHz                    # estimated
   shader_engines: 1                # estimated

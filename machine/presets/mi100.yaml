@@ -5,6 +5,8 @@ format: 1
 description: Instinct MI100, CDNA 1
 gpu:
   product: AMD Instinct MI100
+  memory_clock: 1200MHz            # documented
+  memory_bus: 4096                 # documented
   target: gfx908                   # documented
   clock: 1502MHz                   # documented
   shader_engines: 8                # documented

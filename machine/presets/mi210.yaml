@@ -5,6 +5,8 @@ format: 1
 description: Instinct MI210, CDNA 2
 gpu:
   product: AMD Instinct MI210
+  memory_clock: 1600MHz            # documented
+  memory_bus: 4096                 # documented
   target: gfx90a                   # documented
   clock: 1700MHz                   # documented
   shader_engines: 8                # documented

@@ -5,6 +5,8 @@ format: 1
 description: Instinct MI25 (Vega 10), GCN 5
 gpu:
   product: Radeon Instinct MI25
+  memory_clock: 945MHz             # estimated
+  memory_bus: 2048                 # estimated
   target: gfx900                   # documented
   clock: 1500MHz                   # estimated
   shader_engines: 4                # estimated

@@ -5,6 +5,8 @@ format: 1
 description: Instinct MI300X, CDNA 3
 gpu:
   product: AMD Instinct MI300X
+  memory_clock: 1300MHz            # documented
+  memory_bus: 8192                 # documented
   target: gfx942                   # documented
   clock: 2100MHz                   # documented
   xcds: 8                          # documented

@@ -5,6 +5,8 @@ format: 1
 description: Instinct MI50 (Vega 20), GCN 5
 gpu:
   product: AMD Instinct MI50
+  memory_clock: 1000MHz            # estimated
+  memory_bus: 4096                 # estimated
   target: gfx906                   # documented
   clock: 1725MHz                   # estimated
   shader_engines: 4                # documented

@@ -5,6 +5,8 @@ format: 1
 description: Radeon R9 290X (Hawaii), GCN 2
 gpu:
   product: AMD Radeon R9 290X
+  memory_clock: 1250MHz            # estimated
+  memory_bus: 512                  # estimated
   target: gfx701                   # documented
   clock: 1000MHz                   # estimated
   shader_engines: 4                # estimated

@@ -5,6 +5,8 @@ format: 1
 description: Radeon R9 Nano (Fiji), GCN 3
 gpu:
   product: AMD Radeon R9 Nano
+  memory_clock: 500MHz             # estimated
+  memory_bus: 4096                 # estimated
   target: gfx803                   # documented
   clock: 1000MHz                   # estimated
   shader_engines: 4                # estimated

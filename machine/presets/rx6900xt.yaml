@@ -5,6 +5,8 @@ format: 1
 description: Radeon RX 6900 XT (Navi 21), RDNA 2
 gpu:
   product: AMD Radeon RX 6900 XT
+  memory_clock: 1000MHz            # estimated
+  memory_bus: 256                  # estimated
   target: gfx1030                  # documented
   clock: 2250MHz                   # estimated
   shader_engines: 4                # estimated

@@ -5,6 +5,8 @@ extends: rx6900xt
 description: Radeon RX 7900 XTX (Navi 31), RDNA 3
 gpu:
   product: AMD Radeon RX 7900 XTX
+  memory_clock: 1249MHz            # estimated
+  memory_bus: 384                  # estimated
   target: gfx1100                  # documented
   clock: 2500MHz                   # estimated
   shader_engines: 6                # documented

@@ -1,0 +1,192 @@
+package hip
+
+import (
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// HostFlags are the flags of hipHostMalloc and hipHostRegister. They are kept
+// for PointerAttributes; all host allocations are portable, mapped and coherent.
+type HostFlags uint32
+
+// The flags.
+const (
+	HostPortable      HostFlags = 0x1
+	HostMapped        HostFlags = 0x2
+	HostWriteCombined HostFlags = 0x4
+	HostCoherent      HostFlags = 0x40000000
+	HostNonCoherent   HostFlags = 0x80000000
+)
+
+// allocate maps size zeroed bytes for the program.
+func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
+	a := &allocation{kind: kind, device: d, flags: flags}
+	home := sim.Host
+	if kind == Device {
+		home = d.agent
+	}
+	var err error
+	if a.region, err = p.space.Alloc(size, home, memory.Addressing(p.options.Native && a.hostAccessible())); err != nil {
+		return nil, err
+	}
+	p.allocations.add(a)
+	if kind == Device {
+		d.mapToPeers(a.region)
+	}
+	if p.debugging(DebugMem) {
+		p.debugf(DebugMem, "%v of %v memory at %v, for device %d", size, kind, a.region.Base, d.index)
+	}
+	return a, nil
+}
+
+func (p *process) release(a *allocation) {
+	if a.region.Data == nil {
+		return
+	}
+	if p.debugging(DebugMem) {
+		p.debugf(DebugMem, "%v of %v memory at %v is freed", a.region.Size, a.kind, a.region.Base)
+	}
+	p.allocations.remove(a)
+	p.space.Free(a.region)
+}
+
+// malloc is the body of every allocating call. Size 0 gives a null pointer.
+func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr, error) {
+	if size == 0 {
+		return 0, nil
+	}
+	if err := r.spend(r.config.Allocate); err != nil {
+		return 0, err
+	}
+	a, err := r.allocate(r.current, kind, size, flags)
+	if err != nil {
+		return 0, err
+	}
+	return Ptr(a.region.Base), nil
+}
+
+// Malloc allocates zeroed memory on the current device. It costs the real host only the pages that get touched.
+func (r *Runtime) Malloc(size sim.Bytes) (Ptr, error) {
+	return apiValue(r, "hipMalloc", func() (Ptr, error) { return r.malloc(Device, size, 0) })
+}
+
+// MallocFineGrained allocates memory on the current device that the host may touch too.
+func (r *Runtime) MallocFineGrained(size sim.Bytes) (Ptr, error) {
+	return apiValue(r, "hipExtMallocWithFlags", func() (Ptr, error) { return r.malloc(Device, size, HostMapped) })
+}
+
+// HostMalloc allocates pinned host memory. Copies reach it with one DMA, and kernels over the host link.
+func (r *Runtime) HostMalloc(size sim.Bytes, flags HostFlags) (Ptr, error) {
+	return apiValue(r, "hipHostMalloc", func() (Ptr, error) {
+		if both := HostCoherent | HostNonCoherent; flags&both == both {
+			return 0, fail(ErrInvalidValue, "memory cannot be both coherent and non-coherent")
+		}
+		return r.malloc(Pinned, size, flags)
+	})
+}
+
+// MallocManaged allocates memory for the host and all devices. As on a GPU with XNACK off,
+// it stays in host memory, and no access migrates it.
+func (r *Runtime) MallocManaged(size sim.Bytes) (Ptr, error) {
+	return apiValue(r, "hipMallocManaged", func() (Ptr, error) { return r.malloc(Managed, size, 0) })
+}
+
+// Free waits for the work that could be using an allocation, and releases it. A null pointer is ignored.
+func (r *Runtime) Free(ptr Ptr) error {
+	return r.api("hipFree", func() error {
+		if ptr == 0 {
+			return nil
+		}
+		switch a := r.find(ptr); {
+		case a == nil:
+			return fail(ErrInvalidValue, "%v is in no allocation of this process; it may have been freed already", ptr)
+		case a.owner != "":
+			return fail(ErrInvalidValue, "%v belongs to %s", ptr, a.owner)
+		case a.kind == Registered:
+			return fail(ErrInvalidValue, "%v is registered memory: unregister it instead", ptr)
+		case Ptr(a.region.Base) != ptr:
+			return fail(ErrInvalidValue, "%v is inside the allocation at %v, not its start", ptr, a.region.Base)
+		default:
+			return r.drainAndRelease(a)
+		}
+	})
+}
+
+func (r *Runtime) drainAndRelease(a *allocation) error {
+	err := r.drainUsers(a)
+	if err == nil {
+		r.release(a)
+	}
+	return err
+}
+
+// drainUsers waits for the devices that can reach an allocation.
+func (r *Runtime) drainUsers(a *allocation) error {
+	for _, d := range r.devices {
+		if !a.region.Visible.Has(d.agent) {
+			continue
+		}
+		if err := r.drainDevice(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// HostRegister pins the program's own memory in place, and returns its address for kernels.
+func (r *Runtime) HostRegister(data Host, flags HostFlags) (Ptr, error) {
+	return apiValue(r, "hipHostRegister", func() (Ptr, error) {
+		if len(data) == 0 {
+			return 0, fail(ErrInvalidValue, "there are no bytes to register")
+		}
+		if err := r.spend(r.node.Config.Host.PinTime(sim.Bytes(len(data)))); err != nil {
+			return 0, err
+		}
+		a, err := r.register(data, Registered, flags)
+		if err != nil {
+			return 0, err
+		}
+		return Ptr(a.region.Base), nil
+	})
+}
+
+func (r *Runtime) register(data Host, kind MemoryKind, flags HostFlags) (*allocation, error) {
+	if other, _ := r.allocations.overlapping(data); other != nil {
+		return nil, fail(ErrHostMemoryRegistered, "the range overlaps the %v memory at %v", other.kind, other.region.Base)
+	}
+	region, err := r.space.Pin(data, memory.Addressing(r.options.Native))
+	if err != nil {
+		return nil, err
+	}
+	a := &allocation{region: region, kind: kind, device: r.current, flags: flags}
+	r.allocations.add(a)
+	r.debugf(DebugMem, "%v of the program's memory is pinned at %v", region.Size, region.Base)
+	return a, nil
+}
+
+// HostUnregister waits for the work that could be using registered memory, and unpins it.
+// It takes the memory's start, as the host or as kernels see it.
+func (r *Runtime) HostUnregister(m Memory) error {
+	return r.api("hipHostUnregister", func() error {
+		at, err := r.locate(m, 1)
+		if err != nil {
+			return err
+		}
+		if at.alloc == nil || at.alloc.kind != Registered || at.addr != at.alloc.region.Base {
+			return fail(ErrHostMemoryNotRegistered, "no registered range starts there")
+		}
+		if err := r.drainAndRelease(at.alloc); err != nil {
+			return err
+		}
+		return r.spend(r.node.Config.Host.UnpinTime(at.alloc.region.Size))
+	})
+}
+
+// MemGetInfo returns the free and total bytes of the current device's memory.
+func (r *Runtime) MemGetInfo() (free, total sim.Bytes, err error) {
+	err = r.api("hipMemGetInfo", func() error {
+		free, total = r.node.Memory.Capacity(r.current.agent)
+		return nil
+	})
+	return free, total, err
+}

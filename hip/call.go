@@ -1,0 +1,88 @@
+package hip
+
+import (
+	"errors"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// enter begins an API call: it takes the node's lock and charges the call's host time.
+// The caller defers leave first, whatever enter returns.
+func (r *Runtime) enter(function string) error {
+	r.lock()
+	if r.alias != "" {
+		function, r.alias = r.alias, ""
+	}
+	r.correlations++
+	r.call = sim.APICall{
+		Span:     sim.Span{Start: r.engine.Now()},
+		Origin:   sim.Origin{Correlation: r.correlations, Process: r.id, Thread: r.thread},
+		Function: function,
+	}
+	if r.closed || r.ended {
+		return errClosed()
+	}
+	return r.spend(r.node.Config.Host.Call)
+}
+
+// leave ends an API call: it names the call in its error, records it and releases the lock.
+func (r *Runtime) leave(err *error) {
+	defer r.unlock()
+	if *err != nil {
+		*err = named(*err, r.call.Function)
+	}
+	if r.debugging(DebugAPI) {
+		if *err != nil {
+			r.debugf(DebugAPI, "%v", *err)
+		} else {
+			r.debugf(DebugAPI, "%s: hipSuccess after %v", r.call.Function, (r.engine.Now() - r.call.Start).Rounded())
+		}
+	}
+	if r.component.Observed() && !r.closed {
+		r.call.End = r.engine.Now()
+		r.component.Emit(&r.call)
+	}
+}
+
+// named returns err as an *Error of a call. It copies, since a sticky failure is returned many times.
+func named(err error, call string) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return &Error{Code: e.Code, Call: call, Err: e.Err}
+	}
+	return &Error{Code: codeOfCause(err), Call: call, Err: err}
+}
+
+// api runs body as one API call.
+func (r *Runtime) api(function string, body func() error) (err error) {
+	defer r.leave(&err)
+	if err := r.enter(function); err != nil {
+		return err
+	}
+	return body()
+}
+
+// apiValue runs body as one API call that has a result.
+func apiValue[T any](r *Runtime, function string, body func() (T, error)) (value T, err error) {
+	defer r.leave(&err)
+	if err := r.enter(function); err != nil {
+		return value, err
+	}
+	return body()
+}
+
+// origin ties work on a stream to the call in progress.
+func (r *Runtime) origin(s *Stream) sim.Origin {
+	o := r.call.Origin
+	o.Stream = s.id
+	return o
+}
+
+// As gives the thread's next call another name in traces and errors. It is for
+// a layer that translates an API: rt.As("hipMemcpyHtoD").Memcpy(...).
+func (r *Runtime) As(function string) *Runtime {
+	r.alias = function
+	return r
+}
+
+// Call records a call that does nothing but take its time, for a layer that answers the call itself.
+func (r *Runtime) Call(function string) error { return r.api(function, func() error { return nil }) }

@@ -1,0 +1,139 @@
+package hip
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// device is a process's context on one GPU.
+type device struct {
+	copyState
+	process *process
+	index   int // the device number, which Options.Visible may make differ from the GPU's
+	agent   sim.Agent
+	gpu     *machine.GPU
+	config  *machine.GPUConfig
+	cp      *cp.Process
+
+	null      *Stream // nil until it is used
+	streams   []*Stream
+	branches  []*Stream // on which the branches of graphs run
+	queues    []*hardwareQueue
+	builtins  map[*byte]*Module
+	services  services
+	stackSize sim.Bytes
+}
+
+func (p *process) newDevice(index int, gpu *machine.GPU) *device {
+	d := &device{process: p, index: index, agent: gpu.Agent, gpu: gpu, config: &p.node.Config.GPU, stackSize: p.config.StackSize}
+	d.cp = gpu.CP.NewProcess(p.id, p.space)
+	d.cp.OnFault, d.cp.Symbol = p.faulted, p.symbolize
+	return d
+}
+
+func (d *device) close() {
+	d.services.close()
+	d.closeCopies()
+	d.cp.Close()
+}
+
+// kernargHome returns whose memory holds kernel arguments.
+func (d *device) kernargHome() sim.Agent {
+	if where := d.process.config.Kernargs; where == "device" || where == "auto" && d.config.Target == isa.GFX942 {
+		return d.agent
+	}
+	return sim.Host
+}
+
+// deviceAt checks a device number.
+func (p *process) deviceAt(index int) (*device, error) {
+	if index < 0 || index >= len(p.devices) {
+		return nil, fail(ErrInvalidDevice, "there is no device %d; the devices are 0 to %d (the machine's `gpus` sets how many)", index, len(p.devices)-1)
+	}
+	return p.devices[index], nil
+}
+
+// DeviceCount returns how many GPUs the process sees.
+func (r *Runtime) DeviceCount() int { return len(r.devices) }
+
+// Device returns the thread's current device, which is 0 at first.
+func (r *Runtime) Device() int { return r.current.index }
+
+// SetDevice chooses the device of the thread's later allocations, new streams and null-stream work.
+func (r *Runtime) SetDevice(index int) error {
+	return r.api("hipSetDevice", func() error {
+		d, err := r.deviceAt(index)
+		if err == nil {
+			r.current = d
+		}
+		return err
+	})
+}
+
+// DeviceSynchronize waits for the process's work on the current device.
+func (r *Runtime) DeviceSynchronize() error {
+	return r.api("hipDeviceSynchronize", func() error { return r.drainDevice(r.current) })
+}
+
+// DeviceReset waits for the current device, then destroys the process's streams and frees its
+// allocations there. Modules stay usable, with their variables as at first. After a fault it
+// drops all the process's unfinished work instead of waiting, and clears the fault.
+func (r *Runtime) DeviceReset() error {
+	return r.api("hipDeviceReset", func() error {
+		d := r.current
+		if err := r.drainDevice(d); r.closed || err != nil && r.failure == nil {
+			return err
+		}
+		if r.failure != nil {
+			r.recoverQueues()
+			if err := r.drainDevice(d); err != nil {
+				return err
+			}
+		}
+		for _, s := range d.streams {
+			s.destroyed = true
+		}
+		for len(d.queues) > 0 {
+			r.destroyQueue(d, d.queues[0])
+		}
+		d.null, d.streams, d.stackSize = nil, nil, r.config.StackSize
+		for _, m := range r.modules {
+			m.unloadFrom(d)
+		}
+		d.services.close()
+		d.closeCopies()
+		r.resources.drop(d)
+		// In the order of addresses, so that every run frees alike.
+		for _, a := range slices.SortedFunc(maps.Values(r.allocations.byRegion), func(a, b *allocation) int { return cmp.Compare(a.region.PA, b.region.PA) }) {
+			if a.device == d && !a.lasting {
+				r.release(a)
+			}
+		}
+		r.resetPeers(d)
+		return nil
+	})
+}
+
+// StackSize returns the stack that the current device gives a work-item whose kernel recurses or calls through pointers.
+func (r *Runtime) StackSize() sim.Bytes {
+	r.lock()
+	defer r.unlock()
+	return r.current.stackSize
+}
+
+// SetStackSize changes StackSize for later launches.
+func (r *Runtime) SetStackSize(size sim.Bytes) error {
+	return r.api("hipDeviceSetLimit", func() error {
+		if size > maxScratch {
+			return fail(ErrInvalidValue, "a stack of %v is more than the %v that a work-item can have", size, maxScratch)
+		}
+		r.current.stackSize = size.RoundUp(16)
+		return nil
+	})
+}

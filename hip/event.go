@@ -1,0 +1,193 @@
+package hip
+
+import (
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// EventFlags are the flags of hipEventCreateWithFlags.
+type EventFlags uint32
+
+// The flags.
+const (
+	EventBlockingSync       EventFlags = 0x1
+	EventDisableTiming      EventFlags = 0x2
+	EventInterprocess       EventFlags = 0x4
+	EventDisableSystemFence EventFlags = 0x20000000
+	EventReleaseToDevice    EventFlags = 0x40000000
+	EventReleaseToSystem    EventFlags = 0x80000000
+)
+
+// Event marks a point in a stream, to wait for it or to time it.
+type Event struct {
+	process   *process
+	flags     EventFlags
+	destroyed bool
+	last      *milestone // nil until it is recorded
+
+	// Where it was last recorded, if that was in a capture:
+	recording *recording
+	frontier  []*GraphNode
+}
+
+// milestone is one recording of an event.
+type milestone struct {
+	reached signal
+	time    sim.Time
+}
+
+func (r *Runtime) checkEvent(e *Event) error {
+	switch {
+	case e == nil || e.process != r.process:
+		return fail(ErrInvalidHandle, "the event is nil, or not one of this process")
+	case e.destroyed:
+		return fail(ErrInvalidHandle, "the event has been destroyed")
+	}
+	return nil
+}
+
+// reached returns the signal of an event's last recording.
+func (r *Runtime) reached(e *Event) (signal, error) {
+	if err := r.checkEvent(e); err != nil {
+		return signal{}, err
+	}
+	if e.recording.active() {
+		return signal{}, e.recording.invalidate(ErrCapturedEvent, "the event was recorded in a capture that has not ended")
+	}
+	if e.last == nil {
+		return signal{}, r.failure
+	}
+	return e.last.reached, r.failure
+}
+
+// EventCreate makes an event.
+func (r *Runtime) EventCreate(flags EventFlags) (*Event, error) {
+	return apiValue(r, "hipEventCreate", func() (*Event, error) {
+		const known = EventBlockingSync | EventDisableTiming | EventInterprocess | EventDisableSystemFence | EventReleaseToDevice | EventReleaseToSystem
+		if flags&^known != 0 {
+			return nil, fail(ErrInvalidValue, "unknown event flags %#x", uint32(flags&^known))
+		}
+		return &Event{process: r.process, flags: flags}, nil
+	})
+}
+
+// EventDestroy releases an event. Work that waits for it is not affected.
+func (r *Runtime) EventDestroy(e *Event) error {
+	return r.api("hipEventDestroy", func() error {
+		err := r.checkEvent(e)
+		if err == nil {
+			e.destroyed = true
+		}
+		return err
+	})
+}
+
+// EventRecord sets an event to the point after a stream's work so far.
+func (r *Runtime) EventRecord(e *Event, s *Stream) error {
+	return r.onStream("hipEventRecord", s, func(s *Stream) error {
+		if err := r.checkEvent(e); err != nil {
+			return err
+		}
+		if s.capturing() {
+			e.recording, e.frontier = s.recording, s.frontier
+			return nil
+		}
+		return r.record(e, s)
+	})
+}
+
+func (r *Runtime) record(e *Event, s *Stream) (err error) {
+	m := &milestone{}
+	if s.id == 0 && r.config.NullStreamSync == "host" {
+		err = r.drain(s)
+		m.time = r.engine.Now()
+	} else {
+		release := memory.ScopeSystem
+		if e.flags&(EventDisableSystemFence|EventReleaseToDevice) != 0 {
+			release = memory.ScopeAgent
+		}
+		m.reached, err = r.mark(s, release, func(d *sim.Dispatch) { m.time = d.End })
+	}
+	if err == nil {
+		e.last, e.recording, e.frontier = m, nil, nil
+	}
+	return err
+}
+
+// EventSynchronize waits until an event is reached. One that was never recorded has been.
+func (r *Runtime) EventSynchronize(e *Event) error {
+	return r.api("hipEventSynchronize", func() error {
+		reached, err := r.reached(e)
+		if err != nil {
+			return err
+		}
+		return r.waitAs(reached, yielding)
+	})
+}
+
+// EventQuery reports whether an event has been reached. Each call takes time, so polling makes progress.
+func (r *Runtime) EventQuery(e *Event) (bool, error) {
+	return apiValue(r, "hipEventQuery", func() (bool, error) {
+		reached, err := r.reached(e)
+		return err == nil && reached.done(), err
+	})
+}
+
+func (r *Runtime) eventTime(e *Event) (sim.Time, error) {
+	switch reached, err := r.reached(e); {
+	case err != nil:
+		return 0, err
+	case e.flags&EventDisableTiming != 0:
+		return 0, fail(ErrInvalidHandle, "the event was created with timing disabled")
+	case e.last == nil:
+		return 0, fail(ErrInvalidHandle, "the event has not been recorded")
+	case !reached.done():
+		return 0, fail(ErrNotReady, "the event has not been reached; synchronize first")
+	}
+	return e.last.time, nil
+}
+
+// EventTime returns when an event was reached.
+func (r *Runtime) EventTime(e *Event) (sim.Time, error) {
+	return apiValue(r, "hipEventElapsedTime", func() (sim.Time, error) { return r.eventTime(e) })
+}
+
+// EventElapsed returns the time from one reached event to another.
+func (r *Runtime) EventElapsed(start, stop *Event) (sim.Time, error) {
+	return apiValue(r, "hipEventElapsedTime", func() (sim.Time, error) {
+		from, err := r.eventTime(start)
+		if err != nil {
+			return 0, err
+		}
+		to, err := r.eventTime(stop)
+		if err != nil {
+			return 0, err
+		}
+		return to - from, nil
+	})
+}
+
+// StreamWaitEvent holds a stream's later work until the event's last recording is reached.
+func (r *Runtime) StreamWaitEvent(s *Stream, e *Event) error {
+	return r.onStream("hipStreamWaitEvent", s, func(s *Stream) error {
+		if err := r.checkEvent(e); err != nil {
+			return err
+		}
+		if e.recording.active() {
+			return e.recording.join(s, e.frontier)
+		}
+		if s.capturing() {
+			return s.captureAs(WaitEventNode, func(r *Runtime, s *Stream) error { return r.follow(s, e) })
+		}
+		return r.follow(s, e)
+	})
+}
+
+func (r *Runtime) follow(s *Stream, e *Event) error {
+	reached, err := r.reached(e)
+	if err != nil || reached.done() {
+		return err
+	}
+	r.debugf(DebugSync, "%v follows an event, by signal %v", s, reached.addr())
+	return r.holdUntil(s, []signal{reached})
+}

@@ -1,0 +1,39 @@
+package hip
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+// faulted makes a fault of one of the process's devices its sticky failure.
+func (p *process) faulted(err error) {
+	code := ErrLaunchFailure
+	if _, ok := errors.AsType[*memory.PageFault](err); ok {
+		code = ErrIllegalAddress
+	}
+	if p.asserted {
+		code, p.asserted = ErrAssert, false
+	}
+	if p.failure == nil {
+		p.failure = &Error{Code: code, Err: err}
+	}
+}
+
+// stalled explains a wait that the engine ended: a deadlock, the time limit or an interrupt.
+func (p *process) stalled(err error) error {
+	err = fmt.Errorf("%w at %s", err, p.engine.Now().Rounded())
+	if waits := p.node.Diagnose(); waits != "" {
+		err = fmt.Errorf("%w\n%s", err, waits)
+	}
+	return &Error{Code: ErrLaunchTimeOut, Err: err}
+}
+
+// recoverQueues drops the work that a failure has stopped.
+func (p *process) recoverQueues() {
+	for _, d := range p.devices {
+		d.cp.Recover()
+	}
+	p.failure = nil
+}

@@ -1,0 +1,265 @@
+package hip
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Limits of a launch.
+const (
+	MaxBlock             = 1024 // work-items in a workgroup
+	maxLDS     sim.Bytes = 64 * sim.KiB
+	maxScratch sim.Bytes = 128*sim.KiB - 16 // for each work-item
+)
+
+// Dim3 is a size in up to three dimensions. A Y or Z of 0 means 1.
+type Dim3 struct{ X, Y, Z int }
+
+func (d Dim3) sizes() [3]int { return [3]int{d.X, cmp.Or(d.Y, 1), cmp.Or(d.Z, 1)} }
+
+func (d Dim3) String() string {
+	n := d.sizes()
+	return fmt.Sprintf("%dx%dx%d", n[0], n[1], n[2])
+}
+
+// LaunchConfig is the shape of a launch.
+type LaunchConfig struct {
+	// Grid counts workgroups, and Block the work-items of one.
+	Grid, Block Dim3
+	// Items, in place of Grid, counts work-items. The last workgroups may then be partial.
+	Items Dim3
+	// Shared is each workgroup's dynamic LDS.
+	Shared sim.Bytes
+	// Stream is nil for the null stream.
+	Stream *Stream
+
+	// Cooperative refuses a grid that is not resident all at once, and lets the kernel synchronize the whole of it.
+	Cooperative bool
+	// AnyOrder lets the kernel overlap the stream's earlier kernels.
+	AnyOrder bool
+	// Start and Stop, if set, are recorded at the kernel's own start and end.
+	Start, Stop *Event
+
+	// Offset and Dimensions are OpenCL's global offset and work_dim. Dimensions 0 means 3.
+	Offset     [3]uint64
+	Dimensions int
+}
+
+// shape checks a launch, and fills in the sizes of its packet.
+func (c *LaunchConfig) shape(k *Kernel, d *device, p *cp.Packet) error {
+	block, grid, threads := c.Block.sizes(), c.Grid.sizes(), 1
+	if c.Items != (Dim3{}) {
+		if grid = c.Items.sizes(); c.Grid != (Dim3{}) {
+			return fail(ErrInvalidConfiguration, "give either Grid or Items, not both")
+		}
+	}
+	for i := range 3 {
+		if block[i] < 1 || block[i] > MaxBlock || threads*block[i] > MaxBlock {
+			return fail(ErrInvalidConfiguration, "the block is %v, but must have from 1 to %d work-items", c.Block, MaxBlock)
+		}
+		threads *= block[i]
+		items := grid[i]
+		if c.Items == (Dim3{}) && items > 0 && items <= math.MaxUint32 {
+			items *= block[i]
+		}
+		if items < 1 || items > math.MaxUint32 {
+			return fail(ErrInvalidConfiguration, "the grid is %v, but must have from 1 to %d work-items in each dimension", cmp.Or(c.Items, c.Grid), uint32(math.MaxUint32))
+		}
+		p.Workgroup[i], p.Grid[i] = uint16(block[i]), uint32(items)
+		if required := k.code.RequiredWorkgroupSize; required[0] != 0 && int(required[i]) != block[i] {
+			return fail(ErrInvalidConfiguration, "the block is %v, but %s was compiled for %dx%dx%d", c.Block, k.name, required[0], required[1], required[2])
+		}
+	}
+	if most := k.MaxBlock(); threads > most {
+		return fail(ErrInvalidConfiguration, "the block has %d work-items, but %s was compiled for at most %d", threads, k.name, most)
+	}
+	if c.Dimensions < 0 || c.Dimensions > 3 {
+		return fail(ErrInvalidConfiguration, "a launch has 1 to 3 dimensions, not %d", c.Dimensions)
+	}
+	static := sim.Bytes(k.code.Descriptor.GroupSegmentSize)
+	if limit := d.ldsLimit(); c.Shared > limit || static+c.Shared > limit {
+		return fail(ErrInvalidValue, "%s needs %d bytes of LDS and %d of dynamic LDS, but a workgroup can have %v", k.name, uint64(static), uint64(c.Shared), limit)
+	}
+	p.Dimensions, p.LDS, p.Scratch = cmp.Or(c.Dimensions, 3), uint32(static+c.Shared), k.code.Descriptor.PrivateSegmentSize
+	if k.code.Descriptor.DynamicStack || k.code.DynamicStack {
+		p.Scratch += uint32(d.stackSize)
+	}
+	return nil
+}
+
+func (d *device) ldsLimit() sim.Bytes { return min(maxLDS, d.config.CU.LDS.Size) }
+
+// Launch queues a kernel. Each argument is checked against the kernel's metadata, and may be:
+//
+//   - a [Ptr], or nil, for a pointer;
+//   - an int or uint, which takes the argument's size if it fits;
+//   - any value of fixed size, such as a float32, an int64, an array or a struct, of exactly the argument's size;
+//   - a []byte of exactly that size;
+//   - a [LocalMemory], for an OpenCL __local pointer.
+//
+// A kernel with no metadata gets its arguments one after another, each aligned to its size.
+func (r *Runtime) Launch(k *Kernel, c LaunchConfig, args ...any) (err error) {
+	defer r.leave(&err)
+	if err := r.enter("hipModuleLaunchKernel"); err != nil {
+		return err
+	}
+	if err := r.checkKernel(k); err != nil {
+		return err
+	}
+	if r.kernarg, err = k.pack(r.kernarg[:0], args, &c.Shared); err != nil {
+		return err
+	}
+	return r.launch(k, c, r.kernarg)
+}
+
+// LaunchRaw is Launch with the explicit arguments already laid out as [Kernel.Args] says.
+func (r *Runtime) LaunchRaw(k *Kernel, c LaunchConfig, kernarg []byte) (err error) {
+	defer r.leave(&err)
+	if err := r.enter("hipModuleLaunchKernel"); err != nil {
+		return err
+	}
+	if err := r.checkKernel(k); err != nil {
+		return err
+	}
+	if need := k.ArgSize(); len(kernarg) < need {
+		return fail(ErrInvalidValue, "%s takes %d bytes of arguments, but got %d", k.name, need, len(kernarg))
+	}
+	return r.launch(k, c, kernarg)
+}
+
+func (r *Runtime) checkKernel(k *Kernel) error {
+	if k == nil || k.module == nil || k.module.process != r.process || k.module.unloaded {
+		return fail(ErrInvalidDeviceFunction, "the kernel is nil, or its module is not loaded in this process")
+	}
+	return nil
+}
+
+func (r *Runtime) launch(k *Kernel, c LaunchConfig, kernarg []byte) error {
+	s, err := r.stream(c.Stream)
+	if err != nil {
+		return err
+	}
+	if s.capturing() {
+		return captureLaunch(s, k, c, slices.Clone(kernarg))
+	}
+	if err := r.spend(r.config.Launch); err != nil {
+		return err
+	}
+	if _, err := r.dispatch(s, k, c, kernarg, nil); err != nil || !r.config.LaunchBlocking {
+		return err
+	}
+	return r.drain(s)
+}
+
+func captureLaunch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte) error {
+	if err := c.shape(k, s.device, &cp.Packet{}); err != nil {
+		return err
+	}
+	return s.captureAs(KernelNode, func(r *Runtime, s *Stream) error {
+		_, err := r.dispatch(s, k, c, kernarg, nil)
+		return err
+	})
+}
+
+// dispatch writes a kernel's arguments and packet, as the stream's next work, and returns the packet's index.
+// If ended is set, it gets the kernel's record in place of the observers.
+func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte, ended func(*sim.Dispatch)) (uint64, error) {
+	d := s.device
+	l := launching{packet: cp.Packet{Type: cp.KernelDispatch, Barrier: !c.AnyOrder, Acquire: memory.ScopeAgent, Release: memory.ScopeAgent},
+		note: cp.Note{Origin: r.origin(s), KernelID: k.id, Kernel: k.name, Quiet: ended != nil, Done: ended}}
+	if err := c.shape(k, d, &l.packet); err != nil {
+		return 0, err
+	}
+	if err := d.checkFit(k, &c, &l.packet); err != nil {
+		return 0, err
+	}
+	image, err := r.image(k.module, d)
+	if err != nil {
+		return 0, err
+	}
+	after, err := r.packetDependencies(s)
+	if err != nil {
+		return 0, err
+	}
+	if len(after) > 0 {
+		if _, err := r.marker(s, after, memory.ScopeNone, nil); err != nil {
+			return 0, err
+		}
+	}
+	size := max(sim.Bytes(k.code.KernargSize), sim.Bytes(k.code.Descriptor.KernargSize), sim.Bytes(len(kernarg)))
+	at, segment, err := r.reserve(s, size)
+	if err != nil {
+		return 0, err
+	}
+	clear(segment[copy(segment, kernarg):])
+	if c.Start != nil || c.Stop != nil {
+		if err := r.bracket(&l, c.Start, c.Stop); err != nil {
+			return 0, err
+		}
+	}
+	if err := r.writeHidden(segment, s, k, &c, &l); err != nil {
+		return 0, err
+	}
+	l.packet.Descriptor, l.packet.Kernarg = image.Base+memory.VAddr(k.code.DescriptorOffset), at
+	if s.foreign {
+		l.packet.Acquire = memory.ScopeSystem // a copy may have written behind the caches
+	}
+	if l.note.Functional = r.node.Options.Functional; !l.note.Quiet {
+		r.dispatches++
+		l.note.DispatchID, l.note.Functional = r.dispatches, r.node.Options.Untimed(k.name, r.dispatches)
+	}
+	s.foreign, s.unmarked = false, true
+	s.operations++
+	index := s.queue.Submit(&l.packet, &l.note)
+	if l.printf != nil { // as in ROCm, a launch that may print through a buffer waits for its kernel
+		return index, cmp.Or(r.drain(s), r.returnPrintf(d, k, l.printf))
+	}
+	return index, nil
+}
+
+// launching is a packet on its way to a queue.
+type launching struct {
+	packet cp.Packet
+	note   cp.Note
+	printf *allocation
+}
+
+// onEnd adds to what happens when the kernel ends.
+func (l *launching) onEnd(f func(*sim.Dispatch)) {
+	if earlier := l.note.Done; earlier != nil {
+		l.note.Done = func(d *sim.Dispatch) { earlier(d); f(d) }
+	} else {
+		l.note.Done = f
+	}
+}
+
+// bracket records events at the timestamps of the kernel's own signal.
+func (r *Runtime) bracket(l *launching, start, stop *Event) error {
+	for _, e := range []*Event{start, stop} {
+		if e != nil {
+			if err := r.checkEvent(e); err != nil {
+				return err
+			}
+		}
+	}
+	done, err := r.newSignal()
+	if err != nil {
+		return err
+	}
+	began, ended := &milestone{reached: done}, &milestone{reached: done}
+	l.packet.Completion, l.packet.Release = done.addr(), memory.ScopeSystem
+	l.onEnd(func(d *sim.Dispatch) { began.time, ended.time = d.Start, d.End })
+	if start != nil {
+		start.last, start.recording = began, nil
+	}
+	if stop != nil {
+		stop.last, stop.recording = ended, nil
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package hip
+
+import (
+	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Occupancy is how many workgroups one multiprocessor holds at once. That is a CU, or a pair of them on RDNA.
+type Occupancy struct {
+	Workgroups int
+	Limit      cu.Limit // the resource that allows no more
+}
+
+func (d *device) occupancy(k *Kernel, block int, shared sim.Bytes) Occupancy {
+	descriptor, target := &k.code.Descriptor, d.config.Target
+	demand := cu.Demand{WaveSize: descriptor.WaveSize(), Registers: descriptor.VGPRs(target), SGPRs: descriptor.SGPRs(target),
+		LDS: sim.Bytes(descriptor.GroupSegmentSize) + shared}
+	if target == isa.GFX908 {
+		demand.Registers += descriptor.AGPRs(target)
+	}
+	if shared > d.ldsLimit() || demand.LDS > d.ldsLimit() {
+		return Occupancy{0, cu.LimitLDS}
+	}
+	groups, limit := d.gpu.CU.Occupancy(demand, (block+demand.WaveSize-1)/demand.WaveSize)
+	return Occupancy{groups, limit}
+}
+
+func workgroupsOf(p *cp.Packet) float64 {
+	groups := 1.0 // a float, since three dimensions can overflow an integer
+	for i, items := range p.Grid {
+		groups *= float64((items-1)/uint32(p.Workgroup[i]) + 1)
+	}
+	return groups
+}
+
+// checkFit refuses a launch that the device cannot hold.
+func (d *device) checkFit(k *Kernel, c *LaunchConfig, p *cp.Packet) error {
+	block := int(p.Workgroup[0]) * int(p.Workgroup[1]) * int(p.Workgroup[2])
+	o := d.occupancy(k, block, c.Shared)
+	if o.Workgroups == 0 {
+		return fail(ErrLaunchOutOfResources, "a compute unit has too few %s for one workgroup of %d work-items of %s", o.Limit, block, k.name)
+	}
+	if resident := o.Workgroups * len(d.gpu.CU.Units); c.Cooperative && workgroupsOf(p) > float64(resident) {
+		return fail(ErrCooperativeLaunchTooLarge, "the grid has %.0f workgroups, but the device's %s hold only %d of %s at once", workgroupsOf(p), o.Limit, resident, k.name)
+	}
+	return nil
+}
+
+// Occupancy returns how many workgroups of a kernel fit, given their work-items and dynamic LDS.
+// It asks the same model that places them.
+func (r *Runtime) Occupancy(k *Kernel, block int, shared sim.Bytes) (Occupancy, error) {
+	return apiValue(r, "hipOccupancyMaxActiveBlocksPerMultiprocessor", func() (Occupancy, error) {
+		if err := r.checkKernel(k); err != nil {
+			return Occupancy{}, err
+		}
+		if block < 1 {
+			return Occupancy{}, fail(ErrInvalidValue, "a block cannot have %d work-items", block)
+		}
+		if block > k.MaxBlock() {
+			return Occupancy{0, cu.LimitSlots}, nil
+		}
+		return r.current.occupancy(k, block, shared), nil
+	})
+}
+
+// BestBlock returns the largest block that keeps the most work-items resident, and the grid
+// that then fills the device. A limit other than 0 bounds the block.
+func (r *Runtime) BestBlock(k *Kernel, shared sim.Bytes, limit int) (grid, block int, err error) {
+	err = r.api("hipOccupancyMaxPotentialBlockSize", func() error {
+		if err := r.checkKernel(k); err != nil {
+			return err
+		}
+		if limit <= 0 || limit > k.MaxBlock() {
+			limit = k.MaxBlock()
+		}
+		wave := k.code.Descriptor.WaveSize()
+		for size := limit; size > 0; size = (size - 1) / wave * wave {
+			if groups := r.current.occupancy(k, size, shared).Workgroups * len(r.current.gpu.CU.Units); groups*size > grid*block {
+				grid, block = groups, size
+			}
+		}
+		return nil
+	})
+	return grid, block, err
+}

@@ -1,0 +1,169 @@
+package hip
+
+import (
+	"slices"
+
+	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// order is where a stream's work has got to.
+//
+// Packets of one queue follow each other by their barrier bits, so a kernel needs
+// no signal. Only when something else must follow it (a copy, another queue, the
+// host) is a marker put behind it: a barrier packet that releases and signals.
+type order struct {
+	tail     signal // ends the last work that has a signal
+	foreign  bool   // the last work is outside the queue: on an SDMA ring, or the host's
+	unmarked bool   // kernels have followed tail
+	// operations counts the stream's work. The other two say how much of it the
+	// null stream already follows, and how much of the null stream's this one does.
+	operations, followedByNull, followsNull uint64
+}
+
+// advance makes work outside the queue the stream's last.
+func (s *Stream) advance(done signal) {
+	s.tail, s.foreign, s.unmarked = done, true, false
+	s.operations++
+}
+
+// fence returns a signal that is done once all the stream's work so far is.
+func (r *Runtime) fence(s *Stream) (signal, error) {
+	if s.unmarked {
+		return r.marker(s, nil, memory.ScopeSystem, nil)
+	}
+	return s.tail, nil
+}
+
+// marker queues barrier packets that wait for the queue's earlier packets and for after.
+func (r *Runtime) marker(s *Stream, after []signal, release memory.Scope, ended func(*sim.Dispatch)) (signal, error) {
+	done, err := r.newSignal(after...)
+	if err != nil {
+		return signal{}, err
+	}
+	for left := done.waitsFor(); ; {
+		packet, note := cp.Packet{Type: cp.BarrierAnd, Barrier: true}, cp.Note{Origin: r.origin(s)}
+		if left = left[copy(packet.Depends[:], left):]; len(left) == 0 {
+			packet.Release, packet.Completion, note.Done = release, done.addr(), ended
+		}
+		if _, _, err := r.reserve(s, 0); err != nil {
+			return signal{}, err
+		}
+		s.queue.Submit(&packet, &note)
+		if len(left) == 0 {
+			// Without a system-scope release the kernels' writes may still be in L2.
+			s.tail, s.unmarked = done, s.unmarked && release != memory.ScopeSystem
+			return done, nil
+		}
+	}
+}
+
+// implicit returns the signals that the null-stream rules put before the stream's next work:
+// the null stream follows every blocking stream of its device, and each of those follows it.
+// If that work is a packet, other packets of its queue are ahead of it already.
+func (r *Runtime) implicit(s *Stream, packet bool) (after []signal, err error) {
+	follow := func(other *Stream, followed *uint64) error {
+		if *followed == other.operations {
+			return nil
+		}
+		if packet && other.queue == s.queue && !other.foreign {
+			*followed = other.operations
+			return nil
+		}
+		done, err := r.fence(other)
+		if *followed = other.operations; err != nil || done.done() {
+			return err
+		}
+		if r.config.NullStreamSync == "host" {
+			r.debugf(DebugSync, "the host waits for %v before it gives work to %v", other, s)
+			return r.waitAs(done, yielding)
+		}
+		r.debugf(DebugSync, "%v follows %v", s, other)
+		after = append(after, done)
+		return nil
+	}
+	null := s.device.null
+	switch {
+	case s == null:
+		for _, other := range s.device.streams {
+			if other == null || other.options.NonBlocking {
+				continue
+			}
+			if other.capturing() {
+				return nil, other.recording.invalidate(ErrCaptureImplicit, "work on the null stream would follow %v, which is capturing", other)
+			}
+			if err := follow(other, &other.followedByNull); err != nil {
+				return nil, err
+			}
+		}
+	case null != nil && !s.options.NonBlocking:
+		err = follow(null, &s.followsNull)
+	}
+	return after, err
+}
+
+// dependencies returns the signals that the stream's next work must wait for, if it runs outside the queue.
+func (r *Runtime) dependencies(s *Stream) ([]signal, error) {
+	after, err := r.implicit(s, false)
+	if err != nil {
+		return nil, err
+	}
+	own, err := r.fence(s)
+	return slices.DeleteFunc(append(after, own), signal.done), err
+}
+
+// packetDependencies is dependencies for a packet of the stream's queue.
+func (r *Runtime) packetDependencies(s *Stream) ([]signal, error) {
+	after, err := r.implicit(s, true)
+	if s.foreign && !s.tail.done() {
+		after = append(after, s.tail)
+	}
+	return after, err
+}
+
+// mark queues a marker as the stream's next work, after extra too.
+func (r *Runtime) mark(s *Stream, release memory.Scope, ended func(*sim.Dispatch), extra ...signal) (signal, error) {
+	after, err := r.packetDependencies(s)
+	if err != nil {
+		return signal{}, err
+	}
+	s.operations++
+	return r.marker(s, append(after, extra...), release, ended)
+}
+
+// drain blocks the thread until the stream's work, and all that its next work would follow, has ended.
+// Other threads may make calls meanwhile.
+func (r *Runtime) drain(s *Stream) error {
+	after, err := r.implicit(s, false)
+	if err != nil {
+		return err
+	}
+	own, err := r.fence(s)
+	if err != nil {
+		return err
+	}
+	return r.waitAll(append(after, own))
+}
+
+// drainDevice blocks the thread until all the process's work on a device has ended.
+func (r *Runtime) drainDevice(d *device) error {
+	var tails []signal
+	for _, s := range slices.Clone(d.streams) {
+		done, err := r.fence(s)
+		if err != nil {
+			return err
+		}
+		tails = append(tails, done)
+	}
+	return r.waitAll(tails)
+}
+
+func (r *Runtime) waitAll(signals []signal) error {
+	for _, s := range signals {
+		if err := r.waitAs(s, yielding); err != nil {
+			return err
+		}
+	}
+	return r.failure
+}

@@ -1,0 +1,164 @@
+package hip
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Properties is all that HIP, OpenCL and `gfxsim info` report of a device.
+type Properties struct {
+	Name string     `json:"name"` // of the board
+	Arch isa.Target `json:"arch"`
+	// ArchName is the target with its features, as in "gfx90a:sramecc+:xnack-".
+	ArchName string `json:"arch_name"`
+	Major    int    `json:"major"`
+	Minor    int    `json:"minor"`
+	PCIBus   int    `json:"pci_bus"`
+	// Integrated says that the device's memory is the host's.
+	Integrated bool `json:"integrated"`
+	LargeBAR   bool `json:"large_bar"`
+
+	// Multiprocessors are CUs, or pairs of them on RDNA.
+	Multiprocessors             int `json:"multiprocessors"`
+	SIMDsPerMultiprocessor      int `json:"simds_per_multiprocessor"`
+	MaxThreadsPerMultiprocessor int `json:"max_threads_per_multiprocessor"`
+	WarpSize                    int `json:"warp_size"`
+	RegsPerBlock                int `json:"regs_per_block"`
+
+	ClockKHz       int `json:"clock_khz"`
+	MemoryClockKHz int `json:"memory_clock_khz"`
+	MemoryBusWidth int `json:"memory_bus_width"` // in bits
+	MemoryChannels int `json:"memory_channels"`  // as the runtime reckons them: one for each 32 bits
+	// TimestampFrequency is what HIP calls clockInstructionRate, and takes to be in kHz.
+	TimestampFrequency int `json:"timestamp_frequency"`
+
+	// Sizes, in bytes. L2 is that of one XCD.
+	GlobalMemory                  uint64 `json:"global_memory"`
+	ConstantMemory                uint64 `json:"constant_memory"`
+	SharedMemoryPerBlock          uint64 `json:"shared_memory_per_block"`
+	SharedMemoryPerMultiprocessor uint64 `json:"shared_memory_per_multiprocessor"`
+	L1Size                        uint64 `json:"l1_size"`
+	L1Line                        uint64 `json:"l1_line"`
+	L2Size                        uint64 `json:"l2_size"`
+	PrintfBuffer                  uint64 `json:"printf_buffer"`
+
+	MaxThreadsPerBlock int    `json:"max_threads_per_block"`
+	MaxGrid            [3]int `json:"max_grid"`
+	// PreferredWorkgroup is what OpenCL reports as CL_DEVICE_MAX_WORK_GROUP_SIZE, and MaxWorkgroup
+	// what it allows. They differ, and have queries of their own, only if SplitWorkgroup is set.
+	PreferredWorkgroup int  `json:"preferred_workgroup"`
+	MaxWorkgroup       int  `json:"max_workgroup"`
+	SplitWorkgroup     bool `json:"split_workgroup"`
+
+	CooperativeLaunch bool     `json:"cooperative_launch"`
+	SVM               SVM      `json:"svm_capabilities"`
+	Features          Features `json:"features"`
+	// Build is the runtime's version, as in "AMD-APP (2222.0)".
+	Build string `json:"build"`
+}
+
+// SVM is the bits of CL_DEVICE_SVM_CAPABILITIES.
+type SVM uint8
+
+// The capabilities.
+const (
+	SVMCoarseBuffer SVM = 1 << iota
+	SVMFineBuffer
+	SVMFineSystem
+	SVMAtomics // shared with the host; a device's own atomics always work
+)
+
+// Features is the bits of hipDeviceArch_t, in the order of FeatureNames.
+type Features uint32
+
+// FeatureNames lists the flags of hipDeviceArch_t.
+func FeatureNames() []string {
+	return []string{"hasGlobalInt32Atomics", "hasGlobalFloatAtomicExch", "hasSharedInt32Atomics", "hasSharedFloatAtomicExch",
+		"hasFloatAtomicAdd", "hasGlobalInt64Atomics", "hasSharedInt64Atomics", "hasDoubles", "hasWarpVote", "hasWarpBallot",
+		"hasWarpShuffle", "hasFunnelShift", "hasThreadFenceSystem", "hasSyncThreadsExt", "hasSurfaceFuncs", "has3dGrid", "hasDynamicParallelism"}
+}
+
+func features(legacy bool) (set Features) {
+	for i, name := range FeatureNames() {
+		switch name {
+		case "hasFunnelShift", "hasSyncThreadsExt", "hasSurfaceFuncs", "hasDynamicParallelism":
+		case "hasFloatAtomicAdd", "hasThreadFenceSystem":
+			if !legacy {
+				set |= 1 << i
+			}
+		default:
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
+func archName(t isa.Target) string {
+	switch {
+	case t == isa.GFX900:
+		return t.String() + ":xnack-"
+	case t.Major() == 9:
+		return t.String() + ":sramecc+:xnack-"
+	}
+	return t.String()
+}
+
+func svm(c *machine.Config) SVM {
+	switch buffers := SVMCoarseBuffer | SVMFineBuffer; {
+	case c.Runtime.NonCoherentMemory:
+		return 0
+	case c.GPU.SharedMemory:
+		return buffers | SVMFineSystem | SVMAtomics
+	case c.GPU.Target.Major() >= 8:
+		return buffers | SVMAtomics
+	default:
+		return buffers
+	}
+}
+
+// Describe returns the properties of one of a machine's GPUs, without starting it.
+func Describe(c *machine.Config, gpu int) Properties {
+	const kHz = 1000
+	g, unit := &c.GPU, 1
+	if g.Target.RDNA() {
+		unit = 2
+	}
+	p := Properties{
+		Name: g.Product, Arch: g.Target, ArchName: archName(g.Target), PCIBus: gpu + 1, Integrated: g.SharedMemory, LargeBAR: c.Links.LargeBAR,
+		Multiprocessors: g.TotalCUs() / unit, SIMDsPerMultiprocessor: g.CU.SIMDs * unit, WarpSize: g.Target.DefaultWaveSize(),
+		RegsPerBlock: int(min(g.CU.VGPRFile*sim.Bytes(g.CU.SIMDs), 256*sim.KiB) / 4),
+		ClockKHz:     int(g.Clock / kHz), MemoryClockKHz: int(g.MemoryClock / kHz), MemoryBusWidth: g.MemoryBus, MemoryChannels: g.MemoryBus / 32,
+		TimestampFrequency: 1_000_000,
+		GlobalMemory:       uint64(g.Memory.DRAM.Size), ConstantMemory: math.MaxInt32,
+		SharedMemoryPerBlock: uint64(min(maxLDS, g.CU.LDS.Size)), SharedMemoryPerMultiprocessor: uint64(g.CU.LDS.Size),
+		L1Size: uint64(g.CU.L1.Size), L1Line: uint64(g.CU.L1.Line), L2Size: uint64(g.Memory.L2.Size), PrintfBuffer: uint64(c.Runtime.PrintfBuffer),
+		MaxThreadsPerBlock: MaxBlock, MaxGrid: [3]int{math.MaxInt32, 1 << 16, 1 << 16},
+		PreferredWorkgroup: c.Runtime.PreferredWorkgroup, MaxWorkgroup: c.Runtime.PreferredWorkgroup, SplitWorkgroup: c.Runtime.SplitWorkgroup,
+		CooperativeLaunch: g.Target.Major() >= 9, SVM: svm(c), Features: features(c.Runtime.LegacyProperties),
+		Build: fmt.Sprintf("%d.0", c.Runtime.Build),
+	}
+	p.Major, p.Minor, _ = g.Target.Version()
+	p.MaxThreadsPerMultiprocessor = p.SIMDsPerMultiprocessor * g.CU.Slots * p.WarpSize
+	if p.SplitWorkgroup {
+		p.MaxWorkgroup = MaxBlock
+	}
+	if c.Runtime.LegacyProperties {
+		p.Major, p.Minor, p.RegsPerBlock, p.TimestampFrequency, p.SharedMemoryPerMultiprocessor = 2, 0, 0, 100_000, p.GlobalMemory
+	}
+	return p
+}
+
+// Properties describes a device.
+func (r *Runtime) Properties(index int) (Properties, error) {
+	return apiValue(r, "hipGetDeviceProperties", func() (Properties, error) {
+		d, err := r.deviceAt(index)
+		if err != nil {
+			return Properties{}, err
+		}
+		return Describe(&r.node.Config, d.agent.GPU()), nil
+	})
+}

@@ -1,0 +1,191 @@
+package hip
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Options adjusts a process. The zero value is ready to use.
+type Options struct {
+	// Debug selects the decisions that are explained on Log.
+	Debug Debug
+	// Log takes debug lines and what kernels write to standard error. It defaults to os.Stderr.
+	Log io.Writer
+	// Stdout takes what kernels print. It defaults to os.Stdout.
+	Stdout io.Writer
+	// Visible lists the GPUs that the process sees, in the order of their device numbers. Nil means all.
+	Visible []int
+	// Native is for a program written in C. Host-accessible memory gets the host's own addresses,
+	// and a Ptr that no allocation holds is taken to point at the program's pageable memory.
+	Native bool
+}
+
+// Runtime is one host thread of a process on a node. Like a thread, it has a current device.
+// Give each goroutine its own, from [Runtime.NewThread].
+type Runtime struct {
+	*process
+	thread  int
+	current *device
+	call    sim.APICall // in progress
+	alias   string      // see As
+	alarm   *sim.Event
+	ended   bool
+	kernarg []byte // reused by Launch
+}
+
+// process is what the threads of a program share.
+type process struct {
+	*system
+	processCopyState
+	id      int
+	options Options
+	space   *memory.Space
+	devices []*device
+	closed  bool
+	// failure is why the process's queues have stopped. Waits and submissions return it until a reset.
+	failure error
+
+	allocations allocations
+	signals     signalPool
+	resources   resourceCache
+	modules     []*Module
+	streamCount int
+	threadCount int
+
+	printfHeld, printfAllocated int
+	asserted                    bool // a kernel has printed a failed assertion, so its trap is that
+}
+
+// Open starts a machine, given a preset's name or a file's path and settings
+// such as "gpus=2". Closing the runtime releases the machine.
+func Open(nameOrFile string, settings ...string) (*Runtime, error) {
+	config, err := machine.Load(nameOrFile, settings...)
+	if err != nil {
+		return nil, err
+	}
+	node, err := machine.New(config, machine.Options{})
+	if err != nil {
+		return nil, err
+	}
+	s := newSystem(node)
+	s.ownsNode = true
+	return s.newProcess(Options{})
+}
+
+// New starts the first process of a node, which stays the caller's to close.
+// Further ones come from [Runtime.NewProcess].
+func New(node *machine.Node, options Options) (*Runtime, error) {
+	return newSystem(node).newProcess(options)
+}
+
+func (s *system) newProcess(o Options) (*Runtime, error) {
+	o.Log, o.Stdout = cmp.Or[io.Writer](o.Log, os.Stderr), cmp.Or[io.Writer](o.Stdout, os.Stdout)
+	if o.Visible == nil {
+		for i := range s.node.GPUs {
+			o.Visible = append(o.Visible, i)
+		}
+	}
+	if len(o.Visible) == 0 {
+		return nil, fail(ErrNoDevice, "the list of visible GPUs is empty")
+	}
+	for i, gpu := range o.Visible {
+		if gpu < 0 || gpu >= len(s.node.GPUs) || slices.Contains(o.Visible[:i], gpu) {
+			return nil, fail(ErrInvalidDevice, "the visible GPUs are %v, but each must be from 0 to %d and appear once", o.Visible, len(s.node.GPUs)-1)
+		}
+	}
+	s.processCount++
+	s.openProcesses++
+	p := &process{system: s, id: s.processCount, options: o, space: s.node.Memory.NewSpace()}
+	for i, gpu := range o.Visible {
+		p.devices = append(p.devices, p.newDevice(i, s.node.GPUs[gpu]))
+	}
+	return p.newThread(), nil
+}
+
+func (p *process) newThread() *Runtime {
+	p.threadCount++
+	return &Runtime{process: p, thread: p.threadCount, current: p.devices[0], alarm: p.component.NewEvent(func() {})}
+}
+
+// NewProcess starts another process on the node, with its own address space and
+// queues and this one's options. One goroutine may take turns with several processes.
+func (r *Runtime) NewProcess() (*Runtime, error) {
+	r.lock()
+	defer r.unlock()
+	if r.closed {
+		return nil, errClosed()
+	}
+	return r.newProcess(r.options)
+}
+
+// NewThread returns another thread of this process, for another goroutine, which closes it when done.
+// The order of two threads' calls depends on the real host, so such a run is not reproducible.
+func (r *Runtime) NewThread() *Runtime {
+	r.lock()
+	defer r.unlock()
+	r.extraThreads++
+	return r.newThread()
+}
+
+// Close ends a thread that came from NewThread. On a process's first thread it
+// ends the process, dropping unfinished work and freeing all its memory.
+func (r *Runtime) Close() {
+	r.lock()
+	defer r.unlock()
+	if r.ended {
+		return
+	}
+	r.ended = true
+	if r.thread > 1 {
+		r.extraThreads--
+		return
+	}
+	r.closed, r.failure = true, errClosed()
+	for _, d := range r.devices {
+		d.close()
+	}
+	r.space.Close()
+	if r.openProcesses--; r.openProcesses == 0 && r.ownsNode {
+		r.node.Close()
+	}
+}
+
+func errClosed() error { return fail(ErrDeinitialized, "the runtime is closed") }
+
+// Node returns the hardware, to read its configuration or observe its engine.
+func (r *Runtime) Node() *machine.Node { return r.node }
+
+// Now returns the simulated time.
+func (r *Runtime) Now() sim.Time {
+	r.lock()
+	defer r.unlock()
+	return r.engine.Now()
+}
+
+// Sleep lets d pass on the host while the GPUs go on.
+func (r *Runtime) Sleep(d sim.Time) error {
+	r.lock()
+	defer r.unlock()
+	if r.closed {
+		return errClosed()
+	}
+	if d < 0 || d >= sim.Forever-r.engine.Now() {
+		return fail(ErrInvalidValue, "cannot sleep for %v", d)
+	}
+	r.alarm.After(d)
+	defer r.alarm.Cancel()
+	return r.drive(func() bool { return !r.alarm.Pending() }, yielding|despiteFailure)
+}
+
+// Err returns the fault that has stopped the process's queues, or nil. DeviceReset clears it.
+func (r *Runtime) Err() error {
+	r.lock()
+	defer r.unlock()
+	return r.failure
+}
