@@ -5,9 +5,25 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 )
+
+// ReadFile reads a file for Load, and refuses one past MaxFileSize, or with no end, without reading it.
+func ReadFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	if err := checkFileSize("a file", uint64(info.Size())); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return os.ReadFile(path)
+}
 
 // Load returns the code object for a target, from anything that Bundles reads. Any xnack or sramecc
 // variant will do; LoadFor is for a device that insists. If there is none the error is a *TargetError.
