@@ -1,0 +1,42 @@
+package workloads
+
+// Inputs come straight from the PCG generator, whose sequence is the same in every release of Go.
+
+// floats returns values spread evenly over [-1, 1).
+func (j *job) floats(n int) []float32 {
+	data := make([]float32, n)
+	var bits uint64
+	for i := range data {
+		if bits >>= 32; i%2 == 0 {
+			bits = j.random.Uint64()
+		}
+		data[i] = float32(int32(bits)>>7) / (1 << 24)
+	}
+	return data
+}
+
+// eighths returns odd multiples of 1/8 between -1 and 1. Sums of their products are exact in float32, in
+// any order and fused or not, so a result is checked for equality and no lost term hides in a tolerance.
+func (j *job) eighths(n int) []float32 {
+	data := make([]float32, n)
+	var bits uint64
+	for i := range data {
+		if bits >>= 4; i%16 == 0 {
+			bits = j.random.Uint64()
+		}
+		data[i] = float32(2*int(bits&7)-7) / 8
+	}
+	return data
+}
+
+// below returns a value from 0 to limit-1, for a limit of at most 2^32.
+func (j *job) below(limit uint64) uint32 { return uint32(j.random.Uint64() >> 32 * limit >> 32) }
+
+// integers returns values from 0 to limit-1.
+func (j *job) integers(n int, limit uint64) []uint32 {
+	data := make([]uint32, n)
+	for i := range data {
+		data[i] = j.below(limit)
+	}
+	return data
+}
