@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/sim"
@@ -8,7 +9,7 @@ import (
 
 const maxWays = 16
 
-// Cache is the tags of a set-associative cache with LRU replacement. It holds no
+// Cache is the tags of a set-associative cache. It holds no
 // data, and costs no memory until it is used.
 type Cache struct {
 	sets []set
@@ -20,6 +21,7 @@ type Cache struct {
 	epoch uint32 // sets of another epoch are empty, which makes invalidation free
 
 	dirtySets []uint32
+	policy    Policy // nil for LRU
 }
 
 // Tag is one line's entry.
@@ -42,7 +44,12 @@ type set struct {
 func NewCache(c CacheConfig) Cache { return newCache(c, false) }
 
 func newCache(c CacheConfig, hashed bool) Cache {
-	return Cache{index: newSpread(int(c.Size/c.Line)/c.Ways, hashed), shift: log2(c.Line), ways: uint8(c.Ways), epoch: 1}
+	sets := int(c.Size/c.Line) / c.Ways
+	cache := Cache{index: newSpread(sets, hashed), shift: log2(c.Line), ways: uint8(c.Ways), epoch: 1}
+	if build, err := policies.Get(cmp.Or(c.Policy, lru)); err == nil { // Validate reports an error
+		cache.policy = build(sets, c.Ways)
+	}
+	return cache
 }
 
 // Invalidate drops every line, dirty or not.
@@ -79,6 +86,12 @@ func (c *Cache) access(a PAddr, write bool) (tag *Tag, hit bool, victim PAddr) {
 	hit, victim = way >= 0, noVictim
 	if !hit {
 		way = int(s.order >> ((c.ways - 1) * 4 & 63) & 15)
+	}
+	if c.policy != nil {
+		if full := byte(s.prints[way>>3]>>(way&7*8)) != 0; !hit && full {
+			way = int(uint(c.policy.Victim(int(i))) % uint(c.ways))
+		}
+		c.policy.Touch(int(i), way, a, hit)
 	}
 	tag = &c.tags[uint64(way)*c.index.n+i]
 	bit := uint16(1) << (way & 15)

@@ -88,3 +88,15 @@ func BenchmarkCacheTouch(b *testing.B) {
 		c.Touch(PAddr(i * goldenRatio >> 48))
 	}
 }
+
+func TestFIFOEvictsTheOldestLineHoweverRecentlyUsed(t *testing.T) {
+	for policy, survives := range map[string]bool{"lru": true, "fifo": false} {
+		c := NewCache(CacheConfig{Size: 128, Ways: 2, Line: 64, Policy: policy})
+		for _, a := range []PAddr{0, 64, 0, 128} {
+			c.Touch(a)
+		}
+		_, hit := c.Touch(0)
+		require.Equal(t, survives, hit, policy)
+	}
+	require.ErrorContains(t, CacheConfig{Ways: 1, Line: 64, Policy: "mru"}.Validate(), "fifo, lru, random")
+}

@@ -14,6 +14,7 @@ type CacheConfig struct {
 	Ways    int        `yaml:"ways" range:"1..16" doc:"associativity"`
 	Line    sim.Bytes  `yaml:"line" range:"32..1KiB" doc:"line size, a power of two"`
 	Latency sim.Cycles `yaml:"latency" range:"1..100000" doc:"what a hit here adds to the levels nearer the wave"`
+	Policy  string     `yaml:"policy" doc:"replacement policy: lru, fifo, random, or one registered with memory.RegisterPolicy"`
 }
 
 func powerOfTwo(key string, n sim.Bytes) error {
@@ -26,6 +27,9 @@ func powerOfTwo(key string, n sim.Bytes) error {
 // Validate refuses a cache that does not divide into sets.
 func (c CacheConfig) Validate() error {
 	if err := powerOfTwo("line", c.Line); err != nil {
+		return err
+	}
+	if _, err := policies.Get(c.Policy); err != nil {
 		return err
 	}
 	if set := c.Line * sim.Bytes(c.Ways); c.Size%set != 0 {
@@ -114,10 +118,10 @@ func (c Config) Validate() error {
 // DefaultConfig returns the values that a machine file starts from. They are estimates for a CDNA part.
 func DefaultConfig() Config {
 	return Config{
-		GL1: CacheConfig{Ways: 16, Line: 128, Latency: 50},
-		L2: BankedConfig{CacheConfig{Size: 8 * sim.MiB, Ways: 16, Line: 128, Latency: 110},
+		GL1: CacheConfig{Ways: 16, Line: 128, Latency: 50, Policy: lru},
+		L2: BankedConfig{CacheConfig{Size: 8 * sim.MiB, Ways: 16, Line: 128, Latency: 110, Policy: lru},
 			32, 256, 128, 64},
-		L3: BankedConfig{CacheConfig{Ways: 16, Line: 128, Latency: 300},
+		L3: BankedConfig{CacheConfig{Ways: 16, Line: 128, Latency: 300, Policy: lru},
 			128, 256, 64, 64},
 		DRAM: DRAMConfig{Size: 64 * sim.GiB, Bandwidth: 1638 * sim.GBps, Efficiency: 0.86, Channels: 32, Interleave: 256,
 			Banks: 64, Row: 2 * sim.KiB, Latency: 200 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 45 * sim.Nanosecond},

@@ -23,8 +23,13 @@ const (
 	WaveCycles       // summed over waves, from launch to end
 	MemoryWaitCycles // of WaveCycles: waiting on vector memory
 	LGKMWaitCycles   // of WaveCycles: waiting on LDS or scalar memory
+	LDSWaitCycles    // of LGKMWaitCycles: when the last operation counted was in LDS
 	BarrierCycles    // of WaveCycles: waiting at a barrier
 	FetchWaitCycles  // of WaveCycles: waiting on an instruction cache miss
+	DispatchCycles   // besides WaveCycles: a wave held its slot but had not begun
+	PreemptedCycles  // besides WaveCycles: a wave was saved, or on its way out or back
+	FLOPs            // of full waves, whatever the EXEC mask
+	FLOPCycles       // a unit was occupied by an instruction that has FLOPs
 	VALUCycles       // a vector ALU was occupied
 	MFMACycles       // a matrix unit was occupied
 	LDSConflictCycles

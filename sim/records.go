@@ -1,7 +1,7 @@
 package sim
 
 // Record is something that happened, emitted once it is over: *APICall,
-// *Dispatch, *Copy, *Transfer or *Preemption. The emitter may reuse it.
+// *Dispatch, *Copy, *Transfer, *Preemption or *Profile. The emitter may reuse it.
 type Record interface{ record() }
 
 // Span is an interval of simulated time.
@@ -51,6 +51,9 @@ type Dispatch struct {
 	LDS, Scratch        Bytes     // for each workgroup; for each work-item
 	VGPRs, AGPRs, SGPRs int
 
+	WavesPerCU     int    // the most that fit
+	OccupancyLimit string // what keeps more from fitting
+
 	Timed    bool // false if it ran in functional mode, so that its span means nothing
 	Counters Counters
 }
@@ -98,6 +101,24 @@ type Preemption struct {
 	Request, Saved, Restore, Resumed Time
 }
 
+// Profile is where the waves of one kernel spent their cycles, over all its timed dispatches.
+type Profile struct {
+	Kernel       string
+	Instructions []InstructionProfile // by offset; only those that ran
+}
+
+// InstructionProfile is one instruction's share of a Profile, summed over waves.
+type InstructionProfile struct {
+	Offset int64 // from the kernel's entry
+	Text   string
+	Count  uint64
+	// Cycles run from the issue of a wave's previous instruction to this one's,
+	// or to a barrier's release. The waits are parts of them.
+	Cycles                        uint64
+	MemoryWait, LGKMWait, Barrier uint64
+}
+
+func (*Profile) record()    {}
 func (*APICall) record()    {}
 func (*Dispatch) record()   {}
 func (*Copy) record()       {}

@@ -15,6 +15,8 @@ type Options struct {
 	Threads int
 	// Window shortens the window to so many cycles; 0 means the longest that is exact.
 	Window sim.Cycles
+	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
+	Profile bool
 }
 
 // Array is all the compute units of a node, and the event that advances them.
@@ -59,13 +61,16 @@ func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Opt
 	a := &Array{Component: e.NewComponent("Compute"), config: c, prices: newPrices(c, target), target: target, clock: clock,
 		window: window, offsets: make([]int32, window+1)}
 	a.event = a.NewEvent(a.fire)
-	a.workers = newWorkers(a, max(o.Threads, 1))
+	a.workers = newWorkers(a, max(o.Threads, 1), o.Profile)
 	a.functional = newFunctional(a)
 	return a
 }
 
-// Close ends the worker threads.
-func (a *Array) Close() { a.workers.close() }
+// Close ends the worker threads and emits the profiles.
+func (a *Array) Close() {
+	a.workers.close()
+	a.emitProfiles()
+}
 
 // Instructions returns how many wavefront instructions have issued. Any goroutine may call it.
 func (a *Array) Instructions() uint64 { return a.instructions.Load() }
@@ -79,14 +84,15 @@ func (a *Array) addGroup(units []*Unit) *group {
 	return g
 }
 
-// send makes a launch or a stop enter a workgroup's group.
-func (a *Array) send(wg *Workgroup, kind arrivalKind, at sim.Time) {
+// send makes a launch or a stop enter a workgroup's group, and returns when it will.
+func (a *Array) send(wg *Workgroup, kind arrivalKind, at sim.Time) sim.Cycles {
 	g, cycle := wg.Unit.group(), a.clock.Cycle(max(at, a.Now()))+a.config.InboundLatency
 	g.receive(arrival{at: cycle, kind: kind, workgroup: wg, generation: wg.generation})
 	a.activate(g, cycle)
 	if !a.firing {
 		a.event.By(a.clock.Time(cycle))
 	}
+	return cycle
 }
 
 // activate notes that a group has work at a cycle.

@@ -81,10 +81,10 @@ func DefaultConfig() Config {
 		ALU: ALUConfig{Plain: 4, FMA32: 4, Packed32: 4, Mul32: 4, Int64: 4, Trans: 16, Add64: 4, Mul64: 4, Trans64: 16,
 			SlowScalar: 8, TakenBranch: 20},
 		LDS: LDSConfig{Size: 64 * sim.KiB, Grant: 512, Latency: 52, Port: 64, Queue: 64},
-		L1: L1Config{CacheConfig: memory.CacheConfig{Size: 16 * sim.KiB, Ways: 16, Line: 64, Latency: 112},
+		L1: L1Config{CacheConfig: memory.CacheConfig{Size: 16 * sim.KiB, Ways: 16, Line: 64, Latency: 112, Policy: "lru"},
 			Width: 64, StoreWidth: 64, Lanes: 16, Tags: 1, Misses: 256, Queue: 64},
-		Scalar:         memory.CacheConfig{Size: 16 * sim.KiB, Ways: 4, Line: 64, Latency: 40},
-		Code:           memory.CacheConfig{Size: 32 * sim.KiB, Ways: 8, Line: 64, Latency: 20},
+		Scalar:         memory.CacheConfig{Size: 16 * sim.KiB, Ways: 4, Line: 64, Latency: 40, Policy: "lru"},
+		Code:           memory.CacheConfig{Size: 32 * sim.KiB, Ways: 8, Line: 64, Latency: 20, Policy: "lru"},
 		InboundLatency: 112,
 	}
 }

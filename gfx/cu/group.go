@@ -13,12 +13,13 @@ import (
 // private step it runs alone: it writes nothing but itself and its waves.
 type group struct {
 	*prices
-	env    *shader.Env // of the thread that is running it
-	due    [16]sim.Cycles
-	simds  []simd
-	cus    []computeUnit
-	end    sim.Cycles // of the window
-	issued uint64     // instructions in this window
+	env     *shader.Env // of the thread that is running it
+	profile profile     // likewise
+	due     [16]sim.Cycles
+	simds   []simd
+	cus     []computeUnit
+	end     sim.Cycles // of the window
+	issued  uint64     // instructions in this window
 
 	inbox  []arrival // latest first
 	outbox []message
@@ -51,8 +52,8 @@ func newGroup(p *prices, units []*Unit, index int) *group {
 func log2(n sim.Bytes) uint8 { return uint8(bits.TrailingZeros64(uint64(n))) }
 
 // run is the private step. It returns the next cycle at which the group has work.
-func (g *group) run(env *shader.Env, end sim.Cycles) sim.Cycles {
-	g.env, g.end, g.issued = env, end, 0
+func (g *group) run(t *thread, end sim.Cycles) sim.Cycles {
+	g.env, g.profile, g.end, g.issued = t.env, t.profile, end, 0
 	g.outbox, g.lines, g.fills, g.waits = g.outbox[:0], g.lines[:0], g.fills[:0], g.waits[:0]
 	g.pending.Reset()
 	for i := range g.cus {
@@ -134,7 +135,7 @@ func (g *group) start(wg *Workgroup, now sim.Cycles) {
 	wg.begin(g.env)
 	for i, w := range wg.waves {
 		w.simd = &g.simds[wg.Unit.firstCU*g.SIMDs+int(wg.places[i].simd)]
-		w.born, w.line, w.priority = now, ^uint64(0), int32(wg.Dispatch.Priority)*priorityLevels
+		w.born, w.sampled, w.line, w.priority = now, now, ^uint64(0), int32(wg.Dispatch.Priority)*priorityLevels
 		if g.rdna && wg.Dispatch.WaveSize == 64 {
 			w.wide = 1
 		}

@@ -40,7 +40,7 @@ func (g *group) wake(w *wave) sim.Cycles {
 func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	op, wg := w.op, w.group
 	if w.waitsOn != 0 {
-		wg.count[w.waitsOn] += uint64(s.ready[w.position] - w.earliest)
+		g.stalled(w, w.waitsOn, s.ready[w.position]-w.earliest)
 		w.waitsOn = 0
 	}
 	if wg.stopping {
@@ -79,13 +79,13 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	case shader.SetPrio:
 		w.priority, s.moved = w.priority&^(priorityLevels-1)|int32(op.Imm%priorityLevels), true
 	case shader.Barrier:
-		g.count(wg, op)
+		g.count(w, now)
 		w.state, w.earliest, s.ready[w.position] = atBarrier, after, unknown
 		wg.arrived++
 		g.checkBarrier(wg, now)
 		return
 	case shader.End:
-		g.count(wg, op)
+		g.count(w, now)
 		g.leave(w, ended, now)
 		return
 	default:
@@ -118,13 +118,8 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 			g.cacheControl(s.cu, w, now)
 		}
 	}
-	g.count(wg, op)
+	g.count(w, now)
 	g.advance(w, next, now, after)
-}
-
-func (g *group) count(wg *Workgroup, op *shader.Op) {
-	wg.issued[op.Kind]++
-	g.issued++
 }
 
 // issueRDNA notes when a vector result can be used, and returns when the vector port is free again.
@@ -197,7 +192,10 @@ func (g *group) checkBarrier(wg *Workgroup, now sim.Cycles) {
 	after := now + g.IssuePeriod
 	for _, w := range wg.waves {
 		if w != nil && w.state == atBarrier {
-			wg.count[sim.BarrierCycles] += uint64(after - w.earliest)
+			g.stalled(w, sim.BarrierCycles, after-w.earliest)
+			if g.profile != nil {
+				g.sample(w, now, 0)
+			}
 			w.state = running
 			g.advance(w, w.op.Next, now, after)
 			g.wake(w)

@@ -56,6 +56,7 @@ func (g *group) fetch(w *wave, now sim.Cycles) {
 func (g *group) scalarAccess(w *wave, now sim.Cycles) {
 	a, first := &g.env.Access, len(g.lines)
 	g.lines = a.Lines(g.lines, log2(g.Scalar.Line))
+	w.inLDS = false
 	start := max(now, g.scalarFree)
 	g.scalarFree = start + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
 	m := message{at: now, wave: w, start: g.scalarFree, counter: shader.LGKMCnt}

@@ -91,6 +91,7 @@ func (g *group) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 		done = start + max(sim.Cycles(use.Cycles), port) + g.LDS.Latency
 		w.group.count[sim.LDSConflictCycles] += uint64(use.Conflicts)
 	}
+	w.inLDS = true
 	w.push(shader.LGKMCnt, now, done)
 }
 

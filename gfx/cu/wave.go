@@ -33,21 +33,22 @@ type wave struct {
 type timing struct {
 	// op issues next. Wave.PC lags behind it over pure instructions, which run in one
 	// go when their results are needed, while the registers are in the host's cache.
-	op       *shader.Op
-	simd     *simd
-	earliest sim.Cycles // that the previous instruction lets op issue
-	fetched  sim.Cycles // when op's line is in the instruction cache
-	line     uint64     // of the last fetch
-	position uint8      // in the SIMD's order
-	state    waveState
-	waitsOn  sim.Counter // charged with the time from earliest to issue, unless 0
-	wide     uint8       // 1 for wave64 on RDNA, which takes two passes
-	counters [shader.NumCounters]counter
-	deferred uint8 // results yet to be written to registers
-	priority int32
-	vectors  uint8         // VALU instructions issued, modulo 256
-	results  [4]sim.Cycles // when the last four of those can be used
-	born     sim.Cycles
+	op            *shader.Op
+	simd          *simd
+	earliest      sim.Cycles // that the previous instruction lets op issue
+	fetched       sim.Cycles // when op's line is in the instruction cache
+	line          uint64     // of the last fetch
+	position      uint8      // in the SIMD's order
+	state         waveState
+	waitsOn       sim.Counter // charged with the time from earliest to issue, unless 0
+	inLDS         bool        // the last operation that lgkmcnt counted was
+	wide          uint8       // 1 for wave64 on RDNA, which takes two passes
+	counters      [shader.NumCounters]counter
+	deferred      uint8 // results yet to be written to registers
+	priority      int32
+	vectors       uint8         // VALU instructions issued, modulo 256
+	results       [4]sim.Cycles // when the last four of those can be used
+	born, sampled sim.Cycles
 }
 
 // catchUp executes the pure instructions that have issued.

@@ -33,17 +33,21 @@ type workers struct {
 }
 
 type thread struct {
-	env  *shader.Env
-	wake chan struct{}
+	env     *shader.Env
+	profile profile // nil unless asked for
+	wake    chan struct{}
 	// Each thread has a share of the ready groups, the same from window to window
 	// so that they stay in its core's cache. It takes others' when it runs out.
 	taken atomic.Int32
 	_     [64]byte
 }
 
-func newWorkers(a *Array, n int) *workers {
+func newWorkers(a *Array, n int, profiling bool) *workers {
 	p := &workers{array: a, threads: make([]thread, n)}
 	p.threads[0].env = &shader.Env{Clock: a.clock}
+	for i := 0; profiling && i < n; i++ {
+		p.threads[i].profile = profile{}
+	}
 	return p
 }
 
@@ -54,7 +58,7 @@ func (p *workers) run(end sim.Cycles) {
 	a := p.array
 	if len(p.threads) == 1 || len(a.ready) < 2 || p.load < parallelLoad {
 		for _, g := range a.ready {
-			a.next[g.index] = g.run(p.env(), end)
+			a.next[g.index] = g.run(&p.threads[0], end)
 		}
 		return
 	}
@@ -137,7 +141,7 @@ func (p *workers) work(me int) {
 			if k >= len(share) {
 				break
 			}
-			a.next[share[k].index] = share[k].run(p.threads[me].env, p.end)
+			a.next[share[k].index] = share[k].run(&p.threads[me], p.end)
 		}
 	}
 }

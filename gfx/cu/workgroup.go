@@ -14,6 +14,7 @@ import (
 // change while it has workgroups, but it may then be overwritten and reused.
 type Dispatch struct {
 	Demand
+	Name     string // the kernel's, for profiles
 	Program  *shader.Program
 	Entry    memory.VAddr // locates the code in physical memory
 	Priority int
@@ -22,7 +23,7 @@ type Dispatch struct {
 	Owner      Owner
 
 	// Counters are complete once every workgroup has ended or stopped.
-	// The owner counts Waves, WavesSaved and WavesRestored.
+	// The owner counts Waves, WavesSaved, WavesRestored and PreemptedCycles.
 	Counters sim.Counters
 
 	// Derived whenever a workgroup is reserved and there is no other.
@@ -104,7 +105,8 @@ func (g *Workgroup) Start(at sim.Time) {
 	}
 	g.attach()
 	g.fences = g.Unit.gpu.fences
-	a.send(g, arriveStart, at)
+	begins := a.send(g, arriveStart, at)
+	g.Dispatch.Counters[sim.DispatchCycles] += uint64(begins-a.clock.Cycle(a.Now())) * uint64(len(g.waves))
 }
 
 // Stop asks a started workgroup to stop. Stopped follows, or Ended if it ends
@@ -159,8 +161,10 @@ func (g *Workgroup) Waiting(i int) string {
 		return fmt.Sprintf("at a barrier, which %d of %d waves have reached", g.arrived, g.running)
 	case w.waitsOn == sim.MemoryWaitCycles:
 		return "waiting on vector memory"
+	case w.waitsOn == sim.LGKMWaitCycles && w.inLDS:
+		return "waiting on LDS"
 	case w.waitsOn == sim.LGKMWaitCycles:
-		return "waiting on LDS or scalar memory"
+		return "waiting on scalar memory"
 	case w.waitsOn == sim.FetchWaitCycles:
 		return "waiting on an instruction fetch"
 	default:

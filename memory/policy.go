@@ -1,0 +1,53 @@
+package memory
+
+import (
+	"math/rand/v2"
+
+	"github.com/gfxsim/gfxsim/internal/registry"
+)
+
+// Policy chooses which line of a full set to evict. Each cache has its own.
+// For results to repeat, its choices must depend only on the calls that it has seen.
+type Policy interface {
+	// Touch reports an access to the line at a, which hit in a way or was just put there.
+	Touch(set, way int, a PAddr, hit bool)
+	// Victim returns a way, from 0 to ways-1.
+	Victim(set int) int
+}
+
+// NewPolicy makes a policy for a cache of so many sets and ways.
+type NewPolicy func(sets, ways int) Policy
+
+// lru is built into Cache, so it needs no Policy.
+const lru = "lru"
+
+var policies = registry.New("policy", map[string]NewPolicy{
+	lru:      func(int, int) Policy { return nil },
+	"fifo":   func(sets, ways int) Policy { return &fifo{make([]uint8, sets), ways} },
+	"random": func(_, ways int) Policy { return random{rand.New(rand.NewPCG(1, 1)), ways} },
+})
+
+// RegisterPolicy lets a cache's "policy" key name a replacement policy. Call it from an init function.
+func RegisterPolicy(name string, build NewPolicy) { policies.Add(name, build) }
+
+type fifo struct {
+	oldest []uint8 // by set
+	ways   int
+}
+
+func (f *fifo) Touch(set, way int, _ PAddr, hit bool) {
+	if !hit {
+		f.oldest[set] = uint8((way + 1) % f.ways)
+	}
+}
+
+func (f *fifo) Victim(set int) int { return int(f.oldest[set]) }
+
+type random struct {
+	source *rand.Rand
+	ways   int
+}
+
+func (random) Touch(int, int, PAddr, bool) {}
+
+func (r random) Victim(int) int { return r.source.IntN(r.ways) }
