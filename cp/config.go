@@ -8,9 +8,8 @@ import (
 
 // Config describes a command processor.
 type Config struct {
-	Pipes     int `yaml:"pipes" range:"1..8" doc:"pipes; each launches the workgroups of one queue at a time"`
-	Slots     int `yaml:"slots" range:"1..128" doc:"hardware queues for user queues, dealt to the pipes in turn: 24, but 8 on RDNA"`
-	Processes int `yaml:"processes" range:"1..64" doc:"processes whose queues can be mapped at once"`
+	Pipes int `yaml:"pipes" range:"1..8" doc:"pipes; each launches the workgroups of one queue at a time"`
+	Slots int `yaml:"slots" range:"1..128" doc:"hardware queues for user queues, dealt to the pipes in turn: 24, but 8 on RDNA"`
 
 	Scheduling `yaml:",inline"`
 
@@ -26,6 +25,7 @@ type Config struct {
 	UnmapLatency sim.Time   `yaml:"unmap_latency" range:"0..1s" doc:"firmware's time from a preemption request until waves are told to stop"`
 	MapLatency   sim.Time   `yaml:"map_latency" range:"0..1s" doc:"firmware's time to load a preempted queue into a slot"`
 	TrapCycles   sim.Cycles `yaml:"trap_cycles" range:"0..1000000" doc:"the trap handler's own time to save or restore a wave, besides its memory traffic"`
+	SaveWindow   sim.Bytes  `yaml:"save_window" range:"4KiB..64MiB" doc:"bytes of saves and restores that may be in flight"`
 	ResetLatency sim.Time   `yaml:"reset_latency" range:"0..100s" doc:"how long a GPU reset takes"`
 	Runlist      bool       `yaml:"runlist" doc:"creating, changing or destroying one queue preempts all of them; false on gfx11 and Hawaii"`
 
@@ -35,17 +35,21 @@ type Config struct {
 // Scheduling is the part of a Config that the driver may change while the GPU runs.
 type Scheduling struct {
 	Policy         string   `yaml:"policy" doc:"which queues are mapped: hardware, preemptive-priority, or a policy that the program registered"`
+	Processes      int      `yaml:"processes" range:"1..64" doc:"processes whose queues can be mapped at once"`
 	Quantum        sim.Time `yaml:"quantum" range:"1us..100s" doc:"how long a set of queues stays mapped when not all fit"`
 	PipeQuantum    sim.Time `yaml:"pipe_quantum" range:"1us..100s" doc:"how long a queue keeps its pipe while another of its priority waits"`
 	CWSR           bool     `yaml:"cwsr" doc:"preemption saves waves; if false, and always on gfx7, it waits for them to end"`
 	PreemptTimeout sim.Time `yaml:"preempt_timeout" range:"1us..1000s" doc:"how long the driver waits for a preemption before it resets the GPU"`
 }
 
-// Validate refuses an unknown policy and times that are not positive.
+// Validate refuses an unknown policy and values that are not positive.
 func (s Scheduling) Validate() error {
 	if min(s.Quantum, s.PipeQuantum, s.PreemptTimeout) < sim.Microsecond {
 		return fmt.Errorf("quantum (%v), pipe_quantum (%v) and preempt_timeout (%v) must each be at least 1us",
 			s.Quantum, s.PipeQuantum, s.PreemptTimeout)
+	}
+	if s.Processes < 1 {
+		return fmt.Errorf("processes is %d, but must be at least 1", s.Processes)
 	}
 	_, err := newPolicy(s.Policy)
 	return err
@@ -54,13 +58,13 @@ func (s Scheduling) Validate() error {
 // DefaultConfig returns the values that a machine file starts from. They describe a CDNA2 part.
 func DefaultConfig() Config {
 	return Config{
-		Pipes: 4, Slots: 24, Processes: 8,
-		Scheduling: Scheduling{Policy: "hardware", Quantum: 10 * sim.Millisecond, PipeQuantum: sim.Millisecond,
+		Pipes: 4, Slots: 24,
+		Scheduling: Scheduling{Policy: "hardware", Processes: 8, Quantum: 10 * sim.Millisecond, PipeQuantum: sim.Millisecond,
 			CWSR: true, PreemptTimeout: 9 * sim.Second},
 		DoorbellLatency: 600 * sim.Nanosecond, Prefetch: 8, PacketLatency: 300 * sim.Nanosecond,
 		DispatchLatency: 400 * sim.Nanosecond, CompletionLatency: 300 * sim.Nanosecond,
 		WorkgroupCycles: 2, WaveCycles: 4, EngineBacklog: 2,
-		UnmapLatency: 2 * sim.Microsecond, MapLatency: 2 * sim.Microsecond, TrapCycles: 600,
+		UnmapLatency: 2 * sim.Microsecond, MapLatency: 2 * sim.Microsecond, TrapCycles: 600, SaveWindow: 256 * sim.KiB,
 		ResetLatency: 500 * sim.Millisecond, Runlist: true,
 	}
 }

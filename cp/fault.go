@@ -1,0 +1,212 @@
+package cp
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Causes of a Fault that lie in the packet.
+var (
+	ErrBadPacket = errors.New("malformed packet")
+	ErrNoRoom    = errors.New("out of resources")
+)
+
+// Fault is what stopped a process's queues.
+type Fault struct {
+	// Err is the cause: a *memory.PageFault, a trap or illegal instruction, ErrBadPacket or ErrNoRoom.
+	Err    error
+	At     sim.Time
+	Agent  sim.Agent
+	Queue  int
+	Packet uint64 // its index
+	Kernel string // empty for a barrier packet
+
+	// InWave says that a wave faulted, and that the rest is set.
+	InWave    bool
+	Workgroup [3]uint32
+	Wave      int
+	Unit      string
+	PC        memory.VAddr
+	Where     string // the PC with its symbol and instruction
+}
+
+func (f *Fault) Error() string {
+	what := fmt.Sprintf("packet %d", f.Packet)
+	if f.Kernel != "" {
+		what = "kernel " + f.Kernel
+	}
+	if f.InWave {
+		id := f.Workgroup
+		what += fmt.Sprintf(", workgroup (%d, %d, %d), wave %d, %s, on %s", id[0], id[1], id[2], f.Wave, f.Where, f.Unit)
+	}
+	return fmt.Sprintf("%v; in %s (GPU %d, queue %d, at %s)", f.Err, what, f.Agent.GPU(), f.Queue, f.At.Rounded())
+}
+
+func (f *Fault) Unwrap() error { return f.Err }
+
+func (j *job) fault(err error) *Fault {
+	p := j.queue.cp
+	return &Fault{Err: err, At: p.Now(), Agent: p.agent, Queue: j.queue.id, Packet: j.index, Kernel: j.record.Kernel}
+}
+
+// Reset is a GPU reset, which ends the unfinished work of every process.
+type Reset struct {
+	At      sim.Time // when it began
+	Agent   sim.Agent
+	Queue   int // that would not preempt
+	Timeout sim.Time
+	// Diagnosis is what that queue's waves were doing.
+	Diagnosis string
+}
+
+func (r *Reset) Error() string {
+	return fmt.Sprintf("GPU %d was reset at %s, because queue %d did not preempt within %v:\n%s",
+		r.Agent.GPU(), r.At.Rounded(), r.Queue, r.Timeout, r.Diagnosis)
+}
+
+// Err returns why the process's queues have stopped: a *Fault or a *Reset. It is set once its last
+// wave has stopped. Their signals do not complete until Recover.
+func (pr *Process) Err() error { return pr.err }
+
+// halt ends all of the process's work. The first cause is the one reported.
+func (pr *Process) halt(cause error) {
+	if pr.halted != nil {
+		return
+	}
+	pr.halted = cause
+	for _, q := range pr.queues {
+		q.doom()
+	}
+	pr.cp.scheduler.readinessChanged()
+}
+
+// doom abandons the queue's jobs, and starts to stop their waves.
+func (q *Queue) doom() {
+	p := q.cp
+	q.doomed = true
+	q.stopWatching()
+	q.watchdog.Cancel()
+	q.closePreemption()
+	for _, j := range q.jobs {
+		if j.stage != signalling || q.destroyed {
+			j.stage = abandoned
+			j.event.Cancel()
+		}
+	}
+	if q.state != unmapped {
+		q.leave()
+	}
+	q.front, q.job, q.executing, q.savedCount, q.ready = nil, nil, 0, 0, false
+	for e := range q.backlogs {
+		q.backlogs[e] = q.backlogs[e][:0]
+	}
+	q.stop.At(max(p.Now(), q.lastStart+p.waveTime))
+}
+
+// discard frees what a doomed queue holds, once its waves have stopped.
+func (q *Queue) discard() {
+	for a := range q.groups(stopped) {
+		q.evict(a, vacant)
+	}
+	for _, j := range q.jobs {
+		j.groups = j.groups[:0]
+		j.returnScratch()
+	}
+	if q.doomed = false; q.state != unmapped {
+		q.unmap()
+	}
+	if q.destroyed {
+		q.freeScratch()
+		q.process.space.Free(q.region)
+		if q.area != nil {
+			q.process.space.Free(q.area)
+		}
+	}
+	if q.process.halted != nil {
+		q.process.report.After(0)
+	}
+}
+
+func (pr *Process) reportHalt() {
+	if pr.halted == nil || pr.err != nil || pr.cp.resetting || pr.resident > 0 {
+		return
+	}
+	for _, q := range pr.queues {
+		if q.doomed {
+			return
+		}
+	}
+	if pr.err = pr.halted; pr.OnFault != nil {
+		pr.OnFault(pr.err)
+	}
+}
+
+// Recover drops every unfinished packet, completing its signal, and clears Err. The queues stay usable.
+// It does nothing unless Err is set.
+func (pr *Process) Recover() {
+	if pr.err == nil {
+		return
+	}
+	now := pr.cp.Now()
+	for _, q := range pr.queues {
+		for len(q.jobs) > 0 {
+			if j := q.jobs[0]; j.stage == signalling { // it had ended in time
+				j.event.Cancel()
+				j.fire()
+			} else {
+				q.jobs = without(q.jobs, j)
+			}
+		}
+		q.next, q.fetched = q.write, q.write
+		for q.read < q.next {
+			var packet Packet
+			packet.Decode(q.slotBytes(q.read))
+			q.complete(q.read, packet.Completion, &sim.Dispatch{Span: sim.Span{Start: now, End: now}, Origin: q.entry(q.read).Origin})
+		}
+	}
+	pr.halted, pr.err = nil, nil
+	pr.cp.scheduler.schedule(false)
+}
+
+// Destroy removes the queue, dropping its packets. Its waves are stopped, and then its memory is freed.
+func (q *Queue) Destroy() {
+	if q.destroyed {
+		return
+	}
+	p := q.cp
+	q.destroyed = true
+	q.step.Cancel()
+	q.doom()
+	p.queues, q.process.queues = without(p.queues, q), without(q.process.queues, q)
+	if q.resident == 0 {
+		q.stop.Cancel()
+		q.discard()
+	}
+	p.scheduler.changed()
+}
+
+// reset is the driver's answer to a queue that will not preempt.
+func (p *Processor) reset(guilty *Queue) {
+	r := &Reset{At: p.Now(), Agent: p.agent, Queue: guilty.id, Timeout: p.config.PreemptTimeout, Diagnosis: guilty.diagnose()}
+	p.resetting = true
+	for _, q := range p.queues {
+		if q.executing > 0 || q == guilty {
+			q.process.halt(r)
+		}
+	}
+	for _, q := range p.queues {
+		q.preempt(ReasonRunlist)
+	}
+	p.resetDone.After(p.config.ResetLatency)
+}
+
+func (p *Processor) finishReset() {
+	p.resetting = false
+	for _, pr := range p.processes {
+		pr.reportHalt()
+	}
+	p.scheduler.schedule(false)
+}

@@ -1,0 +1,194 @@
+package cp
+
+import (
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// stage is how far a job has come. The stages that end with its event are marked.
+type stage uint8
+
+const (
+	waiting    stage = iota // a barrier packet, for its signals
+	starting                // (event) a kernel, for its acquire fence and set-up
+	running                 // a kernel, for its workgroups
+	releasing               // (event) for its release fence
+	signalling              // (event) for its completion to reach memory
+	abandoned               // its process halted or its queue was destroyed
+)
+
+// job is a packet from its decoding to its completion. Jobs are reused.
+type job struct {
+	queue  *Queue
+	index  uint64
+	packet Packet
+	stage  stage
+	event  *sim.Event
+	record sim.Dispatch
+
+	seen uint8 // of a barrier: a bit for each signal that was seen at 0
+	launch
+}
+
+func (q *Queue) newJob(packet *Packet) *job {
+	var j *job
+	if n := len(q.spareJobs) - 1; n >= 0 {
+		j, q.spareJobs = q.spareJobs[n], q.spareJobs[:n]
+	} else {
+		j = &job{queue: q}
+		j.event = q.cp.NewEvent(j.fire)
+	}
+	n := &q.entry(q.next).Note
+	j.index, j.packet, j.seen = q.next, *packet, 0
+	j.record = sim.Dispatch{Origin: n.Origin, ID: n.DispatchID, Agent: q.cp.agent, Queue: q.id,
+		KernelID: n.KernelID, Kernel: n.Kernel, Timed: !n.Functional}
+	j.record.Start = q.cp.Now() + q.cp.config.PacketLatency
+	q.jobs, q.front = append(q.jobs, j), j
+	q.executing++
+	return j
+}
+
+// decode starts the packet.
+func (j *job) decode() error {
+	q, packet := j.queue, &j.packet
+	if packet.Acquire > memory.ScopeSystem || packet.Release > memory.ScopeSystem {
+		return fmt.Errorf("%w: a fence scope is 3, which is reserved", ErrBadPacket)
+	}
+	if packet.Completion != 0 {
+		if _, _, err := q.process.signal(packet.Completion); err != nil {
+			return err
+		}
+	}
+	switch packet.Type {
+	case KernelDispatch:
+		ready, err := j.prepare()
+		if err != nil {
+			return err
+		}
+		j.stage = starting
+		j.event.At(max(ready, j.acquire(j.record.Start)) + q.cp.config.DispatchLatency)
+	case BarrierAnd, BarrierOr:
+		j.stage = waiting
+		j.checkSignals()
+	default:
+		return fmt.Errorf("%w: its type is %d, but a GPU takes only kernel dispatch and barrier packets", ErrBadPacket, packet.Type)
+	}
+	return nil
+}
+
+func (j *job) acquire(at sim.Time) sim.Time {
+	if j.packet.Acquire == memory.ScopeNone {
+		return at
+	}
+	gpu := j.queue.cp.gpu
+	gpu.Invalidate()
+	return gpu.Memory.Acquire(at, j.packet.Acquire, &j.record.Counters)
+}
+
+// latch notes which of a barrier's signals are 0 now; one may be set again before the queue looks.
+func (j *job) latch() {
+	for i, a := range j.packet.Depends {
+		if a == 0 {
+			continue
+		}
+		if s, _, err := j.queue.process.signal(a); err == nil && s.Load() == 0 {
+			j.seen |= 1 << i
+		}
+	}
+}
+
+// checkSignals passes a barrier packet, or watches the signals that hold it.
+func (j *job) checkSignals() {
+	q, p := j.queue, j.queue.cp
+	j.latch()
+	q.stopWatching()
+	missing := false
+	for i, a := range j.packet.Depends {
+		if a == 0 || j.seen>>i&1 != 0 {
+			continue
+		}
+		if _, _, err := q.process.signal(a); err != nil && (j.packet.Type == BarrierAnd || j.seen == 0) {
+			q.process.halt(j.fault(err))
+			return
+		}
+		missing = true
+		q.watches[i].Start(q.process.space, a+SignalValue)
+	}
+	if q.blocked = missing && j.packet.Type == BarrierAnd || j.seen == 0 && j.packet.Type == BarrierOr; q.blocked {
+		return
+	}
+	q.stopWatching()
+	if q.state != mapped {
+		return
+	}
+	at := max(p.Now(), j.record.Start)
+	done := at
+	for i, a := range j.packet.Depends { // the poll that succeeds
+		if j.seen>>i&1 == 0 {
+			continue
+		}
+		if _, pa, err := q.process.signal(a); err == nil {
+			done = max(done, p.system.Read(at, p.agent, pa+SignalValue, 8))
+		}
+	}
+	j.release(j.acquire(done))
+}
+
+// release runs the packet's release fence, which ends it.
+func (j *job) release(at sim.Time) {
+	if j.packet.Release != memory.ScopeNone {
+		at = j.queue.cp.gpu.Memory.Release(at, j.packet.Release, &j.record.Counters)
+	}
+	j.stage, j.record.End = releasing, at
+	j.event.At(at)
+}
+
+func (j *job) fire() {
+	q, p := j.queue, j.queue.cp
+	switch j.stage {
+	case starting:
+		j.stage = running
+		q.begin(j)
+	case releasing:
+		// The writes of the signal and the read index are posted: the queue goes on without them.
+		written := q.region.Physical(q.Addr() + queueReadIndex)
+		if j.packet.Completion != 0 {
+			if _, pa, err := q.process.signal(j.packet.Completion); err == nil {
+				written = pa + SignalValue
+			}
+		}
+		j.stage = signalling
+		j.event.At(p.system.Write(p.Now(), p.agent, written, 8))
+		q.executing--
+		if q.front == j && j.packet.Type != KernelDispatch {
+			q.front = nil
+		}
+		q.advance()
+	default:
+		if j.packet.Type == KernelDispatch && p.Observed() && !q.entry(j.index).Quiet {
+			p.Emit(&j.record)
+		}
+		q.jobs = without(q.jobs, j)
+		q.complete(j.index, j.packet.Completion, &j.record)
+		q.spareJobs = append(q.spareJobs, j)
+	}
+}
+
+// complete tells the host that a packet is over.
+func (q *Queue) complete(index uint64, signal memory.VAddr, record *sim.Dispatch) {
+	e := q.entry(index)
+	done := e.Done
+	e.done = true
+	q.retire()
+	if done != nil {
+		done(record)
+	}
+	if signal == 0 {
+		return
+	}
+	if s, _, err := q.process.signal(signal); err == nil { // unless the host has freed it, and so no longer cares
+		s.complete(record.Span)
+	}
+}

@@ -1,0 +1,262 @@
+package cp
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/gfxsim/gfxsim/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// MaxWorkgroup is the most work-items in a workgroup.
+const MaxWorkgroup = 1024
+
+// kernel is a descriptor that has been read, and the code that it leads to.
+type kernel struct {
+	codeobject.Descriptor
+	raw     [codeobject.DescriptorSize]byte
+	program *shader.Program
+	entry   memory.VAddr
+	start   *shader.Op
+}
+
+// kernel reads a descriptor. It also returns where that is.
+func (pr *Process) kernel(a memory.VAddr) (*kernel, memory.PAddr, error) {
+	data, pa, err := pr.bytes(a, codeobject.DescriptorSize, false)
+	if err != nil {
+		return nil, 0, fmt.Errorf("reading the kernel descriptor: %w", err)
+	}
+	raw, target := [codeobject.DescriptorSize]byte(data), pr.cp.gpu.Target
+	if k := pr.kernels[a]; k != nil && k.raw == raw {
+		return k, pa, nil
+	}
+	k := &kernel{Descriptor: codeobject.ParseDescriptor(raw), raw: raw}
+	if !target.HasWaveSize(k.WaveSize()) {
+		return nil, 0, fmt.Errorf("%w: the kernel has waves of 32, which %v lacks", ErrBadPacket, target)
+	}
+	k.entry = a + memory.VAddr(k.StartOffset())
+	if _, _, err := pr.bytes(k.entry, 4, false); err != nil {
+		return nil, 0, fmt.Errorf("fetching the kernel's first instruction: %w", err)
+	}
+	k.program = pr.program(shader.Kernel{Target: target, WaveSize: k.WaveSize(),
+		Registers: k.AccumOffset(target) + k.AGPRs(target), AccumOffset: k.AccumOffset(target)})
+	k.start = k.program.At(k.entry)
+	pr.kernels[a] = k
+	return k, pa, nil
+}
+
+// launch is the part of a job that runs a kernel.
+type launch struct {
+	dispatch cu.Dispatch
+	kernel   *kernel
+	abi      abi
+
+	count        [3]uint64 // workgroups
+	total, ended uint64
+	// shapes is indexed by a bit for each dimension in which a workgroup is cut short.
+	shapes  [8]*shape
+	partial [3]uint32 // the id that is cut short in each dimension, or none
+
+	// groups has the workgroups that are launched and not ended, indexed by tag.
+	// A tag is also a place in scratch, so there are at most maxGroups.
+	groups    []group
+	freeTags  []int
+	maxGroups int
+	scratch   *memory.Region
+}
+
+const noID = math.MaxUint32
+
+type groupState uint8
+
+const (
+	vacant    groupState = iota
+	started              // on a unit
+	stopping             // and told to stop
+	stopped              // and at rest; it may be on its way to memory
+	saved                // only in the save area
+	restoring            // it has a unit, and is on its way from memory
+)
+
+// group is a workgroup from its launch to its end, through any preemptions.
+type group struct {
+	state  groupState
+	placed *cu.Workgroup
+	shape  *shape
+	id     [3]uint32
+	// context is where it was last saved, or nil if it never was.
+	context *context
+}
+
+// prepare checks a dispatch packet and sets up its kernel. It returns when the descriptor has been read.
+func (j *job) prepare() (sim.Time, error) {
+	q, p, packet := j.queue, j.queue.cp, &j.packet
+	j.groups, j.freeTags, j.ended = j.groups[:0], j.freeTags[:0], 0
+	k, descriptor, err := q.process.kernel(packet.Descriptor)
+	if err != nil {
+		return 0, err
+	}
+	j.kernel = k
+	if err := j.divideGrid(); err != nil {
+		return 0, err
+	}
+	target := p.gpu.Target
+	j.dispatch = cu.Dispatch{
+		Demand:  cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
+		Program: k.program, Entry: k.entry, Priority: q.priority.level(), Functional: !j.record.Timed, Owner: j,
+	}
+	waves := len(j.shapes[0].waves)
+	perUnit, limit := p.gpu.Occupancy(j.dispatch.Demand, waves)
+	if perUnit == 0 {
+		return 0, fmt.Errorf("%w: a workgroup of %d waves, with %d VGPRs and %d bytes of LDS, needs more %s than a compute unit has",
+			ErrNoRoom, waves, k.program.Registers, packet.LDS, limit)
+	}
+	r := &j.record
+	r.Grid, r.LDS, r.Scratch = packet.Grid, sim.Bytes(packet.LDS), sim.Bytes(packet.Scratch)
+	r.VGPRs, r.AGPRs, r.SGPRs = k.AccumOffset(target), k.AGPRs(target), k.SGPRs(target)
+	for i, n := range packet.Workgroup {
+		r.Workgroup[i] = uint32(n)
+	}
+	if err := j.provideScratch(int(min(j.total, uint64(perUnit*len(p.gpu.Units))))); err != nil {
+		return 0, err
+	}
+	ready := p.system.Read(p.Now(), p.agent, descriptor, codeobject.DescriptorSize)
+	preloaded, err := j.prepareABI()
+	return max(ready, preloaded), err
+}
+
+// divideGrid counts the workgroups and finds the shapes that they have.
+func (j *job) divideGrid() error {
+	packet := &j.packet
+	size := packet.Workgroup
+	if items := uint64(size[0]) * uint64(size[1]) * uint64(size[2]); items == 0 || items > MaxWorkgroup {
+		return fmt.Errorf("%w: its workgroup is %v, but must have 1 to %d work-items", ErrBadPacket, size, MaxWorkgroup)
+	}
+	var rest [3]uint16
+	cut := 0
+	j.total = 1
+	for i, n := range packet.Grid {
+		j.count[i], j.partial[i] = (uint64(n)+uint64(size[i])-1)/uint64(size[i]), noID
+		if rest[i] = uint16(n % uint32(size[i])); rest[i] != 0 {
+			j.partial[i], cut = uint32(j.count[i]-1), cut|1<<i
+		}
+		over, total := bits.Mul64(j.total, j.count[i])
+		if over != 0 || total > math.MaxInt64 {
+			return fmt.Errorf("%w: its grid %v has more than 2^63 workgroups", ErrBadPacket, packet.Grid)
+		}
+		j.total = total
+	}
+	for which := range j.shapes {
+		if which&^cut != 0 {
+			continue
+		}
+		key := shapeKey{size: size, waveSize: uint8(j.kernel.WaveSize()), dimensions: uint8(j.kernel.WorkitemIDs)}
+		for i := range size {
+			if which>>i&1 != 0 {
+				key.size[i] = rest[i]
+			}
+		}
+		j.shapes[which] = j.queue.cp.shape(key)
+	}
+	return nil
+}
+
+// locate returns the id and the shape of the nth workgroup.
+func (l *launch) locate(n uint64) (id [3]uint32, s *shape) {
+	if n < l.count[0] {
+		id[0] = uint32(n)
+	} else {
+		row := n / l.count[0]
+		id = [3]uint32{uint32(n - row*l.count[0]), uint32(row % l.count[1]), uint32(row / l.count[1])}
+	}
+	which := 0
+	for i := range id {
+		if id[i] == l.partial[i] {
+			which |= 1 << i
+		}
+	}
+	return id, l.shapes[which]
+}
+
+func (l *launch) hasTag() bool { return len(l.freeTags) > 0 || len(l.groups) < l.maxGroups }
+
+func (l *launch) takeTag() int {
+	if n := len(l.freeTags) - 1; n >= 0 {
+		tag := l.freeTags[n]
+		l.freeTags = l.freeTags[:n]
+		return tag
+	}
+	l.groups = append(l.groups, group{})
+	return len(l.groups) - 1
+}
+
+// Init sets up a wave, from the kernel's ABI or from the save area.
+func (j *job) Init(placed *cu.Workgroup, i int, w *shader.Wave) {
+	if g := &j.groups[placed.Tag]; g.context != nil {
+		g.context.load(j, i, w)
+	} else {
+		j.abi.start(j.kernel, placed, g.shape, i, w)
+	}
+}
+
+// Freed offers the room that a wave has left.
+func (j *job) Freed(u *cu.Unit) { j.queue.cp.offer(u) }
+
+// Ended notes that a workgroup is over, and after the last one the kernel.
+func (j *job) Ended(placed *cu.Workgroup) {
+	q, p := j.queue, j.queue.cp
+	g := &j.groups[placed.Tag]
+	wasStopping, starved := g.state == stopping, !j.hasTag()
+	*g = group{}
+	j.freeTags = append(j.freeTags, placed.Tag)
+	if j.ended++; j.ended == j.total && j.stage == running {
+		j.finish()
+	}
+	q.left(wasStopping)
+	if starved && q.job == j { // for scratch, so it may be waiting for any unit
+		q.deal()
+	}
+	p.offer(placed.Unit)
+}
+
+func (j *job) finish() {
+	p := j.queue.cp
+	j.record.Counters.Add(&j.dispatch.Counters)
+	j.returnScratch()
+	j.release(p.Now() + p.config.CompletionLatency)
+}
+
+// Stopped notes that a workgroup is at rest.
+func (j *job) Stopped(placed *cu.Workgroup) {
+	j.groups[placed.Tag].state = stopped
+	j.queue.oneStopped()
+}
+
+// Faulted halts the process.
+func (j *job) Faulted(placed *cu.Workgroup, i int, err error) {
+	q, g := j.queue, &j.groups[placed.Tag]
+	if g.state == started {
+		g.state = stopping
+		q.stopping++
+	}
+	if j.stage == abandoned {
+		return
+	}
+	f := j.fault(err)
+	f.InWave, f.Workgroup, f.Wave, f.Unit = true, g.id, g.waveIndex(i), describeUnit(placed.Unit)
+	f.PC = placed.Wave(i).PC.Addr
+	f.Where = q.process.describePC(j.kernel, f.PC)
+	q.process.halt(f)
+}
+
+// waveIndex returns the number that wave i had at launch; a restore leaves out those that have ended.
+func (g *group) waveIndex(i int) int {
+	if g.context != nil {
+		return int(g.context.waves[i])
+	}
+	return i
+}

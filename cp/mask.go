@@ -1,0 +1,88 @@
+package cp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/gfx/cu"
+)
+
+// CUMask has a bit for each CU, as hipExtStreamCreateWithCUMask takes it. Consecutive bits go
+// across the XCDs first, then the shader engines, then the arrays. On RDNA a pair of bits is a
+// workgroup processor, which either enables. An empty slice enables all.
+type CUMask []uint32
+
+// MaskOf returns the mask that enables the given CUs, none of which may be negative.
+func MaskOf(cus ...int) CUMask {
+	m := make(CUMask, 1)
+	for _, i := range cus {
+		for len(m) <= i/32 {
+			m = append(m, 0)
+		}
+		m[i/32] |= 1 << (i % 32)
+	}
+	return m
+}
+
+func (m CUMask) has(i int) bool { return len(m) == 0 || i/32 < len(m) && m[i/32]>>(i%32)&1 != 0 }
+
+// placement is where a mask lets workgroups go.
+type placement struct {
+	allowed [][]bool // by engine, then unit
+	// rounds has, for each XCD with an enabled unit, its engines in the order in which they are dealt
+	// to. An engine appears once for each unit that it has, enabled or not, unless none is.
+	rounds [][]int
+}
+
+func (p *Processor) engineOf(u *cu.Unit) int { return u.XCD*p.gpu.Layout.Engines + u.Engine }
+
+func (p *Processor) placementOf(m CUMask) (*placement, error) {
+	if len(m) == 0 {
+		return p.everyUnit, nil
+	}
+	pl := p.place(m)
+	if len(pl.rounds) == 0 {
+		return nil, fmt.Errorf("the CU mask enables none of the %d CUs", p.gpu.Layout.XCDs*p.gpu.Layout.CUs)
+	}
+	return pl, nil
+}
+
+func (p *Processor) place(m CUMask) *placement {
+	pl := &placement{allowed: make([][]bool, len(p.engines))}
+	for e := range p.engines {
+		pl.allowed[e] = make([]bool, len(p.engines[e].units))
+	}
+	units := p.gpu.Units
+	if len(m) > 0 {
+		units = p.maskOrder()
+	}
+	for i, u := range units {
+		pl.allowed[p.engineOf(u)][u.Index] = m.has(i*u.CUs) || m.has((i+1)*u.CUs-1)
+	}
+	engines := p.gpu.Layout.Engines
+	for first := 0; first < len(p.engines); first += engines {
+		var round []int
+		for row := range p.engines[first].units { // the first engine is the largest
+			for e := first; e < first+engines; e++ {
+				if row < len(pl.allowed[e]) && slices.Contains(pl.allowed[e], true) {
+					round = append(round, e)
+				}
+			}
+		}
+		if round != nil {
+			pl.rounds = append(pl.rounds, round)
+		}
+	}
+	return pl
+}
+
+// maskOrder lists the units in the order of a mask's bits.
+func (p *Processor) maskOrder() []*cu.Unit {
+	row := func(u *cu.Unit) int {
+		return u.Index - slices.IndexFunc(p.engines[p.engineOf(u)].units, func(v *cu.Unit) bool { return v.Array == u.Array })
+	}
+	return slices.SortedFunc(slices.Values(p.gpu.Units), func(a, b *cu.Unit) int {
+		return cmp.Or(row(a)-row(b), a.Array-b.Array, a.Engine-b.Engine, a.XCD-b.XCD)
+	})
+}

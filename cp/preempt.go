@@ -1,0 +1,360 @@
+package cp
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// state is a queue's place in the cycle of mapping and preemption.
+type state uint8
+
+const (
+	unmapped state = iota
+	entering       // it has a slot, and is being loaded or restored
+	mapped
+	leaving // it has a slot, and its waves are stopping, being saved or draining
+)
+
+// residency is what the scheduler and CWSR know of a queue.
+type residency struct {
+	state state
+	slot  int
+
+	dequeued, destroyed      bool
+	ready, admitted, serving bool
+	served                   sim.Time
+	cold                     bool // it was unmapped, so firmware must load it again
+
+	resident int // workgroups that hold a unit
+	stopping int // those of them that have been told to stop and have not yet
+	doomed   bool
+
+	stop, load, watchdog *sim.Event
+
+	area       *memory.Region
+	savedCount int       // workgroups that are saved or being restored
+	unplacedAt []address // those of them that have no unit yet
+
+	preemption sim.Preemption
+	recording  bool
+}
+
+// address finds a workgroup of one of a queue's jobs.
+type address struct {
+	job *job
+	tag int
+}
+
+func (a address) group() *group { return &a.job.groups[a.tag] }
+
+func (r *residency) init(q *Queue) {
+	p := q.cp
+	r.stop, r.load, r.watchdog = p.NewEvent(q.stopWaves), p.NewEvent(q.restore), p.NewEvent(func() { p.reset(q) })
+}
+
+// groups yields the queue's workgroups that are in a state.
+func (q *Queue) groups(in groupState) func(yield func(address) bool) {
+	return func(yield func(address) bool) {
+		for _, j := range q.jobs {
+			for tag := range j.groups {
+				if j.groups[tag].state == in && !yield(address{j, tag}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Dequeue takes the queue off the GPU until Requeue, as a queue percentage of 0 does. It is over when Saved holds.
+func (q *Queue) Dequeue() {
+	if !q.dequeued {
+		q.dequeued = true
+		q.update(ReasonDequeue)
+	}
+}
+
+// Requeue undoes Dequeue. It is over when Resumed holds.
+func (q *Queue) Requeue() {
+	if q.dequeued {
+		q.dequeued = false
+		q.cp.scheduler.changed()
+	}
+}
+
+// SetPriority changes the priority, which preempts the queue.
+func (q *Queue) SetPriority(p Priority) error {
+	if err := p.check(); err != nil {
+		return err
+	}
+	q.preempt(ReasonUpdate)
+	q.priority = p
+	q.cp.scheduler.changed()
+	return nil
+}
+
+// SetMask changes the CU mask, which preempts the queue. It refuses a mask that enables no CU.
+func (q *Queue) SetMask(m CUMask) error {
+	placement, err := q.cp.placementOf(m)
+	if err != nil {
+		return err
+	}
+	q.preempt(ReasonUpdate)
+	q.placement = placement
+	q.cp.scheduler.changed()
+	return nil
+}
+
+func (q *Queue) update(reason string) {
+	q.preempt(reason)
+	q.cp.scheduler.changed()
+}
+
+// Saved reports whether the queue is off the GPU: it has no slot, and none of its waves is on a compute unit.
+func (q *Queue) Saved() bool { return q.state == unmapped }
+
+// Resumed reports whether the queue is mapped, with none of its waves left in the save area.
+func (q *Queue) Resumed() bool { return q.state == mapped }
+
+// Settled reports whether the queue is neither being preempted nor having waves read back.
+// A restore that waits for room is settled.
+func (q *Queue) Settled() bool {
+	return q.state == mapped || q.state == unmapped || q.state == entering && !q.load.Pending() && q.savedCount == len(q.unplacedAt)
+}
+
+// Pipe returns the pipe that the queue is mapped to, or -1.
+func (q *Queue) Pipe() int {
+	if q.state == unmapped {
+		return -1
+	}
+	return q.slot % len(q.cp.pipes)
+}
+
+// Waves returns how many waves the queue has launched that have not ended, at most.
+// Those of a workgroup count until all have ended or it is saved.
+func (q *Queue) Waves() (resident, inMemory int) {
+	for _, j := range q.jobs {
+		for i := range j.groups {
+			switch g := &j.groups[i]; g.state {
+			case vacant:
+			case saved, restoring:
+				inMemory += len(g.context.waves)
+			default:
+				resident += g.placed.Len()
+			}
+		}
+	}
+	return resident, inMemory
+}
+
+// LastPreemption returns the record of the queue's latest preemption, as far as it has come.
+func (q *Queue) LastPreemption() sim.Preemption { return q.preemption }
+
+func (p *Processor) savesWaves() bool { return p.config.CWSR && p.gpu.Target.Major() >= 8 }
+
+// preempt starts to unmap the queue, if it is mapped.
+func (q *Queue) preempt(reason string) {
+	p := q.cp
+	if q.state == unmapped || q.state == leaving {
+		return
+	}
+	q.closePreemption()
+	idle := q.executing == 0
+	q.leave()
+	q.cold = true
+	if idle && reason != ReasonDequeue {
+		q.unmap()
+		return
+	}
+	q.preemption = sim.Preemption{Agent: p.agent, Queue: q.id, Reason: reason, Request: p.Now()}
+	q.recording = true
+	q.stop.At(max(p.Now()+p.config.UnmapLatency, q.lastStart+p.waveTime))
+	q.watchdog.After(p.config.PreemptTimeout)
+}
+
+// leave stops launching and restoring.
+func (q *Queue) leave() {
+	p := q.cp
+	q.state = leaving
+	q.load.Cancel()
+	q.unplacedAt = q.unplacedAt[:0]
+	p.scheduler.restoring = without(p.scheduler.restoring, q)
+	p.mover.cancel(q)
+	for a := range q.groups(restoring) { // its record is still good
+		q.evict(a, saved)
+	}
+	q.stopDealing()
+}
+
+// evict frees a workgroup's unit for others.
+func (q *Queue) evict(a address, to groupState) {
+	g := a.group()
+	u := g.placed.Unit
+	g.placed.Release()
+	g.state, g.placed = to, nil
+	q.resident--
+	q.process.resident--
+	q.cp.offer(u)
+}
+
+func (q *Queue) arrived() {
+	q.resident++
+	q.process.resident++
+}
+
+// left notes that a workgroup has ended.
+func (q *Queue) left(wasStopping bool) {
+	q.resident--
+	q.process.resident--
+	switch {
+	case wasStopping:
+		q.oneStopped()
+	case q.state == leaving && q.resident == 0:
+		q.stop.By(max(q.cp.Now(), q.preemption.Request+q.cp.config.UnmapLatency))
+	}
+}
+
+func (q *Queue) oneStopped() {
+	if q.stopping--; q.stopping == 0 && !q.stop.Pending() {
+		q.stop.After(0)
+	}
+}
+
+// stopWaves takes a leaving queue through its steps: tell the waves to stop, save them once all have, unmap.
+func (q *Queue) stopWaves() {
+	if q.doomed || q.cp.savesWaves() {
+		for a := range q.groups(started) {
+			g := a.group()
+			g.state = stopping
+			q.stopping++
+			g.placed.Stop()
+		}
+	}
+	switch {
+	case q.stopping > 0:
+	case q.doomed:
+		q.discard()
+	case q.resident == 0:
+		q.unmap()
+	default:
+		q.save()
+	}
+}
+
+func (q *Queue) unmap() {
+	p := q.cp
+	q.watchdog.Cancel()
+	q.state, p.slots[q.slot] = unmapped, nil
+	if q.recording {
+		q.preemption.Saved = p.Now()
+		_, q.preemption.Waves = q.Waves()
+	}
+	p.scheduler.settle.By(p.Now())
+}
+
+// enter gives the queue a slot.
+func (q *Queue) enter(slot int) {
+	p := q.cp
+	q.state, q.slot, p.slots[slot] = entering, slot, q
+	if q.recording {
+		q.preemption.Restore = p.Now()
+	}
+	if q.cold {
+		q.load.After(p.config.MapLatency)
+	} else {
+		q.resume()
+	}
+}
+
+// restore begins to bring back the saved workgroups.
+func (q *Queue) restore() {
+	s := &q.cp.scheduler
+	if q.savedCount == 0 {
+		q.resume()
+		return
+	}
+	// Each returns to its own unit if it can, which keeps a grid that just fitted from fragmenting.
+	for a := range q.groups(saved) {
+		if !q.placeOn(a, a.group().context.unit) {
+			q.unplacedAt = append(q.unplacedAt, a)
+		}
+	}
+	s.restoring = append(s.restoring, q)
+	q.placeSaved()
+}
+
+// placeSaved finds units for saved workgroups, in order, spreading them over the engines.
+func (q *Queue) placeSaved() {
+	p := q.cp
+	for e, refused := 0, 0; len(q.unplacedAt) > 0 && refused < len(p.engines); e = (e + 1) % len(p.engines) {
+		a := q.unplacedAt[0]
+		if refused++; q.fetch(a, q.reserveAny(a.job, e, len(a.group().context.waves))) {
+			q.unplacedAt, refused = q.unplacedAt[1:], 0
+		}
+	}
+}
+
+func (q *Queue) placeSavedOn(u *cu.Unit) {
+	for len(q.unplacedAt) > 0 && q.placeOn(q.unplacedAt[0], u) {
+		q.unplacedAt = q.unplacedAt[1:]
+	}
+}
+
+func (q *Queue) placeOn(a address, u *cu.Unit) bool {
+	return q.fetch(a, q.reserve(a.job, q.cp.engineOf(u), u, len(a.group().context.waves)))
+}
+
+// fetch starts to read a workgroup back, if it has been given a unit.
+func (q *Queue) fetch(a address, placed *cu.Workgroup) bool {
+	if placed == nil {
+		return false
+	}
+	g := a.group()
+	placed.ID, placed.Tag = g.id, a.tag
+	g.state, g.placed = restoring, placed
+	q.arrived()
+	q.cp.mover.add(a)
+	return true
+}
+
+// moved is called when a workgroup has reached the save area, or come back from it.
+func (q *Queue) moved(a address) {
+	g, counters := a.group(), &a.job.record.Counters
+	waves := uint64(len(g.context.waves))
+	if g.state == stopped {
+		counters[sim.WavesSaved] += waves
+		q.savedCount++
+		if q.evict(a, saved); q.resident == 0 {
+			q.unmap()
+		}
+		return
+	}
+	counters[sim.WavesRestored] += waves
+	g.state = started
+	g.placed.Start(q.cp.Now())
+	q.lastStart = max(q.lastStart, q.cp.Now())
+	if q.savedCount--; q.savedCount == 0 {
+		q.resume()
+	}
+}
+
+// resume lets the queue launch workgroups and read packets again.
+func (q *Queue) resume() {
+	p := q.cp
+	q.state = mapped
+	p.scheduler.restoring = without(p.scheduler.restoring, q)
+	if q.recording {
+		q.preemption.Resumed = p.Now()
+		q.closePreemption()
+	}
+	q.startDealing()
+	q.step.By(p.Now())
+	p.scheduler.settle.By(p.Now())
+}
+
+func (q *Queue) closePreemption() {
+	if q.recording && q.cp.Observed() {
+		q.cp.Emit(&q.preemption)
+	}
+	q.recording = false
+}

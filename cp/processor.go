@@ -1,0 +1,143 @@
+package cp
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Processor is the command processor of one GPU. Its methods, and those of its
+// processes and queues, return at once: what they start takes simulated time.
+type Processor struct {
+	*sim.Component
+	config Config
+	gpu    *cu.GPU
+	agent  sim.Agent
+	system *memory.System
+
+	processes []*Process
+	queues    []*Queue // in order of creation
+	slots     []*Queue
+	scheduler scheduler
+
+	pipes     []pipe
+	engines   []engine // by XCD, then engine
+	everyUnit *placement
+	dealing   []*Queue // the mapped queues that have workgroups to place
+	mover     mover
+	shapes    map[shapeKey]*shape
+
+	workgroupTime, waveTime sim.Time
+
+	resetting bool
+	resetDone *sim.Event
+}
+
+// New returns the command processor of a GPU. c must be valid.
+func New(e *sim.Engine, c Config, gpu *cu.GPU) *Processor {
+	agent, cycle := gpu.Memory.Agent, float64(sim.Second)/float64(gpu.Clock.Freq())
+	p := &Processor{
+		Component: e.NewComponent(fmt.Sprintf("GPU[%d].CP", agent.GPU())),
+		config:    c, gpu: gpu, agent: agent, system: gpu.Memory.System(),
+		slots: make([]*Queue, c.Slots), pipes: make([]pipe, c.Pipes),
+		engines:       make([]engine, gpu.Layout.XCDs*gpu.Layout.Engines),
+		shapes:        map[shapeKey]*shape{},
+		workgroupTime: sim.Time(c.WorkgroupCycles * cycle), waveTime: sim.Time(c.WaveCycles * cycle),
+	}
+	for _, u := range gpu.Units {
+		e := &p.engines[p.engineOf(u)]
+		e.units = append(e.units, u)
+	}
+	for i := range p.pipes {
+		p.pipes[i].init(p)
+	}
+	p.everyUnit = p.place(nil)
+	p.scheduler.init(p)
+	p.mover.init(p)
+	p.resetDone = p.NewEvent(p.finishReset)
+	return p
+}
+
+// Config returns the configuration, with any change that SetScheduling made.
+func (p *Processor) Config() Config { return p.config }
+
+// Flush emits the records of preemptions that have not ended. Call it when a run ends.
+func (p *Processor) Flush() {
+	for _, q := range p.queues {
+		q.closePreemption()
+	}
+}
+
+// Process is one process's presence on one GPU.
+type Process struct {
+	// OnFault, if set, is called from an event when Err becomes non-nil.
+	OnFault func(error)
+	// Symbol, if set, names a code address for diagnoses, as in "scale+0x1c"; "" if it cannot.
+	Symbol func(memory.VAddr) string
+
+	cp      *Processor
+	id      int
+	space   *memory.Space
+	queues  []*Queue
+	kernels map[memory.VAddr]*kernel // by descriptor
+	// resident counts workgroups on compute units, those of destroyed queues too.
+	resident int
+
+	halted error // the cause, from the moment that it is known
+	err    error // the same, once the last wave has stopped
+	report *sim.Event
+}
+
+// NewProcess registers a process, whose id is the one in sim.Origin.
+func (p *Processor) NewProcess(id int, space *memory.Space) *Process {
+	pr := &Process{cp: p, id: id, space: space, kernels: map[memory.VAddr]*kernel{}}
+	pr.report = p.NewEvent(pr.reportHalt)
+	p.processes = append(p.processes, pr)
+	return pr
+}
+
+// ForgetCode drops decoded instructions. Call it after unloading or overwriting code.
+func (pr *Process) ForgetCode() { clear(pr.kernels) }
+
+// Close destroys the process's queues. Its memory must stay mapped while it is Running.
+func (pr *Process) Close() {
+	for len(pr.queues) > 0 {
+		pr.queues[0].Destroy()
+	}
+	pr.cp.processes = without(pr.cp.processes, pr)
+}
+
+// Running reports whether any of the process's waves is on a compute unit.
+func (pr *Process) Running() bool { return pr.resident > 0 }
+
+// bytes returns n bytes that the processor reads or writes on the process's behalf.
+func (pr *Process) bytes(a memory.VAddr, n sim.Bytes, write bool) ([]byte, memory.PAddr, error) {
+	r, err := pr.space.Resolve(pr.cp.agent, a, n, write)
+	if err != nil {
+		return nil, 0, err
+	}
+	return r.Bytes(a, n), r.Physical(a), nil
+}
+
+func (pr *Process) signal(a memory.VAddr) (Signal, memory.PAddr, error) {
+	data, pa, err := pr.bytes(a, SignalSize, false)
+	if err != nil {
+		return Signal{}, 0, fmt.Errorf("bad signal: %w", err)
+	}
+	return Signal{a, pr.space, (*[SignalSize]byte)(data)}, pa, nil
+}
+
+func (pr *Process) program(k shader.Kernel) *shader.Program {
+	return shader.NewProgram(k, pr.space, pr.cp.agent)
+}
+
+func without[T comparable](s []T, x T) []T {
+	if i := slices.Index(s, x); i >= 0 {
+		return slices.Delete(s, i, i+1)
+	}
+	return s
+}

@@ -1,0 +1,152 @@
+package cp
+
+import (
+	"slices"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Why a queue was preempted, as sim.Preemption records it.
+const (
+	ReasonDequeue = "dequeue" // Dequeue was called
+	ReasonUpdate  = "update"  // its priority or CU mask changed
+	ReasonRunlist = "runlist" // another queue was created, changed or destroyed
+	ReasonQuantum = "quantum" // its turn ended
+	ReasonPolicy  = "policy"  // the policy preferred another, between quanta
+)
+
+// scheduler asks the policy which queues should be mapped, and brings that about.
+type scheduler struct {
+	cp         *Processor
+	policy     Policy
+	round      Round
+	candidates []*Queue
+	lastRound  sim.Time
+
+	decide, expire, settle *sim.Event
+	// A quantum starts once the queues of its turn are running, or a short one would leave no time for work.
+	switching bool
+	turnStart sim.Time
+	leftOut   bool // a ready queue is
+
+	restoring []*Queue // those with saved workgroups to place
+}
+
+func (s *scheduler) init(p *Processor) {
+	var err error
+	if s.policy, err = newPolicy(p.config.Policy); err != nil {
+		panic("cp: " + err.Error())
+	}
+	s.cp = p
+	s.decide = p.NewEvent(func() { s.schedule(false) })
+	s.expire = p.NewEvent(func() { s.schedule(true) })
+	s.settle = p.NewEvent(s.mapQueues)
+}
+
+// SetScheduling changes the policy and its limits, from now on.
+func (p *Processor) SetScheduling(c Scheduling) error {
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	s := &p.scheduler
+	if c.Policy != p.config.Policy {
+		s.policy, _ = newPolicy(c.Policy) // Validate has found it
+	}
+	p.config.Scheduling, s.turnStart = c, p.Now()
+	s.schedule(false)
+	return nil
+}
+
+// changed follows a call to the driver that created, changed or destroyed a queue.
+func (s *scheduler) changed() {
+	if s.cp.config.Runlist {
+		for _, q := range s.cp.queues {
+			if q.resident > 0 {
+				q.preempt(ReasonRunlist)
+			}
+		}
+	}
+	s.schedule(false)
+}
+
+func (s *scheduler) readinessChanged() { s.decide.By(s.cp.Now()) }
+
+func (s *scheduler) schedule(expired bool) {
+	p, r := s.cp, &s.round
+	s.decide.Cancel()
+	*r = Round{Now: p.Now(), Expired: expired, Queues: r.Queues[:0], admitted: r.admitted[:0], processes: r.processes[:0],
+		slots: len(p.slots), maxProcesses: p.config.Processes}
+	s.candidates = s.candidates[:0]
+	for _, q := range p.queues {
+		if q.serving {
+			q.served += r.Now - s.lastRound
+		}
+		if q.dequeued || q.process.halted != nil {
+			q.admitted, q.serving = false, false
+			continue
+		}
+		s.candidates, r.admitted = append(s.candidates, q), append(r.admitted, false)
+		r.Queues = append(r.Queues, Candidate{ID: q.id, Process: q.process.id, Priority: q.priority,
+			Ready: q.ready, Admitted: q.admitted, Served: q.served})
+	}
+	s.lastRound, s.leftOut = r.Now, false
+	if len(r.Queues) > 0 {
+		s.policy.Schedule(r)
+	}
+	reason := ReasonPolicy
+	if expired {
+		reason, s.switching = ReasonQuantum, true
+	}
+	for i, q := range s.candidates {
+		q.admitted = r.admitted[i]
+		q.serving = q.admitted && q.ready
+		if !q.admitted {
+			s.leftOut = s.leftOut || q.ready
+			q.preempt(reason)
+		}
+	}
+	s.mapQueues()
+}
+
+// mapQueues maps the admitted queues that it can, and times the quantum.
+func (s *scheduler) mapQueues() {
+	p := s.cp
+	s.settle.Cancel()
+	if p.resetting {
+		s.expire.Cancel()
+		return
+	}
+	unmapping := slices.ContainsFunc(p.slots, func(q *Queue) bool { return q != nil && q.state == leaving })
+	busy := unmapping || p.mover.busy()
+	for _, q := range p.queues {
+		if q.admitted && q.state == unmapped && (!unmapping || !p.config.Runlist) && s.hasRoomFor(q) {
+			q.enter(slices.Index(p.slots, nil))
+		}
+		busy = busy || q.state == entering
+	}
+	if s.switching = s.switching || busy; s.switching && !busy {
+		s.switching, s.turnStart = false, p.Now()
+	}
+	if !s.leftOut || s.switching {
+		s.expire.Cancel()
+		return
+	}
+	// While nothing waits the turns pass unseen, so keep to their rhythm.
+	quantum := p.config.Quantum
+	s.expire.At(s.turnStart + max(1, (p.Now()-s.turnStart+quantum-1)/quantum)*quantum)
+}
+
+// hasRoomFor reports whether a slot and an address space are free; queues on their way out still hold theirs.
+func (s *scheduler) hasRoomFor(q *Queue) bool {
+	p := s.cp
+	if !slices.Contains(p.slots, nil) {
+		return false
+	}
+	others := 0
+	for _, pr := range p.processes {
+		if pr != q.process && slices.ContainsFunc(pr.queues, func(q *Queue) bool { return q.state != unmapped }) {
+			others++
+		}
+	}
+	return others < p.config.Processes
+}

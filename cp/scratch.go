@@ -1,0 +1,91 @@
+package cp
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+const (
+	scratchGranule = sim.KiB // of a wave
+	// A wave's offset is one SGPR, and a descriptor's size one word.
+	maxScratch = 4*sim.GiB - memory.PageSize
+	// A queue keeps this much between kernels, and frees more at once.
+	keptScratch = sim.GiB
+)
+
+// provideScratch gives a launch scratch for as many workgroups as can be resident.
+// If memory is short, fewer run at once, as under ROCr.
+func (j *job) provideScratch(resident int) error {
+	q, a := j.queue, &j.abi
+	j.maxGroups, a.scratchBase = math.MaxInt, 0
+	if a.scratchBytes = (sim.Bytes(j.packet.Scratch) * sim.Bytes(j.kernel.WaveSize())).RoundUp(scratchGranule); a.scratchBytes == 0 || resident == 0 {
+		return nil
+	}
+	each := a.scratchBytes * sim.Bytes(len(j.shapes[0].waves))
+	n := min(sim.Bytes(resident), maxScratch/each)
+	if q.scratch != nil && q.scratch.Size < n*each {
+		q.freeScratch()
+	}
+	j.scratch, q.scratch = q.scratch, nil
+	for j.scratch == nil {
+		if n == 0 {
+			return fmt.Errorf("%w: a workgroup needs %v of scratch, %d bytes for each work-item", ErrNoRoom, each, j.packet.Scratch)
+		}
+		var err error
+		if j.scratch, err = q.process.space.Alloc(n*each, q.cp.agent, memory.Simulated); err != nil {
+			n /= 2
+		}
+	}
+	j.maxGroups, a.scratchBase = int(n), j.scratch.Base
+	resource := j.scratchResource()
+	putWords(q.region.Data[queueScratchResource:], resource[:])
+	le.PutUint64(q.region.Data[queueScratchBase:], uint64(a.scratchBase))
+	return nil
+}
+
+func (j *job) returnScratch() {
+	if q := j.queue; j.scratch != nil {
+		q.freeScratch()
+		q.scratch, j.scratch = j.scratch, nil
+		if q.scratch.Size > keptScratch {
+			q.freeScratch()
+		}
+	}
+}
+
+func (q *Queue) freeScratch() {
+	if q.scratch != nil {
+		q.process.space.Free(q.scratch)
+		q.scratch = nil
+	}
+}
+
+// scratchResource is the buffer descriptor that interleaves the lanes' dwords.
+func (j *job) scratchResource() [4]uint32 {
+	const (
+		swizzle     = 1 << 31
+		selectXYZW  = 4 | 5<<3 | 6<<6 | 7<<9
+		uint32GCN   = 4<<12 | 4<<15 // number and data format
+		elementOf4  = 1 << 19
+		uint32RDNA  = 20<<12 | 1<<24 | 2<<28 // format, resource level and range check
+		indexStride = 21
+		addLane     = 1 << 23
+	)
+	if j.scratch == nil {
+		return [4]uint32{}
+	}
+	last := uint32(selectXYZW | addLane | 3<<indexStride)
+	if j.kernel.Wave32 {
+		last &^= 1 << indexStride
+	}
+	if j.queue.cp.gpu.Target.RDNA() {
+		last |= uint32RDNA
+	} else {
+		last |= uint32GCN | elementOf4
+	}
+	base := j.scratch.Base
+	return [4]uint32{uint32(base), uint32(base>>32) | swizzle, uint32(j.scratch.Size), last}
+}
