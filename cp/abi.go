@@ -2,6 +2,7 @@ package cp
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/lanes"
@@ -67,6 +68,9 @@ const (
 	modeFP16Overflow = 1 << 23
 )
 
+// junk stands for what earlier waves left in the scalar registers.
+var junk = slices.Repeat([]uint32{0xbaadf00d}, shader.VCC)
+
 // abi is the initial state that all waves of a launch share.
 type abi struct {
 	user  [maxUserSGPRs]uint32
@@ -76,6 +80,7 @@ type abi struct {
 	scratchBase  memory.VAddr
 	scratchBytes sim.Bytes // for each wave
 	architected  bool
+	stale        []uint32
 }
 
 // prepareABI fills in the user SGPRs, and returns when any preloaded arguments have been read.
@@ -83,6 +88,10 @@ func (j *job) prepareABI() (sim.Time, error) {
 	q, p, k, a := j.queue, j.queue.cp, j.kernel, &j.abi
 	a.user, a.waves, a.architected = [maxUserSGPRs]uint32{}, len(j.shapes[0].waves), p.gpu.Target.ArchitectedFlatScratch()
 	a.mode = uint32(k.FloatMode) | flag(k.DX10Clamp, modeDX10Clamp) | flag(k.IEEE, modeIEEE) | flag(k.FP16Overflow, modeFP16Overflow)
+
+	if p.config.StaleSGPRs || p.gpu.Target.Major() >= 11 {
+		a.stale = junk[:min(k.SGPRs(p.gpu.Target), p.gpu.Target.SGPRs())]
+	}
 
 	user := a.user[:0]
 	pair := func(enabled bool, v uint64) {
@@ -133,6 +142,7 @@ func (a *abi) start(k *kernel, g *cu.Workgroup, s *shape, i int, w *shader.Wave)
 	copy(w.V, ws.ids)
 	w.S[shader.Exec], w.S[shader.Exec+1] = uint32(ws.exec), uint32(ws.exec>>32)
 
+	copy(w.S[:], a.stale)
 	n := copy(w.S[:k.UserSGPRs], a.user[:])
 	for d, enabled := range k.WorkgroupID {
 		if enabled {

@@ -29,7 +29,7 @@ type Config struct {
 	ResetLatency sim.Time   `yaml:"reset_latency" range:"0..100s" doc:"how long a GPU reset takes"`
 	Runlist      bool       `yaml:"runlist" doc:"creating, changing or destroying one queue preempts all of them; false on gfx11 and Hawaii"`
 
-	StrayScalarLoadFaults bool `yaml:"stray_scalar_load_faults" doc:"a scalar buffer load through an unset descriptor faults, as it always does on gfx11, instead of reading zeros"`
+	StaleSGPRs bool `yaml:"stale_sgprs" doc:"scalar registers that a launch does not set hold junk instead of 0, so that a load through one may fault; always so on gfx11"`
 }
 
 // Scheduling is the part of a Config that the driver may change while the GPU runs.

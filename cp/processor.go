@@ -103,16 +103,16 @@ func (p *Processor) NewProcess(id int, space *memory.Space) *Process {
 // ForgetCode drops decoded instructions. Call it after unloading or overwriting code.
 func (pr *Process) ForgetCode() { clear(pr.kernels) }
 
-// Close destroys the process's queues. Its memory must stay mapped while it is Running.
+// Close destroys the process's queues. It runs the engine until their waves have stopped,
+// so that the process's memory can be unmapped, and so must not be called from an event.
 func (pr *Process) Close() {
 	for len(pr.queues) > 0 {
 		pr.queues[0].Destroy()
 	}
 	pr.cp.processes = without(pr.cp.processes, pr)
+	// Only an interrupt or the time limit fails this, and then no wave runs again.
+	_ = pr.cp.Engine.RunUntil(func() bool { return pr.resident == 0 })
 }
-
-// Running reports whether any of the process's waves is on a compute unit.
-func (pr *Process) Running() bool { return pr.resident > 0 }
 
 // bytes returns n bytes that the processor reads or writes on the process's behalf.
 func (pr *Process) bytes(a memory.VAddr, n sim.Bytes, write bool) ([]byte, memory.PAddr, error) {

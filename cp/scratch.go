@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 const (
 	scratchGranule = sim.KiB // of a wave
-	// A wave's offset is one SGPR, and a descriptor's size one word.
+	// A wave's offset is one SGPR.
 	maxScratch = 4*sim.GiB - memory.PageSize
 	// A queue keeps this much between kernels, and frees more at once.
 	keptScratch = sim.GiB
@@ -63,29 +64,7 @@ func (q *Queue) freeScratch() {
 	}
 }
 
-// scratchResource is the buffer descriptor that interleaves the lanes' dwords.
+// scratchResource is the buffer descriptor of the launch's scratch.
 func (j *job) scratchResource() [4]uint32 {
-	const (
-		swizzle     = 1 << 31
-		selectXYZW  = 4 | 5<<3 | 6<<6 | 7<<9
-		uint32GCN   = 4<<12 | 4<<15 // number and data format
-		elementOf4  = 1 << 19
-		uint32RDNA  = 20<<12 | 1<<24 | 2<<28 // format, resource level and range check
-		indexStride = 21
-		addLane     = 1 << 23
-	)
-	if j.scratch == nil {
-		return [4]uint32{}
-	}
-	last := uint32(selectXYZW | addLane | 3<<indexStride)
-	if j.kernel.Wave32 {
-		last &^= 1 << indexStride
-	}
-	if j.queue.cp.gpu.Target.RDNA() {
-		last |= uint32RDNA
-	} else {
-		last |= uint32GCN | elementOf4
-	}
-	base := j.scratch.Base
-	return [4]uint32{uint32(base), uint32(base>>32) | swizzle, uint32(j.scratch.Size), last}
+	return shader.ScratchDescriptor(j.queue.cp.gpu.Target, j.kernel.WaveSize(), j.abi.scratchBase)
 }
