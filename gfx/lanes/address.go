@@ -7,7 +7,7 @@ import (
 )
 
 // Offsets says where in memory each lane's element is, and how neighbouring lanes are related.
-// Only Scan may fill it, since Gather and Scatter trust it.
+// Only Scan may fill it, since Gather and Scatter trust it. The generated routines know its layout.
 type Offsets struct {
 	Mask     Mask   // the lanes that have an element; never empty
 	Next     Mask   // those whose element starts where the previous lane's ends
@@ -128,7 +128,7 @@ func scatterGo(o *Offsets, mem []byte, src []Reg, n int) {
 // stores of less than a dword do. The zero value moves the whole dword.
 type Field struct {
 	Left, Right uint8  // shifts, in that order; the second extends the sign
-	Keep        uint32 // the bits of the destination that stay
+	Keep        uint32 // the bytes of the destination that stay, as a mask
 }
 
 // Move moves the field in the lanes of the mask.

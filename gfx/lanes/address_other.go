@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package lanes
 
 func scan(o *Offsets, src *Reg, add uint32)            { scanGo(o, src, add) }

@@ -3,6 +3,7 @@ package shader
 import (
 	"fmt"
 	"math"
+	"math/bits"
 
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
@@ -73,6 +74,13 @@ func (a *Access) place(w *Wave, s shape, addr memory.VAddr, extent uint64, mask 
 // placeIndexed tries to put each lane at base+offsets[lane], with step between its dwords if that is not 0.
 func (a *Access) placeIndexed(w *Wave, base memory.VAddr, offsets *lanes.Reg, add uint32, mask lanes.Mask, step uint32) bool {
 	o, size, rest := &a.offsets, uint32(a.size), uint64(0)
+	if first, n := firstLane(mask), uint32(bits.OnesCount64(uint64(mask))); size == 4 && a.Kind != Atomic && single(mask&^(mask<<1)) {
+		low := offsets[first] + add
+		if uint64(offsets[(first+int(n)-1)&63]+add) == uint64(low)+4*uint64(n-1) && lanes.Shifted(offsets, &laneDwords, offsets[first]-4*uint32(first), mask) {
+			a.first = uint8(first)
+			return a.place(w, block, base+memory.VAddr(low), 4*uint64(n), mask)
+		}
+	}
 	if size <= 4 {
 		step = 0
 	} else if step != 0 {
@@ -82,12 +90,8 @@ func (a *Access) placeIndexed(w *Wave, base memory.VAddr, offsets *lanes.Reg, ad
 	if a.Kind == Atomic && ((uint32(base)|o.Bits)&(size-1) != 0 || step != 0) {
 		return false
 	}
-	s := indexed
-	if a.size == 4 && a.Kind != Atomic && single(mask&^o.Next) {
-		s, a.first = block, uint8(firstLane(mask))
-	}
 	a.step = step
-	return a.place(w, s, base+memory.VAddr(o.Min), o.Extent()+rest, mask)
+	return a.place(w, indexed, base+memory.VAddr(o.Min), o.Extent()+rest, mask)
 }
 
 // locateIndexed puts each lane at base+offsets[lane].

@@ -190,7 +190,7 @@ func (b *bufferInst) run(w *Wave, _ *Op) {
 // placeRaw is the usual case, in which each lane has only an offset, and is wholly in range or wholly out.
 func (b *bufferInst) placeRaw(w *Wave, a *Access, base memory.VAddr, offsets *lanes.Reg, bounds bufferBounds) bool {
 	add := uint32(b.offset)
-	if a.placeIndexed(w, base, offsets, add, a.exec, 0) && uint64(a.offsets.Max)+uint64(a.size) <= bounds.bytes {
+	if a.placeIndexed(w, base, offsets, add, a.exec, 0) && uint64(a.region.Base-base)+a.start+a.extent <= bounds.bytes {
 		return true
 	}
 	a.shape, a.Mask, a.reached = nowhere, 0, 0

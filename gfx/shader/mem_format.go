@@ -26,43 +26,11 @@ const (
 func (n numberFormat) signed() bool  { return n == numberSnorm || n == numberSscaled || n == numberSint }
 func (n numberFormat) integer() bool { return n == numberUint || n == numberSint }
 
-// dataFormats has, by dfmt, the bits of each channel from the lowest up, and the sets of
-// number formats that gfx10 and gfx11 list for them, in order, as their unified formats.
-var dataFormats = [16]struct {
-	bits         [4]uint8
-	gfx10, gfx11 uint8
-}{
-	1:  {[4]uint8{8}, 0x3f, 0x3f},
-	2:  {[4]uint8{16}, 0xbf, 0xbf},
-	3:  {[4]uint8{8, 8}, 0x3f, 0x3f},
-	4:  {[4]uint8{32}, 0xb0, 0xb0},
-	5:  {[4]uint8{16, 16}, 0xbf, 0xbf},
-	6:  {[4]uint8{11, 11, 10}, 0xbf, 0x80},
-	7:  {[4]uint8{10, 11, 11}, 0xbf, 0x80},
-	8:  {[4]uint8{2, 10, 10, 10}, 0x3f, 0x33},
-	9:  {[4]uint8{10, 10, 10, 2}, 0x3f, 0x3f},
-	10: {[4]uint8{8, 8, 8, 8}, 0x3f, 0x3f},
-	11: {[4]uint8{32, 32}, 0xb0, 0xb0},
-	12: {[4]uint8{16, 16, 16, 16}, 0xbf, 0xbf},
-	13: {[4]uint8{32, 32, 32}, 0xb0, 0xb0},
-	14: {[4]uint8{32, 32, 32, 32}, 0xb0, 0xb0},
+// channelBits has, by dfmt, the width of each channel from the lowest up.
+var channelBits = [16][4]uint8{
+	{}, {8}, {16}, {8, 8}, {32}, {16, 16}, {11, 11, 10}, {10, 11, 11}, {2, 10, 10, 10}, {10, 10, 10, 2},
+	{8, 8, 8, 8}, {32, 32}, {16, 16, 16, 16}, {32, 32, 32}, {32, 32, 32, 32},
 }
-
-// unifiedFormats turns a format of gfx10, or gfx11, into dfmt | nfmt<<4.
-var unifiedFormats = func() (tables [2][128]uint8) {
-	for generation := range tables {
-		next := 1
-		for data, f := range dataFormats {
-			for number := range 8 {
-				if [2]uint8{f.gfx10, f.gfx11}[generation]>>number&1 != 0 {
-					tables[generation][next] = uint8(data | number<<4)
-					next++
-				}
-			}
-		}
-	}
-	return tables
-}()
 
 // What a component selects, besides zero.
 const selectOne, selectRed = 1, 4
@@ -75,10 +43,8 @@ type bufferFormat struct {
 }
 
 func instructionFormat(t isa.Target, code uint8) bufferFormat {
-	if t.RDNA() {
-		code = unifiedFormats[t.Major()-10][code&127]
-	}
-	return bufferFormat{dataFormats[code&15].bits, numberFormat(code >> 4 & 7), [4]uint8{4, 5, 6, 7}}
+	data, number := t.SplitBufferFormat(code)
+	return bufferFormat{channelBits[data], numberFormat(number), [4]uint8{4, 5, 6, 7}}
 }
 
 func descriptorFormat(t isa.Target, code uint8, selects uint32) bufferFormat {
