@@ -32,7 +32,7 @@ type memRig struct {
 // newMemRig assembles all the instructions that a test will run, since each call of LLVM is slow.
 func newMemRig(t testing.TB, target isa.Target, waveSize int, instructions ...string) *memRig {
 	t.Helper()
-	space := memRigSystem(t).NewSpace()
+	space := memory.NewSystem(sim.NewEngine(), memory.DefaultHostConfig().DRAM, nil).NewSpace()
 	t.Cleanup(space.Close)
 	kernel := Kernel{Target: target, WaveSize: waveSize, Registers: 24, AccumOffset: 24}
 	if target.HasAGPRs() {
