@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -63,12 +64,12 @@ func (o *Object) readSymbols(f *elf.File) error {
 		}
 		o.Symbols = append(o.Symbols, symbol)
 	}
-	slices.SortStableFunc(o.Symbols, func(a, b Symbol) int { return cmp.Compare(a.Offset, b.Offset) })
+	slices.SortStableFunc(o.Symbols, byOffset)
 	for _, s := range o.Symbols {
 		if earlier, taken := o.symbols[s.Name]; !taken || s.Global && !earlier.Global {
 			o.symbols[s.Name] = s
 		}
-		if s.Kind == Function || s.Kind == Label && s.Global && o.isCode(s.Offset) {
+		if (s.Kind == Function || s.Kind == Label && s.Global) && o.isCode(s.Offset) {
 			o.functions = append(o.functions, s)
 		}
 	}
@@ -93,6 +94,35 @@ func (o *Object) FunctionAt(offset uint64) (Symbol, bool) {
 	}
 	return Symbol{}, false
 }
+
+// Functions yields each kernel and function with its code, in order. Code before the first of them, as in
+// assembly with no symbols, comes under an empty name.
+func (o *Object) Functions() iter.Seq2[Symbol, []byte] {
+	starts := slices.Clone(o.functions)
+	for _, s := range o.Segments {
+		if s.Executable {
+			starts = append(starts, Symbol{Offset: s.Offset})
+		}
+	}
+	slices.SortStableFunc(starts, byOffset)
+	starts = slices.CompactFunc(starts, func(a, b Symbol) bool { return a.Offset == b.Offset })
+	return func(yield func(Symbol, []byte) bool) {
+		for i, s := range starts {
+			code := o.bytesAt(s.Offset)
+			size := uint64(len(code))
+			if s.Size != 0 {
+				size = min(size, s.Size)
+			} else if i+1 < len(starts) {
+				size = min(size, starts[i+1].Offset-s.Offset)
+			}
+			if !yield(s, code[:size]) {
+				return
+			}
+		}
+	}
+}
+
+func byOffset(a, b Symbol) int { return cmp.Compare(a.Offset, b.Offset) }
 
 // Kernel finds a kernel by its mangled name or, if that is unambiguous, by its name in the source:
 // "ns::scale<float>", with or without parameters. The error lists the kernels that there are.
