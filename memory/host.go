@@ -58,16 +58,11 @@ func (c *CPU) Pageable(offset sim.Bytes) PAddr {
 // Copy books a thread's copy of n bytes from host memory and returns when the
 // thread can go on. Loads are prefetched and stores posted, so latency does not show.
 func (c *CPU) Copy(at sim.Time, dst, src PAddr, n sim.Bytes) sim.Time {
-	return max(c.system.Burst(at, src, n), c.Store(at, dst, n))
-}
-
-// Store books a thread's stores of n bytes and returns when the thread can go on.
-func (c *CPU) Store(at sim.Time, dst PAddr, n sim.Bytes) sim.Time {
 	rate, host := c.config.Memcpy, c.system.homes[sim.Host].agent
 	if dst.Home() != host {
 		rate = c.config.BARWrite
 	}
-	return max(at+rate.Time(n), c.system.Write(at, sim.Host, dst, n)-c.system.Links.Latency(host, dst.Home()))
+	return max(at+rate.Time(n), c.system.Burst(at, src, n), c.system.Write(at, sim.Host, dst, n)-c.system.Links.Latency(host, dst.Home()))
 }
 
 // Fence returns when the stores made so far to an address are known to have landed, which takes a read.

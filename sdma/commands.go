@@ -41,39 +41,24 @@ func (c *Commands) Copy(dst, src memory.VAddr, n sim.Bytes) {
 	}
 }
 
-// Surface is where a box begins in pitched memory.
-type Surface struct {
-	Addr         memory.VAddr
-	Pitch, Slice sim.Bytes // from one row, and from one plane, to the next
-}
-
-// Row returns the address of a row of a plane.
-func (s Surface) Row(y, z int) memory.VAddr {
-	return s.Addr.Add(sim.Bytes(y)*s.Pitch + sim.Bytes(z)*s.Slice)
-}
-
-// Box is the extent of a 2D or 3D copy.
-type Box struct {
-	Width         sim.Bytes
-	Height, Depth int
-}
-
 // The limits of a sub-window packet's fields, in elements.
 const maxSide, maxDepth, maxPitch, maxSlice = 1 << 14, 1 << 11, 1 << 19, 1 << 28
 
 // CopyBox appends sub-window copies that tile a box, or a linear copy for each
 // row if the pitches are not what that packet can hold.
-func (c *Commands) CopyBox(dst, src Surface, box Box) {
+func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
+	if box.Linear() {
+		c.Copy(dst.Addr, src.Addr, box.Width)
+		return
+	}
 	if box.Depth == 1 {
 		dst.Slice, src.Slice = dst.Pitch, src.Pitch // never stepped over
 	}
 	strides := dst.Pitch | dst.Slice | src.Pitch | src.Slice
 	shift := bits.TrailingZeros64(uint64(strides|box.Width) | uint64(dst.Addr|src.Addr) | 16)
 	if strides%4 != 0 || max(dst.Pitch, src.Pitch)>>shift > maxPitch || max(dst.Slice, src.Slice)>>shift > maxSlice {
-		for z := range box.Depth {
-			for y := range box.Height {
-				c.Copy(dst.Row(y, z), src.Row(y, z), box.Width)
-			}
+		for y, z := range box.Rows {
+			c.Copy(dst.Row(y, z), src.Row(y, z), box.Width)
 		}
 		return
 	}
@@ -81,7 +66,7 @@ func (c *Commands) CopyBox(dst, src Surface, box Box) {
 		for y := 0; y < box.Height; y += maxSide {
 			for x := sim.Bytes(0); x < box.Width; x += maxSide << shift {
 				c.Raw(uint32(opSubWindow) | uint32(shift)<<29)
-				for _, s := range []Surface{src, dst} {
+				for _, s := range []memory.Surface{src, dst} {
 					a := s.Row(y, z).Add(x)
 					c.Raw(lo(a&^3), hi(a), lo(a&3)>>shift, uint32(s.Pitch>>shift-1)<<13, uint32(s.Slice>>shift-1))
 				}
@@ -92,14 +77,20 @@ func (c *Commands) CopyBox(dst, src Surface, box Box) {
 	}
 }
 
-// FillBytes appends constant fills of n bytes.
-func (c *Commands) FillBytes(dst memory.VAddr, value byte, n sim.Bytes) {
-	c.fill(fillBytes, dst, uint32(value), n)
-}
-
-// FillDWs appends constant fills of n bytes, which like dst must be a multiple of 4.
-func (c *Commands) FillDWs(dst memory.VAddr, value uint32, n sim.Bytes) {
-	c.fill(fillDWs, dst, value, n)
+// Fill appends constant fills of n bytes with a pattern that repeats every four bytes of the address.
+func (c *Commands) Fill(dst memory.VAddr, pattern uint32, n sim.Bytes) {
+	if pattern == bits.RotateLeft32(pattern, 8) && (sim.Bytes(dst)|n)%4 != 0 {
+		c.fill(fillBytes, dst, pattern&0xff, n)
+		return
+	}
+	for end := dst.Add(n); dst < end; {
+		size, value, piece := uint32(fillDWs), pattern, sim.Bytes(end-dst)&^3
+		if dst%4 != 0 || piece == 0 {
+			size, value, piece = fillBytes, pattern>>(dst%4*8)&0xff, 1
+		}
+		c.fill(size, dst, value, piece)
+		dst = dst.Add(piece)
+	}
 }
 
 func (c *Commands) fill(size uint32, dst memory.VAddr, value uint32, n sim.Bytes) {

@@ -19,7 +19,7 @@ func (e *Engine) copyLinear(q *Queue, p packet) error {
 	if p[2] != 0 {
 		return malformed("byte swapping (%#x) is not modelled", p[2])
 	}
-	e.start(q, move{src: Surface{Addr: p.address(3)}, dst: Surface{Addr: p.address(5)}, box: Box{n, 1, 1}})
+	e.start(q, move{src: memory.Surface{Addr: p.address(3)}, dst: memory.Surface{Addr: p.address(5)}, box: memory.Line(n)})
 	return nil
 }
 
@@ -28,10 +28,10 @@ func (e *Engine) copySubWindow(q *Queue, p packet) error {
 	if shift > 4 {
 		return malformed("an element of %d bytes is over 16", 1<<shift)
 	}
-	m := move{box: Box{sim.Bytes(p.bits(11, 13, 0)+1) << shift, int(p.bits(11, 29, 16)) + 1, int(p.bits(12, 10, 0)) + 1}}
-	for i, s := range []*Surface{&m.src, &m.dst} {
+	m := move{box: memory.Box{Width: sim.Bytes(p.bits(11, 13, 0)+1) << shift, Height: int(p.bits(11, 29, 16)) + 1, Depth: int(p.bits(12, 10, 0)) + 1}}
+	for i, s := range []*memory.Surface{&m.src, &m.dst} {
 		dw := 1 + 5*i
-		*s = Surface{p.address(dw), sim.Bytes(p.bits(dw+3, 31, 13)+1) << shift, sim.Bytes(p.bits(dw+4, 27, 0)+1) << shift}
+		*s = memory.Surface{Addr: p.address(dw), Pitch: sim.Bytes(p.bits(dw+3, 31, 13)+1) << shift, Slice: sim.Bytes(p.bits(dw+4, 27, 0)+1) << shift}
 		if s.Addr%4 != 0 || s.Pitch%4 != 0 {
 			return malformed("base %v and pitch %d must be multiples of 4", s.Addr, uint64(s.Pitch))
 		}
@@ -42,7 +42,7 @@ func (e *Engine) copySubWindow(q *Queue, p packet) error {
 }
 
 func (e *Engine) constantFill(q *Queue, p packet) error {
-	m := move{dst: Surface{Addr: p.address(1)}, box: Box{sim.Bytes(p[4] + e.format.bias()), 1, 1}, fill: true, pattern: p[3]}
+	m := move{dst: memory.Surface{Addr: p.address(1)}, box: memory.Line(sim.Bytes(p[4] + e.format.bias())), fill: true, pattern: p[3]}
 	switch size := p.bits(0, 31, 30); {
 	case p[4]>>22 != 0 || m.box.Width == 0:
 		return malformed("%d bytes is not a count that its 22 bits hold", uint64(m.box.Width))

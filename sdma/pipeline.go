@@ -10,8 +10,8 @@ import (
 
 // move is a copy or fill packet, and how far it has been issued.
 type move struct {
-	dst, src Surface
-	box      Box
+	dst, src memory.Surface
+	box      memory.Box
 	fill     bool
 	pattern  uint32
 
@@ -120,7 +120,7 @@ func (e *Engine) land(now sim.Time) sim.Time {
 			e.stop(q, b.position, err)
 			continue
 		case b.fill:
-			Repeat(dst.Bytes(b.dst, b.n), b.pattern)
+			repeat(dst.Bytes(b.dst, b.n), b.pattern)
 		default:
 			copy(dst.Bytes(b.dst, b.n), src.Bytes(b.src, b.n))
 		}
@@ -130,8 +130,8 @@ func (e *Engine) land(now sim.Time) sim.Time {
 	return sim.Forever
 }
 
-// Repeat fills data with a little-endian pattern.
-func Repeat(data []byte, pattern uint32) {
+// repeat fills data with a little-endian pattern.
+func repeat(data []byte, pattern uint32) {
 	var first [4]byte
 	binary.LittleEndian.PutUint32(first[:], pattern)
 	for n := copy(data, first[:]); n < len(data); {
