@@ -145,8 +145,7 @@ func (d *decoder) decodeOperand(f *operandForm) {
 		return
 	case f.accepts&acceptSGPR == 0 && d.layout.Fields[f.field].Width() < 9:
 		code += encoding.SrcVGPR
-	case f.field == encoding.Base && d.Format != SMEM && d.Format < MUBUF &&
-		(code == d.Target.info().generation.NoBase() || d.Format == SCRATCH && code == uint32(ExecHi)):
+	case f.field == encoding.Base && d.namesNoBase(code):
 		*o = Operand{}
 		return
 	}
@@ -158,14 +157,26 @@ func (d *decoder) decodeOperand(f *operandForm) {
 		if f.accepts&acceptAGPR != 0 {
 			o.Kind = AGPR
 		}
+	case SGPR:
+		if o.Reg == Null {
+			need |= acceptInline
+		}
 	case Inline:
 		need = acceptInline
 	case Literal:
 		need = acceptLiteral
 	case LDSDirect:
-		need = acceptVGPR
+		// It stands in for one VGPR, where that is read as a value.
+		if need = acceptVGPR; o.Count > 1 || f.accepts&acceptSGPR == 0 && d.Dst.Kind != SGPR {
+			need = 0
+		}
 	}
-	if f.accepts&need == 0 || f.role >= toDst && f.role != toSOffset && o.Kind > AGPR {
+	switch accepted := f.accepts&need != 0; {
+	case o.Kind > AGPR && (f.role == toDst || f.role == toSDst), o.Kind > Literal && !accepted:
+		d.refuse("cannot have a read-only value there")
+	case o.Kind == Literal && (d.Ext != Plain || d.Op.Is(Matrix)):
+		d.refuse("has no room for a literal")
+	case !accepted:
 		d.refuse("cannot have this kind of operand")
 	}
 }

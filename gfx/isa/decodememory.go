@@ -1,7 +1,6 @@
 package isa
 
 import (
-	"math/bits"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
@@ -15,6 +14,9 @@ func (d *decoder) decodeMemory() {
 	switch d.Format {
 	case SMEM:
 		d.decodeScalarOffset()
+		if r := d.dataOperand().Reg; r == M0 || r >= Exec {
+			d.refuse("cannot move m0 or exec")
+		}
 	case DS:
 		if d.Offset1 = int32(d.modifier(encoding.Offset1)); !d.Op.Is(TwoOffsets) {
 			d.Offset, d.Offset1 = d.Offset|d.Offset1<<8, 0
@@ -25,6 +27,9 @@ func (d *decoder) decodeMemory() {
 		d.decodeBufferAddress()
 	case MIMG:
 		d.decodeImage()
+	}
+	if d.LDS && (d.TFE || d.flag(encoding.Acc)) {
+		d.refuse("cannot have these modifiers")
 	}
 	if d.flag(encoding.Acc) {
 		for _, o := range [...]*Operand{&d.Dst, &d.Data, &d.Data1} {
@@ -79,6 +84,15 @@ func (d *decoder) decodeScalarOffset() {
 	}
 }
 
+// namesNoBase reports whether code, in the base field, means "off".
+func (d *decoder) namesNoBase(code uint32) bool {
+	if d.Format != GLOBAL && d.Format != SCRATCH {
+		return false
+	}
+	// On gfx1030, this second code turns off the vector address too.
+	return code == d.Target.info().generation.NoBase() || d.Format == SCRATCH && d.Target == GFX1030 && code == uint32(ExecHi)
+}
+
 func (d *decoder) decodeFlatAddress() {
 	if d.Format != FLAT {
 		d.Offset = signExtend(d.Offset, d.layout.Fields[encoding.Offset].Width())
@@ -109,83 +123,17 @@ func (d *decoder) decodeBufferAddress() {
 	case !d.OffEn && !d.IdxEn:
 		d.Addr = Operand{}
 	}
-	if data := d.vectorData(); d.TFE && data.Present() {
-		data.Count++
+	if d.TFE && !d.Dst.Present() {
+		d.refuse("has no result for tfe to extend")
+	} else if d.TFE {
+		d.Dst.Count++
 	}
 }
 
-// vectorData returns the operand in the vdata field of a buffer or image instruction.
-func (in *Inst) vectorData() *Operand {
+// dataOperand returns the operand in the field that loads and stores share.
+func (in *Inst) dataOperand() *Operand {
 	if in.Data.Present() {
 		return &in.Data
 	}
 	return &in.Dst
-}
-
-func (d *decoder) decodeImage() {
-	if extra := 4 * int(d.modifier(encoding.NSA)); extra > 0 {
-		copy(d.moreAddrs[:extra], d.code[min(d.Size, len(d.code)):])
-		d.Size += extra
-	}
-	if d.uses(encoding.DMask) == 0 && !strings.Contains(d.Op.Name, "gather4") {
-		return
-	}
-	count := max(bits.OnesCount32(d.modifier(encoding.DMask)), 1)
-	if strings.Contains(d.Op.Name, "gather4") || d.Op.Name == "image_msaa_load" && d.Target.Major() >= 11 {
-		count = 4
-	}
-	if d.flag(encoding.D16) && d.Target.Major() >= 9 {
-		count = (count + 1) / 2
-	}
-	if d.TFE {
-		count++
-	}
-	d.vectorData().Count = uint8(count)
-	if d.Target.RDNA() {
-		d.Addr.Count = uint8(d.imageAddressCount())
-	}
-}
-
-// imageDims has the coordinates and gradients of each kind of RDNA image.
-var imageDims = [8]struct {
-	name              string
-	coords, gradients int
-}{{"1D", 1, 2}, {"2D", 2, 4}, {"3D", 3, 6}, {"CUBE", 3, 4}, {"1D_ARRAY", 2, 2}, {"2D_ARRAY", 3, 4},
-	{"2D_MSAA", 3, 4}, {"2D_MSAA_ARRAY", 4, 4}}
-
-// imageAddressCount adds up the registers that the parts of an RDNA image mnemonic ask for.
-func (in *Inst) imageAddressCount() int {
-	dim := imageDims[in.modifier(encoding.Dim)]
-	whole, coords, gradients := 0, dim.coords, 0
-	for part := range strings.SplitSeq(in.Op.Name, "_") {
-		switch part {
-		case "o", "b", "c":
-			whole++
-		case "l", "cl", "mip":
-			coords++
-		case "resinfo":
-			coords = 1
-		case "d", "cd":
-			gradients = dim.gradients
-		case "g16":
-			gradients = (dim.gradients/2 + 1) &^ 1
-		}
-	}
-	if in.flag(encoding.A16) {
-		coords = (coords + 1) / 2
-	}
-	return whole + coords + gradients
-}
-
-func (d *decoder) decodeExport() {
-	fields := [...]encoding.Field{encoding.Src0, encoding.Src1, encoding.Src2, encoding.Data}
-	for i, o := range [...]*Operand{&d.Src[0], &d.Src[1], &d.Src[2], &d.Data} {
-		f := fields[i]
-		if d.flag(encoding.Compr) {
-			f = fields[i/2]
-		}
-		if d.modifier(encoding.Enable)>>i&1 != 0 {
-			*o = Operand{Kind: VGPR, Count: 1, Reg: Reg(d.field(f))}
-		}
-	}
 }

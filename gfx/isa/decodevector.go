@@ -1,6 +1,10 @@
 package isa
 
-import "github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
+import (
+	"strings"
+
+	"github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
+)
 
 // decodeVector applies the modifiers of a vector ALU instruction and adds its implicit operands.
 func (d *decoder) decodeVector() {
@@ -34,8 +38,12 @@ func (d *decoder) decodeVector() {
 			d.Dst.Count *= 2
 			d.Src[2].Count *= 2
 		}
+	case d.interpolatesHigh() && !strings.HasSuffix(d.Op.Name, "_f16"):
+		d.refuse("has no high half")
 	case d.Format == VOPD && d.WaveSize != 32:
 		d.refuse("needs wave32")
+	case d.Format == VOPD && d.Op.Semantic == "v_cndmask_b32":
+		d.Src[2] = Operand{Kind: SGPR, Type: Mask, Count: 1, Reg: VCC}
 	}
 }
 
@@ -103,7 +111,7 @@ func (d *decoder) decodeDPP() {
 	for i := range d.DPP.Lanes {
 		d.DPP.Lanes[i] = uint8(d.modifier(encoding.DPPLanes) >> (3 * i) & 7)
 	}
-	if d.Ext == DPP16 && d.Target.dppCtrlName(d.DPP.Ctrl) == "" {
+	if name := d.Target.dppCtrlName(d.DPP.Ctrl); d.Ext == DPP16 && (name == "" || max(d.Src[0].Count, d.Dst.Count) > 1 && name != "row_newbcast") {
 		d.refuse("has a reserved dpp_ctrl")
 	}
 }

@@ -63,7 +63,7 @@ func (p *printer) print() {
 	case EXP:
 		p.printExport()
 	case LDSDIR:
-		p.number("wait_vdst", int32(p.modifier(encoding.Wait)))
+		p.printf(" wait_vdst:%d", p.modifier(encoding.Wait))
 	}
 }
 
@@ -81,6 +81,9 @@ func (p *printer) operandText(f *operandForm) string {
 	o := *p.operand(f.role)
 	if f.role == toDst && !o.Present() {
 		return "" // an atomic that returns nothing, or a load to LDS
+	}
+	if o.IsConst() {
+		o.Type = p.printedType(f)
 	}
 	text := p.valueText(o, p.field(f.field))
 	if o.Kind == VGPR && o.Type.is16() && p.form.opSelLen == 0 {
@@ -102,6 +105,19 @@ func (p *printer) operandText(f *operandForm) string {
 		return "neg(" + text + ")"
 	}
 	return "-" + text
+}
+
+// printedType returns the type by which LLVM prints a constant, which is not always the real one.
+func (p *printer) printedType(f *operandForm) Type {
+	switch name := p.Op.Name; {
+	case name == "v_ldexp_f16":
+		return F16
+	case f.role == toSrc1 && strings.HasSuffix(name, "_class_f16"), f.role == toSrc2 && name == "v_dot2_bf16_bf16":
+		return B32
+	case p.Op.Is(Matrix) && p.WaveSize == 32:
+		return F64
+	}
+	return f.typ
 }
 
 var hardwareValueNames = [...]string{None: "off", SCC: "src_scc", VCCZ: "src_vccz", ExecZ: "src_execz",
@@ -172,10 +188,6 @@ func registerText(file string, first Reg, count uint8) string {
 }
 
 func (t Target) scalarText(r Reg, count uint8) string {
-	firstTemporary := TTMP0
-	if t.Major() <= 8 {
-		firstTemporary += 4
-	}
 	var pair string
 	switch {
 	case int(r) < t.SGPRs():
@@ -186,8 +198,8 @@ func (t Target) scalarText(r Reg, count uint8) string {
 		return "null"
 	case r >= Exec:
 		pair = "exec"
-	case r >= firstTemporary:
-		return registerText("ttmp", r-firstTemporary, count)
+	case r >= t.firstTemporary():
+		return registerText("ttmp", r-t.firstTemporary(), count)
 	case r >= TTMP0:
 		pair = [...]string{"tba", "tma"}[(r-TTMP0)/2]
 	case r >= VCC:
@@ -228,14 +240,14 @@ func (p *printer) printVectorModifiers() {
 	case p.Format == VOP3P:
 		p.printPackedModifiers()
 	case p.Format == VOP3:
-		p.word(p.Op.Is(Graphics) && p.field(encoding.Src0)&0x100 != 0 && p.Src[0].Type == F16, "high")
+		p.word(p.interpolatesHigh(), "high")
 		p.printOpSel()
 	}
 	p.word(p.Clamp, "clamp")
 	p.word(p.OMod != OModNone, [...]string{"", "mul:2", "mul:4", "div:2"}[p.OMod])
 	if p.Format == VINTERP {
 		p.printOpSel()
-		p.number("wait_exp", int32(p.modifier(encoding.Wait)))
+		p.printf(" wait_exp:%d", p.modifier(encoding.Wait))
 	}
 	switch p.Ext {
 	case SDWA:

@@ -16,7 +16,9 @@ func (t Target) immediateText(s syntax, v uint32) string {
 		if v > 64 {
 			return fmt.Sprintf("%#x", v)
 		}
-	case asHex, asVersion:
+	case asVersion:
+		return versionText(v)
+	case asHex:
 		return fmt.Sprintf("%#x", v)
 	case asWaitcnt:
 		vm, exp, lgkm := t.waitcntFields(v)
@@ -92,6 +94,27 @@ func delayText(v uint32) string {
 		return "0"
 	}
 	return strings.Join(parts, " | ")
+}
+
+func versionText(v uint32) string {
+	const unassigned = 0x1f00
+	if v&unassigned != 0 {
+		return fmt.Sprintf("%#x", v)
+	}
+	text, named := map[uint32]string{0: "GFX7", 4: "GFX10", 6: "GFX11", 9: "GFX12"}[v&255]
+	if text = "UC_VERSION_" + text; !named {
+		text = fmt.Sprint(v & 255)
+	}
+	for i, flag := range [...]string{"W64", "W32", "MDP"} {
+		if v>>(13+i)&1 == 0 {
+			continue
+		}
+		if strings.Contains(text, "|") {
+			text = "(" + text + ")"
+		}
+		text += "|UC_VERSION_" + flag + "_BIT"
+	}
+	return text
 }
 
 func gprIndexText(v uint32) string {

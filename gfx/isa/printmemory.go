@@ -140,18 +140,22 @@ func (p *printer) printBufferFormat() {
 }
 
 func (p *printer) imageAddressText() string {
-	extra := 4 * int(p.modifier(encoding.NSA))
-	if extra == 0 {
-		return p.valueText(p.Addr, 0)
+	text := p.valueText(p.Addr, 0)
+	if !p.flag(encoding.NSA) {
+		return text
 	}
-	names := []string{registerText("v", p.Addr.Reg, 1)}
-	for _, r := range p.moreAddrs[:min(extra, int(p.Addr.Count)-1)] {
-		names = append(names, registerText("v", Reg(r), 1))
+	names := []string{text}
+	for i, count := range p.imageAddresses()[1:] {
+		names = append(names, registerText("v", Reg(p.moreAddrs[i]), count))
 	}
 	return "[" + strings.Join(names, ", ") + "]"
 }
 
 func (p *printer) printImageModifiers() {
+	if p.tracesRay() {
+		p.word(p.flag(encoding.A16), "a16")
+		return
+	}
 	if mask := p.modifier(encoding.DMask); mask != 0 {
 		p.printf(" dmask:%#x", mask)
 	}

@@ -68,9 +68,11 @@ func (d *decoder) decodeSource(o *Operand, code uint32) {
 			o.Value = uint64(int32(o.Value))
 		}
 	default:
-		if o.Kind = hardwareValues[code]; o.Kind == None {
-			d.refuse("has a reserved operand")
-		}
+		o.Kind = hardwareValues[code]
+	}
+	aperture := o.Kind >= SharedBase && o.Kind <= PopsExitingWaveID
+	if o.Kind == None || aperture && d.Target.Major() < 9 || code == uint32(Null) && !d.Target.RDNA() {
+		d.refuse("has a reserved operand")
 	}
 }
 
@@ -79,10 +81,18 @@ func (t Target) scalarReg(code Reg, count uint8) Reg {
 	switch {
 	case t.Major() >= 11 && (code == M0 || code == Null):
 		return code ^ M0 ^ Null // gfx11 swapped them
-	case count > 1 && (int(code) < t.SGPRs() || code >= TTMP0 && code < M0):
+	case count > 1 && (int(code) < t.SGPRs() || code >= t.firstTemporary() && code < M0):
 		return code &^ Reg(min(count, 4)-1) // the hardware ignores the bits below a tuple's alignment
 	}
 	return code
+}
+
+// firstTemporary returns the register that the target calls ttmp0.
+func (t Target) firstTemporary() Reg {
+	if t.Major() <= 8 {
+		return TTMP0 + 4
+	}
+	return TTMP0
 }
 
 // scalarRangeExists reports whether registers first to end-1 make one operand.
@@ -90,7 +100,7 @@ func (t Target) scalarRangeExists(first Reg, end int) bool {
 	switch count := end - int(first); {
 	case int(first) < t.SGPRs():
 		return end <= int(VCC)
-	case first >= TTMP0 && first < M0:
+	case first >= t.firstTemporary() && first < M0:
 		return end <= int(M0)
 	case first == Null:
 		return true

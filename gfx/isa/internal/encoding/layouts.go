@@ -256,6 +256,7 @@ func (s *Set) addGraphics() {
 			Sampler: bits(62, 58).shifted(2)})
 	}
 
+	attr := Bits{pos: 10, width: 6, highPos: 8, highWidth: 2} // the channel on top, as in VOP3
 	exportPrefix, interpPrefix := "111110", "110010"
 	if g.gcn3() {
 		exportPrefix, interpPrefix = "110001", "110101"
@@ -264,10 +265,10 @@ func (s *Set) addGraphics() {
 		Src0: bits(39, 32), Src1: bits(47, 40), Src2: bits(55, 48), Data: bits(63, 56)})
 	if g < GFX11 {
 		export.with(fields{Compr: bit(10), VM: bit(12)})
-		s.add(VINTRP, interpPrefix, 1, fields{Opcode: bits(17, 16), Dst: bits(25, 18), Src0: bits(7, 0), Attr: bits(15, 8)})
+		s.add(VINTRP, interpPrefix, 1, fields{Opcode: bits(17, 16), Dst: bits(25, 18), Src0: bits(7, 0), Attr: attr})
 		return
 	}
 	export.with(fields{RowEn: bit(13)})
 	s.add(VINTERP, "11001101", 2, longOperands()).with(fields{Opcode: bits(22, 16), Wait: bits(10, 8), OpSel: bits(14, 11)})
-	s.add(LDSDIR, "11001110", 1, fields{Opcode: bits(21, 20), Dst: bits(7, 0), Attr: bits(15, 8), Wait: bits(19, 16)})
+	s.add(LDSDIR, "11001110", 1, fields{Opcode: bits(21, 20), Dst: bits(7, 0), Attr: attr, Wait: bits(19, 16)})
 }

@@ -34,8 +34,8 @@ func (f *form) sample(mnemonic string, edit func(field encoding.Field, operand s
 			return f.text.whole
 		}
 		o := f.operands[i]
-		if file, _ := register(strings.TrimSuffix(s, "!")); file != "" || s == "!" {
-			file = "s"
+		if o.syntax == "asRegister" && s != "off" {
+			file := "s"
 			if o.accepts&acceptVGPR != 0 {
 				file = "v"
 			} else if o.accepts&acceptAGPR != 0 {

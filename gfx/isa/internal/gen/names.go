@@ -60,7 +60,6 @@ var (
 		rule(`^v_(mad|fma|div_fixup)_([fiu]16)$`, "v_${1}_legacy_$2"),
 	}
 	rdnaRules = []rewrite{
-		rule(`^v_dual_`, "v_"),
 		rule(`^v_(add|sub|subrev)_nc_`, "v_${1}_"),
 		rule(`^v_add_co_ci_u32$`, "v_addc_co_u32"),
 		rule(`^v_sub(rev)?_co_ci_u32$`, "v_subb${1}_co_u32"),
@@ -75,6 +74,7 @@ var (
 )
 
 func (s *semantics) of(t *target, name string) string {
+	name = strings.Replace(name, "v_dual_", "v_", 1)
 	if other, ok := s.renamed[[2]string{t.name, name}]; ok {
 		name = other
 	}

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
+	"github.com/gfxsim/gfxsim/gfx/isa/internal/llvmmc"
 )
 
 // form is an opcode in one layout.
@@ -59,17 +61,30 @@ type probe struct {
 	text  text
 }
 
+// ask disassembles probes: in wave64, except for VOPD, which exists only in wave32.
 func (t *target) ask(probes []probe) error {
+	var single, dual []*probe
+	for i := range probes {
+		if p := &probes[i]; p.form.layout.Format == encoding.VOPD {
+			dual = append(dual, p)
+		} else {
+			single = append(single, p)
+		}
+	}
+	return errors.Join(disassemble(t.tool(), single), disassemble(llvmmc.Tool{Target: t.name, WaveSize: 32}, dual))
+}
+
+func disassemble(tool llvmmc.Tool, probes []*probe) error {
 	codes := make([][]uint32, len(probes))
 	for i, p := range probes {
 		codes[i] = append(p.words[:p.form.layout.Size:p.form.layout.Size], trailer)
 	}
-	answers, err := t.tool().Disassemble(codes)
+	answers, err := tool.Disassemble(codes)
 	if err != nil {
 		return err
 	}
 	for i, lines := range answers {
-		p := &probes[i]
+		p := probes[i]
 		l := p.form.layout
 		trailerSeen := len(lines) == 2 && strings.HasPrefix(lines[1], "s_nop")
 		extended := l.Variant != encoding.Plain && l.Format != encoding.VOPD
@@ -191,7 +206,19 @@ func (t *target) learnByDisassembling() error {
 		if err := f.explainRest(); err != nil {
 			return fmt.Errorf("%s: %s: %w", t.name, f.text.whole, err)
 		}
-		probes = append(probes, f.modifierProbes()...)
+		probes = append(probes, probe{form: f, words: f.withVectorSources()})
+	}
+	if err := t.ask(probes); err != nil {
+		return err
+	}
+	rebased := probes
+	probes = nil
+	for _, p := range rebased {
+		if !p.valid {
+			return fmt.Errorf("%s: %s: rejected with vector sources", t.name, p.form.text.whole)
+		}
+		p.form.base, p.form.text = p.words, p.text
+		probes = append(probes, p.form.modifierProbes()...)
 	}
 	if err := t.ask(probes); err != nil {
 		return err
@@ -272,6 +299,9 @@ func (f *form) learnOperand(p probe) {
 					o.syntax = s[1]
 				}
 			}
+			if o.syntax == "asHex" && f.text.operands[i] == "0" {
+				o.syntax = "asSmall"
+			}
 			if o.syntax != "" {
 				o.field = p.field
 			}
@@ -303,6 +333,18 @@ func (f *form) explainRest() error {
 		}
 	}
 	return nil
+}
+
+// withVectorSources returns base with a VGPR in each source that can be one. An invalid source
+// would hide the modifiers that apply to it.
+func (f *form) withVectorSources() encoding.Words {
+	w := f.base
+	for _, o := range f.operands {
+		if o.accepts&(acceptVGPR|acceptAGPR) != 0 {
+			w = f.layout.Set(w, o.field, encoding.SrcVGPR)
+		}
+	}
+	return w
 }
 
 // modifierProbes flips each modifier, except where an operand of this opcode has taken its place.

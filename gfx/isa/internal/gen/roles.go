@@ -50,7 +50,7 @@ var irregularTypes = []struct {
 	pattern *regexp.Regexp
 	sources [3]string
 }{
-	{regexp.MustCompile(`^v_ldexp_f16$`), [3]string{1: "B16"}},
+	{regexp.MustCompile(`^v_(ldexp|cmpx?_class)_f16$`), [3]string{1: "B16"}},
 	{regexp.MustCompile(`^v_(ldexp|trig_preop|cmpx?_class|cvt_pkaccum_u8|cvt_sr_..8)_`), [3]string{1: "B32"}},
 	{regexp.MustCompile(`^v_cvt_pk_u8_f32$`), [3]string{1: "B32", 2: "B32"}},
 	{regexp.MustCompile(`^v_mad_[iu]32_[iu]16$`), [3]string{2: "B32"}},
@@ -86,8 +86,11 @@ func (f *form) typeOf(semantic, role string, o operand) string {
 			}
 		}
 	}
+	if result && semantic == "v_sat_pk_u8_i16" {
+		return "B16"
+	}
 	kind, bits := token[1], token[2]
-	packed := strings.HasPrefix(semantic, "v_pk_") || (dot || matrix) && !result ||
+	packed := strings.HasPrefix(semantic, "v_pk_") || matrix || dot && !result ||
 		result && (strings.HasPrefix(semantic, "v_cvt_pk") || strings.HasPrefix(semantic, "v_pack_"))
 	prefix := ""
 	if packed {

@@ -83,7 +83,7 @@ func (t Tool) Disassemble(codes [][]uint32) ([][]string, error) {
 	for _, lines := range results {
 		for i, line := range lines {
 			line, _, _ = strings.Cut(line, ";")
-			lines[i] = strings.TrimSpace(line)
+			lines[i] = strings.Join(strings.Fields(line), " ")
 		}
 	}
 	return results, err

@@ -1,0 +1,180 @@
+package isa
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
+	"github.com/gfxsim/gfxsim/gfx/isa/internal/llvmmc"
+	"github.com/gfxsim/gfxsim/internal/testenv"
+)
+
+var seed = flag.Uint64("seed", 1, "seed of the encodings that are compared with LLVM")
+
+// report groups disagreements, so that a systematic one does not hide the others.
+type report map[string][]string
+
+func (r report) add(kind string, s sample, format string, args ...any) {
+	family, _, _ := strings.Cut(s.form, " ")
+	kind = strings.TrimSpace(family + " " + kind)
+	r[kind] = append(r[kind], fmt.Sprintf("%08x ", s.code)+fmt.Sprintf(format, args...))
+}
+
+func (r report) fail(t *testing.T) {
+	for _, kind := range slices.Sorted(maps.Keys(r)) {
+		list := r[kind]
+		t.Errorf("%s, %d times, from\n%s\nto\n%s", kind, len(list), list[0], list[len(list)-1])
+	}
+}
+
+// requireProved reports the forms for which no sample was confirmed.
+func (r report) requireProved(all []sample, proved map[string]bool) {
+	for _, s := range all {
+		if !proved[s.form] {
+			r.add("was never confirmed", s, "%s", s.form)
+			proved[s.form] = true
+		}
+	}
+}
+
+func eachWaveSize(t *testing.T, targets []Target, test func(*testing.T, Target, llvmmc.Tool)) {
+	testenv.Tool(t, llvmmc.Program)
+	for _, target := range targets {
+		for _, waveSize := range []int{32, 64} {
+			if target.HasWaveSize(waveSize) {
+				t.Run(fmt.Sprint(target, "/wave", waveSize), func(t *testing.T) {
+					t.Parallel()
+					test(t, target, llvmmc.Tool{Target: target.String(), WaveSize: waveSize})
+				})
+			}
+		}
+	}
+}
+
+// LLVM disassembles from gfx8 on.
+var gfx7Targets, laterTargets = Targets()[:2], Targets()[2:]
+
+func TestDisassemblyMatchesLLVM(t *testing.T) {
+	eachWaveSize(t, laterTargets, func(t *testing.T, target Target, tool llvmmc.Tool) {
+		all := samples(target, tool.WaveSize, *seed)
+		codes, ours, errs := make([][]uint32, len(all)), make([]Inst, len(all)), make([]error, len(all))
+		for i, s := range all {
+			switch ours[i], errs[i] = Decode(target, tool.WaveSize, llvmmc.Bytes(s.code)); {
+			case errs[i] == nil:
+				codes[i] = s.code[:ours[i].Size/4]
+			case strings.Contains(errs[i].Error(), "reserved SDWA"), strings.Contains(errs[i].Error(), "dst_unused"):
+				// These crash LLVM.
+			case strings.Contains(errs[i].Error(), "read-only"), strings.Contains(errs[i].Error(), "no room for a literal"):
+				// LLVM lets src_scc and the like be any register, and lets a few DPP forms have a literal.
+			default:
+				codes[i] = s.code
+			}
+		}
+		answers, err := tool.Disassemble(codes)
+		require.NoError(t, err)
+
+		problems, proved, agreed := report{}, map[string]bool{}, 0
+		var doubts []int
+		var doubtTexts []string
+		for i, lines := range answers {
+			in, theirs := ours[i], strings.Join(lines, "; ")
+			valid := len(lines) > 0 && !strings.Contains(lines[0], "/*")
+			switch {
+			case errs[i] == nil && theirs == in.String():
+				proved[all[i].form] = true
+				agreed++
+			case valid && (errs[i] != nil || in.Format == MIMG):
+				doubts, doubtTexts = append(doubts, i), append(doubtTexts, lines[0])
+			case errs[i] != nil:
+			case !valid && target == GFX1100 && in.Format < VOP3 && in.OpSel != 0:
+				// The manual gives the short formats 16-bit halves, which LLVM 19 does not know yet.
+			case strings.Contains(theirs, "_XEXEC"):
+				// The compiler keeps exec out of some operands; the manual does not.
+			default:
+				problems.add("prints differently", all[i], "\nours %v\nLLVM %s", in, theirs)
+			}
+		}
+
+		// LLVM disassembles some encodings that mean nothing, and then guesses the size of an image
+		// operand. Its text counts only if it assembles back to the same encoding.
+		assembled, err := tool.Assemble(doubtTexts)
+		require.NoError(t, err)
+		for n, a := range assembled {
+			if i := doubts[n]; a.Code != nil && slices.Equal(a.Code, all[i].code[:len(a.Code)]) {
+				problems.add("is refused or misprinted", all[i], "\nours %v (%v)\nLLVM %s", ours[i], errs[i], a.Text)
+			}
+		}
+		problems.requireProved(all, proved)
+		problems.fail(t)
+		t.Logf("%d forms of %d opcodes; %d of %d encodings decode and print alike",
+			len(proved), len(Opcodes(target)), agreed, len(all))
+	})
+}
+
+var ignoreSrc0 = []string{"v_nop", "v_clrexcp", "v_pipeflush"}
+
+func TestLLVMKnowsNoOtherOpcode(t *testing.T) {
+	eachWaveSize(t, laterTargets, func(t *testing.T, target Target, tool llvmmc.Tool) {
+		all := strangers(target, *seed)
+		codes := make([][]uint32, len(all))
+		for i, s := range all {
+			codes[i] = append(s.code, nop)
+		}
+		answers, err := tool.Disassemble(codes)
+		require.NoError(t, err)
+		problems := report{}
+		for i, lines := range answers {
+			// An opcode without operands ignores the src0 that asks for a variant.
+			if len(lines) > 0 && !strings.Contains(lines[0], "/*") && !slices.Contains(ignoreSrc0, lines[0]) {
+				problems.add(strings.Fields(lines[0])[0]+" is missing", all[i], "%s", lines[0])
+			}
+		}
+		problems.fail(t)
+	})
+}
+
+// LLVM must print each of our texts unchanged, and encode it as something that decodes to the same
+// text. It may reject a text that breaks a rule between operands.
+func TestGFX7TextAssemblesToItsEncoding(t *testing.T) {
+	eachWaveSize(t, gfx7Targets, func(t *testing.T, target Target, tool llvmmc.Tool) {
+		var all []sample
+		var insts []Inst
+		var texts []string
+		for _, s := range samples(target, tool.WaveSize, *seed) {
+			if in, err := Decode(target, tool.WaveSize, llvmmc.Bytes(s.code)); err == nil {
+				s.code = s.code[:in.Size/4]
+				all, insts, texts = append(all, s), append(insts, in), append(texts, in.String())
+			}
+		}
+		assembled, err := tool.Assemble(texts)
+		require.NoError(t, err)
+		problems, proved, agreed := report{}, map[string]bool{}, 0
+		for i, a := range assembled {
+			back, _ := Decode(target, tool.WaveSize, llvmmc.Bytes(a.Code))
+			switch in := insts[i]; {
+			case a.Code == nil:
+			case a.Text == texts[i] && back.String() == texts[i]:
+				proved[all[i].form] = true
+				agreed++
+			case in.Op.Name == "ds_swizzle_b32", in.Op.Name == "s_setreg_imm32_b32" && strings.Contains(texts[i], "."),
+				in.Src[0].Type == F64 && in.Src[0].Kind == Literal && in.literal <= 64,
+				in.Format == EXP && in.flag(encoding.Compr), strings.Contains(a.Text, "_XEXEC"):
+				// LLVM does not keep its own text for these: swizzles with idle bits, literals that it
+				// misreads, half of a compressed pair, and exec as a carry.
+			default:
+				problems.add("assembles differently", all[i], "%s\n%08x %s", texts[i], a.Code, a.Text)
+			}
+		}
+		problems.requireProved(all, proved)
+		problems.fail(t)
+		assert.Greater(t, agreed, len(all)*9/10)
+		t.Logf("%d opcodes; %d of %d texts assemble and decode to themselves", len(Opcodes(target)), agreed, len(all))
+	})
+}
