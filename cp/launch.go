@@ -89,7 +89,8 @@ type group struct {
 	shape  *shape
 	id     [3]uint32
 	// context is where it was last saved, or nil if it never was.
-	context *context
+	context   *context
+	stoppedAt sim.Time
 }
 
 // prepare checks a dispatch packet and sets up its kernel. It returns when the descriptor has been read.
@@ -106,8 +107,8 @@ func (j *job) prepare() (sim.Time, error) {
 	}
 	target := p.gpu.Target
 	j.dispatch = cu.Dispatch{
-		Demand:  cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
-		Program: k.program, Entry: k.entry, Priority: q.priority.level(), Functional: !j.record.Timed, Owner: j,
+		Demand: cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
+		Name:   j.record.Kernel, Program: k.program, Entry: k.entry, Priority: q.priority.level(), Functional: !j.record.Timed, Owner: j,
 	}
 	waves := len(j.shapes[0].waves)
 	perUnit, limit := p.gpu.Occupancy(j.dispatch.Demand, waves)
@@ -116,6 +117,7 @@ func (j *job) prepare() (sim.Time, error) {
 			ErrNoRoom, waves, k.program.Registers, packet.LDS, limit)
 	}
 	r := &j.record
+	r.WavesPerCU, r.OccupancyLimit = perUnit*waves/p.gpu.Units[0].CUs, string(limit)
 	r.Grid, r.LDS, r.Scratch = packet.Grid, sim.Bytes(packet.LDS), sim.Bytes(packet.Scratch)
 	r.VGPRs, r.AGPRs, r.SGPRs = k.AccumOffset(target), k.AGPRs(target), k.SGPRs(target)
 	for i, n := range packet.Workgroup {
@@ -232,7 +234,8 @@ func (j *job) finish() {
 
 // Stopped notes that a workgroup is at rest.
 func (j *job) Stopped(placed *cu.Workgroup) {
-	j.groups[placed.Tag].state = stopped
+	g := &j.groups[placed.Tag]
+	g.state, g.stoppedAt = stopped, j.queue.cp.Now()
 	j.queue.oneStopped()
 }
 

@@ -1,12 +1,9 @@
 package cp
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"sync"
 
+	"github.com/gfxsim/gfxsim/internal/registry"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -61,28 +58,16 @@ func (r *Round) Admit(i int) bool {
 	return true
 }
 
-var policies = struct {
-	sync.Mutex
-	byName map[string]func() Policy
-}{byName: map[string]func() Policy{}}
+var policies = registry.New("policy", map[string]func() Policy{})
 
 // RegisterPolicy makes a policy available as gpu.cp.policy. Call it from an init function.
 // It panics if the name is taken.
-func RegisterPolicy(name string, create func() Policy) {
-	policies.Lock()
-	defer policies.Unlock()
-	if policies.byName[name] != nil {
-		panic("cp: the policy " + name + " is registered twice")
-	}
-	policies.byName[name] = create
-}
+func RegisterPolicy(name string, create func() Policy) { policies.Add(name, create) }
 
 func newPolicy(name string) (Policy, error) {
-	policies.Lock()
-	defer policies.Unlock()
-	create := policies.byName[name]
-	if create == nil {
-		return nil, fmt.Errorf("unknown policy %q; the policies are %s", name, strings.Join(slices.Sorted(maps.Keys(policies.byName)), ", "))
+	create, err := policies.Get(name)
+	if err != nil {
+		return nil, err
 	}
 	return create(), nil
 }

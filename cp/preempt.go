@@ -66,11 +66,12 @@ func (q *Queue) groups(in groupState) func(yield func(address) bool) {
 	}
 }
 
-// Dequeue takes the queue off the GPU until Requeue, as a queue percentage of 0 does. It is over when Saved holds.
+// Dequeue takes the queue off the GPU until Requeue, as a queue percentage of 0 does. It is over when Leaving no longer holds.
 func (q *Queue) Dequeue() {
 	if !q.dequeued {
 		q.dequeued = true
-		q.update(ReasonDequeue)
+		q.preempt(ReasonDequeue)
+		q.cp.scheduler.changed()
 	}
 }
 
@@ -105,21 +106,17 @@ func (q *Queue) SetMask(m CUMask) error {
 	return nil
 }
 
-func (q *Queue) update(reason string) {
-	q.preempt(reason)
-	q.cp.scheduler.changed()
+// Dequeued reports whether Dequeue is in force.
+func (q *Queue) Dequeued() bool { return q.dequeued }
+
+// Leaving reports whether a preemption has yet to take the queue off the GPU, by a save, a drain or a reset.
+func (q *Queue) Leaving() bool {
+	return q.state == leaving || q.process.halted != nil && q.process.err == nil
 }
 
-// Saved reports whether the queue is off the GPU: it has no slot, and none of its waves is on a compute unit.
-func (q *Queue) Saved() bool { return q.state == unmapped }
-
-// Resumed reports whether the queue is mapped, with none of its waves left in the save area.
-func (q *Queue) Resumed() bool { return q.state == mapped }
-
-// Settled reports whether the queue is neither being preempted nor having waves read back.
-// A restore that waits for room is settled.
-func (q *Queue) Settled() bool {
-	return q.state == mapped || q.state == unmapped || q.state == entering && !q.load.Pending() && q.savedCount == len(q.unplacedAt)
+// Resumed reports whether the queue is mapped, with its saved waves running again or waiting for room.
+func (q *Queue) Resumed() bool {
+	return q.state == mapped || q.state == entering && !q.load.Pending() && q.savedCount == len(q.unplacedAt)
 }
 
 // Pipe returns the pipe that the queue is mapped to, or -1.
@@ -330,6 +327,7 @@ func (q *Queue) moved(a address) {
 		return
 	}
 	counters[sim.WavesRestored] += waves
+	counters[sim.PreemptedCycles] += waves * uint64(q.cp.gpu.Clock.Cycle(q.cp.Now()-g.stoppedAt))
 	g.state = started
 	g.placed.Start(q.cp.Now())
 	q.lastStart = max(q.lastStart, q.cp.Now())

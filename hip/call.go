@@ -30,6 +30,7 @@ func (r *Runtime) leave(err *error) {
 	defer r.unlock()
 	if *err != nil {
 		*err = named(*err, r.call.Function)
+		r.reported(*err)
 	}
 	if r.debugging(DebugAPI) {
 		if *err != nil {

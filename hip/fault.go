@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
@@ -12,12 +13,30 @@ func (p *process) faulted(err error) {
 	code := ErrLaunchFailure
 	if _, ok := errors.AsType[*memory.PageFault](err); ok {
 		code = ErrIllegalAddress
+	} else if wasReset(err) {
+		code = ErrLaunchTimeOut
+	} else if errors.Is(err, cp.ErrNoRoom) {
+		code = ErrLaunchOutOfResources
 	}
 	if p.asserted {
 		code, p.asserted = ErrAssert, false
 	}
 	if p.failure == nil {
 		p.failure = &Error{Code: code, Err: err}
+	}
+}
+
+func wasReset(err error) bool {
+	_, ok := errors.AsType[*cp.Reset](err)
+	return ok
+}
+
+// reported follows a call that failed. A GPU reset has spoiled nothing but the work in flight, so once
+// the program has been told of it the device is usable again. With several threads it stays until
+// DeviceReset, like a fault, or another's wait would succeed though its work was dropped.
+func (p *process) reported(err error) {
+	if p.extraThreads == 0 && wasReset(p.failure) && wasReset(err) {
+		p.recoverQueues()
 	}
 }
 

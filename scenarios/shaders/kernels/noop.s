@@ -1,0 +1,3 @@
+// noop() ends at once.
+KERNEL noop
+	s_endpgm
