@@ -97,19 +97,47 @@ func (r *Runtime) Free(ptr Ptr) error {
 		if ptr == 0 {
 			return nil
 		}
-		switch a := r.find(ptr); {
-		case a == nil:
-			return fail(ErrInvalidValue, "%v is in no allocation of this process; it may have been freed already", ptr)
-		case a.owner != "":
-			return fail(ErrInvalidValue, "%v belongs to %s", ptr, a.owner)
-		case a.kind == Registered:
-			return fail(ErrInvalidValue, "%v is registered memory: unregister it instead", ptr)
-		case Ptr(a.region.Base) != ptr:
-			return fail(ErrInvalidValue, "%v is inside the allocation at %v, not its start", ptr, a.region.Base)
-		default:
-			return r.drainAndRelease(a)
+		a, err := r.freeable(ptr)
+		if err != nil {
+			return err
 		}
+		return r.drainAndRelease(a)
 	})
+}
+
+// FreeAsync releases an allocation after a stream's earlier work, without waiting.
+func (r *Runtime) FreeAsync(ptr Ptr, s *Stream) error {
+	return r.onStream("hipFreeAsync", s, func(s *Stream) error {
+		if ptr == 0 {
+			return nil
+		}
+		a, err := r.freeable(ptr)
+		if err != nil {
+			return err
+		}
+		if s.capturing() {
+			return s.recording.invalidate(ErrCaptureUnsupported, "graphs cannot free memory")
+		}
+		if _, err = r.mark(s, memory.ScopeNone, func(*sim.Dispatch) { r.post(func(*Runtime) { r.release(a) }) }); err == nil {
+			a.owner = "an earlier hipFreeAsync"
+		}
+		return err
+	})
+}
+
+func (p *process) freeable(ptr Ptr) (*allocation, error) {
+	switch a := p.find(ptr); {
+	case a == nil:
+		return nil, fail(ErrInvalidValue, "%v is in no allocation of this process; it may have been freed already", ptr)
+	case a.owner != "":
+		return nil, fail(ErrInvalidValue, "%v belongs to %s", ptr, a.owner)
+	case a.kind == Registered:
+		return nil, fail(ErrInvalidValue, "%v is registered memory: unregister it instead", ptr)
+	case Ptr(a.region.Base) != ptr:
+		return nil, fail(ErrInvalidValue, "%v is inside the allocation at %v, not its start", ptr, a.region.Base)
+	default:
+		return a, nil
+	}
 }
 
 func (r *Runtime) drainAndRelease(a *allocation) error {

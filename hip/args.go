@@ -44,6 +44,8 @@ func (k *Kernel) pack(buffer []byte, args []any, shared *sim.Bytes) ([]byte, err
 			at := (static + *shared).RoundUp(sim.Bytes(max(arg.PointeeAlign, 1)))
 			*shared = at + sim.Bytes(n) - static
 			putUint(buffer[arg.Offset:][:arg.Size], uint64(at))
+		} else if _, whole := value.(int); whole && slices.Contains([]string{"half", "float", "double"}, arg.TypeName) {
+			return buffer, fail(ErrInvalidValue, "argument %d of %s (%s): got an integer", i+1, k.name, describe(arg))
 		} else if err := put(buffer[arg.Offset:][:arg.Size], arg.Kind, value); err != nil {
 			return buffer, fail(ErrInvalidValue, "argument %d of %s (%s): %w", i+1, k.name, describe(arg), err)
 		}

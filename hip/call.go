@@ -10,17 +10,20 @@ import (
 // The caller defers leave first, whatever enter returns.
 func (r *Runtime) enter(function string) error {
 	r.lock()
-	if r.alias != "" {
-		function, r.alias = r.alias, ""
+	r.depth++
+	if r.depth == 1 {
+		r.correlations++
+		r.call = sim.APICall{
+			Span:     sim.Span{Start: r.engine.Now()},
+			Origin:   sim.Origin{Correlation: r.correlations, Process: r.id, Thread: r.thread},
+			Function: function,
+		}
 	}
-	r.correlations++
-	r.call = sim.APICall{
-		Span:     sim.Span{Start: r.engine.Now()},
-		Origin:   sim.Origin{Correlation: r.correlations, Process: r.id, Thread: r.thread},
-		Function: function,
-	}
-	if r.closed || r.ended {
+	switch {
+	case r.closed || r.ended:
 		return errClosed()
+	case r.depth > 1:
+		return nil
 	}
 	return r.spend(r.node.Config.Host.Call)
 }
@@ -31,6 +34,9 @@ func (r *Runtime) leave(err *error) {
 	if *err != nil {
 		*err = named(*err, r.call.Function)
 		r.reported(*err)
+	}
+	if r.depth--; r.depth > 0 {
+		return
 	}
 	if r.debugging(DebugAPI) {
 		if *err != nil {
@@ -78,12 +84,14 @@ func (r *Runtime) origin(s *Stream) sim.Origin {
 	return o
 }
 
-// As gives the thread's next call another name in traces and errors. It is for
-// a layer that translates an API: rt.As("hipMemcpyHtoD").Memcpy(...).
-func (r *Runtime) As(function string) *Runtime {
-	r.alias = function
-	return r
+// Call makes all that body does on this thread one call, with one name, cost and row in traces.
+// It is for a layer that translates another API onto this one.
+func (r *Runtime) Call(function string, body func() error) (err error) {
+	defer r.leave(&err)
+	if err := r.enter(function); err != nil {
+		return err
+	}
+	r.unlock()
+	defer r.lock()
+	return body()
 }
-
-// Call records a call that does nothing but take its time, for a layer that answers the call itself.
-func (r *Runtime) Call(function string) error { return r.api(function, func() error { return nil }) }

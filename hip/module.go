@@ -3,7 +3,6 @@ package hip
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -55,13 +54,7 @@ func (r *Runtime) LoadModule(image []byte) (*Module, error) {
 // LoadModuleFile is LoadModule for a file.
 func (r *Runtime) LoadModuleFile(path string) (*Module, error) {
 	return apiValue(r, "hipModuleLoad", func() (*Module, error) {
-		switch info, err := os.Stat(path); {
-		case err != nil:
-			return nil, fail(ErrFileNotFound, "%w", err)
-		case !info.Mode().IsRegular() || sim.Bytes(info.Size()) > codeobject.MaxFileSize:
-			return nil, fail(ErrInvalidImage, "%s is not a regular file of at most %v", path, codeobject.MaxFileSize)
-		}
-		image, err := os.ReadFile(path)
+		image, err := codeobject.ReadFile(path)
 		if err != nil {
 			return nil, fail(ErrFileNotFound, "%w", err)
 		}

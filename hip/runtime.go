@@ -33,8 +33,7 @@ type Runtime struct {
 	thread  int
 	current *device
 	call    sim.APICall // in progress
-	alias   string      // see As
-	alarm   *sim.Event
+	depth   int         // of calls within it
 	ended   bool
 	kernarg []byte // reused by Launch
 }
@@ -110,7 +109,7 @@ func (s *system) newProcess(o Options) (*Runtime, error) {
 
 func (p *process) newThread() *Runtime {
 	p.threadCount++
-	return &Runtime{process: p, thread: p.threadCount, current: p.devices[0], alarm: p.component.NewEvent(func() {})}
+	return &Runtime{process: p, thread: p.threadCount, current: p.devices[0]}
 }
 
 // NewProcess starts another process on the node, with its own address space and
@@ -172,15 +171,34 @@ func (r *Runtime) Now() sim.Time {
 func (r *Runtime) Sleep(d sim.Time) error {
 	r.lock()
 	defer r.unlock()
-	if r.closed {
-		return errClosed()
-	}
 	if d < 0 || d >= sim.Forever-r.engine.Now() {
 		return fail(ErrInvalidValue, "cannot sleep for %v", d)
 	}
-	r.alarm.After(d)
-	defer r.alarm.Cancel()
-	return r.drive(func() bool { return !r.alarm.Pending() }, yielding|despiteFailure)
+	return r.sleepUntil(r.engine.Now() + d)
+}
+
+// SleepUntil is Sleep up to an instant, which may have passed.
+func (r *Runtime) SleepUntil(t sim.Time) error {
+	r.lock()
+	defer r.unlock()
+	return r.sleepUntil(t)
+}
+
+func (r *Runtime) sleepUntil(t sim.Time) error {
+	if r.closed {
+		return errClosed()
+	}
+	alarm := r.component.NewEvent(func() {})
+	alarm.At(t)
+	defer alarm.Cancel()
+	return r.drive(func() bool { return !alarm.Pending() }, yielding|despiteFailure)
+}
+
+// Busy reports whether anything in the node will happen without a further call.
+func (r *Runtime) Busy() bool {
+	r.lock()
+	defer r.unlock()
+	return len(r.tasks) > 0 || r.engine.NextEvent() != sim.Forever
 }
 
 // Err returns the fault that has stopped the process's queues, or nil. DeviceReset clears it.

@@ -75,11 +75,12 @@ func (r *Runtime) runTasks() {
 
 // unlocked runs the program's own code, which may make calls, in the middle of a call.
 func (r *Runtime) unlocked(f func()) {
-	call := r.call
+	call, depth := r.call, r.depth
+	r.depth = 0
 	r.unlock()
 	defer func() {
 		r.lock()
-		r.call = call
+		r.call, r.depth = call, depth
 	}()
 	f()
 }
