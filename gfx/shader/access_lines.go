@@ -2,33 +2,32 @@ package shader
 
 import (
 	"math/bits"
+	"slices"
 
+	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
 // Lines appends the distinct physical lines of 1<<shift bytes that the access touches, in the
 // order in which it first does. Line.Bytes counts a byte again if lanes that are not neighbours store to it.
 func (a *Access) Lines(dst []Line, shift uint8) []Line {
-	if a.Kind > Atomic || a.shape == nowhere {
-		return dst
-	}
 	size := memory.PAddr(1) << (shift & 63)
-	if a.shape == block || a.shape == indexed && a.Kind != Atomic && a.step == 0 && single(a.offsets.Heads()) {
-		at := a.region.PA + memory.PAddr(a.start)
-		for end := at + memory.PAddr(a.extent); at < end; {
-			line := at &^ (size - 1)
-			next := min(line+size, end)
-			dst = append(dst, Line{line, uint16(next - at), 0})
-			at = next
-		}
+	switch {
+	case a.Kind > Atomic || a.shape == nowhere:
 		return dst
-	}
-	if a.Kind == Atomic {
-		return a.atomicLines(dst, size)
+	case a.shape == block:
+		return appendSpan(dst, a.region.PA+memory.PAddr(a.start), memory.PAddr(a.extent), size, 0)
+	case a.shape == indexed:
+		if lines, ok := a.ascendingLines(dst, size); ok {
+			return lines
+		}
 	}
 	set := &a.work.lines
-	set.begin(dst, size)
-	if a.shape == indexed {
+	if a.Kind == Atomic {
+		a.addWords(set, dst, size)
+		return set.lines
+	}
+	if set.begin(dst, size); a.shape == indexed {
 		a.addRuns(set)
 		return set.lines
 	}
@@ -38,60 +37,171 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 	return set.lines
 }
 
-func single[T ~uint64](m T) bool { return m&(m-1) == 0 }
-
-// addRuns adds an indexed footprint a run at a time.
-func (a *Access) addRuns(set *lineSet) {
-	o := &a.offsets
-	base := a.region.PA + memory.PAddr(a.start) - memory.PAddr(o.Min)
-	parts := 1
-	if a.step != 0 {
-		parts = int(a.size / 4)
+func appendSpan(dst []Line, at, n, size memory.PAddr, rounds uint8) []Line {
+	for end := at + n; at < end; {
+		line := at &^ (size - 1)
+		next := min(line+size, end)
+		dst = append(dst, Line{line, uint16(next - at), rounds})
+		at = next
 	}
-	joined := o.Next | o.Same
-	for range parts {
+	return dst
+}
+
+func single(m lanes.Mask) bool { return m&(m-1) == 0 }
+
+// origin returns the physical address of an indexed footprint's offset 0.
+func (f *footprint) origin() memory.PAddr {
+	return f.region.PA + memory.PAddr(f.start) - memory.PAddr(f.offsets.Min)
+}
+
+// parts returns how many times the offsets repeat, a step further on each time.
+func (f *footprint) parts() uint8 {
+	if f.step == 0 {
+		return 1
+	}
+	return f.size / 4
+}
+
+// runLength returns the bytes in the run that starts at a lane.
+func runLength(o *lanes.Offsets, head int) memory.PAddr {
+	tail := head + bits.TrailingZeros64(^uint64((o.Next|o.Same)>>(head&63)>>1))
+	return memory.PAddr(o.At[tail&63] - o.At[head&63] + o.Size)
+}
+
+// ascendingLines is Lines for offsets that never go back, so that only the last line can recur.
+func (a *Access) ascendingLines(dst []Line, size memory.PAddr) (lines []Line, ok bool) {
+	o, origin, rounds := &a.offsets, a.origin(), uint8(0)
+	if a.Kind == Atomic {
+		if rounds = 1; o.Min == o.Max {
+			rounds = uint8(bits.OnesCount64(uint64(o.Mask)))
+		} else if o.Same != 0 {
+			return nil, false
+		}
+	}
+	heads := o.Heads()
+	if a.step == 0 && single(heads) {
+		return appendSpan(dst, origin+memory.PAddr(o.Min), memory.PAddr(a.extent), size, rounds), true
+	}
+	if n := memory.PAddr(o.Size); heads == o.Mask && a.step == 0 && n <= size && (origin|memory.PAddr(o.Bits))&(n-1) == 0 && n != 12 {
+		from := len(dst)
+		dst = slices.Grow(dst, lanes.Max)
+		count := ascendingElements((*[lanes.Max]Line)(dst[from:from+lanes.Max]), o, origin, size-1, rounds)
+		return dst[:from+count], count > 0
+	}
+	var end memory.PAddr
+	for range a.parts() {
+		for rest := heads; rest != 0; rest &= rest - 1 {
+			head := firstLane(rest)
+			at, n := origin+memory.PAddr(o.At[head]), runLength(o, head)
+			if at < end {
+				return nil, false
+			}
+			shared := memory.PAddr(0) // with the line before
+			if lineEnd := (end + size - 1) &^ (size - 1); at < lineEnd {
+				shared = min(n, lineEnd-at)
+				dst[len(dst)-1].Bytes += uint16(shared)
+			}
+			dst, end = appendSpan(dst, at+shared, n-shared, size, rounds), at+n
+		}
+		origin += memory.PAddr(a.step)
+	}
+	return dst, true
+}
+
+// ascendingElements is the loop of strided accesses, whose aligned elements each lie in one line.
+// It returns how many lines it wrote, or 0 if an offset goes back.
+func ascendingElements(lines *[lanes.Max]Line, o *lanes.Offsets, origin, within memory.PAddr, rounds uint8) int {
+	count, n, bytes := 0, uint16(o.Size), uint16(0)
+	var last memory.PAddr
+	for rest := o.Mask; rest != 0; rest &= rest - 1 {
+		at := origin + memory.PAddr(o.At[firstLane(rest)])
+		if count > 0 && at <= last {
+			return 0
+		}
+		if count == 0 || at^last > within {
+			count, bytes = count+1, 0
+		}
+		last, bytes = at, bytes+n
+		lines[(count-1)&63] = Line{at &^ within, bytes, rounds}
+	}
+	return count
+}
+
+func (a *Access) addRuns(set *lineSet) {
+	o, origin := &a.offsets, a.origin()
+	for range a.parts() {
 		for heads := o.Heads(); heads != 0; heads &= heads - 1 {
 			head := firstLane(heads)
-			tail := (head + bits.TrailingZeros64(^uint64(joined>>head>>1))) & 63
-			set.add(base+memory.PAddr(o.At[head]), memory.PAddr(o.At[tail]-o.At[head]+o.Size), 0)
+			at, n := origin+memory.PAddr(o.At[head]), runLength(o, head)
+			if line := at &^ (set.size - 1); at+n > line+set.size || !set.addNew(Line{line, uint16(n), 0}) {
+				set.add(at, n, 0)
+			}
 		}
-		base += memory.PAddr(a.step)
+		origin += memory.PAddr(a.step)
 	}
 }
 
-// atomicLines first counts the lanes on each word, as if words were lines.
-func (a *Access) atomicLines(dst []Line, size memory.PAddr) []Line {
-	set, word := &a.work.lines, memory.PAddr(a.size)
+// addWords first counts an atomic's lanes on each word, as if words were lines.
+func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
+	word := memory.PAddr(a.size)
 	set.begin(a.work.words[:0], word)
 	if a.shape == pieced {
 		for _, p := range a.pieces {
-			set.line(p.physical()&^(word-1)).Rounds++
+			set.line(p.physical()).Rounds++
 		}
 	} else {
-		for m := a.reached; m != 0; m &= m - 1 {
-			set.line((a.region.PA+memory.PAddr(a.offsetOf(firstLane(m))))&^(word-1)).Rounds++
+		for rest, origin := a.reached, a.origin(); rest != 0; rest &= rest - 1 {
+			if at := origin + memory.PAddr(a.offsets.At[firstLane(rest)]); !set.addNew(Line{at, 0, 1}) {
+				set.line(at).Rounds++
+			}
 		}
 	}
 	a.work.words = set.lines
 	set.begin(dst, size)
 	for _, w := range a.work.words {
-		set.add(w.Addr, word, w.Rounds)
+		if word > size || !set.addNew(Line{w.Addr &^ (size - 1), uint16(word), w.Rounds}) {
+			set.add(w.Addr, word, w.Rounds)
+		}
 	}
-	return set.lines
 }
 
-// lineSet collects distinct lines. It needs its hash table only once addresses go backwards.
+// lineSet collects distinct lines.
 type lineSet struct {
-	lines  []Line
-	from   int // lines before this are not ours
-	size   memory.PAddr
-	end    memory.PAddr // of the highest line
-	hashed int          // lines before this are in slots
-	slots  [512]uint16  // by hash, a line's position after from, plus 1; the first to come keeps the slot
+	lines []Line
+	from  int // lines before this are not ours
+	size  memory.PAddr
+	// slots has, by hash, where among our lines to start searching, plus 1; or 0 if there is no need.
+	slots [1024]uint8
 }
 
 func (s *lineSet) begin(dst []Line, size memory.PAddr) {
-	s.lines, s.from, s.hashed, s.size, s.end = dst, len(dst), len(dst), size, 0
+	s.lines, s.from, s.size, s.slots = dst, len(dst), size, [len(s.slots)]uint8{}
+}
+
+func (s *lineSet) slot(addr memory.PAddr) *uint8 { return &s.slots[addr*0x9e3779b97f4a7c15>>54] }
+
+// addNew appends a line, unless that may be there already.
+func (s *lineSet) addNew(l Line) bool {
+	slot := s.slot(l.Addr)
+	if *slot != 0 {
+		return false
+	}
+	s.lines = append(s.lines, l)
+	*slot = uint8(min(len(s.lines)-s.from, 255))
+	return true
+}
+
+// line finds or appends a line.
+func (s *lineSet) line(addr memory.PAddr) *Line {
+	if !s.addNew(Line{Addr: addr}) {
+		for i := s.from + int(*s.slot(addr)) - 1; i < len(s.lines); i++ {
+			if s.lines[i].Addr == addr {
+				return &s.lines[i]
+			}
+		}
+		s.lines = append(s.lines, Line{Addr: addr})
+	}
+	return &s.lines[len(s.lines)-1]
 }
 
 func (s *lineSet) add(at, n memory.PAddr, rounds uint8) {
@@ -102,39 +212,4 @@ func (s *lineSet) add(at, n memory.PAddr, rounds uint8) {
 		l.Bytes, l.Rounds = uint16(min(memory.PAddr(l.Bytes)+next-at, s.size)), max(l.Rounds, rounds)
 		at = next
 	}
-}
-
-// line finds or appends a line.
-func (s *lineSet) line(addr memory.PAddr) *Line {
-	if addr >= s.end {
-		s.end = addr + s.size
-	} else if l := s.find(addr); l != nil {
-		return l
-	}
-	s.lines = append(s.lines, Line{Addr: addr})
-	return &s.lines[len(s.lines)-1]
-}
-
-func (s *lineSet) slot(addr memory.PAddr) *uint16 { return &s.slots[addr*0x9e3779b97f4a7c15>>55] }
-
-func (s *lineSet) find(addr memory.PAddr) *Line {
-	if last := &s.lines[len(s.lines)-1]; last.Addr == addr {
-		return last
-	}
-	if s.hashed == s.from {
-		clear(s.slots[:])
-	}
-	for ; s.hashed < len(s.lines); s.hashed++ {
-		if slot := s.slot(s.lines[s.hashed].Addr); *slot == 0 {
-			*slot = uint16(s.hashed - s.from + 1)
-		}
-	}
-	if slot := *s.slot(addr); slot != 0 {
-		for i := s.from + int(slot) - 1; i < len(s.lines); i++ {
-			if s.lines[i].Addr == addr {
-				return &s.lines[i]
-			}
-		}
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 )
 
@@ -58,8 +59,10 @@ type ldsInst struct {
 	*memInst
 	parts   int // addresses for each lane
 	offsets [2]uint32
-	early   bool // M0 bounds addresses, and they are forced into alignment
+	bounded bool   // by M0
+	cleared uint32 // the bits that are dropped to align addresses
 	in, out uint8
+	src2    *memInst // the load of an operand that is in LDS
 }
 
 func defineLDS(t table) {
@@ -73,7 +76,10 @@ func defineLDS(t table) {
 
 func (operation ldsOperation) bind(b *binder) {
 	m, in, op := b.memInst(operation.memOperation), b.in, b.op
-	d := &ldsInst{memInst: m, parts: 1, offsets: [2]uint32{uint32(in.Offset) & 0xffff}, early: b.Target.LDSBoundedByM0()}
+	d := &ldsInst{memInst: m, parts: 1, offsets: [2]uint32{uint32(in.Offset) & 0xffff}, bounded: b.Target.LDSBoundedByM0()}
+	if b.Target < isa.GFX900 {
+		d.cleared = m.alignment()
+	}
 	if operation.scale != 0 {
 		d.parts, d.offsets = 2, [2]uint32{uint32(in.Offset) * operation.scale, uint32(in.Offset1) * operation.scale}
 		if m.kind == Store && in.Offset == in.Offset1 {
@@ -86,7 +92,7 @@ func (operation ldsOperation) bind(b *binder) {
 	d.in, d.out = m.ldsTraffic(d.parts)
 	switch op.Kind, op.Run = LDS, d.run; {
 	case operation.src2:
-		op.Run = d.runSrc2
+		op.Run, d.src2 = d.runSrc2, b.memInst(memOperation{kind: Load, size: m.size})
 	case m.direct && !m.addTID:
 		op.Run = d.read
 	}
@@ -108,32 +114,21 @@ func (m *memInst) ldsTraffic(parts int) (in, out uint8) {
 
 // memory returns the LDS that the instruction may address.
 func (d *ldsInst) memory(w *Wave) []byte {
-	if d.early {
+	if d.bounded {
 		return w.LDS[:min(uint64(len(w.LDS)), uint64(w.S[M0]))]
 	}
 	return w.LDS
 }
 
-// alignment returns the low bits that early targets clear from addresses.
-func (d *ldsInst) alignment() uint32 {
-	switch {
-	case !d.early:
-		return 0
-	case d.size == 12:
-		return 15
-	}
-	return uint32(d.size) - 1
-}
-
 // read is run for the usual loads, in which all lanes are in range.
 func (d *ldsInst) read(w *Wave, op *Op) {
 	if exec := w.Exec() & d.enabled; exec != 0 {
-		p, low := w.Env.Access.work.patterns.find(w, d.memInst, &w.V[d.addr], d.offsets[0], exec)
+		p, low := w.Env.Access.work.patterns.find(d.memInst, &w.V[d.addr], d.offsets[0], exec)
 		mem, second, n := d.memory(w), low, int(d.size)
 		if d.parts == 2 {
 			second += d.offsets[1] - d.offsets[0]
 		}
-		if uint64(max(low, second))+p.Extent() <= uint64(len(mem)) && (p.spread|low)&d.alignment() == 0 {
+		if uint64(max(low, second))+p.Extent() <= uint64(len(mem)) && (p.spread|low)&d.cleared == 0 {
 			w.Env.LDS = LDSUse{p.cycles, p.conflicts, 0, d.out}
 			p.Gather(w.V[d.dst:], mem[low:], n)
 			if d.parts == 2 {
@@ -156,7 +151,7 @@ func (d *ldsInst) run(w *Wave, _ *Op) {
 		addr := &w.V[d.addr]
 		if d.addTID {
 			addr, offset = &laneDwords, offset+w.S[M0]&0xffff
-		} else if low := d.alignment(); low != 0 {
+		} else if low := d.cleared; low != 0 {
 			for l := range addr {
 				work.offsets[l] = (addr[l] + offset) &^ low
 			}
@@ -200,7 +195,7 @@ func (m *memInst) flatLDS(w *Wave, addr *lanes.Reg, mask lanes.Mask) {
 // A lane that is not wholly in range writes nothing and gets zero. It returns false after a fault.
 func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, mask lanes.Mask, results, operands []lanes.Reg) bool {
 	patterns := &w.Env.Access.work.patterns
-	p, low := patterns.find(w, m, addr, offset, mask)
+	p, low := patterns.find(m, addr, offset, mask)
 	if uint64(low)+p.Extent() > uint64(len(mem)) {
 		inside := mask
 		for rest := mask; rest != 0; rest &= rest - 1 {
@@ -213,7 +208,7 @@ func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, m
 			w.Env.LDS.Cycles += p.cycles - p.conflicts
 			return true
 		}
-		p = patterns.learn(w, m, addr, offset, inside)
+		p = patterns.learn(m, addr, offset, inside)
 		low = p.Min
 	}
 	w.Env.LDS.Cycles += p.cycles
@@ -247,9 +242,8 @@ func (d *ldsInst) runSrc2(w *Wave, _ *Op) {
 		if d.offsets[0]>>15 != 0 {
 			addr, distance = addr&0x1ffff, int32(addr)>>17
 		}
-		first[l], second[l] = addr&^d.alignment(), (addr+4*uint32(distance))&^d.alignment()
+		first[l], second[l] = addr&^d.cleared, (addr+4*uint32(distance))&^d.cleared
 	}
-	load := memInst{memOperation: memOperation{kind: Load, size: d.size}, target: d.target}
-	load.ldsMove(w, d.memory(w), second, 0, exec, work.raw[:], nil)
+	d.src2.ldsMove(w, d.memory(w), second, 0, exec, work.raw[:], nil)
 	d.ldsMove(w, d.memory(w), first, 0, exec, work.results[:], work.raw[:])
 }

@@ -2,6 +2,7 @@ package shader
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/gfx/lanes"
@@ -15,61 +16,77 @@ const ldsBanks = 32
 type ldsPattern struct {
 	key               ldsKey
 	cycles, conflicts uint16
-	spread            uint32 // low bits in which the addresses may differ
+	first             uint32 // the first lane's offset
+	spread            uint32 // bits of memInst.alignment in which the addresses differ
 	lanes.Offsets
 }
 
 // ldsKey is all that a pattern's cost depends on, besides its lanes and their distances.
 type ldsKey uint32
 
-type ldsPatterns [256]*ldsPattern
+func newLDSKey(b *binder, operation memOperation) ldsKey {
+	return ldsKey(operation.size)<<2 | ldsKey(operation.kind)<<10 | ldsKey(b.WaveSize)<<14 | ldsKey(b.Target)<<22
+}
+
+type ldsPatterns struct {
+	byHash [256]*ldsPattern
+	recent [256]*ldsPattern // by memInst.slot
+}
 
 // find returns the pattern of addr+offset and its lowest address. If the addresses
 // wrap around, that address and the pattern's extent add up to more than 2^32.
-func (c *ldsPatterns) find(w *Wave, m *memInst, addr *lanes.Reg, offset uint32, mask lanes.Mask) (*ldsPattern, uint32) {
-	key, slot := c.slot(w, m, addr, offset, mask)
-	if p := *slot; p != nil && p.key == key && p.Mask == mask && p.Max-p.Min < 1<<31 {
-		first := firstLane(mask)
-		if by := addr[first] - p.At[first]; lanes.Shifted(addr, &p.At, by, mask) {
-			return p, p.Min + by + offset
+func (c *ldsPatterns) find(m *memInst, addr *lanes.Reg, offset uint32, mask lanes.Mask) (*ldsPattern, uint32) {
+	first := addr[firstLane(mask)]
+	key := m.ldsKey | ldsKey(first+offset)&3
+	p := c.recent[m.slot]
+	if p == nil || p.key != key || p.Mask != mask || !lanes.Shifted(addr, &p.At, first-p.first, mask) {
+		if p = *c.slot(key, addr, mask); p == nil || p.key != key || p.Mask != mask || !lanes.Shifted(addr, &p.At, first-p.first, mask) {
+			p = c.learn(m, addr, offset, mask)
 		}
+		c.recent[m.slot] = p
 	}
-	p := c.learn(w, m, addr, offset, mask)
-	return p, p.Min
+	return p, p.Min + first - p.first + offset
 }
 
-func (c *ldsPatterns) slot(w *Wave, m *memInst, addr *lanes.Reg, offset uint32, mask lanes.Mask) (ldsKey, **ldsPattern) {
-	first := addr[firstLane(mask)]
+func (c *ldsPatterns) slot(key ldsKey, addr *lanes.Reg, mask lanes.Mask) **ldsPattern {
 	top := (bits.Len64(uint64(mask)) - 1) & 63
-	last, second := addr[top], addr[firstLane(mask&(mask-1)|1<<top)]
-	key := ldsKey(m.size) | ldsKey(m.kind)<<5 | ldsKey((first+offset)&3)<<8 | ldsKey(w.Program.WaveSize)<<10 | ldsKey(m.target)<<20
-	hash := (uint64(last-first)<<40 ^ uint64(second-first)<<24 ^ uint64(key) + uint64(mask)*0x2545f4914f6cdd1d) * 0x9e3779b97f4a7c15
-	return key, &c[hash>>56]
+	first, second, last := addr[firstLane(mask)], addr[firstLane(mask&(mask-1)|1<<top)], addr[top]
+	hash := uint64(last-first)<<44 ^ uint64(second-first)<<28 ^ uint64(key) + uint64(mask)*0x2545f4914f6cdd1d
+	return &c.byHash[hash*0x9e3779b97f4a7c15>>56]
 }
 
 // learn works out the pattern of addr+offset.
-func (c *ldsPatterns) learn(w *Wave, m *memInst, addr *lanes.Reg, offset uint32, mask lanes.Mask) *ldsPattern {
-	key, slot := c.slot(w, m, addr, offset, mask)
+func (c *ldsPatterns) learn(m *memInst, addr *lanes.Reg, offset uint32, mask lanes.Mask) *ldsPattern {
+	first := addr[firstLane(mask)] + offset
+	key := m.ldsKey | ldsKey(first&3)
+	slot := c.slot(key, addr, mask)
 	if *slot == nil {
 		*slot = new(ldsPattern)
 	}
 	p := *slot
 	p.Scan(addr, offset, mask, uint32(m.size))
-	if p.key, p.spread = key, 0; p.Bits&15 != 0 {
+	if p.key, p.first = key, first; p.Max-p.Min >= 1<<31 {
+		p.key = 0 // moved elsewhere, the lanes might not be in this order
+	}
+	if p.spread = 0; p.Bits&m.alignment() != 0 {
 		for rest := mask; rest != 0; rest &= rest - 1 {
 			p.spread |= p.At[firstLane(rest)] - p.Min
 		}
 	}
-	p.price(m, w.Program.WaveSize)
+	p.price(m)
 	return p
 }
 
+// alignment returns the bits that are zero in a naturally aligned LDS address.
+func (m *memInst) alignment() uint32 { return 1<<bits.Len8(m.size-1) - 1 }
+
 // price counts cycles. LDS serves as many lanes at a time as have 32 dwords between them, and each
 // such phase lasts as long as its busiest bank. Lanes that read or write one dword share its turn; atomics do not.
-func (p *ldsPattern) price(m *memInst, waveSize int) {
-	width := ldsBanks >> bits.Len(uint(dwordsOf(m.size)-1))
+func (p *ldsPattern) price(m *memInst) {
+	waveSize, width := int(m.waveSize), ldsBanks>>bits.Len(uint(dwordsOf(m.size)-1))
 	// Wide reads pair lanes 0-3 with 20-23, 4-7 with 16-19, and so on (Composable Kernel's notes on bank conflicts).
 	crossed := width == 8 && m.kind == Load && m.target >= isa.GFX900
+	aligned, shift := p.Bits&m.alignment() == 0 || m.kind == Atomic, bits.Len32(m.alignment()|3)
 	p.cycles = 0
 	for first := 0; first < waveSize; first += width {
 		phase := lanes.Mask(1<<width-1) << first
@@ -77,38 +94,67 @@ func (p *ldsPattern) price(m *memInst, waveSize int) {
 			quad := first % 32 / 8
 			phase = (0xf<<(4*quad) | 0xf<<(4*(quad^5))) << (first &^ 31)
 		}
-		p.cycles += uint16(p.busiestBank(phase&p.Mask, m.kind == Atomic))
+		if phase &= p.Mask; aligned {
+			p.cycles += uint16(p.busiestGroup(phase, shift, m.kind == Atomic))
+		} else {
+			p.cycles += uint16(p.busiestBank(phase))
+		}
 	}
 	p.conflicts = p.cycles - uint16(waveSize/width)
 }
 
-func (p *ldsPattern) busiestBank(phase lanes.Mask, atomic bool) uint8 {
-	var turns [ldsBanks]uint8
-	// The dwords served so far, as a list for each bank. A lane that is not aligned has one more.
-	var latest [ldsBanks]uint8
-	var served [2*ldsBanks + 1]struct {
-		dword  uint32
-		before uint8
+// ldsTurns counts the different words that each bank must serve.
+type ldsTurns struct {
+	count, latest [ldsBanks]uint8
+	// The words so far, as a list for each bank. A lane that is not aligned has one more.
+	words  [128]uint32
+	before [128]uint8
+	n      uint8
+}
+
+func (t *ldsTurns) add(word uint32) {
+	bank := word % ldsBanks
+	for i := t.latest[bank]; i != 0; i = t.before[i&127] {
+		if t.words[i&127] == word {
+			return
+		}
 	}
-	busiest, n := uint8(1), uint8(0)
+	t.n++
+	t.words[t.n&127], t.before[t.n&127], t.latest[bank] = word, t.latest[bank], t.n
+	t.count[bank]++
+}
+
+// busiestGroup is busiestBank for aligned elements of 1<<shift bytes, whose banks all take their turns together.
+func (p *ldsPattern) busiestGroup(phase lanes.Mask, shift int, atomic bool) uint8 {
+	var count [ldsBanks]uint8
+	var rows [ldsBanks]uint64 // those served in each bank, modulo 64
+	var repeated uint64
+	busiest := uint8(1)
+	for rest := phase; rest != 0; rest &= rest - 1 {
+		at := p.At[firstLane(rest)] >> (shift & 31) << (shift & 31)
+		bank, row := at/4%ldsBanks, at/(4*ldsBanks)%64
+		seen := rows[bank] >> row & 1
+		if atomic {
+			seen = 0
+		}
+		rows[bank] |= 1 << row
+		count[bank] += uint8(seen ^ 1)
+		busiest, repeated = max(busiest, count[bank]), repeated|seen
+	}
+	if repeated != 0 && p.Max/(4*ldsBanks)-p.Min/(4*ldsBanks) >= 64 {
+		return p.busiestBank(phase)
+	}
+	return busiest
+}
+
+// busiestBank returns the cycles that a phase of a read or write takes.
+func (p *ldsPattern) busiestBank(phase lanes.Mask) uint8 {
+	var turns ldsTurns
 	for ; phase != 0; phase &= phase - 1 {
 		at := p.At[firstLane(phase)]
 		for dword, last := at/4, at/4+(at%4+p.Size-1)/4; dword <= last; dword++ {
-			bank := dword % ldsBanks
-			if !atomic {
-				i := latest[bank]
-				for i != 0 && served[i].dword != dword {
-					i = served[i].before
-				}
-				if i != 0 {
-					continue
-				}
-				n++
-				served[n].dword, served[n].before, latest[bank] = dword, latest[bank], n
-			}
-			turns[bank]++
-			busiest = max(busiest, turns[bank])
+			turns.add(dword)
 		}
 	}
-	return busiest
+	return max(slices.Max(turns.count[:]), 1)
 }

@@ -68,14 +68,16 @@ var memOperations = func() map[string]memOperation {
 // memInst is a memory instruction with its operands resolved.
 type memInst struct {
 	memOperation
-	target  isa.Target
-	scope   memory.Scope
-	returns bool
-	scalar  bool // dst and data are SGPRs
-	direct  bool // a load whose dwords go to VGPRs as they are
-	slot    uint8
-	results int        // registers from dst
-	enabled lanes.Mask // none, if the destination is out of range
+	target   isa.Target
+	scope    memory.Scope
+	returns  bool
+	scalar   bool  // dst and data are SGPRs
+	direct   bool  // a load whose dwords go to VGPRs as they are
+	slot     uint8 // in the caches that remember what an instruction did last
+	waveSize uint8
+	ldsKey   ldsKey
+	results  int        // registers from dst
+	enabled  lanes.Mask // none, if the destination is out of range
 
 	dst, data, data1, addr int
 	hasAddr, hasBase       bool
@@ -108,7 +110,7 @@ func (b *binder) memInst(operation memOperation) *memInst {
 	in := b.in
 	m := &memInst{
 		memOperation: operation, target: b.Target, scalar: in.Format == isa.SMEM, slot: uint8(b.op.Addr >> 3),
-		enabled: b.allLanes, scope: accessScope(in, operation.kind),
+		waveSize: uint8(b.WaveSize), ldsKey: newLDSKey(b, operation), enabled: b.allLanes, scope: accessScope(in, operation.kind),
 		hasAddr: in.Addr.Present(), hasBase: in.Base.Present(), base: b.scalar(in.Base), soffset: b.scalar(in.SOffset), offset: in.Offset,
 	}
 	m.viaLDS = m.viaLDS || in.LDS

@@ -82,6 +82,8 @@ var (
 	atomics32 = atomicsOfSize(4, &atomicF32)
 	atomics64 = atomicsOfSize(8, &atomicF64)
 
+	atomicAdd32 = atomics32["add"] // the commonest by far, which applyAll does without a call
+
 	atomicPackedF16  = packedAtomicAdd(&atomicF16)
 	atomicPackedBF16 = packedAtomicAdd(&atomicBF16)
 
@@ -201,12 +203,16 @@ func packedAtomicAdd(f *atomicFloat) *atomicOp {
 // applyAll is apply for each lane in turn. mem starts at the lowest word.
 func (op *atomicOp) applyAll(mem []byte, o *lanes.Offsets, old, operands []lanes.Reg, mode uint32) {
 	if op.size == 4 && op.operands == 1 {
-		fn, results, data := op.fn, &old[0], &operands[0]
+		fn, results, data, counts := op.fn, &old[0], &operands[0], op == atomicAdd32
 		for m := o.Mask; m != 0; m &= m - 1 {
 			l := firstLane(m)
 			at := (*[4]byte)(mem[o.At[l]-o.Min:])
 			word := binary.LittleEndian.Uint32(at[:])
-			binary.LittleEndian.PutUint32(at[:], uint32(fn(uint64(word), uint64(data[l]), 0, mode)))
+			value := word + data[l]
+			if !counts {
+				value = uint32(fn(uint64(word), uint64(data[l]), 0, mode))
+			}
+			binary.LittleEndian.PutUint32(at[:], value)
 			results[l] = word
 		}
 		return
