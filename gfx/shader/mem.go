@@ -54,10 +54,10 @@ var memOperations = func() map[string]memOperation {
 		}
 		ops[verb+"_dword_addtid"] = memOperation{kind: kind, size: 4, addTID: true}
 	}
-	for _, what := range []string{"ubyte", "sbyte", "ushort", "sshort", "dword", "format_x"} {
+	for what, gfx11 := range map[string]string{"ubyte": "u8", "sbyte": "i8", "ushort": "u16", "sshort": "i16", "dword": "b32", "format_x": "format_x"} {
 		op := ops["load_"+what]
 		op.viaLDS = true
-		ops["load_lds_"+what] = op
+		ops["load_lds_"+what], ops["load_lds_"+gfx11] = op, op
 	}
 	for name, atomic := range memoryAtomics {
 		ops["atomic_"+name] = memOperation{kind: Atomic, size: atomic.size, atomic: atomic}
@@ -103,6 +103,7 @@ func defineMemory(t table) {
 	}
 	defineCacheControls(t)
 	defineLDS(t)
+	defineGWS(t)
 	defineLDSLanes(t)
 }
 

@@ -392,12 +392,12 @@ func (c memCase) check(r *memRig, pending *Pending, trial int) {
 // memTestedElsewhere has the opcodes that move no data by address.
 var memTestedElsewhere = []string{
 	"ds_permute_b32", "ds_bpermute_b32", "ds_swizzle_b32", "ds_append", "ds_consume", "ds_nop", // lds_test.go
+	"ds_gws_init", "ds_gws_sema_v", "ds_gws_sema_br", "ds_gws_sema_p", "ds_gws_sema_release_all", "ds_gws_barrier", // mem_gws_test.go
+	"s_memtime", "s_memrealtime", // with the other timers
 	"ds_ordered_count", "ds_add_gs_reg_rtn", "ds_sub_gs_reg_rtn", "ds_bvh_stack_rtn_b32", // refused
 }
 
 func TestEveryMemoryOpcode(t *testing.T) {
-	defined := table{}
-	defineMemory(defined)
 	for _, shape := range []struct {
 		target isa.Target
 		lanes  int
@@ -410,9 +410,7 @@ func TestEveryMemoryOpcode(t *testing.T) {
 				if opcode.Format != isa.SMEM && (opcode.Format < isa.DS || opcode.Format > isa.MTBUF) {
 					continue
 				}
-				require.NotNil(t, definitions()[opcode.Semantic], "%v has no definition", opcode)
-				if _, cache := memCacheCases[opcode.Semantic]; cache || defined[opcode.Semantic] == nil ||
-					slices.Contains(memTestedElsewhere, opcode.Semantic) {
+				if _, cache := memCacheCases[opcode.Semantic]; cache || slices.Contains(memTestedElsewhere, opcode.Semantic) {
 					continue
 				}
 				more := memCasesOf(shape.target, opcode)

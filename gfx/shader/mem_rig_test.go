@@ -44,6 +44,7 @@ func newMemRig(t testing.TB, target isa.Target, waveSize int, instructions ...st
 	}}
 	r.buffer, r.scratch = r.alloc(memRigBytes), r.alloc(memRigBytes)
 	r.noise(r.LDS)
+	r.Program.GWS = r.buffer.Base
 	for i := range r.V {
 		r.noise(asBytes(r.V[i][:]))
 	}

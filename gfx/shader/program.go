@@ -26,6 +26,7 @@ type Program struct {
 	Kernel
 	Space *memory.Space
 	Agent sim.Agent
+	GWS   memory.VAddr // GWSSize bytes that all of the process's programs on the GPU share; set it before decoding
 
 	allLanes lanes.Mask
 
