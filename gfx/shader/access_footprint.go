@@ -179,15 +179,26 @@ func (f *footprint) write(raw []lanes.Reg, space *memory.Space) {
 
 // update applies an atomic lane by lane. old may be operands.
 func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32, space *memory.Space) {
-	switch f.shape {
-	case indexed:
-		op.applyAll(f.bytes(), &f.offsets, old, operands, mode)
-	case pieced:
+	switch {
+	case f.shape == pieced:
 		for _, p := range f.pieces {
-			op.apply(p.region.Data[p.offset:], old, operands, int(p.lane), mode)
+			op.applyShared(p.region.Data[p.offset:], old, operands, int(p.lane), mode)
 		}
+	case f.shape == nowhere:
+	case hostThreadsReach(f.region):
+		for m := f.reached; m != 0; m &= m - 1 {
+			l := firstLane(m)
+			op.applyShared(f.region.Data[f.offsetOf(l):], old, operands, l, mode)
+		}
+	default:
+		op.applyAll(f.bytes(), &f.offsets, old, operands, mode)
 	}
 	f.wrote(space)
+}
+
+// hostThreadsReach reports whether a program's own threads may be using a region while we do.
+func hostThreadsReach(r *memory.Region) bool {
+	return r.Home() == sim.Host && r.Base == memory.VAddr(uintptr(unsafe.Pointer(unsafe.SliceData(r.Data))))
 }
 
 func (f *footprint) wrote(space *memory.Space) {

@@ -5,13 +5,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // randomOffsets returns one of the patterns that have paths of their own, in units of unit bytes.
@@ -174,4 +178,28 @@ func TestCommitWakesWatchersAndOutlivesItsRegion(t *testing.T) {
 	}
 	require.Zero(t, r.V[8])
 	require.Zero(t, r.S[9])
+}
+
+func TestAtomicsAreAtomicAgainstHostThreads(t *testing.T) {
+	const add32, add64, rounds = "global_atomic_add v[0:1], v4, off", "global_atomic_add_x2 v[0:1], v[4:5], off offset:8", 2000
+	r := newMemRig(t, isa.GFX942, 64, add32, add64)
+	region, err := r.Program.Space.Alloc(4096, sim.Host, memory.Native)
+	require.NoError(t, err)
+	r.setAddresses(0, region.Base, memStride(0))
+	r.setAddresses(4, 1, memStride(0))
+	narrow, wide := (*atomic.Uint32)(unsafe.Pointer(&region.Data[0])), (*atomic.Uint64)(unsafe.Pointer(&region.Data[8]))
+	var host sync.WaitGroup
+	host.Go(func() {
+		for range 64 * rounds {
+			narrow.Add(1)
+			wide.Add(1)
+		}
+	})
+	for range rounds {
+		r.run(add32)
+		r.run(add64)
+	}
+	host.Wait()
+	require.EqualValues(t, 2*64*rounds, narrow.Load())
+	require.EqualValues(t, 2*64*rounds, wide.Load())
 }

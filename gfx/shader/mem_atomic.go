@@ -3,6 +3,8 @@ package shader
 import (
 	"encoding/binary"
 	"math"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/x448/float16"
 
@@ -20,24 +22,71 @@ type atomicOp struct {
 	fn             atomicFunc
 }
 
+// operandsOf returns a lane's operands.
+func (op *atomicOp) operandsOf(operands []lanes.Reg, lane int) (x, y uint64) {
+	var dwords [4]uint64
+	for i := range op.size / 4 * op.operands {
+		dwords[i&3] = uint64(operands[i][lane])
+	}
+	if op.size == 4 {
+		return dwords[0], dwords[1]
+	}
+	return dwords[0] | dwords[1]<<32, dwords[2] | dwords[3]<<32
+}
+
 // apply updates the word at the start of mem for one lane. old may be operands.
 func (op *atomicOp) apply(mem []byte, old, operands []lanes.Reg, lane int, mode uint32) {
-	var y uint64
-	if lane &= lanes.Max - 1; op.size == 4 {
-		if op.operands == 2 {
-			y = uint64(operands[1][lane])
-		}
-		word := binary.LittleEndian.Uint32(mem)
-		binary.LittleEndian.PutUint32(mem, uint32(op.fn(uint64(word), uint64(operands[0][lane]), y, mode)))
-		old[0][lane] = word
+	x, y := op.operandsOf(operands, lane)
+	if op.size == 4 {
+		old[0][lane] = binary.LittleEndian.Uint32(mem)
+		binary.LittleEndian.PutUint32(mem, uint32(op.fn(uint64(old[0][lane]), x, y, mode)))
 		return
 	}
-	if op.operands == 2 {
-		y = uint64(operands[2][lane]) | uint64(operands[3][lane])<<32
-	}
 	word := binary.LittleEndian.Uint64(mem)
-	binary.LittleEndian.PutUint64(mem, op.fn(word, uint64(operands[0][lane])|uint64(operands[1][lane])<<32, y, mode))
+	binary.LittleEndian.PutUint64(mem, op.fn(word, x, y, mode))
 	old[0][lane], old[1][lane] = uint32(word), uint32(word>>32)
+}
+
+// applyAll is apply for each lane in turn. mem starts at the lowest word.
+func (op *atomicOp) applyAll(mem []byte, o *lanes.Offsets, old, operands []lanes.Reg, mode uint32) {
+	if op.size == 4 && op.operands == 1 {
+		fn, results, data, counts := op.fn, &old[0], &operands[0], op == atomicAdd32
+		for m := o.Mask; m != 0; m &= m - 1 {
+			l := firstLane(m)
+			at := (*[4]byte)(mem[o.At[l]-o.Min:])
+			word := binary.LittleEndian.Uint32(at[:])
+			value := word + data[l]
+			if !counts {
+				value = uint32(fn(uint64(word), uint64(data[l]), 0, mode))
+			}
+			binary.LittleEndian.PutUint32(at[:], value)
+			results[l] = word
+		}
+		return
+	}
+	for m := o.Mask; m != 0; m &= m - 1 {
+		l := firstLane(m)
+		op.apply(mem[o.At[l]-o.Min:], old, operands, l, mode)
+	}
+}
+
+// applyShared is apply, atomic with respect to the host's threads too.
+func (op *atomicOp) applyShared(mem []byte, old, operands []lanes.Reg, lane int, mode uint32) {
+	at := unsafe.Pointer(&mem[:op.size:len(mem)][0])
+	if uintptr(at)%uintptr(op.size) != 0 { // pinned bytes that the host could not use as a word either
+		op.apply(mem, old, operands, lane, mode)
+		return
+	}
+	x, y := op.operandsOf(operands, lane)
+	for done := false; !done; {
+		if op.size == 4 {
+			word := atomic.LoadUint32((*uint32)(at))
+			old[0][lane], done = word, atomic.CompareAndSwapUint32((*uint32)(at), word, uint32(op.fn(uint64(word), x, y, mode)))
+		} else {
+			word := atomic.LoadUint64((*uint64)(at))
+			old[0][lane], old[1][lane], done = uint32(word), uint32(word>>32), atomic.CompareAndSwapUint64((*uint64)(at), word, op.fn(word, x, y, mode))
+		}
+	}
 }
 
 func choose(condition bool, yes, no uint64) uint64 {
@@ -198,27 +247,4 @@ func packedAtomicAdd(f *atomicFloat) *atomicOp {
 	return &atomicOp{size: 4, operands: 1, adds: f, fn: func(old, x, _ uint64, mode uint32) uint64 {
 		return f.add(old&lowHalf, x&lowHalf, 0, mode) | f.add(old>>16, x>>16, 0, mode)<<16
 	}}
-}
-
-// applyAll is apply for each lane in turn. mem starts at the lowest word.
-func (op *atomicOp) applyAll(mem []byte, o *lanes.Offsets, old, operands []lanes.Reg, mode uint32) {
-	if op.size == 4 && op.operands == 1 {
-		fn, results, data, counts := op.fn, &old[0], &operands[0], op == atomicAdd32
-		for m := o.Mask; m != 0; m &= m - 1 {
-			l := firstLane(m)
-			at := (*[4]byte)(mem[o.At[l]-o.Min:])
-			word := binary.LittleEndian.Uint32(at[:])
-			value := word + data[l]
-			if !counts {
-				value = uint32(fn(uint64(word), uint64(data[l]), 0, mode))
-			}
-			binary.LittleEndian.PutUint32(at[:], value)
-			results[l] = word
-		}
-		return
-	}
-	for m := o.Mask; m != 0; m &= m - 1 {
-		l := firstLane(m)
-		op.apply(mem[o.At[l]-o.Min:], old, operands, l, mode)
-	}
 }
