@@ -27,12 +27,15 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 		a.addWords(set, dst, size)
 		return set.lines
 	}
-	if set.begin(dst, size); a.shape == indexed {
+	switch set.begin(dst, size); {
+	case a.shape == pieced:
+		for _, p := range a.pieces {
+			set.add(p.physical(), memory.PAddr(p.bytes), 0)
+		}
+	case a.alignedElements(size) && bits.OnesCount64(uint64(a.offsets.Next)) < lanes.Max/2:
+		set.addElements(&a.offsets, a.origin())
+	default:
 		a.addRuns(set)
-		return set.lines
-	}
-	for _, p := range a.pieces {
-		set.add(p.physical(), memory.PAddr(p.bytes), 0)
 	}
 	return set.lines
 }
@@ -62,6 +65,12 @@ func (f *footprint) parts() uint8 {
 	return f.size / 4
 }
 
+// alignedElements reports whether the alignment of an indexed footprint keeps each element within one line.
+func (f *footprint) alignedElements(size memory.PAddr) bool {
+	n := memory.PAddr(f.offsets.Size)
+	return f.step == 0 && n <= size && (f.origin()|memory.PAddr(f.offsets.Bits)|n)&(n-1) == 0
+}
+
 // runLength returns the bytes in the run that starts at a lane.
 func runLength(o *lanes.Offsets, head int) memory.PAddr {
 	tail := head + bits.TrailingZeros64(^uint64((o.Next|o.Same)>>(head&63)>>1))
@@ -82,7 +91,7 @@ func (a *Access) ascendingLines(dst []Line, size memory.PAddr) (lines []Line, ok
 	if a.step == 0 && single(heads) {
 		return appendSpan(dst, origin+memory.PAddr(o.Min), memory.PAddr(a.extent), size, rounds), true
 	}
-	if n := memory.PAddr(o.Size); heads == o.Mask && a.step == 0 && n <= size && (origin|memory.PAddr(o.Bits))&(n-1) == 0 && n != 12 {
+	if heads == o.Mask && a.alignedElements(size) {
 		from := len(dst)
 		dst = slices.Grow(dst, lanes.Max)
 		count := ascendingElements((*[lanes.Max]Line)(dst[from:from+lanes.Max]), o, origin, size-1, rounds)
@@ -132,10 +141,7 @@ func (a *Access) addRuns(set *lineSet) {
 	for range a.parts() {
 		for heads := o.Heads(); heads != 0; heads &= heads - 1 {
 			head := firstLane(heads)
-			at, n := origin+memory.PAddr(o.At[head]), runLength(o, head)
-			if line := at &^ (set.size - 1); at+n > line+set.size || !set.addNew(Line{line, uint16(n), 0}) {
-				set.add(at, n, 0)
-			}
+			set.add(origin+memory.PAddr(o.At[head]), runLength(o, head), 0)
 		}
 		origin += memory.PAddr(a.step)
 	}
@@ -189,6 +195,30 @@ func (s *lineSet) addNew(l Line) bool {
 	s.lines = append(s.lines, l)
 	*slot = uint8(min(len(s.lines)-s.from, 255))
 	return true
+}
+
+// addElements is the loop of gathers and scatters, whose aligned elements each lie in one line. The set must be empty.
+func (s *lineSet) addElements(o *lanes.Offsets, origin memory.PAddr) {
+	s.lines = slices.Grow(s.lines, lanes.Max)
+	lines, count, within, n := (*[lanes.Max]Line)(s.lines[s.from:s.from+lanes.Max]), uint8(0), s.size-1, uint16(o.Size)
+	for rest := o.Mask &^ o.Same; rest != 0; rest &= rest - 1 {
+		addr := (origin + memory.PAddr(o.At[firstLane(rest)])) &^ within
+		if slot := s.slot(addr); *slot == 0 {
+			*slot = count + 1
+		} else {
+			i := *slot - 1
+			for i < count && lines[i&63].Addr != addr {
+				i++
+			}
+			if l := &lines[i&63]; i < count {
+				l.Bytes = uint16(min(memory.PAddr(l.Bytes+n), within+1))
+				continue
+			}
+		}
+		lines[count&63] = Line{addr, n, 0}
+		count++
+	}
+	s.lines = s.lines[:s.from+int(count)]
 }
 
 // line finds or appends a line.

@@ -207,7 +207,13 @@ func (f *atomicFloat) flushed(x uint64, keep uint32) uint64 {
 }
 
 func (f *atomicFloat) add(old, x, _ uint64, mode uint32) uint64 {
-	if f.sign == 1<<63 {
+	switch f {
+	case &atomicF32:
+		// A finite sum that is this large is the same whether or not a denormal went into it.
+		if sum := sumF32(old, x); sum>>23&0xff-32 < 0xff-32 {
+			return sum
+		}
+	case &atomicF64:
 		mode = atomicKeep64 // even in LDS
 	}
 	sum := f.sum(f.flushed(old, mode&f.keepInput), f.flushed(x, mode&f.keepInput))

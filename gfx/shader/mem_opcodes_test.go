@@ -105,9 +105,10 @@ func memCasesOf(target isa.Target, opcode *isa.Opcode) (cases []memCase) {
 				c.dst = memScalarData
 			}
 			base, offset := "s[2:3]", memSOffset
-			if m.family == "s_buffer" {
+			switch m.family {
+			case "s_buffer":
 				base = "s[4:7]"
-			} else if m.family == "s_scratch" {
+			case "s_scratch":
 				offset *= 64
 			}
 			add(c, offset, memRange("s", memScalarData, sent), base, "s8"+flag)
@@ -142,7 +143,7 @@ func memBufferCase(c memCase, dst, data, flag string, add func(memCase, int, ...
 }
 
 // formatCode returns a format of unsigned integers, as many and as wide as the components.
-// No format has three of 16 bits, so the fourth is cut off by the test.
+// No format has three of 16 bits, so that case gets four.
 func (c memCase) formatCode() int {
 	column := c.components - 1
 	if c.half {
@@ -211,7 +212,9 @@ type memPlan struct {
 func (c memCase) prepare(r *memRig, trial int) (p memPlan) {
 	align := 1
 	if c.atomic != "" || c.components != 0 || c.family == "ds" && c.target.Major() < 9 || trial%4 != 3 {
-		align = map[int]int{6: 8, 12: 16}[c.bytes] + map[bool]int{true: c.bytes}[c.bytes != 6 && c.bytes != 12]
+		for align < c.bytes {
+			align *= 2
+		}
 	}
 	for l := range p.offsets {
 		p.spaces[l] = map[string]string{"ds": "lds", "scratch": "scratch"}[c.family]
@@ -307,7 +310,8 @@ func (c memCase) expect(r *memRig, p *memPlan) *memState {
 				cells[i] = s.cell(r, p.spaces[l], l, at+i)
 				old[i] = *cells[i]
 			}
-			inLDS, updated := s.lds[memM0+4*l+map[bool]int{true: -16, false: 16}[c.offset < 0]:], old
+			// The instruction's own offset, which is 16 or -16, applies in LDS too.
+			inLDS, updated := s.lds[memM0+4*l+min(c.offset, 16):], old
 			switch {
 			case c.store && c.throughLDS:
 				updated = inLDS[:4]
