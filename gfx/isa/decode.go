@@ -41,7 +41,8 @@ func Decode(t Target, waveSize int, code []byte) (Inst, error) {
 	case len(code) < d.Size:
 		return Inst{}, fmt.Errorf("%w: %d bytes of %d", ErrTruncated, len(code), d.Size)
 	case d.problem != "":
-		return Inst{}, fmt.Errorf("%w %08x on %v: %s", ErrUnknown, d.words[:min(d.Size/4, len(d.words))], t, d.problem)
+		words := d.words // a copy, so that d stays on the stack
+		return Inst{}, fmt.Errorf("%w %08x on %v: %s", ErrUnknown, words[:min(d.Size/4, len(words))], t, d.problem)
 	}
 	return d.Inst, nil
 }

@@ -8,7 +8,11 @@ import (
 
 // decodeVector applies the modifiers of a vector ALU instruction and adds its implicit operands.
 func (d *decoder) decodeVector() {
-	if d.modifiers != (encoding.Words{}) && (!d.Op.Is(Matrix) || d.Target.RDNA()) {
+	if d.Op.Is(Matrix) && !d.Target.RDNA() {
+		d.decodeMFMA()
+		return
+	}
+	if d.form.used != (encoding.Words{}) {
 		d.decodeModifiers()
 	}
 	if d.Target.Major() >= 11 {
@@ -19,10 +23,6 @@ func (d *decoder) decodeVector() {
 	}
 	if d.Op.Is(WritesExec) && d.Target.RDNA() {
 		d.SDst = Operand{Kind: SGPR, Type: Mask, Count: d.WaveSize / 32, Reg: Exec}
-	}
-	if d.Op.Is(Matrix) && !d.Target.RDNA() {
-		d.decodeMFMA()
-		return
 	}
 	switch d.Ext {
 	case SDWA:
@@ -58,6 +58,11 @@ func (d *decoder) decodeModifiers() {
 	for _, f := range d.form.operands {
 		if f.field >= encoding.Src0 && f.field <= encoding.Src2 && f.role <= toSrc2 {
 			o, bit := &d.Src[f.role], uint32(1)<<(f.field-encoding.Src0)
+			if d.Op.Is(Mixed) && uint32(d.OpSelHi)&bit == 0 {
+				if o.Type = F32; o.IsConst() {
+					d.decodeSource(o, d.field(f.field))
+				}
+			}
 			o.Neg, o.Abs, o.NegHi, o.Sext = neg&bit != 0, abs&bit != 0, negHi&bit != 0, sext&bit != 0
 		}
 	}

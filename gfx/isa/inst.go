@@ -86,6 +86,7 @@ type Inst struct {
 	Clamp bool
 	OMod  OMod
 	// OpSel has bit i set if Src[i] reads its high half, and bit 3 if Dst writes its high half.
+	// It includes the halves that gfx11's short formats put in the register number.
 	// In VOP3P, OpSel feeds the low result and OpSelHi the high one.
 	OpSel, OpSelHi uint8
 	DstUnused      Unused // SDWA; the selects are in the operands

@@ -95,6 +95,8 @@ func TestDisassemblyMatchesLLVM(t *testing.T) {
 			case errs[i] != nil:
 			case !valid && target == GFX1100 && in.Format < VOP3 && in.OpSel != 0:
 				// The manual gives the short formats 16-bit halves, which LLVM 19 does not know yet.
+			case !valid && in.Format == MIMG && in.Data1.Present() && strings.Contains(in.String(), "MSAA"):
+				// Nothing samples a multisampled image, so LLVM lacks some of these address counts.
 			case strings.Contains(theirs, "_XEXEC"):
 				// The compiler keeps exec out of some operands; the manual does not.
 			default:
@@ -176,5 +178,21 @@ func TestGFX7TextAssemblesToItsEncoding(t *testing.T) {
 		problems.fail(t)
 		assert.Greater(t, agreed, len(all)*9/10)
 		t.Logf("%d opcodes; %d of %d texts assemble and decode to themselves", len(Opcodes(target)), agreed, len(all))
+	})
+}
+
+func TestGFX7HasEachMnemonicThatLLVMAssembles(t *testing.T) {
+	eachWaveSize(t, gfx7Targets[:1], func(t *testing.T, target Target, tool llvmmc.Tool) {
+		var everywhere, ours []string
+		for _, op := range opcodes[1:] {
+			everywhere = append(everywhere, op.Name)
+		}
+		for _, op := range Opcodes(target) {
+			ours = append(ours, op.Name)
+		}
+		theirs, err := tool.Known(slices.Compact(everywhere))
+		require.NoError(t, err)
+		aliases := []string{"v_add_co_u32", "v_sub_co_u32", "v_subrev_co_u32"}
+		assert.ElementsMatch(t, theirs, append(ours, aliases...))
 	})
 }

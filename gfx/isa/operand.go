@@ -86,7 +86,7 @@ type Operand struct {
 
 	// Neg and Abs are the VOP3, SDWA and DPP modifiers. In VOP3P Neg is neg_lo; for the
 	// mixed-precision v_mad_mix and v_fma_mix, whose neg_hi bit means absolute value, that bit
-	// is in Abs and not in NegHi.
+	// is in Abs and not in NegHi, and Type is F16 or F32 as op_sel_hi chooses.
 	Neg, Abs, NegHi bool
 	Sext            bool // SDWA sign-extends the selected part
 

@@ -112,7 +112,7 @@ func (p *printer) printedType(f *operandForm) Type {
 	switch name := p.Op.Name; {
 	case name == "v_ldexp_f16":
 		return F16
-	case f.role == toSrc1 && strings.HasSuffix(name, "_class_f16"), f.role == toSrc2 && name == "v_dot2_bf16_bf16":
+	case f.role == toSrc1 && strings.HasSuffix(name, "_class_f16"):
 		return B32
 	case p.Op.Is(Matrix) && p.WaveSize == 32:
 		return F64
@@ -174,7 +174,7 @@ func (p *printer) literalText(t Type) string {
 			return t.floatText(i)
 		}
 	}
-	if t.is16() {
+	if t == F16 || t == B16 {
 		return fmt.Sprintf("%#x", uint16(p.literal))
 	}
 	return fmt.Sprintf("%#x", p.literal)

@@ -22,7 +22,6 @@ var gfx7Relatives = []rewrite{
 	rule(`^v_ldexp_f64$`, "v_lshr_b64"),
 	rule(`^v_ldexp_f64$`, "v_ashr_i64"),
 	rule(`^v_mul_lo_u32$`, "v_mul_lo_i32"),
-	rule(`^buffer_wbinvl1$`, "buffer_wbinvl1_sc"),
 	rule(`^image_atomic_add$`, "image_atomic_rsub"),
 }
 
@@ -47,12 +46,19 @@ func (f *form) sample(mnemonic string, edit func(field encoding.Field, operand s
 			}
 			s = fmt.Sprintf("%s[%d:%d]", file, first, first+o.count-1)
 		}
+		if f.text.name == "v_writelane_b32" && o.field == encoding.Src1 {
+			s = "1" // an instruction may read only one SGPR
+		}
 		if edit != nil {
 			s = edit(o.field, s)
 		}
 		operands = append(operands, s)
 	}
-	return mnemonic + " " + strings.Join(operands, ", ") + " " + f.text.modifiers
+	modifiers := f.text.modifiers
+	if strings.Contains(mnemonic, "cmpswap") {
+		modifiers = strings.Replace(modifiers, "dmask:0x1", "dmask:0x3", 1)
+	}
+	return mnemonic + " " + strings.Join(operands, ", ") + " " + modifiers
 }
 
 var laterImageModifiers = regexp.MustCompile(` ?dim:\w+`)

@@ -63,10 +63,11 @@ var (
 		rule(`^v_(add|sub|subrev)_nc_`, "v_${1}_"),
 		rule(`^v_add_co_ci_u32$`, "v_addc_co_u32"),
 		rule(`^v_sub(rev)?_co_ci_u32$`, "v_subb${1}_co_u32"),
-		rule(`_dx9_zero_`, "_legacy_"),
-		rule(`^v_dot2acc_`, "v_dot2c_"),
-		rule(`^v_cvt_pk_norm_`, "v_cvt_pknorm_"),
-		rule(`^(v_cmpx?)_t_(f\d\d)$`, "${1}_tru_$2"),
+		rule(`^(buffer_load_lds)_b32$`, "${1}_dword"),
+		rule(`^(buffer_load_lds)_u8$`, "${1}_ubyte"),
+		rule(`^(buffer_load_lds)_i8$`, "${1}_sbyte"),
+		rule(`^(buffer_load_lds)_u16$`, "${1}_ushort"),
+		rule(`^(buffer_load_lds)_i16$`, "${1}_sshort"),
 	}
 	commonRules = []rewrite{
 		rule(`^(flat|global|buffer)_atomic_f(min|max)_x2$`, "${1}_atomic_${2}_f64"),

@@ -43,7 +43,7 @@ func (f *form) roles(semantic string) []string {
 	return roles
 }
 
-var typeToken = regexp.MustCompile(`_(bf|[biuf])(8|16|24|32|64)`)
+var typeToken = regexp.MustCompile(`(?:_|x\d+)(bf|fp|[biuf])(4|8|16|24|32|64)`)
 
 // irregularTypes has the sources whose type is not the last one in the mnemonic; "" leaves that default.
 var irregularTypes = []struct {
@@ -53,12 +53,14 @@ var irregularTypes = []struct {
 	{regexp.MustCompile(`^v_(ldexp|cmpx?_class)_f16$`), [3]string{1: "B16"}},
 	{regexp.MustCompile(`^v_(ldexp|trig_preop|cmpx?_class|cvt_pkaccum_u8|cvt_sr_..8)_`), [3]string{1: "B32"}},
 	{regexp.MustCompile(`^v_cvt_pk_u8_f32$`), [3]string{1: "B32", 2: "B32"}},
-	{regexp.MustCompile(`^v_mad_[iu]32_[iu]16$`), [3]string{2: "B32"}},
-	{regexp.MustCompile(`^v_(sad_u16|cvt_pk_[iu]16_[iu]32|sat_pk_u8_i16)$`), [3]string{"B32", "B32", "B32"}},
+	{regexp.MustCompile(`^v_(mad_[iu]32_[iu]16|smfmac_.*)$`), [3]string{2: "B32"}},
+	{regexp.MustCompile(`^v_(sad_u16|sat_pk_u8_i16|cvt_f32_ubyte.)$`), [3]string{"B32", "B32", "B32"}},
 	{regexp.MustCompile(`^v_mad_i64_i32$`), [3]string{2: "I64"}},
 	{regexp.MustCompile(`^v_pk_mov_b32$`), [3]string{"PackedF32", "PackedF32"}},
 	{regexp.MustCompile(`^v_(mad|fma)_mix`), [3]string{"F16", "F16", "F16"}},
 }
+
+var irregularResults = map[string]string{"v_sat_pk_u8_i16": "B16", "v_sad_u16": "B32"}
 
 // typeOf gives an ALU operand's type from its width and the types in the mnemonic, of which the
 // first is the result's and the last is the sources'.
@@ -86,8 +88,8 @@ func (f *form) typeOf(semantic, role string, o operand) string {
 			}
 		}
 	}
-	if result && semantic == "v_sat_pk_u8_i16" {
-		return "B16"
+	if typ := irregularResults[semantic]; result && typ != "" {
+		return typ
 	}
 	kind, bits := token[1], token[2]
 	packed := strings.HasPrefix(semantic, "v_pk_") || matrix || dot && !result ||

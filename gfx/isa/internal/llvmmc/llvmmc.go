@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -25,16 +27,36 @@ const separatorText = "s_add_u32 s77, s77, 0x5e9a7a70"
 
 var separatorCode = []uint32{0x804dff4d, 0x5e9a7a70}
 
+func (t Tool) command(input string, args ...string) *exec.Cmd {
+	cmd := exec.Command(Program, append([]string{"-triple=amdgcn-amd-amdhsa", "-mcpu=" + t.Target,
+		fmt.Sprintf("-mattr=+wavefrontsize%d", t.WaveSize)}, args...)...)
+	cmd.Env = append(cmd.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1")
+	cmd.Stdin = strings.NewReader(input + "\n")
+	return cmd
+}
+
+var unknownMnemonic = regexp.MustCompile(`error: (?:instruction not supported|invalid instruction).*\n(\w+)`)
+
+// Known returns those of the mnemonics that the assembler has for the target.
+func (t Tool) Known(mnemonics []string) ([]string, error) {
+	out, err := t.command(strings.Join(mnemonics, "\n")).CombinedOutput()
+	if exit := (*exec.ExitError)(nil); err != nil && !errors.As(err, &exit) {
+		return nil, err
+	}
+	unknown := map[string]bool{}
+	for _, match := range unknownMnemonic.FindAllSubmatch(out, -1) {
+		unknown[string(match[1])] = true
+	}
+	return slices.DeleteFunc(slices.Clone(mnemonics), func(m string) bool { return unknown[m] }), nil
+}
+
 // run returns the lines that LLVM prints for each input. LLVM crashes on some encodings; these
 // are found by bisection and count as rejected.
 func (t Tool) run(inputs []string, separator string, args ...string) ([][]string, error) {
 	if len(inputs) == 0 {
 		return nil, nil
 	}
-	cmd := exec.Command(Program, append([]string{"-triple=amdgcn-amd-amdhsa", "-mcpu=" + t.Target,
-		fmt.Sprintf("-mattr=+wavefrontsize%d", t.WaveSize)}, args...)...)
-	cmd.Env = append(cmd.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1")
-	cmd.Stdin = strings.NewReader(strings.Join(inputs, "\n"+separator+"\n") + "\n" + separator + "\n")
+	cmd := t.command(strings.Join(inputs, "\n"+separator+"\n")+"\n"+separator, args...)
 	var out bytes.Buffer
 	cmd.Stdout = &out
 	var exit *exec.ExitError
