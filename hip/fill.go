@@ -1,0 +1,118 @@
+package hip
+
+import (
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/memory/staging"
+	"github.com/gfxsim/gfxsim/sdma"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Fill describes any fill. The Memset calls are its simple forms.
+type Fill struct {
+	Dst    Surface
+	Extent Extent
+	// Value's low Element bytes are repeated. Element is 1, 2 or 4, and must divide the address, pitch and width.
+	Value   uint32
+	Element sim.Bytes
+}
+
+// LinearFill describes a fill of count contiguous elements.
+func LinearFill(dst Memory, value uint32, element sim.Bytes, count int) Fill {
+	n := times(element, count)
+	return Fill{Surface{Memory: dst, Pitch: n}, memory.Line(n), value, element}
+}
+
+// Memset sets n bytes on the null stream, with a kernel. It waits only if the
+// host can touch the memory, or runtime.copy.device_blocks is true.
+func (r *Runtime) Memset(dst Memory, value byte, n sim.Bytes) error {
+	return r.fillCall("hipMemset", LinearFill(dst, uint32(value), 1, int(n)), nil, blocking)
+}
+
+// MemsetAsync queues a fill of n bytes.
+func (r *Runtime) MemsetAsync(dst Memory, value byte, n sim.Bytes, s *Stream) error {
+	return r.fillCall("hipMemsetAsync", LinearFill(dst, uint32(value), 1, int(n)), s, asynchronous)
+}
+
+// Memset3D is Memset for any Fill, which covers HIP's D16, D32 and 2D forms too.
+func (r *Runtime) Memset3D(f Fill) error { return r.fillCall("hipMemset3D", f, nil, blocking) }
+
+// Memset3DAsync is MemsetAsync for any Fill.
+func (r *Runtime) Memset3DAsync(f Fill, s *Stream) error {
+	return r.fillCall("hipMemset3DAsync", f, s, asynchronous)
+}
+
+func (r *Runtime) fillCall(function string, f Fill, s *Stream, mode callMode) error {
+	return r.onStream(function, s, func(s *Stream) error {
+		if !s.capturing() {
+			return r.fill(s, f, mode)
+		}
+		if _, err := r.locateFill(f); err != nil {
+			return err
+		}
+		return s.captureAs(MemsetNode, f.run)
+	})
+}
+
+// run is the fill as a graph's work.
+func (f Fill) run(r *Runtime, s *Stream) error { return r.fill(s, f, asynchronous) }
+
+// locateFill checks a fill. One of nothing has no Region.
+func (p *process) locateFill(f Fill) (staging.End, error) {
+	if f.Element != 1 && f.Element != 2 && f.Element != 4 {
+		return staging.End{}, fail(ErrInvalidValue, "an element has 1, 2 or 4 bytes, not %d", uint64(f.Element))
+	}
+	if empty, err := checkExtent(f.Extent); empty {
+		return staging.End{}, err
+	}
+	dst, err := p.locateBox("destination", f.Dst, f.Extent)
+	switch {
+	case err != nil:
+		return dst, err
+	case dst.Pageable():
+		return dst, fail(ErrInvalidValue, "the destination is pageable, so no GPU can fill it")
+	case (sim.Bytes(dst.Addr)|dst.Pitch|f.Extent.Width)%f.Element != 0:
+		return dst, fail(ErrInvalidValue, "the address, pitch and width must be multiples of the %d-byte element", uint64(f.Element))
+	}
+	return dst, nil
+}
+
+func (r *Runtime) fill(s *Stream, f Fill, mode callMode) error {
+	dst, err := r.locateFill(f)
+	if err != nil || dst.Region == nil {
+		return err
+	}
+	box := flatten(f.Extent, &dst)
+	pattern := [...]uint32{1: f.Value & 0xff * 0x01010101, 2: f.Value & 0xffff * 0x00010001, 4: f.Value}[f.Element]
+	owner := r.deviceOf(dst.Owner)
+	if owner != nil && !s.device.see(owner, dst) {
+		r.debugf(DebugCopy, "device %d cannot see the %v to fill, so SDMA of device %d fills it and the call waits", s.device.index, box.Bytes(), owner.index)
+		if err := r.fillBySDMA(s, owner, dst, box, pattern); err != nil {
+			return err
+		}
+		return r.drain(s)
+	}
+	if err := r.launchBlit(s, r.fillBlit(s, dst, box, pattern), nil); err != nil {
+		return err
+	}
+	if mode == blocking && (owner != s.device || r.config.Copy.DeviceBlocks || r.hostWatches(dst)) {
+		return r.drain(s)
+	}
+	return nil
+}
+
+func (r *Runtime) fillBySDMA(s *Stream, d *device, dst staging.End, box Extent, pattern uint32) error {
+	ring, err := d.ring(s, d.agent, d.agent)
+	if err != nil {
+		return fail(ErrOutOfMemory, "%w", err)
+	}
+	after, err := r.dependencies(s)
+	if err != nil {
+		return err
+	}
+	_, err = r.submitDMA(s, ring, after, func(packets *sdma.Commands) {
+		for y, z := range box.Rows {
+			packets.Fill(dst.Row(y, z), pattern, box.Width)
+		}
+	}, nil)
+	return err
+}
