@@ -1,0 +1,347 @@
+package sdma_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sdma"
+	"github.com/gfxsim/gfxsim/sim"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var (
+	gfx701  = sdma.FormatOf(7, 0, 1)
+	gfx803  = sdma.FormatOf(8, 0, 3)
+	gfx900  = sdma.FormatOf(9, 0, 0)
+	gfx90a  = sdma.FormatOf(9, 0, 10)
+	gfx1100 = sdma.FormatOf(11, 0, 0)
+	formats = map[string]sdma.Format{"gfx701": gfx701, "gfx803": gfx803, "gfx900": gfx900, "gfx90a": gfx90a, "gfx1100": gfx1100}
+)
+
+type rig struct {
+	*sdma.Commands
+	t      *testing.T
+	engine *sim.Engine
+	space  *memory.Space
+	block  *sdma.Block
+	queue  *sdma.Queue
+}
+
+// newRig returns GPU 0 of four in an xGMI hive of three, with a one-page ring on its first engine.
+func newRig(t *testing.T, f sdma.Format) *rig {
+	engine, links, config := sim.NewEngine(), memory.DefaultLinksConfig(), sdma.DefaultConfig()
+	links.Hive, links.Topology, config.XGMIEngines, config.Queues = 3, "mesh", 2, 2
+	system := memory.NewSystem(engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(engine, 4, links))
+	g := &rig{Commands: sdma.NewCommands(f), t: t, engine: engine, space: system.NewSpace()}
+	g.block = sdma.New(engine, config, f, system.AddGPU(memory.DefaultConfig(), sim.NewClock(1000*sim.MHz), 1))
+	g.queue = g.newQueue(0)
+	t.Cleanup(g.space.Close)
+	return g
+}
+
+func (g *rig) newQueue(engine int) *sdma.Queue {
+	q, err := g.block.Engines[engine].NewQueue(g.space, memory.PageSize)
+	require.NoError(g.t, err)
+	return q
+}
+
+func (g *rig) alloc(n sim.Bytes, home sim.Agent) *memory.Region {
+	r, err := g.space.Alloc(n, home, memory.Simulated)
+	require.NoError(g.t, err)
+	return r
+}
+
+func (g *rig) noise(n sim.Bytes) *memory.Region {
+	r := g.alloc(n, sim.Host)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(r.Data)
+	return r
+}
+
+func (g *rig) submit(q *sdma.Queue, span *sim.Span) {
+	for !g.Empty() {
+		require.NoError(g.t, g.engine.RunUntil(func() bool { return q.HasRoom(g.Commands) }))
+		q.Submit(g.Commands, func(s sim.Span) { *span = s })
+	}
+}
+
+func (g *rig) run() (span sim.Span) {
+	g.submit(g.queue, &span)
+	require.NoError(g.t, g.engine.Run())
+	return span
+}
+
+func (g *rig) store(r *memory.Region, value uint32) {
+	binary.LittleEndian.PutUint32(r.Data, value)
+	g.space.Wrote(r.Base, 4)
+	require.NoError(g.t, g.engine.Run())
+}
+
+func low(r *memory.Region) uint32  { return uint32(r.Base) }
+func high(r *memory.Region) uint32 { return uint32(r.Base >> 32) }
+
+const gpu = sim.Agent(1)
+
+// The packets here are written out by hand from the register definitions, so that they do not depend on the encoder.
+func TestCountsAreBiasedFromGFX9(t *testing.T) {
+	for f, extra := range map[sdma.Format]int{gfx803: 0, gfx900: 1} {
+		g := newRig(t, f)
+		src, copied, filled, written := g.noise(64), g.alloc(64, gpu), g.alloc(64, gpu), g.alloc(64, gpu)
+		g.Raw(1, 10, 0, low(src), high(src), low(copied), high(copied))
+		g.Raw(11, low(filled), high(filled), 0x1ab, 10)
+		g.Raw(2, low(written), high(written), 1, 7, 0)
+		g.run()
+		require.NoError(t, g.queue.Err())
+		assert.Equal(t, append(bytes.Clone(src.Data[:10+extra]), 0), copied.Data[:11+extra])
+		assert.Equal(t, append(bytes.Repeat([]byte{0xab}, 10+extra), 0), filled.Data[:11+extra])
+		assert.EqualValues(t, 7, written.Data[0])
+	}
+}
+
+func TestSubWindowPacketFields(t *testing.T) {
+	g := newRig(t, gfx90a)
+	src, dst := g.noise(4096), g.alloc(4096, gpu)
+	g.Raw(1|4<<8|2<<29, // 4-byte elements
+		low(src), high(src), 1|2<<16, 1|(16-1)<<13, 128-1,
+		low(dst), high(dst), 3, (8-1)<<13, 32-1,
+		(5-1)|(3-1)<<16, 2-1)
+	g.run()
+	want := make([]byte, 4096)
+	for y, z := range (memory.Box{Height: 3, Depth: 2}).Rows {
+		copy(want[4*(3+8*y+32*z):], src.Data[4*(1+16*(2+y)+128*(1+z)):][:20])
+	}
+	assert.Equal(t, want, dst.Data)
+}
+
+func TestCopiesAndFillsSplitAtEachGenerationsLimit(t *testing.T) {
+	const n = 5 * sim.MiB
+	for name, dws := range map[string]uint64{"gfx803": 14, "gfx90a": 7} {
+		g := newRig(t, formats[name])
+		src, dst := g.noise(n), g.alloc(n, gpu)
+		g.Copy(dst.Base, src.Base, n)
+		g.run()
+		assert.Equal(t, 4*dws, g.queue.ReadPointer(), name)
+		assert.True(t, bytes.Equal(src.Data, dst.Data), name)
+		g.Fill(dst.Base+1, 0x04030201, n-2)
+		g.run()
+		assert.True(t, bytes.Equal(bytes.Repeat([]byte{1, 2, 3, 4}, int(n/4))[1:n-1], dst.Data[1:n-1]), name)
+		assert.Equal(t, []byte{src.Data[0], src.Data[n-1]}, []byte{dst.Data[0], dst.Data[n-1]}, name)
+	}
+}
+
+func TestABoxLargerThanAPacketIsTiled(t *testing.T) {
+	for _, box := range []memory.Box{{Width: 3, Height: 1<<14 + 5, Depth: 1}, {Width: 1<<14 + 1, Height: 2, Depth: 1}, {Width: 3, Height: 2, Depth: 1<<11 + 1}} {
+		g := newRig(t, gfx90a)
+		s := memory.Surface{Pitch: box.Width.RoundUp(4)}
+		s.Slice = s.Offset(box.Height, 0)
+		src, dst := g.noise(s.Span(box)), g.alloc(s.Span(box), gpu)
+		g.CopyBox(memory.Surface{Addr: dst.Base, Pitch: s.Pitch, Slice: s.Slice}, memory.Surface{Addr: src.Base, Pitch: s.Pitch, Slice: s.Slice}, box)
+		g.run()
+		want := make([]byte, len(dst.Data))
+		for y, z := range box.Rows {
+			copy(want[s.Offset(y, z):][:box.Width], src.Data[s.Offset(y, z):])
+		}
+		assert.True(t, bytes.Equal(want, dst.Data), box)
+		assert.EqualValues(t, 2*13*4, g.queue.ReadPointer())
+	}
+}
+
+func TestTheRingWrapsManyTimes(t *testing.T) {
+	for name, f := range formats {
+		g := newRig(t, f)
+		dst := g.alloc(4000, gpu)
+		want := make([]byte, 0, 4000)
+		for i := range uint32(1000) {
+			g.Fence(dst.Base.Add(sim.Bytes(4*i)), i)
+			g.NOP(int(i % 5))
+			want = binary.LittleEndian.AppendUint32(want, i)
+			if i%7 == 0 && i < 500 { // then one submission that is larger than the ring
+				g.submit(g.queue, new(sim.Span))
+			}
+		}
+		g.run()
+		assert.Equal(t, want, dst.Data[:4000], name)
+		assert.True(t, g.queue.Idle())
+		assert.Equal(t, name < "gfx9" && name != "gfx1100", g.queue.ReadPointer() < uint64(memory.PageSize), name)
+	}
+}
+
+func TestAnEngineNeverRunsPastTheDoorbell(t *testing.T) {
+	g := newRig(t, gfx90a)
+	dst := g.alloc(8, gpu)
+	g.Fence(dst.Base, 1)
+	g.Fence(dst.Base+4, 2)
+	g.queue.Write(g.Commands, nil)
+	for _, c := range []struct{ doorbell, read, value uint64 }{{0, 0, 0}, {12, 0, 0}, {16, 16, 1}, {28, 16, 1}, {32, 32, 1 | 2<<32}} {
+		g.queue.Doorbell(c.doorbell)
+		require.NoError(t, g.engine.Run())
+		assert.Equal(t, c.read, g.queue.ReadPointer())
+		assert.Equal(t, c.value, binary.LittleEndian.Uint64(dst.Data))
+	}
+}
+
+func TestAPollBlocksOnlyItsQueue(t *testing.T) {
+	for how, values := range map[sdma.Comparison][2]uint32{ // that fail and hold against 5
+		sdma.Less: {5, 4}, sdma.LessOrEqual: {6, 5}, sdma.Equal: {4, 0x105}, sdma.NotEqual: {0x105, 6}, sdma.GreaterOrEqual: {4, 5}, sdma.Greater: {5, 6},
+	} {
+		g := newRig(t, gfx90a)
+		flag, out := g.alloc(8, sim.Host), g.alloc(8, gpu)
+		g.store(flag, values[0])
+		g.Poll(flag.Base, 0xff, how, 5)
+		g.Write(out.Base, 1)
+		g.run()
+		g.Write(out.Base+4, 1)
+		g.submit(g.newQueue(0), new(sim.Span))
+		g.store(flag, values[0])
+		assert.Equal(t, []byte{0, 0, 0, 0, 1}, out.Data[:5], how)
+		assert.Equal(t, []string{"GPU[0].SDMA[0] polls address " + flag.Base.String()}, g.block.Diagnose())
+		g.store(flag, values[1])
+		assert.EqualValues(t, 1, out.Data[0], how)
+	}
+}
+
+func TestAPollGivesUpAfterItsRetries(t *testing.T) {
+	g := newRig(t, gfx90a)
+	flag := g.alloc(8, sim.Host)
+	g.Raw(8|3<<28|1<<31, low(flag), high(flag), 1, 1, 4|100<<16)
+	g.run()
+	assert.True(t, g.queue.Idle())
+	assert.Greater(t, g.engine.Now(), 100*2*memory.DefaultLinksConfig().PCIe.Latency)
+}
+
+func TestSignalsTimestampsAndTrapsFollowTheCopy(t *testing.T) {
+	for name, f := range formats {
+		g := newRig(t, f)
+		src, dst, words := g.noise(sim.MiB), g.alloc(sim.MiB, gpu), g.alloc(128, sim.Host)
+		word := func(i int) uint64 { return binary.LittleEndian.Uint64(words.Data[32*i:]) }
+		words.Data[64] = 1
+		traps := 0
+		g.queue.OnTrap = func(context uint32) {
+			traps++
+			assert.EqualValues(t, 77, context)
+			assert.Zero(t, word(2))
+		}
+		watch := memory.Watch{Wake: func() { assert.True(t, bytes.Equal(src.Data, dst.Data), name) }}
+		watch.Start(g.space, words.Base+64)
+		g.Timestamp(words.Base)
+		g.FlushHDP()
+		g.Copy(dst.Base, src.Base, sim.MiB)
+		if f.HasGCR() {
+			g.GCR(true)
+		}
+		g.Timestamp(words.Base + 32)
+		g.Complete(words.Base + 64)
+		g.Trap(77)
+		span := g.run()
+		assert.Equal(t, 1, traps, name)
+		assert.Less(t, sim.Time(word(0)), span.Start)
+		assert.InDelta(t, float64(span.End), float64(word(1)), float64(sim.Microsecond))
+	}
+}
+
+func TestEnginesShareALinkAndItsDirectionsOverlap(t *testing.T) {
+	const n = 8 * sim.MiB
+	link := memory.DefaultLinksConfig().PCIe
+	wire := func(overhead float64) float64 { return float64(link.Bandwidth.Time(n)) * (256 + overhead) / 256 }
+	for name, c := range map[string]struct {
+		second string
+		want   float64
+	}{"alone": {"", wire(link.Header)}, "shared": {"upload", 2 * wire(link.Header)}, "opposite": {"download", wire(link.Header + link.Reply)}} {
+		g := newRig(t, gfx90a)
+		host, device := g.alloc(n, sim.Host), g.alloc(n, gpu)
+		var first, second sim.Span
+		g.Copy(device.Base, host.Base, n)
+		g.submit(g.queue, &first)
+		switch c.second {
+		case "upload":
+			g.Copy(device.Base, host.Base, n)
+		case "download":
+			g.Copy(host.Base, device.Base, n)
+		}
+		g.submit(g.newQueue(1), &second)
+		g.run()
+		assert.InEpsilon(t, c.want, float64(first.Duration()), 0.025, name)
+		if c.second != "" {
+			assert.InEpsilon(t, c.want, float64(second.Duration()), 0.025, name)
+		}
+	}
+}
+
+func TestQueuesOfOneEngineTakeTurns(t *testing.T) {
+	g := newRig(t, gfx900)
+	const packet = 4 * sim.MiB
+	host, device := g.alloc(3*packet, sim.Host), g.alloc(3*packet, gpu)
+	var long, short sim.Span
+	g.Copy(device.Base, host.Base, 3*packet)
+	g.Fence(host.Base, 0)
+	g.submit(g.queue, &long)
+	g.Copy(device.Base, host.Base, 64)
+	g.Fence(host.Base, 0)
+	g.submit(g.newQueue(0), &short)
+	g.run()
+	assert.InEpsilon(t, float64(long.End)/3, float64(short.End), 0.1)
+	_, err := g.block.Engines[0].NewQueue(g.space, memory.PageSize)
+	assert.ErrorIs(t, err, sdma.ErrNoQueue)
+}
+
+func TestEngineAssignment(t *testing.T) {
+	b := newRig(t, gfx90a).block
+	for _, c := range []struct {
+		from, to sim.Agent
+		engine   int
+	}{{sim.Host, gpu, 0}, {gpu, sim.Host, 1}, {gpu, 4, 1}, {gpu, 3, 2}, {gpu, 2, 3}, {3, gpu, 2}} {
+		assert.Same(t, b.Engines[c.engine], b.Assign(c.from, c.to), c)
+	}
+}
+
+func TestAMalformedPacketStopsItsEngine(t *testing.T) {
+	for message, c := range map[string]struct {
+		format sdma.Format
+		dws    []uint32
+	}{
+		"unknown packet 0x00000363, ring offset 0: malformed: op 99, sub-op 3": {gfx90a, []uint32{0x363}},
+		"COPY_LINEAR packet 0x00000001, ring offset 0: malformed: 4194305":     {gfx900, []uint32{1, 1 << 22, 0, 0, 0, 0, 0}},
+		"COPY_LINEAR packet 0x00000001, ring offset 0: malformed: 0 bytes":     {gfx803, []uint32{1, 0, 0, 0, 0, 0, 0}},
+		"COPY_SUB_WINDOW":               {gfx90a, append([]uint32{1 | 4<<8 | 5<<29}, make([]uint32, 12)...)},
+		"CONSTANT_FILL":                 {gfx90a, []uint32{11 | 1<<30, 0, 0, 0, 3}},
+		"more than the ring holds":      {gfx90a, []uint32{2, 0, 0, 5000}},
+		"FENCE":                         {gfx90a, []uint32{5, 2, 0, 0}},
+		"not a multiple of 32":          {gfx90a, []uint32{13 | 2<<8, 8, 0}},
+		"function 7":                    {gfx90a, []uint32{8 | 15<<28, 0, 0, 0, 0, 0}},
+		"no platform atomics":           {gfx701, []uint32{10 | 47<<25, 0, 0, 0, 0, 0, 0, 0}},
+		"GCR packet 0x00000111, ring o": {gfx90a, []uint32{17 | 1<<8, 0, 0, 0, 0}},
+	} {
+		g := newRig(t, c.format)
+		out, neighbour, other := g.alloc(8, gpu), g.newQueue(0), g.newQueue(1)
+		g.Raw(c.dws...)
+		g.Fence(out.Base, 1)
+		g.run()
+		g.Fence(out.Base, 1)
+		g.submit(neighbour, new(sim.Span))
+		g.Fence(out.Base+4, 1)
+		g.submit(other, new(sim.Span))
+		g.run()
+		assert.ErrorIs(t, neighbour.Err(), sdma.ErrMalformed, message)
+		assert.ErrorContains(t, g.queue.Err(), "GPU[0].SDMA[0] stopped at ")
+		assert.ErrorContains(t, g.queue.Err(), message)
+		assert.Equal(t, []byte{0, 0, 0, 0, 1}, out.Data[:5], message)
+	}
+}
+
+func TestAPageFaultStopsOnlyItsQueue(t *testing.T) {
+	g := newRig(t, gfx90a)
+	src, dst, neighbour := g.noise(8192), g.alloc(4096, gpu), g.newQueue(0)
+	var fault *memory.PageFault
+	g.queue.OnFault = func(f *sdma.Fault) { require.ErrorAs(t, f, &fault) }
+	g.Copy(dst.Base, src.Base, 8192)
+	g.run()
+	require.NotNil(t, fault)
+	assert.Equal(t, dst.Base+4096, fault.Addr)
+	g.Fence(dst.Base, 9)
+	g.submit(neighbour, new(sim.Span))
+	g.run()
+	assert.EqualValues(t, 9, dst.Data[0])
+}
