@@ -29,13 +29,10 @@ type GPUConfig struct {
 	Product      string     `yaml:"product" doc:"the name that programs see"`
 	Target       isa.Target `yaml:"target" doc:"instruction set"`
 	Clock        sim.Freq   `yaml:"clock" range:"1MHz..20000MHz" doc:"shader clock; every value in cycles counts its periods"`
-	XCDs         int        `yaml:"xcds" range:"1..32" doc:"compute dies, each with its own L2"`
-	Engines      int        `yaml:"shader_engines" range:"1..32" doc:"shader engines of each XCD"`
-	Arrays       int        `yaml:"arrays" range:"1..4" doc:"shader arrays of each engine"`
-	CUs          int        `yaml:"cus" range:"1..1024" doc:"active compute units of each XCD"`
-	SharedMemory bool       `yaml:"shared_memory" doc:"the GPU's memory is the host's too, as on an APU"`
-	MemoryClock  sim.Freq   `yaml:"memory_clock" range:"1MHz..20000MHz" doc:"the memory clock that programs see; dram.bandwidth sets the speed"`
-	MemoryBus    int        `yaml:"memory_bus" range:"32..65536" doc:"the width in bits of the memory bus that programs see"`
+	cu.Layout    `yaml:",inline"`
+	SharedMemory bool     `yaml:"shared_memory" doc:"the GPU's memory is the host's too, as on an APU"`
+	MemoryClock  sim.Freq `yaml:"memory_clock" range:"1MHz..20000MHz" doc:"the memory clock that programs see; dram.bandwidth sets the speed"`
+	MemoryBus    int      `yaml:"memory_bus" range:"32..65536" doc:"the width in bits of the memory bus that programs see"`
 
 	CU     cu.Config     `yaml:",inline"`
 	Memory memory.Config `yaml:",inline"`
@@ -48,20 +45,13 @@ func (g GPUConfig) TotalCUs() int { return g.XCDs * g.CUs }
 
 // Validate refuses a GPU that cannot be laid out.
 func (g GPUConfig) Validate() error {
-	unit := 1
-	if g.Target.RDNA() {
-		unit = 2
-	}
-	switch least := g.Engines * g.Arrays * unit; {
+	switch {
 	case !g.Target.Valid():
 		return errors.New("target is not set; set it, or start from a preset with `extends: NAME`")
-	case g.CUs%unit != 0 || g.CU.Sharing%unit != 0:
-		return fmt.Errorf("cus (%d) and sharing (%d) must be even on %v, which pairs its CUs", g.CUs, g.CU.Sharing, g.Target)
-	case g.CUs < least:
-		return fmt.Errorf("cus is %d, but must be at least %d to fill %d shader_engines of %d arrays; lower those too",
-			g.CUs, least, g.Engines, g.Arrays)
+	case g.Target.RDNA() && g.CU.Sharing%2 != 0:
+		return fmt.Errorf("sharing is %d, but must be even: %v pairs its CUs", g.CU.Sharing, g.Target)
 	}
-	return nil
+	return g.Check(g.Target)
 }
 
 // defaults returns the values that every machine starts from.
@@ -69,7 +59,7 @@ func defaults() Config {
 	return Config{
 		GPUs: 1,
 		GPU: GPUConfig{
-			Product: "AMD GPU", Clock: 1700 * sim.MHz, XCDs: 1, Engines: 4, Arrays: 1, CUs: 64, MemoryClock: 1600 * sim.MHz, MemoryBus: 4096,
+			Product: "AMD GPU", Clock: 1700 * sim.MHz, Layout: cu.Layout{XCDs: 1, Engines: 4, Arrays: 1, CUs: 64}, MemoryClock: 1600 * sim.MHz, MemoryBus: 4096,
 			CU:     cu.DefaultConfig(),
 			Memory: memory.DefaultConfig(),
 			CP:     cp.DefaultConfig(),

@@ -32,7 +32,7 @@ func (c *Config) YAML() string {
 		}
 		open = path[:depth]
 		value := k.Get(c)
-		if k.field(c).Kind() == reflect.String && k.choices == nil {
+		if k.Value(c).Kind() == reflect.String && k.choices == nil {
 			value = strconv.Quote(value)
 		}
 		fmt.Fprintf(&b, "%-35s # %s\n", fmt.Sprintf("%*s%s: %s", 2*depth, "", path[depth], value), k.Doc)

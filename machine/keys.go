@@ -144,18 +144,19 @@ func (s *schema) children(section string) []string {
 	return slices.Compact(names)
 }
 
-func (k Key) field(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(k.index) }
-
 // Get returns the key's value in c, written so that it reads back exactly.
-func (k Key) Get(c *Config) string { return fmt.Sprint(k.field(c).Interface()) }
+func (k Key) Get(c *Config) string { return fmt.Sprint(k.Value(c).Interface()) }
+
+// Value returns the key's field of c, in its Go type.
+func (k Key) Value(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(k.index) }
 
 func (k Key) set(c *Config, text string) error {
 	text = strings.TrimSpace(text)
 	if k.choices != nil {
 		text = strings.ToLower(text)
 	}
-	if err := parseValue(k.field(c), text); err != nil {
-		if k.low.IsValid() || k.field(c).Kind() == reflect.Bool {
+	if err := parseValue(k.Value(c), text); err != nil {
+		if k.low.IsValid() || k.Value(c).Kind() == reflect.Bool {
 			return fmt.Errorf("%s: %w; allowed: %s", k.Name, err, k.Allowed)
 		}
 		return fmt.Errorf("%s: %w", k.Name, err)
@@ -164,7 +165,7 @@ func (k Key) set(c *Config, text string) error {
 }
 
 func (k Key) check(c *Config) error {
-	v := k.field(c)
+	v := k.Value(c)
 	if k.low.IsValid() && (less(v, k.low) || less(k.high, v)) {
 		return fmt.Errorf("%s is %s; allowed: %s", k.Name, k.Get(c), k.Allowed)
 	}
@@ -184,8 +185,6 @@ func less(a, b reflect.Value) bool {
 	return cmp.Less(a.Float(), b.Float()) // NaN is below every range
 }
 
-var truth = map[string]bool{"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false}
-
 func parseValue(v reflect.Value, text string) error {
 	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return u.UnmarshalText([]byte(text))
@@ -194,11 +193,9 @@ func parseValue(v reflect.Value, text string) error {
 	case v.Kind() == reflect.String:
 		v.SetString(text)
 	case v.Kind() == reflect.Bool:
-		b, ok := truth[strings.ToLower(text)]
-		if !ok {
-			return fmt.Errorf("%q is neither true nor false", text)
-		}
+		b, err := textfile.ParseBool(text)
 		v.SetBool(b)
+		return err
 	case v.CanFloat():
 		f, err := strconv.ParseFloat(text, 64)
 		if err != nil {

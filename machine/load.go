@@ -21,18 +21,34 @@ const (
 // Load resolves a preset's name or a machine file's path ("" is [Default]),
 // applies overrides written as key=value, and validates the result.
 func Load(machine string, overrides ...string) (Config, error) {
+	return LoadPreferring(machine, nil, overrides)
+}
+
+// LoadPreferring is [Load] with further key=value pairs, such as a scenario asks for,
+// which replace a preset's values but give way to a machine file's and to the overrides.
+func LoadPreferring(machine string, preferred, overrides []string) (Config, error) {
 	settings, err := gather(setting{value: cmp.Or(machine, Default)}, "", nil)
 	if err != nil {
 		return Config{}, err
 	}
-	for _, o := range overrides {
-		key, value, ok := strings.Cut(o, "=")
-		if !ok {
-			return Config{}, fmt.Errorf("--set %s: write it as key=value, such as gpu.l2.size=8MiB", o)
-		}
-		settings = append(settings, setting{key: canonical(key), value: value, origin: "--set " + o})
+	own := slices.IndexFunc(append(settings, setting{}), func(s setting) bool { return !s.bundled })
+	weak, weakErr := parsePairs("", preferred)
+	strong, strongErr := parsePairs("--set ", overrides)
+	if err := cmp.Or(weakErr, strongErr); err != nil {
+		return Config{}, err
 	}
-	return resolve(settings)
+	return resolve(slices.Concat(settings[:own], weak, settings[own:], strong))
+}
+
+func parsePairs(flag string, pairs []string) (settings []setting, err error) {
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("%s%s: write it as key=value, such as gpu.l2.size=8MiB", flag, pair)
+		}
+		settings = append(settings, setting{key: canonical(key), value: value, origin: flag + pair})
+	}
+	return settings, nil
 }
 
 // gather returns a machine's settings, those of the machines that it extends first.

@@ -66,7 +66,7 @@ func TestEveryKeyIsDescribed(t *testing.T) {
 		assert.False(t, seen[k.Name], "%s is defined twice", k.Name)
 		seen[k.Name] = true
 		c := defaults()
-		if v := k.field(&c); v.CanInt() || v.CanUint() || v.CanFloat() {
+		if v := k.Value(&c); v.CanInt() || v.CanUint() || v.CanFloat() {
 			assert.NotEqual(t, "text", k.Allowed, "%s needs a range", k.Name)
 		}
 	}

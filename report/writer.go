@@ -22,9 +22,6 @@ const flushPeriod = 200 * time.Millisecond
 
 // Writer writes a run directory. Its methods may be called from any goroutine.
 type Writer struct {
-	// OnError, if set before the first record, is called once when a write fails, so that the run can stop.
-	OnError func()
-
 	mu       sync.Mutex
 	dir      string
 	madeDir  bool
@@ -32,6 +29,7 @@ type Writer struct {
 	hardware Hardware
 	files    [numTables]*file
 	timer    *time.Timer
+	onError  func()
 	closed   bool
 
 	timeline  timeline
@@ -143,10 +141,16 @@ func (w *Writer) Flush() {
 	}
 	if w.err() == nil {
 		w.timer.Reset(flushPeriod)
-	} else if stop := w.OnError; stop != nil {
-		w.OnError = nil
-		stop()
+	} else if w.onError != nil {
+		w.onError()
 	}
+}
+
+// OnError has stop called, from any goroutine, soon after a write fails, so that the run does not go on in vain.
+func (w *Writer) OnError(stop func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.onError = stop
 }
 
 func (w *Writer) err() error {

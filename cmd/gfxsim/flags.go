@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/gfxsim/gfxsim/internal/session"
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/scenarios"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// machineFlags adds --machine and --set. s.Config() then resolves the machine.
+func machineFlags(cmd *cobra.Command, s *session.Settings) {
+	f := cmd.Flags()
+	f.StringVarP(&s.Machine, "machine", "m", "", "a machine's `name` or .yaml file (default "+machine.Default+")")
+	f.StringArrayVar(&s.Set, "set", nil, "change a machine value, as `key=value`: gpus=2, gpu.l2.size=8MiB")
+	complete(cmd, "machine", cobra.FixedCompletions(machine.Presets(), cobra.ShellCompDirectiveDefault))
+	complete(cmd, "set", completeKeys)
+}
+
+// runFlags adds the flags of every command that simulates.
+func runFlags(cmd *cobra.Command, s *session.Settings) {
+	machineFlags(cmd, s)
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&s.Mode, "mode", session.Timing, "`timing`, or functional for results without times")
+	f.IntVar(&s.Threads, "threads", 1, "host threads for one simulation; results do not depend on it")
+	f.Var((*timeLimit)(&s.TimeLimit), "time-limit", "stop after this much simulated time, such as 10ms")
+	f.StringVarP(&s.Out, "out", "o", "", "the `directory` for results, never overwritten (default a new one in "+session.DefaultOut+")")
+	f.StringArrayVar(&s.TimeKernels, "time-kernel", nil, "time only kernels of this `name` (* matches anything), and fast-forward the rest")
+	f.StringSliceVar(&s.TimeDispatches, "time-dispatch", nil, "time only these dispatch `ids`, such as 3,5-9,100-")
+	f.StringVar(&s.Debug, "debug", "", "explain the runtime's decisions on these `topics`: api, sync, mem, copy, signal or all")
+	complete(cmd, "mode", cobra.FixedCompletions([]string{session.Timing, session.Functional}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// scenarioFlags adds the flags of commands that run scenarios.
+func scenarioFlags(cmd *cobra.Command, o *scenarios.Options) {
+	o.Params = map[string]string{}
+	cmd.Flags().VarP(paramFlag(o.Params), "param", "p", "give a parameter of the scenario a value")
+	runFlags(cmd, &o.Settings)
+	cmd.Flags().Uint64Var(&o.MaxSteps, "max-steps", 0, "stop a script after this many steps of its own (default 500000000)")
+	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveDefault)
+	complete(cmd, "param", func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		if s, err := scenarios.Find(strings.Join(args, "")); err == nil {
+			for _, name := range s.Params {
+				names = append(names, name+"=")
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, f) // it fails only for a flag that was not added
+}
+
+func completeKeys(*cobra.Command, []string, string) (keys []string, _ cobra.ShellCompDirective) {
+	for _, k := range machine.Keys() {
+		keys = append(keys, cobra.CompletionWithDesc(k.Name+"=", k.Doc))
+	}
+	return keys, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+}
+
+type timeLimit sim.Time
+
+func (t *timeLimit) Type() string { return "duration" }
+
+func (t *timeLimit) String() string {
+	if *t == 0 {
+		return ""
+	}
+	return sim.Time(*t).String()
+}
+
+func (t *timeLimit) Set(text string) error {
+	err := (*sim.Time)(t).UnmarshalText([]byte(text))
+	if err == nil && *t == 0 {
+		return errors.New("it must be above 0")
+	}
+	return err
+}
+
+type paramFlag map[string]string
+
+func (p paramFlag) Type() string   { return "name=value" }
+func (p paramFlag) String() string { return "" }
+
+func (p paramFlag) Set(text string) error {
+	name, value, ok := strings.Cut(text, "=")
+	if !ok {
+		return errors.New("write it as name=value")
+	}
+	p[strings.TrimSpace(name)] = value
+	return nil
+}
+
+// progressTerminal returns stderr if it is a terminal, and otherwise nil.
+func progressTerminal() io.Writer {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		return os.Stderr
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/scenarios"
+)
+
+func init() { commands = append(commands, listCommand) }
+
+func listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the bundled scenarios and machines",
+		Example: "  gfxsim list",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			heading := ""
+			for _, name := range scenarios.Names() {
+				s, err := scenarios.Find(name)
+				if err != nil {
+					return err
+				}
+				if next := map[bool]string{true: "Workloads", false: "\nScenarios"}[s.IsWorkload()]; next != heading {
+					heading = next
+					fmt.Fprintln(out, heading+" (gfxsim run NAME)")
+				}
+				fmt.Fprintf(out, "  %s\t%s\n", s.Name, s.Description)
+			}
+			fmt.Fprintln(out, "\nMachines (--machine NAME)")
+			for _, name := range machine.Presets() {
+				c, err := machine.Load(name)
+				if err != nil {
+					return err
+				}
+				if name == machine.Default {
+					c.Description += " (the default)"
+				}
+				fmt.Fprintf(out, "  %s\t%v\t%d CUs\t%s\n", name, c.GPU.Target, c.GPU.TotalCUs(), c.Description)
+			}
+			return out.Flush()
+		},
+	}
+}

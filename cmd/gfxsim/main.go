@@ -1,0 +1,81 @@
+// Gfxsim simulates AMD GPU nodes at cycle level. Run it with --help, or read docs/cli.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gfxsim/gfxsim/internal/session"
+	"github.com/gfxsim/gfxsim/internal/version"
+)
+
+// commands holds the constructor of each subcommand, which adds it from an init function in its own file.
+var commands []func() *cobra.Command
+
+// exitStatus is an error that ends gfxsim with a status and no further message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+func main() {
+	// The first signal ends the run in good order; a second has its usual effect.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+
+	err := execute(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "gfxsim:", err)
+	}
+	os.Exit(session.ExitStatus(err))
+}
+
+func execute(ctx context.Context) (err error) {
+	defer session.Recover(&err)
+	return newRoot().ExecuteContext(ctx)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gfxsim",
+		Short: "Simulate AMD GPU nodes at cycle level",
+		Long: `gfxsim simulates an AMD GPU node at cycle level, from the runtime call down to
+the wavefront, on real machine code.
+
+Exit status: 0 done; 1 a check failed, the GPU faulted or the time limit was
+reached; 2 bad input; 130 interrupted.`,
+		Example: `  gfxsim list
+  gfxsim run matmul --machine mi210
+  gfxsim exec -- ./my_hip_program
+  gfxsim sweep stencil --vary gpu.l2.size=1MiB,2MiB,4MiB --out l2
+  gfxsim report l2`,
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
+
+// oneArg requires one argument, and says what it should be.
+func oneArg(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes %s, but got %d arguments; see `%s --help`", cmd.Name(), what, len(args), cmd.CommandPath())
+		}
+		return nil
+	}
+}
