@@ -155,7 +155,7 @@ func TestBadOverrides(t *testing.T) {
 		"l2.size=1MiB":      "did you mean gpu.l2.size?",
 		"gpu.clock=2100":    "2100MHz",
 		"gpu.target=gfx123": "gfx942",
-		"gpu.cus=2":         "--set gpu.cus=2: gpu: cus is 2, but must be at least 4",
+		"gpu.cus=2":         "--set gpu.cus=2: gpu: cus is 2, but 4 shader_engines need at least 4",
 	} {
 		_, err := Load("", set)
 		assert.ErrorContains(t, err, want)

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gfxsim/gfxsim/internal/atomicfile"
 )
 
 // FormatVersion is the version of the run directory's layout. Files and columns may be added within a version.
@@ -42,6 +44,8 @@ type Run struct {
 	Mode       string            `json:"mode"`
 	TimedOnly  []string          `json:"timed_only,omitempty"` // the dispatches chosen for timing, if not all
 	Threads    int               `json:"threads"`
+	// NotReproducible says why the same input may give other tables, such as a program's threads racing.
+	NotReproducible []string `json:"not_reproducible,omitempty"`
 
 	SimulatedNs  int64     `json:"simulated_ns"`
 	Instructions uint64    `json:"instructions"`
@@ -67,4 +71,14 @@ func ReadRun(dir string) (Run, error) {
 		return run, fmt.Errorf("%s has format %d, but this gfxsim reads format %d", path, run.Format, FormatVersion)
 	}
 	return run, nil
+}
+
+// Abandon gives its final status to a run that a killed process left Running. It leaves any other as it is.
+func Abandon(dir string, status Status, message string) error {
+	run, err := ReadRun(dir)
+	if err != nil || run.Status != Running {
+		return err
+	}
+	run.Status, run.Error, run.WallSeconds = status, message, time.Since(run.Started).Seconds()
+	return atomicfile.WriteJSON(filepath.Join(dir, RunFile), run)
 }

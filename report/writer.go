@@ -128,6 +128,15 @@ func (w *Writer) SetParameter(name, value string) {
 	w.run.Parameters[name] = value
 }
 
+// MarkNotReproducible records a reason why the same input may give other tables.
+func (w *Writer) MarkNotReproducible(reason string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Contains(w.run.NotReproducible, reason) {
+		w.run.NotReproducible = append(w.run.NotReproducible, reason)
+	}
+}
+
 // Flush writes all that is buffered. The writer also does so several times a second.
 func (w *Writer) Flush() {
 	w.mu.Lock()
