@@ -28,6 +28,9 @@ type copying struct {
 }
 
 func (c *copying) run() (err error) {
+	if err := c.r.spend(c.r.node.Config.Host.CopyCall); err != nil {
+		return err
+	}
 	c.open = 1
 	switch from, to := c.Src.Owner, c.Dst.Owner; {
 	case from == sim.Host && to == sim.Host:

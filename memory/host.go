@@ -6,8 +6,9 @@ import "github.com/gfxsim/gfxsim/sim"
 type HostConfig struct {
 	DRAM DRAMConfig `yaml:"dram" doc:"host memory"`
 
-	Call sim.Time `yaml:"call" range:"1ns..1ms" doc:"entering and leaving any runtime call"`
-	Wake sim.Time `yaml:"wake" range:"0..10ms" doc:"from a signal's change until the thread that waits for it runs again"`
+	Call     sim.Time `yaml:"call" range:"1ns..1ms" doc:"entering and leaving any runtime call"`
+	CopyCall sim.Time `yaml:"copy_call" range:"0..1ms" doc:"what a copy adds to call, to look up its pointers and build its command"`
+	Wake     sim.Time `yaml:"wake" range:"0..10ms" doc:"from a signal's change until the thread that waits for it runs again"`
 
 	Memcpy   sim.Rate `yaml:"memcpy" range:"10MB/s..10TB/s" doc:"one thread copying within host memory"`
 	BARWrite sim.Rate `yaml:"bar_write" range:"10MB/s..10TB/s" doc:"one thread storing into a GPU's memory, write-combined"`
@@ -23,7 +24,7 @@ func DefaultHostConfig() HostConfig {
 	return HostConfig{
 		DRAM: DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 204800 * sim.GBps / 1000, Efficiency: 0.8, Channels: 8, Interleave: 256,
 			Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond},
-		Call: 100 * sim.Nanosecond, Wake: 1500 * sim.Nanosecond,
+		Call: 100 * sim.Nanosecond, CopyCall: 2 * sim.Microsecond, Wake: 1500 * sim.Nanosecond,
 		Memcpy: 12 * sim.GBps, BARWrite: 6 * sim.GBps,
 		Pin: 25 * sim.Microsecond, PinPage: 30 * sim.Nanosecond, Unpin: 15 * sim.Microsecond, UnpinPage: 10 * sim.Nanosecond,
 	}

@@ -57,3 +57,5 @@ links:
     bandwidth: 46GB/s              # documented
   hive: 4                          # documented
   topology: mesh                   # documented
+host:
+  copy_call: 14us                  # fitted

@@ -45,15 +45,17 @@ gpu:
   sdma:
     engines: 2                     # documented
     xgmi_engines: 3                # documented
-    bandwidth: 50GB/s              # fitted
+    bandwidth: 50800MB/s           # fitted
+    setup: 4400ns                  # fitted
 links:
   pcie:
     bandwidth: 31508MB/s           # documented
     header: 25                     # fitted
     reply: 58                      # fitted
   xgmi:
-    bandwidth: 50GB/s              # documented
+    bandwidth: 64GB/s              # fitted
     header: 14                     # fitted
+    reply: 2                       # fitted
   hive: 4                          # estimated
   topology: mesh                   # estimated
   gpus_per_socket: 4               # estimated

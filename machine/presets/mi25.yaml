@@ -41,8 +41,11 @@ gpu:
   sdma:
     engines: 2                     # estimated
     queues: 2                      # documented
+    setup: 6500ns                  # fitted
 links:
   pcie:
     bandwidth: 15754MB/s           # estimated
     header: 26                     # fitted
     down_header: 24                # fitted
+host:
+  copy_call: 10us                  # fitted

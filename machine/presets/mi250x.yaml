@@ -9,3 +9,5 @@ gpu:
 links:
   hive: 8                          # documented
   topology: 0-1x4 2-3x4 4-5x4 6-7x4 0-6x2 2-4x2 0-2 1-3 1-5 3-7 4-6 5-7 # fitted
+  xgmi:
+    bandwidth: 50GB/s              # documented

@@ -16,12 +16,14 @@ gpu:
   sdma:
     xgmi_engines: 10               # estimated
     bandwidth: 58050MB/s           # fitted
+    setup: 3600ns                  # fitted
 host:
   memcpy: 25GB/s                   # fitted
   pin: 0                           # fitted
   pin_page: 0                      # fitted
   unpin: 0                         # fitted
   unpin_page: 0                    # fitted
+  copy_call: 200ns                 # fitted
 links:
   pcie:
     latency: 150ns                 # estimated

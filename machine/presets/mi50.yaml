@@ -42,11 +42,13 @@ gpu:
   sdma:
     engines: 2                     # documented
     queues: 8                      # documented
+    setup: 2600ns                  # fitted
 links:
   pcie:
     bandwidth: 31508MB/s           # estimated
     header: 25                     # fitted
-    reply: 29                      # fitted
+    reply: 18                      # fitted
+    down_header: 11                # fitted
   gpus_per_socket: 4               # estimated
   socket:
     bandwidth: 25500MB/s           # fitted
