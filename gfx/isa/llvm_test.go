@@ -196,3 +196,23 @@ func TestGFX7HasEachMnemonicThatLLVMAssembles(t *testing.T) {
 		assert.ElementsMatch(t, theirs, append(ours, aliases...))
 	})
 }
+
+func TestSwizzlesPrintAsLLVMDoes(t *testing.T) {
+	eachWaveSize(t, []Target{GFX942}, func(t *testing.T, target Target, tool llvmmc.Tool) {
+		const swizzle = 0xd87a0000
+		var codes [][]uint32
+		for xorMask := range uint32(32) {
+			codes = append(codes, []uint32{swizzle | xorMask<<10 | 31, 0}, []uint32{swizzle | xorMask<<5 | 24, 0})
+		}
+		for _, pattern := range every(1<<16, 37) {
+			codes = append(codes, []uint32{swizzle | pattern, 0})
+		}
+		answers, err := tool.Disassemble(codes)
+		require.NoError(t, err)
+		for i, code := range codes {
+			in, err := Decode(target, tool.WaveSize, llvmmc.Bytes(code))
+			require.NoError(t, err)
+			require.Equal(t, answers[i], []string{in.String()})
+		}
+	})
+}

@@ -16,6 +16,28 @@ const nop = 0xbf801234
 // literals include the values that print as inline constants under each operand type.
 var literals = []uint32{nop, 7, 65, 0xffffffff, 0xffffffef, 0xfff0, 0x3c00, 0x3f80, 0x3118, 0x3f800000, 0x3ff00000, 0x3e22f983}
 
+// every returns the multiples of step below end.
+func every(end, step uint32) []uint32 {
+	var values []uint32
+	for v := uint32(0); v < end; v += step {
+		values = append(values, v)
+	}
+	return values
+}
+
+// symbolicValues returns the values to add for an immediate that prints as names.
+func symbolicValues(s syntax) []uint32 {
+	switch s {
+	case asHWReg, asGPRIndex, asSlot:
+		return every(64, 1)
+	case asMessage:
+		return every(1<<10, 1)
+	case asWaitcnt, asDepctr, asDelay, asVersion:
+		return append(every(16, 1), every(1<<16, 259)...)
+	}
+	return nil
+}
+
 // fieldValues returns the values to try in a field.
 func fieldValues(l *encoding.Layout, f encoding.Field, r *rand.Rand) []uint32 {
 	width := l.Fields[f].Width()
@@ -24,8 +46,8 @@ func fieldValues(l *encoding.Layout, f encoding.Field, r *rand.Rand) []uint32 {
 	case f == encoding.DPPCtrl:
 		return []uint32{r.Uint32N(0x100), 0x100 + r.Uint32N(0x30), 0x130 + r.Uint32N(16), 0x140 + r.Uint32N(4),
 			0x150 + r.Uint32N(16), 0x160 + r.Uint32N(16), r.Uint32N(0x200)}
-	case width <= 3:
-		return []uint32{0, 1, 2, 3, 4, 5, 6, 7}[:all+1]
+	case width <= 3, f == encoding.BufFormat, f == encoding.ExportTarget:
+		return every(all+1, 1)
 	case f.IsOperand() && f != encoding.Imm:
 		special := []uint32{102, 104, 106, 107, 108, 112, 123, 124, 125, 126, 127, 235, 238, 239, 251, 252, 253, 254}
 		values := []uint32{r.Uint32N(100), special[r.IntN(len(special))], special[r.IntN(len(special))],
@@ -103,6 +125,11 @@ func formSamples(target Target, waveSize int, l *encoding.Layout, f *form, w enc
 	layouts, walk := target.info().generation.Set(), w
 	for _, field := range fields {
 		values := fieldValues(l, field, r)
+		for _, o := range f.operands {
+			if o.field == field {
+				values = append(values, symbolicValues(o.syntax)...)
+			}
+		}
 		for _, v := range values {
 			if changed := set(l, w, field, v); changed != w && layouts.Identify(&changed) == layouts.Identify(&w) {
 				all = append(all, sample{build(changed), name})
