@@ -29,9 +29,16 @@ func (t table) add(d definition, names ...string) {
 // definitions holds every instruction that runs. It is built when the first kernel is decoded.
 var definitions = sync.OnceValue(func() table {
 	t := make(table, 2048)
+	defineScalar(t)
+	defineControl(t)
+	defineSystem(t)
+	defineVector(t)
 	defineMemory(t)
 	return t
 })
+
+// Executes reports whether an opcode has a definition.
+func Executes(op *isa.Opcode) bool { return definitions()[op.Semantic] != nil }
 
 // whyNot says why an opcode has no definition.
 func whyNot(op *isa.Opcode) string {

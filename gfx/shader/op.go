@@ -21,6 +21,8 @@ type Op struct {
 	// Producer says how many VALU instructions back, 1 to 4, the nearest one is that wrote a
 	// source of this VALU instruction, in straight-line code; otherwise it is 0. RDNA stalls on it.
 	Producer uint8
+	// FLOPs counts the floating-point additions, multiplications and transcendentals of all the wave's lanes.
+	FLOPs uint32
 }
 
 // Kind says how a compute unit treats an instruction.

@@ -19,6 +19,8 @@ type Kernel struct {
 	WaveSize    int
 	Registers   int // len(Wave.V): the VGPRs and AGPRs granted
 	AccumOffset int // where the AGPRs begin; Registers if there are none
+	// Mode is the MODE register at launch. Any other mode works too, a little slower.
+	Mode uint32
 }
 
 // Program is the code that one kernel reaches on one GPU, decoded from simulated memory as it is first needed.
@@ -29,13 +31,14 @@ type Program struct {
 	GWS   memory.VAddr // GWSSize bytes that all of the process's programs on the GPU share; set it before decoding
 
 	allLanes lanes.Mask
+	table    table
 
 	// recent holds the targets of indirect jumps, so that calls and returns take no lock.
 	recent [512]atomic.Pointer[Op]
 
 	mu        sync.Mutex
 	ops       map[memory.VAddr]*Op
-	constants map[uint64]*[2]lanes.Reg
+	constants *constantPool
 }
 
 // maxReach bounds what one call of At decodes. Zeros are valid code, so a wild jump into a large
@@ -45,8 +48,8 @@ const maxReach = 1 << 20
 // NewProgram returns a program with nothing decoded.
 func NewProgram(k Kernel, space *memory.Space, agent sim.Agent) *Program {
 	return &Program{
-		Kernel: k, Space: space, Agent: agent, allLanes: 1<<k.WaveSize - 1,
-		ops: map[memory.VAddr]*Op{}, constants: map[uint64]*[2]lanes.Reg{},
+		Kernel: k, Space: space, Agent: agent, allLanes: 1<<k.WaveSize - 1, table: definitions(),
+		ops: map[memory.VAddr]*Op{}, constants: newConstantPool(),
 	}
 }
 
@@ -155,7 +158,7 @@ var ErrUnsupported = errors.New("unsupported instruction")
 // bind gives op the behaviour of in.
 func (p *Program) bind(op *Op, in *isa.Inst) {
 	b := binder{Program: p, in: in, op: op}
-	if define := definitions()[in.Op.Semantic]; define != nil {
+	if define := p.table[in.Op.Semantic]; define != nil {
 		define(&b)
 	} else {
 		b.refuse(whyNot(in.Op))

@@ -56,4 +56,7 @@ type Env struct {
 	Access Access
 	// LDS is what the last LDS or Flat instruction cost.
 	LDS LDSUse
+
+	temps *[maxTemps]lanes.Reg // for the steps of a plan; made when first needed
+	lane  lane
 }

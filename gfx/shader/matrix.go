@@ -1,0 +1,3 @@
+package shader
+
+func (v vectorTable) matrices() {}

@@ -1,0 +1,188 @@
+package shader
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Trap is the fault of a wave that ran s_trap.
+type Trap struct{ ID uint8 }
+
+// The trap numbers that compilers use.
+const (
+	trapAbort      = 2
+	trapBreakpoint = 3
+)
+
+func (t *Trap) Error() string {
+	if t.ID == trapAbort {
+		return "s_trap 2: the kernel aborted"
+	}
+	return fmt.Sprintf("s_trap %d", t.ID)
+}
+
+// RealTimeTick is the period of the constant-rate counter that s_memrealtime reads: 100 MHz.
+const RealTimeTick = 10 * sim.Nanosecond
+
+var errSkip = fmt.Errorf("%w: the VSKIP mode is not simulated", ErrUnsupported)
+
+func defineSystem(t table) {
+	t.add(func(b *binder) {
+		if id := uint8(b.in.Imm); id != trapBreakpoint { // which does nothing without a debugger
+			b.op.fail(&Trap{id})
+		} else {
+			b.op.Kind = Nop
+		}
+	}, "s_trap")
+	t.add(func(b *binder) {
+		if b.op.Kind = Nop; b.in.Op.Semantic == "s_sendmsghalt" || b.in.Imm&1 != 0 {
+			b.op.fail(errors.New(b.in.Op.Name + " stopped the wave, and no debugger is attached"))
+		}
+	}, "s_sethalt", "s_setkill", "s_sendmsghalt")
+	t.add(func(b *binder) { b.op.fail(errors.New("illegal instruction " + b.in.Op.Name)) }, "s_code_end", "v_illegal")
+	t.add(func(b *binder) {
+		b.op.Kind = Cache
+		b.op.Run = func(w *Wave, _ *Op) { w.Env.Access.control(InvalidateCode, 0) }
+	}, "s_icache_inv")
+
+	t.add(reading(shaderClock), "s_memtime")
+	t.add(reading(realTime), "s_memrealtime")
+	t.add(func(b *binder) {
+		const getRealTime = 131
+		if reading(realTime)(b); uint8(b.in.Imm) != getRealTime {
+			b.refuse("only MSG_RTN_GET_REALTIME is simulated")
+		}
+	}, "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64")
+
+	t.add(getRegister, "s_getreg_b32")
+	t.add(setRegister, "s_setreg_b32", "s_setreg_imm32_b32")
+	t.add(immediate(setting(func(w *Wave, v uint32) { w.Mode = deposit(w.Mode, v, 0, 4) })), "s_round_mode")
+	t.add(immediate(setting(func(w *Wave, v uint32) { w.Mode = deposit(w.Mode, v, 4, 4) })), "s_denorm_mode")
+	t.add(func(b *binder) {
+		_, x, y := b.salu()
+		b.op.Kind = System
+		b.op.Run = func(w *Wave, _ *Op) {
+			if x.get32(w)>>(y.get32(w)&31)&1 != 0 {
+				w.Fault = errSkip
+			}
+		}
+	}, "s_setvskip")
+
+	t.add(setting(func(w *Wave, v uint32) { w.S[M0] = deposit(w.S[M0], v, 0, 8) }), "s_set_gpr_idx_idx")
+	t.add(immediate(setting(func(w *Wave, v uint32) { w.S[M0] = deposit(w.S[M0], v, 12, 4) })), "s_set_gpr_idx_mode")
+	t.add(setting(func(w *Wave, _ uint32) { w.Mode &^= modeIndexing }), "s_set_gpr_idx_off")
+	t.add(func(b *binder) {
+		operands := uint32(b.in.Imm)
+		setting(func(w *Wave, v uint32) {
+			w.S[M0] = deposit(deposit(w.S[M0], v, 0, 8), operands, 12, 4)
+			w.Mode |= modeIndexing
+		})(b)
+	}, "s_set_gpr_idx_on")
+}
+
+// deposit replaces a field of a register.
+func deposit(register, v, offset, width uint32) uint32 {
+	mask := uint32((uint64(1)<<width - 1) << offset)
+	return register&^mask | v<<offset&mask
+}
+
+func shaderClock(w *Wave) uint64 { return uint64(w.Env.Cycle) }
+
+func realTime(w *Wave) uint64 { return uint64(w.Env.Clock.Time(w.Env.Cycle) / RealTimeTick) }
+
+// reading is an instruction that copies some state to its destination.
+func reading(value func(*Wave) uint64) definition {
+	return func(b *binder) {
+		d := b.scalarDst(b.in.Dst)
+		b.op.Kind = System
+		b.op.Run = func(w *Wave, _ *Op) { d.set(w, value(w)) }
+	}
+}
+
+// setting is an instruction that changes some state by its source.
+func setting(set func(w *Wave, v uint32)) definition {
+	return func(b *binder) {
+		_, x, _ := b.salu()
+		b.op.Run = func(w *Wave, _ *Op) { set(w, x.get32(w)) }
+	}
+}
+
+// The hardware registers.
+const (
+	hwMode         = 1
+	hwStatus       = 2
+	hwID           = 4
+	hwLDSAlloc     = 6
+	hwMemoryBases  = 15
+	hwXCC          = 20 // gfx942
+	hwScratchLo    = 20 // RDNA
+	hwScratchHi    = 21
+	hwID1          = 23
+	hwShaderCycles = 29
+)
+
+func (b *binder) hardwareField() (id, offset, width uint32) {
+	imm := uint32(b.in.Imm)
+	return field(imm, 0, 6), field(imm, 6, 5), field(imm, 11, 5) + 1
+}
+
+// hardwareRegister returns how to read a register, or nil if it is not simulated.
+func hardwareRegister(target isa.Target, id uint32) func(*Wave) uint32 {
+	switch rdna := target.RDNA(); {
+	case id == hwMode:
+		return func(w *Wave) uint32 { return w.Mode }
+	case id == hwStatus: // SCC, EXECZ, VCCZ and VALID
+		return func(w *Wave) uint32 { return bit(w.SCC) | w.flag(isa.ExecZ)<<9 | w.flag(isa.VCCZ)<<10 | 1<<16 }
+	case id == hwID && !rdna, id == hwID1 && rdna:
+		return func(w *Wave) uint32 { return w.HWID }
+	case id == hwLDSAlloc: // the size, in units of 64 dwords
+		return func(w *Wave) uint32 { return uint32(len(w.LDS)+255) / 256 << 12 }
+	case id == hwMemoryBases && target.Major() >= 9:
+		return func(*Wave) uint32 { return uint32(memory.SharedAperture>>48<<16 | memory.PrivateAperture>>48) }
+	case id == hwXCC && target == isa.GFX942:
+		return func(w *Wave) uint32 { return w.XCC }
+	case (id == hwScratchLo || id == hwScratchHi) && rdna:
+		return func(w *Wave) uint32 { return uint32(w.Scratch >> (32 * (id - hwScratchLo))) }
+	case id == hwShaderCycles && rdna:
+		return func(w *Wave) uint32 { return uint32(shaderClock(w)) & (1<<20 - 1) }
+	}
+	return nil
+}
+
+func getRegister(b *binder) {
+	id, offset, width := b.hardwareField()
+	read := hardwareRegister(b.Target, id)
+	if read == nil {
+		b.refuse(fmt.Sprintf("hardware register %d is not simulated", id))
+	}
+	reading(func(w *Wave) uint64 { return uint64(field(read(w), offset, width)) })(b)
+}
+
+func setRegister(b *binder) {
+	switch id, offset, width := b.hardwareField(); {
+	case id == hwMode:
+		setting(func(w *Wave, v uint32) {
+			if mode := deposit(w.Mode, v, offset, width); mode&modeSkip == 0 {
+				w.Mode = mode
+			} else {
+				w.Fault = errSkip
+			}
+		})(b)
+		if deposit(modeSkip, 0, offset, width) == 0 {
+			b.op.Kind = System
+		}
+	case (id == hwScratchLo || id == hwScratchHi) && b.Target.RDNA():
+		setting(func(w *Wave, v uint32) {
+			halves := [2]uint32{uint32(w.Scratch), uint32(w.Scratch >> 32)}
+			halves[id-hwScratchLo] = deposit(halves[id-hwScratchLo], v, offset, width)
+			w.Scratch = memory.VAddr(join(halves[0], halves[1]))
+		})(b)
+	default:
+		b.refuse(fmt.Sprintf("writing hardware register %d is not simulated", id))
+	}
+	b.op.Cost = CostSlowScalar
+}

@@ -1,0 +1,220 @@
+package shader
+
+import (
+	"math/bits"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/gfx/lanes"
+)
+
+// crossLane defines the instructions that move values between lanes or between registers named at run time.
+func (v vectorTable) crossLane() {
+	v.compose(vectorDef{lower: func(*planner) {}}, "v_nop", "v_clrexcp", "v_pipeflush")
+
+	v.compose(readLane(func(w *Wave, _ scalar) uint32 { return uint32(bits.TrailingZeros64(uint64(w.Exec()))) % lanes.Max }),
+		"v_readfirstlane_b32")
+	v.compose(readLane(laneNumber), "v_readlane_b32")
+	v.compose(vectorDef{lower: func(p *planner) {
+		d, value, which := p.destination(p.in.Dst, 1)/regBytes, p.scalar(p.in.Src[0]), p.scalar(p.in.Src[1])
+		p.plan.custom = func(w *Wave) { w.V[d][laneNumber(w, which)] = value.get32(w) }
+	}}, "v_writelane_b32")
+
+	for half, name := range []string{"v_mbcnt_lo_u32_b32", "v_mbcnt_hi_u32_b32"} {
+		var below [2]lanes.Reg
+		for i := range below[0] {
+			below[0][i] = uint32((uint64(1)<<i - 1) >> (32 * half))
+		}
+		v.compose(vectorDef{lower: func(p *planner) {
+			earlier := p.emit(and32, p.source(0, b32), p.constants.table(&below))
+			p.result(p.emit(v.routines["v_bcnt_u32_b32"], earlier, p.source(1, b32)), b32)
+		}}, name)
+	}
+
+	v.compose(permuteRows(0), "v_permlane16_b32")
+	v.compose(permuteRows(16), "v_permlanex16_b32")
+	v.compose(vectorDef{lower: func(p *planner) {
+		if p.WaveSize == 64 {
+			p.write(p.in.Dst, p.permute(p.source(0, b32), 1, func(lane int) int { return lane ^ 32 }), 1)
+		}
+	}}, "v_permlane64_b32")
+
+	swap := func(p *planner) {
+		p.write(p.in.Dst, p.emit(mov32, p.register(p.in.Src[0], 1)), 1)
+		p.write(p.in.Src[0], p.emit(mov32, p.register(p.in.Dst, 1)), 1)
+	}
+	v.compose(vectorDef{lower: swap}, "v_swap_b32")
+	v.compose(relative(swap, lowIndex, highIndex), "v_swaprel_b32")
+	v.compose(relative(mov32.lower, lowIndex, noIndex), "v_movrels_b32")
+	v.compose(relative(mov32.lower, noIndex, lowIndex), "v_movreld_b32")
+	v.compose(relative(mov32.lower, lowIndex, lowIndex), "v_movrelsd_b32")
+	v.compose(relative(mov32.lower, lowIndex, highIndex), "v_movrelsd_2_b32")
+}
+
+func laneNumber(w *Wave, s scalar) uint32 {
+	return s.get32(w) & uint32(w.Program.WaveSize-1) % lanes.Max
+}
+
+func readLane(choose func(w *Wave, s scalar) uint32) vectorDef {
+	return vectorDef{lower: func(p *planner) {
+		d, which := p.scalarDst(p.in.Dst), p.scalar(p.in.Src[1])
+		if !p.in.Src[0].IsVector() {
+			value := p.scalar(p.in.Src[0])
+			p.plan.custom = func(w *Wave) { d.set(w, value.get64(w)) }
+			return
+		}
+		a := p.vector(p.in.Src[0])
+		p.plan.custom = func(w *Wave) { d.set(w, uint64(w.V[a][choose(w, which)])) }
+	}}
+}
+
+// indexField is how far M0 is shifted right to leave the ten bits that offset a register.
+type indexField uint8
+
+const lowIndex, highIndex, noIndex indexField = 0, 16, 32
+
+func (f indexField) of(m0 uint32) uint32 { return m0 >> f & 0x3ff }
+
+func relative(lower lowering, source, destination indexField) vectorDef {
+	return vectorDef{relative: true, lower: func(p *planner) {
+		offsetRegister(&p.in.Src[0], source.of(p.plan.index))
+		offsetRegister(&p.in.Dst, destination.of(p.plan.index))
+		lower(p)
+	}}
+}
+
+// permuteRows lets each lane read any in its row of 16, or in the other row. op_sel holds the
+// fetch-inactive and bound-control bits, which mean what they do to DPP.
+func permuteRows(otherRow int) vectorDef {
+	return vectorDef{lower: func(p *planner) {
+		d, a := p.destination(p.in.Dst, 1)/regBytes, p.vector(p.in.Src[0])
+		low, high := p.scalar(p.in.Src[1]), p.scalar(p.in.Src[2])
+		inactive, zero := -lanes.Mask(p.in.OpSel&1), p.in.OpSel&2 != 0
+		p.plan.custom = func(w *Wave) {
+			old, to, exec, selects := w.V[a], &w.V[d], w.Exec(), join(low.get32(w), high.get32(w))
+			for rest := exec; rest != 0; rest &= rest - 1 {
+				i := bits.TrailingZeros64(uint64(rest)) % lanes.Max
+				if from := (i&^15 ^ otherRow | int(selects>>(i&15*4)&15)) % lanes.Max; (exec|inactive)>>from&1 != 0 {
+					to[i] = old[from]
+				} else if zero {
+					to[i] = 0
+				}
+			}
+		}
+	}}
+}
+
+var permutation = &routine{fast: lanes.Permute, dst: b32, src: [3]number{b32, b64}}
+
+// permute adds the steps in which every lane reads another's registers.
+func (p *planner) permute(r ref, registers int, from func(lane int) int) ref {
+	d, table := p.temp(registers), p.constants.table((*[2]lanes.Reg)(lanes.NewPermutation(from)))
+	for i := range registers {
+		p.emitTo(d.plus(i), permutation, r.plus(i), table)
+	}
+	return d
+}
+
+// dpp moves the first source between lanes before a plan's steps, and decides which lanes they run in.
+type dpp struct {
+	from, to, table ref
+	registers       int
+	valid           lanes.Mask // the lanes that have a source
+	enabled         lanes.Mask // by the row and bank masks
+	fetchInactive   bool
+	zero            bool // a lane without a source reads zero, and is not disabled
+}
+
+func (p *planner) permuted(r ref, registers int) ref {
+	if p.plan.dpp != nil {
+		return p.plan.dpp.to // for the second half of a packed instruction
+	}
+	c := p.in.DPP
+	d := &dpp{from: r, to: p.temp(registers), registers: registers, fetchInactive: c.FetchInactive, zero: c.BoundCtrl}
+	source := func(lane int) int { return dppSource(int(c.Ctrl), lane) }
+	if p.in.Ext == isa.DPP8 {
+		source = func(lane int) int { return lane&^7 + int(c.Lanes[lane&7]) }
+		c.RowMask, c.BankMask, d.zero = 15, 15, true
+	}
+	for i := range lanes.Max {
+		d.valid |= lanes.Mask(bit(source(i) >= 0)) << i
+		d.enabled |= lanes.Mask(c.RowMask>>(i/16)&(c.BankMask>>(i/4%4))&1) << i
+	}
+	if d.valid == 0 {
+		p.refuse("its dpp_ctrl is reserved")
+	}
+	d.table = p.constants.table((*[2]lanes.Reg)(lanes.NewPermutation(func(lane int) int {
+		if from := source(lane); from >= 0 {
+			return from
+		}
+		return lane
+	})))
+	p.plan.dpp = d
+	return d.to
+}
+
+// dppSource returns the lane that a lane reads, or -1 if there is none.
+func dppSource(control, lane int) int {
+	row, column, n := lane&^15, lane&15, control&15
+	within := func(i, size, base int) int {
+		if i < 0 || i >= size {
+			return -1
+		}
+		return base + i
+	}
+	switch control &^ 15 {
+	case 0x100: // row_shl
+		return within(column+n, 16, row)
+	case 0x110: // row_shr
+		return within(column-n, 16, row)
+	case 0x120: // row_ror
+		return row + (column-n)&15
+	case 0x150: // row_share, row_newbcast
+		return row + n
+	case 0x160: // row_xmask
+		return lane ^ n
+	}
+	switch control {
+	case control & 0xff: // quad_perm
+		return lane&^3 + control>>(lane&3*2)&3
+	case 0x130: // wave_shl
+		return within(lane+1, 64, 0)
+	case 0x134: // wave_rol
+		return (lane + 1) & 63
+	case 0x138: // wave_shr
+		return lane - 1
+	case 0x13c: // wave_ror
+		return (lane - 1) & 63
+	case 0x140: // row_mirror
+		return lane ^ 15
+	case 0x141: // row_half_mirror
+		return lane ^ 7
+	case 0x142: // row_bcast:15
+		return row - 1
+	case 0x143: // row_bcast:31
+		return lane&32 - 1
+	}
+	return -1
+}
+
+func (d *dpp) run(at *spaces, exec, all lanes.Mask) lanes.Mask {
+	valid, table := d.valid, at.at(d.table)
+	if exec != all && !d.fetchInactive {
+		var active lanes.Mask
+		for i, from := range table {
+			active |= exec >> (from % lanes.Max) & 1 << i
+		}
+		valid &= active
+	}
+	exec &= d.enabled
+	if !d.zero {
+		exec &= valid
+	}
+	for i := range d.registers {
+		to := at.at(d.to.plus(i))
+		lanes.Permute(to, at.at(d.from.plus(i)), table, nil, 0, 0)
+		for rest := exec &^ valid; rest != 0; rest &= rest - 1 {
+			to[bits.TrailingZeros64(uint64(rest))%lanes.Max] = 0
+		}
+	}
+	return exec
+}
