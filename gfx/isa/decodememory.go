@@ -68,6 +68,8 @@ func (d *decoder) decodeScalarOffset() {
 		d.Offset *= 4
 	case d.Target.Major() == 7 && d.Offset == encoding.SrcLiteral:
 		d.Offset = int32(d.readLiteral() * 4)
+	case d.Target.Major() == 7 && d.Offset >= ScalarRegs:
+		d.refuse("has a reserved offset")
 	case d.Target.RDNA() || d.flag(encoding.ScalarOffsetEn):
 		if register(d.field(encoding.ScalarOffset)); !immediate {
 			d.Offset = 0

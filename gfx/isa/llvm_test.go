@@ -162,7 +162,7 @@ func TestGFX7TextAssemblesToItsEncoding(t *testing.T) {
 			back, _ := Decode(target, tool.WaveSize, llvmmc.Bytes(a.Code))
 			switch in := insts[i]; {
 			case a.Code == nil:
-			case a.Text == texts[i] && back.String() == texts[i]:
+			case a.Text == texts[i] && back.String() == texts[i] && lostNothing(in, back):
 				proved[all[i].form] = true
 				agreed++
 			case in.Op.Name == "ds_swizzle_b32", in.Op.Name == "s_setreg_imm32_b32" && strings.Contains(texts[i], "."),
@@ -179,6 +179,18 @@ func TestGFX7TextAssemblesToItsEncoding(t *testing.T) {
 		assert.Greater(t, agreed, len(all)*9/10)
 		t.Logf("%d opcodes; %d of %d texts assemble and decode to themselves", len(Opcodes(target)), agreed, len(all))
 	})
+}
+
+// lostNothing reports whether an instruction kept its opcode, modifiers and literal on its way
+// through text. The assembler may drop a literal that fits in the instruction.
+func lostNothing(in, back Inst) bool {
+	if back.Size < in.Size {
+		return back.Op == in.Op && back.Offset == in.Offset
+	}
+	if in.Src[0].Type.is16() {
+		in.literal &= 0xffff
+	}
+	return back.Op == in.Op && back.modifiers == in.modifiers && back.literal == in.literal
 }
 
 func TestGFX7HasEachMnemonicThatLLVMAssembles(t *testing.T) {

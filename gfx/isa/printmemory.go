@@ -11,7 +11,7 @@ import (
 func (p *printer) scalarOffsetText() string {
 	offset := fmt.Sprintf("%#x", p.Offset)
 	if p.Target.Major() == 7 {
-		offset = fmt.Sprintf("%#x", uint32(p.Offset)/4)
+		offset = fmt.Sprintf("%#x", max(uint32(p.Offset)/4, p.literal))
 	}
 	if !p.SOffset.Present() {
 		if p.Target.RDNA() && p.Offset == 0 {
