@@ -8,6 +8,7 @@ import (
 )
 
 //go:generate go run ./internal/gen
+//go:generate go run ./internal/coverage ../../docs/coverage.md
 
 // table has a target's opcodes, by format and opcode field.
 type table [encoding.Formats][]row
