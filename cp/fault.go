@@ -114,6 +114,7 @@ func (q *Queue) discard() {
 	for _, j := range q.jobs {
 		j.groups = j.groups[:0]
 		j.returnScratch()
+		j.returnGWS()
 	}
 	if q.doomed = false; q.state != unmapped {
 		q.unmap()

@@ -67,6 +67,9 @@ func (j *job) decode() error {
 		if err != nil {
 			return err
 		}
+		if q.entry(j.index).Cooperative {
+			j.takeGWS()
+		}
 		j.stage = starting
 		j.event.At(max(ready, j.acquire(j.record.Start)) + q.cp.config.DispatchLatency)
 	case BarrierAnd, BarrierOr:

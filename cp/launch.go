@@ -42,8 +42,11 @@ func (pr *Process) kernel(a memory.VAddr) (*kernel, memory.PAddr, error) {
 	if _, _, err := pr.bytes(k.entry, 4, false); err != nil {
 		return nil, 0, fmt.Errorf("fetching the kernel's first instruction: %w", err)
 	}
-	k.program = pr.program(shader.Kernel{Target: target, WaveSize: k.WaveSize(),
+	k.program, err = pr.program(shader.Kernel{Target: target, WaveSize: k.WaveSize(),
 		Registers: k.AccumOffset(target) + k.AGPRs(target), AccumOffset: k.AccumOffset(target)})
+	if err != nil {
+		return nil, 0, err
+	}
 	k.start = k.program.At(k.entry)
 	pr.kernels[a] = k
 	return k, pa, nil
@@ -229,6 +232,7 @@ func (j *job) finish() {
 	p := j.queue.cp
 	j.record.Counters.Add(&j.dispatch.Counters)
 	j.returnScratch()
+	j.returnGWS()
 	j.release(p.Now() + p.config.CompletionLatency)
 }
 

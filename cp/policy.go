@@ -11,7 +11,7 @@ import (
 type Policy interface {
 	// Schedule admits the queues that are to be mapped; mapped queues that it leaves out are
 	// preempted. It is called when a queue comes, goes or changes, when one becomes or stops being
-	// Ready, and at the end of each quantum while a Ready queue is left out.
+	// Ready, and at the end of each quantum while a queue is left out and any is Ready.
 	Schedule(r *Round)
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
-	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -65,6 +64,9 @@ func New(e *sim.Engine, c Config, gpu *cu.GPU) *Processor {
 // Config returns the configuration, with any change that SetScheduling made.
 func (p *Processor) Config() Config { return p.config }
 
+// Queues returns the queues of all processes, in order of creation.
+func (p *Processor) Queues() []*Queue { return slices.Clone(p.queues) }
+
 // Flush emits the records of preemptions that have not ended. Call it when a run ends.
 func (p *Processor) Flush() {
 	for _, q := range p.queues {
@@ -86,6 +88,9 @@ type Process struct {
 	kernels map[memory.VAddr]*kernel // by descriptor
 	// resident counts workgroups on compute units, those of destroyed queues too.
 	resident int
+
+	gws         *memory.Region
+	cooperating *job // the kernel that has it
 
 	halted error // the cause, from the moment that it is known
 	err    error // the same, once the last wave has stopped
@@ -112,6 +117,9 @@ func (pr *Process) Close() {
 	pr.cp.processes = without(pr.cp.processes, pr)
 	// Only an interrupt or the time limit fails this, and then no wave runs again.
 	_ = pr.cp.Engine.RunUntil(func() bool { return pr.resident == 0 })
+	if pr.gws != nil {
+		pr.space.Free(pr.gws)
+	}
 }
 
 // bytes returns n bytes that the processor reads or writes on the process's behalf.
@@ -129,10 +137,6 @@ func (pr *Process) signal(a memory.VAddr) (Signal, memory.PAddr, error) {
 		return Signal{}, 0, fmt.Errorf("bad signal: %w", err)
 	}
 	return Signal{a, pr.space, (*[SignalSize]byte)(data)}, pa, nil
-}
-
-func (pr *Process) program(k shader.Kernel) *shader.Program {
-	return shader.NewProgram(k, pr.space, pr.cp.agent)
 }
 
 func without[T comparable](s []T, x T) []T {

@@ -73,6 +73,9 @@ type Note struct {
 	Kernel     string // demangled
 	// Functional runs the kernel with no timing model.
 	Functional bool
+	// Cooperative sets global wave sync up as a barrier for the whole grid. A process's
+	// cooperative kernels run one at a time, and after their queues' earlier packets.
+	Cooperative bool
 	// Quiet keeps the sim.Dispatch record from the hooks.
 	Quiet bool
 	// Done, if set, is called from the event that completes the packet, before its signal
@@ -107,9 +110,9 @@ type Queue struct {
 	spareJobs []*job
 	executing int  // jobs that a packet with the barrier bit must wait for
 	front     *job // holds up the next packet: a barrier, or a kernel with workgroups to launch
-	// watch waits for a valid header, or watches for a barrier's signals.
+	// watches are for a barrier's signals.
 	watches [len(Packet{}.Depends)]memory.Watch
-	blocked bool // on one of them
+	blocked bool // on one of them, or on another cooperative kernel
 	scratch *memory.Region
 
 	dealer
@@ -217,6 +220,9 @@ func (q *Queue) advance() {
 	if q.front != nil && q.front.stage == waiting {
 		q.front.checkSignals()
 	}
+	if q.front == nil && q.process.cooperating == nil {
+		q.blocked = false
+	}
 	if q.dealt() {
 		q.stopDealing()
 		q.front, q.job = nil, nil
@@ -225,6 +231,11 @@ func (q *Queue) advance() {
 		var packet Packet
 		if packet.Decode(q.slotBytes(q.next)); !q.mayDecode(&packet) {
 			break
+		}
+		if q.entry(q.next).Cooperative {
+			if q.blocked = q.executing == 0 && q.process.cooperating != nil; q.blocked || q.executing > 0 {
+				break
+			}
 		}
 		if at := max(q.entry(q.next).fetched, q.lastStart); at > q.cp.Now() {
 			q.step.By(at)

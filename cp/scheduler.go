@@ -27,7 +27,7 @@ type scheduler struct {
 	// A quantum starts once the queues of its turn are running, or a short one would leave no time for work.
 	switching bool
 	turnStart sim.Time
-	leftOut   bool // a ready queue is
+	contested bool // a queue is left out, and some queue is ready
 
 	restoring []*Queue // those with saved workgroups to place
 }
@@ -89,10 +89,11 @@ func (s *scheduler) schedule(expired bool) {
 		r.Queues = append(r.Queues, Candidate{ID: q.id, Process: q.process.id, Priority: q.priority,
 			Ready: q.ready, Admitted: q.admitted, Served: q.served})
 	}
-	s.lastRound, s.leftOut = r.Now, false
+	s.lastRound = r.Now
 	if len(r.Queues) > 0 {
 		s.policy.Schedule(r)
 	}
+	s.contested = slices.Contains(r.admitted, false) && slices.ContainsFunc(r.Queues, func(q Candidate) bool { return q.Ready })
 	reason := ReasonPolicy
 	if expired {
 		reason, s.switching = ReasonQuantum, true
@@ -101,7 +102,6 @@ func (s *scheduler) schedule(expired bool) {
 		q.admitted = r.admitted[i]
 		q.serving = q.admitted && q.ready
 		if !q.admitted {
-			s.leftOut = s.leftOut || q.ready
 			q.preempt(reason)
 		}
 	}
@@ -127,11 +127,11 @@ func (s *scheduler) mapQueues() {
 	if s.switching = s.switching || busy; s.switching && !busy {
 		s.switching, s.turnStart = false, p.Now()
 	}
-	if !s.leftOut || s.switching {
+	if !s.contested || s.switching {
 		s.expire.Cancel()
 		return
 	}
-	// While nothing waits the turns pass unseen, so keep to their rhythm.
+	// While no queue has work the turns pass unseen, so keep to their rhythm.
 	quantum := p.config.Quantum
 	s.expire.At(s.turnStart + max(1, (p.Now()-s.turnStart+quantum-1)/quantum)*quantum)
 }

@@ -172,7 +172,7 @@ func captureLaunch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte) error {
 func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte, ended func(*sim.Dispatch)) (uint64, error) {
 	d := s.device
 	l := launching{packet: cp.Packet{Type: cp.KernelDispatch, Barrier: !c.AnyOrder, Acquire: memory.ScopeAgent, Release: memory.ScopeAgent},
-		note: cp.Note{Origin: r.origin(s), KernelID: k.id, Kernel: k.name, Quiet: ended != nil, Done: ended}}
+		note: cp.Note{Origin: r.origin(s), KernelID: k.id, Kernel: k.name, Cooperative: c.Cooperative, Quiet: ended != nil, Done: ended}}
 	if err := c.shape(k, d, &l.packet); err != nil {
 		return 0, err
 	}

@@ -1,0 +1,38 @@
+package cp
+
+import (
+	"fmt"
+
+	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+// program returns the code of a kernel, which shares the process's global wave sync (GWS).
+func (pr *Process) program(k shader.Kernel) (*shader.Program, error) {
+	if pr.gws == nil {
+		var err error
+		if pr.gws, err = pr.space.Alloc(shader.GWSSize, pr.cp.agent, memory.Simulated); err != nil {
+			return nil, fmt.Errorf("%w: allocating global wave sync: %w", ErrNoRoom, err)
+		}
+	}
+	p := shader.NewProgram(k, pr.space, pr.cp.agent)
+	p.GWS = pr.gws.Base
+	return p, nil
+}
+
+// takeGWS gives a cooperative kernel resource 0, as a barrier for all its workgroups.
+func (j *job) takeGWS() {
+	pr := j.queue.process
+	pr.cooperating = j
+	le.PutUint32(pr.gws.Data, uint32(j.total-1))
+}
+
+// returnGWS lets the process's next cooperative kernel start.
+func (j *job) returnGWS() {
+	if pr := j.queue.process; pr.cooperating == j {
+		pr.cooperating = nil
+		for _, q := range pr.queues {
+			q.step.By(pr.cp.Now())
+		}
+	}
+}
