@@ -74,7 +74,6 @@ var junk = slices.Repeat([]uint32{0xbaadf00d}, shader.VCC)
 // abi is the initial state that all waves of a launch share.
 type abi struct {
 	user  [maxUserSGPRs]uint32
-	mode  uint32
 	waves int // of a whole workgroup
 
 	scratchBase  memory.VAddr
@@ -87,7 +86,6 @@ type abi struct {
 func (j *job) prepareABI() (sim.Time, error) {
 	q, p, k, a := j.queue, j.queue.cp, j.kernel, &j.abi
 	a.user, a.waves, a.architected = [maxUserSGPRs]uint32{}, len(j.shapes[0].waves), p.gpu.Target.ArchitectedFlatScratch()
-	a.mode = uint32(k.FloatMode) | flag(k.DX10Clamp, modeDX10Clamp) | flag(k.IEEE, modeIEEE) | flag(k.FP16Overflow, modeFP16Overflow)
 
 	if p.config.StaleSGPRs || p.gpu.Target.Major() >= 11 {
 		a.stale = junk[:min(k.SGPRs(p.gpu.Target), p.gpu.Target.SGPRs())]
@@ -128,6 +126,11 @@ func (j *job) prepareABI() (sim.Time, error) {
 	return p.system.Read(p.Now(), p.agent, pa, n), nil
 }
 
+// launchMode is the MODE register that a kernel's waves start with.
+func (k *kernel) launchMode() uint32 {
+	return uint32(k.FloatMode) | flag(k.DX10Clamp, modeDX10Clamp) | flag(k.IEEE, modeIEEE) | flag(k.FP16Overflow, modeFP16Overflow)
+}
+
 func flag(on bool, bit uint32) uint32 {
 	if on {
 		return bit
@@ -138,7 +141,7 @@ func flag(on bool, bit uint32) uint32 {
 // start puts wave i of a new workgroup in its initial state.
 func (a *abi) start(k *kernel, g *cu.Workgroup, s *shape, i int, w *shader.Wave) {
 	ws := &s.waves[i]
-	w.PC, w.Mode = k.start, a.mode
+	w.PC, w.Mode = k.start, k.program.Mode
 	copy(w.V, ws.ids)
 	w.S[shader.Exec], w.S[shader.Exec+1] = uint32(ws.exec), uint32(ws.exec>>32)
 
