@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -69,7 +70,8 @@ func (c *copying) blitsFor(d *device) bool {
 }
 
 func (c *copying) pageable() error {
-	r, config, upload := c.r, &c.r.config.Staging, c.Src.Pageable()
+	r, config, upload := c.r, c.r.config.Staging, c.Src.Pageable()
+	config.Strategy = cmp.Or(r.strategy, config.Strategy)
 	d := r.deviceOf(max(c.Src.Owner, c.Dst.Owner))
 	strategy, err := config.Choose(upload, c.Bytes(), d.config.SharedMemory || r.node.Memory.Links.Reaches(sim.Host, d.agent))
 	if err != nil {
@@ -100,6 +102,19 @@ func (c *copying) pageable() error {
 	default:
 		return p.Download(&d.downloads)
 	}
+}
+
+// SetStagingStrategy changes how the process moves pageable memory from now on, so that
+// one run can compare the strategies. The empty one goes back to runtime.staging.strategy.
+func (r *Runtime) SetStagingStrategy(s staging.Strategy) error {
+	r.lock()
+	defer r.unlock()
+	switch s {
+	case "", staging.BySize, staging.Staged, staging.Pin, staging.CPU:
+		r.strategy = s
+		return nil
+	}
+	return fail(ErrInvalidValue, "%q is not a strategy; they are by-size, staged, pin and cpu", s)
 }
 
 // letOthersIn waits for the stream before a pipeline starts, if there are other

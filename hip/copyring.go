@@ -22,6 +22,7 @@ type copyState struct {
 // processCopyState is what all contexts of a process share for copies.
 type processCopyState struct {
 	peerBuffers staging.Pool[signal]
+	strategy    staging.Strategy // if set, in place of the machine's
 }
 
 // uploadPool is the staging buffers of a hardware queue's uploads.
