@@ -74,11 +74,17 @@ func (f *footprint) bounds() physicalRange {
 	return r
 }
 
-// all yields any shape as pieces, in lane order.
+// all yields any shape as pieces of at most a dword, in lane order.
 func (f *footprint) all() iter.Seq[piece] {
 	return func(yield func(piece) bool) {
 		if f.shape == pieced {
 			for _, p := range f.pieces {
+				if p.bytes == 8 { // an atomic's
+					if p.bytes = 4; !yield(p) {
+						return
+					}
+					p.offset, p.at = p.offset+4, 4
+				}
 				if !yield(p) {
 					return
 				}

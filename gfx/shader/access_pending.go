@@ -1,6 +1,9 @@
 package shader
 
 import (
+	"iter"
+	"math/bits"
+
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
 )
@@ -181,39 +184,59 @@ func (o *overlay) line(a memory.PAddr, create bool) *overlayLine {
 	return &o.lines[o.last-1]
 }
 
-func (o *overlay) add(d *Deferred) {
-	for p := range d.all() {
-		for at, done := p.physical(), 0; done < int(p.bytes); {
-			l, i := o.line(at, true), int(at%overlayLineSize)
-			n := min(int(p.bytes)-done, overlayLineSize-i)
-			if bytes := uint64(1<<n-1) << i; d.kind == Atomic {
-				l.unknown |= bytes
-			} else {
-				copy(l.data[i:], p.in(d.raw[:])[done:])
-				l.stored, l.unknown = l.stored|bytes, l.unknown&^bytes
+// spans yields the bytes of a footprint, with where raw registers hold them, cut at the ends of lines.
+func (f *footprint) spans(raw []lanes.Reg) iter.Seq2[memory.PAddr, []byte] {
+	return func(yield func(memory.PAddr, []byte) bool) {
+		cut := func(at memory.PAddr, data []byte) bool {
+			for len(data) > 0 {
+				n := min(len(data), int(overlayLineSize-at%overlayLineSize))
+				if !yield(at, data[:n]) {
+					return false
+				}
+				at, data = at+memory.PAddr(n), data[n:]
 			}
-			at, done = at+memory.PAddr(n), done+n
+			return true
+		}
+		if f.shape == block {
+			cut(f.bounds().low, asBytes(raw[0][f.first:])[:f.extent])
+			return
+		}
+		for p := range f.all() {
+			if !cut(p.physical(), p.in(raw)) {
+				return
+			}
+		}
+	}
+}
+
+func overlayBits(at memory.PAddr, n int) uint64 { return (1<<n - 1) << (at % overlayLineSize) }
+
+func (o *overlay) add(d *Deferred) {
+	for at, data := range d.spans(d.raw[:]) {
+		if l, bytes := o.line(at, true), overlayBits(at, len(data)); d.kind == Atomic {
+			l.unknown |= bytes
+		} else {
+			copy(l.data[at%overlayLineSize:], data)
+			l.stored, l.unknown = l.stored|bytes, l.unknown&^bytes
 		}
 	}
 }
 
 // patch brings what a load has read up to date, if all its bytes are known.
 func (o *overlay) patch(f *footprint, raw []lanes.Reg) bool {
-	for p := range f.all() {
-		for at, done := p.physical(), 0; done < int(p.bytes); {
-			l, i := o.line(at, false), int(at%overlayLineSize)
-			n := min(int(p.bytes)-done, overlayLineSize-i)
-			if bytes := uint64(1<<n-1) << i; l != nil && (l.stored|l.unknown)&bytes != 0 {
-				if l.unknown&bytes != 0 {
-					return false
-				}
-				for j, into := 0, p.in(raw)[done:]; j < n; j++ {
-					if l.stored>>(i+j)&1 != 0 {
-						into[j] = l.data[i+j]
-					}
-				}
+	for at, data := range f.spans(raw) {
+		l, bytes, first := o.line(at, false), overlayBits(at, len(data)), int(at%overlayLineSize)
+		switch {
+		case l == nil:
+		case l.unknown&bytes != 0:
+			return false
+		case l.stored&bytes == bytes:
+			copy(data, l.data[first:])
+		default:
+			for rest := l.stored & bytes; rest != 0; rest &= rest - 1 {
+				i := bits.TrailingZeros64(rest)
+				data[i-first] = l.data[i]
 			}
-			at, done = at+memory.PAddr(n), done+n
 		}
 	}
 	return true

@@ -122,3 +122,26 @@ func BenchmarkLDSNewPattern(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkLoadAfterStore is a load that overlaps a store of the same window, just as it was stored or not.
+func BenchmarkLoadAfterStore(b *testing.B) {
+	const store = "global_store_dword v[0:1], v8, off"
+	for name, load := range map[string]string{
+		"same": "global_load_dword v8, v[0:1], off", "shifted": "global_load_dword v8, v[0:1], off offset:4",
+	} {
+		r := newMemRig(b, isa.GFX942, 64, store, load)
+		r.setAddresses(0, r.buffer.Base, memStride(4))
+		first, second, w := r.code[store], r.code[load], r.Wave
+		var pending Pending
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				first.Run(w, first)
+				d := pending.Defer(&w.Env.Access, w)
+				second.Run(w, second)
+				pending.Load(&w.Env.Access, w)
+				d.Commit()
+				pending.Reset()
+			}
+		})
+	}
+}
