@@ -7,6 +7,7 @@
 
 .macro LOOP name, stray
 KERNEL \name
+	s_mov_b32 s4, s[GROUP_ID]
 	s_movk_i32 s5, 255
 	s_mov_b32 s3, 8
 	v_cvt_f32_u32 v1, v0

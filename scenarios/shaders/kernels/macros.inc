@@ -50,8 +50,9 @@
 	.type \name, @function
 	.p2align 8
 \name:
+	.set GROUP_ID, 4 // the SGPR that has it
 	.if \scratch == 0 || ARCHITECTED_SCRATCH
-		s_mov_b32 s4, s2
+		.set GROUP_ID, 2
 	.elseif GFX <= 8
 		s_add_u32 s2, s2, s5
 		s_mov_b32 flat_scratch_lo, s3
@@ -70,6 +71,7 @@
 // ARGUMENTS follows KERNEL. It leaves the pointers in s[0:1] and s[2:3], and also in v[2:3] and
 // v[4:5], and the number in s16. The workgroup's id is in s4, and the work-item's in v0.
 .macro ARGUMENTS
+	s_mov_b32 s4, s[GROUP_ID]
 	S_LOAD s16, s[0:1], 16
 	s_load_dwordx4 s[0:3], s[0:1], 0
 	s_waitcnt lgkmcnt(0)
