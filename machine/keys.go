@@ -150,6 +150,9 @@ func (k Key) Get(c *Config) string { return fmt.Sprint(k.Value(c).Interface()) }
 // Value returns the key's field of c, in its Go type.
 func (k Key) Value(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(k.index) }
 
+// Check refuses text that the key could hold in no machine.
+func (k Key) Check(text string) error { return k.set(&Config{}, text) }
+
 func (k Key) set(c *Config, text string) error {
 	text = strings.TrimSpace(text)
 	if k.choices != nil {

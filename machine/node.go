@@ -20,6 +20,8 @@ type Options struct {
 	// Window is how many cycles compute units advance at once; 0 is the longest allowed.
 	// It changes no result of a race-free program.
 	Window sim.Cycles
+	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
+	Profile bool
 	// Functional runs every kernel with no timing model.
 	Functional bool
 	// Timed, if set, fast-forwards: a dispatch for which it is false runs with no timing model.
@@ -66,7 +68,7 @@ func New(c Config, o Options) (*Node, error) {
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(n.Engine, c.GPUs, c.Links))
 	n.CPU = memory.NewCPU(n.Memory, c.Host)
-	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Window: o.Window})
+	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Window: o.Window, Profile: o.Profile})
 	for i := range c.GPUs {
 		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
 		if i == 0 && c.GPU.SharedMemory {

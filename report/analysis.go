@@ -1,53 +1,174 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// metric is a column of kernel_analysis.csv.
-type metric struct {
-	name  string
-	value func(*activity) float64
+// state is one way in which a wave spends cycles. Together they cover its whole life.
+type state struct {
+	column, label, words string
+	cycles               func(*activity) float64
 }
 
-func ofWaveCycles(c sim.Counter) func(*activity) float64 {
-	return func(a *activity) float64 { return 100 * a.of(c) / a.of(sim.WaveCycles) }
+func spent(c sim.Counter) func(*activity) float64 {
+	return func(a *activity) float64 { return a.of(c) }
+}
+
+var states = []state{
+	{"Issue_Percent", "issue", "issuing or waiting for a turn", func(a *activity) float64 { return a.of(sim.WaveCycles) - a.waiting() }},
+	{"Memory_Wait_Percent", "memory wait", "waiting on vector memory", spent(sim.MemoryWaitCycles)},
+	{"LDS_Wait_Percent", "LDS wait", "waiting on LDS", spent(sim.LDSWaitCycles)},
+	{"Scalar_Wait_Percent", "scalar wait", "waiting on scalar memory",
+		func(a *activity) float64 { return a.of(sim.LGKMWaitCycles) - a.of(sim.LDSWaitCycles) }},
+	{"Barrier_Percent", "barrier", "at barriers", spent(sim.BarrierCycles)},
+	{"Fetch_Wait_Percent", "fetch wait", "waiting on instruction fetch", spent(sim.FetchWaitCycles)},
+	{"Dispatch_Percent", "dispatch", "being launched", spent(sim.DispatchCycles)},
+	{"Preempted_Percent", "preempted", "preempted", spent(sim.PreemptedCycles)},
+}
+
+// ofLife returns cycles as a percentage of the waves' whole lives.
+func (a *activity) ofLife(cycles float64) float64 {
+	return 100 * cycles / (a.of(sim.WaveCycles) + a.of(sim.DispatchCycles) + a.of(sim.PreemptedCycles))
+}
+
+func (a *activity) seconds() float64 { return a.cycles / float64(a.hardware.Clock) }
+func (a *activity) traffic() float64 { return a.of(sim.FetchBytes) + a.of(sim.WriteBytes) }
+
+// ofPeakBandwidth returns the traffic beyond L2 as a percentage of what device memory could carry.
+func (a *activity) ofPeakBandwidth() float64 {
+	return 100 * a.traffic() / a.seconds() / float64(a.hardware.Bandwidth)
+}
+
+// computeRoof returns the GFLOP/s if every SIMD ran nothing but this mix of floating-point instructions.
+func (a *activity) computeRoof() float64 {
+	h := a.hardware
+	return a.of(sim.FLOPs) / a.of(sim.FLOPCycles) * float64(h.CUs*h.SIMDs) * float64(h.Clock) / 1e9
+}
+
+// metric is a numeric column of kernel_analysis.csv.
+type metric struct {
+	column string
+	value  func(*activity) float64
 }
 
 var metrics = []metric{
-	{"Issue_Percent", func(a *activity) float64 { return 100 - 100*a.waiting()/a.of(sim.WaveCycles) }},
-	{"Memory_Wait_Percent", ofWaveCycles(sim.MemoryWaitCycles)},
-	{"LDS_Scalar_Wait_Percent", ofWaveCycles(sim.LGKMWaitCycles)},
-	{"Barrier_Percent", ofWaveCycles(sim.BarrierCycles)},
-	{"Fetch_Wait_Percent", ofWaveCycles(sim.FetchWaitCycles)},
 	{"OccupancyPercent", (*activity).occupancy},
 	{"VALUBusy", (*activity).valuBusy},
 	{"MfmaUtil", (*activity).mfmaBusy},
+	{"LDSBankConflict", (*activity).ldsConflicts},
 	{"L2CacheHit", (*activity).l2Hit},
+	{"L3CacheHit", func(a *activity) float64 { return a.share(sim.L3Hits, sim.L3Misses) }},
+	{"TLB_Misses", spent(sim.TLBMisses)},
+	{"FETCH_SIZE", func(a *activity) float64 { return a.of(sim.FetchBytes) / float64(sim.KiB) }},
+	{"WRITE_SIZE", func(a *activity) float64 { return a.of(sim.WriteBytes) / float64(sim.KiB) }},
+	{"Bandwidth_GBps", func(a *activity) float64 { return a.traffic() / a.seconds() / 1e9 }},
+	{"Memory_Roof_GBps", func(a *activity) float64 { return float64(a.hardware.Bandwidth) / 1e9 }},
+	{"FLOPs", spent(sim.FLOPs)},
+	{"Arithmetic_Intensity", func(a *activity) float64 { return a.of(sim.FLOPs) / a.traffic() }},
+	{"GFLOPs", func(a *activity) float64 { return a.of(sim.FLOPs) / a.seconds() / 1e9 }},
+	{"Compute_Roof_GFLOPs", (*activity).computeRoof},
+}
+
+func (a *activity) ldsConflicts() float64 {
+	return 100 * a.of(sim.LDSConflictCycles) / (a.cycles * float64(a.hardware.CUs))
 }
 
 func analysisColumns() string {
 	columns := "Kernel_Name,Calls,Untimed_Calls,TotalDurationNs"
-	for _, m := range metrics {
-		columns += "," + m.name
+	for _, s := range states {
+		columns += "," + s.column
 	}
-	return columns + ",Finding"
+	for _, m := range metrics {
+		columns += "," + m.column
+	}
+	return columns + ",Roofline_Bound,Max_Occupancy_Percent,Occupancy_Limit,Finding"
 }
 
 func (r row) analysis(k *Kernel) row {
-	r = r.fields(k.field).int(k.Calls).int(k.Untimed).int(int(k.Total))
+	r = r.fields(k.field).int(k.Calls).int(k.Untimed)
+	if k.Calls == 0 {
+		for range 1 + len(states) + len(metrics) + 3 {
+			r = r.blank()
+		}
+		return r.text(k.Finding()).end()
+	}
+	r = r.int(int(k.Total))
+	for _, s := range states {
+		r = r.float(k.sum.ofLife(s.cycles(&k.sum)))
+	}
 	for _, m := range metrics {
 		r = r.float(m.value(&k.sum))
 	}
-	return r.text(k.Finding()).end()
+	most, limit := k.occupancyLimit()
+	return r.value(k.sum.roof()).float(most).text(limit).text(k.Finding()).end()
 }
 
-// Finding says in a sentence what most limits the kernel.
+// roof names the lower roof at the kernel's arithmetic intensity, or nothing if it has no FLOPs.
+func (a *activity) roof() string {
+	switch {
+	case a.Counters[sim.FLOPs] == 0:
+		return ""
+	case a.of(sim.FLOPs)*float64(a.hardware.Bandwidth) < a.computeRoof()*1e9*a.traffic():
+		return "memory"
+	}
+	return "compute"
+}
+
+const gridLimit = "grid size"
+
+// occupancyLimit returns the highest OccupancyPercent that the longest dispatch could reach, and what sets it.
+func (k *Kernel) occupancyLimit() (percent float64, limit string) {
+	h, d := k.sum.hardware, &k.typical
+	waves, limit := float64(d.WavesPerCU*h.CUs), d.OccupancyLimit
+	if all := float64(d.Counters[sim.Waves]); all < waves {
+		waves, limit = all, gridLimit
+	}
+	return 100 * waves / float64(h.CUs*h.SIMDs*h.Slots), limit
+}
+
+// Finding says what most limits the kernel, in words that follow "it is".
 func (k *Kernel) Finding() string {
+	const saturated, mostly = 60, 50 // percent
 	if k.Calls == 0 {
 		return "not timed"
 	}
-	return fmt.Sprintf("its waves wait for %.0f%% of their time", 100*k.sum.waiting()/k.sum.of(sim.WaveCycles))
+	a := &k.sum
+	if away := a.ofLife(a.of(sim.PreemptedCycles)); away >= mostly {
+		return fmt.Sprintf("mostly preempted: its waves spend %.0f%% of their time off the GPU", away)
+	}
+
+	type resource struct {
+		use   float64
+		words string
+	}
+	busiest := slices.MaxFunc([]resource{
+		{a.valuBusy(), "compute-bound: the vector ALUs are busy %.0f%% of the time"},
+		{a.mfmaBusy(), "compute-bound: the matrix units are busy %.0f%% of the time"},
+		{a.ofPeakBandwidth(), "bandwidth-bound: its traffic beyond L2 is %.0f%% of device memory's peak"},
+		{a.ldsConflicts(), "bound by LDS bank conflicts, which take %.0f%% of the time"},
+	}, func(x, y resource) int { return cmp.Compare(x.use, y.use) })
+	if busiest.use >= saturated && !math.IsInf(busiest.use, 0) {
+		return fmt.Sprintf(busiest.words, busiest.use)
+	}
+
+	worst := slices.MaxFunc(states, func(x, y state) int { return cmp.Compare(x.cycles(a), y.cycles(a)) })
+	where := fmt.Sprintf("waves spend %.0f%% of their time %s", a.ofLife(worst.cycles(a)), worst.words)
+	if hit := a.l2Hit(); worst.cycles(a) == a.of(sim.MemoryWaitCycles) && finite(hit) {
+		where += fmt.Sprintf(" (L2 hit rate %.0f%%)", hit)
+	}
+	most, limit := k.occupancyLimit()
+	switch h := a.hardware; {
+	case limit == gridLimit && most < mostly:
+		return fmt.Sprintf("too small to fill the GPU, with %d waves for %d slots; %s", k.typical.Counters[sim.Waves], h.CUs*h.SIMDs*h.Slots, where)
+	case most <= mostly:
+		return fmt.Sprintf("held to %.0f%% occupancy by %s; %s", most, limit, where)
+	case a.occupancy() < most/2:
+		return fmt.Sprintf("short of waves in flight, at %.0f%% occupancy of a possible %.0f%%; %s", a.occupancy(), most, where)
+	}
+	return "limited by stalls: " + where
 }

@@ -59,7 +59,7 @@ func (f *file) rewrite(edit func(rows *bufio.Scanner, out io.Writer)) {
 	}
 	path := f.os.Name()
 	f.err = atomicfile.Write(path, func(out io.Writer) error {
-		rows := scanRows(io.NewSectionReader(f.os, 0, f.size))
+		rows := scanRows(io.NewSectionReader(f.os, 0, f.size), nil)
 		edit(rows, out)
 		return rows.Err()
 	})

@@ -18,6 +18,8 @@ type Kernel struct {
 	mean, squares     float64      // Welford's running moments
 	typical           sim.Dispatch // the longest dispatch, whose shape the analysis reports
 	sum, last         activity
+	hottest           sim.InstructionProfile
+	hottestShare      float64
 
 	field row    // the name as a CSV field
 	json  []byte // and as a JSON string

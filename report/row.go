@@ -100,10 +100,12 @@ func header(columns []string) row {
 	return r.end()
 }
 
+const scanBuffer = 64 * sim.KiB
+
 // scanRows returns a scanner of whole CSV rows, without their newlines and otherwise untouched.
-func scanRows(r io.Reader) *bufio.Scanner {
+func scanRows(r io.Reader, buffer []byte) *bufio.Scanner {
 	s := bufio.NewScanner(r)
-	s.Buffer(make([]byte, 16*sim.KiB), math.MaxInt32)
+	s.Buffer(buffer, math.MaxInt32)
 	s.Split(func(data []byte, _ bool) (int, []byte, error) {
 		for start, quotes := 0, 0; ; {
 			n := bytes.IndexByte(data[start:], '\n')

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -54,7 +53,7 @@ func nanos(ns int64) string { return (sim.Time(ns) * sim.Nanosecond).Rounded() }
 // Print writes the summary for a terminal.
 func (s Summary) Print(out io.Writer) error {
 	var b strings.Builder
-	name := cmp.Or(s.Run.Scenario, strings.Join(s.Run.Command, " "))
+	name := subject(s.Run.Scenario, s.Run.Command)
 	fmt.Fprintf(&b, "%s on %s (%s): %s\n", cell(name), cell(s.Run.Machine["name"]), s.Hardware.Target, s.Run.Status)
 	for _, rows := range [][][]string{s.kernelRows(), s.copyRows(), s.resultRows()} {
 		if len(rows) > 1 {
@@ -67,13 +66,19 @@ func (s Summary) Print(out io.Writer) error {
 		fmt.Fprintf(&b, "Preemptions: %d, saving %s\n", s.Preemptions, humanize.IBytes(uint64(s.SavedBytes)))
 	}
 	if len(s.Kernels) > 0 && s.Kernels[0].Calls > 0 {
-		fmt.Fprintf(&b, "Top finding: %s: %s\n", cell(s.Kernels[0].Name), s.Kernels[0].Finding())
+		k := s.Kernels[0]
+		fmt.Fprintf(&b, "Top finding: %s is %s.\n", cell(k.Name), k.Finding())
+		if k.hottestShare > 0 {
+			fmt.Fprintf(&b, "Its waves spend %.0f%% of their time getting past %+#x: %s\n", k.hottestShare, k.hottest.Offset, k.hottest.Text)
+		}
+	} else if len(s.Kernels) > 0 && len(s.Run.TimedOnly) > 0 {
+		fmt.Fprintf(&b, "No dispatch was timed: none matched %s\n", cell(strings.Join(s.Run.TimedOnly, " ")))
 	}
-	simulated := nanos(s.Run.SimulatedNs)
+	simulated := " over " + nanos(s.Run.SimulatedNs) + " of simulated time"
 	if slices.ContainsFunc(s.Kernels, func(k *Kernel) bool { return k.Untimed > 0 }) {
-		simulated = "with untimed kernels"
+		simulated = ""
 	}
-	fmt.Fprintf(&b, "Simulated %s: %s wavefront instructions in %.3g s\n", simulated, humanize.Comma(int64(s.Run.Instructions)), s.Run.WallSeconds)
+	fmt.Fprintf(&b, "Ran %s wavefront instructions%s in %.3g s\n", humanize.Comma(int64(s.Run.Instructions)), simulated, s.Run.WallSeconds)
 	fmt.Fprintf(&b, "Results are in %s\n", s.Dir)
 	_, err := io.WriteString(out, b.String())
 	return err

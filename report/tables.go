@@ -17,6 +17,7 @@ const (
 	transfersCSV
 	preemptionsCSV
 	kernelAnalysis
+	instructionProfile
 	resultsCSV
 	traceJSON
 	numTables
@@ -40,8 +41,10 @@ var tables = [numTables]table{
 	preemptionsCSV: {"preemptions.csv",
 		"Queue_Id,Reason,Waves,Bytes,Request_Timestamp,Saved_Timestamp,Restore_Timestamp,Resumed_Timestamp,Agent_Id"},
 	kernelAnalysis: {"kernel_analysis.csv", analysisColumns()},
-	resultsCSV:     {"results.csv", "Result"}, // until the first row names its own
-	traceJSON:      {name: "trace.json"},
+	instructionProfile: {"instruction_profile.csv",
+		"Kernel_Name,Offset,Instruction,Count,Cycles,Percentage,Memory_Wait_Cycles,LDS_Scalar_Wait_Cycles,Barrier_Cycles"},
+	resultsCSV: {"results.csv", "Result"}, // until the first row names its own
+	traceJSON:  {name: "trace.json"},
 }
 
 // The values of kernel_trace.csv's Kind. An untimed dispatch's timestamps order it, and measure nothing.
@@ -120,4 +123,20 @@ func (w *Writer) preemption(p *sim.Preemption) {
 	w.summary.Preemptions++
 	w.summary.SavedBytes += p.Bytes
 	w.timeline.preemption(p)
+}
+
+func (w *Writer) profile(p *sim.Profile) {
+	var total uint64
+	for _, in := range p.Instructions {
+		total += in.Cycles
+	}
+	f, k := w.files[instructionProfile], w.kernels.byName[p.Kernel]
+	for _, in := range p.Instructions {
+		share := 100 * float64(in.Cycles) / float64(total)
+		r := f.buf.text(p.Kernel).int(int(in.Offset)).text(in.Text).uint(in.Count).uint(in.Cycles).float(share)
+		f.put(r.uint(in.MemoryWait).uint(in.LGKMWait).uint(in.Barrier).end())
+		if k != nil && share > k.hottestShare {
+			k.hottest, k.hottestShare = in, share
+		}
+	}
 }

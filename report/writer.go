@@ -49,12 +49,12 @@ func Create(dir string, run Run, hardware Hardware) (*Writer, error) {
 	_, err := os.Stat(dir)
 	w := &Writer{dir: dir, madeDir: err != nil, run: run, hardware: hardware}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot make the run directory: %w", err)
+		return nil, &WriteError{err}
 	}
 	w.run.Format, w.run.Version, w.run.Status, w.run.Started = FormatVersion, version.String(), Running, time.Now()
 	if err := w.createFiles(); err != nil {
 		w.removeFiles()
-		return nil, fmt.Errorf("cannot write the run directory: %w", err)
+		return nil, &WriteError{err}
 	}
 	w.timeline.file = w.files[traceJSON]
 	w.mu.Lock()
@@ -70,7 +70,7 @@ func CheckUnused(dir string) error {
 		return fmt.Errorf("cannot use %s for results: %w", dir, err)
 	}
 	for _, e := range entries {
-		if name := e.Name(); name == RunFile || name == SweepFile || slices.ContainsFunc(tables[:], func(t table) bool { return t.name == name }) {
+		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || slices.ContainsFunc(tables[:], func(t table) bool { return t.name == name }) {
 			return fmt.Errorf("%s already holds results (%s), which are never overwritten: choose another --out, or remove it", dir, name)
 		}
 	}
@@ -118,6 +118,8 @@ func (w *Writer) Record(record sim.Record) {
 		w.transfer(r)
 	case *sim.Preemption:
 		w.preemption(r)
+	case *sim.Profile:
+		w.profile(r)
 	}
 }
 
@@ -189,7 +191,7 @@ func (w *Writer) Close(now sim.Time, cause error) (Summary, error) {
 		err = cmp.Or(err, f.close())
 	}
 	if err != nil {
-		err = fmt.Errorf("the results are incomplete: %w", err)
+		err = &WriteError{err}
 		cause = err
 	}
 	if w.run.Status = statusOf(cause); cause != nil {
@@ -197,8 +199,17 @@ func (w *Writer) Close(now sim.Time, cause error) (Summary, error) {
 	}
 	w.run.SimulatedNs, w.run.WallSeconds = now.Nanoseconds(), time.Since(w.run.Started).Seconds()
 	w.summary.Run, w.summary.Dir, w.summary.Hardware = w.run, w.dir, w.hardware
-	return w.summary, cmp.Or(err, w.writeRun())
+	if runErr := w.writeRun(); err == nil && runErr != nil {
+		err = &WriteError{runErr}
+	}
+	return w.summary, err
 }
+
+// WriteError says that results could not be written, as when the disk is full.
+type WriteError struct{ Err error }
+
+func (e *WriteError) Error() string { return "cannot write the results: " + e.Err.Error() }
+func (e *WriteError) Unwrap() error { return e.Err }
 
 func statusOf(cause error) Status {
 	switch {

@@ -39,6 +39,8 @@ type Options struct {
 	Stderr io.Writer `json:"-"`
 	// Progress, if set, is a terminal that shows how a long run is going.
 	Progress io.Writer `json:"-"`
+	// Opened, if set, is told of each file that a script reads.
+	Opened func(path string) `json:"-"`
 }
 
 // ExitStatus returns 0 for nil, 1 if a check failed, the GPU faulted or the time
@@ -67,7 +69,7 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 	if s.workload != nil {
 		release, err = s.runWorkload(o.Params, start)
 	} else {
-		release, err = s.script.Run(ctx, script.Host{Params: o.Params, MaxSteps: o.MaxSteps, Stdout: o.Stdout, Start: start})
+		release, err = s.script.Run(ctx, script.Host{Params: o.Params, MaxSteps: o.MaxSteps, Stdout: o.Stdout, Opened: o.Opened, Start: start})
 	}
 	if started == nil {
 		return report.Summary{}, err

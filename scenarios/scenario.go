@@ -84,6 +84,11 @@ func Find(nameOrFile string) (*Scenario, error) {
 // IsWorkload reports whether the scenario is a benchmark program written in Go, and not a script.
 func (s *Scenario) IsWorkload() bool { return s.workload != nil }
 
+// MayHave reports whether a parameter is the scenario's, or could be one that a script declares only as it runs.
+func (s *Scenario) MayHave(param string) bool {
+	return slices.Contains(s.Params, param) || s.script != nil && s.script.CheckParams(map[string]string{param: ""}) == nil
+}
+
 // Source returns a script's text, or a workload's kernels under a comment that lists its parameters.
 func (s *Scenario) Source() (string, error) {
 	if s.workload == nil {

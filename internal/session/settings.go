@@ -31,8 +31,9 @@ type Settings struct {
 	Mode      string   `json:"mode,omitempty"`
 	Threads   int      `json:"threads,omitempty"`
 	TimeLimit sim.Time `json:"time_limit,omitempty"`
-	Out       string   `json:"out,omitempty"`   // the run directory; empty makes a new one under DefaultOut
-	Debug     string   `json:"debug,omitempty"` // as hip.ParseDebug reads it
+	Out       string   `json:"out,omitempty"`     // the run directory; empty makes a new one under DefaultOut
+	Debug     string   `json:"debug,omitempty"`   // as hip.ParseDebug reads it
+	Profile   bool     `json:"profile,omitempty"` // fill instruction_profile.csv
 
 	// TimeKernels and TimeDispatches fast-forward all dispatches but those that they choose.
 	TimeKernels    []string `json:"time_kernels,omitempty"`    // names, in which * matches anything
@@ -52,16 +53,16 @@ func (s Settings) Check() error {
 func (s Settings) mode() string { return cmp.Or(strings.ToLower(s.Mode), Timing) }
 
 func (s Settings) options() (o machine.Options, err error) {
-	o = machine.Options{Threads: s.Threads, Functional: s.mode() == Functional}
-	switch {
+	o = machine.Options{Threads: s.Threads, Profile: s.Profile, Functional: s.mode() == Functional}
+	switch choosing := len(s.TimeKernels)+len(s.TimeDispatches) > 0; {
 	case s.mode() != Timing && !o.Functional:
 		return o, suggest.Unknown("--mode", s.Mode, []string{Timing, Functional})
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
-	case len(s.TimeKernels)+len(s.TimeDispatches) == 0:
+	case o.Functional && (s.Profile || choosing):
+		return o, errors.New("--profile, --time-kernel and --time-dispatch need --mode timing")
+	case !choosing:
 		return o, nil
-	case o.Functional:
-		return o, errors.New("--time-kernel and --time-dispatch need --mode timing")
 	}
 	o.Timed, err = s.chooser()
 	return o, err

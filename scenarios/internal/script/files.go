@@ -17,8 +17,8 @@ const MaxFileSize = 4 * sim.MiB
 type Files struct {
 	// Library holds what a name such as "gfxsim:spin.hsaco" means, wherever the scenario is.
 	Library fs.FS
-	// Opened, if set, is told of each file of the host that is read.
-	Opened func(path string)
+
+	opened func(path string) // see Host
 }
 
 // LibraryPrefix begins the name of a bundled file.
@@ -29,8 +29,8 @@ func (f Files) embedded(name string) (fs.FS, string) {
 	if inner, ok := strings.CutPrefix(name, LibraryPrefix); ok {
 		return f.Library, inner
 	}
-	if f.Opened != nil {
-		f.Opened(name)
+	if f.opened != nil {
+		f.opened(name)
 	}
 	return nil, name
 }

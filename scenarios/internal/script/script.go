@@ -68,6 +68,8 @@ type Host struct {
 	Params   map[string]string
 	MaxSteps uint64 // 0 is DefaultMaxSteps
 	Stdout   io.Writer
+	// Opened, if set, is told of each file of the host that the script reads.
+	Opened func(path string)
 	// Start begins the simulation, when the script first needs it. The script may prefer a machine and some of its values.
 	Start func(machine string, values []string) (*session.Session, error)
 }
@@ -101,7 +103,7 @@ var (
 // The caller closes the session that Start returned, and then calls release.
 func (s *Script) Run(ctx context.Context, host Host) (release func(), err error) {
 	r := &run{Host: host, ctx: ctx, files: s.files, compiler: &s.compiler, loaded: map[string]starlark.StringDict{}, params: map[string]string{}}
-	release = r.closeProcesses
+	r.files.opened, release = host.Opened, r.closeProcesses
 	defer session.Recover(&err)
 	if err := s.CheckParams(host.Params); err != nil {
 		return release, err

@@ -1,0 +1,169 @@
+package report
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/atomicfile"
+)
+
+// PointsFile lists a sweep's points and what became of each.
+const PointsFile = "points.csv"
+
+// Point is one run of a sweep.
+type Point struct {
+	Dir    string   // within the sweep's directory
+	Values []string // of the varied keys
+	Status Status   // empty if it has not run
+	Error  string
+
+	SimulatedNs  int64
+	Instructions uint64
+}
+
+// Merge writes points.csv, and every table of the complete points as one, led by a column for each key.
+func Merge(dir string, keys []string, points []Point) error {
+	var complete []Point
+	for _, p := range points {
+		if p.Status == Complete {
+			complete = append(complete, p)
+		}
+	}
+	for id, t := range tables {
+		merge := func(out io.Writer) error { return mergeTable(out, dir, t, keys, complete) }
+		switch tableID(id) {
+		case traceJSON:
+			continue
+		case resultsCSV:
+			merge = func(out io.Writer) error { return mergeResults(out, dir, keys, complete) }
+		}
+		if err := atomicfile.Write(filepath.Join(dir, t.name), merge); err != nil {
+			return err
+		}
+	}
+	return atomicfile.Write(filepath.Join(dir, PointsFile), func(out io.Writer) error {
+		r := header(append(slices.Clone(keys), "Directory", "Status", "Simulated_Ns", "Instructions", "Error"))
+		for _, p := range points {
+			r = r.values(p.Values).text(filepath.ToSlash(p.Dir)).text(string(cmp.Or(p.Status, "pending")))
+			if p.Status == "" {
+				r = r.blank().blank()
+			} else {
+				r = r.int(int(p.SimulatedNs)).uint(p.Instructions)
+			}
+			r = r.value(p.Error).end()
+		}
+		_, err := out.Write(r)
+		return err
+	})
+}
+
+func (r row) values(texts []string) row {
+	for _, text := range texts {
+		r = r.value(text)
+	}
+	return r
+}
+
+// mergeTable copies rows without parsing them, since every point has the same columns.
+func mergeTable(out io.Writer, dir string, t table, keys []string, points []Point) error {
+	columns := header(strings.Split(t.columns, ","))
+	_, _ = out.Write(header(slices.Concat(keys, strings.Split(t.columns, ",")))) // the caller reports failed writes
+	buffer := make([]byte, scanBuffer)
+	for _, p := range points {
+		f, err := os.Open(filepath.Join(dir, p.Dir, t.name))
+		if err != nil {
+			return err
+		}
+		rows, line := scanRows(f, buffer), row{}.values(p.Values)
+		same, prefix := rows.Scan() && rows.Text() == string(columns[:len(columns)-1]), len(line)
+		for same && rows.Scan() {
+			line = append(append(line[:prefix], rows.Bytes()...), '\n')
+			_, _ = out.Write(line)
+		}
+		if err := cmp.Or(rows.Err(), f.Close()); err != nil {
+			return err
+		}
+		if !same {
+			return fmt.Errorf("%s does not have the columns that this gfxsim writes", f.Name())
+		}
+	}
+	return nil
+}
+
+// eachRow calls see with every row of a table, and the table's header. Text comes back as the user wrote it.
+func eachRow(path string, see func(columns, values []string) (more bool)) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var columns []string
+	for r := csv.NewReader(f); ; {
+		values, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		for i, v := range values {
+			values[i] = unguard(v)
+		}
+		if columns == nil {
+			columns = values
+		} else if !see(columns, values) {
+			return nil
+		}
+	}
+}
+
+// mergeResults takes the union of the points' columns. One that is named like
+// a key is dropped if it only repeats the key, and otherwise gets "result." in front.
+func mergeResults(out io.Writer, dir string, keys []string, points []Point) error {
+	eachResult := func(see func(p *Point, columns, values []string)) error {
+		for i := range points {
+			p := &points[i]
+			err := eachRow(filepath.Join(dir, p.Dir, tables[resultsCSV].name), func(columns, values []string) bool {
+				see(p, columns, values)
+				return true
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	names, index := slices.Clone(keys), map[string]int{}
+	err := eachResult(func(p *Point, columns, values []string) {
+		for i, column := range columns {
+			key := slices.Index(keys, column)
+			if _, placed := index[column]; placed || key >= 0 && (values[i] == "" || values[i] == p.Values[key]) {
+				continue
+			}
+			if index[column] = len(names); key >= 0 {
+				column = "result." + column
+			}
+			names = append(names, column)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	_, _ = out.Write(header(names)) // the caller reports failed writes
+	return eachResult(func(p *Point, columns, values []string) {
+		merged := make([]string, len(names))
+		copy(merged, p.Values)
+		for i, column := range columns {
+			if at, placed := index[column]; placed {
+				merged[at] = values[i]
+			}
+		}
+		_, _ = out.Write(row{}.values(merged).end())
+	})
+}

@@ -1,0 +1,136 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"github.com/gfxsim/gfxsim/internal/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/session"
+	"github.com/gfxsim/gfxsim/report"
+	"github.com/gfxsim/gfxsim/scenarios"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Files that a point has besides its run's.
+const (
+	outcomeFile = "point.json"
+	outputFile  = "output.txt"
+)
+
+// outcome is the content of point.json.
+type outcome struct {
+	Status       report.Status `json:"status"`
+	Error        string        `json:"error,omitempty"`
+	SimulatedNs  int64         `json:"simulated_ns"`
+	Instructions uint64        `json:"instructions"`
+	// Inputs holds the SHA-256 of each file that the point read.
+	Inputs map[string]string `json:"inputs,omitempty"`
+}
+
+// runner runs the points of a sweep.
+type runner struct {
+	*plan
+	dir     string
+	digests digests
+}
+
+func (r *runner) outcome(point int) (*outcome, error) {
+	return readJSON[outcome](filepath.Join(r.dir, r.pointDir(point), outcomeFile))
+}
+
+// run runs a point afresh and records its outcome. An error means that the point is not finished.
+func (r *runner) run(ctx context.Context, point int) (*outcome, error) {
+	o, command := r.point(point)
+	o.Out = filepath.Join(r.dir, r.pointDir(point))
+	if err := cmp.Or(os.RemoveAll(o.Out), os.MkdirAll(o.Out, 0o777)); err != nil {
+		return nil, err
+	}
+	result := &outcome{Inputs: map[string]string{}}
+	var run report.Run
+	var err error
+	if r.scenario != nil {
+		run, err = r.runScenario(ctx, o, result.Inputs)
+	} else {
+		run, err = r.runProgram(ctx, o.Settings, command, result.Inputs)
+	}
+	if _, unwritten := errors.AsType[*report.WriteError](err); unwritten {
+		return nil, err
+	}
+	if err != nil && ctx.Err() != nil || errors.Is(err, sim.ErrInterrupted) {
+		return nil, sim.ErrInterrupted
+	}
+	result.Status, result.SimulatedNs, result.Instructions = report.Complete, run.SimulatedNs, run.Instructions
+	if err != nil {
+		if result.Status, result.Error = report.Failed, err.Error(); run.Status == report.TimeLimit {
+			result.Status = run.Status
+		}
+	}
+	return result, atomicfile.WriteJSON(filepath.Join(o.Out, outcomeFile), result)
+}
+
+func (r *runner) runScenario(ctx context.Context, o scenarios.Options, inputs map[string]string) (run report.Run, err error) {
+	defer session.Recover(&err)
+	output := &lazyFile{path: filepath.Join(o.Out, outputFile)}
+	defer output.close()
+	o.Stdout, o.Stderr, o.Progress = output, output, nil
+	o.Opened = func(path string) { inputs[path] = r.digests.of(path) }
+	summary, err := r.scenario.Run(ctx, o)
+	return summary.Run, err
+}
+
+// runProgram takes the program, and each argument that names a file which it leaves unchanged, as inputs.
+func (r *runner) runProgram(ctx context.Context, s session.Settings, command []string, inputs map[string]string) (report.Run, error) {
+	path, err := exec.LookPath(command[0])
+	if err != nil {
+		return report.Run{}, err
+	}
+	before := map[string]os.FileInfo{}
+	for _, name := range append([]string{path}, command[1:]...) {
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			before[name], inputs[name] = info, r.digests.of(name)
+		}
+	}
+	defer maps.DeleteFunc(inputs, func(name, _ string) bool {
+		info, err := os.Stat(name)
+		return err != nil || !info.ModTime().Equal(before[name].ModTime())
+	})
+	output, err := os.Create(filepath.Join(s.Out, outputFile))
+	if err != nil {
+		return report.Run{}, err
+	}
+	defer output.Close()
+	return execute(ctx, s, command, output)
+}
+
+// lazyFile is created when first written, since most points print nothing.
+type lazyFile struct {
+	path string
+	once sync.Once
+	file *os.File
+	err  error
+}
+
+func (f *lazyFile) Write(data []byte) (int, error) {
+	if f.once.Do(func() { f.file, f.err = os.Create(f.path) }); f.err != nil {
+		return 0, f.err
+	}
+	return f.file.Write(data)
+}
+
+func (f *lazyFile) close() {
+	if f.file != nil {
+		_ = f.file.Close() // it holds only what the point printed
+	}
+}
+
+func execute(context.Context, session.Settings, []string, io.Writer) (report.Run, error) {
+	return report.Run{}, fmt.Errorf("running programs: %w", errors.ErrUnsupported)
+}
