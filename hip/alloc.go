@@ -86,7 +86,7 @@ func (r *Runtime) HostMalloc(size sim.Bytes, flags HostFlags) (Ptr, error) {
 }
 
 // MallocManaged allocates memory for the host and all devices. As on a GPU with XNACK off,
-// it stays in host memory, and no access migrates it.
+// no access migrates it: it stays in host memory until MemPrefetchAsync moves it.
 func (r *Runtime) MallocManaged(size sim.Bytes) (Ptr, error) {
 	return apiValue(r, "hipMallocManaged", func() (Ptr, error) { return r.malloc(Managed, size, 0) })
 }

@@ -52,6 +52,8 @@ type allocation struct {
 	owner string
 	// lasting memory outlives a reset of its device.
 	lasting bool
+	// boundFor is where managed memory will be once the prefetches so far have ended.
+	boundFor sim.Agent
 }
 
 func (a *allocation) hostAddress() uintptr {

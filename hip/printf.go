@@ -37,7 +37,9 @@ func (r *Runtime) returnPrintf(d *device, k *Kernel, buffer *allocation) error {
 	}
 	d.services.idlePrintf = append(d.services.idlePrintf, buffer)
 	formats := k.module.object.Printf
-	for records := data[printfHeader:][:min(int(le.Uint32(data)), len(data)-printfHeader)]; len(records) > 0; {
+	records := data[printfHeader:][:min(int(le.Uint32(data)), len(data)-printfHeader)]
+	defer clear(records) // clang leaves some strings' terminators unwritten
+	for len(records) > 0 {
 		size := 0
 		switch {
 		case len(records) < 4:

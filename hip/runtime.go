@@ -155,6 +155,15 @@ func (r *Runtime) Close() {
 	}
 }
 
+// Halt makes all later calls of the process fail, and runs f while no thread is in one. Unlike
+// Close it leaves memory mapped, for a program that is exiting but may still touch it.
+func (r *Runtime) Halt(f func()) {
+	r.lock()
+	defer r.unlock()
+	r.closed, r.failure = true, errClosed()
+	f()
+}
+
 func errClosed() error { return fail(ErrDeinitialized, "the runtime is closed") }
 
 // Node returns the hardware, to read its configuration or observe its engine.

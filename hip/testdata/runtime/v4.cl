@@ -1,0 +1,3 @@
+// targets: gfx90a gfx942
+// options: -cl-std=CL2.0 -mcode-object-version=4
+#include "basic.cl"
