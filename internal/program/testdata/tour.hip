@@ -1,0 +1,227 @@
+// A program that checks one area of the HIP API, named by its argument, and prints "ok" if all held.
+#include <hip/hip_runtime.h>
+
+#include <hip/hip_ext.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cfenv>
+#include <chrono>
+#include <condition_variable>
+#include <future>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+#define CHECK(condition) ((condition) ? void() : (printf("line %d: %s\n", __LINE__, #condition), exit(3)))
+#define OK(call) CHECK((call) == hipSuccess)
+
+__device__ int device_counter = 5;
+__constant__ int constant_table[4];
+__managed__ int managed_counter = 7;
+
+__global__ void append(int *log, int digit, int naps) {
+  for (int i = 0; i < naps; i++) __builtin_amdgcn_s_sleep(127);
+  *log = *log * 10 + digit;
+  __threadfence_system();
+}
+__global__ void divide(float *x, float by) { x[threadIdx.x] /= by; }
+__global__ void count() { device_counter += constant_table[2], managed_counter++; }
+__global__ void greet(int n) { printf("kernel %d\n", n); }
+__global__ void insist(int n) { assert(n == 1); }
+__global__ void forever() { for (;;) __builtin_amdgcn_s_sleep(127); }
+
+template <class T> T *pinned(size_t n = 1) {
+  T *p;
+  OK(hipHostMalloc(&p, n * sizeof(T)));
+  return p;
+}
+
+void properties() {
+  hipDeviceProp_t p;
+  OK(hipGetDeviceProperties(&p, 0));
+  CHECK(p.name == std::string("AMD Instinct MI210") && p.gcnArchName == std::string("gfx90a:sramecc+:xnack-"));
+  CHECK(p.clockRate == 1700000 && p.memoryClockRate == 1600000 && p.memoryBusWidth == 4096 && p.l2CacheSize == 8 << 20);
+  CHECK(p.multiProcessorCount == 104 && p.maxThreadsPerMultiProcessor == 2048 && p.warpSize == 64 && p.totalGlobalMem == 64ull << 30);
+  CHECK(p.clockInstructionRate == 1000000 && p.arch.has3dGrid && !p.arch.hasFunnelShift && p.major == 9);
+  CHECK(p.cooperativeLaunch && p.concurrentManagedAccess && !p.pageableMemoryAccess && p.isLargeBar && !p.integrated);
+  for (auto [attribute, want] : std::map<hipDeviceAttribute_t, int>{
+           {hipDeviceAttributeClockRate, p.clockRate}, {hipDeviceAttributeWarpSize, 64}, {hipDeviceAttributeMultiprocessorCount, 104},
+           {hipDeviceAttributeMaxSharedMemoryPerBlock, 65536}, {hipDeviceAttributeClockInstructionRate, 1000000}}) {
+    int got;
+    OK(hipDeviceGetAttribute(&got, attribute, 0));
+    CHECK(got == want);
+  }
+  int blocks;
+  OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append, 256, 20 << 10));
+  CHECK(blocks == 64 / 20);
+}
+
+void errors() {
+  CHECK(hipSetDevice(9) == hipErrorInvalidDevice && hipPeekAtLastError() == hipErrorInvalidDevice);
+  CHECK(hipGetErrorName(hipGetLastError()) == std::string("hipErrorInvalidDevice") && hipGetLastError() == hipSuccess);
+  CHECK(hipMalloc(nullptr, 1) == hipErrorInvalidValue && hipStreamSynchronize((hipStream_t)64) == hipErrorInvalidHandle);
+  count<<<dim3(1, 0), 1>>>();
+  CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
+  hipIpcMemHandle_t handle;
+  for (int i = 0; i < 2; i++) CHECK(hipIpcGetMemHandle(&handle, nullptr) == hipErrorNotSupported);
+}
+
+void memory() {
+  std::vector<int> in(12), out(12);
+  for (int i = 0; i < 12; i++) in[i] = i;
+  int *rows;
+  size_t pitch;
+  OK(hipMallocPitch((void **)&rows, &pitch, 16, 3));
+  OK(hipMemcpy2D(rows, pitch, in.data(), 16, 16, 3, hipMemcpyHostToDevice));
+  OK(hipMemset2D(rows + 1, pitch, 0xff, 4, 2));
+  hipMemcpy3DParms box{};
+  box.srcPtr = {rows, pitch, 16, 3}, box.srcPos = {0, 1, 0}, box.dstPtr = {out.data(), 8, 8, 2}, box.extent = {8, 2, 1}, box.kind = hipMemcpyDefault;
+  OK(hipMemcpy3D(&box));
+  CHECK(out[0] == 4 && out[1] == -1 && out[2] == 8 && out[3] == 9 && out[4] == 0);
+  OK(hipHostRegister(in.data(), 48, 0));
+  append<<<1, 1>>>(&in[3], 4, 0);
+  OK(hipHostUnregister(in.data()));
+  CHECK(in[3] == 34);
+
+  int *managed, value = 30;
+  OK(hipMallocManaged(&managed, 4));
+  *managed = 1;
+  OK(hipMemPrefetchAsync(managed, 4, 0));
+  append<<<1, 1>>>(managed, 2, 0);
+  OK(hipMemcpyToSymbol(HIP_SYMBOL(constant_table), &value, 4, 8));
+  managed_counter *= 2;
+  count<<<1, 1>>>();
+  OK(hipMemcpyFromSymbol(&value, HIP_SYMBOL(device_counter), 4));
+  CHECK(value == 35 && managed_counter == 15 && *managed == 12);
+  CHECK(hipMemcpyToSymbol(HIP_SYMBOL(constant_table), &value, 4, 16) == hipErrorInvalidValue);
+  hipPointerAttribute_t at;
+  OK(hipPointerGetAttributes(&at, rows));
+  CHECK(*(hipMemoryType *)&at == hipMemoryTypeDevice && at.devicePointer == rows);
+}
+
+void graphs() {
+  int *log = pinned<int>(), digit = 3, naps = 0;
+  hipStream_t s;
+  hipGraph_t g;
+  hipGraphExec_t x;
+  OK(hipStreamCreate(&s));
+  OK(hipStreamBeginCapture(s, hipStreamCaptureModeGlobal));
+  append<<<1, 1, 0, s>>>(log, 1, 5);
+  OK(hipStreamEndCapture(s, &g));
+  hipGraphNode_t first, second, third;
+  size_t n = 1;
+  OK(hipGraphGetNodes(g, &first, &n));
+  hipHostNodeParams host{[](void *p) { *(int *)p = *(int *)p * 10 + 2; }, log};
+  OK(hipGraphAddHostNode(&second, g, &first, 1, &host));
+  void *args[] = {&log, &digit, &naps};
+  hipKernelNodeParams kernel{1, nullptr, (void *)append, 1, args, 0};
+  OK(hipGraphAddKernelNode(&third, g, &second, 1, &kernel));
+  OK(hipGraphInstantiate(&x, g, nullptr, nullptr, 0));
+  OK(hipGraphLaunch(x, s));
+  digit = 4;
+  OK(hipGraphExecKernelNodeSetParams(x, third, &kernel));
+  OK(hipGraphLaunch(x, s));
+  OK(hipStreamSynchronize(s));
+  CHECK(*log == 123124);
+}
+
+void clocks() {
+  int *log = pinned<int>();
+  hipEvent_t start, stop;
+  OK(hipEventCreate(&start));
+  OK(hipEventCreate(&stop));
+  auto t0 = Clock::now();
+  hipExtLaunchKernelGGL(append, 1, 1, 0, 0, start, stop, 0, log, 1, 200);
+  while (hipEventQuery(stop) == hipErrorNotReady) {}
+  float host = std::chrono::duration<float, std::milli>(Clock::now() - t0).count(), gpu;
+  OK(hipEventElapsedTime(&gpu, start, stop));
+  CHECK(gpu > 0.9 && host > gpu && host < gpu + 0.02); // 200 naps of 127 x 64 cycles are 0.96 ms
+
+  append<<<1, 1>>>(log, 2, 10);
+  for (auto end = Clock::now() + 1ms; Clock::now() < end;) {}
+  CHECK(*(volatile int *)log == 12);
+
+  timeval before, after;
+  gettimeofday(&before, nullptr);
+  std::this_thread::sleep_for(1h);
+  gettimeofday(&after, nullptr);
+  CHECK(after.tv_sec - before.tv_sec == 3600 || after.tv_sec - before.tv_sec == 3601);
+
+  // Each deadline is an hour ahead of the real clock.
+  std::mutex m;
+  std::unique_lock lock(m);
+  t0 = Clock::now();
+  CHECK(std::condition_variable().wait_for(lock, 10ms) == std::cv_status::timeout);
+  std::promise<void> never;
+  CHECK(never.get_future().wait_for(10ms) == std::future_status::timeout);
+  CHECK(Clock::now() - t0 >= 20ms && Clock::now() - t0 < 21ms);
+}
+
+void spin() {
+  volatile int *log = pinned<int>();
+  std::promise<void> called;
+  append<<<1, 1>>>((int *)log, 1, 10);
+  while (*log != 1) {}
+  OK(hipStreamAddCallback(0, [](hipStream_t, hipError_t, void *p) { ((std::promise<void> *)p)->set_value(); }, &called, 0));
+  called.get_future().wait();
+}
+
+void threads() {
+  int *logs = pinned<int>(4);
+  std::vector<std::thread> all;
+  for (int i = 0; i < 4; i++)
+    all.emplace_back([=] {
+      for (int round = 0; round < 5; round++) {
+        append<<<1, 1, 0, hipStreamPerThread>>>(logs + i, i + 1, 1);
+        OK(hipStreamSynchronize(hipStreamPerThread));
+        usleep(100);
+      }
+    });
+  for (auto &t : all) t.join();
+  for (int i = 0; i < 4; i++) CHECK(logs[i] == 11111 * (i + 1));
+}
+
+void floats() {
+  float *x = pinned<float>(2);
+  x[0] = 0x1p-140f, x[1] = 2;
+  fesetround(FE_TOWARDZERO);
+#ifdef __x86_64__
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040); // flush to zero, as -ffast-math does
+#endif
+  divide<<<1, 2>>>(x, 3);
+  OK(hipDeviceSynchronize());
+  CHECK(((unsigned *)x)[0] == 171 && ((unsigned *)x)[1] == 0x3f2aaaab); // 512 / 3 and 2 / 3, to nearest
+#ifdef __x86_64__
+  CHECK((__builtin_ia32_stmxcsr() & 0xe040) == 0xe040);
+#endif
+}
+
+void forks() {
+  OK(hipDeviceSynchronize());
+  if (!fork()) exit(Clock::now().time_since_epoch() > 0s && hipDeviceSynchronize() == hipErrorNotInitialized ? 7 : 0);
+  int status;
+  wait(&status);
+  CHECK(WEXITSTATUS(status) == 7);
+}
+
+int main(int argc, char **argv) {
+  std::map<std::string, void (*)()>{
+      {"properties", properties}, {"errors", errors}, {"memory", memory}, {"graphs", graphs}, {"clocks", clocks},
+      {"spin", spin}, {"threads", threads}, {"floats", floats}, {"forks", forks}, {"nothing", [] {}},
+      {"printf", [] { puts("before"), greet<<<1, 1>>>(1); OK(hipDeviceSynchronize()); }},
+      {"unwaited", [] { greet<<<1, 1>>>(2); }},
+      {"assert", [] { insist<<<1, 1>>>(2); CHECK(hipDeviceSynchronize() == hipErrorAssert); }},
+      {"fault", [] { append<<<1, 1>>>((int *)64, 1, 0); CHECK(hipDeviceSynchronize() == hipErrorIllegalAddress); }},
+      {"forever", [] { forever<<<1, 1>>>(), puts("launched"), fflush(stdout); OK(hipDeviceSynchronize()); }},
+      {"abort", [] { OK(hipDeviceSynchronize()); abort(); }},
+      {"launch", [] { count<<<1, 1>>>(); OK(hipGetLastError()); }},
+  }.at(argv[1])();
+  puts("ok");
+}

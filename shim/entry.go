@@ -1,0 +1,160 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// C's types, under the names that the generated adaptors know.
+type (
+	ptr    = hip.Ptr
+	sizeT  = sim.Bytes
+	dim3   struct{ x, y, z uint32 }
+	extent struct {
+		width         sizeT
+		height, depth int
+	}
+	pitchedPtr struct {
+		ptr          ptr
+		pitch, xsize sizeT
+		ysize        int
+	}
+)
+
+// entry is an exported function.
+type entry struct {
+	name      string
+	threaded  bool // it uses the simulation, and appears in the trace
+	perThread bool // its null stream is the thread's own
+	call      func(*thread, unsafe.Pointer) (uintptr, error)
+}
+
+func fail(code hip.Code, format string, args ...any) error {
+	return &hip.Error{Code: code, Err: fmt.Errorf(format, args...)}
+}
+
+var errNull = fail(hip.ErrInvalidValue, "a pointer argument is null")
+
+// serve runs an entry for the C thread whose twin is named, and returns its C result.
+func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = uintptr(e.recovered(cause))
+		}
+	}()
+	var err error
+	if e.threaded {
+		result, err = e.simulate(twin, args)
+	} else {
+		result, err = e.call(nil, args)
+	}
+	if err == nil {
+		return result
+	}
+	if s := current.Load(); s != nil && s.interrupted.Load() {
+		time.Sleep(time.Minute) // the signal is about to end the process; the program should not see its call fail first
+	}
+	code := hip.CodeOf(err)
+	switch {
+	case hip.Stopped(err):
+		stopped(err)
+	case code == hip.ErrNoBinaryForGPU, code == hip.ErrInvalidImage, code == hip.ErrNotSupported, code == hip.ErrNotInitialized:
+		warnOnce(err.Error())
+	}
+	return uintptr(code)
+}
+
+func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err error) {
+	t, err := threadOf(twin)
+	if err != nil {
+		return 0, err
+	}
+	perThread := t.perThread
+	t.perThread = e.perThread
+	t.begin()
+	defer func() {
+		t.perThread = perThread
+		t.end()
+	}()
+	err = t.Call(e.name, func() (err error) {
+		result, err = e.call(t, args)
+		return err
+	})
+	return result, err
+}
+
+// recovered reports a panic. The usual cause is a wild pointer from the program.
+func (e *entry) recovered(cause any) hip.Code {
+	var fault interface {
+		runtime.Error
+		Addr() uintptr
+	}
+	if err, ok := cause.(error); ok && errors.As(err, &fault) {
+		warnOnce(fmt.Sprintf("%s: the program's address %#x is not mapped", e.name, fault.Addr()))
+		return hip.ErrInvalidValue
+	}
+	warnOnce(fmt.Sprintf("%s: internal error: %v\n%s", e.name, cause, debug.Stack()))
+	return hip.ErrUnknown
+}
+
+var warned sync.Map
+
+func warnOnce(message string) {
+	if _, again := warned.LoadOrStore(message, true); !again {
+		_, _ = fmt.Fprintln(stderr, "gfxsim:", message)
+	}
+}
+
+func unsupported(function string) hip.Code {
+	warnOnce(function + " is not supported")
+	return hip.ErrNotSupported
+}
+
+// store writes a result that the caller may not want.
+func store[T any](to *T, value T) {
+	if to != nil {
+		*to = value
+	}
+}
+
+func flag(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// bytesAt views the program's own memory.
+func bytesAt(p ptr, n sizeT) []byte { return unsafe.Slice((*byte)(unsafe.Add(nil, p)), n) }
+
+// putString writes as much of a string as fits before a terminator.
+func putString(dst []byte, text string) {
+	if len(dst) > 0 {
+		dst[copy(dst[:len(dst)-1], text)] = 0
+	}
+}
+
+func hipGetErrorName(code int32) unsafe.Pointer { return cString(hip.Code(code).Error()) }
+
+func hipGetErrorString(code int32) unsafe.Pointer { return cString(hip.Code(code).Meaning()) }
+
+func hipDrvGetErrorName(code int32, out *unsafe.Pointer) error {
+	*out = hipGetErrorName(code)
+	return nil
+}
+
+func hipDrvGetErrorString(code int32, out *unsafe.Pointer) error {
+	*out = hipGetErrorString(code)
+	return nil
+}

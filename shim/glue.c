@@ -1,0 +1,161 @@
+//go:build linux
+
+// The way into Go and back out, and the calls that need only a thread's own state.
+#define _GNU_SOURCE
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "_cgo_export.h"
+
+__thread gfxsim_thread gfxsim_self;
+gfxsim_shared gfxsim_state;
+
+// Go's arithmetic needs the default rounding and denormals, which -ffast-math and fesetround change.
+#ifdef __x86_64__
+enum { DEFAULT_FLOAT_MODE = 0x1f80, FLOAT_FLAGS = 0x3f };
+#define get_float_mode __builtin_ia32_stmxcsr
+#define set_float_mode __builtin_ia32_ldmxcsr
+#else
+enum { DEFAULT_FLOAT_MODE = 0, FLOAT_FLAGS = 0 };
+#define get_float_mode __builtin_aarch64_get_fpcr
+#define set_float_mode __builtin_aarch64_set_fpcr
+#endif
+
+static void enter_go(gfxsim_thread *self) {
+  self->in_go = 1;
+  self->float_mode = get_float_mode();
+  if ((self->float_mode & ~FLOAT_FLAGS) != DEFAULT_FLOAT_MODE) set_float_mode(DEFAULT_FLOAT_MODE);
+}
+
+static void leave_go(gfxsim_thread *self) {
+  if (get_float_mode() != self->float_mode) set_float_mode(self->float_mode);
+  self->in_go = 0;
+}
+
+static int forked;
+static pthread_key_t thread_key;
+
+word gfxsim_call(int entry, void *args) {
+  if (forked) return (word) "unavailable after fork"; // of use only where a string is expected
+  gfxsim_thread *self = &gfxsim_self;
+  enter_go(self);
+  word result = gfxsimEnter(self, entry, args);
+  leave_go(self);
+  return result;
+}
+
+int gfxsim_hip_call(int entry, void *args) {
+  enum { NOT_INITIALIZED = 3, NOT_READY = 600 };
+  if (forked == 1) {
+    forked++;
+    fputs("gfxsim: a forked child cannot use the GPU unless it calls exec first\n", stderr);
+  }
+  int code = forked ? NOT_INITIALIZED : (int)gfxsim_call(entry, args);
+  gfxsim_self.last_error = code == NOT_READY ? 0 : code;
+  return code;
+}
+
+void gfxsim_callback(word function, word a, word b, word c, word d) {
+  gfxsim_thread *self = &gfxsim_self;
+  int from_program = self->in_go, last_error = self->last_error; // else this is one of Go's own threads
+  if (from_program) leave_go(self);
+  ((void (*)(word, word, word, word))function)(a, b, c, d);
+  if (from_program) enter_go(self);
+  self->last_error = last_error;
+}
+
+// Go's threads do not survive a fork, so the child must never enter it.
+static void in_child(void) {
+  forked = 1;
+  gfxsim_state.clocks_on = 0;
+}
+
+static void thread_exit(void *self) { gfxsim_call(GFXSIM_THREAD_EXIT, self); }
+
+void gfxsim_watch_thread(gfxsim_thread *self) { pthread_setspecific(thread_key, self); }
+
+// Go's threads inherit the float mode in which its own constructor runs: after this one, and before the next.
+__attribute__((constructor(101))) static void before_go_starts(void) {
+  pthread_atfork(NULL, NULL, in_child);
+  pthread_key_create(&thread_key, thread_exit);
+  enter_go(&gfxsim_self);
+}
+
+__attribute__((constructor)) static void after_go_starts(void) { leave_go(&gfxsim_self); }
+
+__attribute__((destructor)) static void process_exit(void) {
+  if (__atomic_load_n(&gfxsim_state.activity, __ATOMIC_RELAXED)) gfxsim_call(GFXSIM_PROCESS_EXIT, NULL);
+}
+
+// Kernels print through stdio, to stay in order with the program's own buffered output.
+void gfxsim_write(int to_stderr, const void *text, size_t size) {
+  FILE *file = to_stderr ? stderr : stdout;
+  fwrite(text, 1, size, file);
+  fflush(file);
+}
+
+static int needs(struct dl_phdr_info *object, size_t size, void *soname) {
+  for (const ElfW(Phdr) *h = object->dlpi_phdr; h < object->dlpi_phdr + object->dlpi_phnum; h++) {
+    if (h->p_type != PT_DYNAMIC) continue;
+    const ElfW(Dyn) *first = (void *)(object->dlpi_addr + h->p_vaddr), *d;
+    word strings = 0;
+    for (d = first; d->d_tag != DT_NULL; d++)
+      if (d->d_tag == DT_STRTAB) strings = d->d_un.d_ptr;
+    if (strings < object->dlpi_addr) strings += object->dlpi_addr; // the loader relocates only a writable table
+    for (d = first; d->d_tag != DT_NULL; d++)
+      if (d->d_tag == DT_NEEDED && !strcmp((char *)strings + d->d_un.d_val, soname)) return 1;
+  }
+  return 0;
+}
+
+int gfxsim_links(const char *soname) { return dl_iterate_phdr(needs, (void *)soname); }
+
+int gfxsim_interrupt_is_default(void) {
+  struct sigaction action;
+  return !sigaction(SIGINT, NULL, &action) && action.sa_handler == SIG_DFL;
+}
+
+int hipPeekAtLastError(void) { return gfxsim_self.last_error; }
+
+int hipGetLastError(void) {
+  int code = gfxsim_self.last_error;
+  gfxsim_self.last_error = 0;
+  return code;
+}
+
+int hipExtGetLastError(void) { return hipGetLastError(); }
+
+// The arguments of one <<<...>>> may hold another launch, hence a stack.
+enum { MAX_NESTING = 16, MISSING_CONFIGURATION = 52 };
+static __thread struct {
+  int depth;
+  struct configuration { dim3 grid, block; size_t shared; word stream; } stack[MAX_NESTING];
+} pending;
+
+int __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared, word stream) {
+  if (pending.depth == MAX_NESTING) return gfxsim_self.last_error = MISSING_CONFIGURATION;
+  pending.stack[pending.depth++] = (struct configuration){grid, block, shared, stream};
+  return 0;
+}
+
+int __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, word *stream) {
+  struct configuration c = {0};
+  int code = pending.depth ? 0 : MISSING_CONFIGURATION;
+  if (!code) c = pending.stack[--pending.depth];
+  *grid = c.grid, *block = c.block, *shared = c.shared, *stream = c.stream;
+  return code;
+}
+
+// Older compilers call these for host arithmetic on halves. A float is passed in a register that the entries do not carry.
+float __gnu_h2f_ieee(uint16_t half) {
+  union { uint32_t bits; float value; } f = {gfxsimHalfToFloat(half)};
+  return f.value;
+}
+
+uint16_t __gnu_f2h_ieee(float value) {
+  union { float value; uint32_t bits; } f = {value};
+  return gfxsimFloatToHalf(f.bits);
+}

@@ -1,0 +1,254 @@
+//go:build linux && cgo
+
+package main
+
+import "github.com/gfxsim/gfxsim/hip"
+
+func hipMemcpy(t *thread, dst, src ptr, n sizeT, kind int32) error {
+	return t.Memcpy(dst, src, n, hip.MemcpyKind(kind))
+}
+
+func hipMemcpyWithStream(t *thread, dst, src ptr, n sizeT, kind int32, stream handle) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return t.MemcpyWithStream(dst, src, n, hip.MemcpyKind(kind), s) })
+}
+
+func hipMemcpyAsync(t *thread, dst, src ptr, n sizeT, kind int32, stream handle) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return t.MemcpyAsync(dst, src, n, hip.MemcpyKind(kind), s) })
+}
+
+func hipMemcpyDtoD(t *thread, dst, src ptr, n sizeT) error {
+	return t.Memcpy(dst, src, n, hip.MemcpyDefault)
+}
+
+func hipMemcpyDtoDAsync(t *thread, dst, src ptr, n sizeT, stream handle) error {
+	return hipMemcpyAsync(t, dst, src, n, int32(hip.MemcpyDefault), stream)
+}
+
+func hipMemcpyPeer(t *thread, dst ptr, dstDevice int32, src ptr, srcDevice int32, n sizeT) error {
+	return t.MemcpyPeer(dst, int(dstDevice), src, int(srcDevice), n)
+}
+
+func hipMemcpyPeerAsync(t *thread, dst ptr, dstDevice int32, src ptr, srcDevice int32, n sizeT, stream handle) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return t.MemcpyPeerAsync(dst, int(dstDevice), src, int(srcDevice), n, s) })
+}
+
+// atSymbol calls f with the address of n bytes at an offset into a registered variable.
+func (t *thread) atSymbol(symbol uintptr, offset, n sizeT, f func(ptr) error) error {
+	base, size, err := t.variable(symbol)
+	if err != nil {
+		return err
+	}
+	if offset > size || n > size-offset {
+		return fail(hip.ErrInvalidValue, "%d bytes at offset %d overrun the %d-byte variable", uint64(n), uint64(offset), uint64(size))
+	}
+	return f(base.Add(offset))
+}
+
+func hipMemcpyToSymbol(t *thread, symbol uintptr, src ptr, n, offset sizeT, kind int32) error {
+	return t.atSymbol(symbol, offset, n, func(dst ptr) error { return hipMemcpy(t, dst, src, n, kind) })
+}
+
+func hipMemcpyToSymbolAsync(t *thread, symbol uintptr, src ptr, n, offset sizeT, kind int32, stream handle) error {
+	return t.atSymbol(symbol, offset, n, func(dst ptr) error { return hipMemcpyAsync(t, dst, src, n, kind, stream) })
+}
+
+func hipMemcpyFromSymbol(t *thread, dst ptr, symbol uintptr, n, offset sizeT, kind int32) error {
+	return t.atSymbol(symbol, offset, n, func(src ptr) error { return hipMemcpy(t, dst, src, n, kind) })
+}
+
+func hipMemcpyFromSymbolAsync(t *thread, dst ptr, symbol uintptr, n, offset sizeT, kind int32, stream handle) error {
+	return t.atSymbol(symbol, offset, n, func(src ptr) error { return hipMemcpyAsync(t, dst, src, n, kind, stream) })
+}
+
+func hipMemcpy2D(t *thread, dst ptr, dstPitch sizeT, src ptr, srcPitch, width sizeT, height int, kind int32) error {
+	return t.Memcpy2D(dst, dstPitch, src, srcPitch, width, height, hip.MemcpyKind(kind))
+}
+
+func hipMemcpy2DAsync(t *thread, dst ptr, dstPitch sizeT, src ptr, srcPitch, width sizeT, height int, kind int32, stream handle) error {
+	return t.onStream(stream, func(s *hip.Stream) error {
+		return t.Memcpy2DAsync(dst, dstPitch, src, srcPitch, width, height, hip.MemcpyKind(kind), s)
+	})
+}
+
+var errArray = fail(hip.ErrNotSupported, "arrays and textures are not supported")
+
+func (e extent) box() hip.Extent { return hip.Extent{Width: e.width, Height: e.height, Depth: e.depth} }
+
+func (p pitchedPtr) surface(corner extent) hip.Surface {
+	return hip.Surface{Memory: p.ptr, Pitch: p.pitch, Rows: p.ysize, X: corner.width, Y: corner.height, Z: corner.depth}
+}
+
+// memcpy3DParms is hipMemcpy3DParms.
+type memcpy3DParms struct {
+	src, dst struct {
+		array  handle
+		corner extent
+		memory pitchedPtr
+	}
+	extent extent
+	kind   int32
+}
+
+// describedCopy is one of the structs that describe a copy.
+type describedCopy interface{ describe() (hip.Copy, error) }
+
+func (p *memcpy3DParms) describe() (hip.Copy, error) {
+	switch {
+	case p == nil:
+		return hip.Copy{}, errNull
+	case p.src.array != 0 || p.dst.array != 0:
+		return hip.Copy{}, errArray
+	}
+	return hip.Copy{Dst: p.dst.memory.surface(p.dst.corner), Src: p.src.memory.surface(p.src.corner), Extent: p.extent.box(), Kind: hip.MemcpyKind(p.kind)}, nil
+}
+
+// driverMemory is how the driver API's structs name one end of a copy.
+type driverMemory struct {
+	kind         int32
+	host, device ptr
+	array        handle
+	pitch        sizeT
+}
+
+func (m driverMemory) surface(rows int, corner extent, width sizeT) hip.Surface {
+	p := pitchedPtr{ptr: m.device, pitch: m.pitch, ysize: rows}
+	if m.kind == memoryType(hip.Pinned) {
+		p.ptr = m.host
+	}
+	if p.pitch == 0 {
+		p.pitch = corner.width + width
+	}
+	return p.surface(corner)
+}
+
+// driverCopy3D is HIP_MEMCPY3D as HIP 6 lays it out.
+type driverCopy3D struct {
+	src, dst struct {
+		corner extent
+		_      uintptr
+		driverMemory
+		rows int
+	}
+	extent extent
+}
+
+func (p *driverCopy3D) describe() (hip.Copy, error) {
+	switch {
+	case p == nil:
+		return hip.Copy{}, errNull
+	case linksHIP5():
+		return hip.Copy{}, fail(hip.ErrNotSupported, "the layout of HIP_MEMCPY3D differs among HIP 5 releases; use hipMemcpy3D")
+	}
+	return p.copy()
+}
+
+func (p *driverCopy3D) copy() (hip.Copy, error) {
+	if array := map[bool]int32{true: 2, false: 10}[linksHIP5()]; p.src.kind == array || p.dst.kind == array {
+		return hip.Copy{}, errArray
+	}
+	return hip.Copy{Dst: p.dst.surface(p.dst.rows, p.dst.corner, p.extent.width), Src: p.src.surface(p.src.rows, p.src.corner, p.extent.width),
+		Extent: p.extent.box(), Kind: hip.MemcpyDefault}, nil
+}
+
+// driverCopy2D is hip_Memcpy2D.
+type driverCopy2D struct {
+	src, dst struct {
+		x sizeT
+		y int
+		driverMemory
+	}
+	width  sizeT
+	height int
+}
+
+func (p *driverCopy2D) describe() (hip.Copy, error) {
+	if p == nil {
+		return hip.Copy{}, errNull
+	}
+	c := driverCopy3D{extent: extent{p.width, p.height, 1}}
+	c.src.corner, c.src.driverMemory = extent{p.src.x, p.src.y, 0}, p.src.driverMemory
+	c.dst.corner, c.dst.driverMemory = extent{p.dst.x, p.dst.y, 0}, p.dst.driverMemory
+	return c.copy()
+}
+
+func (t *thread) copy(d describedCopy) error {
+	c, err := d.describe()
+	if err != nil {
+		return err
+	}
+	return t.Memcpy3D(c)
+}
+
+func (t *thread) copyAsync(d describedCopy, stream handle) error {
+	c, err := d.describe()
+	if err != nil {
+		return err
+	}
+	return t.onStream(stream, func(s *hip.Stream) error { return t.Memcpy3DAsync(c, s) })
+}
+
+func hipMemcpy3D(t *thread, p *memcpy3DParms) error { return t.copy(p) }
+
+func hipMemcpy3DAsync(t *thread, p *memcpy3DParms, stream handle) error {
+	return t.copyAsync(p, stream)
+}
+
+func hipDrvMemcpy3D(t *thread, p *driverCopy3D) error { return t.copy(p) }
+
+func hipDrvMemcpy3DAsync(t *thread, p *driverCopy3D, stream handle) error {
+	return t.copyAsync(p, stream)
+}
+
+func hipMemcpyParam2D(t *thread, p *driverCopy2D) error { return t.copy(p) }
+
+func hipMemcpyParam2DAsync(t *thread, p *driverCopy2D, stream handle) error {
+	return t.copyAsync(p, stream)
+}
+
+func (t *thread) fillAsync(f hip.Fill, stream handle) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return t.Memset3DAsync(f, s) })
+}
+
+func hipMemset(t *thread, dst ptr, value uint8, n int) error {
+	return t.Memset3D(hip.LinearFill(dst, uint32(value), 1, n))
+}
+
+func hipMemsetAsync(t *thread, dst ptr, value uint8, n int, stream handle) error {
+	return t.fillAsync(hip.LinearFill(dst, uint32(value), 1, n), stream)
+}
+
+func hipMemsetD16(t *thread, dst ptr, value uint16, n int) error {
+	return t.Memset3D(hip.LinearFill(dst, uint32(value), 2, n))
+}
+
+func hipMemsetD16Async(t *thread, dst ptr, value uint16, n int, stream handle) error {
+	return t.fillAsync(hip.LinearFill(dst, uint32(value), 2, n), stream)
+}
+
+func hipMemsetD32(t *thread, dst ptr, value uint32, n int) error {
+	return t.Memset3D(hip.LinearFill(dst, value, 4, n))
+}
+
+func hipMemsetD32Async(t *thread, dst ptr, value uint32, n int, stream handle) error {
+	return t.fillAsync(hip.LinearFill(dst, value, 4, n), stream)
+}
+
+func boxFill(dst pitchedPtr, value uint8, e extent) hip.Fill {
+	return hip.Fill{Dst: dst.surface(extent{}), Extent: e.box(), Value: uint32(value), Element: 1}
+}
+
+func hipMemset3D(t *thread, dst pitchedPtr, value uint8, e extent) error {
+	return t.Memset3D(boxFill(dst, value, e))
+}
+
+func hipMemset3DAsync(t *thread, dst pitchedPtr, value uint8, e extent, stream handle) error {
+	return t.fillAsync(boxFill(dst, value, e), stream)
+}
+
+func hipMemset2D(t *thread, dst ptr, pitch sizeT, value uint8, width sizeT, height int) error {
+	return hipMemset3D(t, pitchedPtr{ptr: dst, pitch: pitch}, value, extent{width, height, 1})
+}
+
+func hipMemset2DAsync(t *thread, dst ptr, pitch sizeT, value uint8, width sizeT, height int, stream handle) error {
+	return hipMemset3DAsync(t, pitchedPtr{ptr: dst, pitch: pitch}, value, extent{width, height, 1}, stream)
+}

@@ -1,0 +1,248 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"slices"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gfxsim/gfxsim/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/hip"
+)
+
+var (
+	modules     table[*hip.Module]
+	functions   table[*hip.Kernel]
+	fatBinaries table[*fatBinary]
+)
+
+// fatBinary is the GPU code of one of the program's source files. It is registered
+// before main, when no simulation may start, and loaded when it is first used.
+type fatBinary struct {
+	image   ptr
+	module  *hip.Module
+	managed []*registered
+}
+
+// registered is a kernel or variable, which the program names by the address of its stand-in on the host.
+type registered struct {
+	binary  *fatBinary
+	name    string
+	kernel  *hip.Kernel // once it has been launched
+	storage []byte      // of a managed variable
+}
+
+var registry struct {
+	sync.Mutex
+	byAddress map[uintptr]*registered
+	unbound   []*fatBinary // those with managed variables that are not loaded yet
+}
+
+func register(binary handle, address uintptr, r *registered) {
+	r.binary, _ = fatBinaries.get(binary)
+	if r.binary == nil {
+		return
+	}
+	registry.Lock()
+	defer registry.Unlock()
+	if registry.byAddress == nil {
+		registry.byAddress = map[uintptr]*registered{}
+	}
+	registry.byAddress[address] = r
+	if r.storage != nil {
+		r.binary.managed = append(r.binary.managed, r)
+		registry.unbound = append(registry.unbound, r.binary)
+	}
+}
+
+// fatBinaryWrapper is what clang puts before a bundle.
+type fatBinaryWrapper struct {
+	magic, version uint32
+	image          ptr
+}
+
+func __hipRegisterFatBinary(wrapper *fatBinaryWrapper) handle {
+	return fatBinaries.handleOf(&fatBinary{image: wrapper.image})
+}
+
+// __hipUnregisterFatBinary comes at exit or dlclose. As in ROCm, it waits for the kernels that are still running.
+func __hipUnregisterFatBinary(binary handle) {
+	b, err := fatBinaries.get(binary)
+	if err != nil {
+		return
+	}
+	fatBinaries.forget(b)
+	registry.Lock()
+	for address, r := range registry.byAddress {
+		if r.binary == b {
+			delete(registry.byAddress, address)
+		}
+	}
+	registry.unbound = slices.DeleteFunc(registry.unbound, func(other *fatBinary) bool { return other == b })
+	module := b.module
+	registry.Unlock()
+	if module != nil {
+		current.Load().aside(func(t *thread) error {
+			return t.Call("__hipUnregisterFatBinary", func() error { return t.UnloadModule(module) })
+		})
+	}
+}
+
+func __hipRegisterFunction(binary handle, stub, _ uintptr, name *byte) {
+	register(binary, stub, &registered{name: goString(name)})
+}
+
+func __hipRegisterVar(binary handle, standIn, _ uintptr, name *byte) {
+	register(binary, standIn, &registered{name: goString(name)})
+}
+
+func __hipRegisterManagedVar(binary handle, pointer *unsafe.Pointer, initial ptr, name *byte, size sizeT) {
+	storage, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		warnOnce("no memory for the managed variable " + goString(name))
+		return
+	}
+	copy(storage, bytesAt(initial, size))
+	*pointer = unsafe.Pointer(&storage[0])
+	register(binary, uintptr(*pointer), &registered{name: goString(name), storage: storage})
+}
+
+// memoryAt reads the program's memory from an address on.
+type memoryAt ptr
+
+func (m memoryAt) ReadAt(dst []byte, offset int64) (int, error) {
+	return copy(dst, bytesAt(ptr(m)+ptr(offset), sizeT(len(dst)))), nil
+}
+
+// imageAt returns the code object or bundle at an address.
+func imageAt(address ptr) ([]byte, error) {
+	if address == 0 {
+		return nil, errNull
+	}
+	length, err := codeobject.Length(memoryAt(address))
+	if err != nil {
+		return nil, fail(hip.ErrInvalidImage, "%w", err)
+	}
+	return bytesAt(address, sizeT(length)), nil
+}
+
+// load loads a fat binary, with the registry locked.
+func (t *thread) load(b *fatBinary) error {
+	if b.module != nil {
+		return nil
+	}
+	image, err := imageAt(b.image)
+	if err == nil {
+		b.module, err = t.LoadModule(image)
+	}
+	for _, variable := range b.managed {
+		if err == nil {
+			current.Load().watch()
+			err = t.BindManaged(b.module, variable.name, variable.storage)
+		}
+	}
+	return err
+}
+
+// loadAround also loads the fat binaries with managed variables, whose addresses any kernel may be given.
+func (t *thread) loadAround(b *fatBinary) error {
+	for ; len(registry.unbound) > 0; registry.unbound = registry.unbound[1:] {
+		if err := t.load(registry.unbound[0]); err != nil {
+			return err
+		}
+	}
+	return t.load(b)
+}
+
+// kernel resolves the address of a kernel's host stub, or a hipFunction_t.
+func (t *thread) kernel(function uintptr) (k *hip.Kernel, err error) {
+	registry.Lock()
+	defer registry.Unlock()
+	r := registry.byAddress[function]
+	if r == nil {
+		if k, err = functions.get(handle(function)); err != nil {
+			return nil, fail(hip.ErrInvalidDeviceFunction, "%#x is not a kernel", function)
+		}
+		return k, nil
+	}
+	if r.kernel == nil {
+		if err = t.loadAround(r.binary); err == nil {
+			r.kernel, err = r.binary.module.Kernel(r.name)
+		}
+	}
+	return r.kernel, err
+}
+
+func (t *thread) withKernel(function uintptr, f func(*hip.Kernel) error) error {
+	k, err := t.kernel(function)
+	if err != nil {
+		return err
+	}
+	return f(k)
+}
+
+// variable resolves the address of a variable's stand-in, on the current device.
+func (t *thread) variable(symbol uintptr) (ptr, sizeT, error) {
+	registry.Lock()
+	defer registry.Unlock()
+	r := registry.byAddress[symbol]
+	if r == nil {
+		return 0, 0, fail(hip.ErrInvalidSymbol, "%#x is not a __device__, __constant__ or __managed__ variable", symbol)
+	}
+	if err := t.loadAround(r.binary); err != nil || r.storage != nil {
+		return ptr(symbol), sizeT(len(r.storage)), err
+	}
+	return t.Global(r.binary.module, r.name)
+}
+
+func hipGetSymbolAddress(t *thread, out *ptr, symbol uintptr) (err error) {
+	*out, _, err = t.variable(symbol)
+	return err
+}
+
+func hipGetSymbolSize(t *thread, out *sizeT, symbol uintptr) (err error) {
+	_, *out, err = t.variable(symbol)
+	return err
+}
+
+func hipGetFuncBySymbol(t *thread, out *handle, stub uintptr) error {
+	return functions.creates(out)(t.kernel(stub))
+}
+
+func hipKernelNameRef(t *thread, function uintptr) unsafe.Pointer {
+	k, err := t.kernel(function)
+	if err != nil {
+		return nil
+	}
+	return cString(k.Code().Name)
+}
+
+func hipModuleLoad(t *thread, out *handle, path *byte) error {
+	return modules.creates(out)(t.LoadModuleFile(goString(path)))
+}
+
+func hipModuleLoadData(t *thread, out *handle, address ptr) error {
+	image, err := imageAt(address)
+	if err != nil {
+		return err
+	}
+	return modules.creates(out)(t.LoadModule(slices.Clone(image)))
+}
+
+func hipModuleUnload(t *thread, module handle) error { return modules.destroy(module, t.UnloadModule) }
+
+func hipModuleGetFunction(_ *thread, out *handle, module handle, name *byte) error {
+	return modules.with(module, func(m *hip.Module) error { return functions.creates(out)(m.Kernel(goString(name))) })
+}
+
+func hipModuleGetGlobal(t *thread, address *ptr, size *sizeT, module handle, name *byte) error {
+	return modules.with(module, func(m *hip.Module) error {
+		p, n, err := t.Global(m, goString(name))
+		store(address, p)
+		store(size, n)
+		return err
+	})
+}

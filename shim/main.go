@@ -1,0 +1,109 @@
+//go:build linux && cgo
+
+// Command shim is the shared library that `gfxsim exec` puts in the place of libamdhip64.
+// It only translates the C ABI onto package hip.
+//
+// A function here that is named in symbols.txt serves that symbol; internal/entries
+// generates the C entry point from its signature. This file holds all that crosses between C and Go.
+package main
+
+/*
+#cgo LDFLAGS: -ldl
+#include <stdlib.h>
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/x448/float16"
+)
+
+//go:generate go run ./internal/entries
+
+func main() {}
+
+// sharedState mirrors gfxsim_shared.
+type sharedState struct {
+	clock, simulated, activity atomic.Int64
+	calls, threads             atomic.Int32
+}
+
+var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
+
+//export gfxsimEnter
+func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
+	twin := (*handle)(unsafe.Pointer(&self.id))
+	switch id {
+	case C.GFXSIM_CATCH_UP:
+		catchUp(*twin)
+	case C.GFXSIM_THREAD_EXIT:
+		endThread(twin)
+	case C.GFXSIM_PROCESS_EXIT:
+		if s := current.Load(); s != nil {
+			s.finish(false)
+		}
+	case C.GFXSIM_UNSUPPORTED:
+		return C.word(unsupported(goString((*byte)(args))))
+	default:
+		known := *twin != 0
+		result := entries[id].serve(twin, args)
+		if !known && *twin != 0 {
+			C.gfxsim_watch_thread(self)
+		}
+		return C.word(result)
+	}
+	return 0
+}
+
+//export gfxsimHalfToFloat
+func gfxsimHalfToFloat(half uint16) uint32 { return math.Float32bits(float16.Frombits(half).Float32()) }
+
+//export gfxsimFloatToHalf
+func gfxsimFloatToHalf(bits uint32) uint16 {
+	return float16.Fromfloat32(math.Float32frombits(bits)).Bits()
+}
+
+// callC calls one of the program's functions, with up to four words. The simulation's lock must not be held.
+func callC(function uintptr, args ...uintptr) {
+	var a [4]uintptr
+	copy(a[:], args)
+	C.gfxsim_callback(C.word(function), C.word(a[0]), C.word(a[1]), C.word(a[2]), C.word(a[3]))
+}
+
+func goString(text *byte) string { return C.GoString((*C.char)(unsafe.Pointer(text))) }
+
+var cStrings sync.Map
+
+// cString returns a copy of a string for C, which lasts as long as the process.
+func cString(text string) unsafe.Pointer {
+	p, ok := cStrings.Load(text)
+	if !ok {
+		p, _ = cStrings.LoadOrStore(text, unsafe.Pointer(C.CString(text)))
+	}
+	return p.(unsafe.Pointer)
+}
+
+// getenv sees the program's own setenv calls, which os.Getenv does not.
+func getenv(name string) string { return C.GoString(C.getenv((*C.char)(cString(name)))) }
+
+// stdio writes to C's stdout (0) or stderr (1).
+type stdio int
+
+const stdout, stderr stdio = 0, 1
+
+func (s stdio) Write(text []byte) (int, error) {
+	C.gfxsim_write(C.int(s), unsafe.Pointer(unsafe.SliceData(text)), C.size_t(len(text)))
+	return len(text), nil
+}
+
+func startClocks() { C.gfxsim_start_clocks() }
+
+func interruptIsDefault() bool { return C.gfxsim_interrupt_is_default() != 0 }
+
+// linksHIP5 reports whether the program was built for HIP 5, some of whose enums differ.
+var linksHIP5 = sync.OnceValue(func() bool { return C.gfxsim_links((*C.char)(cString("libamdhip64.so.5"))) != 0 })

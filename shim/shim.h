@@ -1,0 +1,45 @@
+// What the shim's C files share with each other and with Go.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uintptr_t word;
+typedef struct { uint32_t x, y, z; } dim3;
+typedef struct { size_t width, height, depth; } extent;
+typedef struct { word ptr; size_t pitch, xsize, ysize; } pitched_ptr;
+
+// One of the program's threads.
+typedef struct {
+  word id;        // of its Go twin; 0 until its first GPU call
+  int in_go;
+  int last_error;
+  unsigned float_mode; // the program's own, while Go runs
+} gfxsim_thread;
+
+// What all threads share. The fields are read and written atomically, by Go too.
+typedef struct {
+  int64_t clock;     // the program's time in picoseconds, which reads push ahead of the simulation's
+  int64_t simulated; // the simulation's, when a call last ended
+  int64_t activity;  // grows whenever a call ends or the watchdog moves the simulation on
+  int32_t calls;     // in progress
+  int32_t threads;   // alive, that have made GPU calls
+  int32_t clocks_on;
+} gfxsim_shared;
+
+extern __thread gfxsim_thread gfxsim_self __attribute__((tls_model("initial-exec")));
+extern gfxsim_shared gfxsim_state;
+
+// Entries that are not the library's symbols.
+enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3, GFXSIM_UNSUPPORTED = -4 };
+
+word gfxsim_call(int entry, void *args);
+int gfxsim_hip_call(int entry, void *args);
+void gfxsim_callback(word function, word a, word b, word c, word d);
+void gfxsim_watch_thread(gfxsim_thread *self);
+void gfxsim_start_clocks(void);
+void gfxsim_write(int to_stderr, const void *text, size_t size);
+int gfxsim_links(const char *soname);
+int gfxsim_interrupt_is_default(void);
+
+#define UNSUPPORTED(name) \
+  int name(void) { return gfxsim_hip_call(GFXSIM_UNSUPPORTED, #name); }

@@ -1,0 +1,87 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// thread is the Go twin of one of the program's threads.
+type thread struct {
+	*hip.Runtime
+	perThread   bool                // in an _spt call
+	own         map[int]*hip.Stream // hipStreamPerThread, by device
+	contexts    []handle            // under the current one
+	captureMode int32
+	kernarg     []byte
+}
+
+var threads table[*thread]
+
+// threadOf returns a C thread's twin. The first one starts the simulation.
+func threadOf(twin *handle) (*thread, error) {
+	if *twin != 0 {
+		return threads.get(*twin)
+	}
+	s, err := start()
+	if err != nil {
+		return nil, err
+	}
+	t := &thread{Runtime: s.newThread()}
+	*twin = threads.handleOf(t)
+	shared.threads.Add(1)
+	return t, nil
+}
+
+func endThread(twin *handle) {
+	_ = threads.destroy(*twin, func(t *thread) error { // the handle is live, and this cannot fail
+		shared.threads.Add(-1)
+		if t.Runtime != current.Load().Runtime { // closing that one would end the process
+			t.Close()
+		}
+		return nil
+	})
+	*twin = 0
+}
+
+// begin brings the simulation up to the program's clock, which reads and sleeps have moved.
+func (t *thread) begin() {
+	shared.calls.Add(1)
+	if clock := shared.clock.Load(); clock > shared.simulated.Load() {
+		if err := t.SleepUntil(sim.Time(clock)); hip.Stopped(err) {
+			stopped(err)
+		}
+	}
+}
+
+func (t *thread) end() {
+	publish(t.Now())
+	shared.calls.Add(-1)
+}
+
+// publish brings the program's clock up to the simulation.
+func publish(now sim.Time) {
+	shared.simulated.Store(int64(now))
+	for seen := shared.clock.Load(); seen < int64(now) && !shared.clock.CompareAndSwap(seen, int64(now)); {
+		seen = shared.clock.Load()
+	}
+	shared.activity.Add(1)
+}
+
+func catchUp(twin handle) {
+	if t, err := threads.get(twin); err == nil {
+		t.begin()
+		t.end()
+	}
+}
+
+// callback returns a function for the runtime to call, which calls one of the program's.
+func callback(function uintptr, args ...uintptr) func() {
+	s := current.Load()
+	s.watch()
+	return func() {
+		publish(s.Runtime.Now())
+		callC(function, args...)
+	}
+}

@@ -1,0 +1,10 @@
+// Package gfxsim is the root of an AMD GPU simulator. Go programs use package hip.
+package gfxsim
+
+import "embed"
+
+// Source is all that the shim is built from. The gfxsim command carries it, so
+// that wherever it is run it can build a library that matches it exactly.
+//
+//go:embed go.mod go.sum cp gfx hip internal machine memory report sdma shim sim
+var Source embed.FS
