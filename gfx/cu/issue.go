@@ -51,14 +51,14 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	switch op.Kind {
 	case shader.VALU:
 		busy := g.busy[op.Cost%16] << (w.wide & 1)
-		wg.count[sim.VALUCycles] += uint64(busy)
+		wg.occupy(sim.VALUCycles, op, busy)
 		after = now + busy
 		if g.rdna {
 			after = g.issueRDNA(s, w, now, busy)
 		}
 		s.free[vectorALU], s.free[sideALU] = after, max(s.free[sideALU], after)
 	case shader.Matrix:
-		wg.count[sim.MFMACycles] += uint64(op.Imm)
+		wg.occupy(sim.MFMACycles, op, sim.Cycles(op.Imm))
 		s.free[sideALU] = now + max(sim.Cycles(op.Imm), g.IssuePeriod)
 		if g.rdna { // WMMA runs on the vector ALU itself
 			after = s.free[sideALU]

@@ -48,11 +48,11 @@ func (a *Array) deliver(g *group, m *message) {
 		var back sim.Cycles
 		if m.last > m.first {
 			back = a.sendLines(g, m, cu.port, g.L1.Line)
-			cu.inFlight.at(m.credit).done = back
+			cu.inFlight.at(m.credit).done = a.inbound(m, back)
 		}
 		a.complete(g, m, g.vectorDone(cu, m, back))
 	case scalarRequest:
-		a.complete(g, m, a.sendLines(g, m, g.port, g.Scalar.Line)+g.Scalar.Latency)
+		a.complete(g, m, a.inbound(m, a.sendLines(g, m, g.port, g.Scalar.Line)+g.Scalar.Latency))
 	case cacheRequest:
 		t := a.Now()
 		if m.access == shader.InvalidateGL1 {
@@ -60,10 +60,11 @@ func (a *Array) deliver(g *group, m *message) {
 		} else {
 			t = g.port.WriteBack(t, m.scope, &w.group.Dispatch.Counters)
 		}
-		a.complete(g, m, a.inbound(m, t))
+		a.complete(g, m, a.inbound(m, a.clock.Cycle(t)))
 	case fillRequest:
 		f := &g.fills[m.first]
-		f.ready = a.inbound(m, g.port.Read(a.Now(), f.addr, f.size, memory.ScopeNone, &w.group.Dispatch.Counters))
+		back := a.clock.Cycle(g.port.Read(a.Now(), f.addr, f.cache.Line, memory.ScopeNone, &w.group.Dispatch.Counters))
+		f.ready = a.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency
 		if f.tag.Ready == int64(unknown)+int64(m.first) { // unless it was evicted meanwhile
 			f.tag.Ready = int64(f.ready)
 		}
@@ -81,9 +82,9 @@ func (a *Array) deliver(g *group, m *message) {
 	}
 }
 
-// inbound returns the cycle at which an answer that is ready at t reaches the group.
-func (a *Array) inbound(m *message, t sim.Time) sim.Cycles {
-	return max(a.clock.Cycle(t), m.at+a.config.InboundLatency)
+// inbound delays an answer that would reach the group sooner than anything can.
+func (a *Array) inbound(m *message, t sim.Cycles) sim.Cycles {
+	return max(t, m.at+a.config.InboundLatency)
 }
 
 // sendLines passes a request's lines to the memory system, spread over its time in the address unit.
@@ -106,7 +107,7 @@ func (a *Array) sendLines(g *group, m *message, port *memory.Port, size sim.Byte
 		}
 		at += step
 	}
-	return a.inbound(m, back)
+	return a.clock.Cycle(back)
 }
 
 func (g *group) filled(m *message) sim.Cycles {

@@ -13,19 +13,19 @@ const scalarWidth sim.Bytes = 16
 // the shared step times it, its tag's ready cycle is unknown plus its index.
 type fill struct {
 	addr  memory.PAddr
-	size  sim.Bytes
+	cache *memory.CacheConfig
 	tag   *memory.Tag
 	ready sim.Cycles
 }
 
 // lookUp returns when a line of the scalar or instruction cache is ready. If
 // that is not known yet, it adds the line's fill to g.waits and returns 0.
-func (g *group) lookUp(c *memory.Cache, a memory.PAddr, line sim.Bytes, w *wave, now sim.Cycles) sim.Cycles {
+func (g *group) lookUp(c *memory.Cache, config *memory.CacheConfig, a memory.PAddr, w *wave, now sim.Cycles) sim.Cycles {
 	tag, hit := c.Touch(a)
 	if !hit {
 		tag.Ready = int64(unknown) + int64(len(g.fills))
 		g.post(message{kind: fillRequest, at: now, wave: w, first: int32(len(g.fills))})
-		g.fills = append(g.fills, fill{addr: a &^ memory.PAddr(line-1), size: line, tag: tag})
+		g.fills = append(g.fills, fill{addr: a &^ memory.PAddr(config.Line-1), cache: config, tag: tag})
 	}
 	ready := sim.Cycles(tag.Ready)
 	if ready < unknown {
@@ -45,7 +45,7 @@ func (g *group) fetch(w *wave, now sim.Cycles) {
 			return
 		}
 	}
-	w.fetched = g.lookUp(&g.code, code.Physical(w.op.Addr), g.Code.Line, w, now) + g.Code.Latency
+	w.fetched = g.lookUp(&g.code, &g.Code, code.Physical(w.op.Addr), w, now) + g.Code.Latency
 	if len(g.waits) > first {
 		w.fetched = unknown
 		g.post(message{kind: fetchWait, at: now, wave: w, first: int32(first), last: int32(len(g.waits))})
@@ -71,7 +71,7 @@ func (g *group) scalarAccess(w *wave, now sim.Cycles) {
 	a.Perform(&w.Wave)
 	m.kind, m.first = scalarWait, int32(len(g.waits))
 	for _, line := range g.lines[first:] {
-		m.start = max(m.start, g.lookUp(&g.scalar, line.Addr, g.Scalar.Line, w, now))
+		m.start = max(m.start, g.lookUp(&g.scalar, &g.Scalar, line.Addr, w, now))
 	}
 	g.lines = g.lines[:first]
 	if m.last = int32(len(g.waits)); m.last > m.first {

@@ -17,8 +17,8 @@ var timed = machine.Options{}
 func TestPeakFMARate(t *testing.T) {
 	// CUs x 64 lanes x 2 operations x the clock, as AMD quotes it for unpacked f32.
 	for preset, tflops := range map[string]float64{"mi300x": 81.7, "rx6900xt": 23.04} {
-		r := newRig(t, preset, timed)
-		s := shape{groups: 4 * r.gpu.TotalCUs(), items: 256}
+		r := newRig(t, preset, timed, "gpu.alu.taken_branch=4") // the loop is not under test
+		s := shape{groups: 2 * r.gpu.TotalCUs(), items: 640} // on RDNA ten waves a SIMD, twice what hides a result's latency
 		seconds := r.perRound("fma_chain", s, 2, hip.Ptr(0)) / float64(r.gpu.Clock)
 		assert.InEpsilon(t, tflops, float64(s.groups*s.items*steps*2)/seconds/1e12, 0.03, preset)
 	}
@@ -73,9 +73,9 @@ func TestStreamingReachesTheDRAMBandwidth(t *testing.T) {
 
 func TestAConflictOnAllBanksIs32TimesSlower(t *testing.T) {
 	r := newRig(t, "mi300x", timed, oneCU...)
-	const waves = 16
+	const waves = 32
 	perRead := func(stride int) float64 {
-		return r.perRound("lds_stride", shape{groups: waves / 4, items: 256, lds: 16 * sim.KiB}, 4, stride) / steps / waves
+		return r.perRound("lds_stride", shape{groups: waves / 8, items: 512, lds: 16 * sim.KiB}, 4, stride) / steps / waves
 	}
 	// 32 banks of 4 bytes serve half a wave in a cycle.
 	assert.InEpsilon(t, 2, perRead(1), 0.03)

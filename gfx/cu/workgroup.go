@@ -253,6 +253,13 @@ func (g *Workgroup) report() {
 	clear(n[:])
 }
 
+// occupy counts a vector instruction's time in its unit, and its arithmetic.
+func (g *Workgroup) occupy(unit sim.Counter, op *shader.Op, busy sim.Cycles) {
+	g.count[unit] += uint64(busy)
+	g.count[sim.FLOPs] += uint64(op.FLOPs)
+	g.count[sim.FLOPCycles] += uint64(busy) * uint64(min(op.FLOPs, 1))
+}
+
 // countVector counts a vector memory instruction by its direction.
 func (g *Workgroup) countVector(a *shader.Access) {
 	if a.Kind == shader.Load {

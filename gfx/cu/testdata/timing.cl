@@ -2,8 +2,9 @@
 // Kernels whose cycles have a closed form. Each loop runs 64 steps a round.
 
 #define REPEAT(step) ".rept 64\n" step "\n.endr"
+#define WIDE __attribute__((amdgpu_flat_work_group_size(1, 1024)))
 
-kernel void fma_chain(global float *out, int rounds) {
+WIDE kernel void fma_chain(global float *out, int rounds) {
   float x = 1;
   for (int i = 0; i < rounds; i++)
     __asm volatile(REPEAT("v_fma_f32 %0, %0, %0, %0") : "+v"(x));
@@ -29,7 +30,7 @@ kernel void scalar_chase(global const uint *chain, int rounds) {
 }
 
 // Lane l reads the LDS word l * stride.
-kernel void lds_stride(int stride, int rounds) {
+WIDE kernel void lds_stride(int stride, int rounds) {
   uint at = get_local_id(0) % 64 * stride * 4, x;
   for (int i = 0; i < rounds; i++)
     __asm volatile(REPEAT("ds_read_b32 %0, %1") "\ns_waitcnt lgkmcnt(0)" : "=&v"(x) : "v"(at));
