@@ -58,3 +58,18 @@ func BenchmarkIdleNode(b *testing.B) {
 	runtime.ReadMemStats(&after)
 	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N)/float64(sim.MiB), "MiB/op")
 }
+
+// BenchmarkSmallCopies reports the real cost of copies that are all overhead: one of 64 bytes, and one of 4096 short rows.
+func BenchmarkSmallCopies(b *testing.B) {
+	for name, rows := range map[string]int{"64B": 1, "rows": 4096} {
+		b.Run(name, func(b *testing.B) {
+			g := newCopyRig(b, "mi300x")
+			device, host := g.on(0, sim.MiB), make(hip.Host, sim.MiB)
+			for b.Loop() {
+				g.steps, g.copies = g.steps[:0], g.copies[:0]
+				g.log.Reset()
+				g.ok(g.Memcpy2D(device, 256, host, 256, 64, rows, hip.MemcpyDefault))
+			}
+		})
+	}
+}

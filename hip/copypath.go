@@ -48,6 +48,8 @@ func (c *copying) run() (err error) {
 	}
 	if err == nil {
 		c.end()
+	} else if c.r.failure != nil {
+		c.r.dropCopies() // or a recovery would run a DMA whose memory is no longer pinned
 	}
 	return err
 }

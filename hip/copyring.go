@@ -83,6 +83,10 @@ func (d *device) ring(s *Stream, from, to sim.Agent) (*ring, error) {
 // faulted fails the process, and ends the ring's work so that a reset does not wait for it.
 func (g *ring) faulted(f *sdma.Fault) {
 	g.device.process.faulted(f)
+	g.abandon()
+}
+
+func (g *ring) abandon() {
 	for _, s := range g.pending {
 		s.complete()
 	}
@@ -134,6 +138,17 @@ func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.
 		g.Submit(packets, ended)
 	}
 	return done, nil
+}
+
+// dropCopies gives up the DMAs of a process that has failed.
+func (p *process) dropCopies() {
+	for _, d := range p.devices {
+		for _, g := range d.rings {
+			g.Close()
+			g.abandon()
+		}
+		d.rings = nil
+	}
 }
 
 // closeCopies frees a context's rings and staging buffers. While the process

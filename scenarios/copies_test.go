@@ -217,3 +217,19 @@ check_equal(hip.attempt(lambda: hip.staging("fast")).code, "hipErrorInvalidValue
 `, "mi210", "")
 	assert.Len(t, byCall(transfers)[2], 2, "two hops through the host")
 }
+
+func TestAResetRecoversFromAFaultAheadOfACopy(t *testing.T) {
+	for _, profile := range []string{"rocm-6", "hcc-2016"} {
+		runCopyScript(t, `
+advance = hip.module("gfxsim:kernels/copies.hsaco").kernel("advance")
+received = array.full("u8", 2 << 20, 7)
+x = hip.malloc(len(received))
+hip.launch(advance, grid = 1, block = 64, args = [hip.malloc(4), 1, 100000])
+hip.launch(advance, grid = 1, block = 64, args = [None, 1, 1])
+check_equal(hip.attempt(lambda: hip.memcpy(received, x)).code, "hipErrorIllegalAddress")
+hip.reset()
+check_equal(hip.download(hip.upload(received), "u8"), array.full("u8", 2 << 20, 7))
+result(done = True)
+`, "mi210", "runtime.profile="+profile)
+	}
+}
