@@ -34,6 +34,7 @@ const (
 	MFMACycles       // a matrix unit was occupied
 	LDSConflictCycles
 	L1Accesses // lines
+	L1Writes   // of L1Accesses: by stores and atomics
 	L1ReadMisses
 	L2Hits
 	L2Misses

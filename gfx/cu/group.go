@@ -156,7 +156,10 @@ func (g *group) stop(wg *Workgroup, from sim.Cycles) {
 	}
 	for _, w := range wg.waves {
 		if w != nil && w.state < stopped {
-			w.state, w.earliest = running, max(w.earliest, from)
+			if w.state == atBarrier {
+				w.leaveBarrier()
+			}
+			w.earliest = max(w.earliest, from)
 			g.schedule(w)
 			g.wake(w)
 		}

@@ -50,13 +50,8 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	next, after := op.Next, now+g.IssuePeriod
 	switch op.Kind {
 	case shader.VALU:
-		busy := g.busy[op.Cost%16] << (w.wide & 1)
-		wg.occupy(sim.VALUCycles, op, busy)
-		after = now + busy
-		if g.rdna {
-			after = g.issueRDNA(s, w, now, busy)
-		}
-		s.free[vectorALU], s.free[sideALU] = after, max(s.free[sideALU], after)
+		now, after = g.issueVector(s, w, now)
+		next = w.op.Next
 	case shader.Matrix:
 		wg.occupy(sim.MFMACycles, op, sim.Cycles(op.Imm))
 		s.free[sideALU] = now + max(sim.Cycles(op.Imm), g.IssuePeriod)
@@ -82,6 +77,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		g.count(w, now)
 		w.state, w.earliest, s.ready[w.position] = atBarrier, after, unknown
 		wg.arrived++
+		s.atBarrier++
 		g.checkBarrier(wg, now)
 		return
 	case shader.End:
@@ -122,31 +118,75 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	g.advance(w, next, now, after)
 }
 
-// issueRDNA notes when a vector result can be used, and returns when the vector port is free again.
-func (g *group) issueRDNA(s *simd, w *wave, now, busy sim.Cycles) sim.Cycles {
-	w.results[w.vectors%4] = now + busy + g.ALU.Dependent
-	w.vectors++
-	if s.class[w.position] == sideALU {
-		s.free[sideALU] = now + busy
-		return now + g.IssuePeriod<<w.wide
+// issueVector issues the wave's VALU instruction, and then those that follow for as long
+// as it is sure to win every turn. It leaves w.op at the last, and returns that one's cycle
+// and when the vector port is free again.
+func (g *group) issueVector(s *simd, w *wave, now sim.Cycles) (last, after sim.Cycles) {
+	var unopposed sim.Cycles
+	for op := w.op; ; op = w.op {
+		busy := g.busy[op.Cost%16] << (w.wide & 1)
+		w.group.occupy(sim.VALUCycles, op, busy)
+		after = now + busy
+		if g.rdna {
+			w.results[w.vectors%4] = after + g.ALU.Dependent
+			w.vectors++
+			if g.class[shader.VALU][op.Cost%16] == sideALU {
+				s.free[sideALU], after = after, now+g.IssuePeriod<<w.wide
+			}
+		}
+		// A fetch uses the group's cache, so it must wait for its turn among the other SIMDs.
+		next := op.Next
+		if g.class[next.Kind][next.Cost%16] != vectorALU || g.lineOf(next.Next) != w.line || w.operandsAt(next) > after {
+			break
+		}
+		if unopposed == 0 {
+			unopposed = g.unopposed(s, w)
+		}
+		turn := g.turnAt(s, after)
+		if turn >= unopposed || turn != after {
+			break
+		}
+		g.count(w, now)
+		w.op, now = next, turn
 	}
-	return now + busy
+	s.free[vectorALU], s.free[sideALU] = after, max(s.free[sideALU], after)
+	return now, after
 }
+
+// unopposed returns a cycle before which no other wave can take the vector port from w, or come to outrank it.
+func (g *group) unopposed(s *simd, w *wave) sim.Cycles {
+	if s.atBarrier > 0 || s.moved { // another SIMD may release them at any time
+		return 1
+	}
+	t := g.end
+	if n := len(g.inbox); n > 0 {
+		t = min(t, g.inbox[n-1].at)
+	}
+	for i := range s.count {
+		i %= maxSlots
+		if port := s.class[i]; i < w.position || port != vectorALU && port != sideALU {
+			t = min(t, s.ready[i])
+		}
+	}
+	return t
+}
+
+func (g *group) lineOf(op *shader.Op) uint64 { return uint64(op.Addr) >> (g.codeShift & 63) }
 
 // advance makes op the wave's next instruction, to issue no sooner than earliest.
 func (g *group) advance(w *wave, op *shader.Op, now, earliest sim.Cycles) {
 	w.op, w.earliest = op, earliest
-	if line := uint64(op.Addr) >> (g.codeShift & 63); line != w.line {
+	if line := g.lineOf(op); line != w.line {
 		w.line = line
 		g.fetch(w, now)
 	}
-	if op.Kind > shader.SALU || w.fetched > earliest || w.group.stopping || g.rdna {
+	if op.Kind > shader.SALU || w.fetched > earliest || w.group.stopping {
 		g.schedule(w)
 		return
 	}
-	// The common case, in which schedule would find nothing to wait for.
+	// The common case, in which schedule would find nothing more to wait for.
 	s, i := w.simd, w.position%maxSlots
-	s.ready[i], s.class[i] = earliest, g.class[op.Kind][op.Cost%16]
+	s.ready[i], s.class[i] = max(earliest, w.operandsAt(op)), g.class[op.Kind][op.Cost%16]
 }
 
 // schedule works out when the wave's next instruction is ready, which may still be unknown.
@@ -167,8 +207,8 @@ func (g *group) schedule(w *wave) {
 		if kind != shader.VMEM {
 			lgkm = w.until(shader.LGKMCnt, g.limit[shader.LGKMCnt]-1)
 		}
-	case kind == shader.VALU && op.Producer != 0:
-		ready = max(ready, w.results[(w.vectors-op.Producer)%4])
+	default:
+		ready = max(ready, w.operandsAt(op))
 	}
 	w.waitsOn = 0
 	if w.fetched > ready {
@@ -196,7 +236,7 @@ func (g *group) checkBarrier(wg *Workgroup, now sim.Cycles) {
 			if g.profile != nil {
 				g.sample(w, now, 0)
 			}
-			w.state = running
+			w.leaveBarrier()
 			g.advance(w, w.op.Next, now, after)
 			g.wake(w)
 		}

@@ -65,7 +65,7 @@ func (a *Array) deliver(g *group, m *message) {
 		f := &g.fills[m.first]
 		back := a.clock.Cycle(g.port.Read(a.Now(), f.addr, f.cache.Line, memory.ScopeNone, &w.group.Dispatch.Counters))
 		f.ready = a.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency
-		if f.tag.Ready == int64(unknown)+int64(m.first) { // unless it was evicted meanwhile
+		if f.tag.Ready == int64(unknown)+int64(m.first) {              // unless it was evicted meanwhile
 			f.tag.Ready = int64(f.ready)
 		}
 	case scalarWait:

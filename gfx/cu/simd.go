@@ -24,15 +24,16 @@ const (
 
 // simd holds waves in the order that they get to issue: by priority, then by age.
 type simd struct {
-	free  [numClasses]sim.Cycles
-	class [maxSlots]class
-	count uint8
-	index uint8 // in its group
-	moved bool  // a wave left or changed priority
-	phase sim.Cycles
-	cu    *computeUnit
-	ready [maxSlots]sim.Cycles
-	waves [maxSlots]*wave
+	free      [numClasses]sim.Cycles
+	class     [maxSlots]class
+	count     uint8
+	index     uint8 // in its group
+	atBarrier uint8 // waves
+	moved     bool  // a wave left or changed priority
+	phase     sim.Cycles
+	cu        *computeUnit
+	ready     [maxSlots]sim.Cycles
+	waves     [maxSlots]*wave
 }
 
 func (s *simd) add(w *wave) {

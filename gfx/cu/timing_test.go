@@ -18,7 +18,7 @@ func TestPeakFMARate(t *testing.T) {
 	// CUs x 64 lanes x 2 operations x the clock, as AMD quotes it for unpacked f32.
 	for preset, tflops := range map[string]float64{"mi300x": 81.7, "rx6900xt": 23.04} {
 		r := newRig(t, preset, timed, "gpu.alu.taken_branch=4") // the loop is not under test
-		s := shape{groups: 2 * r.gpu.TotalCUs(), items: 640} // on RDNA ten waves a SIMD, twice what hides a result's latency
+		s := shape{groups: 2 * r.gpu.TotalCUs(), items: 640}    // on RDNA ten waves a SIMD, twice what hides a result's latency
 		seconds := r.perRound("fma_chain", s, 2, hip.Ptr(0)) / float64(r.gpu.Clock)
 		assert.InEpsilon(t, tflops, float64(s.groups*s.items*steps*2)/seconds/1e12, 0.03, preset)
 	}
@@ -117,7 +117,9 @@ func TestAFullMissQueueLimitsBandwidth(t *testing.T) {
 	const misses, latency = 16, 1000
 	r := newRig(t, "mi300x", timed, slices.Concat(oneCU, []string{fmt.Sprint("gpu.l1.misses=", misses), fmt.Sprint("gpu.l2.latency=", latency)})...)
 	in, out := r.malloc(sim.MiB), r.malloc(16)
-	read := func(n sim.Bytes) float64 { return r.cycles("read_all", shape{groups: int(n / 16 / 256), items: 256}, in, out) }
+	read := func(n sim.Bytes) float64 {
+		return r.cycles("read_all", shape{groups: int(n / 16 / 256), items: 256}, in, out)
+	}
 	read(sim.MiB)
 	assert.InEpsilon(t, misses*128.0/latency, float64(512*sim.KiB)/(read(sim.MiB)-read(512*sim.KiB)), 0.05)
 }

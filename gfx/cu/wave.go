@@ -75,6 +75,19 @@ func (w *wave) execute(env *shader.Env, now sim.Cycles) bool {
 	return true
 }
 
+// operandsAt returns when the result that an instruction reads can be used. Only RDNA notes those.
+func (w *wave) operandsAt(op *shader.Op) sim.Cycles {
+	if op.Producer == 0 {
+		return 0
+	}
+	return w.results[(w.vectors-op.Producer)%4]
+}
+
+func (w *wave) leaveBarrier() {
+	w.state = running
+	w.simd.atBarrier--
+}
+
 const counterRing = 64
 
 // counter is a waitcnt counter: a queue of completion cycles, retired in order.
