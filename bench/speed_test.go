@@ -13,21 +13,22 @@ type algorithm struct {
 	name string
 	// params give our workload the peer's workgroup size and constants.
 	params []string
-	// The peer's sizes take it seconds. Ours starts at size, and grows until it takes one.
-	peerTimed, peerEmulated, size int
+	// The peer's sizes take it seconds. Ours starts at size, and grows until it takes one,
+	// or until its arrays would be too large.
+	peerTimed, peerEmulated, size, largest int
 	// The job has scale * size^power elements.
 	scale, power int
 }
 
 var algorithms = []algorithm{
-	{"vecadd", []string{"block=64"}, 131072, 1 << 20, 1 << 23, 1, 1},
-	{"relu", []string{"block=64"}, 131072, 1 << 20, 1 << 23, 1, 1},
-	{"fir", []string{"block=256", "taps=16"}, 16384, 1 << 18, 1 << 21, 16, 1},
-	{"matmul", nil, 128, 384, 768, 1, 3},
-	{"atax", []string{"block=256"}, 256, 1536, 2048, 2, 2},
-	{"bicg", []string{"block=256"}, 192, 1536, 2048, 2, 2},
-	{"nbody", []string{"steps=1"}, 1024, 1536, 4096, 1, 2},
-	{"kmeans", []string{"block=64", "features=32", "clusters=5", "rounds=2"}, 1024, 1 << 14, 1 << 17, 32 * 5 * 2, 1},
+	{"vecadd", []string{"block=64"}, 131072, 1 << 20, 1 << 23, 1 << 27, 1, 1},
+	{"relu", []string{"block=64"}, 131072, 1 << 20, 1 << 23, 1 << 27, 1, 1},
+	{"fir", []string{"block=256", "taps=16"}, 16384, 1 << 18, 1 << 21, 1 << 27, 16, 1},
+	{"matmul", nil, 128, 384, 768, 16384, 1, 3},
+	{"atax", []string{"block=256"}, 256, 1536, 2048, 16384, 2, 2},
+	{"bicg", []string{"block=256"}, 192, 1536, 2048, 16384, 2, 2},
+	{"nbody", []string{"steps=1"}, 1024, 1536, 4096, 1 << 18, 1, 2},
+	{"kmeans", []string{"block=64", "features=32", "clusters=5", "rounds=2"}, 1024, 1 << 14, 1 << 17, 1 << 22, 32 * 5 * 2, 1},
 }
 
 func (a algorithm) elements(size int) float64 {
@@ -49,8 +50,8 @@ func (a algorithm) at(b *testing.B, size, threads int, mode string) run {
 
 // atLeastASecond runs our workload on one thread, and returns the size that it settled on.
 func (a algorithm) atLeastASecond(b *testing.B, mode string) (run, int) {
-	for size := a.size; ; size += size / a.power / 32 * 32 {
-		if r := a.at(b, size, 1, mode); r.cpu >= time.Second {
+	for size := a.size; ; size = min(size+size/a.power/32*32, a.largest) {
+		if r := a.at(b, size, 1, mode); r.cpu >= time.Second || size == a.largest {
 			return r, size
 		}
 	}

@@ -142,7 +142,7 @@ func (o *ccOptions) run(cmd *cobra.Command, files []string) error {
 
 var (
 	definesMain   = regexp.MustCompile(`\bmain\s*\(`)
-	undefinedMain = regexp.MustCompile("undefined (reference to .|symbol: )main\\b")
+	undefinedMain = regexp.MustCompile(`undefined (reference to .|symbol: )main\b`)
 )
 
 // chooseOutput decides between a code object and a program, and names it.

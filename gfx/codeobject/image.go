@@ -86,7 +86,7 @@ func (o *Object) readRelocations(f *elf.File, file []byte) error {
 	const entrySize = 24
 	var symbols []elf.Symbol
 	for _, section := range f.Sections {
-		if section.Type != elf.SHT_RELA || section.Flags&elf.SHF_ALLOC == 0 {
+		if section.Type != elf.SHT_RELA || section.Flags&elf.SHF_ALLOC == 0 { //nolint:misspell // ELF's own name
 			continue
 		}
 		table, err := sectionBytes(section, file)
