@@ -111,7 +111,7 @@ func listObjects(w io.Writer, objects []*codeobject.Object, kernel string) error
 				continue
 			}
 		}
-		fmt.Fprintf(w, "// %v, code object version %d\n", o.ID, o.Version)
+		fmt.Fprintf(w, "// %v, code object version %d, kernels: %d\n", o.ID, o.Version, len(o.Kernels))
 		listObject(w, o, target, only)
 	}
 	if len(missing) < len(objects) {
