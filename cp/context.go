@@ -1,6 +1,7 @@
 package cp
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -98,12 +99,8 @@ func (q *Queue) save() {
 				return
 			}
 		}
-		g, old := a.group(), a.group().context
-		c := old
-		if c == nil {
-			c = &context{}
-		}
-		live := c.waves[:0]
+		g := a.group()
+		c, live := cmp.Or(g.context, &context{}), make([]uint8, 0, g.placed.Len())
 		if !reuse {
 			c.offset = next
 		}

@@ -111,9 +111,9 @@ func (j *job) describeKernel() []string {
 	}
 	var crowds []crowd
 	index := map[place]int{}
-	add := func(at place, g *group, i int) {
+	add := func(at place, g *group, wave int) {
 		if _, ok := index[at]; !ok {
-			index[at], crowds = len(crowds), append(crowds, crowd{place: at, wave: g.waveIndex(i), group: g.id})
+			index[at], crowds = len(crowds), append(crowds, crowd{place: at, wave: wave, group: g.id})
 		}
 		crowds[index[at]].waves++
 	}
@@ -122,22 +122,18 @@ func (j *job) describeKernel() []string {
 		switch g := &j.groups[tag]; g.state {
 		case vacant:
 			continue
-		case saved, restoring, stopped:
-			if g.context == nil || g.state == stopped && j.queue.stopping > 0 {
-				add(place{0, "stopped"}, g, 0)
-				break
-			}
+		case saved, restoring:
 			vgprs, sgprs, _ := j.recordSizes()
 			for i := range g.context.waves {
 				pc := le.Uint64(j.queue.area.Data[g.context.recordAt(&j.launch, i)+vgprs+sgprs+4*savedPC:])
-				add(place{memory.VAddr(pc), "saved"}, g, i)
+				add(place{memory.VAddr(pc), "saved"}, g, int(g.context.waves[i]))
 			}
 		default:
 			for i := range g.placed.Len() {
 				if w, what := g.placed.Wave(i), g.placed.Waiting(i); w != nil && what != "ended" {
-					add(place{w.PC.Addr, what}, g, i)
+					add(place{w.PC.Addr, what}, g, g.waveIndex(i))
 				} else if what != "ended" {
-					add(place{0, what}, g, i)
+					add(place{0, what}, g, g.waveIndex(i))
 				}
 			}
 		}

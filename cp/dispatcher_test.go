@@ -1,6 +1,7 @@
 package cp_test
 
 import (
+	_ "embed"
 	"slices"
 	"testing"
 
@@ -8,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -53,6 +56,31 @@ func (r *rig) stateful(s *hip.Stream, groups, rounds int) (check func()) {
 
 func TestWavesHaveScratchOfTheirOwn(t *testing.T) {
 	forEach(t, generations, func(_ *testing.T, r *rig) { r.stateful(nil, 20, 17)() })
+}
+
+func TestRecursionGetsADynamicStack(t *testing.T) {
+	forEach(t, generations, func(t *testing.T, r *rig) {
+		out, got := r.words(3 * 96)
+		r.launch(nil, r.kernel("recurse"), 3, 96, out)
+		r.ok(r.DeviceSynchronize())
+		assert.Equal(t, slices.Repeat([]uint32{0, 1, 1, 2, 3, 5, 8, 13}, len(got)/8), got)
+	})
+}
+
+//go:embed testdata/preload.hsaco
+var preload []byte
+
+func TestArgumentsArePreloaded(t *testing.T) {
+	object, err := codeobject.Load(preload, isa.GFX942)
+	require.NoError(t, err)
+	require.Positive(t, object.Kernels[0].Descriptor.PreloadLength)
+	forEach(t, []string{"mi250x", "mi300x"}, func(t *testing.T, r *rig) {
+		out, got := r.words(3)
+		r.launch(nil, r.load(preload, "affine"), 3, 1, out, 10, 7)
+		r.ok(r.DeviceSynchronize())
+		assert.Equal(t, []uint32{7, 17, 27}, got)
+		assert.Zero(t, r.dispatches[0].Counters[sim.InstsSMEM])
+	})
 }
 
 func TestFewerWorkgroupsRunAtOnceWhenScratchIsShort(t *testing.T) {
@@ -128,8 +156,7 @@ func BenchmarkEmptyLaunches(b *testing.B) {
 	require.NoError(b, err)
 	defer rt.Close()
 	noop := (&rig{Runtime: rt, t: b}).shader("noop")
-	b.ReportAllocs()
-	for b.Loop() {
+	batch := func() {
 		for range 100_000 {
 			if err := rt.Launch(noop, hip.LaunchConfig{Grid: hip.Dim3{X: 1}, Block: hip.Dim3{X: 64}}); err != nil {
 				b.Fatal(err)
@@ -137,12 +164,19 @@ func BenchmarkEmptyLaunches(b *testing.B) {
 		}
 		require.NoError(b, rt.DeviceSynchronize())
 	}
+	batch() // fills the ring and the pools, so that B/op shows any growth
+	b.ReportAllocs()
+	for b.Loop() {
+		batch()
+	}
 }
 
 func BenchmarkEmptyWorkgroups(b *testing.B) {
 	const groups = 1 << 18
 	r := open(b, "mi300x")
 	noop := r.shader("noop")
+	r.launch(nil, noop, groups, 256)
+	r.ok(r.DeviceSynchronize())
 	b.ReportAllocs()
 	for b.Loop() {
 		r.launch(nil, noop, groups, 256)

@@ -41,7 +41,7 @@ func (q *Queue) newJob(packet *Packet) *job {
 		j.event = q.cp.NewEvent(j.fire)
 	}
 	n := &q.entry(q.next).Note
-	j.index, j.packet, j.seen = q.next, *packet, 0
+	j.index, j.packet, j.stage, j.seen = q.next, *packet, starting, 0
 	j.record = sim.Dispatch{Origin: n.Origin, ID: n.DispatchID, Agent: q.cp.agent, Queue: q.id,
 		KernelID: n.KernelID, Kernel: n.Kernel, Timed: !n.Functional}
 	j.record.Start = q.cp.Now() + q.cp.config.PacketLatency
@@ -70,7 +70,6 @@ func (j *job) decode() error {
 		if q.entry(j.index).Cooperative {
 			j.takeGWS()
 		}
-		j.stage = starting
 		j.event.At(max(ready, j.acquire(j.record.Start)) + q.cp.config.DispatchLatency)
 	case BarrierAnd, BarrierOr:
 		j.stage = waiting

@@ -92,8 +92,10 @@ type group struct {
 	shape  *shape
 	id     [3]uint32
 	// context is where it was last saved, or nil if it never was.
-	context   *context
-	stoppedAt sim.Time
+	context *context
+	// restoredWaves is the context's waves as they were when it took its unit.
+	restoredWaves []uint8
+	stoppedAt     sim.Time
 }
 
 // prepare checks a dispatch packet and sets up its kernel. It returns when the descriptor has been read.
@@ -262,8 +264,8 @@ func (j *job) Faulted(placed *cu.Workgroup, i int, err error) {
 
 // waveIndex returns the number that wave i had at launch; a restore leaves out those that have ended.
 func (g *group) waveIndex(i int) int {
-	if g.context != nil {
-		return int(g.context.waves[i])
+	if g.restoredWaves != nil {
+		return int(g.restoredWaves[i])
 	}
 	return i
 }

@@ -34,8 +34,6 @@ func (m *mover) init(p *Processor) {
 	m.book, m.land = p.NewEvent(m.bookWindow), p.NewEvent(m.landAll)
 }
 
-func (m *mover) busy() bool { return len(m.waiting)+len(m.flying) > 0 }
-
 func (m *mover) add(a address) {
 	p, c := m.cp, a.group().context
 	end := c.recordAt(&a.job.launch, len(c.waves))
@@ -97,7 +95,5 @@ func (m *mover) landAll() {
 	}
 	if len(m.flying) > 0 {
 		m.land.By(m.flying[0].done)
-	} else {
-		m.cp.scheduler.settle.By(m.cp.Now())
 	}
 }

@@ -117,14 +117,15 @@ func (s *scheduler) mapQueues() {
 		return
 	}
 	unmapping := slices.ContainsFunc(p.slots, func(q *Queue) bool { return q != nil && q.state == leaving })
-	busy := unmapping || p.mover.busy()
+	busy := unmapping
 	for _, q := range p.queues {
 		if q.admitted && q.state == unmapped && (!unmapping || !p.config.Runlist) && s.hasRoomFor(q) {
+			s.switching = s.switching || q.cold
 			q.enter(slices.Index(p.slots, nil))
 		}
-		busy = busy || q.state == entering
+		busy = busy || q.state == entering && !q.Resumed()
 	}
-	if s.switching = s.switching || busy; s.switching && !busy {
+	if s.switching && !busy {
 		s.switching, s.turnStart = false, p.Now()
 	}
 	if !s.contested || s.switching {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
@@ -102,6 +103,95 @@ func TestOversubscribedQueuesTakeTurns(t *testing.T) {
 			second.finish()
 		}
 	}
+}
+
+func TestTurnsGoOnThoughARestoreFindsNoRoom(t *testing.T) {
+	r := small(t, "gpu.cp.slots=2", "gpu.cp.quantum=30us")
+	var hogs []*iteration
+	for range 3 {
+		hogs = append(hogs, r.iterate(r.stream(hip.StreamOptions{}), "iterate_8", 4*32, 1, 0))
+	}
+	r.ok(r.Sleep(400 * us))
+	for _, it := range hogs {
+		it.finish()
+	}
+}
+
+func TestCooperativeKernelsOfAProcessRunOneAtATime(t *testing.T) {
+	r := small(t, "gpu.cp.policy=preemptive-priority")
+	low, high := r.stream(hip.StreamOptions{Priority: hip.PriorityLow}), r.stream(hip.StreamOptions{Priority: hip.PriorityHigh})
+	spin := r.shader("spin")
+	for _, s := range []*hip.Stream{low, high} {
+		r.ok(r.Launch(spin, hip.LaunchConfig{Grid: hip.Dim3{X: 2}, Block: hip.Dim3{X: 64}, Cooperative: true, Stream: s}, nil, nil, 200))
+		r.ok(r.Sleep(10 * us))
+	}
+	r.ok(r.DeviceSynchronize())
+	assert.Greater(t, r.of(high)[0].Start, r.of(low)[0].End-us)
+}
+
+// Whatever tenants do to their queues, those that neither fault nor exit get right results, and all comes to rest.
+func TestRandomTenants(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pick := func(what string, from ...string) string {
+			return "gpu.cp." + what + "=" + rapid.SampledFrom(from).Draw(t, what)
+		}
+		root := openWith(t, machine.Options{Functional: rapid.IntRange(0, 4).Draw(t, "mode") == 4},
+			rapid.SampledFrom([]string{"mi300x", "mi50", "rx7900xtx"}).Draw(t, "machine"), "gpu.cus=4", "gpu.shader_engines=2", "gpu.arrays=1",
+			pick("policy", "hardware", "preemptive-priority"), pick("slots", "1", "2", "8"), pick("processes", "1", "8"), pick("pipes", "1", "4"),
+			pick("quantum", "3us", "40us"), pick("pipe_quantum", "1us", "1ms"), pick("cwsr", "true", "false"), pick("engine_backlog", "0", "2"))
+		type tenant struct {
+			*rig
+			streams []*hip.Stream
+			checks  []func()
+		}
+		newTenant := func() *tenant {
+			p := root.otherProcess()
+			return &tenant{rig: p, streams: []*hip.Stream{p.stream(hip.StreamOptions{})}}
+		}
+		requeue := func(p *tenant) {
+			for _, s := range p.streams {
+				_ = p.QueueRequeue(s) // it may be the first to hear of a fault
+			}
+		}
+		tenants := []*tenant{newTenant(), newTenant()}
+		for range rapid.IntRange(1, 14).Draw(t, "steps") {
+			who := rapid.IntRange(0, 1).Draw(t, "tenant")
+			p := tenants[who]
+			s := p.streams[rapid.IntRange(0, len(p.streams)-1).Draw(t, "stream")]
+			switch rapid.IntRange(0, 9).Draw(t, "action") {
+			case 4:
+				p.streams = append(p.streams, p.stream(hip.StreamOptions{}))
+			case 5:
+				p.ok(p.QueueDequeue(s))
+			case 6:
+				p.ok(p.QueueSetPriority(s, cp.Priority(rapid.IntRange(0, 15).Draw(t, "priority"))))
+			case 7:
+				p.ok(p.QueueSetCUMask(s, cp.MaskOf(rapid.IntRange(0, 3).Draw(t, "cu"))))
+			case 8:
+				p.launch(s, p.kernel("trap"), 9, 128)
+				requeue(p)
+				require.ErrorIs(t, p.DeviceSynchronize(), hip.ErrLaunchFailure)
+				fallthrough
+			case 9:
+				p.Close()
+				tenants[who] = newTenant()
+			default:
+				p.checks = append(p.checks, p.stateful(s, rapid.IntRange(1, 24).Draw(t, "groups"), 4))
+			}
+			root.ok(root.Sleep(sim.Time(rapid.IntRange(0, 8000).Draw(t, "pause")) * sim.Nanosecond))
+			root.Node().Diagnose()
+		}
+		for _, p := range tenants {
+			requeue(p)
+			for _, check := range p.checks {
+				check()
+			}
+			p.Close()
+		}
+		root.ok(root.Node().Engine.Run())
+		free, total := root.Node().Memory.Capacity(sim.GPUAgent(0))
+		assert.Equal(t, total, free)
+	})
 }
 
 func TestIdleQueuesTakeTheirTurnsButCostNoEvents(t *testing.T) {
