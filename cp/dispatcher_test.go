@@ -58,10 +58,13 @@ func TestWavesHaveScratchOfTheirOwn(t *testing.T) {
 	forEach(t, generations, func(_ *testing.T, r *rig) { r.stateful(nil, 20, 17)() })
 }
 
+//go:embed testdata/recurse.hsaco
+var recurse []byte
+
 func TestRecursionGetsADynamicStack(t *testing.T) {
-	forEach(t, generations, func(t *testing.T, r *rig) {
+	forEach(t, []string{"r9-nano", "mi210", "mi300x", "rx6900xt", "rx7900xtx"}, func(t *testing.T, r *rig) {
 		out, got := r.words(3 * 96)
-		r.launch(nil, r.kernel("recurse"), 3, 96, out)
+		r.launch(nil, r.load(recurse, "recurse"), 3, 96, out)
 		r.ok(r.DeviceSynchronize())
 		assert.Equal(t, slices.Repeat([]uint32{0, 1, 1, 2, 3, 5, 8, 13}, len(got)/8), got)
 	})

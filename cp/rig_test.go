@@ -56,7 +56,7 @@ func openWith(t cleaner, o machine.Options, name string, settings ...string) *ri
 	node, err := machine.New(config, o)
 	require.NoError(t, err)
 	t.Cleanup(node.Close)
-	node.Engine.SetTimeLimit(sim.Second)
+	node.Engine.SetTimeLimit(20 * sim.Millisecond)
 	r := &rig{t: t, records: &records{}}
 	node.Engine.Observe(sim.Observer(func(record sim.Record) {
 		switch record := record.(type) {

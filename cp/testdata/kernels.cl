@@ -44,7 +44,3 @@ kernel void stuck(volatile global uint *flag) {
 }
 
 kernel void trap(void) { __builtin_trap(); }
-
-__attribute__((noinline)) uint fibonacci(uint n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
-
-kernel void recurse(global uint *out) { out[get_global_id(0)] = fibonacci(get_global_id(0) % 8); }
