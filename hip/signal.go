@@ -100,23 +100,6 @@ func (p *process) newSignal(after ...signal) (signal, error) {
 	return s, nil
 }
 
-// whenDone calls f as the signal completes, from within the engine, or at once if it has.
-func (p *process) whenDone(s signal, f func()) {
-	var watch memory.Watch
-	watch.Wake = func() {
-		if s.done() {
-			f()
-		} else {
-			p.post(func(*Runtime) { p.whenDone(s, f) })
-		}
-	}
-	if s.done() {
-		f()
-	} else {
-		watch.Start(p.space, s.addr()+cp.SignalValue)
-	}
-}
-
 // wait blocks the thread until a signal is done. No other thread's call comes in between.
 func (r *Runtime) wait(s signal) error { return r.waitAs(s, 0) }
 

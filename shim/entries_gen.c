@@ -268,37 +268,37 @@ UNSUPPORTED(hipTexRefSetMipmapLevelBias)
 UNSUPPORTED(hipTexRefSetMipmapLevelClamp)
 UNSUPPORTED(hipTexRefSetMipmappedArray)
 UNSUPPORTED(hipUnbindTexture)
-UNSUPPORTED(hiprtcAddNameExpression)
-UNSUPPORTED(hiprtcCompileProgram)
-UNSUPPORTED(hiprtcCreateProgram)
-UNSUPPORTED(hiprtcDestroyProgram)
-UNSUPPORTED(hiprtcGetCode)
-UNSUPPORTED(hiprtcGetCodeSize)
-UNSUPPORTED(hiprtcGetErrorString)
-UNSUPPORTED(hiprtcGetLoweredName)
-UNSUPPORTED(hiprtcGetProgramLog)
-UNSUPPORTED(hiprtcGetProgramLogSize)
+word hiprtcAddNameExpression(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(171, &a); }
+word hiprtcCompileProgram(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(172, &a); }
+word hiprtcCreateProgram(word a0, word a1, word a2, int32_t a3, word a4, word a5) { struct { word a0; word a1; word a2; int32_t a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(173, &a); }
+word hiprtcDestroyProgram(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(174, &a); }
+word hiprtcGetCode(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(175, &a); }
+word hiprtcGetCodeSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(176, &a); }
+word hiprtcGetErrorString(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_call(177, &a); }
+word hiprtcGetLoweredName(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(178, &a); }
+word hiprtcGetProgramLog(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(179, &a); }
+word hiprtcGetProgramLogSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(180, &a); }
 UNSUPPORTED(hiprtcLinkAddData)
 UNSUPPORTED(hiprtcLinkAddFile)
 UNSUPPORTED(hiprtcLinkComplete)
 UNSUPPORTED(hiprtcLinkCreate)
 UNSUPPORTED(hiprtcLinkDestroy)
-UNSUPPORTED(hiprtcVersion)
+word hiprtcVersion(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(181, &a); }
 UNSUPPORTED(hipArrayDestroy)
 UNSUPPORTED(hipDestroyExternalMemory)
 UNSUPPORTED(hipDestroyExternalSemaphore)
-int hipDrvMemcpy2DUnaligned(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(171, &a); }
+int hipDrvMemcpy2DUnaligned(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(182, &a); }
 UNSUPPORTED(hipExternalMemoryGetMappedBuffer)
 UNSUPPORTED(hipGLGetDevices)
-int hipGraphAddKernelNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(172, &a); }
-int hipGraphAddMemcpyNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(173, &a); }
-int hipGraphAddMemcpyNode1D(word a0, word a1, word a2, word a3, word a4, word a5, word a6, int32_t a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; int32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(174, &a); }
-int hipGraphAddMemsetNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(175, &a); }
-int hipGraphCreate(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(176, &a); }
-int hipGraphDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(177, &a); }
-int hipGraphExecDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(178, &a); }
-int hipGraphInstantiate(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(179, &a); }
-int hipGraphLaunch(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(180, &a); }
+int hipGraphAddKernelNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(183, &a); }
+int hipGraphAddMemcpyNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(184, &a); }
+int hipGraphAddMemcpyNode1D(word a0, word a1, word a2, word a3, word a4, word a5, word a6, int32_t a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; int32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(185, &a); }
+int hipGraphAddMemsetNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(186, &a); }
+int hipGraphCreate(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(187, &a); }
+int hipGraphDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(188, &a); }
+int hipGraphExecDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(189, &a); }
+int hipGraphInstantiate(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(190, &a); }
+int hipGraphLaunch(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(191, &a); }
 UNSUPPORTED(hipGraphicsGLRegisterBuffer)
 UNSUPPORTED(hipGraphicsMapResources)
 UNSUPPORTED(hipGraphicsResourceGetMappedPointer)
@@ -308,83 +308,83 @@ UNSUPPORTED(hipImportExternalMemory)
 UNSUPPORTED(hipImportExternalSemaphore)
 UNSUPPORTED(hipMemcpy2DToArrayAsync)
 UNSUPPORTED(hipSignalExternalSemaphoresAsync)
-int hipStreamBeginCapture(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(181, &a); }
-int hipStreamEndCapture(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(182, &a); }
-int hipStreamIsCapturing(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(183, &a); }
+int hipStreamBeginCapture(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(192, &a); }
+int hipStreamEndCapture(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(193, &a); }
+int hipStreamIsCapturing(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(194, &a); }
 UNSUPPORTED(hipWaitExternalSemaphoresAsync)
-int hipGraphAddDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(184, &a); }
-int hipGraphAddEmptyNode(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(185, &a); }
-int hipGraphExecKernelNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(186, &a); }
-int hipGraphGetNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(187, &a); }
-int hipGraphGetRootNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(188, &a); }
-int hipGraphKernelNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(189, &a); }
-int hipGraphKernelNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(190, &a); }
-int hipGraphMemcpyNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(191, &a); }
-int hipGraphMemcpyNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(192, &a); }
-int hipGraphMemsetNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(193, &a); }
-int hipGraphMemsetNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(194, &a); }
-int hipStreamWaitValue32(word a0, word a1, uint32_t a2, uint32_t a3, uint32_t a4) { struct { word a0; word a1; uint32_t a2; uint32_t a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(195, &a); }
-int hipStreamWaitValue64(word a0, word a1, word a2, uint32_t a3, word a4) { struct { word a0; word a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(196, &a); }
-int hipStreamWriteValue32(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(197, &a); }
-int hipStreamWriteValue64(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(198, &a); }
+int hipGraphAddDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(195, &a); }
+int hipGraphAddEmptyNode(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(196, &a); }
+int hipGraphExecKernelNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(197, &a); }
+int hipGraphGetNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(198, &a); }
+int hipGraphGetRootNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(199, &a); }
+int hipGraphKernelNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(200, &a); }
+int hipGraphKernelNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(201, &a); }
+int hipGraphMemcpyNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(202, &a); }
+int hipGraphMemcpyNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(203, &a); }
+int hipGraphMemsetNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(204, &a); }
+int hipGraphMemsetNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(205, &a); }
+int hipStreamWaitValue32(word a0, word a1, uint32_t a2, uint32_t a3, uint32_t a4) { struct { word a0; word a1; uint32_t a2; uint32_t a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(206, &a); }
+int hipStreamWaitValue64(word a0, word a1, word a2, uint32_t a3, word a4) { struct { word a0; word a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(207, &a); }
+int hipStreamWriteValue32(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(208, &a); }
+int hipStreamWriteValue64(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(209, &a); }
 UNSUPPORTED(amd_dbgapi_get_build_id)
 UNSUPPORTED(amd_dbgapi_get_build_name)
 UNSUPPORTED(amd_dbgapi_get_git_hash)
 UNSUPPORTED(hipDeviceGetGraphMemAttribute)
 UNSUPPORTED(hipDeviceGraphMemTrim)
 UNSUPPORTED(hipDeviceSetGraphMemAttribute)
-int hipGraphAddChildGraphNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(199, &a); }
-int hipGraphAddEventRecordNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(200, &a); }
-int hipGraphAddEventWaitNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(201, &a); }
-int hipGraphAddHostNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(202, &a); }
-int hipGraphAddMemcpyNodeFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, int32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; int32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(203, &a); }
-int hipGraphAddMemcpyNodeToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, int32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; int32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(204, &a); }
+int hipGraphAddChildGraphNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(210, &a); }
+int hipGraphAddEventRecordNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(211, &a); }
+int hipGraphAddEventWaitNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(212, &a); }
+int hipGraphAddHostNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(213, &a); }
+int hipGraphAddMemcpyNodeFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, int32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; int32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(214, &a); }
+int hipGraphAddMemcpyNodeToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, int32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; int32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(215, &a); }
 UNSUPPORTED(hipGraphChildGraphNodeGetGraph)
-int hipGraphClone(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(205, &a); }
-int hipGraphDestroyNode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(206, &a); }
-int hipGraphEventRecordNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(207, &a); }
-int hipGraphEventRecordNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(208, &a); }
-int hipGraphEventWaitNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(209, &a); }
-int hipGraphEventWaitNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(210, &a); }
-int hipGraphExecChildGraphNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(211, &a); }
-int hipGraphExecEventRecordNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(212, &a); }
-int hipGraphExecEventWaitNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(213, &a); }
-int hipGraphExecHostNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(214, &a); }
-int hipGraphExecMemcpyNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(215, &a); }
-int hipGraphExecMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(216, &a); }
-int hipGraphExecMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(217, &a); }
-int hipGraphExecMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(218, &a); }
-int hipGraphExecMemsetNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(219, &a); }
-int hipGraphExecUpdate(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(220, &a); }
-int hipGraphGetEdges(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(221, &a); }
-int hipGraphHostNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(222, &a); }
-int hipGraphHostNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(223, &a); }
-int hipGraphInstantiateWithFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(224, &a); }
-int hipGraphMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(225, &a); }
-int hipGraphMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(226, &a); }
-int hipGraphMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(227, &a); }
-int hipGraphNodeFindInClone(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(228, &a); }
-int hipGraphNodeGetDependencies(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(229, &a); }
-int hipGraphNodeGetDependentNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(230, &a); }
-int hipGraphNodeGetType(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(231, &a); }
-int hipGraphRemoveDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(232, &a); }
+int hipGraphClone(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(216, &a); }
+int hipGraphDestroyNode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(217, &a); }
+int hipGraphEventRecordNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(218, &a); }
+int hipGraphEventRecordNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(219, &a); }
+int hipGraphEventWaitNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(220, &a); }
+int hipGraphEventWaitNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(221, &a); }
+int hipGraphExecChildGraphNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(222, &a); }
+int hipGraphExecEventRecordNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(223, &a); }
+int hipGraphExecEventWaitNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(224, &a); }
+int hipGraphExecHostNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(225, &a); }
+int hipGraphExecMemcpyNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(226, &a); }
+int hipGraphExecMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(227, &a); }
+int hipGraphExecMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(228, &a); }
+int hipGraphExecMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(229, &a); }
+int hipGraphExecMemsetNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(230, &a); }
+int hipGraphExecUpdate(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(231, &a); }
+int hipGraphGetEdges(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(232, &a); }
+int hipGraphHostNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(233, &a); }
+int hipGraphHostNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(234, &a); }
+int hipGraphInstantiateWithFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(235, &a); }
+int hipGraphMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(236, &a); }
+int hipGraphMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(237, &a); }
+int hipGraphMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(238, &a); }
+int hipGraphNodeFindInClone(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(239, &a); }
+int hipGraphNodeGetDependencies(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(240, &a); }
+int hipGraphNodeGetDependentNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(241, &a); }
+int hipGraphNodeGetType(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(242, &a); }
+int hipGraphRemoveDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(243, &a); }
 UNSUPPORTED(hipGraphicsGLRegisterImage)
 UNSUPPORTED(hipGraphicsSubResourceGetMappedArray)
-int hipStreamGetCaptureInfo(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(233, &a); }
-int hipStreamGetCaptureInfo_v2(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(234, &a); }
-int hipStreamUpdateCaptureDependencies(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(235, &a); }
+int hipStreamGetCaptureInfo(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(244, &a); }
+int hipStreamGetCaptureInfo_v2(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(245, &a); }
+int hipStreamUpdateCaptureDependencies(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(246, &a); }
 UNSUPPORTED(hipDrvPointerGetAttributes)
 UNSUPPORTED(hipGraphKernelNodeGetAttribute)
 UNSUPPORTED(hipGraphKernelNodeSetAttribute)
-int hipPointerGetAttribute(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(236, &a); }
-int hipThreadExchangeStreamCaptureMode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(237, &a); }
-int hipDeviceGetDefaultMemPool(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(238, &a); }
-int hipDeviceGetMemPool(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(239, &a); }
-int hipDeviceGetUuid(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(240, &a); }
+int hipPointerGetAttribute(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(247, &a); }
+int hipThreadExchangeStreamCaptureMode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(248, &a); }
+int hipDeviceGetDefaultMemPool(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(249, &a); }
+int hipDeviceGetMemPool(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(250, &a); }
+int hipDeviceGetUuid(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(251, &a); }
 UNSUPPORTED(hipDeviceSetMemPool)
-int hipFreeAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(241, &a); }
-int hipMallocAsync(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(242, &a); }
-int hipMallocFromPoolAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(243, &a); }
+int hipFreeAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(252, &a); }
+int hipMallocAsync(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(253, &a); }
+int hipMallocFromPoolAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(254, &a); }
 UNSUPPORTED(hipMemAddressFree)
 UNSUPPORTED(hipMemAddressReserve)
 UNSUPPORTED(hipMemCreate)
@@ -404,61 +404,61 @@ UNSUPPORTED(hipMemPoolGetAttribute)
 UNSUPPORTED(hipMemPoolImportFromShareableHandle)
 UNSUPPORTED(hipMemPoolImportPointer)
 UNSUPPORTED(hipMemPoolSetAccess)
-int hipMemPoolSetAttribute(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(244, &a); }
-int hipMemPoolTrimTo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(245, &a); }
+int hipMemPoolSetAttribute(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(255, &a); }
+int hipMemPoolTrimTo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(256, &a); }
 UNSUPPORTED(hipMemRelease)
 UNSUPPORTED(hipMemRetainAllocationHandle)
 UNSUPPORTED(hipMemSetAccess)
 UNSUPPORTED(hipMemUnmap)
-int hipEventRecord_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(246, &a); }
-int hipLaunchCooperativeKernel_spt(word a0, dim3 a1, dim3 a2, word a3, uint32_t a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(247, &a); }
-int hipLaunchKernel_spt(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(248, &a); }
+int hipEventRecord_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(257, &a); }
+int hipLaunchCooperativeKernel_spt(word a0, dim3 a1, dim3 a2, word a3, uint32_t a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(258, &a); }
+int hipLaunchKernel_spt(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(259, &a); }
 UNSUPPORTED(hipMemcpy2DFromArray_spt)
 UNSUPPORTED(hipMemcpy2DToArray_spt)
-int hipMemcpy2D_spt(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(249, &a); }
-int hipMemcpy3D_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(250, &a); }
-int hipMemcpyAsync_spt(word a0, word a1, word a2, int32_t a3, word a4) { struct { word a0; word a1; word a2; int32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(251, &a); }
-int hipMemcpyFromSymbol_spt(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(252, &a); }
-int hipMemcpyToSymbol_spt(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(253, &a); }
-int hipMemcpy_spt(word a0, word a1, word a2, int32_t a3) { struct { word a0; word a1; word a2; int32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(254, &a); }
-int hipMemset2D_spt(word a0, word a1, uint8_t a2, word a3, word a4) { struct { word a0; word a1; uint8_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(255, &a); }
-int hipMemset3D_spt(pitched_ptr a0, uint8_t a1, extent a2) { struct { pitched_ptr a0; uint8_t a1; extent a2; } a = {a0, a1, a2}; return gfxsim_hip_call(256, &a); }
-int hipMemset_spt(word a0, uint8_t a1, word a2) { struct { word a0; uint8_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(257, &a); }
-int hipStreamGetFlags_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(258, &a); }
-int hipStreamGetPriority_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(259, &a); }
-int hipStreamQuery_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(260, &a); }
-int hipStreamSynchronize_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(261, &a); }
-int hipStreamWaitEvent_spt(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(262, &a); }
-int hipDeviceSetLimit(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(263, &a); }
-int hipDrvGetErrorName(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(264, &a); }
-int hipDrvGetErrorString(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(265, &a); }
+int hipMemcpy2D_spt(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(260, &a); }
+int hipMemcpy3D_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(261, &a); }
+int hipMemcpyAsync_spt(word a0, word a1, word a2, int32_t a3, word a4) { struct { word a0; word a1; word a2; int32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(262, &a); }
+int hipMemcpyFromSymbol_spt(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(263, &a); }
+int hipMemcpyToSymbol_spt(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(264, &a); }
+int hipMemcpy_spt(word a0, word a1, word a2, int32_t a3) { struct { word a0; word a1; word a2; int32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(265, &a); }
+int hipMemset2D_spt(word a0, word a1, uint8_t a2, word a3, word a4) { struct { word a0; word a1; uint8_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(266, &a); }
+int hipMemset3D_spt(pitched_ptr a0, uint8_t a1, extent a2) { struct { pitched_ptr a0; uint8_t a1; extent a2; } a = {a0, a1, a2}; return gfxsim_hip_call(267, &a); }
+int hipMemset_spt(word a0, uint8_t a1, word a2) { struct { word a0; uint8_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(268, &a); }
+int hipStreamGetFlags_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(269, &a); }
+int hipStreamGetPriority_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(270, &a); }
+int hipStreamQuery_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(271, &a); }
+int hipStreamSynchronize_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(272, &a); }
+int hipStreamWaitEvent_spt(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(273, &a); }
+int hipDeviceSetLimit(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(274, &a); }
+int hipDrvGetErrorName(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(275, &a); }
+int hipDrvGetErrorString(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(276, &a); }
 UNSUPPORTED(hipGraphDebugDotPrint)
 UNSUPPORTED(hipGraphKernelNodeCopyAttributes)
-int hipGraphLaunch_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(266, &a); }
+int hipGraphLaunch_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(277, &a); }
 UNSUPPORTED(hipGraphNodeGetEnabled)
-int hipGraphNodeSetEnabled(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(267, &a); }
+int hipGraphNodeSetEnabled(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(278, &a); }
 UNSUPPORTED(hipGraphReleaseUserObject)
 UNSUPPORTED(hipGraphRetainUserObject)
-int hipGraphUpload(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(268, &a); }
-int hipLaunchHostFunc(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(269, &a); }
-int hipLaunchHostFunc_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(270, &a); }
-int hipMemcpy2DAsync_spt(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6, word a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; word a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(271, &a); }
+int hipGraphUpload(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(279, &a); }
+int hipLaunchHostFunc(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(280, &a); }
+int hipLaunchHostFunc_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(281, &a); }
+int hipMemcpy2DAsync_spt(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6, word a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; word a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(282, &a); }
 UNSUPPORTED(hipMemcpy2DFromArrayAsync_spt)
 UNSUPPORTED(hipMemcpy2DToArrayAsync_spt)
-int hipMemcpy3DAsync_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(272, &a); }
+int hipMemcpy3DAsync_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(283, &a); }
 UNSUPPORTED(hipMemcpyFromArray_spt)
-int hipMemcpyFromSymbolAsync_spt(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(273, &a); }
-int hipMemcpyToSymbolAsync_spt(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(274, &a); }
-int hipMemset2DAsync_spt(word a0, word a1, uint8_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint8_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(275, &a); }
-int hipMemset3DAsync_spt(pitched_ptr a0, uint8_t a1, extent a2, word a3) { struct { pitched_ptr a0; uint8_t a1; extent a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(276, &a); }
-int hipMemsetAsync_spt(word a0, uint8_t a1, word a2, word a3) { struct { word a0; uint8_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(277, &a); }
+int hipMemcpyFromSymbolAsync_spt(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(284, &a); }
+int hipMemcpyToSymbolAsync_spt(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(285, &a); }
+int hipMemset2DAsync_spt(word a0, word a1, uint8_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint8_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(286, &a); }
+int hipMemset3DAsync_spt(pitched_ptr a0, uint8_t a1, extent a2, word a3) { struct { pitched_ptr a0; uint8_t a1; extent a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(287, &a); }
+int hipMemsetAsync_spt(word a0, uint8_t a1, word a2, word a3) { struct { word a0; uint8_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(288, &a); }
 UNSUPPORTED(hipRegisterTracerCallback)
-int hipStreamAddCallback_spt(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(278, &a); }
-int hipStreamBeginCapture_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(279, &a); }
-int hipStreamEndCapture_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(280, &a); }
-int hipStreamGetCaptureInfo_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(281, &a); }
-int hipStreamGetCaptureInfo_v2_spt(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(282, &a); }
-int hipStreamIsCapturing_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(283, &a); }
+int hipStreamAddCallback_spt(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(289, &a); }
+int hipStreamBeginCapture_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(290, &a); }
+int hipStreamEndCapture_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(291, &a); }
+int hipStreamGetCaptureInfo_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(292, &a); }
+int hipStreamGetCaptureInfo_v2_spt(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(293, &a); }
+int hipStreamIsCapturing_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(294, &a); }
 UNSUPPORTED(hipUserObjectCreate)
 UNSUPPORTED(hipUserObjectRelease)
 UNSUPPORTED(hipUserObjectRetain)
@@ -469,24 +469,24 @@ UNSUPPORTED(hipGraphAddMemFreeNode)
 UNSUPPORTED(hipGraphAddNode)
 UNSUPPORTED(hipGraphMemAllocNodeGetParams)
 UNSUPPORTED(hipGraphMemFreeNodeGetParams)
-int hipModuleLaunchCooperativeKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, uint32_t a7, word a8, word a9) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; uint32_t a7; word a8; word a9; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9}; return gfxsim_hip_call(284, &a); }
+int hipModuleLaunchCooperativeKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, uint32_t a7, word a8, word a9) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; uint32_t a7; word a8; word a9; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9}; return gfxsim_hip_call(295, &a); }
 UNSUPPORTED(hipModuleLaunchCooperativeKernelMultiDevice)
 UNSUPPORTED(hipArray3DGetDescriptor)
 UNSUPPORTED(hipArrayGetDescriptor)
 UNSUPPORTED(hipArrayGetInfo)
 UNSUPPORTED(hipDrvGraphAddMemcpyNode)
 UNSUPPORTED(hipDrvGraphAddMemsetNode)
-int hipChooseDeviceR0600(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(285, &a); }
+int hipChooseDeviceR0600(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(296, &a); }
 UNSUPPORTED(hipDrvGraphMemcpyNodeGetParams)
 UNSUPPORTED(hipDrvGraphMemcpyNodeSetParams)
-int hipGetDevicePropertiesR0600(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(286, &a); }
+int hipGetDevicePropertiesR0600(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(297, &a); }
 UNSUPPORTED(hipGetProcAddress)
 UNSUPPORTED(hipGraphInstantiateWithParams)
 UNSUPPORTED(hipStreamBeginCaptureToGraph)
 UNSUPPORTED(hipDrvGraphAddMemFreeNode)
 UNSUPPORTED(hipDrvGraphExecMemcpyNodeSetParams)
 UNSUPPORTED(hipDrvGraphExecMemsetNodeSetParams)
-int hipGetFuncBySymbol(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(287, &a); }
+int hipGetFuncBySymbol(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(298, &a); }
 UNSUPPORTED(hipGraphExecNodeSetParams)
 UNSUPPORTED(hipMemcpy2DArrayToArray)
 UNSUPPORTED(hipMemcpyAtoA)

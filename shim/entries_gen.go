@@ -178,6 +178,17 @@ var entries = [...]entry{
 	{"hipStreamQuery", true, false, call_hipStreamQuery},
 	{"hipStreamSynchronize", true, false, call_hipStreamSynchronize},
 	{"hipStreamWaitEvent", true, false, call_hipStreamWaitEvent},
+	{"hiprtcAddNameExpression", false, false, call_hiprtcAddNameExpression},
+	{"hiprtcCompileProgram", true, false, call_hiprtcCompileProgram},
+	{"hiprtcCreateProgram", false, false, call_hiprtcCreateProgram},
+	{"hiprtcDestroyProgram", false, false, call_hiprtcDestroyProgram},
+	{"hiprtcGetCode", false, false, call_hiprtcGetCode},
+	{"hiprtcGetCodeSize", false, false, call_hiprtcGetCodeSize},
+	{"hiprtcGetErrorString", false, false, call_hiprtcGetErrorString},
+	{"hiprtcGetLoweredName", false, false, call_hiprtcGetLoweredName},
+	{"hiprtcGetProgramLog", false, false, call_hiprtcGetProgramLog},
+	{"hiprtcGetProgramLogSize", false, false, call_hiprtcGetProgramLogSize},
+	{"hiprtcVersion", false, false, call_hiprtcVersion},
 	{"hipDrvMemcpy2DUnaligned", true, false, call_hipMemcpyParam2D},
 	{"hipGraphAddKernelNode", true, false, call_hipGraphAddKernelNode},
 	{"hipGraphAddMemcpyNode", true, false, call_hipGraphAddMemcpyNode},
@@ -1583,6 +1594,94 @@ func call_hipStreamWaitEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 		unused2 uint32
 	})(args)
 	return 0, hipStreamWaitEvent(t, a.stream, a.event, a.unused2)
+}
+
+func call_hiprtcAddNameExpression(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program    handle
+		expression *byte
+	})(args)
+	return uintptr(hiprtcAddNameExpression(a.program, a.expression)), nil
+}
+
+func call_hiprtcCompileProgram(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program handle
+		count   int32
+		options **byte
+	})(args)
+	return uintptr(hiprtcCompileProgram(t, a.program, a.count, a.options)), nil
+}
+
+func call_hiprtcCreateProgram(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program *handle
+		source  *byte
+		name    *byte
+		count   int32
+		headers **byte
+		names   **byte
+	})(args)
+	return uintptr(hiprtcCreateProgram(a.program, a.source, a.name, a.count, a.headers, a.names)), nil
+}
+
+func call_hiprtcDestroyProgram(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ program *handle })(args)
+	return uintptr(hiprtcDestroyProgram(a.program)), nil
+}
+
+func call_hiprtcGetCode(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program handle
+		dst     *byte
+	})(args)
+	return uintptr(hiprtcGetCode(a.program, a.dst)), nil
+}
+
+func call_hiprtcGetCodeSize(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program handle
+		size    *int
+	})(args)
+	return uintptr(hiprtcGetCodeSize(a.program, a.size)), nil
+}
+
+func call_hiprtcGetErrorString(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ result int32 })(args)
+	return uintptr(hiprtcGetErrorString(a.result)), nil
+}
+
+func call_hiprtcGetLoweredName(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program    handle
+		expression *byte
+		name       *unsafe.Pointer
+	})(args)
+	return uintptr(hiprtcGetLoweredName(a.program, a.expression, a.name)), nil
+}
+
+func call_hiprtcGetProgramLog(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program handle
+		dst     *byte
+	})(args)
+	return uintptr(hiprtcGetProgramLog(a.program, a.dst)), nil
+}
+
+func call_hiprtcGetProgramLogSize(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program handle
+		size    *int
+	})(args)
+	return uintptr(hiprtcGetProgramLogSize(a.program, a.size)), nil
+}
+
+func call_hiprtcVersion(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		major *int32
+		minor *int32
+	})(args)
+	return uintptr(hiprtcVersion(a.major, a.minor)), nil
 }
 
 func call_hipGraphAddKernelNode(t *thread, args unsafe.Pointer) (uintptr, error) {

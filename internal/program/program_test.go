@@ -87,7 +87,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		status               report.Status
 		notReproducible      bool
 	}{
-		{area: "properties"}, {area: "memory"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"},
+		{area: "properties"}, {area: "memory"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"}, {area: "compiles"},
 		{area: "memory", settings: session.Settings{Mode: session.Functional, Set: []string{"runtime.profile=hcc-2016"}}},
 		{area: "floats", settings: session.Settings{Threads: 2}},
 		{area: "spin", notReproducible: true},

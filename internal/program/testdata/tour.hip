@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 
 #include <hip/hip_ext.h>
+#include <hip/hiprtc.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -132,6 +133,27 @@ void graphs() {
   CHECK(*log == 123124);
 }
 
+void compiles() {
+  const char *header = "#define BASE 40", *name = "sub/base.h", *option = "-DSTEP=1", *lowered;
+  hiprtcProgram p;
+  CHECK(!hiprtcCreateProgram(&p, "#include <sub/base.h>\ntemplate <int N> __global__ void set(int *x) { *x = BASE + STEP + N; }", "set.cu", 1, &header, &name));
+  CHECK(!hiprtcAddNameExpression(p, "set<1>") && !hiprtcCompileProgram(p, 1, &option) && !hiprtcGetLoweredName(p, "set<1>", &lowered));
+  size_t size;
+  CHECK(!hiprtcGetCodeSize(p, &size));
+  std::vector<char> code(size);
+  CHECK(!hiprtcGetCode(p, code.data()));
+  hipModule_t module;
+  hipFunction_t set;
+  OK(hipModuleLoadData(&module, code.data()));
+  OK(hipModuleGetFunction(&set, module, lowered));
+  int *x = pinned<int>();
+  size = sizeof x;
+  void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &x, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
+  OK(hipModuleLaunchKernel(set, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra));
+  OK(hipModuleUnload(module));
+  CHECK(*x == 42);
+}
+
 void clocks() {
   int *log = pinned<int>();
   hipEvent_t start, stop;
@@ -213,7 +235,7 @@ void forks() {
 
 int main(int argc, char **argv) {
   std::map<std::string, void (*)()>{
-      {"properties", properties}, {"errors", errors}, {"memory", memory}, {"graphs", graphs}, {"clocks", clocks},
+      {"properties", properties}, {"errors", errors}, {"memory", memory}, {"graphs", graphs}, {"clocks", clocks}, {"compiles", compiles},
       {"spin", spin}, {"threads", threads}, {"floats", floats}, {"forks", forks}, {"nothing", [] {}},
       {"printf", [] { puts("before"), greet<<<1, 1>>>(1); OK(hipDeviceSynchronize()); }},
       {"unwaited", [] { greet<<<1, 1>>>(2); }},
