@@ -47,11 +47,6 @@ type address struct {
 
 func (a address) group() *group { return &a.job.groups[a.tag] }
 
-func (r *residency) init(q *Queue) {
-	p := q.cp
-	r.stop, r.load, r.watchdog = p.NewEvent(q.stopWaves), p.NewEvent(q.restore), p.NewEvent(func() { p.reset(q) })
-}
-
 // groups yields the queue's workgroups that are in a state.
 func (q *Queue) groups(in groupState) func(yield func(address) bool) {
 	return func(yield func(address) bool) {

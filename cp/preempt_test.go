@@ -121,7 +121,7 @@ func TestSaveTimeGrowsWithLiveBytesAndCannotBeatTheLink(t *testing.T) {
 		p := r.preemptions[0]
 		const sgprs, hardware, stack = 4 * 32, 128, 8
 		assert.Equal(t, sim.Bytes(c.waves)*(sim.Bytes(256*c.vgprs)+sgprs+hardware+stack+c.lds), p.Bytes)
-		wire := sim.Rate(32 * sim.GBps).Time(p.Bytes) // PCIe 4, x16
+		wire := (32 * sim.GBps).Time(p.Bytes) // PCIe 4, x16
 		assert.Greater(t, p.Saved-p.Request, max(wire, previous))
 		assert.Less(t, p.Saved-p.Request, wire*3/2+15*us)
 		assert.Greater(t, p.Resumed-p.Restore, wire)
@@ -291,6 +291,21 @@ func TestScratchLDSAndBarriersSurviveAnyDisturbance(t *testing.T) {
 			check()
 		}
 	})
+}
+
+func TestPreemptionTimesDependOnNeitherThreadsNorWindow(t *testing.T) {
+	for _, name := range []string{"mi300x", "rx6900xt"} {
+		run := func(o machine.Options) *records {
+			r := openWith(t, o, name)
+			r.disturb(7)
+			r.stateful(nil, 40, 30)()
+			return r.records
+		}
+		want := run(machine.Options{})
+		require.Greater(t, len(want.preemptions), 2)
+		assert.Equal(t, want, run(machine.Options{Threads: 3}), name)
+		assert.Equal(t, want, run(machine.Options{Window: 1}), name)
+	}
 }
 
 func TestAFullGPUFitsItsSaveArea(t *testing.T) {

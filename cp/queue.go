@@ -150,7 +150,7 @@ func (pr *Process) NewQueue(o QueueOptions) (*Queue, error) {
 	for i := range q.watches {
 		q.watches[i].Wake = q.wake
 	}
-	q.residency.init(q)
+	q.stop, q.load, q.watchdog = p.NewEvent(q.stopWaves), p.NewEvent(q.restore), p.NewEvent(func() { p.reset(q) })
 	p.queues, pr.queues = append(p.queues, q), append(pr.queues, q)
 	p.scheduler.changed()
 	return q, nil
