@@ -33,6 +33,9 @@ func Decode(t Target, waveSize int, code []byte) (Inst, error) {
 		y := decoder{Inst: Inst{Target: t, WaveSize: d.WaveSize, words: d.words}, code: code}
 		y.decode(set.Layouts[encoding.VOPD][encoding.SecondHalf])
 		y.Dst.Reg |= ^d.Dst.Reg & 1 // the halves write registers of opposite parity
+		if y.problem == "" && y.Op.Is(Accumulates) {
+			y.Src[2] = y.Dst
+		}
 		d.Size = max(d.Size, y.Size)
 		y.Size = d.Size
 		d.Y, d.problem = &y.Inst, y.problem
