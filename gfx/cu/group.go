@@ -135,7 +135,8 @@ func (g *group) start(wg *Workgroup, now sim.Cycles) {
 	wg.begin(g.env)
 	for i, w := range wg.waves {
 		w.simd = &g.simds[wg.Unit.firstCU*g.SIMDs+int(wg.places[i].simd)]
-		w.born, w.sampled, w.line, w.priority = now, now, ^uint64(0), int32(wg.Dispatch.Priority)*priorityLevels
+		w.born, w.sampled, w.line = now, now, ^uint64(0)
+		w.priority += int32(wg.Dispatch.Priority) * priorityLevels
 		if g.rdna && wg.Dispatch.WaveSize == 64 {
 			w.wide = 1
 		}

@@ -44,3 +44,20 @@ func TestSpinningWorkgroupsHandOverInEveryModeAndWindow(t *testing.T) {
 		assert.Equal(t, dispatches[0], dispatches[2], "a seven-cycle window on %s", preset)
 	}
 }
+
+func TestAProfileAccountsForEveryInstructionAndCycle(t *testing.T) {
+	r := newRig(t, "mi300x", machine.Options{Profile: true, Threads: 2})
+	r.cycles("staggered", shape{groups: 600, items: 256}, 1)
+	r.Node().Close()
+	require.Len(t, r.profiles, 1)
+	assert.Equal(t, "staggered", r.profiles[0].Kernel)
+	var count, cycles, barrier uint64
+	for _, in := range r.profiles[0].Instructions {
+		count, cycles = count+in.Count, cycles+in.Cycles
+		if in.Text == "s_barrier" {
+			barrier += in.Barrier
+		}
+	}
+	c := &r.last.Counters
+	assert.Equal(t, []uint64{c[sim.Insts], c[sim.WaveCycles], c[sim.BarrierCycles]}, []uint64{count, cycles, barrier})
+}

@@ -148,6 +148,14 @@ func (g *Workgroup) Wave(i int) *shader.Wave {
 	return &w.Wave
 }
 
+// Priority returns the level that wave i has set with s_setprio.
+func (g *Workgroup) Priority(i int) uint32 { return uint32(g.waves[i].priority) % priorityLevels }
+
+// SetPriority restores that level. Call it from Owner.Init.
+func (g *Workgroup) SetPriority(i int, level uint32) {
+	g.waves[i].priority = int32(level % priorityLevels)
+}
+
 // Waiting says what wave i waits on, for a diagnosis.
 func (g *Workgroup) Waiting(i int) string {
 	switch w := g.waves[i]; {
