@@ -1,0 +1,83 @@
+package gfxsim_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/gfxsim/gfxsim/"
+
+// direct lists the folders that each may import; those that they may import are allowed too.
+// It is the table of docs/architecture.md, with the internal packages placed in it.
+var direct = map[string][]string{
+	"sim":                {},
+	"internal":           {"sim"}, // plumbing; those named below are more than that
+	"memory":             {"internal"},
+	"report":             {"internal"},
+	"gfx":                {"memory"},
+	"sdma":               {"memory"},
+	"cp":                 {"gfx"},
+	"machine":            {"cp", "sdma"},
+	"hip":                {"machine"},
+	"internal/toolchain": {"gfx"},
+	"internal/asmtest":   {"gfx"},
+	"internal/session":   {"hip", "report"},
+	"internal/program":   {"internal/session"},
+	"opencl":             {"hip", "internal/toolchain"},
+	"shim":               {"opencl", "internal/program"},
+	"scenarios":          {"opencl", "internal/program"},
+	"cmd":                {"scenarios"},
+}
+
+func layerOf(dir string) string {
+	for direct[dir] == nil && dir != "." {
+		dir = path.Dir(dir)
+	}
+	return dir
+}
+
+func mayImport(from, to string) bool {
+	return from == to || slices.ContainsFunc(direct[from], func(next string) bool { return mayImport(next, to) })
+}
+
+func TestImportsPointDownAndEveryPackageSaysWhatItIsFor(t *testing.T) {
+	documented := map[string]bool{}
+	require.NoError(t, fs.WalkDir(os.DirFS("."), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(path.Join(name, "go.mod")); d.IsDir() && name != "." && (err == nil || d.Name() == "testdata" || name[0] == '.') {
+			return fs.SkipDir
+		}
+		if path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly|parser.ParseComments)
+		if err != nil {
+			return err
+		}
+		dir := path.Dir(name)
+		documented[dir] = documented[dir] || file.Doc != nil
+		for _, spec := range file.Imports {
+			imported := strings.Trim(spec.Path.Value, `"`)
+			if to, ours := strings.CutPrefix(imported, module); ours {
+				assert.True(t, mayImport(layerOf(dir), layerOf(to)), "%s may not import %s", name, to)
+			}
+			assert.False(t, imported == "C" && layerOf(dir) != "shim", "%s uses cgo outside the shim", name)
+		}
+		return nil
+	}))
+	require.Contains(t, documented, "gfx/cu")
+	for dir, has := range documented {
+		assert.True(t, has, "%s has no package comment", dir)
+	}
+}
