@@ -148,6 +148,13 @@ func (r *Runtime) StreamDestroy(s *Stream) error {
 	})
 }
 
+// Destroyed reports whether StreamDestroy or DeviceReset has released a stream.
+func (r *Runtime) Destroyed(s *Stream) bool {
+	r.lock()
+	defer r.unlock()
+	return s != nil && s.destroyed
+}
+
 // StreamSynchronize waits for a stream's work.
 func (r *Runtime) StreamSynchronize(s *Stream) error {
 	return r.onStream("hipStreamSynchronize", s, func(s *Stream) error {

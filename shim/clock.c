@@ -146,12 +146,23 @@ static int expired(timed_wait *w) {
 
 static int to_errno(int error) { return error ? (errno = error, -1) : 0; }
 
+// A sleep takes no real time, unless it may be waiting for something that does: another
+// thread or, after very many sleeps with no GPU call between them, another process.
+enum { MAX_NAPS = 1000 };
+static int has_threads;
+
+int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes, void *(*start)(void *), void *restrict arg) {
+  extern const char __ehdr_start[] __attribute__((visibility("hidden"))); // Go's threads start between here and this library's data
+  if ((word)start < (word)__ehdr_start || (word)start > (word)&has_threads) __atomic_store_n(&has_threads, 1, __ATOMIC_RELAXED);
+  return REAL(pthread_create)(thread, attributes, start, arg);
+}
+
 int clock_nanosleep(clockid_t id, int flags, const struct timespec *t, struct timespec *left) {
   if (!simulated(id) || !t || t->tv_sec < 0 || t->tv_nsec < 0 || t->tv_nsec >= SECOND) return REAL(clock_nanosleep)(id, flags, t, left);
   int64_t length = flags & TIMER_ABSTIME ? until(id, nanoseconds(t)) : nanoseconds(t);
   if (length >= FOREVER) return REAL(clock_nanosleep)(id, flags, t, left);
   struct timespec end = flags & TIMER_ABSTIME ? *t : timespec(read_clock(id) + length);
-  if (drives() && LOAD(threads) == 1) {
+  if (drives() && !__atomic_load_n(&has_threads, __ATOMIC_RELAXED) && gfxsim_self.naps++ < MAX_NAPS) {
     if (length > 0) jump_to(id, nanoseconds(&end));
     return 0;
   }

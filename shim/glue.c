@@ -41,6 +41,7 @@ static pthread_key_t thread_key;
 word gfxsim_call(int entry, void *args) {
   if (forked) return (word) "unavailable after fork"; // of use only where a string is expected
   gfxsim_thread *self = &gfxsim_self;
+  if (entry != GFXSIM_CATCH_UP) self->naps = 0;
   enter_go(self);
   word result = gfxsimEnter(self, entry, args);
   leave_go(self);
@@ -113,9 +114,9 @@ static int needs(struct dl_phdr_info *object, size_t size, void *soname) {
 
 int gfxsim_links(const char *soname) { return dl_iterate_phdr(needs, (void *)soname); }
 
-int gfxsim_interrupt_is_default(void) {
+int gfxsim_signal_is_default(int number) {
   struct sigaction action;
-  return !sigaction(SIGINT, NULL, &action) && action.sa_handler == SIG_DFL;
+  return !sigaction(number, NULL, &action) && action.sa_handler == SIG_DFL;
 }
 
 int hipPeekAtLastError(void) { return gfxsim_self.last_error; }

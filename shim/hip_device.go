@@ -47,7 +47,6 @@ func hipSetDevice(t *thread, device int32) error { return t.SetDevice(int(device
 func hipDeviceSynchronize(t *thread) error { return t.DeviceSynchronize() }
 
 func hipDeviceReset(t *thread) error {
-	delete(t.own, t.Device())
 	err := t.DeviceReset()
 	if err == nil {
 		current.Load().resumed()

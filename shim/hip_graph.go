@@ -5,6 +5,7 @@ package main
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
@@ -16,6 +17,8 @@ var (
 	execs  table[*hip.GraphExec]
 	// originals has the node that each one in a cloned graph was copied from.
 	originals sync.Map
+	// recordings spares the launches of a program that never captures from asking whether they are captured.
+	recordings atomic.Int64
 )
 
 func nodeList(handles *handle, count int) (list []*hip.GraphNode, err error) {
@@ -202,7 +205,10 @@ func hipGraphUpload(_ *thread, exec handle) error {
 	return err
 }
 
-func hipStreamBeginCapture(t *thread, stream handle) error { return t.onStream(stream, t.BeginCapture) }
+func hipStreamBeginCapture(t *thread, stream handle) error {
+	recordings.Add(1)
+	return t.onStream(stream, t.BeginCapture)
+}
 
 func hipStreamEndCapture(t *thread, stream handle, out *handle) error {
 	*out = 0

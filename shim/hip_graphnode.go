@@ -4,6 +4,7 @@ package main
 
 import (
 	"sync"
+	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
 )
@@ -13,7 +14,7 @@ type nodeSource interface {
 	work(*thread) (hip.Work, error)
 }
 
-// nodeParams keeps each node's nodeSource, for the calls that read it back. A captured node has none.
+// nodeParams keeps each node's nodeSource, for the calls that read it back. Of captured nodes, only kernels have one.
 var nodeParams sync.Map
 
 // record turns a call that takes a stream into a node's work.
@@ -38,6 +39,36 @@ func (p kernelParams) work(t *thread) (hip.Work, error) {
 	return t.record(func(s handle) error {
 		return hipModuleLaunchKernel(t, p.function, p.grid.x, p.grid.y, p.grid.z, p.block.x, p.block.y, p.block.z, p.shared, s, p.args, p.extra)
 	})
+}
+
+// owned returns the parameters with a copy of the arguments, since the program's own may not last.
+func (p kernelParams) owned(k *hip.Kernel, kernarg []byte) kernelParams {
+	// One block holds the pointers and then the values, so that args keeps both alive.
+	count := len(k.Args())
+	block := make([]ptr, count+len(kernarg)/8+1)
+	copy(hip.HostOf(block[count:]), kernarg)
+	for i, arg := range k.Args() {
+		block[i] = ptr(uintptr(unsafe.Pointer(&block[count]))) + ptr(arg.Offset)
+	}
+	p.args, p.extra = &block[0], nil
+	return p
+}
+
+func (t *thread) noteCapturedKernel(l *launch, k *hip.Kernel, kernarg []byte) {
+	size := func(d hip.Dim3) dim3 { return dim3{uint32(d.X), uint32(d.Y), uint32(d.Z)} }
+	if info, _ := t.CaptureInfo(l.Stream); len(info.Frontier) == 1 && l.Stream.ID() > 0 && l.Items.X == 0 {
+		nodeParams.Store(info.Frontier[0], kernelParams{block: size(l.Block), function: l.function, grid: size(l.Grid), shared: uint32(l.Shared)}.owned(k, kernarg))
+	}
+}
+
+// keep stores a node's source, which has just been found valid.
+func (t *thread) keep(n *hip.GraphNode, source nodeSource) {
+	if p, ok := source.(kernelParams); ok {
+		k, _ := t.kernel(p.function)
+		kernarg, _ := (&launch{args: p.args, extra: p.extra}).gather(k, nil)
+		source = p.owned(k, kernarg)
+	}
+	nodeParams.Store(n, source)
 }
 
 func (p memcpy3DParms) work(t *thread) (hip.Work, error) {
@@ -136,7 +167,7 @@ func addNode[S nodeSource](t *thread, out *handle, graph handle, after *handle, 
 		return withWork(t, source, func(w hip.Work) error {
 			n, err := g.Add(w, earlier...)
 			if err == nil {
-				nodeParams.Store(n, *source)
+				t.keep(n, *source)
 			}
 			return nodes.creates(out)(n, err)
 		})
@@ -147,7 +178,7 @@ func setNode[S nodeSource](t *thread, node handle, source *S) error {
 	return nodes.with(node, func(n *hip.GraphNode) error {
 		return withWork(t, source, func(w hip.Work) error {
 			n.Set(w)
-			nodeParams.Store(n, *source)
+			t.keep(n, *source)
 			return nil
 		})
 	})

@@ -49,6 +49,9 @@ func (t *thread) launch(l *launch) error {
 	if t.kernarg = nil; err == nil {
 		err = t.LaunchRaw(k, l.LaunchConfig, kernarg)
 	}
+	if err == nil && l.Stream != nil && recordings.Load() > 0 {
+		t.noteCapturedKernel(l, k, kernarg)
+	}
 	t.kernarg = kernarg
 	return err
 }

@@ -29,9 +29,10 @@ func (t *thread) stream(h handle) (s *hip.Stream, err error) {
 	case t.own == nil:
 		t.own = map[int]*hip.Stream{}
 	}
-	if s = t.own[t.Device()]; s == nil {
-		s, err = t.StreamCreate(hip.StreamOptions{})
-		t.own[t.Device()] = s
+	if s = t.own[t.Device()]; s == nil || t.Destroyed(s) {
+		if s, err = t.StreamCreate(hip.StreamOptions{}); err == nil {
+			t.own[t.Device()] = s
+		}
 	}
 	return s, err
 }

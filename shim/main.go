@@ -18,6 +18,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"unsafe"
 
 	"github.com/x448/float16"
@@ -30,7 +31,7 @@ func main() {}
 // sharedState mirrors gfxsim_shared.
 type sharedState struct {
 	clock, simulated, activity atomic.Int64
-	calls, threads             atomic.Int32
+	calls                      atomic.Int32
 }
 
 var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
@@ -103,7 +104,7 @@ func (s stdio) Write(text []byte) (int, error) {
 
 func startClocks() { C.gfxsim_start_clocks() }
 
-func interruptIsDefault() bool { return C.gfxsim_interrupt_is_default() != 0 }
+func signalIsDefault(s syscall.Signal) bool { return C.gfxsim_signal_is_default(C.int(s)) != 0 }
 
 // linksHIP5 reports whether the program was built for HIP 5, some of whose enums differ.
 var linksHIP5 = sync.OnceValue(func() bool { return C.gfxsim_links((*C.char)(cString("libamdhip64.so.5"))) != 0 })

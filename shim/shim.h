@@ -13,6 +13,7 @@ typedef struct {
   word id;        // of its Go twin; 0 until its first GPU call
   int in_go;
   int last_error;
+  unsigned naps;  // sleeps since its last GPU call
   unsigned float_mode; // the program's own, while Go runs
 } gfxsim_thread;
 
@@ -22,7 +23,6 @@ typedef struct {
   int64_t simulated; // the simulation's, when a call last ended
   int64_t activity;  // grows whenever a call ends or the watchdog moves the simulation on
   int32_t calls;     // in progress
-  int32_t threads;   // alive, that have made GPU calls
   int32_t clocks_on;
 } gfxsim_shared;
 
@@ -39,7 +39,7 @@ void gfxsim_watch_thread(gfxsim_thread *self);
 void gfxsim_start_clocks(void);
 void gfxsim_write(int to_stderr, const void *text, size_t size);
 int gfxsim_links(const char *soname);
-int gfxsim_interrupt_is_default(void);
+int gfxsim_signal_is_default(int number);
 
 #define UNSUPPORTED(name) \
   int name(void) { return gfxsim_hip_call(GFXSIM_UNSUPPORTED, #name); }

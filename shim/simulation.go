@@ -50,8 +50,10 @@ var start = sync.OnceValues(func() (*simulation, error) {
 		return nil, fail(hip.ErrNotInitialized, "%w", err)
 	}
 	current.Store(s)
-	if interruptIsDefault() {
-		s.catchInterrupt()
+	for _, number := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		if signalIsDefault(number) {
+			s.catch(number)
+		}
 	}
 	return s, nil
 })
@@ -134,15 +136,15 @@ func (s *simulation) finish(interrupted bool) {
 	})
 }
 
-// catchInterrupt keeps the results so far, and then lets Ctrl-C end the program as it would have.
-func (s *simulation) catchInterrupt() {
+// catch keeps the results so far, and then lets a signal end the program as it would have.
+func (s *simulation) catch(number syscall.Signal) {
 	caught := make(chan os.Signal, 1)
-	signal.Notify(caught, os.Interrupt)
+	signal.Notify(caught, number)
 	go func() {
 		<-caught
 		s.interrupted.Store(true)
 		s.finish(true)
-		signal.Reset(os.Interrupt)
-		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // it cannot fail for one's own process
+		signal.Reset(number)
+		_ = syscall.Kill(os.Getpid(), number) // it cannot fail for one's own process
 	}()
 }

@@ -30,13 +30,14 @@ func threadOf(twin *handle) (*thread, error) {
 	}
 	t := &thread{Runtime: s.newThread()}
 	*twin = threads.handleOf(t)
-	shared.threads.Add(1)
 	return t, nil
 }
 
 func endThread(twin *handle) {
 	_ = threads.destroy(*twin, func(t *thread) error { // the handle is live, and this cannot fail
-		shared.threads.Add(-1)
+		for _, s := range t.own {
+			_ = t.StreamDestroy(s) // a reset may have destroyed it, and the next call reports any fault
+		}
 		if t.Runtime != current.Load().Runtime { // closing that one would end the process
 			t.Close()
 		}

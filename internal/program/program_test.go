@@ -32,13 +32,18 @@ func build(t testing.TB, source string) (program.Library, string) {
 	dir := filepath.Join(t.TempDir(), "with space")
 	library, err := program.InstallLibrary(t.Context(), gfxsim.Source, dir, io.Discard)
 	require.NoError(t, err)
+	return library, compile(t, source)
+}
+
+func compile(t testing.TB, source string, options ...string) string {
+	t.Helper()
 	clang, err := toolchain.Find()
 	require.NoError(t, err)
-	app := filepath.Join(dir, "app")
+	app := filepath.Join(t.TempDir(), "app")
 	_, err = clang.Build(t.Context(), toolchain.Program{Inputs: []string{filepath.Join("testdata", source)}, Output: app,
-		Targets: []isa.Target{isa.GFX90A}, Features: ":xnack-", Options: []string{"-std=c++17", "--offload-compress"}})
+		Targets: []isa.Target{isa.GFX90A}, Features: ":xnack-", Options: append(options, "-std=c++17", "--offload-compress")})
 	require.NoError(t, err)
-	return library, app
+	return app
 }
 
 type result struct {
@@ -87,7 +92,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		status               report.Status
 		notReproducible      bool
 	}{
-		{area: "properties"}, {area: "memory"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"}, {area: "compiles"},
+		{area: "properties"}, {area: "memory"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"}, {area: "compiles"}, {area: "helper"},
 		{area: "memory", settings: session.Settings{Mode: session.Functional, Set: []string{"runtime.profile=hcc-2016"}}},
 		{area: "floats", settings: session.Settings{Threads: 2}},
 		{area: "spin", notReproducible: true},
@@ -126,6 +131,10 @@ func TestUnmodifiedProgram(t *testing.T) {
 			assert.Contains(t, string(first), want)
 			assert.Equal(t, string(first), string(second))
 		}
+	})
+	t.Run("kernels in a shared library that comes and goes", func(t *testing.T) {
+		r := run(t, session.Settings{}, tour, "memory", compile(t, "plugin.hip", "-shared", "-fPIC"))
+		assert.Equal(t, "ok\n", r.stdout, r.stderr)
 	})
 	t.Run("settings win over the environment", func(t *testing.T) {
 		t.Setenv("GPU_MAX_HW_QUEUES", "2")

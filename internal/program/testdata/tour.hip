@@ -3,6 +3,8 @@
 
 #include <hip/hip_ext.h>
 #include <hip/hiprtc.h>
+#include <dlfcn.h>
+#include <poll.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -128,9 +130,13 @@ void graphs() {
   OK(hipGraphLaunch(x, s));
   digit = 4;
   OK(hipGraphExecKernelNodeSetParams(x, third, &kernel));
+  OK(hipGraphKernelNodeGetParams(first, &kernel));
+  CHECK(kernel.func == (void *)append && *(int *)kernel.kernelParams[1] == 1);
+  *(int *)kernel.kernelParams[1] = 5;
+  OK(hipGraphExecKernelNodeSetParams(x, first, &kernel));
   OK(hipGraphLaunch(x, s));
   OK(hipStreamSynchronize(s));
-  CHECK(*log == 123124);
+  CHECK(*log == 123524);
 }
 
 void compiles() {
@@ -210,6 +216,22 @@ void threads() {
   for (int i = 0; i < 4; i++) CHECK(logs[i] == 11111 * (i + 1));
 }
 
+// A thread with no GPU work gets the real time that the other sleeps for.
+void helper() {
+  OK(hipDeviceSynchronize());
+  std::atomic<bool> done{};
+  std::thread t([&] { poll(nullptr, 0, 20), done = true; });
+  for (int naps = 0; !done; naps++) CHECK(naps < 900 && !usleep(20000));
+  t.join();
+}
+
+void plugin(const char *path) {
+  for (int i = 0; i < 2; i++) {
+    void *library = dlopen(path, RTLD_NOW);
+    CHECK(library && ((int (*)())dlsym(library, "answer"))() == 42 && !dlclose(library));
+  }
+}
+
 void floats() {
   float *x = pinned<float>(2);
   x[0] = 0x1p-140f, x[1] = 2;
@@ -234,9 +256,10 @@ void forks() {
 }
 
 int main(int argc, char **argv) {
+  if (argc > 2) plugin(argv[2]);
   std::map<std::string, void (*)()>{
       {"properties", properties}, {"errors", errors}, {"memory", memory}, {"graphs", graphs}, {"clocks", clocks}, {"compiles", compiles},
-      {"spin", spin}, {"threads", threads}, {"floats", floats}, {"forks", forks}, {"nothing", [] {}},
+      {"helper", helper}, {"spin", spin}, {"threads", threads}, {"floats", floats}, {"forks", forks}, {"nothing", [] {}},
       {"printf", [] { puts("before"), greet<<<1, 1>>>(1); OK(hipDeviceSynchronize()); }},
       {"unwaited", [] { greet<<<1, 1>>>(2); }},
       {"assert", [] { insist<<<1, 1>>>(2); CHECK(hipDeviceSynchronize() == hipErrorAssert); }},
