@@ -23,9 +23,7 @@ type Point struct {
 	Values []string // of the varied keys
 	Status Status   // empty if it has not run
 	Error  string
-
-	SimulatedNs  int64
-	Instructions uint64
+	Totals
 }
 
 // Merge writes points.csv, and every table of the complete points as one, led by a column for each key.
@@ -49,19 +47,24 @@ func Merge(dir string, keys []string, points []Point) error {
 		}
 	}
 	return atomicfile.Write(filepath.Join(dir, PointsFile), func(out io.Writer) error {
-		r := header(append(slices.Clone(keys), "Directory", "Status", "Simulated_Ns", "Instructions", "Error"))
+		r := header(append(slices.Clone(keys), "Directory", "Status", "Kernel_Ns", "Simulated_Ns", "Instructions", "Error"))
 		for _, p := range points {
 			r = r.values(p.Values).text(filepath.ToSlash(p.Dir)).text(string(cmp.Or(p.Status, "pending")))
-			if p.Status == "" {
-				r = r.blank().blank()
-			} else {
-				r = r.int(int(p.SimulatedNs)).uint(p.Instructions)
-			}
+			done := p.Status == Complete
+			r = r.intIf(done && (!p.Untimed || p.KernelNs > 0), p.KernelNs).intIf(done && !p.Untimed, p.SimulatedNs).intIf(done, int64(p.Instructions))
 			r = r.value(p.Error).end()
 		}
 		_, err := out.Write(r)
 		return err
 	})
+}
+
+// intIf leaves a number out unless it means something.
+func (r row) intIf(meant bool, n int64) row {
+	if !meant {
+		return r.blank()
+	}
+	return r.int(int(n))
 }
 
 func (r row) values(texts []string) row {

@@ -47,13 +47,21 @@ type Run struct {
 	// NotReproducible says why the same input may give other tables, such as a program's threads racing.
 	NotReproducible []string `json:"not_reproducible,omitempty"`
 
-	SimulatedNs  int64     `json:"simulated_ns"`
-	Instructions uint64    `json:"instructions"`
-	Started      time.Time `json:"started"`
-	WallSeconds  float64   `json:"wall_seconds"`
+	Totals
+	Started     time.Time `json:"started"`
+	WallSeconds float64   `json:"wall_seconds"`
 
 	// Machine holds every machine key's resolved value.
 	Machine map[string]string `json:"machine"`
+}
+
+// Totals sums up a run.
+type Totals struct {
+	SimulatedNs  int64  `json:"simulated_ns"`
+	KernelNs     int64  `json:"kernel_ns"` // of timed dispatches
+	Instructions uint64 `json:"instructions"`
+	// Untimed says that some dispatch ran with no timing model, so that SimulatedNs measures nothing.
+	Untimed bool `json:"untimed,omitempty"`
 }
 
 // ReadRun reads a run directory's run.json.

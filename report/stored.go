@@ -14,10 +14,10 @@ import (
 
 // storedTable is the first rows of a CSV file, read back.
 type storedTable struct {
-	File    string
-	Columns []string
-	Rows    [][]string
-	More    int // rows that were left out
+	File    string     `json:"file"`
+	Columns []string   `json:"columns"`
+	Rows    [][]string `json:"rows"`
+	More    int        `json:"more"` // rows that were left out
 }
 
 func readTable(dir, name string, most int) (*storedTable, error) {
@@ -62,16 +62,9 @@ type storedSweep struct {
 	} `json:"vary"`
 
 	points *storedTable
-	// kernelNs is each point's time in timed kernels, by its values.
-	kernelNs map[string]float64
 }
 
 func subject(scenario string, command []string) string { return scenario + strings.Join(command, " ") }
-
-// pointKey identifies the point that a row of a merged table belongs to.
-func (s *storedSweep) pointKey(values []string) string {
-	return strings.Join(values[:len(s.Axes)], "\x00")
-}
 
 func readSweep(dir string) (*storedSweep, error) {
 	path := filepath.Join(dir, SweepFile)
@@ -79,7 +72,7 @@ func readSweep(dir string) (*storedSweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &storedSweep{kernelNs: map[string]float64{}}
+	s := &storedSweep{}
 	if err := json.Unmarshal(data, s); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -89,15 +82,8 @@ func readSweep(dir string) (*storedSweep, error) {
 	if s.points, err = readTable(dir, PointsFile, math.MaxInt); err != nil {
 		return nil, fmt.Errorf("the sweep has not been merged; give its command again to resume it: %w", err)
 	}
-	stats, err := readTable(dir, tables[kernelStats].name, math.MaxInt)
-	if err != nil {
-		return nil, err
-	}
-	if len(s.Axes) == 0 || len(s.points.Columns) < len(s.Axes) || len(stats.Rows) > 0 && len(stats.Columns) < len(s.Axes) {
-		return nil, fmt.Errorf("the tables in %s do not have the keys of its %s", dir, SweepFile)
-	}
-	for _, values := range stats.Rows {
-		s.kernelNs[s.pointKey(values)] += stats.number(values, "TotalDurationNs")
+	if len(s.Axes) == 0 || len(s.points.Columns) < len(s.Axes) {
+		return nil, fmt.Errorf("%s does not have the keys of %s", PointsFile, path)
 	}
 	return s, nil
 }
@@ -107,14 +93,15 @@ func (s *storedSweep) pointRows(most int) [][]string {
 	keys := len(s.Axes)
 	rows := [][]string{append(slices.Clone(s.points.Columns[:keys]), "Status", "Kernel time", "Simulated time")}
 	for _, values := range s.points.Rows[:min(len(s.points.Rows), most)] {
-		status, times := s.points.text(values, "Status"), []string{"-", "-"}
-		if ns, timed := s.kernelNs[s.pointKey(values)]; timed {
-			times[0] = nanos(int64(ns))
+		shown := append(slices.Clone(values[:keys]), s.points.text(values, "Status"))
+		for _, column := range []string{"Kernel_Ns", "Simulated_Ns"} {
+			text := "-"
+			if ns := s.points.number(values, column); finite(ns) {
+				text = nanos(int64(ns))
+			}
+			shown = append(shown, text)
 		}
-		if ns := s.points.number(values, "Simulated_Ns"); finite(ns) && Status(status) == Complete {
-			times[1] = nanos(int64(ns))
-		}
-		rows = append(rows, slices.Concat(values[:keys], []string{status}, times))
+		rows = append(rows, shown)
 	}
 	return rows
 }

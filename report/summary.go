@@ -75,7 +75,7 @@ func (s Summary) Print(out io.Writer) error {
 		fmt.Fprintf(&b, "No dispatch was timed: none matched %s\n", cell(strings.Join(s.Run.TimedOnly, " ")))
 	}
 	simulated := " over " + nanos(s.Run.SimulatedNs) + " of simulated time"
-	if slices.ContainsFunc(s.Kernels, func(k *Kernel) bool { return k.Untimed > 0 }) {
+	if s.Run.Untimed {
 		simulated = ""
 	}
 	fmt.Fprintf(&b, "Ran %s wavefront instructions%s in %.3g s\n", humanize.Comma(int64(s.Run.Instructions)), simulated, s.Run.WallSeconds)
@@ -86,7 +86,7 @@ func (s Summary) Print(out io.Writer) error {
 
 func (s Summary) kernelRows() [][]string {
 	const most = 10
-	rows, total := [][]string{{"Kernel", "Calls", "Total", "Mean", "Share"}}, totalOf(s.Kernels)
+	rows, total := [][]string{{"Kernel", "Calls", "Total", "Mean", "Share"}}, s.Run.KernelNs
 	for _, k := range s.Kernels[:min(len(s.Kernels), most)] {
 		if k.Calls > 0 {
 			rows = append(rows, []string{k.Name, strconv.Itoa(k.Calls), nanos(k.Total), nanos(k.Total / int64(k.Calls)),

@@ -64,7 +64,7 @@ func (w *Writer) dispatch(d *sim.Dispatch) {
 	w.run.Instructions += d.Counters[sim.Insts]
 	kind := timedKind
 	if !d.Timed {
-		kind = untimedKind
+		kind, w.run.Untimed = untimedKind, true
 	}
 	f := w.files[kernelTrace]
 	r := f.buf.text(kind).agent(d.Agent).int(d.Queue).int(d.Stream).int(d.Thread).uint(d.ID).int(d.KernelID).fields(k.field)

@@ -186,6 +186,7 @@ func (w *Writer) Close(now sim.Time, cause error) (Summary, error) {
 	w.transfers.finish(w.files[transfersCSV])
 	w.summary.Kernels = w.kernels.sorted()
 	w.kernelTables(w.summary.Kernels)
+	w.run.KernelNs = totalOf(w.summary.Kernels)
 	var err error
 	for _, f := range w.files {
 		err = cmp.Or(err, f.close())

@@ -27,10 +27,9 @@ const (
 
 // outcome is the content of point.json.
 type outcome struct {
-	Status       report.Status `json:"status"`
-	Error        string        `json:"error,omitempty"`
-	SimulatedNs  int64         `json:"simulated_ns"`
-	Instructions uint64        `json:"instructions"`
+	Status report.Status `json:"status"`
+	Error  string        `json:"error,omitempty"`
+	report.Totals
 	// Inputs holds the SHA-256 of each file that the point read.
 	Inputs map[string]string `json:"inputs,omitempty"`
 }
@@ -67,7 +66,7 @@ func (r *runner) run(ctx context.Context, point int) (*outcome, error) {
 	if err != nil && ctx.Err() != nil || errors.Is(err, sim.ErrInterrupted) {
 		return nil, sim.ErrInterrupted
 	}
-	result.Status, result.SimulatedNs, result.Instructions = report.Complete, run.SimulatedNs, run.Instructions
+	result.Status, result.Totals = report.Complete, run.Totals
 	if err != nil {
 		if result.Status, result.Error = report.Failed, err.Error(); run.Status == report.TimeLimit {
 			result.Status = run.Status

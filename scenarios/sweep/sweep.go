@@ -244,7 +244,7 @@ func (s *Sweep) merge(cause error) error {
 	for i, o := range s.outcomes {
 		points[i] = report.Point{Dir: s.pointDir(i), Values: s.values(i)}
 		if p := &points[i]; o != nil {
-			p.Status, p.Error, p.SimulatedNs, p.Instructions = o.Status, o.Error, o.SimulatedNs, o.Instructions
+			p.Status, p.Error, p.Totals = o.Status, o.Error, o.Totals
 		}
 	}
 	err := s.checkOneInput()

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gfxsim/gfxsim/report"
+)
+
+func init() { commands = append(commands, reportCommand) }
+
+func reportCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Write a self-contained HTML page about a run or a sweep",
+		Example: `  gfxsim run matmul --profile --out run && gfxsim report run
+  gfxsim report l2 --out l2.html`,
+		Args:              oneArg("the directory of a run or a sweep"),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			out = cmp.Or(out, filepath.Join(args[0], "report.html"))
+			if err := report.WriteHTML(args[0], out); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), out)
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write (default DIR/report.html)")
+	return cmd
+}

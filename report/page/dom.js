@@ -1,0 +1,77 @@
+// Elements and tables. Users' text enters the page only as text nodes and attribute values.
+
+const palette = ["#0969da", "#d1520c", "#1a7f37", "#8250df", "#bf3989", "#9a6700", "#0e8a94", "#57606a"];
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.flat(Infinity).filter((child) => child));
+  return node;
+}
+
+const el = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const isNumber = (text) => text !== "" && Number.isFinite(+text);
+const distinct = (values) => [...new Set(values)];
+const shorten = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text);
+const rounded = (n) => n.toLocaleString("en", { maximumSignificantDigits: 4 });
+const note = (text) => el("p", { class: "note" }, text);
+
+/** Returns the unit of time, and its length, in which ns nanoseconds read best. */
+function timeUnit(ns) {
+  return [["s", 1e9], ["ms", 1e6], ["µs", 1e3]].find(([, length]) => ns >= length) ?? ["ns", 1];
+}
+
+function duration(ns) {
+  const [unit, length] = timeUnit(ns);
+  return `${rounded(ns / length)} ${unit}`;
+}
+
+function select(label, options, chosen, change) {
+  const items = options.map((text, i) => el("option", i === chosen ? { selected: "" } : {}, text));
+  return el("label", {}, label + " ", el("select", { onchange: (e) => change(e.target.selectedIndex) }, items));
+}
+
+const legend = (entries) =>
+  el("div", { class: "legend" }, entries.map(([text, color]) => el("span", {}, el("i", { style: `background:${color}` }), text)));
+
+/** A CSV file, whose rows are Maps from column to text. */
+class Table {
+  constructor(stored) {
+    this.file = stored?.file;
+    this.columns = stored?.columns ?? [];
+    this.rows = (stored?.rows ?? []).map((row) => new Map(this.columns.map((column, i) => [column, row[i]])));
+    this.more = stored?.more ?? 0;
+  }
+
+  values(column) {
+    return this.rows.map((row) => row.get(column) ?? "").filter((text) => text !== "");
+  }
+
+  numeric(column) {
+    const values = this.values(column);
+    return values.length > 0 && values.every(isNumber);
+  }
+
+  varies(column) {
+    return distinct(this.values(column)).length > 1;
+  }
+
+  /** Draws some columns of some rows. A cell function may return a node to replace the text. */
+  draw(columns = this.columns, rows = this.rows, cell = () => null) {
+    const most = 1000;
+    const shown = columns.filter((column) => this.values(column).length > 0);
+    const classes = shown.map((column) => (this.numeric(column) ? "number" : column === "Instruction" ? "code" : ""));
+    const format = (text) => (isNumber(text) && /\.\d{4}/.test(text) ? String(+(+text).toPrecision(6)) : text);
+    const body = rows.slice(0, most).map((row) =>
+      el("tr", {}, shown.map((column, i) =>
+        el("td", { class: classes[i], title: row.get(column) }, cell(column, row) ?? format(row.get(column))))));
+    const head = el("tr", {}, shown.map((column, i) => el("th", { class: classes[i] }, column.replaceAll("_", " "))));
+    const left = Math.max(rows.length - most, 0) + this.more;
+    return [el("div", { class: "scroll" }, el("table", {}, head, body)), left > 0 && note(`${left} more rows are in ${this.file}.`)];
+  }
+}

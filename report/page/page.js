@@ -1,0 +1,83 @@
+// The page's sections, for a run and for a sweep.
+
+const [analysis, profile, preemptions, results, points, machine] =
+  ["kernel_analysis", "instruction_profile", "preemptions", "results", "points", "machine"]
+    .map((name) => new Table(report.tables[name]));
+const isSweep = report.keys.length > 0;
+const timed = analysis.rows.filter((row) => row.get("Calls") > 0);
+const kernelLabel = (row) => [...report.keys.map((key) => `${key}=${row.get(key)}`), row.get("Kernel_Name")].join(" ");
+
+function section(title, ...content) {
+  if (content.flat(Infinity).some((node) => node)) document.querySelector("main").append(el("section", {}, el("h2", {}, title), content));
+}
+
+const figures = (...all) => all.some((figure) => figure) && el("div", { class: "figures" }, all);
+
+function findings() {
+  return timed.slice(0, 5).map((row) =>
+    el("p", { class: "finding" }, el("b", {}, shorten(row.get("Kernel_Name"), 120)), ` (${duration(+row.get("TotalDurationNs"))}) is ${row.get("Finding")}.`));
+}
+
+function timelines() {
+  const all = report.timelines ?? [];
+  if (!all.length) return null;
+  const holder = el("div", {}, timeline(all[0]));
+  return [isSweep && select("Point", all.map((t) => t.label), 0, (i) => holder.replaceChildren(timeline(all[i]))), holder];
+}
+
+function breakdown() {
+  const most = 200;
+  const bar = (row) => el("div", { class: "bar" }, report.states.map(([column, label], i) => {
+    const share = +row.get(column);
+    return el("span", { style: `width:${share}%;background:${palette[i]}`, title: `${label}: ${share}%` }, share >= 7 && `${Math.round(share)}%`);
+  }));
+  const rows = timed.slice(0, most).map((row) =>
+    el("tr", { title: row.get("Finding") }, el("td", {}, kernelLabel(row)), el("td", { class: "number" }, duration(+row.get("TotalDurationNs"))), el("td", {}, bar(row))));
+  return timed.length > 0 && [
+    legend(report.states.map(([, label], i) => [label, palette[i]])),
+    el("div", { class: "scroll" }, el("table", {}, rows)),
+    timed.length > most && note(`The rest are in ${analysis.file}.`),
+  ];
+}
+
+function kernelTable() {
+  const shares = report.states.map(([column]) => column);
+  return analysis.rows.length > 0 && analysis.draw(analysis.columns.filter((column) => !shares.includes(column) && column !== "Finding"));
+}
+
+function profiles() {
+  if (!profile.rows.length) return timed.length > 0 && note("Run with --profile to see cycles and stalls beside each instruction.");
+  const top = (rows) => rows.reduce((most, row) => Math.max(most, row.get("Percentage")), 0);
+  const columns = profile.columns.slice(report.keys.length + 1);
+  return [...Map.groupBy(profile.rows, kernelLabel)].map(([label, rows], i) => {
+    const most = top(rows);
+    const cell = (column, row) => {
+      if (column === "Offset") return "0x" + (+row.get(column)).toString(16);
+      if (column !== "Percentage") return null;
+      return el("div", { class: "bar short" }, el("span", { style: `width:${(100 * row.get(column)) / most}%;background:${palette[1]}` }));
+    };
+    const open = (event) => event.target.childElementCount === 1 && fill(event.target, {}, profile.draw(columns, rows, cell));
+    return el("details", { ontoggle: open, ...(i === 0 && { open: "" }) }, el("summary", {}, label));
+  });
+}
+
+const resultDimensions = distinct([...report.keys, ...results.columns.filter((column) => !results.numeric(column))]);
+if (isSweep) {
+  const byKernel = [...report.keys, "Kernel_Name"];
+  const hasKernels = points.values("Kernel_Ns").some((ns) => ns > 0);
+  section("Plots", figures(
+    explorer(points, report.keys, hasKernels ? ["Kernel_Ns"] : ["Simulated_Ns"]),
+    explorer(analysis, byKernel, ["L2CacheHit"]),
+    explorer(results, resultDimensions, []),
+    roofline(timed, kernelLabel)));
+  section("Points", points.draw());
+} else {
+  section("Findings", findings());
+}
+section("Timeline", timelines());
+section("Where wave cycles went", breakdown());
+section("Kernels", kernelTable(), !isSweep && figures(roofline(timed, kernelLabel)));
+section("Instructions", profiles());
+section("Preemptions", preemptions.rows.length > 0 && preemptions.draw());
+section("Results", !isSweep && figures(explorer(results, resultDimensions, [])), results.rows.length > 0 && results.draw());
+section("Machine", machine.rows.length > 0 && el("details", {}, el("summary", {}, "Every value"), machine.draw()));

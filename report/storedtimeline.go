@@ -1,0 +1,110 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// storedTimeline is a trace.json, read back and thinned to fit a page.
+type storedTimeline struct {
+	Label string        `json:"label"`
+	Lanes []*storedLane `json:"lanes"`
+	// Kinds holds each distinct category and name.
+	Kinds [][2]string `json:"kinds"`
+}
+
+type storedLane struct {
+	Group  string        `json:"group"`
+	Name   string        `json:"name"`
+	Slices []storedSlice `json:"slices"`
+
+	place
+}
+
+// storedSlice is an array, which keeps the page small. Its fields are indexed by these constants.
+type storedSlice [5]float64
+
+const (
+	sliceStart = iota // microseconds
+	sliceEnd
+	sliceKind  // in Kinds; the first slice's, if it stands for several
+	sliceCount // how many it stands for
+	sliceBytes
+)
+
+type traceEvent struct {
+	Ph, Cat, Name string
+	Pid, Tid      int32
+	Ts, Dur       float64
+	Args          struct {
+		Name  string
+		Bytes float64
+	}
+}
+
+// readTimeline keeps about so many slices: whenever it has more, it joins neighbours that are close and short.
+func readTimeline(dir string, most int) (*storedTimeline, error) {
+	f, err := os.Open(filepath.Join(dir, tables[traceJSON].name))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	d := json.NewDecoder(f)
+	for token := json.Token(nil); token != json.Delim('[') && err == nil; {
+		token, err = d.Token()
+	}
+	t := &storedTimeline{}
+	groups, lanes, kinds := map[int32]string{}, map[place]*storedLane{}, map[[2]string]int{}
+	kept, limit, grain := 0, most, 0.0
+	for err == nil && d.More() {
+		var e traceEvent
+		err = d.Decode(&e)
+		switch at := (place{e.Pid, e.Tid}); {
+		case e.Ph == "M" && e.Name == "process_name":
+			groups[e.Pid] = e.Args.Name
+		case e.Ph == "M":
+			lanes[at] = &storedLane{Group: groups[e.Pid], Name: e.Args.Name, place: at}
+		case e.Ph == "X" && lanes[at] != nil:
+			kind := [2]string{e.Cat, e.Name}
+			if _, known := kinds[kind]; !known {
+				kinds[kind], t.Kinds = len(t.Kinds), append(t.Kinds, kind)
+			}
+			lanes[at].Slices = append(lanes[at].Slices, storedSlice{e.Ts, math.Round((e.Ts+e.Dur)*1e3) / 1e3, float64(kinds[kind]), 1, e.Args.Bytes})
+			if kept++; kept > limit {
+				grain, kept = max(2*grain, e.Ts/float64(most)), 0
+				for _, l := range lanes {
+					kept += l.thin(grain)
+				}
+				limit = max(most, kept+most/4)
+			}
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Name(), err)
+	}
+	t.Lanes = slices.SortedFunc(maps.Values(lanes), func(a, b *storedLane) int {
+		return cmp.Or(cmp.Compare(a.pid, b.pid), cmp.Compare(a.Name, b.Name))
+	})
+	return t, nil
+}
+
+// thin joins the slices that together last no longer than the grain, and returns how many are left.
+func (l *storedLane) thin(grain float64) int {
+	joined := l.Slices[:0]
+	for _, s := range l.Slices {
+		if n := len(joined); n > 0 && s[sliceEnd]-joined[n-1][sliceStart] <= grain {
+			last := &joined[n-1]
+			last[sliceEnd], last[sliceCount], last[sliceBytes] = s[sliceEnd], last[sliceCount]+s[sliceCount], last[sliceBytes]+s[sliceBytes]
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	l.Slices = joined
+	return len(joined)
+}
