@@ -47,6 +47,7 @@ var counters = []counter{
 	counted("SQ_LDS_BANK_CONFLICT", sim.LDSConflictCycles, 1),
 	counted("TCP_TOTAL_CACHE_ACCESSES", sim.L1Accesses, 1),
 	counted("TCP_TCC_READ_REQ", sim.L1ReadMisses, 1),
+	counted("TCP_TCC_WRITE_REQ", sim.L1Writes, 1),
 	counted("TCC_HIT", sim.L2Hits, 1),
 	counted("TCC_MISS", sim.L2Misses, 1),
 	counted("FETCH_SIZE", sim.FetchBytes, float64(sim.KiB)),

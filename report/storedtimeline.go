@@ -89,7 +89,7 @@ func readTimeline(dir string, most int) (*storedTimeline, error) {
 		return nil, fmt.Errorf("%s: %w", f.Name(), err)
 	}
 	t.Lanes = slices.SortedFunc(maps.Values(lanes), func(a, b *storedLane) int {
-		return cmp.Or(cmp.Compare(a.pid, b.pid), cmp.Compare(a.Name, b.Name))
+		return cmp.Compare(a.tid, b.tid)
 	})
 	return t, nil
 }

@@ -1,6 +1,7 @@
 // Elements and tables. Users' text enters the page only as text nodes and attribute values.
 
-const palette = ["#0969da", "#d1520c", "#1a7f37", "#8250df", "#bf3989", "#9a6700", "#0e8a94", "#57606a"];
+const palette = ["#0969da", "#d1520c", "#1a7f37", "#8250df", "#bf3989", "#9a6700", "#0e8a94", "#57606a",
+  "#54aeff", "#fb8f44", "#4ac26b", "#c297ff"];
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

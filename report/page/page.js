@@ -41,8 +41,12 @@ function breakdown() {
 }
 
 function kernelTable() {
-  const shares = report.states.map(([column]) => column);
-  return analysis.rows.length > 0 && analysis.draw(analysis.columns.filter((column) => !shares.includes(column) && column !== "Finding"));
+  const topics = [
+    ["Calls", "Untimed_Calls", "OccupancyPercent", "Max_Occupancy_Percent", "Occupancy_Limit", "VALUBusy", "MfmaUtil", "LDSBankConflict"],
+    ["L1CacheHit", "L2CacheHit", "L3CacheHit", "TLB_Misses", "FETCH_SIZE", "WRITE_SIZE", "Bandwidth_GBps", "Memory_Roof_GBps"],
+    ["FLOPs", "Arithmetic_Intensity", "GFLOPs", "Compute_Roof_GFLOPs", "Roofline_Bound"],
+  ];
+  return analysis.rows.length > 0 && topics.slice(0, timed.length ? 3 : 1).map((columns) => analysis.draw([...report.keys, "Kernel_Name", ...columns]));
 }
 
 function profiles() {
@@ -69,7 +73,7 @@ if (isSweep) {
     explorer(points, report.keys, hasKernels ? ["Kernel_Ns"] : ["Simulated_Ns"]),
     explorer(analysis, byKernel, ["L2CacheHit"]),
     explorer(results, resultDimensions, []),
-    roofline(timed, kernelLabel)));
+    roofline(timed, (row) => byKernel.map((column) => row.get(column)).join(", "))));
   section("Points", points.draw());
 } else {
   section("Findings", findings());

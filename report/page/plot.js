@@ -44,7 +44,7 @@ function keyScale(texts) {
 
 /** Draws series, each {name, points: [[x, y, tooltip]], line, marks, color}. */
 function plot({ x, y, xLabel, yLabel, series }) {
-  const named = series.filter((s) => s.name).slice(0, 12);
+  const named = series.filter((s) => s.name).slice(0, palette.length);
   const [width, left, right, top, bottom] = [560, 66, 544, 14, 286];
   const height = bottom + 46 + 16 * Math.ceil(named.length / 2);
   const px = (v) => +(left + x.at(v) * (right - left)).toFixed(1);
@@ -66,7 +66,7 @@ function plot({ x, y, xLabel, yLabel, series }) {
     ]),
     named.map((s, i) => {
       const [a, b] = [left + (i % 2) * 245, bottom + 56 + 16 * (i >> 1)];
-      return [svg("circle", { cx: a, cy: b - 4, r: 4, fill: s.color }), text(a + 9, b, "start", shorten(s.name, 34))];
+      return [svg("circle", { cx: a, cy: b - 4, r: 4, fill: s.color }), text(a + 9, b, "start", shorten(s.name, 31))];
     }));
 }
 
@@ -119,7 +119,7 @@ function explorer(table, dimensions, preferred) {
 
 /** Places each kernel under its two roofs: memory bandwidth, and the peak for its own mix of instructions. */
 function roofline(rows, label) {
-  rows = rows.filter((row) => row.get("Arithmetic_Intensity") > 0 && row.get("GFLOPs") > 0).slice(0, 12);
+  rows = rows.filter((row) => row.get("Arithmetic_Intensity") > 0 && row.get("GFLOPs") > 0).slice(0, palette.length);
   if (!rows.length) return null;
   const read = (row) => ["Arithmetic_Intensity", "GFLOPs", "Memory_Roof_GBps", "Compute_Roof_GFLOPs"].map((column) => +row.get(column));
   const x = makeScale(rows.map(read).flatMap(([intensity, , memory, compute]) => [intensity, compute / memory]), { log: true });
@@ -129,7 +129,7 @@ function roofline(rows, label) {
   const kernels = rows.map((row, i) => {
     const [intensity, rate] = read(row);
     const tip = `${label(row)}: ${rounded(rate)} GFLOP/s at ${rounded(intensity)} FLOP/B`;
-    return { name: label(row), points: [[intensity, rate, tip]], marks: true, color: palette[i % palette.length] };
+    return { name: label(row), points: [[intensity, rate, tip]], marks: true, color: palette[i] };
   });
   const series = [...roofs, ...kernels];
   const y = makeScale(series.flatMap((s) => s.points.map(([, v]) => v)), { log: true });

@@ -4,6 +4,8 @@ const sliceColors = { api: "#8c959f", kernel: "#0969da", untimed: "#b6d4f5", cop
 
 function timeline({ lanes, kinds }) {
   lanes = (lanes ?? []).filter((lane) => lane.slices?.length);
+  const order = (lane) => (lane.group === "Host" ? "" : lane.group) + " " + lane.name;
+  lanes.sort((a, b) => order(a).localeCompare(order(b), "en", { numeric: true }));
   if (!lanes.length) return note("Nothing happened.");
   const [labelWidth, axisHeight, rowHeight, mostLanes] = [250, 22, 22, 300];
   const hidden = lanes.splice(mostLanes).length;

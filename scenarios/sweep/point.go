@@ -5,14 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"syscall"
 
+	"github.com/gfxsim/gfxsim"
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/program"
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/report"
 	"github.com/gfxsim/gfxsim/scenarios"
@@ -39,6 +41,7 @@ type runner struct {
 	*plan
 	dir     string
 	digests digests
+	library program.Library
 }
 
 func (r *runner) outcome(point int) (*outcome, error) {
@@ -106,7 +109,30 @@ func (r *runner) runProgram(ctx context.Context, s session.Settings, command []s
 		return report.Run{}, err
 	}
 	defer output.Close()
-	return execute(ctx, s, command, output)
+	ended, err := program.Program{Command: command, Settings: s, Library: r.library, Quiet: true, Stdout: output, Stderr: output}.Run(ctx)
+	if err != nil {
+		return report.Run{}, err
+	}
+	run, err := report.ReadRun(s.Out)
+	switch signal := syscall.Signal(ended.Status - 128); {
+	case run.Status == report.Interrupted || signal == syscall.SIGINT || signal == syscall.SIGTERM:
+		err = sim.ErrInterrupted // the signal may reach the program before it reaches us
+	case run.Error != "":
+		err = errors.New(run.Error)
+	case ended.Status != 0:
+		err = fmt.Errorf("the program ended with status %d; see %s", ended.Status, output.Name())
+	case ended.Dir == "":
+		err = errors.New("the program made no GPU call")
+	}
+	return run, err
+}
+
+// prepare finds the library that programs need, and builds it if it is not there.
+func (r *runner) prepare(ctx context.Context) (err error) {
+	if r.scenario == nil {
+		r.library, err = program.FindLibrary(ctx, gfxsim.Source, os.Stderr)
+	}
+	return err
 }
 
 // lazyFile is created when first written, since most points print nothing.
@@ -128,8 +154,4 @@ func (f *lazyFile) close() {
 	if f.file != nil {
 		_ = f.file.Close() // it holds only what the point printed
 	}
-}
-
-func execute(context.Context, session.Settings, []string, io.Writer) (report.Run, error) {
-	return report.Run{}, fmt.Errorf("running programs: %w", errors.ErrUnsupported)
 }

@@ -82,9 +82,7 @@ func (s *Sweep) activeJob(ctx context.Context) (string, error) {
 // is still active it waits for that one instead. Ending ctx leaves the job running.
 func (s *Sweep) RunSlurm(ctx context.Context, o Slurm) error {
 	job, err := s.activeJob(ctx)
-	if err == nil {
-		err = s.reload()
-	}
+	err = cmp.Or(err, s.reload(), s.prepare(ctx))
 	if pending := s.pending(); err == nil && job == "" && len(pending) > 0 {
 		job, err = s.submit(context.WithoutCancel(ctx), o, pending) // a job must not go unrecorded
 	}
@@ -213,6 +211,9 @@ func RunTask(ctx context.Context, dir string, task int) error {
 		return fmt.Errorf("the sweep is not as it was submitted: %s", why)
 	}
 	r := runner{plan: p, dir: dir}
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
 	for i := task; i < len(b.Points); i += b.Tasks {
 		if _, err := r.outcome(b.Points[i]); err == nil { // before the task was requeued
 			continue

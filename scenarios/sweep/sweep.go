@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/gfxsim/gfxsim/internal/program"
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/report"
 	"github.com/gfxsim/gfxsim/sim"
@@ -39,7 +39,7 @@ func Open(spec Spec) (*Sweep, error) {
 		err = p.check()
 	}
 	if err == nil && p.scenario == nil && !strings.Contains(p.Command[0], "{") {
-		_, err = exec.LookPath(p.Command[0])
+		err = program.Program{Command: p.Command}.Check()
 	}
 	if err != nil {
 		return nil, err
@@ -49,7 +49,8 @@ func Open(spec Spec) (*Sweep, error) {
 		return nil, err
 	}
 	if s.dir == "" {
-		if s.dir, err = session.NewDir(s.Subject() + "-sweep"); err != nil {
+		name := strings.TrimSuffix(append(slices.Clone(s.Command), s.Scenario)[0], ".star")
+		if s.dir, err = session.NewDir(name + "-sweep"); err != nil {
 			return nil, err
 		}
 	}
@@ -162,11 +163,6 @@ func (s *Sweep) pending() (points []int) {
 // Dir returns the sweep's directory.
 func (s *Sweep) Dir() string { return s.dir }
 
-// Subject returns the scenario's or the program's name.
-func (s *Sweep) Subject() string {
-	return strings.TrimSuffix(append(slices.Clone(s.Command), s.Scenario)[0], ".star")
-}
-
 // Tally counts a sweep's points.
 type Tally struct{ Complete, Failed, Pending int }
 
@@ -203,6 +199,9 @@ func (s *Sweep) RetryFailed() error {
 func (s *Sweep) RunLocal(ctx context.Context, jobs int) error {
 	if job, err := s.activeJob(ctx); err != nil || job != "" {
 		return cmp.Or(err, fmt.Errorf("job %s is still running this sweep under Slurm: add --slurm to wait for it, or scancel it", job))
+	}
+	if err := s.prepare(ctx); err != nil {
+		return err
 	}
 	if jobs <= 0 {
 		jobs = max(runtime.GOMAXPROCS(0)/max(s.Options.Threads, 1), 1)
