@@ -173,8 +173,10 @@ func (m *matrix) broadcast(in *isa.Inst, i int) func(lane int) int {
 	case m.sparse, i == 0 && in.CBSZ == 0, i == 1 && blgp == 0:
 		return nil
 	case i == 0:
-		span := lanes.Max >> min(in.CBSZ, 4)
-		return func(lane int) int { return (lane%span + span*int(in.ABID)) % lanes.Max }
+		// Each set of 2^CBSZ blocks shares its ABID-th, as the encoding table and AMD's calculator
+		// say. The formula in chapter 7 of the CDNA3 manual agrees only when the set is all blocks.
+		set := min(1<<in.CBSZ, m.blocks)
+		return func(lane int) int { return lane + m.size*(int(in.ABID)%set-lane/m.size%set) }
 	case blgp <= 2:
 		return func(lane int) int { return lane%32 + 32*(blgp-1) }
 	case blgp == 3:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/internal/ieee"
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/gfx/lanes"
 )
 
 // planner makes a plan. It is the one place where modifiers, SDWA and denormal modes are applied.
@@ -96,7 +97,7 @@ func (p *planner) emitTo(d ref, r *routine, sources ...ref) {
 	var src [3]ref
 	copy(src[:], sources)
 	s := step{r.fast, r, d, src[0], src[1], src[2]}
-	if r.each != nil && r.dst.isFloat() && p.mode(r.dst.roundingFields()) != 0 {
+	if r.each != nil && (!lanes.AVX2 || r.dst.isFloat() && p.mode(r.dst.roundingFields()) != 0) {
 		s.fast = nil
 	}
 	p.plan.steps = append(p.plan.steps, s)
