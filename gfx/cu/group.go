@@ -40,7 +40,7 @@ func newGroup(p *prices, units []*Unit, index int) *group {
 	g := &group{prices: p, index: index, cus: make([]computeUnit, cus), simds: make([]simd, cus*p.SIMDs),
 		scalar: memory.NewCache(p.Scalar), code: memory.NewCache(p.Code), port: units[0].newPort()}
 	for i := range g.cus {
-		g.cus[i] = computeUnit{l1: memory.NewCache(p.L1.CacheConfig), port: units[0].newPort()}
+		g.cus[i] = computeUnit{index: uint8(i), l1: memory.NewCache(p.L1.CacheConfig), port: units[0].newPort()}
 	}
 	for i := range g.simds {
 		g.simds[i] = simd{index: uint8(i), phase: sim.Cycles(i%p.SIMDs) % p.IssuePeriod, cu: &g.cus[i/p.SIMDs]}
@@ -54,11 +54,7 @@ func log2(n sim.Bytes) uint8 { return uint8(bits.TrailingZeros64(uint64(n))) }
 // run is the private step. It returns the next cycle at which the group has work.
 func (g *group) run(t *thread, end sim.Cycles) sim.Cycles {
 	g.env, g.profile, g.end, g.issued = t.env, t.profile, end, 0
-	g.outbox, g.lines, g.fills, g.waits = g.outbox[:0], g.lines[:0], g.fills[:0], g.waits[:0]
-	g.pending.Reset()
-	for i := range g.cus {
-		g.cus[i].unresolved = false
-	}
+	g.absorb()
 	for {
 		// The SIMD's number rides in the low bits, which breaks ties without a branch.
 		first := unknown << 4

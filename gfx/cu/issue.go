@@ -28,12 +28,10 @@ func (g *group) turn(s *simd, now sim.Cycles) {
 // turnAt returns a SIMD's first turn at or after t.
 func (g *group) turnAt(s *simd, t sim.Cycles) sim.Cycles { return t + (s.phase-t)&(g.IssuePeriod-1) }
 
-// wake gives a wave's SIMD a turn when the wave is ready, and returns when that is.
-func (g *group) wake(w *wave) sim.Cycles {
+// wake gives a wave's SIMD a turn when the wave is ready.
+func (g *group) wake(w *wave) {
 	s := w.simd
-	t := g.turnAt(s, s.ready[w.position])
-	g.due[s.index] = min(g.due[s.index], t)
-	return t
+	g.due[s.index] = min(g.due[s.index], g.turnAt(s, s.ready[w.position]))
 }
 
 // issue carries out a wave's next instruction, unless a queue that it needs is full.

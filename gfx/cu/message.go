@@ -24,7 +24,9 @@ const (
 type message struct {
 	at          sim.Cycles // of issue, which orders it
 	start       sim.Cycles // when its pipeline gets to it
+	answer      sim.Cycles // from the shared step: when its data is back
 	wave        *wave
+	dispatch    *Dispatch
 	deferred    *shader.Deferred
 	first, last int32
 	busy, data  int32 // cycles in the address unit, and on the return path
@@ -35,51 +37,58 @@ type message struct {
 	returns     bool
 	counter     shader.Counter
 	slot        uint8 // in the counter
+	cu          uint8 // in the group
 }
 
-func (g *group) post(m message) { g.outbox = append(g.outbox, m) }
+func (g *group) post(m message) {
+	m.dispatch = m.wave.group.Dispatch
+	g.outbox = append(g.outbox, m)
+}
 
-// deliver is the shared step for one message. Whatever it tells the group lies beyond the window's end.
+// deliver is the shared step for one message. It runs on one thread, so it only finds
+// the answer, which lies beyond the window's end; the group absorbs it when it next runs.
 func (a *Array) deliver(g *group, m *message) {
-	w := m.wave
+	count := &m.dispatch.Counters
+	var soonest sim.Cycles // that the answer can matter to a wave
 	switch m.kind {
 	case vectorRequest:
-		cu := w.simd.cu
-		var back sim.Cycles
 		if m.last > m.first {
-			back = a.sendLines(g, m, cu.port, g.L1.Line)
-			cu.inFlight.at(m.credit).done = a.inbound(m, back)
+			m.answer = a.sendLines(g, m, g.cus[m.cu].port, g.L1.Line)
 		}
-		a.complete(g, m, g.vectorDone(cu, m, back))
+		soonest = max(m.start, m.answer) + g.L1.Latency
 	case scalarRequest:
-		a.complete(g, m, a.inbound(m, a.sendLines(g, m, g.port, g.Scalar.Line)+g.Scalar.Latency))
+		m.answer = a.inbound(m, a.sendLines(g, m, g.port, g.Scalar.Line)+g.Scalar.Latency)
 	case cacheRequest:
 		t := a.Now()
 		if m.access == shader.InvalidateGL1 {
 			g.port.InvalidateGL1()
 		} else {
-			t = g.port.WriteBack(t, m.scope, &w.group.Dispatch.Counters)
+			t = g.port.WriteBack(t, m.scope, count)
 		}
-		a.complete(g, m, a.inbound(m, a.clock.Cycle(t)))
+		m.answer = a.inbound(m, a.clock.Cycle(t))
 	case fillRequest:
 		f := &g.fills[m.first]
-		back := a.clock.Cycle(g.port.Read(a.Now(), f.addr, f.cache.Line, memory.ScopeNone, &w.group.Dispatch.Counters))
+		back := a.clock.Cycle(g.port.Read(a.Now(), f.addr, f.cache.Line, memory.ScopeNone, count))
 		f.ready = a.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency
-		if f.tag.Ready == int64(unknown)+int64(m.first) {              // unless it was evicted meanwhile
-			f.tag.Ready = int64(f.ready)
-		}
+		return
 	case scalarWait:
-		a.complete(g, m, max(m.start, g.filled(m))+g.Scalar.Latency)
+		m.answer = max(m.start, g.filled(m)) + g.Scalar.Latency
 	case fetchWait:
-		w.fetched = g.filled(m) + g.Code.Latency
-		a.unblock(g, w)
+		m.answer = g.filled(m) + g.Code.Latency
 	case waveEnded:
-		w.group.waveEnded(w.index)
+		m.wave.group.waveEnded(m.wave.index)
+		return
 	case workgroupStopped:
-		w.group.stopped()
+		m.wave.group.stopped()
+		return
 	case faulted:
-		w.group.Dispatch.Owner.Faulted(w.group, w.index, w.Fault)
+		m.dispatch.Owner.Faulted(m.wave.group, m.wave.index, m.wave.Fault)
+		return
 	}
+	if m.deferred != nil {
+		m.deferred.Commit()
+	}
+	a.activate(g, max(soonest, m.answer))
 }
 
 // inbound delays an answer that would reach the group sooner than anything can.
@@ -89,7 +98,7 @@ func (a *Array) inbound(m *message, t sim.Cycles) sim.Cycles {
 
 // sendLines passes a request's lines to the memory system, spread over its time in the address unit.
 func (a *Array) sendLines(g *group, m *message, port *memory.Port, size sim.Bytes) sim.Cycles {
-	lines, count := g.lines[m.first:m.last], &m.wave.group.Dispatch.Counters
+	lines, count := g.lines[m.first:m.last], &m.dispatch.Counters
 	at := a.clock.Time(m.start)
 	var step sim.Time
 	if len(lines) > 1 {
@@ -118,24 +127,39 @@ func (g *group) filled(m *message) sim.Cycles {
 	return t
 }
 
-// complete makes a request take effect, and tells its wave when it is done.
-func (a *Array) complete(g *group, m *message, done sim.Cycles) {
-	w := m.wave
-	if m.deferred != nil {
-		m.deferred.Commit()
-		if m.returns {
-			g.receive(arrival{at: done, kind: arriveResult, wave: w, result: m.deferred})
-			a.activate(g, done)
+// absorb takes in the answers to the last window's messages, and empties the outbox.
+func (g *group) absorb() {
+	for i, f := range g.fills {
+		if f.tag.Ready == int64(unknown)+int64(i) { // unless it was evicted meanwhile
+			f.tag.Ready = int64(f.ready)
 		}
 	}
-	w.completions[m.counter][m.slot] = done
-	a.unblock(g, w)
-}
-
-// unblock reconsiders a wave whose ready cycle was unknown.
-func (a *Array) unblock(g *group, w *wave) {
-	if w.state == running && w.simd.ready[w.position] == unknown {
-		g.schedule(w)
-		a.activate(g, g.wake(w))
+	for i := range g.outbox {
+		m := &g.outbox[i]
+		w, done := m.wave, m.answer
+		switch m.kind {
+		case vectorRequest:
+			cu := &g.cus[m.cu]
+			if m.last > m.first {
+				cu.inFlight.at(m.credit).done = max(done, m.at+g.InboundLatency)
+			}
+			done, cu.unresolved = g.vectorDone(cu, m, done), false
+			fallthrough
+		case scalarRequest, cacheRequest, scalarWait:
+			if m.deferred != nil && m.returns {
+				g.receive(arrival{at: done, kind: arriveResult, wave: w, result: m.deferred})
+			}
+			w.completions[m.counter][m.slot] = done
+		case fetchWait:
+			w.fetched = done
+		default: // its wave may be another group's by now
+			continue
+		}
+		if w.state == running && w.simd.ready[w.position] == unknown {
+			g.schedule(w)
+			g.wake(w)
+		}
 	}
+	g.outbox, g.lines, g.fills, g.waits = g.outbox[:0], g.lines[:0], g.fills[:0], g.waits[:0]
+	g.pending.Reset()
 }

@@ -16,6 +16,7 @@ type computeUnit struct {
 	ldsFree, addressFree sim.Cycles
 	returned             sim.Cycles // when the last load's data is back
 	unresolved           bool       // a load is in the outbox, so returned is not final
+	index                uint8      // in its group
 	inFlight             credits
 	l1                   memory.Cache
 	port                 *memory.Port
@@ -132,7 +133,7 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 		}
 	}
 
-	m := message{kind: vectorRequest, at: now, wave: w, access: a.Kind, scope: a.Scope, returns: a.Returns,
+	m := message{kind: vectorRequest, at: now, wave: w, cu: cu.index, access: a.Kind, scope: a.Scope, returns: a.Returns,
 		first: int32(first), last: int32(len(g.lines)), start: start, busy: int32(busy), data: int32(data), counter: g.stores}
 	if a.Kind == shader.Load {
 		count[sim.L1ReadMisses] += uint64(len(lines))
