@@ -1,0 +1,1 @@
+scale = hip.module("gfxsim:kernels/scale.hsaco").kernel("scale")
