@@ -113,7 +113,7 @@ func PrintSweep(out io.Writer, dir string) error {
 		return err
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, %d points: %s\n\n", cell(subject(s.Scenario, s.Command)), len(s.points.Rows), s.Status)
+	fmt.Fprintf(&b, "%s, %s: %s\n\n", cell(subject(s.Scenario, s.Command)), plural(uint64(len(s.points.Rows)), "point"), s.Status)
 	printTable(&b, andMore(s.pointRows(shownResults), len(s.points.Rows)-shownResults, PointsFile))
 	fmt.Fprintf(&b, "\nResults are in %s\n", dir)
 	_, err = io.WriteString(out, b.String())

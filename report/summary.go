@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -48,6 +49,10 @@ func (s *Summary) addCopy(c *sim.Copy) {
 	t.Count, t.Bytes, t.Time = t.Count+1, t.Bytes+c.Bytes, t.Time+c.Duration()
 }
 
+func plural(n uint64, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
+}
+
 func nanos(ns int64) string { return (sim.Time(ns) * sim.Nanosecond).Rounded() }
 
 // Print writes the summary for a terminal.
@@ -65,6 +70,13 @@ func (s Summary) Print(out io.Writer) error {
 	if s.Preemptions > 0 {
 		fmt.Fprintf(&b, "Preemptions: %d, saving %s\n", s.Preemptions, humanize.IBytes(uint64(s.SavedBytes)))
 	}
+	var copying sim.Time
+	for _, c := range s.Copies {
+		copying += c.Time
+	}
+	if ratio := float64(copying.Nanoseconds()) / float64(s.Run.KernelNs); finite(ratio) && ratio >= 2 && !s.Run.Untimed {
+		fmt.Fprintf(&b, "Copies take %.1f times as long as kernels.\n", ratio)
+	}
 	if len(s.Kernels) > 0 && s.Kernels[0].Calls > 0 {
 		k := s.Kernels[0]
 		fmt.Fprintf(&b, "Top finding: %s is %s.\n", cell(k.Name), k.Finding())
@@ -78,7 +90,7 @@ func (s Summary) Print(out io.Writer) error {
 	if s.Run.Untimed {
 		simulated = ""
 	}
-	fmt.Fprintf(&b, "Ran %s wavefront instructions%s in %.3g s\n", humanize.Comma(int64(s.Run.Instructions)), simulated, s.Run.WallSeconds)
+	fmt.Fprintf(&b, "Ran %s%s in %.3g s\n", plural(s.Run.Instructions, "wavefront instruction"), simulated, s.Run.WallSeconds)
 	fmt.Fprintf(&b, "Results are in %s\n", s.Dir)
 	_, err := io.WriteString(out, b.String())
 	return err

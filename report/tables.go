@@ -61,7 +61,6 @@ func (w *Writer) apiCall(c *sim.APICall) {
 
 func (w *Writer) dispatch(d *sim.Dispatch) {
 	k := w.kernels.add(d, &w.hardware)
-	w.run.Instructions += d.Counters[sim.Insts]
 	kind := timedKind
 	if !d.Timed {
 		kind, w.run.Untimed = untimedKind, true

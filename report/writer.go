@@ -173,9 +173,9 @@ func (w *Writer) err() error {
 	return nil
 }
 
-// Close ends the run at a simulated time. The cause is nil if the run completed.
+// Close ends the run at a simulated time and a count of instructions. The cause is nil if the run completed.
 // If any write failed, run.json says that the run did, and Close returns why.
-func (w *Writer) Close(now sim.Time, cause error) (Summary, error) {
+func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
@@ -186,7 +186,7 @@ func (w *Writer) Close(now sim.Time, cause error) (Summary, error) {
 	w.transfers.finish(w.files[transfersCSV])
 	w.summary.Kernels = w.kernels.sorted()
 	w.kernelTables(w.summary.Kernels)
-	w.run.KernelNs = totalOf(w.summary.Kernels)
+	w.run.KernelNs, w.run.Instructions = totalOf(w.summary.Kernels), instructions
 	var err error
 	for _, f := range w.files {
 		err = cmp.Or(err, f.close())

@@ -33,12 +33,12 @@ func span(start, end int) sim.Span {
 func create(t testing.TB) *Writer {
 	w, err := Create(t.TempDir(), Run{Scenario: "test", Mode: "timing", Machine: map[string]string{"name": "m"}}, testHardware)
 	require.NoError(t, err)
-	t.Cleanup(func() { _, _ = w.Close(0, nil) })
+	t.Cleanup(func() { _, _ = w.Close(0, 0, nil) })
 	return w
 }
 
 func finish(t require.TestingT, w *Writer) Summary {
-	s, err := w.Close(sim.Millisecond, nil)
+	s, err := w.Close(sim.Millisecond, 0, nil)
 	require.NoError(t, err)
 	return s
 }
@@ -264,7 +264,7 @@ func TestAnUnfinishedRunIsReadableAndSaysSo(t *testing.T) {
 	for _, table := range tables[:traceJSON] {
 		rows(t, w.dir, table.name)
 	}
-	_, err := w.Close(0, fmt.Errorf("waiting: %w", sim.ErrInterrupted))
+	_, err := w.Close(0, 0, fmt.Errorf("waiting: %w", sim.ErrInterrupted))
 	require.NoError(t, err)
 	assert.Equal(t, Interrupted, status(t, w.dir))
 }
@@ -277,7 +277,7 @@ func TestAFailedWriteStopsTheRunAndFailsIt(t *testing.T) {
 	w.Record(dispatch(1, "k", span(0, 1)))
 	w.Flush()
 	assert.NotEmpty(t, stopped)
-	_, err := w.Close(0, nil)
+	_, err := w.Close(0, 0, nil)
 	_, unwritten := errors.AsType[*WriteError](err)
 	assert.True(t, unwritten)
 	assert.Equal(t, Failed, status(t, w.dir))

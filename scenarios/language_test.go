@@ -64,7 +64,7 @@ func TestScriptErrors(t *testing.T) {
 		{`array.of("u8", [256])`, 2, "256 does not fit in u8"},
 		{`array.of("i32", [1.5])`, 2, "cannot hold the float"},
 		{`array.zeros("u8", 1) + array.zeros("u8", 2)`, 2, "cannot combine"},
-		{`array.load("s.star")`, 2, "not a .npy file"},
+		{`array.load_npy("s.star")`, 2, "not a .npy file"},
 		{`hip.malloc(-1)`, 2, "a size cannot be -1"},
 		{`hip.malloc(1 << 50)`, 2, "hipErrorOutOfMemory"},
 		{`hip.memcpy(hip.malloc(4), array.zeros("u8", 8))`, 2, "hipErrorInvalidValue"},

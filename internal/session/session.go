@@ -133,7 +133,7 @@ func hardware(c *machine.Config) report.Hardware {
 // Memory stays mapped until the Runtime is closed, since an exiting program may still touch it.
 func (s *Session) Close(cause error) (report.Summary, error) {
 	s.stop()
-	summary, err := s.Report.Close(s.Node.Engine.Now(), cause)
+	summary, err := s.Report.Close(s.Node.Engine.Now(), s.Node.Array.Instructions(), cause)
 	if err != nil {
 		err = &Failure{err}
 	}

@@ -81,9 +81,9 @@ func init() {
 		}
 		return a, err
 	})
-	bind("array.load", loadArray)
+	bind("array.load_npy", loadArray)
 
-	bind("ndarray.save", saveArray)
+	bind("ndarray.save_npy", saveArray)
 	bind("ndarray.astype", retype(array.Array.Convert))
 	bind("ndarray.view", retype(func(a array.Array, t array.Type) (array.Array, error) {
 		if len(a.Data)%t.Size != 0 {

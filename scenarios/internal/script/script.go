@@ -53,6 +53,9 @@ func Compile(files Files, name string) (*Script, error) {
 	s := &Script{name: name, files: files}
 	tree, err := dialect.Parse(name, text, 0)
 	if err != nil {
+		if strings.Contains(text, "array.load(") {
+			err = fmt.Errorf("%w (load is a keyword; array.load_npy reads a file)", err)
+		}
 		return nil, err
 	}
 	s.describe(tree)

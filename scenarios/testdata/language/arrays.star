@@ -23,4 +23,4 @@ check_equal(sorted(set(array.random("i32", 200, low = -2, high = 2))), [-2, -1, 
 
 # NumPy wrote these, each from arange(6).reshape(2, 3).
 for name in ["plain", "big-endian", "fortran", "version2"]:
-    check_equal(array.load("data/%s.npy" % name), range(6), name)
+    check_equal(array.load_npy("data/%s.npy" % name), range(6), name)
