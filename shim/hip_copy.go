@@ -106,7 +106,7 @@ func (p *memcpy3DParms) describe() (hip.Copy, error) {
 type driverMemory struct {
 	kind         int32
 	host, device ptr
-	array        handle
+	_            handle // an array
 	pitch        sizeT
 }
 

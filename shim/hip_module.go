@@ -60,8 +60,8 @@ func register(binary handle, address uintptr, r *registered) {
 
 // fatBinaryWrapper is what clang puts before a bundle.
 type fatBinaryWrapper struct {
-	magic, version uint32
-	image          ptr
+	_, _  uint32 // its magic number and version
+	image ptr
 }
 
 func __hipRegisterFatBinary(wrapper *fatBinaryWrapper) handle {
@@ -137,6 +137,9 @@ func (t *thread) load(b *fatBinary) error {
 	image, err := imageAt(b.image)
 	if err == nil {
 		b.module, err = t.LoadModule(image)
+	}
+	if err != nil { // few programs check their launches, and the run must not pass for complete
+		current.Load().blame(err)
 	}
 	for _, variable := range b.managed {
 		if err == nil {

@@ -28,7 +28,7 @@ type simulation struct {
 	ending, interrupted atomic.Bool
 
 	mutex     sync.Mutex
-	cause     error // why the GPU first stopped
+	cause     error // why the run has failed
 	stoppedAt time.Time
 	refusals  int // calls that have failed since
 }
@@ -96,6 +96,13 @@ func stopped(err error) {
 	if hopeless {
 		s.abort("the program keeps calling although the GPU has stopped, so it is ended")
 	}
+}
+
+// blame makes the run a failed one.
+func (s *simulation) blame(err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.cause = cmp.Or(s.cause, err)
 }
 
 // resumed notes that a reset has cleared the fault, so that another is reported too.

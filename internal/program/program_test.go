@@ -105,7 +105,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "fault", stderr: "0x40.*append", status: report.Failed},
 		{area: "abort", stdout: "^$", exit: 134, status: report.Failed},
 		{area: "forever", settings: session.Settings{TimeLimit: sim.Millisecond}, stdout: "line", stderr: "(?s)time limit.*forever", exit: 3, status: report.TimeLimit},
-		{area: "launch", settings: session.Settings{Machine: "mi100"}, stdout: "line", stderr: "gfx90a.*mi210, mi250x", exit: 3},
+		{area: "launch", settings: session.Settings{Machine: "mi100"}, stdout: "line", stderr: "gfx90a.*mi210, mi250x", exit: 3, status: report.Failed},
 	} {
 		t.Run(c.area, func(t *testing.T) {
 			r := run(t, c.settings, tour, c.area)
