@@ -254,7 +254,8 @@ func (r *rig) wavesSaved() (n int) {
 	return n
 }
 
-var smallSizes = map[string]int{"matmul": 48, "transpose": 96, "atax": 96, "bicg": 96, "nbody": 200, "stencil": 64, "kmeans": 500, "spmv": 500, "bitonic": 512}
+var smallSizes = map[string]int{"matmul": 48, "transpose": 96, "atax": 96, "bicg": 96, "nbody": 200, "stencil": 64, "kmeans": 500, "spmv": 500, "bitonic": 512,
+	"gemm": 128, "attention": 100}
 
 func TestPreemptionChangesNoWorkloadsResult(t *testing.T) {
 	for i, w := range workloads.All() {
@@ -266,6 +267,9 @@ func TestPreemptionChangesNoWorkloadsResult(t *testing.T) {
 			saved := 0
 			for trial := range 3 {
 				name := generations[1+(3*i+trial)%(len(generations)-1)]
+				if !w.RunsOn(open(t, name).Node().Config.GPU.Target) {
+					name = "mi300x"
+				}
 				calm, err := w.Run(open(t, name).Runtime, values)
 				require.NoError(t, err)
 				r := open(t, name, "gpu.cp.unmap_latency=0")

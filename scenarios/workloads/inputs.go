@@ -29,6 +29,16 @@ func (j *job) eighths(n int) []float32 {
 	return data
 }
 
+// paddedMatrix returns an n x n matrix that has eighths in its first size rows and columns, and zeros elsewhere.
+func (j *job) paddedMatrix(size, n int) []float32 {
+	m := j.eighths(n * n)
+	clear(m[size*n:])
+	for row := range size {
+		clear(m[row*n+size : (row+1)*n])
+	}
+	return m
+}
+
 // below returns a value from 0 to limit-1, for a limit of at most 2^32.
 func (j *job) below(limit uint64) uint32 { return uint32(j.random.Uint64() >> 32 * limit >> 32) }
 

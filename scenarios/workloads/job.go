@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"unsafe"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -18,6 +19,7 @@ const wordSize = 4
 // workload reads as a plain program.
 type job struct {
 	rt      *hip.Runtime
+	target  isa.Target
 	module  *hip.Module
 	random  *rand.PCG
 	buffers []hip.Ptr
@@ -26,10 +28,12 @@ type job struct {
 }
 
 func newJob(rt *hip.Runtime, image []byte, seed int) *job {
-	j := &job{rt: rt, random: rand.NewPCG(uint64(seed), 0)}
+	j := &job{rt: rt, target: targetOf(rt), random: rand.NewPCG(uint64(seed), 0)}
 	j.module, j.err = rt.LoadModule(image)
 	return j
 }
+
+func targetOf(rt *hip.Runtime) isa.Target { return rt.Node().Config.GPU.Target }
 
 func (j *job) do(step func() error) {
 	if j.err == nil {

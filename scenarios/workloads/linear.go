@@ -23,15 +23,7 @@ var matmul = &Workload{
 		const tile, side = 4, 8
 		size := v["size"]
 		n := groups(size, tile*side) * tile * side
-		matrix := func() []float32 {
-			m := j.eighths(n * n)
-			clear(m[size*n:])
-			for row := range size {
-				clear(m[row*n+size : (row+1)*n])
-			}
-			return m
-		}
-		a, b, c := matrix(), matrix(), j.alloc(n*n)
+		a, b, c := j.paddedMatrix(size, n), j.paddedMatrix(size, n), j.alloc(n*n)
 		j.launch("matmul", square(n/tile, side, side), upload(j, a), upload(j, b), c, n/tile)
 
 		checkProduct(j, a, b, output[float32](j, c, n*n), n)

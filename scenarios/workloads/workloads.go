@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/gfxsim/gfxsim/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/suggest"
 )
@@ -25,6 +28,7 @@ type Workload struct {
 	Params []Param
 
 	module string // in kernels/, if not Name
+	needs  string // what targets lack that the kernels are not built for
 	// largest gives the elements of the largest array, where more than one parameter decides it.
 	largest func(Values) int
 	run     func(*job, Values)
@@ -51,7 +55,8 @@ type Result struct {
 
 // All returns the workloads.
 func All() []*Workload {
-	return []*Workload{vecadd, relu, fir, matmul, transpose, atax, bicg, nbody, kmeans, stencil, bitonic, spmv, histogram, reduce}
+	return []*Workload{vecadd, relu, fir, matmul, transpose, atax, bicg, nbody, kmeans, stencil, bitonic, spmv, histogram, reduce,
+		gemm, attention}
 }
 
 // Find returns the workload of a name, or nil.
@@ -77,6 +82,19 @@ func (w *Workload) file(extension string) []byte {
 	}
 	content, _ := kernels.ReadFile("kernels/" + name + extension) // embedded, and every test loads it
 	return content
+}
+
+// RunsOn reports whether a target has what the workload needs. Run refuses any other.
+func (w *Workload) RunsOn(target isa.Target) bool {
+	return w.needs == "" || slices.Contains(w.targets(), target.String())
+}
+
+func (w *Workload) targets() (names []string) {
+	bundles, _ := codeobject.Bundles(w.Code()) // embedded, and every test loads it
+	for _, entry := range bundles[0] {
+		names = append(names, entry.ID.Processor)
+	}
+	return names
 }
 
 // Resolve checks the given parameters, and adds the defaults of the others.
@@ -109,6 +127,10 @@ func (w *Workload) Run(rt *hip.Runtime, given Values) (Result, error) {
 	values, err := w.Resolve(given)
 	if err != nil {
 		return Result{}, err
+	}
+	if target := targetOf(rt); !w.RunsOn(target) {
+		return Result{}, fmt.Errorf("%s needs %s, and this machine's %v has none: choose a machine with %s",
+			w.Name, w.needs, target, strings.Join(w.targets(), ", "))
 	}
 	j := newJob(rt, w.Code(), values["seed"])
 	if j.err == nil {

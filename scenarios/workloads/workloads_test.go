@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,6 +33,8 @@ var small = map[string]Values{
 	"spmv":      {"size": 600, "nonzeros": 4},
 	"histogram": {"size": 10001, "bins": 300},
 	"reduce":    {"size": 3001},
+	"gemm":      {"size": 130},
+	"attention": {"size": 150, "heads": 2},
 }
 
 // outcome is all that a run lets a user see.
@@ -76,8 +79,12 @@ func run(t testing.TB, w *Workload, values Values, preset string, options machin
 
 func forEach(t *testing.T, presets []string, test func(t *testing.T, w *Workload, preset string)) {
 	for _, preset := range presets {
+		config, err := machine.Load(preset)
+		require.NoError(t, err)
 		for _, w := range All() {
-			t.Run(preset+"/"+w.Name, func(t *testing.T) { test(t, w, preset) })
+			if w.RunsOn(config.GPU.Target) {
+				t.Run(preset+"/"+w.Name, func(t *testing.T) { test(t, w, preset) })
+			}
 		}
 	}
 }
@@ -160,6 +167,21 @@ func TestOneWrongElementOfAProductIsFound(t *testing.T) {
 	c[wrong] = math.Nextafter32(right, 100)
 	checkProduct(j, a, b, c, n)
 	assert.Equal(t, &MismatchError{"c", wrong, float64(c[wrong]), float64(right)}, j.err)
+}
+
+func TestOnlyMachinesWithMatrixCoresRunTheirWorkloads(t *testing.T) {
+	have := []string{"mi100", "mi210", "mi250x", "mi300a", "mi300x", "rx7900xtx"}
+	for _, preset := range machine.Presets() {
+		rt, done := open(t, preset, machine.Options{Functional: true})
+		for _, w := range []*Workload{gemm, attention} {
+			if _, err := w.Run(rt, Values{"size": 1}); slices.Contains(have, preset) {
+				assert.NoError(t, err, preset)
+			} else {
+				assert.ErrorContains(t, err, "needs matrix cores", preset)
+			}
+		}
+		done()
+	}
 }
 
 func TestBadParametersAreRefused(t *testing.T) {
