@@ -7,3 +7,5 @@
 // refuses values that do not fit together. Loading, validation, overrides, the
 // resolved dump and the reference page all derive from those.
 package machine
+
+//go:generate go run ./internal/reference ../docs/machine-keys.md

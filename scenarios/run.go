@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	akita "github.com/sarchlab/akita/v3/sim"
+
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/internal/suggest"
@@ -39,6 +41,8 @@ type Options struct {
 	Stderr io.Writer `json:"-"`
 	// Progress, if set, is a terminal that shows how a long run is going.
 	Progress io.Writer `json:"-"`
+	// Hooks are attached to every component, and receive each sim.Record.
+	Hooks []akita.Hook `json:"-"`
 	// Opened, if set, is told of each file that a script reads.
 	Opened func(path string) `json:"-"`
 }
@@ -57,11 +61,17 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 	var started *session.Session
 	start := func(preferredMachine string, preferred []string) (*session.Session, error) {
 		config, err := machine.LoadPreferring(cmp.Or(o.Machine, preferredMachine), preferred, o.Set)
-		if err == nil {
-			subject := session.Subject{Scenario: s.Name, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: o.Progress}
-			started, err = session.Open(ctx, config, o.Settings, subject)
+		if err != nil {
+			return nil, err
 		}
-		return started, err
+		subject := session.Subject{Scenario: s.Name, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: o.Progress}
+		if started, err = session.Open(ctx, config, o.Settings, subject); err != nil {
+			return nil, err
+		}
+		for _, hook := range o.Hooks {
+			started.Node.Engine.Observe(hook)
+		}
+		return started, nil
 	}
 
 	var release func()
