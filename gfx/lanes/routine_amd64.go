@@ -18,6 +18,14 @@ func generated(name string) Func {
 		return clampF32
 	case "clamp_f64":
 		return clampF64
+	case "dot_i4_u4":
+		return dotI4U4
+	case "dot_i8_u8":
+		return dotI8U8
+	case "dot_u4_i4":
+		return dotU4I4
+	case "dot_u8_i8":
+		return dotU8I8
 	case "flush_f16":
 		return flushF16
 	case "flush_f32":
@@ -40,6 +48,8 @@ func generated(name string) Func {
 		return vAddI16Clamp
 	case "v_add_i32":
 		return vAddI32
+	case "v_add_i32_clamp":
+		return vAddI32Clamp
 	case "v_add_lshl_u32":
 		return vAddLshlU32
 	case "v_add_u16":
@@ -56,6 +66,8 @@ func generated(name string) Func {
 		return vAlignbitB32
 	case "v_alignbyte_b32":
 		return vAlignbyteB32
+	case "v_and_b16":
+		return vAndB16
 	case "v_and_b32":
 		return vAndB32
 	case "v_and_or_b32":
@@ -144,6 +156,8 @@ func generated(name string) Func {
 		return vCmpOF32
 	case "v_cmp_o_f64":
 		return vCmpOF64
+	case "v_cndmask_b16":
+		return vCndmaskB16
 	case "v_cndmask_b32":
 		return vCndmaskB32
 	case "v_cos_f32":
@@ -182,16 +196,34 @@ func generated(name string) Func {
 		return vCvtF64U32
 	case "v_cvt_flr_i32_f32":
 		return vCvtFlrI32F32
+	case "v_cvt_i16_f16":
+		return vCvtI16F16
 	case "v_cvt_i32_f32":
 		return vCvtI32F32
 	case "v_cvt_i32_f64":
 		return vCvtI32F64
+	case "v_cvt_i32_i16":
+		return vCvtI32I16
+	case "v_cvt_pk_bf8_f32":
+		return vCvtPkBf8F32
+	case "v_cvt_pk_fp8_f32":
+		return vCvtPkFp8F32
+	case "v_cvt_pk_i16_f32":
+		return vCvtPkI16F32
+	case "v_cvt_pk_u16_f32":
+		return vCvtPkU16F32
 	case "v_cvt_pkrtz_f16_f32":
 		return vCvtPkrtzF16F32
+	case "v_cvt_u16_f16":
+		return vCvtU16F16
 	case "v_cvt_u32_f32":
 		return vCvtU32F32
 	case "v_cvt_u32_f64":
 		return vCvtU32F64
+	case "v_cvt_u32_u16":
+		return vCvtU32U16
+	case "v_div_fixup_f16":
+		return vDivFixupF16
 	case "v_div_fixup_f32":
 		return vDivFixupF32
 	case "v_div_fixup_f64":
@@ -246,6 +278,8 @@ func generated(name string) Func {
 		return vFractF32
 	case "v_fract_f64":
 		return vFractF64
+	case "v_frexp_exp_i16_f16":
+		return vFrexpExpI16F16
 	case "v_frexp_exp_i32_f32":
 		return vFrexpExpI32F32
 	case "v_frexp_exp_i32_f64":
@@ -282,6 +316,8 @@ func generated(name string) Func {
 		return vLshrrevB32
 	case "v_lshrrev_b64":
 		return vLshrrevB64
+	case "v_mad_f16":
+		return vMadF16
 	case "v_mad_f32":
 		return vMadF32
 	case "v_mad_i16":
@@ -388,6 +424,8 @@ func generated(name string) Func {
 		return vMinmaxU16
 	case "v_minmax_u32":
 		return vMinmaxU32
+	case "v_mov_b16":
+		return vMovB16
 	case "v_mov_b32":
 		return vMovB32
 	case "v_mov_b64":
@@ -416,10 +454,14 @@ func generated(name string) Func {
 		return vMulLoU32
 	case "v_mul_u32_u24":
 		return vMulU32U24
+	case "v_not_b16":
+		return vNotB16
 	case "v_not_b32":
 		return vNotB32
 	case "v_or3_b32":
 		return vOr3B32
+	case "v_or_b16":
+		return vOrB16
 	case "v_or_b32":
 		return vOrB32
 	case "v_pack_b32_f16":
@@ -462,6 +504,8 @@ func generated(name string) Func {
 		return vSubI16Clamp
 	case "v_sub_i32":
 		return vSubI32
+	case "v_sub_i32_clamp":
+		return vSubI32Clamp
 	case "v_sub_u16":
 		return vSubU16
 	case "v_sub_u16_clamp":
@@ -484,6 +528,8 @@ func generated(name string) Func {
 		return vXnorB32
 	case "v_xor3_b32":
 		return vXor3B32
+	case "v_xor_b16":
+		return vXorB16
 	case "v_xor_b32":
 		return vXorB32
 	}
@@ -497,6 +543,10 @@ func bf16ToF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func clampF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func clampF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func clampF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func dotI4U4(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func dotI8U8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func dotU4I4(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func dotU8I8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func flushF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func flushF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func flushF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -508,6 +558,7 @@ func vAddF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddI16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vAddI32Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddLshlU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddU16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -516,6 +567,7 @@ func vAddU32Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddcCoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAlignbitB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAlignbyteB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vAndB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAndB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAndOrB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAshrrevI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -560,6 +612,7 @@ func vCmpLtU64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCmpOF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCmpOF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCmpOF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCndmaskB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCndmaskB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCosF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtF16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -579,11 +632,20 @@ func vCvtF64F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtF64I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtF64U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtFlrI32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtI16F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtI32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtI32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtI32I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtPkBf8F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtPkFp8F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtPkI16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtPkU16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtPkrtzF16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtU16F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtU32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtU32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtU32U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vDivFixupF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vDivFixupF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vDivFixupF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vDivFmasF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -611,6 +673,7 @@ func vFmaF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vFractF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vFractF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vFractF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vFrexpExpI16F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vFrexpExpI32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vFrexpExpI32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vFrexpMantF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -629,6 +692,7 @@ func vLshlrevB64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vLshrrevB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vLshrrevB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vLshrrevB64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vMadF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMadF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMadI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMadI32I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -682,6 +746,7 @@ func vMinmaxI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMinmaxI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMinmaxU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMinmaxU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vMovB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMovB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMovB64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMulF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -696,8 +761,10 @@ func vMulLegacyF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMulLoU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMulLoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vMulU32U24(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vNotB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vNotB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vOr3B32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vOrB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vOrB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vPackB32F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vPermB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -719,6 +786,7 @@ func vSubF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vSubI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vSubI16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vSubI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vSubI32Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vSubU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vSubU16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vSubU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -730,6 +798,7 @@ func vTruncF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vXadU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vXnorB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vXor3B32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vXorB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vXorB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape

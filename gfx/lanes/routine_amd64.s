@@ -641,6 +641,482 @@ DATA k4<>+16(SB)/8, $0x3ff0000000000000
 DATA k4<>+24(SB)/8, $0x3ff0000000000000
 GLOBL k4<>(SB), RODATA|NOPTR, $32
 
+// func dotI4U4(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·dotI4U4(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (CX)(DI*4), Y0
+	VMOVDQU   (DX)(DI*4), Y1
+	VPSLLD    $0x1c, Y0, Y2
+	VPSRAD    $0x1c, Y2, Y2
+	VPAND     k5<>+0(SB), Y1, Y3
+	VPMULLD   Y3, Y2, Y2
+	VPADDD    (BX)(DI*4), Y2, Y2
+	VPSLLD    $0x18, Y0, Y3
+	VPSRAD    $0x1c, Y3, Y3
+	VPSLLD    $0x18, Y1, Y4
+	VPSRLD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x14, Y0, Y3
+	VPSRAD    $0x1c, Y3, Y3
+	VPSLLD    $0x14, Y1, Y4
+	VPSRLD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x10, Y0, Y3
+	VPSRAD    $0x1c, Y3, Y3
+	VPSLLD    $0x10, Y1, Y4
+	VPSRLD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x0c, Y0, Y3
+	VPSRAD    $0x1c, Y3, Y3
+	VPSLLD    $0x0c, Y1, Y4
+	VPSRLD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x08, Y0, Y3
+	VPSRAD    $0x1c, Y3, Y3
+	VPSLLD    $0x08, Y1, Y4
+	VPSRLD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x04, Y0, Y3
+	VPSRAD    $0x1c, Y3, Y3
+	VPSLLD    $0x04, Y1, Y4
+	VPSRLD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSRAD    $0x1c, Y0, Y0
+	VPSRLD    $0x1c, Y1, Y1
+	VPMULLD   Y1, Y0, Y0
+	VPADDD    Y2, Y0, Y0
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k5<>+0(SB)/8, $0x0000000f0000000f
+DATA k5<>+8(SB)/8, $0x0000000f0000000f
+DATA k5<>+16(SB)/8, $0x0000000f0000000f
+DATA k5<>+24(SB)/8, $0x0000000f0000000f
+GLOBL k5<>(SB), RODATA|NOPTR, $32
+
+// func dotI8U8(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·dotI8U8(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+half:
+	CMPL    SI, $-1
+	JNE     group
+	VMOVDQU (CX)(DI*4), Y0
+	VMOVDQU (DX)(DI*4), Y1
+	VPSLLD  $0x18, Y0, Y2
+	VPSRAD  $0x18, Y2, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  (BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRAD  $0x18, Y0, Y0
+	VPSRLD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, (AX)(DI*4)
+	VMOVDQU 32(CX)(DI*4), Y0
+	VMOVDQU 32(DX)(DI*4), Y1
+	VPSLLD  $0x18, Y0, Y2
+	VPSRAD  $0x18, Y2, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  32(BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRAD  $0x18, Y0, Y0
+	VPSRLD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, 32(AX)(DI*4)
+	VMOVDQU 64(CX)(DI*4), Y0
+	VMOVDQU 64(DX)(DI*4), Y1
+	VPSLLD  $0x18, Y0, Y2
+	VPSRAD  $0x18, Y2, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  64(BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRAD  $0x18, Y0, Y0
+	VPSRLD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, 64(AX)(DI*4)
+	VMOVDQU 96(CX)(DI*4), Y0
+	VMOVDQU 96(DX)(DI*4), Y1
+	VPSLLD  $0x18, Y0, Y2
+	VPSRAD  $0x18, Y2, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  96(BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRLD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRAD  $0x18, Y0, Y0
+	VPSRLD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, 96(AX)(DI*4)
+	ADDQ    $0x20, DI
+	SHRQ    $0x20, SI
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(DI*4), Y0
+	VMOVDQU   (DX)(DI*4), Y1
+	VPSLLD    $0x18, Y0, Y2
+	VPSRAD    $0x18, Y2, Y2
+	VPAND     k6<>+0(SB), Y1, Y3
+	VPMULLD   Y3, Y2, Y2
+	VPADDD    (BX)(DI*4), Y2, Y2
+	VPSLLD    $0x10, Y0, Y3
+	VPSRAD    $0x18, Y3, Y3
+	VPSLLD    $0x10, Y1, Y4
+	VPSRLD    $0x18, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x08, Y0, Y3
+	VPSRAD    $0x18, Y3, Y3
+	VPSLLD    $0x08, Y1, Y4
+	VPSRLD    $0x18, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSRAD    $0x18, Y0, Y0
+	VPSRLD    $0x18, Y1, Y1
+	VPMULLD   Y1, Y0, Y0
+	VPADDD    Y2, Y0, Y0
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ R8, out+48(FP)
+	MOVQ R9, left+56(FP)
+	RET
+
+DATA k6<>+0(SB)/8, $0x000000ff000000ff
+DATA k6<>+8(SB)/8, $0x000000ff000000ff
+DATA k6<>+16(SB)/8, $0x000000ff000000ff
+DATA k6<>+24(SB)/8, $0x000000ff000000ff
+GLOBL k6<>(SB), RODATA|NOPTR, $32
+
+// func dotU4I4(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·dotU4I4(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (CX)(DI*4), Y0
+	VMOVDQU   (DX)(DI*4), Y1
+	VPAND     k5<>+0(SB), Y0, Y2
+	VPSLLD    $0x1c, Y1, Y3
+	VPSRAD    $0x1c, Y3, Y3
+	VPMULLD   Y3, Y2, Y2
+	VPADDD    (BX)(DI*4), Y2, Y2
+	VPSLLD    $0x18, Y0, Y3
+	VPSRLD    $0x1c, Y3, Y3
+	VPSLLD    $0x18, Y1, Y4
+	VPSRAD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x14, Y0, Y3
+	VPSRLD    $0x1c, Y3, Y3
+	VPSLLD    $0x14, Y1, Y4
+	VPSRAD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x10, Y0, Y3
+	VPSRLD    $0x1c, Y3, Y3
+	VPSLLD    $0x10, Y1, Y4
+	VPSRAD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x0c, Y0, Y3
+	VPSRLD    $0x1c, Y3, Y3
+	VPSLLD    $0x0c, Y1, Y4
+	VPSRAD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x08, Y0, Y3
+	VPSRLD    $0x1c, Y3, Y3
+	VPSLLD    $0x08, Y1, Y4
+	VPSRAD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x04, Y0, Y3
+	VPSRLD    $0x1c, Y3, Y3
+	VPSLLD    $0x04, Y1, Y4
+	VPSRAD    $0x1c, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSRLD    $0x1c, Y0, Y0
+	VPSRAD    $0x1c, Y1, Y1
+	VPMULLD   Y1, Y0, Y0
+	VPADDD    Y2, Y0, Y0
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+// func dotU8I8(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·dotU8I8(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+half:
+	CMPL    SI, $-1
+	JNE     group
+	VMOVDQU (CX)(DI*4), Y0
+	VMOVDQU (DX)(DI*4), Y1
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPSLLD  $0x18, Y1, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  (BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRLD  $0x18, Y0, Y0
+	VPSRAD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, (AX)(DI*4)
+	VMOVDQU 32(CX)(DI*4), Y0
+	VMOVDQU 32(DX)(DI*4), Y1
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPSLLD  $0x18, Y1, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  32(BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRLD  $0x18, Y0, Y0
+	VPSRAD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, 32(AX)(DI*4)
+	VMOVDQU 64(CX)(DI*4), Y0
+	VMOVDQU 64(DX)(DI*4), Y1
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPSLLD  $0x18, Y1, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  64(BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRLD  $0x18, Y0, Y0
+	VPSRAD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, 64(AX)(DI*4)
+	VMOVDQU 96(CX)(DI*4), Y0
+	VMOVDQU 96(DX)(DI*4), Y1
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPSLLD  $0x18, Y1, Y3
+	VPSRAD  $0x18, Y3, Y3
+	VPMULLD Y3, Y2, Y2
+	VPADDD  96(BX)(DI*4), Y2, Y2
+	VPSLLD  $0x10, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x10, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSLLD  $0x08, Y0, Y3
+	VPSRLD  $0x18, Y3, Y3
+	VPSLLD  $0x08, Y1, Y4
+	VPSRAD  $0x18, Y4, Y4
+	VPMULLD Y4, Y3, Y3
+	VPADDD  Y2, Y3, Y2
+	VPSRLD  $0x18, Y0, Y0
+	VPSRAD  $0x18, Y1, Y1
+	VPMULLD Y1, Y0, Y0
+	VPADDD  Y2, Y0, Y0
+	VMOVDQU Y0, 96(AX)(DI*4)
+	ADDQ    $0x20, DI
+	SHRQ    $0x20, SI
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(DI*4), Y0
+	VMOVDQU   (DX)(DI*4), Y1
+	VPAND     k6<>+0(SB), Y0, Y2
+	VPSLLD    $0x18, Y1, Y3
+	VPSRAD    $0x18, Y3, Y3
+	VPMULLD   Y3, Y2, Y2
+	VPADDD    (BX)(DI*4), Y2, Y2
+	VPSLLD    $0x10, Y0, Y3
+	VPSRLD    $0x18, Y3, Y3
+	VPSLLD    $0x10, Y1, Y4
+	VPSRAD    $0x18, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSLLD    $0x08, Y0, Y3
+	VPSRLD    $0x18, Y3, Y3
+	VPSLLD    $0x08, Y1, Y4
+	VPSRAD    $0x18, Y4, Y4
+	VPMULLD   Y4, Y3, Y3
+	VPADDD    Y2, Y3, Y2
+	VPSRLD    $0x18, Y0, Y0
+	VPSRAD    $0x18, Y1, Y1
+	VPMULLD   Y1, Y0, Y0
+	VPADDD    Y2, Y0, Y0
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ R8, out+48(FP)
+	MOVQ R9, left+56(FP)
+	RET
+
 // func flushF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·flushF16(SB), NOSPLIT, $0-64
@@ -659,32 +1135,32 @@ half:
 	CMPL     DX, $-1
 	JNE      group
 	VMOVDQU  (CX)(BX*4), Y0
-	VPAND    k5<>+0(SB), Y0, Y1
+	VPAND    k7<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPAND    k0<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, (AX)(BX*4)
 	VMOVDQU  32(CX)(BX*4), Y0
-	VPAND    k5<>+0(SB), Y0, Y1
+	VPAND    k7<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPAND    k0<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 32(AX)(BX*4)
 	VMOVDQU  64(CX)(BX*4), Y0
-	VPAND    k5<>+0(SB), Y0, Y1
+	VPAND    k7<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPAND    k0<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 64(AX)(BX*4)
 	VMOVDQU  96(CX)(BX*4), Y0
-	VPAND    k5<>+0(SB), Y0, Y1
+	VPAND    k7<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPAND    k0<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 96(AX)(BX*4)
 	ADDQ     $0x20, BX
 	SHRQ     $0x20, DX
@@ -693,11 +1169,11 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k5<>+0(SB), Y0, Y1
+	VPAND     k7<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPAND     k0<>+0(SB), Y1, Y1
 	VPANDN    Y0, Y1, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
 	VMOVDQU   (AX)(BX*4), Y2
@@ -713,17 +1189,17 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k5<>+0(SB)/8, $0x00007c0000007c00
-DATA k5<>+8(SB)/8, $0x00007c0000007c00
-DATA k5<>+16(SB)/8, $0x00007c0000007c00
-DATA k5<>+24(SB)/8, $0x00007c0000007c00
-GLOBL k5<>(SB), RODATA|NOPTR, $32
+DATA k7<>+0(SB)/8, $0x00007c0000007c00
+DATA k7<>+8(SB)/8, $0x00007c0000007c00
+DATA k7<>+16(SB)/8, $0x00007c0000007c00
+DATA k7<>+24(SB)/8, $0x00007c0000007c00
+GLOBL k7<>(SB), RODATA|NOPTR, $32
 
-DATA k6<>+0(SB)/8, $0x0000ffff0000ffff
-DATA k6<>+8(SB)/8, $0x0000ffff0000ffff
-DATA k6<>+16(SB)/8, $0x0000ffff0000ffff
-DATA k6<>+24(SB)/8, $0x0000ffff0000ffff
-GLOBL k6<>(SB), RODATA|NOPTR, $32
+DATA k8<>+0(SB)/8, $0x0000ffff0000ffff
+DATA k8<>+8(SB)/8, $0x0000ffff0000ffff
+DATA k8<>+16(SB)/8, $0x0000ffff0000ffff
+DATA k8<>+24(SB)/8, $0x0000ffff0000ffff
+GLOBL k8<>(SB), RODATA|NOPTR, $32
 
 // func flushF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -743,27 +1219,27 @@ half:
 	CMPL     DX, $-1
 	JNE      group
 	VMOVDQU  (CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y1
+	VPAND    k10<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, (AX)(BX*4)
 	VMOVDQU  32(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y1
+	VPAND    k10<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, 32(AX)(BX*4)
 	VMOVDQU  64(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y1
+	VPAND    k10<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, 64(AX)(BX*4)
 	VMOVDQU  96(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y1
+	VPAND    k10<>+0(SB), Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, 96(AX)(BX*4)
 	ADDQ     $0x20, BX
@@ -773,9 +1249,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k7<>+0(SB), Y0, Y1
+	VPAND     k9<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPAND     k8<>+0(SB), Y1, Y1
+	VPAND     k10<>+0(SB), Y1, Y1
 	VPANDN    Y0, Y1, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
@@ -792,17 +1268,17 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k7<>+0(SB)/8, $0x7f8000007f800000
-DATA k7<>+8(SB)/8, $0x7f8000007f800000
-DATA k7<>+16(SB)/8, $0x7f8000007f800000
-DATA k7<>+24(SB)/8, $0x7f8000007f800000
-GLOBL k7<>(SB), RODATA|NOPTR, $32
+DATA k9<>+0(SB)/8, $0x7f8000007f800000
+DATA k9<>+8(SB)/8, $0x7f8000007f800000
+DATA k9<>+16(SB)/8, $0x7f8000007f800000
+DATA k9<>+24(SB)/8, $0x7f8000007f800000
+GLOBL k9<>(SB), RODATA|NOPTR, $32
 
-DATA k8<>+0(SB)/8, $0x7fffffff7fffffff
-DATA k8<>+8(SB)/8, $0x7fffffff7fffffff
-DATA k8<>+16(SB)/8, $0x7fffffff7fffffff
-DATA k8<>+24(SB)/8, $0x7fffffff7fffffff
-GLOBL k8<>(SB), RODATA|NOPTR, $32
+DATA k10<>+0(SB)/8, $0x7fffffff7fffffff
+DATA k10<>+8(SB)/8, $0x7fffffff7fffffff
+DATA k10<>+16(SB)/8, $0x7fffffff7fffffff
+DATA k10<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL k10<>(SB), RODATA|NOPTR, $32
 
 // func flushF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -822,33 +1298,33 @@ half:
 	CMPL     DX, $-1
 	JNE      group
 	VMOVDQU  256(CX)(BX*4), Y0
-	VPAND    k9<>+0(SB), Y0, Y1
+	VPAND    k11<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y2
+	VPAND    k10<>+0(SB), Y1, Y2
 	VPANDN   Y0, Y2, Y0
 	VPANDN   (CX)(BX*4), Y1, Y1
 	VMOVDQU  Y1, (AX)(BX*4)
 	VMOVDQU  Y0, 256(AX)(BX*4)
 	VMOVDQU  288(CX)(BX*4), Y0
-	VPAND    k9<>+0(SB), Y0, Y1
+	VPAND    k11<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y2
+	VPAND    k10<>+0(SB), Y1, Y2
 	VPANDN   Y0, Y2, Y0
 	VPANDN   32(CX)(BX*4), Y1, Y1
 	VMOVDQU  Y1, 32(AX)(BX*4)
 	VMOVDQU  Y0, 288(AX)(BX*4)
 	VMOVDQU  320(CX)(BX*4), Y0
-	VPAND    k9<>+0(SB), Y0, Y1
+	VPAND    k11<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y2
+	VPAND    k10<>+0(SB), Y1, Y2
 	VPANDN   Y0, Y2, Y0
 	VPANDN   64(CX)(BX*4), Y1, Y1
 	VMOVDQU  Y1, 64(AX)(BX*4)
 	VMOVDQU  Y0, 320(AX)(BX*4)
 	VMOVDQU  352(CX)(BX*4), Y0
-	VPAND    k9<>+0(SB), Y0, Y1
+	VPAND    k11<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
-	VPAND    k8<>+0(SB), Y1, Y2
+	VPAND    k10<>+0(SB), Y1, Y2
 	VPANDN   Y0, Y2, Y0
 	VPANDN   96(CX)(BX*4), Y1, Y1
 	VMOVDQU  Y1, 96(AX)(BX*4)
@@ -860,9 +1336,9 @@ half:
 
 group:
 	VMOVDQU   256(CX)(BX*4), Y0
-	VPAND     k9<>+0(SB), Y0, Y1
+	VPAND     k11<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPAND     k8<>+0(SB), Y1, Y2
+	VPAND     k10<>+0(SB), Y1, Y2
 	VPANDN    Y0, Y2, Y0
 	VPANDN    (CX)(BX*4), Y1, Y1
 	MOVBLZX   DL, R9
@@ -883,11 +1359,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k9<>+0(SB)/8, $0x7ff000007ff00000
-DATA k9<>+8(SB)/8, $0x7ff000007ff00000
-DATA k9<>+16(SB)/8, $0x7ff000007ff00000
-DATA k9<>+24(SB)/8, $0x7ff000007ff00000
-GLOBL k9<>(SB), RODATA|NOPTR, $32
+DATA k11<>+0(SB)/8, $0x7ff000007ff00000
+DATA k11<>+8(SB)/8, $0x7ff000007ff00000
+DATA k11<>+16(SB)/8, $0x7ff000007ff00000
+DATA k11<>+24(SB)/8, $0x7ff000007ff00000
+GLOBL k11<>(SB), RODATA|NOPTR, $32
 
 // func vAdd3U32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -966,8 +1442,8 @@ half:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
-	VPXOR     k10<>+0(SB), Y0, Y2
+	VPXOR     k12<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -976,8 +1452,8 @@ half:
 	VMOVDQU   32(CX)(SI*4), Y0
 	VPADDD    32(DX)(SI*4), Y0, Y0
 	VMOVDQU   32(DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
-	VPXOR     k10<>+0(SB), Y0, Y2
+	VPXOR     k12<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x08, R10
@@ -987,8 +1463,8 @@ half:
 	VMOVDQU   64(CX)(SI*4), Y0
 	VPADDD    64(DX)(SI*4), Y0, Y0
 	VMOVDQU   64(DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
-	VPXOR     k10<>+0(SB), Y0, Y2
+	VPXOR     k12<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x10, R10
@@ -998,8 +1474,8 @@ half:
 	VMOVDQU   96(CX)(SI*4), Y0
 	VPADDD    96(DX)(SI*4), Y0, Y0
 	VMOVDQU   96(DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
-	VPXOR     k10<>+0(SB), Y0, Y2
+	VPXOR     k12<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x18, R10
@@ -1015,8 +1491,8 @@ group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
-	VPXOR     k10<>+0(SB), Y0, Y2
+	VPXOR     k12<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -1036,11 +1512,11 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k10<>+0(SB)/8, $0x8000000080000000
-DATA k10<>+8(SB)/8, $0x8000000080000000
-DATA k10<>+16(SB)/8, $0x8000000080000000
-DATA k10<>+24(SB)/8, $0x8000000080000000
-GLOBL k10<>(SB), RODATA|NOPTR, $32
+DATA k12<>+0(SB)/8, $0x8000000080000000
+DATA k12<>+8(SB)/8, $0x8000000080000000
+DATA k12<>+16(SB)/8, $0x8000000080000000
+DATA k12<>+24(SB)/8, $0x8000000080000000
+GLOBL k12<>(SB), RODATA|NOPTR, $32
 
 // func vAddF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -1334,19 +1810,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPADDD  (DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPADDD  32(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPADDD  64(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPADDD  96(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -1356,7 +1832,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -1391,19 +1867,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPADDSW (DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPADDSW 32(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPADDSW 64(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPADDSW 96(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -1413,7 +1889,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDSW   (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -1481,6 +1957,93 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
+// func vAddI32Clamp(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vAddI32Clamp(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+half:
+	CMPL      BX, $-1
+	JNE       group
+	VMOVDQU   (CX)(SI*4), Y0
+	VPADDD    (DX)(SI*4), Y0, Y0
+	VPXOR     (CX)(SI*4), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPXOR     (DX)(SI*4), Y2, Y2
+	VPANDN    Y1, Y2, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	VMOVDQU   32(CX)(SI*4), Y0
+	VPADDD    32(DX)(SI*4), Y0, Y0
+	VPXOR     32(CX)(SI*4), Y0, Y1
+	VMOVDQU   32(CX)(SI*4), Y2
+	VPXOR     32(DX)(SI*4), Y2, Y2
+	VPANDN    Y1, Y2, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, 32(AX)(SI*4)
+	VMOVDQU   64(CX)(SI*4), Y0
+	VPADDD    64(DX)(SI*4), Y0, Y0
+	VPXOR     64(CX)(SI*4), Y0, Y1
+	VMOVDQU   64(CX)(SI*4), Y2
+	VPXOR     64(DX)(SI*4), Y2, Y2
+	VPANDN    Y1, Y2, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, 64(AX)(SI*4)
+	VMOVDQU   96(CX)(SI*4), Y0
+	VPADDD    96(DX)(SI*4), Y0, Y0
+	VPXOR     96(CX)(SI*4), Y0, Y1
+	VMOVDQU   96(CX)(SI*4), Y2
+	VPXOR     96(DX)(SI*4), Y2, Y2
+	VPANDN    Y1, Y2, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, 96(AX)(SI*4)
+	ADDQ      $0x20, SI
+	SHRQ      $0x20, BX
+	JNZ       half
+	JMP       done
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPADDD    (DX)(SI*4), Y0, Y0
+	VPXOR     (CX)(SI*4), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPXOR     (DX)(SI*4), Y2, Y2
+	VPANDN    Y1, Y2, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
+	RET
+
 // func vAddLshlU32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vAddLshlU32(SB), NOSPLIT, $0-64
@@ -1501,25 +2064,25 @@ half:
 	VMOVDQU (CX)(DI*4), Y0
 	VPADDD  (DX)(DI*4), Y0, Y0
 	VMOVDQU (BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPADDD  32(DX)(DI*4), Y0, Y0
 	VMOVDQU 32(BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPADDD  64(DX)(DI*4), Y0, Y0
 	VMOVDQU 64(BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPADDD  96(DX)(DI*4), Y0, Y0
 	VMOVDQU 96(BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
@@ -1531,7 +2094,7 @@ group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VPADDD    (DX)(DI*4), Y0, Y0
 	VMOVDQU   (BX)(DI*4), Y1
-	VPAND     k11<>+0(SB), Y1, Y1
+	VPAND     k13<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
@@ -1548,11 +2111,11 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
-DATA k11<>+0(SB)/8, $0x0000001f0000001f
-DATA k11<>+8(SB)/8, $0x0000001f0000001f
-DATA k11<>+16(SB)/8, $0x0000001f0000001f
-DATA k11<>+24(SB)/8, $0x0000001f0000001f
-GLOBL k11<>(SB), RODATA|NOPTR, $32
+DATA k13<>+0(SB)/8, $0x0000001f0000001f
+DATA k13<>+8(SB)/8, $0x0000001f0000001f
+DATA k13<>+16(SB)/8, $0x0000001f0000001f
+DATA k13<>+24(SB)/8, $0x0000001f0000001f
+GLOBL k13<>(SB), RODATA|NOPTR, $32
 
 // func vAddU16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -1573,19 +2136,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPADDD  (DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPADDD  32(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPADDD  64(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPADDD  96(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -1595,7 +2158,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -1630,19 +2193,19 @@ half:
 	JNE      group
 	VMOVDQU  (CX)(SI*4), Y0
 	VPADDUSW (DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, (AX)(SI*4)
 	VMOVDQU  32(CX)(SI*4), Y0
 	VPADDUSW 32(DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 32(AX)(SI*4)
 	VMOVDQU  64(CX)(SI*4), Y0
 	VPADDUSW 64(DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 64(AX)(SI*4)
 	VMOVDQU  96(CX)(SI*4), Y0
 	VPADDUSW 96(DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 96(AX)(SI*4)
 	ADDQ     $0x20, SI
 	SHRQ     $0x20, BX
@@ -1652,7 +2215,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDUSW  (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -1738,25 +2301,25 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (DX)(SI*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  (DX)(SI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(DX)(SI*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  32(DX)(SI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(DX)(SI*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  64(DX)(SI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(DX)(SI*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  96(DX)(SI*4), Y0, Y0
@@ -1768,7 +2331,7 @@ half:
 
 group:
 	VMOVDQU   (DX)(SI*4), Y0
-	VPXOR     k12<>+0(SB), Y0, Y0
+	VPXOR     k14<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(SI*4), Y1
 	VPMINUD   Y0, Y1, Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
@@ -1787,11 +2350,11 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k12<>+0(SB)/8, $0xffffffffffffffff
-DATA k12<>+8(SB)/8, $0xffffffffffffffff
-DATA k12<>+16(SB)/8, $0xffffffffffffffff
-DATA k12<>+24(SB)/8, $0xffffffffffffffff
-GLOBL k12<>(SB), RODATA|NOPTR, $32
+DATA k14<>+0(SB)/8, $0xffffffffffffffff
+DATA k14<>+8(SB)/8, $0xffffffffffffffff
+DATA k14<>+16(SB)/8, $0xffffffffffffffff
+DATA k14<>+24(SB)/8, $0xffffffffffffffff
+GLOBL k14<>(SB), RODATA|NOPTR, $32
 
 // func vAddcCoU32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -1929,40 +2492,40 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU (CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
 	VPOR    Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 32(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
 	VPOR    Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 64(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
 	VPOR    Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 96(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -1975,10 +2538,10 @@ half:
 
 group:
 	VMOVDQU   (BX)(DI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
 	VPSRLVD   Y0, Y1, Y1
-	VMOVDQU   k13<>+0(SB), Y2
+	VMOVDQU   k15<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(DI*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -1998,11 +2561,11 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
-DATA k13<>+0(SB)/8, $0x0000002000000020
-DATA k13<>+8(SB)/8, $0x0000002000000020
-DATA k13<>+16(SB)/8, $0x0000002000000020
-DATA k13<>+24(SB)/8, $0x0000002000000020
-GLOBL k13<>(SB), RODATA|NOPTR, $32
+DATA k15<>+0(SB)/8, $0x0000002000000020
+DATA k15<>+8(SB)/8, $0x0000002000000020
+DATA k15<>+16(SB)/8, $0x0000002000000020
+DATA k15<>+24(SB)/8, $0x0000002000000020
+GLOBL k15<>(SB), RODATA|NOPTR, $32
 
 // func vAlignbyteB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -2023,10 +2586,10 @@ half:
 	JNE     group
 	VMOVDQU (BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU (CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2034,10 +2597,10 @@ half:
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 32(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2045,10 +2608,10 @@ half:
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 64(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2056,10 +2619,10 @@ half:
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k13<>+0(SB), Y2
+	VMOVDQU k15<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 96(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2073,10 +2636,10 @@ half:
 group:
 	VMOVDQU   (BX)(DI*4), Y0
 	VPSLLD    $0x03, Y0, Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
 	VPSRLVD   Y0, Y1, Y1
-	VMOVDQU   k13<>+0(SB), Y2
+	VMOVDQU   k15<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(DI*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -2094,6 +2657,63 @@ done:
 	VZEROUPPER
 	MOVQ R8, out+48(FP)
 	MOVQ R9, left+56(FP)
+	RET
+
+// func vAndB16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vAndB16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+half:
+	CMPL    BX, $-1
+	JNE     group
+	VMOVDQU (CX)(SI*4), Y0
+	VPAND   (DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*4)
+	VMOVDQU 32(CX)(SI*4), Y0
+	VPAND   32(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*4)
+	VMOVDQU 64(CX)(SI*4), Y0
+	VPAND   64(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*4)
+	VMOVDQU 96(CX)(SI*4), Y0
+	VPAND   96(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*4)
+	ADDQ    $0x20, SI
+	SHRQ    $0x20, BX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     (DX)(SI*4), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
 	RET
 
 // func vAndB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
@@ -2226,33 +2846,33 @@ half:
 	VPSLLD  $0x10, Y0, Y0
 	VPSRAD  $0x10, Y0, Y0
 	VMOVDQU (CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRAVD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(DX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
 	VPSRAD  $0x10, Y0, Y0
 	VMOVDQU 32(CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRAVD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(DX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
 	VPSRAD  $0x10, Y0, Y0
 	VMOVDQU 64(CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRAVD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(DX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
 	VPSRAD  $0x10, Y0, Y0
 	VMOVDQU 96(CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRAVD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -2264,9 +2884,9 @@ group:
 	VPSLLD    $0x10, Y0, Y0
 	VPSRAD    $0x10, Y0, Y0
 	VMOVDQU   (CX)(SI*4), Y1
-	VPAND     k14<>+0(SB), Y1, Y1
+	VPAND     k5<>+0(SB), Y1, Y1
 	VPSRAVD   Y1, Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -2281,12 +2901,6 @@ done:
 	MOVQ DI, out+48(FP)
 	MOVQ R8, left+56(FP)
 	RET
-
-DATA k14<>+0(SB)/8, $0x0000000f0000000f
-DATA k14<>+8(SB)/8, $0x0000000f0000000f
-DATA k14<>+16(SB)/8, $0x0000000f0000000f
-DATA k14<>+24(SB)/8, $0x0000000f0000000f
-GLOBL k14<>(SB), RODATA|NOPTR, $32
 
 // func vAshrrevI32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -2306,22 +2920,22 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
@@ -2332,7 +2946,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSRAVD   Y0, Y1, Y0
 	MOVBLZX   BL, R10
@@ -2372,13 +2986,13 @@ half:
 	VPXOR   256(DX)(SI*4), Y0, Y1
 	VPXOR   (DX)(SI*4), Y0, Y2
 	VMOVDQU (CX)(SI*4), Y3
-	VPAND   k15<>+0(SB), Y3, Y3
+	VPAND   k16<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k13<>+0(SB), Y5
+	VMOVDQU k15<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k13<>+0(SB), Y3, Y3
+	VPSUBD  k15<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -2391,13 +3005,13 @@ half:
 	VPXOR   288(DX)(SI*4), Y0, Y1
 	VPXOR   32(DX)(SI*4), Y0, Y2
 	VMOVDQU 32(CX)(SI*4), Y3
-	VPAND   k15<>+0(SB), Y3, Y3
+	VPAND   k16<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k13<>+0(SB), Y5
+	VMOVDQU k15<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k13<>+0(SB), Y3, Y3
+	VPSUBD  k15<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -2410,13 +3024,13 @@ half:
 	VPXOR   320(DX)(SI*4), Y0, Y1
 	VPXOR   64(DX)(SI*4), Y0, Y2
 	VMOVDQU 64(CX)(SI*4), Y3
-	VPAND   k15<>+0(SB), Y3, Y3
+	VPAND   k16<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k13<>+0(SB), Y5
+	VMOVDQU k15<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k13<>+0(SB), Y3, Y3
+	VPSUBD  k15<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -2429,13 +3043,13 @@ half:
 	VPXOR   352(DX)(SI*4), Y0, Y1
 	VPXOR   96(DX)(SI*4), Y0, Y2
 	VMOVDQU 96(CX)(SI*4), Y3
-	VPAND   k15<>+0(SB), Y3, Y3
+	VPAND   k16<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k13<>+0(SB), Y5
+	VMOVDQU k15<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k13<>+0(SB), Y3, Y3
+	VPSUBD  k15<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -2454,13 +3068,13 @@ group:
 	VPXOR     256(DX)(SI*4), Y0, Y1
 	VPXOR     (DX)(SI*4), Y0, Y2
 	VMOVDQU   (CX)(SI*4), Y3
-	VPAND     k15<>+0(SB), Y3, Y3
+	VPAND     k16<>+0(SB), Y3, Y3
 	VPSRLVD   Y3, Y1, Y4
 	VPSRLVD   Y3, Y2, Y2
-	VMOVDQU   k13<>+0(SB), Y5
+	VMOVDQU   k15<>+0(SB), Y5
 	VPSUBD    Y3, Y5, Y5
 	VPSLLVD   Y5, Y1, Y5
-	VPSUBD    k13<>+0(SB), Y3, Y3
+	VPSUBD    k15<>+0(SB), Y3, Y3
 	VPSRLVD   Y3, Y1, Y1
 	VPOR      Y1, Y5, Y1
 	VPOR      Y1, Y2, Y1
@@ -2484,11 +3098,11 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k15<>+0(SB)/8, $0x0000003f0000003f
-DATA k15<>+8(SB)/8, $0x0000003f0000003f
-DATA k15<>+16(SB)/8, $0x0000003f0000003f
-DATA k15<>+24(SB)/8, $0x0000003f0000003f
-GLOBL k15<>(SB), RODATA|NOPTR, $32
+DATA k16<>+0(SB)/8, $0x0000003f0000003f
+DATA k16<>+8(SB)/8, $0x0000003f0000003f
+DATA k16<>+16(SB)/8, $0x0000003f0000003f
+DATA k16<>+24(SB)/8, $0x0000003f0000003f
+GLOBL k16<>(SB), RODATA|NOPTR, $32
 
 // func vBcntU32B32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -2508,59 +3122,59 @@ half:
 	CMPL       BX, $-1
 	JNE        group
 	VMOVDQU    (CX)(SI*4), Y0
-	VPAND      k17<>+0(SB), Y0, Y0
-	VMOVDQU    k16<>+0(SB), Y1
+	VPAND      k18<>+0(SB), Y0, Y0
+	VMOVDQU    k17<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    (CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k17<>+0(SB), Y1, Y1
-	VMOVDQU    k16<>+0(SB), Y2
+	VPAND      k18<>+0(SB), Y1, Y1
+	VMOVDQU    k17<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     (DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, (AX)(SI*4)
 	VMOVDQU    32(CX)(SI*4), Y0
-	VPAND      k17<>+0(SB), Y0, Y0
-	VMOVDQU    k16<>+0(SB), Y1
+	VPAND      k18<>+0(SB), Y0, Y0
+	VMOVDQU    k17<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    32(CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k17<>+0(SB), Y1, Y1
-	VMOVDQU    k16<>+0(SB), Y2
+	VPAND      k18<>+0(SB), Y1, Y1
+	VMOVDQU    k17<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     32(DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, 32(AX)(SI*4)
 	VMOVDQU    64(CX)(SI*4), Y0
-	VPAND      k17<>+0(SB), Y0, Y0
-	VMOVDQU    k16<>+0(SB), Y1
+	VPAND      k18<>+0(SB), Y0, Y0
+	VMOVDQU    k17<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    64(CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k17<>+0(SB), Y1, Y1
-	VMOVDQU    k16<>+0(SB), Y2
+	VPAND      k18<>+0(SB), Y1, Y1
+	VMOVDQU    k17<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     64(DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, 64(AX)(SI*4)
 	VMOVDQU    96(CX)(SI*4), Y0
-	VPAND      k17<>+0(SB), Y0, Y0
-	VMOVDQU    k16<>+0(SB), Y1
+	VPAND      k18<>+0(SB), Y0, Y0
+	VMOVDQU    k17<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    96(CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k17<>+0(SB), Y1, Y1
-	VMOVDQU    k16<>+0(SB), Y2
+	VPAND      k18<>+0(SB), Y1, Y1
+	VMOVDQU    k17<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     96(DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, 96(AX)(SI*4)
 	ADDQ       $0x20, SI
@@ -2570,17 +3184,17 @@ half:
 
 group:
 	VMOVDQU    (CX)(SI*4), Y0
-	VPAND      k17<>+0(SB), Y0, Y0
-	VMOVDQU    k16<>+0(SB), Y1
+	VPAND      k18<>+0(SB), Y0, Y0
+	VMOVDQU    k17<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    (CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k17<>+0(SB), Y1, Y1
-	VMOVDQU    k16<>+0(SB), Y2
+	VPAND      k18<>+0(SB), Y1, Y1
+	VMOVDQU    k17<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     (DX)(SI*4), Y0, Y0
 	MOVBLZX    BL, R10
 	VPMOVSXBD  (R9)(R10*8), Y1
@@ -2597,29 +3211,29 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k16<>+0(SB)/8, $0x0302020102010100
-DATA k16<>+8(SB)/8, $0x0403030203020201
-DATA k16<>+16(SB)/8, $0x0302020102010100
-DATA k16<>+24(SB)/8, $0x0403030203020201
-GLOBL k16<>(SB), RODATA|NOPTR, $32
-
-DATA k17<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA k17<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA k17<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA k17<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA k17<>+0(SB)/8, $0x0302020102010100
+DATA k17<>+8(SB)/8, $0x0403030203020201
+DATA k17<>+16(SB)/8, $0x0302020102010100
+DATA k17<>+24(SB)/8, $0x0403030203020201
 GLOBL k17<>(SB), RODATA|NOPTR, $32
 
-DATA k18<>+0(SB)/8, $0x0101010101010101
-DATA k18<>+8(SB)/8, $0x0101010101010101
-DATA k18<>+16(SB)/8, $0x0101010101010101
-DATA k18<>+24(SB)/8, $0x0101010101010101
+DATA k18<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA k18<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA k18<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA k18<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL k18<>(SB), RODATA|NOPTR, $32
 
-DATA k19<>+0(SB)/8, $0x0001000100010001
-DATA k19<>+8(SB)/8, $0x0001000100010001
-DATA k19<>+16(SB)/8, $0x0001000100010001
-DATA k19<>+24(SB)/8, $0x0001000100010001
+DATA k19<>+0(SB)/8, $0x0101010101010101
+DATA k19<>+8(SB)/8, $0x0101010101010101
+DATA k19<>+16(SB)/8, $0x0101010101010101
+DATA k19<>+24(SB)/8, $0x0101010101010101
 GLOBL k19<>(SB), RODATA|NOPTR, $32
+
+DATA k20<>+0(SB)/8, $0x0001000100010001
+DATA k20<>+8(SB)/8, $0x0001000100010001
+DATA k20<>+16(SB)/8, $0x0001000100010001
+DATA k20<>+24(SB)/8, $0x0001000100010001
+GLOBL k20<>(SB), RODATA|NOPTR, $32
 
 // func vBfeI32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -2639,44 +3253,44 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k13<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k15<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VMOVDQU (CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k13<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k15<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VMOVDQU 32(CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k13<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k15<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VMOVDQU 64(CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(BX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k13<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k15<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VMOVDQU 96(CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
@@ -2689,11 +3303,11 @@ half:
 
 group:
 	VMOVDQU   (BX)(DI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
-	VMOVDQU   k13<>+0(SB), Y1
+	VPAND     k13<>+0(SB), Y0, Y0
+	VMOVDQU   k15<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k11<>+0(SB), Y1, Y1
+	VPAND     k13<>+0(SB), Y1, Y1
 	VMOVDQU   (CX)(DI*4), Y2
 	VPSRAVD   Y1, Y2, Y1
 	VPSLLVD   Y0, Y1, Y1
@@ -2731,47 +3345,47 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU (BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
-	VMOVDQU k12<>+0(SB), Y2
+	VPAND   k13<>+0(SB), Y1, Y1
+	VMOVDQU k14<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k12<>+0(SB), Y1, Y1
+	VPXOR   k14<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU 32(BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
-	VMOVDQU k12<>+0(SB), Y2
+	VPAND   k13<>+0(SB), Y1, Y1
+	VMOVDQU k14<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k12<>+0(SB), Y1, Y1
+	VPXOR   k14<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU 64(BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
-	VMOVDQU k12<>+0(SB), Y2
+	VPAND   k13<>+0(SB), Y1, Y1
+	VMOVDQU k14<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k12<>+0(SB), Y1, Y1
+	VPXOR   k14<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU 96(BX)(DI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
-	VMOVDQU k12<>+0(SB), Y2
+	VPAND   k13<>+0(SB), Y1, Y1
+	VMOVDQU k14<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k12<>+0(SB), Y1, Y1
+	VPXOR   k14<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
@@ -2781,14 +3395,14 @@ half:
 
 group:
 	VMOVDQU   (DX)(DI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
 	VPSRLVD   Y0, Y1, Y0
 	VMOVDQU   (BX)(DI*4), Y1
-	VPAND     k11<>+0(SB), Y1, Y1
-	VMOVDQU   k12<>+0(SB), Y2
+	VPAND     k13<>+0(SB), Y1, Y1
+	VMOVDQU   k14<>+0(SB), Y2
 	VPSLLVD   Y1, Y2, Y1
-	VPXOR     k12<>+0(SB), Y1, Y1
+	VPXOR     k14<>+0(SB), Y1, Y1
 	VPAND     Y1, Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
@@ -2890,39 +3504,39 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k12<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k14<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k12<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k14<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k12<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k14<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
-	VMOVDQU k12<>+0(SB), Y1
+	VPAND   k13<>+0(SB), Y0, Y0
+	VMOVDQU k14<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
-	VPAND   k11<>+0(SB), Y1, Y1
+	VPAND   k13<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
@@ -2932,12 +3546,12 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
-	VMOVDQU   k12<>+0(SB), Y1
+	VPAND     k13<>+0(SB), Y0, Y0
+	VMOVDQU   k14<>+0(SB), Y1
 	VPSLLVD   Y0, Y1, Y0
-	VPXOR     k12<>+0(SB), Y0, Y0
+	VPXOR     k14<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k11<>+0(SB), Y1, Y1
+	VPAND     k13<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -2972,56 +3586,56 @@ half:
 	CMPL    DX, $-1
 	JNE     group
 	VMOVDQU (CX)(BX*4), Y0
-	VPAND   k17<>+0(SB), Y0, Y0
-	VMOVDQU k20<>+0(SB), Y1
+	VPAND   k18<>+0(SB), Y0, Y0
+	VMOVDQU k21<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU (CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k17<>+0(SB), Y1, Y1
-	VMOVDQU k20<>+0(SB), Y2
+	VPAND   k18<>+0(SB), Y1, Y1
+	VMOVDQU k21<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k21<>+0(SB), Y0, Y0
+	VPSHUFB k22<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(BX*4)
 	VMOVDQU 32(CX)(BX*4), Y0
-	VPAND   k17<>+0(SB), Y0, Y0
-	VMOVDQU k20<>+0(SB), Y1
+	VPAND   k18<>+0(SB), Y0, Y0
+	VMOVDQU k21<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU 32(CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k17<>+0(SB), Y1, Y1
-	VMOVDQU k20<>+0(SB), Y2
+	VPAND   k18<>+0(SB), Y1, Y1
+	VMOVDQU k21<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k21<>+0(SB), Y0, Y0
+	VPSHUFB k22<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(BX*4)
 	VMOVDQU 64(CX)(BX*4), Y0
-	VPAND   k17<>+0(SB), Y0, Y0
-	VMOVDQU k20<>+0(SB), Y1
+	VPAND   k18<>+0(SB), Y0, Y0
+	VMOVDQU k21<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU 64(CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k17<>+0(SB), Y1, Y1
-	VMOVDQU k20<>+0(SB), Y2
+	VPAND   k18<>+0(SB), Y1, Y1
+	VMOVDQU k21<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k21<>+0(SB), Y0, Y0
+	VPSHUFB k22<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(BX*4)
 	VMOVDQU 96(CX)(BX*4), Y0
-	VPAND   k17<>+0(SB), Y0, Y0
-	VMOVDQU k20<>+0(SB), Y1
+	VPAND   k18<>+0(SB), Y0, Y0
+	VMOVDQU k21<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU 96(CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k17<>+0(SB), Y1, Y1
-	VMOVDQU k20<>+0(SB), Y2
+	VPAND   k18<>+0(SB), Y1, Y1
+	VMOVDQU k21<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k21<>+0(SB), Y0, Y0
+	VPSHUFB k22<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(BX*4)
 	ADDQ    $0x20, BX
 	SHRQ    $0x20, DX
@@ -3030,17 +3644,17 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k17<>+0(SB), Y0, Y0
-	VMOVDQU   k20<>+0(SB), Y1
+	VPAND     k18<>+0(SB), Y0, Y0
+	VMOVDQU   k21<>+0(SB), Y1
 	VPSHUFB   Y0, Y1, Y0
 	VPSLLD    $0x04, Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
 	VPSRLD    $0x04, Y1, Y1
-	VPAND     k17<>+0(SB), Y1, Y1
-	VMOVDQU   k20<>+0(SB), Y2
+	VPAND     k18<>+0(SB), Y1, Y1
+	VMOVDQU   k21<>+0(SB), Y2
 	VPSHUFB   Y1, Y2, Y1
 	VPOR      Y1, Y0, Y0
-	VPSHUFB   k21<>+0(SB), Y0, Y0
+	VPSHUFB   k22<>+0(SB), Y0, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
 	VMOVDQU   (AX)(BX*4), Y2
@@ -3056,17 +3670,17 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k20<>+0(SB)/8, $0x0e060a020c040800
-DATA k20<>+8(SB)/8, $0x0f070b030d050901
-DATA k20<>+16(SB)/8, $0x0e060a020c040800
-DATA k20<>+24(SB)/8, $0x0f070b030d050901
-GLOBL k20<>(SB), RODATA|NOPTR, $32
-
-DATA k21<>+0(SB)/8, $0x0405060700010203
-DATA k21<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA k21<>+16(SB)/8, $0x0405060700010203
-DATA k21<>+24(SB)/8, $0x0c0d0e0f08090a0b
+DATA k21<>+0(SB)/8, $0x0e060a020c040800
+DATA k21<>+8(SB)/8, $0x0f070b030d050901
+DATA k21<>+16(SB)/8, $0x0e060a020c040800
+DATA k21<>+24(SB)/8, $0x0f070b030d050901
 GLOBL k21<>(SB), RODATA|NOPTR, $32
+
+DATA k22<>+0(SB)/8, $0x0405060700010203
+DATA k22<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA k22<>+16(SB)/8, $0x0405060700010203
+DATA k22<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL k22<>(SB), RODATA|NOPTR, $32
 
 // func vCeilF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -3317,17 +3931,17 @@ group:
 	VMOVDQU   (AX)(BX*4), Y2
 	VPAND     k0<>+0(SB), Y2, Y2
 	VPCMPEQD  k2<>+0(SB), Y2, Y2
-	VMOVDQU   k22<>+0(SB), Y3
+	VMOVDQU   k23<>+0(SB), Y3
 	VPADDD    Y2, Y3, Y2
 	VPCMPEQD  k2<>+0(SB), Y0, Y3
 	VPADDD    Y3, Y2, Y2
-	VPCMPEQD  k11<>+0(SB), Y0, Y0
+	VPCMPEQD  k13<>+0(SB), Y0, Y0
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (AX)(BX*4), Y2
 	VPSLLD    $0x10, Y2, Y2
 	VPSRAD    $0x1f, Y2, Y2
 	VPXOR     Y2, Y0, Y0
-	VMOVDQU   k23<>+0(SB), Y2
+	VMOVDQU   k24<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(BX*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -3348,17 +3962,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k22<>+0(SB)/8, $0x0000000200000002
-DATA k22<>+8(SB)/8, $0x0000000200000002
-DATA k22<>+16(SB)/8, $0x0000000200000002
-DATA k22<>+24(SB)/8, $0x0000000200000002
-GLOBL k22<>(SB), RODATA|NOPTR, $32
-
-DATA k23<>+0(SB)/8, $0x0000001900000019
-DATA k23<>+8(SB)/8, $0x0000001900000019
-DATA k23<>+16(SB)/8, $0x0000001900000019
-DATA k23<>+24(SB)/8, $0x0000001900000019
+DATA k23<>+0(SB)/8, $0x0000000200000002
+DATA k23<>+8(SB)/8, $0x0000000200000002
+DATA k23<>+16(SB)/8, $0x0000000200000002
+DATA k23<>+24(SB)/8, $0x0000000200000002
 GLOBL k23<>(SB), RODATA|NOPTR, $32
+
+DATA k24<>+0(SB)/8, $0x0000001900000019
+DATA k24<>+8(SB)/8, $0x0000001900000019
+DATA k24<>+16(SB)/8, $0x0000001900000019
+DATA k24<>+24(SB)/8, $0x0000001900000019
+GLOBL k24<>(SB), RODATA|NOPTR, $32
 
 // func vCmpClassF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -3380,18 +3994,18 @@ group:
 	VPSRLD    $0x18, Y0, Y0
 	VMOVDQU   (AX)(BX*4), Y1
 	VMOVDQU   (AX)(BX*4), Y2
-	VPAND     k8<>+0(SB), Y2, Y2
+	VPAND     k10<>+0(SB), Y2, Y2
 	VPCMPEQD  k2<>+0(SB), Y2, Y2
-	VMOVDQU   k22<>+0(SB), Y3
+	VMOVDQU   k23<>+0(SB), Y3
 	VPADDD    Y2, Y3, Y2
 	VPCMPEQD  k2<>+0(SB), Y0, Y3
 	VPADDD    Y3, Y2, Y2
-	VPCMPEQD  k24<>+0(SB), Y0, Y0
+	VPCMPEQD  k6<>+0(SB), Y0, Y0
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (AX)(BX*4), Y2
 	VPSRAD    $0x1f, Y2, Y2
 	VPXOR     Y2, Y0, Y0
-	VMOVDQU   k23<>+0(SB), Y2
+	VMOVDQU   k24<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(BX*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -3411,12 +4025,6 @@ group:
 	MOVQ      SI, out+48(FP)
 	MOVQ      DI, left+56(FP)
 	RET
-
-DATA k24<>+0(SB)/8, $0x000000ff000000ff
-DATA k24<>+8(SB)/8, $0x000000ff000000ff
-DATA k24<>+16(SB)/8, $0x000000ff000000ff
-DATA k24<>+24(SB)/8, $0x000000ff000000ff
-GLOBL k24<>(SB), RODATA|NOPTR, $32
 
 // func vCmpClassF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -3441,10 +4049,10 @@ group:
 	VPUNPCKLDQ Y2, Y1, Y3
 	VPUNPCKHDQ Y2, Y1, Y1
 	VMOVDQU    256(AX)(BX*4), Y2
-	VPAND      k8<>+0(SB), Y2, Y2
+	VPAND      k10<>+0(SB), Y2, Y2
 	VPOR       (AX)(BX*4), Y2, Y2
 	VPCMPEQD   k2<>+0(SB), Y2, Y2
-	VMOVDQU    k22<>+0(SB), Y4
+	VMOVDQU    k23<>+0(SB), Y4
 	VPADDD     Y2, Y4, Y2
 	VPCMPEQD   k2<>+0(SB), Y0, Y4
 	VPADDD     Y4, Y2, Y2
@@ -3453,7 +4061,7 @@ group:
 	VMOVDQU    256(AX)(BX*4), Y2
 	VPSRAD     $0x1f, Y2, Y2
 	VPXOR      Y2, Y0, Y0
-	VMOVDQU    k23<>+0(SB), Y2
+	VMOVDQU    k24<>+0(SB), Y2
 	VPSUBD     Y0, Y2, Y0
 	VMOVDQU    (CX)(BX*4), Y2
 	VPSLLVD    Y0, Y2, Y0
@@ -4001,35 +4609,35 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   (AX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPEQD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   32(AX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   32(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPEQD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x08, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   64(AX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   64(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPEQD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x10, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   96(AX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   96(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPEQD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x18, R8
@@ -4042,9 +4650,9 @@ half:
 
 group:
 	VMOVDQU   (AX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPEQD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
@@ -5199,9 +5807,9 @@ half:
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5213,9 +5821,9 @@ half:
 	VMOVDQU   288(AX)(BX*4), Y1
 	VPCMPEQD  288(CX)(BX*4), Y1, Y1
 	VMOVDQU   32(CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   32(AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5228,9 +5836,9 @@ half:
 	VMOVDQU   320(AX)(BX*4), Y1
 	VPCMPEQD  320(CX)(BX*4), Y1, Y1
 	VMOVDQU   64(CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   64(AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5243,9 +5851,9 @@ half:
 	VMOVDQU   352(AX)(BX*4), Y1
 	VPCMPEQD  352(CX)(BX*4), Y1, Y1
 	VMOVDQU   96(CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   96(AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5264,9 +5872,9 @@ group:
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5301,35 +5909,35 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (AX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   32(CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   32(AX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x08, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   64(CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   64(AX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x10, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   96(CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   96(AX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x18, R8
@@ -5342,9 +5950,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (AX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
@@ -5377,35 +5985,35 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   (CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   (AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   32(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   32(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x08, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   64(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   64(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x10, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   96(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   96(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x18, R8
@@ -5418,9 +6026,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   (AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
@@ -5453,16 +6061,16 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   256(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5470,16 +6078,16 @@ half:
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   288(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   288(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   288(AX)(BX*4), Y1
 	VPCMPEQD  288(CX)(BX*4), Y1, Y1
 	VMOVDQU   32(CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   32(AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5488,16 +6096,16 @@ half:
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   320(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   320(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   320(AX)(BX*4), Y1
 	VPCMPEQD  320(CX)(BX*4), Y1, Y1
 	VMOVDQU   64(CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   64(AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5506,16 +6114,16 @@ half:
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   352(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   352(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   352(AX)(BX*4), Y1
 	VPCMPEQD  352(CX)(BX*4), Y1, Y1
 	VMOVDQU   96(CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   96(AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5530,16 +6138,16 @@ half:
 
 group:
 	VMOVDQU   256(CX)(BX*4), Y0
-	VPXOR     k10<>+0(SB), Y0, Y0
+	VPXOR     k12<>+0(SB), Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5834,6 +6442,81 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
+// func vCndmaskB16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·vCndmaskB16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+half:
+	CMPL      BX, $-1
+	JNE       group
+	SHRXQ     DI, SI, R11
+	MOVBLZX   R11, R11
+	VPMOVSXBD (R10)(R11*8), Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VBLENDVPS Y0, (DX)(DI*4), Y1, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	SHRXQ     DI, SI, R11
+	SHRQ      $0x08, R11
+	MOVBLZX   R11, R11
+	VPMOVSXBD (R10)(R11*8), Y0
+	VMOVDQU   32(CX)(DI*4), Y1
+	VBLENDVPS Y0, 32(DX)(DI*4), Y1, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	VMOVDQU   Y0, 32(AX)(DI*4)
+	SHRXQ     DI, SI, R11
+	SHRQ      $0x10, R11
+	MOVBLZX   R11, R11
+	VPMOVSXBD (R10)(R11*8), Y0
+	VMOVDQU   64(CX)(DI*4), Y1
+	VBLENDVPS Y0, 64(DX)(DI*4), Y1, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	VMOVDQU   Y0, 64(AX)(DI*4)
+	SHRXQ     DI, SI, R11
+	SHRQ      $0x18, R11
+	MOVBLZX   R11, R11
+	VPMOVSXBD (R10)(R11*8), Y0
+	VMOVDQU   96(CX)(DI*4), Y1
+	VBLENDVPS Y0, 96(DX)(DI*4), Y1, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	VMOVDQU   Y0, 96(AX)(DI*4)
+	ADDQ      $0x20, DI
+	SHRQ      $0x20, BX
+	JNZ       half
+	JMP       done
+
+group:
+	SHRXQ     DI, SI, R11
+	MOVBLZX   R11, R11
+	VPMOVSXBD (R10)(R11*8), Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VBLENDVPS Y0, (DX)(DI*4), Y1, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	MOVBLZX   BL, R11
+	VPMOVSXBD (R10)(R11*8), Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, BX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ R8, out+48(FP)
+	MOVQ R9, left+56(FP)
+	RET
+
 // func vCndmaskB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
 TEXT ·vCndmaskB32(SB), NOSPLIT, $0-64
@@ -5957,7 +6640,7 @@ group:
 	VCVTPD2PSY   Y3, X1
 	VINSERTI128  $0x01, X1, Y2, Y1
 	VPERMQ       $0xd8, Y1, Y1
-	VPAND        k8<>+0(SB), Y0, Y0
+	VPAND        k10<>+0(SB), Y0, Y0
 	VPCMPGTD     k36<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	SHLXQ        BX, R9, R9
@@ -6191,25 +6874,25 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
 	VMOVDQU   Y0, (AX)(BX*4)
 	VMOVDQU   32(CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
 	VMOVDQU   Y0, 32(AX)(BX*4)
 	VMOVDQU   64(CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
 	VMOVDQU   Y0, 64(AX)(BX*4)
 	VMOVDQU   96(CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -6221,7 +6904,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -6271,7 +6954,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6290,7 +6973,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   32(CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6309,7 +6992,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   64(CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6328,7 +7011,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   96(CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6353,7 +7036,7 @@ group:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6588,7 +7271,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6607,7 +7290,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   32(CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6626,7 +7309,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   64(CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6645,7 +7328,7 @@ half:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   96(CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6670,7 +7353,7 @@ group:
 	VPSLLD    $0x1f, Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k24<>+0(SB), Y1, Y1
+	VPAND     k6<>+0(SB), Y1, Y1
 	VPCMPEQD  k41<>+0(SB), Y1, Y1
 	VPAND     k42<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6775,7 +7458,7 @@ half:
 	VPSRLD      $0x10, Y0, Y0
 	VCVTDQ2PS   Y0, Y0
 	VMOVDQU     (CX)(BX*4), Y1
-	VPAND       k6<>+0(SB), Y1, Y1
+	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
 	VFMADD231PS k46<>+0(SB), Y0, Y1
@@ -6784,7 +7467,7 @@ half:
 	VPSRLD      $0x10, Y0, Y0
 	VCVTDQ2PS   Y0, Y0
 	VMOVDQU     32(CX)(BX*4), Y1
-	VPAND       k6<>+0(SB), Y1, Y1
+	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
 	VFMADD231PS k46<>+0(SB), Y0, Y1
@@ -6793,7 +7476,7 @@ half:
 	VPSRLD      $0x10, Y0, Y0
 	VCVTDQ2PS   Y0, Y0
 	VMOVDQU     64(CX)(BX*4), Y1
-	VPAND       k6<>+0(SB), Y1, Y1
+	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
 	VFMADD231PS k46<>+0(SB), Y0, Y1
@@ -6802,7 +7485,7 @@ half:
 	VPSRLD      $0x10, Y0, Y0
 	VCVTDQ2PS   Y0, Y0
 	VMOVDQU     96(CX)(BX*4), Y1
-	VPAND       k6<>+0(SB), Y1, Y1
+	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
 	VFMADD231PS k46<>+0(SB), Y0, Y1
@@ -6817,7 +7500,7 @@ group:
 	VPSRLD      $0x10, Y0, Y0
 	VCVTDQ2PS   Y0, Y0
 	VMOVDQU     (CX)(BX*4), Y1
-	VPAND       k6<>+0(SB), Y1, Y1
+	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
 	VFMADD231PS k46<>+0(SB), Y0, Y1
@@ -6860,19 +7543,19 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k24<>+0(SB), Y0, Y0
+	VPAND     k6<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVDQU   Y0, (AX)(BX*4)
 	VMOVDQU   32(CX)(BX*4), Y0
-	VPAND     k24<>+0(SB), Y0, Y0
+	VPAND     k6<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVDQU   Y0, 32(AX)(BX*4)
 	VMOVDQU   64(CX)(BX*4), Y0
-	VPAND     k24<>+0(SB), Y0, Y0
+	VPAND     k6<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVDQU   Y0, 64(AX)(BX*4)
 	VMOVDQU   96(CX)(BX*4), Y0
-	VPAND     k24<>+0(SB), Y0, Y0
+	VPAND     k6<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVDQU   Y0, 96(AX)(BX*4)
 	ADDQ      $0x20, BX
@@ -6882,7 +7565,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k24<>+0(SB), Y0, Y0
+	VPAND     k6<>+0(SB), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
@@ -7442,6 +8125,115 @@ DATA k49<>+16(SB)/8, $0x4f0000004f000000
 DATA k49<>+24(SB)/8, $0x4f0000004f000000
 GLOBL k49<>(SB), RODATA|NOPTR, $32
 
+// func vCvtI16F16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, F16C
+TEXT ·vCvtI16F16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL       DX, $-1
+	JNE        group
+	VMOVDQU    (CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, (AX)(BX*4)
+	VMOVDQU    32(CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, 32(AX)(BX*4)
+	VMOVDQU    64(CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, 64(AX)(BX*4)
+	VMOVDQU    96(CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, 96(AX)(BX*4)
+	ADDQ       $0x20, BX
+	SHRQ       $0x20, DX
+	JNZ        half
+	JMP        done
+
+group:
+	VMOVDQU    (CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	MOVBLZX    DL, R9
+	VPMOVSXBD  (R8)(R9*8), Y1
+	VMOVDQU    (AX)(BX*4), Y2
+	VBLENDVPS  Y1, Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)(BX*4)
+	ADDQ       $0x08, BX
+	SHRQ       $0x08, DX
+	JNZ        group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
+	RET
+
+DATA k50<>+0(SB)/8, $0xc7000000c7000000
+DATA k50<>+8(SB)/8, $0xc7000000c7000000
+DATA k50<>+16(SB)/8, $0xc7000000c7000000
+DATA k50<>+24(SB)/8, $0xc7000000c7000000
+GLOBL k50<>(SB), RODATA|NOPTR, $32
+
+DATA k51<>+0(SB)/8, $0x46fffe0046fffe00
+DATA k51<>+8(SB)/8, $0x46fffe0046fffe00
+DATA k51<>+16(SB)/8, $0x46fffe0046fffe00
+DATA k51<>+24(SB)/8, $0x46fffe0046fffe00
+GLOBL k51<>(SB), RODATA|NOPTR, $32
+
 // func vCvtI32F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vCvtI32F32(SB), NOSPLIT, $0-64
@@ -7537,16 +8329,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k50<>+0(SB), Y1, Y1
-	VMINPD     k51<>+0(SB), Y1, Y1
+	VMAXPD     k52<>+0(SB), Y1, Y1
+	VMINPD     k53<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k50<>+0(SB), Y0, Y0
-	VMINPD     k51<>+0(SB), Y0, Y0
+	VMAXPD     k52<>+0(SB), Y0, Y0
+	VMINPD     k53<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
@@ -7555,16 +8347,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k50<>+0(SB), Y1, Y1
-	VMINPD     k51<>+0(SB), Y1, Y1
+	VMAXPD     k52<>+0(SB), Y1, Y1
+	VMINPD     k53<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k50<>+0(SB), Y0, Y0
-	VMINPD     k51<>+0(SB), Y0, Y0
+	VMAXPD     k52<>+0(SB), Y0, Y0
+	VMINPD     k53<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
@@ -7573,16 +8365,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k50<>+0(SB), Y1, Y1
-	VMINPD     k51<>+0(SB), Y1, Y1
+	VMAXPD     k52<>+0(SB), Y1, Y1
+	VMINPD     k53<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k50<>+0(SB), Y0, Y0
-	VMINPD     k51<>+0(SB), Y0, Y0
+	VMAXPD     k52<>+0(SB), Y0, Y0
+	VMINPD     k53<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
@@ -7591,16 +8383,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k50<>+0(SB), Y1, Y1
-	VMINPD     k51<>+0(SB), Y1, Y1
+	VMAXPD     k52<>+0(SB), Y1, Y1
+	VMINPD     k53<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k50<>+0(SB), Y0, Y0
-	VMINPD     k51<>+0(SB), Y0, Y0
+	VMAXPD     k52<>+0(SB), Y0, Y0
+	VMINPD     k53<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
 	ADDQ       $0x20, BX
@@ -7615,16 +8407,16 @@ group:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k50<>+0(SB), Y1, Y1
-	VMINPD     k51<>+0(SB), Y1, Y1
+	VMAXPD     k52<>+0(SB), Y1, Y1
+	VMINPD     k53<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k50<>+0(SB), Y0, Y0
-	VMINPD     k51<>+0(SB), Y0, Y0
+	VMAXPD     k52<>+0(SB), Y0, Y0
+	VMINPD     k53<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	MOVBLZX    DL, R9
 	VPMOVSXBD  (R8)(R9*8), Y1
@@ -7641,23 +8433,556 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k50<>+0(SB)/8, $0xc1e0000000000000
-DATA k50<>+8(SB)/8, $0xc1e0000000000000
-DATA k50<>+16(SB)/8, $0xc1e0000000000000
-DATA k50<>+24(SB)/8, $0xc1e0000000000000
-GLOBL k50<>(SB), RODATA|NOPTR, $32
-
-DATA k51<>+0(SB)/8, $0x41dfffffffc00000
-DATA k51<>+8(SB)/8, $0x41dfffffffc00000
-DATA k51<>+16(SB)/8, $0x41dfffffffc00000
-DATA k51<>+24(SB)/8, $0x41dfffffffc00000
-GLOBL k51<>(SB), RODATA|NOPTR, $32
-
-DATA k52<>+0(SB)/8, $0x4338000000000000
-DATA k52<>+8(SB)/8, $0x4338000000000000
-DATA k52<>+16(SB)/8, $0x4338000000000000
-DATA k52<>+24(SB)/8, $0x4338000000000000
+DATA k52<>+0(SB)/8, $0xc1e0000000000000
+DATA k52<>+8(SB)/8, $0xc1e0000000000000
+DATA k52<>+16(SB)/8, $0xc1e0000000000000
+DATA k52<>+24(SB)/8, $0xc1e0000000000000
 GLOBL k52<>(SB), RODATA|NOPTR, $32
+
+DATA k53<>+0(SB)/8, $0x41dfffffffc00000
+DATA k53<>+8(SB)/8, $0x41dfffffffc00000
+DATA k53<>+16(SB)/8, $0x41dfffffffc00000
+DATA k53<>+24(SB)/8, $0x41dfffffffc00000
+GLOBL k53<>(SB), RODATA|NOPTR, $32
+
+DATA k54<>+0(SB)/8, $0x4338000000000000
+DATA k54<>+8(SB)/8, $0x4338000000000000
+DATA k54<>+16(SB)/8, $0x4338000000000000
+DATA k54<>+24(SB)/8, $0x4338000000000000
+GLOBL k54<>(SB), RODATA|NOPTR, $32
+
+// func vCvtI32I16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vCvtI32I16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL    DX, $-1
+	JNE     group
+	VMOVDQU (CX)(BX*4), Y0
+	VPSLLD  $0x10, Y0, Y0
+	VPSRAD  $0x10, Y0, Y0
+	VMOVDQU Y0, (AX)(BX*4)
+	VMOVDQU 32(CX)(BX*4), Y0
+	VPSLLD  $0x10, Y0, Y0
+	VPSRAD  $0x10, Y0, Y0
+	VMOVDQU Y0, 32(AX)(BX*4)
+	VMOVDQU 64(CX)(BX*4), Y0
+	VPSLLD  $0x10, Y0, Y0
+	VPSRAD  $0x10, Y0, Y0
+	VMOVDQU Y0, 64(AX)(BX*4)
+	VMOVDQU 96(CX)(BX*4), Y0
+	VPSLLD  $0x10, Y0, Y0
+	VPSRAD  $0x10, Y0, Y0
+	VMOVDQU Y0, 96(AX)(BX*4)
+	ADDQ    $0x20, BX
+	SHRQ    $0x20, DX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VPSRAD    $0x10, Y0, Y0
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y1
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
+	RET
+
+// func vCvtPkBf8F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·vCvtPkBf8F32(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k55<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0a, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x15, Y1, Y1
+	VMOVDQU   k57<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k56<>+0(SB), Y0, Y0
+	VPSUBD    k56<>+0(SB), Y0, Y0
+	VPSUBD    k58<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x07, Y1, Y1
+	VPCMPEQD  k2<>+0(SB), Y0, Y2
+	VPANDN    Y1, Y2, Y1
+	VPOR      Y1, Y0, Y1
+	VPCMPGTD  k37<>+0(SB), Y0, Y0
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k55<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0a, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x15, Y3, Y3
+	VMOVDQU   k57<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k56<>+0(SB), Y2, Y2
+	VPSUBD    k56<>+0(SB), Y2, Y2
+	VPSUBD    k58<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x07, Y3, Y3
+	VPCMPEQD  k2<>+0(SB), Y2, Y4
+	VPANDN    Y3, Y4, Y3
+	VPOR      Y3, Y2, Y3
+	VPCMPGTD  k37<>+0(SB), Y2, Y2
+	VPSLLD    $0x08, Y3, Y3
+	VPOR      Y3, Y1, Y1
+	VPOR      Y2, Y0, Y0
+	VMOVMSKPS Y0, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k55<>+0(SB)/8, $0x000fffff000fffff
+DATA k55<>+8(SB)/8, $0x000fffff000fffff
+DATA k55<>+16(SB)/8, $0x000fffff000fffff
+DATA k55<>+24(SB)/8, $0x000fffff000fffff
+GLOBL k55<>(SB), RODATA|NOPTR, $32
+
+DATA k56<>+0(SB)/8, $0x4280000042800000
+DATA k56<>+8(SB)/8, $0x4280000042800000
+DATA k56<>+16(SB)/8, $0x4280000042800000
+DATA k56<>+24(SB)/8, $0x4280000042800000
+GLOBL k56<>(SB), RODATA|NOPTR, $32
+
+DATA k57<>+0(SB)/8, $0x3800000038000000
+DATA k57<>+8(SB)/8, $0x3800000038000000
+DATA k57<>+16(SB)/8, $0x3800000038000000
+DATA k57<>+24(SB)/8, $0x3800000038000000
+GLOBL k57<>(SB), RODATA|NOPTR, $32
+
+DATA k58<>+0(SB)/8, $0x000001bc000001bc
+DATA k58<>+8(SB)/8, $0x000001bc000001bc
+DATA k58<>+16(SB)/8, $0x000001bc000001bc
+DATA k58<>+24(SB)/8, $0x000001bc000001bc
+GLOBL k58<>(SB), RODATA|NOPTR, $32
+
+// func vCvtPkFp8F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·vCvtPkFp8F32(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k59<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0b, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x14, Y1, Y1
+	VMOVDQU   k61<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k60<>+0(SB), Y0, Y0
+	VPSUBD    k60<>+0(SB), Y0, Y0
+	VPSUBD    k62<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x07, Y1, Y1
+	VPCMPEQD  k2<>+0(SB), Y0, Y2
+	VPANDN    Y1, Y2, Y1
+	VPOR      Y1, Y0, Y1
+	VPCMPGTD  k37<>+0(SB), Y0, Y0
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k59<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0b, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x14, Y3, Y3
+	VMOVDQU   k61<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k60<>+0(SB), Y2, Y2
+	VPSUBD    k60<>+0(SB), Y2, Y2
+	VPSUBD    k62<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x07, Y3, Y3
+	VPCMPEQD  k2<>+0(SB), Y2, Y4
+	VPANDN    Y3, Y4, Y3
+	VPOR      Y3, Y2, Y3
+	VPCMPGTD  k37<>+0(SB), Y2, Y2
+	VPSLLD    $0x08, Y3, Y3
+	VPOR      Y3, Y1, Y1
+	VPOR      Y2, Y0, Y0
+	VMOVMSKPS Y0, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k59<>+0(SB)/8, $0x0007ffff0007ffff
+DATA k59<>+8(SB)/8, $0x0007ffff0007ffff
+DATA k59<>+16(SB)/8, $0x0007ffff0007ffff
+DATA k59<>+24(SB)/8, $0x0007ffff0007ffff
+GLOBL k59<>(SB), RODATA|NOPTR, $32
+
+DATA k60<>+0(SB)/8, $0x4600000046000000
+DATA k60<>+8(SB)/8, $0x4600000046000000
+DATA k60<>+16(SB)/8, $0x4600000046000000
+DATA k60<>+24(SB)/8, $0x4600000046000000
+GLOBL k60<>(SB), RODATA|NOPTR, $32
+
+DATA k61<>+0(SB)/8, $0x3c0000003c000000
+DATA k61<>+8(SB)/8, $0x3c0000003c000000
+DATA k61<>+16(SB)/8, $0x3c0000003c000000
+DATA k61<>+24(SB)/8, $0x3c0000003c000000
+GLOBL k61<>(SB), RODATA|NOPTR, $32
+
+DATA k62<>+0(SB)/8, $0x000003b8000003b8
+DATA k62<>+8(SB)/8, $0x000003b8000003b8
+DATA k62<>+16(SB)/8, $0x000003b8000003b8
+DATA k62<>+24(SB)/8, $0x000003b8000003b8
+GLOBL k62<>(SB), RODATA|NOPTR, $32
+
+// func vCvtPkI16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vCvtPkI16F32(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+half:
+	CMPL       BX, $-1
+	JNE        group
+	VMOVDQU    (CX)(SI*4), Y0
+	VCMPPS     $0x07, (CX)(SI*4), Y0, Y0
+	VMOVDQU    (CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    (DX)(SI*4), Y1
+	VCMPPS     $0x07, (DX)(SI*4), Y1, Y1
+	VMOVDQU    (DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k50<>+0(SB), Y1, Y1
+	VMINPS     k51<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)(SI*4)
+	VMOVDQU    32(CX)(SI*4), Y0
+	VCMPPS     $0x07, 32(CX)(SI*4), Y0, Y0
+	VMOVDQU    32(CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    32(DX)(SI*4), Y1
+	VCMPPS     $0x07, 32(DX)(SI*4), Y1, Y1
+	VMOVDQU    32(DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k50<>+0(SB), Y1, Y1
+	VMINPS     k51<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, 32(AX)(SI*4)
+	VMOVDQU    64(CX)(SI*4), Y0
+	VCMPPS     $0x07, 64(CX)(SI*4), Y0, Y0
+	VMOVDQU    64(CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    64(DX)(SI*4), Y1
+	VCMPPS     $0x07, 64(DX)(SI*4), Y1, Y1
+	VMOVDQU    64(DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k50<>+0(SB), Y1, Y1
+	VMINPS     k51<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, 64(AX)(SI*4)
+	VMOVDQU    96(CX)(SI*4), Y0
+	VCMPPS     $0x07, 96(CX)(SI*4), Y0, Y0
+	VMOVDQU    96(CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    96(DX)(SI*4), Y1
+	VCMPPS     $0x07, 96(DX)(SI*4), Y1, Y1
+	VMOVDQU    96(DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k50<>+0(SB), Y1, Y1
+	VMINPS     k51<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, 96(AX)(SI*4)
+	ADDQ       $0x20, SI
+	SHRQ       $0x20, BX
+	JNZ        half
+	JMP        done
+
+group:
+	VMOVDQU    (CX)(SI*4), Y0
+	VCMPPS     $0x07, (CX)(SI*4), Y0, Y0
+	VMOVDQU    (CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k50<>+0(SB), Y0, Y0
+	VMINPS     k51<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    (DX)(SI*4), Y1
+	VCMPPS     $0x07, (DX)(SI*4), Y1, Y1
+	VMOVDQU    (DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k50<>+0(SB), Y1, Y1
+	VMINPS     k51<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	MOVBLZX    BL, R10
+	VPMOVSXBD  (R9)(R10*8), Y1
+	VMOVDQU    (AX)(SI*4), Y2
+	VBLENDVPS  Y1, Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)(SI*4)
+	ADDQ       $0x08, SI
+	SHRQ       $0x08, BX
+	JNZ        group
+
+done:
+	VZEROUPPER
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
+	RET
+
+// func vCvtPkU16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vCvtPkU16F32(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+half:
+	CMPL       BX, $-1
+	JNE        group
+	VMOVDQU    (CX)(SI*4), Y0
+	VCMPPS     $0x07, (CX)(SI*4), Y0, Y0
+	VMOVDQU    (CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    (DX)(SI*4), Y1
+	VCMPPS     $0x07, (DX)(SI*4), Y1, Y1
+	VMOVDQU    (DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k2<>+0(SB), Y1, Y1
+	VMINPS     k63<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, (AX)(SI*4)
+	VMOVDQU    32(CX)(SI*4), Y0
+	VCMPPS     $0x07, 32(CX)(SI*4), Y0, Y0
+	VMOVDQU    32(CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    32(DX)(SI*4), Y1
+	VCMPPS     $0x07, 32(DX)(SI*4), Y1, Y1
+	VMOVDQU    32(DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k2<>+0(SB), Y1, Y1
+	VMINPS     k63<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, 32(AX)(SI*4)
+	VMOVDQU    64(CX)(SI*4), Y0
+	VCMPPS     $0x07, 64(CX)(SI*4), Y0, Y0
+	VMOVDQU    64(CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    64(DX)(SI*4), Y1
+	VCMPPS     $0x07, 64(DX)(SI*4), Y1, Y1
+	VMOVDQU    64(DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k2<>+0(SB), Y1, Y1
+	VMINPS     k63<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, 64(AX)(SI*4)
+	VMOVDQU    96(CX)(SI*4), Y0
+	VCMPPS     $0x07, 96(CX)(SI*4), Y0, Y0
+	VMOVDQU    96(CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    96(DX)(SI*4), Y1
+	VCMPPS     $0x07, 96(DX)(SI*4), Y1, Y1
+	VMOVDQU    96(DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k2<>+0(SB), Y1, Y1
+	VMINPS     k63<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VMOVDQU    Y0, 96(AX)(SI*4)
+	ADDQ       $0x20, SI
+	SHRQ       $0x20, BX
+	JNZ        half
+	JMP        done
+
+group:
+	VMOVDQU    (CX)(SI*4), Y0
+	VCMPPS     $0x07, (CX)(SI*4), Y0, Y0
+	VMOVDQU    (CX)(SI*4), Y1
+	VPAND      Y0, Y1, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    (DX)(SI*4), Y1
+	VCMPPS     $0x07, (DX)(SI*4), Y1, Y1
+	VMOVDQU    (DX)(SI*4), Y2
+	VPAND      Y1, Y2, Y1
+	VMAXPS     k2<>+0(SB), Y1, Y1
+	VMINPS     k63<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPAND      k8<>+0(SB), Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VPOR       Y1, Y0, Y0
+	MOVBLZX    BL, R10
+	VPMOVSXBD  (R9)(R10*8), Y1
+	VMOVDQU    (AX)(SI*4), Y2
+	VBLENDVPS  Y1, Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)(SI*4)
+	ADDQ       $0x08, SI
+	SHRQ       $0x08, BX
+	JNZ        group
+
+done:
+	VZEROUPPER
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
+	RET
+
+DATA k63<>+0(SB)/8, $0x477fff00477fff00
+DATA k63<>+8(SB)/8, $0x477fff00477fff00
+DATA k63<>+16(SB)/8, $0x477fff00477fff00
+DATA k63<>+24(SB)/8, $0x477fff00477fff00
+GLOBL k63<>(SB), RODATA|NOPTR, $32
 
 // func vCvtPkrtzF16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -7741,6 +9066,103 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
+// func vCvtU16F16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, F16C
+TEXT ·vCvtU16F16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL       DX, $-1
+	JNE        group
+	VMOVDQU    (CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, (AX)(BX*4)
+	VMOVDQU    32(CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, 32(AX)(BX*4)
+	VMOVDQU    64(CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, 64(AX)(BX*4)
+	VMOVDQU    96(CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	VMOVDQU    Y0, 96(AX)(BX*4)
+	ADDQ       $0x20, BX
+	SHRQ       $0x20, DX
+	JNZ        half
+	JMP        done
+
+group:
+	VMOVDQU    (CX)(BX*4), Y0
+	VPSHUFB    k1<>+0(SB), Y0, Y0
+	VPERMQ     $0x08, Y0, Y0
+	VMOVDQU    Y0, Y0
+	VCVTPH2PS  X0, Y0
+	VCMPPS     $0x07, Y0, Y0, Y1
+	VPAND      Y1, Y0, Y0
+	VMAXPS     k2<>+0(SB), Y0, Y0
+	VMINPS     k63<>+0(SB), Y0, Y0
+	VCVTTPS2DQ Y0, Y0
+	VPAND      k8<>+0(SB), Y0, Y0
+	MOVBLZX    DL, R9
+	VPMOVSXBD  (R8)(R9*8), Y1
+	VMOVDQU    (AX)(BX*4), Y2
+	VBLENDVPS  Y1, Y0, Y2, Y0
+	VMOVDQU    Y0, (AX)(BX*4)
+	ADDQ       $0x08, BX
+	SHRQ       $0x08, DX
+	JNZ        group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
+	RET
+
 // func vCvtU32F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vCvtU32F32(SB), NOSPLIT, $0-64
@@ -7766,7 +9188,7 @@ half:
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k53<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k64<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
@@ -7777,7 +9199,7 @@ half:
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k53<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k64<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
@@ -7788,7 +9210,7 @@ half:
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k53<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k64<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
@@ -7799,7 +9221,7 @@ half:
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k53<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k64<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
 	ADDQ       $0x20, BX
@@ -7816,7 +9238,7 @@ group:
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k53<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k64<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	MOVBLZX    DL, R9
 	VPMOVSXBD  (R8)(R9*8), Y1
@@ -7833,11 +9255,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k53<>+0(SB)/8, $0x4f8000004f800000
-DATA k53<>+8(SB)/8, $0x4f8000004f800000
-DATA k53<>+16(SB)/8, $0x4f8000004f800000
-DATA k53<>+24(SB)/8, $0x4f8000004f800000
-GLOBL k53<>(SB), RODATA|NOPTR, $32
+DATA k64<>+0(SB)/8, $0x4f8000004f800000
+DATA k64<>+8(SB)/8, $0x4f8000004f800000
+DATA k64<>+16(SB)/8, $0x4f8000004f800000
+DATA k64<>+24(SB)/8, $0x4f8000004f800000
+GLOBL k64<>(SB), RODATA|NOPTR, $32
 
 // func vCvtU32F64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -7863,15 +9285,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k54<>+0(SB), Y1, Y1
+	VMINPD     k65<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k54<>+0(SB), Y0, Y0
+	VMINPD     k65<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
@@ -7881,15 +9303,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k54<>+0(SB), Y1, Y1
+	VMINPD     k65<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k54<>+0(SB), Y0, Y0
+	VMINPD     k65<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
@@ -7899,15 +9321,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k54<>+0(SB), Y1, Y1
+	VMINPD     k65<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k54<>+0(SB), Y0, Y0
+	VMINPD     k65<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
@@ -7917,15 +9339,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k54<>+0(SB), Y1, Y1
+	VMINPD     k65<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k54<>+0(SB), Y0, Y0
+	VMINPD     k65<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
 	ADDQ       $0x20, BX
@@ -7941,15 +9363,15 @@ group:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k54<>+0(SB), Y1, Y1
+	VMINPD     k65<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k52<>+0(SB), Y1, Y1
+	VADDPD     k54<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k54<>+0(SB), Y0, Y0
+	VMINPD     k65<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k52<>+0(SB), Y0, Y0
+	VADDPD     k54<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	MOVBLZX    DL, R9
 	VPMOVSXBD  (R8)(R9*8), Y1
@@ -7966,15 +9388,67 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k54<>+0(SB)/8, $0x41efffffffe00000
-DATA k54<>+8(SB)/8, $0x41efffffffe00000
-DATA k54<>+16(SB)/8, $0x41efffffffe00000
-DATA k54<>+24(SB)/8, $0x41efffffffe00000
-GLOBL k54<>(SB), RODATA|NOPTR, $32
+DATA k65<>+0(SB)/8, $0x41efffffffe00000
+DATA k65<>+8(SB)/8, $0x41efffffffe00000
+DATA k65<>+16(SB)/8, $0x41efffffffe00000
+DATA k65<>+24(SB)/8, $0x41efffffffe00000
+GLOBL k65<>(SB), RODATA|NOPTR, $32
 
-// func vDivFixupF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// func vCvtU32U16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vCvtU32U16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL    DX, $-1
+	JNE     group
+	VMOVDQU (CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, (AX)(BX*4)
+	VMOVDQU 32(CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 32(AX)(BX*4)
+	VMOVDQU 64(CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 64(AX)(BX*4)
+	VMOVDQU 96(CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 96(AX)(BX*4)
+	ADDQ    $0x20, BX
+	SHRQ    $0x20, DX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y1
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
+	RET
+
+// func vDivFixupF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
-TEXT ·vDivFixupF32(SB), NOSPLIT, $0-64
+TEXT ·vDivFixupF16(SB), NOSPLIT, $0-64
 	MOVQ d+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
@@ -7987,33 +9461,24 @@ TEXT ·vDivFixupF32(SB), NOSPLIT, $0-64
 	LEAQ laneMask<>+0(SB), R10
 
 group:
-	VMOVDQU   (BX)(DI*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
-	VPCMPEQD  k2<>+0(SB), Y0, Y0
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k0<>+0(SB), Y0, Y0
+	VPADDD    k10<>+0(SB), Y0, Y0
+	VPCMPGTD  k66<>+0(SB), Y0, Y0
+	VMOVDQU   (BX)(DI*4), Y1
+	VPAND     k0<>+0(SB), Y1, Y1
+	VPADDD    k12<>+0(SB), Y1, Y1
+	VPCMPGTD  k67<>+0(SB), Y1, Y1
+	VPOR      Y1, Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
-	VPAND     k8<>+0(SB), Y1, Y1
-	VPANDN    Y1, Y0, Y1
-	VMOVDQU   (DX)(DI*4), Y2
-	VPSLLD    $0x01, Y2, Y2
-	VPSRLD    $0x18, Y2, Y2
-	VMOVDQU   (BX)(DI*4), Y3
-	VPSLLD    $0x01, Y3, Y3
-	VPSRLD    $0x18, Y3, Y3
-	VPADDD    k55<>+0(SB), Y3, Y4
-	VPCMPGTD  k56<>+0(SB), Y4, Y4
-	VPSUBD    Y2, Y3, Y3
-	VPADDD    k57<>+0(SB), Y3, Y3
-	VPCMPGTD  k58<>+0(SB), Y3, Y3
-	VPOR      Y3, Y4, Y3
-	VPADDD    k8<>+0(SB), Y2, Y2
-	VPCMPGTD  k59<>+0(SB), Y2, Y2
-	VPANDN    Y3, Y0, Y0
-	VPOR      Y0, Y2, Y0
-	VPCMPGTD  k36<>+0(SB), Y1, Y2
-	VPOR      Y2, Y0, Y0
+	VPAND     k0<>+0(SB), Y1, Y1
+	VMOVDQU   (BX)(DI*4), Y2
+	VPAND     k0<>+0(SB), Y2, Y2
+	VPCMPEQD  k2<>+0(SB), Y2, Y2
+	VPANDN    Y1, Y2, Y1
 	VMOVDQU   (DX)(DI*4), Y2
 	VPXOR     (BX)(DI*4), Y2, Y2
-	VPAND     k10<>+0(SB), Y2, Y2
+	VPAND     k68<>+0(SB), Y2, Y2
 	VPOR      Y2, Y1, Y1
 	VMOVMSKPS Y0, R11
 	SHLXQ     DI, R11, R11
@@ -8034,35 +9499,115 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k55<>+0(SB)/8, $0x7fffffe77fffffe7
-DATA k55<>+8(SB)/8, $0x7fffffe77fffffe7
-DATA k55<>+16(SB)/8, $0x7fffffe77fffffe7
-DATA k55<>+24(SB)/8, $0x7fffffe77fffffe7
-GLOBL k55<>(SB), RODATA|NOPTR, $32
+DATA k66<>+0(SB)/8, $0x80007bfe80007bfe
+DATA k66<>+8(SB)/8, $0x80007bfe80007bfe
+DATA k66<>+16(SB)/8, $0x80007bfe80007bfe
+DATA k66<>+24(SB)/8, $0x80007bfe80007bfe
+GLOBL k66<>(SB), RODATA|NOPTR, $32
 
-DATA k56<>+0(SB)/8, $0x800000e5800000e5
-DATA k56<>+8(SB)/8, $0x800000e5800000e5
-DATA k56<>+16(SB)/8, $0x800000e5800000e5
-DATA k56<>+24(SB)/8, $0x800000e5800000e5
-GLOBL k56<>(SB), RODATA|NOPTR, $32
+DATA k67<>+0(SB)/8, $0x80007bff80007bff
+DATA k67<>+8(SB)/8, $0x80007bff80007bff
+DATA k67<>+16(SB)/8, $0x80007bff80007bff
+DATA k67<>+24(SB)/8, $0x80007bff80007bff
+GLOBL k67<>(SB), RODATA|NOPTR, $32
 
-DATA k57<>+0(SB)/8, $0x8000005f8000005f
-DATA k57<>+8(SB)/8, $0x8000005f8000005f
-DATA k57<>+16(SB)/8, $0x8000005f8000005f
-DATA k57<>+24(SB)/8, $0x8000005f8000005f
-GLOBL k57<>(SB), RODATA|NOPTR, $32
+DATA k68<>+0(SB)/8, $0x0000800000008000
+DATA k68<>+8(SB)/8, $0x0000800000008000
+DATA k68<>+16(SB)/8, $0x0000800000008000
+DATA k68<>+24(SB)/8, $0x0000800000008000
+GLOBL k68<>(SB), RODATA|NOPTR, $32
 
-DATA k58<>+0(SB)/8, $0x800000be800000be
-DATA k58<>+8(SB)/8, $0x800000be800000be
-DATA k58<>+16(SB)/8, $0x800000be800000be
-DATA k58<>+24(SB)/8, $0x800000be800000be
-GLOBL k58<>(SB), RODATA|NOPTR, $32
+// func vDivFixupF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·vDivFixupF32(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
 
-DATA k59<>+0(SB)/8, $0x800000fb800000fb
-DATA k59<>+8(SB)/8, $0x800000fb800000fb
-DATA k59<>+16(SB)/8, $0x800000fb800000fb
-DATA k59<>+24(SB)/8, $0x800000fb800000fb
-GLOBL k59<>(SB), RODATA|NOPTR, $32
+group:
+	VMOVDQU   (BX)(DI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPCMPEQD  k2<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPAND     k10<>+0(SB), Y1, Y1
+	VPANDN    Y1, Y0, Y1
+	VMOVDQU   (DX)(DI*4), Y2
+	VPSLLD    $0x01, Y2, Y2
+	VPSRLD    $0x18, Y2, Y2
+	VMOVDQU   (BX)(DI*4), Y3
+	VPSLLD    $0x01, Y3, Y3
+	VPSRLD    $0x18, Y3, Y3
+	VPADDD    k69<>+0(SB), Y3, Y4
+	VPCMPGTD  k70<>+0(SB), Y4, Y4
+	VPSUBD    Y2, Y3, Y3
+	VPADDD    k71<>+0(SB), Y3, Y3
+	VPCMPGTD  k72<>+0(SB), Y3, Y3
+	VPOR      Y3, Y4, Y3
+	VPADDD    k10<>+0(SB), Y2, Y2
+	VPCMPGTD  k73<>+0(SB), Y2, Y2
+	VPANDN    Y3, Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VPCMPGTD  k36<>+0(SB), Y1, Y2
+	VPOR      Y2, Y0, Y0
+	VMOVDQU   (DX)(DI*4), Y2
+	VPXOR     (BX)(DI*4), Y2, Y2
+	VPAND     k12<>+0(SB), Y2, Y2
+	VPOR      Y2, Y1, Y1
+	VMOVMSKPS Y0, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k69<>+0(SB)/8, $0x7fffffe77fffffe7
+DATA k69<>+8(SB)/8, $0x7fffffe77fffffe7
+DATA k69<>+16(SB)/8, $0x7fffffe77fffffe7
+DATA k69<>+24(SB)/8, $0x7fffffe77fffffe7
+GLOBL k69<>(SB), RODATA|NOPTR, $32
+
+DATA k70<>+0(SB)/8, $0x800000e5800000e5
+DATA k70<>+8(SB)/8, $0x800000e5800000e5
+DATA k70<>+16(SB)/8, $0x800000e5800000e5
+DATA k70<>+24(SB)/8, $0x800000e5800000e5
+GLOBL k70<>(SB), RODATA|NOPTR, $32
+
+DATA k71<>+0(SB)/8, $0x8000005f8000005f
+DATA k71<>+8(SB)/8, $0x8000005f8000005f
+DATA k71<>+16(SB)/8, $0x8000005f8000005f
+DATA k71<>+24(SB)/8, $0x8000005f8000005f
+GLOBL k71<>(SB), RODATA|NOPTR, $32
+
+DATA k72<>+0(SB)/8, $0x800000be800000be
+DATA k72<>+8(SB)/8, $0x800000be800000be
+DATA k72<>+16(SB)/8, $0x800000be800000be
+DATA k72<>+24(SB)/8, $0x800000be800000be
+GLOBL k72<>(SB), RODATA|NOPTR, $32
+
+DATA k73<>+0(SB)/8, $0x800000fb800000fb
+DATA k73<>+8(SB)/8, $0x800000fb800000fb
+DATA k73<>+16(SB)/8, $0x800000fb800000fb
+DATA k73<>+24(SB)/8, $0x800000fb800000fb
+GLOBL k73<>(SB), RODATA|NOPTR, $32
 
 // func vDivFixupF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -8080,11 +9625,11 @@ TEXT ·vDivFixupF64(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   256(BX)(DI*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
+	VPAND     k10<>+0(SB), Y0, Y0
 	VPOR      (BX)(DI*4), Y0, Y0
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
 	VMOVDQU   256(CX)(DI*4), Y1
-	VPAND     k8<>+0(SB), Y1, Y1
+	VPAND     k10<>+0(SB), Y1, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   256(DX)(DI*4), Y2
 	VPSLLD    $0x01, Y2, Y2
@@ -8092,21 +9637,21 @@ group:
 	VMOVDQU   256(BX)(DI*4), Y3
 	VPSLLD    $0x01, Y3, Y3
 	VPSRLD    $0x15, Y3, Y3
-	VPADDD    k60<>+0(SB), Y3, Y4
-	VPCMPGTD  k61<>+0(SB), Y4, Y4
+	VPADDD    k74<>+0(SB), Y3, Y4
+	VPCMPGTD  k75<>+0(SB), Y4, Y4
 	VPSUBD    Y2, Y3, Y3
-	VPADDD    k62<>+0(SB), Y3, Y3
-	VPCMPGTD  k63<>+0(SB), Y3, Y3
+	VPADDD    k76<>+0(SB), Y3, Y3
+	VPCMPGTD  k77<>+0(SB), Y3, Y3
 	VPOR      Y3, Y4, Y3
-	VPADDD    k8<>+0(SB), Y2, Y2
-	VPCMPGTD  k64<>+0(SB), Y2, Y2
+	VPADDD    k10<>+0(SB), Y2, Y2
+	VPCMPGTD  k78<>+0(SB), Y2, Y2
 	VPANDN    Y3, Y0, Y3
 	VPOR      Y3, Y2, Y2
-	VPCMPGTD  k65<>+0(SB), Y1, Y3
+	VPCMPGTD  k79<>+0(SB), Y1, Y3
 	VPOR      Y3, Y2, Y2
 	VMOVDQU   256(DX)(DI*4), Y3
 	VPXOR     256(BX)(DI*4), Y3, Y3
-	VPAND     k10<>+0(SB), Y3, Y3
+	VPAND     k12<>+0(SB), Y3, Y3
 	VPOR      Y3, Y1, Y1
 	VPANDN    (CX)(DI*4), Y0, Y0
 	VMOVMSKPS Y2, R11
@@ -8131,41 +9676,41 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k60<>+0(SB)/8, $0x7fffffca7fffffca
-DATA k60<>+8(SB)/8, $0x7fffffca7fffffca
-DATA k60<>+16(SB)/8, $0x7fffffca7fffffca
-DATA k60<>+24(SB)/8, $0x7fffffca7fffffca
-GLOBL k60<>(SB), RODATA|NOPTR, $32
+DATA k74<>+0(SB)/8, $0x7fffffca7fffffca
+DATA k74<>+8(SB)/8, $0x7fffffca7fffffca
+DATA k74<>+16(SB)/8, $0x7fffffca7fffffca
+DATA k74<>+24(SB)/8, $0x7fffffca7fffffca
+GLOBL k74<>(SB), RODATA|NOPTR, $32
 
-DATA k61<>+0(SB)/8, $0x800007c8800007c8
-DATA k61<>+8(SB)/8, $0x800007c8800007c8
-DATA k61<>+16(SB)/8, $0x800007c8800007c8
-DATA k61<>+24(SB)/8, $0x800007c8800007c8
-GLOBL k61<>(SB), RODATA|NOPTR, $32
+DATA k75<>+0(SB)/8, $0x800007c8800007c8
+DATA k75<>+8(SB)/8, $0x800007c8800007c8
+DATA k75<>+16(SB)/8, $0x800007c8800007c8
+DATA k75<>+24(SB)/8, $0x800007c8800007c8
+GLOBL k75<>(SB), RODATA|NOPTR, $32
 
-DATA k62<>+0(SB)/8, $0x800002ff800002ff
-DATA k62<>+8(SB)/8, $0x800002ff800002ff
-DATA k62<>+16(SB)/8, $0x800002ff800002ff
-DATA k62<>+24(SB)/8, $0x800002ff800002ff
-GLOBL k62<>(SB), RODATA|NOPTR, $32
+DATA k76<>+0(SB)/8, $0x800002ff800002ff
+DATA k76<>+8(SB)/8, $0x800002ff800002ff
+DATA k76<>+16(SB)/8, $0x800002ff800002ff
+DATA k76<>+24(SB)/8, $0x800002ff800002ff
+GLOBL k76<>(SB), RODATA|NOPTR, $32
 
-DATA k63<>+0(SB)/8, $0x800005fe800005fe
-DATA k63<>+8(SB)/8, $0x800005fe800005fe
-DATA k63<>+16(SB)/8, $0x800005fe800005fe
-DATA k63<>+24(SB)/8, $0x800005fe800005fe
-GLOBL k63<>(SB), RODATA|NOPTR, $32
+DATA k77<>+0(SB)/8, $0x800005fe800005fe
+DATA k77<>+8(SB)/8, $0x800005fe800005fe
+DATA k77<>+16(SB)/8, $0x800005fe800005fe
+DATA k77<>+24(SB)/8, $0x800005fe800005fe
+GLOBL k77<>(SB), RODATA|NOPTR, $32
 
-DATA k64<>+0(SB)/8, $0x800007fb800007fb
-DATA k64<>+8(SB)/8, $0x800007fb800007fb
-DATA k64<>+16(SB)/8, $0x800007fb800007fb
-DATA k64<>+24(SB)/8, $0x800007fb800007fb
-GLOBL k64<>(SB), RODATA|NOPTR, $32
+DATA k78<>+0(SB)/8, $0x800007fb800007fb
+DATA k78<>+8(SB)/8, $0x800007fb800007fb
+DATA k78<>+16(SB)/8, $0x800007fb800007fb
+DATA k78<>+24(SB)/8, $0x800007fb800007fb
+GLOBL k78<>(SB), RODATA|NOPTR, $32
 
-DATA k65<>+0(SB)/8, $0x7fefffff7fefffff
-DATA k65<>+8(SB)/8, $0x7fefffff7fefffff
-DATA k65<>+16(SB)/8, $0x7fefffff7fefffff
-DATA k65<>+24(SB)/8, $0x7fefffff7fefffff
-GLOBL k65<>(SB), RODATA|NOPTR, $32
+DATA k79<>+0(SB)/8, $0x7fefffff7fefffff
+DATA k79<>+8(SB)/8, $0x7fefffff7fefffff
+DATA k79<>+16(SB)/8, $0x7fefffff7fefffff
+DATA k79<>+24(SB)/8, $0x7fefffff7fefffff
+GLOBL k79<>(SB), RODATA|NOPTR, $32
 
 // func vDivFmasF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2, FMA3
@@ -8283,7 +9828,7 @@ TEXT ·vDivScaleF32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   (BX)(DI*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
+	VPAND     k10<>+0(SB), Y0, Y0
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
 	VPSLLD    $0x01, Y1, Y1
@@ -8291,18 +9836,18 @@ group:
 	VMOVDQU   (BX)(DI*4), Y2
 	VPSLLD    $0x01, Y2, Y2
 	VPSRLD    $0x18, Y2, Y2
-	VPADDD    k55<>+0(SB), Y2, Y3
-	VPCMPGTD  k56<>+0(SB), Y3, Y3
+	VPADDD    k69<>+0(SB), Y2, Y3
+	VPCMPGTD  k70<>+0(SB), Y3, Y3
 	VPSUBD    Y1, Y2, Y2
-	VPADDD    k57<>+0(SB), Y2, Y2
-	VPCMPGTD  k58<>+0(SB), Y2, Y2
+	VPADDD    k71<>+0(SB), Y2, Y2
+	VPCMPGTD  k72<>+0(SB), Y2, Y2
 	VPOR      Y2, Y3, Y2
-	VPADDD    k8<>+0(SB), Y1, Y1
-	VPCMPGTD  k59<>+0(SB), Y1, Y1
+	VPADDD    k10<>+0(SB), Y1, Y1
+	VPCMPGTD  k73<>+0(SB), Y1, Y1
 	VPANDN    Y2, Y0, Y2
 	VPOR      Y2, Y1, Y1
 	VMOVDQU   (CX)(DI*4), Y2
-	VBLENDVPS Y0, k66<>+0(SB), Y2, Y0
+	VBLENDVPS Y0, k80<>+0(SB), Y2, Y0
 	VMOVMSKPS Y1, R11
 	SHLXQ     DI, R11, R11
 	ORQ       R11, R9
@@ -8322,11 +9867,11 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k66<>+0(SB)/8, $0xffc00000ffc00000
-DATA k66<>+8(SB)/8, $0xffc00000ffc00000
-DATA k66<>+16(SB)/8, $0xffc00000ffc00000
-DATA k66<>+24(SB)/8, $0xffc00000ffc00000
-GLOBL k66<>(SB), RODATA|NOPTR, $32
+DATA k80<>+0(SB)/8, $0xffc00000ffc00000
+DATA k80<>+8(SB)/8, $0xffc00000ffc00000
+DATA k80<>+16(SB)/8, $0xffc00000ffc00000
+DATA k80<>+24(SB)/8, $0xffc00000ffc00000
+GLOBL k80<>(SB), RODATA|NOPTR, $32
 
 // func vDivScaleF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -8344,7 +9889,7 @@ TEXT ·vDivScaleF64(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   256(BX)(DI*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
+	VPAND     k10<>+0(SB), Y0, Y0
 	VPOR      (BX)(DI*4), Y0, Y0
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
 	VMOVDQU   256(DX)(DI*4), Y1
@@ -8353,18 +9898,18 @@ group:
 	VMOVDQU   256(BX)(DI*4), Y2
 	VPSLLD    $0x01, Y2, Y2
 	VPSRLD    $0x15, Y2, Y2
-	VPADDD    k60<>+0(SB), Y2, Y3
-	VPCMPGTD  k61<>+0(SB), Y3, Y3
+	VPADDD    k74<>+0(SB), Y2, Y3
+	VPCMPGTD  k75<>+0(SB), Y3, Y3
 	VPSUBD    Y1, Y2, Y2
-	VPADDD    k62<>+0(SB), Y2, Y2
-	VPCMPGTD  k63<>+0(SB), Y2, Y2
+	VPADDD    k76<>+0(SB), Y2, Y2
+	VPCMPGTD  k77<>+0(SB), Y2, Y2
 	VPOR      Y2, Y3, Y2
-	VPADDD    k8<>+0(SB), Y1, Y1
-	VPCMPGTD  k64<>+0(SB), Y1, Y1
+	VPADDD    k10<>+0(SB), Y1, Y1
+	VPCMPGTD  k78<>+0(SB), Y1, Y1
 	VPANDN    Y2, Y0, Y2
 	VPOR      Y2, Y1, Y1
 	VMOVDQU   256(CX)(DI*4), Y2
-	VBLENDVPS Y0, k67<>+0(SB), Y2, Y2
+	VBLENDVPS Y0, k81<>+0(SB), Y2, Y2
 	VPANDN    (CX)(DI*4), Y0, Y0
 	VMOVMSKPS Y1, R11
 	SHLXQ     DI, R11, R11
@@ -8388,11 +9933,11 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k67<>+0(SB)/8, $0xfff80000fff80000
-DATA k67<>+8(SB)/8, $0xfff80000fff80000
-DATA k67<>+16(SB)/8, $0xfff80000fff80000
-DATA k67<>+24(SB)/8, $0xfff80000fff80000
-GLOBL k67<>(SB), RODATA|NOPTR, $32
+DATA k81<>+0(SB)/8, $0xfff80000fff80000
+DATA k81<>+8(SB)/8, $0xfff80000fff80000
+DATA k81<>+16(SB)/8, $0xfff80000fff80000
+DATA k81<>+24(SB)/8, $0xfff80000fff80000
+GLOBL k81<>(SB), RODATA|NOPTR, $32
 
 // func vDot2F32Bf16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, FMA3
@@ -8799,8 +10344,8 @@ half:
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y0, Y2
-	VPAND   k6<>+0(SB), Y1, Y3
+	VPAND   k8<>+0(SB), Y0, Y2
+	VPAND   k8<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  (BX)(DI*4), Y2, Y2
 	VPSRLD  $0x10, Y0, Y0
@@ -8810,8 +10355,8 @@ half:
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y0, Y2
-	VPAND   k6<>+0(SB), Y1, Y3
+	VPAND   k8<>+0(SB), Y0, Y2
+	VPAND   k8<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  32(BX)(DI*4), Y2, Y2
 	VPSRLD  $0x10, Y0, Y0
@@ -8821,8 +10366,8 @@ half:
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y0, Y2
-	VPAND   k6<>+0(SB), Y1, Y3
+	VPAND   k8<>+0(SB), Y0, Y2
+	VPAND   k8<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  64(BX)(DI*4), Y2, Y2
 	VPSRLD  $0x10, Y0, Y0
@@ -8832,8 +10377,8 @@ half:
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y0, Y2
-	VPAND   k6<>+0(SB), Y1, Y3
+	VPAND   k8<>+0(SB), Y0, Y2
+	VPAND   k8<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  96(BX)(DI*4), Y2, Y2
 	VPSRLD  $0x10, Y0, Y0
@@ -8849,8 +10394,8 @@ half:
 group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k6<>+0(SB), Y0, Y2
-	VPAND     k6<>+0(SB), Y1, Y3
+	VPAND     k8<>+0(SB), Y0, Y2
+	VPAND     k8<>+0(SB), Y1, Y3
 	VPMULLD   Y3, Y2, Y2
 	VPADDD    (BX)(DI*4), Y2, Y2
 	VPSRLD    $0x10, Y0, Y0
@@ -9053,8 +10598,8 @@ half:
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k24<>+0(SB), Y0, Y2
-	VPAND   k24<>+0(SB), Y1, Y3
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  (BX)(DI*4), Y2, Y2
 	VPSLLD  $0x10, Y0, Y3
@@ -9076,8 +10621,8 @@ half:
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k24<>+0(SB), Y0, Y2
-	VPAND   k24<>+0(SB), Y1, Y3
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  32(BX)(DI*4), Y2, Y2
 	VPSLLD  $0x10, Y0, Y3
@@ -9099,8 +10644,8 @@ half:
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k24<>+0(SB), Y0, Y2
-	VPAND   k24<>+0(SB), Y1, Y3
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  64(BX)(DI*4), Y2, Y2
 	VPSLLD  $0x10, Y0, Y3
@@ -9122,8 +10667,8 @@ half:
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k24<>+0(SB), Y0, Y2
-	VPAND   k24<>+0(SB), Y1, Y3
+	VPAND   k6<>+0(SB), Y0, Y2
+	VPAND   k6<>+0(SB), Y1, Y3
 	VPMULLD Y3, Y2, Y2
 	VPADDD  96(BX)(DI*4), Y2, Y2
 	VPSLLD  $0x10, Y0, Y3
@@ -9151,8 +10696,8 @@ half:
 group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k24<>+0(SB), Y0, Y2
-	VPAND     k24<>+0(SB), Y1, Y3
+	VPAND     k6<>+0(SB), Y0, Y2
+	VPAND     k6<>+0(SB), Y1, Y3
 	VPMULLD   Y3, Y2, Y2
 	VPADDD    (BX)(DI*4), Y2, Y2
 	VPSLLD    $0x10, Y0, Y3
@@ -9279,8 +10824,8 @@ TEXT ·vDot8U32U4(SB), NOSPLIT, $0-64
 group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k14<>+0(SB), Y0, Y2
-	VPAND     k14<>+0(SB), Y1, Y3
+	VPAND     k5<>+0(SB), Y0, Y2
+	VPAND     k5<>+0(SB), Y1, Y3
 	VPMULLD   Y3, Y2, Y2
 	VPADDD    (BX)(DI*4), Y2, Y2
 	VPSLLD    $0x18, Y0, Y3
@@ -9352,8 +10897,8 @@ TEXT ·vExpF32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU      (CX)(BX*4), Y0
-	VMINPS       k68<>+0(SB), Y0, Y1
-	VMAXPS       k69<>+0(SB), Y1, Y1
+	VMINPS       k82<>+0(SB), Y0, Y1
+	VMAXPS       k83<>+0(SB), Y1, Y1
 	VPERMQ       $0xd8, Y1, Y1
 	VMOVDQU      Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -9361,39 +10906,39 @@ group:
 	VCVTPS2PD    X2, Y3
 	VROUNDPD     $0x00, Y1, Y4
 	VSUBPD       Y4, Y1, Y1
-	VMOVDQU      k70<>+0(SB), Y5
-	VFMADD213PD  k71<>+0(SB), Y1, Y5
-	VFMADD213PD  k72<>+0(SB), Y1, Y5
-	VFMADD213PD  k73<>+0(SB), Y1, Y5
-	VFMADD213PD  k74<>+0(SB), Y1, Y5
-	VFMADD213PD  k75<>+0(SB), Y1, Y5
-	VFMADD213PD  k76<>+0(SB), Y1, Y5
-	VFMADD213PD  k77<>+0(SB), Y1, Y5
-	VFMADD213PD  k78<>+0(SB), Y1, Y5
+	VMOVDQU      k84<>+0(SB), Y5
+	VFMADD213PD  k85<>+0(SB), Y1, Y5
+	VFMADD213PD  k86<>+0(SB), Y1, Y5
+	VFMADD213PD  k87<>+0(SB), Y1, Y5
+	VFMADD213PD  k88<>+0(SB), Y1, Y5
+	VFMADD213PD  k89<>+0(SB), Y1, Y5
+	VFMADD213PD  k90<>+0(SB), Y1, Y5
+	VFMADD213PD  k91<>+0(SB), Y1, Y5
+	VFMADD213PD  k92<>+0(SB), Y1, Y5
 	VFMADD213PD  k4<>+0(SB), Y1, Y5
-	VADDPD       k52<>+0(SB), Y4, Y1
+	VADDPD       k54<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VPADDQ       Y1, Y5, Y1
 	VROUNDPD     $0x00, Y3, Y4
 	VSUBPD       Y4, Y3, Y3
-	VMOVDQU      k70<>+0(SB), Y5
-	VFMADD213PD  k71<>+0(SB), Y3, Y5
-	VFMADD213PD  k72<>+0(SB), Y3, Y5
-	VFMADD213PD  k73<>+0(SB), Y3, Y5
-	VFMADD213PD  k74<>+0(SB), Y3, Y5
-	VFMADD213PD  k75<>+0(SB), Y3, Y5
-	VFMADD213PD  k76<>+0(SB), Y3, Y5
-	VFMADD213PD  k77<>+0(SB), Y3, Y5
-	VFMADD213PD  k78<>+0(SB), Y3, Y5
+	VMOVDQU      k84<>+0(SB), Y5
+	VFMADD213PD  k85<>+0(SB), Y3, Y5
+	VFMADD213PD  k86<>+0(SB), Y3, Y5
+	VFMADD213PD  k87<>+0(SB), Y3, Y5
+	VFMADD213PD  k88<>+0(SB), Y3, Y5
+	VFMADD213PD  k89<>+0(SB), Y3, Y5
+	VFMADD213PD  k90<>+0(SB), Y3, Y5
+	VFMADD213PD  k91<>+0(SB), Y3, Y5
+	VFMADD213PD  k92<>+0(SB), Y3, Y5
 	VFMADD213PD  k4<>+0(SB), Y3, Y5
-	VADDPD       k52<>+0(SB), Y4, Y3
+	VADDPD       k54<>+0(SB), Y4, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VPADDQ       Y3, Y5, Y3
 	VCVTPD2PSY   Y1, X2
 	VCVTPD2PSY   Y3, X1
 	VINSERTI128  $0x01, X1, Y2, Y1
 	VPERMQ       $0xd8, Y1, Y1
-	VPAND        k7<>+0(SB), Y1, Y3
+	VPAND        k9<>+0(SB), Y1, Y3
 	VPCMPEQD     k2<>+0(SB), Y3, Y3
 	VPSRLD       $0x01, Y3, Y3
 	VPANDN       Y1, Y3, Y1
@@ -9417,71 +10962,71 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k68<>+0(SB)/8, $0x4348000043480000
-DATA k68<>+8(SB)/8, $0x4348000043480000
-DATA k68<>+16(SB)/8, $0x4348000043480000
-DATA k68<>+24(SB)/8, $0x4348000043480000
-GLOBL k68<>(SB), RODATA|NOPTR, $32
+DATA k82<>+0(SB)/8, $0x4348000043480000
+DATA k82<>+8(SB)/8, $0x4348000043480000
+DATA k82<>+16(SB)/8, $0x4348000043480000
+DATA k82<>+24(SB)/8, $0x4348000043480000
+GLOBL k82<>(SB), RODATA|NOPTR, $32
 
-DATA k69<>+0(SB)/8, $0xc3480000c3480000
-DATA k69<>+8(SB)/8, $0xc3480000c3480000
-DATA k69<>+16(SB)/8, $0xc3480000c3480000
-DATA k69<>+24(SB)/8, $0xc3480000c3480000
-GLOBL k69<>(SB), RODATA|NOPTR, $32
+DATA k83<>+0(SB)/8, $0xc3480000c3480000
+DATA k83<>+8(SB)/8, $0xc3480000c3480000
+DATA k83<>+16(SB)/8, $0xc3480000c3480000
+DATA k83<>+24(SB)/8, $0xc3480000c3480000
+GLOBL k83<>(SB), RODATA|NOPTR, $32
 
-DATA k70<>+0(SB)/8, $0x3e7b5253d395e7c3
-DATA k70<>+8(SB)/8, $0x3e7b5253d395e7c3
-DATA k70<>+16(SB)/8, $0x3e7b5253d395e7c3
-DATA k70<>+24(SB)/8, $0x3e7b5253d395e7c3
-GLOBL k70<>(SB), RODATA|NOPTR, $32
+DATA k84<>+0(SB)/8, $0x3e7b5253d395e7c3
+DATA k84<>+8(SB)/8, $0x3e7b5253d395e7c3
+DATA k84<>+16(SB)/8, $0x3e7b5253d395e7c3
+DATA k84<>+24(SB)/8, $0x3e7b5253d395e7c3
+GLOBL k84<>(SB), RODATA|NOPTR, $32
 
-DATA k71<>+0(SB)/8, $0x3eb62c0223a5c823
-DATA k71<>+8(SB)/8, $0x3eb62c0223a5c823
-DATA k71<>+16(SB)/8, $0x3eb62c0223a5c823
-DATA k71<>+24(SB)/8, $0x3eb62c0223a5c823
-GLOBL k71<>(SB), RODATA|NOPTR, $32
+DATA k85<>+0(SB)/8, $0x3eb62c0223a5c823
+DATA k85<>+8(SB)/8, $0x3eb62c0223a5c823
+DATA k85<>+16(SB)/8, $0x3eb62c0223a5c823
+DATA k85<>+24(SB)/8, $0x3eb62c0223a5c823
+GLOBL k85<>(SB), RODATA|NOPTR, $32
 
-DATA k72<>+0(SB)/8, $0x3eeffcbfc588b0c6
-DATA k72<>+8(SB)/8, $0x3eeffcbfc588b0c6
-DATA k72<>+16(SB)/8, $0x3eeffcbfc588b0c6
-DATA k72<>+24(SB)/8, $0x3eeffcbfc588b0c6
-GLOBL k72<>(SB), RODATA|NOPTR, $32
+DATA k86<>+0(SB)/8, $0x3eeffcbfc588b0c6
+DATA k86<>+8(SB)/8, $0x3eeffcbfc588b0c6
+DATA k86<>+16(SB)/8, $0x3eeffcbfc588b0c6
+DATA k86<>+24(SB)/8, $0x3eeffcbfc588b0c6
+GLOBL k86<>(SB), RODATA|NOPTR, $32
 
-DATA k73<>+0(SB)/8, $0x3f2430912f86c787
-DATA k73<>+8(SB)/8, $0x3f2430912f86c787
-DATA k73<>+16(SB)/8, $0x3f2430912f86c787
-DATA k73<>+24(SB)/8, $0x3f2430912f86c787
-GLOBL k73<>(SB), RODATA|NOPTR, $32
+DATA k87<>+0(SB)/8, $0x3f2430912f86c787
+DATA k87<>+8(SB)/8, $0x3f2430912f86c787
+DATA k87<>+16(SB)/8, $0x3f2430912f86c787
+DATA k87<>+24(SB)/8, $0x3f2430912f86c787
+GLOBL k87<>(SB), RODATA|NOPTR, $32
 
-DATA k74<>+0(SB)/8, $0x3f55d87fe78a6731
-DATA k74<>+8(SB)/8, $0x3f55d87fe78a6731
-DATA k74<>+16(SB)/8, $0x3f55d87fe78a6731
-DATA k74<>+24(SB)/8, $0x3f55d87fe78a6731
-GLOBL k74<>(SB), RODATA|NOPTR, $32
+DATA k88<>+0(SB)/8, $0x3f55d87fe78a6731
+DATA k88<>+8(SB)/8, $0x3f55d87fe78a6731
+DATA k88<>+16(SB)/8, $0x3f55d87fe78a6731
+DATA k88<>+24(SB)/8, $0x3f55d87fe78a6731
+GLOBL k88<>(SB), RODATA|NOPTR, $32
 
-DATA k75<>+0(SB)/8, $0x3f83b2ab6fba4e77
-DATA k75<>+8(SB)/8, $0x3f83b2ab6fba4e77
-DATA k75<>+16(SB)/8, $0x3f83b2ab6fba4e77
-DATA k75<>+24(SB)/8, $0x3f83b2ab6fba4e77
-GLOBL k75<>(SB), RODATA|NOPTR, $32
+DATA k89<>+0(SB)/8, $0x3f83b2ab6fba4e77
+DATA k89<>+8(SB)/8, $0x3f83b2ab6fba4e77
+DATA k89<>+16(SB)/8, $0x3f83b2ab6fba4e77
+DATA k89<>+24(SB)/8, $0x3f83b2ab6fba4e77
+GLOBL k89<>(SB), RODATA|NOPTR, $32
 
-DATA k76<>+0(SB)/8, $0x3fac6b08d704a0bf
-DATA k76<>+8(SB)/8, $0x3fac6b08d704a0bf
-DATA k76<>+16(SB)/8, $0x3fac6b08d704a0bf
-DATA k76<>+24(SB)/8, $0x3fac6b08d704a0bf
-GLOBL k76<>(SB), RODATA|NOPTR, $32
+DATA k90<>+0(SB)/8, $0x3fac6b08d704a0bf
+DATA k90<>+8(SB)/8, $0x3fac6b08d704a0bf
+DATA k90<>+16(SB)/8, $0x3fac6b08d704a0bf
+DATA k90<>+24(SB)/8, $0x3fac6b08d704a0bf
+GLOBL k90<>(SB), RODATA|NOPTR, $32
 
-DATA k77<>+0(SB)/8, $0x3fcebfbdff82c58e
-DATA k77<>+8(SB)/8, $0x3fcebfbdff82c58e
-DATA k77<>+16(SB)/8, $0x3fcebfbdff82c58e
-DATA k77<>+24(SB)/8, $0x3fcebfbdff82c58e
-GLOBL k77<>(SB), RODATA|NOPTR, $32
+DATA k91<>+0(SB)/8, $0x3fcebfbdff82c58e
+DATA k91<>+8(SB)/8, $0x3fcebfbdff82c58e
+DATA k91<>+16(SB)/8, $0x3fcebfbdff82c58e
+DATA k91<>+24(SB)/8, $0x3fcebfbdff82c58e
+GLOBL k91<>(SB), RODATA|NOPTR, $32
 
-DATA k78<>+0(SB)/8, $0x3fe62e42fefa39ef
-DATA k78<>+8(SB)/8, $0x3fe62e42fefa39ef
-DATA k78<>+16(SB)/8, $0x3fe62e42fefa39ef
-DATA k78<>+24(SB)/8, $0x3fe62e42fefa39ef
-GLOBL k78<>(SB), RODATA|NOPTR, $32
+DATA k92<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA k92<>+8(SB)/8, $0x3fe62e42fefa39ef
+DATA k92<>+16(SB)/8, $0x3fe62e42fefa39ef
+DATA k92<>+24(SB)/8, $0x3fe62e42fefa39ef
+GLOBL k92<>(SB), RODATA|NOPTR, $32
 
 // func vFfbhI32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -9508,7 +11053,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k79<>+0(SB), Y2
+	VMOVDQU   k93<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -9522,7 +11067,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k79<>+0(SB), Y2
+	VMOVDQU   k93<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -9536,7 +11081,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k79<>+0(SB), Y2
+	VMOVDQU   k93<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -9550,7 +11095,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k79<>+0(SB), Y2
+	VMOVDQU   k93<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -9570,7 +11115,7 @@ group:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k79<>+0(SB), Y2
+	VMOVDQU   k93<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -9590,11 +11135,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k79<>+0(SB)/8, $0x0000009e0000009e
-DATA k79<>+8(SB)/8, $0x0000009e0000009e
-DATA k79<>+16(SB)/8, $0x0000009e0000009e
-DATA k79<>+24(SB)/8, $0x0000009e0000009e
-GLOBL k79<>(SB), RODATA|NOPTR, $32
+DATA k93<>+0(SB)/8, $0x0000009e0000009e
+DATA k93<>+8(SB)/8, $0x0000009e0000009e
+DATA k93<>+16(SB)/8, $0x0000009e0000009e
+DATA k93<>+24(SB)/8, $0x0000009e0000009e
+GLOBL k93<>(SB), RODATA|NOPTR, $32
 
 // func vFfbhU32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -9618,7 +11163,7 @@ half:
 	VPANDN    (CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k79<>+0(SB), Y1
+	VMOVDQU   k93<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
@@ -9630,7 +11175,7 @@ half:
 	VPANDN    32(CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k79<>+0(SB), Y1
+	VMOVDQU   k93<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   32(CX)(BX*4), Y1
@@ -9642,7 +11187,7 @@ half:
 	VPANDN    64(CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k79<>+0(SB), Y1
+	VMOVDQU   k93<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   64(CX)(BX*4), Y1
@@ -9654,7 +11199,7 @@ half:
 	VPANDN    96(CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k79<>+0(SB), Y1
+	VMOVDQU   k93<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   96(CX)(BX*4), Y1
@@ -9672,7 +11217,7 @@ group:
 	VPANDN    (CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k79<>+0(SB), Y1
+	VMOVDQU   k93<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
@@ -10303,7 +11848,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k80<>+0(SB), Y1
+	VMOVDQU   k94<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -10315,7 +11860,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k80<>+0(SB), Y1
+	VMOVDQU   k94<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -10327,7 +11872,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k80<>+0(SB), Y1
+	VMOVDQU   k94<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -10339,7 +11884,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k80<>+0(SB), Y1
+	VMOVDQU   k94<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -10357,7 +11902,7 @@ group:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k80<>+0(SB), Y1
+	VMOVDQU   k94<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -10376,11 +11921,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k80<>+0(SB)/8, $0x3f7fe0003f7fe000
-DATA k80<>+8(SB)/8, $0x3f7fe0003f7fe000
-DATA k80<>+16(SB)/8, $0x3f7fe0003f7fe000
-DATA k80<>+24(SB)/8, $0x3f7fe0003f7fe000
-GLOBL k80<>(SB), RODATA|NOPTR, $32
+DATA k94<>+0(SB)/8, $0x3f7fe0003f7fe000
+DATA k94<>+8(SB)/8, $0x3f7fe0003f7fe000
+DATA k94<>+16(SB)/8, $0x3f7fe0003f7fe000
+DATA k94<>+24(SB)/8, $0x3f7fe0003f7fe000
+GLOBL k94<>(SB), RODATA|NOPTR, $32
 
 // func vFractF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -10402,25 +11947,25 @@ half:
 	VMOVDQU  (CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k81<>+0(SB), Y1
+	VMOVDQU  k95<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, (AX)(BX*4)
 	VMOVDQU  32(CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k81<>+0(SB), Y1
+	VMOVDQU  k95<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, 32(AX)(BX*4)
 	VMOVDQU  64(CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k81<>+0(SB), Y1
+	VMOVDQU  k95<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, 64(AX)(BX*4)
 	VMOVDQU  96(CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k81<>+0(SB), Y1
+	VMOVDQU  k95<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, 96(AX)(BX*4)
 	ADDQ     $0x20, BX
@@ -10432,7 +11977,7 @@ group:
 	VMOVDQU   (CX)(BX*4), Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k81<>+0(SB), Y1
+	VMOVDQU   k95<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
@@ -10449,11 +11994,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k81<>+0(SB)/8, $0x3f7fffff3f7fffff
-DATA k81<>+8(SB)/8, $0x3f7fffff3f7fffff
-DATA k81<>+16(SB)/8, $0x3f7fffff3f7fffff
-DATA k81<>+24(SB)/8, $0x3f7fffff3f7fffff
-GLOBL k81<>(SB), RODATA|NOPTR, $32
+DATA k95<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA k95<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA k95<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA k95<>+24(SB)/8, $0x3f7fffff3f7fffff
+GLOBL k95<>(SB), RODATA|NOPTR, $32
 
 // func vFractF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -10478,11 +12023,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -10494,11 +12039,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -10510,11 +12055,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -10526,11 +12071,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -10548,11 +12093,11 @@ group:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k82<>+0(SB), Y2
+	VMOVDQU    k96<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -10574,11 +12119,69 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k82<>+0(SB)/8, $0x3fefffffffffffff
-DATA k82<>+8(SB)/8, $0x3fefffffffffffff
-DATA k82<>+16(SB)/8, $0x3fefffffffffffff
-DATA k82<>+24(SB)/8, $0x3fefffffffffffff
-GLOBL k82<>(SB), RODATA|NOPTR, $32
+DATA k96<>+0(SB)/8, $0x3fefffffffffffff
+DATA k96<>+8(SB)/8, $0x3fefffffffffffff
+DATA k96<>+16(SB)/8, $0x3fefffffffffffff
+DATA k96<>+24(SB)/8, $0x3fefffffffffffff
+GLOBL k96<>(SB), RODATA|NOPTR, $32
+
+// func vFrexpExpI16F16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·vFrexpExpI16F16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPSLLD    $0x11, Y0, Y0
+	VPSRLD    $0x1b, Y0, Y0
+	VMOVDQU   (CX)(BX*4), Y1
+	VPAND     k0<>+0(SB), Y1, Y1
+	VPCMPEQD  k2<>+0(SB), Y1, Y1
+	VPSUBD    k97<>+0(SB), Y0, Y2
+	VPANDN    Y2, Y1, Y2
+	VPADDD    k10<>+0(SB), Y0, Y0
+	VPCMPGTD  k98<>+0(SB), Y0, Y0
+	VPANDN    Y0, Y1, Y0
+	VPAND     k8<>+0(SB), Y2, Y1
+	VMOVMSKPS Y0, R9
+	SHLXQ     BX, R9, R9
+	ORQ       R9, DI
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, DI
+	MOVQ      SI, out+48(FP)
+	MOVQ      DI, left+56(FP)
+	RET
+
+DATA k97<>+0(SB)/8, $0x0000000e0000000e
+DATA k97<>+8(SB)/8, $0x0000000e0000000e
+DATA k97<>+16(SB)/8, $0x0000000e0000000e
+DATA k97<>+24(SB)/8, $0x0000000e0000000e
+GLOBL k97<>(SB), RODATA|NOPTR, $32
+
+DATA k98<>+0(SB)/8, $0x8000001d8000001d
+DATA k98<>+8(SB)/8, $0x8000001d8000001d
+DATA k98<>+16(SB)/8, $0x8000001d8000001d
+DATA k98<>+24(SB)/8, $0x8000001d8000001d
+GLOBL k98<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpExpI32F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -10599,12 +12202,12 @@ group:
 	VPSLLD    $0x01, Y0, Y0
 	VPSRLD    $0x18, Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k8<>+0(SB), Y1, Y1
+	VPAND     k10<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPSUBD    k83<>+0(SB), Y0, Y2
+	VPSUBD    k99<>+0(SB), Y0, Y2
 	VPANDN    Y2, Y1, Y2
-	VPADDD    k8<>+0(SB), Y0, Y0
-	VPCMPGTD  k84<>+0(SB), Y0, Y0
+	VPADDD    k10<>+0(SB), Y0, Y0
+	VPCMPGTD  k100<>+0(SB), Y0, Y0
 	VPANDN    Y0, Y1, Y0
 	VMOVMSKPS Y0, R9
 	SHLXQ     BX, R9, R9
@@ -10625,17 +12228,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k83<>+0(SB)/8, $0x0000007e0000007e
-DATA k83<>+8(SB)/8, $0x0000007e0000007e
-DATA k83<>+16(SB)/8, $0x0000007e0000007e
-DATA k83<>+24(SB)/8, $0x0000007e0000007e
-GLOBL k83<>(SB), RODATA|NOPTR, $32
+DATA k99<>+0(SB)/8, $0x0000007e0000007e
+DATA k99<>+8(SB)/8, $0x0000007e0000007e
+DATA k99<>+16(SB)/8, $0x0000007e0000007e
+DATA k99<>+24(SB)/8, $0x0000007e0000007e
+GLOBL k99<>(SB), RODATA|NOPTR, $32
 
-DATA k84<>+0(SB)/8, $0x800000fd800000fd
-DATA k84<>+8(SB)/8, $0x800000fd800000fd
-DATA k84<>+16(SB)/8, $0x800000fd800000fd
-DATA k84<>+24(SB)/8, $0x800000fd800000fd
-GLOBL k84<>(SB), RODATA|NOPTR, $32
+DATA k100<>+0(SB)/8, $0x800000fd800000fd
+DATA k100<>+8(SB)/8, $0x800000fd800000fd
+DATA k100<>+16(SB)/8, $0x800000fd800000fd
+DATA k100<>+24(SB)/8, $0x800000fd800000fd
+GLOBL k100<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpExpI32F64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -10656,13 +12259,13 @@ group:
 	VPSLLD    $0x01, Y0, Y0
 	VPSRLD    $0x15, Y0, Y0
 	VMOVDQU   256(CX)(BX*4), Y1
-	VPAND     k8<>+0(SB), Y1, Y1
+	VPAND     k10<>+0(SB), Y1, Y1
 	VPOR      (CX)(BX*4), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPSUBD    k85<>+0(SB), Y0, Y2
+	VPSUBD    k101<>+0(SB), Y0, Y2
 	VPANDN    Y2, Y1, Y2
-	VPADDD    k8<>+0(SB), Y0, Y0
-	VPCMPGTD  k86<>+0(SB), Y0, Y0
+	VPADDD    k10<>+0(SB), Y0, Y0
+	VPCMPGTD  k102<>+0(SB), Y0, Y0
 	VPANDN    Y0, Y1, Y0
 	VMOVMSKPS Y0, R9
 	SHLXQ     BX, R9, R9
@@ -10683,17 +12286,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k85<>+0(SB)/8, $0x000003fe000003fe
-DATA k85<>+8(SB)/8, $0x000003fe000003fe
-DATA k85<>+16(SB)/8, $0x000003fe000003fe
-DATA k85<>+24(SB)/8, $0x000003fe000003fe
-GLOBL k85<>(SB), RODATA|NOPTR, $32
+DATA k101<>+0(SB)/8, $0x000003fe000003fe
+DATA k101<>+8(SB)/8, $0x000003fe000003fe
+DATA k101<>+16(SB)/8, $0x000003fe000003fe
+DATA k101<>+24(SB)/8, $0x000003fe000003fe
+GLOBL k101<>(SB), RODATA|NOPTR, $32
 
-DATA k86<>+0(SB)/8, $0x800007fd800007fd
-DATA k86<>+8(SB)/8, $0x800007fd800007fd
-DATA k86<>+16(SB)/8, $0x800007fd800007fd
-DATA k86<>+24(SB)/8, $0x800007fd800007fd
-GLOBL k86<>(SB), RODATA|NOPTR, $32
+DATA k102<>+0(SB)/8, $0x800007fd800007fd
+DATA k102<>+8(SB)/8, $0x800007fd800007fd
+DATA k102<>+16(SB)/8, $0x800007fd800007fd
+DATA k102<>+24(SB)/8, $0x800007fd800007fd
+GLOBL k102<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpMantF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -10716,14 +12319,14 @@ group:
 	VMOVDQU   (CX)(BX*4), Y1
 	VPSLLD    $0x11, Y1, Y1
 	VPSRLD    $0x1b, Y1, Y1
-	VPADDD    k8<>+0(SB), Y1, Y1
-	VPCMPGTD  k87<>+0(SB), Y1, Y1
+	VPADDD    k10<>+0(SB), Y1, Y1
+	VPCMPGTD  k98<>+0(SB), Y1, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPAND     k88<>+0(SB), Y2, Y2
-	VPANDN    k89<>+0(SB), Y0, Y0
+	VPAND     k103<>+0(SB), Y2, Y2
+	VPANDN    k104<>+0(SB), Y0, Y0
 	VPOR      Y0, Y2, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVMSKPS Y1, R9
 	SHLXQ     BX, R9, R9
 	ORQ       R9, DI
@@ -10743,23 +12346,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k87<>+0(SB)/8, $0x8000001d8000001d
-DATA k87<>+8(SB)/8, $0x8000001d8000001d
-DATA k87<>+16(SB)/8, $0x8000001d8000001d
-DATA k87<>+24(SB)/8, $0x8000001d8000001d
-GLOBL k87<>(SB), RODATA|NOPTR, $32
+DATA k103<>+0(SB)/8, $0xffff83ffffff83ff
+DATA k103<>+8(SB)/8, $0xffff83ffffff83ff
+DATA k103<>+16(SB)/8, $0xffff83ffffff83ff
+DATA k103<>+24(SB)/8, $0xffff83ffffff83ff
+GLOBL k103<>(SB), RODATA|NOPTR, $32
 
-DATA k88<>+0(SB)/8, $0xffff83ffffff83ff
-DATA k88<>+8(SB)/8, $0xffff83ffffff83ff
-DATA k88<>+16(SB)/8, $0xffff83ffffff83ff
-DATA k88<>+24(SB)/8, $0xffff83ffffff83ff
-GLOBL k88<>(SB), RODATA|NOPTR, $32
-
-DATA k89<>+0(SB)/8, $0x0000380000003800
-DATA k89<>+8(SB)/8, $0x0000380000003800
-DATA k89<>+16(SB)/8, $0x0000380000003800
-DATA k89<>+24(SB)/8, $0x0000380000003800
-GLOBL k89<>(SB), RODATA|NOPTR, $32
+DATA k104<>+0(SB)/8, $0x0000380000003800
+DATA k104<>+8(SB)/8, $0x0000380000003800
+DATA k104<>+16(SB)/8, $0x0000380000003800
+DATA k104<>+24(SB)/8, $0x0000380000003800
+GLOBL k104<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpMantF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -10777,17 +12374,17 @@ TEXT ·vFrexpMantF32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
+	VPAND     k10<>+0(SB), Y0, Y0
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
 	VPSLLD    $0x01, Y1, Y1
 	VPSRLD    $0x18, Y1, Y1
-	VPADDD    k8<>+0(SB), Y1, Y1
-	VPCMPGTD  k84<>+0(SB), Y1, Y1
+	VPADDD    k10<>+0(SB), Y1, Y1
+	VPCMPGTD  k100<>+0(SB), Y1, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPAND     k90<>+0(SB), Y2, Y2
-	VPANDN    k91<>+0(SB), Y0, Y0
+	VPAND     k105<>+0(SB), Y2, Y2
+	VPANDN    k106<>+0(SB), Y0, Y0
 	VPOR      Y0, Y2, Y0
 	VMOVMSKPS Y1, R9
 	SHLXQ     BX, R9, R9
@@ -10808,17 +12405,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k90<>+0(SB)/8, $0x807fffff807fffff
-DATA k90<>+8(SB)/8, $0x807fffff807fffff
-DATA k90<>+16(SB)/8, $0x807fffff807fffff
-DATA k90<>+24(SB)/8, $0x807fffff807fffff
-GLOBL k90<>(SB), RODATA|NOPTR, $32
+DATA k105<>+0(SB)/8, $0x807fffff807fffff
+DATA k105<>+8(SB)/8, $0x807fffff807fffff
+DATA k105<>+16(SB)/8, $0x807fffff807fffff
+DATA k105<>+24(SB)/8, $0x807fffff807fffff
+GLOBL k105<>(SB), RODATA|NOPTR, $32
 
-DATA k91<>+0(SB)/8, $0x3f0000003f000000
-DATA k91<>+8(SB)/8, $0x3f0000003f000000
-DATA k91<>+16(SB)/8, $0x3f0000003f000000
-DATA k91<>+24(SB)/8, $0x3f0000003f000000
-GLOBL k91<>(SB), RODATA|NOPTR, $32
+DATA k106<>+0(SB)/8, $0x3f0000003f000000
+DATA k106<>+8(SB)/8, $0x3f0000003f000000
+DATA k106<>+16(SB)/8, $0x3f0000003f000000
+DATA k106<>+24(SB)/8, $0x3f0000003f000000
+GLOBL k106<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpMantF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -10836,18 +12433,18 @@ TEXT ·vFrexpMantF64(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   256(CX)(BX*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
+	VPAND     k10<>+0(SB), Y0, Y0
 	VPOR      (CX)(BX*4), Y0, Y0
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
 	VMOVDQU   256(CX)(BX*4), Y1
 	VPSLLD    $0x01, Y1, Y1
 	VPSRLD    $0x15, Y1, Y1
-	VPADDD    k8<>+0(SB), Y1, Y1
-	VPCMPGTD  k86<>+0(SB), Y1, Y1
+	VPADDD    k10<>+0(SB), Y1, Y1
+	VPCMPGTD  k102<>+0(SB), Y1, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   256(CX)(BX*4), Y2
-	VPAND     k92<>+0(SB), Y2, Y2
-	VPANDN    k93<>+0(SB), Y0, Y0
+	VPAND     k107<>+0(SB), Y2, Y2
+	VPANDN    k108<>+0(SB), Y0, Y0
 	VPOR      Y0, Y2, Y0
 	VMOVMSKPS Y1, R9
 	SHLXQ     BX, R9, R9
@@ -10872,17 +12469,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k92<>+0(SB)/8, $0x800fffff800fffff
-DATA k92<>+8(SB)/8, $0x800fffff800fffff
-DATA k92<>+16(SB)/8, $0x800fffff800fffff
-DATA k92<>+24(SB)/8, $0x800fffff800fffff
-GLOBL k92<>(SB), RODATA|NOPTR, $32
+DATA k107<>+0(SB)/8, $0x800fffff800fffff
+DATA k107<>+8(SB)/8, $0x800fffff800fffff
+DATA k107<>+16(SB)/8, $0x800fffff800fffff
+DATA k107<>+24(SB)/8, $0x800fffff800fffff
+GLOBL k107<>(SB), RODATA|NOPTR, $32
 
-DATA k93<>+0(SB)/8, $0x3fe000003fe00000
-DATA k93<>+8(SB)/8, $0x3fe000003fe00000
-DATA k93<>+16(SB)/8, $0x3fe000003fe00000
-DATA k93<>+24(SB)/8, $0x3fe000003fe00000
-GLOBL k93<>(SB), RODATA|NOPTR, $32
+DATA k108<>+0(SB)/8, $0x3fe000003fe00000
+DATA k108<>+8(SB)/8, $0x3fe000003fe00000
+DATA k108<>+16(SB)/8, $0x3fe000003fe00000
+DATA k108<>+24(SB)/8, $0x3fe000003fe00000
+GLOBL k108<>(SB), RODATA|NOPTR, $32
 
 // func vLdexpF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -10908,17 +12505,17 @@ group:
 	VMOVDQU   (CX)(SI*4), Y2
 	VPSLLD    $0x11, Y2, Y2
 	VPSRLD    $0x1b, Y2, Y2
-	VPADDD    k8<>+0(SB), Y2, Y3
-	VPCMPGTD  k87<>+0(SB), Y3, Y3
+	VPADDD    k10<>+0(SB), Y2, Y3
+	VPCMPGTD  k98<>+0(SB), Y3, Y3
 	VPADDD    Y1, Y2, Y2
-	VPADDD    k8<>+0(SB), Y2, Y2
-	VPCMPGTD  k87<>+0(SB), Y2, Y2
+	VPADDD    k10<>+0(SB), Y2, Y2
+	VPCMPGTD  k98<>+0(SB), Y2, Y2
 	VPOR      Y2, Y3, Y2
 	VPANDN    Y2, Y0, Y2
 	VPSLLD    $0x0a, Y1, Y1
 	VPANDN    Y1, Y0, Y0
 	VPADDD    (CX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVMSKPS Y2, R10
 	SHLXQ     SI, R10, R10
 	ORQ       R10, R8
@@ -10939,7 +12536,7 @@ group:
 	RET
 
 // func vLdexpF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
-// Requires: AVX, AVX2, BMI2
+// Requires: AVX, AVX2
 TEXT ·vLdexpF32(SB), NOSPLIT, $0-64
 	MOVQ d+0(FP), AX
 	MOVQ a+8(FP), CX
@@ -10952,42 +12549,151 @@ TEXT ·vLdexpF32(SB), NOSPLIT, $0-64
 	XORL R8, R8
 	LEAQ laneMask<>+0(SB), R9
 
+half:
+	CMPL         BX, $-1
+	JNE          group
+	VMOVDQU      (DX)(SI*4), Y0
+	VPMAXSD      k109<>+0(SB), Y0, Y0
+	VPMINSD      k110<>+0(SB), Y0, Y0
+	VPADDD       k111<>+0(SB), Y0, Y0
+	VPSLLD       $0x14, Y0, Y0
+	VMOVDQU      k2<>+0(SB), Y2
+	VPUNPCKLDQ   Y0, Y2, Y3
+	VPUNPCKHDQ   Y0, Y2, Y0
+	VMOVDQU      (CX)(SI*4), Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVDQU      Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X1, Y4
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y0, Y4, Y0
+	VCVTPD2PSY   Y2, X1
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y1, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVDQU      Y0, (AX)(SI*4)
+	VMOVDQU      32(DX)(SI*4), Y0
+	VPMAXSD      k109<>+0(SB), Y0, Y0
+	VPMINSD      k110<>+0(SB), Y0, Y0
+	VPADDD       k111<>+0(SB), Y0, Y0
+	VPSLLD       $0x14, Y0, Y0
+	VMOVDQU      k2<>+0(SB), Y2
+	VPUNPCKLDQ   Y0, Y2, Y3
+	VPUNPCKHDQ   Y0, Y2, Y0
+	VMOVDQU      32(CX)(SI*4), Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVDQU      Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X1, Y4
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y0, Y4, Y0
+	VCVTPD2PSY   Y2, X1
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y1, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVDQU      Y0, 32(AX)(SI*4)
+	VMOVDQU      64(DX)(SI*4), Y0
+	VPMAXSD      k109<>+0(SB), Y0, Y0
+	VPMINSD      k110<>+0(SB), Y0, Y0
+	VPADDD       k111<>+0(SB), Y0, Y0
+	VPSLLD       $0x14, Y0, Y0
+	VMOVDQU      k2<>+0(SB), Y2
+	VPUNPCKLDQ   Y0, Y2, Y3
+	VPUNPCKHDQ   Y0, Y2, Y0
+	VMOVDQU      64(CX)(SI*4), Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVDQU      Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X1, Y4
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y0, Y4, Y0
+	VCVTPD2PSY   Y2, X1
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y1, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVDQU      Y0, 64(AX)(SI*4)
+	VMOVDQU      96(DX)(SI*4), Y0
+	VPMAXSD      k109<>+0(SB), Y0, Y0
+	VPMINSD      k110<>+0(SB), Y0, Y0
+	VPADDD       k111<>+0(SB), Y0, Y0
+	VPSLLD       $0x14, Y0, Y0
+	VMOVDQU      k2<>+0(SB), Y2
+	VPUNPCKLDQ   Y0, Y2, Y3
+	VPUNPCKHDQ   Y0, Y2, Y0
+	VMOVDQU      96(CX)(SI*4), Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVDQU      Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X1, Y4
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y0, Y4, Y0
+	VCVTPD2PSY   Y2, X1
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y1, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVDQU      Y0, 96(AX)(SI*4)
+	ADDQ         $0x20, SI
+	SHRQ         $0x20, BX
+	JNZ          half
+	JMP          done
+
 group:
-	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
-	VPCMPEQD  k2<>+0(SB), Y0, Y0
-	VMOVDQU   (CX)(SI*4), Y1
-	VPSLLD    $0x01, Y1, Y1
-	VPSRLD    $0x18, Y1, Y1
-	VPADDD    k8<>+0(SB), Y1, Y2
-	VPCMPGTD  k84<>+0(SB), Y2, Y2
-	VPADDD    (DX)(SI*4), Y1, Y1
-	VPADDD    k8<>+0(SB), Y1, Y1
-	VPCMPGTD  k84<>+0(SB), Y1, Y1
-	VPOR      Y1, Y2, Y1
-	VPANDN    Y1, Y0, Y1
-	VMOVDQU   (DX)(SI*4), Y2
-	VPSLLD    $0x17, Y2, Y2
-	VPANDN    Y2, Y0, Y0
-	VPADDD    (CX)(SI*4), Y0, Y0
-	VMOVMSKPS Y1, R10
-	SHLXQ     SI, R10, R10
-	ORQ       R10, R8
-	MOVBLZX   BL, R10
-	VPMOVSXBD (R9)(R10*8), Y2
-	VPANDN    Y2, Y1, Y1
-	VMOVDQU   (AX)(SI*4), Y2
-	VBLENDVPS Y1, Y0, Y2, Y0
-	VMOVDQU   Y0, (AX)(SI*4)
-	ADDQ      $0x08, SI
-	SHRQ      $0x08, BX
-	JNZ       group
+	VMOVDQU      (DX)(SI*4), Y0
+	VPMAXSD      k109<>+0(SB), Y0, Y0
+	VPMINSD      k110<>+0(SB), Y0, Y0
+	VPADDD       k111<>+0(SB), Y0, Y0
+	VPSLLD       $0x14, Y0, Y0
+	VMOVDQU      k2<>+0(SB), Y2
+	VPUNPCKLDQ   Y0, Y2, Y3
+	VPUNPCKHDQ   Y0, Y2, Y0
+	VMOVDQU      (CX)(SI*4), Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVDQU      Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X1
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X1, Y4
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y0, Y4, Y0
+	VCVTPD2PSY   Y2, X1
+	VCVTPD2PSY   Y0, X0
+	VINSERTI128  $0x01, X0, Y1, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	MOVBLZX      BL, R10
+	VPMOVSXBD    (R9)(R10*8), Y2
+	VMOVDQU      (AX)(SI*4), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y0
+	VMOVDQU      Y0, (AX)(SI*4)
+	ADDQ         $0x08, SI
+	SHRQ         $0x08, BX
+	JNZ          group
+
+done:
 	VZEROUPPER
-	MOVQ      exec+32(FP), AX
-	ANDQ      AX, R8
-	MOVQ      DI, out+48(FP)
-	MOVQ      R8, left+56(FP)
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
 	RET
+
+DATA k109<>+0(SB)/8, $0xfffffe70fffffe70
+DATA k109<>+8(SB)/8, $0xfffffe70fffffe70
+DATA k109<>+16(SB)/8, $0xfffffe70fffffe70
+DATA k109<>+24(SB)/8, $0xfffffe70fffffe70
+GLOBL k109<>(SB), RODATA|NOPTR, $32
+
+DATA k110<>+0(SB)/8, $0x0000019000000190
+DATA k110<>+8(SB)/8, $0x0000019000000190
+DATA k110<>+16(SB)/8, $0x0000019000000190
+DATA k110<>+24(SB)/8, $0x0000019000000190
+GLOBL k110<>(SB), RODATA|NOPTR, $32
+
+DATA k111<>+0(SB)/8, $0x000003ff000003ff
+DATA k111<>+8(SB)/8, $0x000003ff000003ff
+DATA k111<>+16(SB)/8, $0x000003ff000003ff
+DATA k111<>+24(SB)/8, $0x000003ff000003ff
+GLOBL k111<>(SB), RODATA|NOPTR, $32
 
 // func vLdexpF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -11005,17 +12711,17 @@ TEXT ·vLdexpF64(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   256(CX)(SI*4), Y0
-	VPAND     k8<>+0(SB), Y0, Y0
+	VPAND     k10<>+0(SB), Y0, Y0
 	VPOR      (CX)(SI*4), Y0, Y0
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
 	VMOVDQU   256(CX)(SI*4), Y1
 	VPSLLD    $0x01, Y1, Y1
 	VPSRLD    $0x15, Y1, Y1
-	VPADDD    k8<>+0(SB), Y1, Y2
-	VPCMPGTD  k86<>+0(SB), Y2, Y2
+	VPADDD    k10<>+0(SB), Y1, Y2
+	VPCMPGTD  k102<>+0(SB), Y2, Y2
 	VPADDD    (DX)(SI*4), Y1, Y1
-	VPADDD    k8<>+0(SB), Y1, Y1
-	VPCMPGTD  k86<>+0(SB), Y1, Y1
+	VPADDD    k10<>+0(SB), Y1, Y1
+	VPCMPGTD  k102<>+0(SB), Y1, Y1
 	VPOR      Y1, Y2, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   (DX)(SI*4), Y2
@@ -11061,7 +12767,7 @@ TEXT ·vLogF32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU      (CX)(BX*4), Y0
-	VPSUBD       k94<>+0(SB), Y0, Y1
+	VPSUBD       k112<>+0(SB), Y0, Y1
 	VPSRAD       $0x17, Y1, Y1
 	VPSLLD       $0x17, Y1, Y3
 	VPSUBD       Y3, Y0, Y3
@@ -11079,32 +12785,32 @@ group:
 	VADDPD       k4<>+0(SB), Y3, Y3
 	VDIVPD       Y3, Y6, Y3
 	VMULPD       Y3, Y3, Y6
-	VMOVDQU      k95<>+0(SB), Y7
-	VFMADD213PD  k96<>+0(SB), Y6, Y7
-	VFMADD213PD  k97<>+0(SB), Y6, Y7
-	VFMADD213PD  k98<>+0(SB), Y6, Y7
-	VFMADD213PD  k99<>+0(SB), Y6, Y7
-	VFMADD213PD  k100<>+0(SB), Y6, Y7
+	VMOVDQU      k113<>+0(SB), Y7
+	VFMADD213PD  k114<>+0(SB), Y6, Y7
+	VFMADD213PD  k115<>+0(SB), Y6, Y7
+	VFMADD213PD  k116<>+0(SB), Y6, Y7
+	VFMADD213PD  k117<>+0(SB), Y6, Y7
+	VFMADD213PD  k118<>+0(SB), Y6, Y7
 	VMOVDQU      Y1, Y1
 	VFMADD231PD  Y3, Y7, Y1
 	VSUBPD       k4<>+0(SB), Y4, Y3
 	VADDPD       k4<>+0(SB), Y4, Y4
 	VDIVPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVDQU      k95<>+0(SB), Y6
-	VFMADD213PD  k96<>+0(SB), Y4, Y6
-	VFMADD213PD  k97<>+0(SB), Y4, Y6
-	VFMADD213PD  k98<>+0(SB), Y4, Y6
-	VFMADD213PD  k99<>+0(SB), Y4, Y6
-	VFMADD213PD  k100<>+0(SB), Y4, Y6
+	VMOVDQU      k113<>+0(SB), Y6
+	VFMADD213PD  k114<>+0(SB), Y4, Y6
+	VFMADD213PD  k115<>+0(SB), Y4, Y6
+	VFMADD213PD  k116<>+0(SB), Y4, Y6
+	VFMADD213PD  k117<>+0(SB), Y4, Y6
+	VFMADD213PD  k118<>+0(SB), Y4, Y6
 	VMOVDQU      Y5, Y4
 	VFMADD231PD  Y3, Y6, Y4
 	VCVTPD2PSY   Y1, X2
 	VCVTPD2PSY   Y4, X1
 	VINSERTI128  $0x01, X1, Y2, Y1
 	VPERMQ       $0xd8, Y1, Y1
-	VPADDD       k7<>+0(SB), Y0, Y0
-	VPCMPGTD     k101<>+0(SB), Y0, Y0
+	VPADDD       k9<>+0(SB), Y0, Y0
+	VPCMPGTD     k119<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	SHLXQ        BX, R9, R9
 	ORQ          R9, DI
@@ -11124,53 +12830,53 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k94<>+0(SB)/8, $0x3f3504f43f3504f4
-DATA k94<>+8(SB)/8, $0x3f3504f43f3504f4
-DATA k94<>+16(SB)/8, $0x3f3504f43f3504f4
-DATA k94<>+24(SB)/8, $0x3f3504f43f3504f4
-GLOBL k94<>(SB), RODATA|NOPTR, $32
+DATA k112<>+0(SB)/8, $0x3f3504f43f3504f4
+DATA k112<>+8(SB)/8, $0x3f3504f43f3504f4
+DATA k112<>+16(SB)/8, $0x3f3504f43f3504f4
+DATA k112<>+24(SB)/8, $0x3f3504f43f3504f4
+GLOBL k112<>(SB), RODATA|NOPTR, $32
 
-DATA k95<>+0(SB)/8, $0x3fd0c9a84994022d
-DATA k95<>+8(SB)/8, $0x3fd0c9a84994022d
-DATA k95<>+16(SB)/8, $0x3fd0c9a84994022d
-DATA k95<>+24(SB)/8, $0x3fd0c9a84994022d
-GLOBL k95<>(SB), RODATA|NOPTR, $32
+DATA k113<>+0(SB)/8, $0x3fd0c9a84994022d
+DATA k113<>+8(SB)/8, $0x3fd0c9a84994022d
+DATA k113<>+16(SB)/8, $0x3fd0c9a84994022d
+DATA k113<>+24(SB)/8, $0x3fd0c9a84994022d
+GLOBL k113<>(SB), RODATA|NOPTR, $32
 
-DATA k96<>+0(SB)/8, $0x3fd484b13d7c02a9
-DATA k96<>+8(SB)/8, $0x3fd484b13d7c02a9
-DATA k96<>+16(SB)/8, $0x3fd484b13d7c02a9
-DATA k96<>+24(SB)/8, $0x3fd484b13d7c02a9
-GLOBL k96<>(SB), RODATA|NOPTR, $32
+DATA k114<>+0(SB)/8, $0x3fd484b13d7c02a9
+DATA k114<>+8(SB)/8, $0x3fd484b13d7c02a9
+DATA k114<>+16(SB)/8, $0x3fd484b13d7c02a9
+DATA k114<>+24(SB)/8, $0x3fd484b13d7c02a9
+GLOBL k114<>(SB), RODATA|NOPTR, $32
 
-DATA k97<>+0(SB)/8, $0x3fda61762a7aded9
-DATA k97<>+8(SB)/8, $0x3fda61762a7aded9
-DATA k97<>+16(SB)/8, $0x3fda61762a7aded9
-DATA k97<>+24(SB)/8, $0x3fda61762a7aded9
-GLOBL k97<>(SB), RODATA|NOPTR, $32
+DATA k115<>+0(SB)/8, $0x3fda61762a7aded9
+DATA k115<>+8(SB)/8, $0x3fda61762a7aded9
+DATA k115<>+16(SB)/8, $0x3fda61762a7aded9
+DATA k115<>+24(SB)/8, $0x3fda61762a7aded9
+GLOBL k115<>(SB), RODATA|NOPTR, $32
 
-DATA k98<>+0(SB)/8, $0x3fe2776c50ef9bfe
-DATA k98<>+8(SB)/8, $0x3fe2776c50ef9bfe
-DATA k98<>+16(SB)/8, $0x3fe2776c50ef9bfe
-DATA k98<>+24(SB)/8, $0x3fe2776c50ef9bfe
-GLOBL k98<>(SB), RODATA|NOPTR, $32
+DATA k116<>+0(SB)/8, $0x3fe2776c50ef9bfe
+DATA k116<>+8(SB)/8, $0x3fe2776c50ef9bfe
+DATA k116<>+16(SB)/8, $0x3fe2776c50ef9bfe
+DATA k116<>+24(SB)/8, $0x3fe2776c50ef9bfe
+GLOBL k116<>(SB), RODATA|NOPTR, $32
 
-DATA k99<>+0(SB)/8, $0x3feec709dc3a03fd
-DATA k99<>+8(SB)/8, $0x3feec709dc3a03fd
-DATA k99<>+16(SB)/8, $0x3feec709dc3a03fd
-DATA k99<>+24(SB)/8, $0x3feec709dc3a03fd
-GLOBL k99<>(SB), RODATA|NOPTR, $32
+DATA k117<>+0(SB)/8, $0x3feec709dc3a03fd
+DATA k117<>+8(SB)/8, $0x3feec709dc3a03fd
+DATA k117<>+16(SB)/8, $0x3feec709dc3a03fd
+DATA k117<>+24(SB)/8, $0x3feec709dc3a03fd
+GLOBL k117<>(SB), RODATA|NOPTR, $32
 
-DATA k100<>+0(SB)/8, $0x40071547652b82fe
-DATA k100<>+8(SB)/8, $0x40071547652b82fe
-DATA k100<>+16(SB)/8, $0x40071547652b82fe
-DATA k100<>+24(SB)/8, $0x40071547652b82fe
-GLOBL k100<>(SB), RODATA|NOPTR, $32
+DATA k118<>+0(SB)/8, $0x40071547652b82fe
+DATA k118<>+8(SB)/8, $0x40071547652b82fe
+DATA k118<>+16(SB)/8, $0x40071547652b82fe
+DATA k118<>+24(SB)/8, $0x40071547652b82fe
+GLOBL k118<>(SB), RODATA|NOPTR, $32
 
-DATA k101<>+0(SB)/8, $0xfefffffffeffffff
-DATA k101<>+8(SB)/8, $0xfefffffffeffffff
-DATA k101<>+16(SB)/8, $0xfefffffffeffffff
-DATA k101<>+24(SB)/8, $0xfefffffffeffffff
-GLOBL k101<>(SB), RODATA|NOPTR, $32
+DATA k119<>+0(SB)/8, $0xfefffffffeffffff
+DATA k119<>+8(SB)/8, $0xfefffffffeffffff
+DATA k119<>+16(SB)/8, $0xfefffffffeffffff
+DATA k119<>+24(SB)/8, $0xfefffffffeffffff
+GLOBL k119<>(SB), RODATA|NOPTR, $32
 
 // func vLshlAddU32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -11190,25 +12896,25 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  (BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  32(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  64(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  96(BX)(DI*4), Y0, Y0
@@ -11220,7 +12926,7 @@ half:
 
 group:
 	VMOVDQU   (DX)(DI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
 	VPSLLVD   Y0, Y1, Y0
 	VPADDD    (BX)(DI*4), Y0, Y0
@@ -11258,76 +12964,76 @@ half:
 	JNE      group
 	VMOVDQU  (CX)(DI*4), Y0
 	VMOVDQU  (DX)(DI*4), Y1
-	VPAND    k102<>+0(SB), Y1, Y1
+	VPAND    k120<>+0(SB), Y1, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  256(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k13<>+0(SB), Y4
+	VMOVDQU  k15<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   (BX)(DI*4), Y2, Y1
 	VPADDD   256(BX)(DI*4), Y0, Y0
 	VMOVDQU  (BX)(DI*4), Y2
-	VPXOR    k10<>+0(SB), Y2, Y2
-	VPXOR    k10<>+0(SB), Y1, Y3
+	VPXOR    k12<>+0(SB), Y2, Y2
+	VPXOR    k12<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, (AX)(DI*4)
 	VMOVDQU  Y0, 256(AX)(DI*4)
 	VMOVDQU  32(CX)(DI*4), Y0
 	VMOVDQU  32(DX)(DI*4), Y1
-	VPAND    k102<>+0(SB), Y1, Y1
+	VPAND    k120<>+0(SB), Y1, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  288(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k13<>+0(SB), Y4
+	VMOVDQU  k15<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   32(BX)(DI*4), Y2, Y1
 	VPADDD   288(BX)(DI*4), Y0, Y0
 	VMOVDQU  32(BX)(DI*4), Y2
-	VPXOR    k10<>+0(SB), Y2, Y2
-	VPXOR    k10<>+0(SB), Y1, Y3
+	VPXOR    k12<>+0(SB), Y2, Y2
+	VPXOR    k12<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, 32(AX)(DI*4)
 	VMOVDQU  Y0, 288(AX)(DI*4)
 	VMOVDQU  64(CX)(DI*4), Y0
 	VMOVDQU  64(DX)(DI*4), Y1
-	VPAND    k102<>+0(SB), Y1, Y1
+	VPAND    k120<>+0(SB), Y1, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  320(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k13<>+0(SB), Y4
+	VMOVDQU  k15<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   64(BX)(DI*4), Y2, Y1
 	VPADDD   320(BX)(DI*4), Y0, Y0
 	VMOVDQU  64(BX)(DI*4), Y2
-	VPXOR    k10<>+0(SB), Y2, Y2
-	VPXOR    k10<>+0(SB), Y1, Y3
+	VPXOR    k12<>+0(SB), Y2, Y2
+	VPXOR    k12<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, 64(AX)(DI*4)
 	VMOVDQU  Y0, 320(AX)(DI*4)
 	VMOVDQU  96(CX)(DI*4), Y0
 	VMOVDQU  96(DX)(DI*4), Y1
-	VPAND    k102<>+0(SB), Y1, Y1
+	VPAND    k120<>+0(SB), Y1, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  352(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k13<>+0(SB), Y4
+	VMOVDQU  k15<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   96(BX)(DI*4), Y2, Y1
 	VPADDD   352(BX)(DI*4), Y0, Y0
 	VMOVDQU  96(BX)(DI*4), Y2
-	VPXOR    k10<>+0(SB), Y2, Y2
-	VPXOR    k10<>+0(SB), Y1, Y3
+	VPXOR    k12<>+0(SB), Y2, Y2
+	VPXOR    k12<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, 96(AX)(DI*4)
@@ -11340,19 +13046,19 @@ half:
 group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k102<>+0(SB), Y1, Y1
+	VPAND     k120<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y2
 	VMOVDQU   256(CX)(DI*4), Y3
 	VPSLLVD   Y1, Y3, Y3
-	VMOVDQU   k13<>+0(SB), Y4
+	VMOVDQU   k15<>+0(SB), Y4
 	VPSUBD    Y1, Y4, Y1
 	VPSRLVD   Y1, Y0, Y0
 	VPOR      Y0, Y3, Y0
 	VPADDD    (BX)(DI*4), Y2, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y0
 	VMOVDQU   (BX)(DI*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
-	VPXOR     k10<>+0(SB), Y1, Y3
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y1, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPSUBD    Y2, Y0, Y0
 	MOVBLZX   SI, R11
@@ -11373,11 +13079,11 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
-DATA k102<>+0(SB)/8, $0x0000000700000007
-DATA k102<>+8(SB)/8, $0x0000000700000007
-DATA k102<>+16(SB)/8, $0x0000000700000007
-DATA k102<>+24(SB)/8, $0x0000000700000007
-GLOBL k102<>(SB), RODATA|NOPTR, $32
+DATA k120<>+0(SB)/8, $0x0000000700000007
+DATA k120<>+8(SB)/8, $0x0000000700000007
+DATA k120<>+16(SB)/8, $0x0000000700000007
+DATA k120<>+24(SB)/8, $0x0000000700000007
+GLOBL k120<>(SB), RODATA|NOPTR, $32
 
 // func vLshlOrB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -11397,25 +13103,25 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    (BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    32(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    64(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(DX)(DI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    96(BX)(DI*4), Y0, Y0
@@ -11427,7 +13133,7 @@ half:
 
 group:
 	VMOVDQU   (DX)(DI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
 	VPSLLVD   Y0, Y1, Y0
 	VPOR      (BX)(DI*4), Y0, Y0
@@ -11464,28 +13170,28 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k14<>+0(SB), Y0, Y0
+	VPAND   k5<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k14<>+0(SB), Y0, Y0
+	VPAND   k5<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k14<>+0(SB), Y0, Y0
+	VPAND   k5<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k14<>+0(SB), Y0, Y0
+	VPAND   k5<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -11494,10 +13200,10 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k14<>+0(SB), Y0, Y0
+	VPAND     k5<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSLLVD   Y0, Y1, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -11531,22 +13237,22 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
@@ -11557,7 +13263,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSLLVD   Y0, Y1, Y0
 	MOVBLZX   BL, R10
@@ -11594,14 +13300,14 @@ half:
 	JNE     group
 	VMOVDQU (DX)(SI*4), Y0
 	VMOVDQU (CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 256(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11609,14 +13315,14 @@ half:
 	VMOVDQU Y0, 256(AX)(SI*4)
 	VMOVDQU 32(DX)(SI*4), Y0
 	VMOVDQU 32(CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 288(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11624,14 +13330,14 @@ half:
 	VMOVDQU Y0, 288(AX)(SI*4)
 	VMOVDQU 64(DX)(SI*4), Y0
 	VMOVDQU 64(CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 320(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11639,14 +13345,14 @@ half:
 	VMOVDQU Y0, 320(AX)(SI*4)
 	VMOVDQU 96(DX)(SI*4), Y0
 	VMOVDQU 96(CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 352(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11660,14 +13366,14 @@ half:
 group:
 	VMOVDQU   (DX)(SI*4), Y0
 	VMOVDQU   (CX)(SI*4), Y1
-	VPAND     k15<>+0(SB), Y1, Y1
+	VPAND     k16<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y2
 	VMOVDQU   256(DX)(SI*4), Y3
 	VPSLLVD   Y1, Y3, Y3
-	VMOVDQU   k13<>+0(SB), Y4
+	VMOVDQU   k15<>+0(SB), Y4
 	VPSUBD    Y1, Y4, Y4
 	VPSRLVD   Y4, Y0, Y4
-	VPSUBD    k13<>+0(SB), Y1, Y1
+	VPSUBD    k15<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y0
 	VPOR      Y0, Y4, Y0
 	VPOR      Y0, Y3, Y0
@@ -11707,27 +13413,27 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (DX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(DX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(DX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(DX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(SI*4), Y1
-	VPAND   k14<>+0(SB), Y1, Y1
+	VPAND   k5<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
@@ -11737,9 +13443,9 @@ half:
 
 group:
 	VMOVDQU   (DX)(SI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(SI*4), Y1
-	VPAND     k14<>+0(SB), Y1, Y1
+	VPAND     k5<>+0(SB), Y1, Y1
 	VPSRLVD   Y1, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -11774,22 +13480,22 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k11<>+0(SB), Y0, Y0
+	VPAND   k13<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
@@ -11800,7 +13506,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k11<>+0(SB), Y0, Y0
+	VPAND     k13<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSRLVD   Y0, Y1, Y0
 	MOVBLZX   BL, R10
@@ -11837,14 +13543,14 @@ half:
 	JNE     group
 	VMOVDQU 256(DX)(SI*4), Y0
 	VMOVDQU (CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU (DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11852,14 +13558,14 @@ half:
 	VMOVDQU Y2, 256(AX)(SI*4)
 	VMOVDQU 288(DX)(SI*4), Y0
 	VMOVDQU 32(CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU 32(DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11867,14 +13573,14 @@ half:
 	VMOVDQU Y2, 288(AX)(SI*4)
 	VMOVDQU 320(DX)(SI*4), Y0
 	VMOVDQU 64(CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU 64(DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11882,14 +13588,14 @@ half:
 	VMOVDQU Y2, 320(AX)(SI*4)
 	VMOVDQU 352(DX)(SI*4), Y0
 	VMOVDQU 96(CX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k16<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU 96(DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k13<>+0(SB), Y4
+	VMOVDQU k15<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k13<>+0(SB), Y1, Y1
+	VPSUBD  k15<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -11903,14 +13609,14 @@ half:
 group:
 	VMOVDQU   256(DX)(SI*4), Y0
 	VMOVDQU   (CX)(SI*4), Y1
-	VPAND     k15<>+0(SB), Y1, Y1
+	VPAND     k16<>+0(SB), Y1, Y1
 	VPSRLVD   Y1, Y0, Y2
 	VMOVDQU   (DX)(SI*4), Y3
 	VPSRLVD   Y1, Y3, Y3
-	VMOVDQU   k13<>+0(SB), Y4
+	VMOVDQU   k15<>+0(SB), Y4
 	VPSUBD    Y1, Y4, Y4
 	VPSLLVD   Y4, Y0, Y4
-	VPSUBD    k13<>+0(SB), Y1, Y1
+	VPSUBD    k15<>+0(SB), Y1, Y1
 	VPSRLVD   Y1, Y0, Y0
 	VPOR      Y0, Y4, Y0
 	VPOR      Y0, Y3, Y0
@@ -11932,6 +13638,79 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
+// func vMadF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, F16C
+TEXT ·vMadF16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (CX)(DI*4), Y0
+	VPAND     k7<>+0(SB), Y0, Y0
+	VPCMPEQD  k2<>+0(SB), Y0, Y0
+	VPSRLD    $0x11, Y0, Y0
+	VPANDN    (CX)(DI*4), Y0, Y0
+	VPSHUFB   k1<>+0(SB), Y0, Y0
+	VPERMQ    $0x08, Y0, Y0
+	VMOVDQU   Y0, Y0
+	VCVTPH2PS X0, Y0
+	VMOVDQU   (DX)(DI*4), Y1
+	VPAND     k7<>+0(SB), Y1, Y1
+	VPCMPEQD  k2<>+0(SB), Y1, Y1
+	VPSRLD    $0x11, Y1, Y1
+	VPANDN    (DX)(DI*4), Y1, Y1
+	VPSHUFB   k1<>+0(SB), Y1, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   Y1, Y1
+	VCVTPH2PS X1, Y1
+	VMULPS    Y1, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VPAND     k7<>+0(SB), Y0, Y1
+	VPCMPEQD  k2<>+0(SB), Y1, Y1
+	VPSRLD    $0x11, Y1, Y1
+	VPANDN    Y0, Y1, Y0
+	VPSHUFB   k1<>+0(SB), Y0, Y0
+	VPERMQ    $0x08, Y0, Y0
+	VMOVDQU   Y0, Y0
+	VCVTPH2PS X0, Y0
+	VMOVDQU   (BX)(DI*4), Y1
+	VPAND     k7<>+0(SB), Y1, Y1
+	VPCMPEQD  k2<>+0(SB), Y1, Y1
+	VPSRLD    $0x11, Y1, Y1
+	VPANDN    (BX)(DI*4), Y1, Y1
+	VPSHUFB   k1<>+0(SB), Y1, Y1
+	VPERMQ    $0x08, Y1, Y1
+	VMOVDQU   Y1, Y1
+	VCVTPH2PS X1, Y1
+	VADDPS    Y1, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VPMOVZXWD X0, Y0
+	VPAND     k7<>+0(SB), Y0, Y1
+	VPCMPEQD  k2<>+0(SB), Y1, Y1
+	VPSRLD    $0x11, Y1, Y1
+	VPANDN    Y0, Y1, Y0
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
 // func vMadF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vMadF32(SB), NOSPLIT, $0-64
@@ -11950,105 +13729,105 @@ half:
 	CMPL     SI, $-1
 	JNE      group
 	VMOVDQU  (CX)(DI*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  (DX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VMULPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  (BX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VADDPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, (AX)(DI*4)
 	VMOVDQU  32(CX)(DI*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  32(DX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VMULPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  32(BX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VADDPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, 32(AX)(DI*4)
 	VMOVDQU  64(CX)(DI*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  64(DX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VMULPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  64(BX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VADDPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, 64(AX)(DI*4)
 	VMOVDQU  96(CX)(DI*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  96(DX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VMULPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  96(BX)(DI*4), Y1
-	VPAND    k7<>+0(SB), Y1, Y2
+	VPAND    k9<>+0(SB), Y1, Y2
 	VPCMPEQD k2<>+0(SB), Y2, Y2
 	VPSRLD   $0x01, Y2, Y2
 	VPANDN   Y1, Y2, Y1
 	VADDPS   Y1, Y0, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
@@ -12060,27 +13839,27 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k7<>+0(SB), Y0, Y1
+	VPAND     k9<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPSRLD    $0x01, Y1, Y1
 	VPANDN    Y0, Y1, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k7<>+0(SB), Y1, Y2
+	VPAND     k9<>+0(SB), Y1, Y2
 	VPCMPEQD  k2<>+0(SB), Y2, Y2
 	VPSRLD    $0x01, Y2, Y2
 	VPANDN    Y1, Y2, Y1
 	VMULPS    Y1, Y0, Y0
-	VPAND     k7<>+0(SB), Y0, Y1
+	VPAND     k9<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPSRLD    $0x01, Y1, Y1
 	VPANDN    Y0, Y1, Y0
 	VMOVDQU   (BX)(DI*4), Y1
-	VPAND     k7<>+0(SB), Y1, Y2
+	VPAND     k9<>+0(SB), Y1, Y2
 	VPCMPEQD  k2<>+0(SB), Y2, Y2
 	VPSRLD    $0x01, Y2, Y2
 	VPANDN    Y1, Y2, Y1
 	VADDPS    Y1, Y0, Y0
-	VPAND     k7<>+0(SB), Y0, Y1
+	VPAND     k9<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPSRLD    $0x01, Y1, Y1
 	VPANDN    Y0, Y1, Y0
@@ -12119,22 +13898,22 @@ half:
 	VMOVDQU (CX)(DI*4), Y0
 	VPMULLD (DX)(DI*4), Y0, Y0
 	VPADDD  (BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPMULLD 32(DX)(DI*4), Y0, Y0
 	VPADDD  32(BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPMULLD 64(DX)(DI*4), Y0, Y0
 	VPADDD  64(BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPMULLD 96(DX)(DI*4), Y0, Y0
 	VPADDD  96(BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
 	SHRQ    $0x20, SI
@@ -12145,7 +13924,7 @@ group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VPMULLD   (DX)(DI*4), Y0, Y0
 	VPADDD    (BX)(DI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
 	VMOVDQU   (AX)(DI*4), Y2
@@ -12355,8 +14134,8 @@ half:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -12383,8 +14162,8 @@ half:
 	VPADDD    32(BX)(DI*4), Y1, Y1
 	VPADDD    288(BX)(DI*4), Y0, Y2
 	VMOVDQU   32(BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     288(BX)(DI*4), Y0, Y3
@@ -12412,8 +14191,8 @@ half:
 	VPADDD    64(BX)(DI*4), Y1, Y1
 	VPADDD    320(BX)(DI*4), Y0, Y2
 	VMOVDQU   64(BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     320(BX)(DI*4), Y0, Y3
@@ -12441,8 +14220,8 @@ half:
 	VPADDD    96(BX)(DI*4), Y1, Y1
 	VPADDD    352(BX)(DI*4), Y0, Y2
 	VMOVDQU   96(BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     352(BX)(DI*4), Y0, Y3
@@ -12476,8 +14255,8 @@ group:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -12527,22 +14306,22 @@ half:
 	VMOVDQU (CX)(DI*4), Y0
 	VPMULLD (DX)(DI*4), Y0, Y0
 	VPADDD  (BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPMULLD 32(DX)(DI*4), Y0, Y0
 	VPADDD  32(BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPMULLD 64(DX)(DI*4), Y0, Y0
 	VPADDD  64(BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPMULLD 96(DX)(DI*4), Y0, Y0
 	VPADDD  96(BX)(DI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
 	SHRQ    $0x20, SI
@@ -12553,7 +14332,7 @@ group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VPMULLD   (DX)(DI*4), Y0, Y0
 	VPADDD    (BX)(DI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
 	VMOVDQU   (AX)(DI*4), Y2
@@ -12587,30 +14366,30 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  (BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  32(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  64(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  96(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
@@ -12621,9 +14400,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPMULLD   Y1, Y0, Y0
 	VPADDD    (BX)(DI*4), Y0, Y0
 	MOVBLZX   SI, R11
@@ -12659,30 +14438,30 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  (BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  32(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  64(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  96(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
@@ -12693,9 +14472,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k103<>+0(SB), Y0, Y0
+	VPAND     k121<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k103<>+0(SB), Y1, Y1
+	VPAND     k121<>+0(SB), Y1, Y1
 	VPMULLD   Y1, Y0, Y0
 	VPADDD    (BX)(DI*4), Y0, Y0
 	MOVBLZX   SI, R11
@@ -12713,11 +14492,11 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
-DATA k103<>+0(SB)/8, $0x00ffffff00ffffff
-DATA k103<>+8(SB)/8, $0x00ffffff00ffffff
-DATA k103<>+16(SB)/8, $0x00ffffff00ffffff
-DATA k103<>+24(SB)/8, $0x00ffffff00ffffff
-GLOBL k103<>(SB), RODATA|NOPTR, $32
+DATA k121<>+0(SB)/8, $0x00ffffff00ffffff
+DATA k121<>+8(SB)/8, $0x00ffffff00ffffff
+DATA k121<>+16(SB)/8, $0x00ffffff00ffffff
+DATA k121<>+24(SB)/8, $0x00ffffff00ffffff
+GLOBL k121<>(SB), RODATA|NOPTR, $32
 
 // func vMadU64U32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12749,8 +14528,8 @@ half:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -12775,8 +14554,8 @@ half:
 	VPADDD    32(BX)(DI*4), Y1, Y1
 	VPADDD    288(BX)(DI*4), Y0, Y2
 	VMOVDQU   32(BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     288(BX)(DI*4), Y0, Y3
@@ -12802,8 +14581,8 @@ half:
 	VPADDD    64(BX)(DI*4), Y1, Y1
 	VPADDD    320(BX)(DI*4), Y0, Y2
 	VMOVDQU   64(BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     320(BX)(DI*4), Y0, Y3
@@ -12829,8 +14608,8 @@ half:
 	VPADDD    96(BX)(DI*4), Y1, Y1
 	VPADDD    352(BX)(DI*4), Y0, Y2
 	VMOVDQU   96(BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     352(BX)(DI*4), Y0, Y3
@@ -12862,8 +14641,8 @@ group:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k10<>+0(SB), Y3, Y3
-	VPXOR     k10<>+0(SB), Y1, Y4
+	VPXOR     k12<>+0(SB), Y3, Y3
+	VPXOR     k12<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -13025,7 +14804,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13038,7 +14817,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13051,7 +14830,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13064,7 +14843,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
 	SHRQ    $0x20, SI
@@ -13083,7 +14862,7 @@ group:
 	VPSRAD    $0x10, Y2, Y2
 	VPMAXSD   Y1, Y0, Y0
 	VPMAXSD   Y2, Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
 	VMOVDQU   (AX)(DI*4), Y2
@@ -13174,38 +14953,38 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU (BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 32(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 64(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 96(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
@@ -13216,11 +14995,11 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VMOVDQU   (BX)(DI*4), Y2
-	VPAND     k6<>+0(SB), Y2, Y2
+	VPAND     k8<>+0(SB), Y2, Y2
 	VPMAXUD   Y1, Y0, Y0
 	VPMAXUD   Y2, Y0, Y0
 	MOVBLZX   SI, R11
@@ -13465,7 +15244,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMAXSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13474,7 +15253,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMAXSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13483,7 +15262,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMAXSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13492,7 +15271,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMAXSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -13507,7 +15286,7 @@ group:
 	VPSLLD    $0x10, Y1, Y1
 	VPSRAD    $0x10, Y1, Y1
 	VPMAXSD   Y1, Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -13593,27 +15372,27 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMAXUD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMAXUD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMAXUD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMAXUD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
@@ -13623,9 +15402,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPMAXUD   Y1, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -13828,7 +15607,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13841,7 +15620,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13854,7 +15633,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -13867,7 +15646,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
 	SHRQ    $0x20, SI
@@ -13886,7 +15665,7 @@ group:
 	VPSRAD    $0x10, Y2, Y2
 	VPMAXSD   Y1, Y0, Y0
 	VPMINSD   Y2, Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
 	VMOVDQU   (AX)(DI*4), Y2
@@ -13977,38 +15756,38 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU (BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 32(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 64(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 96(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
@@ -14019,11 +15798,11 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VMOVDQU   (BX)(DI*4), Y2
-	VPAND     k6<>+0(SB), Y2, Y2
+	VPAND     k8<>+0(SB), Y2, Y2
 	VPMAXUD   Y1, Y0, Y0
 	VPMINUD   Y2, Y0, Y0
 	MOVBLZX   SI, R11
@@ -14242,7 +16021,7 @@ half:
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
 	VPMAXSD Y0, Y3, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -14257,7 +16036,7 @@ half:
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
 	VPMAXSD Y0, Y3, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -14272,7 +16051,7 @@ half:
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
 	VPMAXSD Y0, Y3, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -14287,7 +16066,7 @@ half:
 	VPMAXSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
 	VPMAXSD Y0, Y3, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
 	SHRQ    $0x20, SI
@@ -14308,7 +16087,7 @@ group:
 	VPMAXSD   Y1, Y0, Y0
 	VPMINSD   Y2, Y0, Y0
 	VPMAXSD   Y0, Y3, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
 	VMOVDQU   (AX)(DI*4), Y2
@@ -14414,44 +16193,44 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU (BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y3
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y0, Y3, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 32(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y3
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y0, Y3, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 64(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y3
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VPMAXUD Y0, Y3, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 96(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y3
 	VPMAXUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
@@ -14464,11 +16243,11 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VMOVDQU   (BX)(DI*4), Y2
-	VPAND     k6<>+0(SB), Y2, Y2
+	VPAND     k8<>+0(SB), Y2, Y2
 	VPMINUD   Y1, Y0, Y3
 	VPMAXUD   Y1, Y0, Y0
 	VPMINUD   Y2, Y0, Y0
@@ -14694,7 +16473,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -14707,7 +16486,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -14720,7 +16499,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -14733,7 +16512,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMINSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
 	SHRQ    $0x20, SI
@@ -14752,7 +16531,7 @@ group:
 	VPSRAD    $0x10, Y2, Y2
 	VPMINSD   Y1, Y0, Y0
 	VPMINSD   Y2, Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
 	VMOVDQU   (AX)(DI*4), Y2
@@ -14843,38 +16622,38 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU (BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 32(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 64(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 96(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMINUD Y2, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
@@ -14885,11 +16664,11 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VMOVDQU   (BX)(DI*4), Y2
-	VPAND     k6<>+0(SB), Y2, Y2
+	VPAND     k8<>+0(SB), Y2, Y2
 	VPMINUD   Y1, Y0, Y0
 	VPMINUD   Y2, Y0, Y0
 	MOVBLZX   SI, R11
@@ -15134,7 +16913,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMINSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -15143,7 +16922,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMINSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -15152,7 +16931,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMINSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -15161,7 +16940,7 @@ half:
 	VPSLLD  $0x10, Y1, Y1
 	VPSRAD  $0x10, Y1, Y1
 	VPMINSD Y1, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -15176,7 +16955,7 @@ group:
 	VPSLLD    $0x10, Y1, Y1
 	VPSRAD    $0x10, Y1, Y1
 	VPMINSD   Y1, Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -15262,27 +17041,27 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMINUD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMINUD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMINUD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VPMINUD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
@@ -15292,9 +17071,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VPMINUD   Y1, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -15497,7 +17276,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -15510,7 +17289,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -15523,7 +17302,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPSLLD  $0x10, Y0, Y0
@@ -15536,7 +17315,7 @@ half:
 	VPSRAD  $0x10, Y2, Y2
 	VPMINSD Y1, Y0, Y0
 	VPMAXSD Y2, Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
 	SHRQ    $0x20, SI
@@ -15555,7 +17334,7 @@ group:
 	VPSRAD    $0x10, Y2, Y2
 	VPMINSD   Y1, Y0, Y0
 	VPMAXSD   Y2, Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
 	VMOVDQU   (AX)(DI*4), Y2
@@ -15646,38 +17425,38 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU (BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 32(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 64(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k6<>+0(SB), Y1, Y1
+	VPAND   k8<>+0(SB), Y1, Y1
 	VMOVDQU 96(BX)(DI*4), Y2
-	VPAND   k6<>+0(SB), Y2, Y2
+	VPAND   k8<>+0(SB), Y2, Y2
 	VPMINUD Y1, Y0, Y0
 	VPMAXUD Y2, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
@@ -15688,11 +17467,11 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
+	VPAND     k8<>+0(SB), Y1, Y1
 	VMOVDQU   (BX)(DI*4), Y2
-	VPAND     k6<>+0(SB), Y2, Y2
+	VPAND     k8<>+0(SB), Y2, Y2
 	VPMINUD   Y1, Y0, Y0
 	VPMAXUD   Y2, Y0, Y0
 	MOVBLZX   SI, R11
@@ -15765,6 +17544,58 @@ done:
 	VZEROUPPER
 	MOVQ R8, out+48(FP)
 	MOVQ R9, left+56(FP)
+	RET
+
+// func vMovB16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vMovB16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL    DX, $-1
+	JNE     group
+	VMOVDQU (CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, (AX)(BX*4)
+	VMOVDQU 32(CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 32(AX)(BX*4)
+	VMOVDQU 64(CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 64(AX)(BX*4)
+	VMOVDQU 96(CX)(BX*4), Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 96(AX)(BX*4)
+	ADDQ    $0x20, BX
+	SHRQ    $0x20, DX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y1
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
 	RET
 
 // func vMovB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
@@ -16460,9 +18291,9 @@ half:
 	CMPL     BX, $-1
 	JNE      group
 	VMOVDQU  (CX)(SI*4), Y0
-	VPAND    k103<>+0(SB), Y0, Y0
+	VPAND    k121<>+0(SB), Y0, Y0
 	VMOVDQU  (DX)(SI*4), Y1
-	VPAND    k103<>+0(SB), Y1, Y1
+	VPAND    k121<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -16473,9 +18304,9 @@ half:
 	VPBLENDD $0xaa, Y0, Y1, Y0
 	VMOVDQU  Y0, (AX)(SI*4)
 	VMOVDQU  32(CX)(SI*4), Y0
-	VPAND    k103<>+0(SB), Y0, Y0
+	VPAND    k121<>+0(SB), Y0, Y0
 	VMOVDQU  32(DX)(SI*4), Y1
-	VPAND    k103<>+0(SB), Y1, Y1
+	VPAND    k121<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -16486,9 +18317,9 @@ half:
 	VPBLENDD $0xaa, Y0, Y1, Y0
 	VMOVDQU  Y0, 32(AX)(SI*4)
 	VMOVDQU  64(CX)(SI*4), Y0
-	VPAND    k103<>+0(SB), Y0, Y0
+	VPAND    k121<>+0(SB), Y0, Y0
 	VMOVDQU  64(DX)(SI*4), Y1
-	VPAND    k103<>+0(SB), Y1, Y1
+	VPAND    k121<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -16499,9 +18330,9 @@ half:
 	VPBLENDD $0xaa, Y0, Y1, Y0
 	VMOVDQU  Y0, 64(AX)(SI*4)
 	VMOVDQU  96(CX)(SI*4), Y0
-	VPAND    k103<>+0(SB), Y0, Y0
+	VPAND    k121<>+0(SB), Y0, Y0
 	VMOVDQU  96(DX)(SI*4), Y1
-	VPAND    k103<>+0(SB), Y1, Y1
+	VPAND    k121<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -16518,9 +18349,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k103<>+0(SB), Y0, Y0
+	VPAND     k121<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k103<>+0(SB), Y1, Y1
+	VPAND     k121<>+0(SB), Y1, Y1
 	VPMULUDQ  Y1, Y0, Y2
 	VPSRLQ    $0x20, Y0, Y0
 	VPSRLQ    $0x20, Y1, Y1
@@ -16722,19 +18553,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPMULLD (DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPMULLD 32(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPMULLD 64(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPMULLD 96(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -16744,7 +18575,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPMULLD   (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -16830,27 +18661,27 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k103<>+0(SB), Y0, Y0
+	VPAND   k121<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
-	VPAND   k103<>+0(SB), Y1, Y1
+	VPAND   k121<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
@@ -16860,9 +18691,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k103<>+0(SB), Y0, Y0
+	VPAND     k121<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k103<>+0(SB), Y1, Y1
+	VPAND     k121<>+0(SB), Y1, Y1
 	VPMULLD   Y1, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -16877,6 +18708,63 @@ done:
 	VZEROUPPER
 	MOVQ DI, out+48(FP)
 	MOVQ R8, left+56(FP)
+	RET
+
+// func vNotB16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vNotB16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL    DX, $-1
+	JNE     group
+	VMOVDQU (CX)(BX*4), Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, (AX)(BX*4)
+	VMOVDQU 32(CX)(BX*4), Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 32(AX)(BX*4)
+	VMOVDQU 64(CX)(BX*4), Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 64(AX)(BX*4)
+	VMOVDQU 96(CX)(BX*4), Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 96(AX)(BX*4)
+	ADDQ    $0x20, BX
+	SHRQ    $0x20, DX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPXOR     k14<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y1
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
 	RET
 
 // func vNotB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
@@ -16897,16 +18785,16 @@ half:
 	CMPL    DX, $-1
 	JNE     group
 	VMOVDQU (CX)(BX*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(BX*4)
 	VMOVDQU 32(CX)(BX*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(BX*4)
 	VMOVDQU 64(CX)(BX*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(BX*4)
 	VMOVDQU 96(CX)(BX*4), Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(BX*4)
 	ADDQ    $0x20, BX
 	SHRQ    $0x20, DX
@@ -16915,7 +18803,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPXOR     k12<>+0(SB), Y0, Y0
+	VPXOR     k14<>+0(SB), Y0, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
 	VMOVDQU   (AX)(BX*4), Y2
@@ -16988,6 +18876,63 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
+// func vOrB16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vOrB16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+half:
+	CMPL    BX, $-1
+	JNE     group
+	VMOVDQU (CX)(SI*4), Y0
+	VPOR    (DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*4)
+	VMOVDQU 32(CX)(SI*4), Y0
+	VPOR    32(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*4)
+	VMOVDQU 64(CX)(SI*4), Y0
+	VPOR    64(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*4)
+	VMOVDQU 96(CX)(SI*4), Y0
+	VPOR    96(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*4)
+	ADDQ    $0x20, SI
+	SHRQ    $0x20, BX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPOR      (DX)(SI*4), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
+	RET
+
 // func vOrB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vOrB32(SB), NOSPLIT, $0-64
@@ -17058,25 +19003,25 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSLLD  $0x10, Y1, Y1
 	VPOR    Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSLLD  $0x10, Y1, Y1
 	VPOR    Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSLLD  $0x10, Y1, Y1
 	VPOR    Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSLLD  $0x10, Y1, Y1
 	VPOR    Y1, Y0, Y0
@@ -17088,7 +19033,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSLLD    $0x10, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -17123,24 +19068,24 @@ TEXT ·vPermB32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   (BX)(DI*4), Y0
-	VPMINUB   k104<>+0(SB), Y0, Y0
-	VPAND     k105<>+0(SB), Y0, Y1
-	VPOR      k106<>+0(SB), Y1, Y1
-	VPAND     k107<>+0(SB), Y0, Y2
+	VPMINUB   k122<>+0(SB), Y0, Y0
+	VPAND     k123<>+0(SB), Y0, Y1
+	VPOR      k124<>+0(SB), Y1, Y1
+	VPAND     k125<>+0(SB), Y0, Y2
 	VMOVDQU   (DX)(DI*4), Y3
 	VPSHUFB   Y1, Y3, Y3
 	VPCMPEQB  k2<>+0(SB), Y2, Y4
 	VPAND     Y4, Y3, Y3
 	VMOVDQU   (CX)(DI*4), Y4
 	VPSHUFB   Y1, Y4, Y1
-	VPCMPEQB  k108<>+0(SB), Y2, Y4
+	VPCMPEQB  k126<>+0(SB), Y2, Y4
 	VPAND     Y4, Y1, Y1
 	VPOR      Y1, Y3, Y1
-	VPCMPEQB  k104<>+0(SB), Y0, Y0
+	VPCMPEQB  k122<>+0(SB), Y0, Y0
 	VPOR      Y0, Y1, Y0
-	VPCMPEQB  k109<>+0(SB), Y2, Y1
+	VPCMPEQB  k127<>+0(SB), Y2, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPXOR     k12<>+0(SB), Y1, Y1
+	VPXOR     k14<>+0(SB), Y1, Y1
 	VMOVMSKPS Y1, R11
 	SHLXQ     DI, R11, R11
 	ORQ       R11, R9
@@ -17160,41 +19105,41 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k104<>+0(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA k104<>+8(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA k104<>+16(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA k104<>+24(SB)/8, $0x0d0d0d0d0d0d0d0d
-GLOBL k104<>(SB), RODATA|NOPTR, $32
+DATA k122<>+0(SB)/8, $0x0d0d0d0d0d0d0d0d
+DATA k122<>+8(SB)/8, $0x0d0d0d0d0d0d0d0d
+DATA k122<>+16(SB)/8, $0x0d0d0d0d0d0d0d0d
+DATA k122<>+24(SB)/8, $0x0d0d0d0d0d0d0d0d
+GLOBL k122<>(SB), RODATA|NOPTR, $32
 
-DATA k105<>+0(SB)/8, $0x0303030303030303
-DATA k105<>+8(SB)/8, $0x0303030303030303
-DATA k105<>+16(SB)/8, $0x0303030303030303
-DATA k105<>+24(SB)/8, $0x0303030303030303
-GLOBL k105<>(SB), RODATA|NOPTR, $32
+DATA k123<>+0(SB)/8, $0x0303030303030303
+DATA k123<>+8(SB)/8, $0x0303030303030303
+DATA k123<>+16(SB)/8, $0x0303030303030303
+DATA k123<>+24(SB)/8, $0x0303030303030303
+GLOBL k123<>(SB), RODATA|NOPTR, $32
 
-DATA k106<>+0(SB)/8, $0x0404040400000000
-DATA k106<>+8(SB)/8, $0x0c0c0c0c08080808
-DATA k106<>+16(SB)/8, $0x0404040400000000
-DATA k106<>+24(SB)/8, $0x0c0c0c0c08080808
-GLOBL k106<>(SB), RODATA|NOPTR, $32
+DATA k124<>+0(SB)/8, $0x0404040400000000
+DATA k124<>+8(SB)/8, $0x0c0c0c0c08080808
+DATA k124<>+16(SB)/8, $0x0404040400000000
+DATA k124<>+24(SB)/8, $0x0c0c0c0c08080808
+GLOBL k124<>(SB), RODATA|NOPTR, $32
 
-DATA k107<>+0(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA k107<>+8(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA k107<>+16(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA k107<>+24(SB)/8, $0x0c0c0c0c0c0c0c0c
-GLOBL k107<>(SB), RODATA|NOPTR, $32
+DATA k125<>+0(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA k125<>+8(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA k125<>+16(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA k125<>+24(SB)/8, $0x0c0c0c0c0c0c0c0c
+GLOBL k125<>(SB), RODATA|NOPTR, $32
 
-DATA k108<>+0(SB)/8, $0x0404040404040404
-DATA k108<>+8(SB)/8, $0x0404040404040404
-DATA k108<>+16(SB)/8, $0x0404040404040404
-DATA k108<>+24(SB)/8, $0x0404040404040404
-GLOBL k108<>(SB), RODATA|NOPTR, $32
+DATA k126<>+0(SB)/8, $0x0404040404040404
+DATA k126<>+8(SB)/8, $0x0404040404040404
+DATA k126<>+16(SB)/8, $0x0404040404040404
+DATA k126<>+24(SB)/8, $0x0404040404040404
+GLOBL k126<>(SB), RODATA|NOPTR, $32
 
-DATA k109<>+0(SB)/8, $0x0808080808080808
-DATA k109<>+8(SB)/8, $0x0808080808080808
-DATA k109<>+16(SB)/8, $0x0808080808080808
-DATA k109<>+24(SB)/8, $0x0808080808080808
-GLOBL k109<>(SB), RODATA|NOPTR, $32
+DATA k127<>+0(SB)/8, $0x0808080808080808
+DATA k127<>+8(SB)/8, $0x0808080808080808
+DATA k127<>+16(SB)/8, $0x0808080808080808
+DATA k127<>+24(SB)/8, $0x0808080808080808
+GLOBL k127<>(SB), RODATA|NOPTR, $32
 
 // func vRcpF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -17214,49 +19159,49 @@ half:
 	CMPL     DX, $-1
 	JNE      group
 	VMOVDQU  (CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  k3<>+0(SB), Y1
 	VDIVPS   Y0, Y1, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, (AX)(BX*4)
 	VMOVDQU  32(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  k3<>+0(SB), Y1
 	VDIVPS   Y0, Y1, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, 32(AX)(BX*4)
 	VMOVDQU  64(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  k3<>+0(SB), Y1
 	VDIVPS   Y0, Y1, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  Y0, 64(AX)(BX*4)
 	VMOVDQU  96(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VMOVDQU  k3<>+0(SB), Y1
 	VDIVPS   Y0, Y1, Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
@@ -17268,13 +19213,13 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k7<>+0(SB), Y0, Y1
+	VPAND     k9<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPSRLD    $0x01, Y1, Y1
 	VPANDN    Y0, Y1, Y0
 	VMOVDQU   k3<>+0(SB), Y1
 	VDIVPS    Y0, Y1, Y0
-	VPAND     k7<>+0(SB), Y0, Y1
+	VPAND     k9<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPSRLD    $0x01, Y1, Y1
 	VPANDN    Y0, Y1, Y0
@@ -17637,15 +19582,15 @@ group:
 	VMOVDQU      Y0, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y2, Y3, Y3
-	VMULPS       k110<>+0(SB), Y2, Y4
+	VMULPS       k128<>+0(SB), Y2, Y4
 	VMOVDQU      k3<>+0(SB), Y5
 	VFNMADD231PS Y2, Y1, Y5
 	VMOVDQU      Y5, Y1
 	VFMADD231PS  Y4, Y3, Y1
 	VMOVDQU      Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
-	VPADDD       k7<>+0(SB), Y0, Y0
-	VPCMPGTD     k101<>+0(SB), Y0, Y0
+	VPADDD       k9<>+0(SB), Y0, Y0
+	VPCMPGTD     k119<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	SHLXQ        BX, R9, R9
 	ORQ          R9, DI
@@ -17665,11 +19610,11 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k110<>+0(SB)/8, $0xbf000000bf000000
-DATA k110<>+8(SB)/8, $0xbf000000bf000000
-DATA k110<>+16(SB)/8, $0xbf000000bf000000
-DATA k110<>+24(SB)/8, $0xbf000000bf000000
-GLOBL k110<>(SB), RODATA|NOPTR, $32
+DATA k128<>+0(SB)/8, $0xbf000000bf000000
+DATA k128<>+8(SB)/8, $0xbf000000bf000000
+DATA k128<>+16(SB)/8, $0xbf000000bf000000
+DATA k128<>+24(SB)/8, $0xbf000000bf000000
+GLOBL k128<>(SB), RODATA|NOPTR, $32
 
 // func vRsqF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -17874,8 +19819,8 @@ half:
 	VMOVDQU    (DX)(DI*4), Y1
 	VPSUBUSB   (CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     (BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, (AX)(DI*4)
 	VMOVDQU    32(CX)(DI*4), Y0
@@ -17883,8 +19828,8 @@ half:
 	VMOVDQU    32(DX)(DI*4), Y1
 	VPSUBUSB   32(CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     32(BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, 32(AX)(DI*4)
 	VMOVDQU    64(CX)(DI*4), Y0
@@ -17892,8 +19837,8 @@ half:
 	VMOVDQU    64(DX)(DI*4), Y1
 	VPSUBUSB   64(CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     64(BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, 64(AX)(DI*4)
 	VMOVDQU    96(CX)(DI*4), Y0
@@ -17901,8 +19846,8 @@ half:
 	VMOVDQU    96(DX)(DI*4), Y1
 	VPSUBUSB   96(CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     96(BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, 96(AX)(DI*4)
 	ADDQ       $0x20, DI
@@ -17916,8 +19861,8 @@ group:
 	VMOVDQU    (DX)(DI*4), Y1
 	VPSUBUSB   (CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k18<>+0(SB), Y0, Y0
-	VPMADDWD   k19<>+0(SB), Y0, Y0
+	VPMADDUBSW k19<>+0(SB), Y0, Y0
+	VPMADDWD   k20<>+0(SB), Y0, Y0
 	VPADDD     (BX)(DI*4), Y0, Y0
 	MOVBLZX    SI, R11
 	VPMOVSXBD  (R10)(R11*8), Y1
@@ -17958,7 +19903,7 @@ group:
 	VCVTPS2PD    X1, Y1
 	VCVTPS2PD    X2, Y3
 	VPAND        k26<>+0(SB), Y1, Y4
-	VMOVDQU      k111<>+0(SB), Y5
+	VMOVDQU      k129<>+0(SB), Y5
 	VSUBPD       Y4, Y5, Y5
 	VMINPD       Y5, Y4, Y5
 	VPXOR        Y4, Y1, Y1
@@ -17974,7 +19919,7 @@ group:
 	VFMADD213PD  k35<>+0(SB), Y4, Y5
 	VMULPD       Y1, Y5, Y1
 	VPAND        k26<>+0(SB), Y3, Y4
-	VMOVDQU      k111<>+0(SB), Y5
+	VMOVDQU      k129<>+0(SB), Y5
 	VSUBPD       Y4, Y5, Y5
 	VMINPD       Y5, Y4, Y5
 	VPXOR        Y4, Y3, Y3
@@ -17995,7 +19940,7 @@ group:
 	VPERMQ       $0xd8, Y1, Y1
 	VCMPPS       $0x00, k2<>+0(SB), Y0, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y1
-	VPAND        k8<>+0(SB), Y0, Y0
+	VPAND        k10<>+0(SB), Y0, Y0
 	VPCMPGTD     k36<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	SHLXQ        BX, R9, R9
@@ -18016,11 +19961,11 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k111<>+0(SB)/8, $0x3fe0000000000000
-DATA k111<>+8(SB)/8, $0x3fe0000000000000
-DATA k111<>+16(SB)/8, $0x3fe0000000000000
-DATA k111<>+24(SB)/8, $0x3fe0000000000000
-GLOBL k111<>(SB), RODATA|NOPTR, $32
+DATA k129<>+0(SB)/8, $0x3fe0000000000000
+DATA k129<>+8(SB)/8, $0x3fe0000000000000
+DATA k129<>+16(SB)/8, $0x3fe0000000000000
+DATA k129<>+24(SB)/8, $0x3fe0000000000000
+GLOBL k129<>(SB), RODATA|NOPTR, $32
 
 // func vSqrtF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -18040,28 +19985,28 @@ half:
 	CMPL     DX, $-1
 	JNE      group
 	VMOVDQU  (CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VSQRTPS  Y0, Y0
 	VMOVDQU  Y0, (AX)(BX*4)
 	VMOVDQU  32(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VSQRTPS  Y0, Y0
 	VMOVDQU  Y0, 32(AX)(BX*4)
 	VMOVDQU  64(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
 	VSQRTPS  Y0, Y0
 	VMOVDQU  Y0, 64(AX)(BX*4)
 	VMOVDQU  96(CX)(BX*4), Y0
-	VPAND    k7<>+0(SB), Y0, Y1
+	VPAND    k9<>+0(SB), Y0, Y1
 	VPCMPEQD k2<>+0(SB), Y1, Y1
 	VPSRLD   $0x01, Y1, Y1
 	VPANDN   Y0, Y1, Y0
@@ -18074,7 +20019,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k7<>+0(SB), Y0, Y1
+	VPAND     k9<>+0(SB), Y0, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPSRLD    $0x01, Y1, Y1
 	VPANDN    Y0, Y1, Y0
@@ -18203,9 +20148,9 @@ half:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VMOVDQU   (CX)(SI*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -18214,9 +20159,9 @@ half:
 	VMOVDQU   32(CX)(SI*4), Y0
 	VPSUBD    32(DX)(SI*4), Y0, Y0
 	VMOVDQU   32(DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VMOVDQU   32(CX)(SI*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x08, R10
@@ -18226,9 +20171,9 @@ half:
 	VMOVDQU   64(CX)(SI*4), Y0
 	VPSUBD    64(DX)(SI*4), Y0, Y0
 	VMOVDQU   64(DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VMOVDQU   64(CX)(SI*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x10, R10
@@ -18238,9 +20183,9 @@ half:
 	VMOVDQU   96(CX)(SI*4), Y0
 	VPSUBD    96(DX)(SI*4), Y0, Y0
 	VMOVDQU   96(DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VMOVDQU   96(CX)(SI*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x18, R10
@@ -18256,9 +20201,9 @@ group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k10<>+0(SB), Y1, Y1
+	VPXOR     k12<>+0(SB), Y1, Y1
 	VMOVDQU   (CX)(SI*4), Y2
-	VPXOR     k10<>+0(SB), Y2, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -18461,19 +20406,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPSUBD  (DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPSUBD  32(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPSUBD  64(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPSUBD  96(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -18483,7 +20428,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBD    (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -18518,19 +20463,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPSUBSW (DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPSUBSW 32(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPSUBSW 64(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPSUBSW 96(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -18540,7 +20485,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBSW   (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -18608,6 +20553,93 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
+// func vSubI32Clamp(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vSubI32Clamp(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+half:
+	CMPL      BX, $-1
+	JNE       group
+	VMOVDQU   (CX)(SI*4), Y0
+	VPSUBD    (DX)(SI*4), Y0, Y0
+	VPXOR     (CX)(SI*4), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPXOR     (DX)(SI*4), Y2, Y2
+	VPAND     Y2, Y1, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	VMOVDQU   32(CX)(SI*4), Y0
+	VPSUBD    32(DX)(SI*4), Y0, Y0
+	VPXOR     32(CX)(SI*4), Y0, Y1
+	VMOVDQU   32(CX)(SI*4), Y2
+	VPXOR     32(DX)(SI*4), Y2, Y2
+	VPAND     Y2, Y1, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, 32(AX)(SI*4)
+	VMOVDQU   64(CX)(SI*4), Y0
+	VPSUBD    64(DX)(SI*4), Y0, Y0
+	VPXOR     64(CX)(SI*4), Y0, Y1
+	VMOVDQU   64(CX)(SI*4), Y2
+	VPXOR     64(DX)(SI*4), Y2, Y2
+	VPAND     Y2, Y1, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, 64(AX)(SI*4)
+	VMOVDQU   96(CX)(SI*4), Y0
+	VPSUBD    96(DX)(SI*4), Y0, Y0
+	VPXOR     96(CX)(SI*4), Y0, Y1
+	VMOVDQU   96(CX)(SI*4), Y2
+	VPXOR     96(DX)(SI*4), Y2, Y2
+	VPAND     Y2, Y1, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	VMOVDQU   Y0, 96(AX)(SI*4)
+	ADDQ      $0x20, SI
+	SHRQ      $0x20, BX
+	JNZ       half
+	JMP       done
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPSUBD    (DX)(SI*4), Y0, Y0
+	VPXOR     (CX)(SI*4), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPXOR     (DX)(SI*4), Y2, Y2
+	VPAND     Y2, Y1, Y1
+	VPSRAD    $0x1f, Y0, Y2
+	VPXOR     k12<>+0(SB), Y2, Y2
+	VBLENDVPS Y1, Y2, Y0, Y0
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
+	RET
+
 // func vSubU16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vSubU16(SB), NOSPLIT, $0-64
@@ -18627,19 +20659,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPSUBD  (DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPSUBD  32(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPSUBD  64(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPSUBD  96(DX)(SI*4), Y0, Y0
-	VPAND   k6<>+0(SB), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -18649,7 +20681,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBD    (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -18684,19 +20716,19 @@ half:
 	JNE      group
 	VMOVDQU  (CX)(SI*4), Y0
 	VPSUBUSW (DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, (AX)(SI*4)
 	VMOVDQU  32(CX)(SI*4), Y0
 	VPSUBUSW 32(DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 32(AX)(SI*4)
 	VMOVDQU  64(CX)(SI*4), Y0
 	VPSUBUSW 64(DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 64(AX)(SI*4)
 	VMOVDQU  96(CX)(SI*4), Y0
 	VPSUBUSW 96(DX)(SI*4), Y0, Y0
-	VPAND    k6<>+0(SB), Y0, Y0
+	VPAND    k8<>+0(SB), Y0, Y0
 	VMOVDQU  Y0, 96(AX)(SI*4)
 	ADDQ     $0x20, SI
 	SHRQ     $0x20, BX
@@ -18706,7 +20738,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBUSW  (DX)(SI*4), Y0, Y0
-	VPAND     k6<>+0(SB), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -19248,19 +21280,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPXOR   (DX)(SI*4), Y0, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPXOR   32(DX)(SI*4), Y0, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPXOR   64(DX)(SI*4), Y0, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPXOR   96(DX)(SI*4), Y0, Y0
-	VPXOR   k12<>+0(SB), Y0, Y0
+	VPXOR   k14<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -19270,7 +21302,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPXOR     (DX)(SI*4), Y0, Y0
-	VPXOR     k12<>+0(SB), Y0, Y0
+	VPXOR     k14<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -19341,6 +21373,63 @@ done:
 	VZEROUPPER
 	MOVQ R8, out+48(FP)
 	MOVQ R9, left+56(FP)
+	RET
+
+// func vXorB16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vXorB16(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+half:
+	CMPL    BX, $-1
+	JNE     group
+	VMOVDQU (CX)(SI*4), Y0
+	VPXOR   (DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*4)
+	VMOVDQU 32(CX)(SI*4), Y0
+	VPXOR   32(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*4)
+	VMOVDQU 64(CX)(SI*4), Y0
+	VPXOR   64(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 64(AX)(SI*4)
+	VMOVDQU 96(CX)(SI*4), Y0
+	VPXOR   96(DX)(SI*4), Y0, Y0
+	VPAND   k8<>+0(SB), Y0, Y0
+	VMOVDQU Y0, 96(AX)(SI*4)
+	ADDQ    $0x20, SI
+	SHRQ    $0x20, BX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPXOR     (DX)(SI*4), Y0, Y0
+	VPAND     k8<>+0(SB), Y0, Y0
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ DI, out+48(FP)
+	MOVQ R8, left+56(FP)
 	RET
 
 // func vXorB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)

@@ -11,6 +11,9 @@ import (
 
 // definition is the meaning of a mnemonic. It runs once for each decoded instruction, and sets the
 // Op's Kind and its Run, usually a closure over the resolved operands.
+//
+// Functions that return a hot closure are marked go:noinline. Where the compiler inlines one, it
+// inlines nothing into its copy of the closure, which doubles the cost of an instruction.
 type definition func(b *binder)
 
 // table maps isa.Opcode.Semantic to its definition.

@@ -151,6 +151,8 @@ func (b *binder) vectorOp(lower lowering, relative bool) {
 }
 
 // direct runs the commonest plan, one step on registers and constants, from a single cache line.
+//
+//go:noinline
 func (v *valu) direct() func(*Wave, *Op) {
 	s, modeMask, mode, constants := &v.first.steps[0], v.first.modeMask, v.first.mode, v.first.constants
 	fast, d, a, b, c := s.fast, s.d, s.a, s.b, s.c

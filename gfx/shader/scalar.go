@@ -25,6 +25,8 @@ func (b *binder) salu() (d scalarDst, x, y scalar) {
 }
 
 // withSCC is an operation that reads and sets SCC as it likes.
+//
+//go:noinline
 func withSCC[T integer](f func(a, b T, scc bool) (T, bool)) definition {
 	return func(b *binder) {
 		d, x, y := b.salu()
@@ -37,6 +39,8 @@ func withSCC[T integer](f func(a, b T, scc bool) (T, bool)) definition {
 }
 
 // nonzero is an operation that sets SCC if its result is not zero.
+//
+//go:noinline
 func nonzero[T integer](f func(a, b T) T) definition {
 	return func(b *binder) {
 		d, x, y := b.salu()
@@ -49,6 +53,8 @@ func nonzero[T integer](f func(a, b T) T) definition {
 }
 
 // quiet is an operation that leaves SCC alone.
+//
+//go:noinline
 func quiet[T integer](f func(a, b T) T) definition {
 	return func(b *binder) {
 		d, x, y := b.salu()
@@ -57,6 +63,8 @@ func quiet[T integer](f func(a, b T) T) definition {
 }
 
 // comparing is an operation whose only result is SCC.
+//
+//go:noinline
 func comparing[T integer](f func(a, b T) bool) definition {
 	return func(b *binder) {
 		_, x, y := b.salu()
@@ -178,6 +186,8 @@ func regroup(a uint64, from, to int) (d uint64) {
 }
 
 // onExec combines a source with EXEC, and gives the destination the old or the new mask.
+//
+//go:noinline
 func onExec[T integer](f func(a, exec T) T, save bool) definition {
 	return func(b *binder) {
 		exec := isa.Operand{Kind: isa.SGPR, Reg: isa.Exec, Count: uint8(widthOf[T]() / 32)}

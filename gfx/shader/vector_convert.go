@@ -132,9 +132,11 @@ func (v vectorTable) byteFloats(name string, f *ieee.Format, widen *routine) {
 			p.write(p.in.Dst, p.insert(d, part(p.in.OpSel), isa.UnusedPreserve), 1)
 		}}
 	}
-	v.compose(into(newRoutine(func(x *lane, a, b, _ uint64) uint64 {
+	pair, pairName := newRoutine(func(x *lane, a, b, _ uint64) uint64 {
 		return narrow(x, f32.Float(a)) | narrow(x, f32.Float(b))<<8
-	}, b32, b32, b32), func(opSel uint8) isa.Select { return isa.Word0 + isa.Select(opSel>>3&1) }), "v_cvt_pk_"+name+"_f32")
+	}, b32, b32, b32), "v_cvt_pk_"+name+"_f32"
+	v.routines[pairName] = pair.named(pairName)
+	v.compose(into(pair, func(opSel uint8) isa.Select { return isa.Word0 + isa.Select(opSel>>3&1) }), pairName)
 
 	// Stochastic rounding adds random bits below the last place that is kept, and then truncates.
 	v.compose(into(newRoutine(func(x *lane, a, random, _ uint64) uint64 {

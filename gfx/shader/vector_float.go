@@ -34,9 +34,16 @@ func clamping(n number, name string) *routine {
 
 // floatOp makes a routine of a function that does its own rounding.
 func floatOp(n number, sources int, f func(a, b, c float64, r ieee.Rounding) uint64) *routine {
-	return newRoutine(func(x *lane, a, b, c uint64) uint64 {
+	each := func(x *lane, a, b, c uint64) uint64 {
 		return f(n.Float(a), n.Float(b), n.Float(c), n.rounding(x.mode))
-	}, n, []number{n, n, n}[:sources]...)
+	}
+	if n == f32 { // by the host's conversion, as CPUs without AVX2 spend their time here
+		value := func(x uint64) float64 { return float64(math.Float32frombits(uint32(x))) }
+		each = func(x *lane, a, b, c uint64) uint64 {
+			return f(value(a), value(b), value(c), ieee.Rounding(x.mode&modeRound))
+		}
+	}
+	return newRoutine(each, n, []number{n, n, n}[:sources]...)
 }
 
 // float1 makes a routine of a function whose result is exact or approximate, and so in no rounding mode.

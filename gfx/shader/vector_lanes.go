@@ -54,6 +54,7 @@ func laneNumber(w *Wave, s scalar) uint32 {
 	return s.get32(w) & uint32(w.Program.WaveSize-1) % lanes.Max
 }
 
+//go:noinline
 func readLane(choose func(w *Wave, s scalar) uint32) vectorDef {
 	return vectorDef{lower: func(p *planner) {
 		d, which := p.scalarDst(p.in.Dst), p.scalar(p.in.Src[1])
@@ -84,6 +85,8 @@ func relative(lower lowering, source, destination indexField) vectorDef {
 
 // permuteRows lets each lane read any in its row of 16, or in the other row. op_sel holds the
 // fetch-inactive and bound-control bits, which mean what they do to DPP.
+//
+//go:noinline
 func permuteRows(otherRow int) vectorDef {
 	return vectorDef{lower: func(p *planner) {
 		d, a := p.destination(p.in.Dst, 1)/regBytes, p.vector(p.in.Src[0])
@@ -91,6 +94,15 @@ func permuteRows(otherRow int) vectorDef {
 		inactive, zero := -lanes.Mask(p.in.OpSel&1), p.in.OpSel&2 != 0
 		p.plan.custom = func(w *Wave) {
 			old, to, exec, selects := w.V[a], &w.V[d], w.Exec(), join(low.get32(w), high.get32(w))
+			if exec == w.Program.allLanes {
+				for row := 0; row < w.Program.WaveSize; row += 16 {
+					from, to, selects := (*[16]uint32)(old[row^otherRow:]), (*[16]uint32)(to[row:]), selects
+					for i := range to {
+						to[i], selects = from[selects&15], selects>>4
+					}
+				}
+				return
+			}
 			for rest := exec; rest != 0; rest &= rest - 1 {
 				i := bits.TrailingZeros64(uint64(rest)) % lanes.Max
 				if from := (i&^15 ^ otherRow | int(selects>>(i&15*4)&15)) % lanes.Max; (exec|inactive)>>from&1 != 0 {

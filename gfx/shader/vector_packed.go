@@ -1,6 +1,8 @@
 package shader
 
 import (
+	"fmt"
+
 	"github.com/gfxsim/gfxsim/gfx/internal/ieee"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 )
@@ -90,6 +92,7 @@ func (v vectorTable) mixed(r *routine, whole, low, high string) {
 	}
 }
 
+//go:noinline
 func integerDot(width uint32, aSigned, bSigned bool) func(_ *lane, a, b, c uint64) int64 {
 	element := func(v uint64, at uint32, signed bool) int64 {
 		if signed {
@@ -133,12 +136,16 @@ func (v vectorTable) dotProducts() {
 
 	// In these, neg says whether a source is signed.
 	for name, width := range map[string]uint32{"v_dot4_i32_iu8": 8, "v_dot8_i32_iu4": 4} {
-		var bySigns [4]*routine
-		for i := range bySigns {
-			bySigns[i] = accumulating[int32](integerDot(width, i&1 != 0, i&2 != 0))
+		mixed := func(aSigned bool, pattern string) *routine {
+			name := fmt.Sprintf(pattern, width)
+			v.routines[name] = accumulating[int32](integerDot(width, aSigned, !aSigned)).named(name)
+			return v.routines[name]
 		}
-		bySigns[0].named(map[uint32]string{8: "v_dot4_u32_u8", 4: "v_dot8_u32_u4"}[width])
-		bySigns[3].named(map[uint32]string{8: "v_dot4_i32_i8", 4: "v_dot8_i32_i4"}[width])
+		bySigns := [4]*routine{
+			accumulating[int32](integerDot(width, false, false)).named(fmt.Sprintf("v_dot%d_u32_u%d", 32/width, width)),
+			mixed(true, "dot_i%[1]d_u%[1]d"), mixed(false, "dot_u%[1]d_i%[1]d"),
+			v.routines[fmt.Sprintf("v_dot%d_i32_i%d", 32/width, width)],
+		}
 		v.compose(vectorDef{lower: func(p *planner) {
 			r := bySigns[bit(p.in.Src[0].Neg)|bit(p.in.Src[1].Neg)<<1]
 			for i := range p.in.Src {

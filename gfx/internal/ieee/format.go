@@ -175,7 +175,16 @@ func (f *Format) Mul(a, b float64, r Rounding) uint64 {
 }
 
 // FMA returns a*b+c, rounded once. The operands must fit the format, or f32 if it is narrower.
-func (f *Format) FMA(a, b, c float64, r Rounding) uint64 { return f.ScaledFMA(a, b, c, 0, r) }
+func (f *Format) FMA(a, b, c float64, r Rounding) uint64 {
+	if f == F32 && r == Nearest {
+		// Rounding twice is harmless, unless the first gives a tie or the second a denormal.
+		const dropped = 1<<29 - 1
+		if sum := math.FMA(a, b, c); math.Abs(sum) >= 0x1p-126 && math.Float64bits(sum)&dropped != dropped/2+1 {
+			return uint64(math.Float32bits(float32(sum)))
+		}
+	}
+	return f.ScaledFMA(a, b, c, 0, r)
+}
 
 // ScaledFMA returns a*b+c times 2 to the n, rounded once.
 func (f *Format) ScaledFMA(a, b, c float64, n int, r Rounding) uint64 {

@@ -3,8 +3,7 @@
 package main
 
 import (
-	"math"
-	"slices"
+	"fmt"
 
 	"github.com/mmcloughlin/avo/operand"
 
@@ -174,6 +173,8 @@ func flush32(a vec) vec {
 	return andNot(a, shrBy(equal(and(a, k(0x7f800000)), k(0)), 1))
 }
 
+func flush16(a vec) vec { return andNot(a, shrBy(equal(and(a, k(0x7c00)), k(0)), 17)) }
+
 func floatRoutines() {
 	for _, p := range []precision{f16, f32, f64} {
 		p.basicRoutines()
@@ -267,11 +268,19 @@ func (p precision) exponentRoutines() {
 		g.left = andNot(outside(p.exponent(top), 1, largest), zero)
 		p.setTop(g, or(and(top, k(^p.inTop(p.Inf()))), andNot(k(uint32(p.Bias-1)<<shift), zero)))
 	}
-	if p.Bits > 16 {
-		routines["v_frexp_exp_i32_"+p.suffix] = func(g *group) {
-			e, zero := p.exponent(p.top(g.a, g.aHi)), p.isZero(g.a, g.aHi)
-			g.d, g.left = andNot(sub(e, k(uint32(p.Bias-1))), zero), andNot(outside(e, 1, largest), zero)
+	routines[fmt.Sprintf("v_frexp_exp_i%d_%s", min(p.Bits, 32), p.suffix)] = func(g *group) {
+		e, zero := p.exponent(p.top(g.a, g.aHi)), p.isZero(g.a, g.aHi)
+		g.d, g.left = andNot(sub(e, k(uint32(p.Bias-1))), zero), andNot(outside(e, 1, largest), zero)
+		if p.Bits == 16 {
+			g.d = low16(g.d)
 		}
+	}
+	if p.Bits == 32 {
+		// exp underflows often, so this goes through f64 and leaves nothing.
+		binary("v_ldexp_f32", func(a, n vec) vec {
+			scale := interleave(k(0), shlBy(add(minI(maxI(n, k(1<<32-400)), k(400)), k(1023)), 20))
+			return narrow(ctx.VCVTPD2PSY, widen(ctx.VCVTPS2PD, a).with(scale, pd.mul))
+		})
 	}
 }
 
@@ -335,6 +344,15 @@ func multiplyAddRoutines() {
 	ternary("v_mad_f32", func(a, b, c vec) vec {
 		return flush32(ps.add(flush32(ps.mul(flush32(a), flush32(b))), flush32(c)))
 	})
+	read16 := func(a vec) vec { return fromHalf(flush16(a)) }
+	ternary("v_mad_f16", func(a, b, c vec) vec {
+		return flush16(toHalf(ps.add(read16(toHalf(ps.mul(read16(a), read16(b)), nearest)), read16(c)), nearest))
+	})
+	routines["v_div_fixup_f16"] = func(g *group) {
+		magnitude := func(a vec) vec { return and(a, k(0x7fff)) }
+		g.left = or(outside(magnitude(g.b), 1, 0x7bff), outside(magnitude(g.c), 0, 0x7bff))
+		g.d = or(andNot(magnitude(g.a), equal(magnitude(g.c), k(0))), and(xor(g.b, g.c), k(0x8000)))
+	}
 	binary("v_mul_legacy_f32", func(a, b vec) vec {
 		return andNot(ps.mul(a, b), or(ps.compare(a, k(0), isEqual), ps.compare(b, k(0), isEqual)))
 	})
@@ -343,128 +361,4 @@ func multiplyAddRoutines() {
 			return ps.fma(read(shrBy(a, 16)), read(shrBy(b, 16)), ps.fma(read(a), read(b), c))
 		})
 	}
-}
-
-func horner(coefficients []float64, x vec) vec {
-	var sum vec
-	for _, c := range slices.Backward(coefficients) {
-		if sum == nil {
-			sum = load(kd(c))
-			continue
-		}
-		ctx.VFMADD213PD(kd(c), x, sum)
-	}
-	return sum
-}
-
-// The functions of package ieee, step for step.
-
-func exp2(a vec) quads {
-	a = ps.max(ps.min(a, kf(ieee.Exp2Limit)), kf(-ieee.Exp2Limit))
-	return widen(ctx.VCVTPS2PD, a).each(func(x vec) vec {
-		n := pd.round(x, nearest)
-		return op2(ctx.VPADDQ)(horner(ieee.Exp2Series, pd.sub(x, n)), shl64By(pd.add(n, kd(3<<51)), 52))
-	})
-}
-
-func log2(a vec) quads {
-	n := sarBy(sub(a, kf(ieee.Log2Split)), 23)
-	return widen(ctx.VCVTPS2PD, sub(a, shlBy(n, 23))).with(widen(ctx.VCVTDQ2PD, n), func(m, n vec) vec {
-		s := pd.div(pd.sub(m, kd(1)), pd.add(m, kd(1)))
-		return pd.fma(horner(ieee.Log2Series, pd.mul(s, s)), s, n)
-	})
-}
-
-func sine(a vec, reduce func(x, magnitude vec) vec) vec {
-	return narrow(ctx.VCVTPD2PSY, widen(ctx.VCVTPS2PD, ps.sub(a, ps.round(a, nearest))).each(func(x vec) vec {
-		x = reduce(x, and(x, k64(math.MaxInt64)))
-		return pd.mul(horner(ieee.SinSeries, pd.mul(x, x)), x)
-	}))
-}
-
-func transcendentalRoutines() {
-	notPositiveNormal := func(a vec) vec { return outside(a, 0x00800000, 0x7f7fffff) }
-	notFinite := func(a vec) vec { return greater(and(a, k(sign-1)), k(0x7f7fffff)) }
-	define := func(prefix string, f func(a vec) (d, left vec)) {
-		f32.define(prefix, 1, func(x []vec) (d, _, left vec) { d, left = f(x[0]); return d, nil, left })
-	}
-	f32.unary("v_rcp_", func(a vec) vec { return flush32(ps.div(kf(1), flush32(a))) })
-	f32.unary("v_sqrt_", func(a vec) vec { return ps.sqrt(flush32(a)) })
-	define("v_rsq_", func(x vec) (d, left vec) {
-		root := ps.sqrt(x)
-		y := ps.div(kf(1), root)
-		rootError := ps.mul(ps.fnma(root, root, x), y)
-		return ps.fma(ps.fma(rootError, ps.mul(y, kf(-0.5)), ps.fnma(root, y, kf(1))), y, y), notPositiveNormal(x)
-	})
-	define("v_exp_", func(a vec) (d, left vec) {
-		return flush32(narrow(ctx.VCVTPD2PSY, exp2(a))), ps.compare(a, a, isUnordered)
-	})
-	define("v_log_", func(a vec) (d, left vec) { return narrow(ctx.VCVTPD2PSY, log2(a)), notPositiveNormal(a) })
-	define("v_sin_", func(a vec) (d, left vec) {
-		d = sine(a, func(x, magnitude vec) vec {
-			return or(pd.min(magnitude, pd.sub(kd(0.5), magnitude)), xor(x, magnitude))
-		})
-		return choose(ps.compare(a, k(0), isEqual), a, d), notFinite(a)
-	})
-	define("v_cos_", func(a vec) (d, left vec) {
-		return sine(a, func(_, magnitude vec) vec { return pd.sub(kd(0.25), magnitude) }), notFinite(a)
-	})
-	f64.unary("v_rcp_", func(a vec) vec { return pd.div(kd(1), a) })
-	f64.unary("v_sqrt_", pd.sqrt)
-	f64.unary("v_rsq_", func(a vec) vec { return pd.div(kd(1), pd.sqrt(a)) })
-}
-
-func conversionRoutines() {
-	unary("v_cvt_f32_i32", toFloat)
-	unary("v_cvt_f32_u32", func(a vec) vec { return ps.fma(toFloat(shrBy(a, 16)), kf(1<<16), toFloat(low16(a))) })
-	for i := range uint8(4) {
-		unary("v_cvt_f32_ubyte"+string('0'+rune(i)), func(a vec) vec { return toFloat(bits(a, 8*i, 8, false)) })
-	}
-	// The host gives the least integer for whatever is out of range.
-	toSigned := func(a vec) vec {
-		return and(xor(truncated(a), ps.compare(a, kf(1<<31), isAtLeast)), ps.compare(a, a, isOrdered))
-	}
-	f32.unary("v_cvt_i32_", toSigned)
-	f32.unary("v_cvt_flr_i32_", func(a vec) vec { return toSigned(ps.round(a, down)) })
-	f32.unary("v_cvt_u32_", func(a vec) vec {
-		a = ps.max(a, k(0))
-		low := truncated(a)
-		return or(or(low, and(truncated(ps.sub(a, kf(1<<31))), sarBy(low, 31))), ps.compare(a, kf(1<<32), isAtLeast))
-	})
-
-	unary("bf16_to_f32", func(a vec) vec { return shlBy(a, 16) })
-	f32.define("bf16_from_", 1, func(x []vec) (d, _, left vec) {
-		return shrBy(add(add(x[0], k(0x7fff)), bits(x[0], 16, 1, false)), 16), nil, ps.compare(x[0], x[0], isUnordered)
-	})
-	unary("v_cvt_f32_f16", fromHalf)
-	unary("v_cvt_f16_f32", func(a vec) vec { return toHalf(a, nearest) })
-	binary("v_cvt_pkrtz_f16_f32", func(a, b vec) vec { return or(toHalf(a, towardZero), shlBy(toHalf(b, towardZero), 16)) })
-	unary("v_cvt_f16_u16", func(a vec) vec { return toHalf(toFloat(low16(a)), nearest) })
-	unary("v_cvt_f16_i16", func(a vec) vec { return toHalf(toFloat(signed16(a)), nearest) })
-	for name, f := range map[string]*ieee.Format{"v_cvt_f32_fp8": ieee.FP8, "v_cvt_f32_bf8": ieee.BF8} {
-		unary(name, func(a vec) vec {
-			magnitude := bits(a, 0, 7, false)
-			normal := add(shlBy(magnitude, uint8(23-f.Mantissa)), k(uint32(127-f.Bias)<<23))
-			v := choose(greater(k(1<<f.Mantissa), magnitude), ps.mul(toFloat(magnitude), ps.constant(f.Float(1))), normal)
-			return or(or(v, shlBy(shrBy(a, 7), 31)), and(equal(bits(a, 0, 8, false), k(0x80)), k(0x7fc00000)))
-		})
-	}
-
-	routines["v_cvt_f64_f32"] = func(g *group) { g.set64(widen(ctx.VCVTPS2PD, g.a)) }
-	routines["v_cvt_f32_f64"] = func(g *group) { g.d = narrow(ctx.VCVTPD2PSY, g.a64()) }
-	routines["v_cvt_f64_i32"] = func(g *group) { g.set64(widen(ctx.VCVTDQ2PD, g.a)) }
-	// The low dword of 2^52 + n is n.
-	routines["v_cvt_f64_u32"] = func(g *group) {
-		g.set64(interleave(g.a, k(0x43300000)).each(func(x vec) vec { return pd.sub(x, kd(1<<52)) }))
-	}
-	toInteger := func(least, most float64) body {
-		return func(g *group) {
-			g.d = g.a64().each(func(x vec) vec {
-				x = and(x, pd.compare(x, x, isOrdered))
-				return pd.add(pd.round(pd.min(pd.max(x, kd(least)), kd(most)), towardZero), kd(3<<51))
-			}).lo()
-		}
-	}
-	routines["v_cvt_i32_f64"] = toInteger(math.MinInt32, math.MaxInt32)
-	routines["v_cvt_u32_f64"] = toInteger(0, math.MaxUint32)
 }

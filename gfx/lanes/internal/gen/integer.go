@@ -37,6 +37,11 @@ func bitwiseRoutines() {
 	ternary("v_bfi_b32", func(a, b, c vec) vec { return or(and(a, b), andNot(c, a)) })
 	binary("v_pack_b32_f16", func(a, b vec) vec { return or(low16(a), shlBy(b, 16)) })
 	routines["v_cndmask_b32"] = func(g *group) { g.d = choose(g.in(), g.b, g.a) }
+	for _, name := range []string{"v_mov", "v_not", "v_and", "v_or", "v_xor", "v_cndmask"} {
+		routines[name+"_b16"] = func(g *group) { routines[name+"_b32"](g); g.d = low16(g.d) }
+	}
+	unary("v_cvt_u32_u16", low16)
+	unary("v_cvt_i32_i16", signed16)
 
 	binary("v_lshlrev_b32", func(n, a vec) vec { return shl(a, count(n)) })
 	binary("v_lshrrev_b32", func(n, a vec) vec { return shr(a, count(n)) })
@@ -124,6 +129,10 @@ func arithmeticRoutines() {
 	binary("v_sub_i32", sub)
 	binary("v_add_u32_clamp", func(a, b vec) vec { return add(minU(a, not(b)), b) })
 	binary("v_sub_u32_clamp", func(a, b vec) vec { return sub(maxU(a, b), b) })
+	// After a signed overflow, the result's sign is the opposite of the limit's.
+	saturated := func(overflow, d vec) vec { return choose(overflow, xor(sarBy(d, 31), k(sign)), d) }
+	binary("v_add_i32_clamp", func(a, b vec) vec { d := add(a, b); return saturated(andNot(xor(d, a), xor(a, b)), d) })
+	binary("v_sub_i32_clamp", func(a, b vec) vec { d := sub(a, b); return saturated(and(xor(d, a), xor(a, b)), d) })
 	ternary("v_add3_u32", func(a, b, c vec) vec { return add(add(a, b), c) })
 	ternary("v_xad_u32", func(a, b, c vec) vec { return add(xor(a, b), c) })
 	ternary("v_lshl_add_u32", func(a, n, c vec) vec { return add(shl(a, count(n)), c) })
@@ -225,6 +234,10 @@ func dotRoutines() {
 	for _, width := range []uint8{16, 8, 4} {
 		dot(fmt.Sprintf("v_dot%d_i32_i%d", 32/width, width), width, true, true)
 		dot(fmt.Sprintf("v_dot%d_u32_u%d", 32/width, width), width, false, false)
+		if width < 16 {
+			dot(fmt.Sprintf("dot_i%[1]d_u%[1]d", width), width, true, false)
+			dot(fmt.Sprintf("dot_u%[1]d_i%[1]d", width), width, false, true)
+		}
 	}
 }
 
