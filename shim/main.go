@@ -1,7 +1,7 @@
 //go:build linux && cgo
 
-// Command shim is the shared library that `gfxsim exec` puts in the place of libamdhip64.
-// It only translates the C ABI onto package hip.
+// Command shim is the shared library that `gfxsim exec` puts in the place of libamdhip64, and names as
+// the only OpenCL driver. It only translates the C ABI onto packages hip and, in the files cl_*, opencl.
 //
 // A function here that is named in symbols.txt serves that symbol; internal/entries
 // generates the C entry point from its signature. This file holds all that crosses between C and Go.
@@ -52,7 +52,12 @@ func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
 		return C.word(unsupported(goString((*byte)(args))))
 	default:
 		known := *twin != 0
-		result := entries[id].serve(twin, args)
+		var result uintptr
+		if id >= C.GFXSIM_OPENCL {
+			result = clEntries[id-C.GFXSIM_OPENCL].serve(twin, args)
+		} else {
+			result = entries[id].serve(twin, args)
+		}
 		if !known && *twin != 0 {
 			C.gfxsim_watch_thread(self)
 		}

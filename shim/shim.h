@@ -32,6 +32,8 @@ extern gfxsim_shared gfxsim_state;
 // Entries that are not the library's symbols.
 enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3, GFXSIM_UNSUPPORTED = -4 };
 
+enum { GFXSIM_OPENCL = 1 << 16 }; // plus a slot of the dispatch table
+
 word gfxsim_call(int entry, void *args);
 int gfxsim_hip_call(int entry, void *args);
 void gfxsim_callback(word function, word a, word b, word c, word d);

@@ -73,6 +73,7 @@ func publish(now sim.Time) {
 func catchUp(twin handle) {
 	if t, err := threads.get(twin); err == nil {
 		t.begin()
+		clDeliver(t.Runtime)
 		t.end()
 	}
 }

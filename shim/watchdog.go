@@ -42,6 +42,7 @@ func (s *simulation) keepWatch() {
 				s.abandoned(err)
 				return
 			}
+			clDeliver(t)
 			publish(t.Now())
 		}
 		t.Close()

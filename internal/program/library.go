@@ -170,6 +170,7 @@ func build(ctx context.Context, source fs.FS, tree string, l Library) error {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the HIP library: %w\n%s", cmp.Or(ctx.Err(), err), output)
 	}
+	err = os.WriteFile(filepath.Join(string(l), "gfxsim.icd"), []byte(soname+"\n"), 0o666)
 	for _, alias := range aliases {
 		err = errors.Join(err, os.Symlink(soname, filepath.Join(string(l), alias)))
 	}

@@ -123,7 +123,7 @@ func (p Program) wait(ctx context.Context, r Request) (*os.ProcessState, error) 
 	return cmd.ProcessState, nil
 }
 
-// environment makes the loader prefer the library to any that is installed.
+// environment makes the loader prefer the library to any that is installed, and hides other OpenCL drivers.
 func (l Library) environment() []string {
 	preload := l.Path()
 	if strings.Contains(preload, " ") { // which would split it; the search path then finds it
@@ -132,5 +132,6 @@ func (l Library) environment() []string {
 	prepend := func(name, value string) string {
 		return name + "=" + strings.TrimSuffix(value+":"+os.Getenv(name), ":")
 	}
-	return []string{prepend("LD_PRELOAD", preload), prepend("LD_LIBRARY_PATH", string(l))}
+	return []string{prepend("LD_PRELOAD", preload), prepend("LD_LIBRARY_PATH", string(l)),
+		"OCL_ICD_VENDORS=" + string(l) + "/", "OCL_ICD_FILENAMES="}
 }

@@ -1,0 +1,107 @@
+package toolchain
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/atomicfile"
+)
+
+// A cache has 256 shelves, each of which keeps its newest results.
+const shelfSize = 32
+
+// CacheDir returns where gfxsim keeps what it can build again.
+func CacheDir() (string, error) {
+	if dir := os.Getenv("GFXSIM_CACHE"); dir != "" {
+		return dir, nil
+	}
+	dir, err := os.UserCacheDir()
+	return filepath.Join(dir, "gfxsim"), err
+}
+
+// CompileCached is Compile, but reuses the result of an equal job and toolchain. Only an OpenCL
+// source that is given as text and can read nothing else is cached, so no result is ever stale.
+func (t *Toolchain) CompileCached(ctx context.Context, job Job) (result Result, err error) {
+	dir, err := CacheDir()
+	if err != nil || !job.selfContained() {
+		return t.Compile(ctx, job)
+	}
+	key, err := t.key(job)
+	if err != nil {
+		return t.Compile(ctx, job)
+	}
+	path := filepath.Join(dir, "kernels", key[:2], key[2:])
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		if gob.NewDecoder(file).Decode(&result) == nil {
+			return result, nil
+		}
+	}
+	if result, err = t.Compile(ctx, job); err == nil {
+		shelve(path, result)
+	}
+	return result, err
+}
+
+var (
+	lineSplice   = regexp.MustCompile(`(\\|\?\?/)\s*\n`)
+	readsOutside = regexp.MustCompile(`include|import|embed|incbin|__DATE|__TIME`)
+	plainOption  = regexp.MustCompile(`^-([DUIO]|cl-|w$|W[^,]*$|Xclang$)`)
+)
+
+func (job *Job) selfContained() bool {
+	text := lineSplice.ReplaceAllString(job.Prelude+job.Source+strings.Join(job.Options, " "), "")
+	return job.Language == OpenCL && job.Source != "" && !readsOutside.MatchString(text) &&
+		!slices.ContainsFunc(job.Options, func(o string) bool { return !plainOption.MatchString(o) })
+}
+
+// key digests a job, our flags and headers, and the size and date of each file of the toolchain.
+func (t *Toolchain) key(job Job) (string, error) {
+	flags, err := t.languageFlags(job.Language, job.Targets, job.Options, "")
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%#v %#v %q %q %q\n", *t, job, flags, targetFlags(job.Language, ""), os.Getenv("CCC_OVERRIDE_OPTIONS"))
+	files := []string{t.Clang, filepath.Join(t.prefix(), "bin", "ld.lld")}
+	for _, target := range job.Targets {
+		dir, _ := t.deviceLibraries(target) // languageFlags has found it
+		libraries, _ := filepath.Glob(filepath.Join(dir, "*.bc"))
+		files = append(files, libraries...)
+	}
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			fmt.Fprintln(hash, file, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	printf, err := headers.ReadFile("include/gfxsim_printf.h")
+	hash.Write(printf)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// shelve stores a result if it can: without a cache, builds are only slower.
+func shelve(path string, result Result) {
+	shelf := filepath.Dir(path)
+	_ = os.MkdirAll(shelf, 0o777)
+	_ = atomicfile.Write(path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(result) })
+	entries, _ := os.ReadDir(shelf)
+	var kept []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			kept = append(kept, info)
+		}
+	}
+	slices.SortFunc(kept, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range kept[min(len(kept), shelfSize):] {
+		_ = os.Remove(filepath.Join(shelf, old.Name()))
+	}
+}
