@@ -32,6 +32,8 @@ func generated(name string) Func {
 		return flushF32
 	case "flush_f64":
 		return flushF64
+	case "flush_halves":
+		return flushHalves
 	case "v_add3_u32":
 		return vAdd3U32
 	case "v_add_co_u32":
@@ -468,6 +470,34 @@ func generated(name string) Func {
 		return vPackB32F16
 	case "v_perm_b32":
 		return vPermB32
+	case "v_pk_add_f16":
+		return vPkAddF16
+	case "v_pk_add_i16":
+		return vPkAddI16
+	case "v_pk_add_u16":
+		return vPkAddU16
+	case "v_pk_fma_f16":
+		return vPkFmaF16
+	case "v_pk_mad_i16":
+		return vPkMadI16
+	case "v_pk_mad_u16":
+		return vPkMadU16
+	case "v_pk_max_i16":
+		return vPkMaxI16
+	case "v_pk_max_u16":
+		return vPkMaxU16
+	case "v_pk_min_i16":
+		return vPkMinI16
+	case "v_pk_min_u16":
+		return vPkMinU16
+	case "v_pk_mul_f16":
+		return vPkMulF16
+	case "v_pk_mul_lo_u16":
+		return vPkMulLoU16
+	case "v_pk_sub_i16":
+		return vPkSubI16
+	case "v_pk_sub_u16":
+		return vPkSubU16
 	case "v_rcp_f32":
 		return vRcpF32
 	case "v_rcp_f64":
@@ -550,6 +580,7 @@ func dotU8I8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func flushF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func flushF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func flushF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func flushHalves(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAdd3U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddCoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vAddF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -768,6 +799,20 @@ func vOrB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vOrB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vPackB32F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vPermB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkAddF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkAddI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkAddU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkFmaF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMadI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMadU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMaxI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMaxU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMinI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMinU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMulF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkMulLoU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkSubI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vPkSubU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vRcpF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vRcpF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vRndneF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)

@@ -1,6 +1,7 @@
 package shader
 
 import (
+	"bytes"
 	"math"
 	"testing"
 	"time"
@@ -121,4 +122,21 @@ func TestALUInstructionsDoNotAllocate(t *testing.T) {
 		r := f.ready(t)
 		assert.Zero(t, testing.AllocsPerRun(3, func() { r.repeat(1) }), f.name)
 	}
+}
+
+// BenchmarkDecode times turning one instruction of mixed gfx942 code into an Op.
+func BenchmarkDecode(b *testing.B) {
+	r := newMatrixRig(b)
+	var code []byte
+	count := 0
+	for _, f := range aluFamilies {
+		if f.variant == gfx942 && f.operations <= 2 {
+			code, count = append(code, f.assemble(b, f.text)...), count+1
+		}
+	}
+	r.loadCode(gfx942, append(bytes.Repeat(code, 10), gfx942.assemble(b, "s_endpgm")...))
+	for b.Loop() {
+		NewProgram(r.Program.Kernel, r.Program.Space, 1).At(r.code.Base)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*10*count), "ns/instruction")
 }

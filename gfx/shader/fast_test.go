@@ -30,7 +30,7 @@ func TestAVX2MatchesTheDefinitions(t *testing.T) {
 	maps.Copy(routines, map[string]*routine{
 		"flush_f16": flushF16, "flush_f32": flushF32, "flush_f64": flushF64,
 		"clamp_f16": clampF16, "clamp_f32": clampF32, "clamp_f64": clampF64,
-		"and_xor": andXor, "and_xor_high": andXorHigh, "bf16_to_f32": bf16ToF32, "bf16_from_f32": f32ToBF16,
+		"flush_halves": flushHalves, "and_xor": andXor, "and_xor_high": andXorHigh, "bf16_to_f32": bf16ToF32, "bf16_from_f32": f32ToBF16,
 	})
 	random := seeded()
 	// Drawing values costs more than testing them, so routines share a stock.

@@ -119,8 +119,8 @@ func (m *matrix) term(k int) (item, lane int) { return k % m.items, m.size * m.b
 
 func (m *matrix) lower(p *planner) {
 	p.plan.everyLane = true
-	if !p.in.Src[0].IsVector() || !p.in.Src[1].IsVector() {
-		p.refuse("its factors must be vector registers")
+	if !p.in.Src[0].IsVector() || !p.in.Src[1].IsVector() || !p.in.Src[2].IsVector() && !p.in.Src[2].IsConst() {
+		p.refuse("its factors must be vector registers, and its addend those or a constant")
 		return
 	}
 	a, b := m.factor(p, 0), m.factor(p, 1)

@@ -1,6 +1,7 @@
 package shader
 
 import (
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -21,8 +22,13 @@ const (
 	regBytes      = ref(unsafe.Sizeof(lanes.Reg{}))
 )
 
-// maxTemps is enough for the largest plan, a matrix multiplication.
-const maxTemps = 128
+const (
+	// maxTemps is enough for the largest plan, a matrix multiplication.
+	maxTemps = 160
+	// splatTemps are the first temporaries, which only splats write, chosen by the SGPR's number.
+	// Most hold a kernel argument, the same for all waves, and so are seldom filled again.
+	splatTemps = 32
+)
 
 func (r ref) plus(registers int) ref { return r + ref(registers)*regBytes }
 
@@ -45,6 +51,32 @@ type splat struct {
 	and, xor   uint32
 }
 
+// stale returns the temporary and its value, and whether it must be filled.
+func (s splat) stale(w *Wave, temps *[maxTemps]lanes.Reg) (*lanes.Reg, uint32, bool) {
+	d, v := &temps[s.temp%splatTemps], w.S[s.reg&127]>>(s.shift&31)&s.and^s.xor
+	return d, v, d[0] != v
+}
+
+func (e *Env) temporaries() *[maxTemps]lanes.Reg {
+	if e.temps == nil {
+		e.temps = new([maxTemps]lanes.Reg)
+	}
+	return e.temps
+}
+
+// maskResult says where the mask that a plan computes goes.
+type maskResult struct {
+	to                     scalarDst
+	exists, invert, toExec bool
+}
+
+func (m maskResult) set(w *Wave, result, exec lanes.Mask) {
+	if m.invert {
+		result = ^result
+	}
+	m.to.set(w, uint64(result&exec))
+}
+
 // plan is a vector instruction reduced to steps. An ordinary instruction is one step; each of its
 // modifiers, and each denormal flush, is another. What a plan does depends on the wave's mode, and
 // for indexed registers on M0, so an instruction may have several.
@@ -54,10 +86,7 @@ type plan struct {
 	splats         []splat
 	constants      unsafe.Pointer
 	in             scalar
-	invert         lanes.Mask // flips the mask result
-	out            scalarDst
-	hasOut         bool
-	outToExec      bool
+	out            maskResult
 	everyLane      bool // ignores EXEC
 	dpp            *dpp
 	custom         func(w *Wave) // replaces all the rest
@@ -73,11 +102,7 @@ func (p *plan) run(w *Wave) {
 		p.custom(w)
 		return
 	}
-	temps := w.Env.temps
-	if temps == nil {
-		temps = new([maxTemps]lanes.Reg)
-		w.Env.temps = temps
-	}
+	temps := w.Env.temporaries()
 	at := spaces{unsafe.Pointer(unsafe.SliceData(w.V)), p.constants, unsafe.Pointer(temps)}
 	exec, in := w.Exec(), lanes.Mask(p.in.get64(w))
 	if p.everyLane {
@@ -87,7 +112,9 @@ func (p *plan) run(w *Wave) {
 		exec = p.dpp.run(&at, exec, w.Program.allLanes)
 	}
 	for _, s := range p.splats {
-		lanes.Broadcast(&temps[s.temp%maxTemps], w.S[s.reg&127]>>(s.shift&31)&s.and^s.xor)
+		if d, v, stale := s.stale(w, temps); stale {
+			lanes.Broadcast(d, v)
+		}
 	}
 	var result lanes.Mask
 	for i := range p.steps {
@@ -101,12 +128,11 @@ func (p *plan) run(w *Wave) {
 		}
 		result |= out
 	}
-	if p.hasOut {
-		result = (result ^ p.invert) & exec
-		p.out.set(w, uint64(result))
-		if p.outToExec {
-			w.S[Exec], w.S[Exec+1] = uint32(result), uint32(result>>32)
-		}
+	if p.out.exists {
+		p.out.set(w, result, exec)
+	}
+	if p.out.toExec {
+		maskResult{to: scalarDst{Exec, Exec + 1}, invert: p.out.invert}.set(w, result, exec)
 	}
 }
 
@@ -133,12 +159,15 @@ type valu struct {
 func (b *binder) vectorOp(lower lowering, relative bool) {
 	v := &valu{in: b.in, lower: lower, relative: relative}
 	v.first = b.makePlan(lower, b.Mode&^modeIndexing, 0)
-	switch p := &v.first; {
+	p := &v.first
+	oneStep := len(p.steps) == 1 && p.steps[0].fast != nil && p.dpp == nil && !p.everyLane && !p.out.toExec
+	switch {
 	case relative:
 		b.op.Run = func(w *Wave, _ *Op) { v.planFor(w).run(w) }
-	case len(p.steps) == 1 && p.steps[0].fast != nil && len(p.splats) == 0 && p.dpp == nil &&
-		!p.hasOut && !p.everyLane && !p.steps[0].routine.maskIn:
+	case oneStep && len(p.splats) == 0 && !p.out.exists && !p.steps[0].routine.maskIn:
 		b.op.Run = v.direct()
+	case oneStep && len(p.splats) <= 2:
+		b.op.Run = v.withScalars()
 	default:
 		b.op.Run = func(w *Wave, _ *Op) {
 			p := &v.first
@@ -164,6 +193,40 @@ func (v *valu) direct() func(*Wave, *Op) {
 		at := spaces{unsafe.Pointer(unsafe.SliceData(w.V)), constants}
 		if _, left := fast(at.at(d), at.at(a), at.at(b), at.at(c), w.Exec(), 0); left != 0 {
 			v.first.steps[0].finish(w, &at, left, 0)
+		}
+	}
+}
+
+// withScalars is direct for a step that also has SGPR sources or lane masks.
+//
+//go:noinline
+func (v *valu) withScalars() func(*Wave, *Op) {
+	p := &v.first
+	s, modeMask, mode, constants, maskIn, maskOut := p.steps[0], p.modeMask, p.mode, p.constants, p.in, p.out
+	padded, splats := append(slices.Clone(p.splats), splat{}, splat{}), uint8(len(p.splats))
+	fast, d, a, b, c, first, second := s.fast, s.d, s.a, s.b, s.c, padded[0], padded[1]
+	return func(w *Wave, _ *Op) {
+		if w.Mode&modeMask != mode {
+			v.planFor(w).run(w)
+			return
+		}
+		temps := w.Env.temporaries()
+		if splats > 0 {
+			if d, v, stale := first.stale(w, temps); stale {
+				lanes.Broadcast(d, v)
+			}
+			if d, v, stale := second.stale(w, temps); splats > 1 && stale {
+				lanes.Broadcast(d, v)
+			}
+		}
+		at := spaces{unsafe.Pointer(unsafe.SliceData(w.V)), constants, unsafe.Pointer(temps)}
+		exec, in := w.Exec(), lanes.Mask(maskIn.get64(w))
+		out, left := fast(at.at(d), at.at(a), at.at(b), at.at(c), exec, in)
+		if left != 0 {
+			out = out&^left | v.first.steps[0].finish(w, &at, left, in)
+		}
+		if maskOut.exists {
+			maskOut.set(w, out, exec)
 		}
 	}
 }

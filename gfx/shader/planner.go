@@ -29,7 +29,7 @@ type write struct {
 }
 
 func (b *binder) makePlan(lower lowering, mode, index uint32) plan {
-	p := planner{binder: b, in: *b.in, waveMode: mode, plan: plan{index: index}}
+	p := planner{binder: b, in: *b.in, waveMode: mode, temps: splatTemps, plan: plan{index: index}}
 	if !b.Target.RDNA() && p.mode(modeIndexing) != 0 {
 		p.indexRegisters(index)
 	}
@@ -168,11 +168,21 @@ func (p *planner) spread(s scalar, shift uint8, n number) ref {
 	if s.mask == 0 {
 		return p.constant(s.value)
 	}
-	for i := range n.registers() {
-		p.plan.splats = append(p.plan.splats,
-			splat{s.reg + uint8(i), shift, uint16(p.temps + i), uint32(s.mask >> (32 * i)), uint32(s.value >> (32 * i))})
+	taken := func(temp int) bool {
+		return temp == splatTemps || slices.ContainsFunc(p.plan.splats, func(s splat) bool { return int(s.temp) == temp })
 	}
-	return p.temp(n.registers())
+	first := splat{s.reg, shift, uint16(s.reg % splatTemps), uint32(s.mask), uint32(s.value)}
+	if n.bits < 64 && slices.Contains(p.plan.splats, first) {
+		return inTemps.plus(int(first.temp))
+	}
+	for taken(int(first.temp)) || taken(int(first.temp)+n.registers()-1) {
+		first.temp = (first.temp + 1) % splatTemps
+	}
+	p.plan.splats = append(p.plan.splats, first)
+	if n.bits == 64 {
+		p.plan.splats = append(p.plan.splats, splat{s.reg + 1, 0, first.temp + 1, uint32(s.mask >> 32), uint32(s.value >> 32)})
+	}
+	return inTemps.plus(int(first.temp))
 }
 
 func selected(s isa.Select) (offset, width uint8) {
@@ -217,7 +227,7 @@ func (p *planner) modify(r ref, o isa.Operand, n number) ref {
 // result sends the instruction's value, and its mask if it has one, through the output modifiers.
 func (p *planner) result(r ref, n number) {
 	if p.in.SDst.Present() {
-		p.plan.out, p.plan.hasOut = p.scalarDst(p.in.SDst), true
+		p.plan.out.to, p.plan.out.exists = p.scalarDst(p.in.SDst), true
 	}
 	if n.bits == 0 {
 		return

@@ -1,7 +1,5 @@
 package shader
 
-import "github.com/gfxsim/gfxsim/gfx/lanes"
-
 // condition is a comparison in terms of a basic one.
 type condition struct {
 	name, basis  string // no basis is never true
@@ -108,8 +106,8 @@ func (c condition) lowering(r *routine, toExec bool) lowering {
 			}
 			p.apply(r, a, b)
 		}
-		p.plan.invert = -lanes.Mask(bit(c.invert))
-		p.plan.outToExec = toExec && !p.Target.RDNA() // where EXEC is the only destination
+		p.plan.out.invert = c.invert
+		p.plan.out.toExec = toExec && !p.Target.RDNA() // where EXEC is the only destination
 		p.result(0, number{})
 	}
 }

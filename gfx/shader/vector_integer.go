@@ -56,7 +56,7 @@ func (v vectorTable) sums() {
 	v.def(int3(func(a, b, c uint32) uint32 { return a ^ b + c }), "v_xad_u32")
 	v.def(int3(func(a, n, c uint32) uint32 { return a<<(n&31) + c }), "v_lshl_add_u32")
 	v.def(int3(func(a, b, n uint32) uint32 { return (a + b) << (n & 31) }), "v_add_lshl_u32")
-	v.def(int3(func(a uint64, n uint32, c uint64) uint64 { return a<<(n&7) + c }), "v_lshl_add_u64")
+	v.def(int3(func(a uint64, n uint32, c uint64) uint64 { return a<<(n&7*bit(n&7 <= 4)) + c }), "v_lshl_add_u64")
 }
 
 // multiplyAdd multiplies the low bits of two sources and, if it has a third, adds that.

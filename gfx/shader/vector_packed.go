@@ -15,7 +15,9 @@ func (v vectorTable) packedMaths() {
 		"v_pk_lshlrev_b16", "v_pk_lshrrev_b16", "v_pk_ashrrev_i16",
 		"v_pk_add_f32", "v_pk_mul_f32", "v_pk_fma_f32",
 	} {
-		v.compose(packed(v.routines["v_"+name[len("v_pk_"):]]), name)
+		r := v.routines["v_"+name[len("v_pk_"):]]
+		v.routines[name] = bothHalves(r).named(name)
+		v.compose(packed(r, v.routines[name]), name)
 	}
 	v.compose(v.defs["v_pk_fma_f16"], "v_pk_fmac_f16")
 	v.compose(vectorDef{cost: CostPacked32, lower: func(p *planner) {
@@ -41,9 +43,41 @@ func (p *planner) element(i int, n number, selects uint8, negate bool) ref {
 	return p.operand(i, o, n)
 }
 
-// packed does a routine twice, for the low and the high half of the result.
-func packed(r *routine) vectorDef {
+// pair returns a source of two halves, which op_sel may have rearranged.
+func (p *planner) pair(i int) ref {
+	o := p.in.Src[i]
+	if p.in.Format != isa.VOP3P || p.in.OpSel>>i&1 == 0 && p.in.OpSelHi>>i&1 == 1 {
+		o.Type = isa.PackedF16
+		return p.operand(i, o, b32)
+	}
+	lo, hi := p.element(i, b16, p.in.OpSel, o.Neg), p.element(i, b16, p.in.OpSelHi, o.NegHi)
+	if o.IsConst() {
+		return p.constant(p.constants.firstLane(lo)&0xffff | p.constants.firstLane(hi)&0xffff<<16)
+	}
+	return p.emit(packHalves, lo, hi)
+}
+
+// bothHalves does a 16-bit routine on each half of its registers.
+func bothHalves(r *routine) *routine {
+	sources := []number{b32, b32, b32}[:1+bit(r.src[1].bits > 0)+bit(r.src[2].bits > 0)]
+	return newRoutine(func(x *lane, a, b, c uint64) uint64 {
+		return r.each(x, a, b, c) | r.each(x, a>>16, b>>16, c>>16)<<16
+	}, b32, sources...)
+}
+
+// packed does a routine twice, for the low and the high half of the result. If no mode or clamp
+// has to come between, and both has an AVX2 form, that does it in one step.
+func packed(r, both *routine) vectorDef {
 	d := vectorDef{flops: 2 * r.flops, lower: func(p *planner) {
+		denormals := f16.modeField(modeDenormalIn | modeDenormalOut)
+		if both.fast != nil && !p.in.Clamp && (r.dst != f16 || p.mode(f16.roundingFields()|denormals) == denormals) {
+			sources := []ref{p.pair(0), p.pair(1)}
+			if r.src[2].bits > 0 {
+				sources = append(sources, p.pair(2))
+			}
+			p.write(p.in.Dst, p.emit(both, sources...), 1)
+			return
+		}
 		if p.in.Format != isa.VOP3P {
 			p.in.OpSelHi = 7
 		}
@@ -166,23 +200,21 @@ func (v vectorTable) dotProducts() {
 }
 
 var (
-	bf16ToF32 = int1(func(a uint16) uint32 { return uint32(a) << 16 }).named("bf16_to_f32")
-	f32ToBF16 = int1(func(a uint32) uint16 { return uint16(ieee.BF16.Round(f32.Float(uint64(a)), ieee.Nearest)) }).named("bf16_from_f32")
+	flushHalves = bothHalves(flushF16).named("flush_halves")
+	bf16ToF32   = int1(func(a uint16) uint32 { return uint32(a) << 16 }).named("bf16_to_f32")
+	f32ToBF16   = int1(func(a uint32) uint16 { return uint16(ieee.BF16.Round(f32.Float(uint64(a)), ieee.Nearest)) }).named("bf16_from_f32")
 )
 
 // dot2 defines a dot product of two pairs of halves, which op_sel may rearrange.
 func (v vectorTable) dot2(r *routine, sum number, names ...string) {
 	v.routines[names[0]] = r.named(names[0])
 	v.compose(r.as(func(p *planner) {
-		var pairs [2]ref
-		for i, o := range p.in.Src[:2] {
-			if p.in.Format != isa.VOP3P || p.in.OpSel>>i&1 == 0 && p.in.OpSelHi>>i&1 == 1 {
-				pairs[i] = p.source(i, b32)
-			} else {
-				pairs[i] = p.emit(packHalves, p.element(i, b16, p.in.OpSel, o.Neg), p.element(i, b16, p.in.OpSelHi, o.NegHi))
-			}
-		}
 		p.in.Src[2].NegHi = false
-		p.result(p.emit(r.under(p.in.Clamp), pairs[0], pairs[1], p.source(2, b32)), sum)
+		a, b, c := p.pair(0), p.pair(1), p.source(2, b32)
+		if sum.isFloat() && p.Target == isa.GFX90A { // which takes and gives no denormals here
+			p.result(p.emit(flushF32, p.emit(r, p.emit(flushHalves, a), p.emit(flushHalves, b), p.emit(flushF32, c))), sum)
+			return
+		}
+		p.result(p.emit(r.under(p.in.Clamp), a, b, c), sum)
 	}), names...)
 }

@@ -46,18 +46,23 @@ type precision struct {
 	arithmetic
 	*ieee.Format
 	suffix string
+	packed bool // two values to a lane
 }
 
 var (
-	f16 = precision{ps, ieee.F16, "f16"}
-	f32 = precision{ps, ieee.F32, "f32"}
-	f64 = precision{pd, ieee.F64, "f64"}
+	f16  = precision{ps, ieee.F16, "f16", false}
+	f32  = precision{ps, ieee.F32, "f32", false}
+	f64  = precision{pd, ieee.F64, "f64", false}
+	pk16 = precision{ps, ieee.F16, "f16", true}
 )
 
-// values are the host vectors that hold eight lanes: one of f32, or two of f64.
+// values are the host vectors that hold eight lanes: one of f32, or two of f64 or of packed f16.
 type values []vec
 
 func (p precision) read(lo, hi vec) values {
+	if p.packed {
+		return values{op1(ctx.VCVTPH2PS)(lo), op1(ctx.VCVTPH2PS)(lo.(operand.Mem).Offset(16))}
+	}
 	switch p.Bits {
 	case 16:
 		return values{fromHalf(lo)}
@@ -69,6 +74,10 @@ func (p precision) read(lo, hi vec) values {
 }
 
 func (p precision) write(g *group, v values) {
+	if p.packed {
+		g.d = joined(func(ops ...operand.Op) { ctx.VCVTPS2PH(operand.U8(nearest), ops[0], ops[1]) }, quads(v))
+		return
+	}
 	switch p.Bits {
 	case 16:
 		g.d = toHalf(v[0], nearest)
@@ -333,14 +342,18 @@ func (p precision) divisionRoutines(reach uint32) {
 func multiplyAddRoutines() {
 	f32.ternary("v_fma_", ps.fma)
 	f64.ternary("v_fma_", pd.fma)
-	f16.ternary("v_fma_", func(a, b, c vec) vec {
+	halfFMA := func(a, b, c vec) vec {
 		// The product is exact in f32. Rounding the sum to odd makes the second rounding right.
 		sum, product := ps.fma(a, b, c), ps.mul(a, b)
 		part := ps.sub(sum, product)
 		lost := ps.add(ps.sub(product, ps.sub(sum, part)), ps.sub(c, part))
 		inexact := ps.compare(lost, k(0), isDifferent)
 		return or(sub(sum, shrBy(and(xor(sum, lost), inexact), 31)), shrBy(inexact, 31))
-	})
+	}
+	f16.ternary("v_fma_", halfFMA)
+	pk16.ternary("v_pk_fma_", halfFMA)
+	pk16.binary("v_pk_add_", ps.add)
+	pk16.binary("v_pk_mul_", ps.mul)
 	ternary("v_mad_f32", func(a, b, c vec) vec {
 		return flush32(ps.add(flush32(ps.mul(flush32(a), flush32(b))), flush32(c)))
 	})
@@ -353,6 +366,7 @@ func multiplyAddRoutines() {
 		g.left = or(outside(magnitude(g.b), 1, 0x7bff), outside(magnitude(g.c), 0, 0x7bff))
 		g.d = or(andNot(magnitude(g.a), equal(magnitude(g.c), k(0))), and(xor(g.b, g.c), k(0x8000)))
 	}
+	unary("flush_halves", func(a vec) vec { return andNot(a, and(op2(ctx.VPCMPEQW)(and(a, k(0x7c007c00)), k(0)), k(0x7fff7fff))) })
 	binary("v_mul_legacy_f32", func(a, b vec) vec {
 		return andNot(ps.mul(a, b), or(ps.compare(a, k(0), isEqual), ps.compare(b, k(0), isEqual)))
 	})

@@ -182,6 +182,15 @@ func arithmeticRoutines() {
 			}
 		}
 	}
+	for name, instruction := range map[string]func(...operand.Op){
+		"add_u16": ctx.VPADDW, "add_i16": ctx.VPADDW, "sub_u16": ctx.VPSUBW, "sub_i16": ctx.VPSUBW, "mul_lo_u16": ctx.VPMULLW,
+		"min_u16": ctx.VPMINUW, "min_i16": ctx.VPMINSW, "max_u16": ctx.VPMAXUW, "max_i16": ctx.VPMAXSW,
+	} {
+		binary("v_pk_"+name, op2(instruction))
+	}
+	for _, name := range []string{"v_pk_mad_u16", "v_pk_mad_i16"} {
+		ternary(name, func(a, b, c vec) vec { return op2(ctx.VPADDW)(op2(ctx.VPMULLW)(a, b), c) })
+	}
 	distance := func(a, b vec) vec { return or(op2(ctx.VPSUBUSB)(a, b), op2(ctx.VPSUBUSB)(b, a)) }
 	ternary("v_sad_u8", func(a, b, c vec) vec { return add(sumBytes(distance(a, b)), c) })
 	ternary("v_sad_u32", func(a, b, c vec) vec { return add(sub(maxU(a, b), minU(a, b)), c) })
@@ -211,6 +220,7 @@ func wideRoutines() {
 	}
 	routines["v_lshl_add_u64"] = func(g *group) {
 		a, n := load(g.a), and(g.b, k(7))
+		n = andNot(n, greater(n, k(4)))
 		g.d, g.dHi = add64(shl(a, n), or(shl(g.aHi, n), shr(a, sub(k(32), n))), g.c, g.cHi)
 	}
 	for letter, less := range map[string]func(a, b vec) vec{"u": below, "i": func(a, b vec) vec { return greater(b, a) }} {

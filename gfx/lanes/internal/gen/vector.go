@@ -177,12 +177,15 @@ func widen(convert func(...operand.Op), a vec) quads {
 }
 
 // narrow converts eight f64 values to 32 bits.
-func narrow(convert func(...operand.Op), q quads) vec {
+func narrow(convert func(...operand.Op), q quads) vec { return permuteQuads(joined(convert, q), 0xd8) }
+
+// joined converts two vectors to half their size, and puts them side by side.
+func joined(convert func(...operand.Op), q quads) vec {
 	lo, hi, d := ctx.YMM(), ctx.XMM(), ctx.YMM()
 	convert(q[0], lo.AsX())
 	convert(q[1], hi)
 	ctx.VINSERTI128(operand.U8(1), hi, lo, d)
-	return permuteQuads(d, 0xd8)
+	return d
 }
 
 func unary(name string, f func(a vec) vec)     { routines[name] = func(g *group) { g.d = f(g.a) } }
