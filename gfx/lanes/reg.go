@@ -1,5 +1,6 @@
 // Package lanes holds the routines that work on all lanes of a vector register.
 // Each has one plain Go definition; the hot ones also have generated AVX2.
+// The definitions of those that are instructions are in package shader.
 package lanes
 
 // Max is the number of lanes in the widest wave.
