@@ -3,12 +3,15 @@ package machine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/gfxsim/gfxsim/internal/suggest"
 )
@@ -31,11 +34,12 @@ type file struct {
 
 // parseFile flattens YAML into settings, so that files and overrides share one way of reading a value.
 func parseFile(name, text string, bundled bool) (*file, error) {
-	const maxBrackets = 1000 // the parser's time grows with the square of their depth
-	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
-		return nil, fmt.Errorf("%s has more than %d brackets, which no machine file needs", name, maxBrackets)
+	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\u00a0", " ")) // as pasted from a web page
+	tokens = slices.DeleteFunc(tokens, func(t *token.Token) bool { return t.Type == token.CommentType })
+	if len(tokens) > maxTokens {
+		return nil, fmt.Errorf("%s has more than the limit of %d words and marks, which is several times what all keys need", name, maxTokens)
 	}
-	tree, err := parser.ParseBytes([]byte(text), 0)
+	tree, err := parser.Parse(tokens, 0)
 	if syntax := yaml.Error(nil); errors.As(err, &syntax) {
 		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", name, syntax.GetToken().Position.Line, syntax.GetMessage())
 	} else if err != nil {

@@ -89,7 +89,11 @@ func newKey(name string, index []int, f reflect.StructField) Key {
 	case f.Type.Kind() == reflect.Bool:
 		k.Allowed = "true, false"
 	case f.Type == reflect.TypeFor[isa.Target]():
-		k.Allowed = strings.ReplaceAll(strings.Trim(fmt.Sprint(isa.Targets()), "[]"), " ", ", ")
+		var names []string
+		for _, t := range isa.Targets() {
+			names = append(names, t.String())
+		}
+		k.Allowed = strings.Join(names, ", ")
 	}
 	return k
 }

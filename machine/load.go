@@ -16,6 +16,7 @@ import (
 const (
 	maxFileSize = 128 * sim.KiB
 	maxExtends  = 32
+	maxTokens   = 4000 // the parser's memory grows with the square of their nesting
 )
 
 // Load resolves a preset's name or a machine file's path ("" is [Default]),

@@ -104,13 +104,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want, err := Load("mi300x", "gpus=10", "gpu.l2.size=8388608", "name=m", "description=")
 	require.NoError(t, err)
 	for name, text := range map[string]string{
-		"clean":    clean,
-		"CRLF":     strings.ReplaceAll(clean, "\n", "\r\n"),
-		"BOM":      "\ufeff" + clean,
-		"UTF-16":   string(wide),
-		"comments": "# caf\xe9\n---\nformat: 1\n\n" + clean + "  l1:\n    # size: 1KiB\n...\n",
-		"dotted":   "extends: \"MI300X\"\ngpus: 010 # ten\ngpu.l2.size: 8 MiB",
-		"JSON":     `{"extends": "mi300x", "gpus": 10.0, "gpu": {"l2": {"size": 8388608}}}`,
+		"clean":           clean,
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"no-break spaces": strings.ReplaceAll(clean, " ", "\u00a0"),
+		"BOM":             "\ufeff" + clean,
+		"UTF-16":          string(wide),
+		"comments":        "# caf\xe9\n---\nformat: 1\n\n" + clean + "  l1:\n    # size: 1KiB\n...\n",
+		"dotted":          "extends: \"MI300X\"\ngpus: 010 # ten\ngpu.l2.size: 8 MiB",
+		"JSON":            `{"extends": "mi300x", "gpus": 10.0, "gpu": {"l2": {"size": 8388608}}}`,
 	} {
 		got, err := Load(write(t, filepath.Join(t.TempDir(), "m.yaml"), text))
 		require.NoError(t, err, name)
@@ -141,6 +142,7 @@ func TestBadFilesNameLineAndCause(t *testing.T) {
 		"extend: mi300x":                     "did you mean extends?",
 		"extends: m.yaml":                    "circle",
 		"gpus: 2":                            "target is not set",
+		strings.Repeat("- ", 60000):          "more than the limit",
 		"# nothing":                          "m.yaml is empty",
 		strings.Repeat("#", 1<<20):           "larger than the limit",
 	} {
@@ -160,4 +162,16 @@ func TestBadOverrides(t *testing.T) {
 		_, err := Load("", set)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func FuzzFile(f *testing.F) {
+	f.Add("extends: mi210\ngpus: 2\ngpu:\n  l2: &a {size: 4MiB}\n  l3: *a\nname: |\n  x\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		parsed, err := parseFile("m.yaml", text, false)
+		if err != nil {
+			assert.Contains(t, err.Error(), "m.yaml")
+		} else if c, err := resolve(append([]setting{{key: "gpu.target", value: "gfx90a"}}, parsed.settings...)); err == nil {
+			assert.NoError(t, c.Validate())
+		}
+	})
 }

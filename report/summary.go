@@ -59,7 +59,11 @@ func nanos(ns int64) string { return (sim.Time(ns) * sim.Nanosecond).Rounded() }
 func (s Summary) Print(out io.Writer) error {
 	var b strings.Builder
 	name := subject(s.Run.Scenario, s.Run.Command)
-	fmt.Fprintf(&b, "%s on %s (%s): %s\n", cell(name), cell(s.Run.Machine["name"]), s.Hardware.Target, s.Run.Status)
+	hardware := fmt.Sprintf("%s, %d CUs", s.Hardware.Target, s.Hardware.CUs)
+	if s.Hardware.GPUs > 1 {
+		hardware = fmt.Sprintf("%d x %s each", s.Hardware.GPUs, hardware)
+	}
+	fmt.Fprintf(&b, "%s on %s (%s): %s\n", cell(name), cell(s.Run.Machine["name"]), hardware, s.Run.Status)
 	for _, rows := range [][][]string{s.kernelRows(), s.copyRows(), s.resultRows()} {
 		if len(rows) > 1 {
 			b.WriteByte('\n')

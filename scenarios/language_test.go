@@ -55,6 +55,7 @@ func TestScriptErrors(t *testing.T) {
 		{`check_close(1, float("inf"))`, 1, "got 1"},
 		{"def f():\n  return 1 // 0\nf()", 2, "s.star:2:12: floored division by zero\n  called from "},
 		{"def f():\n  f()\nf()", 2, "s.star:2:"},
+		{"# nothing", 2, "s.star is empty"},
 		{`refuse("n is odd")`, 2, "n is odd"},
 		{`hipp.malloc(1)`, 2, "s.star:1:1: undefined: hipp"},
 		{`load("s.star", "x")`, 2, "circle"},

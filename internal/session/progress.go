@@ -29,7 +29,7 @@ func showProgress(terminal io.Writer, node *machine.Node) (stop func()) {
 			case <-time.After(wait):
 			}
 			if bar == nil {
-				bar = progressbar.NewOptions64(-1, progressbar.OptionSetWriter(terminal), progressbar.OptionSpinnerType(70),
+				bar = progressbar.NewOptions64(-1, progressbar.OptionSetWriter(terminal), progressbar.OptionSpinnerType(9),
 					progressbar.OptionSetSpinnerChangeInterval(0))
 			}
 			bar.Describe("simulating: " + humanize.SIWithDigits(float64(node.Array.Instructions()), 1, "") + " instructions")

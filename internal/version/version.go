@@ -1,10 +1,15 @@
 // Package version says which gfxsim this is.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"strings"
+)
 
 // Module is gfxsim's module path.
 const Module = "github.com/gfxsim/gfxsim"
+
+const devel = "devel"
 
 // release is set by the linker in release archives.
 var release string
@@ -21,5 +26,8 @@ func String() string {
 			}
 		}
 	}
-	return "devel"
+	return devel
 }
+
+// Exact reports whether String identifies the source, which it does not for a build of an edited or unversioned tree.
+func Exact() bool { return String() != devel && !strings.HasSuffix(String(), "+dirty") }

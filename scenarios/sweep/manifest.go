@@ -27,6 +27,9 @@ type manifest struct {
 func newManifest(p *plan) (*manifest, error) {
 	m := &manifest{Format: report.FormatVersion, Version: version.String(), Status: report.Running, Spec: p.Spec, Sources: map[string]string{}}
 	m.Options.Out = ""
+	if self, err := os.Executable(); err == nil && !version.Exact() {
+		m.Sources["this build of gfxsim"] = digestFile(self)
+	}
 	if p.scenario != nil {
 		text, err := p.scenario.Source()
 		if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// MaxFileSize is the largest script.
-const MaxFileSize = 4 * sim.MiB
+// MaxFileSize is the largest script. One expression of that length still fits the compiler's stack.
+const MaxFileSize = 512 * sim.KiB
 
 // Files is where a scenario and the files that it names lie: the host's file system, or the library.
 type Files struct {

@@ -58,6 +58,9 @@ func Compile(files Files, name string) (*Script, error) {
 		}
 		return nil, err
 	}
+	if len(tree.Stmts) == 0 {
+		return nil, fmt.Errorf("%s is empty; `gfxsim show scale` prints a scenario to start from", name)
+	}
 	s.describe(tree)
 	s.program, err = starlark.FileProgram(tree, func(name string) bool {
 		return name == "hip" || constants.Has(name) || bindings[""][name] != nil || slices.Contains(modules, name)
