@@ -85,8 +85,14 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	default:
 		port := s.class[w.position]
 		if retry := g.backPressure(s.cu, port, now); retry > now {
-			s.free[port] = retry
+			s.free[port], s.held[port] = retry, true
 			return
+		}
+		if s.held[port] {
+			s.held[port], s.heldUntil[port] = false, now
+		}
+		if held := s.heldUntil[port] - s.ready[w.position]; held > 0 {
+			g.stalled(w, w.waitFor(port), held)
 		}
 		s.free[port] = after
 		if !w.execute(g.env, now) {

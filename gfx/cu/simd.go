@@ -34,6 +34,9 @@ type simd struct {
 	cu        *computeUnit
 	ready     [maxSlots]sim.Cycles
 	waves     [maxSlots]*wave
+	// A full queue behind a port holds its waves, which counts as waiting, not as issuing.
+	held      [numClasses]bool
+	heldUntil [numClasses]sim.Cycles
 }
 
 func (s *simd) add(w *wave) {

@@ -122,4 +122,5 @@ func TestAFullMissQueueLimitsBandwidth(t *testing.T) {
 	}
 	read(sim.MiB)
 	assert.InEpsilon(t, misses*128.0/latency, float64(512*sim.KiB)/(read(sim.MiB)-read(512*sim.KiB)), 0.05)
+	assert.Greater(t, float64(r.last.Counters[sim.MemoryWaitCycles]), 0.9*float64(r.last.Counters[sim.WaveCycles]))
 }

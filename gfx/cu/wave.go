@@ -83,6 +83,15 @@ func (w *wave) operandsAt(op *shader.Op) sim.Cycles {
 	return w.results[(w.vectors-op.Producer)%4]
 }
 
+// waitFor returns the counter for time that the queue behind a port held the wave.
+func (w *wave) waitFor(port class) sim.Counter {
+	if port == ldsUnit {
+		w.inLDS = true
+		return sim.LGKMWaitCycles
+	}
+	return sim.MemoryWaitCycles
+}
+
 func (w *wave) leaveBarrier() {
 	w.state = running
 	w.simd.atBarrier--
