@@ -35,9 +35,10 @@ func newRoutine(each func(x *lane, a, b, c uint64) uint64, dst number, src ...nu
 	r := &routine{each: each, dst: dst}
 	copy(r.src[:], src)
 	for _, n := range append(src, dst) {
-		if n == f64 {
+		switch n {
+		case f64:
 			r.cost = CostAdd64
-		} else if n == b64 {
+		case b64:
 			r.cost = max(r.cost, CostInt64)
 		}
 	}

@@ -158,8 +158,6 @@ func (q quads) each(f func(vec) vec) quads { return quads{f(q[0]), f(q[1])} }
 func (q quads) with(r quads, f func(a, b vec) vec) quads { return quads{f(q[0], r[0]), f(q[1], r[1])} }
 
 func (g *group) a64() quads    { return interleave(g.a, g.aHi) }
-func (g *group) b64() quads    { return interleave(g.b, g.bHi) }
-func (g *group) c64() quads    { return interleave(g.c, g.cHi) }
 func (g *group) set64(q quads) { g.d, g.dHi = q.lo(), q.hi() }
 
 // halves splits a vector into its two 128-bit halves.
