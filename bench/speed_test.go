@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
+	"github.com/stretchr/testify/require"
 )
 
 // algorithm is a job that both simulators have.
@@ -31,6 +31,8 @@ var algorithms = []algorithm{
 	{"kmeans", []string{"block=64", "features=32", "clusters=5", "rounds=2"}, 1024, 1 << 14, 1 << 17, 1 << 22, 32 * 5 * 2, 1},
 }
 
+func (a algorithm) String() string { return a.name }
+
 func (a algorithm) elements(size int) float64 {
 	n := float64(a.scale)
 	for range a.power {
@@ -39,13 +41,16 @@ func (a algorithm) elements(size int) float64 {
 	return n
 }
 
-// at runs our workload on the machine that the peer models.
+// peerMachine is the one that the peer models.
+const peerMachine = "mi300a"
+
+// at runs our workload.
 func (a algorithm) at(b *testing.B, size, threads int, mode string) run {
-	args := []string{a.name, "--machine", "mi300a", "--mode", mode, "--param", fmt.Sprint("size=", size)}
+	args := []string{a.name, "--machine", peerMachine, "--mode", mode, "--param", fmt.Sprint("size=", size)}
 	for _, param := range a.params {
 		args = append(args, "--param", param)
 	}
-	return gfxsim(b, threads, args...)
+	return gfxsim(b, threads, "run", args...)
 }
 
 // atLeastASecond runs our workload on one thread, and returns the size that it settled on.
@@ -57,65 +62,55 @@ func (a algorithm) atLeastASecond(b *testing.B, mode string) (run, int) {
 	}
 }
 
-// forEach makes a benchmark of each algorithm, and one more for the geometric mean of their ratios. A ratio
-// is taken within one benchmark, as a host's speed drifts. Use -count to repeat them.
-func forEach(b *testing.B, compare func(*testing.B, algorithm) (ratio float64)) {
-	var ratios []float64
-	for _, a := range algorithms {
-		b.Run(a.name, func(b *testing.B) {
-			for b.Loop() {
-				ratio := compare(b, a)
-				ratios = append(ratios, ratio)
-				b.ReportMetric(ratio, "ratio")
-			}
-			b.ReportMetric(0, "ns/op") // it would add both simulators together
-		})
-	}
-	if len(ratios) >= len(algorithms) {
-		b.Run("geomean", func(b *testing.B) {
-			b.ReportMetric(stat.GeometricMean(ratios, nil), "ratio")
-			b.ReportMetric(0, "ns/op")
-		})
-	}
-}
-
-// againstPeer compares instructions per CPU second. Instructions per element show whether either rate
-// is flattered by a longer kernel.
-func againstPeer(b *testing.B, a algorithm, mode string, peer run, peerSize int) float64 {
+// againstPeer compares instructions per CPU second, and the wall time of the peer's own job. Instructions per
+// element show whether either rate is flattered by a longer kernel.
+func againstPeer(b *testing.B, a algorithm, mode string, peer run, peerSize int) (r ratios, size int) {
 	ours, size := a.atLeastASecond(b, mode)
 	b.ReportMetric(ours.rate(), "instr/s")
 	b.ReportMetric(peer.rate(), "peer-instr/s")
 	b.ReportMetric(ours.instructions/a.elements(size), "instr/elem")
 	b.ReportMetric(peer.instructions/a.elements(peerSize), "peer-instr/elem")
 	b.ReportMetric(float64(size), "size")
-
-	b.ReportMetric(a.at(b, peerSize, 1, mode).wall.Seconds(), "same-job-sec")
-	b.ReportMetric(peer.wall.Seconds(), "peer-same-job-sec")
-	return ours.rate() / peer.rate()
+	sameJob := typical(3, func() run { return a.at(b, peerSize, 1, mode) })
+	return ratios{"rate-x": ours.rate() / peer.rate(), "same-job-x": peer.wall.Seconds() / sameJob.wall.Seconds()}, size
 }
 
-// BenchmarkTiming compares the cycle-level simulations.
+// BenchmarkTiming compares the cycle-level simulations: the peer's, and ours through both run and exec.
 func BenchmarkTiming(b *testing.B) {
-	forEach(b, func(b *testing.B, a algorithm) float64 {
-		return againstPeer(b, a, "timing", peerTimed(b, a.name, a.peerTimed), a.peerTimed)
+	hipProgram(b, peerMachine, "launches", 1) // fail now if there is no compiler
+	forEach(b, algorithms, func(b *testing.B, a algorithm) ratios {
+		peer := peerTimed(b, a.name, a.peerTimed)
+		r, size := againstPeer(b, a, "timing", peer, a.peerTimed)
+		large := hipProgram(b, peerMachine, a.name, size)
+		sameJob := typical(3, func() run { return hipProgram(b, peerMachine, a.name, a.peerTimed) })
+		b.ReportMetric(large.instructions/a.elements(size), "exec-instr/elem")
+		r["exec-rate-x"], r["exec-same-job-x"] = large.rate()/peer.rate(), peer.wall.Seconds()/sameJob.wall.Seconds()
+		return r
 	})
 }
 
 // BenchmarkFunctional compares functional mode with the peer's emulator.
 func BenchmarkFunctional(b *testing.B) {
-	forEach(b, func(b *testing.B, a algorithm) float64 {
-		return againstPeer(b, a, "functional", peerEmulated(b, a.name, a.peerEmulated), a.peerEmulated)
+	forEach(b, algorithms, func(b *testing.B, a algorithm) ratios {
+		r, _ := againstPeer(b, a, "functional", peerEmulated(b, a.name, a.peerEmulated), a.peerEmulated)
+		return r
 	})
 }
 
-// BenchmarkThreads compares the wall time of two threads with that of one. It does not run the peer.
+// BenchmarkThreads compares the wall time of one thread with that of two, on a job of a second and on the peer's
+// small one. They take turns, and each one's best counts. Their tables must be identical.
 func BenchmarkThreads(b *testing.B) {
-	forEach(b, func(b *testing.B, a algorithm) float64 {
-		one, size := a.atLeastASecond(b, "timing")
-		two := a.at(b, size, 2, "timing")
-		b.ReportMetric(one.rate(), "instr/s")
-		b.ReportMetric(one.wall.Seconds(), "one-thread-sec")
-		b.ReportMetric(two.wall.Seconds(), "two-threads-sec")
-		return one.wall.Seconds() / two.wall.Seconds()
+	speedup := func(b *testing.B, a algorithm, size, turns int) float64 {
+		best := [2]time.Duration{time.Hour, time.Hour}
+		for range turns {
+			one, two := a.at(b, size, 1, "timing"), a.at(b, size, 2, "timing")
+			require.Equal(b, one.results, two.results)
+			best = [2]time.Duration{min(best[0], one.wall), min(best[1], two.wall)}
+		}
+		return best[0].Seconds() / best[1].Seconds()
+	}
+	forEach(b, algorithms, func(b *testing.B, a algorithm) ratios {
+		_, size := a.atLeastASecond(b, "timing")
+		return ratios{"speedup-x": speedup(b, a, size, 2), "small-speedup-x": speedup(b, a, a.peerTimed, 5)}
 	})
 }

@@ -1,7 +1,9 @@
 package shader
 
 import (
+	"math"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -57,14 +59,20 @@ var memSamples = []struct {
 }
 
 // memEachSample passes a function that does what a compute unit does for the instruction, apart from timing.
-func memEachSample(t testing.TB, visit func(name string, step func())) {
-	var instructions []string
+// Its second function is an f32 FMA.
+func memEachSample(t testing.TB, visit func(name string, r *memRig, step, fma func())) {
+	const reference = "v_fma_f32 v16, v17, v18, v19"
+	instructions := []string{reference}
 	for _, s := range memSamples {
 		instructions = append(instructions, s.instruction)
 	}
 	r := newMemRig(t, isa.GFX942, 64, instructions...)
 	r.setPair(2, r.buffer.Base)
 	r.setBuffer(r.buffer.Base, 0, memRigBytes)
+	for reg := 17; reg < 20; reg++ {
+		r.set(reg, func(int) int { return int(math.Float32bits(1.5)) })
+	}
+	fma := r.code[reference]
 	var pending Pending
 	var lines []Line
 	for _, s := range memSamples {
@@ -72,7 +80,7 @@ func memEachSample(t testing.TB, visit func(name string, step func())) {
 		r.setAddresses(0, r.buffer.Base, s.offset)
 		r.setExec(^s.off)
 		op, w, a := r.code[s.instruction], r.Wave, &r.Env.Access
-		visit(s.name, func() {
+		visit(s.name, r, func() {
 			if op.Run(w, op); op.Kind == LDS {
 				return
 			}
@@ -85,21 +93,34 @@ func memEachSample(t testing.TB, visit func(name string, step func())) {
 				pending.Defer(a, w).Commit()
 				pending.Reset()
 			}
-		})
+		}, func() { fma.Run(w, fma) })
 		require.NoError(t, r.Fault, s.name)
 	}
 }
 
 func TestMemoryInstructionsDoNotAllocate(t *testing.T) {
-	memEachSample(t, func(name string, step func()) { require.Zero(t, testing.AllocsPerRun(10, step), name) })
+	memEachSample(t, func(name string, _ *memRig, step, _ func()) {
+		require.Zero(t, testing.AllocsPerRun(10, step), name)
+	})
 }
 
+// BenchmarkMemory reports what moving a lane's dword costs, in lane operations of v_fma_f32 timed alongside.
 func BenchmarkMemory(b *testing.B) {
-	memEachSample(b, func(name string, step func()) {
+	memEachSample(b, func(name string, r *memRig, step, fma func()) {
 		b.Run(name, func(b *testing.B) {
+			r.Env.LDS, r.Env.Access.Bytes = LDSUse{}, 0
 			for b.Loop() {
 				step()
 			}
+			dwords := max(dwordsOf(r.Env.Access.Bytes), int(r.Env.LDS.In), int(r.Env.LDS.Out))
+			if name == "scalar" { // which has no lanes, and counts as one instruction
+				dwords = 1
+			}
+			start := time.Now()
+			for range b.N {
+				fma()
+			}
+			b.ReportMetric(b.Elapsed().Seconds()/time.Since(start).Seconds()/float64(dwords), "fma/lane-op")
 		})
 	})
 }

@@ -25,6 +25,7 @@ kernel void nbody(global const float4 *bodies, global float4 *moved, global floa
   }
 
   float3 velocity = velocities[i].xyz + dt * acceleration;
-  velocities[i] = (float4)(velocity, 0);
-  moved[i] = (float4)(self.xyz + dt * velocity, self.w);
+  self.xyz += dt * velocity;
+  velocities[i] = (float4){velocity.x, velocity.y, velocity.z, 0};
+  moved[i] = self;
 }
