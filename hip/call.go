@@ -45,8 +45,7 @@ func (r *Runtime) leave(err *error) {
 			r.debugf(DebugAPI, "%s: hipSuccess after %v", r.call.Function, (r.engine.Now() - r.call.Start).Rounded())
 		}
 	}
-	if r.component.Observed() && !r.closed {
-		r.call.End = r.engine.Now()
+	if r.call.End = r.engine.Now(); r.component.Observed() && !r.closed {
 		r.component.Emit(&r.call)
 	}
 }
@@ -83,6 +82,9 @@ func (r *Runtime) origin(s *Stream) sim.Origin {
 	o.Stream = s.id
 	return o
 }
+
+// Returned gives the time at which the thread's last call ended. Unlike Now it takes no lock.
+func (r *Runtime) Returned() sim.Time { return r.call.End }
 
 // Call makes all that body does on this thread one call, with one name, cost and row in traces.
 // It is for a layer that translates another API onto this one.

@@ -85,7 +85,8 @@ func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err
 	t.begin()
 	defer func() {
 		t.perThread = perThread
-		t.end()
+		publish(t.Returned())
+		shared.calls.Add(-1)
 	}()
 	err = t.Call(e.name, func() (err error) {
 		result, err = e.call(t, args)

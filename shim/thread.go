@@ -3,6 +3,8 @@
 package main
 
 import (
+	"sync/atomic"
+
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -10,6 +12,7 @@ import (
 // thread is the Go twin of one of the program's threads.
 type thread struct {
 	*hip.Runtime
+	self        handle
 	perThread   bool                // in an _spt call
 	own         map[int]*hip.Stream // hipStreamPerThread, by device
 	contexts    []handle            // under the current one
@@ -17,19 +20,28 @@ type thread struct {
 	kernarg     []byte
 }
 
-var threads table[*thread]
+var (
+	threads    table[*thread]
+	lastThread atomic.Pointer[thread] // spares most calls the table
+)
 
 // threadOf returns a C thread's twin. The first one starts the simulation.
 func threadOf(twin *handle) (*thread, error) {
+	if t := lastThread.Load(); t != nil && t.self == *twin {
+		return t, nil
+	}
 	if *twin != 0 {
-		return threads.get(*twin)
+		t, err := threads.get(*twin)
+		lastThread.Store(t)
+		return t, err
 	}
 	s, err := start()
 	if err != nil {
 		return nil, err
 	}
 	t := &thread{Runtime: s.newThread()}
-	*twin = threads.handleOf(t)
+	t.self = threads.handleOf(t)
+	*twin = t.self
 	return t, nil
 }
 

@@ -2,7 +2,7 @@ package program_test
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -28,7 +28,7 @@ func cpuTime(b *testing.B, who int, f func()) time.Duration {
 }
 
 // BenchmarkOverhead compares a C++ program under the shim, its start included, with the same
-// calls made in Go. Both write a run directory. They take turns, and each keeps its best time.
+// calls made in Go. Both write a run directory. They take turns, and the median ratio is reported.
 func BenchmarkOverhead(b *testing.B) {
 	library, app := build(b, "overhead.hip")
 	for _, c := range []struct {
@@ -65,12 +65,13 @@ func BenchmarkOverhead(b *testing.B) {
 			require.Zero(b, r.Status, r.stderr)
 		}
 		b.Run(c.name, func(b *testing.B) {
-			direct, shim := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
+			var ratios []float64
 			for b.Loop() {
-				direct, shim = min(direct, cpuTime(b, syscall.RUSAGE_SELF, inGo)), min(shim, cpuTime(b, syscall.RUSAGE_CHILDREN, inC))
+				direct := cpuTime(b, syscall.RUSAGE_SELF, inGo)
+				ratios = append(ratios, cpuTime(b, syscall.RUSAGE_CHILDREN, inC).Seconds()/direct.Seconds())
 			}
-			b.ReportMetric(direct.Seconds(), "go-s")
-			b.ReportMetric(shim.Seconds()/direct.Seconds(), "shim/go")
+			slices.Sort(ratios)
+			b.ReportMetric(ratios[len(ratios)/2], "shim/go")
 		})
 	}
 }
