@@ -5,6 +5,7 @@ package main
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -29,6 +30,8 @@ type fatBinary struct {
 
 // registered is a kernel or variable, which the program names by the address of its stand-in on the host.
 type registered struct {
+	address uintptr
+	gone    atomic.Bool // its library has been closed
 	binary  *fatBinary
 	name    string
 	kernel  *hip.Kernel // once it has been launched
@@ -42,6 +45,7 @@ var registry struct {
 }
 
 func register(binary handle, address uintptr, r *registered) {
+	r.address = address
 	r.binary, _ = fatBinaries.get(binary)
 	if r.binary == nil {
 		return
@@ -78,6 +82,7 @@ func __hipUnregisterFatBinary(binary handle) {
 	registry.Lock()
 	for address, r := range registry.byAddress {
 		if r.binary == b {
+			r.gone.Store(true)
 			delete(registry.byAddress, address)
 		}
 	}
@@ -162,6 +167,9 @@ func (t *thread) loadAround(b *fatBinary) error {
 
 // kernel resolves the address of a kernel's host stub, or a hipFunction_t.
 func (t *thread) kernel(function uintptr) (k *hip.Kernel, err error) {
+	if r := t.lastKernel; r != nil && r.address == function && !r.gone.Load() {
+		return r.kernel, nil
+	}
 	registry.Lock()
 	defer registry.Unlock()
 	r := registry.byAddress[function]
@@ -175,6 +183,9 @@ func (t *thread) kernel(function uintptr) (k *hip.Kernel, err error) {
 		if err = t.loadAround(r.binary); err == nil {
 			r.kernel, err = r.binary.module.Kernel(r.name)
 		}
+	}
+	if err == nil {
+		t.lastKernel = r
 	}
 	return r.kernel, err
 }

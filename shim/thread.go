@@ -17,6 +17,7 @@ type thread struct {
 	own         map[int]*hip.Stream // hipStreamPerThread, by device
 	contexts    []handle            // under the current one
 	captureMode int32
+	lastKernel  *registered
 	kernarg     []byte
 }
 

@@ -1,74 +1,56 @@
 package program_test
 
 import (
-	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/program"
-	"github.com/gfxsim/gfxsim/internal/session"
 )
 
-// cpuTime returns the processor time that f takes, in this process or in its children.
-func cpuTime(b *testing.B, who int, f func()) time.Duration {
-	read := func() time.Duration {
+// childTime returns the processor time of the processes that f runs, in nanoseconds.
+func childTime(b *testing.B, f func()) float64 {
+	read := func() int64 {
 		var usage syscall.Rusage
-		require.NoError(b, syscall.Getrusage(who, &usage))
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		require.NoError(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+		return usage.Utime.Nano() + usage.Stime.Nano()
 	}
 	before := read()
 	f()
-	return read() - before
+	return float64(read() - before)
 }
 
-// BenchmarkOverhead compares a C++ program under the shim, its start included, with the same
-// calls made in Go. Both write a run directory. They take turns, and the median ratio is reported.
+// BenchmarkOverhead compares a C++ program under the shim with a Go program that makes the same
+// calls. Both are whole processes and write a run directory. They take turns, and the median ratio is reported.
 func BenchmarkOverhead(b *testing.B) {
 	library, app := build(b, "overhead.hip")
+	twin := filepath.Join(b.TempDir(), "twin")
+	run := func(b *testing.B, name string, args ...string) {
+		output, err := exec.Command(name, args...).CombinedOutput()
+		require.NoError(b, err, "%s", output)
+	}
+	run(b, "go", "build", "-o", twin, "./testdata/overhead")
 	for _, c := range []struct {
-		name                   string
-		launches, groups, wait int
-	}{{"empty-launches", 100_000, 1, 0}, {"launch-and-wait", 50_000, 1, 1}, {"kernels", 40, 8192, 1}} {
-		inGo := func() {
-			settings := session.Settings{Machine: "mi210", Out: b.TempDir()}
-			config, err := settings.Config()
-			require.NoError(b, err)
-			s, err := session.Open(b.Context(), config, settings, session.Subject{Command: []string{app}})
-			require.NoError(b, err)
-			rt := s.Runtime
-			defer rt.Close()
-			module, err := rt.LoadModuleFile(app)
-			require.NoError(b, err)
-			scale, err := module.Kernel("scale")
-			var x hip.Ptr
-			if c.groups > 1 && err == nil {
-				x, err = rt.Malloc(hip.SizeOf[float32](c.groups * 64))
-			}
-			for i := 0; i < c.launches && err == nil; i++ {
-				err = rt.Launch(scale, hip.LaunchConfig{Grid: hip.Dim3{X: c.groups}, Block: hip.Dim3{X: 64}}, x, float32(2))
-				if c.wait == 1 && err == nil {
-					err = rt.DeviceSynchronize()
-				}
-			}
-			require.NoError(b, err)
-			_, err = s.Close(rt.DeviceSynchronize())
-			require.NoError(b, err)
-		}
-		inC := func() {
-			r := execute(b.Context(), b, program.Program{Library: library, Command: []string{app, strconv.Itoa(c.launches), strconv.Itoa(c.groups), fmt.Sprint(c.wait)}})
-			require.Zero(b, r.Status, r.stderr)
-		}
+		name string
+		args []string
+	}{{"empty-launches", []string{"100000", "1", "0"}}, {"launch-and-wait", []string{"50000", "1", "1"}}, {"kernels", []string{"40", "8192", "1"}}} {
 		b.Run(c.name, func(b *testing.B) {
 			var ratios []float64
 			for b.Loop() {
-				direct := cpuTime(b, syscall.RUSAGE_SELF, inGo)
-				ratios = append(ratios, cpuTime(b, syscall.RUSAGE_CHILDREN, inC).Seconds()/direct.Seconds())
+				out := b.TempDir()
+				direct := childTime(b, func() { run(b, twin, append([]string{app, out}, c.args...)...) })
+				require.NoError(b, os.RemoveAll(out))
+				shim := childTime(b, func() {
+					r := execute(b.Context(), b, program.Program{Library: library, Command: append([]string{app}, c.args...)})
+					require.Zero(b, r.Status, r.stderr)
+					require.NoError(b, os.RemoveAll(r.Dir))
+				})
+				ratios = append(ratios, shim/direct)
 			}
 			slices.Sort(ratios)
 			b.ReportMetric(ratios[len(ratios)/2], "shim/go")
