@@ -176,6 +176,9 @@ func clSetKernelArg(_ *opencl.Call, a *struct {
 			return k.SetBuffer(index, nil)
 		}
 		return k.SetBuffer(index, (*clMem)(a.value).optional())
+	case codeobject.Sampler:
+		insist(a.size == 8, opencl.ErrInvalidArgSize, "a sampler's size must be that of a cl_sampler")
+		return opencl.ErrInvalidSampler
 	default:
 		insist(a.value != nil, opencl.ErrInvalidArgValue, "the value is null")
 		return k.SetValue(index, unsafe.Slice((*byte)(a.value), min(a.size, codeobject.MaxKernargSize+1)))

@@ -1,0 +1,130 @@
+package oracles
+
+import (
+	"cmp"
+	"flag"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/internal/session"
+	"github.com/gfxsim/gfxsim/internal/testenv"
+)
+
+var all = flag.Bool("all", false, "run all of piglit's program tests, not a sample")
+
+// piglitMachines has one machine for each encoding of the instruction set.
+var piglitMachines = []string{"mi300x", "mi25", "r9-nano", "kaveri", "rx6900xt", "rx7900xtx"}
+
+// sampleStride is how many files there are to one in the sample. Each machine starts at another.
+const sampleStride = 71
+
+// An exception is a file that must not pass on some machines. It has to end with the evidence, so it cannot go stale.
+type exception struct{ machines, file, evidence string }
+
+// docs/opencl.md explains each of these.
+var exceptions = []exception{
+	{".", `^(image-.*|sampler)\.cl$`, `"result": "skip"`},
+	{".", `^program-tester-check-local-size-test-should-skip\.cl$`, `"result": "skip"`},
+	{"kaveri", `^calls\.cl$`, `instruction not supported on this GPU\s+\d+ \|\s+__asm\("v_lshlrev_b64`},
+}
+
+func evidenceAgainst(machine, file string) string {
+	for _, e := range exceptions {
+		if regexp.MustCompile(e.machines).MatchString(machine) && regexp.MustCompile(e.file).MatchString(file) {
+			return e.evidence
+		}
+	}
+	return ""
+}
+
+// piglit returns the root of Debian's package, installed or unpacked.
+func piglit(t *testing.T) string {
+	root := cmp.Or(os.Getenv("PIGLIT_DIR"), "/usr/lib/x86_64-linux-gnu/piglit")
+	testenv.Tool(t, filepath.Join(root, "bin", "cl-program-tester"))
+	t.Setenv("LD_LIBRARY_PATH", filepath.Join(root, "lib"))
+	return root
+}
+
+func programTests(t *testing.T, root string) (files []string) {
+	for _, dir := range []string{"tests/cl/program/execute", "generated_tests/cl"} {
+		require.NoError(t, filepath.WalkDir(filepath.Join(root, dir), func(path string, _ fs.DirEntry, err error) error {
+			if ext := filepath.Ext(path); ext == ".cl" || ext == ".program_test" {
+				files = append(files, path)
+			}
+			return err
+		}))
+	}
+	require.NotEmpty(t, files)
+	return files
+}
+
+// runnable returns a file that the tester will not skip for the device's version. The device
+// says OpenCL C 1.2, but its compiler takes 2.0, so a test of that gets a copy that asks for it.
+func runnable(t *testing.T, file string) string {
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	before, after, found := strings.Cut(string(text), "clc_version_min: 20")
+	if found {
+		file = filepath.Join(t.TempDir(), filepath.Base(file))
+		require.NoError(t, os.WriteFile(file, []byte(before+"build_options: -cl-std=CL2.0"+after), 0o600))
+	}
+	return file
+}
+
+func TestPiglit(t *testing.T) {
+	root := piglit(t)
+	files := programTests(t, root)
+	for n, machine := range piglitMachines {
+		t.Run(machine, func(t *testing.T) {
+			var passedFiles, passedCases, skippedCases atomic.Int64
+			t.Cleanup(func() {
+				t.Logf("%s: %d files and %d cases passed; %d cases skipped themselves", machine, passedFiles.Load(), passedCases.Load(), skippedCases.Load())
+			})
+			for i, file := range files {
+				if !*all && (i+11*n)%sampleStride != 0 {
+					continue
+				}
+				t.Run(filepath.Base(file), func(t *testing.T) {
+					t.Parallel()
+					output, _ := simulate(t, session.Settings{Machine: machine}, filepath.Join(root, "bin", "cl-program-tester"), runnable(t, file))
+					passedCases.Add(int64(strings.Count(output, `" : "pass"}}`)))
+					skippedCases.Add(int64(strings.Count(output, `" : "skip"}}`)))
+					if evidence := evidenceAgainst(machine, filepath.Base(file)); evidence != "" {
+						require.Regexp(t, evidence, output)
+						return
+					}
+					if !strings.Contains(output, `PIGLIT: {"result": "pass" }`) {
+						t.Fatal(withoutPasses.ReplaceAllString(output, ""))
+					}
+					passedFiles.Add(1)
+				})
+			}
+		})
+	}
+}
+
+var withoutPasses = regexp.MustCompile(`(?m)^(Using kernel|Setting kernel|Running the|Validating|> Running| Argument \d+: PASS|.*"pass"}}).*\n`)
+
+// TestPiglitAPI runs the tests of the host API that apply to the device. docs/opencl.md names the others.
+func TestPiglitAPI(t *testing.T) {
+	programs, err := filepath.Glob(filepath.Join(piglit(t), "bin", "cl-api-*"))
+	require.NoError(t, err)
+	require.NotEmpty(t, programs)
+	other := regexp.MustCompile(`(fill-image|get-image-info|with-binary|for-platform|get-kernel-info|get-kernel-arg-info)$`)
+	for _, program := range programs {
+		if !other.MatchString(program) {
+			t.Run(filepath.Base(program), func(t *testing.T) {
+				t.Parallel()
+				output, _ := simulate(t, session.Settings{Machine: "mi25"}, program)
+				require.Contains(t, output, `PIGLIT: {"result": "pass" }`)
+			})
+		}
+	}
+}
