@@ -1,0 +1,3 @@
+package opencl
+
+var Patience = &patience

@@ -1,0 +1,69 @@
+package oracles
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/internal/session"
+	"github.com/gfxsim/gfxsim/internal/testenv"
+	"github.com/gfxsim/gfxsim/report"
+)
+
+func TestHostAPIAgreesWithPocl(t *testing.T) {
+	tour := hostProgram(t, "tour")
+	for _, c := range []struct {
+		area, want, set string
+		ours            bool // the specification leaves the outcome open
+	}{
+		{area: "buffers"}, {area: "maps"}, {area: "arguments"}, {area: "events"}, {area: "threads"}, {area: "programs"},
+		{area: "print", want: "^kernel 7\nok\n$"},
+		{area: "halves", set: "gpus=2", ours: true},
+		{area: "fault", want: "(?s)^gfxsim: .*add.*\nok\n$", ours: true},
+		{area: "misuse", want: "^gfxsim: clCreateImage is not supported: the device has no images or samplers\nok\n$", ours: true},
+	} {
+		t.Run(c.area, func(t *testing.T) {
+			t.Parallel()
+			want := cmp.Or(c.want, "^ok\n$")
+			output, _ := simulate(t, session.Settings{Machine: "mi210", Set: strings.Fields(c.set)}, tour, c.area)
+			assert.Regexp(t, want, output)
+			if !c.ours {
+				theirs, err := onPocl(t, tour, c.area).Output()
+				assert.NoError(t, err)
+				assert.Regexp(t, want, string(theirs), "on pocl")
+			}
+		})
+	}
+}
+
+func TestARunOfAnOpenCLProgramRepeats(t *testing.T) {
+	tour := hostProgram(t, "tour")
+	var traces [2]string
+	for i := range traces {
+		_, outcome := simulate(t, session.Settings{Machine: "mi25"}, tour, "events")
+		run, err := report.ReadRun(outcome.Dir)
+		require.NoError(t, err)
+		assert.Empty(t, run.NotReproducible)
+		trace, err := os.ReadFile(filepath.Join(outcome.Dir, "hip_api_trace.csv"))
+		require.NoError(t, err)
+		traces[i] = string(trace)
+	}
+	assert.Contains(t, traces[0], "clEnqueueNDRangeKernel")
+	assert.Equal(t, traces[0], traces[1])
+}
+
+func TestClinfo(t *testing.T) {
+	output, outcome := simulate(t, session.Settings{Machine: "mi210", Set: []string{"gpus=2"}}, testenv.Tool(t, "clinfo"))
+	assert.Zero(t, outcome.Status)
+	assert.NotRegexp(t, `error -?\d`, output)
+	for _, line := range []string{`Number of platforms +1`, `Number of devices +2`, `Device Name +gfx90a`, `Board Name \(AMD\) +AMD Instinct MI210`,
+		`Max compute units +104`, `Max clock frequency +1700MHz`, `Global memory channels \(AMD\) +128`, `Image support +No`,
+		`Preferred work group size multiple \(kernel\) +64`, `Platform Version +OpenCL 1.2 AMD-APP \(3581.0\)`} {
+		assert.Regexp(t, line, output)
+	}
+}

@@ -1,0 +1,91 @@
+package scenarios_test
+
+import (
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/scenarios"
+)
+
+func TestPrintfScenario(t *testing.T) {
+	scenario, err := scenarios.Find("printf")
+	require.NoError(t, err)
+	var printed strings.Builder
+	o := scenarios.Options{Params: map[string]string{"items": "2"}, Stdout: &printed}
+	o.Out = filepath.Join(t.TempDir(), "run")
+	_, err = scenario.Run(t.Context(), o)
+	require.NoError(t, err)
+	assert.Equal(t, "item 0: hello 0.00 0,0\nitem 1: hello 0.50 1,-1\n", printed.String())
+
+	results, _ := runCopies(t, "printf", "r9-nano", "runtime.profile=hcc-2016", "")
+	assert.Equal(t, []copyRow{{"silent_launches": "1000", "buffers_held": "0", "buffers_allocated": "1"}}, results)
+}
+
+func columnsOf(row copyRow, names string) (values []string) {
+	for _, name := range strings.Fields(names) {
+		values = append(values, strings.ToLower(row[name]))
+	}
+	return values
+}
+
+func TestKernelHintsScenario(t *testing.T) {
+	results, _ := runCopies(t, "kernel-hints", "mi210", "", "")
+	require.Len(t, results, 3)
+	for i, want := range [][]string{
+		{" work_group_size_hint(8,16,32) vec_type_hint(int4)", "8x16x32", "12", "int4", "4", "true"},
+		{"reqd_work_group_size(512,1,1)", "0x0x0", "12", "", "0", "false"},
+		{"", "0x0x0", "12", "", "0", "true"},
+	} {
+		assert.Equal(t, want, columnsOf(results[i], "attributes work_group_size_hint work_group_size_hint_bytes vec_type_hint vec_type_hint_bytes launched"))
+	}
+}
+
+func TestDeviceCapsScenario(t *testing.T) {
+	const sizes = "max_work_group_size preferred_work_group_size_amd max_work_group_size_amd"
+	for _, c := range []struct{ machine, settings, columns, want string }{
+		{"mi210", "", "board clock_khz memory_clock_khz channels", "amd instinct mi210,1700000,1600000,128"},
+		{"mi210", "", "version " + sizes, "opencl 1.2 amd-app (3581.0),256,256,1024"},
+		{"r9-nano", "runtime.profile=hcc-2016", "version " + sizes, "opencl 1.2 amd-app (2222.0),256,refused,refused"},
+		{"r9-290x", "", "name svm_capabilities svm_atomics atomic_count", "gfx701,3,false,1024"},
+		{"r9-nano", "", "name svm_capabilities svm_atomics atomic_count", "gfx803,11,true,1024"},
+		{"kaveri", "", "name svm_capabilities", "gfx700,15"},
+	} {
+		results, _ := runCopies(t, "device-caps", c.machine, c.settings, "")
+		assert.Equal(t, c.want, strings.Join(columnsOf(results[0], c.columns), ","))
+	}
+}
+
+func TestMemoryGrowthScenario(t *testing.T) {
+	results, _ := runCopies(t, "memory-growth", "mi25", "", "")
+	first, last := results[0], results[len(results)-1]
+	assert.Equal(t, "10000", last["rounds"])
+	assert.Equal(t, columnsOf(first, "live_bytes command_bytes"), columnsOf(last, "live_bytes command_bytes"))
+	assert.Equal(t, strconv.Itoa(8*64<<10), last["command_bytes"])
+	// Over 100 MiB have been released, in buffers of less than 2.
+	assert.InDelta(t, 63<<20, last.number("cached_bytes"), 1<<20)
+}
+
+func TestRuntimeScenariosRunOnEveryMachine(t *testing.T) {
+	for _, name := range machine.Presets() {
+		for scenario, params := range map[string]string{"printf": "launches=2", "kernel-hints": "", "device-caps": "items=64", "memory-growth": "rounds=4 renew=2"} {
+			results, _ := runCopies(t, scenario, name, "", params)
+			assert.NotEmpty(t, results, "%s on %s", scenario, name)
+		}
+	}
+}
+
+func TestLatencySamplePrintsEightRowsFor60722Launches(t *testing.T) {
+	results, _ := runCopies(t, "dispatch-latency", "mi25", "", "launches=10120 groups=1 block=1")
+	launches := 0.0
+	for _, row := range results {
+		launches += row.number("launches")
+	}
+	assert.Len(t, results, 8)
+	assert.EqualValues(t, 60722, launches)
+}
