@@ -21,8 +21,9 @@ type Hardware struct {
 	WaveSize           int
 	LDS                sim.Bytes // in a CU
 
-	Memory    sim.Bytes
-	Bandwidth sim.Rate // of device memory, at its peak
+	Memory      sim.Bytes
+	Bandwidth   sim.Rate // of device memory, at its peak
+	L3Bandwidth sim.Rate // for reads, as far as the fabric lets them through; 0 without an L3
 
 	Queues, SDMAEngines, XGMIEngines, SDMAQueues int
 }

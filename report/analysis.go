@@ -39,9 +39,20 @@ func (a *activity) ofLife(cycles float64) float64 {
 func (a *activity) seconds() float64 { return a.cycles / float64(a.hardware.Clock) }
 func (a *activity) traffic() float64 { return a.of(sim.FetchBytes) + a.of(sim.WriteBytes) }
 
-// ofPeakBandwidth returns the traffic beyond L2 as a percentage of what device memory could carry.
-func (a *activity) ofPeakBandwidth() float64 {
-	return 100 * a.traffic() / a.seconds() / float64(a.hardware.Bandwidth)
+// ofPeak returns some traffic as a percentage of what a bandwidth could carry, or 0 if there is none.
+func (a *activity) ofPeak(bytes float64, peak sim.Rate) float64 {
+	if peak == 0 {
+		return 0
+	}
+	return 100 * bytes / a.seconds() / float64(peak)
+}
+
+// memoryTraffic is the reads that L3 did not serve, and all writes, which it only delays.
+func (a *activity) memoryTraffic() float64 {
+	if a.Counters[sim.L3Hits] == 0 {
+		return a.traffic()
+	}
+	return a.of(sim.FetchBytes)*a.share(sim.L3Misses, sim.L3Hits)/100 + a.of(sim.WriteBytes)
 }
 
 // computeRoof returns the GFLOP/s if every SIMD ran nothing but this mix of floating-point instructions.
@@ -152,7 +163,8 @@ func (k *Kernel) Finding() string {
 	busiest := slices.MaxFunc([]resource{
 		{a.valuBusy(), "compute-bound: the vector ALUs are busy %.0f%% of the time"},
 		{a.mfmaBusy(), "compute-bound: the matrix units are busy %.0f%% of the time"},
-		{a.ofPeakBandwidth(), "bandwidth-bound: its traffic beyond L2 is %.0f%% of device memory's peak"},
+		{a.ofPeak(a.memoryTraffic(), a.hardware.Bandwidth), "bandwidth-bound: device memory runs at %.0f%% of its peak"},
+		{a.ofPeak(a.of(sim.FetchBytes), a.hardware.L3Bandwidth), "bandwidth-bound: its misses in L2 read L3 at %.0f%% of its peak"},
 		{a.ldsConflicts(), "bound by LDS bank conflicts, which take %.0f%% of the time"},
 	}, func(x, y resource) int { return cmp.Compare(x.use, y.use) })
 	if busiest.use >= saturated && !math.IsInf(busiest.use, 0) {

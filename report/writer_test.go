@@ -22,7 +22,7 @@ import (
 
 // A 1 GHz clock makes a cycle a nanosecond.
 var testHardware = Hardware{GPUs: 2, Product: "Test", Target: "gfx942", Clock: 1000 * sim.MHz, XCDs: 1, Engines: 2, Arrays: 1,
-	CUs: 10, SIMDs: 4, Slots: 8, WaveSize: 64, LDS: 64 * sim.KiB, Memory: sim.GiB, Bandwidth: 100 * sim.GBps}
+	CUs: 10, SIMDs: 4, Slots: 8, WaveSize: 64, LDS: 64 * sim.KiB, Memory: sim.GiB, Bandwidth: 100 * sim.GBps, L3Bandwidth: 400 * sim.GBps}
 
 var awkwardNames = []string{`=cmd|' /C calc'!A0`, `f<a, "b">(int, char*)`, "</script><script>document.title='run'</script>", "two\nlines", "@x", "-y"}
 
@@ -136,11 +136,12 @@ func TestAnalysisFollowsItsFormulas(t *testing.T) {
 	}
 
 	for want, change := range map[string]func(*sim.Counters){
-		"compute-bound: the vector ALUs are busy 90%":   func(c *sim.Counters) { c[sim.VALUCycles] = 36000 },
-		"bandwidth-bound: its traffic beyond L2 is 85%": func(c *sim.Counters) { c[sim.FetchBytes] = 80000 },
-		"bank conflicts, which take 70%":                func(c *sim.Counters) { c[sim.LDSConflictCycles] = 7000 },
-		"mostly preempted: its waves spend 75%":         func(c *sim.Counters) { c[sim.PreemptedCycles] = 240000 },
-		"with 4 waves for 320 slots":                    func(c *sim.Counters) { c[sim.Waves] = 4 },
+		"compute-bound: the vector ALUs are busy 90%": func(c *sim.Counters) { c[sim.VALUCycles] = 36000 },
+		"bandwidth-bound: device memory runs at 85%":  func(c *sim.Counters) { c[sim.FetchBytes] = 80000 },
+		"read L3 at 80%":                        func(c *sim.Counters) { c[sim.FetchBytes], c[sim.L3Hits], c[sim.L3Misses] = 320000, 9, 1 },
+		"bank conflicts, which take 70%":        func(c *sim.Counters) { c[sim.LDSConflictCycles] = 7000 },
+		"mostly preempted: its waves spend 75%": func(c *sim.Counters) { c[sim.PreemptedCycles] = 240000 },
+		"with 4 waves for 320 slots":            func(c *sim.Counters) { c[sim.Waves] = 4 },
 	} {
 		changed := *d
 		change(&changed.Counters)

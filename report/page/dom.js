@@ -66,7 +66,7 @@ class Table {
   draw(columns = this.columns, rows = this.rows, cell = () => null) {
     const most = 1000;
     const shown = columns.filter((column) => this.values(column).length > 0);
-    const classes = shown.map((column) => (this.numeric(column) ? "number" : column === "Instruction" ? "code" : ""));
+    const classes = shown.map((column) => (this.numeric(column) ? "number" : column === "Instruction" ? "code" : column === "Kernel_Name" ? "name" : ""));
     const format = (text) => (isNumber(text) && /\.\d{4}/.test(text) ? String(+(+text).toPrecision(6)) : text);
     const body = rows.slice(0, most).map((row) =>
       el("tr", {}, shown.map((column, i) =>
