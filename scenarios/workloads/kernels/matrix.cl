@@ -89,6 +89,8 @@ static slice transposed(sums d, int lane) {
 // A wave takes 16 queries. It computes transposes, so that all of a lane's values belong to one query.
 #define HEAD 64
 #define KEYS 64
+// Weights and their total are 2^BOOST too large, because gfx90a takes f16 denormals for zero.
+#define BOOST 14
 
 __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 kernel void attention(global const half *q, global const half *k, global const half *v, global float *out, int n, int padded) {
@@ -133,7 +135,7 @@ kernel void attention(global const half *q, global const half *k, global const h
 #pragma unroll
     for (int t = 0; t < KEYS / 16; t++) {
       for (int r = 0; r < ROWS; r++)
-        total += score[t][r] = native_exp2(score[t][r] - greatest);
+        total += score[t][r] = native_exp2(score[t][r] - (greatest - BOOST));
       slice weights = transposed(score[t], lane);
       for (int d = 0; d < HEAD / 16; d++)
         sum[d] = multiply_add(SLICE(values, 16 * d, 16 * t), weights, sum[d]);
