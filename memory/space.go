@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"unsafe"
 
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -57,6 +56,9 @@ type Space struct {
 	free    extents
 	next    uint64 // freed addresses are reused last, so that a stale pointer faults
 	watches []*Watch
+
+	retired      [][]byte // see quarantine
+	retiredBytes sim.Bytes
 }
 
 // NewSpace returns an empty address space.
@@ -108,7 +110,7 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 
 func (s *Space) insert(r *Region, home sim.Agent, how Addressing) error {
 	if how == Native {
-		r.Base = VAddr(uintptr(unsafe.Pointer(&r.Data[0])))
+		r.Base = addressOf(r.Data)
 		if i := s.after(r.Base); i < len(s.regions) && s.regions[i].Base < r.Base.Add(r.Size) {
 			return ErrOverlap
 		}
@@ -130,7 +132,7 @@ func (s *Space) insert(r *Region, home sim.Agent, how Addressing) error {
 			frames.give(pa, size)
 			return fmt.Errorf("%w: no addresses are left", ErrOutOfMemory)
 		}
-		r.Base, s.next = VAddr(base), base
+		r.Base, s.next = VAddr(base), base+uint64(size+PageSize)
 	}
 	s.regions = slices.Insert(s.regions, s.after(r.Base), r)
 	return nil
@@ -148,7 +150,9 @@ func (s *Space) Free(r *Region) {
 	if r.Base >= firstAddress && r.Base < lastAddress {
 		s.free.give(uint64(r.Base), uint64(size+PageSize))
 	}
-	if r.owned {
+	if r.owned && r.Base == addressOf(r.Data) {
+		s.quarantine(r.Data)
+	} else if r.owned {
 		unmap(r.Data)
 	}
 	r.Data = nil
@@ -158,6 +162,9 @@ func (s *Space) Free(r *Region) {
 func (s *Space) Close() {
 	for len(s.regions) > 0 {
 		s.Free(s.regions[len(s.regions)-1])
+	}
+	for len(s.retired) > 0 {
+		s.releaseOldest()
 	}
 }
 
@@ -209,11 +216,11 @@ func (s *Space) Resolve(by sim.Agent, a VAddr, n sim.Bytes, write bool) (*Region
 // whereIs describes an unmapped address, naming the allocation that it probably overran.
 func (s *Space) whereIs(a VAddr) string {
 	if i := s.after(a); i > 0 {
-		if r := s.regions[i-1]; sim.Bytes(a-r.Base)-r.Size < PageSize*2 {
+		if r := s.regions[i-1]; sim.Bytes(a-r.Base) < r.Size.RoundUp(PageSize)+PageSize {
 			return fmt.Sprintf("%d bytes past the end of the %d-byte allocation at %v", uint64(a-r.Base)-uint64(r.Size), uint64(r.Size), r.Base)
 		}
 	}
-	if a >= firstAddress && uint64(a) < s.next {
+	if a >= firstAddress && uint64(a) < s.next || s.wasFreed(a, 1) {
 		return "not mapped (freed, or between allocations)"
 	}
 	return "not mapped"

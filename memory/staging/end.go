@@ -18,6 +18,8 @@ type End struct {
 // Pageable reports whether only the CPU can reach the end.
 func (e End) Pageable() bool { return e.Region == nil }
 
+func (e End) freed() bool { return e.Region != nil && e.Region.Data == nil }
+
 // Skip returns the end that begins n bytes on.
 func (e End) Skip(n sim.Bytes) End {
 	e.Addr, e.Data = e.Addr.Add(n), e.Data[n:]

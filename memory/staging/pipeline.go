@@ -47,6 +47,9 @@ type Pipeline[S any] struct {
 // ErrNoLargeBAR refuses the CPU strategy where the CPU cannot address the GPU's memory.
 var ErrNoLargeBAR = errors.New("runtime.staging.strategy is cpu, which needs links.large_bar")
 
+// ErrFreed ends a copy whose memory was freed meanwhile, by another thread or in a stream's order.
+var ErrFreed = errors.New("the memory was freed while it was being copied")
+
 // Choose returns the strategy for n pageable bytes.
 func (c *Config) Choose(upload bool, n sim.Bytes, largeBAR bool) (Strategy, error) {
 	switch {
@@ -231,6 +234,9 @@ func (p *Pipeline[S]) physical(e End, offset sim.Bytes) memory.PAddr {
 func (p *Pipeline[S]) copy(s Step) error {
 	start := p.Now()
 	for y, z := range s.Rows {
+		if s.Dst.freed() || s.Src.freed() {
+			return ErrFreed
+		}
 		to, from := s.Dst.Offset(y, z), s.Src.Offset(y, z)
 		copy(s.Dst.Data[to:][:s.Width], s.Src.Data[from:])
 		for x := sim.Bytes(0); x < s.Width; x += memory.CPUBurst {
