@@ -71,6 +71,12 @@ func (r *Reset) Error() string {
 // wave has stopped. Their signals do not complete until Recover.
 func (pr *Process) Err() error { return pr.err }
 
+// Halt ends all of the process's work for a cause outside this GPU. Err follows, as after a fault.
+func (pr *Process) Halt(cause error) {
+	pr.halt(cause)
+	pr.report.After(0)
+}
+
 // halt ends all of the process's work. The first cause is the one reported.
 func (pr *Process) halt(cause error) {
 	if pr.halted != nil {

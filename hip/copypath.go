@@ -48,8 +48,8 @@ func (c *copying) run() (err error) {
 	}
 	if err == nil {
 		c.end()
-	} else if c.r.failure != nil {
-		c.r.dropCopies() // or a recovery would run a DMA whose memory is no longer pinned
+	} else if errors.Is(err, staging.ErrFreed) {
+		return fail(ErrInvalidValue, "%w", err)
 	}
 	return err
 }
@@ -166,7 +166,8 @@ func (c *copying) betweenDevices() error {
 
 // hostWatches reports whether device memory is fine-grained, so that the program may look at it after a blocking call.
 func (p *process) hostWatches(e staging.End) bool {
-	return p.allocations.byRegion[e.Region].flags&HostMapped != 0
+	a := p.allocations.byRegion[e.Region]
+	return a != nil && a.flags&HostMapped != 0
 }
 
 // direct makes the whole copy one step, by d's SDMA engine or a blit kernel.
@@ -205,7 +206,11 @@ func (c *copying) submit(d *device, step staging.Step, after signal) (signal, er
 	}
 	c.open++
 	record, name := c.transfer(step), c.s.device.gpu.CP.Name()
-	return signal{}, r.launchBlit(c.s, r.copyBlit(c.s, step), func(d *sim.Dispatch) { c.ended(record, name, d.Span) })
+	return signal{}, r.launchBlit(c.s, r.copyBlit(c.s, step), func(d *sim.Dispatch) {
+		if r.failure == nil { // else a recovery is dropping it
+			c.ended(record, name, d.Span)
+		}
+	})
 }
 
 func (c *copying) submitDMA(ring *ring, step staging.Step, after signal) (signal, error) {

@@ -59,7 +59,7 @@ func (d *device) ring(s *Stream, from, to sim.Agent) (*ring, error) {
 	var last *ring
 	skip := s.id % d.process.config.Copy.Rings
 	for _, g := range d.rings {
-		if g.Engine() == engine && g.Err() == nil {
+		if g.Engine() == engine {
 			if last, skip = g, skip-1; skip < 0 {
 				return g, nil
 			}
@@ -74,22 +74,10 @@ func (d *device) ring(s *Stream, from, to sim.Agent) (*ring, error) {
 			return nil, err
 		}
 		last = &ring{Queue: queue, device: d, packets: sdma.NewCommands(d.gpu.SDMA.Format)}
-		queue.OnFault = last.faulted
+		queue.OnFault = func(f *sdma.Fault) { d.process.faulted(f) }
 		d.rings = append(d.rings, last)
 	}
 	return last, nil
-}
-
-// faulted fails the process, and ends the ring's work so that a reset does not wait for it.
-func (g *ring) faulted(f *sdma.Fault) {
-	g.device.process.faulted(f)
-	g.abandon()
-}
-
-func (g *ring) abandon() {
-	for _, s := range g.pending {
-		s.complete()
-	}
 }
 
 // submitDMA makes one asynchronous operation the stream's next work, as ROCr lays it out:
@@ -97,6 +85,9 @@ func (g *ring) abandon() {
 func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.Commands), ended func(sim.Span)) (signal, error) {
 	if err := r.spend(r.config.Copy.Submit); err != nil {
 		return signal{}, err
+	}
+	if r.failure == nil && !slices.Contains(g.device.rings, g) {
+		return signal{}, fail(ErrContextIsDestroyed, "device %d was reset during the call", g.device.index)
 	}
 	// A ring runs in order, so its own earlier work needs no poll.
 	for len(g.pending) > 0 && g.pending[0].done() {
@@ -131,7 +122,9 @@ func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.
 		if !g.HasRoom(packets) {
 			if err := r.drive(func() bool { return g.HasRoom(packets) }, 0); err != nil {
 				g.packets = sdma.NewCommands(format)
-				done.complete()
+				if !r.closed {
+					done.complete()
+				}
 				return signal{}, err
 			}
 		}
@@ -145,7 +138,9 @@ func (p *process) dropCopies() {
 	for _, d := range p.devices {
 		for _, g := range d.rings {
 			g.Close()
-			g.abandon()
+			for _, s := range g.pending {
+				s.complete()
+			}
 		}
 		d.rings = nil
 	}
@@ -156,7 +151,7 @@ func (p *process) dropCopies() {
 func (d *device) closeCopies() {
 	p := d.process
 	d.rings = slices.DeleteFunc(d.rings, func(g *ring) bool {
-		unused := p.closed || g.Idle() || g.Err() != nil
+		unused := p.closed || g.Idle()
 		if unused {
 			g.Close()
 		}

@@ -3,13 +3,17 @@ package hip
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
-// faulted makes a fault of one of the process's devices its sticky failure.
+// faulted makes a fault of one of the process's devices its sticky failure, and stops its work on all of them.
 func (p *process) faulted(err error) {
+	if p.failure != nil {
+		return
+	}
 	code := ErrLaunchFailure
 	if _, ok := errors.AsType[*memory.PageFault](err); ok {
 		code = ErrIllegalAddress
@@ -21,9 +25,11 @@ func (p *process) faulted(err error) {
 	if p.asserted {
 		code, p.asserted = ErrAssert, false
 	}
-	if p.failure == nil {
-		p.failure = &Error{Code: code, Err: err}
+	p.failure = &Error{Code: code, Err: err}
+	for _, d := range p.devices {
+		d.cp.Halt(err)
 	}
+	p.dropCopies()
 }
 
 func wasReset(err error) bool {
@@ -49,8 +55,13 @@ func (p *process) stalled(err error) error {
 	return &Error{Code: ErrLaunchTimeOut, Err: err}
 }
 
-// recoverQueues drops the work that a failure has stopped.
+// recoverQueues drops the work that a failure has stopped, once the last wave is at rest.
+// The failure stays if an interrupt or the time limit comes first.
 func (p *process) recoverQueues() {
+	stopped := func() bool { return !slices.ContainsFunc(p.devices, func(d *device) bool { return d.cp.Err() == nil }) }
+	if p.engine.RunUntil(stopped) != nil {
+		return
+	}
 	for _, d := range p.devices {
 		d.cp.Recover()
 	}

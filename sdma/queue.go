@@ -65,11 +65,15 @@ func (e *Engine) NewQueue(space *memory.Space, size sim.Bytes) (*Queue, error) {
 	return q, nil
 }
 
-// Close unmaps the queue and drops the work that it has left.
+// Close unmaps the queue and drops the work that it has left. An engine that
+// a malformed packet has stopped works again once its last queue is closed.
 func (q *Queue) Close() {
 	q.engine.drop(q)
 	q.engine.queues = slices.DeleteFunc(q.engine.queues, func(other *Queue) bool { return other == q })
 	q.space.Free(q.ring)
+	if len(q.engine.queues) == 0 {
+		q.engine.fault = nil
+	}
 }
 
 // Engine returns the engine that serves the queue.
