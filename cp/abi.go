@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
@@ -61,7 +62,9 @@ func (p *Processor) shape(key shapeKey) *shape {
 
 const (
 	maxUserSGPRs = 32 // that the descriptor's field can count; hardware loads 16
-	firstWave    = 1 << 31
+
+	// In the workgroup-info SGPR, above the count of waves.
+	firstWave, waveIDShift = 1 << 31, 20
 
 	modeDX10Clamp    = 1 << 8
 	modeIEEE         = 1 << 9
@@ -154,7 +157,8 @@ func (a *abi) start(k *kernel, g *cu.Workgroup, s *shape, i int, w *shader.Wave)
 		}
 	}
 	if k.WorkgroupInfo {
-		w.S[n] = flag(i == 0, firstWave) | uint32(len(s.waves))
+		t := k.program.Target
+		w.S[n] = flag(i == 0, firstWave) | flag(t == isa.GFX942 || t.RDNA(), uint32(i)<<waveIDShift) | uint32(len(s.waves))
 		n++
 	}
 	offset := sim.Bytes(g.Tag*a.waves+i) * a.scratchBytes

@@ -57,12 +57,14 @@ const (
 	savedM0       = 0
 	savedPC       = 1
 	savedExec     = 3
-	savedStatus   = 5 // SCC is bit 0
+	savedStatus   = 5 // SCC is bit 0, and the level of s_setprio starts at statusPriority
 	savedMode     = 7
 	savedSpecial  = 8 // FLAT_SCRATCH, XNACK_MASK and VCC
 	savedScratch  = 14
 	savedTTMP     = 16
 	hardwareBytes = 128
+
+	statusPriority = 3
 )
 
 // context is a workgroup's entry in the control stack: where its records are, and of which waves.
@@ -106,7 +108,7 @@ func (q *Queue) save() {
 		}
 		for i := range g.placed.Len() {
 			if w := g.placed.Wave(i); w != nil {
-				c.store(a.job, len(live), w)
+				c.store(a.job, len(live), w, g.placed.Priority(i))
 				live = append(live, uint8(g.waveIndex(i)))
 			}
 		}
@@ -118,7 +120,7 @@ func (q *Queue) save() {
 }
 
 // store writes the record of the context's ith wave.
-func (c *context) store(j *job, i int, w *shader.Wave) {
+func (c *context) store(j *job, i int, w *shader.Wave, priority uint32) {
 	_, sgprs, lds := j.recordSizes()
 	b := j.queue.area.Data[c.recordAt(&j.launch, i):]
 	for r := range w.V {
@@ -127,7 +129,7 @@ func (c *context) store(j *job, i int, w *shader.Wave) {
 	b = putWords(b, w.S[:sgprs/4])
 
 	var hw [hardwareBytes / 4]uint32
-	hw[savedM0], hw[savedStatus], hw[savedMode] = w.S[shader.M0], flag(w.SCC, 1), w.Mode
+	hw[savedM0], hw[savedStatus], hw[savedMode] = w.S[shader.M0], flag(w.SCC, 1)|priority<<statusPriority, w.Mode
 	hw[savedPC], hw[savedPC+1] = uint32(w.PC.Addr), uint32(w.PC.Addr>>32)
 	hw[savedScratch], hw[savedScratch+1] = uint32(w.Scratch), uint32(w.Scratch>>32)
 	copy(hw[savedExec:], w.S[shader.Exec:])
@@ -139,7 +141,7 @@ func (c *context) store(j *job, i int, w *shader.Wave) {
 }
 
 // load is the reverse of store.
-func (c *context) load(j *job, i int, w *shader.Wave) {
+func (c *context) load(j *job, i int, w *shader.Wave) (priority uint32) {
 	_, sgprs, lds := j.recordSizes()
 	b := j.queue.area.Data[c.recordAt(&j.launch, i):]
 	for r := range w.V {
@@ -157,6 +159,7 @@ func (c *context) load(j *job, i int, w *shader.Wave) {
 	copy(w.S[shader.Exec:], hw[savedExec:])
 	copy(w.S[shader.FlatScratch:shader.TTMP], hw[savedSpecial:])
 	copy(w.S[shader.TTMP:shader.M0], hw[savedTTMP:])
+	return hw[savedStatus] >> statusPriority & 3
 }
 
 // asBytes views registers as memory holds them; every host that gfxsim runs on is little-endian.

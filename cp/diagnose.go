@@ -40,7 +40,9 @@ func (q *Queue) diagnose() string {
 	}
 	if q.next < q.write {
 		what := "a barrier packet"
-		if name := q.entry(q.next).Kernel; name != "" {
+		if PacketType(q.slotBytes(q.next)[0]) == Invalid {
+			what = "a packet whose header is still INVALID"
+		} else if name := q.entry(q.next).Kernel; name != "" {
 			what = "kernel " + name
 		}
 		lines = append(lines, "  next is "+what)

@@ -110,6 +110,7 @@ func (j *job) prepare() (sim.Time, error) {
 	if err := j.divideGrid(); err != nil {
 		return 0, err
 	}
+	j.noteProgress()
 	target := p.gpu.Target
 	j.dispatch = cu.Dispatch{
 		Demand: cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
@@ -204,7 +205,7 @@ func (l *launch) takeTag() int {
 // Init sets up a wave, from the kernel's ABI or from the save area.
 func (j *job) Init(placed *cu.Workgroup, i int, w *shader.Wave) {
 	if g := &j.groups[placed.Tag]; g.context != nil {
-		g.context.load(j, i, w)
+		placed.SetPriority(i, g.context.load(j, i, w))
 	} else {
 		j.abi.start(j.kernel, placed, g.shape, i, w)
 	}
@@ -223,6 +224,7 @@ func (j *job) Ended(placed *cu.Workgroup) {
 	if j.ended++; j.ended == j.total && j.stage == running {
 		j.finish()
 	}
+	j.noteProgress()
 	q.left(wasStopping)
 	if starved && q.job == j { // for scratch, so it may be waiting for any unit
 		q.deal()

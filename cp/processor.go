@@ -3,6 +3,7 @@ package cp
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/memory"
@@ -31,6 +32,9 @@ type Processor struct {
 	shapes    map[shapeKey]*shape
 
 	workgroupTime, waveTime sim.Time
+
+	// progress is the workgroups that have ended, and all, of the kernel that last began or had one end.
+	progress struct{ ended, total atomic.Uint64 }
 
 	resetting bool
 	resetDone *sim.Event
@@ -66,6 +70,20 @@ func (p *Processor) Config() Config { return p.config }
 
 // Queues returns the queues of all processes, in order of creation.
 func (p *Processor) Queues() []*Queue { return slices.Clone(p.queues) }
+
+// Progress returns how many workgroups of the latest kernel have ended, and how many it has. Any goroutine may call it.
+func (p *Processor) Progress() (ended, total uint64) {
+	total = p.progress.total.Load()
+	return min(p.progress.ended.Load(), total), total
+}
+
+func (j *job) noteProgress() {
+	p := &j.queue.cp.progress
+	if p.total.Load() != j.total {
+		p.total.Store(j.total)
+	}
+	p.ended.Store(j.ended)
+}
 
 // Flush emits the records of preemptions that have not ended. Call it when a run ends.
 func (p *Processor) Flush() {

@@ -110,7 +110,7 @@ type Queue struct {
 	spareJobs []*job
 	executing int  // jobs that a packet with the barrier bit must wait for
 	front     *job // holds up the next packet: a barrier, or a kernel with workgroups to launch
-	// watches are for a barrier's signals.
+	// watches are for a barrier's signals, or for a header that is still Invalid.
 	watches [len(Packet{}.Depends)]memory.Watch
 	blocked bool // on one of them, or on another cooperative kernel
 	scratch *memory.Region
@@ -229,7 +229,12 @@ func (q *Queue) advance() {
 	}
 	for q.state == mapped && q.front == nil && q.next < q.write && q.process.halted == nil {
 		var packet Packet
-		if packet.Decode(q.slotBytes(q.next)); !q.mayDecode(&packet) {
+		if packet.Decode(q.slotBytes(q.next)); packet.Type == Invalid { // its producer has yet to write the header
+			q.blocked = q.executing == 0
+			q.watches[0].Start(q.process.space, q.slotAddr(q.next))
+			break
+		}
+		if !q.mayDecode(&packet) {
 			break
 		}
 		if q.entry(q.next).Cooperative {
@@ -251,9 +256,13 @@ func (q *Queue) advance() {
 	q.noteReadiness()
 }
 
-// wake is called when a signal that the queue waits on is written.
+// wake is called when a signal or a header that the queue waits on is written.
 func (q *Queue) wake() {
-	q.front.latch()
+	if q.front != nil {
+		q.front.latch()
+	} else {
+		q.blocked = false
+	}
 	q.step.By(q.cp.Now())
 }
 

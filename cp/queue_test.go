@@ -51,8 +51,10 @@ type bare struct {
 	space   *memory.Space
 }
 
-func newBare(t *testing.T) *bare {
-	node := open(t, "mi210").Node()
+func newBare(t *testing.T) *bare { return open(t, "mi210").bare(t) }
+
+func (r *rig) bare(t *testing.T) *bare {
+	node := r.Node()
 	b := &bare{t: t, engine: node.Engine, cp: node.GPUs[0].CP, space: node.Memory.NewSpace()}
 	b.process = b.cp.NewProcess(9, b.space)
 	var err error
@@ -215,4 +217,20 @@ func TestBadQueueOptionsAreRefused(t *testing.T) {
 		_, err := b.process.NewQueue(o)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAQueueStallsOnAnInvalidHeaderUntilItIsWritten(t *testing.T) {
+	b := newBare(t)
+	first := b.submit(cp.Packet{Type: cp.BarrierAnd})
+	late, behind := b.submit(cp.Packet{Type: cp.Invalid}), b.submit(b.dispatch("noop", 0))
+	b.settle()
+	require.NoError(t, b.process.Err())
+	assert.Equal(t, []int64{0, 1, 1}, []int64{first.Load(), late.Load(), behind.Load()})
+	assert.Contains(t, b.cp.Diagnose(), "header is still INVALID")
+
+	header := memory.VAddr(binary.LittleEndian.Uint64(b.space.Find(b.Addr()).Data[8:])) + cp.PacketSize
+	b.space.Find(header).Bytes(header, 1)[0] = byte(cp.BarrierAnd)
+	b.space.Wrote(header, 2)
+	b.settle()
+	assert.Equal(t, []int64{0, 0}, []int64{late.Load(), behind.Load()})
 }

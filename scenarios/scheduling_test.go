@@ -87,7 +87,9 @@ func (s study) checkPreemptions(cases ...int) {
 
 func TestCWSRScenario(t *testing.T) {
 	runStudy(t, "cwsr", "", "items=1").checkPreemptions(1, 10)
-	runStudy(t, "cwsr", "", "preemptions=2").checkPreemptions(1, 2, 256, 2, 512, 2, 1024, 2)
+	runStudy(t, "cwsr", "", "items=256").checkPreemptions(256, 50)
+	runStudy(t, "cwsr", "", "preemptions=100").checkPreemptions(512, 100)
+	runStudy(t, "cwsr", "", "items=1024", "preemptions=5").checkPreemptions(1024, 5)
 	for machine, waves := range map[string]int{"r9-nano": 4, "mi100": 4, "rx6900xt": 8, "rx7900xtx": 8} {
 		s := runStudy(t, "cwsr", machine, "items=256", "preemptions=3", "group=64", "dequeued=0")
 		s.checkPreemptions(waves, 3)
