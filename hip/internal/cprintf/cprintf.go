@@ -46,7 +46,7 @@ func CString(b []byte) string {
 	return string(text)
 }
 
-var conversion = regexp.MustCompile(`^%([-+ #0']*)(\*|\d*)(\.(?:\*|\d*))?(?:v(\d+))?(hh|hl|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcspn%])`)
+var conversion = regexp.MustCompile(`^%([-+ #0']*)(\*|\d*)(\.(?:\*|\d*))?(?:v(\d\d?))?(hh|hl|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcspn%])`)
 
 // maxField bounds a width or precision, which a kernel may compute wrongly.
 const maxField = 1 << 16
