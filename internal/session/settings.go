@@ -91,7 +91,7 @@ func (s Settings) chooser() (func(kernel string, dispatch uint64) bool, error) {
 		patterns = append(patterns, strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(name)), `\*`, ".*"))
 	}
 	// A name need not spell out its return type, namespace, template arguments or parameters.
-	names, err := regexp.Compile(`^(void )?([^(<]*::)?(` + cmp.Or(strings.Join(patterns, "|"), ".*") + `)([(<].*)?$`)
+	names, err := regexp.Compile(`^(void )?((\w+|\(anonymous namespace\))::)*(` + cmp.Or(strings.Join(patterns, "|"), ".*") + `)([(<].*)?$`)
 	if err != nil {
 		return nil, fmt.Errorf("--time-kernel: %w", err)
 	}
