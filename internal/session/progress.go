@@ -12,9 +12,9 @@ import (
 )
 
 // showProgress draws a bar once a run has lasted a moment, until the returned function erases it.
-// How many instructions a program will run cannot be known, so the bar shows their count.
+// How long a program will run cannot be known, so the bar is of the latest kernel's workgroups.
 func showProgress(terminal io.Writer, node *machine.Node) (stop func()) {
-	const delay, period = time.Second, 125 * time.Millisecond
+	const delay, period, steps = time.Second, 125 * time.Millisecond, 1000
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
@@ -29,11 +29,16 @@ func showProgress(terminal io.Writer, node *machine.Node) (stop func()) {
 			case <-time.After(wait):
 			}
 			if bar == nil {
-				bar = progressbar.NewOptions64(-1, progressbar.OptionSetWriter(terminal), progressbar.OptionSpinnerType(9),
-					progressbar.OptionSetSpinnerChangeInterval(0))
+				bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(terminal), progressbar.OptionSetWidth(20),
+					progressbar.OptionSetPredictTime(false))
 			}
-			bar.Describe("simulating: " + humanize.SIWithDigits(float64(node.Array.Instructions()), 1, "") + " instructions")
-			_ = bar.Add(1)
+			var ended, total uint64
+			for _, g := range node.GPUs {
+				e, t := g.CP.Progress()
+				ended, total = ended+e, total+t
+			}
+			bar.Describe(humanize.SIWithDigits(float64(node.Array.Instructions()), 1, "") + " instructions; workgroups ended:")
+			_ = bar.Set(min(int(steps*float64(ended)/float64(max(total, 1))), steps-1)) // a full bar is never drawn again
 		}
 	})
 	return func() {
