@@ -42,6 +42,7 @@ type Array struct {
 	workers      *workers
 	functional   *functional
 	waves        pool[wave]
+	resident     int // waves out of the pool
 	workgroups   pool[Workgroup]
 	instructions atomic.Uint64
 }
@@ -195,6 +196,7 @@ func (a *Array) deliverMail() bool {
 				return false
 			}
 		}
+		a.prefetchMail()
 		a.deliver(l.from, l.message)
 	}
 	return true

@@ -36,6 +36,7 @@ type thread struct {
 	env     *shader.Env
 	profile profile // nil unless asked for
 	wake    chan struct{}
+	ahead   lookahead
 	// Each thread has a share of the ready groups, the same from window to window
 	// so that they stay in its core's cache. It takes others' when it runs out.
 	taken atomic.Int32
@@ -58,8 +59,9 @@ func (p *workers) run(end sim.Cycles) {
 	a := p.array
 	if len(p.threads) == 1 || len(a.ready) < 2 || p.load < parallelLoad {
 		for _, g := range a.ready {
-			a.next[g.index] = g.run(&p.threads[0], end)
+			a.step(&p.threads[0], g, end)
 		}
+		a.finish(&p.threads[0], end)
 		return
 	}
 	if !p.started {
@@ -141,7 +143,8 @@ func (p *workers) work(me int) {
 			if k >= len(share) {
 				break
 			}
-			a.next[share[k].index] = share[k].run(&p.threads[me], p.end)
+			a.step(&p.threads[me], share[k], p.end)
 		}
 	}
+	a.finish(&p.threads[me], p.end)
 }

@@ -184,6 +184,7 @@ func (g *Workgroup) Waiting(i int) string {
 func (g *Workgroup) attach() {
 	d := g.Dispatch
 	g.hasWaves = true
+	g.Unit.gpu.array.resident += len(g.waves)
 	g.lds = slices.Grow(g.lds[:0], int(d.need.lds))[:d.need.lds]
 	for i := range g.waves {
 		w := g.Unit.gpu.array.waves.get()
@@ -229,6 +230,7 @@ func (g *Workgroup) freeWave(i int) {
 	g.Unit.room.giveWave(g.Dispatch.need, g.places[i])
 	if w := g.waves[i]; w != nil {
 		g.Unit.gpu.array.waves.put(w)
+		g.Unit.gpu.array.resident--
 	}
 	g.waves[i] = nil
 	g.left--

@@ -1,0 +1,22 @@
+// Package prefetch asks the host's processor to bring memory into its cache, and does not wait for it.
+// It reads nothing, so it changes no result.
+package prefetch
+
+import "unsafe"
+
+//go:generate go run ./gen -out span_amd64.s -stubs span_amd64.go -pkg prefetch
+
+// Value fetches all of a variable.
+func Value[T any](p *T) { span((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }
+
+// Slice fetches the elements of a slice.
+func Slice[T any](s []T) {
+	if len(s) > 0 {
+		span((*byte)(unsafe.Pointer(&s[0])), uintptr(len(s))*unsafe.Sizeof(s[0]))
+	}
+}
+
+// Between fetches the part of a variable from the start of one field to the start of a later one.
+func Between[A, B any](from *A, to *B) {
+	span((*byte)(unsafe.Pointer(from)), uintptr(unsafe.Pointer(to))-uintptr(unsafe.Pointer(from)))
+}
