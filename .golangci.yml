@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [generate]
+  build-tags: [lanesgen]
 linters:
   default: standard
   enable: [errorlint, misspell, unconvert, copyloopvar, nolintlint]

@@ -1,4 +1,4 @@
-//go:build generate
+//go:build lanesgen
 
 // Command gen writes the AVX2 forms of the vector ALU routines. The tables in integer.go and
 // float.go say what happens to eight lanes; this file puts the loop and the EXEC mask around that.
