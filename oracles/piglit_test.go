@@ -25,23 +25,33 @@ var piglitMachines = []string{"mi300x", "mi25", "r9-nano", "kaveri", "rx6900xt",
 // sampleStride is how many files there are to one in the sample. Each machine starts at another.
 const sampleStride = 71
 
-// An exception is a file that must not pass on some machines. It has to end with the evidence, so it cannot go stale.
-type exception struct{ machines, file, evidence string }
+// An exception is a file that cannot pass on some machines. Its output must hold the evidence,
+// so that the exception cannot go stale, and no cases may fail but those named.
+type exception struct{ machines, file, evidence, cases string }
 
 // docs/opencl.md explains each of these.
 var exceptions = []exception{
-	{".", `^(image-.*|sampler)\.cl$`, `"result": "skip"`},
-	{".", `^program-tester-check-local-size-test-should-skip\.cl$`, `"result": "skip"`},
-	{"kaveri", `^calls\.cl$`, `instruction not supported on this GPU\s+\d+ \|\s+__asm\("v_lshlrev_b64`},
+	{".", `^(image-.*|sampler)\.cl$`, `"result": "skip"`, ""},
+	{".", `^program-tester-check-local-size-test-should-skip\.cl$`, `"result": "skip"`, ""},
+	{".", `^vstorea_half-(float|double)-private\.cl$`, `Expecting 121\.0+ .* but got 0\.0`, `.* (float|double)3`},
+	{".", `^call-clobbers-amdgcn\.cl$`, `Error at int\[0\]`, `Conditional call.*`},
+	{"kaveri", `^calls\.cl$`, `instruction not supported on this GPU\s+\d+ \|\s+__asm\("v_lshlrev_b64`, ""},
 }
 
-func evidenceAgainst(machine, file string) string {
+var failedCase = regexp.MustCompile(`"([^"]*)" : "fail"}}`)
+
+// excepted reports whether a file has an exception, and checks its output against that.
+func excepted(t *testing.T, machine, file, output string) bool {
 	for _, e := range exceptions {
 		if regexp.MustCompile(e.machines).MatchString(machine) && regexp.MustCompile(e.file).MatchString(file) {
-			return e.evidence
+			require.Regexp(t, e.evidence, output)
+			for _, failed := range failedCase.FindAllStringSubmatch(output, -1) {
+				require.Regexp(t, "^"+e.cases+"$", failed[1], output)
+			}
+			return true
 		}
 	}
-	return ""
+	return false
 }
 
 // piglit returns the root of Debian's package, installed or unpacked.
@@ -96,8 +106,7 @@ func TestPiglit(t *testing.T) {
 					output, _ := simulate(t, session.Settings{Machine: machine}, filepath.Join(root, "bin", "cl-program-tester"), runnable(t, file))
 					passedCases.Add(int64(strings.Count(output, `" : "pass"}}`)))
 					skippedCases.Add(int64(strings.Count(output, `" : "skip"}}`)))
-					if evidence := evidenceAgainst(machine, filepath.Base(file)); evidence != "" {
-						require.Regexp(t, evidence, output)
+					if excepted(t, machine, filepath.Base(file), output) {
 						return
 					}
 					if !strings.Contains(output, `PIGLIT: {"result": "pass" }`) {

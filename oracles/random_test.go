@@ -94,16 +94,7 @@ func (k randomKernel) simulate(t *testing.T, config machine.Config, options stri
 	require.NoError(t, err)
 	output := make([]uint32, k.outputWords())
 	require.NoError(t, platform.Do(rt, "random", func(c *opencl.Call) error {
-		devices, err := c.Devices(opencl.GPU)
-		require.NoError(t, err)
-		context, err := c.CreateContext(devices, nil)
-		require.NoError(t, err)
-		queue, err := c.CreateQueue(context, devices[0], 0)
-		require.NoError(t, err)
-		program := c.CreateProgram(context, k.source)
-		require.NoError(t, c.Build(program, nil, options))
-		kernel, err := c.CreateKernel(program, "random")
-		require.NoError(t, err)
+		context, queue, kernel := setUp(t, c, k.source, options, "random")
 		var buffer *opencl.Buffer
 		for i, words := range [][]uint32{k.input, output} {
 			buffer, err = c.CreateBuffer(context, opencl.CopyHostPtr, hip.SizeOf[uint32](len(words)), hip.HostOf(words))
@@ -115,4 +106,19 @@ func (k randomKernel) simulate(t *testing.T, config machine.Config, options stri
 		return c.Read(order, hip.HostOf(output), buffer, 0)
 	}))
 	return output
+}
+
+// setUp builds a kernel through the Go API.
+func setUp(t testing.TB, c *opencl.Call, source, options, name string) (*opencl.Context, *opencl.Queue, *opencl.Kernel) {
+	devices, err := c.Devices(opencl.GPU)
+	require.NoError(t, err)
+	context, err := c.CreateContext(devices, nil)
+	require.NoError(t, err)
+	queue, err := c.CreateQueue(context, devices[0], 0)
+	require.NoError(t, err)
+	program := c.CreateProgram(context, source)
+	require.NoError(t, c.Build(program, nil, options))
+	kernel, err := c.CreateKernel(program, name)
+	require.NoError(t, err)
+	return context, queue, kernel
 }

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/toolchain"
 	"github.com/gfxsim/gfxsim/internal/version"
 )
 
@@ -80,12 +81,9 @@ func FindLibrary(ctx context.Context, source fs.FS, notices io.Writer) (Library,
 	if dir, err := ShippedDir(); err == nil && Library(filepath.Join(dir, name)).exists() {
 		return usable(Library(filepath.Join(dir, name)))
 	}
-	cache := os.Getenv("GFXSIM_CACHE")
-	if cache == "" {
-		if cache, err = os.UserCacheDir(); err != nil {
-			return "", fmt.Errorf("no place to keep the HIP library (set GFXSIM_CACHE): %w", err)
-		}
-		cache = filepath.Join(cache, "gfxsim")
+	cache, err := toolchain.CacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no place to keep the HIP library (set GFXSIM_CACHE): %w", err)
 	}
 	return install(ctx, source, filepath.Join(cache, name), notices)
 }

@@ -249,6 +249,19 @@ static void misuse(void) {
   CHECK(!clCreateImage(context, 0, NULL, NULL, NULL, &code) && code == CL_INVALID_OPERATION);
 }
 
+// BenchmarkLaunches makes the same calls through Go.
+static void launches(void) {
+  cl_kernel k = kernel("add");
+  cl_mem x = counting(0);
+  size_t items = 1;
+  OK(clSetKernelArg(k, 0, sizeof x, &x));
+  for (int i = 0; i < 50000; i++) {
+    OK(clSetKernelArg(k, 1, sizeof i, &i));
+    OK(clEnqueueNDRangeKernel(queue, k, 1, NULL, &items, NULL, NO_EVENTS));
+  }
+  OK(clFinish(queue));
+}
+
 int main(int argc, char **argv) {
   cl_platform_id platform;
   OK(clGetPlatformIDs(1, &platform, NULL));
@@ -257,5 +270,6 @@ int main(int argc, char **argv) {
   queue = MADE(clCreateCommandQueue(context, devices[0], 0, &code));
 #define AREA(f) if (argc == 2 && !strcmp(argv[1], #f)) return f(), puts("ok") < 0;
   AREA(buffers) AREA(maps) AREA(arguments) AREA(events) AREA(threads) AREA(programs) AREA(print) AREA(halves) AREA(fault) AREA(misuse)
+  AREA(launches)
   return 2;
 }
