@@ -102,7 +102,14 @@ static void maps(void) {
     CHECK(p[0] == (i < 2 ? 11 : 2) && p[1] == 7 && (i < 2 || p == own + 9));
     OK(clEnqueueUnmapMemObject(queue, kinds[i], p, NO_EVENTS));
   }
-  OK(clFinish(queue));
+  // Neighbours in one page, and a buffer that overlaps both.
+  static int page[12] = {0, 1, 2, 3, 4, 5, 6, 7};
+  cl_mem near[3];
+  for (int i = 0; i < 3; i++) near[i] = MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 16, page + (int[]){0, 4, 2}[i], &code));
+  CHECK(at(near[2], 3) == 5);
+  OK(clReleaseMemObject(near[2]));
+  for (int i = 0; i < 2; i++) add(queue, k, near[i], 10 << i, 4, NULL);
+  CHECK(at(near[0], 3) == 13 && at(near[1], 0) == 24);
   cl_mem unused = counting(0);
   OK(clSetMemObjectDestructorCallback(unused, set_flag, (void *)&destroyed));
   OK(clReleaseMemObject(unused));
