@@ -3,11 +3,11 @@ package cp
 import (
 	"cmp"
 	"fmt"
-	"unsafe"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/raw"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -162,14 +162,9 @@ func (c *context) load(j *job, i int, w *shader.Wave) (priority uint32) {
 	return hw[savedStatus] >> statusPriority & 3
 }
 
-// asBytes views registers as memory holds them; every host that gfxsim runs on is little-endian.
-func asBytes(words []uint32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
-}
-
 // putWords and getWords return the rest of b.
-func putWords(b []byte, words []uint32) []byte { return b[copy(b, asBytes(words)):] }
-func getWords(words []uint32, b []byte) []byte { return b[copy(asBytes(words), b):] }
+func putWords(b []byte, words []uint32) []byte { return b[copy(b, raw.Bytes(words)):] }
+func getWords(words []uint32, b []byte) []byte { return b[copy(raw.Bytes(words), b):] }
 
 // SavedWave says where in its process's memory a saved wave's state is, as a debugger would find it.
 type SavedWave struct {

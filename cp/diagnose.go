@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/memory"
@@ -50,12 +52,7 @@ func (q *Queue) diagnose() string {
 	return strings.Join(lines, "\n")
 }
 
-func count[T int | uint64](n T, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+func count[T int | uint64](n T, noun string) string { return english.Plural(int(n), noun, "") }
 
 func (q *Queue) describeState() string {
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/scenarios/shaders"
 	"github.com/gfxsim/gfxsim/sim"
@@ -41,21 +42,12 @@ type records struct {
 	preemptions []sim.Preemption
 }
 
-type cleaner interface {
-	require.TestingT
-	Cleanup(func())
-}
-
-func open(t cleaner, name string, settings ...string) *rig {
+func open(t simtest.T, name string, settings ...string) *rig {
 	return openWith(t, machine.Options{}, name, settings...)
 }
 
-func openWith(t cleaner, o machine.Options, name string, settings ...string) *rig {
-	config, err := machine.Load(name, settings...)
-	require.NoError(t, err)
-	node, err := machine.New(config, o)
-	require.NoError(t, err)
-	t.Cleanup(node.Close)
+func openWith(t simtest.T, o machine.Options, name string, settings ...string) *rig {
+	node := simtest.Node(t, o, name, settings...)
 	node.Engine.SetTimeLimit(20 * sim.Millisecond)
 	r := &rig{t: t, records: &records{}}
 	node.Engine.Observe(sim.Observer(func(record sim.Record) {
@@ -66,9 +58,7 @@ func openWith(t cleaner, o machine.Options, name string, settings ...string) *ri
 			r.preemptions = append(r.preemptions, *record)
 		}
 	}))
-	r.Runtime, err = hip.New(node, hip.Options{})
-	require.NoError(t, err)
-	t.Cleanup(r.Close)
+	r.Runtime = simtest.Runtime(t, node, hip.Options{})
 	return r
 }
 

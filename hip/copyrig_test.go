@@ -5,39 +5,32 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
-	"github.com/stretchr/testify/require"
 )
 
 const legacy = "runtime.profile=hcc-2016"
 
-// cleaner is a test, a benchmark or a property.
-type cleaner interface {
-	require.TestingT
-	Cleanup(func())
-}
-
 // copyRig is a runtime and the records of its copies.
 type copyRig struct {
 	*hip.Runtime
-	t        cleaner
+	t        simtest.T
 	log      bytes.Buffer
 	steps    []sim.Transfer
 	copies   []sim.Copy
 	launched []sim.Dispatch
 }
 
-func newCopyRig(t cleaner, preset string, settings ...string) *copyRig {
+func newCopyRig(t simtest.T, preset string, settings ...string) *copyRig {
 	return newCopyRigWith(t, machine.Options{}, preset, settings...)
 }
 
-func newCopyRigWith(t cleaner, options machine.Options, preset string, settings ...string) *copyRig {
-	config, err := machine.Load(preset, settings...)
-	require.NoError(t, err)
-	node, err := machine.New(config, options)
-	require.NoError(t, err)
+func newCopyRigWith(t simtest.T, options machine.Options, preset string, settings ...string) *copyRig {
+	node := simtest.Node(t, options, preset, settings...)
 	g := &copyRig{t: t}
 	node.Engine.Observe(sim.Observer(func(r sim.Record) {
 		switch r := r.(type) {
@@ -49,9 +42,7 @@ func newCopyRigWith(t cleaner, options machine.Options, preset string, settings 
 			g.launched = append(g.launched, *r)
 		}
 	}))
-	g.Runtime, err = hip.New(node, hip.Options{Debug: hip.DebugCopy, Log: &g.log})
-	require.NoError(t, err)
-	t.Cleanup(func() { g.Close(); node.Close() })
+	g.Runtime = simtest.Runtime(t, node, hip.Options{Debug: hip.DebugCopy, Log: &g.log})
 	return g
 }
 

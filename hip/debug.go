@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/suggest"
 )
 
 // Debug is a set of topics on which the runtime explains its decisions. The bits are those of HIP_DB.
@@ -30,7 +32,7 @@ func ParseDebug(list string) (Debug, error) {
 		case name == "all":
 			set = 1<<len(debugTopics) - 1
 		default:
-			return 0, fmt.Errorf("unknown debug topic %q; the topics are %s and all", name, strings.Join(debugTopics, ", "))
+			return 0, suggest.Unknown("debug topic", name, append(slices.Clone(debugTopics), "all"))
 		}
 	}
 	return set, nil

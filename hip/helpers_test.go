@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -23,16 +24,10 @@ type rig struct {
 
 func newRig(t testing.TB, name string, settings ...string) *rig {
 	t.Helper()
-	config, err := machine.Load(name, settings...)
-	require.NoError(t, err)
-	node, err := machine.New(config, machine.Options{})
-	require.NoError(t, err)
-	t.Cleanup(node.Close)
+	node := simtest.Node(t, machine.Options{}, name, settings...)
 	node.Engine.SetTimeLimit(10 * sim.Second)
 	r := &rig{t: t, modules: map[string]*hip.Module{}}
-	r.Runtime, err = hip.New(node, hip.Options{Stdout: &r.stdout, Log: &r.stderr})
-	require.NoError(t, err)
-	t.Cleanup(r.Close)
+	r.Runtime = simtest.Runtime(t, node, hip.Options{Stdout: &r.stdout, Log: &r.stderr})
 	return r
 }
 

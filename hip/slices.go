@@ -4,13 +4,12 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gfxsim/gfxsim/internal/raw"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // HostOf returns the bytes of a slice, without copying. T must hold no Go pointers.
-func HostOf[T any](s []T) Host {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), SizeOf[T](len(s)))
-}
+func HostOf[T any](s []T) Host { return raw.Bytes(s) }
 
 // SizeOf returns the size of n elements.
 func SizeOf[T any](n int) sim.Bytes {

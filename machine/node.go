@@ -74,7 +74,7 @@ func New(c Config, o Options) (*Node, error) {
 		if i == 0 && c.GPU.SharedMemory {
 			n.Memory.ShareWithHost(g.Memory)
 		}
-		g.CU = n.Array.AddGPU(g.Memory, cu.Layout{XCDs: c.GPU.XCDs, Engines: c.GPU.Engines, Arrays: c.GPU.Arrays, CUs: c.GPU.CUs})
+		g.CU = n.Array.AddGPU(g.Memory, c.GPU.Layout)
 		g.CP = cp.New(n.Engine, c.GPU.CP, g.CU)
 		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, sdma.FormatOf(c.GPU.Target.Version()), g.Memory)
 		n.GPUs = append(n.GPUs, g)

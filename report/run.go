@@ -1,9 +1,7 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -67,18 +65,18 @@ type Totals struct {
 // ReadRun reads a run directory's run.json.
 func ReadRun(dir string) (Run, error) {
 	path := filepath.Join(dir, RunFile)
-	var run Run
-	data, err := os.ReadFile(path)
+	run, err := atomicfile.ReadJSON[Run](path)
 	if err != nil {
-		return run, err
+		return Run{}, err
 	}
-	if err := json.Unmarshal(data, &run); err != nil {
-		return run, fmt.Errorf("%s: %w", path, err)
+	return *run, checkFormat(path, run.Format)
+}
+
+func checkFormat(path string, format int) error {
+	if format != FormatVersion {
+		return fmt.Errorf("%s has format %d, but this gfxsim reads format %d", path, format, FormatVersion)
 	}
-	if run.Format != FormatVersion {
-		return run, fmt.Errorf("%s has format %d, but this gfxsim reads format %d", path, run.Format, FormatVersion)
-	}
-	return run, nil
+	return nil
 }
 
 // Abandon gives its final status to a run that a killed process left Running. It leaves any other as it is.

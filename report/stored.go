@@ -1,15 +1,15 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/atomicfile"
 )
 
 // storedTable is the first rows of a CSV file, read back.
@@ -68,16 +68,12 @@ func subject(scenario string, command []string) string { return scenario + strin
 
 func readSweep(dir string) (*storedSweep, error) {
 	path := filepath.Join(dir, SweepFile)
-	data, err := os.ReadFile(path)
+	s, err := atomicfile.ReadJSON[storedSweep](path)
+	if err == nil {
+		err = checkFormat(path, s.Format)
+	}
 	if err != nil {
 		return nil, err
-	}
-	s := &storedSweep{}
-	if err := json.Unmarshal(data, s); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if s.Format != FormatVersion {
-		return nil, fmt.Errorf("%s has format %d, but this gfxsim reads format %d", path, s.Format, FormatVersion)
 	}
 	if s.points, err = readTable(dir, PointsFile, math.MaxInt); err != nil {
 		return nil, fmt.Errorf("the sweep has not been merged; give its command again to resume it: %w", err)

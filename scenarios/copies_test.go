@@ -1,67 +1,16 @@
 package scenarios_test
 
 import (
-	"encoding/csv"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/gfxsim/gfxsim/scenarios"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-// copyRow is a row of a run's CSV, by column.
-type copyRow map[string]string
-
-func (r copyRow) number(column string) float64 {
-	v, _ := strconv.ParseFloat(r[column], 64)
-	return v
-}
-
-// runCopies runs a scenario, given --set values and then params, and returns its results and transfers.
-func runCopies(t *testing.T, name, machine, settings, params string) (results, transfers []copyRow) {
-	t.Helper()
-	scenario, err := scenarios.Find(name)
-	require.NoError(t, err)
-	o := scenarios.Options{Params: map[string]string{}, Stdout: io.Discard}
-	o.Machine, o.Set, o.Out = machine, strings.Fields(settings), filepath.Join(t.TempDir(), "run")
-	for _, param := range strings.Fields(params) {
-		key, value, _ := strings.Cut(param, "=")
-		o.Params[key] = value
-	}
-	_, err = scenario.Run(t.Context(), o)
-	require.NoError(t, err)
-	read := func(file string) (rows []copyRow) {
-		text, err := os.ReadFile(filepath.Join(o.Out, file))
-		require.NoError(t, err)
-		lines, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
-		require.NoError(t, err)
-		for _, line := range lines[1:] {
-			row := copyRow{}
-			for i, column := range lines[0] {
-				row[column] = line[i]
-			}
-			rows = append(rows, row)
-		}
-		return rows
-	}
-	return read("results.csv"), read("transfers.csv")
-}
-
-func runCopyScript(t *testing.T, source, machine, settings string) (results, transfers []copyRow) {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "copies.star")
-	require.NoError(t, os.WriteFile(path, []byte(source), 0o600))
-	return runCopies(t, path, machine, settings, "")
-}
-
 // byCall groups the transfers that are not the CPU's by the call that made them.
-func byCall(transfers []copyRow) (calls [][]copyRow) {
+func byCall(transfers []csvRow) (calls [][]csvRow) {
 	for i, row := range transfers {
 		if i == 0 || row["Correlation_Id"] != transfers[i-1]["Correlation_Id"] {
 			calls = append(calls, nil)
@@ -74,7 +23,7 @@ func byCall(transfers []copyRow) (calls [][]copyRow) {
 }
 
 func TestTransfersShowTheLegacyPipeline(t *testing.T) {
-	_, transfers := runCopyScript(t, `
+	_, transfers := runSource(t, `
 device = hip.malloc("2MiB")
 hip.memcpy(device, array.zeros("u8", 200 << 10))
 hip.staging("by-size")
@@ -100,7 +49,7 @@ func TestPeerToPeerScenario(t *testing.T) {
 		"memcpy_with_peer=true": {"staged", "GPU[0]", 128},
 		"memcpy_with_peer=true mirror_peers=true peer_device=2": {"direct", "GPU[2]", 1},
 	} {
-		results, transfers := runCopies(t, "peer-to-peer", "mi50", "runtime.profile=hcc-2016", "tests=5 "+params)
+		results, transfers := runTables(t, "peer-to-peer", "mi50", "runtime.profile=hcc-2016", "tests=5 "+params)
 		require.Len(t, results, 2)
 		copied := byCall(transfers)[0]
 		require.Len(t, copied, want.dmas, params)
@@ -108,12 +57,12 @@ func TestPeerToPeerScenario(t *testing.T) {
 		assert.Contains(t, copied[0]["Engine"], want.engine, params)
 		assert.Equal(t, want.path == "direct", results[0]["host_bytes"] == "0", params)
 	}
-	results, _ := runCopies(t, "peer-to-peer", "mi50", "", "tests=2 memcpy_with_peer=true size=2MiB")
+	results, _ := runTables(t, "peer-to-peer", "mi50", "", "tests=2 memcpy_with_peer=true size=2MiB")
 	assert.Equal(t, "direct", results[0]["path"], "rocm-6 needs no enabling")
 }
 
 func TestBusBandwidthScenario(t *testing.T) {
-	results, _ := runCopies(t, "bus-bandwidth", "mi100", "", "max_size=16MiB factor=512")
+	results, _ := runTables(t, "bus-bandwidth", "mi100", "", "max_size=16MiB factor=512")
 	require.Len(t, results, 2*3*3)
 	// hipBusBandwidth's medians on an MI100, from microsoft/superbenchmark (tests/data/rocm_memory_*_bw.log).
 	for i, us := range []float64{24.5, 25.8, 694.6, 22.9, 24.5, 634.1} {
@@ -125,9 +74,9 @@ func TestBusBandwidthScenario(t *testing.T) {
 
 func TestStagingScenario(t *testing.T) {
 	// With one buffer and a free pin but for its system call, the CPU's copy must equal that call: 10 us at 10 GB/s.
-	results, _ := runCopies(t, "staging", "mi50",
+	results, _ := runTables(t, "staging", "mi50",
 		"links.large_bar=false host.memcpy=10GB/s host.pin=10us host.pin_page=0 host.unpin=0 host.unpin_page=0", "max_size=1MiB")
-	crossovers := slices.DeleteFunc(results, func(r copyRow) bool { return r["row"] != "crossover" })
+	crossovers := slices.DeleteFunc(results, func(r csvRow) bool { return r["row"] != "crossover" })
 	require.Len(t, crossovers, 2)
 	for _, row := range crossovers {
 		assert.Equal(t, "pin", row["fastest"])
@@ -136,7 +85,7 @@ func TestStagingScenario(t *testing.T) {
 }
 
 func TestP2PMatrixScenario(t *testing.T) {
-	results, _ := runCopies(t, "p2p-matrix", "mi250x", "gpus=3", "size=8MiB")
+	results, _ := runTables(t, "p2p-matrix", "mi250x", "gpus=3", "size=8MiB")
 	require.Len(t, results, 6)
 	// osu_bw between the dies of MI250s with SDMA, from ROCm/rocm-blogs (gpu-aware-mpi).
 	for i, want := range []struct{ width, gbps float64 }{{4, 49.4}, {1, 41.9}} {
@@ -144,14 +93,14 @@ func TestP2PMatrixScenario(t *testing.T) {
 		assert.InEpsilon(t, want.gbps, results[i].number("gbps"), 0.08)
 		assert.InEpsilon(t, 2*want.gbps, results[i].number("bidir_gbps"), 0.12)
 	}
-	results, _ = runCopies(t, "p2p-matrix", "rx7900xtx", "gpus=2", "size=8MiB")
+	results, _ = runTables(t, "p2p-matrix", "rx7900xtx", "gpus=2", "size=8MiB")
 	assert.Equal(t, "staged", results[0]["path"])
 	assert.Less(t, results[0].number("gbps"), 16.0, "two hops in series, each at most 32 GB/s")
 }
 
 func TestOverlapScenario(t *testing.T) {
 	speedup := func(memory string) float64 {
-		results, _ := runCopies(t, "overlap", "mi210", "", "streams=1,4 n=65536 memory="+memory)
+		results, _ := runTables(t, "overlap", "mi210", "", "streams=1,4 n=65536 memory="+memory)
 		return results[1].number("speedup")
 	}
 	pinned := speedup("pinned")
@@ -160,7 +109,7 @@ func TestOverlapScenario(t *testing.T) {
 }
 
 func TestAllReduceScenario(t *testing.T) {
-	results, transfers := runCopies(t, "all-reduce", "mi210", "", "n=100003")
+	results, transfers := runTables(t, "all-reduce", "mi210", "", "n=100003")
 	assert.Equal(t, "8", results[0]["gpus"])
 	sent := 0.0
 	for _, row := range transfers {
@@ -172,7 +121,7 @@ func TestAllReduceScenario(t *testing.T) {
 }
 
 func TestKernelsReachHostAndPeerMemoryOverTheLinks(t *testing.T) {
-	results, _ := runCopyScript(t, `
+	results, _ := runSource(t, `
 n = 1 << 18
 advance = hip.module("gfxsim:kernels/copies.hsaco").kernel("advance")
 values = array.arange("u32", n)
@@ -203,7 +152,7 @@ check_equal(hip.attempt(hip.synchronize).code, "hipErrorIllegalAddress")
 }
 
 func TestCopyBindings(t *testing.T) {
-	_, transfers := runCopyScript(t, `
+	_, transfers := runSource(t, `
 image = hip.malloc_pitch(3, 2, depth = 2, element = 4)
 check_equal([image.pitch, image.row_elements, image.pointer.nbytes], [256, 64, 1024])
 hip.memset_async(image.pointer, 1)
@@ -220,7 +169,7 @@ check_equal(hip.attempt(lambda: hip.staging("fast")).code, "hipErrorInvalidValue
 
 func TestAResetRecoversFromAFaultAheadOfACopy(t *testing.T) {
 	for _, profile := range []string{"rocm-6", "hcc-2016"} {
-		runCopyScript(t, `
+		runSource(t, `
 advance = hip.module("gfxsim:kernels/copies.hsaco").kernel("advance")
 received = array.full("u8", 2 << 20, 7)
 x = hip.malloc(len(received))

@@ -1,7 +1,6 @@
 package scenarios_test
 
 import (
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,24 +9,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/scenarios"
 )
 
 func TestPrintfScenario(t *testing.T) {
-	scenario, err := scenarios.Find("printf")
-	require.NoError(t, err)
-	var printed strings.Builder
-	o := scenarios.Options{Params: map[string]string{"items": "2"}, Stdout: &printed}
-	o.Out = filepath.Join(t.TempDir(), "run")
-	_, err = scenario.Run(t.Context(), o)
-	require.NoError(t, err)
-	assert.Equal(t, "item 0: hello 0.00 0,0\nitem 1: hello 0.50 1,-1\n", printed.String())
+	assert.Equal(t, "item 0: hello 0.00 0,0\nitem 1: hello 0.50 1,-1\n", runStudy(t, "printf", "", "items=2").stdout)
 
-	results, _ := runCopies(t, "printf", "r9-nano", "runtime.profile=hcc-2016", "")
-	assert.Equal(t, []copyRow{{"silent_launches": "1000", "buffers_held": "0", "buffers_allocated": "1"}}, results)
+	results, _ := runTables(t, "printf", "r9-nano", "runtime.profile=hcc-2016", "")
+	assert.Equal(t, []csvRow{{"silent_launches": "1000", "buffers_held": "0", "buffers_allocated": "1"}}, results)
 }
 
-func columnsOf(row copyRow, names string) (values []string) {
+func columnsOf(row csvRow, names string) (values []string) {
 	for _, name := range strings.Fields(names) {
 		values = append(values, strings.ToLower(row[name]))
 	}
@@ -35,7 +26,7 @@ func columnsOf(row copyRow, names string) (values []string) {
 }
 
 func TestKernelHintsScenario(t *testing.T) {
-	results, _ := runCopies(t, "kernel-hints", "mi210", "", "")
+	results, _ := runTables(t, "kernel-hints", "mi210", "", "")
 	require.Len(t, results, 3)
 	for i, want := range [][]string{
 		{" work_group_size_hint(8,16,32) vec_type_hint(int4)", "8x16x32", "12", "int4", "4", "true"},
@@ -56,13 +47,13 @@ func TestDeviceCapsScenario(t *testing.T) {
 		{"r9-nano", "", "name svm_capabilities svm_atomics atomic_count", "gfx803,11,true,1024"},
 		{"kaveri", "", "name svm_capabilities", "gfx700,15"},
 	} {
-		results, _ := runCopies(t, "device-caps", c.machine, c.settings, "")
+		results, _ := runTables(t, "device-caps", c.machine, c.settings, "")
 		assert.Equal(t, c.want, strings.Join(columnsOf(results[0], c.columns), ","))
 	}
 }
 
 func TestMemoryGrowthScenario(t *testing.T) {
-	results, _ := runCopies(t, "memory-growth", "mi25", "", "")
+	results, _ := runTables(t, "memory-growth", "mi25", "", "")
 	first, last := results[0], results[len(results)-1]
 	assert.Equal(t, "10000", last["rounds"])
 	assert.Equal(t, columnsOf(first, "live_bytes command_bytes"), columnsOf(last, "live_bytes command_bytes"))
@@ -74,14 +65,14 @@ func TestMemoryGrowthScenario(t *testing.T) {
 func TestRuntimeScenariosRunOnEveryMachine(t *testing.T) {
 	for _, name := range machine.Presets() {
 		for scenario, params := range map[string]string{"printf": "launches=2", "kernel-hints": "", "device-caps": "items=64", "memory-growth": "rounds=4 renew=2"} {
-			results, _ := runCopies(t, scenario, name, "", params)
+			results, _ := runTables(t, scenario, name, "", params)
 			assert.NotEmpty(t, results, "%s on %s", scenario, name)
 		}
 	}
 }
 
 func TestLatencySamplePrintsEightRowsFor60722Launches(t *testing.T) {
-	results, _ := runCopies(t, "dispatch-latency", "mi25", "", "launches=10120 groups=1 block=1")
+	results, _ := runTables(t, "dispatch-latency", "mi25", "", "launches=10120 groups=1 block=1")
 	launches := 0.0
 	for _, row := range results {
 		launches += row.number("launches")

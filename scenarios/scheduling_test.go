@@ -1,14 +1,9 @@
 package scenarios_test
 
 import (
-	"bytes"
-	"encoding/csv"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,59 +12,6 @@ import (
 	"github.com/gfxsim/gfxsim/internal/testenv"
 	"github.com/gfxsim/gfxsim/scenarios"
 )
-
-// study is a finished run of a scheduling scenario.
-type study struct {
-	tb          testing.TB
-	dir, stdout string
-}
-
-// tryStudy runs a scenario. A setting whose key has a dot is the machine's, and any other a parameter.
-func tryStudy(tb testing.TB, name, machine string, settings ...string) (study, error) {
-	scenario, err := scenarios.Find(name)
-	require.NoError(tb, err)
-	var stdout strings.Builder
-	o := scenarios.Options{Params: map[string]string{}, Stdout: &stdout, Stderr: io.Discard}
-	o.Machine, o.Out = machine, filepath.Join(tb.TempDir(), "run")
-	for _, s := range settings {
-		if key, value, _ := strings.Cut(s, "="); strings.Contains(key, ".") {
-			o.Set = append(o.Set, s)
-		} else {
-			o.Params[key] = value
-		}
-	}
-	_, err = scenario.Run(tb.Context(), o)
-	return study{tb, o.Out, stdout.String()}, err
-}
-
-func runStudy(tb testing.TB, name, machine string, settings ...string) study {
-	s, err := tryStudy(tb, name, machine, settings...)
-	require.NoError(tb, err)
-	return s
-}
-
-func (s study) texts(file, column string) (values []string) {
-	data, err := os.ReadFile(filepath.Join(s.dir, file))
-	require.NoError(s.tb, err)
-	rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
-	require.NoError(s.tb, err)
-	require.Contains(s.tb, rows[0], column)
-	for _, row := range rows[1:] {
-		values = append(values, row[slices.Index(rows[0], column)])
-	}
-	return values
-}
-
-func (s study) numbers(file, column string) (values []float64) {
-	for _, text := range s.texts(file, column) {
-		v, err := strconv.ParseFloat(text, 64)
-		require.NoError(s.tb, err)
-		values = append(values, v)
-	}
-	return values
-}
-
-func (s study) results(column string) []float64 { return s.numbers("results.csv", column) }
 
 // checkPreemptions wants one row for each request. cases alternates waves and requests.
 func (s study) checkPreemptions(cases ...int) {

@@ -14,7 +14,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/internal/toolchain"
+	"github.com/gfxsim/gfxsim/internal/cachedir"
 	"github.com/gfxsim/gfxsim/internal/version"
 )
 
@@ -81,9 +81,9 @@ func FindLibrary(ctx context.Context, source fs.FS, notices io.Writer) (Library,
 	if dir, err := ShippedDir(); err == nil && Library(filepath.Join(dir, name)).exists() {
 		return usable(Library(filepath.Join(dir, name)))
 	}
-	cache, err := toolchain.CacheDir()
+	cache, err := cachedir.Path()
 	if err != nil {
-		return "", fmt.Errorf("no place to keep the HIP library (set GFXSIM_CACHE): %w", err)
+		return "", noPlace(err)
 	}
 	return install(ctx, source, filepath.Join(cache, name), notices)
 }
@@ -95,6 +95,10 @@ func InstallLibrary(ctx context.Context, source fs.FS, under string, notices io.
 		return "", err
 	}
 	return install(ctx, source, filepath.Join(under, name), notices)
+}
+
+func noPlace(cause error) error {
+	return fmt.Errorf("no place to keep the HIP library (set GFXSIM_CACHE): %w", cause)
 }
 
 func usable(l Library) (Library, error) {
@@ -118,11 +122,11 @@ func install(ctx context.Context, source fs.FS, dir string, notices io.Writer) (
 	}
 	_, _ = fmt.Fprintf(notices, "gfxsim: building the HIP library in %s; this happens once, and may take a minute\n", dir)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return "", fmt.Errorf("no place to keep the HIP library (set GFXSIM_CACHE): %w", err)
+		return "", noPlace(err)
 	}
 	work, err := os.MkdirTemp(filepath.Dir(dir), "building-")
 	if err != nil {
-		return "", fmt.Errorf("no place to keep the HIP library (set GFXSIM_CACHE): %w", err)
+		return "", noPlace(err)
 	}
 	defer os.RemoveAll(work)
 	built := Library(filepath.Join(work, "lib"))

@@ -14,24 +14,16 @@ import (
 	"strings"
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/cachedir"
 )
 
 // A cache has 256 shelves, each of which keeps its newest results.
 const shelfSize = 32
 
-// CacheDir returns where gfxsim keeps what it can build again.
-func CacheDir() (string, error) {
-	if dir := os.Getenv("GFXSIM_CACHE"); dir != "" {
-		return dir, nil
-	}
-	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "gfxsim"), err
-}
-
 // CompileCached is Compile, but reuses the result of an equal job and toolchain. Only an OpenCL
 // source that is given as text and can read nothing else is cached, so no result is ever stale.
 func (t *Toolchain) CompileCached(ctx context.Context, job Job) (result Result, err error) {
-	dir, err := CacheDir()
+	dir, err := cachedir.Path()
 	if err != nil || !job.selfContained() {
 		return t.Compile(ctx, job)
 	}

@@ -8,8 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/shell"
 )
 
 //go:embed include
@@ -18,18 +19,8 @@ var headers embed.FS
 // Command is a command line, starting with the program.
 type Command []string
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // String quotes the command for a shell.
-func (c Command) String() string {
-	words := make([]string, len(c))
-	for i, word := range c {
-		if words[i] = word; !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
+func (c Command) String() string { return shell.Join(c...) }
 
 // CompileError says that the compiler refused its input.
 type CompileError struct {

@@ -7,10 +7,11 @@ package shaders
 
 import (
 	"embed"
-	"fmt"
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/suggest"
 )
 
 //go:generate go run github.com/gfxsim/gfxsim/internal/toolchain/bundle -prelude kernels/macros.inc kernels
@@ -44,7 +45,7 @@ func Code(name string) ([]byte, error) { return read(name, ".hsaco") }
 func read(name, extension string) ([]byte, error) {
 	data, err := files.ReadFile("kernels/" + name + extension)
 	if err != nil {
-		return nil, fmt.Errorf("unknown shader %q; the shaders are %s", name, strings.Join(Names(), ", "))
+		return nil, suggest.Unknown("shader", name, Names())
 	}
 	return data, nil
 }

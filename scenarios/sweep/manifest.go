@@ -51,18 +51,6 @@ func newManifest(p *plan) (*manifest, error) {
 	return m, nil
 }
 
-func readJSON[T any](path string) (*T, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	v := new(T)
-	if err := json.Unmarshal(data, v); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return v, nil
-}
-
 func (m *manifest) write(dir string) error {
 	return atomicfile.WriteJSON(filepath.Join(dir, report.SweepFile), m)
 }

@@ -45,7 +45,7 @@ type runner struct {
 }
 
 func (r *runner) outcome(point int) (*outcome, error) {
-	return readJSON[outcome](filepath.Join(r.dir, r.pointDir(point), outcomeFile))
+	return atomicfile.ReadJSON[outcome](filepath.Join(r.dir, r.pointDir(point), outcomeFile))
 }
 
 // run runs a point afresh and records its outcome. An error means that the point is not finished.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
 	"github.com/gfxsim/gfxsim/internal/session"
+	"github.com/gfxsim/gfxsim/internal/shell"
 	"github.com/gfxsim/gfxsim/report"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -64,7 +65,7 @@ func slurmTool(ctx context.Context, name string, args ...string) (string, error)
 
 // activeJob returns the sweep's job if any of its tasks is still waiting or running.
 func (s *Sweep) activeJob(ctx context.Context) (string, error) {
-	b, err := readJSON[batch](filepath.Join(s.dir, slurmDir, batchFile))
+	b, err := atomicfile.ReadJSON[batch](filepath.Join(s.dir, slurmDir, batchFile))
 	if _, noSlurm := exec.LookPath("squeue"); errors.Is(err, fs.ErrNotExist) || noSlurm != nil {
 		return "", nil
 	} else if err != nil {
@@ -124,7 +125,7 @@ func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (string, erro
 		return "", fmt.Errorf("%s has a backslash, which Slurm drops from the names of logs; choose another --out", dir)
 	}
 	own := filepath.Join(dir, slurmDir)
-	script := "#!/bin/sh\nexec " + shellWords(append(slices.Clone(o.Task), dir)) + ` "$SLURM_ARRAY_TASK_ID"` + "\n"
+	script := "#!/bin/sh\nexec " + shell.Join(append(slices.Clone(o.Task), dir)...) + ` "$SLURM_ARRAY_TASK_ID"` + "\n"
 	b.WorkDir, err = os.Getwd()
 	err = cmp.Or(err, os.MkdirAll(own, 0o777), os.WriteFile(filepath.Join(own, scriptFile), []byte(script), 0o666),
 		atomicfile.WriteJSON(filepath.Join(own, batchFile), b))
@@ -154,15 +155,6 @@ func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (string, erro
 
 var submittedJob = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
 
-// shellWords quotes each word, so that a shell takes none of it for syntax.
-func shellWords(words []string) string {
-	quoted := make([]string, len(words))
-	for i, w := range words {
-		quoted[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
-}
-
 // wait polls less and less often, to spare the cluster's controller, and bears with a few failures of it.
 func (s *Sweep) wait(ctx context.Context, job string) error {
 	const first, longest, mostFailures = 250 * time.Millisecond, 30 * time.Second, 5
@@ -188,8 +180,8 @@ func (s *Sweep) wait(ctx context.Context, job string) error {
 
 // RunTask runs one task's share of a sweep that RunSlurm submitted.
 func RunTask(ctx context.Context, dir string, task int) error {
-	submitted, errManifest := readJSON[manifest](filepath.Join(dir, report.SweepFile))
-	b, errBatch := readJSON[batch](filepath.Join(dir, slurmDir, batchFile))
+	submitted, errManifest := atomicfile.ReadJSON[manifest](filepath.Join(dir, report.SweepFile))
+	b, errBatch := atomicfile.ReadJSON[batch](filepath.Join(dir, slurmDir, batchFile))
 	if err := cmp.Or(errManifest, errBatch); err != nil {
 		return err
 	}

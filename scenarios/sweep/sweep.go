@@ -15,6 +15,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/gfxsim/gfxsim/internal/atomicfile"
 	"github.com/gfxsim/gfxsim/internal/program"
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/report"
@@ -72,7 +73,7 @@ func (s *Sweep) claim() (err error) {
 	if errors.Is(syscall.Flock(int(s.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		return fmt.Errorf("another gfxsim is running the sweep in %s", s.dir)
 	}
-	old, err := readJSON[manifest](filepath.Join(s.dir, report.SweepFile))
+	old, err := atomicfile.ReadJSON[manifest](filepath.Join(s.dir, report.SweepFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return s.begin()
 	} else if err != nil {
