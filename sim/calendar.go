@@ -10,7 +10,9 @@ import "math/bits"
 // exact; a request's wait is right to within one page.
 type Calendar struct {
 	pages []page // a ring, indexed by page number
-	shift uint8  // log2 of a page's length
+	// backlog is a run of pages that are known to be full, so that a saturated resource is booked as quickly as an idle one.
+	backlog, backlogEnd int64
+	shift               uint8 // log2 of a page's length
 }
 
 type page struct {
@@ -30,6 +32,9 @@ func NewCalendar(service Time) Calendar {
 func (c *Calendar) Reserve(now, at, d Time) Time {
 	shift := c.shift & 63
 	n := int64(at) >> shift
+	if uint64(n-c.backlog) < uint64(c.backlogEnd-c.backlog) {
+		n = c.backlogEnd
+	}
 	if i := uint64(n) & uint64(len(c.pages)-1); i < uint64(len(c.pages)) {
 		p := &c.pages[i]
 		if p.number < int64(now)>>shift {
@@ -40,13 +45,12 @@ func (c *Calendar) Reserve(now, at, d Time) Time {
 			return max(at+d, Time(n<<shift)+booked)
 		}
 	}
-	return c.spill(int64(now)>>shift, at, d)
+	return c.spill(int64(now)>>shift, n, at, d)
 }
 
-// spill books a request that does not fit in its first page.
-func (c *Calendar) spill(oldest int64, at, d Time) Time {
-	length := Time(1) << c.shift
-	n := int64(at) >> c.shift
+// spill books a request that does not fit in page n, the first that may have room for it.
+func (c *Calendar) spill(oldest, n int64, at, d Time) Time {
+	length, first := Time(1)<<c.shift, n
 	for left := d; ; n++ {
 		n = c.firstWithRoom(oldest, n)
 		p := c.page(oldest, n)
@@ -56,8 +60,19 @@ func (c *Calendar) spill(oldest int64, at, d Time) Time {
 			p.skip = 1
 		}
 		if left -= take; left == 0 {
+			c.noteFull(first, n+int64(p.skip))
 			return max(at+d, Time(n)*length+Time(p.booked))
 		}
+	}
+}
+
+// noteFull adds a run of full pages to the backlog if the two meet, and otherwise puts it in the backlog's place.
+func (c *Calendar) noteFull(first, end int64) {
+	if first <= c.backlogEnd && c.backlog <= end {
+		first, end = min(first, c.backlog), max(end, c.backlogEnd)
+	}
+	if first < end {
+		c.backlog, c.backlogEnd = first, end
 	}
 }
 

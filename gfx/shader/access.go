@@ -46,7 +46,7 @@ type request struct {
 }
 
 // memWork is the working space of memory instructions. Nothing in it outlives
-// an instruction but caches, and those change no result.
+// an instruction but the overlay, and caches that change no result.
 type memWork struct {
 	regions  regionCache
 	lines    lineSet
@@ -56,6 +56,7 @@ type memWork struct {
 	offsets  lanes.Reg
 	addrs    [lanes.Max]memory.VAddr
 	patterns ldsPatterns
+	overlay  overlay
 }
 
 // Perform carries out the access at once.

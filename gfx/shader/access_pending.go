@@ -1,9 +1,6 @@
 package shader
 
 import (
-	"iter"
-	"math/bits"
-
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
 )
@@ -48,8 +45,8 @@ type Pending struct {
 	all    physicalRange
 	silent []*Deferred // those that Finish will not be given
 	free   []*Deferred
-	// overlay has the bytes of the first overlaid writes. It is built only if a load may need it.
-	overlay  overlay
+	// overlaid counts the writes in the thread's overlay, which is built only if a load may need it.
+	// A group has its thread to itself until the window ends.
 	overlaid int
 }
 
@@ -94,10 +91,7 @@ func (p *Pending) Finish(d *Deferred, w *Wave) {
 func (p *Pending) Reset() {
 	p.free = append(p.free, p.silent...)
 	p.writes, p.ranges, p.silent, p.all = p.writes[:0], p.ranges[:0], p.silent[:0], physicalRange{}
-	if p.overlaid > 0 {
-		p.overlay.reset()
-		p.overlaid = 0
-	}
+	p.overlaid = 0
 }
 
 // Load carries out a vector load that sees the pending stores. If it overlaps
@@ -124,11 +118,15 @@ func (p *Pending) forward(a *Access, w *Wave, last int) bool {
 		a.deliver(w, raw)
 		return true
 	}
+	overlay := &a.work.overlay
+	if p.overlaid == 0 {
+		overlay.reset()
+	}
 	for ; p.overlaid <= last; p.overlaid++ {
-		p.overlay.add(p.writes[p.overlaid])
+		overlay.add(p.writes[p.overlaid])
 	}
 	a.read(raw)
-	if !p.overlay.patch(&a.footprint, raw) {
+	if !overlay.patch(&a.footprint, raw) {
 		return false
 	}
 	a.deliver(w, raw)
@@ -143,101 +141,4 @@ func (f *footprint) covers(g *footprint) bool {
 	}
 	dense := func(o *lanes.Offsets) bool { return single(o.Mask &^ o.Next) }
 	return f.shape == block || f.shape == indexed && dense(&f.offsets) && dense(&g.offsets)
-}
-
-const overlayLineSize = 64
-
-// overlay is memory as pending writes will leave it.
-type overlay struct {
-	index    map[memory.PAddr]int32
-	lines    []overlayLine
-	lastAddr memory.PAddr // plus 1, of the line looked up last
-	last     int32
-}
-
-type overlayLine struct {
-	stored, unknown uint64 // a bit for each byte; an atomic's result is unknown
-	data            [overlayLineSize]byte
-}
-
-func (o *overlay) reset() {
-	clear(o.index)
-	o.lines, o.lastAddr = o.lines[:0], 0
-}
-
-// line returns the line that holds an address, or nil if there is none and create is not set.
-func (o *overlay) line(a memory.PAddr, create bool) *overlayLine {
-	if a &^= overlayLineSize - 1; a+1 != o.lastAddr {
-		o.lastAddr, o.last = a+1, o.index[a]
-	}
-	if o.last == 0 {
-		if !create {
-			return nil
-		}
-		if o.index == nil {
-			o.index = map[memory.PAddr]int32{}
-		}
-		o.lines = append(o.lines, overlayLine{})
-		o.last = int32(len(o.lines))
-		o.index[a] = o.last
-	}
-	return &o.lines[o.last-1]
-}
-
-// spans yields the bytes of a footprint, with where raw registers hold them, cut at the ends of lines.
-func (f *footprint) spans(raw []lanes.Reg) iter.Seq2[memory.PAddr, []byte] {
-	return func(yield func(memory.PAddr, []byte) bool) {
-		cut := func(at memory.PAddr, data []byte) bool {
-			for len(data) > 0 {
-				n := min(len(data), int(overlayLineSize-at%overlayLineSize))
-				if !yield(at, data[:n]) {
-					return false
-				}
-				at, data = at+memory.PAddr(n), data[n:]
-			}
-			return true
-		}
-		if f.shape == block {
-			cut(f.bounds().low, asBytes(raw[0][f.first:])[:f.extent])
-			return
-		}
-		for p := range f.all() {
-			if !cut(p.physical(), p.in(raw)) {
-				return
-			}
-		}
-	}
-}
-
-func overlayBits(at memory.PAddr, n int) uint64 { return (1<<n - 1) << (at % overlayLineSize) }
-
-func (o *overlay) add(d *Deferred) {
-	for at, data := range d.spans(d.raw[:]) {
-		if l, bytes := o.line(at, true), overlayBits(at, len(data)); d.kind == Atomic {
-			l.unknown |= bytes
-		} else {
-			copy(l.data[at%overlayLineSize:], data)
-			l.stored, l.unknown = l.stored|bytes, l.unknown&^bytes
-		}
-	}
-}
-
-// patch brings what a load has read up to date, if all its bytes are known.
-func (o *overlay) patch(f *footprint, raw []lanes.Reg) bool {
-	for at, data := range f.spans(raw) {
-		l, bytes, first := o.line(at, false), overlayBits(at, len(data)), int(at%overlayLineSize)
-		switch {
-		case l == nil:
-		case l.unknown&bytes != 0:
-			return false
-		case l.stored&bytes == bytes:
-			copy(data, l.data[first:])
-		default:
-			for rest := l.stored & bytes; rest != 0; rest &= rest - 1 {
-				i := bits.TrailingZeros64(rest)
-				data[i-first] = l.data[i]
-			}
-		}
-	}
-	return true
 }
