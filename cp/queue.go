@@ -44,6 +44,8 @@ const (
 	MaxPackets = 131072
 )
 
+const maxQueues = 1024 // of a process, as in the driver
+
 // The layout of amd_queue_t.
 const (
 	queueBase            = 8
@@ -124,6 +126,9 @@ func (pr *Process) NewQueue(o QueueOptions) (*Queue, error) {
 	p := pr.cp
 	if o.Packets < MinPackets || o.Packets > MaxPackets || bits.OnesCount(uint(o.Packets)) != 1 {
 		return nil, fmt.Errorf("a queue holds a power of two of packets from %d to %d, not %d", MinPackets, MaxPackets, o.Packets)
+	}
+	if len(pr.queues) == maxQueues {
+		return nil, fmt.Errorf("%w: a process may have %d queues on a GPU", memory.ErrOutOfMemory, maxQueues)
 	}
 	if err := o.Priority.check(); err != nil {
 		return nil, err

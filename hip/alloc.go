@@ -26,7 +26,7 @@ func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags Hos
 		home = d.agent
 	}
 	var err error
-	if a.region, err = p.space.Alloc(size, home, memory.Addressing(p.options.Native && a.hostAccessible())); err != nil {
+	if a.region, err = p.space.Alloc(size, home, memory.Addressing(p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR))); err != nil {
 		return nil, err
 	}
 	p.allocations.add(a)

@@ -174,10 +174,8 @@ func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, erro
 	if err != nil {
 		return staging.End{}, fail(CodeOf(err), "%s: %w", role, cause(err))
 	}
-	if ptr, ok := s.Memory.(Ptr); ok && at.alloc == nil {
-		if err := p.space.CheckPageable(at.data[corner:]); err != nil {
-			return staging.End{}, fail(ErrInvalidValue, "%s: %d bytes at %v: %w", role, len(at.data), ptr, err)
-		}
+	if ptr, ok := s.Memory.(Ptr); ok && at.alloc == nil && !memory.Mapped(at.data[corner:]) {
+		return staging.End{}, fail(ErrInvalidValue, "%s: some of the %d bytes at %v are not mapped in the program", role, len(at.data), ptr)
 	}
 	end := staging.End{Surface: memory.Surface{Addr: at.addr, Pitch: s.Pitch, Slice: slice}, Data: at.data}
 	if a := at.alloc; a != nil {

@@ -16,6 +16,8 @@ const (
 	MaxBlock             = 1024 // work-items in a workgroup
 	maxLDS     sim.Bytes = 64 * sim.KiB
 	maxScratch sim.Bytes = 128*sim.KiB - 16 // for each work-item
+
+	maxWorkgroups = 1 << 40
 )
 
 // Dim3 is a size in up to three dimensions. A Y or Z of 0 means 1.
@@ -75,6 +77,9 @@ func (c *LaunchConfig) shape(k *Kernel, d *device, p *cp.Packet) error {
 		if required := k.code.RequiredWorkgroupSize; required[0] != 0 && int(required[i]) != block[i] {
 			return fail(ErrInvalidConfiguration, "the block is %v, but %s was compiled for %dx%dx%d", c.Block, k.name, required[0], required[1], required[2])
 		}
+	}
+	if groups := workgroupsOf(p); groups > maxWorkgroups {
+		return fail(ErrInvalidConfiguration, "the grid has %.3g workgroups, past the limit of 2^40, which would take days to simulate", groups)
 	}
 	if most := k.MaxBlock(); threads > most {
 		return fail(ErrInvalidConfiguration, "the block has %d work-items, but %s was compiled for at most %d", threads, k.name, most)

@@ -180,11 +180,14 @@ func (r *Runtime) Now() sim.Time {
 func (r *Runtime) Sleep(d sim.Time) error {
 	r.lock()
 	defer r.unlock()
-	if d < 0 || d >= sim.Forever-r.engine.Now() {
+	if d < 0 {
 		return fail(ErrInvalidValue, "cannot sleep for %v", d)
 	}
-	return r.sleepUntil(r.engine.Now() + d)
+	return r.sleepUntil(r.engine.Now() + min(d, sim.Forever))
 }
+
+// lastWaking leaves room below sim.Forever for any work that follows a sleep.
+const lastWaking = 30 * 24 * 3600 * sim.Second
 
 // SleepUntil is Sleep up to an instant, which may have passed.
 func (r *Runtime) SleepUntil(t sim.Time) error {
@@ -196,6 +199,9 @@ func (r *Runtime) SleepUntil(t sim.Time) error {
 func (r *Runtime) sleepUntil(t sim.Time) error {
 	if r.closed {
 		return errClosed()
+	}
+	if t > lastWaking {
+		return fail(ErrInvalidValue, "the sleep would pass the limit of 30 days of simulated time")
 	}
 	alarm := r.component.NewEvent(func() {})
 	alarm.At(t)

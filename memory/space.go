@@ -21,7 +21,8 @@ type Region struct {
 	Visible  Agents // who has it mapped
 	ReadOnly bool   // for GPUs
 
-	owned bool // Data is ours to unmap
+	owned    bool // Data is ours to unmap
+	reserved bool // Base is a simulated address
 }
 
 // Home returns the agent whose memory holds the region.
@@ -56,9 +57,6 @@ type Space struct {
 	free    extents
 	next    uint64 // freed addresses are reused last, so that a stale pointer faults
 	watches []*Watch
-
-	retired      [][]byte // see quarantine
-	retiredBytes sim.Bytes
 }
 
 // NewSpace returns an empty address space.
@@ -73,6 +71,7 @@ const (
 	// Simulated addresses are the same in every run.
 	Simulated Addressing = false
 	// Native addresses are the host's own pointers to the data, for a program that dereferences them.
+	// Alloc puts the data at the simulated address if the host has that free.
 	Native Addressing = true
 )
 
@@ -81,16 +80,24 @@ func (s *Space) Alloc(size sim.Bytes, home sim.Agent, how Addressing) (*Region, 
 	if size == 0 || size > 1<<homeShift {
 		return nil, fmt.Errorf("%w: cannot allocate %v", ErrOutOfMemory, size)
 	}
-	data, err := mapZeros(size.RoundUp(PageSize))
+	r := &Region{Size: size, Visible: Everyone, owned: true}
+	err := s.reserve(r)
 	if err != nil {
 		return nil, err
 	}
-	r := &Region{Size: size, Data: data, Visible: Everyone, owned: true}
-	if err := s.insert(r, home, how); err != nil {
-		unmap(data)
+	var near VAddr
+	if how == Native {
+		near = r.Base
+	}
+	if r.Data, err = mapRegion(near, size.RoundUp(PageSize)); err != nil {
+		s.giveBack(r)
 		return nil, err
 	}
-	return r, nil
+	if how == Native && addressOf(r.Data) != near {
+		s.giveBack(r)
+		r.Base = addressOf(r.Data)
+	}
+	return s.insert(r, home)
 }
 
 // ErrOverlap refuses to map host bytes that are mapped already.
@@ -102,40 +109,49 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 		return nil, errors.New("cannot pin 0 bytes")
 	}
 	r := &Region{Size: sim.Bytes(len(data)), Data: data, Visible: Everyone}
-	if err := s.insert(r, sim.Host, how); err != nil {
+	if how == Native {
+		r.Base = addressOf(data)
+	} else if err := s.reserve(r); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return s.insert(r, sim.Host)
 }
 
-func (s *Space) insert(r *Region, home sim.Agent, how Addressing) error {
-	if how == Native {
-		r.Base = addressOf(r.Data)
-		if i := s.after(r.Base); i < len(s.regions) && s.regions[i].Base < r.Base.Add(r.Size) {
-			return ErrOverlap
-		}
+// reserve gives a region a simulated address. An unmapped page follows it, to catch overruns.
+func (s *Space) reserve(r *Region) error {
+	size := r.Size.RoundUp(PageSize)
+	base, ok := s.free.take(s.next, uint64(size+PageSize), alignment(size))
+	if !ok {
+		base, ok = s.free.take(0, uint64(size+PageSize), alignment(size))
 	}
-	offset, size := r.pages()
-	frames := &s.system.homes[home].frames
-	pa, err := frames.take(size)
-	if err != nil {
-		return err
+	if !ok {
+		return fmt.Errorf("%w: no addresses are left", ErrOutOfMemory)
 	}
-	r.PA = pa + PAddr(offset)
-	if how == Simulated {
-		// An unmapped page follows, to catch overruns.
-		base, ok := s.free.take(s.next, uint64(size+PageSize), alignment(size))
-		if !ok {
-			base, ok = s.free.take(0, uint64(size+PageSize), alignment(size))
-		}
-		if !ok {
-			frames.give(pa, size)
-			return fmt.Errorf("%w: no addresses are left", ErrOutOfMemory)
-		}
-		r.Base, s.next = VAddr(base), base+uint64(size+PageSize)
-	}
-	s.regions = slices.Insert(s.regions, s.after(r.Base), r)
+	r.Base, r.reserved, s.next = VAddr(base), true, base+uint64(size+PageSize)
 	return nil
+}
+
+func (s *Space) giveBack(r *Region) {
+	if r.reserved {
+		s.free.give(uint64(r.Base), uint64(r.Size.RoundUp(PageSize)+PageSize))
+		r.reserved = false
+	}
+}
+
+// insert gives frames to a region that has its address and its data.
+func (s *Space) insert(r *Region, home sim.Agent) (*Region, error) {
+	offset, size := r.pages()
+	pa, err := PAddr(0), ErrOverlap
+	i := s.after(r.Base)
+	if i == len(s.regions) || s.regions[i].Base >= r.Base.Add(r.Size) {
+		pa, err = s.system.homes[home].frames.take(size)
+	}
+	if err != nil {
+		s.release(r)
+		return nil, err
+	}
+	r.PA, s.regions = pa+PAddr(offset), slices.Insert(s.regions, i, r)
+	return r, nil
 }
 
 // Free unmaps a region. Freeing it again does nothing.
@@ -143,17 +159,21 @@ func (s *Space) Free(r *Region) {
 	if r.Data == nil {
 		return
 	}
-	i := s.after(r.Base)
-	s.regions = slices.Delete(s.regions, i, i+1)
+	// Closing the gap from the nearer end keeps freeing in either order of allocation linear.
+	if i := s.after(r.Base); i < len(s.regions)/2 {
+		copy(s.regions[1:], s.regions[:i])
+		s.regions = s.regions[1:]
+	} else {
+		s.regions = slices.Delete(s.regions, i, i+1)
+	}
 	offset, size := r.pages()
 	s.system.homes[r.Home()].frames.give(r.PA-PAddr(offset), size)
-	if r.Base >= firstAddress && r.Base < lastAddress {
-		s.free.give(uint64(r.Base), uint64(size+PageSize))
-	}
-	if r.owned && r.Base == addressOf(r.Data) {
-		s.quarantine(r.Data)
-	} else if r.owned {
-		unmap(r.Data)
+	s.release(r)
+}
+
+func (s *Space) release(r *Region) {
+	if s.giveBack(r); r.owned {
+		unmapRegion(r.Data)
 	}
 	r.Data = nil
 }
@@ -162,9 +182,6 @@ func (s *Space) Free(r *Region) {
 func (s *Space) Close() {
 	for len(s.regions) > 0 {
 		s.Free(s.regions[len(s.regions)-1])
-	}
-	for len(s.retired) > 0 {
-		s.releaseOldest()
 	}
 }
 
@@ -220,7 +237,7 @@ func (s *Space) whereIs(a VAddr) string {
 			return fmt.Sprintf("%d bytes past the end of the %d-byte allocation at %v", uint64(a-r.Base)-uint64(r.Size), uint64(r.Size), r.Base)
 		}
 	}
-	if a >= firstAddress && uint64(a) < s.next || s.wasFreed(a, 1) {
+	if a >= firstAddress && uint64(a) < s.next {
 		return "not mapped (freed, or between allocations)"
 	}
 	return "not mapped"

@@ -2,7 +2,7 @@ package memory
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -10,41 +10,26 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// The host would hand a freed Native address out again at once, and a stale pointer would then
-// reach other data. So the latest stay reserved, with no access and no pages.
-const quarantined, quarantinedBytes = 256, 16 * sim.GiB
-
 func addressOf(data []byte) VAddr { return VAddr(uintptr(unsafe.Pointer(unsafe.SliceData(data)))) }
 
-func (s *Space) quarantine(data []byte) {
-	_, _ = unix.Madvise(data, unix.MADV_DONTNEED), unix.Mprotect(data, unix.PROT_NONE) // a failure only leaves it readable
-	s.retired, s.retiredBytes = append(s.retired, data), s.retiredBytes+sim.Bytes(len(data))
-	for len(s.retired) > quarantined || s.retiredBytes > quarantinedBytes {
-		s.releaseOldest()
+// mapRegion returns n zeros for a region, at the host address near unless that is 0 or taken. The page
+// after them is mapped too, so that the host merges neighbours instead of running out of mappings.
+func mapRegion(near VAddr, n sim.Bytes) ([]byte, error) {
+	p, err := unix.MmapPtr(-1, 0, unsafe.Add(nil, near), uintptr(n+PageSize),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the host refused to map %v: %w", ErrOutOfMemory, n, err)
 	}
+	return unsafe.Slice((*byte)(p), n), nil
 }
 
-func (s *Space) releaseOldest() {
-	unmap(s.retired[0])
-	s.retired, s.retiredBytes = s.retired[1:], s.retiredBytes-sim.Bytes(len(s.retired[0]))
+func unmapRegion(data []byte) {
+	_ = unix.MunmapPtr(unsafe.Pointer(&data[0]), uintptr(len(data))+uintptr(PageSize)) // a failure only keeps the pages
 }
 
-func (s *Space) wasFreed(a VAddr, n sim.Bytes) bool {
-	return slices.ContainsFunc(s.retired, func(data []byte) bool {
-		return addressOf(data) < a.Add(n) && a < addressOf(data)+VAddr(len(data))
-	})
-}
-
-// CheckPageable refuses bytes, which a C program says are its own, that would crash the simulator if it copied them.
-func (s *Space) CheckPageable(data []byte) error {
-	a := addressOf(data)
-	if s.wasFreed(a, sim.Bytes(len(data))) {
-		return errors.New("the memory has been freed")
-	}
-	before := int(a) % unix.Getpagesize()
-	pages := unsafe.Slice((*byte)(unsafe.Add(nil, int(a)-before)), before+len(data))
-	if errors.Is(unix.Msync(pages, unix.MS_ASYNC), unix.ENOMEM) {
-		return errors.New("the memory is not mapped in the program")
-	}
-	return nil
+// Mapped reports whether bytes that a C program says are its own can be copied without a crash.
+func Mapped(data []byte) bool {
+	before := int(addressOf(data)) % unix.Getpagesize()
+	pages := unsafe.Slice((*byte)(unsafe.Add(nil, int(addressOf(data))-before)), before+len(data))
+	return !errors.Is(unix.Msync(pages, unix.MS_ASYNC), unix.ENOMEM)
 }

@@ -82,8 +82,30 @@ func hostBundles(file []byte) ([]Bundle, error) {
 	return readBundles(fatbin)
 }
 
+// checkPlainSize refuses, before any is decompressed, bundles that together would pass MaxFileSize.
+func checkPlainSize(data []byte) error {
+	for total := uint64(0); isBundle(data); {
+		size, err := Length(bytes.NewReader(data))
+		if err != nil || size > int64(len(data)) {
+			return nil //nolint:nilerr // reading it gives the better message
+		}
+		if bytes.HasPrefix(data, []byte(compressedMagic)) {
+			h, _ := readCompressedHeader(bytes.NewReader(data)) // as Length has
+			total += h.plainSize
+		}
+		if err := checkFileSize("decompressed code", total); err != nil {
+			return err
+		}
+		data = bytes.TrimLeft(data[size:], "\x00")
+	}
+	return nil
+}
+
 // readBundles reads bundles that follow one another, with zero padding between them.
 func readBundles(data []byte) ([]Bundle, error) {
+	if err := checkPlainSize(data); err != nil {
+		return nil, fmt.Errorf("bad offload bundle: %w", err)
+	}
 	var bundles []Bundle
 	for {
 		bundle, size, err := readBundle(data)
