@@ -86,6 +86,7 @@ func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err
 	defer func() {
 		t.perThread = perThread
 		publish(t.Returned())
+		current.Load().keepEarlyRows()
 		shared.calls.Add(-1)
 	}()
 	err = t.Call(e.name, func() (err error) {

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "_cgo_export.h"
@@ -86,6 +87,10 @@ __attribute__((constructor(101))) static void before_go_starts(void) {
 }
 
 __attribute__((constructor)) static void after_go_starts(void) { leave_go(&gfxsim_self); }
+
+// A handler that is registered after main has begun runs before the destructors.
+static void note_status(int status, void *unused) { __atomic_store_n(&gfxsim_state.exit_status, status & 0xff, __ATOMIC_RELAXED); }
+void gfxsim_watch_exit(void) { on_exit(note_status, NULL); }
 
 __attribute__((destructor)) static void process_exit(void) {
   if (__atomic_load_n(&gfxsim_state.activity, __ATOMIC_RELAXED)) gfxsim_call(GFXSIM_PROCESS_EXIT, NULL);

@@ -31,7 +31,7 @@ func main() {}
 // sharedState mirrors gfxsim_shared.
 type sharedState struct {
 	clock, simulated, activity atomic.Int64
-	calls                      atomic.Int32
+	calls, _, exitStatus       atomic.Int32
 }
 
 var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
@@ -46,7 +46,7 @@ func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
 		endThread(twin)
 	case C.GFXSIM_PROCESS_EXIT:
 		if s := current.Load(); s != nil {
-			s.finish(false)
+			s.exited(shared.exitStatus.Load())
 		}
 	case C.GFXSIM_UNSUPPORTED:
 		return C.word(unsupported(goString((*byte)(args))))
@@ -106,6 +106,8 @@ func (s stdio) Write(text []byte) (int, error) {
 	C.gfxsim_write(C.int(s), unsafe.Pointer(unsafe.SliceData(text)), C.size_t(len(text)))
 	return len(text), nil
 }
+
+func watchExit() { C.gfxsim_watch_exit() }
 
 func startClocks() { C.gfxsim_start_clocks() }
 

@@ -24,6 +24,7 @@ typedef struct {
   int64_t activity;  // grows whenever a call ends or the watchdog moves the simulation on
   int32_t calls;     // in progress
   int32_t clocks_on;
+  int32_t exit_status;
 } gfxsim_shared;
 
 extern __thread gfxsim_thread gfxsim_self __attribute__((tls_model("initial-exec")));
@@ -38,6 +39,7 @@ word gfxsim_call(int entry, void *args);
 int gfxsim_hip_call(int entry, void *args);
 void gfxsim_callback(word function, word a, word b, word c, word d);
 void gfxsim_watch_thread(gfxsim_thread *self);
+void gfxsim_watch_exit(void);
 void gfxsim_start_clocks(void);
 void gfxsim_write(int to_stderr, const void *text, size_t size);
 int gfxsim_links(const char *soname);

@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -26,6 +27,8 @@ type simulation struct {
 	watchdog            sync.Once
 	finished            sync.Once
 	ending, interrupted atomic.Bool
+	flushes             atomic.Int32
+	unwritten           bool // finish could not write the results
 
 	mutex     sync.Mutex
 	cause     error // why the run has failed
@@ -50,6 +53,7 @@ var start = sync.OnceValues(func() (*simulation, error) {
 		return nil, fail(hip.ErrNotInitialized, "%w", err)
 	}
 	current.Store(s)
+	watchExit()
 	for _, number := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		if signalIsDefault(number) {
 			s.catch(number)
@@ -85,6 +89,9 @@ func stopped(err error) {
 	if s.ending.Load() {
 		return
 	}
+	if errors.Is(err, sim.ErrInterrupted) && !s.interrupted.Load() { // only a failed write does that
+		s.abort("the results cannot be written, so the program is ended")
+	}
 	s.mutex.Lock()
 	if s.refusals++; s.refusals == 1 {
 		s.cause, s.stoppedAt = cmp.Or(s.cause, err), time.Now()
@@ -118,6 +125,26 @@ func (s *simulation) abort(why string) {
 	os.Exit(session.ExitFailed)
 }
 
+// exited ends the run of a program that may have given up half way.
+func (s *simulation) exited(status int32) {
+	if status != 0 {
+		s.blame(fmt.Errorf("the program ended with status %d", status))
+	}
+	if s.finish(false); s.unwritten && status == 0 {
+		_, _ = stdout.Write(nil) // flushes
+		os.Exit(session.ExitFailed)
+	}
+}
+
+// keepEarlyRows flushes after each of a program's first calls, so that a short one that crashes loses nothing.
+func (s *simulation) keepEarlyRows() {
+	const early = 200
+	if s.flushes.Load() < early {
+		s.flushes.Add(1)
+		s.Report.Flush()
+	}
+}
+
 // finish closes the run directory. Other threads may be in calls, which then fail.
 func (s *simulation) finish(interrupted bool) {
 	s.finished.Do(func() {
@@ -134,6 +161,7 @@ func (s *simulation) finish(interrupted bool) {
 			summary, err := s.Close(cause)
 			if err != cause { //nolint:errorlint // Close returns the very cause unless it has failed itself
 				warnOnce(err.Error())
+				s.unwritten = true
 			}
 			if !s.quiet {
 				_, _ = stdout.Write(nil) // flushes, so that the summary comes last

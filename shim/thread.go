@@ -71,6 +71,7 @@ func (t *thread) begin() {
 
 func (t *thread) end() {
 	publish(t.Now())
+	current.Load().keepEarlyRows()
 	shared.calls.Add(-1)
 }
 

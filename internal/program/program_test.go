@@ -103,7 +103,8 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "unwaited", stdout: "^ok\nkernel 2\n$"},
 		{area: "assert", stderr: "(?s)n == 1.*insist", status: report.Failed},
 		{area: "fault", stderr: "0x40.*append", status: report.Failed},
-		{area: "abort", stdout: "^$", exit: 134, status: report.Failed},
+		{area: "large-bar"},
+		{area: "abort", stdout: "^$", stderr: "killed by a signal: aborted", exit: 134, status: report.Failed},
 		{area: "forever", settings: session.Settings{TimeLimit: sim.Millisecond}, stdout: "line", stderr: "(?s)time limit.*forever", exit: 3, status: report.TimeLimit},
 		{area: "launch", settings: session.Settings{Machine: "mi100"}, stdout: "line", stderr: "gfx90a.*mi210, mi250x", exit: 3, status: report.Failed},
 	} {
@@ -117,6 +118,22 @@ func TestUnmodifiedProgram(t *testing.T) {
 		})
 	}
 
+	for area, exit := range map[string]int{"crash": 139, "_exit": 0, "gives-up": 5} {
+		t.Run(area+" keeps its rows, and is not complete", func(t *testing.T) {
+			r := run(t, session.Settings{}, tour, area)
+			assert.Equal(t, exit, r.Status)
+			assert.Equal(t, report.Failed, r.run.Status)
+			kernels, err := os.ReadFile(filepath.Join(r.Dir, "kernel_trace.csv"))
+			require.NoError(t, err)
+			assert.Contains(t, string(kernels), "count")
+		})
+	}
+	t.Run("results that cannot be written fail a program that checks nothing", func(t *testing.T) {
+		r := run(t, session.Settings{}, "sh", "-c", `trap "" XFSZ; ulimit -f 100; exec "$0" careless`, tour)
+		assert.Equal(t, 1, r.Status)
+		assert.Equal(t, report.Failed, r.run.Status)
+		assert.Contains(t, r.stderr, "file too large")
+	})
 	t.Run("no GPU call, no simulation", func(t *testing.T) {
 		assert.Equal(t, result{stdout: "ok\n"}, run(t, session.Settings{}, tour, "nothing"))
 	})

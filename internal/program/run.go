@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -97,14 +98,28 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 	}
 	claims, err := os.ReadDir(r.Claims)
 	for n := range claims {
-		if run, readErr := report.ReadRun(processDir(r.Out, n+1)); readErr == nil && run.Status == report.Running {
-			err = cmp.Or(err, report.Abandon(processDir(r.Out, n+1), status, why))
+		if lost := p.conclude(processDir(r.Out, n+1), status, why); lost != nil && o.Status == 0 {
+			err = &session.Failure{Err: lost}
 		}
 	}
 	if len(claims) == 0 {
 		o.Dir = ""
 	}
 	return o, err
+}
+
+// conclude gives a status to a process's run if it has none, and returns an error if its results could not be written.
+func (p Program) conclude(dir string, status report.Status, why string) error {
+	switch run, err := report.ReadRun(dir); {
+	case err != nil:
+		return fmt.Errorf("the simulation did not start: %w", err)
+	case run.Status != report.Running:
+		return nil
+	}
+	if p.Stderr != nil {
+		_, _ = fmt.Fprintf(p.Stderr, "gfxsim: %s; the results in %s may lack their last rows\n", why, dir)
+	}
+	return report.Abandon(dir, status, why)
 }
 
 func (p Program) wait(ctx context.Context, r Request) (*os.ProcessState, error) {
@@ -117,6 +132,9 @@ func (p Program) wait(ctx context.Context, r Request) (*os.ProcessState, error) 
 	cmd.Env = slices.Concat(os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 10 * time.Second
+	cmd.SysProcAttr = diesWithUs()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return nil, fmt.Errorf("cannot run %s: %w", p.Command[0], err)
 	}

@@ -13,6 +13,7 @@
 #include <cfenv>
 #include <chrono>
 #include <condition_variable>
+#include <csignal>
 #include <future>
 #include <map>
 #include <string>
@@ -265,6 +266,17 @@ int main(int argc, char **argv) {
       {"assert", [] { insist<<<1, 1>>>(2); CHECK(hipDeviceSynchronize() == hipErrorAssert); }},
       {"fault", [] { append<<<1, 1>>>((int *)64, 1, 0); CHECK(hipDeviceSynchronize() == hipErrorIllegalAddress); }},
       {"forever", [] { forever<<<1, 1>>>(), puts("launched"), fflush(stdout); OK(hipDeviceSynchronize()); }},
+      {"crash", [] { count<<<1, 1>>>(); OK(hipDeviceSynchronize()); raise(SIGSEGV); }},
+      {"_exit", [] { count<<<1, 1>>>(); OK(hipDeviceSynchronize()); _exit(0); }},
+      {"gives-up", [] { count<<<1, 1>>>(); OK(hipDeviceSynchronize()); exit(5); }},
+      {"careless", [] { for (int i = 0; i < 5000; i++) count<<<1, 1>>>(); }},
+      {"large-bar", [] {
+         int *x;
+         OK(hipMalloc(&x, 4));
+         *x = 4, append<<<1, 1>>>(x, 2, 0);
+         OK(hipDeviceSynchronize());
+         CHECK(*x == 42);
+       }},
       {"abort", [] { OK(hipDeviceSynchronize()); abort(); }},
       {"launch", [] { count<<<1, 1>>>(); OK(hipGetLastError()); }},
   }.at(argv[1])();
