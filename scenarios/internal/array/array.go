@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/x448/float16"
+	"golang.org/x/sys/unix"
 
 	"github.com/gfxsim/gfxsim/internal/suggest"
 	"github.com/gfxsim/gfxsim/sim"
@@ -62,6 +63,13 @@ type Array struct {
 func New(t Type, n int) (Array, error) {
 	if n < 0 || n > int(MaxSize)/t.Size {
 		return Array{}, fmt.Errorf("an array cannot have %d elements; allowed: 0 to %v in all", n, MaxSize)
+	}
+	if size := sim.Bytes(n * t.Size); size >= 256*sim.MiB { // Go would crash if the host refused
+		probe, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+		if err != nil {
+			return Array{}, fmt.Errorf("the host has no room for an array of %v: %w", size, err)
+		}
+		_ = unix.Munmap(probe) // it is what Mmap returned
 	}
 	return Array{t, make([]byte, n*t.Size)}, nil
 }
