@@ -33,17 +33,17 @@ type CopyPolicy struct {
 	HidePeers      bool      `yaml:"hide_peers" doc:"make hipDeviceCanAccessPeer answer no (HIP_FORCE_P2P_HOST bit 1)"`
 }
 
-// DefaultCopyPolicy returns the behaviour of ROCm 6.
-func DefaultCopyPolicy() CopyPolicy {
+// defaultCopyPolicy returns the behaviour of ROCm 6.
+func defaultCopyPolicy() CopyPolicy {
 	return CopyPolicy{
 		SDMA: SDMAAuto, Rings: 1, Submit: sim.Microsecond,
 		PeerRule: PeersByTopology, PeerEngine: SourceEngine, PeerBlitUpTo: sim.MiB, LinkBlitGroups: 16,
 	}
 }
 
-// HCC2016CopyPolicy returns the behaviour of HIP on HCC in September 2016.
-func HCC2016CopyPolicy() CopyPolicy {
-	p := DefaultCopyPolicy()
+// hcc2016CopyPolicy returns the behaviour of HIP on HCC in September 2016.
+func hcc2016CopyPolicy() CopyPolicy {
+	p := defaultCopyPolicy()
 	p.SDMA, p.LocalSDMABelow, p.DeviceBlocks = SDMAOn, sim.MiB, true
 	p.PeerRule, p.PeerEngine, p.PeerBlitUpTo = PeersIfEnabled, StreamEngine, 0
 	return p

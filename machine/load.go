@@ -101,14 +101,14 @@ func open(ref, dir string) (f *file, path string, err error) {
 // beneath them all, so that choosing one undoes no value given explicitly.
 func resolve(settings []setting) (Config, error) {
 	c := defaults()
-	profile := setting{value: DefaultRuntime().Profile}
+	profile := setting{value: defaultRuntime().Profile}
 	for _, s := range settings {
 		if s.key == "runtime.profile" {
 			profile = s
 		}
 	}
 	var err error
-	if c.Runtime, err = RuntimeProfile(strings.ToLower(strings.TrimSpace(profile.value))); err != nil {
+	if c.Runtime, err = runtimeProfile(strings.ToLower(strings.TrimSpace(profile.value))); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", profile.origin, err)
 	}
 	for _, s := range settings {

@@ -39,9 +39,9 @@ type Runtime struct {
 	Copy    CopyPolicy     `yaml:"copy" doc:"which engine copies"`
 }
 
-// DefaultRuntime returns the profile rocm-6. With host.call, Launch makes the
+// defaultRuntime returns the profile rocm-6. With host.call, Launch makes the
 // 0.8 us that HIP's own tests report for a module launch; the other times are estimates.
-func DefaultRuntime() Runtime {
+func defaultRuntime() Runtime {
 	return Runtime{
 		Profile: "rocm-6",
 		Launch:  700 * sim.Nanosecond, GraphNode: 200 * sim.Nanosecond,
@@ -50,22 +50,22 @@ func DefaultRuntime() Runtime {
 		CommandBuffers: 8, CommandBufferSize: 64 * sim.KiB, Kernargs: "auto",
 		ResourceCache: 64 * sim.MiB, StackSize: sim.KiB, PrintfBuffer: 4 * sim.MiB,
 		PreferredWorkgroup: 256, SplitWorkgroup: true, Build: 3581,
-		Staging: staging.DefaultConfig(), Copy: DefaultCopyPolicy(),
+		Staging: staging.DefaultConfig(), Copy: defaultCopyPolicy(),
 	}
 }
 
 func hcc2016() Runtime {
-	r := DefaultRuntime()
+	r := defaultRuntime()
 	r.Profile, r.NullStreamSync, r.Kernargs = "hcc-2016", "host", "host"
 	r.PrintfBuffer, r.SplitWorkgroup, r.Build, r.LegacyProperties = sim.MiB, false, 2222, true
-	r.Staging, r.Copy = staging.HCC2016Config(), HCC2016CopyPolicy()
+	r.Staging, r.Copy = staging.HCC2016Config(), hcc2016CopyPolicy()
 	return r
 }
 
-// RuntimeProfile returns the values of a named profile.
-func RuntimeProfile(name string) (Runtime, error) {
+// runtimeProfile returns the values of a named profile.
+func runtimeProfile(name string) (Runtime, error) {
 	var names []string
-	for _, profile := range []Runtime{DefaultRuntime(), hcc2016()} {
+	for _, profile := range []Runtime{defaultRuntime(), hcc2016()} {
 		if profile.Profile == name {
 			return profile, nil
 		}

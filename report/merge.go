@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -75,18 +76,28 @@ func (r row) values(texts []string) row {
 }
 
 // mergeTable copies rows without parsing them, since every point has the same columns.
+// Those are the first point's, which an earlier gfxsim may have written.
 func mergeTable(out io.Writer, dir string, t table, keys []string, points []Point) error {
-	columns := header(strings.Split(t.columns, ","))
-	_, _ = out.Write(header(slices.Concat(keys, strings.Split(t.columns, ",")))) // the caller reports failed writes
+	columns := bytes.TrimSuffix(header(strings.Split(t.columns, ",")), []byte{'\n'})
+	lead := func() { // the caller reports failed writes
+		_, _ = fmt.Fprintf(out, "%s,%s\n", bytes.TrimSuffix(header(keys), []byte{'\n'}), columns)
+	}
+	if len(points) == 0 {
+		lead()
+	}
 	buffer := make([]byte, scanBuffer)
-	for _, p := range points {
+	for i, p := range points {
 		f, err := os.Open(filepath.Join(dir, p.Dir, t.name))
 		if err != nil {
 			return err
 		}
 		rows, line := scanRows(f, buffer), row{}.values(p.Values)
-		same, prefix := rows.Scan() && rows.Text() == string(columns[:len(columns)-1]), len(line)
-		for same && rows.Scan() {
+		same, prefix := rows.Scan(), len(line)
+		if i == 0 {
+			columns = bytes.Clone(rows.Bytes())
+			lead()
+		}
+		for same = same && bytes.Equal(rows.Bytes(), columns); same && rows.Scan(); {
 			line = append(append(line[:prefix], rows.Bytes()...), '\n')
 			_, _ = out.Write(line)
 		}
@@ -94,7 +105,7 @@ func mergeTable(out io.Writer, dir string, t table, keys []string, points []Poin
 			return err
 		}
 		if !same {
-			return fmt.Errorf("%s does not have the columns that this gfxsim writes", f.Name())
+			return fmt.Errorf("%s is empty, or does not have the columns of the first point", f.Name())
 		}
 	}
 	return nil

@@ -76,7 +76,7 @@ func readSweep(dir string) (*storedSweep, error) {
 		return nil, err
 	}
 	if s.points, err = readTable(dir, PointsFile, math.MaxInt); err != nil {
-		return nil, fmt.Errorf("the sweep has not been merged; give its command again to resume it: %w", err)
+		return nil, fmt.Errorf("the sweep is still running, or has not been merged: %w", err)
 	}
 	if len(s.Axes) == 0 || len(s.points.Columns) < len(s.Axes) {
 		return nil, fmt.Errorf("%s does not have the keys of %s", PointsFile, path)

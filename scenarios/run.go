@@ -43,7 +43,7 @@ type Options struct {
 	Progress io.Writer `json:"-"`
 	// Hooks are attached to every component, and receive each sim.Record.
 	Hooks []akita.Hook `json:"-"`
-	// Opened, if set, is told of each file that a script reads.
+	// Opened, if set, is told of each file that a script reads, or that a source of its includes.
 	Opened func(path string) `json:"-"`
 }
 
@@ -57,14 +57,15 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 	if err := cmp.Or(o.Check(), s.CheckParams(o.Params)); err != nil {
 		return report.Summary{}, err
 	}
-	o.Stdout = cmp.Or[io.Writer](o.Stdout, os.Stdout)
+	progress := &session.Progress{Terminal: o.Progress}
+	o.Stdout, o.Stderr = progress.Above(cmp.Or[io.Writer](o.Stdout, os.Stdout)), progress.Above(cmp.Or[io.Writer](o.Stderr, os.Stderr))
 	var started *session.Session
 	start := func(preferredMachine string, preferred []string) (*session.Session, error) {
 		config, err := machine.LoadPreferring(cmp.Or(o.Machine, preferredMachine), preferred, o.Set)
 		if err != nil {
 			return nil, err
 		}
-		subject := session.Subject{Scenario: s.Name, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: o.Progress}
+		subject := session.Subject{Scenario: s.Name, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: progress}
 		if started, err = session.Open(ctx, config, o.Settings, subject); err != nil {
 			return nil, err
 		}

@@ -85,9 +85,7 @@ func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err
 	t.begin()
 	defer func() {
 		t.perThread = perThread
-		publish(t.Returned())
-		current.Load().keepEarlyRows()
-		shared.calls.Add(-1)
+		leave(t.Returned())
 	}()
 	err = t.Call(e.name, func() (err error) {
 		result, err = e.call(t, args)

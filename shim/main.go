@@ -103,6 +103,7 @@ type stdio int
 const stdout, stderr stdio = 0, 1
 
 func (s stdio) Write(text []byte) (int, error) {
+	progress.Hide()
 	C.gfxsim_write(C.int(s), unsafe.Pointer(unsafe.SliceData(text)), C.size_t(len(text)))
 	return len(text), nil
 }

@@ -39,12 +39,14 @@ type simulation struct {
 // current is nil until the first GPU call.
 var current atomic.Pointer[simulation]
 
+var progress = session.Progress{Simulating: func() bool { return shared.calls.Load() > 0 }}
+
 var start = sync.OnceValues(func() (*simulation, error) {
 	startClocks() // first, so that the program does not see the time that starting takes
 	request, err := program.ReadRequest(getenv)
 	s := &simulation{quiet: request.Quiet}
 	if err == nil {
-		s.Session, err = request.Open(getenv, os.Args, hip.Options{Native: true, Stdout: stdout, Log: stderr})
+		s.Session, err = request.Open(getenv, os.Args, hip.Options{Native: true, Stdout: stdout, Log: stderr}, &progress)
 	}
 	if code := hip.CodeOf(err); code == hip.ErrNoDevice || code == hip.ErrInvalidDevice {
 		warnOnce("HIP_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES leaves no device: " + err.Error())

@@ -69,10 +69,14 @@ func (t *thread) begin() {
 	}
 }
 
-func (t *thread) end() {
-	publish(t.Now())
+func (t *thread) end() { leave(t.Now()) }
+
+// leave ends a call, which returns to the program at a simulated time.
+func leave(now sim.Time) {
+	publish(now)
 	current.Load().keepEarlyRows()
 	shared.calls.Add(-1)
+	progress.Hide()
 }
 
 // publish brings the program's clock up to the simulation.
@@ -98,6 +102,7 @@ func callback(function uintptr, args ...uintptr) func() {
 	s.watch()
 	return func() {
 		publish(s.Runtime.Now())
+		progress.Hide()
 		callC(function, args...)
 	}
 }

@@ -2,12 +2,9 @@ package main
 
 import (
 	"errors"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/machine"
@@ -98,13 +95,5 @@ func (p paramFlag) Set(text string) error {
 		return errors.New("write it as name=value")
 	}
 	p[strings.TrimSpace(name)] = value
-	return nil
-}
-
-// progressTerminal returns stderr if it is a terminal, and otherwise nil.
-func progressTerminal() io.Writer {
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		return os.Stderr
-	}
 	return nil
 }

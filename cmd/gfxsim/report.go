@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gfxsim/gfxsim/report"
+	"github.com/gfxsim/gfxsim/scenarios/sweep"
 )
 
 func init() { commands = append(commands, reportCommand) }
@@ -23,6 +24,9 @@ func reportCommand() *cobra.Command {
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out = cmp.Or(out, filepath.Join(args[0], "report.html"))
+			if err := sweep.Salvage(args[0]); err != nil {
+				return err
+			}
 			if err := report.WriteHTML(args[0], out); err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/scenarios"
 )
 
@@ -25,7 +26,7 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			if o.Debug == "" {
-				o.Progress = progressTerminal()
+				o.Progress = session.Terminal()
 			}
 			summary, err := s.Run(cmd.Context(), o)
 			if summary.Dir != "" {

@@ -138,7 +138,7 @@ func (o *sweepFlags) run(cmd *cobra.Command, s *sweep.Sweep) (err error) {
 // followSweep draws a bar if stderr is a terminal, and names the first points that fail.
 func followSweep(s *sweep.Sweep, pending int) *progressbar.ProgressBar {
 	const mostFailures = 10
-	bar := progressbar.NewOptions(max(pending, 1), progressbar.OptionSetWriter(cmp.Or(progressTerminal(), io.Discard)),
+	bar := progressbar.NewOptions(max(pending, 1), progressbar.OptionSetWriter(cmp.Or(session.Terminal(), io.Discard)),
 		progressbar.OptionSetDescription("points"), progressbar.OptionShowCount(), progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	failures := 0

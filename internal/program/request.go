@@ -24,7 +24,7 @@ const requestVariable = "GFXSIM_EXEC"
 // Request is what the shim in each of a program's processes is asked to simulate.
 type Request struct {
 	session.Settings
-	Quiet bool `json:"quiet,omitempty"` // print no summary
+	Quiet bool `json:"quiet,omitempty"` // show no progress and no summary
 	// Claims is a directory in which processes take numbers, so that each has its own results.
 	Claims string `json:"claims,omitempty"`
 }
@@ -55,13 +55,16 @@ func (r Request) resolve(getenv func(string) string) (machine.Config, hip.Enviro
 }
 
 // Open starts the simulation of the calling process.
-func (r Request) Open(getenv func(string) string, command []string, options hip.Options) (*session.Session, error) {
+func (r Request) Open(getenv func(string) string, command []string, options hip.Options, progress *session.Progress) (*session.Session, error) {
 	config, env, err := r.resolve(getenv)
 	if err != nil {
 		return nil, err
 	}
 	if env.Print {
 		_, _ = fmt.Fprintf(options.Log, "gfxsim: the environment has %s, which sets [%s]\n", strings.Join(env.Used, " "), strings.Join(env.Settings, " "))
+	}
+	if !r.Quiet && r.Debug == "" && env.Debug == 0 {
+		progress.Terminal = session.Terminal()
 	}
 	options.Visible, r.Debug = env.Visible, r.Debug+","+env.Debug.String()
 	for n := 1; r.Claims != ""; n++ {
@@ -71,7 +74,7 @@ func (r Request) Open(getenv func(string) string, command []string, options hip.
 			return nil, fmt.Errorf("this process has outlived `gfxsim exec`: %w", err)
 		}
 	}
-	return session.Open(context.Background(), config, r.Settings, session.Subject{Command: command, Process: options})
+	return session.Open(context.Background(), config, r.Settings, session.Subject{Command: command, Process: options, Progress: progress})
 }
 
 // processDir returns the run directory of the nth process to use the GPU, from 1.

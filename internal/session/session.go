@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,8 +27,8 @@ type Subject struct {
 	Command  []string // a program and its arguments
 	// Process holds the first process's options, but for Debug.
 	Process hip.Options
-	// Progress, if set, is a terminal that shows how a long run is going.
-	Progress io.Writer
+	// Progress may be nil.
+	Progress *Progress
 }
 
 // Session is a simulation that is being recorded.
@@ -70,8 +69,8 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	}
 	unwatch := context.AfterFunc(ctx, engine.Interrupt)
 	s.stops = append(s.stops, func() { unwatch() })
-	if subject.Progress != nil {
-		s.stops = append(s.stops, showProgress(subject.Progress, s.Node))
+	if p := subject.Progress; p != nil && p.Terminal != nil {
+		s.stops = append(s.stops, p.follow(s.Node))
 	}
 	return s, nil
 }

@@ -37,6 +37,8 @@ type Job struct {
 	Options []string
 	// Reproducible leaves out the compiler's version, so that a patch release builds the same bytes.
 	Reproducible bool
+	// ListIncludes fills Result.Includes, for the first target.
+	ListIncludes bool
 }
 
 // Result is the outcome of a compilation. Log and Commands are set when it fails, too.
@@ -45,6 +47,7 @@ type Result struct {
 	Code     []byte
 	Log      string
 	Commands []Command
+	Includes []string
 }
 
 // Compile runs a job with the toolchain that Find chooses.
@@ -82,6 +85,9 @@ func (t *Toolchain) Compile(ctx context.Context, job Job) (Result, error) {
 	for i, target := range job.Targets {
 		id, output := target.String()+job.Features, w.path(fmt.Sprint(i, ".hsaco"))
 		command := slices.Concat(Command{t.Clang}, targetFlags(job.Language, id), args, Command{"-o", output})
+		if job.ListIncludes && i == 0 && job.Language != Assembly {
+			command = append(command, "-MMD", "-MT", "code", "-MF", w.path(dependencyFile))
+		}
 		result.Commands = append(result.Commands, command)
 		running.Go(func() {
 			compilers <- struct{}{}
@@ -103,6 +109,9 @@ func (t *Toolchain) Compile(ctx context.Context, job Job) (Result, error) {
 			refusal.Log = rename.Replace(refusal.Log)
 		}
 		return result, err
+	}
+	if job.ListIncludes {
+		result.Includes = job.includes(w, copied)
 	}
 	if result.Code = bundle[0].Data; n > 1 {
 		result.Code = bundle.Marshal()

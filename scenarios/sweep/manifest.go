@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
 	"github.com/gfxsim/gfxsim/internal/version"
 	"github.com/gfxsim/gfxsim/machine"
@@ -20,7 +21,8 @@ type manifest struct {
 	Version string        `json:"gfxsim_version"`
 	Status  report.Status `json:"status"`
 	Spec
-	// Sources holds digests of the scenario and the machines. Each point has those of the files that it read.
+	// Sources holds digests of the scenario and the machines, and what a program's environment sets.
+	// Each point has those of the files that it read.
 	Sources map[string]string `json:"sources"`
 }
 
@@ -36,6 +38,12 @@ func newManifest(p *plan) (*manifest, error) {
 			return nil, err
 		}
 		m.Sources["scenario "+p.Scenario] = digestText(text)
+	} else {
+		env, err := hip.ReadEnvironment(os.Getenv)
+		if err != nil {
+			return nil, err
+		}
+		m.Sources["the effect of ROCm's environment variables"] = asJSON(env.Settings) + " on devices " + asJSON(env.Visible)
 	}
 	machines := []string{p.Options.Machine}
 	if i := slices.Index(p.roles, wholeMachine); i >= 0 {
@@ -57,9 +65,6 @@ func (m *manifest) write(dir string) error {
 
 // differs says how a sweep differs from the one that a directory holds, or returns "".
 func (m *manifest) differs(old *manifest) string {
-	if m.Format != old.Format || m.Version != old.Version {
-		return fmt.Sprintf("it was made by gfxsim %s, and this is %s", old.Version, m.Version)
-	}
 	// Threads and the step limit change no finished result.
 	was, is := old.Options, m.Options
 	was.Threads, was.MaxSteps = is.Threads, is.MaxSteps
@@ -72,6 +77,9 @@ func (m *manifest) differs(old *manifest) string {
 		if part[1] != part[2] {
 			return fmt.Sprintf("it had %s %.300s, and this has %.300s", part[0], part[1], part[2])
 		}
+	}
+	if m.Format != old.Format || m.Version != old.Version {
+		return fmt.Sprintf("it was made by gfxsim %s, and this is %s", old.Version, m.Version)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Sources)) {
 		if m.Sources[name] != old.Sources[name] {

@@ -62,16 +62,20 @@ func Open(spec Spec) (*Sweep, error) {
 	return s, nil
 }
 
-func (s *Sweep) claim() (err error) {
-	if err := os.MkdirAll(s.dir, 0o777); err != nil {
-		return err
-	}
+func (s *Sweep) acquire() (err error) {
 	if s.lock, err = os.Open(s.dir); err != nil {
 		return err
 	}
 	// Some network file systems have no locks, which is no reason to refuse.
 	if errors.Is(syscall.Flock(int(s.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		return fmt.Errorf("another gfxsim is running the sweep in %s", s.dir)
+	}
+	return nil
+}
+
+func (s *Sweep) claim() error {
+	if err := cmp.Or(os.MkdirAll(s.dir, 0o777), s.acquire()); err != nil {
+		return err
 	}
 	old, err := atomicfile.ReadJSON[manifest](filepath.Join(s.dir, report.SweepFile))
 	if errors.Is(err, fs.ErrNotExist) {

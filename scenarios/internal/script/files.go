@@ -29,10 +29,15 @@ func (f Files) embedded(name string) (fs.FS, string) {
 	if inner, ok := strings.CutPrefix(name, LibraryPrefix); ok {
 		return f.Library, inner
 	}
+	f.note(name)
+	return nil, name
+}
+
+// note says that one of the host's files is an input.
+func (f Files) note(name string) {
 	if f.opened != nil {
 		f.opened(name)
 	}
-	return nil, name
 }
 
 // Text returns a script.

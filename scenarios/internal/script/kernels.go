@@ -91,7 +91,12 @@ func loadModule(c *call) (starlark.Value, error) {
 	}
 	if notSource == nil && err == nil {
 		target := c.session.Node.Config.GPU.Target
-		image, err = c.compiler.compile(c.ctx, toolchain.Job{File: path, Source: string(image), Targets: []isa.Target{target}, Options: options})
+		var built toolchain.Result
+		built, err = c.compiler.compile(c.ctx, toolchain.Job{File: path, Source: string(image), Targets: []isa.Target{target}, Options: options})
+		image = built.Code
+		for _, include := range built.Includes {
+			c.files.note(include)
+		}
 	}
 	if err != nil {
 		return nil, err

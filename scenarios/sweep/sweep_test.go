@@ -68,3 +68,21 @@ func BenchmarkPoint(b *testing.B) {
 	require.NoError(b, s.RunLocal(b.Context(), 1))
 	require.Equal(b, b.N, s.Tally().Complete)
 }
+
+func TestAProgramsSweepIsNotResumedUnderOtherROCmVariables(t *testing.T) {
+	spec := Spec{Command: []string{"true"}, Axes: []Axis{{"gpus", []string{"2"}}}}
+	spec.Options.Out = t.TempDir()
+	open := func(variable, value string) error {
+		t.Setenv(variable, value)
+		defer t.Setenv(variable, "")
+		s, err := Open(spec)
+		if err == nil {
+			s.Close()
+		}
+		return err
+	}
+	require.NoError(t, open("HIP_DB", ""))
+	require.NoError(t, open("HIP_DB", "1"), "debugging changes no result")
+	assert.ErrorContains(t, open("HSA_ENABLE_SDMA", "0"), "environment variables has changed")
+	assert.ErrorContains(t, open("HIP_VISIBLE_DEVICES", "1"), "environment variables has changed")
+}

@@ -1,0 +1,38 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/gfxsim/gfxsim/internal/atomicfile"
+	"github.com/gfxsim/gfxsim/report"
+)
+
+// Salvage merges the finished points of a sweep that was killed before it could. It runs nothing and needs
+// none of the sweep's inputs, so any later gfxsim can do it. It leaves every other directory as it is.
+func Salvage(dir string) error {
+	s := &Sweep{runner: runner{dir: dir}}
+	defer s.Close()
+	if s.acquire() != nil { // it is still running, or is no directory
+		return nil
+	}
+	m, err := atomicfile.ReadJSON[manifest](filepath.Join(dir, report.SweepFile))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && (m.Status != report.Running || m.Format != report.FormatVersion) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.manifest, s.plan = m, &plan{Spec: m.Spec, points: 1}
+	for _, a := range m.Axes {
+		if s.points *= len(a.Values); s.points > MaxPoints {
+			return fmt.Errorf("%s: %w", dir, errTooMany)
+		}
+	}
+	s.outcomes = make([]*outcome, s.points)
+	if err := s.reload(); err != nil {
+		return err
+	}
+	return s.merge(nil)
+}
