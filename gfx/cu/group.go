@@ -61,20 +61,22 @@ func (g *group) run(t *thread, end sim.Cycles) sim.Cycles {
 		for i, due := range g.due[:len(g.simds)] {
 			first = min(first, due<<4|sim.Cycles(i))
 		}
-		now := first >> 4
-		if n := len(g.inbox) - 1; n >= 0 && g.inbox[n].at <= now {
-			a := g.inbox[n]
-			if a.at >= end {
-				return a.at
+		now, horizon := first>>4, end
+		if n := len(g.inbox) - 1; n >= 0 {
+			a := &g.inbox[n]
+			if horizon = min(end, a.at); a.at <= now {
+				if a.at >= end {
+					return a.at
+				}
+				g.inbox = g.inbox[:n]
+				g.arrive(*a)
+				continue
 			}
-			g.inbox = g.inbox[:n]
-			g.arrive(a)
-			continue
 		}
 		if now >= end {
 			return now
 		}
-		g.turn(&g.simds[first&15], now)
+		g.turn(&g.simds[first&15], now, horizon)
 	}
 }
 

@@ -5,24 +5,32 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// turn lets a SIMD issue: at most one instruction from each wave, and one to each port.
-func (g *group) turn(s *simd, now sim.Cycles) {
+// turn lets a SIMD issue: at most one instruction from each wave, and one to each port. It goes on to later
+// turns before a horizon, ahead of the other SIMDs, for as long as those turns touch nothing outside it.
+func (g *group) turn(s *simd, now, horizon sim.Cycles) {
 	due := &g.due[s.index%16]
-	*due = unknown
-	next := unknown
-	for i := range s.count {
-		i %= maxSlots
-		t := max(s.ready[i], s.free[s.class[i]%numClasses])
-		if t <= now {
-			g.issue(s, s.waves[i], now)
-			t = max(s.ready[i], s.free[s.class[i]%numClasses])
+	for {
+		*due = unknown
+		next, outside := unknown, horizon
+		for i := range s.count {
+			i %= maxSlots
+			t := max(s.ready[i], s.free[s.class[i]%numClasses])
+			if t <= now {
+				g.issue(s, s.waves[i], now)
+				t = max(s.ready[i], s.free[s.class[i]%numClasses])
+			}
+			next, outside = min(next, t), min(outside, t|sim.Cycles(s.class[i]&inward)<<56)
 		}
-		next = min(next, t)
+		if s.moved {
+			s.reorder()
+		}
+		now = g.turnAt(s, next)
+		// A barrier may have woken a wave that the loop had passed, and another SIMD may yet wake one.
+		if now >= outside || *due != unknown || s.atBarrier > 0 {
+			*due = min(*due, now)
+			return
+		}
 	}
-	if s.moved {
-		s.reorder()
-	}
-	*due = min(*due, g.turnAt(s, next))
 }
 
 // turnAt returns a SIMD's first turn at or after t.
@@ -83,7 +91,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		g.leave(w, ended, now)
 		return
 	default:
-		port := s.class[w.position]
+		port := s.class[w.position] % numClasses
 		if retry := g.backPressure(s.cu, port, now); retry > now {
 			s.free[port], s.held[port] = retry, true
 			return
@@ -168,7 +176,7 @@ func (g *group) unopposed(s *simd, w *wave) sim.Cycles {
 	}
 	for i := range s.count {
 		i %= maxSlots
-		if port := s.class[i]; i < w.position || port != vectorALU && port != sideALU {
+		if port := s.class[i] % numClasses; i < w.position || port != vectorALU && port != sideALU {
 			t = min(t, s.ready[i])
 		}
 	}
@@ -190,7 +198,15 @@ func (g *group) advance(w *wave, op *shader.Op, now, earliest sim.Cycles) {
 	}
 	// The common case, in which schedule would find nothing more to wait for.
 	s, i := w.simd, w.position%maxSlots
-	s.ready[i], s.class[i] = max(earliest, w.operandsAt(op)), g.class[op.Kind][op.Cost%16]
+	s.ready[i], s.class[i] = max(earliest, w.operandsAt(op)), g.class[op.Kind][op.Cost%16]|g.reach(w, op)
+}
+
+// reach returns inward if issuing an instruction touches only its SIMD and its wave: no memory, barrier or fetch.
+func (g *group) reach(w *wave, op *shader.Op) (flag class) {
+	if op.Kind < shader.Barrier && g.lineOf(op.Next) == w.line {
+		flag = inward
+	}
+	return flag
 }
 
 // schedule works out when the wave's next instruction is ready, which may still be unknown.
@@ -213,6 +229,9 @@ func (g *group) schedule(w *wave) {
 		}
 	default:
 		ready = max(ready, w.operandsAt(op))
+	}
+	if !w.group.stopping {
+		port |= g.reach(w, op)
 	}
 	w.waitsOn = 0
 	if w.fetched > ready {

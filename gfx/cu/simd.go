@@ -18,6 +18,9 @@ const (
 	vectorMemory
 	ldsUnit
 
+	// inward marks, in simd.class, an instruction that the other SIMDs cannot notice.
+	inward class = 8
+
 	numClasses = 8
 	maxSlots   = 16
 )

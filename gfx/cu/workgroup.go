@@ -201,9 +201,10 @@ func (g *Workgroup) begin(env *shader.Env) {
 	d := g.Dispatch
 	g.begun, g.running = true, len(g.waves)
 	for i, w := range g.waves {
-		w.Wave = shader.Wave{V: w.V[:d.Program.Registers], Env: env, Program: d.Program, LDS: g.lds,
-			HWID: g.Unit.hardwareID(g.places[i]), XCC: uint32(g.Unit.XCD)}
-		w.timing = timing{}
+		registers := w.V[:d.Program.Registers]
+		w.Wave, w.timing = shader.Wave{}, timing{} // a literal with fields would be built elsewhere, and copied
+		w.V, w.Env, w.Program, w.LDS = registers, env, d.Program, g.lds
+		w.HWID, w.XCC = g.Unit.hardwareID(g.places[i]), uint32(g.Unit.XCD)
 		d.Owner.Init(g, i, &w.Wave)
 	}
 }
