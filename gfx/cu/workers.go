@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync/atomic"
+	"time"
 
 	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
@@ -13,17 +14,19 @@ import (
 const (
 	// parallelLoad is the instructions in a window below which waking other threads costs more than it saves.
 	parallelLoad = 400
-	// patience is how many times an idle thread looks for the next window before it sleeps.
-	patience = 200_000
+	// patience is how many times an idle thread looks for the next window before it sleeps:
+	// about a millisecond, which outlasts a shared step.
+	patience = 2_000_000
 )
 
 // workers runs the private step on several threads. The caller is thread 0, and
 // never waits for a thread that has taken no work, so a busy host costs little.
 type workers struct {
-	array   *Array
-	threads []thread
-	started bool
-	load    uint64 // instructions in the last window
+	array    *Array
+	threads  []thread
+	started  bool
+	governor governor
+	load     uint64 // instructions in the last window
 
 	end     sim.Cycles
 	windows uint64
@@ -55,9 +58,17 @@ func newWorkers(a *Array, n int, profiling bool) *workers {
 // env returns the calling thread's.
 func (p *workers) env() *shader.Env { return p.threads[0].env }
 
+func (p *workers) worthSharing() bool {
+	if len(p.threads) == 1 || len(p.array.ready) < 2 || p.load < parallelLoad {
+		p.governor.skip()
+		return false
+	}
+	return p.governor.parallel(time.Now(), p.load)
+}
+
 func (p *workers) run(end sim.Cycles) {
 	a := p.array
-	if len(p.threads) == 1 || len(a.ready) < 2 || p.load < parallelLoad {
+	if !p.worthSharing() {
 		for _, g := range a.ready {
 			a.step(&p.threads[0], g, end)
 		}
@@ -82,7 +93,7 @@ func (p *workers) run(end sim.Cycles) {
 	p.work(0)
 	p.open.Store(0)
 	for spins := 0; p.inside.Load() != 0; spins++ {
-		if spins > patience {
+		if spins > patience/16 {
 			runtime.Gosched()
 		}
 	}
