@@ -76,7 +76,7 @@ func put(dst []byte, kind codeobject.ArgKind, value any) error {
 		return errors.New("got LocalMemory, but it is not a __local pointer")
 	case int:
 		// Metadata seldom says whether an argument is signed, so either range will do.
-		if bits > 64 || bits < 64 && (v < -1<<(bits-1) || v >= 1<<bits) {
+		if bits == 0 || bits > 64 || bits < 64 && (v < -1<<(bits-1) || v >= 1<<bits) {
 			return fmt.Errorf("the integer %d does not fit it", v)
 		}
 		putUint(dst, uint64(v))

@@ -65,5 +65,6 @@ func (p *process) recoverQueues() {
 	for _, d := range p.devices {
 		d.cp.Recover()
 	}
-	p.failure = nil
+	p.recoveries++
+	p.recovered, p.failure = p.failure, nil
 }

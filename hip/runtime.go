@@ -49,6 +49,9 @@ type process struct {
 	closed  bool
 	// failure is why the process's queues have stopped. Waits and submissions return it until a reset.
 	failure error
+	// recoveries counts the failures that were cleared, and recovered is the last of them.
+	recoveries int
+	recovered  error
 
 	allocations allocations
 	signals     signalPool

@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -112,12 +113,16 @@ const (
 
 // drive runs the simulation until done holds.
 func (r *Runtime) drive(done func() bool, mode waitMode) error {
-	failed := func() bool { return r.closed || r.failure != nil && mode&despiteFailure == 0 }
+	// Another thread may clear a failure before this one sees it, but its work is dropped all the same.
+	recoveries := r.recoveries
+	failed := func() bool {
+		return r.closed || (r.failure != nil || r.recoveries != recoveries) && mode&despiteFailure == 0
+	}
 	ready := func() bool { return failed() || len(r.tasks) > 0 || done() }
 	for {
 		r.runTasks()
 		if failed() {
-			return r.failure
+			return cmp.Or(r.failure, r.recovered)
 		}
 		if done() {
 			return nil

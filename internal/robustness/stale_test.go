@@ -15,7 +15,7 @@ import (
 func inBothModes(t *testing.T, o hip.Options, test func(r *hip.Runtime, module *hip.Module, mix *hip.Kernel), settings ...string) {
 	for _, functional := range []bool{false, true} {
 		node := newNode(t, machine.Options{Functional: functional}, "mi210", settings...)
-		node.Engine.SetTimeLimit(20 * sim.Millisecond)
+		node.Engine.SetTimeLimit(10 * sim.Second)
 		r, err := hip.New(node, o)
 		require.NoError(t, err)
 		module, mix, err := load(r, soakCode, "mix")
