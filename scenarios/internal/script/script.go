@@ -125,7 +125,7 @@ func (s *Script) Run(ctx context.Context, host Host) (release func(), err error)
 
 	if _, err = s.program.Init(thread, r.globals); err != nil {
 		if ctx.Err() != nil && !errors.Is(err, sim.ErrInterrupted) {
-			return release, sim.ErrInterrupted
+			return release, r.interrupted()
 		}
 		return release, locate(err)
 	}
@@ -137,6 +137,16 @@ func (s *Script) Run(ctx context.Context, host Host) (release func(), err error)
 		return release, err
 	}
 	return release, r.finishProcesses()
+}
+
+// interrupted explains an interrupt that came between two calls of the runtime.
+func (r *run) interrupted() error {
+	if r.session != nil {
+		if waits := r.session.Node.Diagnose(); waits != "" {
+			return fmt.Errorf("%w at %s\n%s", sim.ErrInterrupted, r.session.Node.Engine.Now().Rounded(), waits)
+		}
+	}
+	return sim.ErrInterrupted
 }
 
 func (r *run) predeclared() starlark.StringDict {
