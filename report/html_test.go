@@ -1,6 +1,10 @@
 package report
 
 import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"encoding/xml"
 	"html"
 	"os"
 	"os/exec"
@@ -75,9 +79,13 @@ func TestALongTimelineIsThinnedButLosesNoSlice(t *testing.T) {
 }
 
 // rendered returns what a browser with no network makes of a directory's page: its title and body, without scripts.
-func rendered(t *testing.T, dir string) string {
+// A script runs after the page's own.
+func rendered(t *testing.T, dir, script string) string {
 	page := filepath.Join(dir, "report.html")
 	require.NoError(t, WriteHTML(dir, page))
+	text, err := os.ReadFile(page)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(page, bytes.Replace(text, []byte("\n</script>"), []byte("\n"+script+"\n</script>"), 1), 0o600))
 	profile, err := os.MkdirTemp("", "chromium") // its helpers may outlive it and still write here
 	require.NoError(t, err)
 	defer os.RemoveAll(profile)
@@ -103,7 +111,7 @@ func rendered(t *testing.T, dir string) string {
 func TestRunPageInChromium(t *testing.T) {
 	dir := t.TempDir()
 	sampleRun(t, dir, 1)
-	dom := rendered(t, dir)
+	dom := rendered(t, dir, "")
 	for _, want := range append([]string{"<h2>Findings", "<h2>Where wave cycles went", "<h2>Preemptions", "s_endpgm", "GFLOP/s",
 		"Host: Process 1 thread 1", "GPU 0: Queue 1 preemptions", "GPU 0: SDMA[1]"}, awkwardNames...) {
 		assert.Contains(t, dom, want)
@@ -111,8 +119,36 @@ func TestRunPageInChromium(t *testing.T) {
 }
 
 func TestSweepPageInChromium(t *testing.T) {
-	dom := rendered(t, sampleSweep(t))
+	dom := rendered(t, sampleSweep(t), "")
 	for _, want := range []string{"kernel time (µs) against size", "size=2MiB: 1200", "<polyline", ">=why<", "<canvas"} {
 		assert.Contains(t, dom, want)
 	}
+}
+
+//go:embed testdata/reader.js
+var readerScript string
+
+// The calls of sampleRun start 1 µs apart, and so do its kernels.
+func TestThePageAnswersItsReader(t *testing.T) {
+	_, notes, _ := strings.Cut(rendered(t, sampleSweep(t), readerScript), "<output>")
+	notes, _, _ = strings.Cut(notes, "</output>")
+	var seen struct{ Whole, Zoomed, Panned, Reset, OtherPoint, FileName, File string }
+	require.NoError(t, json.Unmarshal([]byte(notes), &seen))
+
+	last := strconv.Itoa(len(awkwardNames) - 1)
+	assert.Contains(t, seen.Whole, "100 ns, at "+last+" µs")
+	assert.Contains(t, seen.Zoomed, "100 ns, at 1 µs")
+	assert.Contains(t, seen.Panned, "100 ns, at 2 µs")
+	assert.Equal(t, seen.Whole, seen.Reset)
+	assert.Contains(t, seen.OtherPoint, "200 ns, at "+last+" µs")
+
+	var plot struct {
+		XMLName xml.Name `xml:"http://www.w3.org/2000/svg svg"`
+		Title   string   `xml:"title"`
+		Marks   []string `xml:"circle>title"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(seen.File), &plot))
+	assert.Equal(t, "plot.svg", seen.FileName)
+	assert.Equal(t, "Instructions against size", plot.Title)
+	assert.Len(t, plot.Marks, 2)
 }

@@ -8,6 +8,7 @@ import (
 	"go.starlark.net/lib/json"
 	"go.starlark.net/starlark"
 
+	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/suggest"
 )
@@ -29,7 +30,7 @@ func (p *priority) Unpack(v starlark.Value) error {
 }
 
 // cuMask is an argument: the numbers of the mask bits to set, such as range(30).
-type cuMask []uint32
+type cuMask cp.CUMask
 
 func (m *cuMask) Unpack(v starlark.Value) error {
 	const bits = 1 << 16
@@ -37,15 +38,15 @@ func (m *cuMask) Unpack(v starlark.Value) error {
 	if !ok {
 		return fmt.Errorf("got %s, want a list of CU numbers", v.Type())
 	}
-	*m = cuMask{0}
+	var cus []int
 	for item := range starlark.Elements(numbers) {
 		n, err := whole(item)
 		if err != nil || n < 0 || n >= bits {
 			return fmt.Errorf("%v is not the number of a CU", item)
 		}
-		*m = append(*m, make(cuMask, max(n/32+1-len(*m), 0))...)
-		(*m)[n/32] |= 1 << (n % 32)
+		cus = append(cus, n)
 	}
+	*m = cuMask(cp.MaskOf(cus...))
 	return nil
 }
 
