@@ -179,7 +179,8 @@ func (k *Kernel) Finding() string {
 	most, limit := k.occupancyLimit()
 	switch h := a.hardware; {
 	case limit == gridLimit && most < mostly:
-		return fmt.Sprintf("too small to fill the GPU, with %s for %d slots; %s", plural(k.typical.Counters[sim.Waves], "wave"), h.CUs*h.SIMDs*h.Slots, where)
+		return fmt.Sprintf("too small to fill the GPU, with %s for %s; %s",
+			plural(k.typical.Counters[sim.Waves], "wave"), plural(uint64(h.CUs*h.SIMDs*h.Slots), "slot"), where)
 	case most <= mostly:
 		return fmt.Sprintf("held to %.0f%% occupancy by %s; %s", most, limit, where)
 	case a.occupancy() < most/2:

@@ -117,10 +117,9 @@ func (r *runner) runProgram(ctx context.Context, s session.Settings, command []s
 	switch signal := syscall.Signal(ended.Status - 128); {
 	case run.Status == report.Interrupted || signal == syscall.SIGINT || signal == syscall.SIGTERM:
 		err = sim.ErrInterrupted // the signal may reach the program before it reaches us
-	case run.Error != "":
-		err = errors.New(run.Error)
-	case ended.Status != 0:
-		err = fmt.Errorf("the program ended with status %d; see %s", ended.Status, output.Name())
+	case run.Error != "" || ended.Status != 0:
+		printed, _ := filepath.Rel(r.dir, output.Name()) // it is within
+		err = fmt.Errorf("%s; see %s", cmp.Or(run.Error, fmt.Sprint("the program ended with status ", ended.Status)), printed)
 	case ended.Dir == "":
 		err = errors.New("the program made no GPU call")
 	}

@@ -1,9 +1,8 @@
 package sweep
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
@@ -15,13 +14,12 @@ import (
 func Salvage(dir string) error {
 	s := &Sweep{runner: runner{dir: dir}}
 	defer s.Close()
-	if s.acquire() != nil { // it is still running, or is no directory
+	path := filepath.Join(dir, report.SweepFile)
+	if _, err := os.Stat(path); err != nil || s.acquire() != nil { // it is no sweep, or is still running
 		return nil
 	}
-	m, err := atomicfile.ReadJSON[manifest](filepath.Join(dir, report.SweepFile))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && (m.Status != report.Running || m.Format != report.FormatVersion) {
-		return nil
-	} else if err != nil {
+	m, err := atomicfile.ReadJSON[manifest](path)
+	if err != nil || m.Status != report.Running || m.Format != report.FormatVersion {
 		return err
 	}
 	s.manifest, s.plan = m, &plan{Spec: m.Spec, points: 1}
