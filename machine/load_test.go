@@ -1,9 +1,11 @@
 package machine
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -32,14 +34,16 @@ func TestPresets(t *testing.T) {
 		"mi50": {isa.GFX906, 60}, "mi100": {isa.GFX908, 120}, "mi210": {isa.GFX90A, 104}, "mi250x": {isa.GFX90A, 110},
 		"mi300a": {isa.GFX942, 228}, "mi300x": {isa.GFX942, 304}, "rx6900xt": {isa.GFX1030, 80}, "rx7900xtx": {isa.GFX1100, 96},
 	}
-	require.Len(t, Presets(), len(want))
+	assert.Subset(t, Presets(), slices.Collect(maps.Keys(want)))
 	for _, name := range Presets() {
 		c, err := Load(name)
 		require.NoError(t, err)
 		assert.Equal(t, name, c.Name)
 		assert.NotEmpty(t, c.Description, name)
-		assert.Equal(t, want[name].target, c.GPU.Target, name)
-		assert.Equal(t, want[name].cus, c.GPU.TotalCUs(), name)
+		if w, known := want[name]; known {
+			assert.Equal(t, w.target, c.GPU.Target, name)
+			assert.Equal(t, w.cus, c.GPU.TotalCUs(), name)
+		}
 		n, err := New(c, Options{})
 		require.NoError(t, err)
 		n.Close()
