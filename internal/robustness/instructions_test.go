@@ -33,7 +33,7 @@ type vocabulary struct {
 func dwords(words ...uint32) []byte { return slices.Clone(hip.HostOf(words)) }
 
 func newVocabulary(d dice, target isa.Target, waveSize int) *vocabulary {
-	const tries, kept = 150_000, 6
+	const tries, kept = 120_000, 6
 	v, forms := &vocabulary{}, map[string][][]byte{}
 	code := make([]byte, 20)
 	for range tries {

@@ -21,8 +21,8 @@ import (
 
 // Each limit of docs/limits.md must be refused by a process that has 1 GiB of memory and 20 s of processor time.
 func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux enforces the cap on memory")
+	if !testenv.CI() || runtime.GOOS != "linux" {
+		t.Skip("it builds the command, so it runs in CI; and only Linux enforces the cap on memory")
 	}
 	dir := t.TempDir()
 	gfxsim := filepath.Join(dir, "gfxsim")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/testenv"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -121,6 +122,9 @@ func checkMachine(t *testing.T, preset string, settings ...string) {
 }
 
 func TestEveryValueAtEachEndOfItsRange(t *testing.T) {
+	if !testenv.CI() {
+		t.Skip("it runs in CI; FuzzMachineValues samples the same values")
+	}
 	for _, k := range machine.Keys() {
 		for _, value := range ends(k) {
 			preset := "mi300x"
@@ -134,7 +138,7 @@ func TestEveryValueAtEachEndOfItsRange(t *testing.T) {
 
 func FuzzMachineValues(f *testing.F) {
 	keys := slices.DeleteFunc(machine.Keys(), func(k machine.Key) bool { return ends(k) == nil })
-	addSeeds(f, 40)
+	addSeeds(f, 15)
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		d := newDice(seed)
 		preset, settings := pick(d, machine.Presets()...), []string{"gpus=2"}

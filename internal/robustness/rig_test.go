@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/testenv"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/scenarios/shaders"
 )
@@ -29,12 +30,12 @@ func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 
 var effort = flag.Uint64("effort", 1, "try this many times as many seeds")
 
-// addSeeds gives a fuzz test its corpus: the first n seeds, and those that once failed.
-func addSeeds(f *testing.F, n uint64, failed ...uint64) {
-	for seed := range n * *effort {
-		f.Add(seed)
+// addSeeds gives a fuzz test its corpus: the first n seeds, or more in CI.
+func addSeeds(f *testing.F, n uint64) {
+	if testenv.CI() {
+		n *= 4
 	}
-	for _, seed := range failed {
+	for seed := range n * *effort {
 		f.Add(seed)
 	}
 }

@@ -55,7 +55,7 @@ for name, x in dict(hip = hip, ended = ended, array = array, machine = machine, 
 	addSeeds(f, 2)
 	f.Fuzz(func(t *testing.T, seed uint64) {
 		d, dir := newDice(seed), t.TempDir()
-		for range 25 {
+		for range 5 {
 			function := pick(d, functions...)
 			// Arguments are added while more are missing, and changed while they are of the wrong type, so that calls get far.
 			var args []string

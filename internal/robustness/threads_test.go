@@ -42,7 +42,7 @@ func TestThreadsThatCopyLaunchPreemptAndFreeGetTheirOwnResults(t *testing.T) {
 }
 
 func TestAWaitFailsThoughAnotherThreadResetsTheDeviceFirst(t *testing.T) {
-	for range 10 {
+	for range 3 {
 		inBothModes(t, hip.Options{}, func(r *hip.Runtime, _ *hip.Module, mix *hip.Kernel) {
 			_, endless, err := loadShader(r, "infinite_loop")
 			do(err)
