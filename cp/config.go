@@ -13,14 +13,15 @@ type Config struct {
 
 	Scheduling `yaml:",inline"`
 
-	DoorbellLatency   sim.Time `yaml:"doorbell_latency" range:"0..1ms" doc:"from the host's doorbell write until the ring is read"`
-	Prefetch          int      `yaml:"prefetch" range:"1..64" doc:"packets that are read ahead from a ring"`
-	PacketLatency     sim.Time `yaml:"packet_latency" range:"0..1ms" doc:"firmware's time to decode any packet"`
-	DispatchLatency   sim.Time `yaml:"dispatch_latency" range:"0..1ms" doc:"from a kernel's start timestamp to its first workgroup"`
-	CompletionLatency sim.Time `yaml:"completion_latency" range:"0..1ms" doc:"from a kernel's last wave to its release fence"`
-	WorkgroupCycles   float64  `yaml:"workgroup_cycles" range:"0.1..1000" doc:"cycles between two workgroups that a pipe sends to one XCD"`
-	WaveCycles        float64  `yaml:"wave_cycles" range:"0.1..1000" doc:"cycles between two waves that one shader engine starts"`
-	EngineBacklog     int      `yaml:"engine_backlog" range:"0..64" doc:"workgroups of a kernel that may wait in a full shader engine before its pipe stalls"`
+	DoorbellLatency   sim.Time   `yaml:"doorbell_latency" range:"0..1ms" doc:"from the host's doorbell write until the ring is read"`
+	Prefetch          int        `yaml:"prefetch" range:"1..64" doc:"packets that are read ahead from a ring"`
+	PacketLatency     sim.Time   `yaml:"packet_latency" range:"0..1ms" doc:"firmware's time to decode any packet"`
+	DispatchLatency   sim.Time   `yaml:"dispatch_latency" range:"0..1ms" doc:"from a kernel's start timestamp to its first workgroup"`
+	CompletionLatency sim.Time   `yaml:"completion_latency" range:"0..1ms" doc:"from a kernel's last wave to its release fence"`
+	WorkgroupCycles   float64    `yaml:"workgroup_cycles" range:"0.1..1000" doc:"cycles between two workgroups that a pipe sends to one XCD"`
+	WaveCycles        float64    `yaml:"wave_cycles" range:"0.1..1000" doc:"cycles between two waves that one shader engine starts"`
+	LaunchCycles      sim.Cycles `yaml:"launch_cycles" range:"0..10000" doc:"from finding room for a workgroup until it is sent there"`
+	EngineBacklog     int        `yaml:"engine_backlog" range:"0..64" doc:"workgroups of a kernel that may wait in a full shader engine before its pipe stalls"`
 
 	UnmapLatency sim.Time   `yaml:"unmap_latency" range:"0..1s" doc:"firmware's time from a preemption request until waves are told to stop"`
 	MapLatency   sim.Time   `yaml:"map_latency" range:"0..1s" doc:"firmware's time to load a preempted queue into a slot"`

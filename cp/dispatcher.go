@@ -219,6 +219,7 @@ func (q *Queue) launch(e int, only *cu.Unit, t ticket) bool {
 	if !j.dispatch.Functional {
 		at = max(at, t.at, engine.free)
 		engine.free = at + sim.Time(waves)*p.waveTime
+		at += p.launchTime
 	}
 	q.lastStart = max(q.lastStart, at)
 	q.arrived()

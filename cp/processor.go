@@ -31,7 +31,7 @@ type Processor struct {
 	mover     mover
 	shapes    map[shapeKey]*shape
 
-	workgroupTime, waveTime sim.Time
+	workgroupTime, waveTime, launchTime sim.Time
 
 	// progress is the workgroups that have ended, and all, of the kernel that last began or had one end.
 	progress struct{ ended, total atomic.Uint64 }
@@ -50,6 +50,7 @@ func New(e *sim.Engine, c Config, gpu *cu.GPU) *Processor {
 		engines:       make([]engine, gpu.Layout.XCDs*gpu.Layout.Engines),
 		shapes:        map[shapeKey]*shape{},
 		workgroupTime: sim.Time(c.WorkgroupCycles * cycle), waveTime: sim.Time(c.WaveCycles * cycle),
+		launchTime: sim.Time(float64(c.LaunchCycles) * cycle),
 	}
 	for _, u := range gpu.Units {
 		e := &p.engines[p.engineOf(u)]

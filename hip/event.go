@@ -92,6 +92,9 @@ func (r *Runtime) EventRecord(e *Event, s *Stream) error {
 			e.recording, e.frontier = s.recording, s.frontier
 			return nil
 		}
+		if err := r.spend(r.config.Record); err != nil {
+			return err
+		}
 		return r.record(e, s)
 	})
 }

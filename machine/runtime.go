@@ -15,6 +15,7 @@ type Runtime struct {
 
 	Launch    sim.Time `yaml:"launch" range:"0..1s" doc:"what a kernel launch adds to host.call"`
 	GraphNode sim.Time `yaml:"graph_node" range:"0..1s" doc:"what each node adds to the launch of a graph"`
+	Record    sim.Time `yaml:"record" range:"0..1s" doc:"what recording an event adds to host.call"`
 	Allocate  sim.Time `yaml:"allocate" range:"0..1s" doc:"what an allocation adds to host.call"`
 
 	HardwareQueues int    `yaml:"hardware_queues" range:"1..128" doc:"queues that the streams of one device and priority share"`

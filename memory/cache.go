@@ -14,11 +14,13 @@ const maxWays = 16
 type Cache struct {
 	sets []set
 	// tags is way-major, so that a stream of lines walks through host memory in order.
-	tags  []Tag
-	index spread
-	shift uint8 // log2 of the line size
-	ways  uint8
-	epoch uint32 // sets of another epoch are empty, which makes invalidation free
+	tags        []Tag
+	index, runs spread
+	mix         mixing
+	dirtyWays   uint8 // most in a set, or 0 for all
+	shift       uint8 // log2 of the line size
+	ways        uint8
+	epoch       uint32 // sets of another epoch are empty, which makes invalidation free
 
 	dirtySets []uint32
 	policy    Policy // nil for LRU
@@ -43,6 +45,55 @@ type set struct {
 // NewCache returns an empty cache whose set index is the low bits of the line number.
 func NewCache(c CacheConfig) Cache { return newCache(c, false) }
 
+// NewVectorCache returns an empty vector L1. That has four sets of very many ways: two bits
+// of the line number pick one, and the others are folded to deal lines evenly within it.
+func NewVectorCache(c CacheConfig) Cache {
+	cache := NewCache(c)
+	cache.mix = folded
+	return cache
+}
+
+// mixing is what becomes of a line number before it is dealt to a set.
+type mixing uint8
+
+const (
+	unmixed mixing = iota
+	folded
+	shuffled  // the pages of each round of sets are permuted, so that two streams do not march in step
+	scattered // each page starts at a random set
+	aligned   // runs of lines are dealt whole, and only the two lines of a pair may change places
+)
+
+const (
+	alignedLines = 16
+	pageShift    = 12
+)
+
+func (c *Cache) setOf(line uint64) uint64 {
+	switch c.mix {
+	case folded:
+		high := line >> 2
+		high ^= high >> 16
+		high ^= high >> 8
+		high ^= high >> 4
+		line = (high^high>>2)<<2 | line&3
+	case aligned:
+		run, round := c.runs.of(line / alignedLines)
+		return run*alignedLines + line%alignedLines ^ uint64(bits.OnesCount64(round)&1)
+	case shuffled:
+		within := (pageShift - c.shift) & 63
+		pages := (c.index.n - 1) >> within << within
+		round := line >> (bits.TrailingZeros64(c.index.n) & 63)
+		line = line&^pages | (line&pages)*(round*goldenRatio>>32|1)&pages
+	case scattered:
+		within := (pageShift - c.shift) & 63
+		page := (line >> within) * goldenRatio
+		line = (page^page>>32)*goldenRatio>>24 + line&(1<<within-1)
+	}
+	i, _ := c.index.of(line)
+	return i
+}
+
 func newCache(c CacheConfig, hashed bool) Cache {
 	sets := int(c.Size/c.Line) / c.Ways
 	cache := Cache{index: newSpread(sets, hashed), shift: log2(c.Line), ways: uint8(c.Ways), epoch: 1}
@@ -64,7 +115,11 @@ func (c *Cache) Touch(a PAddr) (tag *Tag, hit bool) {
 // Drop invalidates a line if it is present.
 func (c *Cache) Drop(a PAddr) {
 	line := uint64(a) >> (c.shift & 63)
-	if i, _ := c.index.of(line); c.sets != nil && c.sets[i].epoch == c.epoch {
+	c.drop(c.setOf(line), line)
+}
+
+func (c *Cache) drop(i, line uint64) {
+	if c.sets != nil && c.sets[i].epoch == c.epoch {
 		if way := c.find(i, line); way >= 0 {
 			c.sets[i].prints[way>>3] &^= 0xff << (way & 7 * 8)
 		}
@@ -74,10 +129,10 @@ func (c *Cache) Drop(a PAddr) {
 // noVictim is not the address of any line.
 const noVictim = ^PAddr(0)
 
-// access is Touch, which also marks a written line and returns a dirty line that it evicts.
+// access is Touch, which also marks a written line and returns a dirty line that must be written back.
 func (c *Cache) access(a PAddr, write bool) (tag *Tag, hit bool, victim PAddr) {
 	line := uint64(a) >> (c.shift & 63)
-	i, _ := c.index.of(line)
+	i := c.setOf(line)
 	if i >= uint64(len(c.sets)) || c.sets[i].epoch != c.epoch {
 		c.empty(i)
 	}
@@ -112,8 +167,21 @@ func (c *Cache) access(a PAddr, write bool) (tag *Tag, hit bool, victim PAddr) {
 		if !s.listed {
 			s.listed, c.dirtySets = true, append(c.dirtySets, uint32(i))
 		}
+		if c.dirtyWays != 0 && bits.OnesCount16(s.dirty) > int(c.dirtyWays) {
+			victim = c.cleanOldest(s, i)
+		}
 	}
 	return tag, hit, victim
+}
+
+// cleanOldest returns the least recently used of a set's dirty lines, and leaves it present.
+func (c *Cache) cleanOldest(s *set, i uint64) PAddr {
+	for age := c.ways - 1; ; age-- {
+		if way := s.order >> (age * 4 & 63) & 15; s.dirty>>way&1 != 0 {
+			s.dirty &^= 1 << way
+			return PAddr(c.tags[way*c.index.n+i].line << (c.shift & 63))
+		}
+	}
 }
 
 func fingerprint(line uint64) uint64 { return line*goldenRatio>>57 | 0x80 }
@@ -160,7 +228,8 @@ type banked struct {
 	line        sim.Bytes
 	latency     sim.Time
 	read, write pace
-	channels    []sim.Calendar
+	channels    []bus
+	turnaround  sim.Time
 	channel     spread
 	interleave  uint8
 }
@@ -172,12 +241,24 @@ func newBanked(c BankedConfig, clock sim.Clock) *banked {
 		read: paceOf(c.ReadWidth * hertz), write: paceOf(c.WriteWidth * hertz),
 		channel: newSpread(c.Channels, true), interleave: log2(c.Interleave),
 	}
-	b.channels = calendars(c.Channels, b.write.time(c.Line))
+	b.channels, b.turnaround = buses(c.Channels, b.write.time(c.Line)), sim.Time(c.Turnaround*float64(sim.Second)/hertz)
+	if c.DirtyWays < c.Ways {
+		b.dirtyWays = uint8(c.DirtyWays)
+	}
+	b.mix = map[string]mixing{"scattered": scattered, "aligned": aligned}[c.Placement]
+	if b.mix == aligned && b.index.n%alignedLines != 0 {
+		b.mix = unmixed
+	}
+	if b.mix == unmixed && bits.OnesCount64(b.index.n) == 1 {
+		b.mix = shuffled
+	}
+	b.runs = newSpread(max(int(b.index.n)/alignedLines, 1), true)
 	return b
 }
 
 // book occupies the channel of an address for d and returns when its turn began.
-func (b *banked) book(now, at sim.Time, a PAddr, d sim.Time) sim.Time {
+func (b *banked) book(now, at sim.Time, a PAddr, d sim.Time, write bool) sim.Time {
 	i, _ := b.channel.of(uint64(a) >> (b.interleave & 63))
+	d += b.channels[i].turn(write, b.turnaround)
 	return b.channels[i].Reserve(now, at, d) - d
 }

@@ -45,6 +45,9 @@ type BankedConfig struct {
 	Interleave  sim.Bytes `yaml:"interleave" range:"32..2MiB" doc:"bytes in one channel before the next, a power of two"`
 	ReadWidth   float64   `yaml:"read_width" range:"1..1024" doc:"bytes that a channel reads in a shader cycle"`
 	WriteWidth  float64   `yaml:"write_width" range:"1..1024" doc:"bytes that a channel writes in a shader cycle"`
+	Turnaround  float64   `yaml:"turnaround" range:"0..1024" doc:"cycles that a channel loses when a write follows a read, or a read a write"`
+	DirtyWays   int       `yaml:"dirty_ways" range:"1..16" doc:"dirty lines that a set keeps; one more sends the oldest to memory"`
+	Placement   string    `yaml:"placement" choices:"even,scattered,aligned" doc:"how lines fall on sets: evenly at any stride; each 4 KiB page at random; or evenly, but each pair keeping its place within 16 lines"`
 }
 
 // Validate refuses a geometry that cannot be built.
@@ -56,7 +59,10 @@ func (c BankedConfig) Validate() error {
 type DRAMConfig struct {
 	Size       sim.Bytes `yaml:"size" range:"64MiB..4TiB" doc:"capacity"`
 	Bandwidth  sim.Rate  `yaml:"bandwidth" range:"1GB/s..100TB/s" doc:"peak of all channels together"`
-	Efficiency float64   `yaml:"efficiency" range:"0.05..1" doc:"share of the peak left after refresh and bus turnaround"`
+	Efficiency float64   `yaml:"efficiency" range:"0.05..1" doc:"share of the peak that a stream of reads gets"`
+	WriteSpeed float64   `yaml:"write_speed" range:"0.1..10" doc:"speed of a stream of writes, over that of reads"`
+	Turnaround sim.Time  `yaml:"turnaround" range:"0..1us" doc:"what a channel loses when a write follows a read or a read a write, averaged over the controller's batches"`
+	Refresh    sim.Time  `yaml:"refresh" range:"0..2us" doc:"how long a channel holds reads back for refresh, once in 4.2 us"`
 	Channels   int       `yaml:"channels" range:"1..1024" doc:"independent channels"`
 	Interleave sim.Bytes `yaml:"interleave" range:"32..2MiB" doc:"bytes in one channel before the next, a power of two"`
 	Banks      int       `yaml:"banks" range:"1..256" doc:"banks in a channel"`
@@ -100,8 +106,12 @@ type Config struct {
 	DRAM DRAMConfig   `yaml:"dram" doc:"device memory"`
 	TLB  TLBConfig    `yaml:"tlb" doc:"address translation"`
 
-	FabricBandwidth sim.Rate   `yaml:"fabric_bandwidth" range:"1GB/s..100TB/s" doc:"between one XCD's L2 and memory, each way"`
-	AtomicCycles    sim.Cycles `yaml:"atomic_cycles" range:"1..10000" doc:"an L2 channel's time for one atomic on each word of a line"`
+	GL1Width             float64    `yaml:"gl1_width" range:"1..4096" doc:"bytes that a gl1 delivers in a shader cycle"`
+	FabricBandwidth      sim.Rate   `yaml:"fabric_bandwidth" range:"1GB/s..100TB/s" doc:"from memory to one XCD's L2"`
+	FabricWriteBandwidth sim.Rate   `yaml:"fabric_write_bandwidth" range:"1GB/s..100TB/s" doc:"from one XCD's L2 to memory"`
+	WriteBuffer          sim.Time   `yaml:"write_buffer" range:"0..10us" doc:"backlog of L2's write-backs at which stores start to wait"`
+	StoreCycles          sim.Cycles `yaml:"store_cycles" range:"0..10000" doc:"how much longer L2 takes to acknowledge a store than to answer a load"`
+	AtomicCycles         sim.Cycles `yaml:"atomic_cycles" range:"1..10000" doc:"an L2 channel's time for one atomic on each word of a line"`
 }
 
 // Validate refuses levels that do not fit together.
@@ -120,14 +130,17 @@ func DefaultConfig() Config {
 	return Config{
 		GL1: CacheConfig{Ways: 16, Line: 128, Latency: 50, Policy: lru},
 		L2: BankedConfig{CacheConfig{Size: 8 * sim.MiB, Ways: 16, Line: 128, Latency: 110, Policy: lru},
-			32, 256, 128, 64},
+			32, 256, 128, 64, 0, 16, "even"},
 		L3: BankedConfig{CacheConfig{Ways: 16, Line: 128, Latency: 300, Policy: lru},
-			128, 256, 64, 64},
-		DRAM: DRAMConfig{Size: 64 * sim.GiB, Bandwidth: 1638 * sim.GBps, Efficiency: 0.86, Channels: 32, Interleave: 256,
+			128, 256, 64, 64, 0, 16, "even"},
+		DRAM: DRAMConfig{Size: 64 * sim.GiB, Bandwidth: 1638 * sim.GBps, Efficiency: 0.86, WriteSpeed: 1, Channels: 32, Interleave: 256,
 			Banks: 64, Row: 2 * sim.KiB, Latency: 200 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 45 * sim.Nanosecond},
 		TLB: TLBConfig{Page: 2 * sim.MiB, HostPage: 2 * sim.MiB, L1Entries: 32, L2Entries: 4096, L2Latency: 80,
 			Walk: 400 * sim.Nanosecond, Walkers: 64},
-		FabricBandwidth: 3500 * sim.GBps,
-		AtomicCycles:    4,
+		GL1Width:             512,
+		FabricBandwidth:      3500 * sim.GBps,
+		FabricWriteBandwidth: 3500 * sim.GBps,
+		WriteBuffer:          250 * sim.Nanosecond,
+		AtomicCycles:         4,
 	}
 }

@@ -1,15 +1,22 @@
 package memory
 
-import "github.com/gfxsim/gfxsim/sim"
+import (
+	"cmp"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// refreshInterval is about tREFI, and a power of two of picoseconds.
+const refreshInterval sim.Time = 1 << 22
 
 // dram is a memory's channels. Each has a data bus, and banks that keep one row open.
 type dram struct {
 	DRAMConfig
-	buses           []sim.Calendar
+	buses           []bus
 	banks           [][]bank // by channel, made on first use
 	channel, bank   spread
 	interleave, row uint8
-	bus             pace
+	bus, writeBus   pace
 }
 
 type bank struct {
@@ -24,12 +31,13 @@ func newDRAM(c DRAMConfig) *dram {
 		interleave: log2(c.Interleave), row: log2(c.Row),
 		bus: paceOf(float64(c.Bandwidth) * c.Efficiency / float64(c.Channels)),
 	}
-	d.buses = calendars(c.Channels, d.bus.time(128))
+	d.writeBus = pace(float64(d.bus) / cmp.Or(c.WriteSpeed, 1))
+	d.buses = buses(c.Channels, d.bus.time(128))
 	return d
 }
 
 // access moves one line and returns when it leaves the bus.
-func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes) sim.Time {
+func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes, write bool) sim.Time {
 	shift := d.interleave & 63
 	channel, round := d.channel.of(uint64(a) >> shift)
 	row := (round<<shift | uint64(a)&(1<<shift-1)) >> (d.row & 63)
@@ -39,12 +47,24 @@ func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes) sim.Time {
 			d.banks[channel][i].activations = sim.NewCalendar(d.RowCycle)
 		}
 	}
+	bus := &d.buses[channel]
+	busy := bus.turn(write, d.Turnaround)
+	if write {
+		busy += d.writeBus.time(n)
+	} else {
+		busy += d.bus.time(n)
+	}
 	i, _ := d.bank.of(row)
 	if b := &d.banks[channel][i]; b.open != row+1 {
 		b.open = row + 1
 		at = b.activations.Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
 	}
-	return d.buses[channel].Reserve(now, at, d.bus.time(n))
+	at = bus.Reserve(now, at, busy)
+	// Efficiency has taken refresh off the throughput. What is left is its delay, at a time that differs by channel.
+	if into := (at + sim.Time(channel*channel*channel*goldenRatio>>42)) & (refreshInterval - 1); into < d.Refresh && !write {
+		at += d.Refresh - into
+	}
+	return at
 }
 
 // burst moves a contiguous range and returns when the last of it leaves a bus.

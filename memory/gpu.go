@@ -21,15 +21,21 @@ type GPU struct {
 	clock  sim.Clock
 	home   *home
 	xcds   []*xcd
-	gl1s   map[int]*Cache // by shader array
+	gl1s   map[int]*gl1 // by shader array
 	// l2Scope is the narrowest scope that an L2 cannot serve: with one for each
 	// XCD they are not coherent even within the GPU.
 	l2Scope Scope
 
-	fabric                 pace
-	gl1Latency, tlbLatency sim.Time
-	atomic, walkInterval   sim.Time
-	page, hostPage         uint8
+	fabric, fabricOut, gl1Pace  pace
+	gl1Latency, tlbLatency      sim.Time
+	atomic, store, walkInterval sim.Time
+	page, hostPage              uint8
+}
+
+// gl1 is the cache of one shader array.
+type gl1 struct {
+	Cache
+	port sim.Calendar
 }
 
 // xcd is the part of the memory system on one compute die.
@@ -44,10 +50,10 @@ type xcd struct {
 func (s *System) AddGPU(c Config, clock sim.Clock, xcds int) *GPU {
 	agent := sim.Agent(len(s.homes))
 	g := &GPU{
-		Agent: agent, system: s, config: c, clock: clock, home: newHome(agent, c.DRAM), gl1s: map[int]*Cache{},
-		l2Scope: ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)),
-		gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
-		atomic: clock.Time(c.AtomicCycles), walkInterval: c.TLB.Walk / sim.Time(c.TLB.Walkers),
+		Agent: agent, system: s, config: c, clock: clock, home: newHome(agent, c.DRAM), gl1s: map[int]*gl1{},
+		l2Scope: ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)), fabricOut: paceOf(float64(c.FabricWriteBandwidth)),
+		gl1Pace: paceOf(c.GL1Width * float64(clock.Freq())), gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
+		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: c.TLB.Walk / sim.Time(c.TLB.Walkers),
 		page: log2(c.TLB.Page), hostPage: log2(c.TLB.HostPage),
 	}
 	if xcds > 1 {
@@ -83,9 +89,24 @@ func (g *GPU) release(x *xcd, at sim.Time, scope Scope, count *sim.Counters) sim
 	done := at
 	if scope >= g.l2Scope {
 		now := g.system.engine.Now()
-		x.l2.clean(func(a PAddr) { done = max(done, g.writeOut(x, now, at, a, x.l2.line, count)) })
+		x.l2.clean(func(a PAddr) {
+			done = max(done, g.writeOut(x, now, at, a, x.l2.line, count))
+			g.probe(x, a)
+		})
 	}
 	return done
+}
+
+// probe drops the other XCDs' copies of a line that one has written. Only a release needs it: what
+// is evicted sooner belongs to a stream so long that the other L2s have turned over as well.
+func (g *GPU) probe(writer *xcd, a PAddr) {
+	line := uint64(a) >> (writer.l2.shift & 63)
+	set := writer.l2.setOf(line)
+	for _, x := range g.xcds {
+		if x != writer {
+			x.l2.drop(set, line)
+		}
+	}
 }
 
 // Acquire drops the lines of shared caches that may be stale in the scope, and returns when it is done.
@@ -108,5 +129,5 @@ func (g *GPU) Acquire(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
 // writeOut sends a line from an L2 to the GPU's own memory and returns when it is accepted.
 func (g *GPU) writeOut(x *xcd, now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
 	count[sim.WriteBytes] += uint64(n)
-	return g.home.write(now, x.out.Reserve(now, at, g.fabric.time(n)), a, n)
+	return g.home.write(now, x.out.Reserve(now, at, g.fabricOut.time(n)), a, n)
 }

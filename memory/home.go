@@ -18,16 +18,16 @@ func newHome(agent sim.Agent, c DRAMConfig) *home {
 func (h *home) read(now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
 	l3 := h.l3
 	if l3 == nil {
-		return h.dram.access(now, at, a, n) + h.dram.Latency
+		return h.dram.access(now, at, a, n, false) + h.dram.Latency
 	}
-	at = l3.book(now, at, a, l3.read.time(n))
+	at = l3.book(now, at, a, l3.read.time(n), false)
 	tag, hit, victim := l3.access(a, false)
 	if hit {
 		count[sim.L3Hits]++
 	} else {
 		count[sim.L3Misses]++
 		h.evict(now, at, victim)
-		tag.Ready = int64(h.dram.access(now, at, a, l3.line) + h.dram.Latency)
+		tag.Ready = int64(h.dram.access(now, at, a, l3.line, false) + h.dram.Latency)
 	}
 	return max(at, sim.Time(tag.Ready)) + l3.latency
 }
@@ -36,12 +36,11 @@ func (h *home) read(now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters)
 func (h *home) write(now, at sim.Time, a PAddr, n sim.Bytes) sim.Time {
 	l3 := h.l3
 	if l3 == nil {
-		return h.dram.access(now, at, a, n)
+		return h.dram.access(now, at, a, n, true)
 	}
-	at = l3.book(now, at, a, l3.write.time(n))
+	at = l3.book(now, at, a, l3.write.time(n), true)
 	tag, hit, victim := l3.access(a, true)
-	if !hit {
-		at = h.evict(now, at, victim)
+	if at = h.evict(now, at, victim); !hit {
 		tag.Ready = int64(at)
 	}
 	return at
@@ -51,7 +50,7 @@ func (h *home) evict(now, at sim.Time, victim PAddr) sim.Time {
 	if victim == noVictim {
 		return at
 	}
-	return h.dram.access(now, at, victim, h.l3.line)
+	return h.dram.access(now, at, victim, h.l3.line, true)
 }
 
 // latency is the unloaded time from a request to its first byte.

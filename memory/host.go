@@ -22,7 +22,7 @@ type HostConfig struct {
 // DefaultHostConfig returns estimates for a server socket with eight channels of DDR4-3200.
 func DefaultHostConfig() HostConfig {
 	return HostConfig{
-		DRAM: DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 204800 * sim.GBps / 1000, Efficiency: 0.8, Channels: 8, Interleave: 256,
+		DRAM: DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 204800 * sim.GBps / 1000, Efficiency: 0.8, WriteSpeed: 1, Channels: 8, Interleave: 256,
 			Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond},
 		Call: 100 * sim.Nanosecond, CopyCall: 2 * sim.Microsecond, Wake: 1500 * sim.Nanosecond,
 		Memcpy: 12 * sim.GBps, BARWrite: 6 * sim.GBps,

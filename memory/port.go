@@ -8,7 +8,7 @@ import "github.com/gfxsim/gfxsim/sim"
 type Port struct {
 	gpu *GPU
 	xcd *xcd
-	gl1 *Cache // or nil
+	gl1 *gl1 // or nil
 
 	tlb       Cache
 	lastPage  PAddr // the most recent entry, which needs no lookup
@@ -20,8 +20,7 @@ func (g *GPU) NewPort(xcd, array int) *Port {
 	p := &Port{gpu: g, xcd: g.xcds[xcd], tlb: newTLB(g.config.TLB.L1Entries), lastPage: noVictim}
 	if g.config.GL1.Size > 0 {
 		if g.gl1s[array] == nil {
-			gl1 := newCache(g.config.GL1, true)
-			g.gl1s[array] = &gl1
+			g.gl1s[array] = &gl1{newCache(g.config.GL1, true), sim.NewCalendar(g.gl1Pace.time(g.config.GL1.Line))}
 		}
 		p.gl1 = g.gl1s[array]
 	}
@@ -63,7 +62,8 @@ func (p *Port) Read(at sim.Time, a PAddr, n sim.Bytes, scope Scope, count *sim.C
 	if p.gl1 == nil {
 		return p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count)
 	}
-	if scope == ScopeNone {
+	busy := p.gpu.gl1Pace.time(n)
+	if at = p.gl1.port.Reserve(now, at, busy) - busy; scope == ScopeNone {
 		tag, hit := p.gl1.Touch(a)
 		if !hit {
 			tag.Ready = int64(p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count))
@@ -83,21 +83,21 @@ func (p *Port) Atomic(at sim.Time, a PAddr, n sim.Bytes, rounds int, count *sim.
 // l2 reads a line through L2, occupying its channel for busy.
 func (p *Port) l2(now, at sim.Time, a PAddr, n sim.Bytes, busy sim.Time, dirty bool, count *sim.Counters) sim.Time {
 	g, x, l2 := p.gpu, p.xcd, p.xcd.l2
-	at = l2.book(now, at, a, busy)
+	at = l2.book(now, at, a, busy, false)
 	if a.Home() != g.Agent {
 		count[sim.L2Misses]++
 		count[sim.FetchBytes] += uint64(n)
 		return g.system.Read(at, g.Agent, a, n) + l2.latency
 	}
 	tag, hit, victim := l2.access(a, dirty)
+	if victim != noVictim {
+		g.writeOut(x, now, at, victim, l2.line, count)
+	}
 	if hit {
 		count[sim.L2Hits]++
 	} else {
 		count[sim.L2Misses]++
 		count[sim.FetchBytes] += uint64(l2.line)
-		if victim != noVictim {
-			g.writeOut(x, now, at, victim, l2.line, count)
-		}
 		tag.Ready = int64(g.home.read(now, x.in.Reserve(now, at, g.fabric.time(l2.line)), a, l2.line, count))
 	}
 	return max(at, sim.Time(tag.Ready)) + l2.latency
@@ -109,23 +109,23 @@ func (p *Port) Write(at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim
 	g, l2, now := p.gpu, p.xcd.l2, p.gpu.system.engine.Now()
 	const sector = 32
 	n = (n + sector - 1) &^ (sector - 1)
-	at = l2.book(now, p.translate(now, at, a, count), a, l2.write.time(n))
+	at = l2.book(now, p.translate(now, at, a, count), a, l2.write.time(n), true)
 	if a.Home() != g.Agent {
 		count[sim.L2Misses]++
 		count[sim.WriteBytes] += uint64(n)
 		return g.system.Write(at, g.Agent, a, n) + g.system.Links.Latency(a.Home(), g.Agent) + l2.latency
 	}
 	tag, hit, victim := l2.access(a, true)
+	if victim != noVictim {
+		at = max(at, g.writeOut(p.xcd, now, at, victim, l2.line, count)-g.config.WriteBuffer)
+	}
 	if hit {
 		count[sim.L2Hits]++
 	} else {
 		count[sim.L2Misses]++
-		if victim != noVictim {
-			at = g.writeOut(p.xcd, now, at, victim, l2.line, count)
-		}
 		tag.Ready = int64(at)
 	}
-	return at + l2.latency
+	return at + l2.latency + g.store
 }
 
 // WriteBack cleans this XCD's L2 as a release in the scope needs.

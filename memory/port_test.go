@@ -48,7 +48,7 @@ func TestRowsOfOneBankTakeTurns(t *testing.T) {
 	finish := func(stride sim.Bytes) (done sim.Time) {
 		d := newDRAM(c.DRAM)
 		for i := range sim.Bytes(n) {
-			done = max(done, d.access(0, 0, PAddr(i%2*stride), 128))
+			done = max(done, d.access(0, 0, PAddr(i%2*stride), 128, false))
 		}
 		return done
 	}

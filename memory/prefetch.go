@@ -11,7 +11,7 @@ func (p *Port) Prefetch(a PAddr) {
 }
 
 func (c *Cache) prefetch(a PAddr) {
-	if i, _ := c.index.of(uint64(a) >> (c.shift & 63)); i < uint64(len(c.sets)) {
+	if i := c.setOf(uint64(a) >> (c.shift & 63)); i < uint64(len(c.sets)) {
 		prefetch.Value(&c.sets[i])
 	}
 }

@@ -47,10 +47,25 @@ func (p pace) time(n sim.Bytes) sim.Time { return sim.Time((uint64(n)*uint64(p) 
 
 func log2(n sim.Bytes) uint8 { return uint8(bits.TrailingZeros64(uint64(n))) }
 
-func calendars(n int, service sim.Time) []sim.Calendar {
-	all := make([]sim.Calendar, n)
+// bus is a channel that carries both reads and writes.
+type bus struct {
+	sim.Calendar
+	writing bool
+}
+
+func buses(n int, service sim.Time) []bus {
+	all := make([]bus, n)
 	for i := range all {
-		all[i] = sim.NewCalendar(service)
+		all[i].Calendar = sim.NewCalendar(service)
 	}
 	return all
+}
+
+// turn returns the time that the bus loses before a request: cost, if it changes direction.
+func (b *bus) turn(write bool, cost sim.Time) sim.Time {
+	if b.writing == write {
+		cost = 0
+	}
+	b.writing = write
+	return cost
 }

@@ -90,7 +90,7 @@ func (v *validation) run(cmd *cobra.Command, tables []string) error {
 		return err
 	}
 	defer os.Remove(dir) // if nothing was written
-	if v.verbose || v.fit == nil && progressTerminal() != nil {
+	if v.verbose || v.fit == nil && session.Terminal() != nil {
 		v.Done = func(o *validate.Outcome) {
 			result := cmp.Or(o.Note, fmt.Sprintf("%.5g against %.5g %s, %+.1f%%", o.Simulated, o.Measured, o.Unit, 100*o.Error()))
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s %s %s: %s\n", o.Name, o.Benchmark, o.Params, result)

@@ -57,9 +57,10 @@ type L1Config struct {
 	memory.CacheConfig `yaml:",inline"`
 	Width              sim.Bytes  `yaml:"width" range:"4..1KiB" doc:"bytes a cycle between the cache and the registers"`
 	StoreWidth         sim.Bytes  `yaml:"store_width" range:"4..1KiB" doc:"bytes a cycle of store data"`
-	Lanes              int        `yaml:"lanes" range:"1..64" doc:"addresses handled in a cycle"`
-	Tags               int        `yaml:"tags" range:"1..64" doc:"lines looked up in a cycle"`
-	Misses             int        `yaml:"misses" range:"1..4096" doc:"lines in flight to L2, reads and writes, at which issue stalls"`
+	Lanes              int        `yaml:"lanes" range:"1..64" doc:"addresses handled in a cycle if they are of dwords, and adjacent and aligned or all the same"`
+	Pass               int        `yaml:"pass" range:"4..32" doc:"other addresses that are handled together, in a cycle unless they meet in a tag or data bank: 4, or 32 on RDNA"`
+	Scattered          float64    `yaml:"scattered" range:"1..32" doc:"least cycles for a pass of dwords that are not adjacent"`
+	Misses             int        `yaml:"misses" range:"1..4096" doc:"lines in flight to L2, reads and writes, at which issue stalls; each of the four tag banks holds a quarter"`
 	Queue              sim.Cycles `yaml:"queue" range:"0..10000" doc:"backlog of the address unit at which issue stalls"`
 }
 
@@ -67,6 +68,9 @@ type L1Config struct {
 func (c Config) Validate() error {
 	if c.L1.Size == 0 || c.Scalar.Size == 0 || c.Code.Size == 0 {
 		return errors.New("the sizes of l1, scalar_cache and instruction_cache must not be 0")
+	}
+	if c.L1.Pass&(c.L1.Pass-1) != 0 {
+		return errors.New("l1.pass must be a power of two")
 	}
 	if c.IssuePeriod == 3 {
 		return errors.New("issue_period must be 1, 2 or 4")
@@ -82,7 +86,7 @@ func DefaultConfig() Config {
 			SlowScalar: 8, TakenBranch: 20},
 		LDS: LDSConfig{Size: 64 * sim.KiB, Grant: 512, Latency: 52, Port: 64, Queue: 64},
 		L1: L1Config{CacheConfig: memory.CacheConfig{Size: 16 * sim.KiB, Ways: 16, Line: 64, Latency: 112, Policy: "lru"},
-			Width: 64, StoreWidth: 64, Lanes: 16, Tags: 1, Misses: 256, Queue: 64},
+			Width: 64, StoreWidth: 64, Lanes: 16, Pass: 4, Scattered: 1.75, Misses: 256, Queue: 64},
 		Scalar:         memory.CacheConfig{Size: 16 * sim.KiB, Ways: 4, Line: 64, Latency: 40, Policy: "lru"},
 		Code:           memory.CacheConfig{Size: 32 * sim.KiB, Ways: 8, Line: 64, Latency: 20, Policy: "lru"},
 		InboundLatency: 112,

@@ -40,7 +40,7 @@ func newGroup(p *prices, units []*Unit, index int) *group {
 	g := &group{prices: p, index: index, cus: make([]computeUnit, cus), simds: make([]simd, cus*p.SIMDs),
 		scalar: memory.NewCache(p.Scalar), code: memory.NewCache(p.Code), port: units[0].newPort()}
 	for i := range g.cus {
-		g.cus[i] = computeUnit{index: uint8(i), l1: memory.NewCache(p.L1.CacheConfig), port: units[0].newPort()}
+		g.cus[i] = computeUnit{index: uint8(i), l1: memory.NewVectorCache(p.L1.CacheConfig), port: units[0].newPort()}
 	}
 	for i := range g.simds {
 		g.simds[i] = simd{index: uint8(i), phase: sim.Cycles(i%p.SIMDs) % p.IssuePeriod, cu: &g.cus[i/p.SIMDs]}

@@ -141,7 +141,8 @@ func (g *group) absorb() {
 		case vectorRequest:
 			cu := &g.cus[m.cu]
 			if m.last > m.first {
-				cu.inFlight.at(m.credit).done = max(done, m.at+g.InboundLatency)
+				// Its lines leave the queue at the pace that they entered, so the next may follow the first.
+				cu.inFlight.at(m.credit).done = max(done+g.L1.Latency-sim.Cycles(m.busy), m.at+g.InboundLatency)
 			}
 			done, cu.unresolved = g.vectorDone(cu, m, done), false
 			fallthrough

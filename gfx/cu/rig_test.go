@@ -33,7 +33,7 @@ type rig struct {
 
 func newRig(t *testing.T, preset string, o machine.Options, settings ...string) *rig {
 	t.Helper()
-	c, err := machine.Load(preset, settings...)
+	c, err := machine.Load(preset, append(settings, "gpu.dram.refresh=0")...) // whose delays no closed form has
 	require.NoError(t, err)
 	node, err := machine.New(c, o)
 	require.NoError(t, err)

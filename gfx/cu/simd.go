@@ -1,6 +1,8 @@
 package cu
 
 import (
+	"math/bits"
+
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
@@ -75,6 +77,7 @@ type prices struct {
 	class     [shader.NumKinds][16]class // by kind and cost
 	busy      [16]sim.Cycles             // by cost
 	limit     [shader.NumCounters]uint8  // operations in flight at which a wave stalls
+	banks     shader.Banks
 	stores    shader.Counter
 	rdna      bool
 	codeShift uint8
@@ -83,6 +86,8 @@ type prices struct {
 func newPrices(c Config, t isa.Target) *prices {
 	alu := c.ALU
 	p := &prices{Config: c, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: log2(c.Code.Line)}
+	p.banks = shader.Banks{Pass: c.L1.Pass, Width: 1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
+		LineShift: log2(c.L1.Line), Scattered: int(4*c.L1.Scattered + 0.5)}
 	p.busy = [16]sim.Cycles{
 		shader.CostPlain: alu.Plain, shader.CostFMA32: alu.FMA32, shader.CostPacked32: alu.Packed32,
 		shader.CostMul32: alu.Mul32, shader.CostInt64: alu.Int64, shader.CostTrans: alu.Trans,

@@ -2,6 +2,7 @@ package cu
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
@@ -104,6 +105,9 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	g.lines = a.Lines(g.lines, log2(l1.Line))
 	lines := g.lines[first:]
 	count[sim.L1Accesses] += uint64(len(lines))
+	if a.Kind != shader.Load {
+		count[sim.L1Writes] += uint64(len(lines))
+	}
 
 	width := l1.Width
 	if a.Kind != shader.Load {
@@ -111,7 +115,7 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	}
 	data := cyclesFor(sim.Bytes(bits.OnesCount64(uint64(a.Mask))*max(int(a.Bytes), 4)), width)
 	start := max(now, cu.addressFree)
-	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), cyclesFor(len(lines), l1.Tags), data)
+	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(g.banks.Cycles(a)), data)
 	cu.addressFree = start + busy
 
 	deferred := true
@@ -148,9 +152,22 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 		cu.unresolved = true
 	}
 	if len(lines) > 0 {
-		m.credit = cu.inFlight.push(len(lines))
+		m.credit = cu.inFlight.push(g.claim(lines))
 	}
 	g.request(m, deferred)
+}
+
+// claim returns how much of the miss queue some lines take. Lines that
+// crowd into one tag bank fill it as soon as four times as many would.
+func (g *group) claim(lines []shader.Line) int {
+	if len(lines) <= shader.TagBanks {
+		return len(lines)
+	}
+	var load [shader.TagBanks]int
+	for _, line := range lines {
+		load[line.Addr>>(g.banks.LineShift&63)%shader.TagBanks]++
+	}
+	return shader.TagBanks * slices.Max(load[:])
 }
 
 // request posts a memory request whose completion the shared step will decide.

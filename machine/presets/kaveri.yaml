@@ -17,6 +17,7 @@ gpu:
   vgpr_grant: 1KiB                 # documented
   sgprs: 512                       # estimated
   sharing: 4                       # estimated
+  store_cycles: 50                 # estimated
   alu:
     mul32: 16                      # documented
     int64: 8                       # estimated
@@ -49,6 +50,9 @@ gpu:
     engines: 2                     # estimated
     queues: 2                      # documented
     bandwidth: 12GB/s              # estimated
+  cp:
+    launch_cycles: 100             # estimated
+    engine_backlog: 16             # estimated
 host:
   memcpy: 5GB/s                    # estimated
 links:

@@ -15,8 +15,9 @@ gpu:
   vgpr_file: 128KiB                # documented
   vgpr_grant: 2KiB                 # documented
   sharing: 3                       # documented
+  store_cycles: 50                 # fitted
   alu:
-    mul32: 16                      # documented
+    mul32: 8                       # fitted
     int64: 8                       # estimated
     add64: 8                       # documented
     mul64: 8                       # documented
@@ -24,26 +25,38 @@ gpu:
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented
-    latency: 124                   # fitted
+    latency: 126                   # fitted
   lds:
     latency: 44                    # fitted
   scalar_cache:
-    latency: 40                    # fitted
+    latency: 41                    # fitted
   l2:
     size: 8MiB                     # documented
     line: 64                       # documented
     channels: 32                   # documented
     interleave: 256                # documented
-    read_width: 64                 # documented
-    latency: 130                   # fitted
+    read_width: 57                 # fitted
+    latency: 133                   # fitted
+    placement: scattered           # fitted
+    write_width: 50                # fitted
+    dirty_ways: 8                  # fitted
+    turnaround: 0.8                # fitted
   dram:
     size: 32GiB                    # documented
     bandwidth: 1229GB/s            # documented
-    efficiency: 0.8                # estimated
+    efficiency: 0.66               # fitted
     channels: 32                   # estimated
-    latency: 180ns                 # fitted
+    latency: 163ns                 # fitted
+    refresh: 260ns                 # estimated
+    turnaround: 0.9ns              # fitted
   cp:
     processes: 11                  # documented
+    launch_cycles: 100             # fitted
+    wave_cycles: 5                 # fitted
+    engine_backlog: 16             # fitted
+    dispatch_latency: 150ns        # estimated
+    completion_latency: 120ns      # estimated
+    doorbell_latency: 9700ns       # fitted
   sdma:
     engines: 2                     # documented
     xgmi_engines: 6                # documented
@@ -58,4 +71,4 @@ links:
   hive: 4                          # documented
   topology: mesh                   # documented
 host:
-  copy_call: 14us                  # fitted
+  copy_call: 14400ns               # fitted

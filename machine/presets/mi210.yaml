@@ -15,14 +15,15 @@ gpu:
   vgpr_file: 128KiB                # documented
   vgpr_grant: 2KiB                 # documented
   sharing: 2                       # documented
+  store_cycles: 70                 # fitted
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented
     mul64: 4                       # documented
   lds:
-    latency: 44                    # fitted
+    latency: 48                    # fitted
   scalar_cache:
-    latency: 40                    # fitted
+    latency: 48                    # fitted
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented
@@ -32,16 +33,29 @@ gpu:
     line: 128                      # documented
     channels: 32                   # documented
     interleave: 256                # documented
-    read_width: 128                # documented
-    latency: 122                   # fitted
+    read_width: 96                 # fitted
+    latency: 124                   # fitted
+    placement: scattered           # fitted
+    write_width: 48                # fitted
+    turnaround: 2.2                # fitted
   dram:
     size: 64GiB                    # documented
     bandwidth: 1638GB/s            # documented
-    efficiency: 0.88               # fitted
+    efficiency: 0.84               # fitted
     channels: 32                   # estimated
-    latency: 180ns                 # fitted
+    latency: 158ns                 # fitted
+    write_speed: 1.09              # fitted
+    refresh: 260ns                 # estimated
+    turnaround: 0.6ns              # fitted
   cp:
     processes: 11                  # documented
+    launch_cycles: 100             # fitted
+    wave_cycles: 4.2               # fitted
+    workgroup_cycles: 2.05         # fitted
+    engine_backlog: 16             # fitted
+    dispatch_latency: 150ns        # fitted
+    completion_latency: 120ns      # fitted
+    doorbell_latency: 5400ns       # fitted
   sdma:
     engines: 2                     # documented
     xgmi_engines: 3                # documented

@@ -15,6 +15,7 @@ gpu:
   vgpr_file: 64KiB                 # documented
   vgpr_grant: 1KiB                 # documented
   sharing: 3                       # documented
+  store_cycles: 50                 # estimated
   alu:
     mul32: 16                      # documented
     int64: 8                       # estimated
@@ -42,6 +43,9 @@ gpu:
     engines: 2                     # estimated
     queues: 2                      # documented
     setup: 6500ns                  # fitted
+  cp:
+    launch_cycles: 100             # estimated
+    engine_backlog: 16             # estimated
 links:
   pcie:
     bandwidth: 15754MB/s           # estimated

@@ -7,16 +7,19 @@ gpu:
   product: AMD Instinct MI300A
   xcds: 6                          # documented
   shared_memory: true              # documented
+  fabric_write_bandwidth: 510GB/s  # fitted
   l3:
     latency: 235                   # fitted
+    turnaround: 3.6                # fitted
   dram:
     size: 128GiB                   # documented
-    efficiency: 0.7                # estimated
-    latency: 110ns                 # fitted
+    efficiency: 0.55               # fitted
+    latency: 112ns                 # fitted
   sdma:
     xgmi_engines: 10               # estimated
     bandwidth: 58050MB/s           # fitted
     setup: 3600ns                  # fitted
+  cp:
 host:
   memcpy: 25GB/s                   # fitted
   pin: 0                           # fitted
@@ -24,8 +27,12 @@ host:
   unpin: 0                         # fitted
   unpin_page: 0                    # fitted
   copy_call: 200ns                 # fitted
+  wake: 1500ns                     # estimated
 links:
   pcie:
     latency: 150ns                 # estimated
   hive: 4                          # documented
   topology: meshx2                 # documented
+runtime:
+  copy:
+    blit_up_to: 16KiB              # fitted

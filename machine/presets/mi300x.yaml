@@ -16,7 +16,10 @@ gpu:
   vgpr_file: 128KiB                # documented
   vgpr_grant: 2KiB                 # documented
   sharing: 2                       # documented
-  fabric_bandwidth: 2150GB/s       # estimated
+  fabric_bandwidth: 712GB/s        # fitted
+  fabric_write_bandwidth: 615GB/s  # fitted
+  store_cycles: 35                 # fitted
+  write_buffer: 60ns               # fitted
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented
@@ -24,11 +27,11 @@ gpu:
   lds:
     latency: 48                    # fitted
   scalar_cache:
-    latency: 40                    # fitted
+    latency: 44                    # fitted
   l1:
     size: 32KiB                    # documented
     line: 128                      # documented
-    width: 128                     # documented
+    width: 64                      # fitted
     latency: 112                   # fitted
   instruction_cache:
     size: 64KiB                    # documented
@@ -37,23 +40,35 @@ gpu:
     line: 128                      # documented
     channels: 16                   # documented
     interleave: 128                # estimated
-    read_width: 128                # documented
+    read_width: 110                # fitted
     write_width: 64                # documented
     latency: 93                    # fitted
+    dirty_ways: 8                  # fitted
+    placement: aligned             # fitted
+    turnaround: 1.7                # fitted
   l3:
     size: 256MiB                   # documented
     channels: 128                  # documented
-    read_width: 64                 # documented
+    read_width: 20.2               # fitted
     latency: 242                   # fitted
+    turnaround: 4.2                # fitted
+    write_width: 18.3              # fitted
   dram:
     size: 192GiB                   # documented
     bandwidth: 5325GB/s            # documented
-    efficiency: 0.8                # fitted
+    efficiency: 0.755              # fitted
     channels: 128                  # documented
     interleave: 256                # estimated
-    latency: 140ns                 # fitted
+    latency: 130ns                 # fitted
+    refresh: 260ns                 # estimated
   cp:
     processes: 11                  # documented
+    launch_cycles: 70              # fitted
+    wave_cycles: 4.2               # fitted
+    workgroup_cycles: 6            # fitted
+    completion_latency: 150ns      # fitted
+    dispatch_latency: 250ns        # fitted
+    engine_backlog: 16             # fitted
   sdma:
     engines: 2                     # documented
     xgmi_engines: 14               # documented
@@ -61,6 +76,7 @@ gpu:
     bandwidth: 56500MB/s           # fitted
     in_flight: 192KiB              # estimated
 host:
+  wake: 3500ns                     # fitted
   dram:
     bandwidth: 307GB/s             # estimated
 links:
@@ -74,3 +90,6 @@ links:
     reply: 4                       # fitted
   hive: 8                          # documented
   topology: mesh                   # documented
+runtime:
+  launch: 2200ns                   # fitted
+  record: 1750ns                   # fitted

@@ -15,11 +15,12 @@ gpu:
   vgpr_file: 64KiB                 # documented
   vgpr_grant: 1KiB                 # documented
   sharing: 3                       # documented
+  store_cycles: 50                 # estimated
   alu:
-    mul32: 16                      # documented
+    mul32: 8                       # fitted
     int64: 8                       # estimated
     add64: 8                       # estimated
-    mul64: 8                       # estimated
+    mul64: 8                       # fitted
     transcendental64: 32           # estimated
   l1:
     size: 16KiB                    # documented
@@ -30,19 +31,24 @@ gpu:
     line: 64                       # documented
     channels: 16                   # documented
     read_width: 64                 # documented
-    latency: 120                   # estimated
+    latency: 110                   # estimated
+    placement: scattered           # estimated
   dram:
     size: 32GiB                    # documented
     bandwidth: 1024GB/s            # estimated
-    efficiency: 0.8                # fitted
+    efficiency: 0.795              # fitted
     channels: 32                   # estimated
-    latency: 170ns                 # estimated
+    latency: 122ns                 # fitted
+    refresh: 260ns                 # estimated
   cp:
     processes: 11                  # documented
+    launch_cycles: 100             # estimated
+    engine_backlog: 16             # estimated
+    doorbell_latency: 9500ns       # fitted
   sdma:
     engines: 2                     # documented
     queues: 8                      # documented
-    setup: 2600ns                  # fitted
+    setup: 3600ns                  # fitted
 links:
   pcie:
     bandwidth: 31508MB/s           # estimated

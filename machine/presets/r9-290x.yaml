@@ -16,6 +16,7 @@ gpu:
   vgpr_grant: 1KiB                 # documented
   sgprs: 512                       # estimated
   sharing: 4                       # estimated
+  store_cycles: 50                 # estimated
   alu:
     mul32: 16                      # documented
     int64: 8                       # estimated
@@ -41,6 +42,8 @@ gpu:
     latency: 200ns                 # estimated
   cp:
     runlist: false                 # documented
+    launch_cycles: 100             # estimated
+    engine_backlog: 16             # estimated
   sdma:
     engines: 2                     # estimated
     queues: 2                      # documented

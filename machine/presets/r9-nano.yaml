@@ -15,6 +15,7 @@ gpu:
   vgpr_file: 64KiB                 # documented
   vgpr_grant: 1KiB                 # documented
   sharing: 4                       # documented
+  store_cycles: 50                 # estimated
   alu:
     mul32: 16                      # documented
     int64: 8                       # estimated
@@ -25,23 +26,26 @@ gpu:
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented
-    latency: 90                    # estimated
+    latency: 92                    # estimated
   l2:
     size: 2MiB                     # documented
     line: 64                       # estimated
     channels: 16                   # estimated
     read_width: 64                 # estimated
-    latency: 30                    # estimated
+    latency: 32                    # fitted
   dram:
     size: 4GiB                     # estimated
     bandwidth: 512GB/s             # estimated
-    efficiency: 0.83               # fitted
+    efficiency: 0.815              # fitted
     channels: 32                   # estimated
     banks: 16                      # estimated
-    latency: 300ns                 # estimated
+    latency: 313ns                 # fitted
   sdma:
     engines: 2                     # estimated
     queues: 2                      # documented
+  cp:
+    launch_cycles: 100             # estimated
+    engine_backlog: 16             # estimated
 links:
   pcie:
     bandwidth: 15754MB/s           # estimated

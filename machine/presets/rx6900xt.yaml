@@ -20,6 +20,7 @@ gpu:
   sgprs: 2048                      # documented
   sharing: 2                       # documented
   inbound_latency: 64              # estimated
+  store_cycles: 70                 # fitted
   alu:
     plain: 1                       # documented
     fma32: 1                       # documented
@@ -41,8 +42,10 @@ gpu:
     line: 128                      # estimated
     width: 128                     # estimated
     lanes: 32                      # estimated
-    latency: 68                    # fitted
+    latency: 71                    # fitted
     size: 16KiB                    # documented
+    pass: 32                       # fitted
+    scattered: 2                   # fitted
   scalar_cache:
     latency: 32                    # estimated
   gl1:
@@ -52,24 +55,32 @@ gpu:
     size: 4MiB                     # documented
     line: 128                      # estimated
     channels: 16                   # estimated
-    read_width: 128                # estimated
-    latency: 97                    # fitted
+    read_width: 110                # fitted
+    latency: 98                    # fitted
+    turnaround: 1.2                # fitted
   l3:
     size: 128MiB                   # documented
     channels: 16                   # estimated
-    read_width: 56                 # estimated
-    write_width: 56                # estimated
-    latency: 190                   # fitted
+    read_width: 48.2               # fitted
+    write_width: 48                # fitted
+    latency: 198                   # fitted
+    turnaround: 0.8                # fitted
   dram:
     size: 16GiB                    # documented
     bandwidth: 512GB/s             # estimated
-    efficiency: 0.95               # fitted
+    efficiency: 0.985              # fitted
     channels: 16                   # estimated
     banks: 16                      # estimated
-    latency: 130ns                 # estimated
+    latency: 75ns                  # fitted
+    turnaround: 1.1ns              # fitted
   cp:
     slots: 8                       # documented
-    workgroup_cycles: 1            # estimated
+    workgroup_cycles: 1.2          # fitted
+    wave_cycles: 1.52              # fitted
+    engine_backlog: 16             # fitted
+    dispatch_latency: 1000ns       # fitted
+    launch_cycles: 130             # fitted
+    completion_latency: 700ns      # fitted
   sdma:
     engines: 4                     # estimated
 links:

@@ -29,7 +29,7 @@ gpu:
     channels: 24                   # estimated
     read_width: 60                 # estimated
     write_width: 60                # estimated
-    latency: 170                   # estimated
+    latency: 150                   # fitted
   dram:
     size: 24GiB                    # documented
     bandwidth: 960GB/s             # estimated
@@ -37,6 +37,7 @@ gpu:
     channels: 24                   # estimated
   cp:
     runlist: false                 # documented
+    completion_latency: 650ns      # fitted
   sdma:
     engines: 2                     # documented
     queues: 6                      # documented
@@ -45,3 +46,5 @@ links:
     header: 22                     # fitted
     down_header: 6                 # fitted
     reply: 52                      # fitted
+host:
+  wake: 13400ns                    # fitted

@@ -78,7 +78,11 @@ var launch = &Benchmark{
 	},
 }
 
-const matrixWidth = 1024
+const (
+	matrixWidth = 1024
+	// mostRivals bounds a run in which narrow workgroups starve wide ones.
+	mostRivals = 32
+)
 
 var maskedProduct = &Benchmark{
 	Name: "masked-product", Description: "host time of a plain 1024 x 1024 matrix product under a CU mask, alone or beside another process",
@@ -86,7 +90,7 @@ var maskedProduct = &Benchmark{
 		number("cus", 0, 0, 4096, "bits set in the mask; 0 sets all"),
 		number("stripe", 1, 1, 4096, "every so many bits are set first, then those after them, and so on"),
 		choice("tile", "32 16", "side of a workgroup"),
-		choice("rival_tile", "0 32 16", "side of the workgroups of a second process that does the same without end; 0 for none"),
+		choice("rival_tile", "0 32 16", "side of the workgroups of a second process that repeats the same, up to 32 times; 0 for none"),
 		number("rival_cus", 0, 0, 4096, "bits set in its mask, from the other end of the same order; 0 sets all"),
 		number("terms", 32, 1, matrixWidth, "of each sum's 1024 that are simulated, a power of two; the kernel's time is scaled up"),
 	},
@@ -140,7 +144,7 @@ func multiply(r *rig) Result {
 	rivalProduct()
 	start := r.rt.Now()
 	for product(); !idle(r, s); r.do(func() error { return r.rt.Sleep(sim.Microsecond) }) {
-		if idle(rival, rivalStream) {
+		if rival.launches < mostRivals && idle(rival, rivalStream) {
 			rivalProduct()
 		}
 	}

@@ -82,7 +82,9 @@ func (c chain) address(n int) hip.Ptr {
 // link writes n links. Only those that are followed need to exist.
 func (c chain) link(first, n int) {
 	for i := first; i < first+n; i++ {
-		c.do(func() error { return c.rt.Poke(c.address(i), binary.LittleEndian.AppendUint64(nil, uint64(c.address(i+1)))) })
+		c.do(func() error {
+			return c.rt.Poke(c.address(i), binary.LittleEndian.AppendUint64(nil, uint64(c.address(i+1))))
+		})
 	}
 }
 

@@ -19,6 +19,7 @@ type rig struct {
 	undo   []func() error
 	err    error
 
+	launches int
 	// What has ended so far.
 	dispatches, transfers []sim.Span
 }
@@ -96,6 +97,18 @@ func grid(groups, block int) hip.LaunchConfig {
 func (r *rig) launch(name string, c hip.LaunchConfig, args ...any) {
 	k := r.kernel(name)
 	r.do(func() error { return r.rt.Launch(k, c, args...) })
+	r.launches++
+}
+
+// await polls until every launch has ended. Unlike a synchronization, it leaves dirty lines in L2.
+func (r *rig) await(poll func()) {
+	const pollsPerDoubling = 200
+	for start := r.rt.Now(); len(r.dispatches) < r.launches && r.err == nil; {
+		poll()
+		r.do(func() error {
+			return cmp.Or(r.rt.Sleep(max((r.rt.Now()-start)/pollsPerDoubling, 50*sim.Nanosecond)), r.rt.Err())
+		})
+	}
 }
 
 func (r *rig) synchronize() { r.do(r.rt.DeviceSynchronize) }
@@ -126,26 +139,25 @@ func (r *rig) onHost(work func()) sim.Time {
 	return r.rt.Now() - start
 }
 
-// sustained launches a kernel whose work is uniform, and returns how long it would take at the rate
-// of its middle half. That leaves out the ramp and the tail, so a short launch stands for a long one.
+// sustained launches a kernel whose work is uniform, and returns how long it would take at the rate at which it goes from
+// half to nine tenths of its instructions. That leaves out the ramp and the tail, so a short launch stands for a long one.
 func (r *rig) sustained(name string, c hip.LaunchConfig, args ...any) sim.Time {
-	const from, to, samplesPerDoubling = 0.35, 0.85, 200
-	r.synchronize()
-	array, start := r.rt.Node().Array, r.rt.Now()
+	const from, to = 0.5, 0.9
+	r.await(func() {})
+	array := r.rt.Node().Array
 	before := array.Instructions()
+	times, issued := []sim.Time{r.rt.Now()}, []float64{0}
 	r.launch(name, c, args...)
-	times, issued := []sim.Time{start}, []float64{0}
-	for !get(r, func() (bool, error) { return r.rt.StreamQuery(nil) }) && r.err == nil {
+	r.await(func() {
 		times, issued = append(times, r.rt.Now()), append(issued, float64(array.Instructions()-before))
-		r.do(func() error { return r.rt.Sleep((r.rt.Now() - start) / samplesPerDoubling) })
-	}
+	})
 	if r.err != nil {
 		return 0
 	}
 	total := float64(array.Instructions() - before)
 	times, issued = append(times, r.rt.Now()), append(issued, total)
 	when := func(share float64) float64 {
-		i, _ := slices.BinarySearch(issued, share*total)
+		i, _ := slices.BinarySearch(issued, share*total) // issued starts at 0
 		return float64(times[i-1]) + float64(times[i]-times[i-1])*(share*total-issued[i-1])/(issued[i]-issued[i-1])
 	}
 	return sim.Time((when(to) - when(from)) / (to - from))

@@ -41,10 +41,12 @@ func (r *rig) arrays(op operation, length int) arrays {
 // stride is the bytes that one work-item moves.
 func (o operation) stride() int { return double * (o.reads + o.writes) }
 
-// warm leaves the caches as laps over the arrays would, ending at their end. Each 1024 elements
+// warm leaves the TLBs and caches as laps over the arrays would, ending at their end. Each 1024 elements
 // go to so many XCDs in turn: with 1, to the one that a workgroup of that size would run on.
 func (x arrays) warm(copies int) {
 	const piece = 1024
+	page := int(x.gpu.Memory.TLB.Page) / double // first the TLBs, which reach further
+	x.launch("touch", grid(ceilDiv(x.length, 64*page)*x.gpu.XCDs, 64), x.a, x.b, x.c, x.d, x.reads, x.writes, 0, page, x.length, x.gpu.XCDs)
 	laps := 1
 	if x.length*x.stride() <= x.l2Bytes() { // which XCD has which part may take laps to settle
 		laps = (x.gpu.XCDs + 1) / 2
@@ -57,10 +59,10 @@ func (x arrays) warm(copies int) {
 // perItem returns the sustained time of so many work-items of a stream kernel. It runs enough workgroups to
 // fill the GPU many times over and, unless they are narrow, to fill L2 before the timing starts.
 func (x arrays) perItem(kernel string, c hip.LaunchConfig, items int) sim.Time {
-	const rounds, mostWaves = 8, 100_000
+	const rounds, mostWaves = 10, 100_000
 	block, resident := c.Block.X, x.resident(kernel, c)
 	filling := min(2*x.l2Bytes()/x.stride()/block, mostWaves/ceilDiv(block, 64))
-	c.Grid.X = min(roundUp(max(rounds*resident, filling), 2*resident), ceilDiv(items, block))
+	c.Grid.X = min(roundUp(max(rounds*resident, filling), rounds/2*resident), ceilDiv(items, block))
 	x.warm(1)
 	return scaled(x.sustained(kernel, c, x.a, x.b, x.c, x.d, items, x.length), items, c.Grid.X*block)
 }
@@ -145,19 +147,23 @@ var sharedRead = &Benchmark{
 	Params: []Param{number("working_set", 16<<10, 32, 1<<30, "bytes")},
 	Units:  byteRates[:2], module: "bandwidth",
 	run: func(r *rig) Result {
-		const float4, perGroup = 16, 384 << 10
-		half := r.int("working_set") / 2 / float4
-		x := r.arrays(operation{reads: 2}, half*float4/double)
-		// A buffer beyond the caches nearest the wave need not be read to its end, once it is in L2.
-		n := min(half, max(perGroup, 2*int(r.gpu.Memory.GL1.Size))/2/float4)
-		passes, groups := min(ceilDiv(perGroup, 2*n*float4), 64), r.multiprocessors()
-		if r.int("working_set") <= 2*int(max(r.gpu.CU.L1.Size, r.gpu.Memory.GL1.Size)) {
-			passes = max(passes, 6)
+		const float4 = 16
+		half, block := r.int("working_set")/2/float4, 512
+		for half%block != 0 && (block > 256 || block > half) {
+			block /= 2
 		}
+		x := r.arrays(operation{reads: 2}, half*float4/double)
+		// A workgroup reads several times what the caches near it hold. The rest of the buffer is in L2 already.
+		near := int(r.gpu.CU.L1.Size + r.gpu.Memory.GL1.Size)
+		bytes := max(384<<10, 6*near)
+		if r.int("working_set") <= near {
+			bytes *= 3 // hits are quick, so it takes more of them to outlast the first misses
+		}
+		steps, groups := roundUp(ceilDiv(bytes, 2*block*float4), 4), r.multiprocessors()
 		x.warm(r.gpu.XCDs)
 		return Result{
-			Time: r.sustained("shared_read", grid(groups, min(half, 512)), x.a, x.b, x.c, n, passes),
-			Work: float64(groups * passes * 2 * n * float4),
+			Time: r.sustained("shared_read", grid(groups, block), x.a, x.b, x.c, half/block*block, steps),
+			Work: float64(groups * steps * 2 * block * float4),
 		}
 	},
 }
@@ -170,7 +176,7 @@ var chunkedRead = &Benchmark{
 	},
 	Units: byteRates[:2], module: "bandwidth",
 	run: func(r *rig) Result {
-		const rounds = 2
+		const rounds = 3
 		element := r.values["element"]
 		chunk := map[string]int{"double": 512 << 10, "float4": 384 << 10}[element]
 		chunks := r.int("working_set") / chunk
@@ -187,7 +193,7 @@ var chunkedRead = &Benchmark{
 }
 
 var strides = &Benchmark{
-	Name: "strides", Description: "L1 bandwidth of one workgroup of 1024 whose lanes load a stride apart",
+	Name: "strides", Description: "bandwidth of one CU's L1, under a workgroup of 1024 whose lanes load a stride apart",
 	Params: []Param{number("stride", 1, 0, 4096, "elements from one lane to the next"), choice("element", "float double", "type")},
 	Units:  []Unit{BytesPerCycle, GBps}, module: "bandwidth",
 	run: func(r *rig) Result {
@@ -196,7 +202,7 @@ var strides = &Benchmark{
 		x := r.alloc((64*r.int("stride") + 32) * size)
 		return Result{
 			Time: r.sustained("strided_"+r.values["element"], grid(1, block), x, r.int("stride"), passes),
-			Work: float64(block * passes * loads * size),
+			Work: float64(block*passes*loads*size) * float64(r.multiprocessors()) / float64(r.gpu.TotalCUs()),
 		}
 	},
 }

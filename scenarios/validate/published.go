@@ -131,7 +131,11 @@ func bandwidthRow(d *draft) {
 	d.Suite = "bandwidth"
 	d.measure(micro.GBps, "bw_gbps")
 	d.rrzeClock()
-	test, shape := d.row["test"], " groups_per_cu="+d.row["workgroups_per_cu"]
+	test, groups := d.row["test"], d.int("workgroups_per_cu")
+	if d.Machine == "rx6900xt" { // the LDS was sized to let so many fit in 64 KiB, but a workgroup processor has 128
+		groups = 2*groups + 1
+	}
+	shape := " groups_per_cu=" + strconv.Itoa(groups)
 	operation := strings.NewReplacer("init", "write", "babel_copy", "scale", "babel_mul", "scale", "babel_add", "add", "babel_triad", "add").Replace(test)
 	switch kib := d.number("working_set_kib"); {
 	case d.Source == "rrze_stream":
@@ -264,8 +268,9 @@ func (d *draft) copyTime() (clock string) {
 	case "rocm_issue_222": // below HIP, whose call it does not pay for
 		clock = "host"
 		d.set("host.copy_call=0")
-		fallthrough
-	default:
+		d.measure(micro.Microseconds, "time_min_us")
+	default: // the two ways of a copy start together
+		d.set("host.copy_call=0 runtime.copy.submit=0")
 		d.measure(micro.Microseconds, "time_min_us")
 	}
 	if d.Measured == 0 {
@@ -302,6 +307,8 @@ func transferRow(d *draft) {
 		d.LeftOut = "CPU threads made the copy, not the runtime"
 	case d.Machine == "r9-nano":
 		d.LeftOut = "AMD says that this card's SDMA was switched off, and that it is not healthy"
+	case direction == "d2d" && d.row["bw_peak_gbps"] != "":
+		d.LeftOut = "rocm-bandwidth-test counts these bytes twice: otherwise the MI50 and MI100 would exceed their memory's peak"
 	case d.Source == "rccl_issue_1370" && gpu == 1:
 		d.LeftOut = "the machine was found to be misconfigured"
 	case d.Source == "rocm_issue_4793":

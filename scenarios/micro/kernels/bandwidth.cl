@@ -41,14 +41,15 @@ KERNEL touch(global double *a, global double *b, global double *c, global double
     a[i] = sum;
 }
 
-// Every workgroup reads the same n elements of two arrays, over and over.
-KERNEL shared_read(global float4 *out, global const float4 *b, global const float4 *c, uint n, uint passes) {
+// Every workgroup reads the same n elements of two arrays, over and over. n is a multiple of its size.
+KERNEL shared_read(global float4 *out, global const float4 *b, global const float4 *c, uint n, uint steps) {
   float4 sum = 0;
-  for (uint pass = 0; pass < passes; pass++) {
-    __asm__ volatile("" ::: "memory");
+  b += (uint)get_local_id(0), c += (uint)get_local_id(0);
 #pragma unroll 4
-    for (uint i = get_local_id(0); i < n; i += get_local_size(0))
-      sum += b[i] * c[i];
+  for (uint step = 0, i = 0; step < steps / 4 * 4; step++) {
+    sum += b[i] * c[i];
+    i += get_local_size(0);
+    i = i < n ? i : 0;
   }
   if (sum.x + sum.y + sum.z + sum.w == (float)NEVER)
     out[0] = sum;
@@ -72,9 +73,10 @@ CHUNKED(chunked_float4, float4, 12, sum.x + sum.y + sum.z + sum.w)
   KERNEL strided_##type(global type *x, uint stride, uint passes) {                 \
     global const type *p = x + (uint)get_local_id(0) % 64 * stride;                 \
     type sum = 0;                                                                   \
-    for (uint pass = 0; pass < passes; pass++) {                                    \
+    _Pragma("unroll 4") for (uint pass = 0; pass < passes / 4 * 4; pass++) {        \
       __asm__ volatile("" ::: "memory");                                            \
-      sum += p[0] * p[4] + p[8] * p[12] + p[16] * p[20] + p[24] * p[28];            \
+      for (int i = 0; i < 32; i += 8)                                               \
+        sum += p[i] * p[i + 4];                                                     \
     }                                                                               \
     if (sum == (type)NEVER)                                                         \
       x[0] = sum;                                                                   \

@@ -33,9 +33,10 @@ kernel __attribute__((amdgpu_flat_work_group_size(1, 1024))) void
 product(global const float *a, global const float *b, global float *c, int width, int terms) {
   int column = get_group_id(0) * get_local_size(0) + get_local_id(0);
   int row = get_group_id(1) * get_local_size(1) + get_local_id(1);
-  int first = (get_group_id(0) + get_group_id(1)) * terms % width;
+  int first = (int)(get_group_id(0) + get_group_id(1)) * terms & (width - 1);
+  a += first, b += first * width;
   float sum = 0;
-  for (int i = first; i < first + terms; i++)
+  for (int i = 0; i < terms; i++)
     sum += a[row * width + i] * b[i * width + column];
   c[row * width + column] = sum;
 }
