@@ -1,6 +1,8 @@
 package shader
 
 import (
+	"math/bits"
+
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
 )
@@ -118,6 +120,11 @@ func (p *Pending) forward(a *Access, w *Wave, last int) bool {
 		a.deliver(w, raw)
 		return true
 	}
+	a.read(raw)
+	if p.patchRows(&a.footprint, raw, last) {
+		a.deliver(w, raw)
+		return true
+	}
 	overlay := &a.work.overlay
 	if p.overlaid == 0 {
 		overlay.reset()
@@ -125,7 +132,6 @@ func (p *Pending) forward(a *Access, w *Wave, last int) bool {
 	for ; p.overlaid <= last; p.overlaid++ {
 		overlay.add(p.writes[p.overlaid])
 	}
-	a.read(raw)
 	if !overlay.patch(&a.footprint, raw) {
 		return false
 	}
@@ -139,6 +145,52 @@ func (f *footprint) covers(g *footprint) bool {
 		f.size != g.size || f.step != g.step || f.size < 4 {
 		return false
 	}
-	dense := func(o *lanes.Offsets) bool { return single(o.Mask &^ o.Next) }
-	return f.shape == block || f.shape == indexed && dense(&f.offsets) && dense(&g.offsets)
+	return f.shape == block || f.shape == indexed && f.dense() && g.dense()
+}
+
+// dense reports whether each lane's element of an indexed footprint follows the previous lane's.
+func (f *footprint) dense() bool { return single(f.offsets.Mask &^ f.offsets.Next) }
+
+// rows returns how many raw registers a footprint has if each lies in memory as it is, as in scratch; or else 0.
+func (f *footprint) rows() int {
+	switch {
+	case f.shape == block:
+		return 1
+	case f.shape == indexed && f.step != 0 && f.dense():
+		return int(f.parts())
+	}
+	return 0
+}
+
+// row returns one of those, and where it lies.
+func (f *footprint) row(raw []lanes.Reg, i int) (memory.PAddr, []byte) {
+	data := raw[i][firstLane(f.reached):][:bits.OnesCount64(uint64(f.reached))]
+	return f.region.PA + memory.PAddr(f.start) + memory.PAddr(i)*memory.PAddr(f.step), asBytes(data)
+}
+
+// patchRows applies the writes up to the last to what a load has read, with no overlay, if the load and
+// those that it overlaps are all rows. If not, it may have applied some of them.
+func (p *Pending) patchRows(f *footprint, raw []lanes.Reg, last int) bool {
+	rows, bounds := f.rows(), f.bounds()
+	if rows == 0 {
+		return false
+	}
+	for k, d := range p.writes[:last+1] {
+		if !bounds.overlaps(p.ranges[k]) {
+			continue
+		}
+		if d.kind != Store || d.rows() == 0 {
+			return false
+		}
+		for i := range d.rows() {
+			from, stored := d.row(d.raw[:], i)
+			for j := range rows {
+				to, loaded := f.row(raw, j)
+				if at := max(from, to); int(at-from) < len(stored) && int(at-to) < len(loaded) {
+					copy(loaded[at-to:], stored[at-from:])
+				}
+			}
+		}
+	}
+	return true
 }
