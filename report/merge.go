@@ -3,8 +3,6 @@ package report
 import (
 	"bytes"
 	"cmp"
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -109,32 +107,6 @@ func mergeTable(out io.Writer, dir string, t table, keys []string, points []Poin
 		}
 	}
 	return nil
-}
-
-// eachRow calls see with every row of a table, and the table's header. Text comes back as the user wrote it.
-func eachRow(path string, see func(columns, values []string) (more bool)) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	var columns []string
-	for r := csv.NewReader(f); ; {
-		values, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		for i, v := range values {
-			values[i] = unguard(v)
-		}
-		if columns == nil {
-			columns = values
-		} else if !see(columns, values) {
-			return nil
-		}
-	}
 }
 
 // mergeResults takes the union of the points' columns. One that is named like

@@ -1,9 +1,12 @@
 package report
 
 import (
+	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -114,4 +117,30 @@ func PrintSweep(out io.Writer, dir string) error {
 	fmt.Fprintf(&b, "\nResults are in %s\n", dir)
 	_, err = io.WriteString(out, b.String())
 	return err
+}
+
+// eachRow calls see with every row of a table, and the table's header. Text comes back as the user wrote it.
+func eachRow(path string, see func(columns, values []string) (more bool)) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	var columns []string
+	for r := csv.NewReader(f); ; {
+		values, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		for i, v := range values {
+			values[i] = unguard(v)
+		}
+		if columns == nil {
+			columns = values
+		} else if !see(columns, values) {
+			return nil
+		}
+	}
 }

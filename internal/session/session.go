@@ -3,23 +3,14 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/report"
 	"github.com/gfxsim/gfxsim/sim"
 )
-
-// DefaultOut holds the results of runs that name no directory.
-const DefaultOut = "gfxsim-out"
 
 // Subject is what is run.
 type Subject struct {
@@ -92,43 +83,6 @@ func (s *Session) record(subject Subject) (err error) {
 	s.Report.OnError(s.Node.Engine.Interrupt)
 	s.Node.Engine.Observe(sim.Observer(s.Report.Record))
 	return nil
-}
-
-// NewDir makes the next free directory under DefaultOut for a scenario or a program, such as gfxsim-out/matmul-3.
-func NewDir(subject string) (string, error) {
-	if err := os.MkdirAll(DefaultOut, 0o777); err != nil {
-		return "", fmt.Errorf("cannot make a directory for results (choose one with --out): %w", err)
-	}
-	prefix := strings.TrimSuffix(filepath.Base(subject), ".star") + "-"
-	entries, _ := os.ReadDir(DefaultOut) // only a head start: Mkdir decides
-	last := 0
-	for _, e := range entries {
-		if number, ok := strings.CutPrefix(e.Name(), prefix); ok {
-			n, _ := strconv.Atoi(number)
-			last = max(last, n)
-		}
-	}
-	for n := last + 1; ; n++ {
-		dir := filepath.Join(DefaultOut, prefix+strconv.Itoa(n))
-		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
-			return dir, err
-		}
-	}
-}
-
-func hardware(c *machine.Config) report.Hardware {
-	g := &c.GPU
-	major, minor, stepping := g.Target.Version()
-	var l3 sim.Rate
-	if cache := &g.Memory.L3; cache.Size > 0 {
-		l3 = min(sim.Rate(float64(cache.Channels)*cache.ReadWidth*float64(g.Clock)), g.Memory.FabricBandwidth*sim.Rate(g.XCDs))
-	}
-	return report.Hardware{
-		GPUs: c.GPUs, Product: g.Product, Target: g.Target.String(), TargetVersion: 10000*major + 100*minor + stepping, Clock: g.Clock,
-		XCDs: g.XCDs, Engines: g.XCDs * g.Engines, CUs: g.TotalCUs(), Arrays: g.Arrays, SIMDs: g.CU.SIMDs, Slots: g.CU.Slots,
-		WaveSize: g.Target.DefaultWaveSize(), LDS: g.CU.LDS.Size, Memory: g.Memory.DRAM.Size, Bandwidth: g.Memory.DRAM.Bandwidth,
-		L3Bandwidth: l3, Queues: g.CP.Slots, SDMAEngines: g.SDMA.Engines, XGMIEngines: g.SDMA.XGMIEngines, SDMAQueues: g.SDMA.Queues,
-	}
 }
 
 // Close ends the run, which completed if cause is nil. No thread may be in a runtime call.

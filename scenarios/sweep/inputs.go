@@ -5,11 +5,14 @@ import (
 	"encoding/hex"
 	"io"
 	"os"
+	"os/exec"
+	"regexp"
+	"strings"
 	"sync"
 )
 
-// digests hashes each file once.
-type digests struct{ byPath sync.Map }
+// digests looks at each file once.
+type digests struct{ byPath, libraries sync.Map }
 
 // of returns a file's SHA-256, or "" if it is not a regular file that can be read.
 func (d *digests) of(path string) string {
@@ -36,4 +39,21 @@ func digestFile(path string) string {
 func digestText(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
+}
+
+var resolvedLibrary = regexp.MustCompile(`(?m)=> (.+) \(0x[0-9a-f]+\)$`)
+
+// ownLibraries lists the shared libraries that a program links, which may hold its kernels.
+// The system's are left out, since they differ between the nodes of a cluster.
+func (d *digests) ownLibraries(program string) []string {
+	list, _ := d.libraries.LoadOrStore(program, sync.OnceValue(func() (paths []string) {
+		listing, _ := exec.Command("ldd", "--", program).Output() // it fails for a script or a static program, which have none
+		for _, m := range resolvedLibrary.FindAllStringSubmatch(string(listing), -1) {
+			if !strings.HasPrefix(strings.TrimPrefix(m[1], "/usr"), "/lib") {
+				paths = append(paths, m[1])
+			}
+		}
+		return paths
+	}))
+	return list.(func() []string)()
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -88,14 +89,14 @@ func (r *runner) runScenario(ctx context.Context, o scenarios.Options, inputs ma
 	return summary.Run, err
 }
 
-// runProgram takes the program, and each argument that names a file which it leaves unchanged, as inputs.
+// runProgram takes the program, its libraries, and each argument that names a file which it leaves unchanged, as inputs.
 func (r *runner) runProgram(ctx context.Context, s session.Settings, command []string, inputs map[string]string) (report.Run, error) {
 	path, err := exec.LookPath(command[0])
 	if err != nil {
 		return report.Run{}, err
 	}
 	before := map[string]os.FileInfo{}
-	for _, name := range append([]string{path}, command[1:]...) {
+	for _, name := range slices.Concat([]string{path}, r.digests.ownLibraries(path), command[1:]) {
 		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 			before[name], inputs[name] = info, r.digests.of(name)
 		}
