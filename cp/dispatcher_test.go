@@ -154,26 +154,6 @@ func TestLaunchRateIsThatOfThePipeOrOfTheEngines(t *testing.T) {
 	}
 }
 
-func BenchmarkEmptyLaunches(b *testing.B) {
-	rt, err := hip.Open("mi300x")
-	require.NoError(b, err)
-	defer rt.Close()
-	noop := (&rig{Runtime: rt, t: b}).shader("noop")
-	batch := func() {
-		for range 100_000 {
-			if err := rt.Launch(noop, hip.LaunchConfig{Grid: hip.Dim3{X: 1}, Block: hip.Dim3{X: 64}}); err != nil {
-				b.Fatal(err)
-			}
-		}
-		require.NoError(b, rt.DeviceSynchronize())
-	}
-	batch() // fills the ring and the pools, so that B/op shows any growth
-	b.ReportAllocs()
-	for b.Loop() {
-		batch()
-	}
-}
-
 func BenchmarkEmptyWorkgroups(b *testing.B) {
 	const groups = 1 << 18
 	r := open(b, "mi300x")

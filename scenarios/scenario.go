@@ -75,9 +75,7 @@ func Find(nameOrFile string) (*Scenario, error) {
 		return nil, err
 	}
 	s.Description, _, _ = strings.Cut(s.script.Doc, "\n")
-	for _, p := range s.script.Params {
-		s.Params = append(s.Params, p.Name)
-	}
+	s.Params = slices.Clone(s.script.Params)
 	return s, nil
 }
 

@@ -6,11 +6,12 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 var (
@@ -85,7 +86,7 @@ func high(r *memory.Region) uint32 { return uint32(r.Base >> 32) }
 
 const gpu = sim.Agent(1)
 
-// The packets here are written out by hand from the register definitions, so that they do not depend on the encoder.
+// The packets here are spelled out from the register definitions, so that they do not depend on the encoder.
 func TestCountsAreBiasedFromGFX9(t *testing.T) {
 	for f, extra := range map[sdma.Format]int{gfx803: 0, gfx900: 1} {
 		g := newRig(t, f)

@@ -14,21 +14,28 @@ import (
 	"github.com/gfxsim/gfxsim/internal/textfile"
 )
 
-// Param is a parameter as a script's text declares it.
-type Param struct{ Name, Doc string }
-
 // describe finds the docstring and the parameters without running anything.
 func (s *Script) describe(file *syntax.File) {
-	if len(file.Stmts) > 0 {
-		if first, ok := file.Stmts[0].(*syntax.ExprStmt); ok {
-			s.Doc = strings.TrimSpace(literal(first.X))
-		}
+	if first, ok := file.Stmts[0].(*syntax.ExprStmt); ok {
+		s.Doc = strings.TrimSpace(literal(first.X))
 	}
+	s.findParams(file, map[string]bool{s.name: true})
+}
+
+// findParams adds the parameters of a file, and of those that it loads.
+func (s *Script) findParams(file *syntax.File, seen map[string]bool) {
 	declarations, mentions := 0, 0
 	syntax.Walk(file, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.LoadStmt:
-			s.dynamic = true
+			if name := beside(file.Path, n.ModuleName()); !seen[name] {
+				seen[name] = true
+				if loaded, err := s.files.parse(name); err == nil {
+					s.findParams(loaded, seen)
+				} else {
+					s.dynamic = true // running it will say what is wrong
+				}
+			}
 		case *syntax.Ident:
 			if n.Name == "param" {
 				mentions++
@@ -36,7 +43,9 @@ func (s *Script) describe(file *syntax.File) {
 		case *syntax.CallExpr:
 			if f, ok := n.Fn.(*syntax.Ident); ok && f.Name == "param" && len(n.Args) > 0 && literal(n.Args[0]) != "" {
 				declarations++
-				s.Params = append(s.Params, Param{literal(n.Args[0]), literal(n.Args[min(2, len(n.Args)-1)])})
+				if name := literal(n.Args[0]); !slices.Contains(s.Params, name) {
+					s.Params = append(s.Params, name)
+				}
 			}
 		}
 		return true
@@ -51,16 +60,9 @@ func literal(e syntax.Expr) string {
 	return ""
 }
 
-func (s *Script) paramNames() (names []string) {
-	for _, p := range s.Params {
-		names = append(names, p.Name)
-	}
-	return names
-}
-
 // CheckParams refuses a parameter that the script cannot declare. Run refuses others only at its end.
 func (s *Script) CheckParams(given map[string]string) error {
-	if err := unknownParam(given, s.paramNames()); err != nil && !s.dynamic {
+	if err := unknownParam(given, s.Params); err != nil && !s.dynamic {
 		return fmt.Errorf("%s: %w", s.name, err)
 	}
 	return nil

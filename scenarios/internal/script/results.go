@@ -167,6 +167,7 @@ func prefer(c *call) (starlark.Value, error) {
 			c.preferred = append(c.preferred, text)
 		} else if c.machine = text; strings.ContainsAny(text, "./") {
 			c.machine = c.path(text)
+			c.files.note(c.machine)
 		}
 	}
 	return nil, nil

@@ -31,8 +31,8 @@ const DefaultMaxSteps = 500_000_000
 type Script struct {
 	// Doc is the text with which the file begins.
 	Doc string
-	// Params are the parameters that it declares under a literal name.
-	Params []Param
+	// Params are the parameters that it and the files that it loads declare under a literal name.
+	Params []string
 
 	name     string
 	files    Files
@@ -44,28 +44,37 @@ type Script struct {
 // The dialect is as near to Python as Starlark allows.
 var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
 
+func (f Files) parse(name string) (*syntax.File, error) {
+	text, err := f.Text(name)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := dialect.Parse(name, text, 0)
+	switch {
+	case err != nil && strings.Contains(text, "array.load("):
+		err = fmt.Errorf("%w (load is a keyword; array.load_npy reads a file)", err)
+	case err == nil && len(tree.Stmts) == 0:
+		err = fmt.Errorf("%s is empty; `gfxsim show scale` prints a scenario to start from", name)
+	}
+	return tree, err
+}
+
 // Compile reads a scenario, and refuses bad syntax and undefined names.
 func Compile(files Files, name string) (*Script, error) {
-	text, err := files.Text(name)
+	tree, err := files.parse(name)
 	if err != nil {
 		return nil, err
 	}
 	s := &Script{name: name, files: files}
-	tree, err := dialect.Parse(name, text, 0)
-	if err != nil {
-		if strings.Contains(text, "array.load(") {
-			err = fmt.Errorf("%w (load is a keyword; array.load_npy reads a file)", err)
-		}
-		return nil, err
-	}
-	if len(tree.Stmts) == 0 {
-		return nil, fmt.Errorf("%s is empty; `gfxsim show scale` prints a scenario to start from", name)
-	}
 	s.describe(tree)
-	s.program, err = starlark.FileProgram(tree, func(name string) bool {
+	s.program, err = compileTree(tree)
+	return s, err
+}
+
+func compileTree(tree *syntax.File) (*starlark.Program, error) {
+	return starlark.FileProgram(tree, func(name string) bool {
 		return name == "hip" || constants.Has(name) || bindings[""][name] != nil || slices.Contains(modules, name)
 	})
-	return s, err
 }
 
 // Host is what a running script needs from outside.
@@ -129,7 +138,7 @@ func (s *Script) Run(ctx context.Context, host Host) (release func(), err error)
 		}
 		return release, locate(err)
 	}
-	known := slices.AppendSeq(s.paramNames(), maps.Keys(r.params))
+	known := slices.AppendSeq(slices.Clone(s.Params), maps.Keys(r.params))
 	if err := unknownParam(host.Params, slices.Compact(slices.Sorted(slices.Values(known)))); err != nil {
 		return release, fmt.Errorf("%s: %w", s.name, err)
 	}
@@ -190,11 +199,15 @@ func (r *run) load(thread *starlark.Thread, name string) (starlark.StringDict, e
 		return globals, nil
 	}
 	r.loaded[name] = nil
-	s, err := Compile(r.files, name)
+	tree, err := r.files.parse(name)
 	if err != nil {
 		return nil, err
 	}
-	r.loaded[name], err = s.program.Init(thread, r.globals)
+	program, err := compileTree(tree)
+	if err != nil {
+		return nil, err
+	}
+	r.loaded[name], err = program.Init(thread, r.globals)
 	return r.loaded[name], err
 }
 
