@@ -37,7 +37,7 @@ gpu:
   lds:
     size: 64KiB                     # capacity for each CU; RDNA pools that of a pair
     grant: 512B                     # granule in which a workgroup is given LDS
-    latency: 44                     # load-to-use, besides the time in the banks
+    latency: 48                     # load-to-use, besides the time in the banks
     port: 64B                       # bytes a cycle between one SIMD and the LDS
     queue: 64                       # backlog of the banks at which issue stalls
   l1:
@@ -48,15 +48,16 @@ gpu:
     policy: "lru"                   # replacement policy: lru, fifo, random, or one registered with memory.RegisterPolicy
     width: 64B                      # bytes a cycle between the cache and the registers
     store_width: 64B                # bytes a cycle of store data
-    lanes: 16                       # addresses handled in a cycle
-    tags: 1                         # lines looked up in a cycle
-    misses: 256                     # lines in flight to L2, reads and writes, at which issue stalls
+    lanes: 16                       # addresses handled in a cycle if they are of dwords, and adjacent and aligned or all the same
+    pass: 4                         # other addresses that are handled together, in a cycle unless they meet in a tag or data bank: 4, or 32 on RDNA
+    scattered: 1.75                 # least cycles for a pass of dwords that are not adjacent
+    misses: 256                     # lines in flight to L2, reads and writes, at which issue stalls; each of the four tag banks holds a quarter
     queue: 64                       # backlog of the address unit at which issue stalls
   scalar_cache:
     size: 16KiB                     # capacity of one instance; 0 leaves out a level that is optional (gl1, l3)
     ways: 4                         # associativity
     line: 64B                       # line size, a power of two
-    latency: 40                     # what a hit here adds to the levels nearer the wave
+    latency: 48                     # what a hit here adds to the levels nearer the wave
     policy: "lru"                   # replacement policy: lru, fifo, random, or one registered with memory.RegisterPolicy
   instruction_cache:
     size: 32KiB                     # capacity of one instance; 0 leaves out a level that is optional (gl1, l3)
@@ -75,12 +76,15 @@ gpu:
     size: 2MiB                      # capacity of one instance; 0 leaves out a level that is optional (gl1, l3)
     ways: 16                        # associativity
     line: 128B                      # line size, a power of two
-    latency: 122                    # what a hit here adds to the levels nearer the wave
+    latency: 124                    # what a hit here adds to the levels nearer the wave
     policy: "fifo"                  # replacement policy: lru, fifo, random, or one registered with memory.RegisterPolicy
     channels: 32                    # channels of one instance
     interleave: 256B                # bytes in one channel before the next, a power of two
-    read_width: 128                 # bytes that a channel reads in a shader cycle
-    write_width: 64                 # bytes that a channel writes in a shader cycle
+    read_width: 96                  # bytes that a channel reads in a shader cycle
+    write_width: 48                 # bytes that a channel writes in a shader cycle
+    turnaround: 2.2                 # cycles that a channel loses when a write follows a read, or a read a write
+    dirty_ways: 16                  # dirty lines that a set keeps; one more sends the oldest to memory
+    placement: scattered            # how lines fall on sets: evenly at any stride; each 4 KiB page at random; or evenly, but each pair keeping its place within 16 lines
   l3:
     size: 0B                        # capacity of one instance; 0 leaves out a level that is optional (gl1, l3)
     ways: 16                        # associativity
@@ -91,15 +95,21 @@ gpu:
     interleave: 256B                # bytes in one channel before the next, a power of two
     read_width: 64                  # bytes that a channel reads in a shader cycle
     write_width: 64                 # bytes that a channel writes in a shader cycle
+    turnaround: 0                   # cycles that a channel loses when a write follows a read, or a read a write
+    dirty_ways: 16                  # dirty lines that a set keeps; one more sends the oldest to memory
+    placement: even                 # how lines fall on sets: evenly at any stride; each 4 KiB page at random; or evenly, but each pair keeping its place within 16 lines
   dram:
     size: 64GiB                     # capacity
     bandwidth: 800GB/s              # peak of all channels together
-    efficiency: 0.88                # share of the peak left after refresh and bus turnaround
+    efficiency: 0.84                # share of the peak that a stream of reads gets
+    write_speed: 1.09               # speed of a stream of writes, over that of reads
+    turnaround: 600ps               # what a channel loses when a write follows a read or a read a write, averaged over the controller's batches
+    refresh: 260ns                  # how long a channel holds reads back for refresh, once in 4.2 us
     channels: 32                    # independent channels
     interleave: 256B                # bytes in one channel before the next, a power of two
     banks: 64                       # banks in a channel
     row: 2KiB                       # row buffer size, a power of two
-    latency: 180ns                  # what a read of an open row adds to the caches
+    latency: 158ns                  # what a read of an open row adds to the caches
     row_miss: 28ns                  # what opening a row adds (tRP + tRCD)
     row_cycle: 45ns                 # least time between two rows of one bank (tRC)
   tlb:
@@ -110,7 +120,11 @@ gpu:
     l2_latency: 80                  # what a miss in the CU's TLB adds
     walk: 400ns                     # what a miss in both adds
     walkers: 64                     # page walks that an XCD runs at once
-  fabric_bandwidth: 3500GB/s        # between one XCD's L2 and memory, each way
+  gl1_width: 512                    # bytes that a gl1 delivers in a shader cycle
+  fabric_bandwidth: 3500GB/s        # from memory to one XCD's L2
+  fabric_write_bandwidth: 3500GB/s  # from one XCD's L2 to memory
+  write_buffer: 250ns               # backlog of L2's write-backs at which stores start to wait
+  store_cycles: 70                  # how much longer L2 takes to acknowledge a store than to answer a load
   atomic_cycles: 4                  # an L2 channel's time for one atomic on each word of a line
   cp:
     pipes: 4                        # pipes; each launches the workgroups of one queue at a time
@@ -121,14 +135,15 @@ gpu:
     pipe_quantum: 1ms               # how long a queue keeps its pipe while another of its priority waits
     cwsr: true                      # preemption saves waves; if false, and always on gfx7, it waits for them to end
     preempt_timeout: 9s             # how long the driver waits for a preemption before it resets the GPU
-    doorbell_latency: 600ns         # from the host's doorbell write until the ring is read
+    doorbell_latency: 5400ns        # from the host's doorbell write until the ring is read
     prefetch: 8                     # packets that are read ahead from a ring
     packet_latency: 300ns           # firmware's time to decode any packet
-    dispatch_latency: 400ns         # from a kernel's start timestamp to its first workgroup
-    completion_latency: 300ns       # from a kernel's last wave to its release fence
-    workgroup_cycles: 2             # cycles between two workgroups that a pipe sends to one XCD
-    wave_cycles: 4                  # cycles between two waves that one shader engine starts
-    engine_backlog: 2               # workgroups of a kernel that may wait in a full shader engine before its pipe stalls
+    dispatch_latency: 150ns         # from a kernel's start timestamp to its first workgroup
+    completion_latency: 120ns       # from a kernel's last wave to its release fence
+    workgroup_cycles: 2.05          # cycles between two workgroups that a pipe sends to one XCD
+    wave_cycles: 4.2                # cycles between two waves that one shader engine starts
+    launch_cycles: 100              # from finding room for a workgroup until it is sent there
+    engine_backlog: 16              # workgroups of a kernel that may wait in a full shader engine before its pipe stalls
     unmap_latency: 2us              # firmware's time from a preemption request until waves are told to stop
     map_latency: 2us                # firmware's time to load a preempted queue into a slot
     trap_cycles: 600                # the trap handler's own time to save or restore a wave, besides its memory traffic
@@ -151,7 +166,10 @@ host:
   dram:
     size: 512GiB                    # capacity
     bandwidth: 204800MB/s           # peak of all channels together
-    efficiency: 0.8                 # share of the peak left after refresh and bus turnaround
+    efficiency: 0.8                 # share of the peak that a stream of reads gets
+    write_speed: 1                  # speed of a stream of writes, over that of reads
+    turnaround: 0ps                 # what a channel loses when a write follows a read or a read a write, averaged over the controller's batches
+    refresh: 0ps                    # how long a channel holds reads back for refresh, once in 4.2 us
     channels: 8                     # independent channels
     interleave: 256B                # bytes in one channel before the next, a power of two
     banks: 32                       # banks in a channel
@@ -198,6 +216,7 @@ runtime:
   profile: hcc-2016                 # the release whose behaviour the other runtime values start from
   launch: 700ns                     # what a kernel launch adds to host.call
   graph_node: 200ns                 # what each node adds to the launch of a graph
+  record: 0ps                       # what recording an event adds to host.call
   allocate: 10us                    # what an allocation adds to host.call
   hardware_queues: 4                # queues that the streams of one device and priority share
   queue_packets: 4096               # packets in a queue's ring, a power of two
