@@ -179,3 +179,10 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func TestAPolicyIsFoundInAnyCaseOrElseSuggested(t *testing.T) {
+	_, err := Load("", "gpu.l2.policy=FIFO", "gpu.cp.policy=Hardware")
+	require.NoError(t, err)
+	_, err = Load("", "gpu.l2.policy=fifa")
+	assert.ErrorContains(t, err, "did you mean fifo?")
+}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/textfile"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -15,23 +16,12 @@ import (
 // Each method appends a field and its comma; end turns the last comma into a newline.
 type row []byte
 
-// formulaStarts are the characters with which a spreadsheet takes text for a formula.
-const formulaStarts = "=+-@\t\r"
-
 func (r row) text(s string) row {
+	if guarded := textfile.Guard(s); guarded != s && !isNumber(s) {
+		s = guarded
+	}
 	r = append(r, '"')
-	if s != "" && strings.IndexByte(formulaStarts, s[0]) >= 0 && !isNumber(s) {
-		r = append(r, '\'')
-	}
 	return append(append(r, strings.ReplaceAll(s, `"`, `""`)...), '"', ',')
-}
-
-// unguard undoes the apostrophe that keeps text from being a formula.
-func unguard(s string) string {
-	if len(s) > 1 && s[0] == '\'' && strings.IndexByte(formulaStarts, s[1]) >= 0 {
-		return s[1:]
-	}
-	return s
 }
 
 func isNumber(s string) bool {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/textfile"
 )
 
 // storedTable is the first rows of a CSV file, read back.
@@ -135,7 +136,7 @@ func eachRow(path string, see func(columns, values []string) (more bool)) error 
 			return fmt.Errorf("%s: %w", path, err)
 		}
 		for i, v := range values {
-			values[i] = unguard(v)
+			values[i] = textfile.Unguard(v)
 		}
 		if columns == nil {
 			columns = values

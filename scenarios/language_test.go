@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -131,11 +132,16 @@ func TestEndingTheContextInterruptsAScriptThatOnlyComputes(t *testing.T) {
 	assert.Equal(t, 130, ExitStatus(err))
 }
 
-func TestBundledScenariosDescribeThemselves(t *testing.T) {
+func TestBundledScenariosDescribeThemselvesAndCanBeCopied(t *testing.T) {
 	for _, name := range Names() {
 		s, err := Find(name)
 		require.NoError(t, err)
 		assert.NotEmpty(t, s.Description, name)
+		source, err := s.Source()
+		require.NoError(t, err)
+		for _, m := range regexp.MustCompile(`(?:load|module|load_npy)\("(.*?)"`).FindAllStringSubmatch(source, -1) {
+			assert.True(t, strings.HasPrefix(m[1], "gfxsim:"), "a copy of %s would not find %s", name, m[1])
+		}
 	}
 }
 

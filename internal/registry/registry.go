@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/suggest"
 )
 
 // Registry maps names to implementations. It is filled during package initialisation, and only read after.
@@ -19,17 +21,18 @@ func New[T any](kind string, entries map[string]T) Registry[T] { return Registry
 
 // Add registers an entry. Like database/sql.Register, it panics if the name is taken.
 func (r Registry[T]) Add(name string, entry T) {
+	name = strings.ToLower(name)
 	if _, taken := r.entries[name]; taken {
 		panic(fmt.Sprintf("the %s %q is registered twice", r.kind, name))
 	}
 	r.entries[name] = entry
 }
 
-// Get returns an entry, or an error that lists the names.
+// Get returns an entry, whatever the case of its name, or an error that lists the names.
 func (r Registry[T]) Get(name string) (T, error) {
-	entry, ok := r.entries[name]
+	entry, ok := r.entries[strings.ToLower(name)]
 	if !ok {
-		return entry, fmt.Errorf("%s is %q, but must be one of %s", r.kind, name, strings.Join(slices.Sorted(maps.Keys(r.entries)), ", "))
+		return entry, suggest.Unknown(r.kind, name, slices.Sorted(maps.Keys(r.entries)))
 	}
 	return entry, nil
 }

@@ -1,4 +1,4 @@
-// Package textfile reads the text files that users write.
+// Package textfile reads the text that users write, and keeps it text in a spreadsheet.
 package textfile
 
 import (

@@ -4,7 +4,7 @@ Each engine with an enabled CU gets its full share of the workgroups, however fe
 So a packed mask that has just spilled into another engine is far slower than a smaller one.
 """
 
-load("lib/scheduling.star", "generation", "timed_launch")
+load("gfxsim:lib/scheduling.star", "generation", "timed_launch")
 
 machine.prefer("mi50")
 counts = param("cus", [4, 15, 16, 30, 31, 32, 45, 46, 60], "enabled CUs; those beyond the machine's are left out", min = 1)

@@ -4,7 +4,7 @@ Without items and preemptions it runs the test's four cases. With both it runs t
 With only one, it runs the case that has that value, or else all with that value in place of their own.
 """
 
-load("lib/scheduling.star", "counters", "iterate", "need_cwsr")
+load("gfxsim:lib/scheduling.star", "counters", "iterate", "need_cwsr")
 
 items = param("items", 0, "work-items; 0 runs the four cases", min = 0, max = 1 << 20)
 preemptions = param("preemptions", 0, "dequeues and requeues; 0 runs the four cases", min = 0)

@@ -3,7 +3,7 @@
 CWSR is switched off, so the driver can only wait for the waves to end. A real driver waits 9s.
 """
 
-load("lib/scheduling.star", "has_cwsr")
+load("gfxsim:lib/scheduling.star", "has_cwsr")
 
 machine.prefer("gpu.cp.cwsr=false", "gpu.cp.preempt_timeout=1ms")
 waves = param("waves", 4, "endless waves", min = 1)

@@ -4,7 +4,7 @@ The load's descriptor is made of registers that nothing has set. Why older chips
 documented, so there gpu.cp.stale_sgprs decides.
 """
 
-load("lib/scheduling.star", "generation")
+load("gfxsim:lib/scheduling.star", "generation")
 
 machine.prefer("rx7900xtx")
 groups = param("groups", 8, "one-item workgroups", min = 1)

@@ -4,7 +4,7 @@ Each series varies one of the three, and keeps the first value of the others.
 The times are derived from the bytes that move: no measurement of hardware is published.
 """
 
-load("lib/scheduling.star", "iterate", "need_cwsr")
+load("gfxsim:lib/scheduling.star", "iterate", "need_cwsr")
 
 vgprs = param("vgprs", [32, 8, 16, 64, 128, 256], "VGPRs of a wave", choices = [8, 16, 32, 64, 128, 256])
 lds = param("lds", [0, 4 * KiB, 16 * KiB, 32 * KiB], "LDS of a workgroup, which is one wave", min = 0, max = 64 * KiB)

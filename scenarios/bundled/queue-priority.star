@@ -4,7 +4,7 @@ Priority steers only launching, so it shows only if a grid is larger than its CU
 kfdtest's QueuePriority tests are groups=262144 cus=0.
 """
 
-load("lib/scheduling.star", "timed_launch")
+load("gfxsim:lib/scheduling.star", "timed_launch")
 
 groups = param("groups", 512, "one-item workgroups in each grid", min = 1)
 cus = param("cus", 4, "CUs that both queues use; 0 is all", min = 0)

@@ -4,7 +4,7 @@ The background tenant runs an endless kernel. The foreground one sends short ker
 Only one process is mapped at a time, as when more are open than the hardware has address spaces.
 """
 
-load("lib/scheduling.star", "counters", "iterate", "need_cwsr")
+load("gfxsim:lib/scheduling.star", "counters", "iterate", "need_cwsr")
 
 quanta = param("quantum", [100 * us, 300 * us, 1 * ms], "lengths of a turn", min = 1 * us)
 requests = param("requests", 50, "foreground kernels for each quantum", min = 1, max = 1 << 20)
