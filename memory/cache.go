@@ -96,7 +96,7 @@ func (c *Cache) setOf(line uint64) uint64 {
 
 func newCache(c CacheConfig, hashed bool) Cache {
 	sets := int(c.Size/c.Line) / c.Ways
-	cache := Cache{index: newSpread(sets, hashed), shift: log2(c.Line), ways: uint8(c.Ways), epoch: 1}
+	cache := Cache{index: newSpread(sets, hashed), shift: c.Line.Log2(), ways: uint8(c.Ways), epoch: 1}
 	if build, err := policies.Get(cmp.Or(c.Policy, lru)); err == nil { // Validate reports an error
 		cache.policy = build(sets, c.Ways)
 	}
@@ -239,7 +239,7 @@ func newBanked(c BankedConfig, clock sim.Clock) *banked {
 	b := &banked{
 		Cache: newCache(c.CacheConfig, true), line: c.Line, latency: clock.Time(c.Latency),
 		read: paceOf(c.ReadWidth * hertz), write: paceOf(c.WriteWidth * hertz),
-		channel: newSpread(c.Channels, true), interleave: log2(c.Interleave),
+		channel: newSpread(c.Channels, true), interleave: c.Interleave.Log2(),
 	}
 	b.channels, b.turnaround = buses(c.Channels, b.write.time(c.Line)), sim.Time(c.Turnaround*float64(sim.Second)/hertz)
 	if c.DirtyWays < c.Ways {

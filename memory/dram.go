@@ -28,7 +28,7 @@ func newDRAM(c DRAMConfig) *dram {
 	d := &dram{
 		DRAMConfig: c, banks: make([][]bank, c.Channels),
 		channel: newSpread(c.Channels, true), bank: newSpread(c.Banks, true),
-		interleave: log2(c.Interleave), row: log2(c.Row),
+		interleave: c.Interleave.Log2(), row: c.Row.Log2(),
 		bus: paceOf(float64(c.Bandwidth) * c.Efficiency / float64(c.Channels)),
 	}
 	d.writeBus = pace(float64(d.bus) / cmp.Or(c.WriteSpeed, 1))

@@ -54,7 +54,7 @@ func (s *System) AddGPU(c Config, clock sim.Clock, xcds int) *GPU {
 		l2Scope: ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)), fabricOut: paceOf(float64(c.FabricWriteBandwidth)),
 		gl1Pace: paceOf(c.GL1Width * float64(clock.Freq())), gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
 		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: c.TLB.Walk / sim.Time(c.TLB.Walkers),
-		page: log2(c.TLB.Page), hostPage: log2(c.TLB.HostPage),
+		page: c.TLB.Page.Log2(), hostPage: c.TLB.HostPage.Log2(),
 	}
 	if xcds > 1 {
 		g.l2Scope = ScopeAgent

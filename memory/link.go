@@ -18,7 +18,7 @@ type wire struct {
 
 // newLink returns one direction of width parallel links; its back is the other.
 func newLink(c LinkConfig, width int) *wire {
-	w := wire{byte: paceOf(float64(c.Bandwidth) * float64(width)), payload: log2(c.Payload), latency: c.Latency}
+	w := wire{byte: paceOf(float64(c.Bandwidth) * float64(width)), payload: c.Payload.Log2(), latency: c.Latency}
 	w.header, w.reply = w.byte.times(c.Header), w.byte.times(c.Reply)
 	w.calendar = sim.NewCalendar(w.byte.time(sim.KiB))
 	back := w

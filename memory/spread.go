@@ -45,8 +45,6 @@ func paceOf(bytesPerSecond float64) pace {
 
 func (p pace) time(n sim.Bytes) sim.Time { return sim.Time((uint64(n)*uint64(p) + 1<<15) >> 16) }
 
-func log2(n sim.Bytes) uint8 { return uint8(bits.TrailingZeros64(uint64(n))) }
-
 // bus is a channel that carries both reads and writes.
 type bus struct {
 	sim.Calendar

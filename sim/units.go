@@ -43,6 +43,9 @@ const (
 // RoundUp returns the least multiple of unit that is at least b.
 func (b Bytes) RoundUp(unit Bytes) Bytes { return (b + unit - 1) / unit * unit }
 
+// Log2 returns the exponent of a power of two.
+func (b Bytes) Log2() uint8 { return uint8(bits.TrailingZeros64(uint64(b))) }
+
 // Rate is a bandwidth in bytes per second.
 type Rate uint64
 

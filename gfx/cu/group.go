@@ -1,7 +1,6 @@
 package cu
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/shader"
@@ -48,8 +47,6 @@ func newGroup(p *prices, units []*Unit, index int) *group {
 	}
 	return g
 }
-
-func log2(n sim.Bytes) uint8 { return uint8(bits.TrailingZeros64(uint64(n))) }
 
 // run is the private step. It returns the next cycle at which the group has work.
 func (g *group) run(t *thread, end sim.Cycles) sim.Cycles {

@@ -4,10 +4,12 @@ import (
 	_ "embed"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
-	"github.com/stretchr/testify/require"
 )
 
 //go:generate go run github.com/gfxsim/gfxsim/internal/toolchain/bundle testdata
@@ -33,11 +35,8 @@ type rig struct {
 
 func newRig(t *testing.T, preset string, o machine.Options, settings ...string) *rig {
 	t.Helper()
-	c, err := machine.Load(preset, append(settings, "gpu.dram.refresh=0")...) // whose delays no closed form has
-	require.NoError(t, err)
-	node, err := machine.New(c, o)
-	require.NoError(t, err)
-	t.Cleanup(node.Close)
+	node := simtest.Node(t, o, preset, settings...)
+	c := node.Config
 	r := &rig{t: t, gpu: c.GPU}
 	node.Engine.Observe(sim.Observer(func(record sim.Record) {
 		switch record := record.(type) {
@@ -47,6 +46,7 @@ func newRig(t *testing.T, preset string, o machine.Options, settings ...string) 
 			r.profiles = append(r.profiles, *record)
 		}
 	}))
+	var err error
 	r.Runtime, err = hip.New(node, hip.Options{})
 	require.NoError(t, err)
 	t.Cleanup(r.Close)

@@ -55,7 +55,7 @@ func (g *group) fetch(w *wave, now sim.Cycles) {
 // scalarAccess times a scalar load, store or atomic.
 func (g *group) scalarAccess(w *wave, now sim.Cycles) {
 	a, first := &g.env.Access, len(g.lines)
-	g.lines = a.Lines(g.lines, log2(g.Scalar.Line))
+	g.lines = a.Lines(g.lines, g.Scalar.Line.Log2())
 	w.inLDS = false
 	start := max(now, g.scalarFree)
 	g.scalarFree = start + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)

@@ -85,9 +85,9 @@ type prices struct {
 
 func newPrices(c Config, t isa.Target) *prices {
 	alu := c.ALU
-	p := &prices{Config: c, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: log2(c.Code.Line)}
+	p := &prices{Config: c, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
 	p.banks = shader.Banks{Pass: c.L1.Pass, Width: 1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
-		LineShift: log2(c.L1.Line), Scattered: int(4*c.L1.Scattered + 0.5)}
+		LineShift: c.L1.Line.Log2(), Scattered: int(4*c.L1.Scattered + 0.5)}
 	p.busy = [16]sim.Cycles{
 		shader.CostPlain: alu.Plain, shader.CostFMA32: alu.FMA32, shader.CostPacked32: alu.Packed32,
 		shader.CostMul32: alu.Mul32, shader.CostInt64: alu.Int64, shader.CostTrans: alu.Trans,

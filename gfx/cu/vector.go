@@ -102,7 +102,7 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	a, l1, count := &g.env.Access, &g.L1, &w.group.count
 	w.group.countVector(a)
 	first := len(g.lines)
-	g.lines = a.Lines(g.lines, log2(l1.Line))
+	g.lines = a.Lines(g.lines, l1.Line.Log2())
 	lines := g.lines[first:]
 	count[sim.L1Accesses] += uint64(len(lines))
 	if a.Kind != shader.Load {

@@ -154,9 +154,6 @@ func (t Target) HasAGPRs() bool { return t == GFX908 || t.UnifiedAGPRs() }
 // UnifiedAGPRs reports whether VGPRs and AGPRs share one file, split at the accum offset.
 func (t Target) UnifiedAGPRs() bool { return t == GFX90A || t == GFX942 }
 
-// KernargPreload reports whether kernel arguments can be preloaded into SGPRs.
-func (t Target) KernargPreload() bool { return t.UnifiedAGPRs() }
-
 // LDSBoundedByM0 reports whether M0 limits LDS addresses.
 func (t Target) LDSBoundedByM0() bool { return t.Major() <= 8 }
 

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/raw"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -51,9 +52,7 @@ func (p piece) in(raw []lanes.Reg) []byte {
 }
 
 // asBytes views dwords as memory; every supported host is little-endian, as the GPU is.
-func asBytes(dwords []uint32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(dwords))), 4*len(dwords))
-}
+func asBytes(dwords []uint32) []byte { return raw.Bytes(dwords) }
 
 func firstLane(m lanes.Mask) int { return bits.TrailingZeros64(uint64(m)) & (lanes.Max - 1) }
 

@@ -25,8 +25,8 @@ func (t *Trap) Error() string {
 	return fmt.Sprintf("s_trap %d", t.ID)
 }
 
-// RealTimeTick is the period of the constant-rate counter that s_memrealtime reads: 100 MHz.
-const RealTimeTick = 10 * sim.Nanosecond
+// realTimeTick is the period of the constant-rate counter that s_memrealtime reads: 100 MHz.
+const realTimeTick = 10 * sim.Nanosecond
 
 var errSkip = fmt.Errorf("%w: the VSKIP mode is not simulated", ErrUnsupported)
 
@@ -92,7 +92,7 @@ func deposit(register, v, offset, width uint32) uint32 {
 
 func shaderClock(w *Wave) uint64 { return uint64(w.Env.Cycle) }
 
-func realTime(w *Wave) uint64 { return uint64(w.Env.Clock.Time(w.Env.Cycle) / RealTimeTick) }
+func realTime(w *Wave) uint64 { return uint64(w.Env.Clock.Time(w.Env.Cycle) / realTimeTick) }
 
 // reading is an instruction that copies some state to its destination.
 func reading(value func(*Wave) uint64) definition {

@@ -3,7 +3,6 @@ package workloads
 import (
 	"fmt"
 	"math/rand/v2"
-	"unsafe"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
@@ -86,7 +85,7 @@ func output[T word](j *job, p hip.Ptr, n int) []T {
 
 // keep adds data to the result. The first array is not copied.
 func keep[T word](j *job, data []T) {
-	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*wordSize)
+	raw := []byte(hip.HostOf(data))
 	if j.result.Output != nil {
 		raw = append(j.result.Output, raw...)
 	}
