@@ -156,7 +156,13 @@ func (r *Runtime) launch(k *Kernel, c LaunchConfig, kernarg []byte) error {
 	if err := r.spend(r.config.Launch); err != nil {
 		return err
 	}
-	if _, err := r.dispatch(s, k, c, kernarg, nil); err != nil || !r.config.LaunchBlocking {
+	if _, err := r.dispatch(s, k, c, kernarg, nil); err != nil {
+		return err
+	}
+	if r.config.AfterLaunch > 0 {
+		err = r.spend(r.config.AfterLaunch)
+	}
+	if err != nil || !r.config.LaunchBlocking {
 		return err
 	}
 	return r.drain(s)

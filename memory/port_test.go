@@ -84,3 +84,65 @@ func BenchmarkStreamingRead(b *testing.B) {
 		}
 	}
 }
+
+func TestASetKeepsOnlySoManyDirtyLines(t *testing.T) {
+	c := DefaultConfig()
+	c.L2.DirtyWays = 4
+	p := oneGPU(c, 1).NewPort(0, 0)
+	var count sim.Counters
+	for a := device; a < device+PAddr(c.L2.Size); a += 128 {
+		p.Write(0, a, 128, &count)
+	}
+	assert.EqualValues(t, c.L2.Size*12/16, count[sim.WriteBytes])
+	p.Read(later, device, 128, ScopeNone, &count)
+	assert.EqualValues(t, 1, count[sim.L2Hits], "a cleaned line stays")
+}
+
+func TestAReleaseDropsOtherXCDsCopies(t *testing.T) {
+	g := oneGPU(DefaultConfig(), 2)
+	writer, reader := g.NewPort(0, 0), g.NewPort(1, 1)
+	var count, stale, own sim.Counters
+	reader.Read(0, device, 128, ScopeNone, &count)
+	writer.Write(later, device, 128, &count)
+	g.Release(2*later, ScopeAgent, &count)
+	reader.Read(3*later, device, 128, ScopeNone, &stale)
+	writer.Read(3*later, device, 128, ScopeNone, &own)
+	assert.EqualValues(t, 0, stale[sim.L2Hits])
+	assert.EqualValues(t, 1, own[sim.L2Hits])
+}
+
+func TestABusLosesTimeWhenItTurns(t *testing.T) {
+	c := DefaultConfig().DRAM
+	c.Channels, c.Bandwidth, c.Efficiency, c.Turnaround = 1, 128*sim.GBps, 1, 3*sim.Nanosecond
+	const n = 10000
+	for run, want := range map[int]sim.Time{1: 4 * n * sim.Nanosecond, 3: 2 * n * sim.Nanosecond, n: n * sim.Nanosecond} {
+		d := newDRAM(c)
+		var done sim.Time
+		for i := range n {
+			done = max(done, d.access(0, 0, 0, 128, i/run%2 == 1))
+		}
+		assert.InEpsilon(t, float64(want), float64(done), 0.01, "runs of %d", run)
+	}
+}
+
+func TestPlacementDecidesWhatFits(t *testing.T) {
+	hitRate := func(placement string, size, chunk, stride sim.Bytes) float64 {
+		c := DefaultConfig()
+		c.L2.Size, c.L2.Placement = sim.MiB, placement
+		p := oneGPU(c, 1).NewPort(0, 0)
+		var count sim.Counters
+		for range 2 {
+			count = sim.Counters{}
+			for i := sim.Bytes(0); i < size; i += 128 {
+				p.Read(0, device+PAddr(i/chunk*stride+i%chunk), 128, ScopeNone, &count)
+			}
+		}
+		return float64(count[sim.L2Hits]) / float64(size/128)
+	}
+	assert.InDelta(t, 1, hitRate("even", sim.MiB, 128, 128), 0)
+	assert.InDelta(t, 1, hitRate("aligned", sim.MiB, 128, 128), 0)
+	// A line hits if fewer than 16 others share its set, whose number is Poisson with a mean of 16.
+	assert.InDelta(t, 0.47, hitRate("scattered", sim.MiB, 128, 128), 0.15)
+	assert.InDelta(t, 1, hitRate("even", 768*sim.KiB, sim.KiB, 2*sim.KiB), 0.05)
+	assert.InDelta(t, 0, hitRate("aligned", 768*sim.KiB, sim.KiB, 2*sim.KiB), 0, "only half of the sets are reached")
+}

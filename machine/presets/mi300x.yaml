@@ -66,8 +66,8 @@ gpu:
     launch_cycles: 70              # fitted
     wave_cycles: 4.2               # fitted
     workgroup_cycles: 6            # fitted
-    completion_latency: 150ns      # fitted
-    dispatch_latency: 250ns        # fitted
+    completion_latency: 400ns      # fitted
+    dispatch_latency: 550ns        # fitted
     engine_backlog: 16             # fitted
   sdma:
     engines: 2                     # documented
@@ -91,5 +91,6 @@ links:
   hive: 8                          # documented
   topology: mesh                   # documented
 runtime:
-  launch: 2200ns                   # fitted
-  record: 1750ns                   # fitted
+  launch: 1500ns                   # fitted
+  record: 1800ns                   # fitted
+  after_launch: 700ns              # fitted

@@ -101,7 +101,7 @@ var dotProduct = &Benchmark{
 	Params: []Param{number("working_set", 2<<30, 1024, 16<<30, "bytes in both arrays together"), blockParam},
 	Units:  byteRates, module: "bandwidth",
 	run: func(r *rig) Result {
-		const steps = 8
+		const steps = 20
 		x := r.arrays(operation{reads: 2}, r.int("working_set")/2/double)
 		c := grid(4*r.gpu.TotalCUs(), r.int("block"))
 		n := min(x.length, steps*c.Grid.X*c.Block.X)

@@ -1,0 +1,71 @@
+package micro
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/machine"
+)
+
+// small shrinks a machine, so that any benchmark is quick on it.
+const small = "gpu.xcds=1 gpu.shader_engines=1 gpu.cus=4 gpu.l2.size=256KiB gpu.l3.size=0 gpu.clock=1GHz gpu.dram.refresh=0 "
+
+func measure(t *testing.T, preset, set, benchmark, params string) Result {
+	t.Helper()
+	rt, err := hip.Open(preset, strings.Fields(small+set)...)
+	require.NoError(t, err)
+	defer rt.Close()
+	b, err := Find(benchmark)
+	require.NoError(t, err)
+	values := map[string]string{}
+	for pair := range strings.FieldsSeq(params) {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
+	}
+	result, err := b.Run(rt, values)
+	require.NoError(t, err, "%s %s on %s", benchmark, params, preset)
+	return result
+}
+
+func TestEachBenchmarkFindsTheLimitThatItProbes(t *testing.T) {
+	const slowDRAM = "gpu.dram.bandwidth=20GB/s gpu.dram.efficiency=0.5 gpu.dram.write_speed=1 gpu.dram.turnaround=0 gpu.dram.channels=2"
+	for _, c := range []struct {
+		benchmark, params, set string
+		unit                   Unit
+		want                   float64
+	}{
+		{"pointer-chase", "working_set=4KiB", "gpu.l1.latency=300", Cycles, 300 + 8},
+		{"pointer-chase", "working_set=64KiB", "gpu.l1.latency=300 gpu.l2.latency=500", Cycles, 800 + 8},
+		{"pointer-chase", "working_set=1KiB path=scalar", "gpu.scalar_cache.latency=300", Cycles, 300 + 8},
+		{"pointer-chase", "working_set=1KiB path=lds", "gpu.lds.latency=300", Cycles, 300 + 8},
+		{"cold-walk", "steps=1000", "gpu.l2.line=64 gpu.dram.latency=20us", Milliseconds, 20.3},
+		{"stream", "operation=triad", slowDRAM, GBps, 10},
+		{"stream", "operation=write working_set=32KiB grid=wrapped block=64", "gpu.cp.wave_cycles=64", BytesPerCycle, 64 * 8 / 64},
+		{"dot-product", "block=256", slowDRAM, GBps, 10},
+		{"chunked-read", "working_set=16MiB", slowDRAM, GBps, 10},
+		{"shared-read", "working_set=8KiB", "gpu.l1.width=16", BytesPerCycle, 4 * 16},
+		{"strides", "stride=4", "", BytesPerCycle, 4}, // a lane a cycle
+		{"strides", "stride=8 element=double", "", BytesPerCycle, 8},
+		{"strides", "stride=9 element=double", "", BytesPerCycle, 32},
+		{"peak", "type=double", "gpu.alu.mul64=16", GFLOPs, 4 * 4 * 64 * 2 / 16},
+		{"small-kernels", "working_set=1GiB block=16", "gpu.cp.workgroup_cycles=100", Milliseconds, 100 * (1 << 30) / 16 / 16 / 1e6},
+		{"launch", "", "runtime.launch=50us", Microseconds, 50},
+		{"launch", "method=graph", "runtime.graph_node=50us", Microseconds, 50},
+		{"copy", "size=1MiB ways=2 clock=engine", "gpu.sdma.bandwidth=1GB/s", GBps, 2},
+	} {
+		assert.InEpsilon(t, c.want, measure(t, "mi210", c.set, c.benchmark, c.params).In(c.unit), 0.08, "%+v", c)
+	}
+}
+
+func TestTheKernelsRunOnEveryMachine(t *testing.T) {
+	for _, preset := range machine.Presets() {
+		chase := func(size string) Result { return measure(t, preset, "", "pointer-chase", "working_set="+size) }
+		assert.Less(t, chase("1KiB").Time, chase("2MiB").Time/2, preset)
+		stride := func(n string) Result { return measure(t, preset, "", "strides", "stride="+n) }
+		assert.Less(t, stride("1").Time, stride("8").Time/4, preset)
+	}
+}
