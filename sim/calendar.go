@@ -1,6 +1,9 @@
 package sim
 
-import "math/bits"
+import (
+	"maps"
+	"math/bits"
+)
 
 // Calendar is a resource that serves one request at a time, such as a channel
 // or a link. Unlike a next-free time it fills gaps, so a booking far ahead
@@ -13,6 +16,14 @@ type Calendar struct {
 	// backlog is a run of pages that are known to be full, so that a saturated resource is booked as quickly as an idle one.
 	backlog, backlogEnd int64
 	shift               uint8 // log2 of a page's length
+	far                 *scattered
+}
+
+// scattered takes the ring's place while a few bookings span a long time, as behind a very slow
+// resource. A ring would grow with that time, and this grows only with the bookings.
+type scattered struct {
+	pages map[int64]*page
+	sweep int // the size at which to drop the pages that have passed
 }
 
 type page struct {
@@ -93,7 +104,7 @@ func (c *Calendar) firstWithRoom(oldest, n int64) int64 {
 
 // page returns page n, reusing the slot of one that has passed or growing the ring.
 func (c *Calendar) page(oldest, n int64) *page {
-	for {
+	for c.far == nil {
 		if len(c.pages) > 0 {
 			p := &c.pages[n&int64(len(c.pages)-1)]
 			if p.number != n && (p.number < oldest || p.booked == 0) {
@@ -103,12 +114,41 @@ func (c *Calendar) page(oldest, n int64) *page {
 				return p
 			}
 		}
-		old := c.pages
-		c.pages = make([]page, max(2*len(old), 4))
-		for _, p := range old {
-			if p.booked != 0 {
-				c.pages[p.number&int64(len(c.pages)-1)] = p
-			}
+		c.grow(oldest)
+	}
+	f := c.far
+	if p := f.pages[n]; p != nil {
+		return p
+	}
+	if len(f.pages) >= f.sweep {
+		maps.DeleteFunc(f.pages, func(number int64, _ *page) bool { return number < oldest })
+		if f.sweep = 2*len(f.pages) + 64; len(f.pages) == 0 {
+			c.far = nil
+			return c.page(oldest, n)
 		}
+	}
+	f.pages[n] = &page{number: n}
+	return f.pages[n]
+}
+
+// grow doubles the ring, or gives it up if it is large and nearly empty.
+func (c *Calendar) grow(oldest int64) {
+	const large, sparse = 1 << 13, 16
+	old, live := c.pages, c.pages[:0]
+	for _, p := range old {
+		if p.booked != 0 && p.number >= oldest {
+			live = append(live, p)
+		}
+	}
+	if len(old) >= large && len(live) < len(old)/sparse {
+		c.pages, c.far = nil, &scattered{pages: map[int64]*page{}}
+		for _, p := range live {
+			c.far.pages[p.number] = &p
+		}
+		return
+	}
+	c.pages = make([]page, max(2*len(old), 4))
+	for _, p := range live {
+		c.pages[p.number&int64(len(c.pages)-1)] = p
 	}
 }

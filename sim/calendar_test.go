@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/gfxsim/gfxsim/sim"
@@ -47,5 +48,23 @@ func BenchmarkReserve(b *testing.B) {
 	for i := range sim.Time(b.N) {
 		now := i * sim.Nanosecond
 		c.Reserve(now, now+i%64*sim.Nanosecond, sim.Nanosecond)
+	}
+}
+
+func TestBookingsFarApartCostMemoryOnlyForThemselves(t *testing.T) {
+	const bookings, apart = 20_000, 1 << 23 * sim.Picosecond // a ring would need 40 million pages
+	c := sim.NewCalendar(100 * sim.Picosecond)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for round := range sim.Time(2) {
+		for i := range sim.Time(bookings) {
+			require.Equal(t, i*apart+(round+1)*sim.Nanosecond, c.Reserve(0, i*apart, sim.Nanosecond))
+		}
+	}
+	runtime.ReadMemStats(&after)
+	assert.Less(t, sim.Bytes(after.TotalAlloc-before.TotalAlloc), 16*sim.MiB)
+	for i := range sim.Time(4 * bookings) { // until all those have passed, and the ring is back
+		now := sim.Second + i*apart
+		require.Equal(t, now+sim.Nanosecond, c.Reserve(now, now, sim.Nanosecond))
 	}
 }
