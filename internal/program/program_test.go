@@ -134,6 +134,10 @@ func TestUnmodifiedProgram(t *testing.T) {
 		assert.Equal(t, report.Failed, r.run.Status)
 		assert.Contains(t, r.stderr, "file too large")
 	})
+	t.Run("a program may do without a GPU", func(t *testing.T) {
+		r := run(t, session.Settings{}, "sh", "-c", `HIP_VISIBLE_DEVICES=-1 exec "$0" careless`, tour)
+		assert.Equal(t, program.Outcome{}, r.Outcome)
+	})
 	t.Run("no GPU call, no simulation", func(t *testing.T) {
 		assert.Equal(t, result{stdout: "ok\n"}, run(t, session.Settings{}, tour, "nothing"))
 	})

@@ -67,14 +67,20 @@ func (r Request) Open(getenv func(string) string, command []string, options hip.
 		progress.Terminal = session.Terminal()
 	}
 	options.Visible, r.Debug = env.Visible, r.Debug+","+env.Debug.String()
+	claim := ""
 	for n := 1; r.Claims != ""; n++ {
-		if err := os.Mkdir(filepath.Join(r.Claims, strconv.Itoa(n)), 0o700); err == nil {
+		claim = filepath.Join(r.Claims, strconv.Itoa(n))
+		if err := os.Mkdir(claim, 0o700); err == nil {
 			r.Out, r.Claims = processDir(r.Out, n), ""
 		} else if !errors.Is(err, fs.ErrExist) {
 			return nil, fmt.Errorf("this process has outlived `gfxsim exec`: %w", err)
 		}
 	}
-	return session.Open(context.Background(), config, r.Settings, session.Subject{Command: command, Process: options, Progress: progress})
+	s, err := session.Open(context.Background(), config, r.Settings, session.Subject{Command: command, Process: options, Progress: progress})
+	if code := hip.CodeOf(err); code == hip.ErrNoDevice || code == hip.ErrInvalidDevice {
+		_ = os.Remove(claim) // a process that sees no GPU owes no results
+	}
+	return s, err
 }
 
 // processDir returns the run directory of the nth process to use the GPU, from 1.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -97,8 +98,9 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 		status = report.Interrupted
 	}
 	claims, err := os.ReadDir(r.Claims)
-	for n := range claims {
-		if lost := p.conclude(processDir(r.Out, n+1), status, why); lost != nil && o.Status == 0 {
+	for _, claim := range claims {
+		n, _ := strconv.Atoi(claim.Name())
+		if lost := p.conclude(processDir(r.Out, n), status, why); lost != nil && o.Status == 0 {
 			err = &session.Failure{Err: lost}
 		}
 	}
