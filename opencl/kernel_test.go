@@ -81,7 +81,7 @@ func TestCodeForAnotherTargetIsRefused(t *testing.T) {
 
 func TestSaveTempsKeepsTheSourceUnderBothSetsOfOptions(t *testing.T) {
 	needCompiler(t)
-	const source = "kernel void k(global int *x) { *x = N; }"
+	const source = "\uFEFFkernel void k(global int *x) {\r\n*x = N; }" // as Windows saves it
 	prefix := filepath.Join(t.TempDir(), "my dump")
 	withRig(t, "kaveri", func(r *rig) {
 		p := r.CreateProgram(r.context, source)

@@ -56,12 +56,13 @@ kernel void random(global const uint *restrict in, global uint *restrict out) {
 `
 
 // grammar gives each $symbol its forms. In lower case, a symbol of a value is a leaf of its type.
+// An unsigned dividend is mixed with the input: clang 19 divides in 24 bits, wrongly, if it knows that it was sign-extended.
 var grammar = map[string][]string{
 	"u": {"u0", "u1", "u2", "u3", "u0", "u1", "$n", "lid", "group", "in[group + 9]"},
 	"l": {"l0", "l1", "upsample($n, $n)"},
-	"f": {"f0", "f1", "0.5f", "-4.0f", "3.14159f"},
-	"d": {"d0", "1.0", "-0.3"},
-	"U": {"($U + $U)", "($U - $U)", "($U * $U)", "($U / ($U | 1))", "($U % ($U >> 20 | 1))", "($U ^ $U)", "($U & ~$U)", "($U | $U)", "($U << $U)", "($U >> $U)",
+	"f": {"f0", "f1", "0.5f", "(-4.0f)", "3.14159f"},
+	"d": {"d0", "1.0", "(-0.3)"},
+	"U": {"($U + $U)", "($U - $U)", "($U * $U)", "(($U ^ in[1]) / ($U | 1))", "(($U ^ in[1]) % ($U >> 20 | 1))", "($U ^ $U)", "($U & ~$U)", "($U | $U)", "($U << $U)", "($U >> $U)",
 		"(uint)((int)$U >> $U)", "(uint)((int)$U / (int)($U >> 9 | 1))", "(uint)((int)$U % 37)", "rotate($U, $U)", "mul_hi($U, $U)", "(uint)mul_hi((int)$U, (int)$U)",
 		"mad24($U & 0xffff, $U >> 17, $U)", "clz($U)", "popcount($U)", "min($U, $U)", "(uint)max((int)$U, (int)$U)", "add_sat($U, $U)",
 		"(uint)sub_sat((int)$U, (int)$U)", "rhadd($U, $U)", "abs_diff($U, $U)", "bitselect($U, $U, $U)", "($U >> 5 & 0x7ff)", "(uint)(char)$U", "(uint)(short)$U",
@@ -69,7 +70,7 @@ var grammar = map[string][]string{
 		"as_uint(as_short2($U) >> as_short2($U))", "as_uint(add_sat(as_char4($U), as_char4($U)))", "(uint)convert_uchar_sat((int)$U >> 22)",
 		"($C ? $U : $U)", "(uint)$C", "p[$U & 7]", "(uint)q[$U & 15]", "in[$U & 255]", "(uint)((global const char *)in)[$U & 1023]",
 		"(uint)((global const ushort *)in)[$U & 511]", "(uint)$L", "(uint)($L >> 32)", "as_uint($F)", "(uint)(int)$F", "(uint)convert_int_rte($D)", "(uint)fabs($F)"},
-	"L": {"($L + $L)", "($L - $L)", "($L * $L)", "($L ^ $L)", "($L << $U)", "($L >> $U)", "(ulong)((long)$L >> $U)", "($L / ($L >> 13 | 1))", "mul_hi($L, $L)",
+	"L": {"($L + $L)", "($L - $L)", "($L * $L)", "($L ^ $L)", "($L << $U)", "($L >> $U)", "(ulong)((long)$L >> $U)", "(($L ^ upsample(in[1], in[2])) / ($L >> 13 | 1))", "mul_hi($L, $L)",
 		"((ulong)$U * $U + $L)", "(ulong)((long)(int)$U * (int)$U)", "min($L, $L)", "clz($L)", "popcount($L)", "upsample($U, $U)", "as_ulong($D)", "(ulong)(long)$D", "($C ? $L : $L)"},
 	"F": {"tamef($F + $F)", "tamef($F - $F)", "tamef($F * $F)", "tamef($F / $F)", "tamef(fma($F, $F, -$F))", "sqrt(fabs($F))", "fmin($F, $F)", "fmax($F, $F)", "(-$F)",
 		"copysign($F, $F)", "tamef(floor($F))", "tamef(ceil($F))", "tamef(rint($F))", "tamef(trunc($F))", "tamef((int)$U * 0x1p-20f)", "tamef($L * 0x1p-50f)",

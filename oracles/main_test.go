@@ -22,7 +22,13 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-var mode = flag.String("mode", session.Timing, "timing or functional")
+var (
+	mode = flag.String("mode", session.Timing, "timing or functional")
+	all  = flag.Bool("all", false, "run all of piglit, and random kernels on every target")
+)
+
+// thorough is false for a plain go test, which must be quick.
+func thorough() bool { return *all || testenv.CI() }
 
 // TestMain keeps builds out of the user's cache, unless GFXSIM_CACHE names one to make reruns cheap.
 func TestMain(m *testing.M) {

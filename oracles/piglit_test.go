@@ -2,7 +2,6 @@ package oracles
 
 import (
 	"cmp"
-	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,13 +16,14 @@ import (
 	"github.com/gfxsim/gfxsim/internal/testenv"
 )
 
-var all = flag.Bool("all", false, "run all of piglit's program tests, not a sample")
-
 // piglitMachines has one machine for each encoding of the instruction set.
 var piglitMachines = []string{"mi300x", "mi25", "r9-nano", "kaveri", "rx6900xt", "rx7900xtx"}
 
-// sampleStride is how many files there are to one in the sample. Each machine starts at another.
-const sampleStride = 71
+// sampled reports whether to run the nth of piglit's files on a machine. Each machine has other ones.
+func sampled(n, machine int) bool {
+	n += 11 * machine
+	return *all || testenv.CI() && n%31 == 0 || n%641 == 400
+}
 
 // An exception is a file that cannot pass on some machines. Its output must hold the evidence,
 // so that the exception cannot go stale, and no cases may fail but those named.
@@ -34,6 +34,7 @@ var exceptions = []exception{
 	{".", `^(image-.*|sampler)\.cl$`, `"result": "skip"`, ""},
 	{".", `^program-tester-check-local-size-test-should-skip\.cl$`, `"result": "skip"`, ""},
 	{".", `^vstorea_half-(float|double)-private\.cl$`, `Expecting 121\.0+ .* but got 0\.0`, `.* (float|double)3`},
+	{"^rx", `^vstorea_half-float-global\.cl$`, `Error at half\[7\]|"result": "pass"`, `.* float3`}, // it depends on what a register last held
 	{".", `^call-clobbers-amdgcn\.cl$`, `Error at int\[0\]`, `Conditional call.*`},
 	{"kaveri", `^calls\.cl$`, `instruction not supported on this GPU\s+\d+ \|\s+__asm\("v_lshlrev_b64`, ""},
 }
@@ -98,7 +99,7 @@ func TestPiglit(t *testing.T) {
 				t.Logf("%s: %d files and %d cases passed; %d cases skipped themselves", machine, passedFiles.Load(), passedCases.Load(), skippedCases.Load())
 			})
 			for i, file := range files {
-				if !*all && (i+11*n)%sampleStride != 0 {
+				if !sampled(i, n) {
 					continue
 				}
 				t.Run(filepath.Base(file), func(t *testing.T) {
@@ -127,8 +128,8 @@ func TestPiglitAPI(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, programs)
 	other := regexp.MustCompile(`(fill-image|get-image-info|with-binary|for-platform|get-kernel-info|get-kernel-arg-info)$`)
-	for _, program := range programs {
-		if !other.MatchString(program) {
+	for i, program := range programs {
+		if !other.MatchString(program) && (thorough() || i%8 == 0) {
 			t.Run(filepath.Base(program), func(t *testing.T) {
 				t.Parallel()
 				output, _ := simulate(t, session.Settings{Machine: "mi25"}, program)

@@ -43,6 +43,9 @@ func machinePerTarget(t *testing.T) (configs []machine.Config) {
 func TestRandomKernelsAgreeWithPocl(t *testing.T) {
 	testenv.Need(t, toolsPresent())
 	host, configs := hostProgram(t, "run"), machinePerTarget(t)
+	if !thorough() {
+		configs = configs[len(configs)-2:]
+	}
 	for seed := *firstSeed; seed < *firstSeed+*kernels; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			k := generate(seed)

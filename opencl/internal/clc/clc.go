@@ -109,7 +109,8 @@ func (c *Compiler) run(source string, o Options, extension string, extra ...stri
 func (c *Compiler) saveTemps(source string, o Options, result toolchain.Result, extension string) error {
 	stem := fmt.Sprintf("%s_%d_%v", o.Temps, c.saved.Add(1)-1, c.Target)
 	inComment := strings.NewReplacer("*/", "* /", "/*", "/ *").Replace
-	text := fmt.Sprintf("/* Options of the program: %s\n   Sent to clang: %s\n*/\n%s", inComment(o.Text), inComment(result.Commands[0][1:].String()), source)
+	text := fmt.Sprintf("/* Options of the program: %s\n   Sent to clang: %s\n*/\n%s", inComment(o.Text), inComment(result.Commands[0][1:].String()),
+		strings.TrimPrefix(source, "\uFEFF"))
 	err := os.WriteFile(stem+".cl", []byte(text), 0o666)
 	if err == nil && result.Code != nil {
 		err = os.WriteFile(stem+extension, result.Code, 0o666)
