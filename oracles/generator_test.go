@@ -56,7 +56,8 @@ kernel void random(global const uint *restrict in, global uint *restrict out) {
 `
 
 // grammar gives each $symbol its forms. In lower case, a symbol of a value is a leaf of its type.
-// An unsigned dividend is mixed with the input: clang 19 divides in 24 bits, wrongly, if it knows that it was sign-extended.
+// Two faults of clang 19, which docs/opencl.md shows, are avoided: unsigned dividends are mixed
+// with the input, and there is no add_sat of uint.
 var grammar = map[string][]string{
 	"u": {"u0", "u1", "u2", "u3", "u0", "u1", "$n", "lid", "group", "in[group + 9]"},
 	"l": {"l0", "l1", "upsample($n, $n)"},
@@ -64,7 +65,7 @@ var grammar = map[string][]string{
 	"d": {"d0", "1.0", "(-0.3)"},
 	"U": {"($U + $U)", "($U - $U)", "($U * $U)", "(($U ^ in[1]) / ($U | 1))", "(($U ^ in[1]) % ($U >> 20 | 1))", "($U ^ $U)", "($U & ~$U)", "($U | $U)", "($U << $U)", "($U >> $U)",
 		"(uint)((int)$U >> $U)", "(uint)((int)$U / (int)($U >> 9 | 1))", "(uint)((int)$U % 37)", "rotate($U, $U)", "mul_hi($U, $U)", "(uint)mul_hi((int)$U, (int)$U)",
-		"mad24($U & 0xffff, $U >> 17, $U)", "clz($U)", "popcount($U)", "min($U, $U)", "(uint)max((int)$U, (int)$U)", "add_sat($U, $U)",
+		"mad24($U & 0xffff, $U >> 17, $U)", "clz($U)", "popcount($U)", "min($U, $U)", "(uint)max((int)$U, (int)$U)", "as_uint(add_sat(as_ushort2($U), as_ushort2($U)))",
 		"(uint)sub_sat((int)$U, (int)$U)", "rhadd($U, $U)", "abs_diff($U, $U)", "bitselect($U, $U, $U)", "($U >> 5 & 0x7ff)", "(uint)(char)$U", "(uint)(short)$U",
 		"as_uint(as_uchar4($U) + as_uchar4($U).wzyx)", "as_uint(as_ushort2($U) * as_ushort2($U))", "as_uint(max(as_short2($U), as_short2($U).yx))",
 		"as_uint(as_short2($U) >> as_short2($U))", "as_uint(add_sat(as_char4($U), as_char4($U)))", "(uint)convert_uchar_sat((int)$U >> 22)",
