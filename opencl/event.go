@@ -174,7 +174,11 @@ func (c *Call) awaitSubmission(e *Event) error {
 			}
 			continue
 		}
-		began, alarm := time.Now(), time.AfterFunc(patience, c.changed.Broadcast)
+		began, alarm := time.Now(), time.AfterFunc(patience, func() {
+			c.changed.L.Lock() // so that it cannot ring before the wait begins
+			defer c.changed.L.Unlock()
+			c.changed.Broadcast()
+		})
 		c.changed.Wait()
 		if alarm.Stop(); e.pending() && time.Since(began) >= patience {
 			return &hip.Error{Code: hip.ErrLaunchTimeOut, Err: ErrOutOfResources.Because("the call waits for a user event that no thread has set in %v", patience)}
