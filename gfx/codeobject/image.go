@@ -9,9 +9,6 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// ImageAlign is the alignment that an image's load address needs.
-const ImageAlign = 4 * sim.KiB
-
 // Segment is a part of the image that the file holds. The rest of the image is zero.
 type Segment struct {
 	Offset     uint64

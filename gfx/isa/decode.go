@@ -147,31 +147,31 @@ func (d *decoder) decodeOperand(f *operandForm) {
 	case f.syntax == asVCC, f.field == encoding.SDst && code >= ScalarRegs:
 		o.Kind, o.Reg = SGPR, VCC
 		return
-	case f.accepts&acceptSGPR == 0 && d.layout.Fields[f.field].Width() < 9:
+	case f.accepts&encoding.AcceptSGPR == 0 && d.layout.Fields[f.field].Width() < 9:
 		code += encoding.SrcVGPR
 	case f.field == encoding.Base && d.namesNoBase(code):
 		*o = Operand{}
 		return
 	}
 	d.decodeSource(o, code)
-	need := acceptSGPR
+	need := encoding.AcceptSGPR
 	switch o.Kind {
 	case VGPR:
-		need = acceptVGPR | acceptAGPR
-		if f.accepts&acceptAGPR != 0 {
+		need = encoding.AcceptVGPR | encoding.AcceptAGPR
+		if f.accepts&encoding.AcceptAGPR != 0 {
 			o.Kind = AGPR
 		}
 	case SGPR:
 		if o.Reg == Null {
-			need |= acceptInline
+			need |= encoding.AcceptInline
 		}
 	case Inline:
-		need = acceptInline
+		need = encoding.AcceptInline
 	case Literal:
-		need = acceptLiteral
+		need = encoding.AcceptLiteral
 	case LDSDirect:
 		// It stands in for one VGPR, where that is read as a value.
-		if need = acceptVGPR; o.Count > 1 || f.accepts&acceptSGPR == 0 && d.Dst.Kind != SGPR {
+		if need = encoding.AcceptVGPR; o.Count > 1 || f.accepts&encoding.AcceptSGPR == 0 && d.Dst.Kind != SGPR {
 			need = 0
 		}
 	}

@@ -97,7 +97,7 @@ func (p *printer) operandText(f *operandForm) string {
 		text = "|" + text + "|"
 	}
 	switch {
-	case o.Sext || o.Neg && f.accepts&negIsSext != 0:
+	case o.Sext || o.Neg && f.accepts&encoding.NegIsSext != 0:
 		return "sext(" + text + ")"
 	case !o.Neg || p.Format == VOP3P && !p.Op.Is(Mixed):
 		return text

@@ -105,7 +105,7 @@ func formSamples(target Target, waveSize int, l *encoding.Layout, f *form, w enc
 			continue
 		}
 		fields = append(fields, o.field)
-		if o.accepts&(acceptVGPR|acceptAGPR) != 0 {
+		if o.accepts&(encoding.AcceptVGPR|encoding.AcceptAGPR) != 0 {
 			w = l.Set(w, o.field, encoding.SrcVGPR+8*uint32(len(fields)))
 		}
 	}

@@ -53,7 +53,7 @@ type operandForm struct {
 	role    role
 	typ     Type
 	count   uint8 // in wave64
-	accepts accepts
+	accepts encoding.Accepts
 }
 
 // syntax is the way an operand is written.
@@ -95,18 +95,6 @@ const (
 	toSOffset
 	toSampler
 	toImm
-)
-
-// accepts is the set of things that an operand field may name.
-type accepts uint8
-
-const (
-	acceptSGPR accepts = 1 << iota
-	acceptVGPR
-	acceptAGPR
-	acceptInline
-	acceptLiteral
-	negIsSext // an integer source, whose neg bit prints as sext()
 )
 
 func (in *Inst) operand(r role) *Operand {

@@ -35,9 +35,9 @@ func (f *form) sample(mnemonic string, edit func(field encoding.Field, operand s
 		o := f.operands[i]
 		if o.syntax == "asRegister" && s != "off" {
 			file := "s"
-			if o.accepts&acceptVGPR != 0 {
+			if o.accepts&encoding.AcceptVGPR != 0 {
 				file = "v"
-			} else if o.accepts&acceptAGPR != 0 {
+			} else if o.accepts&encoding.AcceptAGPR != 0 {
 				file = "a"
 			}
 			first := i * 32
@@ -131,11 +131,11 @@ func (f *form) adopt(donor *form) bool {
 		o := &f.operands[i]
 		switch {
 		case f.layout.Format == encoding.VOP3:
-			o.accepts &^= acceptLiteral | negIsSext
-		case shortened && o.field == encoding.Src0 && o.accepts&acceptInline != 0:
-			o.accepts |= acceptLiteral
-		case shortened && o.field == encoding.Src1 && o.accepts&acceptVGPR != 0:
-			o.accepts = acceptVGPR
+			o.accepts &^= encoding.AcceptLiteral | encoding.NegIsSext
+		case shortened && o.field == encoding.Src0 && o.accepts&encoding.AcceptInline != 0:
+			o.accepts |= encoding.AcceptLiteral
+		case shortened && o.field == encoding.Src1 && o.accepts&encoding.AcceptVGPR != 0:
+			o.accepts = encoding.AcceptVGPR
 		}
 	}
 	if f.layout.Format == encoding.VOP3 {

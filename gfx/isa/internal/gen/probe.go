@@ -28,19 +28,8 @@ type operand struct {
 	field   encoding.Field
 	syntax  string
 	count   int
-	accepts accepts
+	accepts encoding.Accepts
 }
-
-type accepts uint8
-
-const (
-	acceptSGPR accepts = 1 << iota
-	acceptVGPR
-	acceptAGPR
-	acceptInline
-	acceptLiteral
-	negIsSext
-)
 
 const (
 	// trailer follows each probe. It is either read as a literal or printed as an s_nop.
@@ -281,11 +270,11 @@ func (f *form) learnOperand(p probe) {
 		case strings.Contains(got, "!") || o.syntax != "" && o.syntax != "asRegister":
 		case file != "":
 			o.field, o.syntax, o.count = p.field, "asRegister", count
-			o.accepts |= map[string]accepts{"s": acceptSGPR, "v": acceptVGPR, "a": acceptAGPR}[file]
+			o.accepts |= map[string]encoding.Accepts{"s": encoding.AcceptSGPR, "v": encoding.AcceptVGPR, "a": encoding.AcceptAGPR}[file]
 		case o.syntax != "" && got == "1":
-			o.accepts |= acceptInline
+			o.accepts |= encoding.AcceptInline
 		case o.syntax != "" && p.value == encoding.SrcLiteral && strings.HasSuffix(got, "1234"):
-			o.accepts |= acceptLiteral
+			o.accepts |= encoding.AcceptLiteral
 		case o.syntax == "" && (p.field != encoding.SDst):
 			o.syntax = namedSyntaxes[f.text.name]
 			if strings.HasPrefix(f.text.name, "s_sendmsg_rtn") {
@@ -327,7 +316,7 @@ func (f *form) explainRest() error {
 		case f.layout.Format == encoding.SMEM:
 			*o = operand{syntax: "asScalarOffset"}
 		case got == "off":
-			*o = operand{field: encoding.Addr, syntax: "asRegister", count: 1, accepts: acceptVGPR}
+			*o = operand{field: encoding.Addr, syntax: "asRegister", count: 1, accepts: encoding.AcceptVGPR}
 		default:
 			return fmt.Errorf("no field explains operand %d", i)
 		}
@@ -340,7 +329,7 @@ func (f *form) explainRest() error {
 func (f *form) withVectorSources() encoding.Words {
 	w := f.base
 	for _, o := range f.operands {
-		if o.accepts&(acceptVGPR|acceptAGPR) != 0 {
+		if o.accepts&(encoding.AcceptVGPR|encoding.AcceptAGPR) != 0 {
 			w = f.layout.Set(w, o.field, encoding.SrcVGPR)
 		}
 	}
@@ -388,7 +377,7 @@ func (f *form) learnModifier(p probe) {
 		}
 		for i, got := range p.text.operands {
 			if p.field == encoding.Neg && strings.HasPrefix(got, "sext(") {
-				f.operands[i].accepts |= negIsSext
+				f.operands[i].accepts |= encoding.NegIsSext
 			}
 		}
 	}

@@ -66,7 +66,7 @@ var irregularResults = map[string]string{"v_sat_pk_u8_i16": "B16", "v_sad_u16": 
 // first is the result's and the last is the sources'.
 func (f *form) typeOf(semantic, role string, o operand) string {
 	vector := strings.HasPrefix(semantic, "v_")
-	if role == "toSDst" || role == "toSrc2" && vector && o.count == 2 && o.accepts&(acceptVGPR|acceptAGPR) == 0 {
+	if role == "toSDst" || role == "toSrc2" && vector && o.count == 2 && o.accepts&(encoding.AcceptVGPR|encoding.AcceptAGPR) == 0 {
 		return "Mask"
 	}
 	tokens := typeToken.FindAllStringSubmatch(semantic, -1)
