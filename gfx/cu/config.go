@@ -56,12 +56,14 @@ type LDSConfig struct {
 type L1Config struct {
 	memory.CacheConfig `yaml:",inline"`
 	Width              sim.Bytes  `yaml:"width" range:"4..1KiB" doc:"bytes a cycle between the cache and the registers"`
+	FillWidth          sim.Bytes  `yaml:"fill_width" range:"4..1KiB" doc:"bytes a cycle of lines that come from L2; width limits them too"`
 	StoreWidth         sim.Bytes  `yaml:"store_width" range:"4..1KiB" doc:"bytes a cycle of store data"`
 	Lanes              int        `yaml:"lanes" range:"1..64" doc:"addresses handled in a cycle if they are of dwords, and adjacent and aligned or all the same"`
 	Pass               int        `yaml:"pass" range:"4..32" doc:"other addresses that are handled together, in a cycle unless they meet in a tag or data bank: 4, or 32 on RDNA"`
 	Scattered          float64    `yaml:"scattered" range:"1..32" doc:"least cycles for a pass of dwords that are not adjacent"`
 	Misses             int        `yaml:"misses" range:"1..4096" doc:"lines in flight to L2, reads and writes, at which issue stalls; each of the four tag banks holds a quarter"`
 	Queue              sim.Cycles `yaml:"queue" range:"0..10000" doc:"backlog of the address unit at which issue stalls"`
+	Clauses            bool       `yaml:"clauses" doc:"a wave's consecutive memory instructions enter that backlog together"`
 }
 
 // Validate refuses a CU that cannot be built.
@@ -86,7 +88,7 @@ func DefaultConfig() Config {
 			SlowScalar: 8, TakenBranch: 20},
 		LDS: LDSConfig{Size: 64 * sim.KiB, Grant: 512, Latency: 52, Port: 64, Queue: 64},
 		L1: L1Config{CacheConfig: memory.CacheConfig{Size: 16 * sim.KiB, Ways: 16, Line: 64, Latency: 112, Policy: "lru"},
-			Width: 64, StoreWidth: 64, Lanes: 16, Pass: 4, Scattered: 1.75, Misses: 256, Queue: 64},
+			Width: 64, FillWidth: 128, StoreWidth: 64, Lanes: 16, Pass: 4, Scattered: 1.75, Misses: 256, Queue: 64},
 		Scalar:         memory.CacheConfig{Size: 16 * sim.KiB, Ways: 4, Line: 64, Latency: 40, Policy: "lru"},
 		Code:           memory.CacheConfig{Size: 32 * sim.KiB, Ways: 8, Line: 64, Latency: 20, Policy: "lru"},
 		InboundLatency: 112,

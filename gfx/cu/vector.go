@@ -16,6 +16,7 @@ import (
 type computeUnit struct {
 	ldsFree, addressFree sim.Cycles
 	returned             sim.Cycles // when the last load's data is back
+	clause               sim.Cycles // the turn in which the last instruction's clause goes on
 	unresolved           bool       // a load is in the outbox, so returned is not final
 	index                uint8      // in its group
 	inFlight             credits
@@ -62,6 +63,9 @@ func (g *group) backPressure(cu *computeUnit, port class, now sim.Cycles) sim.Cy
 			c.lines -= c.at(c.head).lines
 		}
 		if c.lines < g.L1.Misses {
+			if now == cu.clause {
+				return now
+			}
 			return cu.addressFree - g.L1.Queue
 		}
 		if done := c.at(c.head).done; done != unknown {
@@ -117,6 +121,9 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	start := max(now, cu.addressFree)
 	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(g.banks.Cycles(a)), data)
 	cu.addressFree = start + busy
+	if l1.Clauses && w.op.Next != nil && w.op.Next.Kind == shader.VMEM {
+		cu.clause = now + g.IssuePeriod
+	}
 
 	deferred := true
 	switch {
@@ -141,7 +148,7 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 		first: int32(first), last: int32(len(g.lines)), start: start, busy: int32(busy), data: int32(data), counter: g.stores}
 	if a.Kind == shader.Load {
 		count[sim.L1ReadMisses] += uint64(len(lines))
-		m.data = int32(max(data, cyclesFor(sim.Bytes(len(lines))*l1.Line, l1.Width)))
+		m.data = int32(max(data, cyclesFor(sim.Bytes(len(lines))*l1.Line, min(l1.Width, l1.FillWidth))))
 	}
 	if a.Returns {
 		m.counter = shader.VMCnt

@@ -28,6 +28,8 @@ gpu:
     size: 16KiB                    # documented
     line: 64                       # documented
     latency: 120                   # fitted
+    clauses: true                  # fitted
+    fill_width: 32                 # fitted
   l2:
     size: 8MiB                     # documented
     line: 128                      # documented

@@ -12,6 +12,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,9 +83,23 @@ var errNoMeasurements = errors.New("it holds no measurements")
 // row is a table's row, by column.
 type row map[string]string
 
+var (
+	firstSeparator = regexp.MustCompile(`(?m)^[^#,;\t\n][^,;\t\n]*([,;\t])`)
+	thousands      = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+)
+
+// separator returns what follows the first name in the header.
+func separator(text string) rune {
+	if m := firstSeparator.FindStringSubmatch(text); m != nil {
+		return rune(m[1][0])
+	}
+	return ','
+}
+
 func parseTable(path, text string) ([]Point, error) {
 	in := csv.NewReader(strings.NewReader(text))
-	in.Comment, in.TrimLeadingSpace = '#', true
+	in.Comment, in.Comma, in.FieldsPerRecord = '#', separator(text), -1
+	in.TrimLeadingSpace = in.Comma != '\t'
 	header, err := in.Read()
 	if errors.Is(err, io.EOF) {
 		err = errNoMeasurements
@@ -112,16 +127,25 @@ func parseTable(path, text string) ([]Point, error) {
 		case strings.TrimSpace(strings.Join(cells, "")) == "":
 			continue
 		}
+		line, _ := in.FieldPos(0)
+		if len(cells) != len(header) {
+			return nil, fmt.Errorf("%s:%d: it has %d cells, but the header has %d", path, line, len(cells), len(header))
+		}
 		r := row{}
 		for i, cell := range cells {
 			r[header[i]] = strings.TrimSpace(cell)
+		}
+		if in.Comma == ';' { // as a spreadsheet writes where the decimal mark is a comma
+			if thousands.MatchString(r["measured"]) {
+				return nil, fmt.Errorf("%s:%d: measured is %q, which is ambiguous beside semicolons: use a decimal comma and no thousands mark", path, line, r["measured"])
+			}
+			r["measured"] = strings.Replace(r["measured"], ",", ".", 1)
 		}
 		p, err := convert(r)
 		if err == nil && p.LeftOut == "" {
 			err = p.check()
 		}
 		if err != nil {
-			line, _ := in.FieldPos(0)
 			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
 		}
 		points = append(points, p)

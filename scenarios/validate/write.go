@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/textfile"
 )
 
 // outcomeColumns follow a table's own in points.csv, which is therefore a table too.
@@ -20,6 +20,7 @@ var outcomeColumns = []string{"rows", "simulated", "error_percent", "note"}
 
 // Write puts points.csv, summary.csv and a plot of each machine's suites in a directory.
 func Write(dir string, outcomes []*Outcome) error {
+	text := textfile.Guard
 	points := [][]string{slices.Concat(columns, outcomeColumns)}
 	for _, o := range outcomes {
 		simulated, off := "", ""
@@ -40,14 +41,6 @@ func Write(dir string, outcomes []*Outcome) error {
 
 func writeCSV(path string, rows [][]string) error {
 	return atomicfile.Write(path, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) })
-}
-
-// text keeps a spreadsheet from taking a user's words for a formula.
-func text(s string) string {
-	if s != "" && strings.ContainsAny(s[:1], "=+-@") {
-		return "'" + s
-	}
-	return s
 }
 
 func figure(x float64) string { return strconv.FormatFloat(x, 'g', 7, 64) }
