@@ -11,6 +11,7 @@ gpu:
   l3:
     latency: 235                   # fitted
     turnaround: 3.6                # fitted
+    placement: scattered           # fitted
   dram:
     size: 128GiB                   # documented
     efficiency: 0.55               # fitted

@@ -86,7 +86,9 @@ func (d *draft) number(columns ...string) float64 {
 
 func (d *draft) int(column string) int { return int(d.number(column)) }
 
-func (d *draft) measure(unit micro.Unit, columns ...string) { d.Unit, d.Measured = unit, d.number(columns...) }
+func (d *draft) measure(unit micro.Unit, columns ...string) {
+	d.Unit, d.Measured = unit, d.number(columns...)
+}
 
 func (d *draft) run(benchmark, params string) { d.Benchmark, d.Params = benchmark, params }
 

@@ -48,16 +48,16 @@ func TestTheQuotedFiguresHold(t *testing.T) {
 func TestABadTableIsRefusedWithItsCause(t *testing.T) {
 	const head = "benchmark,params,measured,unit\n"
 	for text, want := range map[string]string{
-		"":                          "no measurements",
-		head:                        "no measurements",
-		"benchmark;measured;unit\n": "no column named benchmark",
+		"":                     "no measurements",
+		head:                   "no measurements",
+		"name;measured;unit\n": "no column named benchmark",
 		"benchmark,param,measured,unit\nlaunch,,1,us": "did you mean params",
 		"benchmark,measured,unit,Unit\n":              "two columns named unit",
 		head + "lanch,,1,us":                          `t.csv:2: unknown microbenchmark "lanch"`,
 		head + "launch,,fast,us":                      "not a number",
 		head + "launch,,NaN,us":                       "above 0",
 		head + "launch,,1,GB/s":                       "must be one of",
-		head + "launch,,1,5,us":                       "wrong number of fields",
+		head + "launch,,1,5,us":                       "it has 5 cells",
 		head + "strides,stride = 2,1,GB/s":            "name=value",
 		head + "strides,stride=1 stride=2,1,GB/s":     "once",
 		head + "strides,stride=-1,1,GB/s":             "from 0 to 4096",
