@@ -49,12 +49,24 @@ func (q *Queue) begin(j *job) {
 	if q.backlogs == nil {
 		q.backlogs, q.stripeOf = make([][]ticket, len(q.cp.engines)), make([]int, len(q.cp.engines))
 	}
+	q.cp.rewind(q)
 	q.job, q.unplaced = j, j.total
 	q.divide(0, nil)
 	if j.total == 0 {
 		j.finish()
 	}
 	q.startDealing()
+}
+
+// rewind makes an idle GPU start from its first units again, so that a
+// small kernel that is launched again finds its code in their caches.
+func (p *Processor) rewind(q *Queue) {
+	if q.executing > 1 || slices.ContainsFunc(p.queues, func(other *Queue) bool { return other != q && other.executing > 0 }) {
+		return
+	}
+	for i := range p.engines {
+		p.engines[i].next = 0
+	}
 }
 
 // divide shares the workgroups from next on, and some earlier ones, among the XCDs.

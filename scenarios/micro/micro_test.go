@@ -45,7 +45,7 @@ func TestEachBenchmarkFindsTheLimitThatItProbes(t *testing.T) {
 		{"cold-walk", "steps=1000", "gpu.l2.line=64 gpu.dram.latency=20us", Milliseconds, 20.3},
 		{"stream", "operation=triad", slowDRAM, GBps, 10},
 		{"stream", "operation=write working_set=32KiB grid=wrapped block=64", "gpu.cp.wave_cycles=64", BytesPerCycle, 64 * 8 / 64},
-		{"dot-product", "block=256", slowDRAM, GBps, 10},
+		{"dot-product", "block=64", slowDRAM, GBps, 10},
 		{"chunked-read", "working_set=16MiB", slowDRAM, GBps, 10},
 		{"shared-read", "working_set=8KiB", "gpu.l1.width=16", BytesPerCycle, 4 * 16},
 		{"strides", "stride=4", "", BytesPerCycle, 4}, // a lane a cycle
