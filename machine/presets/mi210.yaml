@@ -29,7 +29,7 @@ gpu:
     line: 64                       # documented
     latency: 120                   # fitted
     clauses: true                  # fitted
-    fill_width: 32                 # fitted
+    fill_width: 28                 # fitted
   l2:
     size: 8MiB                     # documented
     line: 128                      # documented

@@ -101,7 +101,7 @@ var dotProduct = &Benchmark{
 	Params: []Param{number("working_set", 2<<30, 1024, 16<<30, "bytes in both arrays together"), blockParam},
 	Units:  byteRates, module: "bandwidth",
 	run: func(r *rig) Result {
-		const steps = 20
+		const steps = 80 // enough to dwarf the instructions before the loop
 		x := r.arrays(operation{reads: 2}, r.int("working_set")/2/double)
 		c := grid(4*r.gpu.TotalCUs(), r.int("block"))
 		n := min(x.length, steps*c.Grid.X*c.Block.X)
@@ -155,9 +155,9 @@ var sharedRead = &Benchmark{
 		x := r.arrays(operation{reads: 2}, half*float4/double)
 		// A workgroup reads several times what the caches near it hold. The rest of the buffer is in L2 already.
 		near := int(r.gpu.CU.L1.Size + r.gpu.Memory.GL1.Size)
-		bytes := max(384<<10, 6*near)
+		bytes := max(1<<20, 6*near)
 		if r.int("working_set") <= near {
-			bytes *= 3 // hits are quick, so it takes more of them to outlast the first misses
+			bytes *= 2 // hits are quick, so it takes more of them to outlast the first misses
 		}
 		steps, groups := roundUp(ceilDiv(bytes, 2*block*float4), 4), r.multiprocessors()
 		x.warm(r.gpu.XCDs)
