@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gfxsim/gfxsim/internal/alarm"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -153,11 +154,7 @@ func (s *system) driveShared(ready func() bool) error {
 	case len(s.parked) >= s.extraThreads:
 		return sim.ErrIdle
 	default:
-		began := time.Now()
-		timer := time.AfterFunc(patience, s.turn.Broadcast)
-		s.park(ready)
-		timer.Stop()
-		if time.Since(began) >= patience && !ready() && s.engine.NextEvent() == sim.Forever {
+		if alarm.Wait(&s.turn, patience, func() { s.park(ready) }) && !ready() && s.engine.NextEvent() == sim.Forever {
 			return sim.ErrIdle
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/alarm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -174,13 +175,7 @@ func (c *Call) awaitSubmission(e *Event) error {
 			}
 			continue
 		}
-		began, alarm := time.Now(), time.AfterFunc(patience, func() {
-			c.changed.L.Lock() // so that it cannot ring before the wait begins
-			defer c.changed.L.Unlock()
-			c.changed.Broadcast()
-		})
-		c.changed.Wait()
-		if alarm.Stop(); e.pending() && time.Since(began) >= patience {
+		if alarm.Wait(&c.changed, patience, c.changed.Wait) && e.pending() {
 			return &hip.Error{Code: hip.ErrLaunchTimeOut, Err: ErrOutOfResources.Because("the call waits for a user event that no thread has set in %v", patience)}
 		}
 	}
