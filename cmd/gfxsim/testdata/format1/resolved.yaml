@@ -47,12 +47,14 @@ gpu:
     latency: 120                    # what a hit here adds to the levels nearer the wave
     policy: "lru"                   # replacement policy: lru, fifo, random, or one registered with memory.RegisterPolicy
     width: 64B                      # bytes a cycle between the cache and the registers
+    fill_width: 28B                 # bytes a cycle of lines that come from L2; width limits them too
     store_width: 64B                # bytes a cycle of store data
     lanes: 16                       # addresses handled in a cycle if they are of dwords, and adjacent and aligned or all the same
     pass: 4                         # other addresses that are handled together, in a cycle unless they meet in a tag or data bank: 4, or 32 on RDNA
     scattered: 1.75                 # least cycles for a pass of dwords that are not adjacent
     misses: 256                     # lines in flight to L2, reads and writes, at which issue stalls; each of the four tag banks holds a quarter
     queue: 64                       # backlog of the address unit at which issue stalls
+    clauses: true                   # a wave's consecutive memory instructions enter that backlog together
   scalar_cache:
     size: 16KiB                     # capacity of one instance; 0 leaves out a level that is optional (gl1, l3)
     ways: 4                         # associativity
@@ -214,7 +216,8 @@ links:
   host_socket: 0                    # the socket that runs the program and holds its memory
 runtime:
   profile: hcc-2016                 # the release whose behaviour the other runtime values start from
-  launch: 700ns                     # what a kernel launch adds to host.call
+  launch: 700ns                     # what a kernel launch adds to host.call, up to the doorbell
+  after_launch: 0ps                 # what a launch takes once it has rung the doorbell
   graph_node: 200ns                 # what each node adds to the launch of a graph
   record: 0ps                       # what recording an event adds to host.call
   allocate: 10us                    # what an allocation adds to host.call
