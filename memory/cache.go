@@ -3,8 +3,6 @@ package memory
 import (
 	"cmp"
 	"math/bits"
-
-	"github.com/gfxsim/gfxsim/sim"
 )
 
 const maxWays = 16
@@ -51,47 +49,6 @@ func NewVectorCache(c CacheConfig) Cache {
 	cache := NewCache(c)
 	cache.mix = folded
 	return cache
-}
-
-// mixing is what becomes of a line number before it is dealt to a set.
-type mixing uint8
-
-const (
-	unmixed mixing = iota
-	folded
-	shuffled  // the pages of each round of sets are permuted, so that two streams do not march in step
-	scattered // each page starts at a random set
-	aligned   // runs of lines are dealt whole, and only the two lines of a pair may change places
-)
-
-const (
-	alignedLines = 16
-	pageShift    = 12
-)
-
-func (c *Cache) setOf(line uint64) uint64 {
-	switch c.mix {
-	case folded:
-		high := line >> 2
-		high ^= high >> 16
-		high ^= high >> 8
-		high ^= high >> 4
-		line = (high^high>>2)<<2 | line&3
-	case aligned:
-		run, round := c.runs.of(line / alignedLines)
-		return run*alignedLines + line%alignedLines ^ uint64(bits.OnesCount64(round)&1)
-	case shuffled:
-		within := (pageShift - c.shift) & 63
-		pages := (c.index.n - 1) >> within << within
-		round := line >> (bits.TrailingZeros64(c.index.n) & 63)
-		line = line&^pages | (line&pages)*(round*goldenRatio>>32|1)&pages
-	case scattered:
-		within := (pageShift - c.shift) & 63
-		page := (line >> within) * goldenRatio
-		line = (page^page>>32)*goldenRatio>>24 + line&(1<<within-1)
-	}
-	i, _ := c.index.of(line)
-	return i
 }
 
 func newCache(c CacheConfig, hashed bool) Cache {
@@ -220,45 +177,4 @@ func (c *Cache) clean(write func(PAddr)) {
 		s.dirty, s.listed = 0, false
 	}
 	c.dirtySets = c.dirtySets[:0]
-}
-
-// banked is a shared cache: tags, and channels that take time.
-type banked struct {
-	Cache
-	line        sim.Bytes
-	latency     sim.Time
-	read, write pace
-	channels    []bus
-	turnaround  sim.Time
-	channel     spread
-	interleave  uint8
-}
-
-func newBanked(c BankedConfig, clock sim.Clock) *banked {
-	hertz := float64(clock.Freq())
-	b := &banked{
-		Cache: newCache(c.CacheConfig, true), line: c.Line, latency: clock.Time(c.Latency),
-		read: paceOf(c.ReadWidth * hertz), write: paceOf(c.WriteWidth * hertz),
-		channel: newSpread(c.Channels, true), interleave: c.Interleave.Log2(),
-	}
-	b.channels, b.turnaround = buses(c.Channels, b.write.time(c.Line)), sim.Time(c.Turnaround*float64(sim.Second)/hertz)
-	if c.DirtyWays < c.Ways {
-		b.dirtyWays = uint8(c.DirtyWays)
-	}
-	b.mix = map[string]mixing{"scattered": scattered, "aligned": aligned}[c.Placement]
-	if b.mix == aligned && b.index.n%alignedLines != 0 {
-		b.mix = unmixed
-	}
-	if b.mix == unmixed && bits.OnesCount64(b.index.n) == 1 {
-		b.mix = shuffled
-	}
-	b.runs = newSpread(max(int(b.index.n)/alignedLines, 1), true)
-	return b
-}
-
-// book occupies the channel of an address for d and returns when its turn began.
-func (b *banked) book(now, at sim.Time, a PAddr, d sim.Time, write bool) sim.Time {
-	i, _ := b.channel.of(uint64(a) >> (b.interleave & 63))
-	d += b.channels[i].turn(write, b.turnaround)
-	return b.channels[i].Reserve(now, at, d) - d
 }
