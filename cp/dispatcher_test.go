@@ -12,12 +12,13 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 func TestEveryWorkItemOfAPartialGridGetsItsIDs(t *testing.T) {
 	grid, block := [3]int{19, 7, 9}, [3]int{8, 3, 5}
-	forEach(t, generations, func(t *testing.T, r *rig) {
+	check := func(t *testing.T, r *rig) {
 		out, got := r.words(3*grid[0]*grid[1]*grid[2] + 1)
 		r.ok(r.Launch(r.kernel("ids"), hip.LaunchConfig{Items: hip.Dim3{X: grid[0], Y: grid[1], Z: grid[2]},
 			Block: hip.Dim3{X: block[0], Y: block[1], Z: block[2]}}, out))
@@ -33,7 +34,11 @@ func TestEveryWorkItemOfAPartialGridGetsItsIDs(t *testing.T) {
 			want = append(want, uint32(local), uint32(group), uint32(size))
 		}
 		assert.Equal(t, append(want, 0), got)
-	})
+	}
+	forEach(t, generations, check)
+	for _, name := range generations {
+		check(t, openWith(t, machine.Options{Functional: true}, name))
+	}
 }
 
 // stateful launches the kernel of that name, and returns a function that waits for it and checks its result.

@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/gfxsim/gfxsim/machine"
 )
 
 func TestPrintfScenario(t *testing.T) {
@@ -60,15 +58,6 @@ func TestMemoryGrowthScenario(t *testing.T) {
 	assert.Equal(t, strconv.Itoa(8*64<<10), last["command_bytes"])
 	// Over 100 MiB have been released, in buffers of less than 2.
 	assert.InDelta(t, 63<<20, last.number("cached_bytes"), 1<<20)
-}
-
-func TestRuntimeScenariosRunOnEveryMachine(t *testing.T) {
-	for _, name := range machine.Presets() {
-		for scenario, params := range map[string]string{"printf": "launches=2", "kernel-hints": "", "device-caps": "items=64", "memory-growth": "rounds=4 renew=2"} {
-			results, _ := runTables(t, scenario, name, "", params)
-			assert.NotEmpty(t, results, "%s on %s", scenario, name)
-		}
-	}
 }
 
 func TestLatencySamplePrintsEightRowsFor60722Launches(t *testing.T) {

@@ -85,6 +85,15 @@ func TestAConflictOnAllBanksIs32TimesSlower(t *testing.T) {
 	assert.EqualValues(t, 62*4*steps*waves, r.last.Counters[sim.LDSConflictCycles])
 }
 
+func TestACrossLaneOperationReleasesItsWaitCounter(t *testing.T) {
+	const latency = 400
+	for preset, items := range map[string]int{"mi300x": 64, "rx6900xt": 32} {
+		r := newRig(t, preset, timed, fmt.Sprint("gpu.lds.latency=", latency))
+		// A counter that leaked would hang the wave, and one that was never raised would not hold it.
+		assert.InEpsilon(t, latency, r.perRound("shuffle_chain", shape{groups: 1, items: items}, 2)/(2*steps), 0.05, preset)
+	}
+}
+
 func TestOccupancyIsLimitedByTheScarcestResource(t *testing.T) {
 	for _, c := range []struct {
 		limit, kernel string

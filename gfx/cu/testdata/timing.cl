@@ -36,6 +36,14 @@ WIDE kernel void lds_stride(int stride, int rounds) {
     __asm volatile(REPEAT("ds_read_b32 %0, %1") "\ns_waitcnt lgkmcnt(0)" : "=&v"(x) : "v"(at));
 }
 
+// Cross-lane operations use lgkmcnt as an LDS read does, though they touch no LDS.
+kernel void shuffle_chain(int rounds) {
+  uint x = get_local_id(0) * 4;
+  for (int i = 0; i < rounds; i++)
+    __asm volatile(REPEAT("ds_bpermute_b32 %0, %0, %0\ns_waitcnt lgkmcnt(0)\n"
+                          "ds_swizzle_b32 %0, %0 offset:0x401f\ns_waitcnt lgkmcnt(0)") : "+v"(x));
+}
+
 kernel void read_all(global const float4 *in, global float4 *out) {
   float4 x = in[get_global_id(0)];
   if (x.x + x.y + x.z + x.w == 1)
