@@ -55,7 +55,7 @@ func TestImportsPointDownAndEveryPackageSaysWhatItIsFor(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if _, err := os.Stat(path.Join(name, "go.mod")); d.IsDir() && name != "." && (err == nil || d.Name() == "testdata" || name[0] == '.') {
+		if _, err := os.Stat(path.Join(name, "go.mod")); d.IsDir() && name != "." && (err == nil || d.Name() == "testdata" || strings.ContainsAny(d.Name()[:1], "._")) {
 			return fs.SkipDir
 		}
 		if path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
