@@ -1,7 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
-  build-tags: [lanesgen]
+  build-tags: [avo]
 linters:
   default: standard
   enable: [errorlint, misspell, unconvert, copyloopvar, nolintlint]

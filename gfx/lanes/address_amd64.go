@@ -1,11 +1,5 @@
 package lanes
 
-import "unsafe"
-
-//go:generate go run ./internal/genaddress -out address_avx2_amd64.s -stubs address_avx2_amd64.go -pkg lanes
-
-func (o *Offsets) fields() *uint32 { return (*uint32)(unsafe.Pointer(o)) }
-
 // adjacent returns the lanes whose n bytes follow the previous lane's.
 func (o *Offsets) adjacent(n int) uint64 {
 	if n != int(o.Size) {
@@ -19,14 +13,14 @@ func scan(o *Offsets, src *Reg, add uint32) {
 		scanGo(o, src, add)
 		return
 	}
-	scanAVX2(o.fields(), &src[0], add)
+	scanAVX2(o, src, add)
 }
 
 func shifted(a, b *Reg, by uint32, mask Mask) bool {
 	if !AVX2 {
 		return shiftedGo(a, b, by, mask)
 	}
-	return shiftedAVX2(&a[0], &b[0], by, uint64(mask))
+	return shiftedAVX2(a, b, by, mask)
 }
 
 func gather(o *Offsets, dst []Reg, mem []byte, n int) {
@@ -34,20 +28,20 @@ func gather(o *Offsets, dst []Reg, mem []byte, n int) {
 		gatherGo(o, dst, mem, n)
 		return
 	}
-	switch regs, first, next := &dst[0][0], &mem[0], o.adjacent(n); n {
+	switch regs, first, next := &dst[0], &mem[0], o.adjacent(n); n {
 	case 4:
-		gather4AVX2(o.fields(), regs, first, next)
+		gather4AVX2(o, regs, first, next)
 	case 8:
-		gather8AVX2(o.fields(), regs, first, next)
+		gather8AVX2(o, regs, first, next)
 	case 16:
-		gather16AVX2(o.fields(), regs, first, next)
+		gather16AVX2(o, regs, first, next)
 	case 1:
-		gather1AVX2(o.fields(), regs, first, next)
+		gather1AVX2(o, regs, first, next)
 	case 2:
-		gather2AVX2(o.fields(), regs, first, next)
+		gather2AVX2(o, regs, first, next)
 	case 12:
-		gather8AVX2(o.fields(), regs, first, 0)
-		gather4AVX2(o.fields(), &dst[2][0], &mem[8], 0)
+		gather8AVX2(o, regs, first, 0)
+		gather4AVX2(o, &dst[2], &mem[8], 0)
 	}
 }
 
@@ -56,19 +50,19 @@ func scatter(o *Offsets, mem []byte, src []Reg, n int) {
 		scatterGo(o, mem, src, n)
 		return
 	}
-	switch regs, first, next := &src[0][0], &mem[0], o.adjacent(n); n {
+	switch regs, first, next := &src[0], &mem[0], o.adjacent(n); n {
 	case 4:
-		scatter4AVX2(o.fields(), regs, first, next)
+		scatter4AVX2(o, regs, first, next)
 	case 8:
-		scatter8AVX2(o.fields(), regs, first, next)
+		scatter8AVX2(o, regs, first, next)
 	case 16:
-		scatter16AVX2(o.fields(), regs, first, next)
+		scatter16AVX2(o, regs, first, next)
 	case 1:
-		scatter1AVX2(o.fields(), regs, first, next)
+		scatter1AVX2(o, regs, first, next)
 	case 2:
-		scatter2AVX2(o.fields(), regs, first, next)
+		scatter2AVX2(o, regs, first, next)
 	case 12:
-		scatter12AVX2(o.fields(), regs, first, next)
+		scatter12AVX2(o, regs, first, next)
 	}
 }
 
@@ -77,7 +71,7 @@ func moveField(dst, src *Reg, mask Mask, f Field) {
 		moveFieldGo(dst, src, mask, f)
 		return
 	}
-	moveFieldAVX2(&dst[0], &src[0], uint64(mask), uint32(f.Left), uint32(f.Right), f.Keep)
+	moveFieldAVX2(dst, src, mask, uint32(f.Left), uint32(f.Right), f.Keep)
 }
 
 func pull(dst, src, addr *Reg, add, reach uint32, mask Mask) {
@@ -85,5 +79,5 @@ func pull(dst, src, addr *Reg, add, reach uint32, mask Mask) {
 		pullGo(dst, src, addr, add, reach, mask)
 		return
 	}
-	pullAVX2(&dst[0], &src[0], &addr[0], add, reach, uint64(mask))
+	pullAVX2(dst, src, addr, add, reach, mask)
 }

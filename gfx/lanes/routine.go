@@ -2,7 +2,7 @@ package lanes
 
 import "unsafe"
 
-//go:generate go run -tags lanesgen ./internal/gen
+//go:generate go run -tags avo ./internal/gen
 
 // Func computes d from up to three sources, in the lanes of exec, and leaves d's other lanes alone.
 // A 64-bit operand is two consecutive registers, low half first. d may be any of the sources.

@@ -566,284 +566,841 @@ func generated(name string) Func {
 	return nil
 }
 
+//go:noescape
 func andXor(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func andXorHigh(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func bf16FromF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func bf16ToF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func clampF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func clampF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func clampF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func dotI4U4(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func dotI8U8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func dotU4I4(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func dotU8I8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func flushF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func flushF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func flushF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func flushHalves(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAdd3U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddCoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddI16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddI32Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddLshlU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddU16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddU32Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAddcCoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAlignbitB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAlignbyteB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAndB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAndB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAndOrB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAshrrevI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAshrrevI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vAshrrevI64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vBcntU32B32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vBfeI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vBfeU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vBfiB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vBfmB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vBfrevB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCeilF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCeilF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCeilF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpClassF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpClassF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpClassF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqI64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpEqU64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLeF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLeF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLeF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLgF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLgF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLgF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtI64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpLtU64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpOF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpOF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCmpOF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCndmaskB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCndmaskB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCosF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF16I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF16U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32Bf8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32Fp8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32Ubyte0(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32Ubyte1(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32Ubyte2(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF32Ubyte3(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF64F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF64I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtF64U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtFlrI32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtI16F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtI32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtI32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtI32I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtPkBf8F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtPkFp8F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtPkI16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtPkU16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtPkrtzF16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtU16F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtU32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtU32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vCvtU32U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDivFixupF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDivFixupF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDivFixupF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDivFmasF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDivFmasF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDivScaleF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDivScaleF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot2F32Bf16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot2F32F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot2I32I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot2U32U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot4I32I8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot4U32U8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot8I32I4(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vDot8U32U4(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vExpF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFfbhI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFfbhU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFfblB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFloorF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFloorF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFloorF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFmaF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFmaF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFmaF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFractF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFractF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFractF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFrexpExpI16F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFrexpExpI32F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFrexpExpI32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFrexpMantF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFrexpMantF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vFrexpMantF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLdexpF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLdexpF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLdexpF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLogF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshlAddU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshlAddU64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshlOrB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshlrevB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshlrevB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshlrevB64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshrrevB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshrrevB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vLshrrevB64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadI32I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadI32I24(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadI64I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadU32U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadU32U24(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMadU64U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMax3F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMax3F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMax3I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMax3I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMax3U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMax3U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxminF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxminF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxminI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxminI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxminU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMaxminU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMed3F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMed3F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMed3I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMed3I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMed3U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMed3U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMin3F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMin3F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMin3I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMin3I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMin3U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMin3U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinmaxF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinmaxF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinmaxI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinmaxI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinmaxU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMinmaxU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMovB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMovB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMovB64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulHiI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulHiI32I24(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulHiU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulHiU32U24(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulI32I24(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulLegacyF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulLoU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulLoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vMulU32U24(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vNotB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vNotB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vOr3B32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vOrB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vOrB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPackB32F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPermB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkAddF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkAddI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkAddU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkFmaF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMadI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMadU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMaxI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMaxU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMinI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMinU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMulF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkMulLoU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkSubI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vPkSubU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRcpF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRcpF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRndneF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRndneF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRndneF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRsqF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRsqF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSadU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSadU8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSinF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSqrtF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSqrtF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubCoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubI16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubI32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubI32Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubU16Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubU32Clamp(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vSubbCoU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vTruncF16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vTruncF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vTruncF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vXadU32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vXnorB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vXor3B32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vXorB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vXorB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
@@ -857,3 +1414,48 @@ func productF32AVX2(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)
 
 //go:noescape
 func productI32AVX2(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)
+
+//go:noescape
+func scanAVX2(o *Offsets, src *Reg, add uint32)
+
+//go:noescape
+func shiftedAVX2(x, y *Reg, by uint32, mask Mask) bool
+
+//go:noescape
+func moveFieldAVX2(dst, src *Reg, mask Mask, left, right, keep uint32)
+
+//go:noescape
+func pullAVX2(dst, src, addr *Reg, add, reach uint32, mask Mask)
+
+//go:noescape
+func gather1AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func gather2AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func gather4AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func gather8AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func gather16AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func scatter1AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func scatter2AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func scatter4AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func scatter8AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func scatter12AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
+
+//go:noescape
+func scatter16AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)

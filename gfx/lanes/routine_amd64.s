@@ -22626,3 +22626,1634 @@ term:
 	JNZ          tile
 	VZEROUPPER
 	RET
+
+DATA k132<>+0(SB)/8, $0x0000001e0000001f
+DATA k132<>+8(SB)/8, $0x0000001c0000001d
+DATA k132<>+16(SB)/8, $0x0000001a0000001b
+DATA k132<>+24(SB)/8, $0x0000001800000019
+GLOBL k132<>(SB), RODATA|NOPTR, $32
+
+DATA k133<>+0(SB)/8, $0x0000000000000007
+DATA k133<>+8(SB)/8, $0x0000000200000001
+DATA k133<>+16(SB)/8, $0x0000000400000003
+DATA k133<>+24(SB)/8, $0x0000000600000005
+GLOBL k133<>(SB), RODATA|NOPTR, $32
+
+DATA k134<>+0(SB)/8, $0x0000000400000000
+DATA k134<>+8(SB)/8, $0x0000000500000001
+DATA k134<>+16(SB)/8, $0x0000000600000002
+DATA k134<>+24(SB)/8, $0x0000000700000003
+GLOBL k134<>(SB), RODATA|NOPTR, $32
+
+DATA k135<>+0(SB)/8, $0x0000000100000000
+DATA k135<>+8(SB)/8, $0x0000000300000002
+DATA k135<>+16(SB)/8, $0x0000000500000004
+DATA k135<>+24(SB)/8, $0x0000000700000006
+GLOBL k135<>(SB), RODATA|NOPTR, $32
+
+// func scanAVX2(o *uint32, src *uint32, add uint32)
+// Requires: AVX, AVX2, BMI
+TEXT ·scanAVX2(SB), NOSPLIT, $0-20
+	MOVQ         o+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVL         add+16(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         (AX), DX
+	TZCNTQ       DX, BX
+	VPBROADCASTD (CX)(BX*4), Y1
+	VPADDD       Y0, Y1, Y1
+	VPBROADCASTD 36(AX), Y2
+	VMOVDQU      Y1, Y3
+	VMOVDQU      Y1, Y4
+	VMOVDQU      Y1, Y5
+	VMOVDQU      Y1, Y6
+	VMOVDQU      k133<>+0(SB), Y7
+	CMPL         DX, $-1
+	JNE          partial2
+	VPADDD       (CX), Y0, Y8
+	VMOVDQU      Y8, 40(AX)
+	VPMINUD      Y8, Y3, Y3
+	VPMAXUD      Y8, Y4, Y4
+	VPOR         Y8, Y5, Y5
+	VPERMD       Y8, Y7, Y9
+	VPBLENDD     $0x01, Y6, Y9, Y6
+	VPSUBD       Y6, Y8, Y8
+	VMOVDQU      Y9, Y6
+	VPADDD       32(CX), Y0, Y9
+	VMOVDQU      Y9, 72(AX)
+	VPMINUD      Y9, Y3, Y3
+	VPMAXUD      Y9, Y4, Y4
+	VPOR         Y9, Y5, Y5
+	VPERMD       Y9, Y7, Y10
+	VPBLENDD     $0x01, Y6, Y10, Y6
+	VPSUBD       Y6, Y9, Y9
+	VMOVDQU      Y10, Y6
+	VPADDD       64(CX), Y0, Y10
+	VMOVDQU      Y10, 104(AX)
+	VPMINUD      Y10, Y3, Y3
+	VPMAXUD      Y10, Y4, Y4
+	VPOR         Y10, Y5, Y5
+	VPERMD       Y10, Y7, Y11
+	VPBLENDD     $0x01, Y6, Y11, Y6
+	VPSUBD       Y6, Y10, Y10
+	VMOVDQU      Y11, Y6
+	VPADDD       96(CX), Y0, Y11
+	VMOVDQU      Y11, 136(AX)
+	VPMINUD      Y11, Y3, Y3
+	VPMAXUD      Y11, Y4, Y4
+	VPOR         Y11, Y5, Y5
+	VPERMD       Y11, Y7, Y12
+	VPBLENDD     $0x01, Y6, Y12, Y6
+	VPSUBD       Y6, Y11, Y11
+	VMOVDQU      Y12, Y6
+	VPACKSSDW    Y11, Y10, Y10
+	VPACKSSDW    Y9, Y8, Y8
+	VPACKSSWB    Y10, Y8, Y8
+	VMOVDQU      k134<>+0(SB), Y9
+	VPERMD       Y8, Y9, Y8
+	VPBROADCASTB X2, Y9
+	VPCMPEQB     Y9, Y8, Y9
+	VPMOVMSKB    Y9, BX
+	VPXOR        Y9, Y9, Y9
+	VPCMPEQB     Y9, Y8, Y8
+	VPMOVMSKB    Y8, SI
+	JMP          joined3
+
+partial2:
+	VMOVD        DX, X8
+	VPBROADCASTD X8, Y8
+	VPADDD       (CX), Y0, Y9
+	VPSLLVD      k132<>+0(SB), Y8, Y10
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y10, Y9, Y1, Y9
+	VMOVDQU      Y9, 40(AX)
+	VPMINUD      Y9, Y3, Y3
+	VPMAXUD      Y9, Y4, Y4
+	VPOR         Y9, Y5, Y5
+	VPERMD       Y9, Y7, Y10
+	VPBLENDD     $0x01, Y6, Y10, Y6
+	VPSUBD       Y6, Y9, Y9
+	VMOVDQU      Y10, Y6
+	VPADDD       32(CX), Y0, Y10
+	VPSLLVD      k132<>+0(SB), Y8, Y11
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y11, Y10, Y1, Y10
+	VMOVDQU      Y10, 72(AX)
+	VPMINUD      Y10, Y3, Y3
+	VPMAXUD      Y10, Y4, Y4
+	VPOR         Y10, Y5, Y5
+	VPERMD       Y10, Y7, Y11
+	VPBLENDD     $0x01, Y6, Y11, Y6
+	VPSUBD       Y6, Y10, Y10
+	VMOVDQU      Y11, Y6
+	VPADDD       64(CX), Y0, Y11
+	VPSLLVD      k132<>+0(SB), Y8, Y12
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y12, Y11, Y1, Y11
+	VMOVDQU      Y11, 104(AX)
+	VPMINUD      Y11, Y3, Y3
+	VPMAXUD      Y11, Y4, Y4
+	VPOR         Y11, Y5, Y5
+	VPERMD       Y11, Y7, Y12
+	VPBLENDD     $0x01, Y6, Y12, Y6
+	VPSUBD       Y6, Y11, Y11
+	VMOVDQU      Y12, Y6
+	VPADDD       96(CX), Y0, Y12
+	VPSLLVD      k132<>+0(SB), Y8, Y13
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y13, Y12, Y1, Y12
+	VMOVDQU      Y12, 136(AX)
+	VPMINUD      Y12, Y3, Y3
+	VPMAXUD      Y12, Y4, Y4
+	VPOR         Y12, Y5, Y5
+	VPERMD       Y12, Y7, Y8
+	VPBLENDD     $0x01, Y6, Y8, Y6
+	VPSUBD       Y6, Y12, Y12
+	VMOVDQU      Y8, Y6
+	VPACKSSDW    Y12, Y11, Y8
+	VPACKSSDW    Y10, Y9, Y9
+	VPACKSSWB    Y8, Y9, Y8
+	VMOVDQU      k134<>+0(SB), Y9
+	VPERMD       Y8, Y9, Y8
+	VPBROADCASTB X2, Y9
+	VPCMPEQB     Y9, Y8, Y9
+	VPMOVMSKB    Y9, BX
+	VPXOR        Y9, Y9, Y9
+	VPCMPEQB     Y9, Y8, Y8
+	VPMOVMSKB    Y8, SI
+
+joined3:
+	SHRQ         $0x20, DX
+	JZ           done1
+	CMPL         DX, $-1
+	JNE          partial4
+	VPADDD       128(CX), Y0, Y1
+	VMOVDQU      Y1, 168(AX)
+	VPMINUD      Y1, Y3, Y3
+	VPMAXUD      Y1, Y4, Y4
+	VPOR         Y1, Y5, Y5
+	VPERMD       Y1, Y7, Y8
+	VPBLENDD     $0x01, Y6, Y8, Y6
+	VPSUBD       Y6, Y1, Y1
+	VMOVDQU      Y8, Y6
+	VPADDD       160(CX), Y0, Y8
+	VMOVDQU      Y8, 200(AX)
+	VPMINUD      Y8, Y3, Y3
+	VPMAXUD      Y8, Y4, Y4
+	VPOR         Y8, Y5, Y5
+	VPERMD       Y8, Y7, Y9
+	VPBLENDD     $0x01, Y6, Y9, Y6
+	VPSUBD       Y6, Y8, Y8
+	VMOVDQU      Y9, Y6
+	VPADDD       192(CX), Y0, Y9
+	VMOVDQU      Y9, 232(AX)
+	VPMINUD      Y9, Y3, Y3
+	VPMAXUD      Y9, Y4, Y4
+	VPOR         Y9, Y5, Y5
+	VPERMD       Y9, Y7, Y10
+	VPBLENDD     $0x01, Y6, Y10, Y6
+	VPSUBD       Y6, Y9, Y9
+	VMOVDQU      Y10, Y6
+	VPADDD       224(CX), Y0, Y0
+	VMOVDQU      Y0, 264(AX)
+	VPMINUD      Y0, Y3, Y3
+	VPMAXUD      Y0, Y4, Y4
+	VPOR         Y0, Y5, Y5
+	VPERMD       Y0, Y7, Y7
+	VPBLENDD     $0x01, Y6, Y7, Y6
+	VPSUBD       Y6, Y0, Y0
+	VMOVDQU      Y7, Y6
+	VPACKSSDW    Y0, Y9, Y0
+	VPACKSSDW    Y8, Y1, Y1
+	VPACKSSWB    Y0, Y1, Y0
+	VMOVDQU      k134<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPBROADCASTB X2, Y1
+	VPCMPEQB     Y1, Y0, Y1
+	VPMOVMSKB    Y1, CX
+	SHLQ         $0x20, CX
+	ORQ          CX, BX
+	VPXOR        Y1, Y1, Y1
+	VPCMPEQB     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
+	SHLQ         $0x20, CX
+	ORQ          CX, SI
+	JMP          joined5
+
+partial4:
+	VMOVD        DX, X8
+	VPBROADCASTD X8, Y8
+	VPADDD       128(CX), Y0, Y9
+	VPSLLVD      k132<>+0(SB), Y8, Y10
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y10, Y9, Y1, Y9
+	VMOVDQU      Y9, 168(AX)
+	VPMINUD      Y9, Y3, Y3
+	VPMAXUD      Y9, Y4, Y4
+	VPOR         Y9, Y5, Y5
+	VPERMD       Y9, Y7, Y10
+	VPBLENDD     $0x01, Y6, Y10, Y6
+	VPSUBD       Y6, Y9, Y9
+	VMOVDQU      Y10, Y6
+	VPADDD       160(CX), Y0, Y10
+	VPSLLVD      k132<>+0(SB), Y8, Y11
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y11, Y10, Y1, Y10
+	VMOVDQU      Y10, 200(AX)
+	VPMINUD      Y10, Y3, Y3
+	VPMAXUD      Y10, Y4, Y4
+	VPOR         Y10, Y5, Y5
+	VPERMD       Y10, Y7, Y11
+	VPBLENDD     $0x01, Y6, Y11, Y6
+	VPSUBD       Y6, Y10, Y10
+	VMOVDQU      Y11, Y6
+	VPADDD       192(CX), Y0, Y11
+	VPSLLVD      k132<>+0(SB), Y8, Y12
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y12, Y11, Y1, Y11
+	VMOVDQU      Y11, 232(AX)
+	VPMINUD      Y11, Y3, Y3
+	VPMAXUD      Y11, Y4, Y4
+	VPOR         Y11, Y5, Y5
+	VPERMD       Y11, Y7, Y12
+	VPBLENDD     $0x01, Y6, Y12, Y6
+	VPSUBD       Y6, Y11, Y11
+	VMOVDQU      Y12, Y6
+	VPADDD       224(CX), Y0, Y0
+	VPSLLVD      k132<>+0(SB), Y8, Y12
+	VPSRLD       $0x08, Y8, Y8
+	VBLENDVPS    Y12, Y0, Y1, Y0
+	VMOVDQU      Y0, 264(AX)
+	VPMINUD      Y0, Y3, Y3
+	VPMAXUD      Y0, Y4, Y4
+	VPOR         Y0, Y5, Y5
+	VPERMD       Y0, Y7, Y1
+	VPBLENDD     $0x01, Y6, Y1, Y6
+	VPSUBD       Y6, Y0, Y0
+	VMOVDQU      Y1, Y6
+	VPACKSSDW    Y0, Y11, Y0
+	VPACKSSDW    Y10, Y9, Y1
+	VPACKSSWB    Y0, Y1, Y0
+	VMOVDQU      k134<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VPBROADCASTB X2, Y1
+	VPCMPEQB     Y1, Y0, Y1
+	VPMOVMSKB    Y1, CX
+	SHLQ         $0x20, CX
+	ORQ          CX, BX
+	VPXOR        Y1, Y1, Y1
+	VPCMPEQB     Y1, Y0, Y0
+	VPMOVMSKB    Y0, CX
+	SHLQ         $0x20, CX
+	ORQ          CX, SI
+
+joined5:
+done1:
+	MOVQ         BX, 8(AX)
+	MOVQ         SI, 16(AX)
+	VEXTRACTI128 $0x01, Y3, X0
+	VPMINUD      X0, X3, X3
+	VPSHUFD      $0x4e, X3, X0
+	VPMINUD      X0, X3, X3
+	VPSHUFD      $0xb1, X3, X0
+	VPMINUD      X0, X3, X3
+	VMOVD        X3, 24(AX)
+	VEXTRACTI128 $0x01, Y4, X0
+	VPMAXUD      X0, X4, X4
+	VPSHUFD      $0x4e, X4, X0
+	VPMAXUD      X0, X4, X4
+	VPSHUFD      $0xb1, X4, X0
+	VPMAXUD      X0, X4, X4
+	VMOVD        X4, 28(AX)
+	VEXTRACTI128 $0x01, Y5, X0
+	VPOR         X0, X5, X5
+	VPSHUFD      $0x4e, X5, X0
+	VPOR         X0, X5, X5
+	VPSHUFD      $0xb1, X5, X0
+	VPOR         X0, X5, X5
+	VMOVD        X5, 32(AX)
+	VZEROUPPER
+	RET
+
+// func shiftedAVX2(x *uint32, y *uint32, by uint32, mask uint64) bool
+// Requires: AVX, AVX2
+TEXT ·shiftedAVX2(SB), NOSPLIT, $0-33
+	MOVQ         x+0(FP), AX
+	MOVQ         y+8(FP), CX
+	MOVL         by+16(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VPXOR        Y1, Y1, Y1
+	MOVQ         mask+24(FP), DX
+	CMPL         DX, $-1
+	JNE          partial7
+	VPADDD       (CX), Y0, Y2
+	VPXOR        (AX), Y2, Y2
+	VPOR         Y2, Y1, Y1
+	VPADDD       32(CX), Y0, Y2
+	VPXOR        32(AX), Y2, Y2
+	VPOR         Y2, Y1, Y1
+	VPADDD       64(CX), Y0, Y2
+	VPXOR        64(AX), Y2, Y2
+	VPOR         Y2, Y1, Y1
+	VPADDD       96(CX), Y0, Y2
+	VPXOR        96(AX), Y2, Y2
+	VPOR         Y2, Y1, Y1
+	JMP          joined8
+
+partial7:
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	VPADDD       (CX), Y0, Y3
+	VPXOR        (AX), Y3, Y3
+	VPSLLVD      k132<>+0(SB), Y2, Y4
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPADDD       32(CX), Y0, Y3
+	VPXOR        32(AX), Y3, Y3
+	VPSLLVD      k132<>+0(SB), Y2, Y4
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPADDD       64(CX), Y0, Y3
+	VPXOR        64(AX), Y3, Y3
+	VPSLLVD      k132<>+0(SB), Y2, Y4
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPADDD       96(CX), Y0, Y3
+	VPXOR        96(AX), Y3, Y3
+	VPSLLVD      k132<>+0(SB), Y2, Y4
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y4, Y2
+	VPAND        Y2, Y3, Y3
+	VPOR         Y3, Y1, Y1
+
+joined8:
+	SHRQ   $0x20, DX
+	JZ     done6
+	CMPL   DX, $-1
+	JNE    partial9
+	VPADDD 128(CX), Y0, Y2
+	VPXOR  128(AX), Y2, Y2
+	VPOR   Y2, Y1, Y1
+	VPADDD 160(CX), Y0, Y2
+	VPXOR  160(AX), Y2, Y2
+	VPOR   Y2, Y1, Y1
+	VPADDD 192(CX), Y0, Y2
+	VPXOR  192(AX), Y2, Y2
+	VPOR   Y2, Y1, Y1
+	VPADDD 224(CX), Y0, Y0
+	VPXOR  224(AX), Y0, Y0
+	VPOR   Y0, Y1, Y1
+	JMP    joined10
+
+partial9:
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	VPADDD       128(CX), Y0, Y3
+	VPXOR        128(AX), Y3, Y3
+	VPSLLVD      k132<>+0(SB), Y2, Y4
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPADDD       160(CX), Y0, Y3
+	VPXOR        160(AX), Y3, Y3
+	VPSLLVD      k132<>+0(SB), Y2, Y4
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPADDD       192(CX), Y0, Y3
+	VPXOR        192(AX), Y3, Y3
+	VPSLLVD      k132<>+0(SB), Y2, Y4
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y4, Y4
+	VPAND        Y4, Y3, Y3
+	VPOR         Y3, Y1, Y1
+	VPADDD       224(CX), Y0, Y0
+	VPXOR        224(AX), Y0, Y0
+	VPSLLVD      k132<>+0(SB), Y2, Y3
+	VPSRLD       $0x08, Y2, Y2
+	VPSRAD       $0x1f, Y3, Y2
+	VPAND        Y2, Y0, Y0
+	VPOR         Y0, Y1, Y1
+
+joined10:
+done6:
+	VPTEST Y1, Y1
+	SETEQ  AL
+	MOVB   AL, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func moveFieldAVX2(dst *uint32, src *uint32, mask uint64, left uint32, right uint32, keep uint32)
+// Requires: AVX, AVX2
+TEXT ·moveFieldAVX2(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVL         left+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         right+28(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         keep+32(FP), DX
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         mask+16(FP), DX
+	CMPL         DX, $-1
+	JNE          partial12
+	VMOVDQU      (AX), Y3
+	VMOVDQU      (CX), Y4
+	VPSLLVD      Y0, Y4, Y4
+	VPSRAVD      Y1, Y4, Y4
+	VPBLENDVB    Y2, Y3, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	VMOVDQU      32(AX), Y3
+	VMOVDQU      32(CX), Y4
+	VPSLLVD      Y0, Y4, Y4
+	VPSRAVD      Y1, Y4, Y4
+	VPBLENDVB    Y2, Y3, Y4, Y4
+	VMOVDQU      Y4, 32(AX)
+	VMOVDQU      64(AX), Y3
+	VMOVDQU      64(CX), Y4
+	VPSLLVD      Y0, Y4, Y4
+	VPSRAVD      Y1, Y4, Y4
+	VPBLENDVB    Y2, Y3, Y4, Y4
+	VMOVDQU      Y4, 64(AX)
+	VMOVDQU      96(AX), Y3
+	VMOVDQU      96(CX), Y4
+	VPSLLVD      Y0, Y4, Y4
+	VPSRAVD      Y1, Y4, Y4
+	VPBLENDVB    Y2, Y3, Y4, Y4
+	VMOVDQU      Y4, 96(AX)
+	JMP          joined13
+
+partial12:
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	VMOVDQU      (AX), Y4
+	VMOVDQU      (CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPSRAVD      Y1, Y5, Y5
+	VPBLENDVB    Y2, Y4, Y5, Y5
+	VPSLLVD      k132<>+0(SB), Y3, Y6
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y6, Y5, Y4, Y5
+	VMOVDQU      Y5, (AX)
+	VMOVDQU      32(AX), Y4
+	VMOVDQU      32(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPSRAVD      Y1, Y5, Y5
+	VPBLENDVB    Y2, Y4, Y5, Y5
+	VPSLLVD      k132<>+0(SB), Y3, Y6
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y6, Y5, Y4, Y5
+	VMOVDQU      Y5, 32(AX)
+	VMOVDQU      64(AX), Y4
+	VMOVDQU      64(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPSRAVD      Y1, Y5, Y5
+	VPBLENDVB    Y2, Y4, Y5, Y5
+	VPSLLVD      k132<>+0(SB), Y3, Y6
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y6, Y5, Y4, Y5
+	VMOVDQU      Y5, 64(AX)
+	VMOVDQU      96(AX), Y4
+	VMOVDQU      96(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPSRAVD      Y1, Y5, Y5
+	VPBLENDVB    Y2, Y4, Y5, Y5
+	VPSLLVD      k132<>+0(SB), Y3, Y6
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y6, Y5, Y4, Y5
+	VMOVDQU      Y5, 96(AX)
+
+joined13:
+	SHRQ      $0x20, DX
+	JZ        done11
+	CMPL      DX, $-1
+	JNE       partial14
+	VMOVDQU   128(AX), Y3
+	VMOVDQU   128(CX), Y4
+	VPSLLVD   Y0, Y4, Y4
+	VPSRAVD   Y1, Y4, Y4
+	VPBLENDVB Y2, Y3, Y4, Y4
+	VMOVDQU   Y4, 128(AX)
+	VMOVDQU   160(AX), Y3
+	VMOVDQU   160(CX), Y4
+	VPSLLVD   Y0, Y4, Y4
+	VPSRAVD   Y1, Y4, Y4
+	VPBLENDVB Y2, Y3, Y4, Y4
+	VMOVDQU   Y4, 160(AX)
+	VMOVDQU   192(AX), Y3
+	VMOVDQU   192(CX), Y4
+	VPSLLVD   Y0, Y4, Y4
+	VPSRAVD   Y1, Y4, Y4
+	VPBLENDVB Y2, Y3, Y4, Y4
+	VMOVDQU   Y4, 192(AX)
+	VMOVDQU   224(AX), Y3
+	VMOVDQU   224(CX), Y4
+	VPSLLVD   Y0, Y4, Y0
+	VPSRAVD   Y1, Y0, Y0
+	VPBLENDVB Y2, Y3, Y0, Y0
+	VMOVDQU   Y0, 224(AX)
+	JMP       joined15
+
+partial14:
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	VMOVDQU      128(AX), Y4
+	VMOVDQU      128(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPSRAVD      Y1, Y5, Y5
+	VPBLENDVB    Y2, Y4, Y5, Y5
+	VPSLLVD      k132<>+0(SB), Y3, Y6
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y6, Y5, Y4, Y5
+	VMOVDQU      Y5, 128(AX)
+	VMOVDQU      160(AX), Y4
+	VMOVDQU      160(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPSRAVD      Y1, Y5, Y5
+	VPBLENDVB    Y2, Y4, Y5, Y5
+	VPSLLVD      k132<>+0(SB), Y3, Y6
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y6, Y5, Y4, Y5
+	VMOVDQU      Y5, 160(AX)
+	VMOVDQU      192(AX), Y4
+	VMOVDQU      192(CX), Y5
+	VPSLLVD      Y0, Y5, Y5
+	VPSRAVD      Y1, Y5, Y5
+	VPBLENDVB    Y2, Y4, Y5, Y5
+	VPSLLVD      k132<>+0(SB), Y3, Y6
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y6, Y5, Y4, Y5
+	VMOVDQU      Y5, 192(AX)
+	VMOVDQU      224(AX), Y4
+	VMOVDQU      224(CX), Y5
+	VPSLLVD      Y0, Y5, Y0
+	VPSRAVD      Y1, Y0, Y0
+	VPBLENDVB    Y2, Y4, Y0, Y0
+	VPSLLVD      k132<>+0(SB), Y3, Y1
+	VPSRLD       $0x08, Y3, Y3
+	VBLENDVPS    Y1, Y0, Y4, Y0
+	VMOVDQU      Y0, 224(AX)
+
+joined15:
+done11:
+	VZEROUPPER
+	RET
+
+// func pullAVX2(dst *uint32, src *uint32, addr *uint32, add uint32, reach uint32, mask uint64)
+// Requires: AVX, AVX2
+TEXT ·pullAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         addr+16(FP), DX
+	MOVQ         mask+32(FP), BX
+	MOVL         add+24(FP), SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         reach+28(FP), SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	VMOVDQU      k135<>+0(SB), Y2
+	MOVL         $0x00000008, SI
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Y3
+
+loop16:
+	VPADDD    (DX), Y0, Y4
+	VPSRLD    $0x02, Y4, Y4
+	VPAND     Y1, Y4, Y4
+	VPANDN    Y2, Y1, Y5
+	VPOR      Y5, Y4, Y4
+	VPERMD    (CX), Y4, Y5
+	VPERMD    32(CX), Y4, Y6
+	VPSLLD    $0x1c, Y4, Y7
+	VBLENDVPS Y7, Y6, Y5, Y5
+	VPERMD    64(CX), Y4, Y6
+	VPERMD    96(CX), Y4, Y7
+	VPSLLD    $0x1c, Y4, Y8
+	VBLENDVPS Y8, Y7, Y6, Y6
+	VPSLLD    $0x1b, Y4, Y7
+	VBLENDVPS Y7, Y6, Y5, Y5
+	VPERMD    128(CX), Y4, Y6
+	VPERMD    160(CX), Y4, Y7
+	VPSLLD    $0x1c, Y4, Y8
+	VBLENDVPS Y8, Y7, Y6, Y6
+	VPERMD    192(CX), Y4, Y7
+	VPERMD    224(CX), Y4, Y8
+	VPSLLD    $0x1c, Y4, Y9
+	VBLENDVPS Y9, Y8, Y7, Y7
+	VPSLLD    $0x1b, Y4, Y8
+	VBLENDVPS Y8, Y7, Y6, Y6
+	VPSLLD    $0x1a, Y4, Y4
+	VBLENDVPS Y4, Y6, Y5, Y5
+	VMOVDQU   Y5, (AX)
+	VPADDD    Y3, Y2, Y2
+	ADDQ      $0x20, DX
+	ADDQ      $0x20, AX
+	SHRQ      $0x08, BX
+	JNZ       loop16
+	VZEROUPPER
+	RET
+
+// func gather1AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, AVX2
+TEXT ·gather1AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop17:
+	CMPB      BL, $0xff
+	JNE       other19
+	MOVL      40(AX), R8
+	VPMOVZXBD (DX)(R8*1), Y0
+	VMOVDQU   Y0, (CX)
+	ADDQ      $0x20, AX
+	ADDQ      $0x20, CX
+	SHRQ      $0x08, BX
+	SHRQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       loop17
+	VZEROUPPER
+	RET
+
+other19:
+	TESTB     SI, SI
+	JZ        advance18
+	VPXOR     Y0, Y0, Y0
+	MOVL      40(AX), R8
+	VPINSRB   $0x00, (DX)(R8*1), X0, X0
+	MOVL      44(AX), R8
+	VPINSRB   $0x01, (DX)(R8*1), X0, X0
+	MOVL      48(AX), R8
+	VPINSRB   $0x02, (DX)(R8*1), X0, X0
+	MOVL      52(AX), R8
+	VPINSRB   $0x03, (DX)(R8*1), X0, X0
+	MOVL      56(AX), R8
+	VPINSRB   $0x04, (DX)(R8*1), X0, X0
+	MOVL      60(AX), R8
+	VPINSRB   $0x05, (DX)(R8*1), X0, X0
+	MOVL      64(AX), R8
+	VPINSRB   $0x06, (DX)(R8*1), X0, X0
+	MOVL      68(AX), R8
+	VPINSRB   $0x07, (DX)(R8*1), X0, X0
+	VPMOVZXBD X0, Y0
+	CMPB      SI, $0xff
+	JNE       other20
+	VMOVDQU   Y0, (CX)
+	ADDQ      $0x20, AX
+	ADDQ      $0x20, CX
+	SHRQ      $0x08, BX
+	SHRQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       loop17
+	VZEROUPPER
+	RET
+
+other20:
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	VPSLLVD      k132<>+0(SB), Y1, Y1
+	VMOVDQU      (CX), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVDQU      Y0, (CX)
+
+advance18:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop17
+	VZEROUPPER
+	RET
+
+// func gather2AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, AVX2
+TEXT ·gather2AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop21:
+	CMPB      BL, $0xff
+	JNE       other23
+	MOVL      40(AX), R8
+	VPMOVZXWD (DX)(R8*1), Y0
+	VMOVDQU   Y0, (CX)
+	ADDQ      $0x20, AX
+	ADDQ      $0x20, CX
+	SHRQ      $0x08, BX
+	SHRQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       loop21
+	VZEROUPPER
+	RET
+
+other23:
+	TESTB     SI, SI
+	JZ        advance22
+	VPXOR     Y0, Y0, Y0
+	MOVL      40(AX), R8
+	VPINSRW   $0x00, (DX)(R8*1), X0, X0
+	MOVL      44(AX), R8
+	VPINSRW   $0x01, (DX)(R8*1), X0, X0
+	MOVL      48(AX), R8
+	VPINSRW   $0x02, (DX)(R8*1), X0, X0
+	MOVL      52(AX), R8
+	VPINSRW   $0x03, (DX)(R8*1), X0, X0
+	MOVL      56(AX), R8
+	VPINSRW   $0x04, (DX)(R8*1), X0, X0
+	MOVL      60(AX), R8
+	VPINSRW   $0x05, (DX)(R8*1), X0, X0
+	MOVL      64(AX), R8
+	VPINSRW   $0x06, (DX)(R8*1), X0, X0
+	MOVL      68(AX), R8
+	VPINSRW   $0x07, (DX)(R8*1), X0, X0
+	VPMOVZXWD X0, Y0
+	CMPB      SI, $0xff
+	JNE       other24
+	VMOVDQU   Y0, (CX)
+	ADDQ      $0x20, AX
+	ADDQ      $0x20, CX
+	SHRQ      $0x08, BX
+	SHRQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       loop21
+	VZEROUPPER
+	RET
+
+other24:
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	VPSLLVD      k132<>+0(SB), Y1, Y1
+	VMOVDQU      (CX), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVDQU      Y0, (CX)
+
+advance22:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop21
+	VZEROUPPER
+	RET
+
+// func gather4AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, AVX2
+TEXT ·gather4AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop25:
+	CMPB         DI, $0xff
+	JNE          other27
+	MOVL         40(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y0
+	VMOVDQU      Y0, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	SHRQ         $0x08, BX
+	SHRQ         $0x08, DI
+	SHRQ         $0x08, SI
+	JNZ          loop25
+	VZEROUPPER
+	RET
+
+other27:
+	CMPB    BL, $0xff
+	JNE     other28
+	MOVL    40(AX), R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)
+	ADDQ    $0x20, AX
+	ADDQ    $0x20, CX
+	SHRQ    $0x08, BX
+	SHRQ    $0x08, DI
+	SHRQ    $0x08, SI
+	JNZ     loop25
+	VZEROUPPER
+	RET
+
+other28:
+	TESTB        SI, SI
+	JZ           advance26
+	MOVL         40(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y0
+	MOVL         44(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVL         48(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	MOVL         52(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVL         56(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	MOVL         60(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	MOVL         64(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	MOVL         68(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	CMPB         SI, $0xff
+	JNE          other29
+	VMOVDQU      Y0, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	SHRQ         $0x08, BX
+	SHRQ         $0x08, DI
+	SHRQ         $0x08, SI
+	JNZ          loop25
+	VZEROUPPER
+	RET
+
+other29:
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	VPSLLVD      k132<>+0(SB), Y1, Y1
+	VMOVDQU      (CX), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMOVDQU      Y0, (CX)
+
+advance26:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop25
+	VZEROUPPER
+	RET
+
+// func gather8AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, AVX2
+TEXT ·gather8AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop30:
+	CMPB         DI, $0xff
+	JNE          other32
+	MOVL         40(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y0
+	VMOVDQU      Y0, (CX)
+	VPBROADCASTD 4(DX)(R8*1), Y0
+	VMOVDQU      Y0, 256(CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	SHRQ         $0x08, BX
+	SHRQ         $0x08, DI
+	SHRQ         $0x08, SI
+	JNZ          loop30
+	VZEROUPPER
+	RET
+
+other32:
+	CMPB        BL, $0xff
+	JNE         other33
+	MOVL        40(AX), R8
+	VMOVDQU     (DX)(R8*1), X1
+	VINSERTI128 $0x01, 32(DX)(R8*1), Y1, Y1
+	VMOVDQU     16(DX)(R8*1), X2
+	VINSERTI128 $0x01, 48(DX)(R8*1), Y2, Y2
+	VSHUFPS     $0x88, Y2, Y1, Y0
+	VSHUFPS     $0xdd, Y2, Y1, Y3
+	VMOVDQU     Y0, (CX)
+	VMOVDQU     Y3, 256(CX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	SHRQ        $0x08, BX
+	SHRQ        $0x08, DI
+	SHRQ        $0x08, SI
+	JNZ         loop30
+	VZEROUPPER
+	RET
+
+other33:
+	TESTB        SI, SI
+	JZ           advance31
+	MOVL         40(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y0
+	MOVL         44(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y3
+	VPBLENDD     $0x0c, Y3, Y0, Y0
+	MOVL         56(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y3
+	VPBLENDD     $0x30, Y3, Y0, Y0
+	MOVL         60(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y3
+	VPBLENDD     $0xc0, Y3, Y0, Y0
+	MOVL         48(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y3
+	MOVL         52(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y4
+	VPBLENDD     $0x0c, Y4, Y3, Y3
+	MOVL         64(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y4
+	VPBLENDD     $0x30, Y4, Y3, Y3
+	MOVL         68(AX), R8
+	VPBROADCASTQ (DX)(R8*1), Y4
+	VPBLENDD     $0xc0, Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y0, Y4
+	VSHUFPS      $0xdd, Y3, Y0, Y0
+	CMPB         SI, $0xff
+	JNE          other34
+	VMOVDQU      Y4, (CX)
+	VMOVDQU      Y0, 256(CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	SHRQ         $0x08, BX
+	SHRQ         $0x08, DI
+	SHRQ         $0x08, SI
+	JNZ          loop30
+	VZEROUPPER
+	RET
+
+other34:
+	VMOVD        SI, X3
+	VPBROADCASTD X3, Y3
+	VPSLLVD      k132<>+0(SB), Y3, Y3
+	VMOVDQU      (CX), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VMOVDQU      256(CX), Y5
+	VBLENDVPS    Y3, Y0, Y5, Y0
+	VMOVDQU      Y4, (CX)
+	VMOVDQU      Y0, 256(CX)
+
+advance31:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop30
+	VZEROUPPER
+	RET
+
+// func gather16AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, AVX2
+TEXT ·gather16AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop35:
+	CMPB         DI, $0xff
+	JNE          other37
+	MOVL         40(AX), R8
+	VPBROADCASTD (DX)(R8*1), Y0
+	VMOVDQU      Y0, (CX)
+	VPBROADCASTD 4(DX)(R8*1), Y0
+	VMOVDQU      Y0, 256(CX)
+	VPBROADCASTD 8(DX)(R8*1), Y0
+	VMOVDQU      Y0, 512(CX)
+	VPBROADCASTD 12(DX)(R8*1), Y0
+	VMOVDQU      Y0, 768(CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	SHRQ         $0x08, BX
+	SHRQ         $0x08, DI
+	SHRQ         $0x08, SI
+	JNZ          loop35
+	VZEROUPPER
+	RET
+
+other37:
+	TESTB       SI, SI
+	JZ          advance36
+	MOVL        40(AX), R8
+	MOVL        56(AX), R9
+	VMOVDQU     (DX)(R8*1), X1
+	VINSERTI128 $0x01, (DX)(R9*1), Y1, Y1
+	MOVL        44(AX), R8
+	MOVL        60(AX), R9
+	VMOVDQU     (DX)(R8*1), X2
+	VINSERTI128 $0x01, (DX)(R9*1), Y2, Y2
+	MOVL        48(AX), R8
+	MOVL        64(AX), R9
+	VMOVDQU     (DX)(R8*1), X3
+	VINSERTI128 $0x01, (DX)(R9*1), Y3, Y3
+	MOVL        52(AX), R8
+	MOVL        68(AX), R9
+	VMOVDQU     (DX)(R8*1), X4
+	VINSERTI128 $0x01, (DX)(R9*1), Y4, Y4
+	VSHUFPS     $0x88, Y2, Y1, Y0
+	VSHUFPS     $0xdd, Y2, Y1, Y5
+	VSHUFPS     $0x88, Y4, Y3, Y6
+	VSHUFPS     $0xdd, Y4, Y3, Y7
+	VSHUFPS     $0x88, Y6, Y0, Y8
+	VSHUFPS     $0xdd, Y6, Y0, Y0
+	VSHUFPS     $0x88, Y7, Y5, Y6
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	CMPB        SI, $0xff
+	JNE         other38
+	VMOVDQU     Y8, (CX)
+	VMOVDQU     Y6, 256(CX)
+	VMOVDQU     Y0, 512(CX)
+	VMOVDQU     Y5, 768(CX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	SHRQ        $0x08, BX
+	SHRQ        $0x08, DI
+	SHRQ        $0x08, SI
+	JNZ         loop35
+	VZEROUPPER
+	RET
+
+other38:
+	VMOVD        SI, X7
+	VPBROADCASTD X7, Y7
+	VPSLLVD      k132<>+0(SB), Y7, Y7
+	VMOVDQU      (CX), Y9
+	VBLENDVPS    Y7, Y8, Y9, Y8
+	VMOVDQU      256(CX), Y9
+	VBLENDVPS    Y7, Y6, Y9, Y6
+	VMOVDQU      512(CX), Y9
+	VBLENDVPS    Y7, Y0, Y9, Y0
+	VMOVDQU      768(CX), Y9
+	VBLENDVPS    Y7, Y5, Y9, Y5
+	VMOVDQU      Y8, (CX)
+	VMOVDQU      Y6, 256(CX)
+	VMOVDQU      Y0, 512(CX)
+	VMOVDQU      Y5, 768(CX)
+
+advance36:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop35
+	VZEROUPPER
+	RET
+
+// func scatter1AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, BMI
+TEXT ·scatter1AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop39:
+	CMPB SI, $0xff
+	JNE  other41
+	MOVL 40(AX), R8
+	MOVL (CX), R9
+	MOVB R9, (DX)(R8*1)
+	MOVL 44(AX), R8
+	MOVL 4(CX), R9
+	MOVB R9, (DX)(R8*1)
+	MOVL 48(AX), R8
+	MOVL 8(CX), R9
+	MOVB R9, (DX)(R8*1)
+	MOVL 52(AX), R8
+	MOVL 12(CX), R9
+	MOVB R9, (DX)(R8*1)
+	MOVL 56(AX), R8
+	MOVL 16(CX), R9
+	MOVB R9, (DX)(R8*1)
+	MOVL 60(AX), R8
+	MOVL 20(CX), R9
+	MOVB R9, (DX)(R8*1)
+	MOVL 64(AX), R8
+	MOVL 24(CX), R9
+	MOVB R9, (DX)(R8*1)
+	MOVL 68(AX), R8
+	MOVL 28(CX), R9
+	MOVB R9, (DX)(R8*1)
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop39
+	VZEROUPPER
+	RET
+
+other41:
+	MOVBLZX SI, R8
+	TESTL   R8, R8
+	JZ      advance40
+
+lane42:
+	TZCNTL R8, R9
+	MOVL   40(AX)(R9*4), R10
+	MOVL   (CX)(R9*4), R9
+	MOVB   R9, (DX)(R10*1)
+	BLSRL  R8, R8
+	JNZ    lane42
+
+advance40:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop39
+	VZEROUPPER
+	RET
+
+// func scatter2AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, BMI
+TEXT ·scatter2AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop43:
+	CMPB SI, $0xff
+	JNE  other45
+	MOVL 40(AX), R8
+	MOVL (CX), R9
+	MOVW R9, (DX)(R8*1)
+	MOVL 44(AX), R8
+	MOVL 4(CX), R9
+	MOVW R9, (DX)(R8*1)
+	MOVL 48(AX), R8
+	MOVL 8(CX), R9
+	MOVW R9, (DX)(R8*1)
+	MOVL 52(AX), R8
+	MOVL 12(CX), R9
+	MOVW R9, (DX)(R8*1)
+	MOVL 56(AX), R8
+	MOVL 16(CX), R9
+	MOVW R9, (DX)(R8*1)
+	MOVL 60(AX), R8
+	MOVL 20(CX), R9
+	MOVW R9, (DX)(R8*1)
+	MOVL 64(AX), R8
+	MOVL 24(CX), R9
+	MOVW R9, (DX)(R8*1)
+	MOVL 68(AX), R8
+	MOVL 28(CX), R9
+	MOVW R9, (DX)(R8*1)
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop43
+	VZEROUPPER
+	RET
+
+other45:
+	MOVBLZX SI, R8
+	TESTL   R8, R8
+	JZ      advance44
+
+lane46:
+	TZCNTL R8, R9
+	MOVL   40(AX)(R9*4), R10
+	MOVL   (CX)(R9*4), R9
+	MOVW   R9, (DX)(R10*1)
+	BLSRL  R8, R8
+	JNZ    lane46
+
+advance44:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop43
+	VZEROUPPER
+	RET
+
+// func scatter4AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, BMI
+TEXT ·scatter4AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop47:
+	CMPB    BL, $0xff
+	JNE     other49
+	VMOVDQU (CX), Y0
+	MOVL    40(AX), R8
+	VMOVDQU Y0, (DX)(R8*1)
+	ADDQ    $0x20, AX
+	ADDQ    $0x20, CX
+	SHRQ    $0x08, BX
+	SHRQ    $0x08, DI
+	SHRQ    $0x08, SI
+	JNZ     loop47
+	VZEROUPPER
+	RET
+
+other49:
+	CMPB SI, $0xff
+	JNE  other50
+	MOVL 40(AX), R8
+	MOVL (CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 44(AX), R8
+	MOVL 4(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 48(AX), R8
+	MOVL 8(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 52(AX), R8
+	MOVL 12(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 56(AX), R8
+	MOVL 16(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 60(AX), R8
+	MOVL 20(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 64(AX), R8
+	MOVL 24(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 68(AX), R8
+	MOVL 28(CX), R9
+	MOVL R9, (DX)(R8*1)
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop47
+	VZEROUPPER
+	RET
+
+other50:
+	MOVBLZX SI, R8
+	TESTL   R8, R8
+	JZ      advance48
+
+lane51:
+	TZCNTL R8, R9
+	MOVL   40(AX)(R9*4), R10
+	MOVL   (CX)(R9*4), R9
+	MOVL   R9, (DX)(R10*1)
+	BLSRL  R8, R8
+	JNZ    lane51
+
+advance48:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop47
+	VZEROUPPER
+	RET
+
+// func scatter8AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, AVX2, BMI
+TEXT ·scatter8AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop52:
+	CMPB         SI, $0xff
+	JNE          other54
+	VMOVDQU      (CX), Y0
+	VMOVDQU      256(CX), Y1
+	VUNPCKLPS    Y1, Y0, Y2
+	VUNPCKHPS    Y1, Y0, Y0
+	MOVL         40(AX), R8
+	VMOVQ        X2, (DX)(R8*1)
+	MOVL         44(AX), R8
+	VMOVHPS      X2, (DX)(R8*1)
+	MOVL         48(AX), R8
+	VMOVQ        X0, (DX)(R8*1)
+	MOVL         52(AX), R8
+	VMOVHPS      X0, (DX)(R8*1)
+	VEXTRACTI128 $0x01, Y2, X1
+	MOVL         56(AX), R8
+	VMOVQ        X1, (DX)(R8*1)
+	MOVL         60(AX), R8
+	VMOVHPS      X1, (DX)(R8*1)
+	VEXTRACTI128 $0x01, Y0, X0
+	MOVL         64(AX), R8
+	VMOVQ        X0, (DX)(R8*1)
+	MOVL         68(AX), R8
+	VMOVHPS      X0, (DX)(R8*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	SHRQ         $0x08, BX
+	SHRQ         $0x08, DI
+	SHRQ         $0x08, SI
+	JNZ          loop52
+	VZEROUPPER
+	RET
+
+other54:
+	MOVBLZX SI, R8
+	TESTL   R8, R8
+	JZ      advance53
+
+lane55:
+	TZCNTL R8, R9
+	MOVL   40(AX)(R9*4), R10
+	MOVL   (CX)(R9*4), R11
+	MOVL   R11, (DX)(R10*1)
+	MOVL   256(CX)(R9*4), R9
+	MOVL   R9, 4(DX)(R10*1)
+	BLSRL  R8, R8
+	JNZ    lane55
+
+advance53:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop52
+	VZEROUPPER
+	RET
+
+// func scatter12AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, BMI
+TEXT ·scatter12AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop56:
+	CMPB SI, $0xff
+	JNE  other58
+	MOVL 40(AX), R8
+	MOVL (CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 256(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 512(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	MOVL 44(AX), R8
+	MOVL 4(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 260(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 516(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	MOVL 48(AX), R8
+	MOVL 8(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 264(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 520(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	MOVL 52(AX), R8
+	MOVL 12(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 268(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 524(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	MOVL 56(AX), R8
+	MOVL 16(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 272(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 528(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	MOVL 60(AX), R8
+	MOVL 20(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 276(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 532(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	MOVL 64(AX), R8
+	MOVL 24(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 280(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 536(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	MOVL 68(AX), R8
+	MOVL 28(CX), R9
+	MOVL R9, (DX)(R8*1)
+	MOVL 284(CX), R9
+	MOVL R9, 4(DX)(R8*1)
+	MOVL 540(CX), R9
+	MOVL R9, 8(DX)(R8*1)
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop56
+	VZEROUPPER
+	RET
+
+other58:
+	MOVBLZX SI, R8
+	TESTL   R8, R8
+	JZ      advance57
+
+lane59:
+	TZCNTL R8, R9
+	MOVL   40(AX)(R9*4), R10
+	MOVL   (CX)(R9*4), R11
+	MOVL   R11, (DX)(R10*1)
+	MOVL   256(CX)(R9*4), R11
+	MOVL   R11, 4(DX)(R10*1)
+	MOVL   512(CX)(R9*4), R9
+	MOVL   R9, 8(DX)(R10*1)
+	BLSRL  R8, R8
+	JNZ    lane59
+
+advance57:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop56
+	VZEROUPPER
+	RET
+
+// func scatter16AVX2(o *uint32, regs *uint32, mem *byte, next uint64)
+// Requires: AVX, AVX2, BMI
+TEXT ·scatter16AVX2(SB), NOSPLIT, $0-32
+	MOVQ o+0(FP), AX
+	MOVQ regs+8(FP), CX
+	MOVQ mem+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVL 24(AX), SI
+	SUBQ SI, DX
+	MOVQ (AX), SI
+	MOVQ 16(AX), DI
+	MOVQ $0x0101010101010101, R8
+	ORQ  R8, BX
+	ORQ  R8, DI
+
+loop60:
+	CMPB         SI, $0xff
+	JNE          other62
+	VMOVDQU      (CX), Y0
+	VMOVDQU      256(CX), Y1
+	VMOVDQU      512(CX), Y2
+	VMOVDQU      768(CX), Y3
+	VSHUFPS      $0x88, Y1, Y0, Y4
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VSHUFPS      $0x88, Y3, Y2, Y1
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VSHUFPS      $0x88, Y1, Y4, Y3
+	VSHUFPS      $0xdd, Y1, Y4, Y1
+	VSHUFPS      $0x88, Y2, Y0, Y4
+	VSHUFPS      $0xdd, Y2, Y0, Y0
+	MOVL         40(AX), R8
+	VMOVDQU      X3, (DX)(R8*1)
+	MOVL         44(AX), R8
+	VMOVDQU      X4, (DX)(R8*1)
+	MOVL         48(AX), R8
+	VMOVDQU      X1, (DX)(R8*1)
+	MOVL         52(AX), R8
+	VMOVDQU      X0, (DX)(R8*1)
+	VEXTRACTI128 $0x01, Y3, X2
+	MOVL         56(AX), R8
+	VMOVDQU      X2, (DX)(R8*1)
+	VEXTRACTI128 $0x01, Y4, X2
+	MOVL         60(AX), R8
+	VMOVDQU      X2, (DX)(R8*1)
+	VEXTRACTI128 $0x01, Y1, X1
+	MOVL         64(AX), R8
+	VMOVDQU      X1, (DX)(R8*1)
+	VEXTRACTI128 $0x01, Y0, X0
+	MOVL         68(AX), R8
+	VMOVDQU      X0, (DX)(R8*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	SHRQ         $0x08, BX
+	SHRQ         $0x08, DI
+	SHRQ         $0x08, SI
+	JNZ          loop60
+	VZEROUPPER
+	RET
+
+other62:
+	MOVBLZX SI, R8
+	TESTL   R8, R8
+	JZ      advance61
+
+lane63:
+	TZCNTL R8, R9
+	MOVL   40(AX)(R9*4), R10
+	MOVL   (CX)(R9*4), R11
+	MOVL   R11, (DX)(R10*1)
+	MOVL   256(CX)(R9*4), R11
+	MOVL   R11, 4(DX)(R10*1)
+	MOVL   512(CX)(R9*4), R11
+	MOVL   R11, 8(DX)(R10*1)
+	MOVL   768(CX)(R9*4), R9
+	MOVL   R9, 12(DX)(R10*1)
+	BLSRL  R8, R8
+	JNZ    lane63
+
+advance61:
+	ADDQ $0x20, AX
+	ADDQ $0x20, CX
+	SHRQ $0x08, BX
+	SHRQ $0x08, DI
+	SHRQ $0x08, SI
+	JNZ  loop60
+	VZEROUPPER
+	RET

@@ -4,7 +4,7 @@ package prefetch
 
 import "unsafe"
 
-//go:generate go run ./gen -out span_amd64.s -stubs span_amd64.go -pkg prefetch
+//go:generate go run -tags avo ./gen -out span_amd64.s -stubs span_amd64.go -pkg prefetch
 
 // Value fetches all of a variable.
 func Value[T any](p *T) { span((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p)) }

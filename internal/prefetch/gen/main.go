@@ -1,3 +1,5 @@
+//go:build avo
+
 // Gen writes the loop of package prefetch.
 package main
 

@@ -1,4 +1,4 @@
-//go:build lanesgen
+//go:build avo
 
 package main
 

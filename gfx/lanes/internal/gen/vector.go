@@ -1,4 +1,4 @@
-//go:build lanesgen
+//go:build avo
 
 package main
 
@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
 )
 
@@ -21,23 +20,22 @@ func load(v vec) vec {
 	return clone(v)
 }
 
-func clone(v vec) vec {
-	r := ctx.YMM()
-	ctx.VMOVDQU(v, r)
-	return r
-}
-
 var constants = map[[4]uint64]vec{}
 
 func table(quads [4]uint64) vec {
 	if constants[quads] == nil {
-		constants[quads] = ctx.StaticGlobal(fmt.Sprint("k", len(constants)))
-		ctx.DataAttributes(attr.RODATA | attr.NOPTR)
-		for _, q := range quads {
-			ctx.AppendDatum(operand.U64(q))
-		}
+		constants[quads] = data(fmt.Sprint("k", len(constants)), quads[:])
 	}
 	return constants[quads]
+}
+
+// dwords returns a constant with a value for each of eight lanes.
+func dwords(values ...uint64) vec {
+	var quads [4]uint64
+	for i, v := range values {
+		quads[i/2] |= v << (i % 2 * 32)
+	}
+	return table(quads)
 }
 
 func k64(v uint64) vec { return table([4]uint64{v, v, v, v}) }
@@ -51,11 +49,7 @@ const (
 )
 
 func op1(instruction func(...operand.Op)) func(a vec) vec {
-	return func(a vec) vec {
-		d := ctx.YMM()
-		instruction(a, d)
-		return d
-	}
+	return func(a vec) vec { return apply(instruction, a) }
 }
 
 func op2(instruction func(...operand.Op)) func(a, b vec) vec {

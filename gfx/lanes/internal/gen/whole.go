@@ -1,36 +1,22 @@
-//go:build lanesgen
+//go:build avo
 
 package main
 
 import (
-	"fmt"
-	"io"
-
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 // wholeRegisterRoutines emits those that ignore EXEC, whose plain forms are in package lanes.
-func wholeRegisterRoutines(stubs io.Writer) {
-	declare := func(name, parameters string) { fmt.Fprintf(stubs, "\n//go:noescape\nfunc %s(%s)\n", name, parameters) }
-	declare("broadcastAVX2", "d *Reg, v uint32")
+func wholeRegisterRoutines() {
 	broadcast()
-	declare("permuteAVX2", "d, a, table *Reg")
 	permute()
-	const parameters = "d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int"
-	declare("productF32AVX2", parameters)
 	matrixProduct("productF32AVX2", func(a, b, sum vec) { ctx.VFMADD231PS(b, a, sum) })
-	declare("productI32AVX2", parameters)
 	matrixProduct("productI32AVX2", func(a, b, sum vec) { ctx.VPADDD(mul(a, b), sum, sum) })
 }
 
-func finish() {
-	ctx.VZEROUPPER()
-	ctx.RET()
-}
-
 func broadcast() {
-	function("broadcastAVX2", "func(d *uint32, v uint32)")
+	function("broadcastAVX2", "(d *Reg, v uint32)")
 	d := operand.Mem{Base: param("d")}
 	argument, err := ctx.Param("v").Resolve()
 	check(err)
@@ -41,15 +27,8 @@ func broadcast() {
 	finish()
 }
 
-// index loads a 32-bit index.
-func index(from operand.Mem) reg.GPVirtual {
-	r := ctx.GP64()
-	ctx.MOVL(from, r.As32())
-	return r
-}
-
 func permute() {
-	function("permuteAVX2", "func(d, a, table *uint32)")
+	function("permuteAVX2", "(d, a, table *Reg)")
 	d, a, table := operand.Mem{Base: param("d")}, operand.Mem{Base: param("a")}, operand.Mem{Base: param("table")}
 	for at := 0; at < 256; at += 32 {
 		sources := load(table.Offset(at))
@@ -61,7 +40,7 @@ func permute() {
 
 // matrixProduct keeps a tile of 4 by 16 sums in eight registers.
 func matrixProduct(name string, multiplyAdd func(a, b, sum vec)) {
-	function(name, "func(d, a, b, c *uint32, tiles, ks []int32, rowStep int)")
+	function(name, "(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)")
 	slice := func(name string) (operand.Mem, reg.Register) {
 		return operand.Mem{Base: ctx.Load(ctx.Param(name).Base(), ctx.GP64())}, ctx.Load(ctx.Param(name).Len(), ctx.GP64())
 	}
@@ -73,7 +52,7 @@ func matrixProduct(name string, multiplyAdd func(a, b, sum vec)) {
 	tile, tiles := slice("tiles")
 	step := param("rowStep")
 
-	label("tile")
+	place("tile")
 	var sums [4][2]vec
 	c := plus(param("c"), index(tile))
 	for row := range sums {
@@ -86,7 +65,7 @@ func matrixProduct(name string, multiplyAdd func(a, b, sum vec)) {
 	b := plus(param("b"), index(tile.Offset(8)))
 	term, terms := slice("ks")
 
-	label("term")
+	place("term")
 	at := index(term)
 	columns := [2]vec{load(b.Idx(at, 4)), load(b.Idx(at, 4).Offset(32))}
 	for row, a := range rows {
@@ -97,7 +76,7 @@ func matrixProduct(name string, multiplyAdd func(a, b, sum vec)) {
 	}
 	ctx.ADDQ(operand.U8(4), term.Base)
 	ctx.DECQ(terms)
-	ctx.JNZ(to("term"))
+	ctx.JNZ(operand.LabelRef("term"))
 
 	d := plus(param("d"), index(tile))
 	for row := range sums {
@@ -107,6 +86,6 @@ func matrixProduct(name string, multiplyAdd func(a, b, sum vec)) {
 	}
 	ctx.ADDQ(operand.U8(12), tile.Base)
 	ctx.DECQ(tiles)
-	ctx.JNZ(to("tile"))
+	ctx.JNZ(operand.LabelRef("tile"))
 	finish()
 }
