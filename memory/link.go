@@ -12,6 +12,7 @@ type wire struct {
 	back          *wire
 	byte          pace
 	header, reply pace // for each packet
+	split         pace // for each packet that answers a read
 	payload       uint8
 	latency       sim.Time
 }
@@ -28,13 +29,16 @@ func newLink(c LinkConfig, width int) *wire {
 
 func (p pace) times(bytes float64) pace { return pace(float64(p) * bytes) }
 
-// send returns when the last of n bytes has arrived.
-func (w *wire) send(now, at sim.Time, n sim.Bytes) sim.Time {
-	packets := (n + 1<<(w.payload&63) - 1) >> (w.payload & 63)
-	if w.reply != 0 {
-		w.back.calendar.Reserve(now, at, w.reply.time(packets))
+// send returns when the last of n bytes has arrived. Each packet that is read was asked for by one with no data.
+func (w *wire) send(now, at sim.Time, n sim.Bytes, read bool) sim.Time {
+	packets, header, reply := (n+1<<(w.payload&63)-1)>>(w.payload&63), w.header, w.reply
+	if read {
+		header, reply = header+w.split, reply+w.header
 	}
-	return w.calendar.Reserve(now, at, w.byte.time(n)+w.header.time(packets)) + w.latency
+	if reply != 0 {
+		w.back.calendar.Reserve(now, at, reply.time(packets))
+	}
+	return w.calendar.Reserve(now, at, w.byte.time(n)+header.time(packets)) + w.latency
 }
 
 // Route describes the way from one agent to another.
@@ -80,7 +84,7 @@ func (l *Links) routePCIe(gpus int) {
 	socket[sim.Host] = c.HostSocket
 	for i := range gpus {
 		w := newLink(c.PCIe.LinkConfig, 1)
-		w.back.header += w.byte.times(c.PCIe.DownHeader)
+		w.back.split = w.byte.times(c.PCIe.DownHeader)
 		up[sim.GPUAgent(i)], socket[sim.GPUAgent(i)] = w, i/c.GPUsPerSocket
 	}
 	between := map[[2]int]*wire{}
@@ -156,12 +160,21 @@ func (l *Links) Reaches(by, home sim.Agent) bool {
 // Latency returns the unloaded time from one agent to another.
 func (l *Links) Latency(from, to sim.Agent) sim.Time { return l.routes[from][to].Latency }
 
-// Send moves n bytes and returns when the last arrives. To the sender itself that is at once.
-// Packets cut through each hop, so the slowest sets the pace.
+// Send writes n bytes and returns when the last arrives. To the sender itself that is at once.
 func (l *Links) Send(at sim.Time, from, to sim.Agent, n sim.Bytes) sim.Time {
+	return l.carry(at, from, to, n, false)
+}
+
+// Answer is Send for bytes that the receiver reads, whose requests load the opposite direction.
+func (l *Links) Answer(at sim.Time, from, to sim.Agent, n sim.Bytes) sim.Time {
+	return l.carry(at, from, to, n, true)
+}
+
+// carry lets packets cut through each hop, so the slowest sets the pace.
+func (l *Links) carry(at sim.Time, from, to sim.Agent, n sim.Bytes, read bool) sim.Time {
 	now, done := l.engine.Now(), at
 	for _, w := range l.routes[from][to].wires {
-		done = max(done+w.latency, w.send(now, at, n))
+		done = max(done+w.latency, w.send(now, at, n, read))
 		at += w.latency
 	}
 	return done

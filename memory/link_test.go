@@ -25,6 +25,19 @@ func TestALinkIsFullDuplexAndChargesEachPacket(t *testing.T) {
 	assert.Equal(t, 241*sim.Microsecond, l.Send(0, 2, 1, 64000), "a PCIe peer shares the link with the host")
 }
 
+func TestOnlyAReadPaysForRequestsAndSplitAnswers(t *testing.T) {
+	links := func() *memory.Links {
+		return plainLinks(1, func(c *memory.LinksConfig) { c.PCIe.Reply, c.PCIe.DownHeader = 4, 8 })
+	}
+	const packets, latency = 1000, sim.Microsecond
+	l := links()
+	assert.Equal(t, latency+packets*(64+16)*sim.Nanosecond, l.Send(0, sim.Host, 1, packets*64))
+	assert.Equal(t, latency+packets*(4+64+16)*sim.Nanosecond, l.Send(0, 1, sim.Host, packets*64))
+	l = links()
+	assert.Equal(t, latency+packets*(64+16+8)*sim.Nanosecond, l.Answer(0, sim.Host, 1, packets*64))
+	assert.Equal(t, latency+packets*(16+4+64+16)*sim.Nanosecond, l.Send(0, 1, sim.Host, packets*64))
+}
+
 func TestSocketsShareTheLinkBetweenThem(t *testing.T) {
 	l := plainLinks(4, func(c *memory.LinksConfig) { c.GPUsPerSocket = 2 })
 	assert.Equal(t, 3*sim.Microsecond, l.Latency(1, 3))

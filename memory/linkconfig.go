@@ -14,8 +14,8 @@ type LinkConfig struct {
 	Bandwidth sim.Rate  `yaml:"bandwidth" range:"100MB/s..100TB/s" doc:"each way, before packet overhead"`
 	Latency   sim.Time  `yaml:"latency" range:"0..100us" doc:"one way"`
 	Payload   sim.Bytes `yaml:"payload" range:"32..4KiB" doc:"most data in one packet, a power of two"`
-	Header    float64   `yaml:"header" range:"0..1024" doc:"bytes of framing, header and checksum on each packet"`
-	Reply     float64   `yaml:"reply" range:"0..1024" doc:"bytes that each packet puts on the opposite direction: its read request, acknowledgement and credits"`
+	Header    float64   `yaml:"header" range:"0..1024" doc:"bytes of framing, header and checksum on each packet, and on the request for one that is read"`
+	Reply     float64   `yaml:"reply" range:"0..1024" doc:"bytes that each packet puts on the opposite direction: its acknowledgement and credits"`
 }
 
 // Validate refuses a payload that is not a power of two.
@@ -24,7 +24,7 @@ func (c LinkConfig) Validate() error { return powerOfTwo("payload", c.Payload) }
 // HostLinkConfig describes the link between a GPU and its socket.
 type HostLinkConfig struct {
 	LinkConfig `yaml:",inline"`
-	DownHeader float64 `yaml:"down_header" range:"0..1024" doc:"header bytes added to each packet towards the GPU by a host that answers reads in smaller pieces"`
+	DownHeader float64 `yaml:"down_header" range:"0..1024" doc:"header bytes added to each packet that the GPU reads by a host that answers in smaller pieces"`
 }
 
 // LinksConfig describes how a node's GPUs and sockets are joined.
@@ -46,11 +46,11 @@ type LinksConfig struct {
 func DefaultLinksConfig() LinksConfig {
 	return LinksConfig{
 		PCIe: HostLinkConfig{LinkConfig: LinkConfig{
-			Bandwidth: 31508 * sim.GBps / 1000, Latency: 350 * sim.Nanosecond, Payload: 256, Header: 24, Reply: 28}},
+			Bandwidth: 31508 * sim.GBps / 1000, Latency: 350 * sim.Nanosecond, Payload: 256, Header: 24, Reply: 4}},
 		PCIePeers: true, LargeBAR: true,
 		XGMI: LinkConfig{Bandwidth: 50 * sim.GBps, Latency: 250 * sim.Nanosecond, Payload: 64, Header: 16, Reply: 4},
 		Hive: 8, Topology: "none",
-		Socket:        LinkConfig{Bandwidth: 100 * sim.GBps, Latency: 100 * sim.Nanosecond, Payload: 64, Header: 16, Reply: 16},
+		Socket:        LinkConfig{Bandwidth: 100 * sim.GBps, Latency: 100 * sim.Nanosecond, Payload: 64, Header: 16},
 		GPUsPerSocket: 63,
 	}
 }

@@ -38,7 +38,7 @@ func (s *System) Latency(a sim.Agent) sim.Time { return s.homes[a].latency() }
 func (s *System) Read(at sim.Time, by sim.Agent, a PAddr, n sim.Bytes) sim.Time {
 	from, to := a.Home(), s.homes[by].agent
 	at += s.Links.Latency(to, from)
-	return s.Links.Send(s.Burst(at, a, n)+s.Latency(from), from, to, n)
+	return s.Links.Answer(s.Burst(at, a, n)+s.Latency(from), from, to, n)
 }
 
 // Write is the reverse of Read, and ends when the bytes are in memory.

@@ -248,9 +248,14 @@ func TestEnginesShareALinkAndItsDirectionsOverlap(t *testing.T) {
 	link := memory.DefaultLinksConfig().PCIe
 	wire := func(overhead float64) float64 { return float64(link.Bandwidth.Time(n)) * (256 + overhead) / 256 }
 	for name, c := range map[string]struct {
-		second string
-		want   float64
-	}{"alone": {"", wire(link.Header)}, "shared": {"upload", 2 * wire(link.Header)}, "opposite": {"download", wire(link.Header + link.Reply)}} {
+		second           string
+		want, wantSecond float64
+	}{
+		"alone":  {"", wire(link.Header), 0},
+		"shared": {"upload", 2 * wire(link.Header), 2 * wire(link.Header)},
+		// The upload is read, so its requests go the download's way.
+		"opposite": {"download", wire(link.Header + link.Reply), wire(2*link.Header + link.Reply)},
+	} {
 		g := newRig(t, gfx90a)
 		host, device := g.alloc(n, sim.Host), g.alloc(n, gpu)
 		var first, second sim.Span
@@ -266,7 +271,7 @@ func TestEnginesShareALinkAndItsDirectionsOverlap(t *testing.T) {
 		g.run()
 		assert.InEpsilon(t, c.want, float64(first.Duration()), 0.025, name)
 		if c.second != "" {
-			assert.InEpsilon(t, c.want, float64(second.Duration()), 0.025, name)
+			assert.InEpsilon(t, c.wantSecond, float64(second.Duration()), 0.025, name)
 		}
 	}
 }

@@ -67,7 +67,7 @@ links:
   pcie:
     bandwidth: 31508MB/s           # documented
     header: 25                     # fitted
-    reply: 58                      # fitted
+    reply: 33                      # fitted
   xgmi:
     bandwidth: 64GB/s              # fitted
     header: 14                     # fitted

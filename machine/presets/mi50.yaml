@@ -53,8 +53,9 @@ links:
   pcie:
     bandwidth: 31508MB/s           # estimated
     header: 25                     # fitted
-    reply: 18                      # fitted
+    reply: 7                       # fitted
     down_header: 11                # fitted
   gpus_per_socket: 4               # estimated
   socket:
-    bandwidth: 25500MB/s           # fitted
+    bandwidth: 28500MB/s           # fitted
+    header: 22                     # fitted

@@ -45,6 +45,6 @@ links:
   pcie:
     header: 22                     # fitted
     down_header: 6                 # fitted
-    reply: 52                      # fitted
+    reply: 34                      # fitted
 host:
   wake: 13400ns                    # fitted
