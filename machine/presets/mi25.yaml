@@ -36,7 +36,7 @@ gpu:
   dram:
     size: 16GiB                    # documented
     bandwidth: 484GB/s             # estimated
-    efficiency: 0.8                # estimated
+    efficiency: 0.88               # fitted
     channels: 16                   # estimated
     latency: 180ns                 # estimated
   sdma:
@@ -46,6 +46,7 @@ gpu:
   cp:
     launch_cycles: 100             # estimated
     engine_backlog: 16             # estimated
+    doorbell_latency: 6400ns       # fitted
 links:
   pcie:
     bandwidth: 15754MB/s           # estimated

@@ -139,8 +139,8 @@ func scale(k machine.Key, c machine.Config, factor float64) string {
 // YAML returns a machine file that extends the machine with the values.
 func (f *Fit) YAML() (string, error) {
 	base := f.Machine
-	if base == radeonVII {
-		return "", fmt.Errorf("%s is no preset; fit a machine file that extends mi50 instead", base)
+	if bundled(base) != nil {
+		return "", fmt.Errorf("%s is no preset; fit a machine file that extends one instead", base)
 	}
 	if base == "" {
 		base = machine.Default

@@ -2,7 +2,7 @@ package validate
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"os"
@@ -46,21 +46,25 @@ func (o *Outcome) Error() float64 { return o.Simulated/o.Measured - 1 }
 
 func (o *Outcome) pending() bool { return o.LeftOut == "" && o.Note == "" }
 
-const radeonVII = "radeon-vii"
+//go:embed *.yaml
+var machineFiles embed.FS
 
-//go:embed radeon-vii.yaml
-var radeonVIIFile []byte
+// bundled returns the machine file of this package that has a name, or nil.
+func bundled(name string) []byte {
+	file, _ := machineFiles.ReadFile(name + ".yaml") // it can only be absent
+	return file
+}
 
-// load is machine.Load, which also knows the machine file of this package.
+// load is machine.Load, which also knows the machine files of this package.
 func load(name string, set []string) (machine.Config, error) {
-	if name == radeonVII {
+	if file := bundled(name); file != nil {
 		dir, err := os.MkdirTemp("", "gfxsim")
 		if err != nil {
 			return machine.Config{}, err
 		}
 		defer os.RemoveAll(dir)
-		name = filepath.Join(dir, radeonVII+".yaml")
-		if err := os.WriteFile(name, radeonVIIFile, 0o600); err != nil {
+		name = filepath.Join(dir, name+".yaml")
+		if err := os.WriteFile(name, file, 0o600); err != nil {
 			return machine.Config{}, err
 		}
 	}
