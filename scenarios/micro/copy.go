@@ -1,6 +1,10 @@
 package micro
 
 import (
+	"cmp"
+	"errors"
+	"slices"
+
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -16,25 +20,42 @@ var copying = &Benchmark{
 		number("to", 0, host, 62, "the destination, likewise"),
 		number("ways", 1, 1, 2, "2 copies back at the same time, and counts both"),
 		choice("memory", "pinned pageable", "kind of host memory"),
-		choice("clock", "events host engine", "between two events; on the host, with the wait; from the engine's own stamps"),
+		choice("clock", "events host engine period",
+			"between two events; on the host, with the wait; from the engine's own stamps; from one copy's end to the next one's in a stream"),
 	},
 	Units: byteRates, run: timeCopy,
 }
 
+func (r *rig) use(gpu int) { r.do(func() error { return r.rt.SetDevice(gpu) }) }
+
+// buffer allocates on a GPU, which it makes the current one, or in pinned host memory.
+func (r *rig) buffer(owner, size int) hip.Ptr {
+	if owner == host {
+		return own(r, func() (hip.Ptr, error) { return r.rt.HostMalloc(sim.Bytes(size), 0) }, r.rt.Free)
+	}
+	r.use(owner)
+	return r.alloc(size)
+}
+
+func (r *rig) drain(streams []*hip.Stream) {
+	for _, s := range streams {
+		r.do(func() error { return r.rt.StreamSynchronize(s) })
+	}
+}
+
+// needsWarming reports whether a copy should follow one that sets the queues up and warms
+// the caches, which cannot matter to one that is long and crosses a link.
+func needsWarming(size, from, to int) bool { return size <= 16<<20 || from == to }
+
 func timeCopy(r *rig) Result {
 	size, from, to, ways := r.int("size"), r.int("from"), r.int("to"), r.int("ways")
-	original := r.rt.Device()
-	use := func(gpu int) { r.do(func() error { return r.rt.SetDevice(gpu) }) }
-	defer use(original)
+	original, clock := r.rt.Device(), r.values["clock"]
+	defer r.use(original)
 	buffer := func(owner int) hip.Memory {
-		switch {
-		case owner != host:
-			use(owner)
-			return r.alloc(size)
-		case r.values["memory"] == "pageable":
+		if owner == host && r.values["memory"] == "pageable" {
 			return make(hip.Host, size)
 		}
-		return own(r, func() (hip.Ptr, error) { return r.rt.HostMalloc(sim.Bytes(size), 0) }, r.rt.Free)
+		return r.buffer(owner, size)
 	}
 
 	// A copy is made by its source, if that is a GPU.
@@ -45,8 +66,8 @@ func timeCopy(r *rig) Result {
 		if maker == host {
 			maker = max(to, original)
 		}
-		use(maker)
-		if ways == 1 {
+		r.use(maker)
+		if ways == 1 && clock != "period" {
 			copies = append(copies, func() error { return r.rt.Memcpy(dst, src, sim.Bytes(size), hip.MemcpyDefault) })
 			continue
 		}
@@ -55,25 +76,31 @@ func timeCopy(r *rig) Result {
 		copies = append(copies, func() error { return r.rt.MemcpyAsync(dst, src, sim.Bytes(size), hip.MemcpyDefault, s) })
 		from, to = to, from
 	}
-	work := func() {
+	submit := func() {
 		for _, c := range copies {
 			r.do(c)
 		}
-		for _, s := range streams {
-			r.do(func() error { return r.rt.StreamSynchronize(s) })
-		}
 	}
-	// A first copy sets the queues up and warms the caches, which cannot matter to one that is long and crosses a link.
-	if size <= 16<<20 || from == to {
+	work := func() {
+		submit()
+		r.drain(streams)
+	}
+	if needsWarming(size, from, to) {
 		r.onHost(work)
 	}
 
 	result := Result{Work: float64(ways * size)}
-	switch r.transfers = nil; r.values["clock"] {
+	switch r.transfers = nil; clock {
 	case "events":
 		result.Time = r.betweenEvents(work)
 	case "host":
 		result.Time = r.onHost(work)
+	case "period":
+		submit()
+		if r.onHost(work); r.err == nil { // they are in the order of their ends
+			n := len(r.transfers)
+			result.Time = r.transfers[n-1].End - r.transfers[n/2-1].End
+		}
 	default:
 		if r.onHost(work); r.err == nil {
 			span := r.transfers[0]
@@ -84,4 +111,62 @@ func timeCopy(r *rig) Result {
 		}
 	}
 	return result
+}
+
+var kernelCopy = &Benchmark{
+	Name: "kernel-copy", Description: "time of a kernel of 256-wide workgroups that copies its GPU's memory to the same GPU, another or the host",
+	Params: []Param{
+		number("size", 64<<20, 16, 4<<30, "bytes, rounded down to a multiple of 16"),
+		number("from", 0, 0, 62, "the GPU that holds the source and runs the kernel"),
+		number("to", 0, host, 62, "the destination GPU, or -1 for the host"),
+		number("groups", 0, 0, 65536, "workgroups; 0 is one for each CU"),
+		number("back", 0, 0, 4<<30, "bytes that the destination GPU copies back meanwhile, which are not counted"),
+		number("back_groups", 0, 0, 65536, "its workgroups, likewise"),
+	},
+	Units: byteRates, module: "transfer", run: timeKernelCopy,
+}
+
+func timeKernelCopy(r *rig) Result {
+	const block, element = 256, 16
+	size, from, to := r.int("size")/element*element, r.int("from"), r.int("to")
+	if to == host && r.int("back") > 0 {
+		r.err = errors.New("the host runs no kernel, so back must be 0")
+	}
+	defer r.use(r.rt.Device())
+	var launches []func()
+	var streams []*hip.Stream
+	prepare := func(from, to, size, groups int) {
+		dst, src := r.buffer(to, size), r.buffer(from, size)
+		if to != host && to != from {
+			own(r, func() (int, error) { return to, r.rt.DeviceEnablePeerAccess(to, 0) }, func(peer int) error {
+				defer r.use(r.rt.Device())
+				return cmp.Or(r.rt.SetDevice(from), r.rt.DeviceDisablePeerAccess(peer))
+			})
+		}
+		c := grid(cmp.Or(groups, r.gpu.TotalCUs()), block)
+		c.Stream = r.stream(hip.StreamOptions{})
+		streams, launches = append(streams, c.Stream), append(launches, func() {
+			r.use(from)
+			r.launch("transfer", c, dst, src, size/element)
+		})
+	}
+	prepare(from, to, size, r.int("groups"))
+	if back := r.int("back"); back > 0 {
+		prepare(to, from, back, r.int("back_groups"))
+	}
+	work := func() {
+		r.dispatches = nil
+		for _, launch := range launches {
+			launch()
+		}
+		r.drain(streams)
+	}
+	if needsWarming(size, from, to) {
+		work()
+	}
+	if work(); r.err != nil {
+		return Result{}
+	}
+	first := slices.MinFunc(r.dispatches, func(a, b sim.Span) int { return cmp.Compare(a.Start, b.Start) })
+	return Result{Time: first.Duration(), Work: float64(size)}
 }

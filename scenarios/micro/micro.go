@@ -52,7 +52,7 @@ func choice(name, words, description string) Param {
 
 // All returns the microbenchmarks.
 func All() []*Benchmark {
-	return []*Benchmark{pointerChase, coldWalk, stream, dotProduct, sharedRead, chunkedRead, strides, peak, smallKernels, launch, copying, maskedProduct}
+	return []*Benchmark{pointerChase, coldWalk, stream, dotProduct, sharedRead, chunkedRead, strides, peak, smallKernels, launch, copying, kernelCopy, maskedProduct}
 }
 
 // Find returns the microbenchmark of a name.

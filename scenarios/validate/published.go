@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -266,6 +265,9 @@ func (d *draft) copyTime() (clock string) {
 	case "mgpusim_mi300a", "mgpusim_workloads":
 		clock = "events"
 		d.measure(micro.Microseconds, "time_min_us")
+	case "amd_blog_osu": // a long window of messages, below HIP
+		clock = "period"
+		d.set("host.copy_call=0")
 	case "rocm_issue_222": // below HIP, whose call it does not pay for
 		clock = "host"
 		d.set("host.copy_call=0")
@@ -283,12 +285,6 @@ func (d *draft) copyTime() (clock string) {
 	return clock
 }
 
-// Settings that make the runtime choose the engine that a source used.
-const (
-	byKernel = "runtime.copy.sdma=off"
-	bySDMA   = "runtime.copy.peer_blit_up_to=0"
-)
-
 func transferRow(d *draft) {
 	d.Suite = "copies"
 	clock, note, direction := d.copyTime(), d.row["note"], d.row["direction"]
@@ -299,7 +295,8 @@ func transferRow(d *draft) {
 		d.set("gpus=2 links.gpus_per_socket=1")
 	}
 	ends := map[string]string{"h2d": "from=-1 to=#", "d2h": "from=# to=-1", "d2d": "from=# to=#", "bidir": "from=-1 to=# ways=2"}[direction]
-	d.run("copy", "size="+d.row["size_bytes"]+" "+strings.ReplaceAll(ends, "#", strconv.Itoa(gpu))+" clock="+clock)
+	ends = strings.ReplaceAll(ends, "#", strconv.Itoa(gpu))
+	d.run("copy", "size="+d.row["size_bytes"]+" "+ends+" clock="+clock)
 	if d.row["host_memory"] == "pageable" {
 		d.Params += " memory=pageable"
 	}
@@ -315,7 +312,7 @@ func transferRow(d *draft) {
 	case d.Source == "rocm_issue_4793":
 		d.set("links.pcie.bandwidth=15754MB/s") // its host has PCIe 3.0
 	case strings.Contains(note, "by a kernel"):
-		d.set(byKernel)
+		d.run("kernel-copy", "size="+d.row["size_bytes"]+" "+ends)
 	}
 }
 
@@ -325,12 +322,10 @@ func peerRow(d *draft) {
 	if d.row["direction"] == "bidir" {
 		ways = 2
 	}
-	d.set("gpus=8 " + cmp.Or(map[string]string{"kernel": byKernel, "blit_kernel": byKernel}[d.row["engine"]], bySDMA))
-	switch note := d.row["note"]; {
+	d.set("gpus=8")
+	switch {
 	case d.Source == "rccl_issue_1370":
 		d.LeftOut = "the machine was found to be misconfigured"
-	case strings.Contains(note, "opposite copy"):
-		d.LeftOut = noBenchmark
 	case d.Source == "amd_cluster_guide_rbt":
 		if hive := []int{0, 1, 6, 7}; slices.Contains(hive, from) != slices.Contains(hive, to) {
 			d.LeftOut = "more than PCIe 4.0 x16 can carry"
@@ -339,5 +334,25 @@ func peerRow(d *draft) {
 	case d.Machine == "mi300x": // every pair is alike
 		from, to = 0, 1
 	}
-	d.run("copy", fmt.Sprintf("size=%s from=%d to=%d ways=%d clock=%s", d.row["size_bytes"], from, to, ways, clock))
+	params := fmt.Sprintf("size=%s from=%d to=%d ", d.row["size_bytes"], from, to)
+	switch d.row["engine"] {
+	case "kernel": // TransferBench's own
+		if ways == 2 { // it adds the rates of two like kernels
+			params, d.Measured = params+"back="+d.row["size_bytes"], d.Measured/2
+		}
+		d.run("kernel-copy", strings.TrimSpace(params+transferShapes[d.row["note"]]))
+		return
+	case "blit_kernel":
+		d.set("runtime.copy.sdma=off")
+	default:
+		d.set("runtime.copy.peer_blit_up_to=0")
+	}
+	d.run("copy", fmt.Sprintf("%sways=%d clock=%s", params, ways, clock))
+}
+
+// transferShapes gives the workgroups of the single transfers, by their notes. Two of them ran against each other.
+var transferShapes = map[string]string{
+	"4 CUs":                            "groups=4",
+	"4 CUs; opposite copy ran at once": "groups=4 back=2097152 back_groups=8",
+	"8 CUs; opposite copy ran at once": "groups=8 back=1048576 back_groups=4",
 }
