@@ -112,6 +112,7 @@ type Config struct {
 	WriteBuffer          sim.Time   `yaml:"write_buffer" range:"0..10us" doc:"backlog of L2's write-backs at which stores start to wait"`
 	StoreCycles          sim.Cycles `yaml:"store_cycles" range:"0..10000" doc:"how much longer L2 takes to acknowledge a store than to answer a load"`
 	AtomicCycles         sim.Cycles `yaml:"atomic_cycles" range:"1..10000" doc:"an L2 channel's time for one atomic on each word of a line"`
+	FlushCycles          sim.Cycles `yaml:"flush_cycles" range:"0..10000" doc:"an L2's time to go through its tags for one wave's fence, dirty or not; other fences wait"`
 }
 
 // Validate refuses levels that do not fit together.

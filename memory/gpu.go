@@ -44,6 +44,7 @@ type xcd struct {
 	in, out sim.Calendar // the fabric
 	tlb     Cache
 	walkers sim.Calendar
+	flushed sim.Time // when the fences that waves have sent will be through
 }
 
 // AddGPU adds the memory of the next GPU.

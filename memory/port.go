@@ -130,7 +130,13 @@ func (p *Port) Write(at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim
 
 // WriteBack cleans this XCD's L2 as a release in the scope needs.
 func (p *Port) WriteBack(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
-	return p.gpu.release(p.xcd, at, scope, count) + p.xcd.l2.latency
+	g, x := p.gpu, p.xcd
+	done := g.release(x, at, scope, count)
+	if scope >= g.l2Scope {
+		x.flushed = max(x.flushed, at) + g.clock.Time(g.config.FlushCycles)
+		done = max(done, x.flushed)
+	}
+	return done + x.l2.latency
 }
 
 // InvalidateGL1 drops the lines of the shader array's cache, if there is one.

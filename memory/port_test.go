@@ -41,6 +41,20 @@ func TestAHitOnALineInFlightWaitsForIt(t *testing.T) {
 	assert.Equal(t, p.Read(0, device, 64, ScopeNone, &count), p.Read(sim.Nanosecond, device+64, 64, ScopeNone, &count))
 }
 
+func TestTheFencesOfOneL2TakeTurns(t *testing.T) {
+	c := DefaultConfig()
+	c.FlushCycles = 500
+	g := oneGPU(c, 2)
+	var count sim.Counters
+	fence := func(xcd int, scope Scope) sim.Time {
+		return g.NewPort(xcd, xcd).WriteBack(0, scope, &count) - testClock.Time(c.L2.Latency)
+	}
+	assertNear(t, testClock.Time(500), fence(0, ScopeSystem))
+	assertNear(t, testClock.Time(1000), fence(0, ScopeAgent))
+	assertNear(t, testClock.Time(500), fence(1, ScopeSystem))
+	assertNear(t, 0, fence(0, ScopeNone))
+}
+
 func TestRowsOfOneBankTakeTurns(t *testing.T) {
 	c := DefaultConfig()
 	c.DRAM.Channels, c.DRAM.Banks = 1, 1

@@ -16,6 +16,7 @@ gpu:
   vgpr_grant: 2KiB                 # documented
   sharing: 2                       # documented
   store_cycles: 70                 # fitted
+  flush_cycles: 580                # estimated
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented

@@ -20,6 +20,7 @@ gpu:
   fabric_write_bandwidth: 615GB/s  # fitted
   store_cycles: 35                 # fitted
   write_buffer: 60ns               # fitted
+  flush_cycles: 580                # fitted
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented
