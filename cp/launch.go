@@ -234,7 +234,8 @@ func (j *job) Ended(placed *cu.Workgroup) {
 
 func (j *job) finish() {
 	p := j.queue.cp
-	j.record.Counters.Add(&j.dispatch.Counters)
+	counters := j.dispatch.Counters()
+	j.record.Counters.Add(&counters)
 	j.returnScratch()
 	j.returnGWS()
 	j.release(p.Now() + p.config.CompletionLatency)

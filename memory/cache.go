@@ -97,7 +97,7 @@ func (c *Cache) access(a PAddr, write bool) (tag *Tag, hit bool, victim PAddr) {
 	way := c.find(i, line)
 	hit, victim = way >= 0, noVictim
 	if !hit {
-		way = int(s.order >> ((c.ways - 1) * 4 & 63) & 15)
+		way = c.oldest(s)
 	}
 	if c.policy != nil {
 		if full := byte(s.prints[way>>3]>>(way&7*8)) != 0; !hit && full {
@@ -145,18 +145,28 @@ func fingerprint(line uint64) uint64 { return line*goldenRatio>>57 | 0x80 }
 
 // find returns the way of set i that holds a line, or -1.
 func (c *Cache) find(i, line uint64) int {
-	const bytes = 0x0101010101010101
-	s, wanted := &c.sets[i], fingerprint(line)*bytes
-	low, high := s.prints[0]^wanted, s.prints[1]^wanted
-	// A zero byte is a candidate. The two halves' flags are interleaved in one word.
-	for found := ((low-bytes)&^low&(0x80*bytes))>>7 | ((high-bytes)&^high&(0x80*bytes))>>6; found != 0; found &= found - 1 {
-		at := bits.TrailingZeros64(found)
-		if way := at>>3 | at&1<<3; c.tags[uint64(way)*c.index.n+i].line == line {
+	for found := c.sets[i].candidates(line); found != 0; found &= found - 1 {
+		if way := firstWay(found); c.tags[uint64(way)*c.index.n+i].line == line {
 			return way
 		}
 	}
 	return -1
 }
+
+// candidates flags the ways that may hold a line. The two halves' flags are interleaved in one word.
+func (s *set) candidates(line uint64) uint64 {
+	const bytes = 0x0101010101010101
+	wanted := fingerprint(line) * bytes
+	low, high := s.prints[0]^wanted, s.prints[1]^wanted
+	return ((low-bytes)&^low&(0x80*bytes))>>7 | ((high-bytes)&^high&(0x80*bytes))>>6
+}
+
+func firstWay(candidates uint64) int {
+	at := bits.TrailingZeros64(candidates)
+	return at>>3 | at&1<<3
+}
+
+func (c *Cache) oldest(s *set) int { return int(s.order >> ((c.ways - 1) * 4 & 63) & 15) }
 
 func (c *Cache) empty(i uint64) {
 	if c.sets == nil {

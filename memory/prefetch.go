@@ -2,16 +2,63 @@ package memory
 
 import "github.com/gfxsim/gfxsim/internal/prefetch"
 
-// Prefetch starts to bring the sets that a request will look up into the host's cache. It simulates nothing.
-func (p *Port) Prefetch(a PAddr) {
-	p.xcd.l2.prefetch(a)
-	if l3 := p.gpu.home.l3; l3 != nil {
-		l3.prefetch(a)
+// Scout brings into the host's cache the tags that some requests will look up. It simulates nothing.
+//
+// A lookup reads a set, then a tag, then on a miss the same at the next level. Done one request at
+// a time, each of those waits for the host's memory; done for many, a step at a time, they overlap.
+type Scout struct {
+	probes []probe
+}
+
+type probe struct {
+	cache, next *banked // next may be nil
+	addr        PAddr
+	set         uint64
+}
+
+// Add notes a request that a port will get.
+func (s *Scout) Add(p *Port, a PAddr) {
+	if l2 := p.xcd.l2; l2.sets != nil {
+		s.probes = append(s.probes, probe{l2, p.gpu.home.l3, a, l2.fetchSet(a)})
 	}
 }
 
-func (c *Cache) prefetch(a PAddr) {
-	if i := c.setOf(uint64(a) >> (c.shift & 63)); i < uint64(len(c.sets)) {
-		prefetch.Value(&c.sets[i])
+// Len returns how many requests have been added.
+func (s *Scout) Len() int { return len(s.probes) }
+
+// Run finishes with the requests, and forgets them.
+func (s *Scout) Run() {
+	for probes := s.probes; len(probes) > 0; {
+		misses := probes[:0]
+		for _, p := range probes {
+			if !p.cache.fetchTag(p.set, p.addr) && p.next != nil && p.next.sets != nil {
+				misses = append(misses, probe{p.next, nil, p.addr, p.next.fetchSet(p.addr)})
+			}
+		}
+		probes = misses
 	}
+	s.probes = s.probes[:0]
 }
+
+func (c *Cache) fetchSet(a PAddr) uint64 {
+	i := c.setOf(uint64(a) >> (c.shift & 63))
+	prefetch.Line(&c.sets[i])
+	return i
+}
+
+// fetchTag fetches the tag that a line probably has in set i, or else the one that it would replace.
+func (c *Cache) fetchTag(i uint64, a PAddr) (present bool) {
+	s := &c.sets[i]
+	found, way := s.candidates(uint64(a)>>(c.shift&63)), c.oldest(s)
+	if found != 0 {
+		way = firstWay(found)
+	}
+	prefetch.Line(&c.tags[uint64(way)*c.index.n+i])
+	return found != 0 && s.epoch == c.epoch
+}
+
+// PrefetchSets starts to bring a small cache's sets into the host's cache.
+func (c *Cache) PrefetchSets() { prefetch.Slice(c.sets) }
+
+// PrefetchTags does the same for its tags.
+func (c *Cache) PrefetchTags() { prefetch.Slice(c.tags) }

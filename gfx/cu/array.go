@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -38,11 +39,13 @@ type Array struct {
 	mail    []letter // the window's messages, in order
 	sent    int
 	offsets []int32
+	scout   memory.Scout
+	scouted int
 
 	workers      *workers
 	functional   *functional
 	waves        pool[wave]
-	resident     int // waves out of the pool
+	resident     sim.Bytes // of the waves that are out of the pool
 	workgroups   pool[Workgroup]
 	instructions atomic.Uint64
 }
@@ -153,7 +156,7 @@ func (a *Array) runWindow(start sim.Cycles) {
 	}
 	a.instructions.Add(issued)
 	a.workers.load = issued
-	a.mail, a.sent = slices.Grow(a.mail[:0], letters)[:letters], 0
+	a.mail, a.sent, a.scouted = slices.Grow(a.mail[:0], letters)[:letters], 0, 0
 	if letters > 0 {
 		a.sortMail(start)
 	}

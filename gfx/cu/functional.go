@@ -121,11 +121,11 @@ func (g *Workgroup) passBarrier() {
 
 // interpret runs a wave for one turn and returns how many instructions it issued.
 func (w *wave) interpret() (issued int) {
-	g, env := w.group, w.Env
+	g, env, t := w.group, w.Env, &w.tallies[0]
 	for issued < waveTurn {
 		op := w.PC
 		issued++
-		g.issued[op.Kind]++
+		t.issued[op.Kind]++
 		w.PC = op.Next
 		if op.Kind <= shader.SALU {
 			op.Run(&w.Wave, op)
@@ -150,7 +150,7 @@ func (w *wave) interpret() (issued int) {
 			}
 			switch op.Kind {
 			case shader.VMEM, shader.Flat:
-				g.countVector(&env.Access)
+				t.countVector(&env.Access)
 				env.Access.Perform(&w.Wave)
 			case shader.SMEM:
 				env.Access.Perform(&w.Wave)

@@ -14,6 +14,8 @@ type group struct {
 	*prices
 	env     *shader.Env // of the thread that is running it
 	profile profile     // likewise
+	thread  int         // likewise
+	crowded bool
 	due     [16]sim.Cycles
 	simds   []simd
 	cus     []computeUnit
@@ -50,7 +52,7 @@ func newGroup(p *prices, units []*Unit, index int) *group {
 
 // run is the private step. It returns the next cycle at which the group has work.
 func (g *group) run(t *thread, end sim.Cycles) sim.Cycles {
-	g.env, g.profile, g.end, g.issued = t.env, t.profile, end, 0
+	g.env, g.profile, g.thread, g.end, g.issued = t.env, t.profile, t.index, end, 0
 	g.absorb()
 	for {
 		// The SIMD's number rides in the low bits, which breaks ties without a branch.
@@ -130,7 +132,7 @@ func (g *group) start(wg *Workgroup, now sim.Cycles) {
 	wg.begin(g.env)
 	for i, w := range wg.waves {
 		w.simd = &g.simds[wg.Unit.firstCU*g.SIMDs+int(wg.places[i].simd)]
-		w.born, w.sampled, w.line = now, now, ^uint64(0)
+		w.born, w.sampled, w.line, w.stopping = now, now, ^uint64(0), wg.stopping
 		w.priority += int32(wg.Dispatch.Priority) * priorityLevels
 		if g.rdna && wg.Dispatch.WaveSize == 64 {
 			w.wide = 1
@@ -155,7 +157,7 @@ func (g *group) stop(wg *Workgroup, from sim.Cycles) {
 			if w.state == atBarrier {
 				w.leaveBarrier()
 			}
-			w.earliest = max(w.earliest, from)
+			w.earliest, w.stopping = max(w.earliest, from), true
 			g.schedule(w)
 			g.wake(w)
 		}

@@ -44,12 +44,12 @@ func (g *group) wake(w *wave) {
 
 // issue carries out a wave's next instruction, unless a queue that it needs is full.
 func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
-	op, wg := w.op, w.group
+	op := w.op
 	if w.waitsOn != 0 {
 		g.stalled(w, w.waitsOn, s.ready[w.position]-w.earliest)
 		w.waitsOn = 0
 	}
-	if wg.stopping {
+	if w.stopping {
 		g.leave(w, stopped, now)
 		return
 	}
@@ -59,7 +59,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		now, after = g.issueVector(s, w, now)
 		next = w.op.Next
 	case shader.Matrix:
-		wg.occupy(sim.MFMACycles, op, sim.Cycles(op.Imm))
+		g.tally(w).occupy(sim.MFMACycles, op, sim.Cycles(op.Imm))
 		s.free[sideALU] = now + max(sim.Cycles(op.Imm), g.IssuePeriod)
 		if g.rdna { // WMMA runs on the vector ALU itself
 			after = s.free[sideALU]
@@ -78,13 +78,13 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	case shader.Sleep:
 		after += sim.Cycles(op.Imm)
 	case shader.SetPrio:
-		w.priority, s.moved = w.priority&^(priorityLevels-1)|int32(op.Imm%priorityLevels), true
+		w.priority, s.moved, s.ranked = w.priority&^(priorityLevels-1)|int32(op.Imm%priorityLevels), true, true
 	case shader.Barrier:
 		g.count(w, now)
 		w.state, w.earliest, s.ready[w.position] = atBarrier, after, unknown
-		wg.arrived++
+		w.group.arrived++
 		s.atBarrier++
-		g.checkBarrier(wg, now)
+		g.checkBarrier(w.group, now)
 		return
 	case shader.End:
 		g.count(w, now)
@@ -103,9 +103,12 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 			g.stalled(w, w.waitFor(port), held)
 		}
 		s.free[port] = after
+		if g.crowded {
+			w.fetchRegisters(g.end)
+		}
 		if !w.execute(g.env, now) {
 			g.post(message{kind: faulted, at: now, wave: w})
-			g.stop(wg, now+1)
+			g.stop(w.group, now+1)
 			return
 		}
 		switch next = w.PC; op.Kind {
@@ -137,7 +140,7 @@ func (g *group) issueVector(s *simd, w *wave, now sim.Cycles) (last, after sim.C
 	var unopposed sim.Cycles
 	for op := w.op; ; op = w.op {
 		busy := g.busy[op.Cost%16] << (w.wide & 1)
-		w.group.occupy(sim.VALUCycles, op, busy)
+		g.tally(w).occupy(sim.VALUCycles, op, busy)
 		after = now + busy
 		if g.rdna {
 			w.results[w.vectors%4] = after + g.ALU.Dependent
@@ -192,7 +195,7 @@ func (g *group) advance(w *wave, op *shader.Op, now, earliest sim.Cycles) {
 		w.line = line
 		g.fetch(w, now)
 	}
-	if op.Kind > shader.SALU || w.fetched > earliest || w.group.stopping {
+	if op.Kind > shader.SALU || w.fetched > earliest || w.stopping {
 		g.schedule(w)
 		return
 	}
@@ -215,7 +218,7 @@ func (g *group) schedule(w *wave) {
 	ready, port := w.earliest, g.class[op.Kind][op.Cost%16]
 	var vector, lgkm sim.Cycles
 	switch kind := op.Kind; {
-	case w.group.stopping || kind == shader.End:
+	case w.stopping || kind == shader.End:
 		vector, lgkm, port = max(w.until(shader.VMCnt, 0), w.until(shader.VSCnt, 0)), w.until(shader.LGKMCnt, 0), noUnit
 	case kind == shader.Waitcnt:
 		vector = max(w.until(shader.VMCnt, op.Wait[shader.VMCnt]), w.until(shader.VSCnt, op.Wait[shader.VSCnt]))
@@ -230,7 +233,7 @@ func (g *group) schedule(w *wave) {
 	default:
 		ready = max(ready, w.operandsAt(op))
 	}
-	if !w.group.stopping {
+	if !w.stopping {
 		port |= g.reach(w, op)
 	}
 	w.waitsOn = 0
@@ -269,9 +272,10 @@ func (g *group) checkBarrier(wg *Workgroup, now sim.Cycles) {
 // leave takes a wave off its SIMD.
 func (g *group) leave(w *wave, state waveState, now sim.Cycles) {
 	wg := w.group
-	wg.count[sim.WaveCycles] += uint64(now - w.born)
+	g.tally(w).count[sim.WaveCycles] += uint64(now - w.born)
 	wg.running--
-	w.state, w.simd.ready[w.position], w.simd.moved = state, unknown, true
+	s := w.simd
+	w.state, s.waves[w.position], s.ready[w.position], s.moved = state, nil, unknown, true
 	if state == ended {
 		w.op = nil // nothing can read what the last pure instructions would compute
 		g.post(message{kind: waveEnded, at: now, wave: w})

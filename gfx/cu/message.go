@@ -41,14 +41,14 @@ type message struct {
 }
 
 func (g *group) post(m message) {
-	m.dispatch = m.wave.group.Dispatch
+	m.dispatch = m.wave.dispatch
 	g.outbox = append(g.outbox, m)
 }
 
 // deliver is the shared step for one message. It runs on one thread, so it only finds
 // the answer, which lies beyond the window's end; the group absorbs it when it next runs.
 func (a *Array) deliver(g *group, m *message) {
-	count := &m.dispatch.Counters
+	count := &m.dispatch.tallies[0].count
 	var soonest sim.Cycles // that the answer can matter to a wave
 	switch m.kind {
 	case vectorRequest:
@@ -98,7 +98,7 @@ func (a *Array) inbound(m *message, t sim.Cycles) sim.Cycles {
 
 // sendLines passes a request's lines to the memory system, spread over its time in the address unit.
 func (a *Array) sendLines(g *group, m *message, port *memory.Port, size sim.Bytes) sim.Cycles {
-	lines, count := g.lines[m.first:m.last], &m.dispatch.Counters
+	lines, count := g.lines[m.first:m.last], &m.dispatch.tallies[0].count
 	at := a.clock.Time(m.start)
 	var step sim.Time
 	if len(lines) > 1 {
@@ -150,7 +150,7 @@ func (g *group) absorb() {
 			if m.deferred != nil && m.returns {
 				g.receive(arrival{at: done, kind: arriveResult, wave: w, result: m.deferred})
 			}
-			w.completions[m.counter][m.slot] = done
+			w.completions[m.slot][m.counter] = done
 		case fetchWait:
 			w.fetched = done
 		default: // its wave may be another group's by now

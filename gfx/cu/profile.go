@@ -27,7 +27,7 @@ type sample struct {
 func (p profile) of(w *wave) *sample {
 	s := p[w.op]
 	if s == nil {
-		d := w.group.Dispatch
+		d := w.dispatch
 		s = &sample{site: site{d.Name, int64(w.op.Addr - d.Entry)}}
 		if in, err := w.Program.Inst(w.op.Addr); err == nil {
 			s.Text = in.String()
@@ -39,9 +39,10 @@ func (p profile) of(w *wave) *sample {
 
 // stalled charges the wave's next instruction with a wait.
 func (g *group) stalled(w *wave, cause sim.Counter, cycles sim.Cycles) {
-	w.group.count[cause] += uint64(cycles)
+	t := g.tally(w)
+	t.count[cause] += uint64(cycles)
 	if cause == sim.LGKMWaitCycles && w.inLDS {
-		w.group.count[sim.LDSWaitCycles] += uint64(cycles)
+		t.count[sim.LDSWaitCycles] += uint64(cycles)
 	}
 	if g.profile == nil {
 		return
@@ -58,7 +59,7 @@ func (g *group) stalled(w *wave, cause sim.Counter, cycles sim.Cycles) {
 
 // count records that the wave's next instruction has issued.
 func (g *group) count(w *wave, now sim.Cycles) {
-	w.group.issued[w.op.Kind]++
+	g.tally(w).issued[w.op.Kind]++
 	g.issued++
 	if g.profile != nil {
 		g.sample(w, now, 1)

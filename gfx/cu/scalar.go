@@ -38,7 +38,7 @@ func (g *group) lookUp(c *memory.Cache, config *memory.CacheConfig, a memory.PAd
 // fetch finds when the line of the wave's next instruction is there.
 func (g *group) fetch(w *wave, now sim.Cycles) {
 	first := len(g.waits)
-	code := w.group.Dispatch.code
+	code := w.dispatch.code
 	if code == nil || !code.Holds(w.op.Addr, 4) {
 		// A call into another code object, or a wild jump, whose instruction will fault.
 		if code = w.Program.Space.Find(w.op.Addr); code == nil {

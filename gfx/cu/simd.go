@@ -35,6 +35,8 @@ type simd struct {
 	index     uint8 // in its group
 	atBarrier uint8 // waves
 	moved     bool  // a wave left or changed priority
+	ranked    bool  // its waves may differ in priority
+	priority  int32 // of them all, if not
 	phase     sim.Cycles
 	cu        *computeUnit
 	ready     [maxSlots]sim.Cycles
@@ -44,27 +46,33 @@ type simd struct {
 	heldUntil [numClasses]sim.Cycles
 }
 
+// add puts a wave behind those of its priority.
 func (s *simd) add(w *wave) {
-	s.waves[s.count], s.ready[s.count] = w, unknown
+	s.put(s.count, w, unknown, noUnit)
 	s.count++
-	s.reorder()
+	if s.ranked = s.ranked || s.count > 1 && w.priority != s.priority; s.ranked {
+		s.reorder()
+	}
+	s.priority = w.priority
 }
 
 // reorder drops the waves that have left and sorts the rest, stably, by priority.
 func (s *simd) reorder() {
 	n := uint8(0)
 	for i, w := range s.waves[:s.count] {
-		if w.state >= stopped {
+		if w == nil {
 			continue
 		}
 		ready, class, at := s.ready[i], s.class[i], n
-		for ; at > 0 && s.waves[at-1].priority < w.priority; at-- {
+		for ; s.ranked && at > 0 && s.waves[at-1].priority < w.priority; at-- {
 			s.put(at, s.waves[at-1], s.ready[at-1], s.class[at-1])
 		}
-		s.put(at, w, ready, class)
+		if int(at) != i {
+			s.put(at, w, ready, class)
+		}
 		n++
 	}
-	s.count, s.moved = n, false
+	s.count, s.moved, s.ranked = n, false, s.ranked && n > 0
 }
 
 func (s *simd) put(at uint8, w *wave, ready sim.Cycles, c class) {

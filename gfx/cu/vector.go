@@ -95,7 +95,7 @@ func (g *group) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 		start := max(now, cu.ldsFree)
 		cu.ldsFree, s.free[ldsUnit] = start+sim.Cycles(use.Cycles), max(s.free[ldsUnit], now+port)
 		done = start + max(sim.Cycles(use.Cycles), port) + g.LDS.Latency
-		w.group.count[sim.LDSConflictCycles] += uint64(use.Conflicts)
+		g.tally(w).count[sim.LDSConflictCycles] += uint64(use.Conflicts)
 	}
 	w.inLDS = true
 	w.push(shader.LGKMCnt, now, done)
@@ -103,8 +103,8 @@ func (g *group) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 
 // vectorAccess coalesces an instruction's addresses, looks them up in L1 and sends on what must leave the CU.
 func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
-	a, l1, count := &g.env.Access, &g.L1, &w.group.count
-	w.group.countVector(a)
+	a, l1, count := &g.env.Access, &g.L1, &g.tally(w).count
+	g.tally(w).countVector(a)
 	first := len(g.lines)
 	g.lines = a.Lines(g.lines, l1.Line.Log2())
 	lines := g.lines[first:]
@@ -129,6 +129,9 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	switch {
 	case a.Kind == shader.Load && a.Scope == memory.ScopeNone:
 		misses := 0
+		if g.crowded && len(lines) > fewLines {
+			cu.l1.PrefetchTags()
+		}
 		for _, line := range lines {
 			if _, hit := cu.l1.Touch(line.Addr); !hit {
 				lines[misses] = line

@@ -21,12 +21,14 @@ const (
 
 // wave is a wavefront on a SIMD.
 type wave struct {
-	group *Workgroup
-	index int
 	timing
+	dispatch *Dispatch
+	tallies  []tally
+	group    *Workgroup
+	index    int
 	shader.Wave
-	// completions back the counters. They come last, being large and mostly untouched.
-	completions [shader.NumCounters][counterRing]sim.Cycles
+	// completions back the counters. They come last, and by slot first, as few slots are ever used.
+	completions [counterRing][shader.NumCounters]sim.Cycles
 }
 
 // timing is the part of a wave that the timing model resets at launch.
@@ -40,6 +42,7 @@ type timing struct {
 	line          uint64     // of the last fetch
 	position      uint8      // in the SIMD's order
 	state         waveState
+	stopping      bool        // its workgroup is
 	waitsOn       sim.Counter // charged with the time from earliest to issue, unless 0
 	inLDS         bool        // the last operation that lgkmcnt counted was
 	wide          uint8       // 1 for wave64 on RDNA, which takes two passes
@@ -49,6 +52,9 @@ type timing struct {
 	vectors       uint8         // VALU instructions issued, modulo 256
 	results       [4]sim.Cycles // when the last four of those can be used
 	born, sampled sim.Cycles
+	// warm is the registers that have been prefetched in the window that ends at warmUntil.
+	warm      shader.Registers
+	warmUntil sim.Cycles
 }
 
 // catchUp executes the pure instructions that have issued.
@@ -107,14 +113,14 @@ func (w *wave) push(k shader.Counter, now, done sim.Cycles) uint8 {
 	w.retire(k, now)
 	c := &w.counters[k]
 	i := c.tail % counterRing
-	w.completions[k][i] = done
+	w.completions[i][k] = done
 	c.tail++
 	return i
 }
 
 func (w *wave) retire(k shader.Counter, now sim.Cycles) {
 	c := &w.counters[k]
-	for c.head != c.tail && w.completions[k][c.head%counterRing] <= now {
+	for c.head != c.tail && w.completions[c.head%counterRing][k] <= now {
 		c.head++
 	}
 	if c.head == c.tail {
@@ -127,7 +133,7 @@ func (w *wave) until(k shader.Counter, n uint8) sim.Cycles {
 	var t sim.Cycles
 	c := w.counters[k]
 	for i := c.head; c.tail-i > n; i++ {
-		t = max(t, w.completions[k][i%counterRing])
+		t = max(t, w.completions[i%counterRing][k])
 	}
 	return t
 }

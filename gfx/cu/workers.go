@@ -36,6 +36,7 @@ type workers struct {
 }
 
 type thread struct {
+	index   int
 	env     *shader.Env
 	profile profile // nil unless asked for
 	wake    chan struct{}
@@ -105,7 +106,7 @@ func (p *workers) run(end sim.Cycles) {
 func (p *workers) start() {
 	p.started = true
 	for i := 1; i < len(p.threads); i++ {
-		p.threads[i].env, p.threads[i].wake = &shader.Env{Clock: p.array.clock}, make(chan struct{}, 1)
+		p.threads[i].index, p.threads[i].env, p.threads[i].wake = i, &shader.Env{Clock: p.array.clock}, make(chan struct{}, 1)
 		go p.serve(i, p.threads[i].wake)
 	}
 }

@@ -22,9 +22,7 @@ type Dispatch struct {
 	Functional bool
 	Owner      Owner
 
-	// Counters are complete once every workgroup has ended or stopped.
-	// The owner counts Waves, WavesSaved, WavesRestored and PreemptedCycles.
-	Counters sim.Counters
+	tallies []tally // by thread; the first is the shared step's too
 
 	// Derived whenever a workgroup is reserved and there is no other.
 	need       grant
@@ -69,14 +67,15 @@ type Workgroup struct {
 	// The private step's.
 	begun, stopping  bool
 	running, arrived int // waves on a SIMD; those of them at the barrier
-	issued           [shader.NumKinds]uint64
-	count            sim.Counters
 }
 
 // Reserve takes slots, registers and LDS for a workgroup, or returns nil if they are not free.
 func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if d.workgroups == 0 {
 		d.need, d.code = u.gpu.grant(d.Demand), d.Program.Space.Find(d.Entry)
+		if d.tallies == nil {
+			d.tallies = make([]tally, len(u.gpu.array.workers.threads))
+		}
 	}
 	if !u.room.mayHold(d.need, waves) {
 		return nil
@@ -106,7 +105,7 @@ func (g *Workgroup) Start(at sim.Time) {
 	g.attach()
 	g.fences = g.Unit.gpu.fences
 	begins := a.send(g, arriveStart, at)
-	g.Dispatch.Counters[sim.DispatchCycles] += uint64(begins-a.clock.Cycle(a.Now())) * uint64(len(g.waves))
+	g.Dispatch.tallies[0].count[sim.DispatchCycles] += uint64(begins-a.clock.Cycle(a.Now())) * uint64(len(g.waves))
 }
 
 // Stop asks a started workgroup to stop. Stopped follows, or Ended if it ends
@@ -184,7 +183,7 @@ func (g *Workgroup) Waiting(i int) string {
 func (g *Workgroup) attach() {
 	d := g.Dispatch
 	g.hasWaves = true
-	g.Unit.gpu.array.resident += len(g.waves)
+	g.Unit.gpu.array.resident += sim.Bytes(len(g.waves)) * d.footprint()
 	g.lds = slices.Grow(g.lds[:0], int(d.need.lds))[:d.need.lds]
 	for i := range g.waves {
 		w := g.Unit.gpu.array.waves.get()
@@ -203,6 +202,7 @@ func (g *Workgroup) begin(env *shader.Env) {
 	for i, w := range g.waves {
 		registers := w.V[:d.Program.Registers]
 		w.Wave, w.timing = shader.Wave{}, timing{} // a literal with fields would be built elsewhere, and copied
+		w.dispatch, w.tallies = d, d.tallies
 		w.V, w.Env, w.Program, w.LDS = registers, env, d.Program, g.lds
 		w.HWID, w.XCC = g.Unit.hardwareID(g.places[i]), uint32(g.Unit.XCD)
 		d.Owner.Init(g, i, &w.Wave)
@@ -216,22 +216,18 @@ func (g *Workgroup) waveEnded(i int) {
 		g.Dispatch.Owner.Freed(g.Unit)
 		return
 	}
-	g.report()
 	g.free()
 	g.Dispatch.Owner.Ended(g)
 	g.recycle()
 }
 
-func (g *Workgroup) stopped() {
-	g.report()
-	g.Dispatch.Owner.Stopped(g)
-}
+func (g *Workgroup) stopped() { g.Dispatch.Owner.Stopped(g) }
 
 func (g *Workgroup) freeWave(i int) {
 	g.Unit.room.giveWave(g.Dispatch.need, g.places[i])
 	if w := g.waves[i]; w != nil {
 		g.Unit.gpu.array.waves.put(w)
-		g.Unit.gpu.array.resident--
+		g.Unit.gpu.array.resident -= g.Dispatch.footprint()
 	}
 	g.waves[i] = nil
 	g.left--
@@ -245,39 +241,6 @@ func (g *Workgroup) free() {
 func (g *Workgroup) recycle() {
 	g.generation++
 	g.Unit.gpu.array.workgroups.put(g)
-}
-
-// report moves the workgroup's counts to its dispatch.
-func (g *Workgroup) report() {
-	c, n := &g.count, &g.issued
-	for _, k := range n {
-		c[sim.Insts] += k
-	}
-	c[sim.InstsVALU] += n[shader.VALU] + n[shader.Matrix]
-	c[sim.InstsMFMA] += n[shader.Matrix]
-	c[sim.InstsSALU] += n[shader.SALU] + n[shader.System]
-	c[sim.InstsSMEM] += n[shader.SMEM]
-	c[sim.InstsLDS] += n[shader.LDS]
-	c[sim.InstsBranch] += n[shader.Branch]
-	g.Dispatch.Counters.Add(c)
-	clear(c[:])
-	clear(n[:])
-}
-
-// occupy counts a vector instruction's time in its unit, and its arithmetic.
-func (g *Workgroup) occupy(unit sim.Counter, op *shader.Op, busy sim.Cycles) {
-	g.count[unit] += uint64(busy)
-	g.count[sim.FLOPs] += uint64(op.FLOPs)
-	g.count[sim.FLOPCycles] += uint64(busy) * uint64(min(op.FLOPs, 1))
-}
-
-// countVector counts a vector memory instruction by its direction.
-func (g *Workgroup) countVector(a *shader.Access) {
-	if a.Kind == shader.Load {
-		g.count[sim.InstsVMEMRead]++
-	} else {
-		g.count[sim.InstsVMEMWrite]++
-	}
 }
 
 // pool keeps freed objects, so that the steady state allocates nothing.

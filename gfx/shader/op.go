@@ -23,6 +23,8 @@ type Op struct {
 	Producer uint8
 	// FLOPs counts the floating-point additions, multiplications and transcendentals of all the wave's lanes.
 	FLOPs uint32
+	// Ahead is the vector registers that a wave uses from here until it is likely to pause.
+	Ahead Registers
 }
 
 // Kind says how a compute unit treats an instruction.

@@ -113,7 +113,9 @@ func (p *Program) translate(start memory.VAddr) {
 		if op.Kind == VALU {
 			op.Producer = writes.add(&in)
 		}
+		op.Ahead = p.registersOf(&in)
 	}
+	lookAhead(ops)
 }
 
 // reach returns the sorted addresses that have no Op yet and that start reaches without an indirect jump.

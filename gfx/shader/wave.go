@@ -20,25 +20,24 @@ const (
 
 // Wave is the architectural state of a wavefront.
 type Wave struct {
-	PC  *Op
-	V   []lanes.Reg // VGPRs, then AGPRs from Kernel.AccumOffset
-	Env *Env
-	SCC bool
+	PC      *Op
+	V       []lanes.Reg // VGPRs, then AGPRs from Kernel.AccumOffset
+	Env     *Env
+	Program *Program
+	// Fault is set by an instruction that cannot complete, never by a pure one:
+	// a *memory.PageFault, a *Trap or an illegal instruction. It has no other effect.
+	Fault error
+	SCC   bool
 	// Mode is the MODE register: rounding, denormals, clamp and IEEE.
 	Mode uint32
-	S    [128]uint32
-
-	Program *Program
-	LDS     []byte // the workgroup's
+	LDS  []byte // the workgroup's
 	// Scratch is the wave's scratch base where hardware holds it: from launch on
 	// gfx942 and gfx11, through s_setreg on gfx10.
 	Scratch memory.VAddr
 	HWID    uint32 // HW_ID, or HW_ID1
 	XCC     uint32
 
-	// Fault is set by an instruction that cannot complete, never by a pure one:
-	// a *memory.PageFault, a *Trap or an illegal instruction. It has no other effect.
-	Fault error
+	S [128]uint32
 }
 
 // Exec returns the EXEC mask.

@@ -20,3 +20,11 @@ func Slice[T any](s []T) {
 func Between[A, B any](from *A, to *B) {
 	span((*byte)(unsafe.Pointer(from)), uintptr(unsafe.Pointer(to))-uintptr(unsafe.Pointer(from)))
 }
+
+// Line fetches the cache line in which a variable starts.
+func Line[T any](p *T) { one((*byte)(unsafe.Pointer(p))) }
+
+// Rows fetches the first n bytes of row i for each bit i of a mask, where a row is so many elements of s.
+func Rows[T any](s []T, mask uint64, elements int, n uintptr) {
+	rows((*byte)(unsafe.Pointer(unsafe.SliceData(s))), mask, uintptr(elements)*unsafe.Sizeof(s[0]), n)
+}

@@ -3,4 +3,10 @@
 package prefetch
 
 //go:noescape
+func one(start *byte)
+
+//go:noescape
 func span(start *byte, n uintptr)
+
+//go:noescape
+func rows(start *byte, mask uint64, stride uintptr, n uintptr)

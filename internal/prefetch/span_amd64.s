@@ -2,6 +2,13 @@
 
 #include "textflag.h"
 
+// func one(start *byte)
+// Requires: MMX+
+TEXT ·one(SB), NOSPLIT, $0-8
+	MOVQ       start+0(FP), AX
+	PREFETCHT0 (AX)
+	RET
+
 // func span(start *byte, n uintptr)
 // Requires: MMX+
 TEXT ·span(SB), NOSPLIT, $0-16
@@ -11,8 +18,36 @@ TEXT ·span(SB), NOSPLIT, $0-16
 	ANDQ $-64, AX
 
 next:
-	PREFETCHT1 (AX)
+	PREFETCHT0 (AX)
 	ADDQ       $+64, AX
 	CMPQ       AX, CX
 	JCS        next
+	RET
+
+// func rows(start *byte, mask uint64, stride uintptr, n uintptr)
+// Requires: MMX+
+TEXT ·rows(SB), NOSPLIT, $0-32
+	MOVQ start+0(FP), AX
+	MOVQ mask+8(FP), CX
+	MOVQ stride+16(FP), DX
+	MOVQ n+24(FP), BX
+
+row:
+	BSFQ  CX, SI
+	JEQ   done
+	BTRQ  SI, CX
+	IMULQ DX, SI
+	ADDQ  AX, SI
+	MOVQ  BX, DI
+	ADDQ  SI, DI
+	ANDQ  $-64, SI
+
+next:
+	PREFETCHT0 (SI)
+	ADDQ       $+64, SI
+	CMPQ       SI, DI
+	JCS        next
+	JMP        row
+
+done:
 	RET

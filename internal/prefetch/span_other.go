@@ -3,3 +3,7 @@
 package prefetch
 
 func span(*byte, uintptr) {}
+
+func one(*byte) {}
+
+func rows(*byte, uint64, uintptr, uintptr) {}
