@@ -124,8 +124,8 @@ func (w *wave) fetchRegisters(end sim.Cycles) {
 
 // prefetchMail is called before each letter is delivered.
 func (a *Array) prefetchMail() {
-	const batch, least = 128, 8
-	if a.sent < a.scouted || len(a.mail) < least {
+	const batch = 128
+	if a.sent < a.scouted || a.resident < crowd {
 		return
 	}
 	for ; a.scouted < len(a.mail) && a.scout.Len() < batch; a.scouted++ {
