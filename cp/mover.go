@@ -82,9 +82,9 @@ func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
 		rest += sim.Bytes(len(g.context.waves)) * stackEntry(p.gpu.Target)
 	}
 	if g.state == stopped {
-		return max(port.Write(at, pa, head, &m.counters), p.system.Write(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))
+		return max(port.Write(p.system.Now(), at, pa, head, &m.counters), p.system.Write(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))
 	}
-	return max(port.Read(at, pa, head, memory.ScopeSystem, &m.counters), p.system.Read(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))
+	return max(port.Read(p.system.Now(), at, pa, head, memory.ScopeSystem, &m.counters), p.system.Read(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))
 }
 
 func (m *mover) landAll() {

@@ -66,7 +66,7 @@ func New(c Config, o Options) (*Node, error) {
 	}
 	n := &Node{Config: c, Options: o, Engine: o.Engine}
 	clock := sim.NewClock(c.GPU.Clock)
-	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(n.Engine, c.GPUs, c.Links))
+	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(c.GPUs, c.Links))
 	n.CPU = memory.NewCPU(n.Memory, c.Host)
 	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Window: o.Window, Profile: o.Profile})
 	for i := range c.GPUs {

@@ -79,17 +79,16 @@ func (g *GPU) System() *System { return g.system }
 
 // Release writes back the dirty lines that others in the scope could not see, and returns when they are out.
 func (g *GPU) Release(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
-	done := at
+	now, done := g.system.Now(), at
 	for _, x := range g.xcds {
-		done = max(done, g.release(x, at, scope, count))
+		done = max(done, g.release(x, now, at, scope, count))
 	}
 	return done
 }
 
-func (g *GPU) release(x *xcd, at sim.Time, scope Scope, count *sim.Counters) sim.Time {
+func (g *GPU) release(x *xcd, now, at sim.Time, scope Scope, count *sim.Counters) sim.Time {
 	done := at
 	if scope >= g.l2Scope {
-		now := g.system.engine.Now()
 		x.l2.clean(func(a PAddr) {
 			done = max(done, g.writeOut(x, now, at, a, x.l2.line, count))
 			g.probe(x, a)
@@ -113,6 +112,7 @@ func (g *GPU) probe(writer *xcd, a PAddr) {
 // Acquire drops the lines of shared caches that may be stale in the scope, and returns when it is done.
 // Probes keep an L2's lines of its own GPU's memory coherent within the GPU, so only system scope drops them.
 func (g *GPU) Acquire(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
+	at = max(at, g.system.Now())
 	if scope >= ScopeAgent {
 		for _, gl1 := range g.gl1s {
 			gl1.Invalidate()

@@ -54,13 +54,12 @@ type Route struct {
 // Links joins a node's GPUs to the host and to each other.
 type Links struct {
 	config LinksConfig
-	engine *sim.Engine
 	routes [][]Route // by agent, from and to
 }
 
 // NewLinks returns the links of a node. The config must be valid.
-func NewLinks(engine *sim.Engine, gpus int, c LinksConfig) *Links {
-	l := &Links{config: c, engine: engine, routes: square[Route](gpus + 1)}
+func NewLinks(gpus int, c LinksConfig) *Links {
+	l := &Links{config: c, routes: square[Route](gpus + 1)}
 	l.routePCIe(gpus)
 	wiring, _ := c.wiring()
 	for first := 0; first < gpus; first += c.Hive {
@@ -161,18 +160,18 @@ func (l *Links) Reaches(by, home sim.Agent) bool {
 func (l *Links) Latency(from, to sim.Agent) sim.Time { return l.routes[from][to].Latency }
 
 // Send writes n bytes and returns when the last arrives. To the sender itself that is at once.
-func (l *Links) Send(at sim.Time, from, to sim.Agent, n sim.Bytes) sim.Time {
-	return l.carry(at, from, to, n, false)
+func (l *Links) Send(now, at sim.Time, from, to sim.Agent, n sim.Bytes) sim.Time {
+	return l.carry(now, at, from, to, n, false)
 }
 
 // Answer is Send for bytes that the receiver reads, whose requests load the opposite direction.
-func (l *Links) Answer(at sim.Time, from, to sim.Agent, n sim.Bytes) sim.Time {
-	return l.carry(at, from, to, n, true)
+func (l *Links) Answer(now, at sim.Time, from, to sim.Agent, n sim.Bytes) sim.Time {
+	return l.carry(now, at, from, to, n, true)
 }
 
 // carry lets packets cut through each hop, so the slowest sets the pace.
-func (l *Links) carry(at sim.Time, from, to sim.Agent, n sim.Bytes, read bool) sim.Time {
-	now, done := l.engine.Now(), at
+func (l *Links) carry(now, at sim.Time, from, to sim.Agent, n sim.Bytes, read bool) sim.Time {
+	done := at
 	for _, w := range l.routes[from][to].wires {
 		done = max(done+w.latency, w.send(now, at, n, read))
 		at += w.latency

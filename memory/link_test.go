@@ -13,16 +13,16 @@ func plainLinks(gpus int, change func(*memory.LinksConfig)) *memory.Links {
 	c, link := memory.DefaultLinksConfig(), memory.LinkConfig{Bandwidth: sim.GBps, Latency: sim.Microsecond, Payload: 64, Header: 16}
 	c.PCIe.LinkConfig, c.XGMI, c.Socket = link, link, link
 	change(&c)
-	return memory.NewLinks(sim.NewEngine(), gpus, c)
+	return memory.NewLinks(gpus, c)
 }
 
 func TestALinkIsFullDuplexAndChargesEachPacket(t *testing.T) {
 	l := plainLinks(2, func(*memory.LinksConfig) {})
-	assert.Equal(t, (1000+65+2*16)*sim.Nanosecond, l.Send(0, sim.Host, 2, 65))
-	assert.Equal(t, 81*sim.Microsecond, l.Send(0, sim.Host, 1, 64000))
-	assert.Equal(t, 81*sim.Microsecond, l.Send(0, 1, sim.Host, 64000))
-	assert.Equal(t, 161*sim.Microsecond, l.Send(0, sim.Host, 1, 64000))
-	assert.Equal(t, 241*sim.Microsecond, l.Send(0, 2, 1, 64000), "a PCIe peer shares the link with the host")
+	assert.Equal(t, (1000+65+2*16)*sim.Nanosecond, l.Send(0, 0, sim.Host, 2, 65))
+	assert.Equal(t, 81*sim.Microsecond, l.Send(0, 0, sim.Host, 1, 64000))
+	assert.Equal(t, 81*sim.Microsecond, l.Send(0, 0, 1, sim.Host, 64000))
+	assert.Equal(t, 161*sim.Microsecond, l.Send(0, 0, sim.Host, 1, 64000))
+	assert.Equal(t, 241*sim.Microsecond, l.Send(0, 0, 2, 1, 64000), "a PCIe peer shares the link with the host")
 }
 
 func TestOnlyAReadPaysForRequestsAndSplitAnswers(t *testing.T) {
@@ -31,18 +31,18 @@ func TestOnlyAReadPaysForRequestsAndSplitAnswers(t *testing.T) {
 	}
 	const packets, latency = 1000, sim.Microsecond
 	l := links()
-	assert.Equal(t, latency+packets*(64+16)*sim.Nanosecond, l.Send(0, sim.Host, 1, packets*64))
-	assert.Equal(t, latency+packets*(4+64+16)*sim.Nanosecond, l.Send(0, 1, sim.Host, packets*64))
+	assert.Equal(t, latency+packets*(64+16)*sim.Nanosecond, l.Send(0, 0, sim.Host, 1, packets*64))
+	assert.Equal(t, latency+packets*(4+64+16)*sim.Nanosecond, l.Send(0, 0, 1, sim.Host, packets*64))
 	l = links()
-	assert.Equal(t, latency+packets*(64+16+8)*sim.Nanosecond, l.Answer(0, sim.Host, 1, packets*64))
-	assert.Equal(t, latency+packets*(16+4+64+16)*sim.Nanosecond, l.Send(0, 1, sim.Host, packets*64))
+	assert.Equal(t, latency+packets*(64+16+8)*sim.Nanosecond, l.Answer(0, 0, sim.Host, 1, packets*64))
+	assert.Equal(t, latency+packets*(16+4+64+16)*sim.Nanosecond, l.Send(0, 0, 1, sim.Host, packets*64))
 }
 
 func TestSocketsShareTheLinkBetweenThem(t *testing.T) {
 	l := plainLinks(4, func(c *memory.LinksConfig) { c.GPUsPerSocket = 2 })
 	assert.Equal(t, 3*sim.Microsecond, l.Latency(1, 3))
-	assert.Equal(t, 82*sim.Microsecond, l.Send(0, sim.Host, 3, 64000))
-	assert.Equal(t, 162*sim.Microsecond, l.Send(0, sim.Host, 4, 64000))
+	assert.Equal(t, 82*sim.Microsecond, l.Send(0, 0, sim.Host, 3, 64000))
+	assert.Equal(t, 162*sim.Microsecond, l.Send(0, 0, sim.Host, 4, 64000))
 }
 
 func TestXGMIRoutesAreWidestThenShortest(t *testing.T) {
@@ -53,7 +53,7 @@ func TestXGMIRoutesAreWidestThenShortest(t *testing.T) {
 		assert.True(t, r.XGMI && l.Reaches(sim.GPUAgent(pair[0]), sim.GPUAgent(pair[1])), pair)
 	}
 	assert.False(t, l.Reaches(sim.GPUAgent(3), sim.GPUAgent(4)), "another hive")
-	assert.Equal(t, 21*sim.Microsecond, l.Send(0, 1, 2, 64000))
+	assert.Equal(t, 21*sim.Microsecond, l.Send(0, 0, 1, 2, 64000))
 }
 
 func TestABadTopologyIsNamed(t *testing.T) {

@@ -4,6 +4,7 @@ import "github.com/gfxsim/gfxsim/sim"
 
 // Port is where one first-level cache's misses and writes enter the memory
 // system. A request is at most a line, and each method returns when it completes.
+// now is when the request is made, which never goes back: System.Now, or in System.Settle an earlier time.
 // Lines of another agent's memory are never kept in L2.
 type Port struct {
 	gpu *GPU
@@ -25,6 +26,14 @@ func (g *GPU) NewPort(xcd, array int) *Port {
 		p.gl1 = g.gl1s[array]
 	}
 	return p
+}
+
+// LeastLatency returns a time within which no request completes.
+func (p *Port) LeastLatency() sim.Cycles {
+	if p.gl1 != nil {
+		return min(p.gpu.config.GL1.Latency, p.gpu.config.L2.Latency)
+	}
+	return p.gpu.config.L2.Latency
 }
 
 // A TLB is a cache of page numbers.
@@ -56,8 +65,7 @@ func (p *Port) translate(now, at sim.Time, a PAddr, count *sim.Counters) sim.Tim
 }
 
 // Read fetches n bytes from the nearest cache that is coherent in the scope.
-func (p *Port) Read(at sim.Time, a PAddr, n sim.Bytes, scope Scope, count *sim.Counters) sim.Time {
-	now := p.gpu.system.engine.Now()
+func (p *Port) Read(now, at sim.Time, a PAddr, n sim.Bytes, scope Scope, count *sim.Counters) sim.Time {
 	at = p.translate(now, at, a, count)
 	if p.gl1 == nil {
 		return p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count)
@@ -74,8 +82,7 @@ func (p *Port) Read(at sim.Time, a PAddr, n sim.Bytes, scope Scope, count *sim.C
 }
 
 // Atomic updates n bytes of a line. rounds is the most lanes that share a word, since those take turns.
-func (p *Port) Atomic(at sim.Time, a PAddr, n sim.Bytes, rounds int, count *sim.Counters) sim.Time {
-	now := p.gpu.system.engine.Now()
+func (p *Port) Atomic(now, at sim.Time, a PAddr, n sim.Bytes, rounds int, count *sim.Counters) sim.Time {
 	busy := sim.Time(rounds) * p.gpu.atomic
 	return p.l2(now, p.translate(now, at, a, count), a, n, busy, true, count) + busy
 }
@@ -87,7 +94,7 @@ func (p *Port) l2(now, at sim.Time, a PAddr, n sim.Bytes, busy sim.Time, dirty b
 	if a.Home() != g.Agent {
 		count[sim.L2Misses]++
 		count[sim.FetchBytes] += uint64(n)
-		return g.system.Read(at, g.Agent, a, n) + l2.latency
+		return g.system.read(now, at, g.Agent, a, n) + l2.latency
 	}
 	tag, hit, victim := l2.access(a, dirty)
 	if victim != noVictim {
@@ -105,15 +112,15 @@ func (p *Port) l2(now, at sim.Time, a PAddr, n sim.Bytes, busy sim.Time, dirty b
 
 // Write stores n bytes and returns when L2, or the memory of another agent, has acknowledged them.
 // L2 keeps a mask of the bytes written, so a write miss fetches nothing.
-func (p *Port) Write(at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
-	g, l2, now := p.gpu, p.xcd.l2, p.gpu.system.engine.Now()
+func (p *Port) Write(now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
+	g, l2 := p.gpu, p.xcd.l2
 	const sector = 32
 	n = (n + sector - 1) &^ (sector - 1)
 	at = l2.book(now, p.translate(now, at, a, count), a, l2.write.time(n), true)
 	if a.Home() != g.Agent {
 		count[sim.L2Misses]++
 		count[sim.WriteBytes] += uint64(n)
-		return g.system.Write(at, g.Agent, a, n) + g.system.Links.Latency(a.Home(), g.Agent) + l2.latency
+		return g.system.write(now, at, g.Agent, a, n) + g.system.Links.Latency(a.Home(), g.Agent) + l2.latency
 	}
 	tag, hit, victim := l2.access(a, true)
 	if victim != noVictim {
@@ -129,11 +136,11 @@ func (p *Port) Write(at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim
 }
 
 // WriteBack cleans this XCD's L2 as a release in the scope needs.
-func (p *Port) WriteBack(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
+func (p *Port) WriteBack(now sim.Time, scope Scope, count *sim.Counters) sim.Time {
 	g, x := p.gpu, p.xcd
-	done := g.release(x, at, scope, count)
+	done := g.release(x, now, now, scope, count)
 	if scope >= g.l2Scope {
-		x.flushed = max(x.flushed, at) + g.clock.Time(g.config.FlushCycles)
+		x.flushed = max(x.flushed, now) + g.clock.Time(g.config.FlushCycles)
 		done = max(done, x.flushed)
 	}
 	return done + x.l2.latency

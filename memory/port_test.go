@@ -23,7 +23,7 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 	g := oneGPU(c, 2)
 	var count sim.Counters
 	first, neighbour, otherXCD := g.NewPort(0, 0), g.NewPort(0, 0), g.NewPort(1, 1)
-	read := func(p *Port, n sim.Time) sim.Time { return p.Read(n*later, device, 128, ScopeNone, &count) - n*later }
+	read := func(p *Port, n sim.Time) sim.Time { return p.Read(0, n*later, device, 128, ScopeNone, &count) - n*later }
 
 	l2, tlb := testClock.Time(c.L2.Latency), testClock.Time(c.TLB.L2Latency)
 	l3 := l2 + c.FabricBandwidth.Time(128) + testClock.Time(c.L3.Latency)
@@ -38,7 +38,7 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 func TestAHitOnALineInFlightWaitsForIt(t *testing.T) {
 	p := oneGPU(DefaultConfig(), 1).NewPort(0, 0)
 	var count sim.Counters
-	assert.Equal(t, p.Read(0, device, 64, ScopeNone, &count), p.Read(sim.Nanosecond, device+64, 64, ScopeNone, &count))
+	assert.Equal(t, p.Read(0, 0, device, 64, ScopeNone, &count), p.Read(0, sim.Nanosecond, device+64, 64, ScopeNone, &count))
 }
 
 func TestTheFencesOfOneL2TakeTurns(t *testing.T) {
@@ -75,12 +75,12 @@ func TestAReleaseWritesBackOnlyWhatItsScopeCannotSee(t *testing.T) {
 		g := oneGPU(DefaultConfig(), xcds)
 		var count sim.Counters
 		p := g.NewPort(0, 0)
-		p.Write(0, device, 128, &count)
+		p.Write(0, 0, device, 128, &count)
 		g.Release(later, ScopeAgent, &count)
 		assert.Equal(t, agentWritesBack, count[sim.WriteBytes])
 		g.Acquire(2*later, ScopeSystem, &count)
 		assert.EqualValues(t, 128, count[sim.WriteBytes])
-		p.Read(3*later, device, 128, ScopeNone, &count)
+		p.Read(0, 3*later, device, 128, ScopeNone, &count)
 		assert.Zero(t, count[sim.L2Hits])
 	}
 }
@@ -92,7 +92,7 @@ func BenchmarkStreamingRead(b *testing.B) {
 	p, e := g.NewPort(0, 0), g.system.engine
 	var count sim.Counters
 	for i := range PAddr(b.N) {
-		p.Read(e.Now(), device+i*128%(1<<30), 128, ScopeNone, &count)
+		p.Read(e.Now(), e.Now(), device+i*128%(1<<30), 128, ScopeNone, &count)
 		if i%1024 == 0 {
 			_ = e.RunFor(100 * sim.Nanosecond)
 		}
@@ -105,10 +105,10 @@ func TestASetKeepsOnlySoManyDirtyLines(t *testing.T) {
 	p := oneGPU(c, 1).NewPort(0, 0)
 	var count sim.Counters
 	for a := device; a < device+PAddr(c.L2.Size); a += 128 {
-		p.Write(0, a, 128, &count)
+		p.Write(0, 0, a, 128, &count)
 	}
 	assert.EqualValues(t, c.L2.Size*12/16, count[sim.WriteBytes])
-	p.Read(later, device, 128, ScopeNone, &count)
+	p.Read(0, later, device, 128, ScopeNone, &count)
 	assert.EqualValues(t, 1, count[sim.L2Hits], "a cleaned line stays")
 }
 
@@ -116,11 +116,11 @@ func TestAReleaseDropsOtherXCDsCopies(t *testing.T) {
 	g := oneGPU(DefaultConfig(), 2)
 	writer, reader := g.NewPort(0, 0), g.NewPort(1, 1)
 	var count, stale, own sim.Counters
-	reader.Read(0, device, 128, ScopeNone, &count)
-	writer.Write(later, device, 128, &count)
+	reader.Read(0, 0, device, 128, ScopeNone, &count)
+	writer.Write(0, later, device, 128, &count)
 	g.Release(2*later, ScopeAgent, &count)
-	reader.Read(3*later, device, 128, ScopeNone, &stale)
-	writer.Read(3*later, device, 128, ScopeNone, &own)
+	reader.Read(0, 3*later, device, 128, ScopeNone, &stale)
+	writer.Read(0, 3*later, device, 128, ScopeNone, &own)
 	assert.EqualValues(t, 0, stale[sim.L2Hits])
 	assert.EqualValues(t, 1, own[sim.L2Hits])
 }
@@ -148,7 +148,7 @@ func TestPlacementDecidesWhatFits(t *testing.T) {
 		for range 2 {
 			count = sim.Counters{}
 			for i := sim.Bytes(0); i < size; i += 128 {
-				p.Read(0, device+PAddr(i/chunk*stride+i%chunk), 128, ScopeNone, &count)
+				p.Read(0, 0, device+PAddr(i/chunk*stride+i%chunk), 128, ScopeNone, &count)
 			}
 		}
 		return float64(count[sim.L2Hits]) / float64(size/128)

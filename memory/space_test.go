@@ -13,7 +13,7 @@ var testClock = sim.NewClock(1000 * sim.MHz) // a cycle is a nanosecond
 
 func oneGPU(c Config, xcds int) *GPU {
 	e := sim.NewEngine()
-	return NewSystem(e, DefaultHostConfig().DRAM, NewLinks(e, 1, DefaultLinksConfig())).AddGPU(c, testClock, xcds)
+	return NewSystem(e, DefaultHostConfig().DRAM, NewLinks(1, DefaultLinksConfig())).AddGPU(c, testClock, xcds)
 }
 
 func TestResolveNamesWhyAnAccessFaults(t *testing.T) {

@@ -36,7 +36,7 @@ type rig struct {
 func newRig(t *testing.T, f sdma.Format) *rig {
 	engine, links, config := sim.NewEngine(), memory.DefaultLinksConfig(), sdma.DefaultConfig()
 	links.Hive, links.Topology, config.XGMIEngines, config.Queues = 3, "mesh", 2, 2
-	system := memory.NewSystem(engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(engine, 4, links))
+	system := memory.NewSystem(engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(4, links))
 	g := &rig{Commands: sdma.NewCommands(f), t: t, engine: engine, space: system.NewSpace()}
 	g.block = sdma.New(engine, config, f, system.AddGPU(memory.DefaultConfig(), sim.NewClock(1000*sim.MHz), 1))
 	g.queue = g.newQueue(0)

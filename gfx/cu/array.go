@@ -2,11 +2,9 @@ package cu
 
 import (
 	"math/bits"
-	"slices"
 	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -34,13 +32,10 @@ type Array struct {
 	active []uint64     // a bit for each group whose next is known
 	ready  []*group     // those with work in this window
 
-	event   *sim.Event
-	firing  bool
-	mail    []letter // the window's messages, in order
-	sent    int
-	offsets []int32
-	scout   memory.Scout
-	scouted int
+	event  *sim.Event
+	firing bool
+	end    sim.Cycles // of the last window
+	postOffice
 
 	workers      *workers
 	functional   *functional
@@ -50,11 +45,6 @@ type Array struct {
 	instructions atomic.Uint64
 }
 
-type letter struct {
-	from *group
-	*message
-}
-
 // NewArray returns a node's compute, with no GPU yet. Make it before the blocks that launch work.
 func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Options) *Array {
 	// An L1 hit may have to wait for the shared step too, behind a miss or an atomic.
@@ -62,8 +52,9 @@ func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Opt
 	if o.Window > 0 {
 		window = min(window, o.Window)
 	}
-	a := &Array{Component: e.NewComponent("Compute"), config: c, prices: newPrices(c, target), target: target, clock: clock,
-		window: window, offsets: make([]int32, window+1)}
+	a := &Array{Component: e.NewComponent("Compute"), config: c, prices: newPrices(c, target, window), target: target, clock: clock,
+		window: window}
+	a.offsets, a.cut, a.courier.prices, a.courier.clock = make([]int32, window+1), unknown, a.prices, clock
 	a.event = a.NewEvent(a.fire)
 	a.workers = newWorkers(a, max(o.Threads, 1), o.Profile)
 	a.functional = newFunctional(a)
@@ -72,6 +63,7 @@ func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Opt
 
 // Close ends the worker threads and emits the profiles.
 func (a *Array) Close() {
+	a.settle()
 	a.workers.close()
 	a.emitProfiles()
 }
@@ -92,18 +84,18 @@ func (a *Array) addGroup(units []*Unit) *group {
 func (a *Array) send(wg *Workgroup, kind arrivalKind, at sim.Time) sim.Cycles {
 	g, cycle := wg.Unit.group(), a.clock.Cycle(max(at, a.Now()))+a.config.InboundLatency
 	g.receive(arrival{at: cycle, kind: kind, workgroup: wg, generation: wg.generation})
-	a.activate(g, cycle)
+	a.activate(g.index, cycle)
 	if !a.firing {
-		a.event.By(a.clock.Time(cycle))
+		a.event.By(a.windowAt(cycle))
 	}
 	return cycle
 }
 
 // activate notes that a group has work at a cycle.
-func (a *Array) activate(g *group, at sim.Cycles) {
-	if at < a.next[g.index] && at < unknown {
-		a.next[g.index] = at
-		a.active[g.index/64] |= 1 << (g.index % 64)
+func (a *Array) activate(group int, at sim.Cycles) {
+	if at < a.next[group] {
+		a.next[group] = at
+		a.active[group/64] |= 1 << (group % 64)
 	}
 }
 
@@ -118,6 +110,10 @@ func (a *Array) earliest() sim.Cycles {
 	return t
 }
 
+// windowAt returns when the window that holds a cycle begins. Windows lie on a fixed grid,
+// so that what a racing program sees does not depend on why a group woke.
+func (a *Array) windowAt(cycle sim.Cycles) sim.Time { return a.clock.Time(cycle - cycle%a.window) }
+
 // fire runs a window's private step, then its shared step as far as other events allow.
 func (a *Array) fire() {
 	a.firing = true
@@ -125,82 +121,39 @@ func (a *Array) fire() {
 		a.runWindow(a.clock.Cycle(a.Now()))
 	}
 	if a.deliverMail() {
-		if next := a.earliest(); next < unknown {
-			a.event.At(a.clock.Time(next))
+		if next := a.nextWork(); next < unknown {
+			a.event.At(a.windowAt(next))
 		}
 	}
 	a.firing = false
 }
 
 func (a *Array) runWindow(start sim.Cycles) {
-	end := start + a.window
+	a.end = start + a.window
 	a.ready = a.ready[:0]
 	for word, set := range a.active {
 		for ; set != 0; set &= set - 1 {
-			if i := word*64 + bits.TrailingZeros64(set); a.next[i] < end {
+			if i := word*64 + bits.TrailingZeros64(set); a.next[i] < a.end {
 				a.ready = append(a.ready, a.groups[i])
 			}
 		}
 	}
-	a.workers.run(end)
+	shared := a.workers.run()
 
 	var issued uint64
-	letters := 0
+	letters, lines, cut := 0, 0, start
 	for _, g := range a.ready {
-		issued += g.issued
-		letters += len(g.outbox)
+		issued, letters, lines, cut = issued+g.issued, letters+len(g.outbox), lines+len(g.lines), max(cut, g.cut)
 		if a.next[g.index] >= unknown {
 			a.next[g.index] = unknown
 			a.active[g.index/64] &^= 1 << (g.index % 64)
 		}
 	}
 	a.instructions.Add(issued)
-	a.workers.load = issued
-	a.mail, a.sent, a.scouted = slices.Grow(a.mail[:0], letters)[:letters], 0, 0
-	if letters > 0 {
-		a.sortMail(start)
+	a.workers.load = issued + uint64(lines)
+	a.takeLateAnswers()
+	if a.parallel = shared; shared && cut < a.end {
+		a.cut = cut
 	}
-}
-
-// sortMail merges the outboxes by cycle, then group, then sequence.
-func (a *Array) sortMail(start sim.Cycles) {
-	if len(a.ready) == 1 {
-		g := a.ready[0]
-		for i := range g.outbox {
-			a.mail[i] = letter{g, &g.outbox[i]}
-		}
-		return
-	}
-	offsets := a.offsets
-	clear(offsets)
-	for _, g := range a.ready {
-		for i := range g.outbox {
-			offsets[g.outbox[i].at-start+1]++
-		}
-	}
-	for i := 1; i < len(offsets); i++ {
-		offsets[i] += offsets[i-1]
-	}
-	for _, g := range a.ready {
-		for i := range g.outbox {
-			place := &offsets[g.outbox[i].at-start]
-			a.mail[*place] = letter{g, &g.outbox[i]}
-			*place++
-		}
-	}
-}
-
-// deliverMail reports false if another event must come first; the array's own is then scheduled.
-func (a *Array) deliverMail() bool {
-	for cycle := unknown; a.sent < len(a.mail); a.sent++ {
-		l := a.mail[a.sent]
-		if l.at != cycle {
-			if cycle = l.at; !a.event.Continue(a.clock.Time(cycle)) {
-				return false
-			}
-		}
-		a.prefetchMail()
-		a.deliver(l.from, l.message)
-	}
-	return true
+	a.post(start, letters)
 }

@@ -22,16 +22,19 @@ type group struct {
 	end     sim.Cycles // of the window
 	issued  uint64     // instructions in this window
 
-	inbox  []arrival // latest first
-	outbox []message
-	lines  []shader.Line // of the outbox's vector requests
-	fills  []fill
-	waits  []int32 // indexes into fills
+	inbox []arrival // latest first
+	box
+	spare box
+	late  []message  // in spare: those that the courier had not answered when the window began
+	cut   sim.Cycles // no answer to a message from this cycle on can matter in the next window
+	fills []fill
+	waits []int32 // indexes into fills
 
 	pending      shader.Pending
 	scalar, code memory.Cache
 	scalarFree   sim.Cycles
 	port         *memory.Port
+	nearest      sim.Cycles // the least time that a request takes from a port
 	fences       uint64
 	index        int
 }
@@ -40,6 +43,7 @@ func newGroup(p *prices, units []*Unit, index int) *group {
 	cus := len(units) * units[0].CUs
 	g := &group{prices: p, index: index, cus: make([]computeUnit, cus), simds: make([]simd, cus*p.SIMDs),
 		scalar: memory.NewCache(p.Scalar), code: memory.NewCache(p.Code), port: units[0].newPort()}
+	g.nearest = g.port.LeastLatency()
 	for i := range g.cus {
 		g.cus[i] = computeUnit{index: uint8(i), l1: memory.NewVectorCache(p.L1.CacheConfig), port: units[0].newPort()}
 	}
@@ -51,9 +55,9 @@ func newGroup(p *prices, units []*Unit, index int) *group {
 }
 
 // run is the private step. It returns the next cycle at which the group has work.
-func (g *group) run(t *thread, end sim.Cycles) sim.Cycles {
+func (g *group) run(t *thread, end, cut sim.Cycles) sim.Cycles {
 	g.env, g.profile, g.thread, g.end, g.issued = t.env, t.profile, t.index, end, 0
-	g.absorb()
+	g.absorb(cut)
 	for {
 		// The SIMD's number rides in the low bits, which breaks ties without a branch.
 		first := unknown << 4

@@ -107,7 +107,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 			w.fetchRegisters(g.end)
 		}
 		if !w.execute(g.env, now) {
-			g.post(message{kind: faulted, at: now, wave: w})
+			g.post(faulted, w, now)
 			g.stop(w.group, now+1)
 			return
 		}
@@ -278,13 +278,13 @@ func (g *group) leave(w *wave, state waveState, now sim.Cycles) {
 	w.state, s.waves[w.position], s.ready[w.position], s.moved = state, nil, unknown, true
 	if state == ended {
 		w.op = nil // nothing can read what the last pure instructions would compute
-		g.post(message{kind: waveEnded, at: now, wave: w})
+		g.post(waveEnded, w, now)
 		g.checkBarrier(wg, now)
 		return
 	}
 	w.Env = g.env
 	w.catchUp()
 	if wg.running == 0 {
-		g.post(message{kind: workgroupStopped, at: now, wave: w})
+		g.post(workgroupStopped, w, now)
 	}
 }

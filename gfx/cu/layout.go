@@ -57,6 +57,7 @@ func share(n, parts, i int) int { return (n + parts - 1 - i) / parts }
 // AddGPU adds a GPU's compute units. Their caches and SIMDs are built when first used.
 func (a *Array) AddGPU(m *memory.GPU, l Layout) *GPU {
 	g := &GPU{Memory: m, Config: a.config, Layout: l, Target: a.target, Clock: a.clock, array: a}
+	m.System().Settle = a.settle
 	cus := cusPerUnit(a.target)
 	sharing := max(a.config.Sharing/cus, 1)
 	for xcd := range l.XCDs {

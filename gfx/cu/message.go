@@ -9,12 +9,15 @@ import (
 type messageKind uint8
 
 const (
-	vectorRequest messageKind = iota // lines[first:last] leave L1; there may be none
-	scalarRequest                    // lines[first:last] bypass the scalar cache
+	vectorRequest messageKind = iota // lines leave L1; there may be none
+	scalarRequest                    // lines bypass the scalar cache
 	cacheRequest                     // an invalidation or write-back beyond the CU
 	fillRequest                      // fills[first] is fetched
 	scalarWait                       // a scalar load needs the fills in waits[first:last]
 	fetchWait                        // the next instruction does
+
+	// These are for the dispatcher, and get no answer.
+
 	waveEnded
 	workgroupStopped
 	faulted
@@ -24,13 +27,16 @@ const (
 type message struct {
 	at          sim.Cycles // of issue, which orders it
 	start       sim.Cycles // when its pipeline gets to it
-	answer      sim.Cycles // from the shared step: when its data is back
+	answer      sim.Cycles // from the courier: when its data is back
 	wave        *wave
-	dispatch    *Dispatch
+	tally       *tally // the courier's
+	port        *memory.Port
 	deferred    *shader.Deferred
+	lines       []shader.Line
 	first, last int32
 	busy, data  int32 // cycles in the address unit, and on the return path
 	credit      uint32
+	group       int32
 	kind        messageKind
 	access      shader.AccessKind
 	scope       memory.Scope
@@ -40,127 +46,73 @@ type message struct {
 	cu          uint8 // in the group
 }
 
-func (g *group) post(m message) {
-	m.dispatch = m.wave.dispatch
-	g.outbox = append(g.outbox, m)
+// box is a window's messages, and the lines that they name.
+type box struct {
+	outbox []message
+	lines  []shader.Line
 }
 
-// deliver is the shared step for one message. It runs on one thread, so it only finds
-// the answer, which lies beyond the window's end; the group absorbs it when it next runs.
-func (a *Array) deliver(g *group, m *message) {
-	count := &m.dispatch.tallies[0].count
-	var soonest sim.Cycles // that the answer can matter to a wave
-	switch m.kind {
-	case vectorRequest:
-		if m.last > m.first {
-			m.answer = a.sendLines(g, m, g.cus[m.cu].port, g.L1.Line)
-		}
-		soonest = max(m.start, m.answer) + g.L1.Latency
-	case scalarRequest:
-		m.answer = a.inbound(m, a.sendLines(g, m, g.port, g.Scalar.Line)+g.Scalar.Latency)
-	case cacheRequest:
-		t := a.Now()
-		if m.access == shader.InvalidateGL1 {
-			g.port.InvalidateGL1()
-		} else {
-			t = g.port.WriteBack(t, m.scope, count)
-		}
-		m.answer = a.inbound(m, a.clock.Cycle(t))
-	case fillRequest:
-		f := &g.fills[m.first]
-		back := a.clock.Cycle(g.port.Read(a.Now(), f.addr, f.cache.Line, memory.ScopeNone, count))
-		f.ready = a.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency
-		return
-	case scalarWait:
-		m.answer = max(m.start, g.filled(m)) + g.Scalar.Latency
-	case fetchWait:
-		m.answer = g.filled(m) + g.Code.Latency
-	case waveEnded:
-		m.wave.group.waveEnded(m.wave.index)
-		return
-	case workgroupStopped:
-		m.wave.group.stopped()
-		return
-	case faulted:
-		m.dispatch.Owner.Faulted(m.wave.group, m.wave.index, m.wave.Fault)
-		return
+// post starts a message, which is the caller's to fill in before the next.
+func (g *group) post(kind messageKind, w *wave, now sim.Cycles) *message {
+	g.outbox = append(g.outbox, message{})
+	m := &g.outbox[len(g.outbox)-1]
+	m.kind, m.at, m.wave, m.tally, m.port, m.group = kind, now, w, &w.tallies[len(w.tallies)-1], g.port, int32(g.index)
+	if kind != vectorRequest && kind < waveEnded {
+		g.cut = now + 1
 	}
-	if m.deferred != nil {
-		m.deferred.Commit()
-	}
-	a.activate(g, max(soonest, m.answer))
+	return m
 }
 
-// inbound delays an answer that would reach the group sooner than anything can.
-func (a *Array) inbound(m *message, t sim.Cycles) sim.Cycles {
-	return max(t, m.at+a.config.InboundLatency)
-}
-
-// sendLines passes a request's lines to the memory system, spread over its time in the address unit.
-func (a *Array) sendLines(g *group, m *message, port *memory.Port, size sim.Bytes) sim.Cycles {
-	lines, count := g.lines[m.first:m.last], &m.dispatch.tallies[0].count
-	at := a.clock.Time(m.start)
-	var step sim.Time
-	if len(lines) > 1 {
-		step = a.clock.Time(sim.Cycles(m.busy)) / sim.Time(len(lines))
-	}
-	back := at
-	for _, line := range lines {
-		switch m.access {
-		case shader.Load:
-			back = max(back, port.Read(at, line.Addr, size, m.scope, count))
-		case shader.Store:
-			back = max(back, port.Write(at, line.Addr, sim.Bytes(line.Bytes), count))
-		default:
-			back = max(back, port.Atomic(at, line.Addr, sim.Bytes(line.Bytes), int(line.Rounds), count))
-		}
-		at += step
-	}
-	return a.clock.Cycle(back)
-}
-
-func (g *group) filled(m *message) sim.Cycles {
-	var t sim.Cycles
-	for _, i := range g.waits[m.first:m.last] {
-		t = max(t, g.fills[i].ready)
-	}
-	return t
-}
-
-// absorb takes in the answers to the last window's messages, and empties the outbox.
-func (g *group) absorb() {
+// absorb takes in the answers that the group has not seen, and empties the outbox. Messages
+// from the cut on may still be with the courier, and are kept for the next time.
+func (g *group) absorb(cut sim.Cycles) {
 	for i, f := range g.fills {
 		if f.tag.Ready == int64(unknown)+int64(i) { // unless it was evicted meanwhile
 			f.tag.Ready = int64(f.ready)
 		}
 	}
-	for i := range g.outbox {
-		m := &g.outbox[i]
-		w, done := m.wave, m.answer
-		switch m.kind {
-		case vectorRequest:
-			cu := &g.cus[m.cu]
-			if m.last > m.first {
-				// Its lines leave the queue at the pace that they entered, so the next may follow the first.
-				cu.inFlight.at(m.credit).done = max(done+g.L1.Latency-sim.Cycles(m.busy), m.at+g.InboundLatency)
-			}
-			done, cu.unresolved = g.vectorDone(cu, m, done), false
-			fallthrough
-		case scalarRequest, cacheRequest, scalarWait:
-			if m.deferred != nil && m.returns {
-				g.receive(arrival{at: done, kind: arriveResult, wave: w, result: m.deferred})
-			}
-			w.completions[m.slot][m.counter] = done
-		case fetchWait:
-			w.fetched = done
-		default: // its wave may be another group's by now
-			continue
-		}
-		if w.state == running && w.simd.ready[w.position] == unknown {
-			g.schedule(w)
-			g.wake(w)
-		}
+	for i := range g.late {
+		g.take(&g.late[i])
 	}
-	g.outbox, g.lines, g.fills, g.waits = g.outbox[:0], g.lines[:0], g.fills[:0], g.waits[:0]
+	g.late = nil
+	for i := range g.outbox {
+		if g.outbox[i].at >= cut {
+			g.late, g.box, g.spare = g.outbox[i:], g.spare, g.box
+			break
+		}
+		g.take(&g.outbox[i])
+	}
+	g.outbox, g.lines, g.fills, g.waits, g.cut = g.outbox[:0], g.lines[:0], g.fills[:0], g.waits[:0], 0
 	g.pending.Reset()
+}
+
+func (g *group) take(m *message) {
+	w, done := m.wave, m.answer
+	switch m.kind {
+	case vectorRequest:
+		cu := &g.cus[m.cu]
+		if len(m.lines) > 0 {
+			// Its lines leave the queue at the pace that they entered, so the next may follow the first.
+			cu.inFlight.at(m.credit).done = max(done+g.L1.Latency-sim.Cycles(m.busy), m.at+g.InboundLatency)
+		}
+		done = max(m.start+sim.Cycles(m.busy), done) + g.L1.Latency
+		if m.returns {
+			done = cu.deliver(done, sim.Cycles(m.data))
+			cu.unresolved--
+		}
+		fallthrough
+	case scalarRequest, cacheRequest, scalarWait:
+		if m.deferred != nil && m.returns {
+			g.receive(arrival{at: done, kind: arriveResult, wave: w, result: m.deferred})
+		}
+		w.completions[m.slot][m.counter] = done
+	case fetchWait:
+		w.fetched = done
+	default: // its wave may be another group's by now
+		return
+	}
+	if w.state == running && w.simd.ready[w.position] == unknown {
+		g.schedule(w)
+		g.wake(w)
+	}
 }

@@ -33,21 +33,21 @@ type lookahead struct {
 }
 
 // step runs a group's private step: at once, or on a crowded GPU a few calls later. finish must follow.
-func (a *Array) step(t *thread, g *group, end sim.Cycles) {
+func (a *Array) step(t *thread, g *group) {
 	crowded := a.resident >= crowd
 	if crowded {
-		g = t.ahead.push(g, end)
+		g = t.ahead.push(g, a.end)
 	}
 	if g != nil {
 		g.crowded = crowded
-		a.next[g.index] = g.run(t, end)
+		a.next[g.index] = g.run(t, a.end, a.cut)
 	}
 }
 
 // finish runs the groups that step has held back.
-func (a *Array) finish(t *thread, end sim.Cycles) {
+func (a *Array) finish(t *thread) {
 	for t.ahead.groups != [4]*group{} {
-		a.step(t, nil, end)
+		a.step(t, nil)
 	}
 }
 
@@ -63,11 +63,12 @@ func (l *lookahead) push(g *group, end sim.Cycles) (oldest *group) {
 	}
 	if g := l.groups[1]; g != nil {
 		for i := range g.simds {
-			if s := &g.simds[i]; g.due[i] < end || len(g.outbox) > 0 {
+			if s := &g.simds[i]; g.due[i] < end || len(g.outbox)+len(g.late) > 0 {
 				prefetch.Between(s, &s.held)
 			}
 		}
 		prefetch.Slice(g.cus)
+		prefetch.Slice(g.late)
 		prefetch.Slice(g.outbox)
 		prefetch.Slice(g.inbox)
 	}
@@ -78,10 +79,12 @@ func (l *lookahead) push(g *group, end sim.Cycles) (oldest *group) {
 }
 
 func (l *lookahead) fetchWaves(g *group, end sim.Cycles) {
-	for i := range g.outbox {
-		if m := &g.outbox[i]; m.kind < waveEnded {
-			prefetch.Between(m.wave, &m.wave.dispatch)
-			prefetch.Line(&m.wave.completions[m.slot][m.counter])
+	for _, messages := range [...][]message{g.late, g.outbox} {
+		for i := range messages {
+			if m := &messages[i]; m.kind < waveEnded {
+				prefetch.Between(m.wave, &m.wave.dispatch)
+				prefetch.Line(&m.wave.completions[m.slot][m.counter])
+			}
 		}
 	}
 	for i := range g.simds {
@@ -124,38 +127,39 @@ func (w *wave) fetchRegisters(end sim.Cycles) {
 
 // prefetchMail is called before each letter is delivered.
 func (a *Array) prefetchMail() {
-	const batch = 128
-	if a.sent < a.scouted || a.resident < crowd {
+	const stage = 4
+	if a.resident < crowd || a.sent+3*stage >= len(a.mail) {
 		return
 	}
-	for ; a.scouted < len(a.mail) && a.scout.Len() < batch; a.scouted++ {
-		if i := a.scouted + 16; i < len(a.mail) {
-			prefetch.Value(a.mail[i].message)
-		}
-		if i := a.scouted + 8; i < len(a.mail) {
-			switch l := a.mail[i]; l.kind {
-			case waveEnded:
-				prefetch.Line(&l.wave.group)
-			case vectorRequest:
-				prefetch.Slice(l.from.lines[l.first:l.last])
-				prefetch.Value(l.from.cus[l.cu].port)
-				if l.deferred != nil {
-					l.deferred.Prefetch()
-				}
+	prefetch.Value(a.mail[a.sent+3*stage].message)
+	if l := a.mail[a.sent+2*stage]; l.kind == waveEnded {
+		prefetch.Line(&l.wave.group)
+	} else if l.deferred != nil {
+		l.deferred.Prefetch()
+	}
+	if l := a.mail[a.sent+stage]; l.kind == waveEnded {
+		prefetch.Value(l.wave.group)
+	} else if l.deferred != nil {
+		l.deferred.PrefetchMemory()
+	}
+}
+
+// prefetch prepares for the letters from one on, and returns the first that it has not prepared for.
+func (c *courier) prefetch(i int) int {
+	const batch, stage = 128, 8
+	for ; i < len(c.mail) && c.scout.Len() < batch; i++ {
+		if i+2*stage < len(c.mail) {
+			prefetch.Value(c.mail[i+2*stage].message)
+			if l := c.mail[i+stage]; len(l.lines) > 0 {
+				prefetch.Slice(l.lines)
+				prefetch.Value(l.port)
 			}
 		}
-		switch l := a.mail[a.scouted]; l.kind {
-		case waveEnded:
-			prefetch.Value(l.wave.group)
-		case vectorRequest:
-			port := l.from.cus[l.cu].port
-			for _, line := range l.from.lines[l.first:l.last] {
-				a.scout.Add(port, line.Addr)
-			}
-			if l.deferred != nil {
-				l.deferred.PrefetchMemory()
-			}
+		l := c.mail[i]
+		for _, line := range l.lines {
+			c.scout.Add(l.port, line.Addr)
 		}
 	}
-	a.scout.Run()
+	c.scout.Run()
+	return i
 }

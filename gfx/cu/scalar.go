@@ -24,7 +24,7 @@ func (g *group) lookUp(c *memory.Cache, config *memory.CacheConfig, a memory.PAd
 	tag, hit := c.Touch(a)
 	if !hit {
 		tag.Ready = int64(unknown) + int64(len(g.fills))
-		g.post(message{kind: fillRequest, at: now, wave: w, first: int32(len(g.fills))})
+		g.post(fillRequest, w, now).first = int32(len(g.fills))
 		g.fills = append(g.fills, fill{addr: a &^ memory.PAddr(config.Line-1), cache: config, tag: tag})
 	}
 	ready := sim.Cycles(tag.Ready)
@@ -48,7 +48,8 @@ func (g *group) fetch(w *wave, now sim.Cycles) {
 	w.fetched = g.lookUp(&g.code, &g.Code, code.Physical(w.op.Addr), w, now) + g.Code.Latency
 	if len(g.waits) > first {
 		w.fetched = unknown
-		g.post(message{kind: fetchWait, at: now, wave: w, first: int32(first), last: int32(len(g.waits))})
+		m := g.post(fetchWait, w, now)
+		m.first, m.last = int32(first), int32(len(g.waits))
 	}
 }
 
@@ -57,26 +58,25 @@ func (g *group) scalarAccess(w *wave, now sim.Cycles) {
 	a, first := &g.env.Access, len(g.lines)
 	g.lines = a.Lines(g.lines, g.Scalar.Line.Log2())
 	w.inLDS = false
-	start := max(now, g.scalarFree)
-	g.scalarFree = start + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
-	m := message{at: now, wave: w, start: g.scalarFree, counter: shader.LGKMCnt}
+	g.scalarFree = max(now, g.scalarFree) + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
+	start := g.scalarFree
 	if a.Kind != shader.Load || a.Scope != memory.ScopeNone {
-		m.kind, m.access, m.scope, m.returns = scalarRequest, a.Kind, a.Scope, a.Returns
-		m.first, m.last = int32(first), int32(len(g.lines))
-		g.request(m, true)
+		m := g.request(scalarRequest, w, now, shader.LGKMCnt, true)
+		m.start, m.lines = start, g.lines[first:]
 		return
 	}
 
 	// The scalar cache is not coherent with vector stores, so it need not see those that are pending.
 	a.Perform(&w.Wave)
-	m.kind, m.first = scalarWait, int32(len(g.waits))
+	waits := len(g.waits)
 	for _, line := range g.lines[first:] {
-		m.start = max(m.start, g.lookUp(&g.scalar, &g.Scalar, line.Addr, w, now))
+		start = max(start, g.lookUp(&g.scalar, &g.Scalar, line.Addr, w, now))
 	}
 	g.lines = g.lines[:first]
-	if m.last = int32(len(g.waits)); m.last > m.first {
-		g.request(m, false)
+	if len(g.waits) > waits {
+		m := g.request(scalarWait, w, now, shader.LGKMCnt, false)
+		m.start, m.first, m.last = start, int32(waits), int32(len(g.waits))
 		return
 	}
-	w.push(shader.LGKMCnt, now, m.start+g.Scalar.Latency)
+	w.push(shader.LGKMCnt, now, start+g.Scalar.Latency)
 }

@@ -86,14 +86,15 @@ type prices struct {
 	busy      [16]sim.Cycles             // by cost
 	limit     [shader.NumCounters]uint8  // operations in flight at which a wave stalls
 	banks     shader.Banks
+	window    sim.Cycles
 	stores    shader.Counter
 	rdna      bool
 	codeShift uint8
 }
 
-func newPrices(c Config, t isa.Target) *prices {
+func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 	alu := c.ALU
-	p := &prices{Config: c, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
+	p := &prices{Config: c, window: window, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
 	p.banks = shader.Banks{Pass: c.L1.Pass, Width: 1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
 		LineShift: c.L1.Line.Log2(), Scattered: int(4*c.L1.Scattered + 0.5)}
 	p.busy = [16]sim.Cycles{

@@ -17,7 +17,8 @@ type computeUnit struct {
 	ldsFree, addressFree sim.Cycles
 	returned             sim.Cycles // when the last load's data is back
 	clause               sim.Cycles // the turn in which the last instruction's clause goes on
-	unresolved           bool       // a load is in the outbox, so returned is not final
+	soonest              sim.Cycles // that the last load can be back
+	unresolved           int32      // loads that have no answer yet, until which returned is not final
 	index                uint8      // in its group
 	inFlight             credits
 	l1                   memory.Cache
@@ -147,24 +148,34 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 		}
 	}
 
-	m := message{kind: vectorRequest, at: now, wave: w, cu: cu.index, access: a.Kind, scope: a.Scope, returns: a.Returns,
-		first: int32(first), last: int32(len(g.lines)), start: start, busy: int32(busy), data: int32(data), counter: g.stores}
 	if a.Kind == shader.Load {
 		count[sim.L1ReadMisses] += uint64(len(lines))
-		m.data = int32(max(data, cyclesFor(sim.Bytes(len(lines))*l1.Line, min(l1.Width, l1.FillWidth))))
+		data = max(data, cyclesFor(sim.Bytes(len(lines))*l1.Line, min(l1.Width, l1.FillWidth)))
 	}
+	counter, soonest := g.stores, start+busy+l1.Latency
 	if a.Returns {
-		m.counter = shader.VMCnt
-		if len(lines) == 0 && !deferred && !cu.unresolved {
-			w.push(shader.VMCnt, now, g.vectorDone(cu, &m, 0))
+		counter = shader.VMCnt
+		if len(lines) == 0 && !deferred && cu.unresolved == 0 {
+			w.push(counter, now, cu.deliver(soonest, data))
 			return
 		}
-		cu.unresolved = true
+		cu.unresolved++
 	}
+	m := g.request(vectorRequest, w, now, counter, deferred)
+	m.cu, m.port, m.lines, m.start, m.busy, m.data = cu.index, cu.port, lines, start, int32(busy), int32(data)
 	if len(lines) > 0 {
 		m.credit = cu.inFlight.push(g.claim(lines))
+		// Its credit is the first thing to come back. Two cycles allow for rounding in the lines' pace.
+		soonest = start + g.nearest + l1.Latency - cyclesFor(int(busy), len(lines)) - 2
 	}
-	g.request(m, deferred)
+	if a.Returns {
+		if cu.soonest = max(cu.soonest, soonest); len(lines) == 0 {
+			soonest = cu.soonest
+		}
+	}
+	if soonest < g.end+g.window {
+		g.cut = now + 1
+	}
 }
 
 // claim returns how much of the miss queue some lines take. Lines that
@@ -180,27 +191,23 @@ func (g *group) claim(lines []shader.Line) int {
 	return shader.TagBanks * slices.Max(load[:])
 }
 
-// request posts a memory request whose completion the shared step will decide.
-func (g *group) request(m message, deferred bool) {
-	w := m.wave
-	m.slot = w.push(m.counter, m.at, unknown)
+// request posts the wave's access, whose completion the shared step will decide.
+func (g *group) request(kind messageKind, w *wave, now sim.Cycles, counter shader.Counter, deferred bool) *message {
+	a, m := &g.env.Access, g.post(kind, w, now)
+	m.access, m.scope, m.returns, m.counter, m.slot = a.Kind, a.Scope, a.Returns, counter, w.push(counter, now, unknown)
 	if deferred {
-		m.deferred = g.pending.Defer(&g.env.Access, &w.Wave)
+		m.deferred = g.pending.Defer(a, &w.Wave)
 		if m.returns {
 			w.deferred++
 		}
 	}
-	g.post(m)
+	return m
 }
 
-// vectorDone returns when a request completes, given when the last of its lines came back.
-func (g *group) vectorDone(cu *computeUnit, m *message, back sim.Cycles) sim.Cycles {
-	done := max(m.start+sim.Cycles(m.busy), back) + g.L1.Latency
-	if m.returns {
-		done = max(done, cu.returned+sim.Cycles(m.data))
-		cu.returned = done
-	}
-	return done
+// deliver returns when data that is ready has taken its turn on the return path.
+func (cu *computeUnit) deliver(ready, data sim.Cycles) sim.Cycles {
+	cu.returned = max(ready, cu.returned+data)
+	return cu.returned
 }
 
 // cacheControl carries out an invalidation or a write-back.
@@ -214,6 +221,6 @@ func (g *group) cacheControl(cu *computeUnit, w *wave, now sim.Cycles) {
 	case shader.InvalidateCode:
 		g.code.Invalidate()
 	case shader.InvalidateGL1, shader.WriteBackL2:
-		g.request(message{kind: cacheRequest, at: now, wave: w, access: a.Kind, scope: a.Scope, counter: shader.VMCnt}, false)
+		g.request(cacheRequest, w, now, shader.VMCnt, false)
 	}
 }

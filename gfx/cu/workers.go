@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"github.com/gfxsim/gfxsim/gfx/shader"
-	"github.com/gfxsim/gfxsim/sim"
 )
 
 const (
-	// parallelLoad is the instructions in a window below which waking other threads costs more than it saves.
+	// parallelLoad is the instructions and lines in a window below which waking other threads costs more than it saves.
 	parallelLoad = 400
 	// patience is how many times an idle thread looks for the next window before it sleeps:
 	// about a millisecond, which outlasts a shared step.
@@ -26,9 +25,8 @@ type workers struct {
 	threads  []thread
 	started  bool
 	governor governor
-	load     uint64 // instructions in the last window
+	load     uint64 // of the last window
 
-	end     sim.Cycles
 	windows uint64
 	open    atomic.Uint64 // the number of the window that is running, or 0
 	inside  atomic.Int32
@@ -42,9 +40,9 @@ type thread struct {
 	wake    chan struct{}
 	ahead   lookahead
 	// Each thread has a share of the ready groups, the same from window to window
-	// so that they stay in its core's cache. It takes others' when it runs out.
-	taken atomic.Int32
-	_     [64]byte
+	// so that they stay in its core's cache. When it runs out it takes others', from their far end.
+	taken, stolen atomic.Int32
+	_             [64]byte
 }
 
 func newWorkers(a *Array, n int, profiling bool) *workers {
@@ -67,21 +65,22 @@ func (p *workers) worthSharing() bool {
 	return p.governor.parallel(time.Now(), p.load)
 }
 
-func (p *workers) run(end sim.Cycles) {
+// run is the private step. It reports whether it was shared among the threads.
+func (p *workers) run() bool {
 	a := p.array
 	if !p.worthSharing() {
 		for _, g := range a.ready {
-			a.step(&p.threads[0], g, end)
+			a.step(&p.threads[0], g)
 		}
-		a.finish(&p.threads[0], end)
-		return
+		a.finish(&p.threads[0])
+		return false
 	}
 	if !p.started {
 		p.start()
 	}
-	p.end = end
 	for i := range p.threads {
 		p.threads[i].taken.Store(0)
+		p.threads[i].stolen.Store(0)
 	}
 	p.windows++
 	p.open.Store(p.windows)
@@ -98,8 +97,14 @@ func (p *workers) run(end sim.Cycles) {
 			runtime.Gosched()
 		}
 	}
+	p.rethrow()
+	return true
+}
+
+// rethrow raises another thread's panic on the caller's goroutine, where it can be reported.
+func (p *workers) rethrow() {
 	if failure := p.failure.Load(); failure != nil {
-		panic(*failure) // on the caller's goroutine, where it can be reported
+		panic(*failure)
 	}
 }
 
@@ -124,6 +129,10 @@ func (p *workers) serve(me int, wake <-chan struct{}) {
 	var last uint64
 	for range wake {
 		for spins := 0; spins < patience; spins++ {
+			if me == 1 && p.array.courier.behind() {
+				spins = 0
+				p.carry()
+			}
 			if window := p.open.Load(); window != 0 && window != last {
 				last, spins = window, 0
 				p.join(me)
@@ -132,14 +141,21 @@ func (p *workers) serve(me int, wake <-chan struct{}) {
 	}
 }
 
+func (p *workers) catch() {
+	if r := recover(); r != nil {
+		p.failure.Store(new(fmt.Sprintf("%v\n%s", r, debug.Stack())))
+	}
+}
+
+func (p *workers) carry() {
+	defer p.catch()
+	p.array.courier.carry()
+}
+
 func (p *workers) join(me int) {
 	p.inside.Add(1)
-	defer func() {
-		if r := recover(); r != nil {
-			p.failure.Store(new(fmt.Sprintf("%v\n%s", r, debug.Stack())))
-		}
-		p.inside.Add(-1)
-	}()
+	defer p.inside.Add(-1)
+	defer p.catch()
 	if p.open.Load() != 0 {
 		p.work(me)
 	}
@@ -150,13 +166,12 @@ func (p *workers) work(me int) {
 	for i := range n {
 		owner := (me + i) % n
 		share := a.ready[len(a.ready)*owner/n : len(a.ready)*(owner+1)/n]
-		for taken := &p.threads[owner].taken; ; {
-			k := int(taken.Add(1)) - 1
-			if k >= len(share) {
-				break
+		for t, k := &p.threads[owner], 0; int(t.taken.Add(1)) <= len(share); k++ {
+			if owner != me {
+				k = len(share) - int(t.stolen.Add(1))
 			}
-			a.step(&p.threads[me], share[k], p.end)
+			a.step(&p.threads[me], share[k])
 		}
 	}
-	a.finish(&p.threads[me], p.end)
+	a.finish(&p.threads[me])
 }

@@ -22,7 +22,7 @@ type Dispatch struct {
 	Functional bool
 	Owner      Owner
 
-	tallies []tally // by thread; the first is the shared step's too
+	tallies []tally // each thread's, then the courier's
 
 	// Derived whenever a workgroup is reserved and there is no other.
 	need       grant
@@ -74,7 +74,7 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if d.workgroups == 0 {
 		d.need, d.code = u.gpu.grant(d.Demand), d.Program.Space.Find(d.Entry)
 		if d.tallies == nil {
-			d.tallies = make([]tally, len(u.gpu.array.workers.threads))
+			d.tallies = make([]tally, len(u.gpu.array.workers.threads)+1)
 		}
 	}
 	if !u.room.mayHold(d.need, waves) {
