@@ -1,6 +1,7 @@
 """Multiply-add rate of the whole GPU for each type."""
 
-types = param("types", ["float", "double"], "types", choices = ["float", "float2", "half", "half2", "double", "int"])
+known = [scalar + width for scalar in ["float", "half", "double", "int", "fastint"] for width in ["", "2", "4", "8", "16"]]
+types = param("types", ["float", "double"], "types; fastint multiplies 24 bits", choices = known)
 
 for name in types:
     result(type = name, gflops = hip.microbenchmark("peak", type = name).gflops)

@@ -3,27 +3,11 @@ package micro
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/sim"
 )
-
-var peak = &Benchmark{
-	Name: "peak", Description: "rate of dependent multiply-adds on the whole GPU, each counted as two operations",
-	Params: []Param{choice("type", "float float2 half half2 double int", "of the operands")},
-	Units:  []Unit{GFLOPs}, module: "compute",
-	run: func(r *rig) Result {
-		const block, rounds, perRound = 256, 16, 2 * 16
-		name, groups := r.values["type"], 8*r.gpu.TotalCUs()
-		work := float64(groups * block * rounds * perRound)
-		if strings.HasSuffix(name, "2") {
-			work *= 2
-		}
-		return Result{Time: r.sustained("chain_"+name, grid(groups, block), r.alloc(block*double), rounds), Work: work}
-	},
-}
 
 // period returns the time from one launch's end to the next one's, over n launches that follow a few more.
 func (r *rig) period(graph bool, n int, launch func(*hip.Stream)) sim.Time {

@@ -52,7 +52,10 @@ func choice(name, words, description string) Param {
 
 // All returns the microbenchmarks.
 func All() []*Benchmark {
-	return []*Benchmark{pointerChase, coldWalk, stream, dotProduct, sharedRead, chunkedRead, strides, peak, smallKernels, launch, copying, kernelCopy, maskedProduct}
+	return []*Benchmark{
+		pointerChase, coldWalk, stream, dotProduct, sharedRead, chunkedRead, strides, peak, globalRead, roofline,
+		smallKernels, launch, loneLaunch, copying, kernelCopy, maskedProduct,
+	}
 }
 
 // Find returns the microbenchmark of a name.

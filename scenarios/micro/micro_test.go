@@ -52,6 +52,12 @@ func TestEachBenchmarkFindsTheLimitThatItProbes(t *testing.T) {
 		{"strides", "stride=8 element=double", "", BytesPerCycle, 8},
 		{"strides", "stride=9 element=double", "", BytesPerCycle, 32},
 		{"peak", "type=double", "gpu.alu.mul64=16", GFLOPs, 4 * 4 * 64 * 2 / 16},
+		{"peak", "type=half8", "", GFLOPs, 4 * 4 * 64 * 2 * 2 / 4}, // two to an instruction
+		{"peak", "type=int4", "gpu.alu.mul32=60 gpu.alu.int64=60", GFLOPs, 4 * 4 * 64 * 2 / 64},
+		{"global-read", "type=float4", slowDRAM, GBps, 10},
+		{"roofline", "chain=2", slowDRAM, GBps, 10},
+		{"roofline", "chain=1000", "", GBps, 4 * 4 * 64 * 2 * 8 / 4 / 1000.0}, // two pairs to an instruction
+		{"lone-launch", "elements=131072 launch=2", slowDRAM, Microseconds, 2 * 8 * 131072 / 10e3},
 		{"small-kernels", "working_set=1GiB block=16", "gpu.cp.workgroup_cycles=100", Milliseconds, 100 * (1 << 30) / 16 / 16 / 1e6},
 		{"launch", "", "runtime.launch=50us", Microseconds, 50},
 		{"launch", "method=graph", "runtime.graph_node=50us", Microseconds, 50},

@@ -213,6 +213,8 @@ func kernelRow(d *draft) {
 	case masked:
 		d.Suite = "cu-mask"
 		d.run("masked-product", "cus="+size[0]+" stripe="+stripe)
+	case strings.HasPrefix(name, "vcopy_launch"):
+		d.run("lone-launch", "elements="+size[0]+" launch="+digits.FindString(name))
 	case name == "dram_read":
 		d.run("cold-walk", "steps="+size[0])
 	case name == "l2_read":
@@ -243,13 +245,24 @@ func sharingRow(d *draft) {
 func peakRow(d *draft) {
 	d.Suite = "peak"
 	d.measure(micro.GFLOPs, "value")
-	tests := []string{"single_precision_compute", "double_precision_compute", "half_precision_compute", "integer_compute"}
-	if variant := d.row["variant"]; d.Source == "clpeak_mi300x" || !slices.Contains(tests, d.row["test"]) ||
-		!slices.Contains([]string{"float", "float2", "half", "half2", "double", "int"}, variant) {
+	switch test, variant := d.row["test"], d.row["variant"]; {
+	case test == "roofline_bandwidth":
+		d.Suite, d.Unit = "roofline", micro.GBps
+		d.run("roofline", "chain="+digits.FindString(variant))
+	case test == "roofline_compute":
+		d.Suite, d.LeftOut = "roofline", "the bandwidth of the same run is used"
+		return
+	case !strings.HasPrefix(d.Source, "clpeak_") || d.Source == "clpeak_mi300x":
 		d.LeftOut = noBenchmark
 		return
+	case test == "global_memory_bandwidth":
+		d.Suite, d.Unit = "global-read", micro.GBps
+		d.run("global-read", "type="+variant)
+	case test == "integer_compute_fast":
+		d.run("peak", "type=fast"+variant)
+	default:
+		d.run("peak", "type="+variant)
 	}
-	d.run("peak", "type="+d.row["variant"])
 	if clock := d.row["clock_mhz"]; clock != "" {
 		d.set("gpu.clock=" + clock + "MHz")
 	}

@@ -1,28 +1,5 @@
 // options: -cl-uniform-work-group-size
 
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-
-// A dependent chain of 16 multiply-adds in each round.
-#define CHAIN(name, type, op)                                     \
-  kernel void chain_##name(global type *out, uint rounds) {       \
-    type x = (type)rounds, y = (type)(uint)get_local_id(0);       \
-    _Pragma("nounroll") for (uint i = 0; i < rounds; i++) {       \
-      _Pragma("unroll") for (int j = 0; j < 8; j++) {             \
-        x = op(y, x, y);                                          \
-        y = op(x, y, x);                                          \
-      }                                                           \
-    }                                                             \
-    out[get_local_id(0)] = y;                                     \
-  }
-#define MULTIPLY_ADD(a, b, c) (a * b + c)
-
-CHAIN(float, float, mad)
-CHAIN(float2, float2, mad)
-CHAIN(half, half, mad)
-CHAIN(half2, half2, mad)
-CHAIN(double, double, mad)
-CHAIN(int, int, MULTIPLY_ADD)
-
 kernel void empty() {}
 
 kernel void count(global atomic_uint *n) { atomic_fetch_add_explicit(n, 1, memory_order_relaxed, memory_scope_device); }
