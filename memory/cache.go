@@ -38,6 +38,7 @@ type set struct {
 	epoch  uint32
 	dirty  uint16
 	listed bool // in dirtySets
+	used   bool // written before anything is read, so that a fresh page faults once and not twice
 }
 
 // NewCache returns an empty cache whose set index is the low bits of the line number.
@@ -90,10 +91,14 @@ const noVictim = ^PAddr(0)
 func (c *Cache) access(a PAddr, write bool) (tag *Tag, hit bool, victim PAddr) {
 	line := uint64(a) >> (c.shift & 63)
 	i := c.setOf(line)
-	if i >= uint64(len(c.sets)) || c.sets[i].epoch != c.epoch {
-		c.empty(i)
+	if i >= uint64(len(c.sets)) {
+		c.allocate()
 	}
 	s := &c.sets[i]
+	if s.used = true; s.epoch != c.epoch {
+		// Way 0 is evicted first.
+		*s = set{order: 0x0123456789abcdef >> ((maxWays - c.ways) * 4), epoch: c.epoch, listed: s.listed}
+	}
 	way := c.find(i, line)
 	hit, victim = way >= 0, noVictim
 	if !hit {
@@ -168,13 +173,9 @@ func firstWay(candidates uint64) int {
 
 func (c *Cache) oldest(s *set) int { return int(s.order >> ((c.ways - 1) * 4 & 63) & 15) }
 
-func (c *Cache) empty(i uint64) {
-	if c.sets == nil {
-		c.sets = sparse[set](c, int(c.index.n))
-		c.tags = sparse[Tag](c, int(c.index.n)*int(c.ways))
-	}
-	// Way 0 is evicted first.
-	c.sets[i] = set{order: 0x0123456789abcdef >> ((maxWays - c.ways) * 4), epoch: c.epoch, listed: c.sets[i].listed}
+func (c *Cache) allocate() {
+	c.sets = sparse[set](c, int(c.index.n))
+	c.tags = sparse[Tag](c, int(c.index.n)*int(c.ways))
 }
 
 // clean hands every dirty line to write, and leaves it present.

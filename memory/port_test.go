@@ -23,7 +23,9 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 	g := oneGPU(c, 2)
 	var count sim.Counters
 	first, neighbour, otherXCD := g.NewPort(0, 0), g.NewPort(0, 0), g.NewPort(1, 1)
-	read := func(p *Port, n sim.Time) sim.Time { return p.Read(0, n*later, device, 128, ScopeNone, &count) - n*later }
+	read := func(p *Port, n sim.Time) sim.Time {
+		return p.Read(0, n*later, device, 128, ScopeNone, &count) - n*later
+	}
 
 	l2, tlb := testClock.Time(c.L2.Latency), testClock.Time(c.TLB.L2Latency)
 	l3 := l2 + c.FabricBandwidth.Time(128) + testClock.Time(c.L3.Latency)

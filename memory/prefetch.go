@@ -49,6 +49,7 @@ func (c *Cache) fetchSet(a PAddr) uint64 {
 // fetchTag fetches the tag that a line probably has in set i, or else the one that it would replace.
 func (c *Cache) fetchTag(i uint64, a PAddr) (present bool) {
 	s := &c.sets[i]
+	s.used = true
 	found, way := s.candidates(uint64(a)>>(c.shift&63)), c.oldest(s)
 	if found != 0 {
 		way = firstWay(found)

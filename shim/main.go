@@ -22,11 +22,15 @@ import (
 	"unsafe"
 
 	"github.com/x448/float16"
+
+	"github.com/gfxsim/gfxsim/internal/heap"
 )
 
 //go:generate go run ./internal/entries
 
 func main() {}
+
+func init() { heap.DelayFirstCollection() }
 
 // sharedState mirrors gfxsim_shared.
 type sharedState struct {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gfxsim/gfxsim/internal/heap"
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/internal/version"
 )
@@ -24,6 +25,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func main() {
+	heap.DelayFirstCollection()
 	// The first signal ends the run in good order; a second has its usual effect.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

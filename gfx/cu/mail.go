@@ -89,11 +89,11 @@ func (a *Array) deliverMail() bool {
 		a.prefetchMail()
 		switch l.kind {
 		case waveEnded:
-			l.wave.group.waveEnded(l.wave.index)
+			l.workgroup.waveEnded(int(l.slot))
 		case workgroupStopped:
-			l.wave.group.stopped()
+			l.workgroup.stopped()
 		case faulted:
-			l.wave.dispatch.Owner.Faulted(l.wave.group, l.wave.index, l.wave.Fault)
+			l.workgroup.Dispatch.Owner.Faulted(l.workgroup, int(l.slot), l.wave.Fault)
 		default:
 			if l.deferred != nil {
 				l.deferred.Commit()

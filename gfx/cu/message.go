@@ -29,6 +29,7 @@ type message struct {
 	start       sim.Cycles // when its pipeline gets to it
 	answer      sim.Cycles // from the courier: when its data is back
 	wave        *wave
+	workgroup   *Workgroup
 	tally       *tally // the courier's
 	port        *memory.Port
 	deferred    *shader.Deferred
@@ -42,7 +43,7 @@ type message struct {
 	scope       memory.Scope
 	returns     bool
 	counter     shader.Counter
-	slot        uint8 // in the counter
+	slot        uint8 // in the counter; or the wave, in its workgroup
 	cu          uint8 // in the group
 }
 
@@ -57,7 +58,9 @@ func (g *group) post(kind messageKind, w *wave, now sim.Cycles) *message {
 	g.outbox = append(g.outbox, message{})
 	m := &g.outbox[len(g.outbox)-1]
 	m.kind, m.at, m.wave, m.tally, m.port, m.group = kind, now, w, &w.tallies[len(w.tallies)-1], g.port, int32(g.index)
-	if kind != vectorRequest && kind < waveEnded {
+	if kind >= waveEnded {
+		m.workgroup, m.slot = w.group, w.index
+	} else if kind != vectorRequest {
 		g.cut = now + 1
 	}
 	return m

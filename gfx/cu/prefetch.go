@@ -82,8 +82,8 @@ func (l *lookahead) fetchWaves(g *group, end sim.Cycles) {
 	for _, messages := range [...][]message{g.late, g.outbox} {
 		for i := range messages {
 			if m := &messages[i]; m.kind < waveEnded {
-				prefetch.Between(m.wave, &m.wave.dispatch)
-				prefetch.Line(&m.wave.completions[m.slot][m.counter])
+				prefetch.Between(m.wave, &m.wave.Wave)
+				prefetch.Line(&m.wave.few[min(int(m.slot), len(m.wave.few)-1)])
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func (l *lookahead) fetchWaves(g *group, end sim.Cycles) {
 		for ; due != 0; due &= due - 1 {
 			w := s.waves[bits.TrailingZeros(due)]
 			prefetch.Between(w, &w.S[32])
-			prefetch.Between(&w.S[shader.VCC], &w.completions[2])
+			prefetch.Between(&w.S[shader.VCC], &w.few[2])
 			l.waves = append(l.waves, w)
 		}
 	}
@@ -108,7 +108,7 @@ func (l *lookahead) fetchWaves(g *group, end sim.Cycles) {
 	for i := len(g.inbox) - 1; i >= 0 && g.inbox[i].at < end; i-- {
 		if a := &g.inbox[i]; a.kind == arriveStart {
 			for _, w := range a.workgroup.waves {
-				prefetch.Between(w, &w.completions[2])
+				prefetch.Between(w, &w.few[2])
 			}
 		}
 	}
@@ -133,12 +133,14 @@ func (a *Array) prefetchMail() {
 	}
 	prefetch.Value(a.mail[a.sent+3*stage].message)
 	if l := a.mail[a.sent+2*stage]; l.kind == waveEnded {
-		prefetch.Line(&l.wave.group)
+		prefetch.Value(l.workgroup)
 	} else if l.deferred != nil {
 		l.deferred.Prefetch()
 	}
 	if l := a.mail[a.sent+stage]; l.kind == waveEnded {
-		prefetch.Value(l.wave.group)
+		prefetch.Line(&l.workgroup.waves[l.slot])
+		prefetch.Line(&l.workgroup.places[l.slot])
+		prefetch.Value(l.workgroup.Unit)
 	} else if l.deferred != nil {
 		l.deferred.PrefetchMemory()
 	}

@@ -25,11 +25,14 @@ type wave struct {
 	dispatch *Dispatch
 	tallies  []tally
 	group    *Workgroup
-	index    int
+	// completions back the counters. They start as few, which is all that most waves ever need.
+	completions []completion
 	shader.Wave
-	// completions back the counters. They come last, and by slot first, as few slots are ever used.
-	completions [counterRing][shader.NumCounters]sim.Cycles
+	few [6]completion
 }
+
+// completion is when the operation in a slot of each counter is done.
+type completion [shader.NumCounters]sim.Cycles
 
 // timing is the part of a wave that the timing model resets at launch.
 type timing struct {
@@ -40,6 +43,7 @@ type timing struct {
 	earliest      sim.Cycles // that the previous instruction lets op issue
 	fetched       sim.Cycles // when op's line is in the instruction cache
 	line          uint64     // of the last fetch
+	index         uint8      // in its workgroup
 	position      uint8      // in the SIMD's order
 	state         waveState
 	stopping      bool        // its workgroup is
@@ -113,6 +117,9 @@ func (w *wave) push(k shader.Counter, now, done sim.Cycles) uint8 {
 	w.retire(k, now)
 	c := &w.counters[k]
 	i := c.tail % counterRing
+	if int(i) == len(w.completions) {
+		w.completions = append(make([]completion, 0, counterRing), w.completions...)[:counterRing]
+	}
 	w.completions[i][k] = done
 	c.tail++
 	return i

@@ -186,12 +186,7 @@ func (g *Workgroup) attach() {
 	g.Unit.gpu.array.resident += sim.Bytes(len(g.waves)) * d.footprint()
 	g.lds = slices.Grow(g.lds[:0], int(d.need.lds))[:d.need.lds]
 	for i := range g.waves {
-		w := g.Unit.gpu.array.waves.get()
-		if n := d.Program.Registers; cap(w.V) < n {
-			w.V = make([]lanes.Reg, n)
-		}
-		w.group, w.index = g, i
-		g.waves[i] = w
+		g.waves[i] = g.Unit.gpu.array.waves.get()
 	}
 }
 
@@ -200,9 +195,15 @@ func (g *Workgroup) begin(env *shader.Env) {
 	d := g.Dispatch
 	g.begun, g.running = true, len(g.waves)
 	for i, w := range g.waves {
+		if cap(w.V) < d.Program.Registers {
+			w.V = make([]lanes.Reg, d.Program.Registers)
+		}
+		if w.completions == nil {
+			w.completions = w.few[:]
+		}
 		registers := w.V[:d.Program.Registers]
 		w.Wave, w.timing = shader.Wave{}, timing{} // a literal with fields would be built elsewhere, and copied
-		w.dispatch, w.tallies = d, d.tallies
+		w.dispatch, w.tallies, w.group, w.index = d, d.tallies, g, uint8(i)
 		w.V, w.Env, w.Program, w.LDS = registers, env, d.Program, g.lds
 		w.HWID, w.XCC = g.Unit.hardwareID(g.places[i]), uint32(g.Unit.XCD)
 		d.Owner.Init(g, i, &w.Wave)
