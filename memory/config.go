@@ -62,6 +62,7 @@ type DRAMConfig struct {
 	Efficiency float64   `yaml:"efficiency" range:"0.05..1" doc:"share of the peak that a stream of reads gets"`
 	WriteSpeed float64   `yaml:"write_speed" range:"0.1..10" doc:"speed of a stream of writes, over that of reads"`
 	Turnaround sim.Time  `yaml:"turnaround" range:"0..1us" doc:"what a channel loses when a write follows a read or a read a write, averaged over the controller's batches"`
+	WriteBatch sim.Bytes `yaml:"write_batch" range:"0..1MiB" doc:"writes that a channel gathers and then sends together, while reads wait; 0 sends each as it comes"`
 	Refresh    sim.Time  `yaml:"refresh" range:"0..2us" doc:"how long a channel holds reads back for refresh, once in 4.2 us"`
 	Channels   int       `yaml:"channels" range:"1..1024" doc:"independent channels"`
 	Interleave sim.Bytes `yaml:"interleave" range:"32..2MiB" doc:"bytes in one channel before the next, a power of two"`
@@ -109,8 +110,10 @@ type Config struct {
 	GL1Width             float64    `yaml:"gl1_width" range:"1..4096" doc:"bytes that a gl1 delivers in a shader cycle"`
 	FabricBandwidth      sim.Rate   `yaml:"fabric_bandwidth" range:"1GB/s..100TB/s" doc:"from memory to one XCD's L2"`
 	FabricWriteBandwidth sim.Rate   `yaml:"fabric_write_bandwidth" range:"1GB/s..100TB/s" doc:"from one XCD's L2 to memory"`
+	FabricReads          int        `yaml:"fabric_reads" range:"0..1048576" doc:"lines that may be on their way from memory to one XCD's L2; 0 sets no limit"`
 	WriteBuffer          sim.Time   `yaml:"write_buffer" range:"0..10us" doc:"backlog of L2's write-backs at which stores start to wait"`
 	StoreCycles          sim.Cycles `yaml:"store_cycles" range:"0..10000" doc:"how much longer L2 takes to acknowledge a store than to answer a load"`
+	BypassCycles         sim.Cycles `yaml:"bypass_cycles" range:"0..10000" doc:"how much longer a load takes if it bypasses the CU's caches than if it misses them"`
 	AtomicCycles         sim.Cycles `yaml:"atomic_cycles" range:"1..10000" doc:"an L2 channel's time for one atomic on each word of a line"`
 	FlushCycles          sim.Cycles `yaml:"flush_cycles" range:"0..10000" doc:"an L2's time to go through its tags for one wave's fence, dirty or not; other fences wait"`
 }

@@ -17,6 +17,23 @@ type dram struct {
 	channel, bank   spread
 	interleave, row uint8
 	bus, writeBus   pace
+	writes          []writeQueue // by channel
+	batch           sim.Time     // that a full write queue takes
+}
+
+// writeQueue gathers a channel's writes. A read that meets a batch waits for all
+// of it, so latency rises with the load well before the bus is saturated.
+type writeQueue struct {
+	gathered sim.Time // on the bus
+	room     sim.Time // since when the last batch has been leaving
+}
+
+// add returns when a write is accepted.
+func (q *writeQueue) add(bus *sim.Calendar, now, at, busy, batch sim.Time) sim.Time {
+	if q.gathered += busy; q.gathered >= batch {
+		q.room, q.gathered = bus.Reserve(now, at, q.gathered)-q.gathered, 0
+	}
+	return max(at, q.room) + busy
 }
 
 type bank struct {
@@ -33,10 +50,14 @@ func newDRAM(c DRAMConfig) *dram {
 	}
 	d.writeBus = pace(float64(d.bus) / cmp.Or(c.WriteSpeed, 1))
 	d.buses = buses(c.Channels, d.bus.time(128))
+	d.writes, d.batch = make([]writeQueue, c.Channels), d.writeBus.time(c.WriteBatch)
+	for i := range d.writes { // so that the channels do not all send their batches at once
+		d.writes[i].gathered = d.batch * sim.Time(uint64(i)*goldenRatio>>56) / 256
+	}
 	return d
 }
 
-// access moves one line and returns when it leaves the bus.
+// access moves one line and returns when it leaves the bus or, if written, is accepted.
 func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes, write bool) sim.Time {
 	shift := d.interleave & 63
 	channel, round := d.channel.of(uint64(a) >> shift)
@@ -47,21 +68,19 @@ func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes, write bool) sim.Ti
 			d.banks[channel][i].activations = sim.NewCalendar(d.RowCycle)
 		}
 	}
-	bus := &d.buses[channel]
-	busy := bus.turn(write, d.Turnaround)
-	if write {
-		busy += d.writeBus.time(n)
-	} else {
-		busy += d.bus.time(n)
-	}
 	i, _ := d.bank.of(row)
 	if b := &d.banks[channel][i]; b.open != row+1 {
 		b.open = row + 1
 		at = b.activations.Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
 	}
-	at = bus.Reserve(now, at, busy)
+	bus := &d.buses[channel]
+	turn := bus.turn(write, d.Turnaround)
+	if write {
+		return d.writes[channel].add(&bus.Calendar, now, at, turn+d.writeBus.time(n), d.batch)
+	}
+	at = bus.Reserve(now, at, turn+d.bus.time(n))
 	// Efficiency has taken refresh off the throughput. What is left is its delay, at a time that differs by channel.
-	if into := (at + sim.Time(channel*channel*channel*goldenRatio>>42)) & (refreshInterval - 1); into < d.Refresh && !write {
+	if into := (at + sim.Time(channel*channel*channel*goldenRatio>>42)) & (refreshInterval - 1); into < d.Refresh {
 		at += d.Refresh - into
 	}
 	return at

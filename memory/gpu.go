@@ -26,10 +26,11 @@ type GPU struct {
 	// XCD they are not coherent even within the GPU.
 	l2Scope Scope
 
-	fabric, fabricOut, gl1Pace  pace
-	gl1Latency, tlbLatency      sim.Time
-	atomic, store, walkInterval sim.Time
-	page, hostPage              uint8
+	fabric, fabricOut, gl1Pace     pace
+	readShare                      uint64 // of the reads that may be in flight, what one is, in 2^-32
+	gl1Latency, tlbLatency, bypass sim.Time
+	atomic, store, walkInterval    sim.Time
+	page, hostPage                 uint8
 }
 
 // gl1 is the cache of one shader array.
@@ -42,6 +43,7 @@ type gl1 struct {
 type xcd struct {
 	l2      *banked
 	in, out sim.Calendar // the fabric
+	trip    sim.Time     // that the last line took to come from memory
 	tlb     Cache
 	walkers sim.Calendar
 	flushed sim.Time // when the fences that waves have sent will be through
@@ -55,7 +57,10 @@ func (s *System) AddGPU(c Config, clock sim.Clock, xcds int) *GPU {
 		l2Scope: ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)), fabricOut: paceOf(float64(c.FabricWriteBandwidth)),
 		gl1Pace: paceOf(c.GL1Width * float64(clock.Freq())), gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
 		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: c.TLB.Walk / sim.Time(c.TLB.Walkers),
-		page: c.TLB.Page.Log2(), hostPage: c.TLB.HostPage.Log2(),
+		bypass: clock.Time(c.BypassCycles), page: c.TLB.Page.Log2(), hostPage: c.TLB.HostPage.Log2(),
+	}
+	if c.FabricReads > 0 {
+		g.readShare = 1 << 32 / uint64(c.FabricReads)
 	}
 	if xcds > 1 {
 		g.l2Scope = ScopeAgent
@@ -125,6 +130,16 @@ func (g *GPU) Acquire(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
 		}
 	}
 	return at
+}
+
+// fetch returns when a line has come to an L2 from the GPU's own memory. With N reads in flight that each take T,
+// one can start every T/N. The last line's T stands for this one's, which is not known until it has started.
+func (g *GPU) fetch(x *xcd, now, at sim.Time, a PAddr, count *sim.Counters) sim.Time {
+	const longest = 1<<32 - 1
+	at = x.in.Reserve(now, at, max(g.fabric.time(x.l2.line), sim.Time(uint64(min(x.trip, longest))*g.readShare>>32)))
+	back := g.home.read(now, at, a, x.l2.line, count)
+	x.trip = back - at
+	return back
 }
 
 // writeOut sends a line from an L2 to the GPU's own memory and returns when it is accepted.

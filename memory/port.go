@@ -66,7 +66,9 @@ func (p *Port) translate(now, at sim.Time, a PAddr, count *sim.Counters) sim.Tim
 
 // Read fetches n bytes from the nearest cache that is coherent in the scope.
 func (p *Port) Read(now, at sim.Time, a PAddr, n sim.Bytes, scope Scope, count *sim.Counters) sim.Time {
-	at = p.translate(now, at, a, count)
+	if at = p.translate(now, at, a, count); scope != ScopeNone {
+		at += p.gpu.bypass
+	}
 	if p.gl1 == nil {
 		return p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count)
 	}
@@ -105,7 +107,7 @@ func (p *Port) l2(now, at sim.Time, a PAddr, n sim.Bytes, busy sim.Time, dirty b
 	} else {
 		count[sim.L2Misses]++
 		count[sim.FetchBytes] += uint64(l2.line)
-		tag.Ready = int64(g.home.read(now, x.in.Reserve(now, at, g.fabric.time(l2.line)), a, l2.line, count))
+		tag.Ready = int64(g.fetch(x, now, at, a, count))
 	}
 	return max(at, sim.Time(tag.Ready)) + l2.latency
 }

@@ -37,6 +37,14 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 	assert.Equal(t, sim.Counters{sim.L2Hits: 2, sim.L2Misses: 2, sim.L3Hits: 1, sim.L3Misses: 1, sim.FetchBytes: 256, sim.TLBMisses: 2}, count)
 }
 
+func TestALoadThatBypassesL1TakesLonger(t *testing.T) {
+	c := DefaultConfig()
+	c.BypassCycles = 60
+	var count sim.Counters
+	read := func(scope Scope) sim.Time { return oneGPU(c, 1).NewPort(0, 0).Read(0, 0, device, 128, scope, &count) }
+	assertNear(t, testClock.Time(60), read(ScopeAgent)-read(ScopeNone))
+}
+
 func TestAHitOnALineInFlightWaitsForIt(t *testing.T) {
 	p := oneGPU(DefaultConfig(), 1).NewPort(0, 0)
 	var count sim.Counters
@@ -161,4 +169,32 @@ func TestPlacementDecidesWhatFits(t *testing.T) {
 	assert.InDelta(t, 0.47, hitRate("scattered", sim.MiB, 128, 128), 0.15)
 	assert.InDelta(t, 1, hitRate("even", 768*sim.KiB, sim.KiB, 2*sim.KiB), 0.05)
 	assert.InDelta(t, 0, hitRate("aligned", 768*sim.KiB, sim.KiB, 2*sim.KiB), 0, "only half of the sets are reached")
+}
+
+func TestAReadWaitsForABatchOfWrites(t *testing.T) {
+	c := DefaultConfig().DRAM
+	c.Channels, c.Bandwidth, c.Efficiency, c.RowMiss, c.WriteBatch = 1, 128*sim.GBps, 1, 0, 100*128
+	readAfter := func(writes int) sim.Time {
+		d := newDRAM(c)
+		for range writes {
+			d.access(0, 0, 0, 128, true)
+		}
+		return d.access(0, 0, 0, 128, false)
+	}
+	assertNear(t, sim.Nanosecond, readAfter(99))
+	assertNear(t, 101*sim.Nanosecond, readAfter(100))
+	assertNear(t, 1001*sim.Nanosecond, readAfter(1050))
+}
+
+func TestReadsInFlightLimitBandwidthByLittlesLaw(t *testing.T) {
+	c := DefaultConfig()
+	c.FabricReads, c.DRAM.RowMiss = 100, 0
+	p := oneGPU(c, 1).NewPort(0, 0)
+	const n = 50_000
+	var count sim.Counters
+	var done sim.Time
+	for i := range PAddr(n) {
+		done = max(done, p.Read(0, 0, device+i*128, 128, ScopeNone, &count))
+	}
+	assert.InEpsilon(t, float64(n/100*c.DRAM.Latency), float64(done), 0.05)
 }

@@ -31,6 +31,7 @@ type Config struct {
 type ALUConfig struct {
 	Plain       sim.Cycles `yaml:"plain" range:"1..1024" doc:"ordinary vector instruction"`
 	FMA32       sim.Cycles `yaml:"fma32" range:"1..1024" doc:"f32 fused multiply-add"`
+	FMA16       sim.Cycles `yaml:"fma16" range:"1..1024" doc:"v_fma_f16, which is not packed"`
 	Packed32    sim.Cycles `yaml:"packed32" range:"1..1024" doc:"packed f32"`
 	Mul32       sim.Cycles `yaml:"mul32" range:"1..1024" doc:"32-bit integer multiply"`
 	Int64       sim.Cycles `yaml:"int64" range:"1..1024" doc:"64-bit integer shift, add or compare"`
@@ -84,7 +85,7 @@ func (c Config) Validate() error {
 func DefaultConfig() Config {
 	return Config{
 		SIMDs: 4, IssuePeriod: 4, Slots: 8, Workgroups: 16, VGPRFile: 128 * sim.KiB, VGPRGrant: 2 * sim.KiB, SGPRs: 800, Sharing: 2,
-		ALU: ALUConfig{Plain: 4, FMA32: 4, Packed32: 4, Mul32: 4, Int64: 4, Trans: 16, Add64: 4, Mul64: 4, Trans64: 16,
+		ALU: ALUConfig{Plain: 4, FMA32: 4, FMA16: 8, Packed32: 4, Mul32: 4, Int64: 4, Trans: 16, Add64: 4, Mul64: 4, Trans64: 16,
 			SlowScalar: 8, TakenBranch: 20},
 		LDS: LDSConfig{Size: 64 * sim.KiB, Grant: 512, Latency: 52, Port: 64, Queue: 64},
 		L1: L1Config{CacheConfig: memory.CacheConfig{Size: 16 * sim.KiB, Ways: 16, Line: 64, Latency: 112, Policy: "lru"},

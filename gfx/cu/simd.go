@@ -98,7 +98,7 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 	p.banks = shader.Banks{Pass: c.L1.Pass, Width: 1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
 		LineShift: c.L1.Line.Log2(), Scattered: int(4*c.L1.Scattered + 0.5)}
 	p.busy = [16]sim.Cycles{
-		shader.CostPlain: alu.Plain, shader.CostFMA32: alu.FMA32, shader.CostPacked32: alu.Packed32,
+		shader.CostPlain: alu.Plain, shader.CostFMA16: alu.FMA16, shader.CostFMA32: alu.FMA32, shader.CostPacked32: alu.Packed32,
 		shader.CostMul32: alu.Mul32, shader.CostInt64: alu.Int64, shader.CostTrans: alu.Trans,
 		shader.CostAdd64: alu.Add64, shader.CostMul64: alu.Mul64, shader.CostTrans64: alu.Trans64,
 		shader.CostDual: alu.Plain, shader.CostSlowScalar: alu.SlowScalar,

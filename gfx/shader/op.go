@@ -63,6 +63,7 @@ type Cost uint8
 // The classes.
 const (
 	CostPlain      Cost = iota
+	CostFMA16           // v_fma_f16, which gfx9 runs at half rate
 	CostFMA32           // fused; slow on early consumer parts
 	CostPacked32        // v_pk_*_f32
 	CostMul32           // 32-bit integer multiply

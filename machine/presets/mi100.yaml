@@ -16,16 +16,19 @@ gpu:
   vgpr_grant: 2KiB                 # documented
   sharing: 3                       # documented
   store_cycles: 50                 # fitted
+  bypass_cycles: 72                # fitted
   alu:
     mul32: 8                       # fitted
     int64: 8                       # estimated
     add64: 8                       # documented
     mul64: 8                       # documented
     transcendental64: 32           # estimated
+    fma16: 8                       # fitted
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented
     latency: 126                   # fitted
+    queue: 512                     # fitted
   lds:
     latency: 44                    # fitted
   scalar_cache:

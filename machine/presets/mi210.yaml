@@ -17,10 +17,12 @@ gpu:
   sharing: 2                       # documented
   store_cycles: 70                 # fitted
   flush_cycles: 580                # estimated
+  bypass_cycles: 62                # fitted
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented
     mul64: 4                       # documented
+    fma16: 8                       # fitted
   lds:
     latency: 48                    # fitted
   scalar_cache:
@@ -31,6 +33,7 @@ gpu:
     latency: 120                   # fitted
     clauses: true                  # fitted
     fill_width: 28                 # fitted
+    queue: 512                     # fitted
   l2:
     size: 8MiB                     # documented
     line: 128                      # documented
@@ -50,6 +53,7 @@ gpu:
     write_speed: 1.09              # fitted
     refresh: 260ns                 # estimated
     turnaround: 0.6ns              # fitted
+    write_batch: 12KiB             # fitted
   cp:
     processes: 11                  # documented
     launch_cycles: 100             # fitted

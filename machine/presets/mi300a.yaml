@@ -8,14 +8,16 @@ gpu:
   xcds: 6                          # documented
   shared_memory: true              # documented
   fabric_write_bandwidth: 510GB/s  # fitted
+  fabric_reads: 920                # fitted
   l3:
     latency: 235                   # fitted
-    turnaround: 3.6                # fitted
+    turnaround: 4.2                # fitted
     placement: scattered           # fitted
   dram:
     size: 128GiB                   # documented
-    efficiency: 0.55               # fitted
+    efficiency: 0.66               # fitted
     latency: 112ns                 # fitted
+    write_speed: 0.78              # fitted
   sdma:
     xgmi_engines: 10               # estimated
     bandwidth: 58050MB/s           # fitted

@@ -21,10 +21,12 @@ gpu:
   store_cycles: 35                 # fitted
   write_buffer: 60ns               # fitted
   flush_cycles: 580                # fitted
+  bypass_cycles: 62                # fitted
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented
     mul64: 4                       # documented
+    fma16: 8                       # fitted
   lds:
     latency: 48                    # fitted
   scalar_cache:
@@ -34,6 +36,7 @@ gpu:
     line: 128                      # documented
     width: 64                      # fitted
     latency: 112                   # fitted
+    queue: 512                     # fitted
   instruction_cache:
     size: 64KiB                    # documented
   l2:
@@ -62,6 +65,7 @@ gpu:
     interleave: 256                # estimated
     latency: 130ns                 # fitted
     refresh: 260ns                 # estimated
+    write_batch: 6KiB              # fitted
   cp:
     processes: 11                  # documented
     launch_cycles: 70              # fitted

@@ -22,6 +22,7 @@ gpu:
     add64: 8                       # estimated
     mul64: 8                       # fitted
     transcendental64: 32           # estimated
+    fma16: 8                       # fitted
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented

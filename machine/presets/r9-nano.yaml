@@ -23,6 +23,7 @@ gpu:
     mul64: 64                      # documented
     transcendental64: 64           # estimated
     fma32: 16                      # documented
+    fma16: 4                       # estimated
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented

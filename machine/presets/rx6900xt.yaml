@@ -34,6 +34,7 @@ gpu:
     add64: 16                      # estimated
     mul64: 16                      # estimated
     transcendental64: 32           # estimated
+    fma16: 1                       # fitted
   lds:
     grant: 1KiB                    # documented
     port: 128                      # estimated

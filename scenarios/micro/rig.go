@@ -177,7 +177,14 @@ func (r *rig) resident(name string, c hip.LaunchConfig) int {
 func (r *rig) l2Bytes() int { return r.gpu.XCDs * int(r.gpu.Memory.L2.Size) }
 
 // flushing returns how many bytes are sure to replace all that the caches hold, however they are hashed.
-func (r *rig) flushing() int { return max(4*int(r.gpu.Memory.L2.Size), int(r.gpu.Memory.L3.Size)*9/8) }
+func (r *rig) flushing() int {
+	l3 := r.gpu.Memory.L3
+	eighths := 9
+	if l3.Placement == "scattered" { // a set that is not yet full would take writes without evicting any
+		eighths = 14
+	}
+	return max(4*int(r.gpu.Memory.L2.Size), int(l3.Size)*eighths/8)
+}
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
