@@ -107,6 +107,7 @@ type Config struct {
 	DRAM DRAMConfig   `yaml:"dram" doc:"device memory"`
 	TLB  TLBConfig    `yaml:"tlb" doc:"address translation"`
 
+	L3Clock              sim.Freq   `yaml:"l3_clock" range:"0..10GHz" doc:"the clock whose cycles the values of l3 count, which stays when the shader's changes; 0 takes the shader's"`
 	GL1Width             float64    `yaml:"gl1_width" range:"1..4096" doc:"bytes that a gl1 delivers in a shader cycle"`
 	FabricBandwidth      sim.Rate   `yaml:"fabric_bandwidth" range:"1GB/s..100TB/s" doc:"from memory to one XCD's L2"`
 	FabricWriteBandwidth sim.Rate   `yaml:"fabric_write_bandwidth" range:"1GB/s..100TB/s" doc:"from one XCD's L2 to memory"`

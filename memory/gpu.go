@@ -1,6 +1,10 @@
 package memory
 
-import "github.com/gfxsim/gfxsim/sim"
+import (
+	"cmp"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
 
 // Scope is how far an access or a fence must be coherent. The values are AQL's.
 type Scope uint8
@@ -66,7 +70,7 @@ func (s *System) AddGPU(c Config, clock sim.Clock, xcds int) *GPU {
 		g.l2Scope = ScopeAgent
 	}
 	if c.L3.Size > 0 {
-		g.home.l3 = newBanked(c.L3, clock)
+		g.home.l3 = newBanked(c.L3, sim.NewClock(cmp.Or(c.L3Clock, clock.Freq())))
 	}
 	for range xcds {
 		fabric := sim.NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together

@@ -51,6 +51,18 @@ func TestAHitOnALineInFlightWaitsForIt(t *testing.T) {
 	assert.Equal(t, p.Read(0, 0, device, 64, ScopeNone, &count), p.Read(0, sim.Nanosecond, device+64, 64, ScopeNone, &count))
 }
 
+func TestL3KeepsItsOwnClock(t *testing.T) {
+	hit := func(own sim.Freq) sim.Time {
+		c := DefaultConfig()
+		c.L3.Size, c.L3.Latency, c.L3.ReadWidth, c.L3Clock = 32*sim.MiB, 1000, 1024, own
+		g := oneGPU(c, 2)
+		var count sim.Counters
+		g.NewPort(0, 0).Read(0, 0, device, 128, ScopeNone, &count)
+		return g.NewPort(1, 1).Read(later, later, device, 128, ScopeNone, &count)
+	}
+	assert.InEpsilon(t, float64(testClock.Time(1000)), float64(hit(testClock.Freq()/2)-hit(0)), 0.001)
+}
+
 func TestTheFencesOfOneL2TakeTurns(t *testing.T) {
 	c := DefaultConfig()
 	c.FlushCycles = 500

@@ -50,6 +50,7 @@ gpu:
     dirty_ways: 8                  # fitted
     placement: aligned             # fitted
     turnaround: 1.7                # fitted
+  l3_clock: 2100MHz                # estimated
   l3:
     size: 256MiB                   # documented
     channels: 128                  # documented
