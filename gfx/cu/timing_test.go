@@ -46,7 +46,7 @@ func (r *rig) chain(n sim.Bytes) hip.Ptr {
 func TestLoadToUseLatencyAtEachLevel(t *testing.T) {
 	const l1, l2, l3, dram, scalar = 100, 80, 200, 300, 32 // cycles, at 1 GHz
 	r := newRig(t, "mi300x", timed, slices.Concat(oneCU, []string{
-		"gpu.clock=1GHz", "gpu.l1.size=16KiB", "gpu.l2.size=128KiB", "gpu.l3.size=512KiB", "gpu.dram.row_miss=0", "gpu.dram.refresh=0",
+		"gpu.clock=1GHz", "gpu.l3_clock=1GHz", "gpu.l1.size=16KiB", "gpu.l2.size=128KiB", "gpu.l3.size=512KiB", "gpu.dram.row_miss=0", "gpu.dram.refresh=0",
 		fmt.Sprint("gpu.l1.latency=", l1), fmt.Sprint("gpu.l2.latency=", l2), fmt.Sprint("gpu.l3.latency=", l3),
 		fmt.Sprint("gpu.dram.latency=", dram, "ns"), fmt.Sprint("gpu.scalar_cache.latency=", scalar),
 	})...)
