@@ -103,14 +103,23 @@ func timeCopy(r *rig) Result {
 		}
 	default:
 		if r.onHost(work); r.err == nil {
-			span := r.transfers[0]
-			for _, t := range r.transfers {
-				span = sim.Span{Start: min(span.Start, t.Start), End: max(span.End, t.End)}
-			}
-			result.Time = span.End - span.Start
+			result.Time = engineTime(r.transfers, ways)
 		}
 	}
 	return result
+}
+
+// engineTime returns the time from the first start to the last end. Direct copies count as starting
+// together, since rocm-bandwidth-test submits both before one signal releases them.
+func engineTime(transfers []sim.Span, ways int) sim.Time {
+	all, longest := transfers[0], sim.Time(0)
+	for _, t := range transfers {
+		all, longest = sim.Span{Start: min(all.Start, t.Start), End: max(all.End, t.End)}, max(longest, t.Duration())
+	}
+	if len(transfers) == ways {
+		return longest
+	}
+	return all.Duration()
 }
 
 var kernelCopy = &Benchmark{

@@ -61,7 +61,7 @@ func TestEachBenchmarkFindsTheLimitThatItProbes(t *testing.T) {
 		{"small-kernels", "working_set=1GiB block=16", "gpu.cp.workgroup_cycles=100", Milliseconds, 100 * (1 << 30) / 16 / 16 / 1e6},
 		{"launch", "", "runtime.launch=50us", Microseconds, 50},
 		{"launch", "method=graph", "runtime.graph_node=50us", Microseconds, 50},
-		{"copy", "size=1MiB ways=2 clock=engine", "gpu.sdma.bandwidth=1GB/s", GBps, 2},
+		{"copy", "size=1MiB ways=2 clock=engine", "gpu.sdma.bandwidth=1GB/s runtime.copy.submit=500us", GBps, 2},
 		{"copy", "size=1MiB clock=period", "gpu.sdma.bandwidth=1GB/s runtime.copy.submit=500us", GBps, 1},
 		{"kernel-copy", "size=1MiB to=1 back=64KiB", "gpus=2 links.xgmi.bandwidth=1GB/s links.xgmi.header=64", GBps, 0.5},
 		{"kernel-copy", "size=1KiB groups=10", "gpu.flush_cycles=10000", Cycles, 10 * 10000},

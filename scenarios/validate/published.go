@@ -285,7 +285,7 @@ func (d *draft) copyTime() (clock string) {
 		clock = "host"
 		d.set("host.copy_call=0")
 		d.measure(micro.Microseconds, "time_min_us")
-	default: // the two ways of a copy start together
+	default: // on the stamps of the engine or the kernel
 		d.set("host.copy_call=0 runtime.copy.submit=0")
 		d.measure(micro.Microseconds, "time_min_us")
 	}
