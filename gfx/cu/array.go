@@ -27,10 +27,11 @@ type Array struct {
 	clock  sim.Clock
 	window sim.Cycles
 
-	groups []*group
-	next   []sim.Cycles // by group: when it has work
-	active []uint64     // a bit for each group whose next is known
-	ready  []*group     // those with work in this window
+	groups  []*group
+	next    []sim.Cycles // by group: when it has work
+	active  []uint64     // a bit for each group whose next is known
+	ready   []int        // those with work in this window
+	outputs []output     // by group
 
 	event  *sim.Event
 	firing bool
@@ -43,6 +44,18 @@ type Array struct {
 	resident     sim.Bytes // of the waves that are out of the pool
 	workgroups   pool[Workgroup]
 	instructions atomic.Uint64
+}
+
+// output sums up a group's window. It lies apart from the group, which thus stays in the cache of the core that runs it.
+type output struct {
+	issued, letters, lines uint32
+	cut                    uint32 // from the window's start
+}
+
+// run is a group's private step.
+func (a *Array) run(t *thread, g *group) {
+	a.next[g.index] = g.run(t, a.end, a.cut)
+	a.outputs[g.index] = output{uint32(g.issued), uint32(len(g.outbox)), uint32(len(g.lines)), uint32(max(g.cut-(a.end-a.window), 0))}
 }
 
 // NewArray returns a node's compute, with no GPU yet. Make it before the blocks that launch work.
@@ -73,7 +86,7 @@ func (a *Array) Instructions() uint64 { return a.instructions.Load() }
 
 func (a *Array) addGroup(units []*Unit) *group {
 	g := newGroup(a.prices, units, len(a.groups))
-	a.groups, a.next = append(a.groups, g), append(a.next, unknown)
+	a.groups, a.next, a.outputs = append(a.groups, g), append(a.next, unknown), append(a.outputs, output{})
 	if g.index%64 == 0 {
 		a.active = append(a.active, 0)
 	}
@@ -134,7 +147,7 @@ func (a *Array) runWindow(start sim.Cycles) {
 	for word, set := range a.active {
 		for ; set != 0; set &= set - 1 {
 			if i := word*64 + bits.TrailingZeros64(set); a.next[i] < a.end {
-				a.ready = append(a.ready, a.groups[i])
+				a.ready = append(a.ready, i)
 			}
 		}
 	}
@@ -142,15 +155,16 @@ func (a *Array) runWindow(start sim.Cycles) {
 
 	var issued uint64
 	letters, lines, cut := 0, 0, start
-	for _, g := range a.ready {
-		issued, letters, lines, cut = issued+g.issued, letters+len(g.outbox), lines+len(g.lines), max(cut, g.cut)
-		if a.next[g.index] >= unknown {
-			a.next[g.index] = unknown
-			a.active[g.index/64] &^= 1 << (g.index % 64)
+	for _, i := range a.ready {
+		o := &a.outputs[i]
+		issued, letters, lines, cut = issued+uint64(o.issued), letters+int(o.letters), lines+int(o.lines), max(cut, start+sim.Cycles(o.cut))
+		if a.next[i] >= unknown {
+			a.next[i] = unknown
+			a.active[i/64] &^= 1 << (i % 64)
 		}
 	}
 	a.instructions.Add(issued)
-	a.workers.load = issued + uint64(lines)
+	a.workers.ran(issued + uint64(lines))
 	a.takeLateAnswers()
 	if a.parallel = shared; shared && cut < a.end {
 		a.cut = cut

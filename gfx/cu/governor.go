@@ -3,13 +3,13 @@ package cu
 import "time"
 
 const (
-	trialLength               = 12 * time.Millisecond
-	shortestStay, longestStay = 100 * time.Millisecond, 3 * time.Second
+	trialLength               = 4 * time.Millisecond
+	shortestStay, longestStay = 20 * time.Millisecond, 3 * time.Second
 )
 
-// governor decides whether more threads pay. On a busy host, or with little work in a
-// window, they cost time, and no result depends on them. So now and then it times a
-// stretch of windows each way, and stays with the faster for ever longer.
+// governor decides whether more threads pay. On a busy host, or with little work in a window, they
+// cost time, and no result depends on them. So now and then it tries the other way for a stretch of
+// windows. It changes over if that beats the stretches on both sides, as a kernel's phases differ too.
 type governor struct {
 	serial bool
 	stage  stage
@@ -17,41 +17,53 @@ type governor struct {
 
 	last         time.Time // when the previous window began; zero if it was not one to judge by
 	spent        time.Duration
-	instructions uint64
-	usualRate    float64
+	load         uint64
+	usual, other float64 // rates
 }
 
 type stage uint8
 
 const (
 	staying stage = iota
-	timingUsual
+	timingBefore
 	timingOther
+	timingAfter
 )
 
 // skip notes a window that is too small to share.
 func (g *governor) skip() { g.last = time.Time{} }
 
-// parallel is told of a window that begins, and how many instructions the previous one had.
-func (g *governor) parallel(now time.Time, instructions uint64) bool {
+// parallel is told of a window that begins, and of the previous one's load.
+func (g *governor) parallel(now time.Time, load uint64) bool {
 	if !g.last.IsZero() {
 		g.spent += now.Sub(g.last)
-		g.instructions += instructions
+		g.load += load
 	}
 	g.last = now
 	if g.spent < trialLength || g.stage == staying && g.spent < g.stay {
 		return !g.serial
 	}
-	switch rate := float64(g.instructions) / g.spent.Seconds(); {
+	switch rate := float64(g.load) / g.spent.Seconds(); {
 	case g.stage == staying:
-		g.stage = timingUsual
-	case g.stage == timingUsual:
-		g.stage, g.usualRate, g.serial = timingOther, rate, !g.serial
-	case rate > g.usualRate:
+		g.stage = timingBefore
+	case g.stage == timingBefore:
+		g.stage, g.usual = timingOther, rate
+		g.change()
+	case g.stage == timingOther:
+		g.stage, g.other = timingAfter, rate
+		g.change()
+	case g.other > max(g.usual, rate):
 		g.stage, g.stay = staying, shortestStay
+		g.change()
 	default:
-		g.stage, g.stay, g.serial = staying, min(max(4*g.stay, 2*shortestStay), longestStay), !g.serial
+		g.stage, g.stay = staying, min(max(4*g.stay, 4*shortestStay), longestStay)
 	}
-	g.spent, g.instructions = 0, 0
+	g.spent, g.load = 0, 0
 	return !g.serial
+}
+
+// change does not judge by the next window, in which groups move between cores.
+func (g *governor) change() {
+	g.serial = !g.serial
+	g.skip()
 }

@@ -37,9 +37,9 @@ func (a *Array) post(start sim.Cycles, letters int) {
 	for len(c.early) < len(a.groups) {
 		c.early, c.late = append(c.early, unknown), append(c.late, unknown)
 	}
-	for _, g := range a.ready {
-		if len(g.outbox) > 0 {
-			a.senders = append(a.senders, g.index)
+	for _, i := range a.ready {
+		if a.outputs[i].letters > 0 {
+			a.senders = append(a.senders, i)
 		}
 	}
 	if len(a.senders) > 1 {
@@ -56,7 +56,8 @@ func (a *Array) post(start sim.Cycles, letters int) {
 func (a *Array) sortMail(start sim.Cycles) {
 	offsets := a.offsets
 	clear(offsets)
-	for _, g := range a.ready {
+	for _, sender := range a.senders {
+		g := a.groups[sender]
 		for i := range g.outbox {
 			offsets[g.outbox[i].at-start+1]++
 		}
@@ -64,7 +65,8 @@ func (a *Array) sortMail(start sim.Cycles) {
 	for i := 1; i < len(offsets); i++ {
 		offsets[i] += offsets[i-1]
 	}
-	for _, g := range a.ready {
+	for _, sender := range a.senders {
+		g := a.groups[sender]
 		for i := range g.outbox {
 			place := &offsets[g.outbox[i].at-start]
 			a.mail[*place] = letter{g, &g.outbox[i]}

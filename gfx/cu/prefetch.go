@@ -40,7 +40,7 @@ func (a *Array) step(t *thread, g *group) {
 	}
 	if g != nil {
 		g.crowded = crowded
-		a.next[g.index] = g.run(t, a.end, a.cut)
+		a.run(t, g)
 	}
 }
 

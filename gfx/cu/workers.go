@@ -12,7 +12,7 @@ import (
 
 const (
 	// parallelLoad is the instructions and lines in a window below which waking other threads costs more than it saves.
-	parallelLoad = 400
+	parallelLoad = 1000
 	// patience is how many times an idle thread looks for the next window before it sleeps:
 	// about a millisecond, which outlasts a shared step.
 	patience = 2_000_000
@@ -23,14 +23,18 @@ const (
 type workers struct {
 	array    *Array
 	threads  []thread
+	_        [64]byte
 	started  bool
 	governor governor
-	load     uint64 // of the last window
+	// The load of the last window, and a running mean: a group's state is dear to move, so sharing should not flicker.
+	load, usualLoad uint64
+	windows         uint64
 
-	windows uint64
+	_       [64]byte
 	open    atomic.Uint64 // the number of the window that is running, or 0
 	inside  atomic.Int32
 	failure atomic.Pointer[string]
+	_       [64]byte
 }
 
 type thread struct {
@@ -57,8 +61,11 @@ func newWorkers(a *Array, n int, profiling bool) *workers {
 // env returns the calling thread's.
 func (p *workers) env() *shader.Env { return p.threads[0].env }
 
+// ran notes a window's load.
+func (p *workers) ran(load uint64) { p.load, p.usualLoad = load, (7*p.usualLoad+load)/8 }
+
 func (p *workers) worthSharing() bool {
-	if len(p.threads) == 1 || len(p.array.ready) < 2 || p.load < parallelLoad {
+	if len(p.threads) == 1 || len(p.array.ready) < 2 || p.usualLoad < parallelLoad {
 		p.governor.skip()
 		return false
 	}
@@ -69,8 +76,8 @@ func (p *workers) worthSharing() bool {
 func (p *workers) run() bool {
 	a := p.array
 	if !p.worthSharing() {
-		for _, g := range a.ready {
-			a.step(&p.threads[0], g)
+		for _, i := range a.ready {
+			a.step(&p.threads[0], a.groups[i])
 		}
 		a.finish(&p.threads[0])
 		return false
@@ -162,16 +169,23 @@ func (p *workers) join(me int) {
 }
 
 func (p *workers) work(me int) {
-	a, n := p.array, len(p.threads)
+	a, n, self := p.array, len(p.threads), &p.threads[me]
 	for i := range n {
 		owner := (me + i) % n
 		share := a.ready[len(a.ready)*owner/n : len(a.ready)*(owner+1)/n]
-		for t, k := &p.threads[owner], 0; int(t.taken.Add(1)) <= len(share); k++ {
+		for t, k := &p.threads[owner], 0; int(t.taken.Load()) < len(share); k++ {
+			left := len(share) - int(t.taken.Add(1))
+			if left < 0 {
+				break
+			}
 			if owner != me {
 				k = len(share) - int(t.stolen.Add(1))
 			}
-			a.step(&p.threads[me], share[k])
+			// Near the end it holds back no group that another thread could be running.
+			if a.step(self, a.groups[share[k]]); left < len(self.ahead.groups) {
+				a.finish(self)
+			}
 		}
 	}
-	a.finish(&p.threads[me])
+	a.finish(self)
 }
