@@ -54,7 +54,7 @@ func TestEachBenchmarkFindsTheLimitThatItProbes(t *testing.T) {
 		{"peak", "type=double", "gpu.alu.mul64=16", GFLOPs, 4 * 4 * 64 * 2 / 16},
 		{"peak", "type=half8", "", GFLOPs, 4 * 4 * 64 * 2 * 2 / 4}, // two to an instruction
 		{"peak", "type=int4", "gpu.alu.mul32=60 gpu.alu.int64=60", GFLOPs, 4 * 4 * 64 * 2 / 64},
-		{"global-read", "type=float4", slowDRAM, GBps, 10},
+		{"global-read", "type=float4", slowDRAM + " gpu.dram.size=4GiB", GBps, 10},
 		{"roofline", "chain=2", slowDRAM, GBps, 10},
 		{"roofline", "chain=1000", "", GBps, 4 * 4 * 64 * 2 * 8 / 4 / 1000.0}, // two pairs to an instruction
 		{"lone-launch", "elements=131072 launch=2", slowDRAM, Microseconds, 2 * 8 * 131072 / 10e3},

@@ -55,10 +55,10 @@ var globalRead = &Benchmark{
 		kernel, perGroup := "gather_"+suffix, block*each*width*float
 		all, c := r.int("working_set")/perGroup, grid(1, block)
 		c.Grid.X = min(max(rounds*r.resident(kernel, c), 4*r.l2Bytes()/perGroup), all)
-		took := func(span, step int) sim.Time { // with fresh buffers, of which the caches hold nothing
-			return r.sustained(kernel, c, r.alloc(c.Grid.X*block*float), r.alloc(all*perGroup), span, step)
-		}
-		return Result{Time: min(took(block*each, block), took(block, all*block)), Work: float64(c.Grid.X * perGroup)}
+		out, in := r.alloc(c.Grid.X*block*float), r.alloc(all*perGroup)
+		took := func(span, step int) sim.Time { return r.sustained(kernel, c, out, in, span, step) }
+		// In this order, what the second finds in the caches lies at its start, which is not timed.
+		return Result{Time: min(took(block, all*block), took(block*each, block)), Work: float64(c.Grid.X * perGroup)}
 	},
 }
 
