@@ -55,7 +55,9 @@ func (a *Array) finish(t *thread) {
 func (l *lookahead) push(g *group, end sim.Cycles) (oldest *group) {
 	oldest, l.groups = l.groups[3], [4]*group{g, l.groups[0], l.groups[1], l.groups[2]}
 	for _, w := range l.waves {
-		w.fetchRegisters(end)
+		if w.op.Kind > shader.SALU { // or else it may not get as far as to execute anything
+			w.fetchRegisters(end)
+		}
 	}
 	l.waves = l.waves[:0]
 	if g := l.groups[2]; g != nil {
