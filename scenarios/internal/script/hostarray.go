@@ -141,6 +141,9 @@ func (a *hostArray) Binary(op syntax.Token, other starlark.Value, side starlark.
 	if t.Kind == array.Float && onFloats == nil || t.Kind != array.Float && onIntegers == nil {
 		return nil, nil
 	}
+	if f, gated := other.(*factor); gated {
+		other = f.Value
+	}
 	x, xStep, yStep := a, 1, 1
 	y, ok := other.(*hostArray)
 	if !ok {

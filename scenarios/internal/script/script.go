@@ -72,8 +72,9 @@ func Compile(files Files, name string) (*Script, error) {
 }
 
 func compileTree(tree *syntax.File) (*starlark.Program, error) {
+	addGates(tree)
 	return starlark.FileProgram(tree, func(name string) bool {
-		return name == "hip" || constants.Has(name) || bindings[""][name] != nil || slices.Contains(modules, name)
+		return name == "hip" || strings.HasPrefix(name, "<") || constants.Has(name) || bindings[""][name] != nil || slices.Contains(modules, name)
 	})
 }
 
@@ -102,6 +103,7 @@ type run struct {
 	preferred []string
 	session   *session.Session // nil until started
 	processes []*process
+	footprint footprint
 }
 
 var (
@@ -126,9 +128,14 @@ func (s *Script) Run(ctx context.Context, host Host) (release func(), err error)
 	r.globals = r.predeclared()
 	thread := &starlark.Thread{Load: r.load, Print: func(_ *starlark.Thread, line string) { _, _ = fmt.Fprintln(host.Stdout, line) }}
 	limit := cmp.Or(host.MaxSteps, DefaultMaxSteps)
-	thread.SetMaxExecutionSteps(limit)
+	r.footprint.due.Store(true)
+	thread.SetMaxExecutionSteps(1) // so that OnMaxSteps sees every step
 	thread.OnMaxSteps = func(t *starlark.Thread) {
-		t.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is not looping for ever, raise --max-steps", limit))
+		if t.Steps >= limit {
+			t.Cancel(fmt.Sprintf("the script passed the limit of %d steps; if it is not looping for ever, raise --max-steps", limit))
+		} else if err := r.footprint.check(t); err != nil {
+			t.Cancel(err.Error())
+		}
 	}
 	defer context.AfterFunc(ctx, func() { thread.Cancel(sim.ErrInterrupted.Error()) })()
 
@@ -164,6 +171,7 @@ func (r *run) predeclared() starlark.StringDict {
 	globals := maps.Clone(constants)
 	globals["hip"] = first
 	maps.Copy(globals, first.functions(""))
+	maps.Copy(globals, r.footprint.gates())
 	for _, name := range modules {
 		globals[name] = &starlarkstruct.Module{Name: name, Members: first.functions(name)}
 	}
