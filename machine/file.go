@@ -24,12 +24,14 @@ type setting struct {
 	key, value string
 	origin     string // "FILE:LINE", or the override as typed
 	bundled    bool
+	file       string // on the first setting of a file that is not a preset
 }
 
 // file is a parsed machine file.
 type file struct {
 	extends  setting // the zero value if it extends nothing
 	settings []setting
+	bundled  bool
 }
 
 // parseFile flattens YAML into settings, so that files and overrides share one way of reading a value.
@@ -45,7 +47,7 @@ func parseFile(name, text string, bundled bool) (*file, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: not valid YAML: %w", name, err)
 	}
-	r := reader{name: name, bundled: bundled, lines: map[string]int{}, anchors: map[string]ast.Node{}}
+	r := reader{file: file{bundled: bundled}, name: name, lines: map[string]int{}, anchors: map[string]ast.Node{}}
 	documents := 0
 	for _, doc := range tree.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
@@ -67,7 +69,6 @@ func parseFile(name, text string, bundled bool) (*file, error) {
 type reader struct {
 	file
 	name    string
-	bundled bool
 	lines   map[string]int // where each key was set
 	anchors map[string]ast.Node
 }
@@ -120,7 +121,7 @@ func (r *reader) readSection(key string, where ast.Node, n *ast.MappingNode) err
 }
 
 func (r *reader) add(key string, where ast.Node, value string) error {
-	s := setting{key, strings.TrimSpace(value), r.at(where), r.bundled}
+	s := setting{key: key, value: strings.TrimSpace(value), origin: r.at(where), bundled: r.bundled}
 	if line, twice := r.lines[key]; twice {
 		return fmt.Errorf("%s: %s was already set on line %d", s.origin, key, line)
 	}

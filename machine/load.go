@@ -41,6 +41,17 @@ func LoadPreferring(machine string, preferred, overrides []string) (Config, erro
 	return resolve(slices.Concat(settings[:own], weak, settings[own:], strong))
 }
 
+// Files lists the files that a machine is read from, or none if it cannot be.
+func Files(machine string) (paths []string) {
+	settings, _ := gather(setting{value: cmp.Or(machine, Default)}, "", nil)
+	for _, s := range settings {
+		if s.file != "" {
+			paths = append(paths, s.file)
+		}
+	}
+	return paths
+}
+
 func parsePairs(flag string, pairs []string) (settings []setting, err error) {
 	for _, pair := range pairs {
 		key, value, ok := strings.Cut(pair, "=")
@@ -73,6 +84,9 @@ func gather(ref setting, dir string, chain []string) ([]setting, error) {
 	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	own := []setting{{key: "name", value: name, bundled: true}, {key: "description", bundled: true}}
+	if !f.bundled {
+		own[0].file = path
+	}
 	return slices.Concat(settings, own, f.settings), nil
 }
 

@@ -43,7 +43,7 @@ type Options struct {
 	Progress io.Writer `json:"-"`
 	// Hooks are attached to every component, and receive each sim.Record.
 	Hooks []akita.Hook `json:"-"`
-	// Opened, if set, is told of each file that a script reads, or that a source of its includes.
+	// Opened, if set, is told of each file that a script reads, that a source of its includes, or that the machine is read from.
 	Opened func(path string) `json:"-"`
 }
 
@@ -64,6 +64,11 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 		config, err := machine.LoadPreferring(cmp.Or(o.Machine, preferredMachine), preferred, o.Set)
 		if err != nil {
 			return nil, err
+		}
+		if o.Opened != nil {
+			for _, path := range machine.Files(cmp.Or(o.Machine, preferredMachine)) {
+				o.Opened(path)
+			}
 		}
 		subject := session.Subject{Scenario: s.Name, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: progress}
 		if started, err = session.Open(ctx, config, o.Settings, subject); err != nil {

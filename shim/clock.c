@@ -16,12 +16,7 @@
 
 #include "shim.h"
 
-#define LOAD(field) __atomic_load_n(&gfxsim_state.field, __ATOMIC_ACQUIRE)
-
-// REAL is libc's function of a name.
-#define REAL(name) ({ static __typeof__(name) *real; real ? real : (real = find_real(#name)); })
-
-static void *find_real(const char *name) {
+void *gfxsim_find_real(const char *name) {
   void *real = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2"); // x86-64 also has an obsolete pthread_cond_timedwait
   return real ? real : dlsym(RTLD_NEXT, name);
 }
@@ -222,6 +217,7 @@ long syscall(long number, ...) {
   va_start(list, number);
   for (int i = 0; i < 6; i++) a[i] = va_arg(list, long);
   va_end(list);
+  if (number == SYS_close_range) return close_range(a[0], a[1], a[2]);
   if (number != SYS_futex || ((int)a[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET) return REAL(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
   clockid_t id = a[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
   const struct timespec *t = (void *)a[3];

@@ -4,10 +4,12 @@
 #define _GNU_SOURCE
 #include <link.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "_cgo_export.h"
 
@@ -37,6 +39,7 @@ static void leave_go(gfxsim_thread *self) {
 }
 
 static int forked;
+static pid_t owner;
 static pthread_key_t thread_key;
 
 word gfxsim_call(int entry, void *args) {
@@ -75,25 +78,38 @@ static void in_child(void) {
   gfxsim_state.clocks_on = 0;
 }
 
+// Unlike forked, this also knows a child of vfork.
+int gfxsim_has_go(void) { return getpid() == owner; }
+
 static void thread_exit(void *self) { gfxsim_call(GFXSIM_THREAD_EXIT, self); }
 
 void gfxsim_watch_thread(gfxsim_thread *self) { pthread_setspecific(thread_key, self); }
 
+static sem_t started;
+void gfxsim_go_has_started(void) { sem_post(&started); }
+
 // Go's threads inherit the float mode in which its own constructor runs: after this one, and before the next.
 __attribute__((constructor(101))) static void before_go_starts(void) {
+  owner = getpid();
   pthread_atfork(NULL, NULL, in_child);
   pthread_key_create(&thread_key, thread_exit);
+  sem_init(&started, 0, 0);
+  gfxsim_plug();
   enter_go(&gfxsim_self);
 }
 
-__attribute__((constructor)) static void after_go_starts(void) { leave_go(&gfxsim_self); }
+__attribute__((constructor)) static void after_go_starts(void) {
+  while (sem_wait(&started)) {}
+  leave_go(&gfxsim_self);
+  gfxsim_unplug();
+}
 
 // A handler that is registered after main has begun runs before the destructors.
 static void note_status(int status, void *unused) { __atomic_store_n(&gfxsim_state.exit_status, status & 0xff, __ATOMIC_RELAXED); }
 void gfxsim_watch_exit(void) { on_exit(note_status, NULL); }
 
 __attribute__((destructor)) static void process_exit(void) {
-  if (__atomic_load_n(&gfxsim_state.activity, __ATOMIC_RELAXED)) gfxsim_call(GFXSIM_PROCESS_EXIT, NULL);
+  if (LOAD(activity)) gfxsim_call(GFXSIM_PROCESS_EXIT, NULL);
 }
 
 // Kernels print through stdio, to stay in order with the program's own buffered output.

@@ -235,6 +235,7 @@ func hipKernelNameRef(t *thread, function uintptr) unsafe.Pointer {
 }
 
 func hipModuleLoad(t *thread, out *handle, path *byte) error {
+	noteInput(path)
 	return modules.creates(out)(t.LoadModuleFile(goString(path)))
 }
 

@@ -19,6 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"github.com/x448/float16"
@@ -34,8 +35,8 @@ func init() { heap.DelayFirstCollection() }
 
 // sharedState mirrors gfxsim_shared.
 type sharedState struct {
-	clock, simulated, activity atomic.Int64
-	calls, _, exitStatus       atomic.Int32
+	clock, simulated, activity    atomic.Int64
+	calls, _, exitStatus, unsaved atomic.Int32
 }
 
 var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
@@ -112,7 +113,31 @@ func (s stdio) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func watchExit() { C.gfxsim_watch_exit() }
+// watchExit has the run finished when the program exits, and save called if it dies instead.
+func watchExit(save func()) {
+	C.gfxsim_watch_exit()
+	shared.unsaved.Store(1)
+	go func() {
+		C.gfxsim_await_death()
+		save()
+		shared.unsaved.Store(0)
+	}()
+}
+
+// sheltered puts the files that open leaves open where the program cannot close them.
+func sheltered(open func()) {
+	C.gfxsim_plug()
+	defer C.gfxsim_unplug()
+	open()
+}
+
+func init() {
+	time.Sleep(time.Nanosecond) // the first timer opens the descriptors of Go's poller, which the constructor shelters
+	C.gfxsim_go_has_started()
+}
+
+// noteInput tells a sweep of a file that Go reads for the program.
+func noteInput(path *byte) { C.gfxsim_opened((*C.char)(unsafe.Pointer(path)), 0) }
 
 func startClocks() { C.gfxsim_start_clocks() }
 

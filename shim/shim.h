@@ -25,10 +25,17 @@ typedef struct {
   int32_t calls;     // in progress
   int32_t clocks_on;
   int32_t exit_status;
+  int32_t unsaved;   // rows may be waiting to be written
 } gfxsim_shared;
 
 extern __thread gfxsim_thread gfxsim_self __attribute__((tls_model("initial-exec")));
 extern gfxsim_shared gfxsim_state;
+
+#define LOAD(field) __atomic_load_n(&gfxsim_state.field, __ATOMIC_ACQUIRE)
+
+// REAL is libc's function of a name.
+#define REAL(name) ({ static __typeof__(name) *real; real ? real : (real = gfxsim_find_real(#name)); })
+void *gfxsim_find_real(const char *name);
 
 // Entries that are not the library's symbols.
 enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3, GFXSIM_UNSUPPORTED = -4 };
@@ -44,6 +51,12 @@ void gfxsim_start_clocks(void);
 void gfxsim_write(int to_stderr, const void *text, size_t size);
 int gfxsim_links(const char *soname);
 int gfxsim_signal_is_default(int number);
+int gfxsim_has_go(void);
+void gfxsim_go_has_started(void);
+void gfxsim_await_death(void);
+void gfxsim_plug(void);
+void gfxsim_unplug(void);
+void gfxsim_opened(const char *path, int writes);
 
 #define UNSUPPORTED(name) \
   int name(void) { return gfxsim_hip_call(GFXSIM_UNSUPPORTED, #name); }

@@ -27,7 +27,6 @@ type simulation struct {
 	watchdog            sync.Once
 	finished            sync.Once
 	ending, interrupted atomic.Bool
-	flushes             atomic.Int32
 	unwritten           bool // finish could not write the results
 
 	mutex     sync.Mutex
@@ -46,7 +45,9 @@ var start = sync.OnceValues(func() (*simulation, error) {
 	request, err := program.ReadRequest(getenv)
 	s := &simulation{quiet: request.Quiet}
 	if err == nil {
-		s.Session, err = request.Open(getenv, os.Args, hip.Options{Native: true, Stdout: stdout, Log: stderr}, &progress)
+		sheltered(func() {
+			s.Session, err = request.Open(getenv, os.Args, hip.Options{Native: true, Stdout: stdout, Log: stderr}, &progress)
+		})
 	}
 	if code := hip.CodeOf(err); code == hip.ErrNoDevice || code == hip.ErrInvalidDevice {
 		warnOnce("HIP_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES leaves no device: " + err.Error())
@@ -55,7 +56,7 @@ var start = sync.OnceValues(func() (*simulation, error) {
 		return nil, fail(hip.ErrNotInitialized, "%w", err)
 	}
 	current.Store(s)
-	watchExit()
+	watchExit(s.Report.Flush)
 	for _, number := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		if signalIsDefault(number) {
 			s.catch(number)
@@ -135,15 +136,6 @@ func (s *simulation) exited(status int32) {
 	if s.finish(false); s.unwritten && status == 0 {
 		_, _ = stdout.Write(nil) // flushes
 		os.Exit(session.ExitFailed)
-	}
-}
-
-// keepEarlyRows flushes after each of a program's first calls, so that a short one that crashes loses nothing.
-func (s *simulation) keepEarlyRows() {
-	const early = 200
-	if s.flushes.Load() < early {
-		s.flushes.Add(1)
-		s.Report.Flush()
 	}
 }
 

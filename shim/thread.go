@@ -74,7 +74,6 @@ func (t *thread) end() { leave(t.Now()) }
 // leave ends a call, which returns to the program at a simulated time.
 func leave(now sim.Time) {
 	publish(now)
-	current.Load().keepEarlyRows()
 	shared.calls.Add(-1)
 	progress.Hide()
 }

@@ -103,7 +103,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "unwaited", stdout: "^ok\nkernel 2\n$"},
 		{area: "assert", stderr: "(?s)n == 1.*insist", status: report.Failed},
 		{area: "fault", stderr: "0x40.*append", status: report.Failed},
-		{area: "large-bar"},
+		{area: "large-bar"}, {area: "closes"},
 		{area: "abort", stdout: "^$", stderr: "killed by a signal: aborted", exit: 134, status: report.Failed},
 		{area: "forever", settings: session.Settings{TimeLimit: sim.Millisecond}, stdout: "line", stderr: "(?s)time limit.*forever", exit: 3, status: report.TimeLimit},
 		{area: "launch", settings: session.Settings{Machine: "mi100"}, stdout: "line", stderr: "gfx90a.*mi210, mi250x", exit: 3, status: report.Failed},
@@ -118,14 +118,14 @@ func TestUnmodifiedProgram(t *testing.T) {
 		})
 	}
 
-	for area, exit := range map[string]int{"crash": 139, "_exit": 0, "gives-up": 5} {
+	for area, exit := range map[string]int{"crash": 139, "raise": 139, "abort": 134, "_exit": 0, "gives-up": 5} {
 		t.Run(area+" keeps its rows, and is not complete", func(t *testing.T) {
 			r := run(t, session.Settings{}, tour, area)
 			assert.Equal(t, exit, r.Status)
 			assert.Equal(t, report.Failed, r.run.Status)
 			kernels, err := os.ReadFile(filepath.Join(r.Dir, "kernel_trace.csv"))
 			require.NoError(t, err)
-			assert.Contains(t, string(kernels), "count")
+			assert.Equal(t, 300, strings.Count(string(kernels), "count"))
 		})
 	}
 	t.Run("results that cannot be written fail a program that checks nothing", func(t *testing.T) {
@@ -142,7 +142,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		assert.Equal(t, result{stdout: "ok\n"}, run(t, session.Settings{}, tour, "nothing"))
 	})
 	t.Run("each process of a script has the same results of its own", func(t *testing.T) {
-		r := run(t, session.Settings{}, "sh", "-c", `cd / && "$0" memory && "$0" memory`, tour)
+		r := run(t, session.Settings{}, "sh", "-c", `exec 3</ 4</ 5</ 6</ && cd / && "$0" memory && "$0" memory`, tour)
 		require.Equal(t, "ok\nok\n", r.stdout)
 		for table, want := range map[string]string{"hip_api_trace.csv": "hipMemcpyToSymbol", "kernel_trace.csv": "append"} {
 			first, err := os.ReadFile(filepath.Join(r.Dir, table))
@@ -156,6 +156,20 @@ func TestUnmodifiedProgram(t *testing.T) {
 	t.Run("kernels in a shared library that comes and goes", func(t *testing.T) {
 		r := run(t, session.Settings{}, tour, "memory", compile(t, "plugin.hip", "-shared", "-fPIC"))
 		assert.Equal(t, "ok\n", r.stdout, r.stderr)
+	})
+	t.Run("what it reads is known", func(t *testing.T) {
+		plugin := compile(t, "plugin.hip", "-shared", "-fPIC")
+		dir := t.TempDir()
+		t.Chdir(dir)
+		want, got := []string{tour, plugin}, []string{}
+		for _, name := range []string{"stream", "stdio", "plain", "module", "script"} {
+			require.NoError(t, os.WriteFile(name, []byte(`"$1" reads "$2"`), 0o600))
+			want = append(want, filepath.Join(dir, name))
+		}
+		r := execute(t.Context(), t, program.Program{Command: []string{"sh", "script", tour, plugin}, Library: library,
+			Opened: func(path string) { got = append(got, path) }})
+		assert.Equal(t, "ok\n", r.stdout, r.stderr)
+		assert.ElementsMatch(t, want, got)
 	})
 	t.Run("settings win over the environment", func(t *testing.T) {
 		t.Setenv("GPU_MAX_HW_QUEUES", "2")

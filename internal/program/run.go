@@ -28,6 +28,8 @@ type Program struct {
 	Settings session.Settings
 	Library  Library
 	Quiet    bool // print no summary
+	// Opened, if set, is told at the end of each file that the program or its children have read and not written.
+	Opened func(path string)
 
 	// A nil stream is the null device.
 	Stdin          io.Reader
@@ -85,7 +87,14 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 	if _, statErr := os.Stat(r.Machine); statErr == nil && !slices.Contains(machine.Presets(), r.Machine) {
 		r.Machine, _ = filepath.Abs(r.Machine) // it has just worked
 	}
-	state, err := p.wait(ctx, r)
+	var opened openLog
+	if p.Opened != nil {
+		if opened, err = newOpenLog(); err != nil {
+			return o, err
+		}
+		defer opened.report(p.Library, p.Opened)
+	}
+	state, err := p.wait(ctx, r, opened)
 	if err != nil {
 		return o, err
 	}
@@ -119,12 +128,12 @@ func (p Program) conclude(dir string, status report.Status, why string) error {
 		return nil
 	}
 	if p.Stderr != nil {
-		_, _ = fmt.Fprintf(p.Stderr, "gfxsim: %s; the results in %s may lack their last rows\n", why, dir)
+		_, _ = fmt.Fprintf(p.Stderr, "gfxsim: %s; the results in %s are incomplete\n", why, dir)
 	}
 	return report.Abandon(dir, status, why)
 }
 
-func (p Program) wait(ctx context.Context, r Request) (*os.ProcessState, error) {
+func (p Program) wait(ctx context.Context, r Request, opened openLog) (*os.ProcessState, error) {
 	request, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
@@ -132,6 +141,9 @@ func (p Program) wait(ctx context.Context, r Request) (*os.ProcessState, error) 
 	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
 	cmd.Env = slices.Concat(os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
+	if opened != "" {
+		cmd.Env = append(cmd.Env, openLogVariable+"="+string(opened))
+	}
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 10 * time.Second
 	cmd.SysProcAttr = diesWithUs()

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/gfxsim/gfxsim"
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
@@ -89,28 +89,35 @@ func (r *runner) runScenario(ctx context.Context, o scenarios.Options, inputs ma
 	return summary.Run, err
 }
 
-// runProgram takes the program, its libraries, and each argument that names a file which it leaves unchanged, as inputs.
+// runProgram takes as inputs the program, and the files that it reads or has as arguments, and leaves unchanged.
 func (r *runner) runProgram(ctx context.Context, s session.Settings, command []string, inputs map[string]string) (report.Run, error) {
 	path, err := exec.LookPath(command[0])
 	if err != nil {
 		return report.Run{}, err
 	}
-	before := map[string]os.FileInfo{}
-	for _, name := range slices.Concat([]string{path}, r.digests.ownLibraries(path), command[1:]) {
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-			before[name], inputs[name] = info, r.digests.of(name)
+	here, err := syscall.Getwd() // unlike os.Getwd it has no links, as the paths that the program reports have none
+	if err != nil {
+		return report.Run{}, err
+	}
+	began := time.Now()
+	opened := func(name string) {
+		name = strings.TrimPrefix(name, here+"/") // so that the study can be moved
+		// A time in the future is that of a file server whose clock is ahead.
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && (info.ModTime().Before(began) || info.ModTime().After(time.Now())) {
+			inputs[name] = r.digests.of(name)
 		}
 	}
-	defer maps.DeleteFunc(inputs, func(name, _ string) bool {
-		info, err := os.Stat(name)
-		return err != nil || !info.ModTime().Equal(before[name].ModTime())
-	})
+	defer func() {
+		for _, name := range append([]string{path}, command[1:]...) {
+			opened(name)
+		}
+	}()
 	output, err := os.Create(filepath.Join(s.Out, outputFile))
 	if err != nil {
 		return report.Run{}, err
 	}
 	defer output.Close()
-	ended, err := program.Program{Command: command, Settings: s, Library: r.library, Quiet: true, Stdout: output, Stderr: output}.Run(ctx)
+	ended, err := program.Program{Command: command, Settings: s, Library: r.library, Quiet: true, Stdout: output, Stderr: output, Opened: opened}.Run(ctx)
 	if err != nil {
 		return report.Run{}, err
 	}

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/internal/testenv"
 	"github.com/gfxsim/gfxsim/scenarios"
 )
 
@@ -91,14 +89,11 @@ func TestAProgramsSweepIsNotResumedUnderOtherROCmVariables(t *testing.T) {
 	assert.ErrorContains(t, open("HIP_VISIBLE_DEVICES", "1"), "environment variables has changed")
 }
 
-func TestAProgramsOwnLibrariesAreAmongItsInputs(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "with space")
-	require.NoError(t, os.Mkdir(dir, 0o700))
-	testenv.Tool(t, "ldd")
-	build := exec.CommandContext(t.Context(), "sh", "-ec", `echo 'int f(void) { return 0; }' | "$0" -shared -xc - -o libf.so
-		echo 'int f(void); int main(void) { return f(); }' | "$0" -xc - -o app -L. -lf -Wl,-rpath,"$1"`, testenv.Tool(t, "cc"), dir)
-	build.Dir = dir
-	output, err := build.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	assert.Equal(t, []string{filepath.Join(dir, "libf.so")}, new(digests).ownLibraries(filepath.Join(dir, "app")))
+func TestAFileThatChangesIsReadAgain(t *testing.T) {
+	var d digests
+	path := filepath.Join(t.TempDir(), "input")
+	for _, text := range []string{"1", "22"} {
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		assert.Equal(t, digestText(text), d.of(path))
+	}
 }

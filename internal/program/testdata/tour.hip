@@ -4,7 +4,9 @@
 #include <hip/hip_ext.h>
 #include <hip/hiprtc.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +16,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <fstream>
 #include <future>
 #include <map>
 #include <string>
@@ -256,6 +259,29 @@ void forks() {
   CHECK(WEXITSTATUS(status) == 7);
 }
 
+void launches() {
+  for (int i = 0; i < 300; i++) count<<<1, 1>>>();
+  OK(hipDeviceSynchronize());
+}
+
+// Each way in which daemons close their files, and then files of its own where the simulator's might have been.
+void closes() {
+  closefrom(3), launches();
+  for (int fd = 3; fd < 1024; fd++) close(fd);
+  launches(), closefrom(3), launches(), syscall(SYS_close_range, 3, ~0u, 0);
+  int own = fileno(tmpfile());
+  for (int fd = own + 1; fd < 100; fd++) dup2(own, fd);
+  launches(), poll(nullptr, 0, 300);
+  CHECK(own == 3 && lseek(own, 0, SEEK_END) == 0);
+}
+
+void reads() {
+  CHECK(std::ifstream("stream") && fopen("stdio", "r") && open("plain", O_RDONLY) >= 0 && !fopen("absent", "r"));
+  CHECK(fopen("output", "w") && fopen("output", "r"));
+  hipModule_t module;
+  CHECK(hipModuleLoad(&module, "module") == hipErrorInvalidImage);
+}
+
 int main(int argc, char **argv) {
   if (argc > 2) plugin(argv[2]);
   std::map<std::string, void (*)()>{
@@ -266,9 +292,9 @@ int main(int argc, char **argv) {
       {"assert", [] { insist<<<1, 1>>>(2); CHECK(hipDeviceSynchronize() == hipErrorAssert); }},
       {"fault", [] { append<<<1, 1>>>((int *)64, 1, 0); CHECK(hipDeviceSynchronize() == hipErrorIllegalAddress); }},
       {"forever", [] { forever<<<1, 1>>>(), puts("launched"), fflush(stdout); OK(hipDeviceSynchronize()); }},
-      {"crash", [] { count<<<1, 1>>>(); OK(hipDeviceSynchronize()); raise(SIGSEGV); }},
-      {"_exit", [] { count<<<1, 1>>>(); OK(hipDeviceSynchronize()); _exit(0); }},
-      {"gives-up", [] { count<<<1, 1>>>(); OK(hipDeviceSynchronize()); exit(5); }},
+      {"crash", [] { launches(), *(volatile int *)8 = 1; }},
+      {"_exit", [] { launches(), _exit(0); }},
+      {"gives-up", [] { launches(), exit(5); }},
       {"careless", [] { for (int i = 0; i < 5000; i++) count<<<1, 1>>>(); }},
       {"large-bar", [] {
          int *x;
@@ -277,7 +303,10 @@ int main(int argc, char **argv) {
          OK(hipDeviceSynchronize());
          CHECK(*x == 42);
        }},
-      {"abort", [] { OK(hipDeviceSynchronize()); abort(); }},
+      {"abort", [] { launches(), abort(); }},
+      {"raise", [] { launches(), raise(SIGSEGV); }},
+      {"closes", closes},
+      {"reads", reads},
       {"launch", [] { count<<<1, 1>>>(); OK(hipGetLastError()); }},
   }.at(argv[1])();
   puts("ok");

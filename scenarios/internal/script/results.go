@@ -55,7 +55,7 @@ func init() {
 		return nil, errors.New(message)
 	})
 	bind("range", func(c *call) (starlark.Value, error) {
-		const longest = 1 << 28 // list(range(n)) is one step, and one allocation that the host could not survive
+		const longest = 1 << 28 // max(range(n)) is one step, which nothing can interrupt
 		r, err := starlark.Universe["range"].(*starlark.Builtin).CallInternal(c.thread, c.args, c.kwargs)
 		if err == nil && uint(starlark.Len(r)) > longest {
 			return nil, fmt.Errorf("%v is longer than the limit of %d", r, longest)
@@ -167,7 +167,6 @@ func prefer(c *call) (starlark.Value, error) {
 			c.preferred = append(c.preferred, text)
 		} else if c.machine = text; strings.ContainsAny(text, "./") {
 			c.machine = c.path(text)
-			c.files.note(c.machine)
 		}
 	}
 	return nil, nil

@@ -1,0 +1,54 @@
+//go:build linux
+
+// A program that crashes or calls _exit runs no exit handler. It waits here while one of Go's threads
+// writes the rows so far, since a signal handler cannot enter Go itself.
+#define _GNU_SOURCE
+#include <poll.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "shim.h"
+
+static sem_t dying;
+
+void gfxsim_await_death(void) {
+  while (sem_wait(&dying)) {}
+}
+
+static void keep_rows(void) {
+  enum { PATIENCE_MS = 5000 }; // the crash may have taken Go with it
+  if (!LOAD(unsaved) || !gfxsim_has_go()) return;
+  sem_post(&dying);
+  for (int waited = 0; LOAD(unsaved) && waited < PATIENCE_MS; waited++) poll(NULL, 0, 1);
+}
+
+static void on_fatal_signal(int number) {
+  keep_rows();
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+// Go's constructor comes later, and its handlers pass on what is not Go's own.
+__attribute__((constructor(102))) static void catch_fatal_signals(void) {
+  static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGHUP, SIGQUIT, SIGALRM, SIGXCPU};
+  struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
+  sem_init(&dying, 0, 0);
+  for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+    if (gfxsim_signal_is_default(fatal[i])) sigaction(fatal[i], &action, NULL);
+}
+
+void _exit(int status) {
+  keep_rows();
+  REAL(_exit)(status);
+  __builtin_unreachable();
+}
+
+void _Exit(int status) { _exit(status); }
+
+void quick_exit(int status) {
+  keep_rows();
+  REAL(quick_exit)(status);
+  __builtin_unreachable();
+}

@@ -1,0 +1,140 @@
+//go:build linux
+
+// The program's files: it cannot close the simulator's, and a sweep learns which it has opened.
+#define _GNU_SOURCE
+#undef _FORTIFY_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shim.h"
+
+// The simulator's descriptors lie together, far above those that programs choose by number.
+enum { MOST_OURS = 64, CEILING = 512 };
+static unsigned first_ours, end_ours;
+
+// Between gfxsim_plug and gfxsim_unplug every lower number is taken, which reaches those that Go's runtime opens too.
+static int plugs[CEILING], plugged;
+
+static int next_descriptor(void) { return plugged ? fcntl(plugs[0], F_DUPFD_CLOEXEC, 0) : REAL(open)("/", O_PATH | O_CLOEXEC); }
+
+void gfxsim_plug(void) {
+  struct rlimit limit;
+  if (!first_ours && !getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur > 2 * MOST_OURS)
+    first_ours = (limit.rlim_cur < CEILING ? limit.rlim_cur : CEILING) - MOST_OURS;
+  for (int fd; (fd = next_descriptor()) >= 0; plugs[plugged++] = fd)
+    if ((unsigned)fd >= first_ours) return (void)REAL(close)(fd);
+}
+
+void gfxsim_unplug(void) {
+  unsigned end = first_ours;
+  for (unsigned fd = first_ours; first_ours && fd < first_ours + MOST_OURS; fd++)
+    if (fcntl(fd, F_GETFD) >= 0) end = fd + 1;
+  __atomic_store_n(&end_ours, end, __ATOMIC_RELEASE);
+  while (plugged > 0) REAL(close)(plugs[--plugged]);
+}
+
+// holds_ours is false in a child, which has no simulator.
+static int holds_ours(unsigned first, unsigned last) {
+  return first < __atomic_load_n(&end_ours, __ATOMIC_ACQUIRE) && last >= first_ours && gfxsim_has_go();
+}
+
+// Go opens with O_CLOEXEC, and a gap in the range may since have gone to the program.
+int close(int fd) { return holds_ours(fd, fd) && fcntl(fd, F_GETFD) > 0 ? 0 : REAL(close)(fd); }
+
+static int really_close_range(unsigned first, unsigned last, int flags) { return REAL(syscall)(SYS_close_range, first, last, flags); }
+
+int close_range(unsigned first, unsigned last, int flags) {
+  if (first > last || !holds_ours(first, last)) return really_close_range(first, last, flags);
+  if (first < first_ours && really_close_range(first, first_ours - 1, flags)) return -1;
+  return last >= end_ours ? really_close_range(end_ours, last, flags) : 0;
+}
+
+void closefrom(int first) {
+  if (first < 0) first = 0;
+  if (close_range(first, ~0u, 0)) // before Linux 5.9
+    for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end; fd++) close(fd);
+}
+
+// gfxsim_opened adds 'r' or 'w', a file's real path and a NUL to the log that GFXSIM_OPENED names, if any.
+void gfxsim_opened(const char *path, int writes) {
+  const char *log = getenv("GFXSIM_OPENED");
+  char line[1 + PATH_MAX];
+  int saved = errno, fd;
+  if (log && realpath(path, line + 1) && (fd = REAL(open)(log, O_WRONLY | O_APPEND | O_CLOEXEC)) >= 0) {
+    line[0] = writes ? 'w' : 'r';
+    (void)!write(fd, line, strlen(line) + 1);
+    REAL(close)(fd);
+  }
+  errno = saved;
+}
+
+static int noted(int fd, int writes) {
+  if (fd >= 0 && getenv("GFXSIM_OPENED")) {
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    gfxsim_opened(link, writes);
+  }
+  return fd;
+}
+
+int openat(int dir, const char *path, int flags, ...) {
+  va_list list;
+  va_start(list, flags);
+  mode_t mode = va_arg(list, mode_t); // garbage, and ignored, unless a file is made
+  va_end(list);
+  return noted(REAL(openat)(dir, path, flags, mode), (flags & O_ACCMODE) != O_RDONLY);
+}
+
+int open(const char *path, int flags, ...) {
+  va_list list;
+  va_start(list, flags);
+  mode_t mode = va_arg(list, mode_t);
+  va_end(list);
+  return openat(AT_FDCWD, path, flags, mode);
+}
+
+FILE *fopen(const char *restrict path, const char *restrict mode) {
+  FILE *file = REAL(fopen)(path, mode);
+  if (file) noted(fileno(file), mode[0] != 'r' || strchr(mode, '+'));
+  return file;
+}
+
+FILE *freopen(const char *restrict path, const char *restrict mode, FILE *restrict file) {
+  if ((file = REAL(freopen)(path, mode, file))) noted(fileno(file), mode[0] != 'r' || strchr(mode, '+'));
+  return file;
+}
+
+// On a 64-bit system these are the same functions.
+#define ALIAS(name, of) __asm__(".globl " #name "\n.set " #name ", " #of)
+ALIAS(open64, open);
+ALIAS(__open_2, open);
+ALIAS(__open64_2, open);
+ALIAS(openat64, openat);
+ALIAS(__openat_2, openat);
+ALIAS(__openat64_2, openat);
+ALIAS(fopen64, fopen);
+ALIAS(freopen64, freopen);
+
+static int note_object(struct dl_phdr_info *object, size_t size, void *unused) {
+  gfxsim_opened(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", 0);
+  return 0;
+}
+
+// The loader opens libraries, which may hold kernels, by its own means.
+__attribute__((constructor, destructor)) static void note_objects(void) {
+  if (getenv("GFXSIM_OPENED")) dl_iterate_phdr(note_object, NULL);
+}
+
+int dlclose(void *library) {
+  note_objects();
+  return REAL(dlclose)(library);
+}
