@@ -30,6 +30,8 @@ func (r *Runtime) stride(s *Stream, n, element sim.Bytes, lanes int, ends ...sta
 			most = r.config.Copy.LinkBlitGroups
 		}
 	}
+	largest, _ := s.device.config.LargestWorkgroup()
+	lanes = min(lanes, largest/2) // on a CU smaller than any that exists; half, since the kernels take some registers
 	group := element * sim.Bytes(lanes)
 	groups := int(min(n.RoundUp(group)/group, sim.Bytes(most)))
 	return LaunchConfig{Grid: Dim3{X: groups}, Block: Dim3{X: lanes}}, uint32(groups * lanes)

@@ -88,8 +88,8 @@ func (c *LaunchConfig) shape(k *Kernel, d *device, p *cp.Packet) error {
 		return fail(ErrInvalidConfiguration, "a launch has 1 to 3 dimensions, not %d", c.Dimensions)
 	}
 	static := sim.Bytes(k.code.Descriptor.GroupSegmentSize)
-	if limit := d.ldsLimit(); c.Shared > limit || static+c.Shared > limit {
-		return fail(ErrInvalidValue, "%s needs %d bytes of LDS and %d of dynamic LDS, but a workgroup can have %v", k.name, uint64(static), uint64(c.Shared), limit)
+	if c.Shared > maxLDS || static+c.Shared > maxLDS {
+		return fail(ErrInvalidValue, "%s needs %d bytes of LDS and %d of dynamic LDS, but a workgroup can have %v", k.name, uint64(static), uint64(c.Shared), maxLDS)
 	}
 	p.Dimensions, p.LDS, p.Scratch = cmp.Or(c.Dimensions, 3), uint32(static+c.Shared), k.code.Descriptor.PrivateSegmentSize
 	if k.code.Descriptor.DynamicStack || k.code.DynamicStack {
@@ -97,8 +97,6 @@ func (c *LaunchConfig) shape(k *Kernel, d *device, p *cp.Packet) error {
 	}
 	return nil
 }
-
-func (d *device) ldsLimit() sim.Bytes { return min(maxLDS, d.config.CU.LDS.Size) }
 
 // Launch queues a kernel. Each argument is checked against the kernel's metadata, and may be:
 //

@@ -2,8 +2,10 @@ package hip
 
 import (
 	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -13,18 +15,34 @@ type Occupancy struct {
 	Limit      cu.Limit // the resource that allows no more
 }
 
-func (d *device) occupancy(k *Kernel, block int, shared sim.Bytes) Occupancy {
-	descriptor, target := &k.code.Descriptor, d.config.Target
-	demand := cu.Demand{WaveSize: descriptor.WaveSize(), Registers: descriptor.VGPRs(target), SGPRs: descriptor.SGPRs(target),
+func occupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, shared sim.Bytes) Occupancy {
+	descriptor := &k.Descriptor
+	demand := cu.Demand{WaveSize: descriptor.WaveSize(), Registers: descriptor.VGPRs(g.Target), SGPRs: descriptor.SGPRs(g.Target),
 		LDS: sim.Bytes(descriptor.GroupSegmentSize) + shared}
-	if target == isa.GFX908 {
-		demand.Registers += descriptor.AGPRs(target)
+	if g.Target == isa.GFX908 {
+		demand.Registers += descriptor.AGPRs(g.Target)
 	}
-	if shared > d.ldsLimit() || demand.LDS > d.ldsLimit() {
+	if max(shared, demand.LDS) > min(maxLDS, g.CU.LDS.Size) {
 		return Occupancy{0, cu.LimitLDS}
 	}
-	groups, limit := d.gpu.CU.Occupancy(demand, (block+demand.WaveSize-1)/demand.WaveSize)
+	groups, limit := g.Occupancy(demand, block)
 	return Occupancy{groups, limit}
+}
+
+func (o Occupancy) check(k *codeobject.Kernel, block int) error {
+	if o.Workgroups > 0 {
+		return nil
+	}
+	return fail(ErrLaunchOutOfResources, "a workgroup of %d work-items of %s fits no compute unit, for want of %s", block, codeobject.Demangle(k.Name), o.Limit)
+}
+
+// CheckFit refuses a kernel that a machine cannot launch, without starting the machine.
+// The block counts only for a kernel that was not compiled for one size.
+func CheckFit(c *machine.Config, k *codeobject.Kernel, block int) error {
+	if n := k.RequiredWorkgroupSize; n[0] != 0 {
+		block = int(n[0] * n[1] * n[2])
+	}
+	return occupancy(&c.GPU, k, max(block, 1), 0).check(k, block)
 }
 
 func workgroupsOf(p *cp.Packet) float64 {
@@ -38,9 +56,9 @@ func workgroupsOf(p *cp.Packet) float64 {
 // checkFit refuses a launch that the device cannot hold.
 func (d *device) checkFit(k *Kernel, c *LaunchConfig, p *cp.Packet) error {
 	block := int(p.Workgroup[0]) * int(p.Workgroup[1]) * int(p.Workgroup[2])
-	o := d.occupancy(k, block, c.Shared)
-	if o.Workgroups == 0 {
-		return fail(ErrLaunchOutOfResources, "a compute unit has too few %s for one workgroup of %d work-items of %s", o.Limit, block, k.name)
+	o := occupancy(d.config, k.code, block, c.Shared)
+	if err := o.check(k.code, block); err != nil {
+		return err
 	}
 	if resident := o.Workgroups * len(d.gpu.CU.Units); c.Cooperative && workgroupsOf(p) > float64(resident) {
 		return fail(ErrCooperativeLaunchTooLarge, "the grid has %.0f workgroups, but the device's %s hold only %d of %s at once", workgroupsOf(p), o.Limit, resident, k.name)
@@ -61,7 +79,7 @@ func (r *Runtime) Occupancy(k *Kernel, block int, shared sim.Bytes) (Occupancy, 
 		if block > k.MaxBlock() {
 			return Occupancy{0, cu.LimitSlots}, nil
 		}
-		return r.current.occupancy(k, block, shared), nil
+		return occupancy(r.current.config, k.code, block, shared), nil
 	})
 }
 
@@ -77,7 +95,7 @@ func (r *Runtime) BestBlock(k *Kernel, shared sim.Bytes, limit int) (grid, block
 		}
 		wave := k.code.Descriptor.WaveSize()
 		for size := limit; size > 0; size = (size - 1) / wave * wave {
-			if groups := r.current.occupancy(k, size, shared).Workgroups * len(r.current.gpu.CU.Units); groups*size > grid*block {
+			if groups := occupancy(r.current.config, k.code, size, shared).Workgroups * len(r.current.gpu.CU.Units); groups*size > grid*block {
 				grid, block = groups, size
 			}
 		}

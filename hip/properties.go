@@ -127,6 +127,7 @@ func Describe(c *machine.Config, gpu int) Properties {
 	if g.Target.RDNA() {
 		unit = 2
 	}
+	largest, _ := g.LargestWorkgroup()
 	p := Properties{
 		Name: g.Product, Arch: g.Target, ArchName: archName(g.Target), PCIBus: gpu + 1, Integrated: g.SharedMemory, LargeBAR: c.Links.LargeBAR,
 		Multiprocessors: g.TotalCUs() / unit, SIMDsPerMultiprocessor: g.CU.SIMDs * unit, WarpSize: g.Target.DefaultWaveSize(),
@@ -136,7 +137,7 @@ func Describe(c *machine.Config, gpu int) Properties {
 		GlobalMemory:       uint64(g.Memory.DRAM.Size), ConstantMemory: math.MaxInt32,
 		SharedMemoryPerBlock: uint64(min(maxLDS, g.CU.LDS.Size)), SharedMemoryPerMultiprocessor: uint64(g.CU.LDS.Size),
 		L1Size: uint64(g.CU.L1.Size), L1Line: uint64(g.CU.L1.Line), L2Size: uint64(g.Memory.L2.Size), PrintfBuffer: uint64(c.Runtime.PrintfBuffer),
-		MaxThreadsPerBlock: MaxBlock, MaxGrid: [3]int{math.MaxInt32, 1 << 16, 1 << 16},
+		MaxThreadsPerBlock: min(MaxBlock, largest), MaxGrid: [3]int{math.MaxInt32, 1 << 16, 1 << 16},
 		PreferredWorkgroup: c.Runtime.PreferredWorkgroup, MaxWorkgroup: c.Runtime.PreferredWorkgroup, SplitWorkgroup: c.Runtime.SplitWorkgroup,
 		CooperativeLaunch: g.Target.Major() >= 9, SVM: svm(c), Features: features(c.Runtime.LegacyProperties),
 		Build: fmt.Sprintf("%d.0", c.Runtime.Build),
@@ -144,7 +145,7 @@ func Describe(c *machine.Config, gpu int) Properties {
 	p.Major, p.Minor, _ = g.Target.Version()
 	p.MaxThreadsPerMultiprocessor = p.SIMDsPerMultiprocessor * g.CU.Slots * p.WarpSize
 	if p.SplitWorkgroup {
-		p.MaxWorkgroup = MaxBlock
+		p.MaxWorkgroup = p.MaxThreadsPerBlock
 	}
 	if c.Runtime.LegacyProperties {
 		p.Major, p.Minor, p.RegsPerBlock, p.TimestampFrequency, p.SharedMemoryPerMultiprocessor = 2, 0, 0, 100_000, p.GlobalMemory

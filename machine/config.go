@@ -50,8 +50,32 @@ func (g GPUConfig) Validate() error {
 		return errors.New("target is not set; set it, or start from a preset with `extends: NAME`")
 	case g.Target.RDNA() && g.CU.Sharing%2 != 0:
 		return fmt.Errorf("sharing is %d, but must be even: %v pairs its CUs", g.CU.Sharing, g.Target)
+	case g.CU.LDS.Grant > g.CU.LDS.Size:
+		return fmt.Errorf("lds.grant is %v, but must be at most lds.size, which is %v", g.CU.LDS.Grant, g.CU.LDS.Size)
 	}
 	return g.Check(g.Target)
+}
+
+// Occupancy returns how many workgroups of so many work-items a CU holds, or a pair on RDNA, and what stops it holding more.
+func (g *GPUConfig) Occupancy(d cu.Demand, items int) (int, cu.Limit) {
+	units := cu.GPU{Config: g.CU, Target: g.Target}
+	return units.Occupancy(d, (items+d.WaveSize-1)/d.WaveSize)
+}
+
+// LargestWorkgroup returns the work-items that a CU holds of a kernel with the fewest registers, and what allows no more.
+func (g *GPUConfig) LargestWorkgroup() (int, cu.Limit) {
+	wave := g.Target.DefaultWaveSize()
+	waves, limit := g.Occupancy(cu.Demand{WaveSize: wave}, wave)
+	return waves * wave, limit
+}
+
+// checkWorkgroup refuses a CU that cannot hold the workgroups that the runtime makes of its own accord.
+func (c *Config) checkWorkgroup() error {
+	if most, limit := c.GPU.LargestWorkgroup(); most < c.Runtime.PreferredWorkgroup {
+		return fmt.Errorf("gpu: a compute unit's %s hold %d work-items, but a workgroup of runtime.preferred_workgroup needs %d",
+			limit, most, c.Runtime.PreferredWorkgroup)
+	}
+	return nil
 }
 
 // defaults returns the values that every machine starts from.

@@ -249,5 +249,5 @@ func (c *Config) validate() (section string, err error) {
 			}
 		}
 	}
-	return "", nil
+	return "gpu", c.checkWorkgroup()
 }

@@ -151,6 +151,8 @@ func (d *Device) amdInfo(c *Call, name Query) (Answer, error) {
 		if d.SplitWorkgroup {
 			return clSize(uint64(d.MaxWorkgroup))
 		}
+	case 0x4033: // CL_DEVICE_PREFERRED_CONSTANT_BUFFER_SIZE_AMD, which ROCm reports alike for all GPUs
+		return values(16 * sim.KiB)
 	case 0x4034: // CL_DEVICE_PCIE_ID_AMD: a simulated board has none
 		return clUint(0)
 	case 0x4036: // CL_DEVICE_PROFILING_TIMER_OFFSET_AMD

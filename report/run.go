@@ -44,6 +44,8 @@ type Run struct {
 	Threads    int               `json:"threads"`
 	// NotReproducible says why the same input may give other tables, such as a program's threads racing.
 	NotReproducible []string `json:"not_reproducible,omitempty"`
+	// Unsupported names the functions that a program called in vain, so that the run lacks their work.
+	Unsupported []string `json:"unsupported,omitempty"`
 
 	Totals
 	Started     time.Time `json:"started"`

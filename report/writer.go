@@ -139,6 +139,14 @@ func (w *Writer) MarkNotReproducible(reason string) {
 	}
 }
 
+// MarkUnsupported records a function that the program called and gfxsim does not have.
+func (w *Writer) MarkUnsupported(function string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.run.Unsupported = append(w.run.Unsupported, function)
+	slices.Sort(w.run.Unsupported)
+}
+
 // Flush writes all that is buffered. The writer also does so several times a second.
 func (w *Writer) Flush() {
 	w.mu.Lock()

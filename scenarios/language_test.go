@@ -67,6 +67,8 @@ func TestScriptErrors(t *testing.T) {
 		{"x = []\nx.append(x)\n'%s' % x", 2, "levels of nesting"},
 		{"None * 2", 2, "unknown binary op: NoneType * int"},
 		{"[x for x in 1]", 2, "int value is not iterable"},
+		{`machine.prefer("gpu.vgpr_file=4KiB", "gpu.vgpr_grant=8KiB")`, 2, "VGPRs hold 0 work-items"},
+		{`machine.prefer("gpu.vgpr_file=4KiB"); hip.shader("loop").kernel("loop")`, 2, "fits no compute unit"},
 		{"# nothing", 2, "s.star is empty"},
 		{`refuse("n is odd")`, 2, "n is odd"},
 		{`hipp.malloc(1)`, 2, "s.star:1:1: undefined: hipp"},

@@ -61,7 +61,7 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 	o.Stdout, o.Stderr = progress.Above(cmp.Or[io.Writer](o.Stdout, os.Stdout)), progress.Above(cmp.Or[io.Writer](o.Stderr, os.Stderr))
 	var started *session.Session
 	start := func(preferredMachine string, preferred []string) (*session.Session, error) {
-		config, err := machine.LoadPreferring(cmp.Or(o.Machine, preferredMachine), preferred, o.Set)
+		config, err := s.configure(o, preferredMachine, preferred)
 		if err != nil {
 			return nil, err
 		}
@@ -95,6 +95,34 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 		return started.Refuse(err)
 	}
 	return started.Close(err)
+}
+
+// Check refuses a run that can be seen to be impossible without simulating: for its options, its parameters, its machine
+// or a workload's needs. A script is run as far as its first use of the machine. Nothing is written.
+func (s *Scenario) Check(ctx context.Context, o Options) error {
+	if err := cmp.Or(o.Check(), s.CheckParams(o.Params)); err != nil {
+		return err
+	}
+	check := func(preferredMachine string, preferred []string) error {
+		_, err := s.configure(o, preferredMachine, preferred)
+		return err
+	}
+	if s.script != nil {
+		return s.script.Try(ctx, o.Params, check)
+	}
+	return check("", nil)
+}
+
+func (s *Scenario) configure(o Options, preferredMachine string, preferred []string) (machine.Config, error) {
+	config, err := machine.LoadPreferring(cmp.Or(o.Machine, preferredMachine), preferred, o.Set)
+	if err != nil || s.workload == nil {
+		return config, err
+	}
+	values, err := s.workloadValues(o.Params)
+	if err != nil {
+		return config, err
+	}
+	return config, s.workload.Check(&config, values)
 }
 
 // CheckParams refuses those parameters that can be seen to be wrong without running the scenario.

@@ -58,6 +58,7 @@ func refuses(name string, errcode int, code opencl.Code) clEntry {
 func lacks(name string, errcode int, what string) clEntry {
 	return clEntry{name, errcode, func(*opencl.Call, unsafe.Pointer) (uintptr, error) {
 		warnOnce(name + " is not supported: the device has no " + what)
+		refused.Store(name, true)
 		return 0, opencl.ErrInvalidOperation
 	}}
 }
@@ -101,6 +102,9 @@ func (e *clEntry) serve(twin *handle, args unsafe.Pointer) uintptr {
 	case err == nil:
 	case hip.Stopped(err):
 		stopped(err)
+	case errors.Is(err, hip.ErrLaunchOutOfResources):
+		warnOnce(err.Error())
+		current.Load().blame(err)
 	case code == opencl.ErrCompilerNotAvailable, code == opencl.ErrInvalidBinary, code == opencl.ErrOutOfResources:
 		warnOnce(e.name + ": " + err.Error())
 	}

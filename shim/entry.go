@@ -66,9 +66,15 @@ func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
 		time.Sleep(time.Minute) // the signal is about to end the process; the program should not see its call fail first
 	}
 	code := hip.CodeOf(err)
+	if code == hip.ErrNotSupported {
+		refused.Store(e.name, true)
+	}
 	switch {
 	case hip.Stopped(err):
 		stopped(err)
+	case code == hip.ErrLaunchOutOfResources: // the machine's doing, and few programs check their launches
+		warnOnce(err.Error())
+		current.Load().blame(err)
 	case code == hip.ErrNoBinaryForGPU, code == hip.ErrInvalidImage, code == hip.ErrNotSupported, code == hip.ErrNotInitialized:
 		warnOnce(err.Error())
 	}
@@ -104,7 +110,11 @@ func (e *entry) recovered(cause any) hip.Code {
 		warnOnce(fmt.Sprintf("%s: the program's address %#x is not mapped", e.name, fault.Addr()))
 		return hip.ErrInvalidValue
 	}
-	warnOnce(fmt.Sprintf("%s: internal error: %v\n%s", e.name, cause, debug.Stack()))
+	err := fmt.Errorf("%s: internal error: %v", e.name, cause)
+	warnOnce(fmt.Sprintf("%v\n%s", err, debug.Stack()))
+	if s := current.Load(); s != nil {
+		s.blame(err)
+	}
 	return hip.ErrUnknown
 }
 
@@ -116,8 +126,12 @@ func warnOnce(message string) {
 	}
 }
 
+// refused holds the names of the unsupported functions that the program has called.
+var refused sync.Map
+
 func unsupported(function string) hip.Code {
 	warnOnce(function + " is not supported")
+	refused.Store(function, true)
 	return hip.ErrNotSupported
 }
 

@@ -152,6 +152,9 @@ func (s *simulation) finish(interrupted bool) {
 				cause = sim.ErrInterrupted
 				_, _ = fmt.Fprintf(stderr, "\ngfxsim: interrupted at %s\n%s\n", s.Node.Engine.Now().Rounded(), s.Node.Diagnose())
 			}
+			for function := range refused.Range {
+				s.Report.MarkUnsupported(function.(string))
+			}
 			summary, err := s.Close(cause)
 			if err != cause { //nolint:errorlint // Close returns the very cause unless it has failed itself
 				warnOnce(err.Error())

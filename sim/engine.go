@@ -12,6 +12,7 @@ var (
 	ErrIdle        = errors.New("deadlock: nothing is left that could end the wait")
 	ErrTimeLimit   = errors.New("the time limit was reached")
 	ErrInterrupted = errors.New("interrupted")
+	errInEvent     = errors.New("the simulation cannot go on: an event has panicked, or is waiting")
 )
 
 // Engine is the only clock of a simulation. It orders events by (time,
@@ -30,6 +31,7 @@ type Engine struct {
 	limit       Time
 	deadline    Time // of the wait in progress
 	interrupted atomic.Bool
+	inEvent     bool // a panic leaves it set, and Akita's lock held
 
 	components []*Component
 	observers  []akita.Hook
@@ -71,6 +73,9 @@ func never() bool { return false }
 // RunUntilOr handles events until done holds or the deadline has come.
 // It must not be called from an event.
 func (e *Engine) RunUntilOr(done func() bool, deadline Time) error {
+	if e.inEvent {
+		return errInEvent
+	}
 	e.deadline = min(deadline, e.limit)
 	for !done() {
 		switch next := e.NextEvent(); {
@@ -97,7 +102,10 @@ func (e *Engine) step() error {
 	e.now = ev.at
 	ev.stamp = max(akita.VTimeInSec(ev.at.Seconds()), e.SerialEngine.CurrentTime())
 	e.SerialEngine.Schedule(ev)
-	return e.SerialEngine.Run()
+	e.inEvent = true
+	err := e.SerialEngine.Run()
+	e.inEvent = false
+	return err
 }
 
 // Run handles events until none is left.

@@ -129,3 +129,12 @@ func BenchmarkEvent(b *testing.B) {
 	b.ReportAllocs()
 	require.NoError(b, e.RunFor(sim.Time(b.N)*sim.Nanosecond))
 }
+
+func TestAWaitAfterAPanicFailsAndDoesNotHang(t *testing.T) {
+	e := sim.NewEngine()
+	c := e.NewComponent("Block")
+	c.NewEvent(func() { panic("bug") }).At(1)
+	c.NewEvent(func() {}).At(2)
+	require.Panics(t, func() { _ = e.Run() })
+	assert.ErrorContains(t, e.Run(), "has panicked")
+}

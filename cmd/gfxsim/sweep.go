@@ -49,7 +49,7 @@ To resume a sweep, give the same command with the same --out.`,
 			if err := o.parse(cmd, args); err != nil {
 				return err
 			}
-			s, err := sweep.Open(o.spec)
+			s, err := sweep.Open(cmd.Context(), o.spec)
 			if err != nil {
 				return err
 			}
@@ -61,6 +61,7 @@ To resume a sweep, give the same command with the same --out.`,
 	f.StringArrayVar(&o.vary, "vary", nil, "a key and its values, as `key=a,b` or key=first..last[:step]")
 	f.IntVarP(&o.slurm.Jobs, "jobs", "j", 0, "points to run at once (default all cores, or what Slurm allows)")
 	f.BoolVar(&o.retry, "retry-failed", false, "when resuming, run failed points again")
+	f.BoolVar(&o.spec.SkipInvalid, "skip-invalid", false, "record as failed the points whose values cannot work together, and run the others")
 	f.BoolVar(&o.useSlurm, "slurm", false, "run the points as a Slurm job array, and wait for it")
 	f.StringArrayVar(&o.slurm.Args, "sbatch-arg", nil, "an `option` for sbatch, such as --sbatch-arg=--time=2:00:00")
 	f.IntVar(&o.slurm.Tasks, "slurm-tasks", 0, "share the points among at most this many array tasks (default 1000)")

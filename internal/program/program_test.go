@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -103,6 +104,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "unwaited", stdout: "^ok\nkernel 2\n$"},
 		{area: "assert", stderr: "(?s)n == 1.*insist", status: report.Failed},
 		{area: "fault", stderr: "0x40.*append", status: report.Failed},
+		{area: "too-large", settings: session.Settings{Set: []string{"gpu.slots=1"}}, stderr: "1024 work-items of count.* fits no", status: report.Failed},
 		{area: "large-bar"}, {area: "closes"},
 		{area: "abort", stdout: "^$", stderr: "killed by a signal: aborted", exit: 134, status: report.Failed},
 		{area: "forever", settings: session.Settings{TimeLimit: sim.Millisecond}, stdout: "line", stderr: "(?s)time limit.*forever", exit: 3, status: report.TimeLimit},
@@ -114,6 +116,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 			assert.Regexp(t, cmp.Or(c.stderr, "^$"), r.stderr)
 			assert.Equal(t, c.exit, r.Status)
 			assert.Equal(t, cmp.Or(c.status, report.Complete), r.run.Status)
+			assert.Equal(t, c.area == "errors", slices.Contains(r.run.Unsupported, "hipIpcGetMemHandle"))
 			assert.Equal(t, c.notReproducible, len(r.run.NotReproducible) > 0, r.run.NotReproducible)
 		})
 	}

@@ -114,7 +114,7 @@ func checkMachine(t *testing.T, preset string, settings ...string) {
 	mixed(want, words, block, 3)
 	err = attempt(func() { require.True(t, slices.Equal(want, exercise(r, words, block)), "the result is wrong") })
 	if _, reset := errors.AsType[*cp.Reset](err); err != nil && !reset {
-		require.Regexp(t, `out of memory|too few|of LDS, but|needs links.large_bar|No(Binary|Room)`, err.Error())
+		require.Regexp(t, `out of memory|fits no compute unit|needs links.large_bar|No(Binary|Room)`, err.Error())
 	}
 	runtime.ReadMemStats(&after)
 	require.Less(t, sim.Bytes(after.TotalAlloc-before.TotalAlloc), mostHeap)

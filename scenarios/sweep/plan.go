@@ -7,6 +7,7 @@ package sweep
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,9 +16,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/program"
 	"github.com/gfxsim/gfxsim/internal/suggest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/scenarios"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Spec says what to sweep.
@@ -29,6 +32,8 @@ type Spec struct {
 	Axes []Axis `json:"vary"`
 	// Options hold for every point. Out is the sweep's directory.
 	Options scenarios.Options `json:"options"`
+	// SkipInvalid runs a sweep although some combinations of its values cannot work. Those points fail.
+	SkipInvalid bool `json:"-"`
 }
 
 // role is what an axis varies.
@@ -118,9 +123,8 @@ func (p *plan) classify(key string) (role, string, error) {
 	return parameter, key, nil
 }
 
-// check refuses what is wrong for every point, and each value that is wrong on its own.
-// A combination that cannot work is left to fail as a point.
-func (p *plan) check() error {
+// check refuses each value that is wrong on its own, and each point that can be seen to be impossible.
+func (p *plan) check(ctx context.Context) error {
 	if err := p.Options.Check(); err != nil {
 		return err
 	}
@@ -142,18 +146,31 @@ func (p *plan) check() error {
 			}
 		}
 	}
-	var firstErr error
+	var first error
+	invalid := 0
 	for i := range p.points {
-		o, _ := p.point(i)
-		_, err := o.Config()
-		if p.scenario != nil {
-			err = cmp.Or(err, p.scenario.CheckParams(o.Params))
-		}
-		if firstErr = cmp.Or(firstErr, err); err == nil {
+		err := p.checkPoint(ctx, i)
+		switch {
+		case ctx.Err() != nil:
+			return sim.ErrInterrupted
+		case err != nil:
+			first, invalid = cmp.Or(first, fmt.Errorf("%s: %w", p.label(i), err)), invalid+1
+		case p.SkipInvalid:
 			return nil
 		}
 	}
-	return firstErr
+	if invalid == 0 || invalid == p.points {
+		return first
+	}
+	return fmt.Errorf("%d of the %d points cannot work, so nothing has run; --skip-invalid runs the others. The first is %w", invalid, p.points, first)
+}
+
+func (p *plan) checkPoint(ctx context.Context, point int) error {
+	o, command := p.point(point)
+	if o.Out = ""; p.scenario != nil {
+		return p.scenario.Check(ctx, o)
+	}
+	return program.Program{Command: command, Settings: o.Settings}.Check()
 }
 
 func (p *plan) keys() (keys []string) {

@@ -16,7 +16,6 @@ import (
 	"syscall"
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
-	"github.com/gfxsim/gfxsim/internal/program"
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/report"
 	"github.com/gfxsim/gfxsim/sim"
@@ -34,13 +33,10 @@ type Sweep struct {
 }
 
 // Open checks a sweep and starts its directory. If that holds the same sweep already, its finished points are kept.
-func Open(spec Spec) (*Sweep, error) {
+func Open(ctx context.Context, spec Spec) (*Sweep, error) {
 	p, err := newPlan(spec)
 	if err == nil {
-		err = p.check()
-	}
-	if err == nil && p.scenario == nil && !strings.Contains(p.Command[0], "{") {
-		err = program.Program{Command: p.Command}.Check()
+		err = p.check(ctx)
 	}
 	if err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func BenchmarkPoint(b *testing.B) {
 	axis, err := ParseAxis("seed=1.." + strconv.Itoa(b.N))
 	require.NoError(b, err)
 	options := scenarios.Options{Settings: scenarios.Settings{Out: b.TempDir()}, Params: map[string]string{"size": "64"}}
-	s, err := Open(Spec{Scenario: "vecadd", Axes: []Axis{axis}, Options: options})
+	s, err := Open(b.Context(), Spec{Scenario: "vecadd", Axes: []Axis{axis}, Options: options})
 	require.NoError(b, err)
 	defer s.Close()
 	require.NoError(b, s.RunLocal(b.Context(), 1))
@@ -77,7 +77,7 @@ func TestAProgramsSweepIsNotResumedUnderOtherROCmVariables(t *testing.T) {
 	open := func(variable, value string) error {
 		t.Setenv(variable, value)
 		defer t.Setenv(variable, "")
-		s, err := Open(spec)
+		s, err := Open(t.Context(), spec)
 		if err == nil {
 			s.Close()
 		}

@@ -3,16 +3,19 @@
 package workloads
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/machine"
 )
 
 //go:generate go run github.com/gfxsim/gfxsim/internal/toolchain/bundle kernels
@@ -32,6 +35,7 @@ type Workload struct {
 	// largest gives the elements of the largest array, where more than one parameter decides it.
 	largest func(Values) int
 	run     func(*job, Values)
+	objects sync.Map // by target
 }
 
 // Param is an integer parameter of a workload.
@@ -121,6 +125,40 @@ func (w *Workload) Resolve(given Values) (Values, error) {
 	return values, nil
 }
 
+// Check refuses a machine on which the workload cannot run with values that Resolve has returned.
+func (w *Workload) Check(c *machine.Config, values Values) error {
+	if !w.RunsOn(c.GPU.Target) {
+		return fmt.Errorf("%s needs %s, and this machine's %v has none: choose a machine with %s",
+			w.Name, w.needs, c.GPU.Target, strings.Join(w.targets(), ", "))
+	}
+	object, err := w.object(c.GPU.Target)
+	if err != nil {
+		return err
+	}
+	used := object.Kernels
+	if own, err := object.Kernel(w.Name); err == nil { // the others are another workload's
+		used = []*codeobject.Kernel{own}
+	}
+	for _, k := range used {
+		if err := hip.CheckFit(c, k, cmp.Or(values[blockParam.Name], blockParam.Default)); err != nil {
+			return fmt.Errorf("%s: %w", w.Name, err)
+		}
+	}
+	return nil
+}
+
+// object parses the kernels once for each target, since a sweep checks all its points.
+func (w *Workload) object(target isa.Target) (*codeobject.Object, error) {
+	if known, ok := w.objects.Load(target); ok {
+		return known.(*codeobject.Object), nil
+	}
+	object, err := codeobject.Load(w.Code(), target)
+	if err == nil {
+		w.objects.Store(target, object)
+	}
+	return object, err
+}
+
 // Run runs the workload on the current device's null stream, and frees what it allocated. A wrong result
 // is a *MismatchError.
 func (w *Workload) Run(rt *hip.Runtime, given Values) (Result, error) {
@@ -128,9 +166,8 @@ func (w *Workload) Run(rt *hip.Runtime, given Values) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if target := targetOf(rt); !w.RunsOn(target) {
-		return Result{}, fmt.Errorf("%s needs %s, and this machine's %v has none: choose a machine with %s",
-			w.Name, w.needs, target, strings.Join(w.targets(), ", "))
+	if err := w.Check(&rt.Node().Config, values); err != nil {
+		return Result{}, err
 	}
 	j := newJob(rt, w.Code(), values["seed"])
 	if j.err == nil {

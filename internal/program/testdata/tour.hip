@@ -305,6 +305,7 @@ int main(int argc, char **argv) {
        }},
       {"abort", [] { launches(), abort(); }},
       {"raise", [] { launches(), raise(SIGSEGV); }},
+      {"too-large", [] { count<<<1, 1024>>>(); }},
       {"closes", closes},
       {"reads", reads},
       {"launch", [] { count<<<1, 1>>>(); OK(hipGetLastError()); }},

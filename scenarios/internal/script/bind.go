@@ -61,6 +61,9 @@ func (p *process) function(owner, name string, self starlark.Value) starlark.Val
 		name = owner + "." + name
 	}
 	return starlark.NewBuiltin(name, func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if owner == "array" && p.trial {
+			return nil, errUndecided
+		}
 		if owner == "hip" {
 			if err := p.start(); err != nil {
 				return nil, err

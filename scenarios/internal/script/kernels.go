@@ -34,7 +34,7 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		return c.newKernel(k), nil
+		return c.newKernel(k), hip.CheckFit(&c.session.Node.Config, k.Code(), 1)
 	})
 	bind("module.variable", func(c *call) (starlark.Value, error) {
 		var name string

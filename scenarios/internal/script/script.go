@@ -88,6 +88,8 @@ type Host struct {
 	Opened func(path string)
 	// Start begins the simulation, when the script first needs it. The script may prefer a machine and some of its values.
 	Start func(machine string, values []string) (*session.Session, error)
+
+	trial bool // see Try
 }
 
 // run is one execution of a script.
@@ -143,6 +145,9 @@ func (s *Script) Run(ctx context.Context, host Host) (release func(), err error)
 		if ctx.Err() != nil && !errors.Is(err, sim.ErrInterrupted) {
 			return release, r.interrupted()
 		}
+		if host.trial && thread.Steps >= limit {
+			return release, errUndecided
+		}
 		return release, locate(err)
 	}
 	known := slices.AppendSeq(slices.Clone(s.Params), maps.Keys(r.params))
@@ -153,6 +158,22 @@ func (s *Script) Run(ctx context.Context, host Host) (release func(), err error)
 		return release, err
 	}
 	return release, r.finishProcesses()
+}
+
+// errUndecided ends a trial that has found nothing wrong.
+var errUndecided = errors.New("only a run can tell")
+
+// Try runs the beginning of the script, where it declares its parameters and refuses odd ones, and has check look at the machine
+// that it then asks for. It gives up, with no error, on a script that first computes for long or uses arrays, which may be files.
+func (s *Script) Try(ctx context.Context, params map[string]string, check func(machine string, values []string) error) error {
+	_, err := s.Run(ctx, Host{Params: params, MaxSteps: 100_000, Stdout: io.Discard, trial: true,
+		Start: func(machine string, values []string) (*session.Session, error) {
+			return nil, cmp.Or(check(machine, values), errUndecided)
+		}})
+	if errors.Is(err, errUndecided) || session.ExitStatus(err) == session.ExitFailed {
+		return nil
+	}
+	return err
 }
 
 // interrupted explains an interrupt that came between two calls of the runtime.
