@@ -8,6 +8,7 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -152,6 +153,16 @@ int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict at
   return REAL(pthread_create)(thread, attributes, start, arg);
 }
 
+// Go preempts with SIGURG, which on a busy host can arrive after the thread has left Go, and would cut a sleep short.
+static int sleep_until(clockid_t id, const struct timespec *deadline) {
+  sigset_t preemption, before;
+  sigemptyset(&preemption), sigaddset(&preemption, SIGURG);
+  pthread_sigmask(SIG_BLOCK, &preemption, &before);
+  int result = REAL(clock_nanosleep)(id, TIMER_ABSTIME, deadline, NULL);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return result;
+}
+
 int clock_nanosleep(clockid_t id, int flags, const struct timespec *t, struct timespec *left) {
   if (!simulated(id) || !t || t->tv_sec < 0 || t->tv_nsec < 0 || t->tv_nsec >= SECOND) return REAL(clock_nanosleep)(id, flags, t, left);
   int64_t length = flags & TIMER_ABSTIME ? until(id, nanoseconds(t)) : nanoseconds(t);
@@ -161,7 +172,7 @@ int clock_nanosleep(clockid_t id, int flags, const struct timespec *t, struct ti
     if (length > 0) jump_to(id, nanoseconds(&end));
     return 0;
   }
-  int result = WAIT(id, &end, REAL(clock_nanosleep)(id, TIMER_ABSTIME, deadline, NULL) ?: ETIMEDOUT);
+  int result = WAIT(id, &end, sleep_until(id, deadline) ?: ETIMEDOUT);
   if (result == EINTR && left && !(flags & TIMER_ABSTIME)) {
     length = until(id, nanoseconds(&end));
     *left = timespec(length > 0 ? length : 0);
