@@ -125,7 +125,7 @@ func (w *wave) interpret() (issued int) {
 	for issued < waveTurn {
 		op := w.PC
 		issued++
-		t.issued[op.Kind]++
+		t.issued[op.Row%shader.NumRows]++
 		w.PC = op.Next
 		if op.Kind <= shader.SALU {
 			op.Run(&w.Wave, op)

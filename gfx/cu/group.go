@@ -138,9 +138,7 @@ func (g *group) start(wg *Workgroup, now sim.Cycles) {
 		w.simd = &g.simds[wg.Unit.firstCU*g.SIMDs+int(wg.places[i].simd)]
 		w.born, w.sampled, w.line, w.stopping = now, now, ^uint64(0), wg.stopping
 		w.priority += int32(wg.Dispatch.Priority) * priorityLevels
-		if g.rdna && wg.Dispatch.WaveSize == 64 {
-			w.wide = 1
-		}
+		w.wide = wg.Dispatch.wide()
 		w.simd.add(w)
 		g.advance(w, w.PC, now, now)
 		g.wake(w)

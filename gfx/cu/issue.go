@@ -16,7 +16,11 @@ func (g *group) turn(s *simd, now, horizon sim.Cycles) {
 			i %= maxSlots
 			t := max(s.ready[i], s.free[s.class[i]%numClasses])
 			if t <= now {
-				g.issue(s, s.waves[i], now)
+				if w := s.waves[i]; s.class[i]%numClasses == vectorALU {
+					g.issueVector(s, w, now)
+				} else {
+					g.issue(s, w, now)
+				}
 				t = max(s.ready[i], s.free[s.class[i]%numClasses])
 			}
 			next, outside = min(next, t), min(outside, t|sim.Cycles(s.class[i]&inward)<<56)
@@ -46,8 +50,7 @@ func (g *group) wake(w *wave) {
 func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	op := w.op
 	if w.waitsOn != 0 {
-		g.stalled(w, w.waitsOn, s.ready[w.position]-w.earliest)
-		w.waitsOn = 0
+		g.endWait(s, w)
 	}
 	if w.stopping {
 		g.leave(w, stopped, now)
@@ -56,10 +59,10 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	next, after := op.Next, now+g.IssuePeriod
 	switch op.Kind {
 	case shader.VALU:
-		now, after = g.issueVector(s, w, now)
-		next = w.op.Next
+		g.issueVector(s, w, now)
+		return
 	case shader.Matrix:
-		g.tally(w).occupy(sim.MFMACycles, op, sim.Cycles(op.Imm))
+		g.tally(w).countMatrix(op)
 		s.free[sideALU] = now + max(sim.Cycles(op.Imm), g.IssuePeriod)
 		if g.rdna { // WMMA runs on the vector ALU itself
 			after = s.free[sideALU]
@@ -133,39 +136,54 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	g.advance(w, next, now, after)
 }
 
-// issueVector issues the wave's VALU instruction, and then those that follow for as long
-// as it is sure to win every turn. It leaves w.op at the last, and returns that one's cycle
-// and when the vector port is free again.
-func (g *group) issueVector(s *simd, w *wave, now sim.Cycles) (last, after sim.Cycles) {
+// issueVector issues the wave's VALU instruction, and then those that follow for as long as it is sure to win every turn.
+func (g *group) issueVector(s *simd, w *wave, now sim.Cycles) {
+	if w.waitsOn != 0 {
+		g.endWait(s, w)
+	}
 	var unopposed sim.Cycles
-	for op := w.op; ; op = w.op {
-		busy := g.busy[op.Cost%16] << (w.wide & 1)
-		g.tally(w).occupy(sim.VALUCycles, op, busy)
-		after = now + busy
-		if g.rdna {
-			w.results[w.vectors%4] = after + g.ALU.Dependent
+	for op, t, p := w.op, g.tally(w), g.prices; ; {
+		row, next := op.Row%shader.NumRows, op.Next
+		after := now + p.busy[row]<<(w.wide&1)
+		t.issued[row]++
+		t.count[sim.FLOPs] += uint64(op.FLOPs)
+		if g.issued++; g.profile != nil {
+			g.sample(w, now, 1)
+		}
+		ready := after
+		if p.rdna {
+			w.results[w.vectors%4] = after + p.ALU.Dependent
 			w.vectors++
-			if g.class[shader.VALU][op.Cost%16] == sideALU {
-				s.free[sideALU], after = after, now+g.IssuePeriod<<w.wide
+			if p.class[row] == sideALU {
+				s.free[sideALU], after = after, now+p.IssuePeriod<<(w.wide&1)
+			}
+			ready = max(after, w.operandsAt(next))
+		}
+		s.free[vectorALU], s.free[sideALU] = after, max(s.free[sideALU], after)
+		if next.Kind > shader.SALU || op.Carry > p.codeShift {
+			g.advance(w, next, now, after)
+			return
+		}
+		w.op, w.earliest = next, after
+		port := p.class[next.Row%shader.NumRows] | p.reach(next)
+		if port == vectorALU|inward && ready == after && g.turnAt(s, after) == after {
+			if unopposed == 0 {
+				unopposed = g.unopposed(s, w)
+			}
+			if after < unopposed {
+				op, now = next, after
+				continue
 			}
 		}
-		// A fetch uses the group's cache, so it must wait for its turn among the other SIMDs.
-		next := op.Next
-		if g.class[next.Kind][next.Cost%16] != vectorALU || g.lineOf(next.Next) != w.line || w.operandsAt(next) > after {
-			break
-		}
-		if unopposed == 0 {
-			unopposed = g.unopposed(s, w)
-		}
-		turn := g.turnAt(s, after)
-		if turn >= unopposed || turn != after {
-			break
-		}
-		g.count(w, now)
-		w.op, now = next, turn
+		s.ready[w.position%maxSlots], s.class[w.position%maxSlots] = ready, port
+		return
 	}
-	s.free[vectorALU], s.free[sideALU] = after, max(s.free[sideALU], after)
-	return now, after
+}
+
+// endWait charges the wave's next instruction with the time that it was not ready.
+func (g *group) endWait(s *simd, w *wave) {
+	g.stalled(w, w.waitsOn, s.ready[w.position]-w.earliest)
+	w.waitsOn = 0
 }
 
 // unopposed returns a cycle before which no other wave can take the vector port from w, or come to outrank it.
@@ -201,12 +219,12 @@ func (g *group) advance(w *wave, op *shader.Op, now, earliest sim.Cycles) {
 	}
 	// The common case, in which schedule would find nothing more to wait for.
 	s, i := w.simd, w.position%maxSlots
-	s.ready[i], s.class[i] = max(earliest, w.operandsAt(op)), g.class[op.Kind][op.Cost%16]|g.reach(w, op)
+	s.ready[i], s.class[i] = max(earliest, w.operandsAt(op)), g.class[op.Row%shader.NumRows]|g.reach(op)
 }
 
 // reach returns inward if issuing an instruction touches only its SIMD and its wave: no memory, barrier or fetch.
-func (g *group) reach(w *wave, op *shader.Op) (flag class) {
-	if op.Kind < shader.Barrier && g.lineOf(op.Next) == w.line {
+func (p *prices) reach(op *shader.Op) (flag class) {
+	if op.Kind < shader.Barrier && op.Carry <= p.codeShift {
 		flag = inward
 	}
 	return flag
@@ -215,7 +233,7 @@ func (g *group) reach(w *wave, op *shader.Op) (flag class) {
 // schedule works out when the wave's next instruction is ready, which may still be unknown.
 func (g *group) schedule(w *wave) {
 	op, s := w.op, w.simd
-	ready, port := w.earliest, g.class[op.Kind][op.Cost%16]
+	ready, port := w.earliest, g.class[op.Row%shader.NumRows]
 	var vector, lgkm sim.Cycles
 	switch kind := op.Kind; {
 	case w.stopping || kind == shader.End:
@@ -234,7 +252,7 @@ func (g *group) schedule(w *wave) {
 		ready = max(ready, w.operandsAt(op))
 	}
 	if !w.stopping {
-		port |= g.reach(w, op)
+		port |= g.reach(op)
 	}
 	w.waitsOn = 0
 	if w.fetched > ready {

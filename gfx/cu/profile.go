@@ -59,7 +59,7 @@ func (g *group) stalled(w *wave, cause sim.Counter, cycles sim.Cycles) {
 
 // count records that the wave's next instruction has issued.
 func (g *group) count(w *wave, now sim.Cycles) {
-	g.tally(w).issued[w.op.Kind]++
+	g.tally(w).issued[w.op.Row%shader.NumRows]++
 	g.issued++
 	if g.profile != nil {
 		g.sample(w, now, 1)

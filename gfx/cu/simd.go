@@ -82,8 +82,8 @@ func (s *simd) put(at uint8, w *wave, ready sim.Cycles, c class) {
 // prices is the configuration in the form that issue looks things up in.
 type prices struct {
 	Config
-	class     [shader.NumKinds][16]class // by kind and cost
-	busy      [16]sim.Cycles             // by cost
+	class     [shader.NumRows]class
+	busy      [shader.NumRows]sim.Cycles // of the VALU instructions
 	limit     [shader.NumCounters]uint8  // operations in flight at which a wave stalls
 	banks     shader.Banks
 	window    sim.Cycles
@@ -97,20 +97,27 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 	p := &prices{Config: c, window: window, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
 	p.banks = shader.Banks{Pass: c.L1.Pass, Width: 1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
 		LineShift: c.L1.Line.Log2(), Scattered: int(4*c.L1.Scattered + 0.5)}
-	p.busy = [16]sim.Cycles{
+	for cost, busy := range [shader.NumCosts]sim.Cycles{
 		shader.CostPlain: alu.Plain, shader.CostFMA16: alu.FMA16, shader.CostFMA32: alu.FMA32, shader.CostPacked32: alu.Packed32,
 		shader.CostMul32: alu.Mul32, shader.CostInt64: alu.Int64, shader.CostTrans: alu.Trans,
 		shader.CostAdd64: alu.Add64, shader.CostMul64: alu.Mul64, shader.CostTrans64: alu.Trans64,
 		shader.CostDual: alu.Plain, shader.CostSlowScalar: alu.SlowScalar,
+	} {
+		port := vectorALU
+		if p.rdna && shader.Cost(cost) == shader.CostTrans {
+			port = sideALU
+		}
+		for _, flops := range []bool{false, true} {
+			row := shader.RowOf(shader.VALU, shader.Cost(cost), flops)
+			p.class[row], p.busy[row] = port, busy
+		}
 	}
 	for kind, class := range [shader.NumKinds]class{
-		shader.VALU: vectorALU, shader.Matrix: sideALU,
-		shader.SALU: scalarUnit, shader.System: scalarUnit, shader.SMEM: scalarUnit, shader.Branch: branchUnit,
+		shader.Matrix: sideALU,
+		shader.SALU:   scalarUnit, shader.System: scalarUnit, shader.SMEM: scalarUnit, shader.Branch: branchUnit,
 		shader.VMEM: vectorMemory, shader.Flat: vectorMemory, shader.Cache: vectorMemory, shader.LDS: ldsUnit,
 	} {
-		for cost := range p.class[kind] {
-			p.class[kind][cost] = class
-		}
+		p.class[kind] = class
 	}
 	// A counter saturates at the largest value that s_waitcnt can name.
 	p.limit = [shader.NumCounters]uint8{shader.VMCnt: 63, shader.LGKMCnt: 15, shader.VSCnt: 63}
@@ -118,7 +125,6 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 		p.limit[shader.VMCnt] = 15
 	}
 	if p.rdna {
-		p.class[shader.VALU][shader.CostTrans] = sideALU
 		p.limit[shader.LGKMCnt], p.stores = 63, shader.VSCnt
 	}
 	return p

@@ -22,6 +22,7 @@ type Dispatch struct {
 	Functional bool
 	Owner      Owner
 
+	prices  *prices
 	tallies []tally // each thread's, then the courier's
 
 	// Derived whenever a workgroup is reserved and there is no other.
@@ -74,7 +75,7 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if d.workgroups == 0 {
 		d.need, d.code = u.gpu.grant(d.Demand), d.Program.Space.Find(d.Entry)
 		if d.tallies == nil {
-			d.tallies = make([]tally, len(u.gpu.array.workers.threads)+1)
+			d.prices, d.tallies = u.gpu.array.prices, make([]tally, len(u.gpu.array.workers.threads)+1)
 		}
 	}
 	if !u.room.mayHold(d.need, waves) {

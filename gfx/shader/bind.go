@@ -78,7 +78,7 @@ func (b *binder) finish() {
 
 // fail makes op an instruction that faults.
 func (op *Op) fail(err error) {
-	*op = Op{Addr: op.Addr, Next: op.Next, Kind: System, Run: func(w *Wave, _ *Op) { w.Fault = err }}
+	*op = Op{Addr: op.Addr, Next: op.Next, Kind: System, Row: Row(System), Run: func(w *Wave, _ *Op) { w.Fault = err }}
 }
 
 func (w *Wave) flag(k isa.Kind) uint32 {

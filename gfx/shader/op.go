@@ -21,6 +21,10 @@ type Op struct {
 	// Producer says how many VALU instructions back, 1 to 4, the nearest one is that wrote a
 	// source of this VALU instruction, in straight-line code; otherwise it is 0. RDNA stalls on it.
 	Producer uint8
+	// Row stands for Kind, and for a VALU instruction Cost and whether it has FLOPs, so that one lookup prices or counts it.
+	Row Row
+	// Carry is how many low bits of the address change from here to Next: it tells whether they share a cache line.
+	Carry uint8
 	// FLOPs counts the floating-point additions, multiplications and transcendentals of all the wave's lanes.
 	FLOPs uint32
 	// Ahead is the vector registers that a wave uses from here until it is likely to pause.
@@ -77,6 +81,20 @@ const (
 
 	NumCosts
 )
+
+// Row is a class of instructions that are priced and counted alike.
+type Row uint8
+
+// NumRows bounds them.
+const NumRows = 64
+
+// RowOf returns an instruction's row.
+func RowOf(kind Kind, cost Cost, flops bool) Row {
+	if kind != VALU {
+		return Row(kind)
+	}
+	return NumRows/2 + 2*Row(cost) + Row(bit(flops))
+}
 
 // Counter is one of a wave's counts of operations in flight.
 type Counter uint8

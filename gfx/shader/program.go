@@ -3,6 +3,7 @@ package shader
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -113,7 +114,8 @@ func (p *Program) translate(start memory.VAddr) {
 		if op.Kind == VALU {
 			op.Producer = writes.add(&in)
 		}
-		op.Ahead = p.registersOf(&in)
+		op.Ahead, op.Row = p.registersOf(&in), RowOf(op.Kind, op.Cost, op.FLOPs > 0)
+		op.Carry = uint8(bits.Len64(uint64(op.Addr ^ (op.Addr + memory.VAddr(in.Size)))))
 	}
 	lookAhead(ops)
 }
