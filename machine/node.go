@@ -17,6 +17,8 @@ type Options struct {
 	Engine *sim.Engine
 	// Threads is how many host threads simulate compute units. It changes no result.
 	Threads int
+	// Eager uses them even where one would be faster, which is how to test that.
+	Eager bool
 	// Window is how many cycles compute units advance at once; 0 is the longest allowed.
 	// It changes no result of a race-free program.
 	Window sim.Cycles
@@ -68,7 +70,7 @@ func New(c Config, o Options) (*Node, error) {
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(c.GPUs, c.Links))
 	n.CPU = memory.NewCPU(n.Memory, c.Host)
-	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Window: o.Window, Profile: o.Profile})
+	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile})
 	for i := range c.GPUs {
 		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
 		if i == 0 && c.GPU.SharedMemory {

@@ -12,6 +12,8 @@ import (
 type Options struct {
 	// Threads run the private step; 0 means 1.
 	Threads int
+	// Eager shares every window among the threads, even where that is slower.
+	Eager bool
 	// Window shortens the window to so many cycles; 0 means the longest that is exact.
 	Window sim.Cycles
 	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
@@ -69,7 +71,7 @@ func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Opt
 		window: window}
 	a.offsets, a.cut, a.courier.prices, a.courier.clock = make([]int32, window+1), unknown, a.prices, clock
 	a.event = a.NewEvent(a.fire)
-	a.workers = newWorkers(a, max(o.Threads, 1), o.Profile)
+	a.workers = newWorkers(a, o)
 	a.functional = newFunctional(a)
 	return a
 }

@@ -154,7 +154,7 @@ func (a *Array) takeLateAnswers() {
 
 func (a *Array) takeAnswers(soonest []sim.Cycles) {
 	for _, i := range a.senders {
-		a.activate(i, soonest[i])
+		a.activate(i, max(soonest[i], a.end)) // a hit that waits behind a miss does not know how long
 		soonest[i] = unknown
 	}
 }

@@ -24,6 +24,7 @@ type workers struct {
 	array    *Array
 	threads  []thread
 	_        [64]byte
+	eager    bool
 	started  bool
 	governor governor
 	// The load of the last window, and a running mean: a group's state is dear to move, so sharing should not flicker.
@@ -49,10 +50,10 @@ type thread struct {
 	_             [64]byte
 }
 
-func newWorkers(a *Array, n int, profiling bool) *workers {
-	p := &workers{array: a, threads: make([]thread, n)}
+func newWorkers(a *Array, o Options) *workers {
+	p := &workers{array: a, threads: make([]thread, max(o.Threads, 1)), eager: o.Eager}
 	p.threads[0].env = &shader.Env{Clock: a.clock}
-	for i := 0; profiling && i < n; i++ {
+	for i := 0; o.Profile && i < len(p.threads); i++ {
 		p.threads[i].profile = profile{}
 	}
 	return p
@@ -75,7 +76,7 @@ func (p *workers) worthSharing() bool {
 // run is the private step. It reports whether it was shared among the threads.
 func (p *workers) run() bool {
 	a := p.array
-	if !p.worthSharing() {
+	if !p.eager && !p.worthSharing() {
 		for _, i := range a.ready {
 			a.step(&p.threads[0], a.groups[i])
 		}

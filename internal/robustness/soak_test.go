@@ -52,6 +52,7 @@ func newSoak(t *testing.T, seed uint64) *soak {
 		settings = append(settings, words[0]+"="+pick(s.dice, words[1:]...))
 	}
 	options := machine.Options{Functional: s.oneIn(4), Threads: pick(s.dice, 1, 1, 2)}
+	options.Eager = options.Threads > 1
 	s.note("%s %v, functional %v", name, settings, options.Functional)
 	s.node = newNode(t, options, name, settings...)
 	s.node.Engine.SetTimeLimit(sim.Second)
