@@ -21,19 +21,19 @@ type dram struct {
 	batch           sim.Time     // that a full write queue takes
 }
 
-// writeQueue gathers a channel's writes. A read that meets a batch waits for all
+// writeQueue gathers a channel's writes. Whatever meets a batch waits for all
 // of it, so latency rises with the load well before the bus is saturated.
 type writeQueue struct {
 	gathered sim.Time // on the bus
-	room     sim.Time // since when the last batch has been leaving
+	room     sim.Time // when the last batch has left
 }
 
 // add returns when a write is accepted.
 func (q *writeQueue) add(bus *sim.Calendar, now, at, busy, batch sim.Time) sim.Time {
 	if q.gathered += busy; q.gathered >= batch {
-		q.room, q.gathered = bus.Reserve(now, at, q.gathered)-q.gathered, 0
+		q.room, q.gathered = bus.Reserve(now, at, q.gathered), 0
 	}
-	return max(at, q.room) + busy
+	return max(at, q.room)
 }
 
 type bank struct {

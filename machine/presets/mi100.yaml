@@ -29,6 +29,7 @@ gpu:
     line: 64                       # documented
     latency: 126                   # fitted
     queue: 512                     # fitted
+    misses: 768                    # fitted
   lds:
     latency: 44                    # fitted
   scalar_cache:
@@ -42,16 +43,18 @@ gpu:
     latency: 133                   # fitted
     placement: scattered           # fitted
     write_width: 50                # fitted
-    dirty_ways: 8                  # fitted
+    dirty_ways: 7                  # fitted
     turnaround: 0.8                # fitted
   dram:
     size: 32GiB                    # documented
     bandwidth: 1229GB/s            # documented
-    efficiency: 0.66               # fitted
+    efficiency: 0.72               # fitted
     channels: 32                   # estimated
     latency: 163ns                 # fitted
     refresh: 260ns                 # estimated
-    turnaround: 0.9ns              # fitted
+    turnaround: 3.2ns              # fitted
+    write_batch: 2KiB              # fitted
+    write_speed: 0.9               # fitted
   cp:
     processes: 11                  # documented
     launch_cycles: 100             # fitted

@@ -18,6 +18,7 @@ gpu:
   store_cycles: 70                 # fitted
   flush_cycles: 580                # estimated
   bypass_cycles: 62                # fitted
+  write_buffer: 220ns              # fitted
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented

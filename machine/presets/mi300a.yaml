@@ -9,15 +9,17 @@ gpu:
   shared_memory: true              # documented
   fabric_write_bandwidth: 510GB/s  # fitted
   fabric_reads: 920                # fitted
+  write_buffer: 280ns              # fitted
   l3:
     latency: 235                   # fitted
-    turnaround: 4.2                # fitted
+    turnaround: 5.4                # fitted
     placement: scattered           # fitted
   dram:
     size: 128GiB                   # documented
     efficiency: 0.66               # fitted
     latency: 112ns                 # fitted
     write_speed: 0.78              # fitted
+    write_batch: 7KiB              # fitted
   sdma:
     xgmi_engines: 10               # estimated
     bandwidth: 58050MB/s           # fitted

@@ -19,7 +19,7 @@ gpu:
   fabric_bandwidth: 712GB/s        # fitted
   fabric_write_bandwidth: 615GB/s  # fitted
   store_cycles: 35                 # fitted
-  write_buffer: 60ns               # fitted
+  write_buffer: 210ns              # fitted
   flush_cycles: 580                # fitted
   bypass_cycles: 62                # fitted
   alu:
@@ -66,7 +66,7 @@ gpu:
     interleave: 256                # estimated
     latency: 130ns                 # fitted
     refresh: 260ns                 # estimated
-    write_batch: 6KiB              # fitted
+    write_batch: 8KiB              # fitted
   cp:
     processes: 11                  # documented
     launch_cycles: 70              # fitted
