@@ -47,12 +47,11 @@ func (c *Calendar) Reserve(now, at, d Time) Time {
 		n = c.backlogEnd
 	}
 	if i := uint64(n) & uint64(len(c.pages)-1); i < uint64(len(c.pages)) {
+		// Whether the slot's page has passed is a toss-up, so it is a mask and not a branch.
 		p := &c.pages[i]
-		if p.number < int64(now)>>shift {
-			*p = page{number: n}
-		}
-		if booked := Time(p.booked) + d; p.number == n && booked < 1<<shift {
-			p.booked = int32(booked)
+		passed := (p.number - int64(now)>>shift) >> 63
+		if booked := Time(int64(p.booked)&^passed) + d; (p.number^n)&^passed == 0 && booked < 1<<shift {
+			*p = page{number: n, booked: int32(booked)}
 			return max(at+d, Time(n<<shift)+booked)
 		}
 	}

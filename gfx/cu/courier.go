@@ -56,7 +56,7 @@ func (c *courier) carry() {
 			soonest = c.early
 		}
 		for ; i < n && early == (c.mail[i].at < c.cut); i++ {
-			if c.crowded && i >= c.scouted {
+			if i >= c.scouted && (c.crowded || irregular(c.mail[i].lines)) {
 				c.scouted = c.prefetch(i)
 			}
 			if l := c.mail[i]; l.kind < waveEnded {

@@ -148,6 +148,11 @@ func (a *Array) prefetchMail() {
 	}
 }
 
+// irregular guesses whether lines lie at random, so that their tags are far apart on the host too.
+func irregular(lines []shader.Line) bool {
+	return len(lines) > fewLines && lines[1].Addr-lines[0].Addr != lines[2].Addr-lines[1].Addr
+}
+
 // prefetch prepares for the letters from one on, and returns the first that it has not prepared for.
 func (c *courier) prefetch(i int) int {
 	const batch, stage = 128, 8
