@@ -3,6 +3,7 @@ package cp
 import (
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/internal/pool"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -33,10 +34,8 @@ type job struct {
 }
 
 func (q *Queue) newJob(packet *Packet) *job {
-	var j *job
-	if n := len(q.spareJobs) - 1; n >= 0 {
-		j, q.spareJobs = q.spareJobs[n], q.spareJobs[:n]
-	} else {
+	j, ok := pool.Pop(&q.spareJobs)
+	if !ok {
 		j = &job{queue: q}
 		j.event = q.cp.NewEvent(j.fire)
 	}

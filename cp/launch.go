@@ -8,6 +8,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/pool"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -193,9 +194,7 @@ func (l *launch) locate(n uint64) (id [3]uint32, s *shape) {
 func (l *launch) hasTag() bool { return len(l.freeTags) > 0 || len(l.groups) < l.maxGroups }
 
 func (l *launch) takeTag() int {
-	if n := len(l.freeTags) - 1; n >= 0 {
-		tag := l.freeTags[n]
-		l.freeTags = l.freeTags[:n]
+	if tag, ok := pool.Pop(&l.freeTags); ok {
 		return tag
 	}
 	l.groups = append(l.groups, group{})

@@ -139,6 +139,9 @@ func fail(code Code, format string, args ...any) error {
 	return &Error{Code: code, Err: fmt.Errorf(format, args...)}
 }
 
+// Because returns the code as an *Error with its cause, for a layer that translates another API onto this one.
+func (c Code) Because(format string, args ...any) error { return fail(c, format, args...) }
+
 // CodeOf returns the code of an error from this package: Success for nil.
 func CodeOf(err error) Code {
 	if err == nil {

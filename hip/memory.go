@@ -5,6 +5,7 @@ import (
 	"sort"
 	"unsafe"
 
+	"github.com/gfxsim/gfxsim/internal/raw"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -57,7 +58,7 @@ type allocation struct {
 }
 
 func (a *allocation) hostAddress() uintptr {
-	return uintptr(unsafe.Pointer(unsafe.SliceData(a.region.Data)))
+	return raw.Address(a.region.Data)
 }
 
 // allocations finds an allocation by either of its addresses.
@@ -91,7 +92,7 @@ func (t *allocations) remove(a *allocation) {
 
 // overlapping returns the first allocation that holds any of the host's bytes, and their offset in it, which is negative if they begin before it.
 func (t *allocations) overlapping(data []byte) (*allocation, int64) {
-	host := uintptr(unsafe.Pointer(unsafe.SliceData(data)))
+	host := raw.Address(data)
 	if i := t.after(host); i < len(t.byHost) && t.byHost[i].hostAddress() < host+uintptr(len(data)) {
 		return t.byHost[i], int64(host - t.byHost[i].hostAddress())
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// PitchAlignment is what every row of a pitched allocation is aligned to.
-const PitchAlignment = 256
+// pitchAlignment is what every row of a pitched allocation is aligned to.
+const pitchAlignment = 256
 
 // Pitched is device memory laid out in padded rows of elements.
 type Pitched struct {
@@ -48,7 +48,7 @@ func (r *Runtime) MallocPitch(element sim.Bytes, width, height, depth int) (Pitc
 			return Pitched{}, fail(ErrInvalidValue, "there cannot be %d x %d x %d elements", width, height, depth)
 		}
 		p := Pitched{Element: element, Width: width, Height: height, Depth: depth,
-			RowElements: int(times(element, width).RoundUp(PitchAlignment) / element)}
+			RowElements: int(times(element, width).RoundUp(pitchAlignment) / element)}
 		var err error
 		if p.Ptr, err = r.malloc(Device, p.Size(), 0); err != nil {
 			return Pitched{}, err

@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"github.com/gfxsim/gfxsim/internal/pool"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -33,9 +34,7 @@ func (p *process) allocateOwn(d *device, kind MemoryKind, size sim.Bytes) (*allo
 
 // takeOwn reuses an idle allocation, or makes one.
 func (p *process) takeOwn(idle *[]*allocation, d *device, kind MemoryKind, size sim.Bytes) (*allocation, error) {
-	if n := len(*idle) - 1; n >= 0 {
-		a := (*idle)[n]
-		*idle = (*idle)[:n]
+	if a, ok := pool.Pop(idle); ok {
 		return a, nil
 	}
 	return p.allocateOwn(d, kind, size)

@@ -7,10 +7,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gfxsim/gfxsim/internal/raw"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-func addressOf(data []byte) VAddr { return VAddr(uintptr(unsafe.Pointer(unsafe.SliceData(data)))) }
+func addressOf(data []byte) VAddr { return VAddr(raw.Address(data)) }
 
 // mapRegion returns n zeros for a region, at the host address near unless that is 0 or taken. The page
 // after them is mapped too, so that the host merges neighbours instead of running out of mappings.

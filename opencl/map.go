@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/raw"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -63,7 +64,7 @@ func (c *Call) Unmap(o Order, b *Buffer, address uintptr) error {
 	if err := b.usable(o.Queue, 0, b.size, 0); err != nil {
 		return err
 	}
-	i := slices.IndexFunc(b.maps, func(m mapping) bool { return addressOf(m.data) == address })
+	i := slices.IndexFunc(b.maps, func(m mapping) bool { return raw.Address(m.data) == address })
 	if i < 0 {
 		return ErrInvalidValue.Because("no mapping of the buffer starts at %#x", address)
 	}

@@ -1,9 +1,8 @@
 package opencl
 
 import (
-	"unsafe"
-
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/raw"
 )
 
 // Object is anything that a program holds a handle to.
@@ -73,9 +72,7 @@ func clBool(v bool) (Answer, error) {
 
 func clString(v string) (Answer, error) { return values([]byte(v + "\x00")...) }
 
-func clPointer(data []byte) (Answer, error) { return values(addressOf(data)) }
-
-func addressOf(data []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(data))) }
+func clPointer(data []byte) (Answer, error) { return values(raw.Address(data)) }
 
 func handles[T interface {
 	Object

@@ -3,8 +3,7 @@
 package main
 
 import (
-	"unsafe"
-
+	"github.com/gfxsim/gfxsim/internal/raw"
 	"github.com/gfxsim/gfxsim/opencl"
 )
 
@@ -161,7 +160,7 @@ func clEnqueueMapBuffer(c *opencl.Call, a *struct {
 		data, err = c.Map(o, a.buffer.get(), a.flags, a.offset, a.size)
 		return err
 	})
-	return uintptr(unsafe.Pointer(unsafe.SliceData(data))), err
+	return raw.Address(data), err
 }
 
 func clEnqueueUnmapMemObject(c *opencl.Call, a *struct {

@@ -39,11 +39,7 @@ type entry struct {
 	call      func(*thread, unsafe.Pointer) (uintptr, error)
 }
 
-func fail(code hip.Code, format string, args ...any) error {
-	return &hip.Error{Code: code, Err: fmt.Errorf(format, args...)}
-}
-
-var errNull = fail(hip.ErrInvalidValue, "a pointer argument is null")
+var errNull = hip.ErrInvalidValue.Because("a pointer argument is null")
 
 // serve runs an entry for the C thread whose twin is named, and returns its C result.
 func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {

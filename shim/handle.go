@@ -51,7 +51,7 @@ func (t *table[T]) get(h handle) (T, error) {
 	object, ok := t.objects[h]
 	t.mutex.Unlock()
 	if !ok {
-		return object, fail(hip.ErrInvalidHandle, "%#x is not a live %T", uintptr(h), object)
+		return object, hip.ErrInvalidHandle.Because("%#x is not a live %T", uintptr(h), object)
 	}
 	return object, nil
 }

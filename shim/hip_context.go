@@ -8,7 +8,7 @@ import "github.com/gfxsim/gfxsim/hip"
 
 func (t *thread) deviceOf(context handle) (int32, error) {
 	if context == 0 || context > handle(t.DeviceCount()) {
-		return 0, fail(hip.ErrInvalidContext, "%#x is not a context", uintptr(context))
+		return 0, hip.ErrInvalidContext.Because("%#x is not a context", uintptr(context))
 	}
 	return int32(context - 1), nil
 }
@@ -66,7 +66,7 @@ func hipCtxPushCurrent(t *thread, context handle) error {
 func hipCtxPopCurrent(t *thread, popped *handle) error {
 	top := len(t.contexts) - 1
 	if top < 0 {
-		return fail(hip.ErrInvalidContext, "no context has been pushed")
+		return hip.ErrInvalidContext.Because("no context has been pushed")
 	}
 	store(popped, handle(t.Device()+1))
 	below := t.contexts[top]

@@ -39,7 +39,7 @@ func (t *thread) atSymbol(symbol uintptr, offset, n sizeT, f func(ptr) error) er
 		return err
 	}
 	if offset > size || n > size-offset {
-		return fail(hip.ErrInvalidValue, "%d bytes at offset %d overrun the %d-byte variable", uint64(n), uint64(offset), uint64(size))
+		return hip.ErrInvalidValue.Because("%d bytes at offset %d overrun the %d-byte variable", uint64(n), uint64(offset), uint64(size))
 	}
 	return f(base.Add(offset))
 }
@@ -70,7 +70,7 @@ func hipMemcpy2DAsync(t *thread, dst ptr, dstPitch sizeT, src ptr, srcPitch, wid
 	})
 }
 
-var errArray = fail(hip.ErrNotSupported, "arrays and textures are not supported")
+var errArray = hip.ErrNotSupported.Because("arrays and textures are not supported")
 
 func (e extent) box() hip.Extent { return hip.Extent{Width: e.width, Height: e.height, Depth: e.depth} }
 
@@ -137,7 +137,7 @@ func (p *driverCopy3D) describe() (hip.Copy, error) {
 	case p == nil:
 		return hip.Copy{}, errNull
 	case linksHIP5():
-		return hip.Copy{}, fail(hip.ErrNotSupported, "the layout of HIP_MEMCPY3D differs among HIP 5 releases; use hipMemcpy3D")
+		return hip.Copy{}, hip.ErrNotSupported.Because("the layout of HIP_MEMCPY3D differs among HIP 5 releases; use hipMemcpy3D")
 	}
 	return p.copy()
 }

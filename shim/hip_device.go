@@ -13,7 +13,7 @@ import (
 
 func hipInit(_ *thread, flags uint32) error {
 	if flags != 0 {
-		return fail(hip.ErrInvalidValue, "the flags must be 0")
+		return hip.ErrInvalidValue.Because("the flags must be 0")
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ func hipDeviceGetByPCIBusId(t *thread, out *int32, id *byte) error {
 			return err
 		}
 	}
-	return fail(hip.ErrInvalidValue, "no device has the bus id %q", goString(id))
+	return hip.ErrInvalidValue.Because("no device has the bus id %q", goString(id))
 }
 
 func hipDeviceGetStreamPriorityRange(_ *thread, least, greatest *int32) error {
@@ -130,7 +130,7 @@ func hipDeviceGetLimit(t *thread, out *sizeT, limit int32) error {
 	case limitHeap:
 		*out = config.GPU.Memory.DRAM.Size // the heap grows as kernels need
 	default:
-		return fail(hip.ErrUnsupportedLimit, "there is no limit %d", limit)
+		return hip.ErrUnsupportedLimit.Because("there is no limit %d", limit)
 	}
 	return nil
 }
@@ -143,7 +143,7 @@ func hipDeviceSetLimit(t *thread, limit int32, value sizeT) error {
 	if err := hipDeviceGetLimit(t, &have, limit); err != nil || value <= have {
 		return err
 	}
-	return fail(hip.ErrInvalidValue, "limit %d cannot be more than %v", limit, have)
+	return hip.ErrInvalidValue.Because("limit %d cannot be more than %v", limit, have)
 }
 
 // deviceFlags, by device, say how a host thread waits. That changes no simulated time.
@@ -215,5 +215,5 @@ func hipDeviceGetP2PAttribute(t *thread, out *int32, attribute, from, to int32) 
 		*out = 0
 		return nil
 	}
-	return fail(hip.ErrInvalidValue, "there is no attribute %d", attribute)
+	return hip.ErrInvalidValue.Because("there is no attribute %d", attribute)
 }

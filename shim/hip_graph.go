@@ -96,7 +96,7 @@ func hipGraphNodeFindInClone(_ *thread, out *handle, original, clone handle) err
 					return nodes.creates(out)(n, nil)
 				}
 			}
-			return fail(hip.ErrInvalidValue, "the graph has no copy of the node")
+			return hip.ErrInvalidValue.Because("the graph has no copy of the node")
 		})
 	})
 }

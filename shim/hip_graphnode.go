@@ -198,9 +198,9 @@ func getNode[S nodeSource](node handle, out *S) error {
 		source, ok := stored.(S)
 		switch {
 		case !built:
-			return fail(hip.ErrNotSupported, "the parameters of a captured node cannot be read back")
+			return hip.ErrNotSupported.Because("the parameters of a captured node cannot be read back")
 		case !ok:
-			return fail(hip.ErrInvalidValue, "the node is of another kind")
+			return hip.ErrInvalidValue.Because("the node is of another kind")
 		}
 		*out = source
 		return nil

@@ -67,7 +67,7 @@ func (l *launch) gather(k *hip.Kernel, buffer []byte) ([]byte, error) {
 		}
 		return append(buffer[:0], packed...), err
 	case l.args == nil && len(args) > 0:
-		return buffer, fail(hip.ErrInvalidValue, "%s takes %d arguments, but got none", k.Name(), len(args))
+		return buffer, hip.ErrInvalidValue.Because("%s takes %d arguments, but got none", k.Name(), len(args))
 	}
 	buffer = slices.Grow(buffer[:0], size)[:size]
 	clear(buffer)
@@ -94,7 +94,7 @@ func packedArgs(extra *ptr) ([]byte, error) {
 		}
 	}
 	if size == nil || buffer == 0 && *size != 0 || int(*size) < 0 {
-		return nil, fail(hip.ErrInvalidValue, "extra must give HIP_LAUNCH_PARAM_BUFFER_POINTER and HIP_LAUNCH_PARAM_BUFFER_SIZE")
+		return nil, hip.ErrInvalidValue.Because("extra must give HIP_LAUNCH_PARAM_BUFFER_POINTER and HIP_LAUNCH_PARAM_BUFFER_SIZE")
 	}
 	return bytesAt(buffer, *size), nil
 }
@@ -177,7 +177,7 @@ func hipFuncGetAttribute(t *thread, out *int32, attribute uint32, function uintp
 	}
 	values := []int32{a.maxThreads, int32(a.sharedSize), 0, int32(a.localSize), a.registers, a.ptxVersion, a.binaryVersion, 0, a.maxDynamicShared, 0}
 	if int(attribute) >= len(values) {
-		return fail(hip.ErrInvalidValue, "there is no function attribute %d", attribute)
+		return hip.ErrInvalidValue.Because("there is no function attribute %d", attribute)
 	}
 	*out = values[attribute]
 	return nil

@@ -28,7 +28,7 @@ func hipExtMallocWithFlags(t *thread, out *ptr, size sizeT, flags uint32) (err e
 		*out, err = t.MallocFineGrained(size)
 		return err
 	}
-	return fail(hip.ErrInvalidValue, "unknown flags %#x", flags)
+	return hip.ErrInvalidValue.Because("unknown flags %#x", flags)
 }
 
 func hipHostMalloc(t *thread, out *ptr, size sizeT, flags uint32) (err error) {
@@ -81,7 +81,7 @@ func hipMallocFromPoolAsync(t *thread, out *ptr, size sizeT, pool, stream handle
 		if info, err := t.CaptureInfo(s); err != nil {
 			return err
 		} else if info.Graph != nil {
-			return fail(hip.ErrNotSupported, "graphs cannot allocate memory")
+			return hip.ErrNotSupported.Because("graphs cannot allocate memory")
 		}
 		return t.onDevice(int(pool)-1, func() error { return hipMalloc(t, out, size) })
 	})
@@ -99,7 +99,7 @@ func hipFreeAsync(t *thread, p ptr, stream handle) error {
 
 func hipHostRegister(t *thread, host *byte, size sizeT, flags uint32) error {
 	if host == nil || int(size) < 0 {
-		return fail(hip.ErrInvalidValue, "cannot register %d bytes at %p", uint64(size), host)
+		return hip.ErrInvalidValue.Because("cannot register %d bytes at %p", uint64(size), host)
 	}
 	current.Load().watch()
 	_, err := t.HostRegister(unsafe.Slice(host, size), hip.HostFlags(flags))
@@ -115,7 +115,7 @@ func (t *thread) inAllocation(p ptr, f func(hip.PointerAttributes)) error {
 	case err != nil:
 		return err
 	case a.Kind == hip.Pageable:
-		return fail(hip.ErrInvalidValue, "%v is pageable memory, which the runtime does not know", p)
+		return hip.ErrInvalidValue.Because("%v is pageable memory, which the runtime does not know", p)
 	}
 	f(a)
 	return nil
@@ -190,7 +190,7 @@ func hipPointerGetAttribute(t *thread, out unsafe.Pointer, attribute int32, p pt
 	} else if v, ok := map[int32]ptr{devicePointer: p, hostPointer: p, start: a.Base, size: ptr(a.Size)}[attribute]; ok {
 		*(*ptr)(out) = v
 	} else {
-		return fail(hip.ErrNotSupported, "pointer attribute %d is not supported", attribute)
+		return hip.ErrNotSupported.Because("pointer attribute %d is not supported", attribute)
 	}
 	return nil
 }

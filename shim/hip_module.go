@@ -129,7 +129,7 @@ func imageAt(address ptr) ([]byte, error) {
 	}
 	length, err := codeobject.Length(memoryAt(address))
 	if err != nil {
-		return nil, fail(hip.ErrInvalidImage, "%w", err)
+		return nil, hip.ErrInvalidImage.Because("%w", err)
 	}
 	return bytesAt(address, sizeT(length)), nil
 }
@@ -175,7 +175,7 @@ func (t *thread) kernel(function uintptr) (k *hip.Kernel, err error) {
 	r := registry.byAddress[function]
 	if r == nil {
 		if k, err = functions.get(handle(function)); err != nil {
-			return nil, fail(hip.ErrInvalidDeviceFunction, "%#x is not a kernel", function)
+			return nil, hip.ErrInvalidDeviceFunction.Because("%#x is not a kernel", function)
 		}
 		return k, nil
 	}
@@ -204,7 +204,7 @@ func (t *thread) variable(symbol uintptr) (ptr, sizeT, error) {
 	defer registry.Unlock()
 	r := registry.byAddress[symbol]
 	if r == nil {
-		return 0, 0, fail(hip.ErrInvalidSymbol, "%#x is not a __device__, __constant__ or __managed__ variable", symbol)
+		return 0, 0, hip.ErrInvalidSymbol.Because("%#x is not a __device__, __constant__ or __managed__ variable", symbol)
 	}
 	if err := t.loadAround(r.binary); err != nil || r.storage != nil {
 		return ptr(symbol), sizeT(len(r.storage)), err

@@ -158,7 +158,7 @@ func hipDeviceGetAttribute(t *thread, out *int32, attribute, device int32) error
 	d := t.properties(&p)
 	value, known := d.attribute(attribute, t.Node().Config.GPU.TotalCUs())
 	if !known {
-		return fail(hip.ErrInvalidValue, "there is no device attribute %d", attribute)
+		return hip.ErrInvalidValue.Because("there is no device attribute %d", attribute)
 	}
 	*out = value
 	return nil

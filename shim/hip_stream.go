@@ -68,14 +68,14 @@ func hipStreamCreateWithFlags(t *thread, out *handle, flags uint32) error {
 
 func hipStreamCreateWithPriority(t *thread, out *handle, flags uint32, priority int32) error {
 	if flags > streamNonBlocking {
-		return fail(hip.ErrInvalidValue, "unknown stream flags %#x", flags)
+		return hip.ErrInvalidValue.Because("unknown stream flags %#x", flags)
 	}
 	return streams.creates(out)(t.StreamCreate(hip.StreamOptions{NonBlocking: flags == streamNonBlocking, Priority: hip.Priority(priority)}))
 }
 
 func hipExtStreamCreateWithCUMask(t *thread, out *handle, words uint32, mask *uint32) error {
 	if words == 0 || mask == nil {
-		return fail(hip.ErrInvalidValue, "the mask is empty")
+		return hip.ErrInvalidValue.Because("the mask is empty")
 	}
 	return streams.creates(out)(t.StreamCreate(hip.StreamOptions{CUMask: unsafe.Slice(mask, words)}))
 }
@@ -84,7 +84,7 @@ func hipExtStreamGetCUMask(t *thread, stream handle, words uint32, out *uint32) 
 	o, err := t.streamOptions(stream)
 	cus, mask := t.Node().Config.GPU.TotalCUs(), unsafe.Slice(out, words)
 	if len(mask)*32 < cus {
-		return fail(hip.ErrInvalidValue, "%d words cannot hold a bit for each of %d CUs", words, cus)
+		return hip.ErrInvalidValue.Because("%d words cannot hold a bit for each of %d CUs", words, cus)
 	}
 	clear(mask)
 	for cu := range cus {
@@ -136,7 +136,7 @@ func ready(done bool, err error) error {
 	return err
 }
 
-var errNotReady = fail(hip.ErrNotReady, "the work has not ended")
+var errNotReady = hip.ErrNotReady.Because("the work has not ended")
 
 func hipStreamQuery(t *thread, stream handle) error {
 	return t.onStream(stream, func(s *hip.Stream) error { return ready(t.StreamQuery(s)) })

@@ -53,7 +53,7 @@ var start = sync.OnceValues(func() (*simulation, error) {
 		warnOnce("HIP_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES leaves no device: " + err.Error())
 		return nil, hip.ErrNoDevice
 	} else if err != nil {
-		return nil, fail(hip.ErrNotInitialized, "%w", err)
+		return nil, hip.ErrNotInitialized.Because("%w", err)
 	}
 	current.Store(s)
 	watchExit(s.Report.Flush)

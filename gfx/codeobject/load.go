@@ -63,15 +63,15 @@ func Bundles(file []byte) ([]Bundle, error) {
 	return []Bundle{{{ID: id, Data: file}}}, nil
 }
 
-// ErrNoFatBinary says that a host program or library holds no HIP device code.
-var ErrNoFatBinary = errors.New("it is a host program or library with no GPU code (no .hip_fatbin section)")
+// errNoFatBinary says that a host program or library holds no HIP device code.
+var errNoFatBinary = errors.New("it is a host program or library with no GPU code (no .hip_fatbin section)")
 
 func hostBundles(file []byte) ([]Bundle, error) {
 	var fatbin []byte
 	err := withELF(bytes.NewReader(file), func(f *elf.File) (err error) {
 		section := f.Section(".hip_fatbin")
 		if section == nil || section.FileSize == 0 {
-			return ErrNoFatBinary
+			return errNoFatBinary
 		}
 		fatbin, err = sectionBytes(section, file)
 		return err

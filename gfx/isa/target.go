@@ -87,7 +87,7 @@ func TargetOfELF(flags uint32) (Target, bool) {
 		return GFX701, true
 	}
 	for _, t := range Targets() {
-		if t.ELFMachine() == machine {
+		if t.elfMachine() == machine {
 			return t, true
 		}
 	}
@@ -124,8 +124,8 @@ func (t Target) Version() (major, minor, stepping int) {
 	return i.major, i.minor, i.stepping
 }
 
-// ELFMachine returns the EF_AMDGPU_MACH value, the low byte of a code object's e_flags.
-func (t Target) ELFMachine() uint32 { return t.info().machine }
+// elfMachine returns the EF_AMDGPU_MACH value, the low byte of a code object's e_flags.
+func (t Target) elfMachine() uint32 { return t.info().machine }
 
 // RDNA reports whether the target has wave32, workgroup processors and a separate store counter.
 func (t Target) RDNA() bool { return t.Major() >= 10 }

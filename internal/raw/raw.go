@@ -8,3 +8,6 @@ func Bytes[T any](s []T) []byte {
 	var element T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(element)))
 }
+
+// Address returns where bytes lie in the host's memory.
+func Address(data []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(data))) }

@@ -19,6 +19,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/lanes"
 	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -105,7 +106,7 @@ const canaryByte, canarySize = 0xa5, 100
 
 func newArena(t *testing.T, preset string, canaryFirst bool) *arena {
 	const size = 16 * sim.KiB
-	a := &arena{node: newNode(t, machine.Options{}, preset)}
+	a := &arena{node: simtest.Node(t, machine.Options{}, preset)}
 	a.space, a.settled = a.node.Memory.NewSpace(), a.node.Engine.NewComponent("Arena").NewEvent(func() { a.pending = false })
 	t.Cleanup(a.space.Close)
 	guard := unix.Getpagesize()

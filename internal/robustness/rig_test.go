@@ -6,11 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/testenv"
-	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/scenarios/shaders"
 )
 
@@ -38,16 +35,6 @@ func addSeeds(f *testing.F, n uint64) {
 	for seed := range n * *effort {
 		f.Add(seed)
 	}
-}
-
-func newNode(t testing.TB, o machine.Options, name string, settings ...string) *machine.Node {
-	t.Helper()
-	config, err := machine.Load(name, settings...)
-	require.NoError(t, err)
-	node, err := machine.New(config, o)
-	require.NoError(t, err)
-	t.Cleanup(node.Close)
-	return node
 }
 
 func load(r *hip.Runtime, code []byte, name string) (*hip.Module, *hip.Kernel, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/shader"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -54,7 +55,7 @@ func newSoak(t *testing.T, seed uint64) *soak {
 	options := machine.Options{Functional: s.oneIn(4), Threads: pick(s.dice, 1, 1, 2)}
 	options.Eager = options.Threads > 1
 	s.note("%s %v, functional %v", name, settings, options.Functional)
-	s.node = newNode(t, options, name, settings...)
+	s.node = simtest.Node(t, options, name, settings...)
 	s.node.Engine.SetTimeLimit(sim.Second)
 	s.node.Engine.Observe(sim.Observer(s.observe))
 	t.Cleanup(func() {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -14,7 +15,7 @@ import (
 // inBothModes runs a test, whose calls go through do and get, on a process that has loaded the kernel mix.
 func inBothModes(t *testing.T, o hip.Options, test func(r *hip.Runtime, module *hip.Module, mix *hip.Kernel), settings ...string) {
 	for _, functional := range []bool{false, true} {
-		node := newNode(t, machine.Options{Functional: functional}, "mi210", settings...)
+		node := simtest.Node(t, machine.Options{Functional: functional}, "mi210", settings...)
 		node.Engine.SetTimeLimit(10 * sim.Second)
 		r, err := hip.New(node, o)
 		require.NoError(t, err)

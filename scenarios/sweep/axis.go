@@ -15,8 +15,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// MaxPoints is the largest sweep.
-const MaxPoints = 100_000
+// maxPoints is the largest sweep.
+const maxPoints = 100_000
 
 // Axis is a key and the values that it takes.
 type Axis struct {
@@ -48,7 +48,7 @@ func ParseAxis(text string) (Axis, error) {
 			}
 			seen[v] = true
 		}
-		if a.Values = append(a.Values, values...); len(a.Values) > MaxPoints {
+		if a.Values = append(a.Values, values...); len(a.Values) > maxPoints {
 			return a, errTooMany
 		}
 	}
@@ -59,7 +59,7 @@ func ParseAxis(text string) (Axis, error) {
 }
 
 var (
-	errTooMany = fmt.Errorf("the sweep has more than the limit of %d points", MaxPoints)
+	errTooMany = fmt.Errorf("the sweep has more than the limit of %d points", maxPoints)
 	rangeForm  = regexp.MustCompile(`^(-?\.?\d.*?)\.\.([^:]*)(?::\s*([x*]?)(.*))?$`)
 )
 
@@ -133,7 +133,7 @@ func steps(first, last, step float64, geometric bool, format func(float64) strin
 	if geometric {
 		n = math.Log(last/first) / math.Log(step)
 	}
-	if !(n < MaxPoints) {
+	if !(n < maxPoints) {
 		return nil, errTooMany
 	}
 	values := make([]string, int(n+slack)+1)

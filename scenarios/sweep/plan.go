@@ -70,7 +70,7 @@ func newPlan(spec Spec) (p *plan, err error) {
 		return nil, errors.New("a program takes no --param; give it arguments")
 	}
 	for _, a := range spec.Axes {
-		if p.points *= len(a.Values); p.points > MaxPoints {
+		if p.points *= len(a.Values); p.points > maxPoints {
 			return nil, errTooMany
 		}
 		if err := p.addAxis(a); err != nil {

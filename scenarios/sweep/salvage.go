@@ -24,7 +24,7 @@ func Salvage(dir string) error {
 	}
 	s.manifest, s.plan = m, &plan{Spec: m.Spec, points: 1}
 	for _, a := range m.Axes {
-		if s.points *= len(a.Values); s.points > MaxPoints {
+		if s.points *= len(a.Values); s.points > maxPoints {
 			return fmt.Errorf("%s: %w", dir, errTooMany)
 		}
 	}

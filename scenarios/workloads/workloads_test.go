@@ -13,6 +13,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -52,13 +53,9 @@ func (o outcome) instructions() (n uint64) {
 }
 
 func open(t testing.TB, preset string, options machine.Options) (*hip.Runtime, func()) {
-	config, err := machine.Load(preset)
-	require.NoError(t, err)
-	node, err := machine.New(config, options)
-	require.NoError(t, err)
+	node := simtest.Node(t, options, preset)
 	node.Engine.SetTimeLimit(10 * sim.Second)
-	rt, err := hip.New(node, hip.Options{})
-	require.NoError(t, err)
+	rt := simtest.Runtime(t, node, hip.Options{})
 	return rt, func() { rt.Close(); node.Close() }
 }
 

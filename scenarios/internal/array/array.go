@@ -15,8 +15,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// MaxSize is the largest array.
-const MaxSize = 16 * sim.GiB
+// maxSize is the largest array.
+const maxSize = 16 * sim.GiB
 
 // Kind is a family of element types, as NumPy's letter for it.
 type Kind byte
@@ -61,8 +61,8 @@ type Array struct {
 
 // New returns n zeros. The host commits their memory only as they are written.
 func New(t Type, n int) (Array, error) {
-	if n < 0 || n > int(MaxSize)/t.Size {
-		return Array{}, fmt.Errorf("an array cannot have %d elements; allowed: 0 to %v in all", n, MaxSize)
+	if n < 0 || n > int(maxSize)/t.Size {
+		return Array{}, fmt.Errorf("an array cannot have %d elements; allowed: 0 to %v in all", n, maxSize)
 	}
 	if size := sim.Bytes(n * t.Size); size >= 256*sim.MiB { // Go would crash if the host refused
 		probe, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)

@@ -24,8 +24,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// DefaultMaxSteps stops a script that computes for ever, after some seconds.
-const DefaultMaxSteps = 500_000_000
+// defaultMaxSteps stops a script that computes for ever, after some seconds.
+const defaultMaxSteps = 500_000_000
 
 // Script is a scenario that has been compiled. It may be run many times, and at once.
 type Script struct {
@@ -82,7 +82,7 @@ func compileTree(tree *syntax.File) (*starlark.Program, error) {
 type Host struct {
 	// Params holds the values given for parameters, as typed.
 	Params   map[string]string
-	MaxSteps uint64 // 0 is DefaultMaxSteps
+	MaxSteps uint64 // 0 is defaultMaxSteps
 	Stdout   io.Writer
 	// Opened, if set, is told of each file of the host that the script reads.
 	Opened func(path string)
@@ -129,7 +129,7 @@ func (s *Script) Run(ctx context.Context, host Host) (release func(), err error)
 	}
 	r.globals = r.predeclared()
 	thread := &starlark.Thread{Load: r.load, Print: func(_ *starlark.Thread, line string) { _, _ = fmt.Fprintln(host.Stdout, line) }}
-	limit := cmp.Or(host.MaxSteps, DefaultMaxSteps)
+	limit := cmp.Or(host.MaxSteps, defaultMaxSteps)
 	r.footprint.due.Store(true)
 	thread.SetMaxExecutionSteps(1) // so that OnMaxSteps sees every step
 	thread.OnMaxSteps = func(t *starlark.Thread) {
