@@ -143,6 +143,9 @@ func Plan(points []Point, s Selection) ([]*Outcome, error) {
 }
 
 func (s Selection) filter(points []Point) ([]Point, error) {
+	names := func(label string) func(string) bool {
+		return func(word string) bool { return strings.EqualFold(word, label) }
+	}
 	labels := func(p Point) []string { return []string{p.Suite, p.Benchmark, p.Source, p.Machine} }
 	var known []string
 	for _, p := range points {
@@ -151,12 +154,12 @@ func (s Selection) filter(points []Point) ([]Point, error) {
 	slices.Sort(known)
 	known = slices.DeleteFunc(slices.Compact(known), func(label string) bool { return label == "" })
 	for _, word := range s.Only {
-		if !slices.Contains(known, word) {
+		if !slices.ContainsFunc(known, names(word)) {
 			return nil, suggest.Unknown("suite, benchmark, source or machine", word, known)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(points), func(p Point) bool {
-		return len(s.Only) > 0 && !slices.ContainsFunc(labels(p), func(label string) bool { return slices.Contains(s.Only, label) }) ||
+		return len(s.Only) > 0 && !slices.ContainsFunc(labels(p), func(label string) bool { return slices.ContainsFunc(s.Only, names(label)) }) ||
 			slices.ContainsFunc(s.Match, func(word string) bool { return !slices.Contains(strings.Fields(p.Params), word) })
 	}), nil
 }

@@ -85,8 +85,18 @@ type row map[string]string
 
 var (
 	firstSeparator = regexp.MustCompile(`(?m)^[^#,;\t\n][^,;\t\n]*([,;\t])`)
+	headerLine     = regexp.MustCompile(`(?im)^([^#\n].*[,;\t])?[ "]*measured[ "]*([,;\t]|$)`)
 	thousands      = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 )
+
+// withoutTitle blanks the lines above the header, such as a title or a spreadsheet's sep=, and keeps their count.
+func withoutTitle(text string) string {
+	start := 0
+	if at := headerLine.FindStringIndex(text); at != nil {
+		start = at[0]
+	}
+	return strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:]
+}
 
 // separator returns what follows the first name in the header.
 func separator(text string) rune {
@@ -97,6 +107,7 @@ func separator(text string) rune {
 }
 
 func parseTable(path, text string) ([]Point, error) {
+	text = withoutTitle(text)
 	in := csv.NewReader(strings.NewReader(text))
 	in.Comment, in.Comma, in.FieldsPerRecord = '#', separator(text), -1
 	in.TrimLeadingSpace = in.Comma != '\t'
@@ -181,7 +192,7 @@ func converter(path string, header []string) (func(row) (Point, error), error) {
 	return func(r row) (Point, error) {
 		p := Point{Machine: r["machine"], Set: r["set"], Benchmark: strings.ToLower(r["benchmark"]), Params: r["params"],
 			Unit: micro.Unit(strings.NewReplacer("µ", "u", "μ", "u").Replace(r["unit"])), Source: r["source"], LeftOut: r["left_out"]}
-		p.Suite = cmp.Or(r["suite"], p.Benchmark)
+		p.Suite = cmp.Or(strings.ToLower(r["suite"]), p.Benchmark)
 		if strings.Contains(p.Machine, ".") && !filepath.IsAbs(p.Machine) {
 			p.Machine = filepath.Join(filepath.Dir(path), p.Machine)
 		}

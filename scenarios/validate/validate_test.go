@@ -68,6 +68,13 @@ func TestABadTableIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
+func TestATitleAndTheCaseOfASuiteChangeNothing(t *testing.T) {
+	clean := table(t, "suite,benchmark,measured,unit\nmine,launch,1.5,us")
+	assert.Equal(t, clean, table(t, "sep=;\nAs measured, in May;;\n\nSuite;Benchmark;\"Measured\";Unit\nMINE;launch;1,5;us"))
+	_, err := parseTable("t.csv", "A title\nbenchmark,measured,unit\nlaunch,fast,us")
+	assert.ErrorContains(t, err, "t.csv:3:")
+}
+
 func TestRepeatsCountOnceAndSweepsAreThinnedEvenly(t *testing.T) {
 	text := "Benchmark, Params, Measured, Unit, My notes\n,,,,\n"
 	for _, row := range []string{"6,1", "5,1", "4,1", "3,1", "1,1", "2,9", "2,1", "2,2"} {
