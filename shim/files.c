@@ -19,10 +19,18 @@
 
 // The simulator's descriptors lie together, far above those that programs choose by number.
 enum { MOST_OURS = 64, CEILING = 512 };
-static unsigned first_ours, end_ours;
+static unsigned first_ours;
+static uint64_t ours; // a bit for each, from the first
 
 // Between gfxsim_plug and gfxsim_unplug every lower number is taken, which reaches those that Go's runtime opens too.
 static int plugs[CEILING], plugged;
+static uint64_t open_before;
+
+static uint64_t open_now(void) {
+  uint64_t bits = 0;
+  for (int i = 0; first_ours && i < MOST_OURS; i++) bits |= (uint64_t)(fcntl(first_ours + i, F_GETFD) >= 0) << i;
+  return bits;
+}
 
 static int next_descriptor(void) { return plugged ? fcntl(plugs[0], F_DUPFD_CLOEXEC, 0) : REAL(open)("/", O_PATH | O_CLOEXEC); }
 
@@ -30,32 +38,31 @@ void gfxsim_plug(void) {
   struct rlimit limit;
   if (!first_ours && !getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur > 2 * MOST_OURS)
     first_ours = (limit.rlim_cur < CEILING ? limit.rlim_cur : CEILING) - MOST_OURS;
+  open_before = open_now();
   for (int fd; (fd = next_descriptor()) >= 0; plugs[plugged++] = fd)
     if ((unsigned)fd >= first_ours) return (void)REAL(close)(fd);
 }
 
 void gfxsim_unplug(void) {
-  unsigned end = first_ours;
-  for (unsigned fd = first_ours; first_ours && fd < first_ours + MOST_OURS; fd++)
-    if (fcntl(fd, F_GETFD) >= 0) end = fd + 1;
-  __atomic_store_n(&end_ours, end, __ATOMIC_RELEASE);
+  __atomic_or_fetch(&ours, open_now() & ~open_before, __ATOMIC_RELAXED);
   while (plugged > 0) REAL(close)(plugs[--plugged]);
 }
 
-// holds_ours is false in a child, which has no simulator.
-static int holds_ours(unsigned first, unsigned last) {
-  return first < __atomic_load_n(&end_ours, __ATOMIC_ACQUIRE) && last >= first_ours && gfxsim_has_go();
+// is_ours is false in a child, which has no simulator.
+static int is_ours(unsigned fd) {
+  return fd - first_ours < MOST_OURS && __atomic_load_n(&ours, __ATOMIC_RELAXED) >> (fd - first_ours) & 1 && gfxsim_has_go();
 }
 
-// Go opens with O_CLOEXEC, and a gap in the range may since have gone to the program.
-int close(int fd) { return holds_ours(fd, fd) && fcntl(fd, F_GETFD) > 0 ? 0 : REAL(close)(fd); }
-
-static int really_close_range(unsigned first, unsigned last, int flags) { return REAL(syscall)(SYS_close_range, first, last, flags); }
+int close(int fd) { return is_ours(fd) ? 0 : REAL(close)(fd); }
 
 int close_range(unsigned first, unsigned last, int flags) {
-  if (first > last || !holds_ours(first, last)) return really_close_range(first, last, flags);
-  if (first < first_ours && really_close_range(first, first_ours - 1, flags)) return -1;
-  return last >= end_ours ? really_close_range(end_ours, last, flags) : 0;
+  for (unsigned fd = first_ours; fd < first_ours + MOST_OURS; fd++) {
+    if (fd < first || fd > last || !is_ours(fd)) continue;
+    if (first < fd && REAL(syscall)(SYS_close_range, first, fd - 1, flags)) return -1;
+    if (fd == last) return 0;
+    first = fd + 1;
+  }
+  return REAL(syscall)(SYS_close_range, first, last, flags);
 }
 
 void closefrom(int first) {
