@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/pool"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -42,9 +43,9 @@ type Array struct {
 
 	workers      *workers
 	functional   *functional
-	waves        pool[wave]
+	waves        pool.Of[wave]
 	resident     sim.Bytes // of the waves that are out of the pool
-	workgroups   pool[Workgroup]
+	workgroups   pool.Of[Workgroup]
 	instructions atomic.Uint64
 }
 
@@ -78,7 +79,7 @@ func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Opt
 
 // Close ends the worker threads and emits the profiles.
 func (a *Array) Close() {
-	a.settle()
+	a.dropMail()
 	a.workers.close()
 	a.emitProfiles()
 }

@@ -108,6 +108,15 @@ func (a *Array) deliverMail() bool {
 // settle has the courier answer every letter that has been delivered.
 func (a *Array) settle() { a.await(a.sent) }
 
+// dropMail stops the courier, and leaves unanswered what it has not reached: that may be what made it panic.
+func (a *Array) dropMail() {
+	c := &a.courier
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.done.Store(c.released.Load())
+	a.settled = a.sent
+}
+
 // await returns once the first n letters are answered. It does the work itself unless another thread is at it.
 func (a *Array) await(n int) {
 	if n <= a.settled {

@@ -81,11 +81,11 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if !u.room.mayHold(d.need, waves) {
 		return nil
 	}
-	pool := &u.gpu.array.workgroups
-	g := pool.get()
+	free := &u.gpu.array.workgroups
+	g := free.Get()
 	g.places = slices.Grow(g.places[:0], waves)[:waves]
 	if !u.room.take(d.need, g.places) {
-		pool.put(g)
+		free.Put(g)
 		return nil
 	}
 	d.workgroups++
@@ -187,7 +187,7 @@ func (g *Workgroup) attach() {
 	g.Unit.gpu.array.resident += sim.Bytes(len(g.waves)) * d.footprint()
 	g.lds = slices.Grow(g.lds[:0], int(d.need.lds))[:d.need.lds]
 	for i := range g.waves {
-		g.waves[i] = g.Unit.gpu.array.waves.get()
+		g.waves[i] = g.Unit.gpu.array.waves.Get()
 	}
 }
 
@@ -228,7 +228,7 @@ func (g *Workgroup) stopped() { g.Dispatch.Owner.Stopped(g) }
 func (g *Workgroup) freeWave(i int) {
 	g.Unit.room.giveWave(g.Dispatch.need, g.places[i])
 	if w := g.waves[i]; w != nil {
-		g.Unit.gpu.array.waves.put(w)
+		g.Unit.gpu.array.waves.Put(w)
 		g.Unit.gpu.array.resident -= g.Dispatch.footprint()
 	}
 	g.waves[i] = nil
@@ -242,20 +242,5 @@ func (g *Workgroup) free() {
 
 func (g *Workgroup) recycle() {
 	g.generation++
-	g.Unit.gpu.array.workgroups.put(g)
+	g.Unit.gpu.array.workgroups.Put(g)
 }
-
-// pool keeps freed objects, so that the steady state allocates nothing.
-type pool[T any] []*T
-
-func (p *pool[T]) get() *T {
-	n := len(*p) - 1
-	if n < 0 {
-		return new(T)
-	}
-	x := (*p)[n]
-	*p = (*p)[:n]
-	return x
-}
-
-func (p *pool[T]) put(x *T) { *p = append(*p, x) }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/pool"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
@@ -46,7 +47,7 @@ type Pending struct {
 	ranges []physicalRange // of each write
 	all    physicalRange
 	silent []*Deferred // those that Finish will not be given
-	free   []*Deferred
+	free   pool.Of[Deferred]
 	// overlaid counts the writes in the thread's overlay, which is built only if a load may need it.
 	// A group has its thread to itself until the window ends.
 	overlaid int
@@ -54,12 +55,7 @@ type Pending struct {
 
 // Defer takes a snapshot of an access and its operands.
 func (p *Pending) Defer(a *Access, w *Wave) *Deferred {
-	var d *Deferred
-	if n := len(p.free) - 1; n >= 0 {
-		d, p.free = p.free[n], p.free[:n]
-	} else {
-		d = new(Deferred)
-	}
+	d := p.free.Get()
 	d.kind, d.returns = a.Kind, a.Returns
 	if !a.Returns {
 		p.silent = append(p.silent, d)
@@ -85,7 +81,7 @@ func (p *Pending) Defer(a *Access, w *Wave) *Deferred {
 func (p *Pending) Finish(d *Deferred, w *Wave) {
 	if d.returns {
 		d.deliver(w, d.raw[:])
-		p.free = append(p.free, d)
+		p.free.Put(d)
 	}
 }
 
