@@ -112,13 +112,11 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 			p.class[row], p.busy[row] = port, busy
 		}
 	}
-	for kind, class := range [shader.NumKinds]class{
+	copy(p.class[:shader.NumKinds], []class{
 		shader.Matrix: sideALU,
 		shader.SALU:   scalarUnit, shader.System: scalarUnit, shader.SMEM: scalarUnit, shader.Branch: branchUnit,
 		shader.VMEM: vectorMemory, shader.Flat: vectorMemory, shader.Cache: vectorMemory, shader.LDS: ldsUnit,
-	} {
-		p.class[kind] = class
-	}
+	})
 	// A counter saturates at the largest value that s_waitcnt can name.
 	p.limit = [shader.NumCounters]uint8{shader.VMCnt: 63, shader.LGKMCnt: 15, shader.VSCnt: 63}
 	if t.Major() < 9 {
