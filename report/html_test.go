@@ -61,6 +61,22 @@ func TestMergeAddsAColumnForEachKey(t *testing.T) {
 	assert.Equal(t, []string{"'=why", "", "pending", "1200"}, []string{points[0]["Error"], points[0]["Kernel_Ns"], points[1]["Status"], points[3]["Kernel_Ns"]})
 }
 
+func TestMergeTakesEveryProcessOfAPoint(t *testing.T) {
+	dir := t.TempDir()
+	for _, run := range []string{"a", "b", "b/process-2"} {
+		sampleRun(t, filepath.Join(dir, run), 1)
+	}
+	require.NoError(t, Merge(dir, []string{"ranks"}, []Point{{Dir: "a", Values: []string{"1"}, Status: Complete},
+		{Dir: "b", Values: []string{"2"}, Status: Complete, Totals: Totals{Further: 1}}}))
+	count := map[string]int{}
+	for _, r := range rows(t, dir, "kernel_trace.csv") {
+		count[r["ranks"]+"/"+r["Process"]]++
+	}
+	n := len(awkwardNames)
+	assert.Equal(t, map[string]int{"1/1": n, "2/1": n, "2/2": n}, count)
+	assert.Empty(t, rows(t, dir, PointsFile)[1]["Simulated_Ns"])
+}
+
 func TestALongTimelineIsThinnedButLosesNoSlice(t *testing.T) {
 	const calls, most = 5000, 200
 	w := create(t)

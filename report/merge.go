@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
@@ -27,19 +28,17 @@ type Point struct {
 
 // Merge writes points.csv, and every table of the complete points as one, led by a column for each key.
 func Merge(dir string, keys []string, points []Point) error {
-	var complete []Point
-	for _, p := range points {
-		if p.Status == Complete {
-			complete = append(complete, p)
-		}
+	leading, complete := keys, slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Status != Complete })
+	if slices.ContainsFunc(complete, func(p Point) bool { return p.Further > 0 }) {
+		leading, complete = append(slices.Clone(keys), "Process"), eachProcess(complete)
 	}
 	for id, t := range tables {
-		merge := func(out io.Writer) error { return mergeTable(out, dir, t, keys, complete) }
+		merge := func(out io.Writer) error { return mergeTable(out, dir, t, leading, complete) }
 		switch tableID(id) {
 		case traceJSON:
 			continue
 		case resultsCSV:
-			merge = func(out io.Writer) error { return mergeResults(out, dir, keys, complete) }
+			merge = func(out io.Writer) error { return mergeResults(out, dir, leading, complete) }
 		}
 		if err := atomicfile.Write(filepath.Join(dir, t.name), merge); err != nil {
 			return err
@@ -50,12 +49,22 @@ func Merge(dir string, keys []string, points []Point) error {
 		for _, p := range points {
 			r = r.values(p.Values).text(filepath.ToSlash(p.Dir)).text(string(cmp.Or(p.Status, "pending")))
 			done := p.Status == Complete
-			r = r.intIf(done && (!p.Untimed || p.KernelNs > 0), p.KernelNs).intIf(done && !p.Untimed, p.SimulatedNs).intIf(done, int64(p.Instructions))
+			r = r.intIf(done && (!p.Untimed || p.KernelNs > 0), p.KernelNs).intIf(done && !p.Untimed && p.Further == 0, p.SimulatedNs).intIf(done, int64(p.Instructions))
 			r = r.value(p.Error).end()
 		}
 		_, err := out.Write(r)
 		return err
 	})
+}
+
+// eachProcess makes a point of each process, whose number is its last value.
+func eachProcess(points []Point) (processes []Point) {
+	for _, p := range points {
+		for i := range 1 + p.Further {
+			processes = append(processes, Point{Dir: ProcessDir(p.Dir, i+1), Values: append(slices.Clone(p.Values), strconv.Itoa(i+1))})
+		}
+	}
+	return processes
 }
 
 // intIf leaves a number out unless it means something.

@@ -62,6 +62,16 @@ type Totals struct {
 	Instructions uint64 `json:"instructions"`
 	// Untimed says that some dispatch ran with no timing model, so that SimulatedNs measures nothing.
 	Untimed bool `json:"untimed,omitempty"`
+	// Further counts the processes beyond the first that a sweep's point adds up. They share no clock, so there is no SimulatedNs.
+	Further int `json:"further_processes,omitempty"`
+}
+
+// ProcessDir returns the run directory of the nth of a program's processes to use the GPU, from 1.
+func ProcessDir(out string, n int) string {
+	if n == 1 {
+		return out
+	}
+	return filepath.Join(out, fmt.Sprint("process-", n))
 }
 
 // ReadRun reads a run directory's run.json.

@@ -71,12 +71,24 @@ void closefrom(int first) {
     for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end; fd++) close(fd);
 }
 
-// gfxsim_opened adds 'r' or 'w', a file's real path and a NUL to the log that GFXSIM_OPENED names, if any.
+// absolute keeps the links in a path, since they may come to lead elsewhere, unless only this process can follow them.
+static int absolute(const char *path, char out[PATH_MAX]) {
+  if (!strncmp(path, "/proc/", 6) || !strncmp(path, "/dev/", 5)) return realpath(path, out) != NULL;
+  size_t n = 0;
+  if (*path != '/') {
+    if (!getcwd(out, PATH_MAX - 1)) return 0;
+    n = strlen(out), out[n++] = '/';
+  }
+  return n + strlen(path) < PATH_MAX && strcpy(out + n, path);
+}
+
+// gfxsim_opened adds 'r' or 'w', a file's path and a NUL to the log that GFXSIM_OPENED names, if any.
 void gfxsim_opened(const char *path, int writes) {
   const char *log = getenv("GFXSIM_OPENED");
+  if (!log || !path) return;
   char line[1 + PATH_MAX];
   int saved = errno, fd;
-  if (log && realpath(path, line + 1) && (fd = REAL(open)(log, O_WRONLY | O_APPEND | O_CLOEXEC)) >= 0) {
+  if (absolute(path, line + 1) && (fd = REAL(open)(log, O_WRONLY | O_APPEND | O_CLOEXEC)) >= 0) {
     line[0] = writes ? 'w' : 'r';
     (void)!write(fd, line, strlen(line) + 1);
     REAL(close)(fd);
@@ -84,13 +96,9 @@ void gfxsim_opened(const char *path, int writes) {
   errno = saved;
 }
 
-static int noted(int fd, int writes) {
-  if (fd >= 0 && getenv("GFXSIM_OPENED")) {
-    char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    gfxsim_opened(link, writes);
-  }
-  return fd;
+static FILE *noted(FILE *file, const char *path, const char *mode) {
+  if (file) gfxsim_opened(path, mode[0] != 'r' || strchr(mode, '+'));
+  return file;
 }
 
 int openat(int dir, const char *path, int flags, ...) {
@@ -98,7 +106,11 @@ int openat(int dir, const char *path, int flags, ...) {
   va_start(list, flags);
   mode_t mode = va_arg(list, mode_t); // garbage, and ignored, unless a file is made
   va_end(list);
-  return noted(REAL(openat)(dir, path, flags, mode), (flags & O_ACCMODE) != O_RDONLY);
+  int fd = REAL(openat)(dir, path, flags, mode);
+  char link[32];
+  if (fd >= 0 && dir != AT_FDCWD) snprintf(link, sizeof link, "/proc/self/fd/%d", fd), path = link;
+  if (fd >= 0) gfxsim_opened(path, (flags & O_ACCMODE) != O_RDONLY);
+  return fd;
 }
 
 int open(const char *path, int flags, ...) {
@@ -109,15 +121,10 @@ int open(const char *path, int flags, ...) {
   return openat(AT_FDCWD, path, flags, mode);
 }
 
-FILE *fopen(const char *restrict path, const char *restrict mode) {
-  FILE *file = REAL(fopen)(path, mode);
-  if (file) noted(fileno(file), mode[0] != 'r' || strchr(mode, '+'));
-  return file;
-}
+FILE *fopen(const char *restrict path, const char *restrict mode) { return noted(REAL(fopen)(path, mode), path, mode); }
 
 FILE *freopen(const char *restrict path, const char *restrict mode, FILE *restrict file) {
-  if ((file = REAL(freopen)(path, mode, file))) noted(fileno(file), mode[0] != 'r' || strchr(mode, '+'));
-  return file;
+  return noted(REAL(freopen)(path, mode, file), path, mode);
 }
 
 // On a 64-bit system these are the same functions.

@@ -27,17 +27,17 @@ var systemDirs = []string{"/proc", "/sys", "/dev/pts", "/etc", "/run", "/var/cac
 // report removes the log, and passes on the files that were only read.
 func (l openLog) report(shim Library, read func(path string)) {
 	defer os.Remove(string(l))
-	text, _ := os.ReadFile(string(l)) // if the program has removed it, nothing is known
-	written := map[string]bool{}
-	for entry := range strings.SplitSeq(string(text), "\x00") {
-		if entry != "" {
-			written[entry[1:]] = written[entry[1:]] || entry[0] == 'w'
-		}
-	}
+	text, _ := os.ReadFile(string(l))             // if the program has removed it, nothing is known
 	own, _ := filepath.EvalSymlinks(string(shim)) // it has just been loaded
 	ignored := append(slices.Clone(systemDirs), own)
-	for path, output := range written {
-		if !output && !slices.ContainsFunc(ignored, func(dir string) bool { return strings.HasPrefix(path, dir+"/") }) {
+	files, written := map[string]string{}, map[string]bool{} // what each path leads to; and which of those
+	for _, entry := range slices.Compact(slices.Sorted(strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == 0 }))) {
+		if file, err := filepath.EvalSymlinks(entry[1:]); err == nil {
+			files[entry[1:]], written[file] = file, written[file] || entry[0] == 'w'
+		}
+	}
+	for path, file := range files {
+		if !written[file] && !slices.ContainsFunc(ignored, func(dir string) bool { return strings.HasPrefix(file, dir+"/") }) {
 			read(path)
 		}
 	}

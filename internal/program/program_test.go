@@ -169,6 +169,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 			require.NoError(t, os.WriteFile(name, []byte(`"$1" reads "$2"`), 0o600))
 			want = append(want, filepath.Join(dir, name))
 		}
+		require.NoError(t, cmp.Or(os.Rename("stdio", "target"), os.Symlink("target", "stdio")))
 		r := execute(t.Context(), t, program.Program{Command: []string{"sh", "script", tour, plugin}, Library: library,
 			Opened: func(path string) { got = append(got, path) }})
 		assert.Equal(t, "ok\n", r.stdout, r.stderr)

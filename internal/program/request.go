@@ -17,6 +17,7 @@ import (
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/session"
 	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/report"
 )
 
 const requestVariable = "GFXSIM_EXEC"
@@ -67,26 +68,20 @@ func (r Request) Open(getenv func(string) string, command []string, options hip.
 		progress.Terminal = session.Terminal()
 	}
 	options.Visible, r.Debug = env.Visible, r.Debug+","+env.Debug.String()
-	claim := ""
-	for n := 1; r.Claims != ""; n++ {
-		claim = filepath.Join(r.Claims, strconv.Itoa(n))
-		if err := os.Mkdir(claim, 0o700); err == nil {
-			r.Out, r.Claims = processDir(r.Out, n), ""
-		} else if !errors.Is(err, fs.ErrExist) {
-			return nil, fmt.Errorf("this process has outlived `gfxsim exec`: %w", err)
-		}
+	subject := session.Subject{Command: command, Process: options, Progress: progress}
+	if r.Claims != "" {
+		subject.Dir = r.claim
 	}
-	s, err := session.Open(context.Background(), config, r.Settings, session.Subject{Command: command, Process: options, Progress: progress})
-	if code := hip.CodeOf(err); code == hip.ErrNoDevice || code == hip.ErrInvalidDevice {
-		_ = os.Remove(claim) // a process that sees no GPU owes no results
-	}
-	return s, err
+	return session.Open(context.Background(), config, r.Settings, subject)
 }
 
-// processDir returns the run directory of the nth process to use the GPU, from 1.
-func processDir(out string, n int) string {
-	if n == 1 {
-		return out
+// claim takes the next number for the calling process, and returns its run directory.
+func (r Request) claim() (string, error) {
+	for n := 1; ; n++ {
+		if err := os.Mkdir(filepath.Join(r.Claims, strconv.Itoa(n)), 0o700); err == nil {
+			return report.ProcessDir(r.Out, n), nil
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", fmt.Errorf("this process has outlived `gfxsim exec`: %w", err)
+		}
 	}
-	return filepath.Join(out, "process-"+strconv.Itoa(n))
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -41,6 +40,8 @@ type Outcome struct {
 	Status int // its exit status, or 128 plus the signal that killed it
 	// Dir is the run directory. It is empty if the program made no GPU call.
 	Dir string
+	// Runs holds the run.json of each process that used the GPU, in the order of their directories.
+	Runs []report.Run
 }
 
 // Check refuses a run that could not start. It needs no Library, so it can come before building one.
@@ -107,9 +108,9 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 		status = report.Interrupted
 	}
 	claims, err := os.ReadDir(r.Claims)
-	for _, claim := range claims {
-		n, _ := strconv.Atoi(claim.Name())
-		if lost := p.conclude(processDir(r.Out, n), status, why); lost != nil && o.Status == 0 {
+	for n := range len(claims) {
+		run, lost := p.conclude(report.ProcessDir(r.Out, n+1), status, why)
+		if o.Runs = append(o.Runs, run); lost != nil && o.Status == 0 {
 			err = &session.Failure{Err: lost}
 		}
 	}
@@ -120,17 +121,17 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 }
 
 // conclude gives a status to a process's run if it has none, and returns an error if its results could not be written.
-func (p Program) conclude(dir string, status report.Status, why string) error {
+func (p Program) conclude(dir string, status report.Status, why string) (report.Run, error) {
 	switch run, err := report.ReadRun(dir); {
 	case err != nil:
-		return fmt.Errorf("the simulation did not start: %w", err)
+		return run, fmt.Errorf("the simulation did not start: %w", err)
 	case run.Status != report.Running:
-		return nil
+		return run, nil
 	}
 	if p.Stderr != nil {
 		_, _ = fmt.Fprintf(p.Stderr, "gfxsim: %s; the results in %s are incomplete\n", why, dir)
 	}
-	return report.Abandon(dir, status, why)
+	return report.Run{Status: status, Error: why}, report.Abandon(dir, status, why)
 }
 
 func (p Program) wait(ctx context.Context, r Request, opened openLog) (*os.ProcessState, error) {

@@ -20,6 +20,8 @@ type Subject struct {
 	Process hip.Options
 	// Progress may be nil.
 	Progress *Progress
+	// Dir, if set, chooses the run directory. It is not called for a process that sees no GPU, which owes no results.
+	Dir func() (string, error)
 }
 
 // Session is a simulation that is being recorded.
@@ -67,10 +69,13 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 }
 
 func (s *Session) record(subject Subject) (err error) {
-	if s.Dir == "" {
-		if s.Dir, err = NewDir(append(slices.Clone(subject.Command), subject.Scenario)[0]); err != nil {
-			return err
-		}
+	if subject.Dir != nil {
+		s.Dir, err = subject.Dir()
+	} else if s.Dir == "" {
+		s.Dir, err = NewDir(append(slices.Clone(subject.Command), subject.Scenario)[0])
+	}
+	if err != nil {
+		return err
 	}
 	config := &s.Node.Config
 	run := report.Run{

@@ -95,7 +95,7 @@ func (r *runner) runProgram(ctx context.Context, s session.Settings, command []s
 	if err != nil {
 		return report.Run{}, err
 	}
-	here, err := syscall.Getwd() // unlike os.Getwd it has no links, as the paths that the program reports have none
+	here, err := syscall.Getwd() // unlike os.Getwd it has no links, like the program's own
 	if err != nil {
 		return report.Run{}, err
 	}
@@ -121,7 +121,7 @@ func (r *runner) runProgram(ctx context.Context, s session.Settings, command []s
 	if err != nil {
 		return report.Run{}, err
 	}
-	run, err := report.ReadRun(s.Out)
+	run := together(ended.Runs)
 	switch signal := syscall.Signal(ended.Status - 128); {
 	case run.Status == report.Interrupted || signal == syscall.SIGINT || signal == syscall.SIGTERM:
 		err = sim.ErrInterrupted // the signal may reach the program before it reaches us
@@ -132,6 +132,21 @@ func (r *runner) runProgram(ctx context.Context, s session.Settings, command []s
 		err = errors.New("the program made no GPU call")
 	}
 	return run, err
+}
+
+// together adds up the runs of a program's processes, and takes the status of the first that is not complete.
+func together(runs []report.Run) (all report.Run) {
+	for i, run := range runs {
+		all.KernelNs, all.Instructions = all.KernelNs+run.KernelNs, all.Instructions+run.Instructions
+		all.Untimed, all.Further = all.Untimed || run.Untimed, i
+		if i == 0 || all.Status == report.Complete {
+			all.Status, all.Error = run.Status, run.Error
+		}
+	}
+	if len(runs) == 1 {
+		all.SimulatedNs = runs[0].SimulatedNs
+	}
+	return all
 }
 
 // prepare finds the library that programs need, and builds it if it is not there.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gfxsim/gfxsim/report"
 	"github.com/gfxsim/gfxsim/scenarios"
 )
 
@@ -87,6 +88,15 @@ func TestAProgramsSweepIsNotResumedUnderOtherROCmVariables(t *testing.T) {
 	require.NoError(t, open("HIP_DB", "1"), "debugging changes no result")
 	assert.ErrorContains(t, open("HSA_ENABLE_SDMA", "0"), "environment variables has changed")
 	assert.ErrorContains(t, open("HIP_VISIBLE_DEVICES", "1"), "environment variables has changed")
+}
+
+func TestAPointHasTheWorkAndTheFailureOfEveryProcess(t *testing.T) {
+	good := report.Run{Status: report.Complete, Totals: report.Totals{SimulatedNs: 9, KernelNs: 2, Instructions: 5}}
+	bad := report.Run{Status: report.Failed, Error: "why"}
+	assert.Equal(t, good, together([]report.Run{good}))
+	bad.Totals = report.Totals{KernelNs: 1}
+	assert.Equal(t, report.Run{Status: report.Failed, Error: "why", Totals: report.Totals{KernelNs: 5, Instructions: 10, Further: 2}},
+		together([]report.Run{good, bad, good}))
 }
 
 func TestAFileThatChangesIsReadAgain(t *testing.T) {
