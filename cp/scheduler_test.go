@@ -228,10 +228,10 @@ func (newestFirst) Schedule(r *cp.Round) {
 	}
 }
 
-func init() { cp.RegisterPolicy("newest-first", func() cp.Policy { return newestFirst{} }) }
+func init() { cp.RegisterPolicy("only-the-newest", func() cp.Policy { return newestFirst{} }) }
 
 func TestAPolicyCanBeAdded(t *testing.T) {
-	r := small(t, "gpu.cp.policy=newest-first")
+	r := small(t, "gpu.cp.policy=only-the-newest")
 	older, newer := r.stream(hip.StreamOptions{}), r.stream(hip.StreamOptions{})
 	checks := []func(){r.stateful(older, 2, 100), r.stateful(newer, 2, 200)}
 	for _, check := range checks {
