@@ -24,6 +24,7 @@ const (
 const (
 	factorGate  = "<factor>"
 	copyGate    = "<copied>"
+	addendGate  = "<addend>"
 	printGate   = "<printed>"
 	sourceGate  = "<source>"
 	keyGate     = "<key>"
@@ -32,8 +33,8 @@ const (
 
 // The functions and methods that make a list of their argument, or text.
 var (
-	copiers  = []string{"list", "tuple", "set", "dict", "sorted", "reversed", "enumerate", "zip", "extend", "update", "union"}
-	printers = []string{"str", "repr", "print", "fail", "result", "format", "join", "encode", "encode_indent"}
+	copiers  = []string{"list", "tuple", "set", "dict", "sorted", "reversed", "enumerate", "zip", ".extend", ".update", ".union"}
+	printers = []string{"str", "repr", "print", "fail", "result", ".format", ".join", ".encode", ".encode_indent"}
 )
 
 // addGates rewrites a file.
@@ -66,7 +67,7 @@ func gateOperand(op syntax.Token, right *syntax.Expr) {
 	case syntax.PERCENT, syntax.PERCENT_EQ:
 		pass(printGate, right)
 	case syntax.PLUS_EQ:
-		pass(copyGate, right)
+		pass(addendGate, right)
 	default:
 	}
 }
@@ -77,7 +78,7 @@ func gateArguments(call *syntax.CallExpr) {
 	case *syntax.Ident:
 		callee = f.Name
 	case *syntax.DotExpr:
-		callee = f.Name.Name
+		callee = "." + f.Name.Name
 	}
 	if slices.Contains(copiers, callee) {
 		gate = copyGate
@@ -120,6 +121,7 @@ func (f *footprint) gates() starlark.StringDict {
 	return starlark.StringDict{
 		factorGate:  gate{admit: func(v starlark.Value) (starlark.Value, error) { right.Value = v; return right, nil }},
 		copyGate:    gate{admit: admitCopy},
+		addendGate:  gate{admit: admitAddend},
 		printGate:   gate{admit: admitPrint},
 		sourceGate:  gate{admit: f.source},
 		keyGate:     gate{admit: f.key},
@@ -132,6 +134,14 @@ func admitCopy(v starlark.Value) (starlark.Value, error) {
 		return nil, fmt.Errorf("a list of this %s's %d elements would pass the limit of %d"+useArrays, v.Type(), starlark.Len(v), maxElements)
 	}
 	return v, nil
+}
+
+// admitAddend sees the right of +=, which extends a list, but adds to an array's elements.
+func admitAddend(v starlark.Value) (starlark.Value, error) {
+	if _, numbers := v.(*hostArray); numbers {
+		return v, nil
+	}
+	return admitCopy(v)
 }
 
 func admitPrint(v starlark.Value) (starlark.Value, error) {
