@@ -12,6 +12,7 @@
 #include "shim.h"
 
 static sem_t dying;
+static void (*real_exit)(int); // found early, since the search is not safe in a signal handler
 
 void gfxsim_await_death(void) {
   while (sem_wait(&dying)) {}
@@ -34,6 +35,7 @@ static void on_fatal_signal(int number) {
 __attribute__((constructor(102))) static void catch_fatal_signals(void) {
   static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGHUP, SIGQUIT, SIGALRM, SIGXCPU};
   struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
+  real_exit = REAL(_exit);
   sem_init(&dying, 0, 0);
   for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
     if (gfxsim_signal_is_default(fatal[i])) sigaction(fatal[i], &action, NULL);
@@ -41,7 +43,7 @@ __attribute__((constructor(102))) static void catch_fatal_signals(void) {
 
 void _exit(int status) {
   keep_rows();
-  REAL(_exit)(status);
+  (real_exit ?: REAL(_exit))(status);
   __builtin_unreachable();
 }
 

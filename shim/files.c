@@ -138,6 +138,13 @@ ALIAS(__openat64_2, openat);
 ALIAS(fopen64, fopen);
 ALIAS(freopen64, freopen);
 
+// A signal handler may call these, and could not safely search for libc's then.
+__attribute__((constructor)) static void find_real_ones(void) {
+  int saved = errno;
+  close(-1), close_range(~0u, ~0u, 0), open("", O_RDONLY);
+  errno = saved;
+}
+
 static int note_object(struct dl_phdr_info *object, size_t size, void *unused) {
   gfxsim_opened(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", 0);
   return 0;
