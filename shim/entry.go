@@ -102,16 +102,15 @@ func (e *entry) recovered(cause any) hip.Code {
 		runtime.Error
 		Addr() uintptr
 	}
-	if err, ok := cause.(error); ok && errors.As(err, &fault) {
-		warnOnce(fmt.Sprintf("%s: the program's address %#x is not mapped", e.name, fault.Addr()))
-		return hip.ErrInvalidValue
+	code, err, stack := hip.ErrUnknown, fmt.Errorf("%s: internal error: %v", e.name, cause), "\n"+string(debug.Stack())
+	if cause, ok := cause.(error); ok && errors.As(cause, &fault) {
+		code, err, stack = hip.ErrInvalidValue, fmt.Errorf("%s: the program's address %#x is not mapped, or is read-only", e.name, fault.Addr()), ""
 	}
-	err := fmt.Errorf("%s: internal error: %v", e.name, cause)
-	warnOnce(fmt.Sprintf("%v\n%s", err, debug.Stack()))
-	if s := current.Load(); s != nil {
+	warnOnce(err.Error() + stack)
+	if s := current.Load(); s != nil { // the call was left half done
 		s.blame(err)
 	}
-	return hip.ErrUnknown
+	return code
 }
 
 var warned sync.Map

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -306,6 +307,12 @@ int main(int argc, char **argv) {
       {"abort", [] { launches(), abort(); }},
       {"raise", [] { launches(), raise(SIGSEGV); }},
       {"too-large", [] { count<<<1, 1024>>>(); }},
+      {"unmapped", [] {
+         int *x = (int *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+         OK(hipHostRegister(x, 4096, 0));
+         mprotect(x, 4096, PROT_NONE), append<<<1, 1>>>(x, 2, 0);
+         CHECK(hipDeviceSynchronize() && hipDeviceSynchronize());
+       }},
       {"closes", closes},
       {"reads", reads},
       {"launch", [] { count<<<1, 1>>>(); OK(hipGetLastError()); }},
