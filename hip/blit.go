@@ -22,6 +22,12 @@ type blit struct {
 	args   []any
 }
 
+// strides reports whether a box goes to the kernels that stride, whose workgroups a CU smaller than any that exists may not hold.
+func (d *device) strides(box memory.Box) bool {
+	largest, _ := d.config.LargestWorkgroup()
+	return box.Linear() && largest >= MaxBlock
+}
+
 // stride returns the shape of a kernel that strides over n bytes, and how many work-items it has.
 func (r *Runtime) stride(s *Stream, n, element sim.Bytes, lanes int, ends ...staging.End) (LaunchConfig, uint32) {
 	most := s.device.config.TotalCUs()
@@ -30,8 +36,6 @@ func (r *Runtime) stride(s *Stream, n, element sim.Bytes, lanes int, ends ...sta
 			most = r.config.Copy.LinkBlitGroups
 		}
 	}
-	largest, _ := s.device.config.LargestWorkgroup()
-	lanes = min(lanes, largest/2) // on a CU smaller than any that exists; half, since the kernels take some registers
 	group := element * sim.Bytes(lanes)
 	groups := int(min(n.RoundUp(group)/group, sim.Bytes(most)))
 	return LaunchConfig{Grid: Dim3{X: groups}, Block: Dim3{X: lanes}}, uint32(groups * lanes)
@@ -56,7 +60,7 @@ func boxBlit(kernel string, dst staging.End, box memory.Box, alignment sim.Bytes
 
 func (r *Runtime) copyBlit(s *Stream, step staging.Step) blit {
 	dst, src := step.Dst, step.Src
-	if !step.Linear() {
+	if !s.device.strides(step.Box) {
 		return boxBlit("blit_copy_box", dst, step.Box, sim.Bytes(src.Addr)|src.Pitch|src.Slice, Ptr(src.Addr), src.Pitch, src.Slice)
 	}
 	kernel, element, lanes := "blit_copy", sim.Bytes(4), 1024
@@ -68,7 +72,7 @@ func (r *Runtime) copyBlit(s *Stream, step staging.Step) blit {
 }
 
 func (r *Runtime) fillBlit(s *Stream, dst staging.End, box memory.Box, pattern uint32) blit {
-	if !box.Linear() {
+	if !s.device.strides(box) {
 		return boxBlit("blit_fill_box", dst, box, 0, pattern)
 	}
 	shape, items := r.stride(s, box.Width, 16, 512, dst)
