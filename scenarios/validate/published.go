@@ -210,6 +210,9 @@ func kernelRow(d *draft) {
 		}
 		d.run(Program, command+" --iterations 1")
 		d.Suite, d.Unit, d.Measured = "programs", micro.Milliseconds, d.number("time_min_us")/1000
+		if width, _ := strconv.Atoi(size[0]); name == "matrixtranspose" && width >= 24576 {
+			d.LeftOut = "a repeat run differs up to fivefold at the largest sizes, and these are 3 to 5 times slower for each byte than the size before"
+		}
 	case masked:
 		d.Suite = "cu-mask"
 		d.run("masked-product", "cus="+size[0]+" stripe="+stripe)
