@@ -124,6 +124,9 @@ func (c Config) Validate() error {
 	if c.L2.Size == 0 {
 		return errors.New("l2.size must not be 0")
 	}
+	if c.L3Clock != 0 && c.L3Clock < sim.MHz {
+		return fmt.Errorf("l3_clock is %v, but must be 0 or at least 1MHz", c.L3Clock)
+	}
 	if c.L3.Size != 0 && c.L3.Line < c.L2.Line {
 		return fmt.Errorf("l3.line (%v) must be at least l2.line (%v)", c.L3.Line, c.L2.Line)
 	}

@@ -136,6 +136,11 @@ func TestEveryValueAtEachEndOfItsRange(t *testing.T) {
 	}
 }
 
+func TestAClockOfAFewHertzIsRefused(t *testing.T) {
+	_, err := machine.Load("rx6900xt", "gpu.l3_clock=16Hz")
+	require.ErrorContains(t, err, "at least 1MHz")
+}
+
 func FuzzMachineValues(f *testing.F) {
 	keys := slices.DeleteFunc(machine.Keys(), func(k machine.Key) bool { return ends(k) == nil })
 	addSeeds(f, 15)
