@@ -24,7 +24,6 @@ gpu:
     xgmi_engines: 10               # estimated
     bandwidth: 58050MB/s           # fitted
     setup: 3600ns                  # fitted
-  cp:
 host:
   memcpy: 25GB/s                   # fitted
   pin: 0                           # fitted
