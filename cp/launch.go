@@ -233,8 +233,7 @@ func (j *job) Ended(placed *cu.Workgroup) {
 
 func (j *job) finish() {
 	p := j.queue.cp
-	counters := j.dispatch.Counters()
-	j.record.Counters.Add(&counters)
+	j.record.Counters.Add(&j.dispatch.Counters)
 	j.returnScratch()
 	j.returnGWS()
 	j.release(p.Now() + p.config.CompletionLatency)

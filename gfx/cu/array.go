@@ -46,6 +46,7 @@ type Array struct {
 	waves        pool.Of[wave]
 	resident     sim.Bytes // of the waves that are out of the pool
 	workgroups   pool.Of[Workgroup]
+	tallies      [][]tally // that are free
 	instructions atomic.Uint64
 }
 
@@ -130,15 +131,29 @@ func (a *Array) earliest() sim.Cycles {
 // so that what a racing program sees does not depend on why a group woke.
 func (a *Array) windowAt(cycle sim.Cycles) sim.Time { return a.clock.Time(cycle - cycle%a.window) }
 
-// fire runs a window's private step, then its shared step as far as other events allow.
+// chain is how many more windows may follow one without a trip through the engine, which looks for interrupts.
+const chain = 7
+
+// fire runs a window's private step, then its shared step, and so on as far as other events allow.
 func (a *Array) fire() {
 	a.firing = true
-	if a.sent == len(a.mail) {
-		a.runWindow(a.clock.Cycle(a.Now()))
-	}
-	if a.deliverMail() {
-		if next := a.nextWork(); next < unknown {
+	for left := chain; ; left-- {
+		if a.sent == len(a.mail) {
+			a.runWindow(a.clock.Cycle(a.Now()))
+		}
+		if !a.deliverMail() {
+			break
+		}
+		next := a.nextWork()
+		if next == unknown {
+			break
+		}
+		if left == 0 {
 			a.event.At(a.windowAt(next))
+			break
+		}
+		if !a.event.Continue(a.windowAt(next)) {
+			break
 		}
 	}
 	a.firing = false

@@ -138,7 +138,7 @@ func (g *group) start(wg *Workgroup, now sim.Cycles) {
 		w.simd = &g.simds[wg.Unit.firstCU*g.SIMDs+int(wg.places[i].simd)]
 		w.born, w.sampled, w.line, w.stopping = now, now, ^uint64(0), wg.stopping
 		w.priority += int32(wg.Dispatch.Priority) * priorityLevels
-		w.wide = wg.Dispatch.wide()
+		w.wide = g.wide(wg.Dispatch)
 		w.simd.add(w)
 		g.advance(w, w.PC, now, now)
 		g.wake(w)

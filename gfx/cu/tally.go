@@ -2,6 +2,7 @@ package cu
 
 import (
 	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/pool"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -12,23 +13,34 @@ type tally struct {
 	_      [64]byte // keeps threads out of each other's cache lines
 }
 
-// Counters returns the dispatch's counts, which are complete once every workgroup has ended or stopped.
-// The owner counts Waves, WavesSaved, WavesRestored and PreemptedCycles.
-func (d *Dispatch) Counters() (c sim.Counters) {
-	var n [shader.NumRows]uint64
+// lendTallies returns zeroed tallies, for a dispatch to keep while it has workgroups.
+func (a *Array) lendTallies() []tally {
+	if free, ok := pool.Pop(&a.tallies); ok {
+		return free
+	}
+	return make([]tally, len(a.workers.threads)+1)
+}
+
+// collect adds a dispatch's tallies to its counters, and takes them back.
+func (a *Array) collect(d *Dispatch) {
+	c, n := &d.Counters, &d.tallies[0].issued
 	for i := range d.tallies {
-		t := &d.tallies[i]
-		c.Add(&t.count)
-		for row, k := range &t.issued {
+		c.Add(&d.tallies[i].count)
+	}
+	for i := 1; i < len(a.workers.threads); i++ {
+		for row, k := range &d.tallies[i].issued {
 			n[row] += k
-			c[sim.Insts] += k
 		}
+	}
+	for _, k := range n[:shader.NumKinds] {
+		c[sim.Insts] += k
 	}
 	for cost := range shader.NumCosts {
 		row := shader.RowOf(shader.VALU, cost, true)
 		flops, all := n[row], n[row]+n[shader.RowOf(shader.VALU, cost, false)]
-		if c[sim.InstsVALU] += all; all > 0 && !d.Functional {
-			busy := uint64(d.prices.busy[row]) << d.wide()
+		c[sim.Insts] += all
+		if c[sim.InstsVALU] += all; !d.Functional {
+			busy := uint64(a.prices.busy[row]) << a.prices.wide(d)
 			c[sim.VALUCycles] += all * busy
 			c[sim.FLOPCycles] += flops * busy
 		}
@@ -39,12 +51,13 @@ func (d *Dispatch) Counters() (c sim.Counters) {
 	c[sim.InstsSMEM] += n[shader.SMEM]
 	c[sim.InstsLDS] += n[shader.LDS]
 	c[sim.InstsBranch] += n[shader.Branch]
-	return c
+	clear(d.tallies)
+	a.tallies, d.tallies = append(a.tallies, d.tallies), nil
 }
 
 // wide returns 1 for wave64 on RDNA, which takes two passes, and otherwise 0.
-func (d *Dispatch) wide() uint8 {
-	if d.prices.rdna && d.WaveSize == 64 {
+func (p *prices) wide(d *Dispatch) uint8 {
+	if p.rdna && d.WaveSize == 64 {
 		return 1
 	}
 	return 0

@@ -22,12 +22,14 @@ type Dispatch struct {
 	Functional bool
 	Owner      Owner
 
-	prices  *prices
-	tallies []tally // each thread's, then the courier's
+	// Counters are complete once it has no workgroup.
+	// The owner counts Waves, WavesSaved, WavesRestored and PreemptedCycles.
+	Counters sim.Counters
 
 	// Derived whenever a workgroup is reserved and there is no other.
 	need       grant
 	code       *memory.Region
+	tallies    []tally // each thread's, then the courier's
 	workgroups int
 }
 
@@ -74,9 +76,6 @@ type Workgroup struct {
 func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if d.workgroups == 0 {
 		d.need, d.code = u.gpu.grant(d.Demand), d.Program.Space.Find(d.Entry)
-		if d.tallies == nil {
-			d.prices, d.tallies = u.gpu.array.prices, make([]tally, len(u.gpu.array.workers.threads)+1)
-		}
 	}
 	if !u.room.mayHold(d.need, waves) {
 		return nil
@@ -88,7 +87,9 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 		free.Put(g)
 		return nil
 	}
-	d.workgroups++
+	if d.workgroups++; d.workgroups == 1 {
+		d.tallies = u.gpu.array.lendTallies()
+	}
 	g.Dispatch, g.Unit, g.left = d, u, waves
 	g.waves = slices.Grow(g.waves[:0], waves)[:waves]
 	clear(g.waves)
@@ -237,7 +238,9 @@ func (g *Workgroup) freeWave(i int) {
 
 func (g *Workgroup) free() {
 	g.Unit.room.giveWorkgroup(g.Dispatch.need, len(g.waves))
-	g.Dispatch.workgroups--
+	if g.Dispatch.workgroups--; g.Dispatch.workgroups == 0 {
+		g.Unit.gpu.array.collect(g.Dispatch)
+	}
 }
 
 func (g *Workgroup) recycle() {
