@@ -231,3 +231,17 @@ func TestAMappedRowPitchIsInBytes(t *testing.T) {
 	assert.Equal(t, []byte{^pixels[400]}, g.read(image.Ptr.Add(512), 1))
 	assert.ErrorIs(t, g.Unmap(m), hip.ErrInvalidValue)
 }
+
+// The host waits for a blocking stream after it has filled a buffer, and another upload may begin meanwhile.
+func TestUploadsThatOverlapDoNotShareBuffers(t *testing.T) {
+	const n, long = sim.KiB, 4 * sim.MiB
+	g := newCopyRig(t, "mi100", "runtime.profile=hcc-2016", "runtime.staging.strategy=staged")
+	outer, inner, busy := g.on(0, n), g.on(0, n), g.stream()
+	aside, err := g.StreamCreate(hip.StreamOptions{NonBlocking: true})
+	g.ok(err)
+	g.ok(g.MemcpyAsync(g.on(0, long), g.pinned(long), long, hip.MemcpyDefault, busy))
+	g.ok(g.LaunchHostFunc(busy, func() { g.ok(g.MemcpyWithStream(inner, noise(n, 2), n, hip.MemcpyDefault, aside)) }))
+	g.ok(g.Memcpy(outer, noise(n, 1), n, hip.MemcpyDefault))
+	assert.Equal(t, []byte(noise(n, 1)), g.read(outer, n))
+	assert.Equal(t, []byte(noise(n, 2)), g.read(inner, n))
+}

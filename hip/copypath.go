@@ -120,7 +120,7 @@ func (r *Runtime) SetStagingStrategy(s staging.Strategy) error {
 }
 
 // letOthersIn waits for the stream before a pipeline starts, if there are other
-// threads: the stream may be waiting for one, and a pipeline keeps them out.
+// threads: the stream may be waiting for one, and a pipeline's own waits keep them out.
 func (c *copying) letOthersIn() error {
 	if c.r.extraThreads == 0 {
 		return nil

@@ -72,16 +72,18 @@ func (r *Runtime) implicit(s *Stream, packet bool) (after []signal, err error) {
 			return nil
 		}
 		done, err := r.fence(other)
-		if *followed = other.operations; err != nil || done.done() {
-			return err
-		}
-		if r.config.NullStreamSync == "host" {
+		operations := other.operations
+		switch {
+		case err != nil || done.done():
+		case r.config.NullStreamSync == "host":
 			r.debugf(DebugSync, "the host waits for %v before it gives work to %v", other, s)
-			return r.waitAs(done, yielding)
+			err = r.waitAs(done, yielding)
+		default:
+			r.debugf(DebugSync, "%v follows %v", s, other)
+			after = append(after, done)
 		}
-		r.debugf(DebugSync, "%v follows %v", s, other)
-		after = append(after, done)
-		return nil
+		*followed = max(*followed, operations) // not sooner, or a thread that came during the wait would skip it
+		return err
 	}
 	null := s.device.null
 	switch {

@@ -59,7 +59,23 @@ func pieces(box memory.Box, pitch, limit sim.Bytes) iter.Seq[piece] {
 type Pool[S any] struct {
 	buffers []*buffer[S]
 	next    int // where an upload that does not wait goes on from
+
+	claimed bool
+	spare   *Pool[S] // for a copy that begins while another is under way
 }
+
+// claim returns buffers that no other copy is using. Other threads and host functions run while a copy waits.
+func (p *Pool[S]) claim() *Pool[S] {
+	for ; p.claimed; p = p.spare {
+		if p.spare == nil {
+			p.spare = new(Pool[S])
+		}
+	}
+	p.claimed = true
+	return p
+}
+
+func (p *Pool[S]) release() { p.claimed = false }
 
 type buffer[S any] struct {
 	region *memory.Region
@@ -81,6 +97,9 @@ func (p *Pool[S]) buffer(space *memory.Space, i int, size sim.Bytes) (*buffer[S]
 func (p *Pool[S]) Close(space *memory.Space) {
 	for _, b := range p.buffers {
 		space.Free(b.region)
+	}
+	if p.spare != nil {
+		p.spare.Close(space)
 	}
 	*p = Pool[S]{}
 }

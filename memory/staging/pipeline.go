@@ -70,6 +70,8 @@ func (c *Config) Choose(upload bool, n sim.Bytes, largeBAR bool) (Strategy, erro
 // Upload stages pageable memory to a GPU. The CPU fills a buffer while the DMA of the one before runs.
 // Unless it is to wait, it returns once the source may be reused.
 func (p *Pipeline[S]) Upload(pool *Pool[S], wait bool) error {
+	pool = pool.claim()
+	defer pool.release()
 	var none, last S
 	if wait {
 		pool.next = 0
@@ -140,6 +142,8 @@ func (p *Pipeline[S]) rounds(pool *Pool[S], buffers int, size sim.Bytes, empty f
 // Download stages a GPU's memory to pageable memory. The CPU drains a buffer while
 // the next one's DMA runs, but rounds do not overlap.
 func (p *Pipeline[S]) Download(pool *Pool[S]) error {
+	pool = pool.claim()
+	defer pool.release()
 	return p.rounds(pool, p.Config.Buffers, p.Config.Size, func(onward Step, filled S) error {
 		if err := p.Wait(filled); err != nil {
 			return err
@@ -150,6 +154,8 @@ func (p *Pipeline[S]) Download(pool *Pool[S]) error {
 
 // Peer stages one GPU's memory to another's, with two DMAs for each buffer and no CPU copy.
 func (p *Pipeline[S]) Peer(pool *Pool[S]) error {
+	pool = pool.claim()
+	defer pool.release()
 	var last S
 	err := p.rounds(pool, p.Config.PeerBuffers, p.Config.PeerSize, func(onward Step, filled S) (err error) {
 		last, err = p.Submit(onward, filled)
