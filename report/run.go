@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gfxsim/gfxsim/internal/atomicfile"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // FormatVersion is the version of the run directory's layout. Files and columns may be added within a version.
@@ -42,6 +43,8 @@ type Run struct {
 	Mode       string            `json:"mode"`
 	TimedOnly  []string          `json:"timed_only,omitempty"` // the dispatches chosen for timing, if not all
 	Threads    int               `json:"threads"`
+	// Warnings say what makes the figures less than they seem.
+	Warnings []sim.Warning `json:"warnings,omitempty"`
 	// NotReproducible says why the same input may give other tables, such as a program's threads racing.
 	NotReproducible []string `json:"not_reproducible,omitempty"`
 	// Unsupported names the functions that a program called in vain, so that the run lacks their work.

@@ -120,6 +120,8 @@ func (w *Writer) Record(record sim.Record) {
 		w.preemption(r)
 	case *sim.Profile:
 		w.profile(r)
+	case *sim.Warning:
+		w.run.Warnings = append(w.run.Warnings, *r)
 	}
 }
 

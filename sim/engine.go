@@ -36,11 +36,12 @@ type Engine struct {
 	components []*Component
 	observers  []akita.Hook
 	foreign    *Component
+	warned     map[Warning]bool
 }
 
 // NewEngine returns an engine at time 0.
 func NewEngine() *Engine {
-	e := &Engine{SerialEngine: akita.NewSerialEngine(), limit: Forever}
+	e := &Engine{SerialEngine: akita.NewSerialEngine(), limit: Forever, warned: map[Warning]bool{}}
 	e.foreign = e.NewComponent("Akita")
 	return e
 }
