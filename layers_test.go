@@ -17,25 +17,30 @@ import (
 const module = "github.com/gfxsim/gfxsim/"
 
 // direct lists the folders that each may import; those that they may import are allowed too.
-// It is the table of docs/architecture.md, with the internal packages placed in it.
+// It is the table of docs/architecture.md.
 var direct = map[string][]string{
-	"sim":                {},
-	"internal":           {"sim"}, // plumbing; those named below are more than that
-	"memory":             {"internal"},
-	"report":             {"internal"},
-	"gfx":                {"memory"},
-	"sdma":               {"memory"},
-	"cp":                 {"gfx"},
-	"machine":            {"cp", "sdma"},
-	"hip":                {"machine"},
-	"internal/toolchain": {"gfx"},
-	"internal/asmtest":   {"gfx"},
-	"internal/session":   {"hip", "report"},
-	"internal/program":   {"internal/session"},
-	"opencl":             {"hip", "internal/toolchain"},
-	"shim":               {"opencl", "internal/program"},
-	"scenarios":          {"opencl", "internal/program"},
-	"cmd":                {"scenarios"},
+	"sim":                       {},
+	"internal/base":             {"sim"},
+	"memory":                    {"internal/base"},
+	"internal/report":           {"internal/base"},
+	"internal/staging":          {"memory"},
+	"gfx/isa":                   {},
+	"internal/gfx":              {"gfx/isa", "memory"},
+	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
+	"gfx":                       {"internal/gfx"},
+	"sdma":                      {"memory"},
+	"cp":                        {"gfx"},
+	"machine":                   {"cp", "sdma", "internal/staging"},
+	"hip":                       {"machine"},
+	"internal/toolchain":        {"internal/gfx"},
+	"internal/opencl":           {"hip", "internal/toolchain"},
+	"internal/run":              {"hip", "internal/report"},
+	"shim":                      {"internal/opencl", "internal/run"},
+	"internal/study/micro":      {"hip"},
+	"scenarios":                 {"internal/opencl", "internal/run", "internal/study/micro"},
+	"internal/study":            {"scenarios"},
+	"internal/tests":            {"scenarios"},
+	"cmd":                       {"internal/study"},
 }
 
 func layerOf(dir string) string {

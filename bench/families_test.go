@@ -11,7 +11,7 @@ var familyCost = regexp.MustCompile(`(?m)^Benchmark(\S+)\s.*\s(\S+) fma/lane-op$
 
 // BenchmarkFamilies relays package shader's benchmarks, which time each family of instructions beside v_fma_f32.
 func BenchmarkFamilies(b *testing.B) {
-	const dir = "../gfx/shader"
+	const dir = "../internal/gfx/shader"
 	_, out := measure(b, dir, 1, build(b, "shader.test", dir, "go", "test", "-c"),
 		"-test.run=^$", "-test.bench=^Benchmark(ALU|Memory)$", "-test.benchtime=30ms")
 	families := familyCost.FindAllStringSubmatch(string(out), -1)

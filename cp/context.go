@@ -6,8 +6,8 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/gfx/shader"
-	"github.com/gfxsim/gfxsim/internal/raw"
+	"github.com/gfxsim/gfxsim/internal/base/raw"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )

@@ -3,7 +3,7 @@ package cp
 import (
 	"fmt"
 
-	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 )
 

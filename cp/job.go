@@ -3,7 +3,7 @@ package cp
 import (
 	"fmt"
 
-	"github.com/gfxsim/gfxsim/internal/pool"
+	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )

@@ -5,10 +5,10 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/cu"
-	"github.com/gfxsim/gfxsim/gfx/shader"
-	"github.com/gfxsim/gfxsim/internal/pool"
+	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )

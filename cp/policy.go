@@ -3,7 +3,7 @@ package cp
 import (
 	"slices"
 
-	"github.com/gfxsim/gfxsim/internal/registry"
+	"github.com/gfxsim/gfxsim/internal/base/registry"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
-	_ "github.com/gfxsim/gfxsim/internal/testenv/seeded"
+	_ "github.com/gfxsim/gfxsim/internal/tests/testenv/seeded"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/scenarios/workloads"

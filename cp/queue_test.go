@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/cp"
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/scenarios/shaders"
 	"github.com/gfxsim/gfxsim/sim"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/memory/staging"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

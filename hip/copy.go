@@ -3,8 +3,8 @@ package hip
 import (
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/memory/staging"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

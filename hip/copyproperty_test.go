@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gfxsim/gfxsim/hip"
-	_ "github.com/gfxsim/gfxsim/internal/testenv/seeded"
+	_ "github.com/gfxsim/gfxsim/internal/tests/testenv/seeded"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 	"github.com/stretchr/testify/require"

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/memory/staging"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
 )
 
 // Debug is a set of topics on which the runtime explains its decisions. The bits are those of HIP_DB.

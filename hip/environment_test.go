@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/memory/staging"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -1,7 +1,7 @@
 package hip
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/memory"
 )
 

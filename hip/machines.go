@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/machine"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/internal/raw"
+	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )

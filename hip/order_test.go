@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gfxsim/gfxsim/hip"
-	_ "github.com/gfxsim/gfxsim/internal/testenv/seeded"
+	_ "github.com/gfxsim/gfxsim/internal/tests/testenv/seeded"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -3,9 +3,9 @@ package hip
 import (
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/memory/staging"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/hip/internal/cprintf"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/memory"
 )
 

@@ -1,7 +1,7 @@
 package hip
 
 import (
-	"github.com/gfxsim/gfxsim/internal/pool"
+	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/internal/raw"
+	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
 )
 
 // FormatVersion is the newest format of machine file that this version reads. A file without `format:` is format 1.

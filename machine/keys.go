@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/internal/suggest"
-	"github.com/gfxsim/gfxsim/internal/textfile"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/textfile"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/internal/textfile"
+	"github.com/gfxsim/gfxsim/internal/base/textfile"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

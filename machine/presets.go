@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
 )
 
 // Default is the machine used when none is named.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
-	"github.com/gfxsim/gfxsim/memory/staging"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
+	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	_ "github.com/gfxsim/gfxsim/internal/testenv/seeded"
+	_ "github.com/gfxsim/gfxsim/internal/tests/testenv/seeded"
 )
 
 // The reference keeps each set as a plain list, most recently used first.

@@ -3,7 +3,7 @@ package memory
 import (
 	"math/rand/v2"
 
-	"github.com/gfxsim/gfxsim/internal/registry"
+	"github.com/gfxsim/gfxsim/internal/base/registry"
 )
 
 // Policy chooses which line of a full set to evict. Each cache has its own.

@@ -1,6 +1,6 @@
 package memory
 
-import "github.com/gfxsim/gfxsim/internal/prefetch"
+import "github.com/gfxsim/gfxsim/internal/base/prefetch"
 
 // Scout brings into the host's cache the tags that some requests will look up. It simulates nothing.
 //

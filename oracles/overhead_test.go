@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/internal/session"
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/opencl"
+	"github.com/gfxsim/gfxsim/internal/run/session"
 )
 
 // BenchmarkLaunches compares the processor time of tour.c's launches under exec with that of the same calls from Go.

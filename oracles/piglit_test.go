@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/internal/session"
-	"github.com/gfxsim/gfxsim/internal/testenv"
+	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 )
 
 // piglitMachines has one machine for each encoding of the instruction set.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/internal/session"
-	"github.com/gfxsim/gfxsim/internal/testenv"
+	"github.com/gfxsim/gfxsim/internal/opencl"
+	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/opencl"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

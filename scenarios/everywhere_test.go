@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/gfxsim/gfxsim/internal/testenv"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 	"github.com/gfxsim/gfxsim/machine"
 )
 

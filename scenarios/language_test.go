@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/report"
+	"github.com/gfxsim/gfxsim/internal/report"
 )
 
 func runText(t testing.TB, text string, o Options) (report.Summary, error) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/scenarios/internal/script"
 	"github.com/gfxsim/gfxsim/scenarios/workloads"
 )

@@ -5,7 +5,7 @@ package main
 import (
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/opencl"
 )
 
 func (r clRoom) check() {

@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/opencl"
 )
 
 // clEntry is a slot of the dispatch table. Its function takes the C arguments as a struct with a word for each.

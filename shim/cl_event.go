@@ -5,7 +5,7 @@ package main
 import (
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/opencl"
 )
 
 // clOrder is the last three arguments of every clEnqueue...

@@ -12,7 +12,7 @@ import "C"
 import (
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/opencl"
 )
 
 // clHandle is an OpenCL object as C holds it: the address of a word that points to the dispatch table.

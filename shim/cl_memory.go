@@ -3,8 +3,8 @@
 package main
 
 import (
-	"github.com/gfxsim/gfxsim/internal/raw"
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/base/raw"
+	"github.com/gfxsim/gfxsim/internal/opencl"
 )
 
 func clCreateBuffer(c *opencl.Call, a *struct {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/opencl"
 )
 
 func clCreateProgramWithSource(c *opencl.Call, a *struct {

@@ -24,7 +24,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/gfxsim/gfxsim/internal/heap"
+	"github.com/gfxsim/gfxsim/internal/base/heap"
 )
 
 //go:generate go run ./internal/entries

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	_ "github.com/gfxsim/gfxsim/internal/testenv/seeded"
+	_ "github.com/gfxsim/gfxsim/internal/tests/testenv/seeded"
 )
 
 func TestEventsFireByTimeThenComponentThenSequence(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gfxsim/gfxsim/internal/textfile"
+	"github.com/gfxsim/gfxsim/internal/base/textfile"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 

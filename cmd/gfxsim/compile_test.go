@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/internal/testenv"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 

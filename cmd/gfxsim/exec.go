@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gfxsim/gfxsim"
-	"github.com/gfxsim/gfxsim/internal/program"
+	"github.com/gfxsim/gfxsim/internal/run/program"
 )
 
 func init() { commands = append(commands, execCommand) }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gfxsim/gfxsim/internal/heap"
-	"github.com/gfxsim/gfxsim/internal/session"
-	"github.com/gfxsim/gfxsim/internal/version"
+	"github.com/gfxsim/gfxsim/internal/base/heap"
+	"github.com/gfxsim/gfxsim/internal/base/version"
+	"github.com/gfxsim/gfxsim/internal/run/session"
 )
 
 // commands holds the constructor of each subcommand, which adds it from an init function in its own file.

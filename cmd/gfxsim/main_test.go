@@ -13,7 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
-	"github.com/gfxsim/gfxsim/internal/testenv"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gfxsim/gfxsim/report"
-	"github.com/gfxsim/gfxsim/scenarios/sweep"
+	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/study/sweep"
 )
 
 func init() { commands = append(commands, reportCommand) }

@@ -16,9 +16,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gfxsim/gfxsim/internal/session"
-	"github.com/gfxsim/gfxsim/scenarios/micro"
-	"github.com/gfxsim/gfxsim/scenarios/validate"
+	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/internal/study/micro"
+	"github.com/gfxsim/gfxsim/internal/study/validate"
 )
 
 func init() { commands = append(commands, validateCommand) }

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/internal/pool"
+	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/gfx/shader"
-	"github.com/gfxsim/gfxsim/internal/prefetch"
+	"github.com/gfxsim/gfxsim/internal/base/prefetch"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

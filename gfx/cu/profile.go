@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -1,8 +1,8 @@
 package cu
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/shader"
-	"github.com/gfxsim/gfxsim/internal/pool"
+	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

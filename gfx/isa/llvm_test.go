@@ -13,7 +13,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
 	"github.com/gfxsim/gfxsim/gfx/isa/internal/llvmmc"
-	"github.com/gfxsim/gfxsim/internal/testenv"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 )
 
 var seed = flag.Uint64("seed", 1, "seed of the encodings that are compared with LLVM")

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/internal/atomicfile"
-	"github.com/gfxsim/gfxsim/internal/cachedir"
+	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/cachedir"
 )
 
 // A cache has 256 shelves, each of which keeps its newest results.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/internal/textfile"
+	"github.com/gfxsim/gfxsim/internal/base/textfile"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

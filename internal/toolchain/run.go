@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/internal/shell"
+	"github.com/gfxsim/gfxsim/internal/base/shell"
 )
 
 //go:embed include

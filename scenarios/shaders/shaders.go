@@ -11,7 +11,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
 )
 
 //go:generate go run github.com/gfxsim/gfxsim/internal/toolchain/bundle -prelude kernels/macros.inc kernels

@@ -24,8 +24,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gfxsim/gfxsim/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/x448/float16"
 	"golang.org/x/sys/unix"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -7,7 +7,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/memory/staging"
+	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

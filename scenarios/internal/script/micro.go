@@ -7,7 +7,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
 
-	"github.com/gfxsim/gfxsim/scenarios/micro"
+	"github.com/gfxsim/gfxsim/internal/study/micro"
 )
 
 func init() { bind("hip.microbenchmark", microbenchmark) }

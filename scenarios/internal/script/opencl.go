@@ -10,8 +10,8 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/internal/suggest"
-	"github.com/gfxsim/gfxsim/opencl"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
+	"github.com/gfxsim/gfxsim/internal/opencl"
 )
 
 // What lies under OpenCL: counted resources, kernel hints and device queries.

@@ -10,8 +10,8 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/gfxsim/gfxsim/internal/suggest"
-	"github.com/gfxsim/gfxsim/internal/textfile"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/textfile"
 )
 
 // describe finds the docstring and the parameters without running anything.

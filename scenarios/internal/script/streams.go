@@ -10,7 +10,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/internal/suggest"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
 )
 
 // priority is an argument: "high", "normal" or "low", or HIP's -1, 0 or 1.

@@ -1,0 +1,101 @@
+package shader
+
+import (
+	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+// AccessKind is what an Access does.
+type AccessKind uint8
+
+// The kinds.
+const (
+	Load AccessKind = iota
+	Store
+	Atomic
+	InvalidateL1     // buffer_wbinvl1, buffer_gl0_inv, buffer_inv
+	InvalidateGL1    // buffer_gl1_inv
+	InvalidateScalar // s_dcache_inv
+	InvalidateCode   // s_icache_inv
+	WriteBackL2      // buffer_wbl2, for Scope
+	NoAccess         // a cache instruction with nothing to do
+)
+
+// Access is one instruction's request to memory, with its addresses checked and
+// translated but no data moved: a compute unit decides when that happens.
+type Access struct {
+	Kind    AccessKind
+	Scope   memory.Scope // above ScopeNone, a load bypasses the CU's caches
+	Returns bool         // it writes registers
+	Bytes   uint8        // for each lane; in all, for a scalar access
+	Mask    lanes.Mask   // the lanes that reach memory; may be empty
+
+	request
+	work memWork
+}
+
+// request is what an Access must keep until it completes.
+type request struct {
+	inst   *memInst
+	space  *memory.Space
+	exec   lanes.Mask // the lanes that get a result: zero, unless they reach memory
+	mode   uint32     // MODE at issue
+	format bufferFormat
+	lds    uint32 // where lane 0 of a load into LDS goes
+	footprint
+}
+
+// memWork is the working space of memory instructions. Nothing in it outlives
+// an instruction but the overlay, and caches that change no result.
+type memWork struct {
+	regions  regionCache
+	lines    lineSet
+	words    []Line
+	raw      [4]lanes.Reg // data as memory holds it
+	results  [4]lanes.Reg
+	offsets  lanes.Reg
+	addrs    [lanes.Max]memory.VAddr
+	patterns ldsPatterns
+	overlay  overlay
+}
+
+// Perform carries out the access at once.
+func (a *Access) Perform(w *Wave) {
+	switch a.Kind {
+	case Load:
+		a.load(w)
+	case Store:
+		a.write(a.operands(w), a.space)
+	case Atomic:
+		a.update(a.work.results[:], a.operands(w), a.inst.atomic, a.mode, a.space)
+		if a.Returns {
+			a.deliver(w, a.work.results[:])
+		}
+	}
+}
+
+func (a *Access) load(w *Wave) {
+	switch m := a.inst; {
+	case m.direct && a.reached == a.exec:
+		a.read(w.V[m.dst:])
+	case m.scalar && a.shape == block && a.size == m.size:
+		copy(asBytes(w.S[m.dst:]), a.bytes())
+	default:
+		a.read(a.work.raw[:])
+		a.deliver(w, a.work.raw[:])
+	}
+}
+
+// Line is the part of an Access that falls in one cache line.
+type Line struct {
+	Addr   memory.PAddr // of the line
+	Bytes  uint16       // how many are touched, at most the line's size; stores and atomics only
+	Rounds uint8        // atomics only: the most lanes on one word
+}
+
+// LDSUse is the cost of one LDS instruction.
+type LDSUse struct {
+	Cycles    uint16 // that the banks are busy; 0 if a Flat instruction had no lane in LDS
+	Conflicts uint16 // of Cycles, those that bank conflicts added
+	In, Out   uint8  // dwords that each lane sends as data, and receives
+}

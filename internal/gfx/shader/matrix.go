@@ -1,0 +1,370 @@
+package shader
+
+import (
+	"regexp"
+	"strconv"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+)
+
+// matrices defines MFMA, SMFMAC and WMMA. A name says all that there is to know of an instruction.
+func (v vectorTable) matrices() {
+	v.table.add(func(b *binder) {
+		m := newMatrix(b, v.routines)
+		b.op.Kind, b.op.Imm = Matrix, m.cycles(b.Target)
+		if m.out != "i32" {
+			b.op.FLOPs = uint32(2 * m.blocks * m.size * m.size * m.depth)
+		}
+		b.vectorOp(m.lower, false)
+	},
+		"v_mfma_f32_4x4x1_16b_f32", "v_mfma_f32_16x16x1_4b_f32", "v_mfma_f32_32x32x1_2b_f32",
+		"v_mfma_f32_16x16x4_f32", "v_mfma_f32_32x32x2_f32", "v_mfma_f32_16x16x8_xf32", "v_mfma_f32_32x32x4_xf32",
+		"v_mfma_f64_4x4x4_4b_f64", "v_mfma_f64_16x16x4_f64",
+		"v_mfma_f32_4x4x4_16b_f16", "v_mfma_f32_16x16x4_4b_f16", "v_mfma_f32_32x32x4_2b_f16",
+		"v_mfma_f32_16x16x16_f16", "v_mfma_f32_32x32x8_f16",
+		"v_mfma_f32_4x4x4_16b_bf16", "v_mfma_f32_16x16x4_4b_bf16", "v_mfma_f32_32x32x4_2b_bf16",
+		"v_mfma_f32_16x16x16_bf16", "v_mfma_f32_32x32x8_bf16",
+		"v_mfma_f32_4x4x2bf16", "v_mfma_f32_16x16x2bf16", "v_mfma_f32_32x32x2bf16",
+		"v_mfma_f32_16x16x8bf16", "v_mfma_f32_32x32x4bf16",
+		"v_mfma_i32_4x4x4_16b_i8", "v_mfma_i32_16x16x4_4b_i8", "v_mfma_i32_32x32x4_2b_i8",
+		"v_mfma_i32_16x16x32_i8", "v_mfma_i32_32x32x16_i8", "v_mfma_i32_16x16x16i8", "v_mfma_i32_32x32x8i8",
+		"v_mfma_f32_16x16x32_fp8_fp8", "v_mfma_f32_16x16x32_fp8_bf8", "v_mfma_f32_16x16x32_bf8_fp8", "v_mfma_f32_16x16x32_bf8_bf8",
+		"v_mfma_f32_32x32x16_fp8_fp8", "v_mfma_f32_32x32x16_fp8_bf8", "v_mfma_f32_32x32x16_bf8_fp8", "v_mfma_f32_32x32x16_bf8_bf8",
+
+		"v_smfmac_f32_16x16x32_f16", "v_smfmac_f32_32x32x16_f16", "v_smfmac_f32_16x16x32_bf16", "v_smfmac_f32_32x32x16_bf16",
+		"v_smfmac_i32_16x16x64_i8", "v_smfmac_i32_32x32x32_i8",
+		"v_smfmac_f32_16x16x64_fp8_fp8", "v_smfmac_f32_16x16x64_fp8_bf8", "v_smfmac_f32_16x16x64_bf8_fp8", "v_smfmac_f32_16x16x64_bf8_bf8",
+		"v_smfmac_f32_32x32x32_fp8_fp8", "v_smfmac_f32_32x32x32_fp8_bf8", "v_smfmac_f32_32x32x32_bf8_fp8", "v_smfmac_f32_32x32x32_bf8_bf8",
+
+		"v_wmma_f32_16x16x16_f16", "v_wmma_f32_16x16x16_bf16", "v_wmma_f16_16x16x16_f16", "v_wmma_bf16_16x16x16_bf16",
+		"v_wmma_i32_16x16x16_iu8", "v_wmma_i32_16x16x16_iu4",
+	)
+}
+
+// matrix is D = A×B + C, for some blocks that are each size×size, with depth terms in a sum.
+//
+// A lane holds several items of a row of A or a column of B. They are first widened to a register
+// each, so that the multiplication sees only f32, f64 or i32.
+type matrix struct {
+	routines            map[string]*routine
+	sparse, wmma        bool
+	out                 string
+	in                  [2]string
+	size, depth, blocks int
+	items               int // of B, in a lane
+	results             int // items of D, in a lane
+}
+
+var matrixName = regexp.MustCompile(`^v_([a-z]+)_([a-z0-9]+)_(\d+)x\d+x(\d+)(?:_\d+b)?_?([a-z]+\d+)_?(.*)$`)
+
+func newMatrix(b *binder, routines map[string]*routine) *matrix {
+	part := matrixName.FindStringSubmatch(b.in.Op.Semantic)
+	m := &matrix{routines: routines, sparse: part[1] == "smfmac", wmma: part[1] == "wmma", out: part[2], in: [2]string{part[5], part[6]}}
+	if m.in[1] == "" {
+		m.in[1] = m.in[0]
+	}
+	m.size, _ = strconv.Atoi(part[3])
+	m.depth, _ = strconv.Atoi(part[4])
+	m.results = int(b.in.Dst.Count) / m.sum().registers()
+	m.blocks = m.results * b.WaveSize / (m.size * m.size)
+	if m.items = m.depth; !m.wmma {
+		m.items = m.depth * m.size * m.blocks / lanes.Max
+	}
+	return m
+}
+
+// sum is the type that the multiplication works in.
+func (m *matrix) sum() number {
+	switch m.out {
+	case "f64":
+		return f64
+	case "i32":
+		return b32
+	}
+	return f32
+}
+
+func (m *matrix) cycles(target isa.Target) uint16 {
+	switch {
+	case m.in[0] == "iu4", m.out == "f64" && m.size == 4:
+		return 16
+	case m.wmma, m.out == "f64":
+		return 32
+	case target == isa.GFX942 && m.blocks == 1 && m.in[0] != "f32":
+		return uint16(m.size)
+	}
+	return uint16(2 * m.size)
+}
+
+// row returns the block and row of the result that an item of a lane holds. Its column is lane%size.
+func (m *matrix) row(item, lane int) (block, row int) {
+	group := lane / m.size
+	switch perBlock := m.results / m.blocks; {
+	case m.wmma:
+		return 0, item*m.size/m.results + group
+	case m.size == 4 && m.out == "f64":
+		return group % 4, group / 4
+	case m.size == 4:
+		return group, item
+	case m.out == "f64":
+		return 0, 4*item + group
+	default:
+		return item / perBlock, item%perBlock/4*4*lanes.Max/m.size + 4*group + item%4
+	}
+}
+
+// term returns the item that holds the k-th term's element of A or B, and the lane of block 0, row or column 0.
+func (m *matrix) term(k int) (item, lane int) { return k % m.items, m.size * m.blocks * (k / m.items) }
+
+func (m *matrix) lower(p *planner) {
+	p.plan.everyLane = true
+	if !p.in.Src[0].IsVector() || !p.in.Src[1].IsVector() || !p.in.Src[2].IsVector() && !p.in.Src[2].IsConst() {
+		p.refuse("its factors must be vector registers, and its addend those or a constant")
+		return
+	}
+	a, b := m.factor(p, 0), m.factor(p, 1)
+	if m.size == 4 || m.out == "f64" {
+		m.byTerms(p, a, b)
+	} else {
+		m.byTiles(p, a, b)
+	}
+}
+
+// flushes reports whether the instruction takes and gives no denormals, whatever the mode.
+func (m *matrix) flushes(p *planner) bool {
+	return p.Target == isa.GFX90A && (m.in[0] == "f16" || m.in[0] == "bf16")
+}
+
+// factor returns the items of A or B, in consecutive temporaries.
+func (m *matrix) factor(p *planner, i int) ref {
+	o, items := p.in.Src[i], m.items
+	if m.sparse && i == 0 {
+		items /= 2
+	}
+	signed := m.in[i] == "i8" || o.Neg
+	if m.out == "i32" {
+		o.Neg, o.NegHi = false, false
+	}
+	if m.out == "f64" {
+		o.Neg = p.Target == isa.GFX942 && p.in.BLGP>>i&1 != 0
+		return p.read(o, f64)
+	}
+	d, perRegister := p.temp(items), items/int(o.Count)
+	var raw ref
+	for item := range items {
+		if item%perRegister == 0 {
+			raw = p.read(dword(o, item/perRegister), b32)
+			if from := m.broadcast(&p.in, i); from != nil {
+				raw = p.permute(raw, 1, from)
+			}
+		}
+		m.widen(p, d.plus(item), raw, m.in[i], 32/perRegister, item%perRegister, signed)
+	}
+	if m.sparse && i == 0 {
+		return m.dense(p, d)
+	}
+	return d
+}
+
+// broadcast returns the lane that each lane reads of A, by CBSZ and ABID, or of B, by BLGP; nil if it is its own.
+func (m *matrix) broadcast(in *isa.Inst, i int) func(lane int) int {
+	switch blgp := int(in.BLGP); {
+	case m.sparse, i == 0 && in.CBSZ == 0, i == 1 && blgp == 0:
+		return nil
+	case i == 0:
+		// Each set of 2^CBSZ blocks shares its ABID-th, as the encoding table and AMD's calculator
+		// say. The formula in chapter 7 of the CDNA3 manual agrees only when the set is all blocks.
+		set := min(1<<in.CBSZ, m.blocks)
+		return func(lane int) int { return lane + m.size*(int(in.ABID)%set-lane/m.size%set) }
+	case blgp <= 2:
+		return func(lane int) int { return lane%32 + 32*(blgp-1) }
+	case blgp == 3:
+		return func(lane int) int { return (lane + 16) % lanes.Max }
+	default:
+		return func(lane int) int { return lane%16 + 16*(blgp-4) }
+	}
+}
+
+// widen converts the n-th field of a register.
+func (m *matrix) widen(p *planner, d, raw ref, format string, width, n int, signed bool) {
+	offset := p.constant(uint64(n * width))
+	switch format {
+	case "f32":
+		p.emitTo(d, mov32, p.flush(raw, f32, modeDenormalIn))
+	case "xf32":
+		p.emitTo(d, and32, raw, p.constant(0xffffe000))
+	case "i8", "iu8", "iu4":
+		p.emitTo(d, map[bool]*routine{true: bfeI32, false: bfeU32}[signed], raw, offset, p.constant(uint64(width)))
+	default:
+		if n > 0 {
+			p.emitTo(d, lshrrev32, offset, raw)
+			raw = d
+		}
+		if m.flushes(p) && format == "f16" {
+			p.emitTo(d, flushF16, raw)
+			raw = d
+		}
+		p.emitTo(d, map[string]*routine{"f16": exactF16ToF32, "bf16": bf16ToF32, "fp8": fp8ToF32, "bf8": bf8ToF32}[format], raw)
+		if m.flushes(p) && format == "bf16" {
+			p.emitTo(d, flushF32, d)
+		}
+	}
+}
+
+// Matrix instructions round to nearest in every mode.
+var (
+	exactF16ToF32   = f16ToF32.nearest()
+	nearestF32ToF16 = f32ToF16.nearest()
+	nearestFMA32    = fused(f32).named("v_fma_f32").nearest()
+	nearestFMA64    = fused(f64).named("v_fma_f64").nearest()
+)
+
+// nearest returns a float routine that is blind to the mode.
+func (r *routine) nearest() *routine {
+	blind := *r
+	blind.dst.Format = nil
+	blind.each = func(x *lane, a, b, c uint64) uint64 {
+		x.mode = 0
+		return r.each(x, a, b, c)
+	}
+	return &blind
+}
+
+// dense puts the zeros back in a sparse A. Two bits of the index say where in its four each item goes.
+func (m *matrix) dense(p *planner, packed ref) ref {
+	items, first := m.items, 0
+	if p.in.CBSZ&3 == 0 {
+		first = int(p.in.ABID) * items % 32
+	}
+	d := p.temp(items)
+	p.emitTo(d, &routine{fast: func(d, a, index, _ *lanes.Reg, _, _ lanes.Mask) (_, _ lanes.Mask) {
+		to := d.Span(items)
+		clear(to)
+		for item := range items / 2 {
+			from, four, shift := &a.Span(items / 2)[item], (*[4]lanes.Reg)(to[item/2*4:]), uint(first+2*item)%32
+			for lane := range from {
+				four[index[lane]>>shift&3][lane] = from[lane]
+			}
+		}
+		return 0, 0
+	}}, packed, p.register(p.in.Src[2], 1))
+	return d
+}
+
+// addend returns an item of C.
+func (m *matrix) addend(p *planner, item int) ref {
+	c, n := p.in.Src[2], m.sum()
+	if m.sparse {
+		c = p.in.Dst
+	}
+	if c.Count = uint8(n.registers()); c.IsVector() {
+		c.Reg += isa.Reg(item * n.registers())
+	}
+	c.Neg = c.Neg && n != b32 || p.Target == isa.GFX942 && n == f64 && p.in.BLGP&4 != 0
+	c.Abs, c.NegHi = c.NegHi && n != b32, false
+	if m.out != "f16" && m.out != "bf16" {
+		return p.read(c, n)
+	}
+	if c.IsVector() {
+		c.Sel = m.half(&p.in)
+	}
+	return p.emit(map[string]*routine{"f16": exactF16ToF32, "bf16": bf16ToF32}[m.out], p.read(c, b16))
+}
+
+// half is the part of each register that a 16-bit C and D use.
+func (m *matrix) half(in *isa.Inst) isa.Select { return isa.Word0 + isa.Select(in.OpSel>>2&1) }
+
+// byTerms multiplies with ordinary routines, for the shapes that have no tiles.
+func (m *matrix) byTerms(p *planner, a, b ref) {
+	n := m.sum()
+	registers, multiplyAdd := n.registers(), pick(n, nil, nearestFMA32, nearestFMA64)
+	if n == b32 {
+		multiplyAdd = m.routines["v_mad_i32_i24"]
+	}
+	columns := make([]ref, m.depth)
+	for k := range columns {
+		item, first := m.term(k)
+		if columns[k] = b.plus(item * registers); n == f64 {
+			columns[k] = p.permute(columns[k], registers, func(lane int) int {
+				block, _ := m.row(0, lane)
+				return first + m.size*block + lane%m.size
+			})
+		}
+	}
+	for result := range m.results {
+		sum := m.addend(p, result)
+		for k, column := range columns {
+			item, first := m.term(k)
+			sum = p.emit(multiplyAdd, p.permute(a.plus(item*registers), registers, func(lane int) int {
+				block, row := m.row(result, lane)
+				return first + m.size*block + row
+			}), column, sum)
+		}
+		if m.flushes(p) {
+			sum = p.emit(flushF32, sum)
+		}
+		d := dword(p.in.Dst, result*registers)
+		p.write(d, sum, registers)
+	}
+	p.destination(p.in.Dst, 0)
+}
+
+func (m *matrix) byTiles(p *planner, a, b ref) {
+	product := &lanes.Product{Integer: m.out == "i32"}
+	for k := range m.depth {
+		item, lane := m.term(k)
+		product.K = append(product.K, int32(item*lanes.Max+lane))
+	}
+	_, second := m.row(1, 0)
+	product.RowStep = int32(second)
+	for item := 0; item < m.results; item += lanes.TileRows {
+		for lane := 0; lane < p.WaveSize; lane += lanes.TileColumns {
+			block, row := m.row(item, lane)
+			product.Tiles = append(product.Tiles, lanes.Tile{
+				D: int32(item*lanes.Max + lane), A: int32(m.size*block + row), B: int32(m.size*block + lane%m.size),
+			})
+		}
+	}
+	multiply := &routine{fast: product.Run}
+
+	d, c := p.destination(p.in.Dst, 0), p.in.Src[2]
+	if m.sparse {
+		c = p.in.Dst
+	}
+	narrow := map[string]*routine{"f16": nearestF32ToF16, "bf16": f32ToBF16}[m.out]
+	switch {
+	case narrow != nil:
+		sums := m.gather(p, m.addend)
+		p.emitTo(sums, multiply, a, b, sums)
+		whole := p.in.Dst
+		for item := range m.results {
+			p.in.Dst = dword(whole, item)
+			p.write(p.in.Dst, p.insert(p.emit(narrow, sums.plus(item)), m.half(&p.in), isa.UnusedPreserve), 1)
+		}
+	case p.in.Clamp && product.Integer:
+		sums := m.gather(p, func(p *planner, _ int) ref { return p.constant(0) })
+		p.emitTo(sums, multiply, a, b, sums)
+		for item := range m.results {
+			p.write(dword(p.in.Dst, item), p.emit(m.routines["v_add_i32"].clamped, sums.plus(item), m.addend(p, item)), 1)
+		}
+	case c.IsVector() && !c.Neg && !c.NegHi && (c.Reg == p.in.Dst.Reg || !overlap(c, p.in.Dst)):
+		p.emitTo(d, multiply, a, b, p.register(c, 0))
+	default:
+		p.emitTo(d, multiply, a, b, m.gather(p, m.addend))
+	}
+	if m.flushes(p) {
+		for item := range m.results {
+			p.emitTo(d.plus(item), flushF32, d.plus(item))
+		}
+	}
+}
+
+// gather copies a value for each item of the result to consecutive temporaries.
+func (m *matrix) gather(p *planner, value func(p *planner, item int) ref) ref {
+	d := p.temp(m.results)
+	for item := range m.results {
+		p.emitTo(d.plus(item), mov32, value(p, item))
+	}
+	return d
+}

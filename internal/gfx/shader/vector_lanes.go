@@ -1,0 +1,115 @@
+package shader
+
+import (
+	"math/bits"
+
+	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+)
+
+// crossLane defines the instructions that move values between lanes or between registers named at run time.
+func (v vectorTable) crossLane() {
+	v.compose(vectorDef{lower: func(*planner) {}}, "v_nop", "v_clrexcp", "v_pipeflush")
+
+	v.compose(readLane(func(w *Wave, _ scalar) uint32 { return uint32(bits.TrailingZeros64(uint64(w.Exec()))) % lanes.Max }),
+		"v_readfirstlane_b32")
+	v.compose(readLane(laneNumber), "v_readlane_b32")
+	v.compose(vectorDef{lower: func(p *planner) {
+		d, value, which := p.destination(p.in.Dst, 1)/regBytes, p.scalar(p.in.Src[0]), p.scalar(p.in.Src[1])
+		p.plan.custom = func(w *Wave) { w.V[d][laneNumber(w, which)] = value.get32(w) }
+	}}, "v_writelane_b32")
+
+	for half, name := range []string{"v_mbcnt_lo_u32_b32", "v_mbcnt_hi_u32_b32"} {
+		var below [2]lanes.Reg
+		for i := range below[0] {
+			below[0][i] = uint32((uint64(1)<<i - 1) >> (32 * half))
+		}
+		v.compose(vectorDef{lower: func(p *planner) {
+			earlier := p.emit(and32, p.source(0, b32), p.constants.table(&below))
+			p.result(p.emit(v.routines["v_bcnt_u32_b32"], earlier, p.source(1, b32)), b32)
+		}}, name)
+	}
+
+	v.compose(permuteRows(0), "v_permlane16_b32")
+	v.compose(permuteRows(16), "v_permlanex16_b32")
+	v.compose(vectorDef{lower: func(p *planner) {
+		if p.WaveSize == 64 {
+			p.write(p.in.Dst, p.permute(p.source(0, b32), 1, func(lane int) int { return lane ^ 32 }), 1)
+		}
+	}}, "v_permlane64_b32")
+
+	swap := func(p *planner) {
+		p.write(p.in.Dst, p.emit(mov32, p.register(p.in.Src[0], 1)), 1)
+		p.write(p.in.Src[0], p.emit(mov32, p.register(p.in.Dst, 1)), 1)
+	}
+	v.compose(vectorDef{lower: swap}, "v_swap_b32")
+	v.compose(relative(swap, lowIndex, highIndex), "v_swaprel_b32")
+	v.compose(relative(mov32.lower, lowIndex, noIndex), "v_movrels_b32")
+	v.compose(relative(mov32.lower, noIndex, lowIndex), "v_movreld_b32")
+	v.compose(relative(mov32.lower, lowIndex, lowIndex), "v_movrelsd_b32")
+	v.compose(relative(mov32.lower, lowIndex, highIndex), "v_movrelsd_2_b32")
+}
+
+func laneNumber(w *Wave, s scalar) uint32 {
+	return s.get32(w) & uint32(w.Program.WaveSize-1) % lanes.Max
+}
+
+//go:noinline
+func readLane(choose func(w *Wave, s scalar) uint32) vectorDef {
+	return vectorDef{lower: func(p *planner) {
+		d, which := p.scalarDst(p.in.Dst), p.scalar(p.in.Src[1])
+		if !p.in.Src[0].IsVector() {
+			value := p.scalar(p.in.Src[0])
+			p.plan.custom = func(w *Wave) { d.set(w, value.get64(w)) }
+			return
+		}
+		a := p.vector(p.in.Src[0])
+		p.plan.custom = func(w *Wave) { d.set(w, uint64(w.V[a][choose(w, which)])) }
+	}}
+}
+
+// indexField is how far M0 is shifted right to leave the ten bits that offset a register.
+type indexField uint8
+
+const lowIndex, highIndex, noIndex indexField = 0, 16, 32
+
+func (f indexField) of(m0 uint32) uint32 { return m0 >> f & 0x3ff }
+
+func relative(lower lowering, source, destination indexField) vectorDef {
+	return vectorDef{relative: true, lower: func(p *planner) {
+		offsetRegister(&p.in.Src[0], source.of(p.plan.index))
+		offsetRegister(&p.in.Dst, destination.of(p.plan.index))
+		lower(p)
+	}}
+}
+
+// permuteRows lets each lane read any in its row of 16, or in the other row. op_sel holds the
+// fetch-inactive and bound-control bits, which mean what they do to DPP.
+//
+//go:noinline
+func permuteRows(otherRow int) vectorDef {
+	return vectorDef{lower: func(p *planner) {
+		d, a := p.destination(p.in.Dst, 1)/regBytes, p.vector(p.in.Src[0])
+		low, high := p.scalar(p.in.Src[1]), p.scalar(p.in.Src[2])
+		inactive, zero := -lanes.Mask(p.in.OpSel&1), p.in.OpSel&2 != 0
+		p.plan.custom = func(w *Wave) {
+			old, to, exec, selects := w.V[a], &w.V[d], w.Exec(), join(low.get32(w), high.get32(w))
+			if exec == w.Program.allLanes {
+				for row := 0; row < w.Program.WaveSize; row += 16 {
+					from, to, selects := (*[16]uint32)(old[row^otherRow:]), (*[16]uint32)(to[row:]), selects
+					for i := range to {
+						to[i], selects = from[selects&15], selects>>4
+					}
+				}
+				return
+			}
+			for rest := exec; rest != 0; rest &= rest - 1 {
+				i := bits.TrailingZeros64(uint64(rest)) % lanes.Max
+				if from := (i&^15 ^ otherRow | int(selects>>(i&15*4)&15)) % lanes.Max; (exec|inactive)>>from&1 != 0 {
+					to[i] = old[from]
+				} else if zero {
+					to[i] = 0
+				}
+			}
+		}
+	}}
+}

@@ -1,0 +1,263 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/version"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// flushPeriod bounds, in host time, what is lost if the process is killed.
+const flushPeriod = 200 * time.Millisecond
+
+// Writer writes a run directory. Its methods may be called from any goroutine.
+type Writer struct {
+	mu       sync.Mutex
+	dir      string
+	madeDir  bool
+	run      Run
+	hardware Hardware
+	files    [numTables]*file
+	timer    *time.Timer
+	onError  func()
+	closed   bool
+
+	timeline  timeline
+	transfers transferOrder
+	results   resultColumns
+	kernels   kernelSet
+	summary   Summary
+	scratch   [2]row
+}
+
+// Create starts a run in dir, which is made if it is absent. It refuses a directory that holds another run's files.
+// Of run, the caller fills in what was asked for; Create and Close fill in the rest.
+func Create(dir string, run Run, hardware Hardware) (*Writer, error) {
+	if err := CheckUnused(dir); err != nil {
+		return nil, err
+	}
+	_, err := os.Stat(dir)
+	w := &Writer{dir: dir, madeDir: err != nil, run: run, hardware: hardware}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, &WriteError{err}
+	}
+	w.run.Format, w.run.Version, w.run.Status, w.run.Started = FormatVersion, version.String(), Running, time.Now()
+	if err := w.createFiles(); err != nil {
+		w.removeFiles()
+		return nil, &WriteError{err}
+	}
+	w.timeline.file = w.files[traceJSON]
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.timer = time.AfterFunc(flushPeriod, w.Flush)
+	return w, nil
+}
+
+// CheckUnused returns an error if writing a run or a sweep in dir would overwrite anything.
+func CheckUnused(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot use %s for results: %w", dir, err)
+	}
+	for _, e := range entries {
+		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || slices.ContainsFunc(tables[:], func(t table) bool { return t.name == name }) {
+			return fmt.Errorf("%s already holds results (%s), which are never overwritten: choose another --out, or remove it", dir, name)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) createFiles() (err error) {
+	for i, t := range tables {
+		head, tail := header(strings.Split(t.columns, ",")), ""
+		switch tableID(i) {
+		case traceJSON:
+			head, tail = row(timelineHead), timelineTail
+		case agentInfo:
+			head = w.hardware.agents(head)
+		}
+		if w.files[i], err = createFile(filepath.Join(w.dir, t.name), head, tail); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(w.err(), w.writeRun())
+}
+
+func (w *Writer) writeRun() error {
+	if w.run.Parameters == nil {
+		w.run.Parameters = map[string]string{}
+	}
+	return atomicfile.WriteJSON(filepath.Join(w.dir, RunFile), w.run)
+}
+
+// Record adds something that happened. Attach it with engine.Observe(sim.Observer(w.Record)).
+func (w *Writer) Record(record sim.Record) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return
+	}
+	switch r := record.(type) {
+	case *sim.APICall:
+		w.apiCall(r)
+	case *sim.Dispatch:
+		w.dispatch(r)
+	case *sim.Copy:
+		w.copy(r)
+	case *sim.Transfer:
+		w.transfer(r)
+	case *sim.Preemption:
+		w.preemption(r)
+	case *sim.Profile:
+		w.profile(r)
+	case *sim.Warning:
+		w.run.Warnings = append(w.run.Warnings, *r)
+	}
+}
+
+// SetParameter records the value that a scenario's parameter took.
+func (w *Writer) SetParameter(name, value string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.run.Parameters[name] = value
+}
+
+// MarkNotReproducible records a reason why the same input may give other tables.
+func (w *Writer) MarkNotReproducible(reason string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Contains(w.run.NotReproducible, reason) {
+		w.run.NotReproducible = append(w.run.NotReproducible, reason)
+	}
+}
+
+// MarkUnsupported records a function that the program called and gfxsim does not have.
+func (w *Writer) MarkUnsupported(function string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.run.Unsupported = append(w.run.Unsupported, function)
+	slices.Sort(w.run.Unsupported)
+}
+
+// Flush writes all that is buffered. The writer also does so several times a second.
+func (w *Writer) Flush() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return
+	}
+	w.transfers.drain(w.files[transfersCSV], 0)
+	for _, f := range w.files {
+		f.flush()
+	}
+	if w.err() == nil {
+		w.timer.Reset(flushPeriod)
+	} else if w.onError != nil {
+		w.onError()
+	}
+}
+
+// OnError has stop called, from any goroutine, soon after a write fails, so that the run does not go on in vain.
+func (w *Writer) OnError(stop func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.onError = stop
+}
+
+func (w *Writer) err() error {
+	for _, f := range w.files {
+		if f.err != nil {
+			return f.err
+		}
+	}
+	return nil
+}
+
+// Close ends the run at a simulated time and a count of instructions. The cause is nil if the run completed.
+// If any write failed, run.json says that the run did, and Close returns why.
+func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return w.summary, nil
+	}
+	w.closed = true
+	w.timer.Stop()
+	w.transfers.finish(w.files[transfersCSV])
+	w.summary.Kernels = w.kernels.sorted()
+	w.kernelTables(w.summary.Kernels)
+	w.run.KernelNs, w.run.Instructions = totalOf(w.summary.Kernels), instructions
+	var err error
+	for _, f := range w.files {
+		err = cmp.Or(err, f.close())
+	}
+	if err != nil {
+		err = &WriteError{err}
+		cause = err
+	}
+	if w.run.Status = statusOf(cause); cause != nil {
+		w.run.Error = cause.Error()
+	}
+	w.run.SimulatedNs, w.run.WallSeconds = now.Nanoseconds(), time.Since(w.run.Started).Seconds()
+	w.summary.Run, w.summary.Dir, w.summary.Hardware = w.run, w.dir, w.hardware
+	if runErr := w.writeRun(); err == nil && runErr != nil {
+		err = &WriteError{runErr}
+	}
+	return w.summary, err
+}
+
+// WriteError says that results could not be written, as when the disk is full.
+type WriteError struct{ Err error }
+
+func (e *WriteError) Error() string { return "cannot write the results: " + e.Err.Error() }
+func (e *WriteError) Unwrap() error { return e.Err }
+
+func statusOf(cause error) Status {
+	switch {
+	case cause == nil:
+		return Complete
+	case errors.Is(cause, sim.ErrInterrupted):
+		return Interrupted
+	case errors.Is(cause, sim.ErrTimeLimit):
+		return TimeLimit
+	}
+	return Failed
+}
+
+// DiscardIfEmpty ends a run that has neither run a kernel nor given a result, and removes what
+// Create made, so that a refused input does not use up the directory. It reports whether it did.
+func (w *Writer) DiscardIfEmpty() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed || len(w.kernels.list) > 0 || w.summary.ResultRows > 0 {
+		return false
+	}
+	w.closed = true
+	w.timer.Stop()
+	_ = os.Remove(filepath.Join(w.dir, RunFile))
+	w.removeFiles()
+	return true
+}
+
+// removeFiles does its best: there is already a better error to report.
+func (w *Writer) removeFiles() {
+	for _, f := range w.files {
+		if f != nil {
+			_ = f.os.Close()
+			_ = os.Remove(f.os.Name())
+		}
+	}
+	if w.madeDir {
+		_ = os.Remove(w.dir)
+	}
+}

@@ -1,0 +1,170 @@
+package program
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/machine"
+)
+
+// Program is one run of a program.
+type Program struct {
+	Command  []string // the program, found as a shell would, and its arguments
+	Settings session.Settings
+	Library  Library
+	Quiet    bool // print no summary
+	// Opened, if set, is told at the end of each file that the program or its children have read and not written.
+	Opened func(path string)
+
+	// A nil stream is the null device.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Outcome is how a program ended.
+type Outcome struct {
+	Status int // its exit status, or 128 plus the signal that killed it
+	// Dir is the run directory. It is empty if the program made no GPU call.
+	Dir string
+	// Runs holds the run.json of each process that used the GPU, in the order of their directories.
+	Runs []report.Run
+}
+
+// Check refuses a run that could not start. It needs no Library, so it can come before building one.
+func (p Program) Check() error {
+	if len(p.Command) == 0 {
+		return errors.New("no program is named")
+	}
+	if _, err := exec.LookPath(p.Command[0]); err != nil {
+		if _, here := exec.LookPath("./" + p.Command[0]); here == nil {
+			return fmt.Errorf("%s is not on PATH; write ./%[1]s for the one in this directory", p.Command[0])
+		}
+		return fmt.Errorf("cannot run %s: %w", p.Command[0], cmp.Or(errors.Unwrap(err), err))
+	}
+	_, _, err := Request{Settings: p.Settings}.resolve(os.Getenv)
+	if err == nil && p.Settings.Out != "" {
+		err = report.CheckUnused(p.Settings.Out)
+	}
+	return cmp.Or(p.Settings.Check(), err)
+}
+
+// Run runs the program to its end, and interrupts it when ctx is done. Its own failure is in the Outcome, not an error.
+func (p Program) Run(ctx context.Context) (o Outcome, err error) {
+	if err := p.Check(); err != nil {
+		return o, err
+	}
+	r := Request{Settings: p.Settings, Quiet: p.Quiet}
+	if r.Claims, err = os.MkdirTemp("", "gfxsim-exec-"); err != nil {
+		return o, err
+	}
+	defer os.RemoveAll(r.Claims)
+	if o.Dir = r.Out; o.Dir == "" {
+		o.Dir, err = session.NewDir(p.Command[0])
+		defer func() { _, _ = os.Remove(r.Out), os.Remove(session.DefaultOut) }() // each only if empty
+	} else {
+		err = os.MkdirAll(o.Dir, 0o777)
+	}
+	if err != nil {
+		return o, err
+	}
+	// The program may change its directory.
+	if r.Out, err = filepath.Abs(o.Dir); err != nil {
+		return o, err
+	}
+	if _, statErr := os.Stat(r.Machine); statErr == nil && !slices.Contains(machine.Presets(), r.Machine) {
+		r.Machine, _ = filepath.Abs(r.Machine) // it has just worked
+	}
+	var opened openLog
+	if p.Opened != nil {
+		if opened, err = newOpenLog(); err != nil {
+			return o, err
+		}
+		defer opened.report(p.Library, p.Opened)
+	}
+	state, err := p.wait(ctx, r, opened)
+	if err != nil {
+		return o, err
+	}
+	o.Status = state.ExitCode()
+	status, why := report.Failed, fmt.Sprintf("the program ended with status %d without running its exit handlers", o.Status)
+	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		o.Status, why = 128+int(wait.Signal()), "the program was killed by a signal: "+wait.Signal().String()
+	}
+	if ctx.Err() != nil {
+		status = report.Interrupted
+	}
+	claims, err := os.ReadDir(r.Claims)
+	for n := range len(claims) {
+		run, lost := p.conclude(report.ProcessDir(r.Out, n+1), status, why)
+		if o.Runs = append(o.Runs, run); lost != nil && o.Status == 0 {
+			err = &session.Failure{Err: lost}
+		}
+	}
+	if len(claims) == 0 {
+		o.Dir = ""
+	}
+	return o, err
+}
+
+// conclude gives a status to a process's run if it has none, and returns an error if its results could not be written.
+func (p Program) conclude(dir string, status report.Status, why string) (report.Run, error) {
+	switch run, err := report.ReadRun(dir); {
+	case err != nil:
+		return run, fmt.Errorf("the simulation did not start: %w", err)
+	case run.Status != report.Running:
+		return run, nil
+	}
+	if p.Stderr != nil {
+		_, _ = fmt.Fprintf(p.Stderr, "gfxsim: %s; the results in %s are incomplete\n", why, dir)
+	}
+	return report.Run{Status: status, Error: why}, report.Abandon(dir, status, why)
+}
+
+func (p Program) wait(ctx context.Context, r Request, opened openLog) (*os.ProcessState, error) {
+	request, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
+	cmd.Env = slices.Concat(os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
+	if opened != "" {
+		cmd.Env = append(cmd.Env, openLogVariable+"="+string(opened))
+	}
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
+	cmd.SysProcAttr = diesWithUs()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return nil, fmt.Errorf("cannot run %s: %w", p.Command[0], err)
+	}
+	return cmd.ProcessState, nil
+}
+
+// environment makes the loader prefer the library to any that is installed, and hides other OpenCL drivers.
+func (l Library) environment() []string {
+	preload := l.Path()
+	if strings.Contains(preload, " ") { // which would split it; the search path then finds it
+		preload = soname
+	}
+	prepend := func(name, value string) string {
+		return name + "=" + strings.TrimSuffix(value+":"+os.Getenv(name), ":")
+	}
+	return []string{prepend("LD_PRELOAD", preload), prepend("LD_LIBRARY_PATH", string(l)),
+		"OCL_ICD_VENDORS=" + string(l) + "/", "OCL_ICD_FILENAMES="}
+}

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Subject is what is run.
+type Subject struct {
+	Scenario string   // its name or file, or
+	Command  []string // a program and its arguments
+	// Process holds the first process's options, but for Debug.
+	Process hip.Options
+	// Progress may be nil.
+	Progress *Progress
+	// Dir, if set, chooses the run directory. It is not called for a process that sees no GPU, which owes no results.
+	Dir func() (string, error)
+}
+
+// Session is a simulation that is being recorded.
+type Session struct {
+	Node    *machine.Node
+	Runtime *hip.Runtime
+	Report  *report.Writer
+	Dir     string
+
+	settings Settings
+	stops    []func()
+}
+
+// Open builds a machine, which Settings.Config resolves, and starts its run directory.
+// When ctx is done, every wait ends with sim.ErrInterrupted.
+func Open(ctx context.Context, config machine.Config, settings Settings, subject Subject) (*Session, error) {
+	options, err := settings.options()
+	if err != nil {
+		return nil, err
+	}
+	if subject.Process.Debug, err = hip.ParseDebug(settings.Debug); err != nil {
+		return nil, err
+	}
+	s := &Session{settings: settings, Dir: settings.Out}
+	if s.Node, err = machine.New(config, options); err != nil {
+		return nil, err
+	}
+	if s.Runtime, err = hip.New(s.Node, subject.Process); err == nil {
+		err = s.record(subject)
+	}
+	if err != nil {
+		s.Node.Close()
+		return nil, err
+	}
+	engine := s.Node.Engine
+	if settings.TimeLimit > 0 {
+		engine.SetTimeLimit(settings.TimeLimit)
+	}
+	unwatch := context.AfterFunc(ctx, engine.Interrupt)
+	s.stops = append(s.stops, func() { unwatch() })
+	if p := subject.Progress; p != nil && p.Terminal != nil {
+		s.stops = append(s.stops, p.follow(s.Node))
+	}
+	return s, nil
+}
+
+func (s *Session) record(subject Subject) (err error) {
+	if subject.Dir != nil {
+		s.Dir, err = subject.Dir()
+	} else if s.Dir == "" {
+		s.Dir, err = NewDir(append(slices.Clone(subject.Command), subject.Scenario)[0])
+	}
+	if err != nil {
+		return err
+	}
+	config := &s.Node.Config
+	run := report.Run{
+		Scenario: subject.Scenario, Command: subject.Command, Mode: s.settings.mode(), Threads: max(s.settings.Threads, 1),
+		TimedOnly: slices.Concat(s.settings.TimeKernels, s.settings.TimeDispatches), Machine: config.Values(),
+	}
+	if s.Report, err = report.Create(s.Dir, run, hardware(config)); err != nil {
+		return err
+	}
+	s.Report.OnError(s.Node.Engine.Interrupt)
+	s.Node.Engine.Observe(sim.Observer(s.Report.Record))
+	return nil
+}
+
+// Close ends the run, which completed if cause is nil. No thread may be in a runtime call.
+// It returns cause, unless the results could not be written, which is a *Failure.
+// Memory stays mapped until the Runtime is closed, since an exiting program may still touch it.
+func (s *Session) Close(cause error) (report.Summary, error) {
+	s.stop()
+	summary, err := s.Report.Close(s.Node.Engine.Now(), s.Node.Array.Instructions(), cause)
+	if err != nil {
+		err = &Failure{err}
+	}
+	return summary, cmp.Or(err, cause)
+}
+
+// Refuse ends a run whose input was bad. If nothing has happened yet it leaves no directory, and returns no summary.
+func (s *Session) Refuse(cause error) (report.Summary, error) {
+	if s.stop(); !s.Report.DiscardIfEmpty() {
+		return s.Close(cause)
+	}
+	if s.settings.Out == "" {
+		_, _ = os.Remove(s.Dir), os.Remove(DefaultOut) // each only if empty
+	}
+	return report.Summary{}, cause
+}
+
+func (s *Session) stop() {
+	for _, stop := range s.stops {
+		stop()
+	}
+	s.stops = nil
+	s.Node.Close()
+}

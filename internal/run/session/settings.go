@@ -1,0 +1,109 @@
+// Package session starts and ends one recorded simulation: a node, its first
+// process and its run directory. Scenarios and unmodified programs share it.
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/base/suggest"
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// The modes.
+const (
+	Timing     = "timing"
+	Functional = "functional"
+)
+
+const maxThreads = 1024
+
+// Settings are what the common flags ask for. The zero value is the default, and JSON carries them to another process.
+type Settings struct {
+	Machine   string   `json:"machine,omitempty"` // a preset or a file
+	Set       []string `json:"set,omitempty"`     // key=value
+	Mode      string   `json:"mode,omitempty"`
+	Threads   int      `json:"threads,omitempty"`
+	TimeLimit sim.Time `json:"time_limit,omitempty"`
+	Out       string   `json:"out,omitempty"`     // the run directory; empty makes a new one under DefaultOut
+	Debug     string   `json:"debug,omitempty"`   // as hip.ParseDebug reads it
+	Profile   bool     `json:"profile,omitempty"` // fill instruction_profile.csv
+
+	// TimeKernels and TimeDispatches fast-forward all dispatches but those that they choose.
+	TimeKernels    []string `json:"time_kernels,omitempty"`    // names, in which * matches anything
+	TimeDispatches []string `json:"time_dispatches,omitempty"` // ids from 1, or ranges such as 5-9 and 100-
+}
+
+// Config resolves the machine.
+func (s Settings) Config() (machine.Config, error) { return machine.Load(s.Machine, s.Set...) }
+
+// Check refuses settings with which no run could start. The machine is not looked at.
+func (s Settings) Check() error {
+	_, err := s.options()
+	_, debugErr := hip.ParseDebug(s.Debug)
+	return cmp.Or(err, debugErr)
+}
+
+func (s Settings) mode() string { return cmp.Or(strings.ToLower(s.Mode), Timing) }
+
+func (s Settings) options() (o machine.Options, err error) {
+	o = machine.Options{Threads: s.Threads, Profile: s.Profile, Functional: s.mode() == Functional}
+	switch choosing := len(s.TimeKernels)+len(s.TimeDispatches) > 0; {
+	case s.mode() != Timing && !o.Functional:
+		return o, suggest.Unknown("--mode", s.Mode, []string{Timing, Functional})
+	case s.Threads < 0 || s.Threads > maxThreads:
+		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
+	case o.Functional && (s.Profile || choosing):
+		return o, errors.New("--profile, --time-kernel and --time-dispatch need --mode timing")
+	case !choosing:
+		return o, nil
+	}
+	o.Timed, err = s.chooser()
+	return o, err
+}
+
+var dispatchRange = regexp.MustCompile(`^(\d{1,18})(?:(-|\.\.)(\d{0,18}))?$`)
+
+// chooser returns whether a dispatch is to be timed. With both names and ids, it must match one of each.
+func (s Settings) chooser() (func(kernel string, dispatch uint64) bool, error) {
+	var ranges [][2]uint64
+	for _, text := range s.TimeDispatches {
+		var first, last uint64
+		if m := dispatchRange.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
+			first, _ = strconv.ParseUint(m[1], 10, 64)
+			if last, _ = strconv.ParseUint(cmp.Or(m[3], m[1]), 10, 64); m[2] != "" && m[3] == "" {
+				last = ^uint64(0)
+			}
+		}
+		if first == 0 || last < first {
+			return nil, fmt.Errorf("--time-dispatch %s: write ids, which count from 1, as in 3,5-9,100-", text)
+		}
+		ranges = append(ranges, [2]uint64{first, last})
+	}
+	var patterns []string
+	for _, name := range s.TimeKernels {
+		patterns = append(patterns, strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(name)), `\*`, ".*"))
+	}
+	// A name need not spell out its return type, namespace, template arguments or parameters.
+	names, err := regexp.Compile(`^(void )?((\w+|\(anonymous namespace\))::)*(` + cmp.Or(strings.Join(patterns, "|"), ".*") + `)([(<].*)?$`)
+	if err != nil {
+		return nil, fmt.Errorf("--time-kernel: %w", err)
+	}
+	matches := map[string]bool{}
+	return func(kernel string, dispatch uint64) bool {
+		chosen := len(ranges) == 0
+		for _, r := range ranges {
+			chosen = chosen || r[0] <= dispatch && dispatch <= r[1]
+		}
+		if _, known := matches[kernel]; !known {
+			matches[kernel] = names.MatchString(kernel)
+		}
+		return chosen && matches[kernel]
+	}, nil
+}

@@ -1,0 +1,218 @@
+package sweep
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/shell"
+	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// The sweep's files for Slurm.
+const (
+	slurmDir   = "slurm"
+	batchFile  = "batch.json"
+	scriptFile = "task.sh"
+)
+
+// Slurm says how to submit a sweep. The nodes must see this host's files at the same paths.
+type Slurm struct {
+	// Task is the command that calls RunTask with two more arguments: the sweep's directory and the task's number.
+	Task []string
+	// Args go to sbatch after gfxsim's own, so they win.
+	Args []string
+	// Jobs bounds the tasks that run at once; 0 leaves that to Slurm.
+	Jobs int
+	// Tasks bounds the array's size; 0 is as many as the cluster allows, up to 1000.
+	Tasks int
+	// Submitted, if set, is told the job that is being waited for.
+	Submitted func(job string)
+}
+
+// batch is the latest submission. Task i runs Points[i], Points[i+Tasks] and so on.
+type batch struct {
+	Job     string `json:"job"`
+	WorkDir string `json:"working_directory"`
+	Tasks   int    `json:"tasks"`
+	Points  []int  `json:"points"`
+}
+
+func slurmTool(ctx context.Context, name string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, name, args...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %s", name, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	return string(out), nil
+}
+
+// activeJob returns the sweep's job if any of its tasks is still waiting or running.
+func (s *Sweep) activeJob(ctx context.Context) (string, error) {
+	b, err := atomicfile.ReadJSON[batch](filepath.Join(s.dir, slurmDir, batchFile))
+	if _, noSlurm := exec.LookPath("squeue"); errors.Is(err, fs.ErrNotExist) || noSlurm != nil {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	// Asking for the job by its id would be an error once Slurm has forgotten it.
+	jobs, err := slurmTool(ctx, "squeue", "--noheader", "--all", "--format=%F", "--user="+strconv.Itoa(os.Getuid()))
+	if err != nil || !slices.Contains(strings.Fields(jobs), b.Job) {
+		return "", err
+	}
+	return b.Job, nil
+}
+
+// RunSlurm submits the pending points as a job array, waits for it and merges. If the sweep's last job
+// is still active it waits for that one instead. Ending ctx leaves the job running.
+func (s *Sweep) RunSlurm(ctx context.Context, o Slurm) error {
+	job, err := s.activeJob(ctx)
+	err = cmp.Or(err, s.reload(), s.prepare(ctx))
+	if pending := s.pending(); err == nil && job == "" && len(pending) > 0 {
+		job, err = s.submit(context.WithoutCancel(ctx), o, pending) // a job must not go unrecorded
+	}
+	if err != nil {
+		return err
+	}
+	if job != "" {
+		if o.Submitted != nil {
+			o.Submitted(job)
+		}
+		err = s.wait(ctx, job)
+	}
+	if err = cmp.Or(err, s.reload()); err == nil && s.Tally().Pending > 0 {
+		err = fmt.Errorf("job %s ended before all its points did, as when a task is cancelled or runs out of time; its logs are in %s",
+			job, filepath.Join(s.dir, slurmDir))
+	}
+	return s.merge(err)
+}
+
+var arrayLimit = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)|\bmax_array_tasks=(\d+)`)
+
+func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (string, error) {
+	const defaultTasks = 1000 // Slurm's default MaxArraySize allows it
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return "", errors.New("--slurm needs sbatch, which is not on PATH")
+	}
+	b := batch{Tasks: min(len(points), cmp.Or(max(o.Tasks, 0), defaultTasks)), Points: points}
+	config, _ := slurmTool(ctx, "scontrol", "show", "config") // without it, sbatch has the last word
+	for _, m := range arrayLimit.FindAllStringSubmatch(config, -1) {
+		if limit, _ := strconv.Atoi(m[1] + m[2]); limit > 0 {
+			b.Tasks = min(b.Tasks, limit)
+		}
+	}
+	dir, err := filepath.Abs(s.dir)
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(dir, `\`) {
+		return "", fmt.Errorf("%s has a backslash, which Slurm drops from the names of logs; choose another --out", dir)
+	}
+	own := filepath.Join(dir, slurmDir)
+	script := "#!/bin/sh\nexec " + shell.Join(append(slices.Clone(o.Task), dir)...) + ` "$SLURM_ARRAY_TASK_ID"` + "\n"
+	b.WorkDir, err = os.Getwd()
+	err = cmp.Or(err, os.MkdirAll(own, 0o777), os.WriteFile(filepath.Join(own, scriptFile), []byte(script), 0o666),
+		atomicfile.WriteJSON(filepath.Join(own, batchFile), b))
+	if err != nil {
+		return "", err
+	}
+
+	array := fmt.Sprintf("--array=0-%d", b.Tasks-1)
+	if o.Jobs > 0 {
+		array += fmt.Sprintf("%%%d", o.Jobs)
+	}
+	args := slices.Concat(
+		[]string{"--job-name=gfxsim", "--ntasks=1", fmt.Sprint("--cpus-per-task=", max(s.Options.Threads, 1)),
+			"--output=" + filepath.Join(strings.ReplaceAll(own, "%", "%%"), "%A_%a.log")},
+		o.Args, []string{"--parsable", array, filepath.Join(own, scriptFile)})
+	out, err := slurmTool(ctx, "sbatch", args...)
+	if err != nil {
+		return "", err
+	}
+	m := submittedJob.FindStringSubmatch(out)
+	if m == nil {
+		return "", fmt.Errorf("sbatch printed no job id, but %q", out)
+	}
+	b.Job = m[1]
+	return b.Job, atomicfile.WriteJSON(filepath.Join(own, batchFile), b)
+}
+
+var submittedJob = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
+
+// wait polls less and less often, to spare the cluster's controller, and bears with a few failures of it.
+func (s *Sweep) wait(ctx context.Context, job string) error {
+	const first, longest, mostFailures = 250 * time.Millisecond, 30 * time.Second, 5
+	for began, failures := time.Now(), 0; ; {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w; job %s goes on, unless you scancel it", sim.ErrInterrupted, job)
+		case <-time.After(min(first+time.Since(began)/10, longest)):
+		}
+		active, err := s.activeJob(ctx)
+		if err != nil {
+			if failures++; failures >= mostFailures {
+				return err
+			}
+			continue
+		}
+		if err := s.reload(); err != nil || active == "" {
+			return err
+		}
+		failures = 0
+	}
+}
+
+// RunTask runs one task's share of a sweep that RunSlurm submitted.
+func RunTask(ctx context.Context, dir string, task int) error {
+	submitted, errManifest := atomicfile.ReadJSON[manifest](filepath.Join(dir, report.SweepFile))
+	b, errBatch := atomicfile.ReadJSON[batch](filepath.Join(dir, slurmDir, batchFile))
+	if err := cmp.Or(errManifest, errBatch); err != nil {
+		return err
+	}
+	if task < 0 || task >= b.Tasks {
+		return fmt.Errorf("there is no task %d; the job has %d", task, b.Tasks)
+	}
+	if err := os.Chdir(b.WorkDir); err != nil {
+		return err
+	}
+	p, err := newPlan(submitted.Spec)
+	if err != nil {
+		return err
+	}
+	now, err := newManifest(p)
+	if err != nil {
+		return err
+	}
+	if why := now.differs(submitted); why != "" {
+		return fmt.Errorf("the sweep is not as it was submitted: %s", why)
+	}
+	r := runner{plan: p, dir: dir}
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	for i := task; i < len(b.Points); i += b.Tasks {
+		if _, err := r.outcome(b.Points[i]); err == nil { // before the task was requeued
+			continue
+		}
+		if _, err := r.run(ctx, b.Points[i]); err != nil {
+			return &session.Failure{Err: err}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+// Package asmtest assembles instructions for tests, with LLVM.
+package asmtest
+
+import (
+	"bytes"
+	"debug/elf"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
+)
+
+// Assemble returns the machine code of text, which may have labels, for waves of waveSize lanes.
+// Each call starts a process, so assemble many instructions at once. Without llvm-mc-19 the test
+// is skipped, or fails in CI.
+func Assemble(t testing.TB, target isa.Target, waveSize int, text string) []byte {
+	t.Helper()
+	cmd := exec.Command(testenv.Tool(t, "llvm-mc-19"), "-triple=amdgcn-amd-amdhsa", "-mcpu="+target.String(),
+		fmt.Sprintf("-mattr=+wavefrontsize%d", waveSize), "-filetype=obj", "-o", "-")
+	cmd.Stdin = strings.NewReader(text + "\n")
+	var diagnostics strings.Builder
+	cmd.Stderr = &diagnostics
+	object, err := cmd.Output()
+	require.NoError(t, err, "assembling for %v:\n%s", target, &diagnostics)
+	file, err := elf.NewFile(bytes.NewReader(object))
+	require.NoError(t, err)
+	code, err := file.Section(".text").Data()
+	require.NoError(t, err)
+	return code
+}
+
+// Decode assembles text and decodes all of it.
+func Decode(t testing.TB, target isa.Target, waveSize int, text string) []isa.Inst {
+	t.Helper()
+	var insts []isa.Inst
+	for code := Assemble(t, target, waveSize, text); len(code) > 0; {
+		in, err := isa.Decode(target, waveSize, code)
+		require.NoError(t, err)
+		insts = append(insts, in)
+		code = code[in.Size:]
+	}
+	return insts
+}

@@ -1,0 +1,206 @@
+package robustness
+
+import (
+	"fmt"
+	"hash"
+	"hash/fnv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/run/session/simtest"
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// soak is several tenants that share a small node of several GPUs.
+type soak struct {
+	dice
+	t        *testing.T
+	node     *machine.Node
+	mayReset bool
+	log      []string
+	records  hash.Hash64
+	tally
+}
+
+// tally counts what a soak came to exercise.
+type tally struct{ verified, savedWaves, faults, resets int }
+
+func (s *soak) note(format string, args ...any) { s.log = append(s.log, fmt.Sprintf(format, args...)) }
+
+func newSoak(t *testing.T, seed uint64) *soak {
+	s := &soak{dice: newDice(seed), t: t, records: fnv.New64()}
+	name := pick(s.dice, machine.Presets()...)
+	s.mayReset = name == "kaveri" || name == "r9-290x" || s.oneIn(4)
+	settings := []string{"gpu.cus=4", "gpu.shader_engines=2", "gpu.arrays=1", "gpu.cp.reset_latency=30us", "gpu.sdma.queues=8",
+		fmt.Sprint("gpu.cp.cwsr=", !s.mayReset), "gpu.cp.preempt_timeout=" + map[bool]string{true: "150us", false: "1s"}[s.mayReset]}
+	for _, choices := range []string{
+		"gpus 2 3", "gpu.xcds 1 2", "links.pcie_peers true true false", "runtime.profile rocm-6 hcc-2016",
+		"gpu.cp.policy hardware preemptive-priority", "gpu.cp.slots 2 8 24", "gpu.cp.processes 1 2 8", "gpu.cp.quantum 10us 60us", "gpu.cp.runlist true false",
+		"runtime.staging.size 1KiB 64KiB", "runtime.staging.peer_size 4KiB 4MiB", "runtime.staging.strategy by-size staged pin",
+		"runtime.copy.sdma on on off", "runtime.copy.rings 1 2", "runtime.copy.peer_blit_up_to 0 1MiB", "runtime.hardware_queues 1 4",
+	} {
+		words := strings.Fields(choices)
+		settings = append(settings, words[0]+"="+pick(s.dice, words[1:]...))
+	}
+	options := machine.Options{Functional: s.oneIn(4), Threads: pick(s.dice, 1, 1, 2)}
+	options.Eager = options.Threads > 1
+	s.note("%s %v, functional %v", name, settings, options.Functional)
+	s.node = simtest.Node(t, options, name, settings...)
+	s.node.Engine.SetTimeLimit(sim.Second)
+	s.node.Engine.Observe(sim.Observer(s.observe))
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(s.log[0], "\n...\n", strings.Join(s.log[max(len(s.log)-25, 1):], "\n"))
+		}
+	})
+	return s
+}
+
+func (s *soak) observe(record sim.Record) {
+	_, _ = fmt.Fprint(s.records, record)
+	d, ok := record.(*sim.Dispatch)
+	if !ok {
+		return
+	}
+	waveSize := uint32(s.node.Config.GPU.Target.DefaultWaveSize())
+	waves := d.Grid[0] / d.Workgroup[0] * ((d.Workgroup[0] + waveSize - 1) / waveSize)
+	assert.EqualValues(s.t, waves, d.Counters[sim.Waves], "waves of %s", d.Kernel)
+	assert.Equal(s.t, d.Counters[sim.WavesSaved], d.Counters[sim.WavesRestored], "waves saved and restored")
+	s.savedWaves += int(d.Counters[sim.WavesSaved])
+}
+
+func (s *soak) run(steps int) {
+	root, err := hip.New(s.node, hip.Options{})
+	require.NoError(s.t, err)
+	started := 0
+	start := func() *tenant {
+		started++
+		r, err := root.NewProcess()
+		require.NoError(s.t, err)
+		p := &tenant{Runtime: r, soak: s, id: started, peers: map[[2]int]bool{}}
+		p.run("start", func() {
+			p.reload()
+			p.event = get(p.EventCreate(0))
+		})
+		return p
+	}
+	tenants := []*tenant{start(), start(), start()}
+	for range steps {
+		if i := s.IntN(len(tenants)); s.oneIn(80) {
+			s.note("process %d: exit", tenants[i].id)
+			tenants[i].Close()
+			tenants[i] = start()
+		} else {
+			tenants[i].step()
+		}
+	}
+	for _, p := range tenants {
+		for _, b := range p.buffers {
+			p.run("verify at the end", func() { p.verify(b) })
+		}
+		p.run("check signals", p.checkSignals)
+		p.Close()
+	}
+	root.Close()
+	require.NoError(s.t, s.node.Engine.Run())
+	checkNothingIsHeld(s.t, s.node)
+}
+
+// checkNothingIsHeld wants all of an idle node's memory, wave slots, registers, LDS, barriers and queue slots to be free.
+func checkNothingIsHeld(t *testing.T, node *machine.Node) {
+	require.Empty(t, node.Diagnose())
+	for agent := range sim.Agent(1 + len(node.GPUs)) {
+		free, total := node.Memory.Capacity(agent)
+		require.Equal(t, total, free, "memory of agent %d", agent)
+	}
+	space := node.Memory.NewSpace()
+	defer space.Close()
+	for _, gpu := range node.GPUs {
+		checkUnitsAreEmpty(t, gpu, space)
+		process := gpu.CP.NewProcess(0, space)
+		for i := range gpu.CP.Config().Slots {
+			q, err := process.NewQueue(cp.QueueOptions{ID: i, Packets: cp.MinPackets})
+			require.NoError(t, err)
+			require.NotEqual(t, -1, q.Pipe(), "queue slot %d is taken", i)
+		}
+		process.Close()
+		for _, engine := range gpu.SDMA.Engines {
+			for range node.Config.GPU.SDMA.Queues {
+				q, err := engine.NewQueue(space, memory.PageSize)
+				require.NoError(t, err)
+				defer q.Close()
+			}
+		}
+	}
+}
+
+func checkUnitsAreEmpty(t *testing.T, gpu *machine.GPU, space *memory.Space) {
+	c, lanes := gpu.CU.Config, gpu.CU.Target.DefaultWaveSize()
+	for _, probe := range []struct {
+		cu.Demand
+		waves int
+	}{
+		{cu.Demand{WaveSize: lanes}, 1}, {cu.Demand{WaveSize: lanes}, 2}, {cu.Demand{WaveSize: lanes, LDS: c.LDS.Size}, 1},
+		{cu.Demand{WaveSize: lanes, Registers: int(c.VGPRFile) / 4 / lanes}, 1}, {cu.Demand{WaveSize: lanes, SGPRs: c.SGPRs}, 1},
+	} {
+		d := &cu.Dispatch{Demand: probe.Demand, Program: &shader.Program{Space: space}}
+		want, limit := gpu.CU.Occupancy(probe.Demand, probe.waves)
+		for i, u := range gpu.CU.Units {
+			var held []*cu.Workgroup
+			for g := u.Reserve(d, probe.waves); g != nil; g = u.Reserve(d, probe.waves) {
+				held = append(held, g)
+			}
+			require.Equal(t, want, len(held), "%s of unit %d", limit, i)
+			for _, g := range held {
+				g.Release()
+			}
+		}
+	}
+}
+
+const soakSteps = 150
+
+func FuzzSoak(f *testing.F) {
+	addSeeds(f, 12)
+	f.Fuzz(func(t *testing.T, seed uint64) { newSoak(t, seed).run(soakSteps) })
+}
+
+func TestSimulationsInOneProcessShareNothing(t *testing.T) {
+	const first, seeds, twins = 100, 6, 3
+	var soaks [seeds][twins]*soak
+	var all sync.WaitGroup
+	for seed := range soaks {
+		for twin := range twins {
+			s := newSoak(t, first+uint64(seed))
+			soaks[seed][twin] = s
+			if twin == 0 {
+				s.run(soakSteps / 2) // alone
+			}
+		}
+	}
+	for seed := range soaks {
+		for _, s := range soaks[seed][1:] {
+			all.Go(func() { s.run(soakSteps / 2) })
+		}
+	}
+	all.Wait()
+	var sum tally
+	for _, runs := range soaks {
+		alone := runs[0]
+		for _, s := range runs[1:] {
+			assert.Equal(t, alone.records.Sum64(), s.records.Sum64(), alone.log[0])
+		}
+		sum = tally{sum.verified + alone.verified, sum.savedWaves + alone.savedWaves, sum.faults + alone.faults, sum.resets + alone.resets}
+	}
+	assert.Positive(t, min(sum.verified, sum.savedWaves, sum.faults, sum.resets), "the soak must exercise each of %+v", sum)
+}
