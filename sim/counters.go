@@ -1,56 +1,131 @@
 package sim
 
-// Counter is a hardware event that compute units count for each dispatch.
+// Counter is a hardware event that is counted for each dispatch.
+// To add one, give it a constant here and a row in counterInfos. docs/extending.md has an example.
 type Counter uint8
 
-// The counters. Cycles are shader-clock cycles.
+// The counters, in the order of counter_collection.csv. counterInfos says what each counts.
 const (
-	Waves         Counter = iota // waves launched
-	WavesSaved                   // waves stopped by a preemption
-	WavesRestored                // waves resumed after one
-	Insts                        // wavefront instructions of every kind
-	InstsVALU                    // includes InstsMFMA
+	Waves Counter = iota
+	WavesSaved
+	WavesRestored
+	Insts
+	InstsVALU
 	InstsMFMA
 	InstsSALU
 	InstsSMEM
 	InstsLDS
 	InstsVMEMRead
-	InstsVMEMWrite // stores and atomics
+	InstsVMEMWrite
 	InstsBranch
 
-	// The counters from here on exist only for timed dispatches.
+	WaveCycles
+	MemoryWaitCycles
+	LGKMWaitCycles
+	LDSWaitCycles
+	BarrierCycles
+	FetchWaitCycles
+	DispatchCycles
+	PreemptedCycles
 
-	WaveCycles       // summed over waves, from launch to end
-	MemoryWaitCycles // of WaveCycles: waiting on vector memory
-	LGKMWaitCycles   // of WaveCycles: waiting on LDS or scalar memory
-	LDSWaitCycles    // of LGKMWaitCycles: when the last operation counted was in LDS
-	BarrierCycles    // of WaveCycles: waiting at a barrier
-	FetchWaitCycles  // of WaveCycles: waiting on an instruction cache miss
-	DispatchCycles   // besides WaveCycles: a wave held its slot but had not begun
-	PreemptedCycles  // besides WaveCycles: a wave was saved, or on its way out or back
-	FLOPs            // of full waves, whatever the EXEC mask
-	FLOPCycles       // a unit was occupied by an instruction that has FLOPs
-	VALUCycles       // a vector ALU was occupied
-	MFMACycles       // a matrix unit was occupied
+	FLOPs
+	FLOPCycles
+	VALUCycles
+	MFMACycles
 	LDSConflictCycles
-	L1Accesses // lines
-	L1Writes   // of L1Accesses: by stores and atomics
+
+	L1Accesses
 	L1ReadMisses
+	L1Writes
 	L2Hits
 	L2Misses
 	L3Hits
 	L3Misses
-	FetchBytes // read from beyond L2
-	WriteBytes // written beyond L2
-	TLBMisses  // page walks
+	FetchBytes
+	WriteBytes
+	TLBMisses
 
 	NumCounters
 )
 
-// FirstTimedCounter begins the counters that functional mode does not model.
-const FirstTimedCounter = WaveCycles
+// CounterInfo describes a counter to every output, and to the manual.
+type CounterInfo struct {
+	// Name is its name in the outputs: AMD's, where AMD has one.
+	// A counter without a name is not written, and only feeds the analysis.
+	Name string
+	Unit CounterUnit
+	// RDNAUnit replaces Unit on RDNA, if it is set.
+	RDNAUnit CounterUnit
+	// Timed says that functional mode does not count it.
+	Timed   bool
+	Meaning string
+}
 
-// Counters holds a value for each Counter.
+// CounterUnit is the unit in which the outputs give a counter.
+type CounterUnit struct {
+	Name string
+	// Size is how many of what the model counts make one unit.
+	Size float64
+}
+
+// The model counts single events, bytes and cycles of the shader clock.
+var (
+	inWaves        = CounterUnit{"waves", 1}
+	inInstructions = CounterUnit{"wavefront instructions", 1}
+	inOperations   = CounterUnit{"operations", 1}
+	inLines        = CounterUnit{"lines", 1}
+	inRequests     = CounterUnit{"requests", 1}
+	inCycles       = CounterUnit{"cycles", 1}
+	inQuadCycles   = CounterUnit{"four cycles", 4}
+	inKiB          = CounterUnit{"KiB", float64(KiB)}
+)
+
+var counterInfos = [NumCounters]CounterInfo{
+	Waves:         {Name: "SQ_WAVES", Unit: inWaves, Meaning: "waves launched"},
+	WavesSaved:    {Name: "SQ_WAVES_SAVED", Unit: inWaves, Meaning: "waves stopped by a preemption"},
+	WavesRestored: {Name: "SQ_WAVES_RESTORED", Unit: inWaves, Meaning: "waves resumed after one"},
+
+	Insts:          {Name: "SQ_INSTS", Unit: inInstructions, Meaning: "instructions of every kind"},
+	InstsVALU:      {Name: "SQ_INSTS_VALU", Unit: inInstructions, Meaning: "vector ALU instructions, matrix ones included"},
+	InstsMFMA:      {Name: "SQ_INSTS_MFMA", Unit: inInstructions, Meaning: "matrix instructions"},
+	InstsSALU:      {Name: "SQ_INSTS_SALU", Unit: inInstructions, Meaning: "scalar ALU instructions"},
+	InstsSMEM:      {Name: "SQ_INSTS_SMEM", Unit: inInstructions, Meaning: "scalar memory instructions"},
+	InstsLDS:       {Name: "SQ_INSTS_LDS", Unit: inInstructions, Meaning: "LDS instructions"},
+	InstsVMEMRead:  {Name: "SQ_INSTS_VMEM_RD", Unit: inInstructions, Meaning: "vector loads"},
+	InstsVMEMWrite: {Name: "SQ_INSTS_VMEM_WR", Unit: inInstructions, Meaning: "vector stores and atomics"},
+	InstsBranch:    {Name: "SQ_INSTS_BRANCH", Unit: inInstructions, Meaning: "branches"},
+
+	WaveCycles:       {Name: "SQ_WAVE_CYCLES", Unit: inQuadCycles, Timed: true, Meaning: "the lives of all waves, from launch to end"},
+	MemoryWaitCycles: {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting on vector memory"},
+	LGKMWaitCycles:   {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting on LDS or scalar memory"},
+	LDSWaitCycles:    {Unit: inCycles, Timed: true, Meaning: "of LGKMWaitCycles: when the last operation counted was in LDS"},
+	BarrierCycles:    {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting at a barrier"},
+	FetchWaitCycles:  {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting on an instruction cache miss"},
+	DispatchCycles:   {Unit: inCycles, Timed: true, Meaning: "besides WaveCycles: a wave held its slot but had not begun"},
+	PreemptedCycles:  {Unit: inCycles, Timed: true, Meaning: "besides WaveCycles: a wave was saved, or on its way out or back"},
+
+	FLOPs:             {Unit: inOperations, Timed: true, Meaning: "floating-point operations of full waves, whatever the EXEC mask"},
+	FLOPCycles:        {Unit: inCycles, Timed: true, Meaning: "a unit was occupied by an instruction that has FLOPs"},
+	VALUCycles:        {Name: "SQ_ACTIVE_INST_VALU", Unit: inQuadCycles, Timed: true, Meaning: "the time that vector ALUs were busy"},
+	MFMACycles:        {Name: "SQ_VALU_MFMA_BUSY_CYCLES", Unit: inCycles, Timed: true, Meaning: "the time that matrix units were busy"},
+	LDSConflictCycles: {Name: "SQ_LDS_BANK_CONFLICT", Unit: inCycles, Timed: true, Meaning: "the time that LDS lost to bank conflicts"},
+
+	L1Accesses:   {Name: "TCP_TOTAL_CACHE_ACCESSES", Unit: inLines, Timed: true, Meaning: "lines looked up in L1"},
+	L1ReadMisses: {Name: "TCP_TCC_READ_REQ", Unit: inLines, Timed: true, Meaning: "lines that loads missed in L1"},
+	L1Writes:     {Name: "TCP_TCC_WRITE_REQ", Unit: inLines, Timed: true, Meaning: "lines that stores and atomics sent on to L2"},
+	L2Hits:       {Name: "TCC_HIT", Unit: inRequests, Timed: true, Meaning: "requests that hit in L2"},
+	L2Misses:     {Name: "TCC_MISS", Unit: inRequests, Timed: true, Meaning: "requests that missed in L2"},
+	L3Hits:       {Unit: inRequests, Timed: true, Meaning: "reads that hit in L3"},
+	L3Misses:     {Unit: inRequests, Timed: true, Meaning: "reads that missed in L3"},
+	FetchBytes:   {Name: "FETCH_SIZE", Unit: inKiB, Timed: true, Meaning: "data read from beyond L2"},
+	WriteBytes:   {Name: "WRITE_SIZE", Unit: inKiB, Timed: true, Meaning: "data written beyond L2"},
+	TLBMisses:    {Unit: inRequests, Timed: true, Meaning: "page walks"},
+}
+
+// Info describes the counter.
+func (c Counter) Info() CounterInfo { return counterInfos[c] }
+
+// Counters holds a value for each Counter, as the model counts it: in single events, bytes and cycles.
 type Counters [NumCounters]uint64
 
 // Add adds other to c.

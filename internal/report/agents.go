@@ -9,6 +9,7 @@ import (
 
 // Hardware is what a report must know of a node.
 type Hardware struct {
+	RDNA            bool // some counters have another unit there
 	GPUs            int
 	Product, Target string
 	TargetVersion   int // 90402 for gfx942

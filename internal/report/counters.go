@@ -1,87 +1,92 @@
 package report
 
-import "github.com/gfxsim/gfxsim/sim"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+//go:generate go run ./internal/manual ../../docs/counters.md
 
 // counter is one row of counter_collection.csv for each dispatch.
 type counter struct {
-	name  string
-	timed bool // it exists only for timed dispatches
-	// value returns NaN where the counter does not apply.
+	sim.CounterInfo
+	// value is in what the model counts, not yet in the unit. It is NaN where the counter does not apply.
 	value func(*activity) float64
+	field row // the name as a CSV field
 }
 
-// activity is what one dispatch did, or several together.
-type activity struct {
-	sim.Counters
-	cycles   float64 // of the shader clock, from start to end
-	hardware *Hardware
+// derivedCounter is worked out from those that the model counts.
+type derivedCounter struct {
+	// before is the counter that it comes before in the outputs; sim.NumCounters puts it last.
+	before sim.Counter
+	name   string
+	// unitOf lends its unit, and whether it is timed.
+	unitOf  sim.CounterInfo
+	meaning string
+	value   func(*activity) float64
 }
 
-func (a *activity) of(c sim.Counter) float64 { return float64(a.Counters[c]) }
+var (
+	timedCycles  = sim.CounterInfo{Unit: sim.CounterUnit{Name: "cycles", Size: 1}, Timed: true}
+	timedPercent = sim.CounterInfo{Unit: sim.CounterUnit{Name: "percent", Size: 1}, Timed: true}
+)
 
-// counted reports a hardware event in AMD's unit for it, such as four cycles or 1 KiB.
-func counted(name string, c sim.Counter, unit float64) counter {
-	return counter{name, c >= sim.FirstTimedCounter, func(a *activity) float64 { return a.of(c) / unit }}
+var derivedCounters = []derivedCounter{
+	{sim.WaveCycles, "GRBM_GUI_ACTIVE", timedCycles, "the time from the dispatch's start to its end", (*activity).elapsed},
+	{sim.MemoryWaitCycles, "SQ_WAIT_ANY", sim.WaveCycles.Info(), "the part of waves' lives spent waiting on memory, LDS, barriers and instruction fetch", (*activity).waiting},
+	{sim.NumCounters, "VALUBusy", timedPercent, "of the time, vector ALUs were busy", (*activity).valuBusy},
+	{sim.NumCounters, "OccupancyPercent", timedPercent, "of all wave slots were in use, on average", (*activity).occupancy},
+	{sim.NumCounters, "L2CacheHit", timedPercent, "of the requests to L2 hit", (*activity).l2Hit},
 }
 
-const quad = 4 // the SQ block counts time in units of four cycles
-
-var counters = []counter{
-	counted("SQ_WAVES", sim.Waves, 1),
-	counted("SQ_WAVES_SAVED", sim.WavesSaved, 1),
-	counted("SQ_WAVES_RESTORED", sim.WavesRestored, 1),
-	counted("SQ_INSTS", sim.Insts, 1),
-	counted("SQ_INSTS_VALU", sim.InstsVALU, 1),
-	counted("SQ_INSTS_MFMA", sim.InstsMFMA, 1),
-	counted("SQ_INSTS_SALU", sim.InstsSALU, 1),
-	counted("SQ_INSTS_SMEM", sim.InstsSMEM, 1),
-	counted("SQ_INSTS_LDS", sim.InstsLDS, 1),
-	counted("SQ_INSTS_VMEM_RD", sim.InstsVMEMRead, 1),
-	counted("SQ_INSTS_VMEM_WR", sim.InstsVMEMWrite, 1),
-	counted("SQ_INSTS_BRANCH", sim.InstsBranch, 1),
-	{"GRBM_GUI_ACTIVE", true, func(a *activity) float64 { return a.cycles }},
-	counted("SQ_WAVE_CYCLES", sim.WaveCycles, quad),
-	{"SQ_WAIT_ANY", true, func(a *activity) float64 { return a.waiting() / quad }},
-	counted("SQ_ACTIVE_INST_VALU", sim.VALUCycles, quad),
-	counted("SQ_VALU_MFMA_BUSY_CYCLES", sim.MFMACycles, 1),
-	counted("SQ_LDS_BANK_CONFLICT", sim.LDSConflictCycles, 1),
-	counted("TCP_TOTAL_CACHE_ACCESSES", sim.L1Accesses, 1),
-	counted("TCP_TCC_READ_REQ", sim.L1ReadMisses, 1),
-	counted("TCP_TCC_WRITE_REQ", sim.L1Writes, 1),
-	counted("TCC_HIT", sim.L2Hits, 1),
-	counted("TCC_MISS", sim.L2Misses, 1),
-	counted("FETCH_SIZE", sim.FetchBytes, float64(sim.KiB)),
-	counted("WRITE_SIZE", sim.WriteBytes, float64(sim.KiB)),
-	{"VALUBusy", true, (*activity).valuBusy},
-	{"OccupancyPercent", true, (*activity).occupancy},
-	{"L2CacheHit", true, (*activity).l2Hit},
-}
-
-func (a *activity) waiting() float64 {
-	return a.of(sim.MemoryWaitCycles) + a.of(sim.LGKMWaitCycles) + a.of(sim.BarrierCycles) + a.of(sim.FetchWaitCycles)
-}
-
-// simdCycles is the time that all SIMDs together had.
-func (a *activity) simdCycles() float64 { return a.cycles * float64(a.hardware.CUs*a.hardware.SIMDs) }
-
-func (a *activity) valuBusy() float64 { return 100 * a.of(sim.VALUCycles) / a.simdCycles() }
-func (a *activity) mfmaBusy() float64 { return 100 * a.of(sim.MFMACycles) / a.simdCycles() }
-func (a *activity) occupancy() float64 {
-	return 100 * a.of(sim.WaveCycles) / (a.simdCycles() * float64(a.hardware.Slots))
-}
-func (a *activity) l2Hit() float64 { return a.share(sim.L2Hits, sim.L2Misses) }
-
-// share returns the first count as a percentage of both.
-func (a *activity) share(part, rest sim.Counter) float64 {
-	return 100 * a.of(part) / (a.of(part) + a.of(rest))
-}
-
-var counterFields = func() (fields []row) {
-	for _, c := range counters {
-		fields = append(fields, row{}.text(c.name))
+// counters lists those of package sim that have a name, and the derived ones.
+var counters = func() (list []counter) {
+	add := func(info sim.CounterInfo, value func(*activity) float64) {
+		list = append(list, counter{info, value, row{}.text(info.Name)})
 	}
-	return fields
+	for c := range sim.NumCounters + 1 {
+		for _, d := range derivedCounters {
+			if d.before == c {
+				info := d.unitOf
+				info.Name = d.name
+				info.Meaning = d.meaning
+				add(info, d.value)
+			}
+		}
+		if c < sim.NumCounters && c.Info().Name != "" {
+			add(c.Info(), spent(c))
+		}
+	}
+	return list
 }()
+
+// inUnit returns the counter's value as the outputs give it.
+func (c *counter) inUnit(a *activity) float64 {
+	if a.hardware.RDNA && c.RDNAUnit.Size != 0 {
+		return c.value(a) / c.RDNAUnit.Size
+	}
+	return c.value(a) / c.Unit.Size
+}
+
+// CounterTable returns the manual's table of counters, in Markdown.
+func CounterTable() string {
+	var b strings.Builder
+	b.WriteString("| Counter | Unit | Dispatches | Meaning |\n|---|---|---|---|\n")
+	for _, c := range counters {
+		unit := c.Unit.Name
+		if c.RDNAUnit.Size != 0 {
+			unit += "; on RDNA, " + c.RDNAUnit.Name
+		}
+		dispatches := "all"
+		if c.Timed {
+			dispatches = "timed"
+		}
+		fmt.Fprintf(&b, "| `%s` | %s | %s | %s |\n", c.Name, unit, dispatches, c.Meaning)
+	}
+	return b.String()
+}
 
 // counterRows is most of a run's output, so what the rows share is formatted once.
 func (w *Writer) counterRows(d *sim.Dispatch, k *Kernel) {
@@ -92,12 +97,13 @@ func (w *Writer) counterRows(d *sim.Dispatch, k *Kernel) {
 
 	f := w.files[counterCollection]
 	r := f.buf
-	for i, c := range counters {
-		if c.timed && !d.Timed {
+	for i := range counters {
+		c := &counters[i]
+		if c.Timed && !d.Timed {
 			continue
 		}
-		if v := c.value(&k.last); finite(v) {
-			r = r.fields(before).fields(counterFields[i]).float(v).fields(after)
+		if v := c.inUnit(&k.last); finite(v) {
+			r = r.fields(before).fields(c.field).float(v).fields(after)
 		}
 	}
 	f.put(r)
