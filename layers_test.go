@@ -28,7 +28,7 @@ var direct = map[string][]string{
 	"internal/gfx":              {"gfx/isa", "memory"},
 	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
 	"gfx":                       {"internal/gfx"},
-	"sdma":                      {"memory"},
+	"sdma":                      {"memory", "gfx/isa"},
 	"cp":                        {"gfx"},
 	"machine":                   {"cp", "sdma", "internal/staging"},
 	"hip":                       {"machine"},

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
@@ -36,7 +35,7 @@ func (p *Processor) shape(key shapeKey) *shape {
 		clear(p.shapes)
 	}
 	x, y, size := int(key.size[0]), int(key.size[1]), int(key.waveSize)
-	items, packed := x*y*int(key.size[2]), p.gpu.Target.PackedWorkItemIDs()
+	items, packed := x*y*int(key.size[2]), p.gpu.Target.Features().Launch.PackedWorkItemIDs
 	registers := int(key.dimensions)
 	if packed {
 		registers = 1
@@ -88,10 +87,11 @@ type abi struct {
 // prepareABI fills in the user SGPRs, and returns when any preloaded arguments have been read.
 func (j *job) prepareABI() (sim.Time, error) {
 	q, p, k, a := j.queue, j.queue.cp, j.kernel, &j.abi
-	a.user, a.waves, a.architected = [maxUserSGPRs]uint32{}, len(j.shapes[0].waves), p.gpu.Target.ArchitectedFlatScratch()
+	features := p.gpu.Target.Features()
+	a.user, a.waves, a.architected = [maxUserSGPRs]uint32{}, len(j.shapes[0].waves), features.Scratch.Architected
 
-	if p.config.StaleSGPRs || p.gpu.Target.Major() >= 11 {
-		a.stale = junk[:min(k.SGPRs(p.gpu.Target), p.gpu.Target.SGPRs())]
+	if p.config.StaleSGPRs || features.Launch.StaleSGPRs {
+		a.stale = junk[:min(k.SGPRs(p.gpu.Target), features.Registers.SGPRs)]
 	}
 
 	user := a.user[:0]
@@ -109,7 +109,7 @@ func (j *job) prepareABI() (sim.Time, error) {
 	pair(k.KernargSegmentPtr, uint64(j.packet.Kernarg))
 	pair(k.DispatchID, j.index)
 	perItem := uint32(a.scratchBytes) / uint32(k.WaveSize())
-	if p.gpu.Target.Major() <= 8 { // an offset from a base that hardware holds, and a size
+	if features.Scratch.Relative { // an offset from a base that hardware holds, and a size
 		pair(k.FlatScratchInit, uint64(perItem)<<32)
 	} else {
 		pair(k.FlatScratchInit, uint64(a.scratchBase))
@@ -157,8 +157,8 @@ func (a *abi) start(k *kernel, g *cu.Workgroup, s *shape, i int, w *shader.Wave)
 		}
 	}
 	if k.WorkgroupInfo {
-		t := k.program.Target
-		w.S[n] = flag(i == 0, firstWave) | flag(t == isa.GFX942 || t.RDNA(), uint32(i)<<waveIDShift) | uint32(len(s.waves))
+		numbered := k.program.Target.Features().Launch.WaveID
+		w.S[n] = flag(i == 0, firstWave) | flag(numbered, uint32(i)<<waveIDShift) | uint32(len(s.waves))
 		n++
 	}
 	offset := sim.Bytes(g.Tag*a.waves+i) * a.scratchBytes

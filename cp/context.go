@@ -24,17 +24,18 @@ type SaveArea struct {
 // SaveAreaOf returns the size of a save area on a GPU.
 func SaveAreaOf(t isa.Target, l cu.Layout, c cu.Config) SaveArea {
 	const (
-		stackHeader, stackLimitGFX10 = 48, 0x7000
-		scalarState                  = (16 + 4) * sim.KiB // SGPRs and hardware registers of a CU
-		debuggerBytes                = 32
+		stackHeader   = 48
+		scalarState   = (16 + 4) * sim.KiB // SGPRs and hardware registers of a CU
+		debuggerBytes = 32
 	)
-	s := SaveArea{Waves: min(40*l.CUs, 512*l.Engines*l.XCDs)}
-	if t.RDNA() {
-		s.Waves = 32 * l.CUs
+	cwsr := t.Features().CWSR
+	s := SaveArea{Waves: cwsr.WavesPerCU * l.CUs}
+	if cwsr.WavesPerEngine != 0 {
+		s.Waves = min(s.Waves, cwsr.WavesPerEngine*l.Engines*l.XCDs)
 	}
 	s.Stack = (stackHeader + sim.Bytes(s.Waves)*stackEntry(t)).RoundUp(memory.PageSize)
-	if t.Major() == 10 {
-		s.Stack = min(s.Stack, stackLimitGFX10)
+	if cwsr.StackLimit != 0 {
+		s.Stack = min(s.Stack, sim.Bytes(cwsr.StackLimit))
 	}
 	// Only a CU larger than any that exists needs more than the driver's constant.
 	scalar := max(scalarState, sim.Bytes(c.SIMDs*(4*min(c.SGPRs, c.Slots*len(shader.Wave{}.S))+c.Slots*hardwareBytes)))
@@ -44,12 +45,7 @@ func SaveAreaOf(t isa.Target, l cu.Layout, c cu.Config) SaveArea {
 }
 
 // stackEntry is what a wave adds to the control stack.
-func stackEntry(t isa.Target) sim.Bytes {
-	if t.RDNA() {
-		return 12
-	}
-	return 8
-}
+func stackEntry(t isa.Target) sim.Bytes { return sim.Bytes(t.Features().CWSR.StackEntry) }
 
 // A wave's record is its VGPRs, its SGPRs, and these hardware registers, in dwords.
 // The workgroup's LDS follows the record of its first wave.

@@ -141,7 +141,7 @@ func (q *Queue) Waves() (resident, inMemory int) {
 // LastPreemption returns the record of the queue's latest preemption, as far as it has come.
 func (q *Queue) LastPreemption() sim.Preemption { return q.preemption }
 
-func (p *Processor) savesWaves() bool { return p.config.CWSR && p.gpu.Target.Major() >= 8 }
+func (p *Processor) savesWaves() bool { return p.config.CWSR && p.gpu.Target.Features().CWSR.Supported }
 
 // preempt starts to unmap the queue, if it is mapped.
 func (q *Queue) preempt(reason string) {

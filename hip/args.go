@@ -39,11 +39,13 @@ func (k *Kernel) pack(buffer []byte, args []any, shared *sim.Bytes) ([]byte, err
 	clear(buffer)
 	for i, value := range args {
 		arg := &k.args[i]
-		if n, ok := value.(LocalMemory); ok && arg.Kind == codeobject.DynamicSharedPointer && sim.Bytes(n) <= maxLDS {
+		if n, ok := value.(LocalMemory); ok && arg.Kind == codeobject.DynamicSharedPointer && sim.Bytes(n) <= k.maxLDS() {
 			static := sim.Bytes(k.code.Descriptor.GroupSegmentSize)
 			at := (static + *shared).RoundUp(sim.Bytes(max(arg.PointeeAlign, 1)))
 			*shared = at + sim.Bytes(n) - static
 			putUint(buffer[arg.Offset:][:arg.Size], uint64(at))
+		} else if arg.Kind == codeobject.DynamicSharedPointer {
+			return buffer, fail(ErrInvalidValue, "argument %d of %s (%s): give it a LocalMemory of at most %v", i+1, k.name, describe(arg), k.maxLDS())
 		} else if _, whole := value.(int); whole && slices.Contains([]string{"half", "float", "double"}, arg.TypeName) {
 			return buffer, fail(ErrInvalidValue, "argument %d of %s (%s): got an integer", i+1, k.name, describe(arg))
 		} else if err := put(buffer[arg.Offset:][:arg.Size], arg.Kind, value); err != nil {
@@ -56,8 +58,6 @@ func (k *Kernel) pack(buffer []byte, args []any, shared *sim.Bytes) ([]byte, err
 // put writes one argument, which dst fits exactly.
 func put(dst []byte, kind codeobject.ArgKind, value any) error {
 	switch _, isBytes := value.([]byte); {
-	case kind == codeobject.DynamicSharedPointer:
-		return fmt.Errorf("give it a LocalMemory of at most %v", maxLDS)
 	case kind == codeobject.GlobalBuffer && !isBytes:
 		if _, isPtr := value.(Ptr); !isPtr && value != nil {
 			return fmt.Errorf("got %T, not a pointer to memory that the GPU can reach", value)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sdma"
@@ -63,7 +62,7 @@ func (c *copying) pipeline() *staging.Pipeline[signal] {
 // usesSDMA reports whether the runtime gives copies to the SDMA engines. ROCm avoids those of gfx8 and Kaveri.
 func (p *process) usesSDMA() bool {
 	target, choice := p.node.Config.GPU.Target, p.config.Copy.SDMA
-	return choice == machine.SDMAOn || choice == machine.SDMAAuto && target != isa.GFX700 && target.Major() != 8
+	return choice == machine.SDMAOn || choice == machine.SDMAAuto && !target.Features().Runtime.AvoidsSDMA
 }
 
 // blitsFor reports whether kernels move the copy's data between the host and a device.

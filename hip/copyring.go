@@ -107,7 +107,7 @@ func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.
 	for _, earlier := range done.waitsFor() {
 		packets.AwaitZero(earlier + cp.SignalValue)
 	}
-	if g.device.config.Target.Major() >= 9 && !g.device.config.SharedMemory {
+	if g.device.config.Target.Features().Runtime.FlushesHDP && !g.device.config.SharedMemory {
 		packets.FlushHDP()
 	}
 	if format.HasGCR() {

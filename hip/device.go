@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/cp"
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -45,7 +44,7 @@ func (d *device) close() {
 
 // kernargHome returns whose memory holds kernel arguments.
 func (d *device) kernargHome() sim.Agent {
-	if where := d.process.config.Kernargs; where == "device" || where == "auto" && d.config.Target == isa.GFX942 {
+	if where := d.process.config.Kernargs; where == "device" || where == "auto" && d.config.Target.Features().Runtime.DeviceKernargs {
 		return d.agent
 	}
 	return sim.Host

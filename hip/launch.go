@@ -13,8 +13,7 @@ import (
 
 // Limits of a launch.
 const (
-	MaxBlock             = 1024 // work-items in a workgroup
-	maxLDS     sim.Bytes = 64 * sim.KiB
+	MaxBlock             = 1024             // work-items in a workgroup
 	maxScratch sim.Bytes = 128*sim.KiB - 16 // for each work-item
 
 	maxWorkgroups = 1 << 40
@@ -88,8 +87,8 @@ func (c *LaunchConfig) shape(k *Kernel, d *device, p *cp.Packet) error {
 		return fail(ErrInvalidConfiguration, "a launch has 1 to 3 dimensions, not %d", c.Dimensions)
 	}
 	static := sim.Bytes(k.code.Descriptor.GroupSegmentSize)
-	if c.Shared > maxLDS || static+c.Shared > maxLDS {
-		return fail(ErrInvalidValue, "%s needs %d bytes of LDS and %d of dynamic LDS, but a workgroup can have %v", k.name, uint64(static), uint64(c.Shared), maxLDS)
+	if most := k.maxLDS(); c.Shared > most || static+c.Shared > most {
+		return fail(ErrInvalidValue, "%s needs %d bytes of LDS and %d of dynamic LDS, but a workgroup can have %v", k.name, uint64(static), uint64(c.Shared), most)
 	}
 	p.Dimensions, p.LDS, p.Scratch = cmp.Or(c.Dimensions, 3), uint32(static+c.Shared), k.code.Descriptor.PrivateSegmentSize
 	if k.code.Descriptor.DynamicStack || k.code.DynamicStack {

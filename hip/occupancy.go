@@ -3,7 +3,6 @@ package hip
 import (
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/gfx/cu"
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
@@ -15,14 +14,19 @@ type Occupancy struct {
 	Limit      cu.Limit // the resource that allows no more
 }
 
+// maxLDS returns the most LDS that the target lets a workgroup have.
+func maxLDS(g *machine.GPUConfig) sim.Bytes { return sim.Bytes(g.Target.Features().LDS.Limit) }
+
+func (k *Kernel) maxLDS() sim.Bytes { return maxLDS(&k.module.process.node.Config.GPU) }
+
 func occupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, shared sim.Bytes) Occupancy {
 	descriptor := &k.Descriptor
 	demand := cu.Demand{WaveSize: descriptor.WaveSize(), Registers: descriptor.VGPRs(g.Target), SGPRs: descriptor.SGPRs(g.Target),
 		LDS: sim.Bytes(descriptor.GroupSegmentSize) + shared}
-	if g.Target == isa.GFX908 {
+	if !g.Target.Features().Registers.Unified {
 		demand.Registers += descriptor.AGPRs(g.Target)
 	}
-	if max(shared, demand.LDS) > min(maxLDS, g.CU.LDS.Size) {
+	if max(shared, demand.LDS) > min(maxLDS(g), g.CU.LDS.Size) {
 		return Occupancy{0, cu.LimitLDS}
 	}
 	groups, limit := g.Occupancy(demand, block)

@@ -98,13 +98,14 @@ func features(legacy bool) (set Features) {
 }
 
 func archName(t isa.Target) string {
-	switch {
-	case t == isa.GFX900:
-		return t.String() + ":xnack-"
-	case t.Major() == 9:
-		return t.String() + ":sramecc+:xnack-"
+	name, settings := t.String(), t.Features().Runtime
+	if settings.SRAMECC {
+		name += ":sramecc+"
 	}
-	return t.String()
+	if settings.XNACK {
+		name += ":xnack-"
+	}
+	return name
 }
 
 func svm(c *machine.Config) SVM {
@@ -113,7 +114,7 @@ func svm(c *machine.Config) SVM {
 		return 0
 	case c.GPU.SharedMemory:
 		return buffers | SVMFineSystem | SVMAtomics
-	case c.GPU.Target.Major() >= 8:
+	case c.GPU.Target.Features().Runtime.SVMAtomics:
 		return buffers | SVMAtomics
 	default:
 		return buffers
@@ -124,7 +125,7 @@ func svm(c *machine.Config) SVM {
 func Describe(c *machine.Config, gpu int) Properties {
 	const kHz = 1000
 	g, unit := &c.GPU, 1
-	if g.Target.RDNA() {
+	if g.Target.Features().WGP {
 		unit = 2
 	}
 	largest, _ := g.LargestWorkgroup()
@@ -135,11 +136,11 @@ func Describe(c *machine.Config, gpu int) Properties {
 		ClockKHz:     int(g.Clock / kHz), MemoryClockKHz: int(g.MemoryClock / kHz), MemoryBusWidth: g.MemoryBus, MemoryChannels: g.MemoryBus / 32,
 		TimestampFrequency: 1_000_000,
 		GlobalMemory:       uint64(g.Memory.DRAM.Size), ConstantMemory: math.MaxInt32,
-		SharedMemoryPerBlock: uint64(min(maxLDS, g.CU.LDS.Size)), SharedMemoryPerMultiprocessor: uint64(g.CU.LDS.Size),
+		SharedMemoryPerBlock: uint64(min(maxLDS(g), g.CU.LDS.Size)), SharedMemoryPerMultiprocessor: uint64(g.CU.LDS.Size),
 		L1Size: uint64(g.CU.L1.Size), L1Line: uint64(g.CU.L1.Line), L2Size: uint64(g.Memory.L2.Size), PrintfBuffer: uint64(c.Runtime.PrintfBuffer),
 		MaxThreadsPerBlock: min(MaxBlock, largest), MaxGrid: [3]int{math.MaxInt32, 1 << 16, 1 << 16},
 		PreferredWorkgroup: c.Runtime.PreferredWorkgroup, MaxWorkgroup: c.Runtime.PreferredWorkgroup, SplitWorkgroup: c.Runtime.SplitWorkgroup,
-		CooperativeLaunch: g.Target.Major() >= 9, SVM: svm(c), Features: features(c.Runtime.LegacyProperties),
+		CooperativeLaunch: g.Target.Features().Runtime.CooperativeLaunch, SVM: svm(c), Features: features(c.Runtime.LegacyProperties),
 		Build: fmt.Sprintf("%d.0", c.Runtime.Build),
 	}
 	p.Major, p.Minor, _ = g.Target.Version()

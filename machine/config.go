@@ -48,7 +48,7 @@ func (g GPUConfig) Validate() error {
 	switch {
 	case !g.Target.Valid():
 		return errors.New("target is not set; set it, or start from a preset with `extends: NAME`")
-	case g.Target.RDNA() && g.CU.Sharing%2 != 0:
+	case g.Target.Features().WGP && g.CU.Sharing%2 != 0:
 		return fmt.Errorf("sharing is %d, but must be even: %v pairs its CUs", g.CU.Sharing, g.Target)
 	case g.CU.LDS.Grant > g.CU.LDS.Size:
 		return fmt.Errorf("lds.grant is %v, but must be at most lds.size, which is %v", g.CU.LDS.Grant, g.CU.LDS.Size)

@@ -78,7 +78,7 @@ func New(c Config, o Options) (*Node, error) {
 		}
 		g.CU = n.Array.AddGPU(g.Memory, c.GPU.Layout)
 		g.CP = cp.New(n.Engine, c.GPU.CP, g.CU)
-		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, sdma.FormatOf(c.GPU.Target.Version()), g.Memory)
+		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, sdma.FormatOf(c.GPU.Target), g.Memory)
 		n.GPUs = append(n.GPUs, g)
 	}
 	return n, nil

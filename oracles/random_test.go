@@ -57,7 +57,7 @@ func TestRandomKernelsAgreeWithPocl(t *testing.T) {
 			want := k.onPocl(t, host)
 			for _, config := range configs {
 				for _, level := range []string{"-O0", "-O2"} {
-					if config.GPU.Target.RDNA() && seed%2 == 0 {
+					if config.GPU.Target.Features().Wave32 && seed%2 == 0 {
 						level += " -mwavefrontsize64"
 					}
 					t.Run(config.GPU.Target.String()+level, func(t *testing.T) {

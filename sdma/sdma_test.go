@@ -9,17 +9,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 var (
-	gfx701  = sdma.FormatOf(7, 0, 1)
-	gfx803  = sdma.FormatOf(8, 0, 3)
-	gfx900  = sdma.FormatOf(9, 0, 0)
-	gfx90a  = sdma.FormatOf(9, 0, 10)
-	gfx1100 = sdma.FormatOf(11, 0, 0)
+	gfx701  = sdma.FormatOf(isa.GFX701)
+	gfx803  = sdma.FormatOf(isa.GFX803)
+	gfx900  = sdma.FormatOf(isa.GFX900)
+	gfx90a  = sdma.FormatOf(isa.GFX90A)
+	gfx1100 = sdma.FormatOf(isa.GFX1100)
 	formats = map[string]sdma.Format{"gfx701": gfx701, "gfx803": gfx803, "gfx900": gfx900, "gfx90a": gfx90a, "gfx1100": gfx1100}
 )
 

@@ -64,7 +64,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 	case shader.Matrix:
 		g.tally(w).countMatrix(op)
 		s.free[sideALU] = now + max(sim.Cycles(op.Imm), g.IssuePeriod)
-		if g.rdna { // WMMA runs on the vector ALU itself
+		if g.matrixOnVALU { // WMMA runs on the vector ALU itself
 			after = s.free[sideALU]
 		}
 		s.free[vectorALU] = after
@@ -151,7 +151,7 @@ func (g *group) issueVector(s *simd, w *wave, now sim.Cycles) {
 			g.sample(w, now, 1)
 		}
 		ready := after
-		if p.rdna {
+		if p.interlocks {
 			w.results[w.vectors%4] = after + p.ALU.Dependent
 			w.vectors++
 			if p.class[row] == sideALU {

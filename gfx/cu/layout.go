@@ -28,7 +28,7 @@ func (l Layout) Check(t isa.Target) error {
 }
 
 func cusPerUnit(t isa.Target) int {
-	if t.RDNA() {
+	if t.Features().WGP {
 		return 2
 	}
 	return 1
@@ -118,7 +118,7 @@ func (u *Unit) Port() *memory.Port { return u.group().cus[u.firstCU].port }
 // hardwareID is the HW_ID register of a wave, or HW_ID1 on RDNA.
 func (u *Unit) hardwareID(p place) uint32 {
 	slot, simd := int(p.slot), int(p.simd)
-	if u.gpu.Target.RDNA() {
+	if u.gpu.Target.Features().WGP {
 		return uint32(slot | simd&3<<8 | u.inArray&15<<10 | u.Array&1<<16 | u.Engine&7<<18)
 	}
 	return uint32(slot | simd<<4 | u.inArray&15<<8 | u.Array&1<<12 | u.Engine&7<<13)

@@ -88,13 +88,16 @@ type prices struct {
 	banks     shader.Banks
 	window    sim.Cycles
 	stores    shader.Counter
-	rdna      bool
 	codeShift uint8
+
+	wave32, interlocks, matrixOnVALU bool // as in isa.Features
 }
 
 func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 	alu := c.ALU
-	p := &prices{Config: c, window: window, rdna: t.RDNA(), stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
+	p := &prices{Config: c, window: window, stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
+	features := t.Features()
+	p.wave32, p.interlocks, p.matrixOnVALU = features.Wave32, features.ALU.Interlocks, features.Matrix.OnVALU
 	p.banks = shader.Banks{Pass: c.L1.Pass, Width: 1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
 		LineShift: c.L1.Line.Log2(), Scattered: int(4*c.L1.Scattered + 0.5)}
 	for cost, busy := range [shader.NumCosts]sim.Cycles{
@@ -104,7 +107,7 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 		shader.CostDual: alu.Plain, shader.CostSlowScalar: alu.SlowScalar,
 	} {
 		port := vectorALU
-		if p.rdna && shader.Cost(cost) == shader.CostTrans {
+		if p.interlocks && shader.Cost(cost) == shader.CostTrans {
 			port = sideALU
 		}
 		for _, flops := range []bool{false, true} {
@@ -118,12 +121,10 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 		shader.VMEM: vectorMemory, shader.Flat: vectorMemory, shader.Cache: vectorMemory, shader.LDS: ldsUnit,
 	})
 	// A counter saturates at the largest value that s_waitcnt can name.
-	p.limit = [shader.NumCounters]uint8{shader.VMCnt: 63, shader.LGKMCnt: 15, shader.VSCnt: 63}
-	if t.Major() < 9 {
-		p.limit[shader.VMCnt] = 15
-	}
-	if p.rdna {
-		p.limit[shader.LGKMCnt], p.stores = 63, shader.VSCnt
+	counters := features.Counters
+	p.limit = [shader.NumCounters]uint8{shader.VMCnt: counters.VM, shader.LGKMCnt: counters.LGKM, shader.VSCnt: counters.VS}
+	if counters.VS != 0 {
+		p.stores = shader.VSCnt
 	}
 	return p
 }

@@ -57,7 +57,7 @@ func (a *Array) collect(d *Dispatch) {
 
 // wide returns 1 for wave64 on RDNA, which takes two passes, and otherwise 0.
 func (p *prices) wide(d *Dispatch) uint8 {
-	if p.rdna && d.WaveSize == 64 {
+	if p.wave32 && d.WaveSize == 64 {
 		return 1
 	}
 	return 0

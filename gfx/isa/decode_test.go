@@ -51,8 +51,7 @@ func TestScalarRegistersHaveOneNumbering(t *testing.T) {
 	in := decodeCase(t, GFX1100, "s_mov_b32 m0, null")
 	assert.Equal(t, []Reg{M0, Null}, []Reg{in.Dst.Reg, in.Src[0].Reg})
 	for _, target := range []Target{GFX700, GFX803} {
-		want, ok := target.FlatScratch()
-		assert.True(t, ok)
+		want := Reg(target.sgprs())
 		assert.Equal(t, want, decodeCase(t, target, "s_mov_b32 flat_scratch_lo").Dst.Reg)
 	}
 }

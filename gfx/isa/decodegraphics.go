@@ -13,7 +13,7 @@ func (d *decoder) decodeImage() {
 	if !d.tracesRay() {
 		d.dataOperand().Count = uint8(d.imageDataCount())
 	}
-	if !d.Target.RDNA() {
+	if !d.Target.rdna() {
 		return
 	}
 	groups := d.imageAddresses()

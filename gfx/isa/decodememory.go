@@ -62,7 +62,7 @@ func (d *decoder) decodeScalarOffset() {
 		d.SOffset = Operand{Count: 1}
 		d.decodeSource(&d.SOffset, code)
 	}
-	immediate := d.flag(encoding.OffsetIsImm) || d.Target.RDNA()
+	immediate := d.flag(encoding.OffsetIsImm) || d.Target.rdna()
 	switch {
 	case d.Target.Major() == 7 && immediate:
 		d.Offset *= 4
@@ -70,7 +70,7 @@ func (d *decoder) decodeScalarOffset() {
 		d.Offset = int32(d.readLiteral() * 4)
 	case d.Target.Major() == 7 && d.Offset >= ScalarRegs:
 		d.refuse("has a reserved offset")
-	case d.Target.RDNA() || d.flag(encoding.ScalarOffsetEn):
+	case d.Target.rdna() || d.flag(encoding.ScalarOffsetEn):
 		if register(d.field(encoding.ScalarOffset)); !immediate {
 			d.Offset = 0
 		}

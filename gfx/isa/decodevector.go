@@ -8,7 +8,7 @@ import (
 
 // decodeVector applies the modifiers of a vector ALU instruction and adds its implicit operands.
 func (d *decoder) decodeVector() {
-	if d.Op.Is(Matrix) && !d.Target.RDNA() {
+	if d.Op.Is(Matrix) && !d.Target.rdna() {
 		d.decodeMFMA()
 		return
 	}
@@ -21,7 +21,7 @@ func (d *decoder) decodeVector() {
 	if d.Op.Is(Accumulates) {
 		d.Src[2] = d.Dst
 	}
-	if d.Op.Is(WritesExec) && d.Target.RDNA() {
+	if d.Op.Is(WritesExec) && d.Target.rdna() {
 		d.SDst = Operand{Kind: SGPR, Type: Mask, Count: d.WaveSize / 32, Reg: Exec}
 	}
 	switch d.Ext {
@@ -128,15 +128,15 @@ func (t Target) dppCtrlName(ctrl uint16) string {
 		return "quad_perm"
 	case row <= 0x12 && amount != 0:
 		return [...]string{"row_shl", "row_shr", "row_ror"}[row-0x10]
-	case row == 0x13 && amount%4 == 0 && !t.RDNA():
+	case row == 0x13 && amount%4 == 0 && !t.rdna():
 		return [...]string{"wave_shl:1", "wave_rol:1", "wave_shr:1", "wave_ror:1"}[amount/4]
-	case row == 0x14 && (amount < 2 || amount < 4 && !t.RDNA()):
+	case row == 0x14 && (amount < 2 || amount < 4 && !t.rdna()):
 		return [...]string{"row_mirror", "row_half_mirror", "row_bcast:15", "row_bcast:31"}[amount]
-	case row == 0x15 && t.UnifiedAGPRs():
+	case row == 0x15 && t.Features().Registers.Unified:
 		return "row_newbcast"
-	case row == 0x15 && t.RDNA():
+	case row == 0x15 && t.rdna():
 		return "row_share"
-	case row == 0x16 && t.RDNA():
+	case row == 0x16 && t.rdna():
 		return "row_xmask"
 	}
 	return ""

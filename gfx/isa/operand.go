@@ -4,7 +4,7 @@ package isa
 type Reg uint16
 
 // The scalar file has one numbering on all targets. Ordinary SGPRs start at 0. Before RDNA they
-// are followed by FLAT_SCRATCH (see [Target.FlatScratch]) and, on gfx8 and gfx9, XNACK_MASK.
+// are followed by FLAT_SCRATCH and, on gfx8 and gfx9, XNACK_MASK.
 const (
 	VCC   Reg = 106
 	VCCHi Reg = 107

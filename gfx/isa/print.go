@@ -190,7 +190,7 @@ func registerText(file string, first Reg, count uint8) string {
 func (t Target) scalarText(r Reg, count uint8) string {
 	var pair string
 	switch {
-	case int(r) < t.SGPRs():
+	case int(r) < t.sgprs():
 		return registerText("s", r, count)
 	case r == M0:
 		return "m0"
@@ -205,7 +205,7 @@ func (t Target) scalarText(r Reg, count uint8) string {
 	case r >= VCC:
 		pair = "vcc"
 	default:
-		pair = [...]string{"flat_scratch", "xnack_mask"}[(int(r)-t.SGPRs())/2]
+		pair = [...]string{"flat_scratch", "xnack_mask"}[(int(r)-t.sgprs())/2]
 	}
 	if count == 1 {
 		return pair + [...]string{"_lo", "_hi"}[r%2]
@@ -229,7 +229,7 @@ func (p *printer) bitList(name string, bits, usual uint8, n int) {
 
 func (p *printer) printVectorModifiers() {
 	switch {
-	case p.Op.Is(Matrix) && !p.Target.RDNA():
+	case p.Op.Is(Matrix) && !p.Target.rdna():
 		p.number("cbsz", int32(p.CBSZ))
 		p.number("abid", int32(p.ABID))
 		if p.Target == GFX942 && p.Dst.Type == F64 {

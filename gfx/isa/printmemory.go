@@ -14,7 +14,7 @@ func (p *printer) scalarOffsetText() string {
 		offset = fmt.Sprintf("%#x", max(uint32(p.Offset)/4, p.literal))
 	}
 	if !p.SOffset.Present() {
-		if p.Target.RDNA() && p.Offset == 0 {
+		if p.Target.rdna() && p.Offset == 0 {
 			return "null"
 		}
 		return offset
@@ -98,7 +98,7 @@ var (
 // SplitBufferFormat returns the data format (dfmt) and number format (nfmt), numbered as before
 // RDNA, of an [Inst.BufFormat] or a descriptor's unified format. The data format is 0 if invalid.
 func (t Target) SplitBufferFormat(format uint8) (data, number uint8) {
-	if !t.RDNA() {
+	if !t.rdna() {
 		return format & 15, format >> 4 & 7
 	}
 	exists := &gfx10Formats
@@ -124,11 +124,11 @@ func (p *printer) printBufferFormat() {
 	}
 	switch {
 	case p.BufFormat == 1: // the default: 8-bit, normalised
-	case p.Target.RDNA() && p.BufFormat == 0:
+	case p.Target.rdna() && p.BufFormat == 0:
 		p.WriteString(" format:[BUF_FMT_INVALID]")
-	case p.Target.RDNA() && data == 0:
+	case p.Target.rdna() && data == 0:
 		p.printf(" format:%d", p.BufFormat)
-	case p.Target.RDNA():
+	case p.Target.rdna():
 		p.printf(" format:[BUF_FMT_%s_%s]", dataName, numberName)
 	case data == 1:
 		p.printf(" format:[BUF_NUM_FORMAT_%s]", numberName)
@@ -191,9 +191,9 @@ func (t Target) exportTargetText(id uint32) string {
 		return "mrtz"
 	case id == 9 && !gfx11:
 		return "null"
-	case id >= 12 && id < 16, id == 16 && t.RDNA():
+	case id >= 12 && id < 16, id == 16 && t.rdna():
 		return fmt.Sprint("pos", id-12)
-	case id == 20 && t.RDNA():
+	case id == 20 && t.rdna():
 		return "prim"
 	case (id == 21 || id == 22) && gfx11:
 		return fmt.Sprint("dual_src_blend", id-21)

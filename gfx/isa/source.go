@@ -71,7 +71,7 @@ func (d *decoder) decodeSource(o *Operand, code uint32) {
 		o.Kind = hardwareValues[code]
 	}
 	aperture := o.Kind >= SharedBase && o.Kind <= PopsExitingWaveID
-	if o.Kind == None || aperture && d.Target.Major() < 9 || code == uint32(Null) && !d.Target.RDNA() {
+	if o.Kind == None || aperture && d.Target.Major() < 9 || code == uint32(Null) && !d.Target.rdna() {
 		d.refuse("has a reserved operand")
 	}
 }
@@ -81,7 +81,7 @@ func (t Target) scalarReg(code Reg, count uint8) Reg {
 	switch {
 	case t.Major() >= 11 && (code == M0 || code == Null):
 		return code ^ M0 ^ Null // gfx11 swapped them
-	case count > 1 && (int(code) < t.SGPRs() || code >= t.firstTemporary() && code < M0):
+	case count > 1 && (int(code) < t.sgprs() || code >= t.firstTemporary() && code < M0):
 		return code &^ Reg(min(count, 4)-1) // the hardware ignores the bits below a tuple's alignment
 	}
 	return code
@@ -98,7 +98,7 @@ func (t Target) firstTemporary() Reg {
 // scalarRangeExists reports whether registers first to end-1 make one operand.
 func (t Target) scalarRangeExists(first Reg, end int) bool {
 	switch count := end - int(first); {
-	case int(first) < t.SGPRs():
+	case int(first) < t.sgprs():
 		return end <= int(VCC)
 	case first >= t.firstTemporary() && first < M0:
 		return end <= int(M0)

@@ -8,7 +8,7 @@ import (
 )
 
 // Target is an instruction set, named as the compiler names it. The zero value is no target.
-// Targets are ordered by version.
+// What a target has is in its [Features].
 type Target uint8
 
 // The supported targets.
@@ -32,20 +32,21 @@ type targetInfo struct {
 	machine                uint32
 	generation             encoding.Generation
 	table                  *table
+	features               Features
 }
 
 var targetInfos = [targetEnd]targetInfo{
 	0:       {name: "none", table: &table{}},
-	GFX700:  {"gfx700", 7, 0, 0, 0x22, encoding.GFX7, &gfx700Table},
-	GFX701:  {"gfx701", 7, 0, 1, 0x23, encoding.GFX7, &gfx700Table},
-	GFX803:  {"gfx803", 8, 0, 3, 0x2a, encoding.GFX8, &gfx803Table},
-	GFX900:  {"gfx900", 9, 0, 0, 0x2c, encoding.GFX9, &gfx900Table},
-	GFX906:  {"gfx906", 9, 0, 6, 0x2f, encoding.GFX9, &gfx906Table},
-	GFX908:  {"gfx908", 9, 0, 8, 0x30, encoding.GFX9, &gfx908Table},
-	GFX90A:  {"gfx90a", 9, 0, 10, 0x3f, encoding.GFX90A, &gfx90aTable},
-	GFX942:  {"gfx942", 9, 4, 2, 0x4c, encoding.GFX942, &gfx942Table},
-	GFX1030: {"gfx1030", 10, 3, 0, 0x36, encoding.GFX10, &gfx1030Table},
-	GFX1100: {"gfx1100", 11, 0, 0, 0x41, encoding.GFX11, &gfx1100Table},
+	GFX700:  {"gfx700", 7, 0, 0, 0x22, encoding.GFX7, &gfx700Table, gfx700Features()},
+	GFX701:  {"gfx701", 7, 0, 1, 0x23, encoding.GFX7, &gfx700Table, gfx701Features()},
+	GFX803:  {"gfx803", 8, 0, 3, 0x2a, encoding.GFX8, &gfx803Table, gfx803Features()},
+	GFX900:  {"gfx900", 9, 0, 0, 0x2c, encoding.GFX9, &gfx900Table, gfx900Features()},
+	GFX906:  {"gfx906", 9, 0, 6, 0x2f, encoding.GFX9, &gfx906Table, gfx906Features()},
+	GFX908:  {"gfx908", 9, 0, 8, 0x30, encoding.GFX9, &gfx908Table, gfx908Features()},
+	GFX90A:  {"gfx90a", 9, 0, 10, 0x3f, encoding.GFX90A, &gfx90aTable, gfx90aFeatures()},
+	GFX942:  {"gfx942", 9, 4, 2, 0x4c, encoding.GFX942, &gfx942Table, gfx942Features()},
+	GFX1030: {"gfx1030", 10, 3, 0, 0x36, encoding.GFX10, &gfx1030Table, gfx1030Features()},
+	GFX1100: {"gfx1100", 11, 0, 0, 0x41, encoding.GFX11, &gfx1100Table, gfx1100Features()},
 }
 
 // The compiler calls consumer Hawaii gfx702; the driver calls every Hawaii gfx701.
@@ -127,47 +128,19 @@ func (t Target) Version() (major, minor, stepping int) {
 // elfMachine returns the EF_AMDGPU_MACH value, the low byte of a code object's e_flags.
 func (t Target) elfMachine() uint32 { return t.info().machine }
 
-// RDNA reports whether the target has wave32, workgroup processors and a separate store counter.
-func (t Target) RDNA() bool { return t.Major() >= 10 }
+// rdna reports whether the target has the encodings that came with gfx10.
+func (t Target) rdna() bool { return t.Major() >= 10 }
 
 // DefaultWaveSize returns the number of lanes that the compiler uses unless told otherwise.
 func (t Target) DefaultWaveSize() int {
-	if t.RDNA() {
+	if t.Features().Wave32 {
 		return 32
 	}
 	return 64
 }
 
 // HasWaveSize reports whether the target runs waves of that many lanes.
-func (t Target) HasWaveSize(lanes int) bool { return lanes == 64 || lanes == 32 && t.RDNA() }
+func (t Target) HasWaveSize(lanes int) bool { return lanes == 64 || lanes == 32 && t.Features().Wave32 }
 
-// PackedWorkItemIDs reports whether a wave starts with all three work-item ids in v0.
-func (t Target) PackedWorkItemIDs() bool { return t.UnifiedAGPRs() || t.Major() >= 11 }
-
-// ArchitectedFlatScratch reports whether hardware sets each wave's scratch base, so that kernels
-// get no scratch descriptor, flat scratch init or wave offset.
-func (t Target) ArchitectedFlatScratch() bool { return t == GFX942 || t.Major() >= 11 }
-
-// HasAGPRs reports whether the target has accumulation registers and MFMA.
-func (t Target) HasAGPRs() bool { return t == GFX908 || t.UnifiedAGPRs() }
-
-// UnifiedAGPRs reports whether VGPRs and AGPRs share one file, split at the accum offset.
-func (t Target) UnifiedAGPRs() bool { return t == GFX90A || t == GFX942 }
-
-// LDSBoundedByM0 reports whether M0 limits LDS addresses.
-func (t Target) LDSBoundedByM0() bool { return t.Major() <= 8 }
-
-// SGPRs returns how many scalar registers an instruction can name as s0, s1, ...
-func (t Target) SGPRs() int {
-	switch t.Major() {
-	case 7:
-		return 104
-	case 8, 9:
-		return 102
-	}
-	return 106
-}
-
-// FlatScratch returns the register that holds the low half of FLAT_SCRATCH; the high half follows.
-// It reports false on RDNA, where FLAT_SCRATCH is a hardware register instead.
-func (t Target) FlatScratch() (Reg, bool) { return Reg(t.SGPRs()), !t.RDNA() }
+// sgprs returns how many scalar registers an instruction can name as s0, s1, ...
+func (t Target) sgprs() int { return t.Features().Registers.SGPRs }

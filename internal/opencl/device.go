@@ -70,7 +70,7 @@ func (d *Device) Info(c *Call, name Query) (Answer, error) {
 	case 0x101A: // CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE
 		return clUint(baseAlignment)
 	case 0x101B: // CL_DEVICE_SINGLE_FP_CONFIG
-		if d.Arch.Major() < 9 {
+		if !d.Arch.Features().ALU.FastDenormals {
 			return clSize(ieee | exactDivSqrt)
 		}
 		return clSize(denormals | ieee | exactDivSqrt)
@@ -170,7 +170,7 @@ func (d *Device) amdInfo(c *Call, name Query) (Answer, error) {
 	case 0x4040: // CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD
 		return clUint(d.SIMDsPerMultiprocessor)
 	case 0x4041: // CL_DEVICE_SIMD_WIDTH_AMD
-		if d.Arch.RDNA() {
+		if d.Arch.Features().Wave32 {
 			return clUint(32)
 		}
 		return clUint(16)

@@ -119,7 +119,7 @@ func (d *Descriptor) WaveSize() int {
 // AGPRs; on gfx908 it gets as many AGPRs again.
 func (d *Descriptor) VGPRs(t isa.Target) int {
 	blocks := int(d.Rsrc1&63) + 1
-	if t.UnifiedAGPRs() || d.Wave32 {
+	if t.Features().Registers.Unified || d.Wave32 {
 		return 8 * blocks
 	}
 	return 4 * blocks
@@ -127,7 +127,7 @@ func (d *Descriptor) VGPRs(t isa.Target) int {
 
 // AccumOffset returns how many of a wave's VGPRs come before its AGPRs.
 func (d *Descriptor) AccumOffset(t isa.Target) int {
-	if t.UnifiedAGPRs() {
+	if t.Features().Registers.Unified {
 		return min(4*(int(d.Rsrc3&63)+1), d.VGPRs(t))
 	}
 	return d.VGPRs(t)
@@ -135,7 +135,7 @@ func (d *Descriptor) AccumOffset(t isa.Target) int {
 
 // AGPRs returns the accumulation registers that a wave is granted.
 func (d *Descriptor) AGPRs(t isa.Target) int {
-	if t == isa.GFX908 {
+	if r := t.Features().Registers; r.AGPRs && !r.Unified {
 		return d.VGPRs(t)
 	}
 	return d.VGPRs(t) - d.AccumOffset(t)
@@ -143,12 +143,11 @@ func (d *Descriptor) AGPRs(t isa.Target) int {
 
 // SGPRs returns the scalar registers that a wave is granted, VCC and FLAT_SCRATCH included.
 func (d *Descriptor) SGPRs(t isa.Target) int {
-	blocks := int(d.Rsrc1 >> 6 & 15)
-	switch {
-	case t.RDNA():
-		return 128
-	case t.Major() >= 8:
-		return 16 * (blocks/2 + 1)
+	const all, fieldUnit = 128, 8
+	block := t.Features().Registers.SGPRBlock
+	if block == 0 {
+		return all
 	}
-	return 8 * (blocks + 1)
+	asked := fieldUnit * (int(d.Rsrc1>>6&15) + 1)
+	return (asked + block - 1) / block * block
 }

@@ -61,6 +61,9 @@ type binder struct {
 	refusal string
 }
 
+// has returns the features of the target.
+func (p *Program) has() *isa.Features { return p.Target.Features() }
+
 // refuse makes the instruction fault when it is reached, whatever else the definition sets.
 func (b *binder) refuse(why string) { b.refusal = why }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
@@ -76,8 +75,8 @@ func defineLDS(t table) {
 
 func (operation ldsOperation) bind(b *binder) {
 	m, in, op := b.memInst(operation.memOperation), b.in, b.op
-	d := &ldsInst{memInst: m, parts: 1, offsets: [2]uint32{uint32(in.Offset) & 0xffff}, bounded: b.Target.LDSBoundedByM0()}
-	if b.Target < isa.GFX900 {
+	d := &ldsInst{memInst: m, parts: 1, offsets: [2]uint32{uint32(in.Offset) & 0xffff}, bounded: b.has().LDS.BoundedByM0}
+	if b.has().LDS.Aligned {
 		d.cleared = m.alignment()
 	}
 	if operation.scale != 0 {

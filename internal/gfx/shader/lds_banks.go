@@ -4,12 +4,11 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
-// ldsBanks is how many dwords LDS moves in a cycle, if each is in another bank.
-const ldsBanks = 32
+// maxBanks bounds the LDS banks of all targets, which are a power of two.
+const maxBanks = 64
 
 // ldsPattern is how the lanes' addresses lie relative to each other, and what that costs.
 // Moving them all by whole dwords only rotates the banks, so a kernel's few patterns are worked out once.
@@ -80,12 +79,13 @@ func (c *ldsPatterns) learn(m *memInst, addr *lanes.Reg, offset uint32, mask lan
 // alignment returns the bits that are zero in a naturally aligned LDS address.
 func (m *memInst) alignment() uint32 { return 1<<bits.Len8(m.size-1) - 1 }
 
-// price counts cycles. LDS serves as many lanes at a time as have 32 dwords between them, and each
+// price counts cycles. LDS serves as many lanes at a time as have a dword for each bank between them, and each
 // such phase lasts as long as its busiest bank. Lanes that read or write one dword share its turn; atomics do not.
 func (p *ldsPattern) price(m *memInst) {
-	waveSize, width := int(m.waveSize), ldsBanks>>bits.Len(uint(dwordsOf(m.size)-1))
+	banks := m.has.LDS.Banks
+	waveSize, width := int(m.waveSize), banks>>bits.Len(uint(dwordsOf(m.size)-1))
 	// Wide reads pair lanes 0-3 with 20-23, 4-7 with 16-19, and so on (Composable Kernel's notes on bank conflicts).
-	crossed := width == 8 && m.kind == Load && m.target >= isa.GFX900
+	crossed := width == 8 && m.kind == Load && m.has.LDS.CrossedReads
 	aligned, shift := p.Bits&m.alignment() == 0 || m.kind == Atomic, bits.Len32(m.alignment()|3)
 	p.cycles = 0
 	for first := 0; first < waveSize; first += width {
@@ -95,9 +95,9 @@ func (p *ldsPattern) price(m *memInst) {
 			phase = (0xf<<(4*quad) | 0xf<<(4*(quad^5))) << (first &^ 31)
 		}
 		if phase &= p.Mask; aligned {
-			p.cycles += uint16(p.busiestGroup(phase, shift, m.kind == Atomic))
+			p.cycles += uint16(p.busiestGroup(phase, uint32(banks), shift, m.kind == Atomic))
 		} else {
-			p.cycles += uint16(p.busiestBank(phase))
+			p.cycles += uint16(p.busiestBank(phase, uint32(banks)))
 		}
 	}
 	p.conflicts = p.cycles - uint16(waveSize/width)
@@ -105,15 +105,15 @@ func (p *ldsPattern) price(m *memInst) {
 
 // ldsTurns counts the different words that each bank must serve.
 type ldsTurns struct {
-	count, latest [ldsBanks]uint8
+	count, latest [maxBanks]uint8
 	// The words so far, as a list for each bank. A lane that is not aligned has one more.
 	words  [128]uint32
 	before [128]uint8
 	n      uint8
 }
 
-func (t *ldsTurns) add(word uint32) {
-	bank := word % ldsBanks
+func (t *ldsTurns) add(word, banks uint32) {
+	bank := word & (banks - 1) % maxBanks
 	for i := t.latest[bank]; i != 0; i = t.before[i&127] {
 		if t.words[i&127] == word {
 			return
@@ -125,14 +125,14 @@ func (t *ldsTurns) add(word uint32) {
 }
 
 // busiestGroup is busiestBank for aligned elements of 1<<shift bytes, whose banks all take their turns together.
-func (p *ldsPattern) busiestGroup(phase lanes.Mask, shift int, atomic bool) uint8 {
-	var count [ldsBanks]uint8
-	var rows [ldsBanks]uint64 // those served in each bank, modulo 64
+func (p *ldsPattern) busiestGroup(phase lanes.Mask, banks uint32, shift int, atomic bool) uint8 {
+	var count [maxBanks]uint8
+	var rows [maxBanks]uint64 // those served in each bank, modulo 64
 	var repeated uint64
-	busiest := uint8(1)
+	busiest, rowShift := uint8(1), bits.TrailingZeros32(4*banks)&31
 	for rest := phase; rest != 0; rest &= rest - 1 {
 		at := p.At[firstLane(rest)] >> (shift & 31) << (shift & 31)
-		bank, row := at/4%ldsBanks, at/(4*ldsBanks)%64
+		bank, row := at/4&(banks-1)%maxBanks, at>>rowShift%64
 		seen := rows[bank] >> row & 1
 		if atomic {
 			seen = 0
@@ -141,19 +141,19 @@ func (p *ldsPattern) busiestGroup(phase lanes.Mask, shift int, atomic bool) uint
 		count[bank] += uint8(seen ^ 1)
 		busiest, repeated = max(busiest, count[bank]), repeated|seen
 	}
-	if repeated != 0 && p.Max/(4*ldsBanks)-p.Min/(4*ldsBanks) >= 64 {
-		return p.busiestBank(phase)
+	if repeated != 0 && p.Max>>rowShift-p.Min>>rowShift >= 64 {
+		return p.busiestBank(phase, banks)
 	}
 	return busiest
 }
 
 // busiestBank returns the cycles that a phase of a read or write takes.
-func (p *ldsPattern) busiestBank(phase lanes.Mask) uint8 {
+func (p *ldsPattern) busiestBank(phase lanes.Mask, banks uint32) uint8 {
 	var turns ldsTurns
 	for ; phase != 0; phase &= phase - 1 {
 		at := p.At[firstLane(phase)]
 		for dword, last := at/4, at/4+(at%4+p.Size-1)/4; dword <= last; dword++ {
-			turns.add(dword)
+			turns.add(dword, banks)
 		}
 	}
 	return max(slices.Max(turns.count[:]), 1)

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
@@ -29,7 +28,7 @@ type ldsShuffle func(w *Wave, dst *lanes.Reg, exec lanes.Mask)
 func ldsCrossLane(prepare func(m *memInst) ldsShuffle) definition {
 	return func(b *binder) {
 		m := b.memInst(memOperation{kind: Load, size: 4})
-		move, use := prepare(m), LDSUse{Cycles: uint16(b.WaveSize / ldsBanks), Out: 1}
+		move, use := prepare(m), LDSUse{Cycles: uint16(b.WaveSize / b.has().LDS.Banks), Out: 1}
 		if b.in.Data.Present() {
 			use.In = 1
 		}
@@ -55,23 +54,18 @@ func activeValues(w *Wave, reg int, exec lanes.Mask) *lanes.Reg {
 	return values
 }
 
-// permuteReach returns the bits of a lane number that a permute takes from its address. RDNA's stay within 32 lanes.
-func permuteReach(t isa.Target) uint32 {
-	if t.RDNA() {
-		return 31
-	}
-	return 63
-}
+// permuteReach returns the bits of a lane number that a permute takes from its address.
+func (m *memInst) permuteReach() uint32 { return uint32(m.has.LDS.PermuteLanes - 1) }
 
 func backwardPermute(m *memInst) ldsShuffle {
-	reach := permuteReach(m.target)
+	reach := m.permuteReach()
 	return func(w *Wave, dst *lanes.Reg, exec lanes.Mask) {
 		lanes.Pull(dst, activeValues(w, m.data, exec), &w.V[m.addr], uint32(m.offset), reach, exec)
 	}
 }
 
 func forwardPermute(m *memInst) ldsShuffle {
-	reach := permuteReach(m.target)
+	reach := m.permuteReach()
 	return func(w *Wave, dst *lanes.Reg, exec lanes.Mask) {
 		*dst = lanes.Reg{}
 		addr, data := &w.V[m.addr], &w.V[m.data]

@@ -12,7 +12,7 @@ import (
 func (v vectorTable) matrices() {
 	v.table.add(func(b *binder) {
 		m := newMatrix(b, v.routines)
-		b.op.Kind, b.op.Imm = Matrix, m.cycles(b.Target)
+		b.op.Kind, b.op.Imm = Matrix, m.cycles(b.has())
 		if m.out != "i32" {
 			b.op.FLOPs = uint32(2 * m.blocks * m.size * m.size * m.depth)
 		}
@@ -85,16 +85,19 @@ func (m *matrix) sum() number {
 	return f32
 }
 
-func (m *matrix) cycles(target isa.Target) uint16 {
-	switch {
-	case m.in[0] == "iu4", m.out == "f64" && m.size == 4:
-		return 16
-	case m.wmma, m.out == "f64":
-		return 32
-	case target == isa.GFX942 && m.blocks == 1 && m.in[0] != "f32":
-		return uint16(m.size)
+func (m *matrix) cycles(has *isa.Features) uint16 {
+	switch rates := has.Matrix; {
+	case m.out == "f64" && m.size == 4:
+		return uint16(rates.F64Cycles / 2)
+	case m.out == "f64":
+		return uint16(rates.F64Cycles)
+	case m.in[0] == "iu4":
+		return uint16(m.size * rates.NarrowRowCycles / 2)
+	case m.blocks == 1 && m.in[0] != "f32":
+		return uint16(m.size * rates.NarrowRowCycles)
+	default:
+		return uint16(m.size * rates.RowCycles)
 	}
-	return uint16(2 * m.size)
 }
 
 // row returns the block and row of the result that an item of a lane holds. Its column is lane%size.
@@ -133,7 +136,7 @@ func (m *matrix) lower(p *planner) {
 
 // flushes reports whether the instruction takes and gives no denormals, whatever the mode.
 func (m *matrix) flushes(p *planner) bool {
-	return p.Target == isa.GFX90A && (m.in[0] == "f16" || m.in[0] == "bf16")
+	return p.has().ALU.FlushesProducts && (m.in[0] == "f16" || m.in[0] == "bf16")
 }
 
 // factor returns the items of A or B, in consecutive temporaries.
@@ -147,7 +150,7 @@ func (m *matrix) factor(p *planner, i int) ref {
 		o.Neg, o.NegHi = false, false
 	}
 	if m.out == "f64" {
-		o.Neg = p.Target == isa.GFX942 && p.in.BLGP>>i&1 != 0
+		o.Neg = p.has().Matrix.NegatesF64 && p.in.BLGP>>i&1 != 0
 		return p.read(o, f64)
 	}
 	d, perRegister := p.temp(items), items/int(o.Count)
@@ -261,7 +264,7 @@ func (m *matrix) addend(p *planner, item int) ref {
 	if c.Count = uint8(n.registers()); c.IsVector() {
 		c.Reg += isa.Reg(item * n.registers())
 	}
-	c.Neg = c.Neg && n != b32 || p.Target == isa.GFX942 && n == f64 && p.in.BLGP&4 != 0
+	c.Neg = c.Neg && n != b32 || p.has().Matrix.NegatesF64 && n == f64 && p.in.BLGP&4 != 0
 	c.Abs, c.NegHi = c.NegHi && n != b32, false
 	if m.out != "f16" && m.out != "bf16" {
 		return p.read(c, n)

@@ -69,6 +69,7 @@ var memOperations = func() map[string]memOperation {
 type memInst struct {
 	memOperation
 	target   isa.Target
+	has      *isa.Features
 	scope    memory.Scope
 	returns  bool
 	scalar   bool  // dst and data are SGPRs
@@ -110,7 +111,7 @@ func defineMemory(t table) {
 func (b *binder) memInst(operation memOperation) *memInst {
 	in := b.in
 	m := &memInst{
-		memOperation: operation, target: b.Target, scalar: in.Format == isa.SMEM, slot: uint8(b.op.Addr >> 3),
+		memOperation: operation, target: b.Target, has: b.has(), scalar: in.Format == isa.SMEM, slot: uint8(b.op.Addr >> 3),
 		waveSize: uint8(b.WaveSize), ldsKey: newLDSKey(b, operation), enabled: b.allLanes, scope: accessScope(in, operation.kind),
 		hasAddr: in.Addr.Present(), hasBase: in.Base.Present(), base: b.scalar(in.Base), soffset: b.scalar(in.SOffset), offset: in.Offset,
 	}
@@ -128,7 +129,7 @@ func (b *binder) memInst(operation memOperation) *memInst {
 	}
 	sent := m.results
 	if m.kind == Atomic && in.Format != isa.DS {
-		m.modeSet, m.modeClear = m.atomic.denormals(b.Target)
+		m.modeSet, m.modeClear = m.atomic.denormals(b.has())
 		sent *= int(m.atomic.operands)
 	}
 	if in.Op.Is(isa.TwoOffsets) {
@@ -175,11 +176,11 @@ func (m *memInst) registers() int {
 
 // accessScope reads the cache-policy bits. An atomic's GLC asks for its result instead.
 func accessScope(in *isa.Inst, kind AccessKind) memory.Scope {
-	vector942 := in.Target == isa.GFX942 && in.Format != isa.SMEM
+	scopeBits := in.Target.Features().Memory.ScopeBits && in.Format != isa.SMEM
 	switch {
-	case in.SC1 && (kind == Atomic || in.GLC || !vector942):
+	case in.SC1 && (kind == Atomic || in.GLC || !scopeBits):
 		return memory.ScopeSystem
-	case in.SC1, kind == Atomic, in.GLC && !vector942:
+	case in.SC1, kind == Atomic, in.GLC && !scopeBits:
 		return memory.ScopeAgent
 	}
 	return memory.ScopeNone
@@ -199,7 +200,7 @@ func cacheControl(kind AccessKind) definition {
 	return func(b *binder) {
 		kind, scope := kind, memory.ScopeAgent
 		switch {
-		case b.Target == isa.GFX942 && b.in.Format == isa.MUBUF:
+		case b.has().Memory.ScopeBits && b.in.Format == isa.MUBUF:
 			if scope = accessScope(b.in, kind); scope == memory.ScopeNone {
 				kind = NoAccess
 			}

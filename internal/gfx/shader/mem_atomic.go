@@ -161,11 +161,11 @@ var memoryAtomics = func() map[string]*atomicOp {
 const atomicKeep32, atomicKeep64 = 3 << 4, 3 << 6
 
 // denormals returns the bits of MODE that the operation takes as set, and as clear, outside LDS.
-func (op *atomicOp) denormals(t isa.Target) (set, cleared uint32) {
+func (op *atomicOp) denormals(has *isa.Features) (set, cleared uint32) {
 	switch {
 	case op.adds == &atomicF32:
 		return 0, atomicKeep32
-	case op.adds != nil, t.UnifiedAGPRs():
+	case op.adds != nil, has.Memory.AtomicsKeepDenormals:
 		return atomicKeep64, 0
 	}
 	return 0, 0

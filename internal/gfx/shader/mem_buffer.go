@@ -25,14 +25,15 @@ const (
 func ScratchDescriptor(t isa.Target, waveSize int, base memory.VAddr) [4]uint32 {
 	const channels = 4 | 5<<3 | 6<<6 | 7<<9
 	flags := uint32(channels | (2+waveSize/64)<<bufferWidthShift | 1<<bufferAddTIDBit)
+	layout := t.Features().Buffer
 	switch {
-	case t.RDNA():
+	case layout.OOBSelect:
 		flags |= 20<<bufferFormatShift | 2<<bufferOOBSelectShift
-	case t.Major() <= 8:
+	case layout.ElementSize:
 		flags |= 1 << bufferUnitShift
 	}
 	swizzled := uint32(1) << bufferSwizzleBit
-	if t.Major() >= 11 {
+	if layout.SwizzleField {
 		swizzled >>= 1
 	}
 	return [4]uint32{uint32(base), uint32(base>>32)&0xffff | swizzled, math.MaxUint32, flags}
@@ -53,25 +54,22 @@ func (d *bufferDescriptor) records() uint32 { return d[2] }
 func (d *bufferDescriptor) addTID() bool    { return d[3]>>bufferAddTIDBit&1 != 0 }
 
 // format returns the format field, which is coded as that of an MTBUF instruction is.
-func (d *bufferDescriptor) format(t isa.Target) uint8 {
-	switch field := uint8(d[3]>>bufferFormatShift) & 0x7f; {
-	case t >= isa.GFX1100:
-		return field & 0x3f
-	case t >= isa.GFX1030:
-		return field
-	default:
-		return field>>3 | field&7<<4
+func (d *bufferDescriptor) format(has *isa.Features) uint8 {
+	field := uint8(d[3]>>bufferFormatShift) & 0x7f
+	if bits := has.Buffer.FormatBits; bits != 0 {
+		return field & (1<<bits - 1)
 	}
+	return field>>3 | field&7<<4
 }
 
 // swizzle has a unit of 0 for a linear buffer.
-func (d *bufferDescriptor) swizzle(t isa.Target) swizzle {
+func (d *bufferDescriptor) swizzle(has *isa.Features) swizzle {
 	s := swizzle{records: 8 << (d[3] >> bufferWidthShift & 3)}
 	switch {
-	case t >= isa.GFX1100:
+	case has.Buffer.SwizzleField:
 		s.unit = [4]uint32{0, 4, 8, 16}[d[1]>>30]
 	case d[1]>>bufferSwizzleBit == 0:
-	case t >= isa.GFX900:
+	case !has.Buffer.ElementSize:
 		s.unit = 4
 	default:
 		s.unit = 2 << (d[3] >> bufferUnitShift & 3)
@@ -110,7 +108,7 @@ func (b *bufferInst) bounds(d *bufferDescriptor, swizzled bool, soffset uint32) 
 	records, stride := uint64(d.records()), uint64(d.stride())
 	rest := max(records, uint64(soffset)) - uint64(soffset)
 	switch {
-	case b.target >= isa.GFX1030:
+	case b.has.Buffer.OOBSelect:
 		switch mode := d[3] >> bufferOOBSelectShift & 3; {
 		case mode == 0, mode == 3 && swizzled && stride != 0:
 			return bufferBounds{records: records, bytes: stride, whole: true}
@@ -120,12 +118,12 @@ func (b *bufferInst) bounds(d *bufferDescriptor, swizzled bool, soffset uint32) 
 			return bufferBounds{records: unbounded, bytes: rest, whole: true}
 		}
 	case b.addr64, d.addTID() && !b.idxEn:
-	case b.target >= isa.GFX900:
+	case b.has.Buffer.IndexChecks:
 		if b.idxEn && stride != 0 {
 			return bufferBounds{records: records, bytes: unbounded}
 		}
 		return bufferBounds{records: unbounded, bytes: records}
-	case stride == 0, b.target == isa.GFX803 && !swizzled:
+	case stride == 0, b.has.Buffer.RecordsInBytes && !swizzled:
 		return bufferBounds{records: unbounded, bytes: rest, overall: true}
 	case b.idxEn:
 		return bufferBounds{records: records, bytes: stride}
@@ -152,8 +150,8 @@ func (b bufferBounds) allowed(offset uint64, size, component uint8) uint8 {
 
 func (b *bufferInst) run(w *Wave, _ *Op) {
 	a, d := b.beginVector(w), b.descriptor(w)
-	format := d.format(b.target)
-	bound := format != 0 && (b.target >= isa.GFX1030 || format&15 != 0) || d.addTID() && !b.typed
+	format := d.format(b.has)
+	bound := format != 0 && (b.has.Buffer.FormatBits != 0 || format&15 != 0) || d.addTID() && !b.typed
 	if b.components != 0 {
 		if a.format = descriptorFormat(b.target, format, d[3]); b.typed {
 			a.format = instructionFormat(b.target, b.typedFormat)
@@ -164,7 +162,7 @@ func (b *bufferInst) run(w *Wave, _ *Op) {
 	if a.exec == 0 || !bound {
 		return
 	}
-	soffset, s := b.soffset.get32(w), d.swizzle(b.target)
+	soffset, s := b.soffset.get32(w), d.swizzle(b.has)
 	base, bounds := d.base()+memory.VAddr(soffset), b.bounds(&d, s.unit != 0, soffset)
 	var offsets *lanes.Reg
 	if b.offEn && b.idxEn {
@@ -208,9 +206,9 @@ func (b *bufferInst) placeRaw(w *Wave, a *Access, base memory.VAddr, offsets *la
 
 // locateLanes applies the manuals' formulas to each lane.
 func (b *bufferInst) locateLanes(w *Wave, a *Access, d *bufferDescriptor, base memory.VAddr, offsets *lanes.Reg, bounds bufferBounds) {
-	s, stride, component := d.swizzle(b.target), uint64(d.stride()), min(a.size, 4)
-	if d.addTID() && b.components == 0 && b.target >= isa.GFX803 && b.target < isa.GFX1030 {
-		stride |= uint64(d.format(b.target)&15) << 14
+	s, stride, component := d.swizzle(b.has), uint64(d.stride()), min(a.size, 4)
+	if d.addTID() && b.components == 0 && b.has.Buffer.FormatExtendsStride {
+		stride |= uint64(d.format(b.has)&15) << 14
 	}
 	if b.components != 0 || b.kind == Atomic {
 		component = a.size

@@ -1,7 +1,6 @@
 package shader
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
 )
@@ -112,11 +111,11 @@ func (m *memInst) scratch(w *Wave, _ *Op) {
 
 // scratchBase returns where the wave's scratch memory starts.
 func (m *memInst) scratchBase(w *Wave) memory.VAddr {
-	if m.target >= isa.GFX942 {
+	if m.has.Scratch.Architected || m.has.Scratch.HardwareRegister {
 		return w.Scratch
 	}
-	reg, _ := m.target.FlatScratch()
-	if m.target < isa.GFX900 {
+	reg := m.has.Registers.SGPRs
+	if m.has.Scratch.Relative {
 		// The low half holds a size. The high half counts 256 bytes from a base that only hardware knows.
 		return w.Scratch + memory.VAddr(w.S[reg+1]&0xffffff)<<8
 	}

@@ -58,7 +58,7 @@ func descriptorFormat(t isa.Target, code uint8, selects uint32) bufferFormat {
 func (f *bufferFormat) size() uint8 { return (f.bits[0] + f.bits[1] + f.bits[2] + f.bits[3]) / 8 }
 
 // packsHalves reports whether a register holds two components, which gfx803's d16 does not do.
-func (m *memInst) packsHalves() bool { return m.d16 && m.target != isa.GFX803 }
+func (m *memInst) packsHalves() bool { return m.d16 && !m.has.Buffer.UnpackedD16 }
 
 // decode turns raw registers into an instruction's results, in place.
 func (f *bufferFormat) decode(raw []lanes.Reg, m *memInst, mask lanes.Mask) {

@@ -245,7 +245,7 @@ func (c memCase) prepare(r *memRig, trial int) (p memPlan) {
 	r.setBuffer(r.buffer.Base, 0, memRigBytes)
 	if c.components != 0 && c.family == "buffer" {
 		code := uint32(c.formatCode())
-		if !c.target.RDNA() {
+		if !c.target.Features().Wave32 {
 			code = code&15<<3 | code>>4
 		}
 		r.S[7] = r.S[7]&^(0x7f<<12) | code<<12

@@ -35,7 +35,7 @@ func newMemRig(t testing.TB, target isa.Target, waveSize int, instructions ...st
 	space := memory.NewSystem(sim.NewEngine(), memory.DefaultHostConfig().DRAM, nil).NewSpace()
 	t.Cleanup(space.Close)
 	kernel := Kernel{Target: target, WaveSize: waveSize, Registers: 24, AccumOffset: 24}
-	if target.HasAGPRs() {
+	if target.Features().Registers.AGPRs {
 		kernel.Registers = 32
 	}
 	r := &memRig{TB: t, rand: rand.New(rand.NewPCG(1, uint64(target))), code: map[string]*Op{}, Wave: &Wave{
@@ -50,7 +50,7 @@ func newMemRig(t testing.TB, target isa.Target, waveSize int, instructions ...st
 	}
 	r.S[M0] = ^uint32(0)
 	r.setExec(^lanes.Mask(0))
-	switch reg, _ := target.FlatScratch(); {
+	switch reg := target.Features().Registers.SGPRs; {
 	case target.Major() <= 8:
 		r.Scratch, r.S[reg], r.S[reg+1] = r.scratch.Base-0x300, 0x55, 3
 	case target < isa.GFX942:
@@ -100,7 +100,7 @@ func (r *memRig) setAddresses(reg int, base memory.VAddr, offset func(lane int) 
 func (r *memRig) setBuffer(base memory.VAddr, stride, records uint32) {
 	r.setPair(4, base)
 	r.S[5], r.S[6], r.S[7] = r.S[5]|stride<<16, records, 0x00024fac
-	if r.Program.Target.RDNA() {
+	if r.Program.Target.Features().Wave32 {
 		r.S[7] = 0x30014fac
 	}
 }

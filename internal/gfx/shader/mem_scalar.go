@@ -22,7 +22,7 @@ func bindScalarBuffer(b *binder, m *memInst) {
 		d := m.descriptor(w)
 		offset := uint64(uint32(m.offset)+m.soffset.get32(w)) &^ 3
 		limit := uint64(d.records())
-		if m.target != isa.GFX803 { // which counts records in bytes, whatever their stride
+		if !m.has.Buffer.RecordsInBytes {
 			limit *= uint64(max(d.stride(), 1))
 		}
 		// Each dword that starts within the buffer counts.

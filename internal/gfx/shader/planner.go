@@ -30,7 +30,7 @@ type write struct {
 
 func (b *binder) makePlan(lower lowering, mode, index uint32) plan {
 	p := planner{binder: b, in: *b.in, waveMode: mode, temps: splatTemps, plan: plan{index: index}}
-	if !b.Target.RDNA() && p.mode(modeIndexing) != 0 {
+	if b.has().Registers.IndexingMode && p.mode(modeIndexing) != 0 {
 		p.indexRegisters(index)
 	}
 	lower(&p)
@@ -244,11 +244,10 @@ func (p *planner) result(r ref, n number) {
 	p.write(p.in.Dst, p.insert(r, sel, unused), n.registers())
 }
 
-// keepsHighHalf reports whether a 16-bit result spares the rest of its register. It does on RDNA,
-// and on gfx9 in the instructions that came with op_sel.
+// keepsHighHalf reports whether a 16-bit result spares the rest of its register.
 func (p *planner) keepsHighHalf() bool {
-	op := p.in.Op
-	return p.Target.RDNA() || p.Target.Major() == 9 && op.Format == isa.VOP3 && !strings.Contains(op.Semantic, "legacy")
+	op, alu := p.in.Op, p.has().ALU
+	return alu.KeepsHighHalf || alu.VOP3KeepsHighHalf && op.Format == isa.VOP3 && !strings.Contains(op.Semantic, "legacy")
 }
 
 // scale applies omod, which hardware ignores in IEEE mode and when it keeps denormal results.

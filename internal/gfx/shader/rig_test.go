@@ -100,7 +100,7 @@ func (r *rig) load(v variant, text string) *rig {
 func (r *rig) loadCode(v variant, code []byte) *rig {
 	copy(r.code.Data, code)
 	k := Kernel{Target: v.target, WaveSize: v.lanes, Registers: r.vgprs, AccumOffset: r.vgprs, Mode: usualMode}
-	if v.target.HasAGPRs() {
+	if v.target.Features().Registers.AGPRs {
 		k.Registers *= 2
 	}
 	r.variant, r.Program = v, NewProgram(k, r.Program.Space, 1)

@@ -128,8 +128,7 @@ func defineScalarCompare[T integer](t table, suffix string) {
 	}
 	t.add(withSCC(func(a, b T, _ bool) (T, bool) { return min(a, b), a < b }), "s_min"+suffix)
 	t.add(func(b *binder) {
-		// The manual of gfx942 sets SCC for equal values, and the others do not.
-		atEquality := b.Target == isa.GFX942
+		atEquality := b.has().ALU.MaxSetsSCCIfEqual
 		withSCC(func(a, b T, _ bool) (T, bool) { return max(a, b), a > b || a == b && atEquality })(b)
 	}, "s_max"+suffix)
 }
@@ -253,7 +252,7 @@ func defineScalarMoves(t table) {
 func scalarRelative(source, destination indexField) definition {
 	return func(b *binder) {
 		d, x, _ := b.salu()
-		last := uint32(b.Target.SGPRs()) - uint32(b.in.Dst.Count)
+		last := uint32(b.has().Registers.SGPRs) - uint32(b.in.Dst.Count)
 		b.op.Run = func(w *Wave, _ *Op) {
 			d, x := d, x
 			if by := source.of(w.S[M0]); by != 0 {

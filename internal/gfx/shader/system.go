@@ -131,23 +131,23 @@ func (b *binder) hardwareField() (id, offset, width uint32) {
 }
 
 // hardwareRegister returns how to read a register, or nil if it is not simulated.
-func hardwareRegister(target isa.Target, id uint32) func(*Wave) uint32 {
-	switch rdna := target.RDNA(); {
+func hardwareRegister(has *isa.Features, id uint32) func(*Wave) uint32 {
+	switch {
 	case id == hwMode:
 		return func(w *Wave) uint32 { return w.Mode }
 	case id == hwStatus: // SCC, EXECZ, VCCZ and VALID
 		return func(w *Wave) uint32 { return bit(w.SCC) | w.flag(isa.ExecZ)<<9 | w.flag(isa.VCCZ)<<10 | 1<<16 }
-	case id == hwID && !rdna, id == hwID1 && rdna:
+	case id == hwID && !has.WGP, id == hwID1 && has.WGP:
 		return func(w *Wave) uint32 { return w.HWID }
 	case id == hwLDSAlloc: // the size, in units of 64 dwords
 		return func(w *Wave) uint32 { return uint32(len(w.LDS)+255) / 256 << 12 }
-	case id == hwMemoryBases && target.Major() >= 9:
+	case id == hwMemoryBases && has.Registers.MemoryBases:
 		return func(*Wave) uint32 { return uint32(memory.SharedAperture>>48<<16 | memory.PrivateAperture>>48) }
-	case id == hwXCC && target == isa.GFX942:
+	case id == hwXCC && has.Registers.XCC:
 		return func(w *Wave) uint32 { return w.XCC }
-	case (id == hwScratchLo || id == hwScratchHi) && rdna:
+	case (id == hwScratchLo || id == hwScratchHi) && has.Scratch.HardwareRegister:
 		return func(w *Wave) uint32 { return uint32(w.Scratch >> (32 * (id - hwScratchLo))) }
-	case id == hwShaderCycles && rdna:
+	case id == hwShaderCycles && has.Registers.ShaderCycles:
 		return func(w *Wave) uint32 { return uint32(shaderClock(w)) & (1<<20 - 1) }
 	}
 	return nil
@@ -155,7 +155,7 @@ func hardwareRegister(target isa.Target, id uint32) func(*Wave) uint32 {
 
 func getRegister(b *binder) {
 	id, offset, width := b.hardwareField()
-	read := hardwareRegister(b.Target, id)
+	read := hardwareRegister(b.has(), id)
 	if read == nil {
 		b.refuse(fmt.Sprintf("hardware register %d is not simulated", id))
 	}
@@ -175,7 +175,7 @@ func setRegister(b *binder) {
 		if deposit(modeSkip, 0, offset, width) == 0 {
 			b.op.Kind = System
 		}
-	case (id == hwScratchLo || id == hwScratchHi) && b.Target.RDNA():
+	case (id == hwScratchLo || id == hwScratchHi) && b.has().Scratch.HardwareRegister:
 		setting(func(w *Wave, v uint32) {
 			halves := [2]uint32{uint32(w.Scratch), uint32(w.Scratch >> 32)}
 			halves[id-hwScratchLo] = deposit(halves[id-hwScratchLo], v, offset, width)

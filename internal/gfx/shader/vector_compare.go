@@ -107,7 +107,7 @@ func (c condition) lowering(r *routine, toExec bool) lowering {
 			p.apply(r, a, b)
 		}
 		p.plan.out.invert = c.invert
-		p.plan.out.toExec = toExec && !p.Target.RDNA() // where EXEC is the only destination
+		p.plan.out.toExec = toExec && p.has().ALU.CmpxWritesMask
 		p.result(0, number{})
 	}
 }

@@ -211,7 +211,7 @@ func (v vectorTable) dot2(r *routine, sum number, names ...string) {
 	v.compose(r.as(func(p *planner) {
 		p.in.Src[2].NegHi = false
 		a, b, c := p.pair(0), p.pair(1), p.source(2, b32)
-		if sum.isFloat() && p.Target == isa.GFX90A { // which takes and gives no denormals here
+		if sum.isFloat() && p.has().ALU.FlushesProducts {
 			p.result(p.emit(flushF32, p.emit(r, p.emit(flushHalves, a), p.emit(flushHalves, b), p.emit(flushF32, c))), sum)
 			return
 		}

@@ -18,7 +18,7 @@ func hardware(c *machine.Config) report.Hardware {
 		GPUs: c.GPUs, Product: g.Product, Target: g.Target.String(), TargetVersion: 10000*major + 100*minor + stepping, Clock: g.Clock,
 		XCDs: g.XCDs, Engines: g.XCDs * g.Engines, CUs: g.TotalCUs(), Arrays: g.Arrays, SIMDs: g.CU.SIMDs, Slots: g.CU.Slots,
 		WaveSize: g.Target.DefaultWaveSize(), LDS: g.CU.LDS.Size, Memory: g.Memory.DRAM.Size, Bandwidth: g.Memory.DRAM.Bandwidth,
-		RDNA:        g.Target.RDNA(),
+		RDNA:        g.Target.Features().WGP,
 		L3Bandwidth: l3, Queues: g.CP.Slots, SDMAEngines: g.SDMA.Engines, XGMIEngines: g.SDMA.XGMIEngines, SDMAQueues: g.SDMA.Queues,
 	}
 }

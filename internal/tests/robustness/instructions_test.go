@@ -251,7 +251,7 @@ func listing(k shader.Kernel, code []byte) string {
 // try runs one stream, and reports whether it came to its end.
 func (a *arena) try(t *testing.T, d dice, v *vocabulary, k shader.Kernel) bool {
 	k.Mode, k.AccumOffset = d.Uint32()&0x8003ff, pick(d, 8, 64, 256, 256, 256)
-	if k.Registers = k.AccumOffset; k.Target.HasAGPRs() {
+	if k.Registers = k.AccumOffset; k.Target.Features().Registers.AGPRs {
 		k.Registers *= 2
 	}
 	code, waited := v.stream(d)

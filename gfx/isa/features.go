@@ -1,0 +1,263 @@
+package isa
+
+// Features is all that differs between targets, besides their opcodes and encodings. Code outside
+// this package asks for a feature, and never compares targets or their versions.
+type Features struct {
+	// Wave32 is RDNA's organisation: SIMDs of 32 lanes, which take two passes over a wave of 64.
+	Wave32 bool
+	// WGP says that CUs come in pairs, the workgroup processors. They have HW_ID1 in place of HW_ID.
+	WGP bool
+
+	Registers struct {
+		// SGPRs is how many an instruction can name as s0, s1, ...
+		SGPRs int
+		// SGPRBlock is the unit in which a wave is granted SGPRs. With 0, every wave has them all.
+		SGPRBlock int
+		// AGPRs says that there are accumulation registers. They have a file of their own unless
+		// Unified is set, in which case they follow the VGPRs, from the accum offset.
+		AGPRs, Unified bool
+		// IndexingMode says that a bit of MODE makes M0 offset VGPR numbers.
+		IndexingMode bool
+		// The hardware registers that not all targets have.
+		MemoryBases, XCC, ShaderCycles bool
+	}
+
+	// Launch is the state in which a wave starts.
+	Launch struct {
+		PackedWorkItemIDs bool // all three are in v0
+		WaveID            bool // the workgroup-info SGPR has the wave's number
+		StaleSGPRs        bool // SGPRs are never cleared
+	}
+
+	Scratch struct {
+		// Architected says that hardware sets each wave's base, so that kernels get no scratch
+		// descriptor, flat scratch init or wave offset.
+		Architected bool
+		// HardwareRegister says that FLAT_SCRATCH is one. If not, it is the two SGPRs after those that have numbers.
+		HardwareRegister bool
+		// Relative says that FLAT_SCRATCH holds a size and an offset, instead of an address.
+		Relative bool
+	}
+
+	// Counters has the largest value of each wait counter. Without VS, stores count in VM.
+	Counters struct{ VM, LGKM, VS uint8 }
+
+	ALU struct {
+		// Interlocks says that an instruction waits for its operands, and that transcendentals have a unit of their own.
+		Interlocks bool
+		// A 16-bit result spares the rest of its register: always, or in the VOP3 instructions that came with op_sel.
+		KeepsHighHalf, VOP3KeepsHighHalf bool
+		// CmpxWritesMask says that v_cmpx writes a destination besides EXEC.
+		CmpxWritesMask bool
+		// MaxSetsSCCIfEqual is how the manuals of CDNA 3 and later define s_max.
+		MaxSetsSCCIfEqual bool
+		// FlushesProducts says that matrix and dot products of 16-bit floats take and give no denormals.
+		FlushesProducts bool
+		// FastDenormals says that f32 denormals cost nothing, so that OpenCL keeps them.
+		FastDenormals bool
+	}
+
+	Matrix struct {
+		// OnVALU says that matrix instructions occupy the vector ALU, for want of a unit of their own.
+		OnVALU bool
+		// NegatesF64 says that the BLGP field of an f64 product negates its operands.
+		NegatesF64 bool
+		// RowCycles is how long a product takes for each row of its result. NarrowRowCycles is the
+		// same for a product of one block whose factors are narrower than f32.
+		RowCycles, NarrowRowCycles int
+		// F64Cycles is how long an f64 product of 16 rows takes.
+		F64Cycles int
+	}
+
+	LDS struct {
+		// Limit is the most bytes that a workgroup can have.
+		Limit int
+		// Banks is how many dwords move in a cycle, if each is in another bank.
+		Banks int
+		// CrossedReads says that 16-byte reads serve lanes 0-3 together with 20-23, and so on.
+		CrossedReads bool
+		BoundedByM0  bool
+		// Aligned says that the low bits of an address are dropped.
+		Aligned bool
+		// PermuteLanes is how many lanes ds_permute and ds_bpermute reach.
+		PermuteLanes int
+	}
+
+	// Buffer is the layout and meaning of a buffer resource.
+	Buffer struct {
+		// FormatBits is the width of the format field. With 0, there are a data and a number format.
+		FormatBits int
+		// ElementSize says that the fourth dword has the unit of swizzling, and SwizzleField that the second has.
+		ElementSize, SwizzleField bool
+		// OOBSelect says that the resource chooses its range check. Otherwise IndexChecks says that
+		// only the index of an indexed access is checked, and only the offset of another.
+		OOBSelect, IndexChecks bool
+		// RecordsInBytes says that an unswizzled buffer counts its size in bytes, whatever its stride.
+		RecordsInBytes bool
+		// FormatExtendsStride says that, under add_tid, the data format holds more bits of the stride.
+		FormatExtendsStride bool
+		// UnpackedD16 says that each 16-bit component has a register to itself.
+		UnpackedD16 bool
+	}
+
+	Memory struct {
+		// ScopeBits says that sc0 and sc1 together name the scope of a vector access.
+		ScopeBits bool
+		// AtomicsKeepDenormals says that f64 minima and maxima do so in every mode.
+		AtomicsKeepDenormals bool
+	}
+
+	// CWSR is what the driver sizes a context save area by.
+	CWSR struct {
+		Supported  bool
+		WavesPerCU int
+		// WavesPerEngine and StackLimit bound the waves of a shader engine and the bytes of the control stack, unless 0.
+		WavesPerEngine, StackLimit int
+		// StackEntry is the bytes that a wave adds to the control stack.
+		StackEntry int
+	}
+
+	// SDMA is the format of the copy engines' packets and rings.
+	SDMA struct {
+		// MaxCopy is the most bytes of a linear copy, and CountBits the width of its count.
+		MaxCopy, CountBits int
+		// Align is the multiple of bytes that a submission is padded to.
+		Align int
+		// CountsLessOne says that a count field holds n-1.
+		CountsLessOne bool
+		// WrappingPointers says that ring pointers are offsets that wrap, instead of ever-growing byte counts.
+		WrappingPointers bool
+		// Atomics says that an engine can update host memory atomically, and GCR that it has the cache control packet.
+		Atomics, GCR bool
+	}
+
+	// Runtime is what ROCm does with the target.
+	Runtime struct {
+		XNACK, SRAMECC    bool // its target id has these settings
+		AvoidsSDMA        bool // kernels do the copies
+		FlushesHDP        bool // before an SDMA copy
+		DeviceKernargs    bool // kernel arguments are in device memory
+		CooperativeLaunch bool
+		SVMAtomics        bool
+	}
+}
+
+// Features returns the target's row, which all callers share and none may change.
+func (t Target) Features() *Features { return &t.info().features }
+
+// Each row is that of the target's ancestor with what changed, so that a new target starts with all that it had.
+
+func gfx700Features() (f Features) {
+	f.Registers.SGPRs, f.Registers.SGPRBlock = 104, 8
+	f.Registers.IndexingMode = true
+	f.Scratch.Relative = true
+	f.Counters.VM, f.Counters.LGKM = 15, 15
+	f.ALU.CmpxWritesMask = true
+	f.LDS.Limit, f.LDS.Banks, f.LDS.PermuteLanes = 64<<10, 32, 64
+	f.LDS.BoundedByM0, f.LDS.Aligned = true, true
+	f.Buffer.ElementSize = true
+	f.CWSR.WavesPerCU, f.CWSR.WavesPerEngine, f.CWSR.StackEntry = 40, 512, 8
+	f.SDMA.MaxCopy, f.SDMA.CountBits, f.SDMA.Align = 0x3fffe0, 22, 4
+	f.SDMA.WrappingPointers, f.SDMA.Atomics = true, true
+	f.Runtime.AvoidsSDMA = true
+	return f
+}
+
+func gfx701Features() Features {
+	f := gfx700Features()
+	f.SDMA.Atomics = false
+	f.Runtime.AvoidsSDMA = false
+	return f
+}
+
+func gfx803Features() Features {
+	f := gfx700Features()
+	f.Registers.SGPRs, f.Registers.SGPRBlock = 102, 16
+	f.Buffer.RecordsInBytes, f.Buffer.FormatExtendsStride, f.Buffer.UnpackedD16 = true, true, true
+	f.CWSR.Supported = true
+	f.Runtime.SVMAtomics = true
+	return f
+}
+
+func gfx900Features() Features {
+	f := gfx803Features()
+	f.Registers.MemoryBases = true
+	f.Scratch.Relative = false
+	f.Counters.VM = 63
+	f.ALU.VOP3KeepsHighHalf, f.ALU.FastDenormals = true, true
+	f.LDS.BoundedByM0, f.LDS.Aligned, f.LDS.CrossedReads = false, false, true
+	f.Buffer.ElementSize, f.Buffer.RecordsInBytes, f.Buffer.UnpackedD16 = false, false, false
+	f.Buffer.IndexChecks = true
+	f.SDMA.MaxCopy, f.SDMA.Align = 1<<22-1, 256
+	f.SDMA.CountsLessOne, f.SDMA.WrappingPointers = true, false
+	f.Runtime.XNACK, f.Runtime.FlushesHDP, f.Runtime.CooperativeLaunch = true, true, true
+	f.Runtime.AvoidsSDMA = false
+	return f
+}
+
+func gfx906Features() Features {
+	f := gfx900Features()
+	f.SDMA.Align = 4
+	f.Runtime.SRAMECC = true
+	return f
+}
+
+func gfx908Features() Features {
+	f := gfx906Features()
+	f.Registers.AGPRs = true
+	f.Matrix.RowCycles, f.Matrix.NarrowRowCycles = 2, 2
+	return f
+}
+
+func gfx90aFeatures() Features {
+	f := gfx908Features()
+	f.Registers.Unified = true
+	f.Launch.PackedWorkItemIDs = true
+	f.ALU.FlushesProducts = true
+	f.Matrix.F64Cycles = 32
+	f.Memory.AtomicsKeepDenormals = true
+	f.SDMA.MaxCopy, f.SDMA.CountBits = 1<<30-1, 30
+	return f
+}
+
+func gfx942Features() Features {
+	f := gfx90aFeatures()
+	f.Registers.XCC = true
+	f.Launch.WaveID = true
+	f.Scratch.Architected = true
+	f.ALU.FlushesProducts, f.ALU.MaxSetsSCCIfEqual = false, true
+	f.Matrix.NegatesF64, f.Matrix.NarrowRowCycles = true, 1
+	f.Memory.ScopeBits = true
+	f.SDMA.MaxCopy, f.SDMA.CountBits = 1<<22-1, 22
+	f.Runtime.DeviceKernargs = true
+	return f
+}
+
+func gfx1030Features() Features {
+	f := gfx906Features()
+	f.Wave32, f.WGP = true, true
+	f.Registers.SGPRs, f.Registers.SGPRBlock = 106, 0
+	f.Registers.IndexingMode, f.Registers.ShaderCycles = false, true
+	f.Launch.WaveID = true
+	f.Scratch.HardwareRegister = true
+	f.Counters.LGKM, f.Counters.VS = 63, 63
+	f.ALU.Interlocks, f.ALU.KeepsHighHalf, f.ALU.CmpxWritesMask = true, true, false
+	f.LDS.PermuteLanes = 32
+	f.Buffer.FormatBits, f.Buffer.OOBSelect = 7, true
+	f.Buffer.IndexChecks, f.Buffer.FormatExtendsStride = false, false
+	f.CWSR.WavesPerCU, f.CWSR.WavesPerEngine = 32, 0
+	f.CWSR.StackEntry, f.CWSR.StackLimit = 12, 0x7000
+	f.SDMA.MaxCopy, f.SDMA.CountBits, f.SDMA.GCR = 1<<30-1, 30, true
+	f.Runtime.XNACK, f.Runtime.SRAMECC = false, false
+	return f
+}
+
+func gfx1100Features() Features {
+	f := gfx1030Features()
+	f.Launch.PackedWorkItemIDs, f.Launch.StaleSGPRs = true, true
+	f.Scratch.Architected = true
+	f.Matrix.OnVALU, f.Matrix.RowCycles, f.Matrix.NarrowRowCycles = true, 2, 2
+	f.Buffer.FormatBits, f.Buffer.SwizzleField = 6, true
+	f.CWSR.StackLimit = 0
+	return f
+}
