@@ -34,3 +34,14 @@ func Broadcast(d *Reg, v uint32) {
 		d[i] = v
 	}
 }
+
+// Fill sets the lanes of a mask to v.
+func (r *Reg) Fill(v uint32, mask Mask) {
+	if mask == 1<<Max-1 {
+		Broadcast(r, v)
+		return
+	}
+	for ; mask != 0; mask &= mask - 1 {
+		r[lowest(mask)] = v
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,6 +64,11 @@ func TestAVX2MatchesTheDefinitions(t *testing.T) {
 				if trial%8 == 1 {
 					before[0] = before[1+trial/8%2]
 				}
+				if trial%8 == 3 { // all lanes alike, which finish works out only once
+					for i := range 6 {
+						lanes.Broadcast(&before[i/2][i%2], before[i/2][i%2][0])
+					}
+				}
 				checkRoutine(t, name, r, before, random)
 			}
 		}
@@ -76,7 +82,7 @@ func checkRoutine(t *testing.T, name string, r *routine, before [4][2]lanes.Reg,
 	want, got := before, before
 	wantOut := r.plain(x, &want[d][0], &want[0][0], &want[1][0], &want[2][0], exec, in)
 	out, left := r.fast(&got[d][0], &got[0][0], &got[1][0], &got[2][0], exec, in)
-	out = out&exec&^left | r.plain(x, &got[d][0], &got[0][0], &got[1][0], &got[2][0], left, in)
+	out = out&exec&^left | r.finish(x, &got[d][0], &got[0][0], &got[1][0], &got[2][0], left, in)
 	if want == got && out == wantOut {
 		return
 	}
@@ -89,6 +95,29 @@ func checkRoutine(t *testing.T, name string, r *routine, before [4][2]lanes.Reg,
 		}
 	}
 	t.Errorf("%s changed a source", name)
+}
+
+// Fresh buffers hold zeros, so no fast form may hand those to the much slower definition.
+func TestOnlyDivisionLeavesZerosToTheDefinitions(t *testing.T) {
+	if !lanes.AVX2 {
+		t.Skip("this CPU has no AVX2")
+	}
+	for name, r := range defineVector(table{}).routines {
+		if r.fast != nil && r.each != nil && !strings.HasPrefix(name, "v_div_") {
+			var d, zeros [2]lanes.Reg
+			_, left := r.fast(&d[0], &zeros[0], &zeros[0], &zeros[0], 1<<lanes.Max-1, 0)
+			assert.Zero(t, left, name)
+		}
+	}
+}
+
+func TestLanesThatAreAlikeRunTheDefinitionOnce(t *testing.T) {
+	calls := 0
+	r := int1(func(a uint32) uint32 { calls++; return a + 1 })
+	var d, a lanes.Reg
+	r.finish(&lane{}, &d, &a, &a, &a, 0b1101, 0)
+	assert.Equal(t, 1, calls)
+	assert.Equal(t, []uint32{1, 0, 1, 1, 0}, d[:5])
 }
 
 // TestAnyEncodingRuns draws random ALU instructions, with any operands and modifiers, in any mode.

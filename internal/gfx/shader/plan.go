@@ -140,7 +140,7 @@ func (p *plan) run(w *Wave) {
 func (s *step) finish(w *Wave, at *spaces, exec, in lanes.Mask) lanes.Mask {
 	x := &w.Env.lane
 	x.mode = w.Mode
-	return s.routine.plain(x, at.at(s.d), at.at(s.a), at.at(s.b), at.at(s.c), exec, in)
+	return s.routine.finish(x, at.at(s.d), at.at(s.a), at.at(s.b), at.at(s.c), exec, in)
 }
 
 // lowering plans a vector instruction.

@@ -85,6 +85,35 @@ func (r *routine) plain(x *lane, d, a, b, c *lanes.Reg, exec, in lanes.Mask) (ou
 	return out
 }
 
+// finish is plain, but works only once if all the lanes have the same operands. Those that a fast
+// form leaves often do: a fresh buffer is all zeros, and 0/0 then fills a register with one NaN.
+func (r *routine) finish(x *lane, d, a, b, c *lanes.Reg, exec, in lanes.Mask) (out lanes.Mask) {
+	alike := !single(exec) && (in&exec == 0 || in&exec == exec) &&
+		uniform(a, r.src[0], exec) && uniform(b, r.src[1], exec) && uniform(c, r.src[2], exec)
+	if !alike {
+		return r.plain(x, d, a, b, c, exec, in)
+	}
+	first := firstLane(exec)
+	if r.plain(x, d, a, b, c, 1<<first, in) != 0 {
+		out = exec
+	}
+	for i := range (r.dst.bits + 31) / 32 {
+		result := &d.Span(i + 1)[i]
+		result.Fill(result[first], exec)
+	}
+	return out
+}
+
+// uniform reports whether an operand has one value in all the lanes of exec.
+func uniform(operand *lanes.Reg, n number, exec lanes.Mask) bool {
+	for i := range (n.bits + 31) / 32 {
+		if r := &operand.Span(i + 1)[i]; !r.Holds(r[firstLane(exec)], exec) {
+			return false
+		}
+	}
+	return true
+}
+
 var noBits lanes.Reg
 
 func join(lo, hi uint32) uint64 { return uint64(lo) | uint64(hi)<<32 }

@@ -54,16 +54,23 @@ func transcendentalRoutines() {
 	}
 	f32.unary("v_rcp_", func(a vec) vec { return flush32(ps.div(kf(1), flush32(a))) })
 	f32.unary("v_sqrt_", func(a vec) vec { return ps.sqrt(flush32(a)) })
-	define("v_rsq_", func(x vec) (d, left vec) {
+	f32.unary("v_rsq_", func(a vec) vec {
+		x := flush32(a)
 		root := ps.sqrt(x)
 		y := ps.div(kf(1), root)
 		rootError := ps.mul(ps.fnma(root, root, x), y)
-		return ps.fma(ps.fma(rootError, ps.mul(y, kf(-0.5)), ps.fnma(root, y, kf(1))), y, y), notPositiveNormal(x)
+		corrected := ps.fma(ps.fma(rootError, ps.mul(y, kf(-0.5)), ps.fnma(root, y, kf(1))), y, y)
+		return choose(notPositiveNormal(x), y, corrected)
 	})
 	define("v_exp_", func(a vec) (d, left vec) {
 		return flush32(narrow(ctx.VCVTPD2PSY, exp2(a))), ps.compare(a, a, isUnordered)
 	})
-	define("v_log_", func(a vec) (d, left vec) { return narrow(ctx.VCVTPD2PSY, log2(a)), notPositiveNormal(a) })
+	f32.unary("v_log_", func(a vec) vec {
+		x := flush32(a)
+		// Of a negative number, an infinity or a NaN, the square root is what the logarithm is.
+		special := choose(ps.compare(x, k(0), isEqual), kf(float32(math.Inf(-1))), ps.sqrt(x))
+		return choose(notPositiveNormal(x), special, narrow(ctx.VCVTPD2PSY, log2(x)))
+	})
 	define("v_sin_", func(a vec) (d, left vec) {
 		d = sine(a, func(x, magnitude vec) vec {
 			return or(pd.min(magnitude, pd.sub(kd(0.5), magnitude)), xor(x, magnitude))
