@@ -5,8 +5,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// HostFlags are the flags of hipHostMalloc and hipHostRegister. They are kept
-// for PointerAttributes; all host allocations are portable, mapped and coherent.
+// HostFlags are the flags of hipHostMalloc and hipHostRegister. They decide whether the memory
+// is fine-grained, and are kept for PointerAttributes. All host allocations are portable and mapped.
 type HostFlags uint32
 
 // The flags.
@@ -14,9 +14,22 @@ const (
 	HostPortable      HostFlags = 0x1
 	HostMapped        HostFlags = 0x2
 	HostWriteCombined HostFlags = 0x4
+	HostCoarseGrained HostFlags = 0x8 // hipExtHostRegisterCoarseGrained
 	HostCoherent      HostFlags = 0x40000000
 	HostNonCoherent   HostFlags = 0x80000000
 )
+
+// fineGrained reports whether ROCm makes a program's allocation fine-grained.
+func fineGrained(kind MemoryKind, flags HostFlags) bool {
+	switch kind {
+	case Device:
+		return flags&HostMapped != 0
+	case Pinned:
+		return flags == 0 || flags&(HostCoherent|HostMapped) != 0 && flags&HostNonCoherent == 0
+	default:
+		return flags&HostCoarseGrained == 0
+	}
+}
 
 // allocate maps size zeroed bytes for the program.
 func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
@@ -62,6 +75,7 @@ func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr,
 	if err != nil {
 		return 0, err
 	}
+	a.region.FineGrained = fineGrained(kind, flags)
 	return Ptr(a.region.Base), nil
 }
 
@@ -174,6 +188,7 @@ func (r *Runtime) HostRegister(data Host, flags HostFlags) (Ptr, error) {
 		if err != nil {
 			return 0, err
 		}
+		a.region.FineGrained = fineGrained(Registered, flags)
 		return Ptr(a.region.Base), nil
 	})
 }

@@ -40,6 +40,21 @@ func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) 
 	})
 }
 
+// MemAdviseCoarseGrain makes the whole allocation that holds ptr coarse-grained, or fine-grained again.
+// It changes only managed and registered memory.
+func (r *Runtime) MemAdviseCoarseGrain(ptr Ptr, coarse bool) error {
+	return r.api("hipMemAdvise", func() error {
+		a := r.find(ptr)
+		if a == nil {
+			return fail(ErrInvalidValue, "%v is in no allocation of this process", ptr)
+		}
+		if a.kind == Managed || a.kind == Registered {
+			a.region.FineGrained = !coarse
+		}
+		return nil
+	})
+}
+
 // planMigration checks a prefetch and allocates its destination. That is nil if nothing need move.
 func (r *Runtime) planMigration(ptr Ptr, n sim.Bytes, device int, s *Stream) (managed, twin *allocation, err error) {
 	at, err := r.locate(ptr, n)

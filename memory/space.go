@@ -20,6 +20,8 @@ type Region struct {
 
 	Visible  Agents // who has it mapped
 	ReadOnly bool   // for GPUs
+	// FineGrained memory stays coherent while a kernel runs, so L2 passes its atomics on to the fabric.
+	FineGrained bool
 
 	owned    bool // Data is ours to unmap
 	reserved bool // Base is a simulated address

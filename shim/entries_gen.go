@@ -1051,10 +1051,10 @@ func call_hipMemAdvise(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		p       ptr
 		unused1 sizeT
-		unused2 int32
+		advice  int32
 		unused3 int32
 	})(args)
-	return 0, hipMemAdvise(t, a.p, a.unused1, a.unused2, a.unused3)
+	return 0, hipMemAdvise(t, a.p, a.unused1, a.advice, a.unused3)
 }
 
 func call_hipMemGetAddressRange(t *thread, args unsafe.Pointer) (uintptr, error) {

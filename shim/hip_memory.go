@@ -200,7 +200,11 @@ func hipMemPrefetchAsync(t *thread, p ptr, size sizeT, device int32, stream hand
 }
 
 // hipMemAdvise is advice that, with XNACK off, moves nothing.
-func hipMemAdvise(t *thread, p ptr, _ sizeT, _, _ int32) error {
+func hipMemAdvise(t *thread, p ptr, _ sizeT, advice, _ int32) error {
+	const setCoarseGrain, unsetCoarseGrain = 100, 101
+	if advice == setCoarseGrain || advice == unsetCoarseGrain {
+		return t.MemAdviseCoarseGrain(p, advice == setCoarseGrain)
+	}
 	return t.inAllocation(p, func(hip.PointerAttributes) {})
 }
 

@@ -44,7 +44,7 @@ func (c *Call) newStore(first *Device, flags MemFlags, size sim.Bytes, host []by
 		return s, c.rt.Memcpy(s.inPlace, hip.Host(host), size, hip.MemcpyDefault)
 	case flags&UseHostPtr != 0:
 		s.host = host
-		s.inPlace, err = c.rt.HostRegister(host, 0)
+		s.inPlace, err = c.rt.HostRegister(host, hip.HostCoarseGrained)
 		if s.registered = err == nil; !errors.Is(err, hip.ErrHostMemoryRegistered) {
 			return s, err
 		}
