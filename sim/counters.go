@@ -23,7 +23,9 @@ const (
 	MemoryWaitCycles
 	LGKMWaitCycles
 	LDSWaitCycles
+	QueueWaitCycles
 	BarrierCycles
+	SleepCycles
 	FetchWaitCycles
 	DispatchCycles
 	PreemptedCycles
@@ -90,15 +92,17 @@ var counterInfos = [NumCounters]CounterInfo{
 	InstsMFMA:      {Name: "SQ_INSTS_MFMA", Unit: inInstructions, Meaning: "matrix instructions"},
 	InstsSALU:      {Name: "SQ_INSTS_SALU", Unit: inInstructions, Meaning: "scalar ALU instructions"},
 	InstsSMEM:      {Name: "SQ_INSTS_SMEM", Unit: inInstructions, Meaning: "scalar memory instructions"},
-	InstsLDS:       {Name: "SQ_INSTS_LDS", Unit: inInstructions, Meaning: "LDS instructions"},
+	InstsLDS:       {Name: "SQ_INSTS_LDS", Unit: inInstructions, Meaning: "LDS instructions, and flat ones that reach LDS"},
 	InstsVMEMRead:  {Name: "SQ_INSTS_VMEM_RD", Unit: inInstructions, Meaning: "vector loads"},
 	InstsVMEMWrite: {Name: "SQ_INSTS_VMEM_WR", Unit: inInstructions, Meaning: "vector stores and atomics"},
 	InstsBranch:    {Name: "SQ_INSTS_BRANCH", Unit: inInstructions, Meaning: "branches"},
 
-	WaveCycles:       {Name: "SQ_WAVE_CYCLES", Unit: inQuadCycles, Timed: true, Meaning: "the lives of all waves, from launch to end"},
+	WaveCycles:       {Name: "SQ_WAVE_CYCLES", Unit: inQuadCycles, RDNAUnit: inCycles, Timed: true, Meaning: "the lives of all waves, from launch to end"},
 	MemoryWaitCycles: {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting on vector memory"},
 	LGKMWaitCycles:   {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting on LDS or scalar memory"},
 	LDSWaitCycles:    {Unit: inCycles, Timed: true, Meaning: "of LGKMWaitCycles: when the last operation counted was in LDS"},
+	QueueWaitCycles:  {Unit: inCycles, Timed: true, Meaning: "of MemoryWaitCycles and LGKMWaitCycles: ready to issue, but the unit's queue was full"},
+	SleepCycles:      {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: in s_sleep"},
 	BarrierCycles:    {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting at a barrier"},
 	FetchWaitCycles:  {Unit: inCycles, Timed: true, Meaning: "of WaveCycles: waiting on an instruction cache miss"},
 	DispatchCycles:   {Unit: inCycles, Timed: true, Meaning: "besides WaveCycles: a wave held its slot but had not begun"},
@@ -106,7 +110,7 @@ var counterInfos = [NumCounters]CounterInfo{
 
 	FLOPs:             {Unit: inOperations, Timed: true, Meaning: "floating-point operations of full waves, whatever the EXEC mask"},
 	FLOPCycles:        {Unit: inCycles, Timed: true, Meaning: "a unit was occupied by an instruction that has FLOPs"},
-	VALUCycles:        {Name: "SQ_ACTIVE_INST_VALU", Unit: inQuadCycles, Timed: true, Meaning: "the time that vector ALUs were busy"},
+	VALUCycles:        {Name: "SQ_ACTIVE_INST_VALU", Unit: inQuadCycles, RDNAUnit: inCycles, Timed: true, Meaning: "the time that vector ALUs were busy"},
 	MFMACycles:        {Name: "SQ_VALU_MFMA_BUSY_CYCLES", Unit: inCycles, Timed: true, Meaning: "the time that matrix units were busy"},
 	LDSConflictCycles: {Name: "SQ_LDS_BANK_CONFLICT", Unit: inCycles, Timed: true, Meaning: "the time that LDS lost to bank conflicts"},
 

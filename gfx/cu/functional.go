@@ -14,12 +14,14 @@ const (
 // functional runs workgroups with no timing model, in turns. Time passes as if
 // each resident workgroup issued an instruction a cycle, only so that queues
 // and the host get their turns too, and a wave that watches a clock sees it move.
+// A sleep passes as many cycles as it asks for, or such a wave would poll far more often than on hardware.
 type functional struct {
 	array    *Array
 	event    *sim.Event
 	queue    []*Workgroup
 	head     int
-	stopping bool // some workgroup in the queue is
+	stopping bool       // some workgroup in the queue is
+	slept    sim.Cycles // by the workgroups whose turns this event has run
 }
 
 func newFunctional(a *Array) *functional {
@@ -53,13 +55,14 @@ func (f *functional) fire() {
 		}
 	}
 	resident := len(f.queue) - f.head
+	f.slept = 0
 	for turns := resident; turns > 0 && issued < workgroupTurn; turns-- {
 		f.head++
 		issued += f.turn(f.queue[f.head-1])
 	}
 	a.instructions.Add(uint64(issued))
 	if f.head < len(f.queue) {
-		f.event.After(a.clock.Time(sim.Cycles(1 + issued/resident)))
+		f.event.After(a.clock.Time(1 + (sim.Cycles(issued)+f.slept)/sim.Cycles(resident)))
 	} else {
 		f.event.Cancel()
 	}
@@ -73,10 +76,13 @@ func (f *functional) turn(g *Workgroup) (issued int) {
 		g.attach()
 		g.begin(env)
 	}
+	var longestSleep sim.Cycles
 	for again := !g.stopping; again; {
 		for i, w := range g.waves {
 			if w != nil && w.state == running {
-				issued += w.interpret()
+				n, sleep := w.interpret()
+				issued += n
+				longestSleep = max(longestSleep, sleep)
 				if w.Fault != nil {
 					g.stopping = true
 					g.Dispatch.Owner.Faulted(g, i, w.Fault)
@@ -91,6 +97,7 @@ func (f *functional) turn(g *Workgroup) (issued int) {
 			again = issued < workgroupTurn
 		}
 	}
+	f.slept += longestSleep
 	alive := g.running > 0
 	for i, w := range g.waves {
 		if w != nil && w.state == ended {
@@ -119,8 +126,8 @@ func (g *Workgroup) passBarrier() {
 	}
 }
 
-// interpret runs a wave for one turn and returns how many instructions it issued.
-func (w *wave) interpret() (issued int) {
+// interpret runs a wave for one turn. It returns how many instructions it issued, and how long it then sleeps.
+func (w *wave) interpret() (issued int, sleep sim.Cycles) {
 	g, env, t := w.group, w.Env, &w.tallies[0]
 	for issued < waveTurn {
 		op := w.PC
@@ -134,22 +141,25 @@ func (w *wave) interpret() (issued int) {
 		switch op.Kind {
 		case shader.Waitcnt, shader.Nop, shader.SetPrio:
 		case shader.Sleep:
-			return issued
+			return issued, sim.Cycles(op.Imm)
 		case shader.Barrier:
 			w.PC, w.state = op, atBarrier
 			g.arrived++
-			return issued
+			return issued, 0
 		case shader.End:
 			w.PC, w.state = op, ended
 			g.running--
-			return issued
+			return issued, 0
 		default:
 			if op.Run(&w.Wave, op); w.Fault != nil {
 				w.PC = op
-				return issued
+				return issued, 0
 			}
 			switch op.Kind {
-			case shader.VMEM, shader.Flat:
+			case shader.Flat:
+				t.countFlat(&env.LDS)
+				fallthrough
+			case shader.VMEM:
 				t.countVector(&env.Access)
 				env.Access.Perform(&w.Wave)
 			case shader.SMEM:
@@ -157,5 +167,5 @@ func (w *wave) interpret() (issued int) {
 			}
 		}
 	}
-	return issued
+	return issued, 0
 }

@@ -80,6 +80,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		after = now + max(sim.Cycles(op.Imm), 1)*g.IssuePeriod
 	case shader.Sleep:
 		after += sim.Cycles(op.Imm)
+		g.tally(w).count[sim.SleepCycles] += uint64(op.Imm)
 	case shader.SetPrio:
 		w.priority, s.moved, s.ranked = w.priority&^(priorityLevels-1)|int32(op.Imm%priorityLevels), true, true
 	case shader.Barrier:
@@ -104,6 +105,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		}
 		if held := s.heldUntil[port] - s.ready[w.position]; held > 0 {
 			g.stalled(w, w.waitFor(port), held)
+			g.tally(w).count[sim.QueueWaitCycles] += uint64(held)
 		}
 		s.free[port] = after
 		if g.crowded {
@@ -124,6 +126,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		case shader.LDS:
 			g.ldsAccess(s, w, now)
 		case shader.Flat:
+			g.tally(w).countFlat(&g.env.LDS)
 			g.ldsAccess(s, w, now)
 			g.vectorAccess(s.cu, w, now)
 		case shader.VMEM:

@@ -73,6 +73,13 @@ func (t *tally) countMatrix(op *shader.Op) {
 	t.count[sim.FLOPCycles] += uint64(op.Imm) * uint64(min(op.FLOPs, 1))
 }
 
+// countFlat counts a flat instruction as an LDS one too if it reached LDS, as AMD's counter does.
+func (t *tally) countFlat(use *shader.LDSUse) {
+	if use.Cycles > 0 {
+		t.count[sim.InstsLDS]++
+	}
+}
+
 // countVector counts a vector memory instruction by its direction.
 func (t *tally) countVector(a *shader.Access) {
 	if a.Kind == shader.Load {

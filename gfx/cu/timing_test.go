@@ -121,6 +121,14 @@ func TestABarrierHoldsEveryWaveForTheSlowest(t *testing.T) {
 	assert.InEpsilon(t, (3+2+1)*nap*rounds, r.last.Counters[sim.BarrierCycles], 0.02)
 }
 
+func TestASleepTakesItsTimeInFunctionalModeToo(t *testing.T) {
+	const nap = 127 * 64
+	for _, o := range []machine.Options{timed, {Functional: true}} {
+		r := newRig(t, "mi300x", o, oneCU...)
+		assert.InEpsilon(t, nap, r.perRound("sleep", shape{groups: 4, items: 256}, 8), 0.01, "%+v", o)
+	}
+}
+
 func TestAFullMissQueueLimitsBandwidth(t *testing.T) {
 	// Little's law: a CU moves its lines in flight once for each round trip.
 	const misses, latency = 16, 1000

@@ -35,10 +35,15 @@ var (
 
 var derivedCounters = []derivedCounter{
 	{sim.WaveCycles, "GRBM_GUI_ACTIVE", timedCycles, "the time from the dispatch's start to its end", (*activity).elapsed},
-	{sim.MemoryWaitCycles, "SQ_WAIT_ANY", sim.WaveCycles.Info(), "the part of waves' lives spent waiting on memory, LDS, barriers and instruction fetch", (*activity).waiting},
+	{sim.MemoryWaitCycles, "SQ_WAIT_ANY", sim.WaveCycles.Info(), "the part of waves' lives spent at `s_waitcnt`, a barrier or `s_sleep`, or waiting for an instruction fetch; not that spent waiting to issue", (*activity).waitAny},
 	{sim.NumCounters, "VALUBusy", timedPercent, "of the time, vector ALUs were busy", (*activity).valuBusy},
 	{sim.NumCounters, "OccupancyPercent", timedPercent, "of all wave slots were in use, on average", (*activity).occupancy},
 	{sim.NumCounters, "L2CacheHit", timedPercent, "of the requests to L2 hit", (*activity).l2Hit},
+}
+
+// waitAny leaves out the time that a full queue held a wave, which AMD counts in SQ_WAIT_INST_ANY.
+func (a *activity) waitAny() float64 {
+	return a.waiting() - a.of(sim.QueueWaitCycles) + a.of(sim.SleepCycles)
 }
 
 // counters lists those of package sim that have a name, and the derived ones.

@@ -116,6 +116,22 @@ func TestStatsLeaveOutUntimedDispatches(t *testing.T) {
 	assert.NotContains(t, names, "SQ_WAVE_CYCLES")
 }
 
+// AMD's OccupancyPercent is 400 * SQ_WAVE_CYCLES / (cycles * slots) on CDNA, and 100 * the same on RDNA.
+func TestTheSQCountsQuadCyclesExceptOnRDNA(t *testing.T) {
+	a := activity{hardware: &Hardware{}}
+	a.Counters = sim.Counters{sim.WaveCycles: 4000, sim.MemoryWaitCycles: 1000, sim.QueueWaitCycles: 400, sim.SleepCycles: 200, sim.VALUCycles: 80}
+	for rdna, unit := range map[bool]float64{false: 4, true: 1} {
+		a.hardware.RDNA = rdna
+		got := map[string]float64{}
+		for _, c := range counters {
+			got[c.Name] = c.inUnit(&a)
+		}
+		assert.Equal(t, 4000/unit, got["SQ_WAVE_CYCLES"])
+		assert.Equal(t, (1000-400+200)/unit, got["SQ_WAIT_ANY"], "waiting to issue is not in it, and sleeping is")
+		assert.Equal(t, 80/unit, got["SQ_ACTIVE_INST_VALU"])
+	}
+}
+
 func TestAnalysisFollowsItsFormulas(t *testing.T) {
 	d := dispatch(1, "k", span(0, 1000))
 	d.WavesPerCU, d.OccupancyLimit = 8, "VGPRs"
