@@ -35,8 +35,12 @@ func (r *Runtime) leave(err *error) {
 		*err = named(*err, r.call.Function)
 		r.reported(*err)
 	}
-	if r.depth--; r.depth > 0 {
+	r.depth--
+	if r.depth > 0 {
 		return
+	}
+	if *err != nil {
+		r.warnOfFailure(*err)
 	}
 	if r.debugging(DebugAPI) {
 		if *err != nil {
@@ -45,7 +49,8 @@ func (r *Runtime) leave(err *error) {
 			r.debugf(DebugAPI, "%s: hipSuccess after %v", r.call.Function, (r.engine.Now() - r.call.Start).Rounded())
 		}
 	}
-	if r.call.End = r.engine.Now(); r.component.Observed() && !r.closed {
+	r.call.End = r.engine.Now()
+	if r.component.Observed() && !r.closed {
 		r.component.Emit(&r.call)
 	}
 }

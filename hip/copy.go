@@ -52,8 +52,8 @@ func planarCopy(dst Memory, dstPitch sim.Bytes, src Memory, srcPitch, width sim.
 	return Copy{Surface{Memory: dst, Pitch: dstPitch}, Surface{Memory: src, Pitch: srcPitch}, Extent{Width: width, Height: height, Depth: 1}, kind}
 }
 
-// Memcpy copies n bytes on the null stream and waits, unless the copy stays
-// within one GPU and runtime.copy.device_blocks is false.
+// Memcpy copies n bytes on the null stream and waits. As in ROCm, it does not wait
+// for a copy within one GPU, unless runtime.copy.device_blocks is true.
 func (r *Runtime) Memcpy(dst, src Memory, n sim.Bytes, kind MemcpyKind) error {
 	return r.copyCall("hipMemcpy", LinearCopy(dst, src, n, kind), nil, blocking)
 }
@@ -69,9 +69,9 @@ func (r *Runtime) MemcpyAsync(dst, src Memory, n sim.Bytes, kind MemcpyKind, s *
 	return r.copyCall("hipMemcpyAsync", LinearCopy(dst, src, n, kind), s, asynchronous)
 }
 
-// Memcpy2D is Memcpy for height rows of width bytes.
+// Memcpy2D is Memcpy3D for height rows of width bytes.
 func (r *Runtime) Memcpy2D(dst Memory, dstPitch sim.Bytes, src Memory, srcPitch, width sim.Bytes, height int, kind MemcpyKind) error {
-	return r.copyCall("hipMemcpy2D", planarCopy(dst, dstPitch, src, srcPitch, width, height, kind), nil, blocking)
+	return r.copyCall("hipMemcpy2D", planarCopy(dst, dstPitch, src, srcPitch, width, height, kind), nil, blockingBox)
 }
 
 // Memcpy2DAsync is MemcpyAsync for height rows of width bytes.
@@ -79,25 +79,47 @@ func (r *Runtime) Memcpy2DAsync(dst Memory, dstPitch sim.Bytes, src Memory, srcP
 	return r.copyCall("hipMemcpy2DAsync", planarCopy(dst, dstPitch, src, srcPitch, width, height, kind), s, asynchronous)
 }
 
-// Memcpy3D is Memcpy for a box.
-func (r *Runtime) Memcpy3D(c Copy) error { return r.copyCall("hipMemcpy3D", c, nil, blocking) }
+// Memcpy3D copies a box on the null stream and waits. As in ROCm, it does not wait
+// if the kind is MemcpyDeviceToDevice, unless runtime.copy.device_blocks is true.
+func (r *Runtime) Memcpy3D(c Copy) error { return r.copyCall("hipMemcpy3D", c, nil, blockingBox) }
 
 // Memcpy3DAsync is MemcpyAsync for a box.
 func (r *Runtime) Memcpy3DAsync(c Copy, s *Stream) error {
 	return r.copyCall("hipMemcpy3DAsync", c, s, asynchronous)
 }
 
-// callMode says whether a call is one that waits for its work.
-type callMode bool
+// callMode is a family of calls with one rule for when the host waits.
+type callMode uint8
 
-const blocking, asynchronous callMode = true, false
+const (
+	asynchronous callMode = iota // the calls whose names end in Async
+	blocking                     // hipMemcpy and hipMemset
+	blockingBox                  // hipMemcpy2D and hipMemcpy3D
+	blockingPeer                 // hipMemcpyPeer
+)
+
+// waits reports whether the call waits for its copy. One that the host has a part in may wait regardless.
+func (c *copying) waits() bool {
+	onDevices := c.Src.Owner != sim.Host && c.Dst.Owner != sim.Host
+	switch {
+	case c.mode == asynchronous:
+		return false
+	case c.r.config.Copy.DeviceBlocks:
+		return true
+	case c.mode == blockingPeer:
+		return false
+	case c.mode == blockingBox:
+		return !onDevices || c.kind != MemcpyDeviceToDevice && c.kind != MemcpyDeviceToDeviceNoCU
+	}
+	return !onDevices || c.Src.Owner != c.Dst.Owner
+}
 
 func (r *Runtime) copyCall(function string, c Copy, s *Stream, mode callMode) error {
 	return r.onStream(function, s, func(s *Stream) error {
 		if !s.capturing() {
 			return r.copy(s, c, mode)
 		}
-		if mode == blocking {
+		if mode != asynchronous {
 			return s.recording.invalidate(ErrCaptureUnsupported, "a copy that waits cannot be captured")
 		}
 		if _, err := r.newCopying(s, c, mode); err != nil {
@@ -135,7 +157,7 @@ func (r *Runtime) newCopying(s *Stream, c Copy, mode callMode) (*copying, error)
 		return nil, err
 	}
 	box := flatten(c.Extent, &dst, &src)
-	return &copying{r: r, s: s, origin: r.origin(s), mode: mode, noCU: c.Kind == MemcpyDeviceToDeviceNoCU,
+	return &copying{r: r, s: s, origin: r.origin(s), mode: mode, kind: c.Kind, noCU: c.Kind == MemcpyDeviceToDeviceNoCU,
 		Step: staging.Step{Path: sim.PathDirect, Buffer: staging.NoBuffer, Dst: dst, Src: src, Box: box}}, nil
 }
 

@@ -2,6 +2,7 @@ package hip_test
 
 import (
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -70,6 +71,21 @@ func BenchmarkSmallCopies(b *testing.B) {
 				g.log.Reset()
 				g.ok(g.Memcpy2D(device, 256, host, 256, 64, rows, hip.MemcpyDefault))
 			}
+		})
+	}
+}
+
+// BenchmarkTallCopy reports the cost of a row, which must not grow once the rows overfill the ring.
+func BenchmarkTallCopy(b *testing.B) {
+	for _, rows := range []int{1 << 15, 1 << 17} {
+		b.Run(strconv.Itoa(rows), func(b *testing.B) {
+			r := newRig(b, "mi300x")
+			src, _ := pinned[byte](r, 3*rows)
+			dst := r.mallocOn(0, sim.Bytes(rows))
+			for b.Loop() {
+				r.ok(r.Memcpy2D(dst, 1, src, 3, 1, rows, hip.MemcpyHostToDevice))
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
 		})
 	}
 }

@@ -18,6 +18,7 @@ type copying struct {
 	s            *Stream
 	origin       sim.Origin
 	mode         callMode
+	kind         MemcpyKind
 
 	noCU, forceHost bool
 	blits           bool // kernels take the place of DMAs
@@ -42,8 +43,13 @@ func (c *copying) run() (err error) {
 		d := c.r.deviceOf(max(from, to))
 		c.blits = c.blitsFor(d)
 		err = c.direct(d, "the host memory is pinned")
+	case from == to && from != c.s.device.agent && c.r.config.Copy.PeerRule == machine.PeersByTopology:
+		err = c.withinOtherDevice()
 	default:
 		err = c.betweenDevices()
+	}
+	if err == nil && c.mode == blockingPeer && !c.waits() {
+		err = c.holdNullStream(c.r.deviceOf(c.Dst.Owner))
 	}
 	if err == nil {
 		c.end()
@@ -81,7 +87,7 @@ func (c *copying) pageable() error {
 	if c.blits = c.blitsFor(d); c.blits && c.Bytes() <= r.config.Copy.BlitUpTo {
 		strategy = staging.Pin
 	}
-	wait := c.mode == blocking || !upload || !config.AsyncUpload || strategy != staging.Staged || d != c.s.device
+	wait := c.mode != asynchronous || !upload || !config.AsyncUpload || strategy != staging.Staged || d != c.s.device
 	if r.debugging(DebugCopy) {
 		c.explain("the host memory is pageable, and runtime.staging.strategy=%s gives %s; the call %s", config.Strategy, map[staging.Strategy]string{
 			staging.Staged: fmt.Sprintf("staging through %d buffers of %v", config.Buffers, config.Size),
@@ -146,10 +152,7 @@ func (c *copying) betweenDevices() error {
 	case c.forceHost || policy.StagePeers && src != dst:
 		c.explain("the host copy engine is forced, so it is staged through the host and the call waits")
 	case src == own && dst == own:
-		c.blits = !c.noCU && (c.mode == blocking || n >= policy.LocalSDMABelow || !r.usesSDMA())
-		if !policy.DeviceBlocks && !r.hostWatches(c.Dst) && !r.hostWatches(c.Src) {
-			c.mode = asynchronous
-		}
+		c.blits = !c.noCU && (c.mode != asynchronous || n >= policy.LocalSDMABelow || !r.usesSDMA())
 		return c.direct(own, "both ends are on the stream's device")
 	case !c.visible() || !engine.see(dst, c.Dst):
 		c.explain("device %d cannot see both ends (runtime.copy.peer_rule=%s), so it is staged through the host and the call waits", own.index, policy.PeerRule)
@@ -163,10 +166,44 @@ func (c *copying) betweenDevices() error {
 	return c.pipeline().Peer(&r.peerBuffers)
 }
 
-// hostWatches reports whether device memory is fine-grained, so that the program may look at it after a blocking call.
-func (p *process) hostWatches(e staging.End) bool {
-	a := p.allocations.byRegion[e.Region]
-	return a != nil && a.flags&HostMapped != 0
+// withinOtherDevice moves a copy to the null stream of the device that holds both its ends, as ROCm does.
+func (c *copying) withinOtherDevice() error {
+	given := c.s
+	null, err := c.r.nullStream(c.r.deviceOf(c.Src.Owner))
+	if err == nil {
+		err = c.r.followStream(null, given)
+	}
+	if err != nil {
+		return err
+	}
+	c.s = null
+	err = c.betweenDevices()
+	c.s = given
+	if err != nil {
+		return err
+	}
+	return c.r.followStream(given, null)
+}
+
+// holdNullStream makes a device's null stream follow the copy. The host has no such stream, so d may be nil.
+func (c *copying) holdNullStream(d *device) error {
+	if d == nil || d == c.s.device {
+		return nil
+	}
+	null, err := c.r.nullStream(d)
+	if err != nil {
+		return err
+	}
+	return c.r.followStream(null, c.s)
+}
+
+// followStream holds a stream's later work until another's earlier work has ended.
+func (r *Runtime) followStream(s, other *Stream) error {
+	earlier, err := r.dependencies(other)
+	if err != nil {
+		return err
+	}
+	return r.holdUntil(s, earlier)
 }
 
 // direct makes the whole copy one step, by d's SDMA engine or a blit kernel.
@@ -180,9 +217,11 @@ func (c *copying) direct(d *device, why string) error {
 	if _, err := c.submit(d, c.Step, signal{}); err != nil {
 		return err
 	}
-	// Free waits only for the devices that see its memory, so a stream of another must not be left using it.
-	if c.mode == blocking || !c.s.device.see(d, c.Dst, c.Src) && (c.Dst.Owner == sim.Host || c.Src.Owner == sim.Host) {
+	if c.waits() {
 		return c.r.drain(c.s)
+	}
+	if withHost := c.Dst.Owner == sim.Host || c.Src.Owner == sim.Host; withHost && !c.s.device.see(d, c.Dst, c.Src) {
+		return c.holdNullStream(d) // ROCm copies on that stream, and Free waits for it
 	}
 	return nil
 }

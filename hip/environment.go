@@ -71,6 +71,8 @@ var variables = []struct {
 		e.set("copy.hide_peers", n&2 != 0)
 	}},
 	{"GPU_MAX_HW_QUEUES", scaled("hardware_queues", 1)},
+	{"ROC_AQL_QUEUE_SIZE", scaled("queue_packets", 1)},
+	{"DEBUG_CLR_LIMIT_BLIT_WG", scaled("copy.link_blit_groups", 1)},
 	{"GPU_RESOURCE_CACHE_SIZE", scaled("resource_cache", sim.MiB)},
 	{"GPU_MAX_WORKGROUP_SIZE", preferredWorkgroup},
 	{"GPU_PREFERRED_WORKGROUP_SIZE", preferredWorkgroup},
@@ -119,7 +121,11 @@ func ReadEnvironment(getenv func(name string) string) (Environment, error) {
 		}
 	}
 	// HIP's list counts within the one that ROCr leaves.
-	for _, name := range []string{"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"} {
+	hipList := "HIP_VISIBLE_DEVICES"
+	if getenv(hipList) == "" {
+		hipList = "CUDA_VISIBLE_DEVICES"
+	}
+	for _, name := range []string{"ROCR_VISIBLE_DEVICES", hipList} {
 		text := read(name)
 		if text == "" {
 			continue
@@ -127,6 +133,9 @@ func ReadEnvironment(getenv func(name string) string) (Environment, error) {
 		visible := []int{}
 		for word := range strings.SplitSeq(text, ",") {
 			n, err := strconv.Atoi(strings.TrimSpace(word))
+			if err != nil && name == "CUDA_VISIBLE_DEVICES" { // ROCm too stops at another maker's name for a GPU
+				break
+			}
 			if err != nil || e.Visible != nil && n >= len(e.Visible) {
 				return e, fmt.Errorf("%s is %q, but must list numbers of devices, such as 0,2", name, text)
 			}

@@ -34,8 +34,11 @@ func TestEnvironmentKeepsROCmsUnits(t *testing.T) {
 
 func TestEveryVariableSetsKeysThatExist(t *testing.T) {
 	env, err := hip.ReadEnvironment(func(name string) string {
-		if name == "HIP_VISIBLE_DEVICES" {
-			return ""
+		switch name {
+		case "HIP_VISIBLE_DEVICES":
+			return "0"
+		case "ROC_AQL_QUEUE_SIZE":
+			return "64"
 		}
 		return "1"
 	})

@@ -22,8 +22,8 @@ func LinearFill(dst Memory, value uint32, element sim.Bytes, count int) Fill {
 	return Fill{Surface{Memory: dst, Pitch: n}, memory.Line(n), value, element}
 }
 
-// Memset sets n bytes on the null stream, with a kernel. It waits only if the
-// host can touch the memory, or runtime.copy.device_blocks is true.
+// Memset sets n bytes on the null stream, with a kernel. As in ROCm it waits, unless it begins at
+// the start of an allocation of ordinary device memory and runtime.copy.device_blocks is false.
 func (r *Runtime) Memset(dst Memory, value byte, n sim.Bytes) error {
 	return r.fillCall("hipMemset", LinearFill(dst, uint32(value), 1, int(n)), nil, blocking)
 }
@@ -94,10 +94,17 @@ func (r *Runtime) fill(s *Stream, f Fill, mode callMode) error {
 	if err := r.launchBlit(s, r.fillBlit(s, dst, box, pattern), nil); err != nil {
 		return err
 	}
-	if mode == blocking && (owner != s.device || r.config.Copy.DeviceBlocks || r.hostWatches(dst)) {
+	if mode == blocking && r.fillWaits(Ptr(dst.Addr)) {
 		return r.drain(s)
 	}
 	return nil
+}
+
+// fillWaits reports whether hipMemset waits for a fill that begins at an address.
+func (p *process) fillWaits(dst Ptr) bool {
+	a := p.find(dst)
+	coarseGrained := a != nil && a.kind == Device && a.flags&HostMapped == 0
+	return p.config.Copy.DeviceBlocks || !coarseGrained || dst != Ptr(a.region.Base)
 }
 
 func (r *Runtime) fillBySDMA(s *Stream, d *device, dst staging.End, box Extent, pattern uint32) error {

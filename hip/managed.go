@@ -74,6 +74,10 @@ func (r *Runtime) planMigration(ptr Ptr, n sim.Bytes, device int, s *Stream) (ma
 		}
 		kind, home = Device, to.agent
 	}
+	if n < managed.region.Size && !to.config.SharedMemory {
+		r.component.Warn(sim.WarnNotModelled, "hipMemPrefetchAsync was given part of an allocation. Hardware moves that part; "+
+			"gfxsim moves the whole allocation if the part is at least half of it, and otherwise nothing")
+	}
 	if 2*n < managed.region.Size || managed.boundFor == home || to.config.SharedMemory {
 		r.debugf(DebugMem, "the managed memory at %v stays where it is", managed.region.Base)
 		return managed, nil, nil

@@ -152,9 +152,10 @@ func (r *Runtime) DeviceLink(from, to int) (memory.Route, error) {
 	})
 }
 
-// MemcpyPeer is Memcpy. The device numbers must exist, but the pointers say where the memory is.
+// MemcpyPeer queues a copy on the null stream, which the null stream of the destination's device then follows.
+// It waits only if runtime.copy.device_blocks is true. The device numbers must exist, but the pointers say where the memory is.
 func (r *Runtime) MemcpyPeer(dst Ptr, dstDevice int, src Ptr, srcDevice int, n sim.Bytes) error {
-	return r.peerCall("hipMemcpyPeer", dstDevice, srcDevice, LinearCopy(dst, src, n, MemcpyDefault), nil, blocking)
+	return r.peerCall("hipMemcpyPeer", dstDevice, srcDevice, LinearCopy(dst, src, n, MemcpyDefault), nil, blockingPeer)
 }
 
 // MemcpyPeerAsync is MemcpyAsync with MemcpyPeer's arguments.

@@ -60,6 +60,8 @@ type process struct {
 	streamCount int
 	threadCount int
 
+	failedCalls map[failedCall]bool // that have been warned of
+
 	printfHeld, printfAllocated int
 	asserted                    bool // a kernel has printed a failed assertion, so its trap is that
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -59,7 +60,7 @@ func lacks(name string, errcode int, what string) clEntry {
 	return clEntry{name, errcode, func(*opencl.Call, unsafe.Pointer) (uintptr, error) {
 		warnOnce(name + " is not supported: the device has no " + what)
 		refused.Store(name, true)
-		return 0, opencl.ErrInvalidOperation
+		return 0, errors.Join(opencl.ErrInvalidOperation, hip.ErrNotSupported.Because("the device has no %s", what))
 	}}
 }
 
@@ -102,9 +103,10 @@ func (e *clEntry) serve(twin *handle, args unsafe.Pointer) uintptr {
 	case err == nil:
 	case hip.Stopped(err):
 		stopped(err)
-	case errors.Is(err, hip.ErrLaunchOutOfResources):
-		warnOnce(err.Error())
-		current.Load().blame(err)
+	case e.name == "clEnqueueNDRangeKernel", e.name == "clEnqueueTask", errors.Is(err, hip.ErrLaunchOutOfResources):
+		if s := current.Load(); s != nil { // few programs check their launches
+			s.blame(fmt.Errorf("%s: %w", e.name, err))
+		}
 	case code == opencl.ErrCompilerNotAvailable, code == opencl.ErrInvalidBinary, code == opencl.ErrOutOfResources:
 		warnOnce(e.name + ": " + err.Error())
 	}

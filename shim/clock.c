@@ -61,7 +61,24 @@ static void catch_up(void) {
   errno = saved;
 }
 
+// Notes a program that times its own code, which takes no simulated time: two reads of the clock
+// with no GPU call and much processor time between them.
+static void note_own_code(void) {
+  const int64_t LONG = SECOND / 50;
+  static __thread struct { int64_t activity, real, processor; } last;
+  if (gfxsim_self.in_go || LOAD(timed_own_code)) return;
+  int64_t activity = LOAD(activity), real = real_now(CLOCK_MONOTONIC);
+  int after_call = activity != last.activity, after_gap = real - last.real > LONG;
+  last.real = real;
+  if (!after_call && !after_gap) return; // processor time takes a system call to read
+  int64_t processor = real_now(CLOCK_THREAD_CPUTIME_ID);
+  if (!after_call && processor - last.processor > LONG) __atomic_store_n(&gfxsim_state.timed_own_code, 1, __ATOMIC_RELAXED);
+  last.activity = activity;
+  last.processor = processor;
+}
+
 static int64_t read_clock(clockid_t id) {
+  note_own_code();
   int64_t ps = __atomic_add_fetch(&gfxsim_state.clock, READ_PS, __ATOMIC_RELAXED);
   if (ps - LOAD(simulated) > MAX_LEAD_PS) catch_up();
   return origin[id] + ps / 1000;

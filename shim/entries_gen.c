@@ -480,13 +480,13 @@ int hipChooseDeviceR0600(word a0, word a1) { struct { word a0; word a1; } a = {a
 UNSUPPORTED(hipDrvGraphMemcpyNodeGetParams)
 UNSUPPORTED(hipDrvGraphMemcpyNodeSetParams)
 int hipGetDevicePropertiesR0600(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(297, &a); }
-UNSUPPORTED(hipGetProcAddress)
+int hipGetProcAddress(word a0, word a1, int32_t a2, word a3, word a4) { struct { word a0; word a1; int32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(298, &a); }
 UNSUPPORTED(hipGraphInstantiateWithParams)
 UNSUPPORTED(hipStreamBeginCaptureToGraph)
 UNSUPPORTED(hipDrvGraphAddMemFreeNode)
 UNSUPPORTED(hipDrvGraphExecMemcpyNodeSetParams)
 UNSUPPORTED(hipDrvGraphExecMemsetNodeSetParams)
-int hipGetFuncBySymbol(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(298, &a); }
+int hipGetFuncBySymbol(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(299, &a); }
 UNSUPPORTED(hipGraphExecNodeSetParams)
 UNSUPPORTED(hipMemcpy2DArrayToArray)
 UNSUPPORTED(hipMemcpyAtoA)

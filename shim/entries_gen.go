@@ -305,6 +305,7 @@ var entries = [...]entry{
 	{"hipModuleLaunchCooperativeKernel", true, false, call_hipModuleLaunchCooperativeKernel},
 	{"hipChooseDeviceR0600", true, false, call_hipChooseDevice},
 	{"hipGetDevicePropertiesR0600", true, false, call_hipGetDevicePropertiesR0600},
+	{"hipGetProcAddress", false, false, call_hipGetProcAddress},
 	{"hipGetFuncBySymbol", true, false, call_hipGetFuncBySymbol},
 }
 
@@ -2545,6 +2546,20 @@ func call_hipGetDevicePropertiesR0600(t *thread, args unsafe.Pointer) (uintptr, 
 		return 0, errNull
 	}
 	return 0, hipGetDevicePropertiesR0600(t, a.out, a.device)
+}
+
+func call_hipGetProcAddress(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		symbol  *byte
+		out     *unsafe.Pointer
+		version int32
+		flags   uint64
+		status  *int32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGetProcAddress(a.symbol, a.out, a.version, a.flags, a.status)
 }
 
 func call_hipGetFuncBySymbol(t *thread, args unsafe.Pointer) (uintptr, error) {

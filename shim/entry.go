@@ -68,9 +68,6 @@ func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
 	switch {
 	case hip.Stopped(err):
 		stopped(err)
-	case code == hip.ErrLaunchOutOfResources: // the machine's doing, and few programs check their launches
-		warnOnce(err.Error())
-		current.Load().blame(err)
 	case code == hip.ErrNoBinaryForGPU, code == hip.ErrInvalidImage, code == hip.ErrNotSupported, code == hip.ErrNotInitialized:
 		warnOnce(err.Error())
 	}
@@ -113,6 +110,14 @@ func (e *entry) recovered(cause any) hip.Code {
 	return code
 }
 
+// failsRun makes an error, if there is one, the cause of the run's failure.
+func failsRun(err error) error {
+	if err != nil && !hip.Stopped(err) { // stopped reports those
+		current.Load().blame(err)
+	}
+	return err
+}
+
 var warned sync.Map
 
 func warnOnce(message string) {
@@ -127,6 +132,9 @@ var refused sync.Map
 func unsupported(function string) hip.Code {
 	warnOnce(function + " is not supported")
 	refused.Store(function, true)
+	if s := current.Load(); s != nil {
+		s.Runtime.Warn(sim.WarnUnsupported, "%s is not supported", function)
+	}
 	return hip.ErrNotSupported
 }
 

@@ -22,8 +22,8 @@ enum { MOST_OURS = 64, CEILING = 512 };
 static unsigned first_ours;
 static uint64_t ours; // a bit for each, from the first
 
-// Between gfxsim_plug and gfxsim_unplug every lower number is taken, which reaches those that Go's runtime opens too.
-static int plugs[CEILING], plugged;
+// While the simulator opens its files every lower number is taken, which reaches those that Go's runtime opens too.
+static int placeholders[CEILING], occupied;
 static uint64_t open_before;
 
 static uint64_t open_now(void) {
@@ -32,20 +32,20 @@ static uint64_t open_now(void) {
   return bits;
 }
 
-static int next_descriptor(void) { return plugged ? fcntl(plugs[0], F_DUPFD_CLOEXEC, 0) : REAL(open)("/", O_PATH | O_CLOEXEC); }
+static int next_descriptor(void) { return occupied ? fcntl(placeholders[0], F_DUPFD_CLOEXEC, 0) : REAL(open)("/", O_PATH | O_CLOEXEC); }
 
-void gfxsim_plug(void) {
+void gfxsim_occupy_low_descriptors(void) {
   struct rlimit limit;
   if (!first_ours && !getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur > 2 * MOST_OURS)
     first_ours = (limit.rlim_cur < CEILING ? limit.rlim_cur : CEILING) - MOST_OURS;
   open_before = open_now();
-  for (int fd; (fd = next_descriptor()) >= 0; plugs[plugged++] = fd)
+  for (int fd; (fd = next_descriptor()) >= 0; placeholders[occupied++] = fd)
     if ((unsigned)fd >= first_ours) return (void)REAL(close)(fd);
 }
 
-void gfxsim_unplug(void) {
+void gfxsim_release_low_descriptors(void) {
   __atomic_or_fetch(&ours, open_now() & ~open_before, __ATOMIC_RELAXED);
-  while (plugged > 0) REAL(close)(plugs[--plugged]);
+  while (occupied > 0) REAL(close)(placeholders[--occupied]);
 }
 
 // is_ours is false in a child, which has no simulator.

@@ -2,6 +2,7 @@
 
 // The way into Go and back out, and the calls that need only a thread's own state.
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -94,14 +95,14 @@ __attribute__((constructor(101))) static void before_go_starts(void) {
   pthread_atfork(NULL, NULL, in_child);
   pthread_key_create(&thread_key, thread_exit);
   sem_init(&started, 0, 0);
-  gfxsim_plug();
+  gfxsim_occupy_low_descriptors();
   enter_go(&gfxsim_self);
 }
 
 __attribute__((constructor)) static void after_go_starts(void) {
   while (sem_wait(&started)) {}
   leave_go(&gfxsim_self);
-  gfxsim_unplug();
+  gfxsim_release_low_descriptors();
 }
 
 // A handler that is registered after main has begun runs before the destructors.
@@ -134,6 +135,17 @@ static int needs(struct dl_phdr_info *object, size_t size, void *soname) {
 }
 
 int gfxsim_links(const char *soname) { return dl_iterate_phdr(needs, (void *)soname); }
+
+// Asking the library's own handle passes over a wrapper that the program has of the same name.
+void *gfxsim_exported(const char *name) {
+  Dl_info own;
+  if (!dladdr(&gfxsim_state, &own)) return NULL;
+  void *library = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (!library) return NULL;
+  void *address = dlsym(library, name);
+  dlclose(library);
+  return address;
+}
 
 int gfxsim_signal_is_default(int number) {
   struct sigaction action;

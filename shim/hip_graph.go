@@ -195,7 +195,7 @@ func hipGraphNodeSetEnabled(_ *thread, exec, node handle, enabled uint32) error 
 
 func hipGraphLaunch(t *thread, exec, stream handle) error {
 	return execs.with(exec, func(x *hip.GraphExec) error {
-		return t.onStream(stream, func(s *hip.Stream) error { return t.GraphLaunch(x, s) })
+		return t.onStream(stream, func(s *hip.Stream) error { return failsRun(t.GraphLaunch(x, s)) })
 	})
 }
 

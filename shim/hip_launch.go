@@ -26,7 +26,10 @@ type launch struct {
 	start, stop handle
 }
 
-func (t *thread) launch(l *launch) error {
+// launch makes a refusal fail the run, since few programs check their launches.
+func (t *thread) launch(l *launch) error { return failsRun(t.tryLaunch(l)) }
+
+func (t *thread) tryLaunch(l *launch) error {
 	k, err := t.kernel(l.function)
 	if err != nil {
 		return err

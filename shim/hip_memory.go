@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 func hipMalloc(t *thread, out *ptr, size sizeT) (err error) {
@@ -205,10 +206,11 @@ func hipMemAdvise(t *thread, p ptr, _ sizeT, advice, _ int32) error {
 	if advice == setCoarseGrain || advice == unsetCoarseGrain {
 		return t.MemAdviseCoarseGrain(p, advice == setCoarseGrain)
 	}
+	t.Warn(sim.WarnNotModelled, "hipMemAdvise moves nothing here: managed memory stays where it is")
 	return t.inAllocation(p, func(hip.PointerAttributes) {})
 }
 
 // hipStreamAttachMemAsync has nothing to do, since every stream may use managed memory.
 func hipStreamAttachMemAsync(t *thread, stream handle, p ptr, _ sizeT, _ uint32) error {
-	return t.onStream(stream, func(*hip.Stream) error { return hipMemAdvise(t, p, 0, 0, 0) })
+	return t.onStream(stream, func(*hip.Stream) error { return t.inAllocation(p, func(hip.PointerAttributes) {}) })
 }

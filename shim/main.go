@@ -11,6 +11,7 @@ package main
 #cgo LDFLAGS: -ldl
 #include <stdlib.h>
 #include "shim.h"
+extern char **environ;
 */
 import "C"
 
@@ -37,6 +38,7 @@ func init() { heap.DelayFirstCollection() }
 type sharedState struct {
 	clock, simulated, activity    atomic.Int64
 	calls, _, exitStatus, unsaved atomic.Int32
+	timedOwnCode                  atomic.Int32
 }
 
 var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
@@ -102,6 +104,17 @@ func cString(text string) unsafe.Pointer {
 // getenv sees the program's own setenv calls, which os.Getenv does not.
 func getenv(name string) string { return C.GoString(C.getenv((*C.char)(cString(name)))) }
 
+// environ lists the variables that getenv sees.
+func environ() (all []string) {
+	for next := C.environ; next != nil && *next != nil; next = (**C.char)(unsafe.Add(unsafe.Pointer(next), unsafe.Sizeof(next))) {
+		all = append(all, C.GoString(*next))
+	}
+	return all
+}
+
+// exported returns the address of one of this library's symbols, or nil.
+func exported(name string) unsafe.Pointer { return C.gfxsim_exported((*C.char)(cString(name))) }
+
 // stdio writes to C's stdout (0) or stderr (1).
 type stdio int
 
@@ -124,15 +137,15 @@ func watchExit(save func()) {
 	}()
 }
 
-// sheltered puts the files that open leaves open where the program cannot close them.
+// sheltered puts the files that open leaves open at descriptors that the program cannot close.
 func sheltered(open func()) {
-	C.gfxsim_plug()
-	defer C.gfxsim_unplug()
+	C.gfxsim_occupy_low_descriptors()
+	defer C.gfxsim_release_low_descriptors()
 	open()
 }
 
 func init() {
-	time.Sleep(time.Nanosecond) // the first timer opens the descriptors of Go's poller, which the constructor shelters
+	time.Sleep(time.Nanosecond) // the first timer opens the descriptors of Go's poller, which the constructor makes private
 	C.gfxsim_go_has_started()
 }
 

@@ -26,6 +26,7 @@ typedef struct {
   int32_t clocks_on;
   int32_t exit_status;
   int32_t unsaved;   // rows may be waiting to be written
+  int32_t timed_own_code; // the program has read its clock before and after much work of its own
 } gfxsim_shared;
 
 extern __thread gfxsim_thread gfxsim_self __attribute__((tls_model("initial-exec")));
@@ -49,13 +50,14 @@ void gfxsim_watch_thread(gfxsim_thread *self);
 void gfxsim_watch_exit(void);
 void gfxsim_start_clocks(void);
 void gfxsim_write(int to_stderr, const void *text, size_t size);
+void *gfxsim_exported(const char *name);
 int gfxsim_links(const char *soname);
 int gfxsim_signal_is_default(int number);
 int gfxsim_has_go(void);
 void gfxsim_go_has_started(void);
 void gfxsim_await_death(void);
-void gfxsim_plug(void);
-void gfxsim_unplug(void);
+void gfxsim_occupy_low_descriptors(void);
+void gfxsim_release_low_descriptors(void);
 void gfxsim_opened(const char *path, int writes);
 
 #define UNSUPPORTED(name) \

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // QueueProperties is a cl_command_queue_properties.
 type QueueProperties uint64
 
-// The properties. As in ROCm, a queue that may run out of order is accepted and keeps its order.
+// The properties. A queue that may run out of order is accepted, with a warning, and keeps its order.
 const (
 	OutOfOrder QueueProperties = 1 << iota
 	Profiling
@@ -33,6 +34,9 @@ func (c *Call) CreateQueue(x *Context, d *Device, properties QueueProperties) (*
 	}
 	if properties&^(OutOfOrder|Profiling) != 0 {
 		return nil, ErrInvalidValue.Because("unknown queue properties %#x", uint64(properties))
+	}
+	if properties&OutOfOrder != 0 {
+		c.rt.Warn(sim.WarnNotModelled, "an OpenCL queue is out of order, but keeps its order here, so its independent kernels do not overlap as they may on hardware")
 	}
 	q := &Queue{context: x, device: d, properties: properties}
 	err := c.on(d, func() (err error) {

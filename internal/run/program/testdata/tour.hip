@@ -66,7 +66,14 @@ void properties() {
     OK(hipDeviceGetAttribute(&got, attribute, 0));
     CHECK(got == want);
   }
-  int blocks;
+  // HIP 5's headers lack the declaration.
+  auto lookUp = (hipError_t(*)(const char *, void **, int, uint64_t, int *))dlsym(RTLD_DEFAULT, "hipGetProcAddress");
+  void *function;
+  int blocks, status;
+  CHECK(!lookUp("hipMalloc", &function, 600, 0, &status) && function == dlsym(RTLD_DEFAULT, "hipMalloc") && status == 0);
+  CHECK(!lookUp("hipGetDeviceProperties", &function, 701, 0, nullptr) && function == dlsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600"));
+  CHECK(!lookUp("hipGetDeviceProperties", &function, 507, 0, nullptr) && function == dlsym(RTLD_DEFAULT, "hipGetDeviceProperties"));
+  CHECK(lookUp("printf", &function, 600, 0, &status) == hipErrorInvalidValue && !function && status == 1);
   OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append, 256, 20 << 10));
   CHECK(blocks == 64 / 20);
 }
@@ -306,6 +313,7 @@ int main(int argc, char **argv) {
        }},
       {"abort", [] { launches(), abort(); }},
       {"raise", [] { launches(), raise(SIGSEGV); }},
+      {"impossible", [] { count<<<1, 2048>>>(); }},
       {"too-large", [] { count<<<1, 1024>>>(); }},
       {"unmapped", [] {
          int *x = (int *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
