@@ -76,15 +76,26 @@ func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
 	p, g, area := m.cp, mv.group(), mv.job.queue.area
 	pa := area.PA + memory.PAddr(mv.next)
 	n := min(mv.end-mv.next, memory.PageSize-mv.next%memory.PageSize)
-	head, port := min(n, p.gpu.Config.L1.Line), g.placed.Unit.Port()
+	size := p.gpu.Config.L1.Line
+	head := min(n, size-mv.next%size)
+	line := memory.Request{
+		Addr: pa &^ memory.PAddr(size-1), Page: mv.job.queue.process.space.Page(area, uint64(mv.next)),
+		Sectors: memory.SectorsOf(pa, head), Bytes: uint16(head),
+	}
+	first := memory.Access{
+		Operation: memory.Read, Hints: memory.Hints{L1: memory.Bypass, GL1: memory.Bypass},
+		Lines: []memory.Request{line}, LineSize: size, Start: at,
+	}
 	rest := n - head
 	if mv.next += n; mv.next == mv.end {
 		rest += sim.Bytes(len(g.context.waves)) * stackEntry(p.gpu.Target)
 	}
+	burst := p.system.Read
 	if g.state == stopped {
-		return max(port.Write(p.system.Now(), at, pa, head, &m.counters), p.system.Write(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))
+		first.Operation, burst = memory.Write, p.system.Write
 	}
-	return max(port.Read(p.system.Now(), at, pa, head, memory.ScopeSystem, &m.counters), p.system.Read(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))
+	done := g.placed.Unit.Port().Send(p.system.Now(), &first, &m.counters)
+	return max(done, burst(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))
 }
 
 func (m *mover) landAll() {

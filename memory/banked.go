@@ -23,12 +23,10 @@ func newBanked(c BankedConfig, clock sim.Clock) *banked {
 	b := &banked{
 		Cache: newCache(c.CacheConfig, true), line: c.Line, latency: clock.Time(c.Latency),
 		read: paceOf(c.ReadWidth * hertz), write: paceOf(c.WriteWidth * hertz),
-		channel: newSpread(c.Channels, true), interleave: c.Interleave.Log2(),
+		channel: newSpread(c.Channels, true), interleave: max(c.Interleave, c.Line).Log2(), // a line lies in one channel
 	}
 	b.channels, b.turnaround = buses(c.Channels, b.write.time(c.Line)), sim.Time(c.Turnaround*float64(sim.Second)/hertz)
-	if c.DirtyWays < c.Ways {
-		b.dirtyWays = uint8(c.DirtyWays)
-	}
+	b.dirtyWays = c.DirtyWays
 	b.mix = map[string]mixing{"scattered": scattered, "aligned": aligned}[c.Placement]
 	if b.mix == aligned && b.index.n%alignedLines != 0 {
 		b.mix = unmixed

@@ -2,10 +2,9 @@ package memory
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 )
-
-const maxWays = 16
 
 // Cache is the tags of a set-associative cache. It holds no
 // data, and costs no memory until it is used.
@@ -13,32 +12,19 @@ type Cache struct {
 	sets []set
 	// tags is way-major, so that a stream of lines walks through host memory in order.
 	tags        []Tag
+	lineMask    uint64 // the bits of Tag.state that name the line
 	index, runs spread
 	mix         mixing
-	dirtyWays   uint8 // most in a set, or 0 for all
 	shift       uint8 // log2 of the line size
 	ways        uint8
-	epoch       uint32 // sets of another epoch are empty, which makes invalidation free
+	epoch       uint16 // sets of another epoch are empty, which makes invalidation free
+	// The place of the line that was looked up last.
+	lastWay uint8
+	lastSet uint32
 
+	dirtyWays int // most in a set
 	dirtySets []uint32
 	policy    Policy // nil for LRU
-}
-
-// Tag is one line's entry.
-type Tag struct {
-	line uint64
-	// Ready is when the line's data arrives, in the unit of the cache's owner.
-	Ready int64
-}
-
-// set packs what a lookup needs into 32 bytes, and compares eight ways at a time.
-type set struct {
-	prints [2]uint64 // a byte of each way's line number, hashed; 0 if empty
-	order  uint64    // a way in each nibble, most recently used lowest
-	epoch  uint32
-	dirty  uint16
-	listed bool // in dirtySets
-	used   bool // written before anything is read, so that a fresh page faults once and not twice
 }
 
 // NewCache returns an empty cache whose set index is the low bits of the line number.
@@ -54,7 +40,10 @@ func NewVectorCache(c CacheConfig) Cache {
 
 func newCache(c CacheConfig, hashed bool) Cache {
 	sets := int(c.Size/c.Line) / c.Ways
-	cache := Cache{index: newSpread(sets, hashed), shift: c.Line.Log2(), ways: uint8(c.Ways), epoch: 1}
+	cache := Cache{
+		index: newSpread(sets, hashed), lineMask: lineBits, shift: c.Line.Log2(),
+		ways: uint8(c.Ways), dirtyWays: c.Ways, epoch: 1,
+	}
 	if build, err := policies.Get(cmp.Or(c.Policy, lru)); err == nil { // Validate reports an error
 		cache.policy = build(sets, c.Ways)
 	}
@@ -62,130 +51,150 @@ func newCache(c CacheConfig, hashed bool) Cache {
 }
 
 // Invalidate drops every line, dirty or not.
-func (c *Cache) Invalidate() { c.epoch++ }
+func (c *Cache) Invalidate() {
+	if c.epoch == math.MaxUint16 { // the numbers begin again, so no set may keep an old one
+		clear(c.sets)
+		c.dirtySets = c.dirtySets[:0]
+		c.epoch = 0
+	}
+	c.epoch++
+}
 
 // Touch makes a line the most recently used, allocating it if it is absent.
 func (c *Cache) Touch(a PAddr) (tag *Tag, hit bool) {
-	tag, hit, _ = c.access(a, false)
+	tag, hit, _ = c.lookUp(a, Keep)
 	return tag, hit
 }
 
 // Drop invalidates a line if it is present.
 func (c *Cache) Drop(a PAddr) {
-	line := uint64(a) >> (c.shift & 63)
+	line := c.lineOf(a)
 	c.drop(c.setOf(line), line)
 }
 
+// drop leaves a dirty line's tag, so that its data is still written back.
 func (c *Cache) drop(i, line uint64) {
-	if c.sets != nil && c.sets[i].epoch == c.epoch {
-		if way := c.find(i, line); way >= 0 {
-			c.sets[i].prints[way>>3] &^= 0xff << (way & 7 * 8)
-		}
+	if c.sets == nil || c.sets[i].epoch != c.epoch {
+		return
+	}
+	if way := c.find(i, line); way >= 0 {
+		c.sets[i].setFingerprint(way, empty)
+		c.demote(&c.sets[i], way)
 	}
 }
 
-// noVictim is not the address of any line.
-const noVictim = ^PAddr(0)
+func (c *Cache) lineOf(a PAddr) uint64 { return uint64(a) >> (c.shift & 63) }
 
-// access is Touch, which also marks a written line and returns a dirty line that must be written back.
-func (c *Cache) access(a PAddr, write bool) (tag *Tag, hit bool, victim PAddr) {
-	line := uint64(a) >> (c.shift & 63)
+func (c *Cache) tag(set uint64, way int) *Tag { return &c.tags[uint64(way)*c.index.n+set] }
+
+// lookUp returns a line's tag, and whether the line was there. If it was not, and the retention
+// allocates nothing, the tag is nil. victim is what must be written back of a line that was replaced.
+func (c *Cache) lookUp(a PAddr, keep Retention) (tag *Tag, present bool, victim writeBack) {
+	line := c.lineOf(a)
 	i := c.setOf(line)
 	if i >= uint64(len(c.sets)) {
 		c.allocate()
 	}
 	s := &c.sets[i]
-	if s.used = true; s.epoch != c.epoch {
-		// Way 0 is evicted first.
-		*s = set{order: 0x0123456789abcdef >> ((maxWays - c.ways) * 4), epoch: c.epoch, listed: s.listed}
+	s.used = true
+	if s.epoch != c.epoch {
+		s.reset(c.ways, c.epoch)
+	}
+	if keep == Bypass {
+		c.drop(i, line)
 	}
 	way := c.find(i, line)
-	hit, victim = way >= 0, noVictim
-	if !hit {
+	present = way >= 0
+	if !present {
+		if keep > Stream {
+			return nil, false, victim
+		}
 		way = c.oldest(s)
 	}
 	if c.policy != nil {
-		if full := byte(s.prints[way>>3]>>(way&7*8)) != 0; !hit && full {
-			way = int(uint(c.policy.Victim(int(i))) % uint(c.ways))
-		}
-		c.policy.Touch(int(i), way, a, hit)
+		way = c.askPolicy(i, way, a, present)
 	}
-	tag = &c.tags[uint64(way)*c.index.n+i]
-	bit := uint16(1) << (way & 15)
-	if !hit {
-		if s.dirty&bit != 0 {
-			victim, s.dirty = PAddr(tag.line<<(c.shift&63)), s.dirty&^bit
+	tag = c.tag(i, way)
+	c.lastSet, c.lastWay = uint32(i), uint8(way)
+	if !present {
+		if s.dirty.has(way) {
+			victim = c.takeDirty(s, way, tag)
 		}
-		word, at := &s.prints[way>>3&1], way&7*8
-		*word = *word&^(0xff<<at) | fingerprint(line)<<at
-		tag.line = line
+		s.setFingerprint(way, fingerprint(line))
+		tag.state = line
 	}
-	const nibbles = 0x1111111111111111
-	x := s.order ^ uint64(way)*nibbles
-	through := uint64(2)<<(bits.TrailingZeros64((x-nibbles)&^x&(8*nibbles))&63) - 1
-	s.order = s.order&^through | s.order<<4&through | uint64(way)
-	if write {
-		s.dirty |= bit
-		if !s.listed {
-			s.listed, c.dirtySets = true, append(c.dirtySets, uint32(i))
-		}
-		if c.dirtyWays != 0 && bits.OnesCount16(s.dirty) > int(c.dirtyWays) {
-			victim = c.cleanOldest(s, i)
-		}
+	switch {
+	case keep == Keep:
+		s.promote(way)
+	case keep == Evict:
+		c.demote(s, way)
+	case !present:
+		s.stream(way)
 	}
-	return tag, hit, victim
+	return tag, present, victim
 }
 
-// cleanOldest returns the least recently used of a set's dirty lines, and leaves it present.
-func (c *Cache) cleanOldest(s *set, i uint64) PAddr {
-	for age := c.ways - 1; ; age-- {
-		if way := s.order >> (age * 4 & 63) & 15; s.dirty>>way&1 != 0 {
-			s.dirty &^= 1 << way
-			return PAddr(c.tags[way*c.index.n+i].line << (c.shift & 63))
-		}
+// askPolicy returns the way to use. A way that is empty or streamed is replaced without asking.
+func (c *Cache) askPolicy(set uint64, way int, a PAddr, present bool) int {
+	if !present && c.sets[set].kept.has(way) {
+		way = int(uint(c.policy.Victim(int(set))) % uint(c.ways))
 	}
+	c.policy.Touch(int(set), way, a, present)
+	return way
 }
-
-func fingerprint(line uint64) uint64 { return line*goldenRatio>>57 | 0x80 }
 
 // find returns the way of set i that holds a line, or -1.
 func (c *Cache) find(i, line uint64) int {
 	for found := c.sets[i].candidates(line); found != 0; found &= found - 1 {
-		if way := firstWay(found); c.tags[uint64(way)*c.index.n+i].line == line {
+		if way := firstWay(found); c.tag(i, way).state&c.lineMask == line {
 			return way
 		}
 	}
 	return -1
 }
 
-// candidates flags the ways that may hold a line. The two halves' flags are interleaved in one word.
-func (s *set) candidates(line uint64) uint64 {
-	const bytes = 0x0101010101010101
-	wanted := fingerprint(line) * bytes
-	low, high := s.prints[0]^wanted, s.prints[1]^wanted
-	return ((low-bytes)&^low&(0x80*bytes))>>7 | ((high-bytes)&^high&(0x80*bytes))>>6
-}
+func (c *Cache) oldest(s *set) int { return s.wayAt(int(c.ways) - 1) }
 
-func firstWay(candidates uint64) int {
-	at := bits.TrailingZeros64(candidates)
-	return at>>3 | at&1<<3
+// demote makes a way the next to be replaced.
+func (c *Cache) demote(s *set, way int) {
+	s.kept &^= only(way)
+	s.moveTo(way, int(c.ways)-1)
 }
-
-func (c *Cache) oldest(s *set) int { return int(s.order >> ((c.ways - 1) * 4 & 63) & 15) }
 
 func (c *Cache) allocate() {
 	c.sets = sparse[set](c, int(c.index.n))
 	c.tags = sparse[Tag](c, int(c.index.n)*int(c.ways))
 }
 
+// markDirty notes a write to the line that was looked up last, whose tag it takes.
+// If that is one dirty line too many for the set, it cleans the oldest of the others, which stays present.
+func (c *Cache) markDirty(tag *Tag, written span, l3 Retention) (cleaned writeBack) {
+	c.noteWrite(tag, written, l3)
+	s, way := &c.sets[c.lastSet], int(c.lastWay)
+	s.dirty |= only(way)
+	if !s.listed {
+		s.listed = true
+		c.dirtySets = append(c.dirtySets, c.lastSet)
+	}
+	if s.dirty.count() <= c.dirtyWays {
+		return cleaned
+	}
+	for age := int(c.ways) - 1; ; age-- {
+		if other := s.wayAt(age); other != way && s.dirty.has(other) {
+			return c.takeDirty(s, other, c.tag(uint64(c.lastSet), other))
+		}
+	}
+}
+
 // clean hands every dirty line to write, and leaves it present.
-func (c *Cache) clean(write func(PAddr)) {
+func (c *Cache) clean(write func(writeBack)) {
 	for _, i := range c.dirtySets {
 		s := &c.sets[i]
-		for ways := s.dirty; ways != 0 && s.epoch == c.epoch; ways &= ways - 1 {
-			write(PAddr(c.tags[uint64(bits.TrailingZeros16(ways))*c.index.n+uint64(i)].line << c.shift))
+		for s.dirty != 0 && s.epoch == c.epoch {
+			way := bits.TrailingZeros16(uint16(s.dirty))
+			write(c.takeDirty(s, way, c.tag(uint64(i), way)))
 		}
-		s.dirty, s.listed = 0, false
+		s.listed = false
 	}
 	c.dirtySets = c.dirtySets[:0]
 }

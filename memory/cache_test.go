@@ -11,48 +11,86 @@ import (
 	_ "github.com/gfxsim/gfxsim/internal/tests/testenv/seeded"
 )
 
-// The reference keeps each set as a plain list, most recently used first.
-func TestCacheAgreesWithListsInLRUOrder(t *testing.T) {
-	type entry struct {
-		line  PAddr
-		dirty bool
+// listSet is a set as a plain list, with the next line to be replaced last.
+type listSet []listLine
+
+type listLine struct {
+	addr  PAddr
+	dirty Sectors
+	kept  bool
+}
+
+// lookUp returns where a line is afterwards, or -1.
+func (s *listSet) lookUp(a PAddr, keep Retention, ways int) (place int, present bool, victim span) {
+	place = slices.IndexFunc(*s, func(l listLine) bool { return l.addr == a })
+	present = place >= 0
+	line := listLine{addr: a}
+	switch {
+	case present && keep != Keep, !present && keep == NoAllocate:
+		return place, present, victim
+	case present:
+		line = (*s)[place]
+		*s = slices.Delete(*s, place, place+1)
+	case len(*s) == ways:
+		if last := (*s)[ways-1]; last.dirty != 0 {
+			victim = span{last.addr, last.dirty}
+		}
+		*s = (*s)[:ways-1]
 	}
+	line.kept, place = keep == Keep, 0
+	for !line.kept && place < len(*s) && (*s)[place].kept {
+		place++
+	}
+	*s = slices.Insert(*s, place, line)
+	return place, present, victim
+}
+
+func TestCacheAgreesWithLists(t *testing.T) {
+	const size = 128
 	rapid.Check(t, func(t *rapid.T) {
 		ways, sets := rapid.IntRange(1, maxWays).Draw(t, "ways"), rapid.IntRange(1, 3).Draw(t, "sets")
-		c := NewCache(CacheConfig{Size: sim.Bytes(64 * ways * sets), Ways: ways, Line: 64})
-		lists := make([][]entry, sets)
+		c := NewCache(CacheConfig{Size: sim.Bytes(size * ways * sets), Ways: ways, Line: size})
+		lists := make([]listSet, sets)
 		for step := range 400 {
-			line, write := PAddr(rapid.IntRange(0, 3*ways*sets).Draw(t, "line")), rapid.Bool().Draw(t, "write")
-			list, evicted := lists[int(line)%sets], noVictim
-			i := slices.IndexFunc(list, func(e entry) bool { return e.line == line })
-			dirty := write
-			if i >= 0 {
-				dirty, list = write || list[i].dirty, slices.Delete(list, i, i+1)
-			} else if len(list) == ways {
-				if last := list[ways-1]; last.dirty {
-					evicted = last.line * 64
-				}
-				list = list[:ways-1]
+			line := rapid.IntRange(0, 3*ways*sets).Draw(t, "line")
+			keep := rapid.SampledFrom([]Retention{Keep, Keep, Stream, NoAllocate}).Draw(t, "retention")
+			a, list := PAddr(line*size), &lists[line%sets]
+			place, wantPresent, wantVictim := list.lookUp(a, keep, ways)
+			tag, present, victim := c.lookUp(a, keep)
+			require.Equal(t, wantPresent, present)
+			require.Equal(t, wantVictim, victim.span)
+			require.Equal(t, place < 0, tag == nil)
+			if tag != nil && rapid.Bool().Draw(t, "write") {
+				written := SectorsOf(a+PAddr(step*7%size), 1)
+				(*list)[place].dirty |= written
+				c.markDirty(tag, span{a, written}, Keep)
 			}
-			lists[int(line)%sets] = slices.Insert(list, 0, entry{line, dirty})
-
-			_, hit, victim := c.access(line*64+PAddr(step%64), write)
-			require.Equal(t, i >= 0, hit)
-			require.Equal(t, evicted, victim)
 			if step == 200 {
 				c.Invalidate()
 				clear(lists)
 			}
 		}
-		var want, got []PAddr
-		for _, e := range slices.Concat(lists...) {
-			if e.dirty {
-				want = append(want, e.line*64)
+		var want, got []span
+		for _, l := range slices.Concat(lists...) {
+			if l.dirty != 0 {
+				want = append(want, span{l.addr, l.dirty})
 			}
 		}
-		c.clean(func(a PAddr) { got = append(got, a) })
+		c.clean(func(line writeBack) { got = append(got, line.span) })
 		require.ElementsMatch(t, want, got)
 	})
+}
+
+func TestNoLineSurvivesAnyNumberOfInvalidations(t *testing.T) {
+	for _, n := range []int{1, 1<<16 - 1, 1 << 16} {
+		c := NewCache(CacheConfig{Size: 1024, Ways: 16, Line: 64})
+		c.Touch(0)
+		for range n {
+			c.Invalidate()
+		}
+		_, hit := c.Touch(0)
+		require.False(t, hit, n)
+	}
 }
 
 func TestADroppedLineMissesAndOthersStay(t *testing.T) {

@@ -60,7 +60,7 @@ type DRAMConfig struct {
 	Size       sim.Bytes `yaml:"size" range:"64MiB..4TiB" doc:"capacity"`
 	Bandwidth  sim.Rate  `yaml:"bandwidth" range:"1GB/s..100TB/s" doc:"peak of all channels together"`
 	Efficiency float64   `yaml:"efficiency" range:"0.05..1" doc:"share of the peak that a stream of reads gets"`
-	WriteSpeed float64   `yaml:"write_speed" range:"0.1..10" doc:"speed of a stream of writes, over that of reads"`
+	WriteSpeed float64   `yaml:"write_speed" range:"0.1..10" doc:"speed of a stream of writes, over that of reads; never above the peak"`
 	Turnaround sim.Time  `yaml:"turnaround" range:"0..1us" doc:"what a channel loses when a write follows a read or a read a write, averaged over the controller's batches"`
 	WriteBatch sim.Bytes `yaml:"write_batch" range:"0..1MiB" doc:"writes that a channel gathers and then sends together, while reads wait; 0 sends each as it comes"`
 	Refresh    sim.Time  `yaml:"refresh" range:"0..2us" doc:"how long a channel holds reads back for refresh, once in 4.2 us"`
@@ -126,9 +126,6 @@ func (c Config) Validate() error {
 	}
 	if c.L3Clock != 0 && c.L3Clock < sim.MHz {
 		return fmt.Errorf("l3_clock is %v, but must be 0 or at least 1MHz", c.L3Clock)
-	}
-	if c.L3.Size != 0 && c.L3.Line < c.L2.Line {
-		return fmt.Errorf("l3.line (%v) must be at least l2.line (%v)", c.L3.Line, c.L2.Line)
 	}
 	return nil
 }

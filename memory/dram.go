@@ -16,6 +16,7 @@ type dram struct {
 	banks           [][]bank // by channel, made on first use
 	channel, bank   spread
 	interleave, row uint8
+	piece           sim.Bytes // the most of a line that lies in one row of one channel
 	bus, writeBus   pace
 	writes          []writeQueue // by channel
 	batch           sim.Time     // that a full write queue takes
@@ -24,16 +25,9 @@ type dram struct {
 // writeQueue gathers a channel's writes. Whatever meets a batch waits for all
 // of it, so latency rises with the load well before the bus is saturated.
 type writeQueue struct {
+	bytes    sim.Bytes
 	gathered sim.Time // on the bus
 	room     sim.Time // when the last batch has left
-}
-
-// add returns when a write is accepted.
-func (q *writeQueue) add(bus *sim.Calendar, now, at, busy, batch sim.Time) sim.Time {
-	if q.gathered += busy; q.gathered >= batch {
-		q.room, q.gathered = bus.Reserve(now, at, q.gathered), 0
-	}
-	return max(at, q.room)
 }
 
 type bank struct {
@@ -45,10 +39,10 @@ func newDRAM(c DRAMConfig) *dram {
 	d := &dram{
 		DRAMConfig: c, banks: make([][]bank, c.Channels),
 		channel: newSpread(c.Channels, true), bank: newSpread(c.Banks, true),
-		interleave: c.Interleave.Log2(), row: c.Row.Log2(),
+		interleave: c.Interleave.Log2(), row: c.Row.Log2(), piece: min(c.Interleave, c.Row, blockSize),
 		bus: paceOf(float64(c.Bandwidth) * c.Efficiency / float64(c.Channels)),
 	}
-	d.writeBus = pace(float64(d.bus) / cmp.Or(c.WriteSpeed, 1))
+	d.writeBus = paceOf(float64(c.Bandwidth) * min(c.Efficiency*cmp.Or(c.WriteSpeed, 1), 1) / float64(c.Channels))
 	d.buses = buses(c.Channels, d.bus.time(128))
 	d.writes, d.batch = make([]writeQueue, c.Channels), d.writeBus.time(c.WriteBatch)
 	for i := range d.writes { // so that the channels do not all send their batches at once
@@ -57,33 +51,71 @@ func newDRAM(c DRAMConfig) *dram {
 	return d
 }
 
-// access moves one line and returns when it leaves the bus or, if written, is accepted.
-func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes, write bool) sim.Time {
-	shift := d.interleave & 63
-	channel, round := d.channel.of(uint64(a) >> shift)
-	row := (round<<shift | uint64(a)&(1<<shift-1)) >> (d.row & 63)
-	if d.banks[channel] == nil {
-		d.banks[channel] = make([]bank, d.Banks)
-		for i := range d.banks[channel] {
-			d.banks[channel][i].activations = sim.NewCalendar(d.RowCycle)
-		}
+// read returns when the data of some sectors is back.
+func (d *dram) read(now, at sim.Time, wanted span, count *sim.Counters) sim.Time {
+	count[sim.DRAMReadBytes] += uint64(wanted.sectors.bytes())
+	done := at
+	for wanted.sectors != 0 {
+		part := wanted.next(d.piece)
+		channel, open := d.activate(now, at, part.addr)
+		bus := &d.buses[channel]
+		left := bus.Reserve(now, open, bus.turn(false, d.Turnaround)+d.bus.time(part.sectors.bytes()))
+		done = max(done, d.afterRefresh(channel, left))
 	}
-	i, _ := d.bank.of(row)
-	if b := &d.banks[channel][i]; b.open != row+1 {
-		b.open = row + 1
-		at = b.activations.Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
-	}
-	bus := &d.buses[channel]
-	turn := bus.turn(write, d.Turnaround)
-	if write {
-		return d.writes[channel].add(&bus.Calendar, now, at, turn+d.writeBus.time(n), d.batch)
-	}
-	at = bus.Reserve(now, at, turn+d.bus.time(n))
-	// Efficiency has taken refresh off the throughput. What is left is its delay, at a time that differs by channel.
-	if into := (at + sim.Time(channel*channel*channel*goldenRatio>>42)) & (refreshInterval - 1); into < d.Refresh {
-		at += d.Refresh - into
+	return done + d.Latency
+}
+
+// afterRefresh delays a read that meets its channel's refresh. Efficiency has taken that off the throughput already.
+func (d *dram) afterRefresh(channel uint64, at sim.Time) sim.Time {
+	phase := sim.Time(channel * channel * channel * goldenRatio >> 42) // channels refresh at different times
+	if into := (at + phase) & (refreshInterval - 1); into < d.Refresh {
+		return at + d.Refresh - into
 	}
 	return at
+}
+
+// write returns when some sectors are accepted. They are counted when their batch leaves.
+func (d *dram) write(now, at sim.Time, written span, count *sim.Counters) sim.Time {
+	accepted := at
+	for written.sectors != 0 {
+		part := written.next(d.piece)
+		channel, open := d.activate(now, at, part.addr)
+		bus, q, n := &d.buses[channel], &d.writes[channel], part.sectors.bytes()
+		q.bytes += n
+		q.gathered += bus.turn(true, d.Turnaround) + d.writeBus.time(n)
+		if q.gathered >= d.batch {
+			count[sim.DRAMWriteBytes] += uint64(q.bytes)
+			*q = writeQueue{room: bus.Reserve(now, open, q.gathered)}
+		}
+		accepted = max(accepted, open, q.room)
+	}
+	return accepted
+}
+
+// activate returns the channel of an address, and when its row is open.
+func (d *dram) activate(now, at sim.Time, a PAddr) (channel uint64, open sim.Time) {
+	shift := d.interleave & 63
+	channel, round := d.channel.of(uint64(a) >> shift)
+	inChannel := round<<shift | uint64(a)&(1<<shift-1)
+	row := inChannel >> (d.row & 63)
+	if d.banks[channel] == nil {
+		d.banks[channel] = d.newBanks()
+	}
+	i, _ := d.bank.of(row)
+	b := &d.banks[channel][i]
+	if b.open == row+1 {
+		return channel, at
+	}
+	b.open = row + 1
+	return channel, b.activations.Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
+}
+
+func (d *dram) newBanks() []bank {
+	banks := make([]bank, d.Banks)
+	for i := range banks {
+		banks[i].activations = sim.NewCalendar(d.RowCycle)
+	}
+	return banks
 }
 
 // burst moves a contiguous range and returns when the last of it leaves a bus.

@@ -34,23 +34,7 @@ type GPU struct {
 	readShare                      uint64 // of the reads that may be in flight, what one is, in 2^-32
 	gl1Latency, tlbLatency, bypass sim.Time
 	atomic, store, walkInterval    sim.Time
-	page, hostPage                 uint8
-}
-
-// gl1 is the cache of one shader array.
-type gl1 struct {
-	Cache
-	port sim.Calendar
-}
-
-// xcd is the part of the memory system on one compute die.
-type xcd struct {
-	l2      *banked
-	in, out sim.Calendar // the fabric
-	trip    sim.Time     // that the last line took to come from memory
-	tlb     Cache
-	walkers sim.Calendar
-	flushed sim.Time // when the fences that waves have sent will be through
+	entryShift, hostEntryShift     uint8 // log2 of the pages that a TLB entry covers
 }
 
 // AddGPU adds the memory of the next GPU.
@@ -60,8 +44,8 @@ func (s *System) AddGPU(c Config, clock sim.Clock, xcds int) *GPU {
 		Agent: agent, system: s, config: c, clock: clock, home: newHome(agent, c.DRAM), gl1s: map[int]*gl1{},
 		l2Scope: ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)), fabricOut: paceOf(float64(c.FabricWriteBandwidth)),
 		gl1Pace: paceOf(c.GL1Width * float64(clock.Freq())), gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
-		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: c.TLB.Walk / sim.Time(c.TLB.Walkers),
-		bypass: clock.Time(c.BypassCycles), page: c.TLB.Page.Log2(), hostPage: c.TLB.HostPage.Log2(),
+		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: (c.TLB.Walk + sim.Time(c.TLB.Walkers) - 1) / sim.Time(c.TLB.Walkers),
+		bypass: clock.Time(c.BypassCycles), entryShift: (c.TLB.Page / PageSize).Log2(), hostEntryShift: (c.TLB.HostPage / PageSize).Log2(),
 	}
 	if c.FabricReads > 0 {
 		g.readShare = 1 << 32 / uint64(c.FabricReads)
@@ -75,8 +59,8 @@ func (s *System) AddGPU(c Config, clock sim.Clock, xcds int) *GPU {
 	for range xcds {
 		fabric := sim.NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
 		g.xcds = append(g.xcds, &xcd{
-			l2: newBanked(c.L2, clock), in: fabric, out: fabric,
-			tlb: newTLB(c.TLB.L2Entries), walkers: sim.NewCalendar(g.walkInterval),
+			gpu: g, l2: newBanked(c.L2, clock), in: fabric, out: fabric,
+			tlb: utcl2{newTLB(c.TLB.L2Entries), sim.NewCalendar(g.walkInterval)},
 		})
 	}
 	s.homes = append(s.homes, g.home)
@@ -98,9 +82,9 @@ func (g *GPU) Release(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
 func (g *GPU) release(x *xcd, now, at sim.Time, scope Scope, count *sim.Counters) sim.Time {
 	done := at
 	if scope >= g.l2Scope {
-		x.l2.clean(func(a PAddr) {
-			done = max(done, g.writeOut(x, now, at, a, x.l2.line, count))
-			g.probe(x, a)
+		x.l2.clean(func(line writeBack) {
+			done = max(done, x.writeOut(now, at, line, count))
+			g.probe(x, line.addr)
 		})
 	}
 	return done
@@ -109,7 +93,7 @@ func (g *GPU) release(x *xcd, now, at sim.Time, scope Scope, count *sim.Counters
 // probe drops the other XCDs' copies of a line that one has written. Only a release needs it: what
 // is evicted sooner belongs to a stream so long that the other L2s have turned over as well.
 func (g *GPU) probe(writer *xcd, a PAddr) {
-	line := uint64(a) >> (writer.l2.shift & 63)
+	line := writer.l2.lineOf(a)
 	set := writer.l2.setOf(line)
 	for _, x := range g.xcds {
 		if x != writer {
@@ -134,20 +118,4 @@ func (g *GPU) Acquire(at sim.Time, scope Scope, count *sim.Counters) sim.Time {
 		}
 	}
 	return at
-}
-
-// fetch returns when a line has come to an L2 from the GPU's own memory. With N reads in flight that each take T,
-// one can start every T/N. The last line's T stands for this one's, which is not known until it has started.
-func (g *GPU) fetch(x *xcd, now, at sim.Time, a PAddr, count *sim.Counters) sim.Time {
-	const longest = 1<<32 - 1
-	at = x.in.Reserve(now, at, max(g.fabric.time(x.l2.line), sim.Time(uint64(min(x.trip, longest))*g.readShare>>32)))
-	back := g.home.read(now, at, a, x.l2.line, count)
-	x.trip = back - at
-	return back
-}
-
-// writeOut sends a line from an L2 to the GPU's own memory and returns when it is accepted.
-func (g *GPU) writeOut(x *xcd, now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
-	count[sim.WriteBytes] += uint64(n)
-	return g.home.write(now, x.out.Reserve(now, at, g.fabricOut.time(n)), a, n)
 }

@@ -2,23 +2,23 @@ package memory
 
 import "github.com/gfxsim/gfxsim/sim"
 
-// Port is where one first-level cache's misses and writes enter the memory
-// system. A request is at most a line, and each method returns when it completes.
-// now is when the request is made, which never goes back: System.Now, or in System.Settle an earlier time.
-// Lines of another agent's memory are never kept in L2.
+// Port is where one first-level cache's misses and writes enter the memory system.
 type Port struct {
 	gpu *GPU
 	xcd *xcd
 	gl1 *gl1 // or nil
+	tlb utcl1
+}
 
-	tlb       Cache
-	lastPage  PAddr // the most recent entry, which needs no lookup
-	lastReady sim.Time
+// gl1 is the read cache of one shader array.
+type gl1 struct {
+	Cache
+	port sim.Calendar
 }
 
 // NewPort returns a port in an XCD and a shader array, which is numbered across the GPU.
 func (g *GPU) NewPort(xcd, array int) *Port {
-	p := &Port{gpu: g, xcd: g.xcds[xcd], tlb: newTLB(g.config.TLB.L1Entries), lastPage: noVictim}
+	p := &Port{gpu: g, xcd: g.xcds[xcd], tlb: utcl1{entries: newTLB(g.config.TLB.L1Entries), last: noEntry}}
 	if g.config.GL1.Size > 0 {
 		if g.gl1s[array] == nil {
 			g.gl1s[array] = &gl1{newCache(g.config.GL1, true), sim.NewCalendar(g.gl1Pace.time(g.config.GL1.Line))}
@@ -36,105 +36,79 @@ func (p *Port) LeastLatency() sim.Cycles {
 	return p.gpu.config.L2.Latency
 }
 
-// A TLB is a cache of page numbers.
-func newTLB(entries int) Cache {
-	return NewCache(CacheConfig{Size: sim.Bytes(entries), Ways: min(entries, maxWays), Line: 1})
-}
-
-// translate returns when the address's translation is at hand.
-func (p *Port) translate(now, at sim.Time, a PAddr, count *sim.Counters) sim.Time {
-	g := p.gpu
-	page := a >> (g.page & 63)
-	if a.Home() == sim.Host {
-		page = a>>(g.hostPage&63) | 1<<homeShift
+// Send returns when the last line of an access has completed.
+// now is when the access is made, which never goes back: System.Now, or in System.Settle an earlier time.
+func (p *Port) Send(now sim.Time, a *Access, count *sim.Counters) sim.Time {
+	if a.Operation == Read {
+		return p.read(now, a, count)
 	}
-	if page != p.lastPage {
-		near, hit := p.tlb.Touch(page)
-		if !hit {
-			asked := at + g.tlbLatency
-			far, hit := p.xcd.tlb.Touch(page)
-			if !hit {
-				count[sim.TLBMisses]++
-				far.Ready = int64(p.xcd.walkers.Reserve(now, asked, g.walkInterval) - g.walkInterval + g.config.TLB.Walk)
+	at, done := a.Start, a.Start
+	for i := range a.Lines {
+		r := &a.Lines[i]
+		translated := p.translate(now, at, r, count)
+		for rest := (span{r.Addr, r.Sectors}); rest.sectors != 0; {
+			part := rest.next(p.xcd.l2.line)
+			if a.Operation == Write {
+				done = max(done, p.xcd.write(now, translated, part, sim.Bytes(r.Bytes), a.Hints, count))
+			} else {
+				done = max(done, p.xcd.atomic(now, translated, part, r.Rounds, a.Hints, count))
 			}
-			near.Ready = max(int64(asked), far.Ready)
 		}
-		p.lastPage, p.lastReady = page, sim.Time(near.Ready)
+		at += a.Step
 	}
-	return max(at, p.lastReady)
+	return done
 }
 
-// Read fetches n bytes from the nearest cache that is coherent in the scope.
-func (p *Port) Read(now, at sim.Time, a PAddr, n sim.Bytes, scope Scope, count *sim.Counters) sim.Time {
-	if at = p.translate(now, at, a, count); scope != ScopeNone {
-		at += p.gpu.bypass
+func (p *Port) read(now sim.Time, a *Access, count *sim.Counters) sim.Time {
+	var bypass sim.Time
+	if a.Hints.L1 == Bypass {
+		bypass = p.gpu.bypass
 	}
-	if p.gl1 == nil {
-		return p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count)
+	nextLine := p.xcd.l2.line
+	if p.gl1 != nil {
+		nextLine = p.gpu.config.GL1.Line
 	}
-	busy := p.gpu.gl1Pace.time(n)
-	if at = p.gl1.port.Reserve(now, at, busy) - busy; scope == ScopeNone {
-		tag, hit := p.gl1.Touch(a)
-		if !hit {
-			tag.Ready = int64(p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count))
+	done := a.Start
+	for i := 0; i < len(a.Lines); i++ {
+		r := &a.Lines[i]
+		at := p.translate(now, a.Start+sim.Time(i)*a.Step, r, count) + bypass
+		// Neighbours in one line of the next level make one request, as the MI200's counters show.
+		wanted := wholeLine(r.Addr, a.LineSize)
+		for i+1 < len(a.Lines) && a.Lines[i+1].Addr^r.Addr < PAddr(nextLine) {
+			i++
+			wanted.sectors |= SectorsOf(a.Lines[i].Addr, a.LineSize)
 		}
-		return max(at, sim.Time(tag.Ready)) + p.gpu.gl1Latency
+		for wanted.sectors != 0 {
+			if part := wanted.next(nextLine); p.gl1 != nil {
+				done = max(done, p.readGL1(now, at, part, a.Hints, count))
+			} else {
+				done = max(done, p.xcd.read(now, at, part, a.Hints, count))
+			}
+		}
 	}
-	return p.l2(now, at, a, n, p.xcd.l2.read.time(n), false, count) + p.gpu.gl1Latency
+	return done
 }
 
-// Atomic updates n bytes of a line. rounds is the most lanes that share a word, since those take turns.
-func (p *Port) Atomic(now, at sim.Time, a PAddr, n sim.Bytes, rounds int, count *sim.Counters) sim.Time {
-	busy := sim.Time(rounds) * p.gpu.atomic
-	return p.l2(now, p.translate(now, at, a, count), a, n, busy, true, count) + busy
-}
-
-// l2 reads a line through L2, occupying its channel for busy.
-func (p *Port) l2(now, at sim.Time, a PAddr, n sim.Bytes, busy sim.Time, dirty bool, count *sim.Counters) sim.Time {
-	g, x, l2 := p.gpu, p.xcd, p.xcd.l2
-	at = l2.book(now, at, a, busy, false)
-	if a.Home() != g.Agent {
-		count[sim.L2Misses]++
-		count[sim.FetchBytes] += uint64(n)
-		return g.system.read(now, at, g.Agent, a, n) + l2.latency
-	}
-	tag, hit, victim := l2.access(a, dirty)
-	if victim != noVictim {
-		g.writeOut(x, now, at, victim, l2.line, count)
-	}
+// readGL1 returns when part of one of GL1's lines is back.
+func (p *Port) readGL1(now, at sim.Time, wanted span, hints Hints, count *sim.Counters) sim.Time {
+	g := p.gpu
+	busy := g.gl1Pace.time(wanted.sectors.bytes())
+	at = p.gl1.port.Reserve(now, at, busy) - busy
+	tag, hit, _ := p.gl1.lookUp(wanted.addr, hints.GL1)
 	if hit {
-		count[sim.L2Hits]++
-	} else {
-		count[sim.L2Misses]++
-		count[sim.FetchBytes] += uint64(l2.line)
-		tag.Ready = int64(g.fetch(x, now, at, a, count))
+		return max(at, sim.Time(tag.Ready)) + g.gl1Latency
 	}
-	return max(at, sim.Time(tag.Ready)) + l2.latency
-}
-
-// Write stores n bytes and returns when L2, or the memory of another agent, has acknowledged them.
-// L2 keeps a mask of the bytes written, so a write miss fetches nothing.
-func (p *Port) Write(now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
-	g, l2 := p.gpu, p.xcd.l2
-	const sector = 32
-	n = (n + sector - 1) &^ (sector - 1)
-	at = l2.book(now, p.translate(now, at, a, count), a, l2.write.time(n), true)
-	if a.Home() != g.Agent {
-		count[sim.L2Misses]++
-		count[sim.WriteBytes] += uint64(n)
-		return g.system.write(now, at, g.Agent, a, n) + g.system.Links.Latency(a.Home(), g.Agent) + l2.latency
+	if tag != nil {
+		wanted = wholeLine(wanted.addr, g.config.GL1.Line)
 	}
-	tag, hit, victim := l2.access(a, true)
-	if victim != noVictim {
-		at = max(at, g.writeOut(p.xcd, now, at, victim, l2.line, count)-g.config.WriteBuffer)
+	back := at
+	for wanted.sectors != 0 {
+		back = max(back, p.xcd.read(now, at, wanted.next(p.xcd.l2.line), hints, count))
 	}
-	if hit {
-		count[sim.L2Hits]++
-	} else {
-		count[sim.L2Misses]++
-		tag.Ready = int64(at)
+	if tag != nil {
+		tag.Ready = int64(back)
 	}
-	return at + l2.latency + g.store
+	return back + g.gl1Latency
 }
 
 // WriteBack cleans this XCD's L2 as a release in the scope needs.

@@ -12,6 +12,28 @@ const (
 	later  = sim.Millisecond // long enough for everything earlier to finish
 )
 
+// access returns one of n bytes at a, which are a whole line. Its virtual address is its physical one.
+func access(op Operation, at sim.Time, a PAddr, n sim.Bytes, hints Hints) *Access {
+	r := Request{Addr: a, Page: VirtualPage(a / PAddr(PageSize)), Sectors: SectorsOf(a, n), Bytes: uint16(n), Rounds: 1}
+	return &Access{Operation: op, Hints: hints, Lines: []Request{r}, LineSize: n, Start: at}
+}
+
+func (p *Port) load(now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
+	return p.Send(now, access(Read, at, a, n, Hints{}), count)
+}
+
+func (p *Port) store(now, at sim.Time, a PAddr, n sim.Bytes, count *sim.Counters) sim.Time {
+	return p.Send(now, access(Write, at, a, n, Hints{}), count)
+}
+
+// access returns when a line leaves the bus or, if written, is accepted.
+func (d *dram) access(now, at sim.Time, a PAddr, n sim.Bytes, write bool) sim.Time {
+	if write {
+		return d.write(now, at, wholeLine(a, n), new(sim.Counters))
+	}
+	return d.read(now, at, wholeLine(a, n), new(sim.Counters)) - d.Latency
+}
+
 func assertNear(t *testing.T, want, got sim.Time) {
 	t.Helper()
 	assert.InDelta(t, float64(want), float64(got), 10, "picoseconds")
@@ -24,7 +46,7 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 	var count sim.Counters
 	first, neighbour, otherXCD := g.NewPort(0, 0), g.NewPort(0, 0), g.NewPort(1, 1)
 	read := func(p *Port, n sim.Time) sim.Time {
-		return p.Read(0, n*later, device, 128, ScopeNone, &count) - n*later
+		return p.load(0, n*later, device, 128, &count) - n*later
 	}
 
 	l2, tlb := testClock.Time(c.L2.Latency), testClock.Time(c.TLB.L2Latency)
@@ -34,21 +56,23 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 	assertNear(t, l2, read(first, 1))
 	assertNear(t, tlb+l2, read(neighbour, 2))
 	assertNear(t, tlb+c.TLB.Walk+l3, read(otherXCD, 3))
-	assert.Equal(t, sim.Counters{sim.L2Hits: 2, sim.L2Misses: 2, sim.L3Hits: 1, sim.L3Misses: 1, sim.FetchBytes: 256, sim.TLBMisses: 2}, count)
+	assert.Equal(t, sim.Counters{sim.L2Hits: 2, sim.L2Misses: 2, sim.L3Hits: 1, sim.L3Misses: 1, sim.FetchBytes: 256, sim.DRAMReadBytes: 128, sim.TLBMisses: 2}, count)
 }
 
 func TestALoadThatBypassesL1TakesLonger(t *testing.T) {
 	c := DefaultConfig()
 	c.BypassCycles = 60
 	var count sim.Counters
-	read := func(scope Scope) sim.Time { return oneGPU(c, 1).NewPort(0, 0).Read(0, 0, device, 128, scope, &count) }
-	assertNear(t, testClock.Time(60), read(ScopeAgent)-read(ScopeNone))
+	read := func(l1 Retention) sim.Time {
+		return oneGPU(c, 1).NewPort(0, 0).Send(0, access(Read, 0, device, 128, Hints{L1: l1}), &count)
+	}
+	assertNear(t, testClock.Time(60), read(Bypass)-read(Keep))
 }
 
 func TestAHitOnALineInFlightWaitsForIt(t *testing.T) {
 	p := oneGPU(DefaultConfig(), 1).NewPort(0, 0)
 	var count sim.Counters
-	assert.Equal(t, p.Read(0, 0, device, 64, ScopeNone, &count), p.Read(0, sim.Nanosecond, device+64, 64, ScopeNone, &count))
+	assert.Equal(t, p.load(0, 0, device, 64, &count), p.load(0, sim.Nanosecond, device+64, 64, &count))
 }
 
 func TestL3KeepsItsOwnClock(t *testing.T) {
@@ -57,8 +81,8 @@ func TestL3KeepsItsOwnClock(t *testing.T) {
 		c.L3.Size, c.L3.Latency, c.L3.ReadWidth, c.L3Clock = 32*sim.MiB, 1000, 1024, own
 		g := oneGPU(c, 2)
 		var count sim.Counters
-		g.NewPort(0, 0).Read(0, 0, device, 128, ScopeNone, &count)
-		return g.NewPort(1, 1).Read(later, later, device, 128, ScopeNone, &count)
+		g.NewPort(0, 0).load(0, 0, device, 128, &count)
+		return g.NewPort(1, 1).load(later, later, device, 128, &count)
 	}
 	assert.InEpsilon(t, float64(testClock.Time(1000)), float64(hit(testClock.Freq()/2)-hit(0)), 0.001)
 }
@@ -97,12 +121,13 @@ func TestAReleaseWritesBackOnlyWhatItsScopeCannotSee(t *testing.T) {
 		g := oneGPU(DefaultConfig(), xcds)
 		var count sim.Counters
 		p := g.NewPort(0, 0)
-		p.Write(0, 0, device, 128, &count)
+		p.store(0, 0, device, 128, &count)
 		g.Release(later, ScopeAgent, &count)
 		assert.Equal(t, agentWritesBack, count[sim.WriteBytes])
 		g.Acquire(2*later, ScopeSystem, &count)
 		assert.EqualValues(t, 128, count[sim.WriteBytes])
-		p.Read(0, 3*later, device, 128, ScopeNone, &count)
+		count = sim.Counters{}
+		p.load(0, 3*later, device, 128, &count)
 		assert.Zero(t, count[sim.L2Hits])
 	}
 }
@@ -114,7 +139,7 @@ func BenchmarkStreamingRead(b *testing.B) {
 	p, e := g.NewPort(0, 0), g.system.engine
 	var count sim.Counters
 	for i := range PAddr(b.N) {
-		p.Read(e.Now(), e.Now(), device+i*128%(1<<30), 128, ScopeNone, &count)
+		p.load(e.Now(), e.Now(), device+i*128%(1<<30), 128, &count)
 		if i%1024 == 0 {
 			_ = e.RunFor(100 * sim.Nanosecond)
 		}
@@ -127,10 +152,11 @@ func TestASetKeepsOnlySoManyDirtyLines(t *testing.T) {
 	p := oneGPU(c, 1).NewPort(0, 0)
 	var count sim.Counters
 	for a := device; a < device+PAddr(c.L2.Size); a += 128 {
-		p.Write(0, 0, a, 128, &count)
+		p.store(0, 0, a, 128, &count)
 	}
 	assert.EqualValues(t, c.L2.Size*12/16, count[sim.WriteBytes])
-	p.Read(0, later, device, 128, ScopeNone, &count)
+	count = sim.Counters{}
+	p.load(0, later, device, 128, &count)
 	assert.EqualValues(t, 1, count[sim.L2Hits], "a cleaned line stays")
 }
 
@@ -138,11 +164,11 @@ func TestAReleaseDropsOtherXCDsCopies(t *testing.T) {
 	g := oneGPU(DefaultConfig(), 2)
 	writer, reader := g.NewPort(0, 0), g.NewPort(1, 1)
 	var count, stale, own sim.Counters
-	reader.Read(0, 0, device, 128, ScopeNone, &count)
-	writer.Write(0, later, device, 128, &count)
+	reader.load(0, 0, device, 128, &count)
+	writer.store(0, later, device, 128, &count)
 	g.Release(2*later, ScopeAgent, &count)
-	reader.Read(0, 3*later, device, 128, ScopeNone, &stale)
-	writer.Read(0, 3*later, device, 128, ScopeNone, &own)
+	reader.load(0, 3*later, device, 128, &stale)
+	writer.load(0, 3*later, device, 128, &own)
 	assert.EqualValues(t, 0, stale[sim.L2Hits])
 	assert.EqualValues(t, 1, own[sim.L2Hits])
 }
@@ -170,7 +196,7 @@ func TestPlacementDecidesWhatFits(t *testing.T) {
 		for range 2 {
 			count = sim.Counters{}
 			for i := sim.Bytes(0); i < size; i += 128 {
-				p.Read(0, 0, device+PAddr(i/chunk*stride+i%chunk), 128, ScopeNone, &count)
+				p.load(0, 0, device+PAddr(i/chunk*stride+i%chunk), 128, &count)
 			}
 		}
 		return float64(count[sim.L2Hits]) / float64(size/128)
@@ -206,7 +232,7 @@ func TestReadsInFlightLimitBandwidthByLittlesLaw(t *testing.T) {
 	var count sim.Counters
 	var done sim.Time
 	for i := range PAddr(n) {
-		done = max(done, p.Read(0, 0, device+i*128, 128, ScopeNone, &count))
+		done = max(done, p.load(0, 0, device+i*128, 128, &count))
 	}
 	assert.InEpsilon(t, float64(n/100*c.DRAM.Latency), float64(done), 0.05)
 }

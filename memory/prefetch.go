@@ -41,7 +41,7 @@ func (s *Scout) Run() {
 }
 
 func (c *Cache) fetchSet(a PAddr) uint64 {
-	i := c.setOf(uint64(a) >> (c.shift & 63))
+	i := c.setOf(c.lineOf(a))
 	prefetch.Line(&c.sets[i])
 	return i
 }
@@ -50,11 +50,11 @@ func (c *Cache) fetchSet(a PAddr) uint64 {
 func (c *Cache) fetchTag(i uint64, a PAddr) (present bool) {
 	s := &c.sets[i]
 	s.used = true
-	found, way := s.candidates(uint64(a)>>(c.shift&63)), c.oldest(s)
+	found, way := s.candidates(c.lineOf(a)), c.oldest(s)
 	if found != 0 {
 		way = firstWay(found)
 	}
-	prefetch.Line(&c.tags[uint64(way)*c.index.n+i])
+	prefetch.Line(c.tag(i, way))
 	return found != 0 && s.epoch == c.epoch
 }
 

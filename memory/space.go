@@ -23,8 +23,9 @@ type Region struct {
 	// FineGrained memory stays coherent while a kernel runs, so L2 passes its atomics on to the fabric.
 	FineGrained bool
 
-	owned    bool // Data is ours to unmap
-	reserved bool // Base is a simulated address
+	// simulated is Base, unless that is a host pointer. TLBs see it instead, so that timing is the same in every run.
+	simulated VAddr
+	owned     bool // Data is ours to unmap
 }
 
 // Home returns the agent whose memory holds the region.
@@ -59,11 +60,17 @@ type Space struct {
 	free    extents
 	next    uint64 // freed addresses are reused last, so that a stale pointer faults
 	watches []*Watch
+	id      VirtualPage // what TLBs know it by
 }
 
 // NewSpace returns an empty address space.
 func (s *System) NewSpace() *Space {
-	return &Space{system: s, free: extents{{firstAddress, lastAddress}}}
+	return &Space{system: s, free: extents{{firstAddress, lastAddress}}, id: s.newSpaceID()}
+}
+
+// Page returns what TLBs look up for an offset in a region.
+func (s *Space) Page(r *Region, offset uint64) VirtualPage {
+	return s.id | VirtualPage((uint64(r.simulated)+offset)/uint64(PageSize))
 }
 
 // Addressing says what address a region gets.
@@ -96,7 +103,6 @@ func (s *Space) Alloc(size sim.Bytes, home sim.Agent, how Addressing) (*Region, 
 		return nil, err
 	}
 	if how == Native && addressOf(r.Data) != near {
-		s.giveBack(r)
 		r.Base = addressOf(r.Data)
 	}
 	return s.insert(r, home)
@@ -113,7 +119,8 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 	r := &Region{Size: sim.Bytes(len(data)), Data: data, Visible: Everyone}
 	if how == Native {
 		r.Base = addressOf(data)
-	} else if err := s.reserve(r); err != nil {
+	}
+	if err := s.reserve(r); err != nil {
 		return nil, err
 	}
 	return s.insert(r, sim.Host)
@@ -121,7 +128,7 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 
 // reserve gives a region a simulated address. An unmapped page follows it, to catch overruns.
 func (s *Space) reserve(r *Region) error {
-	size := r.Size.RoundUp(PageSize)
+	offset, size := r.pages()
 	base, ok := s.free.take(s.next, uint64(size+PageSize), alignment(size))
 	if !ok {
 		base, ok = s.free.take(0, uint64(size+PageSize), alignment(size))
@@ -129,15 +136,17 @@ func (s *Space) reserve(r *Region) error {
 	if !ok {
 		return fmt.Errorf("%w: no addresses are left", ErrOutOfMemory)
 	}
-	r.Base, r.reserved, s.next = VAddr(base), true, base+uint64(size+PageSize)
+	r.simulated = VAddr(base).Add(offset)
+	if r.Base == 0 {
+		r.Base = r.simulated
+	}
+	s.next = base + uint64(size+PageSize)
 	return nil
 }
 
 func (s *Space) giveBack(r *Region) {
-	if r.reserved {
-		s.free.give(uint64(r.Base), uint64(r.Size.RoundUp(PageSize)+PageSize))
-		r.reserved = false
-	}
+	offset, size := r.pages()
+	s.free.give(uint64(r.simulated)-uint64(offset), uint64(size+PageSize))
 }
 
 // insert gives frames to a region that has its address and its data.

@@ -39,11 +39,16 @@ func (s *spread) of(block uint64) (place, round uint64) {
 // pace is the time that a byte takes, in picoseconds with 16 fractional bits.
 type pace uint64
 
+const paceBits = 16
+
 func paceOf(bytesPerSecond float64) pace {
-	return pace(float64(sim.Second)*(1<<16)/bytesPerSecond + 0.5)
+	return pace(float64(sim.Second) * (1 << paceBits) / bytesPerSecond)
 }
 
-func (p pace) time(n sim.Bytes) sim.Time { return sim.Time((uint64(n)*uint64(p) + 1<<15) >> 16) }
+// time rounds up, so that no unit passes its peak, however small its requests.
+func (p pace) time(n sim.Bytes) sim.Time {
+	return sim.Time((uint64(n)*uint64(p) + 1<<paceBits - 1) >> paceBits)
+}
 
 // bus is a channel that carries both reads and writes.
 type bus struct {

@@ -9,8 +9,9 @@ type System struct {
 	// Settle, if set, finishes the requests that a user of ports has made and put off.
 	Settle func()
 
-	engine *sim.Engine
-	homes  []*home // by agent
+	engine   *sim.Engine
+	homes    []*home     // by agent
+	spaceIDs VirtualPage // that have been given out
 }
 
 // NewSystem returns a node with host memory and no GPU yet.

@@ -36,15 +36,19 @@ const (
 	MFMACycles
 	LDSConflictCycles
 
+	L1Lookups
 	L1Accesses
 	L1ReadMisses
 	L1Writes
+	L1WriteRequests
 	L2Hits
 	L2Misses
 	L3Hits
 	L3Misses
 	FetchBytes
 	WriteBytes
+	DRAMReadBytes
+	DRAMWriteBytes
 	TLBMisses
 
 	NumCounters
@@ -114,16 +118,20 @@ var counterInfos = [NumCounters]CounterInfo{
 	MFMACycles:        {Name: "SQ_VALU_MFMA_BUSY_CYCLES", Unit: inCycles, Timed: true, Meaning: "the time that matrix units were busy"},
 	LDSConflictCycles: {Name: "SQ_LDS_BANK_CONFLICT", Unit: inCycles, Timed: true, Meaning: "the time that LDS lost to bank conflicts"},
 
-	L1Accesses:   {Name: "TCP_TOTAL_CACHE_ACCESSES", Unit: inLines, Timed: true, Meaning: "lines looked up in L1"},
-	L1ReadMisses: {Name: "TCP_TCC_READ_REQ", Unit: inLines, Timed: true, Meaning: "lines that loads missed in L1"},
-	L1Writes:     {Name: "TCP_TCC_WRITE_REQ", Unit: inLines, Timed: true, Meaning: "lines that stores and atomics sent on to L2"},
-	L2Hits:       {Name: "TCC_HIT", Unit: inRequests, Timed: true, Meaning: "requests that hit in L2"},
-	L2Misses:     {Name: "TCC_MISS", Unit: inRequests, Timed: true, Meaning: "requests that missed in L2"},
-	L3Hits:       {Unit: inRequests, Timed: true, Meaning: "reads that hit in L3"},
-	L3Misses:     {Unit: inRequests, Timed: true, Meaning: "reads that missed in L3"},
-	FetchBytes:   {Name: "FETCH_SIZE", Unit: inKiB, Timed: true, Meaning: "data read from beyond L2"},
-	WriteBytes:   {Name: "WRITE_SIZE", Unit: inKiB, Timed: true, Meaning: "data written beyond L2"},
-	TLBMisses:    {Unit: inRequests, Timed: true, Meaning: "page walks"},
+	L1Lookups:       {Name: "TCP_TOTAL_CACHE_ACCESSES", Unit: inRequests, Timed: true, Meaning: "lookups in L1's tags: one for each line of each group of lanes that is handled together"},
+	L1Accesses:      {Unit: inLines, Timed: true, Meaning: "the distinct lines of each vector memory instruction"},
+	L1ReadMisses:    {Name: "TCP_TCC_READ_REQ", Unit: inLines, Timed: true, Meaning: "lines that loads missed in L1"},
+	L1Writes:        {Unit: inLines, Timed: true, Meaning: "of L1Accesses: by stores and atomics"},
+	L1WriteRequests: {Name: "TCP_TCC_WRITE_REQ", Unit: inRequests, Timed: true, Meaning: "requests of up to 64 bytes that stores sent on to L2"},
+	L2Hits:          {Name: "TCC_HIT", Unit: inRequests, Timed: true, Meaning: "requests that hit in L2"},
+	L2Misses:        {Name: "TCC_MISS", Unit: inRequests, Timed: true, Meaning: "requests that missed in L2"},
+	L3Hits:          {Unit: inRequests, Timed: true, Meaning: "reads that hit in L3"},
+	L3Misses:        {Unit: inRequests, Timed: true, Meaning: "reads that missed in L3"},
+	FetchBytes:      {Name: "FETCH_SIZE", Unit: inKiB, Timed: true, Meaning: "data read from beyond L2"},
+	WriteBytes:      {Name: "WRITE_SIZE", Unit: inKiB, Timed: true, Meaning: "data written beyond L2, in sectors of 32 bytes"},
+	DRAMReadBytes:   {Unit: inKiB, Timed: true, Meaning: "data read from the GPU's own DRAM"},
+	DRAMWriteBytes:  {Unit: inKiB, Timed: true, Meaning: "data written to the GPU's own DRAM, by this dispatch or evicted by it"},
+	TLBMisses:       {Unit: inRequests, Timed: true, Meaning: "page walks"},
 }
 
 // Info describes the counter.

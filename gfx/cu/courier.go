@@ -87,7 +87,8 @@ func (c *courier) answer(g *group, m *message) sim.Cycles {
 		m.answer = c.inbound(m, c.clock.Cycle(now))
 	case fillRequest:
 		f := &g.fills[m.first]
-		back := c.clock.Cycle(m.port.Read(now, now, f.addr, f.cache.Line, memory.ScopeNone, &m.tally.count))
+		miss := memory.Access{Operation: memory.Read, Lines: f.line[:], LineSize: f.cache.Line, Start: now}
+		back := c.clock.Cycle(m.port.Send(now, &miss, &m.tally.count))
 		f.ready = c.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency
 		return unknown
 	case scalarWait:
@@ -105,24 +106,14 @@ func (c *courier) inbound(m *message, t sim.Cycles) sim.Cycles {
 
 // sendLines passes a request's lines to the memory system, spread over its time in the address unit.
 func (c *courier) sendLines(now sim.Time, m *message, size sim.Bytes) sim.Cycles {
-	at, port, count := c.clock.Time(m.start), m.port, &m.tally.count
-	var step sim.Time
+	a := memory.Access{
+		Operation: memory.Operation(m.access), Hints: m.hints,
+		Lines: m.lines, LineSize: size, Start: c.clock.Time(m.start),
+	}
 	if len(m.lines) > 1 {
-		step = c.clock.Time(sim.Cycles(m.busy)) / sim.Time(len(m.lines))
+		a.Step = c.clock.Time(sim.Cycles(m.busy)) / sim.Time(len(m.lines))
 	}
-	back := at
-	for _, line := range m.lines {
-		switch m.access {
-		case shader.Load:
-			back = max(back, port.Read(now, at, line.Addr, size, m.scope, count))
-		case shader.Store:
-			back = max(back, port.Write(now, at, line.Addr, sim.Bytes(line.Bytes), count))
-		default:
-			back = max(back, port.Atomic(now, at, line.Addr, sim.Bytes(line.Bytes), int(line.Rounds), count))
-		}
-		at += step
-	}
-	return c.clock.Cycle(back)
+	return c.clock.Cycle(m.port.Send(now, &a, &m.tally.count))
 }
 
 func (g *group) filled(m *message) sim.Cycles {

@@ -41,6 +41,7 @@ type message struct {
 	kind        messageKind
 	access      shader.AccessKind
 	scope       memory.Scope
+	hints       memory.Hints
 	returns     bool
 	counter     shader.Counter
 	slot        uint8 // in the counter; or the wave, in its workgroup

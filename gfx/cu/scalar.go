@@ -12,7 +12,7 @@ const scalarWidth sim.Bytes = 16
 // fill is a miss of the scalar or the instruction cache in this window. Until
 // the shared step times it, its tag's ready cycle is unknown plus its index.
 type fill struct {
-	addr  memory.PAddr
+	line  [1]shader.Line
 	cache *memory.CacheConfig
 	tag   *memory.Tag
 	ready sim.Cycles
@@ -20,12 +20,13 @@ type fill struct {
 
 // lookUp returns when a line of the scalar or instruction cache is ready. If
 // that is not known yet, it adds the line's fill to g.waits and returns 0.
-func (g *group) lookUp(c *memory.Cache, config *memory.CacheConfig, a memory.PAddr, w *wave, now sim.Cycles) sim.Cycles {
-	tag, hit := c.Touch(a)
+func (g *group) lookUp(c *memory.Cache, config *memory.CacheConfig, line shader.Line, w *wave, now sim.Cycles) sim.Cycles {
+	tag, hit := c.Touch(line.Addr)
 	if !hit {
 		tag.Ready = int64(unknown) + int64(len(g.fills))
 		g.post(fillRequest, w, now).first = int32(len(g.fills))
-		g.fills = append(g.fills, fill{addr: a &^ memory.PAddr(config.Line-1), cache: config, tag: tag})
+		line.Addr &^= memory.PAddr(config.Line - 1)
+		g.fills = append(g.fills, fill{line: [1]shader.Line{line}, cache: config, tag: tag})
 	}
 	ready := sim.Cycles(tag.Ready)
 	if ready < unknown {
@@ -45,7 +46,8 @@ func (g *group) fetch(w *wave, now sim.Cycles) {
 			return
 		}
 	}
-	w.fetched = g.lookUp(&g.code, &g.Code, code.Physical(w.op.Addr), w, now) + g.Code.Latency
+	line := shader.Line{Addr: code.Physical(w.op.Addr), Page: w.Program.Space.Page(code, uint64(w.op.Addr-code.Base))}
+	w.fetched = g.lookUp(&g.code, &g.Code, line, w, now) + g.Code.Latency
 	if len(g.waits) > first {
 		w.fetched = unknown
 		m := g.post(fetchWait, w, now)
@@ -57,6 +59,7 @@ func (g *group) fetch(w *wave, now sim.Cycles) {
 func (g *group) scalarAccess(w *wave, now sim.Cycles) {
 	a, first := &g.env.Access, len(g.lines)
 	g.lines = a.Lines(g.lines, g.Scalar.Line.Log2())
+	a.SetPages(g.lines[first:], g.Scalar.Line.Log2())
 	w.inLDS = false
 	g.scalarFree = max(now, g.scalarFree) + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
 	start := g.scalarFree
@@ -70,7 +73,7 @@ func (g *group) scalarAccess(w *wave, now sim.Cycles) {
 	a.Perform(&w.Wave)
 	waits := len(g.waits)
 	for _, line := range g.lines[first:] {
-		start = max(start, g.lookUp(&g.scalar, &g.Scalar, line.Addr, w, now))
+		start = max(start, g.lookUp(&g.scalar, &g.Scalar, line, w, now))
 	}
 	g.lines = g.lines[:first]
 	if len(g.waits) > waits {

@@ -98,7 +98,8 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 	p := &prices{Config: c, window: window, stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
 	features := t.Features()
 	p.wave32, p.interlocks, p.matrixOnVALU = features.Wave32, features.ALU.Interlocks, features.Matrix.OnVALU
-	p.banks = shader.Banks{Pass: c.L1.Pass, Width: 1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
+	p.banks = shader.Banks{Pass: c.L1.Pass, Coalesced: 1 << (bits.Len(uint(c.L1.Lanes)) - 1),
+		Width:     1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
 		LineShift: c.L1.Line.Log2(), Scattered: int(4*c.L1.Scattered + 0.5)}
 	for cost, busy := range [shader.NumCosts]sim.Cycles{
 		shader.CostPlain: alu.Plain, shader.CostFMA16: alu.FMA16, shader.CostFMA32: alu.FMA32, shader.CostPacked32: alu.Packed32,

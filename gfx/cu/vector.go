@@ -113,6 +113,13 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	if a.Kind != shader.Load {
 		count[sim.L1Writes] += uint64(len(lines))
 	}
+	if a.Kind == shader.Store {
+		for i := range lines {
+			count[sim.L1WriteRequests] += lines[i].Sectors.WriteRequests()
+		}
+	}
+	passes, lookups := g.banks.Cost(a)
+	count[sim.L1Lookups] += uint64(max(lookups, len(lines)))
 
 	width := l1.Width
 	if a.Kind != shader.Load {
@@ -120,7 +127,7 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	}
 	data := cyclesFor(sim.Bytes(bits.OnesCount64(uint64(a.Mask))*max(int(a.Bytes), 4)), width)
 	start := max(now, cu.addressFree)
-	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(g.banks.Cycles(a)), data)
+	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(passes), data)
 	cu.addressFree = start + busy
 	if l1.Clauses && w.op.Next != nil && w.op.Next.Kind == shader.VMEM {
 		cu.clause = now + g.IssuePeriod
@@ -128,7 +135,7 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 
 	deferred := true
 	switch {
-	case a.Kind == shader.Load && a.Scope == memory.ScopeNone:
+	case a.Kind == shader.Load && a.Hints.L1 == memory.Keep:
 		misses := 0
 		if g.crowded && len(lines) > fewLines {
 			cu.l1.PrefetchTags()
@@ -140,12 +147,15 @@ func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 			}
 		}
 		lines, g.lines = lines[:misses], g.lines[:first+misses]
-		// Results reach registers in order, so one may not overtake another that is deferred.
-		deferred = w.deferred > 0 || !g.pending.Load(a, &w.Wave)
-	case a.Kind != shader.Store:
+	case a.Hints.L1 == memory.Bypass:
 		for _, line := range lines {
 			cu.l1.Drop(line.Addr)
 		}
+	}
+	a.SetPages(lines, l1.Line.Log2())
+	if a.Kind == shader.Load && a.Scope == memory.ScopeNone {
+		// Results reach registers in order, so one may not overtake another that is deferred.
+		deferred = w.deferred > 0 || !g.pending.Load(a, &w.Wave)
 	}
 
 	if a.Kind == shader.Load {
@@ -195,6 +205,7 @@ func (g *group) claim(lines []shader.Line) int {
 func (g *group) request(kind messageKind, w *wave, now sim.Cycles, counter shader.Counter, deferred bool) *message {
 	a, m := &g.env.Access, g.post(kind, w, now)
 	m.access, m.scope, m.returns, m.counter, m.slot = a.Kind, a.Scope, a.Returns, counter, w.push(counter, now, unknown)
+	m.hints = a.Hints
 	if deferred {
 		m.deferred = g.pending.Defer(a, &w.Wave)
 		if m.returns {

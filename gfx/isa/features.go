@@ -103,6 +103,8 @@ type Features struct {
 	Memory struct {
 		// ScopeBits says that sc0 and sc1 together name the scope of a vector access.
 		ScopeBits bool
+		// Hints is what the other cache-policy bits mean.
+		Hints CacheHints
 		// AtomicsKeepDenormals says that f64 minima and maxima do so in every mode.
 		AtomicsKeepDenormals bool
 	}
@@ -141,6 +143,17 @@ type Features struct {
 		SVMAtomics        bool
 	}
 }
+
+// CacheHints is a meaning of the bits slc, dlc and nt.
+type CacheHints uint8
+
+// The meanings. In all of them slc, which is also nt, makes L2 stream.
+const (
+	HintsSLC       CacheHints = iota // there is no other
+	HintsNT                          // nt also bypasses L1 and L3
+	HintsDLCForGL1                   // dlc bypasses GL1
+	HintsDLCForL3                    // dlc keeps a line out of L3
+)
 
 // Features returns the target's row, which all callers share and none may change.
 func (t Target) Features() *Features { return &t.info().features }
@@ -227,7 +240,7 @@ func gfx942Features() Features {
 	f.Scratch.Architected = true
 	f.ALU.FlushesProducts, f.ALU.MaxSetsSCCIfEqual = false, true
 	f.Matrix.NegatesF64, f.Matrix.NarrowRowCycles = true, 1
-	f.Memory.ScopeBits = true
+	f.Memory.ScopeBits, f.Memory.Hints = true, HintsNT
 	f.SDMA.MaxCopy, f.SDMA.CountBits = 1<<22-1, 22
 	f.Runtime.DeviceKernargs = true
 	return f
@@ -243,6 +256,7 @@ func gfx1030Features() Features {
 	f.Counters.LGKM, f.Counters.VS = 63, 63
 	f.ALU.Interlocks, f.ALU.KeepsHighHalf, f.ALU.CmpxWritesMask = true, true, false
 	f.LDS.PermuteLanes = 32
+	f.Memory.Hints = HintsDLCForGL1
 	f.Buffer.FormatBits, f.Buffer.OOBSelect = 7, true
 	f.Buffer.IndexChecks, f.Buffer.FormatExtendsStride = false, false
 	f.CWSR.WavesPerCU, f.CWSR.WavesPerEngine = 32, 0
@@ -258,6 +272,7 @@ func gfx1100Features() Features {
 	f.Scratch.Architected = true
 	f.Matrix.OnVALU, f.Matrix.RowCycles, f.Matrix.NarrowRowCycles = true, 2, 2
 	f.Buffer.FormatBits, f.Buffer.SwizzleField = 6, true
+	f.Memory.Hints = HintsDLCForL3
 	f.CWSR.StackLimit = 0
 	return f
 }

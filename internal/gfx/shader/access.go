@@ -8,7 +8,7 @@ import (
 // AccessKind is what an Access does.
 type AccessKind uint8
 
-// The kinds.
+// The kinds. The first three have the values of their memory.Operation.
 const (
 	Load AccessKind = iota
 	Store
@@ -26,9 +26,10 @@ const (
 type Access struct {
 	Kind    AccessKind
 	Scope   memory.Scope // above ScopeNone, a load bypasses the CU's caches
-	Returns bool         // it writes registers
-	Bytes   uint8        // for each lane; in all, for a scalar access
-	Mask    lanes.Mask   // the lanes that reach memory; may be empty
+	Hints   memory.Hints
+	Returns bool       // it writes registers
+	Bytes   uint8      // for each lane; in all, for a scalar access
+	Mask    lanes.Mask // the lanes that reach memory; may be empty
 
 	request
 	work memWork
@@ -87,11 +88,7 @@ func (a *Access) load(w *Wave) {
 }
 
 // Line is the part of an Access that falls in one cache line.
-type Line struct {
-	Addr   memory.PAddr // of the line
-	Bytes  uint16       // how many are touched, at most the line's size; stores and atomics only
-	Rounds uint8        // atomics only: the most lanes on one word
-}
+type Line = memory.Request
 
 // LDSUse is the cost of one LDS instruction.
 type LDSUse struct {

@@ -6,10 +6,12 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Lines appends the distinct physical lines of 1<<shift bytes that the access touches, in the
 // order in which it first does. Line.Bytes counts a byte again if lanes that are not neighbours store to it.
+// Line.Page is left for SetPages, since most lines hit in L1 and need none.
 func (a *Access) Lines(dst []Line, shift uint8) []Line {
 	size := memory.PAddr(1) << (shift & 63)
 	switch {
@@ -40,11 +42,32 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 	return set.lines
 }
 
+// SetPages gives lines their virtual pages. They are some of what Lines returned for the same shift, in its order.
+func (a *Access) SetPages(lines []Line, shift uint8) {
+	if a.shape != pieced {
+		for i := range lines {
+			lines[i].Page = a.space.Page(a.region, uint64(lines[i].Addr-a.region.PA))
+		}
+		return
+	}
+	for _, p := range a.pieces {
+		// A piece that is not aligned may lie in two lines.
+		for _, at := range [...]memory.PAddr{0, memory.PAddr(p.bytes - 1)} {
+			if len(lines) > 0 && (p.physical()+at)>>shift == lines[0].Addr>>shift {
+				lines[0].Page = a.space.Page(p.region, p.offset+uint64(at))
+				lines = lines[1:]
+			}
+		}
+	}
+}
+
+func sectorsOf(at, n memory.PAddr) memory.Sectors { return memory.SectorsOf(at, sim.Bytes(n)) }
+
 func appendSpan(dst []Line, at, n, size memory.PAddr, rounds uint8) []Line {
 	for end := at + n; at < end; {
 		line := at &^ (size - 1)
 		next := min(line+size, end)
-		dst = append(dst, Line{line, uint16(next - at), rounds})
+		dst = append(dst, Line{Addr: line, Sectors: sectorsOf(at, next-at), Bytes: uint16(next - at), Rounds: rounds})
 		at = next
 	}
 	return dst
@@ -109,6 +132,7 @@ func (a *Access) ascendingLines(dst []Line, size memory.PAddr) (lines []Line, ok
 			if lineEnd := (end + size - 1) &^ (size - 1); at < lineEnd {
 				shared = min(n, lineEnd-at)
 				dst[len(dst)-1].Bytes += uint16(shared)
+				dst[len(dst)-1].Sectors |= sectorsOf(at, shared)
 			}
 			dst, end = appendSpan(dst, at+shared, n-shared, size, rounds), at+n
 		}
@@ -122,16 +146,19 @@ func (a *Access) ascendingLines(dst []Line, size memory.PAddr) (lines []Line, ok
 func ascendingElements(lines *[lanes.Max]Line, o *lanes.Offsets, origin, within memory.PAddr, rounds uint8) int {
 	count, n, bytes := 0, uint16(o.Size), uint16(0)
 	var last memory.PAddr
+	var sectors memory.Sectors
 	for rest := o.Mask; rest != 0; rest &= rest - 1 {
 		at := origin + memory.PAddr(o.At[firstLane(rest)])
 		if count > 0 && at <= last {
 			return 0
 		}
 		if count == 0 || at^last > within {
-			count, bytes = count+1, 0
+			count++
+			bytes, sectors = 0, 0
 		}
 		last, bytes = at, bytes+n
-		lines[(count-1)&63] = Line{at &^ within, bytes, rounds}
+		sectors |= sectorsOf(at, 1)
+		lines[(count-1)&63] = Line{Addr: at &^ within, Sectors: sectors, Bytes: bytes, Rounds: rounds}
 	}
 	return count
 }
@@ -157,7 +184,7 @@ func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
 		}
 	} else {
 		for rest, origin := a.reached, a.origin(); rest != 0; rest &= rest - 1 {
-			if at := origin + memory.PAddr(a.offsets.At[firstLane(rest)]); !set.addNew(Line{at, 0, 1}) {
+			if at := origin + memory.PAddr(a.offsets.At[firstLane(rest)]); !set.addNew(Line{Addr: at, Rounds: 1}) {
 				set.line(at).Rounds++
 			}
 		}
@@ -165,7 +192,7 @@ func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
 	a.work.words = set.lines
 	set.begin(dst, size)
 	for _, w := range a.work.words {
-		if word > size || !set.addNew(Line{w.Addr &^ (size - 1), uint16(word), w.Rounds}) {
+		if word > size || !set.addNew(Line{Addr: w.Addr &^ (size - 1), Sectors: sectorsOf(w.Addr, 1), Bytes: uint16(word), Rounds: w.Rounds}) {
 			set.add(w.Addr, word, w.Rounds)
 		}
 	}
@@ -202,7 +229,8 @@ func (s *lineSet) addElements(o *lanes.Offsets, origin memory.PAddr) {
 	s.lines = slices.Grow(s.lines, lanes.Max)
 	lines, count, within, n := (*[lanes.Max]Line)(s.lines[s.from:s.from+lanes.Max]), uint8(0), s.size-1, uint16(o.Size)
 	for rest := o.Mask &^ o.Same; rest != 0; rest &= rest - 1 {
-		addr := (origin + memory.PAddr(o.At[firstLane(rest)])) &^ within
+		at := origin + memory.PAddr(o.At[firstLane(rest)])
+		addr, sector := at&^within, sectorsOf(at, 1)
 		if slot := s.slot(addr); *slot == 0 {
 			*slot = count + 1
 		} else {
@@ -212,10 +240,11 @@ func (s *lineSet) addElements(o *lanes.Offsets, origin memory.PAddr) {
 			}
 			if l := &lines[i&63]; i < count {
 				l.Bytes = uint16(min(memory.PAddr(l.Bytes+n), within+1))
+				l.Sectors |= sector
 				continue
 			}
 		}
-		lines[count&63] = Line{addr, n, 0}
+		lines[count&63] = Line{Addr: addr, Sectors: sector, Bytes: n}
 		count++
 	}
 	s.lines = s.lines[:s.from+int(count)]
@@ -240,6 +269,7 @@ func (s *lineSet) add(at, n memory.PAddr, rounds uint8) {
 		next := min(addr+s.size, end)
 		l := s.line(addr)
 		l.Bytes, l.Rounds = uint16(min(memory.PAddr(l.Bytes)+next-at, s.size)), max(l.Rounds, rounds)
+		l.Sectors |= sectorsOf(at, next-at)
 		at = next
 	}
 }

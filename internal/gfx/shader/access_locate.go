@@ -19,6 +19,7 @@ func (a *Access) control(kind AccessKind, scope memory.Scope) {
 func (m *memInst) begin(w *Wave, exec lanes.Mask) *Access {
 	a := &w.Env.Access
 	a.Kind, a.Scope, a.Returns, a.Bytes, a.Mask = m.kind, m.scope, m.returns, m.size, 0
+	a.Hints = m.hints
 	a.inst, a.space, a.exec, a.mode = m, w.Program.Space, exec, w.Mode&^m.modeClear|m.modeSet
 	a.shape, a.size, a.reached = nowhere, m.size, 0
 	a.lds = w.S[M0]&0xffff + uint32(m.offset)

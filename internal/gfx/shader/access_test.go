@@ -62,7 +62,7 @@ func TestLines(t *testing.T) {
 	texts := slices.DeleteFunc(slices.Sorted(maps.Keys(memSized)), func(s string) bool { return s[0] == 's' })
 	r := newMemRig(t, isa.GFX942, 64, texts...)
 	for range 3000 {
-		text, shift := texts[r.rand.IntN(len(texts))], uint8(4+r.rand.IntN(4))
+		text, shift := texts[r.rand.IntN(len(texts))], uint8(5+r.rand.IntN(6))
 		offset, size := r.randomAccess(text), memSized[text]
 		want, users := []Line{{Addr: 1}}, map[memory.PAddr]uint8{}
 		for l := range lanes.Max {
@@ -70,16 +70,18 @@ func TestLines(t *testing.T) {
 				at := r.buffer.PA + memory.PAddr(offset(l)+i)
 				line := slices.IndexFunc(want, func(x Line) bool { return x.Addr == at>>shift<<shift })
 				if line < 0 {
-					line, want = len(want), append(want, Line{Addr: at >> shift << shift})
+					line, want = len(want), append(want, Line{Addr: at >> shift << shift, Page: r.Program.Space.Page(r.buffer, uint64(offset(l)+i))})
 				}
 				if users[at]++; users[at] == 1 {
 					want[line].Bytes++
 				}
+				want[line].Sectors |= 1 << (at % 1024 / 32)
 				want[line].Rounds = max(want[line].Rounds, users[at])
 			}
 		}
 		a := r.issue(text)
 		got := a.Lines([]Line{{Addr: 1}}, shift)
+		a.SetPages(got[1:], shift)
 		require.Len(t, got, len(want))
 		shared := slices.ContainsFunc(want, func(x Line) bool { return x.Rounds > 1 })
 		for i := range want {

@@ -71,6 +71,7 @@ type memInst struct {
 	target   isa.Target
 	has      *isa.Features
 	scope    memory.Scope
+	hints    memory.Hints
 	returns  bool
 	scalar   bool  // dst and data are SGPRs
 	direct   bool  // a load whose dwords go to VGPRs as they are
@@ -115,6 +116,7 @@ func (b *binder) memInst(operation memOperation) *memInst {
 		waveSize: uint8(b.WaveSize), ldsKey: newLDSKey(b, operation), enabled: b.allLanes, scope: accessScope(in, operation.kind),
 		hasAddr: in.Addr.Present(), hasBase: in.Base.Present(), base: b.scalar(in.Base), soffset: b.scalar(in.SOffset), offset: in.Offset,
 	}
+	m.hints = cacheHints(in, m.kind, m.scope)
 	m.viaLDS = m.viaLDS || in.LDS
 	m.returns = m.kind == Load || m.kind == Atomic && in.Dst.Present()
 	m.direct = m.kind == Load && m.size >= 4 && !m.scalar && !m.viaLDS
