@@ -62,8 +62,9 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		g.issueVector(s, w, now)
 		return
 	case shader.Matrix:
-		g.tally(w).countMatrix(op)
-		s.free[sideALU] = now + max(sim.Cycles(op.Imm), g.IssuePeriod)
+		busy := matrixCycles(g.has, op.Shape)
+		g.tally(w).countMatrix(op, busy)
+		s.free[sideALU] = now + max(busy, g.IssuePeriod)
 		if g.matrixOnVALU { // WMMA runs on the vector ALU itself
 			after = s.free[sideALU]
 		}

@@ -86,6 +86,8 @@ type prices struct {
 	busy      [shader.NumRows]sim.Cycles // of the VALU instructions
 	limit     [shader.NumCounters]uint8  // operations in flight at which a wave stalls
 	banks     shader.Banks
+	lds       ldsBanks
+	has       *isa.Features
 	window    sim.Cycles
 	stores    shader.Counter
 	codeShift uint8
@@ -98,6 +100,8 @@ func newPrices(c Config, t isa.Target, window sim.Cycles) *prices {
 	p := &prices{Config: c, window: window, stores: shader.VMCnt, codeShift: c.Code.Line.Log2()}
 	features := t.Features()
 	p.wave32, p.interlocks, p.matrixOnVALU = features.Wave32, features.ALU.Interlocks, features.Matrix.OnVALU
+	p.has = features
+	p.lds = ldsBanks{count: features.LDS.Banks, crossedReads: features.LDS.CrossedReads}
 	p.banks = shader.Banks{Pass: c.L1.Pass, Coalesced: 1 << (bits.Len(uint(c.L1.Lanes)) - 1),
 		Width:     1 << (bits.Len64(uint64(min(c.L1.Width, 128))) - 1),
 		LineShift: c.L1.Line.Log2(), Scattered: int(4*c.L1.Scattered + 0.5)}

@@ -67,15 +67,15 @@ func (p *prices) wide(d *Dispatch) uint8 {
 func (g *group) tally(w *wave) *tally { return &w.tallies[g.thread] }
 
 // countMatrix counts a matrix instruction's time in its unit, and its arithmetic.
-func (t *tally) countMatrix(op *shader.Op) {
-	t.count[sim.MFMACycles] += uint64(op.Imm)
+func (t *tally) countMatrix(op *shader.Op, busy sim.Cycles) {
+	t.count[sim.MFMACycles] += uint64(busy)
 	t.count[sim.FLOPs] += uint64(op.FLOPs)
-	t.count[sim.FLOPCycles] += uint64(op.Imm) * uint64(min(op.FLOPs, 1))
+	t.count[sim.FLOPCycles] += uint64(busy) * uint64(min(op.FLOPs, 1))
 }
 
 // countFlat counts a flat instruction as an LDS one too if it reached LDS, as AMD's counter does.
-func (t *tally) countFlat(use *shader.LDSUse) {
-	if use.Cycles > 0 {
+func (t *tally) countFlat(use *shader.LDSAccess) {
+	if use.Form != shader.LDSUnused {
 		t.count[sim.InstsLDS]++
 	}
 }

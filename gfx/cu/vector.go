@@ -85,18 +85,19 @@ func cyclesFor[T int | sim.Bytes](n, width T) sim.Cycles {
 
 // ldsAccess times what an instruction did in LDS.
 func (g *group) ldsAccess(s *simd, w *wave, now sim.Cycles) {
-	use, cu := g.env.LDS, s.cu
+	use, cu := &g.env.LDS, s.cu
 	done := now + g.LDS.Latency
-	if use.Cycles > 0 {
+	if use.Form != shader.LDSUnused {
+		busy, conflicts := g.lds.cycles(use, w.Program.WaveSize)
 		dwords := int(use.Out)
 		if use.In > 0 {
 			dwords = max(dwords, int(use.In)+1) // the address travels with the data
 		}
 		port := cyclesFor(sim.Bytes(4*w.Program.WaveSize*dwords), g.LDS.Port)
 		start := max(now, cu.ldsFree)
-		cu.ldsFree, s.free[ldsUnit] = start+sim.Cycles(use.Cycles), max(s.free[ldsUnit], now+port)
-		done = start + max(sim.Cycles(use.Cycles), port) + g.LDS.Latency
-		g.tally(w).count[sim.LDSConflictCycles] += uint64(use.Conflicts)
+		cu.ldsFree, s.free[ldsUnit] = start+sim.Cycles(busy), max(s.free[ldsUnit], now+port)
+		done = start + max(sim.Cycles(busy), port) + g.LDS.Latency
+		g.tally(w).count[sim.LDSConflictCycles] += uint64(conflicts)
 	}
 	w.inLDS = true
 	w.push(shader.LGKMCnt, now, done)

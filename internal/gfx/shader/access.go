@@ -89,10 +89,3 @@ func (a *Access) load(w *Wave) {
 
 // Line is the part of an Access that falls in one cache line.
 type Line = memory.Request
-
-// LDSUse is the cost of one LDS instruction.
-type LDSUse struct {
-	Cycles    uint16 // that the banks are busy; 0 if a Flat instruction had no lane in LDS
-	Conflicts uint16 // of Cycles, those that bank conflicts added
-	In, Out   uint8  // dwords that each lane sends as data, and receives
-}

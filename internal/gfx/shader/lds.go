@@ -128,10 +128,11 @@ func (d *ldsInst) read(w *Wave, op *Op) {
 			second += d.offsets[1] - d.offsets[0]
 		}
 		if uint64(max(low, second))+p.Extent() <= uint64(len(mem)) && (p.spread|low)&d.cleared == 0 {
-			w.Env.LDS = LDSUse{p.cycles, p.conflicts, 0, d.out}
+			w.Env.LDS.begin(LDSAddressed, 0, d.out)
+			w.Env.LDS.add(LDSPart{LDSPattern: p, Low: low})
 			p.Gather(w.V[d.dst:], mem[low:], n)
 			if d.parts == 2 {
-				w.Env.LDS = LDSUse{2 * p.cycles, 2 * p.conflicts, 0, d.out}
+				w.Env.LDS.add(LDSPart{LDSPattern: p, Low: second})
 				p.Gather(w.V[d.dst+n/4:], mem[second:], n)
 			}
 			return
@@ -142,8 +143,8 @@ func (d *ldsInst) read(w *Wave, op *Op) {
 
 func (d *ldsInst) run(w *Wave, _ *Op) {
 	exec, work, n := w.Exec()&d.enabled, &w.Env.Access.work, dwordsOf(d.size)
-	if w.Env.LDS = (LDSUse{In: d.in, Out: d.out}); exec == 0 {
-		w.Env.LDS.Cycles = 1
+	w.Env.LDS.begin(LDSOneWord, d.in, d.out)
+	if exec == 0 {
 		return
 	}
 	for part, offset := range d.offsets[:d.parts] {
@@ -190,10 +191,13 @@ func (m *memInst) flatLDS(w *Wave, addr *lanes.Reg, mask lanes.Mask) {
 	}
 }
 
-// ldsMove carries out an operation at one address for each lane, and adds its cost to Env.LDS.
+// ldsMove carries out an operation at one address for each lane, and adds it to Env.LDS.
 // A lane that is not wholly in range writes nothing and gets zero. It returns false after a fault.
 func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, mask lanes.Mask, results, operands []lanes.Reg) bool {
 	patterns := &w.Env.Access.work.patterns
+	if earlier := w.Env.LDS.Parts(); len(earlier) > 0 {
+		patterns.inUse = earlier[0].LDSPattern
+	}
 	p, low := patterns.find(m, addr, offset, mask)
 	if uint64(low)+p.Extent() > uint64(len(mem)) {
 		inside := mask
@@ -204,14 +208,13 @@ func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, m
 		}
 		zeroMissing(results[:dwordsOf(m.size)], mask&^inside)
 		if inside == 0 {
-			w.Env.LDS.Cycles += p.cycles - p.conflicts
+			w.Env.LDS.add(LDSPart{LDSPattern: p, Low: low, Outside: mask})
 			return true
 		}
 		p = patterns.learn(m, addr, offset, inside)
 		low = p.Min
 	}
-	w.Env.LDS.Cycles += p.cycles
-	w.Env.LDS.Conflicts += p.conflicts
+	w.Env.LDS.add(LDSPart{LDSPattern: p, Low: low, Outside: mask &^ p.Mask})
 	switch mem = mem[low:]; m.kind {
 	case Load:
 		p.Gather(results, mem, int(m.size))
@@ -231,8 +234,8 @@ func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, m
 // dwords, is the offset's low 15 bits or, if its top bit is set, the address's high 15.
 func (d *ldsInst) runSrc2(w *Wave, _ *Op) {
 	exec, work := w.Exec()&d.enabled, &w.Env.Access.work
-	if w.Env.LDS = (LDSUse{}); exec == 0 {
-		w.Env.LDS.Cycles = 1
+	w.Env.LDS.begin(LDSOneWord, 0, 0)
+	if exec == 0 {
 		return
 	}
 	first, second := &work.offsets, &work.raw[2]

@@ -15,7 +15,7 @@ func defineLDSLanes(t table) {
 	t.add(ldsCounter(1), "ds_append")
 	t.add(ldsCounter(-1), "ds_consume")
 	t.add(func(b *binder) {
-		b.op.Kind, b.op.Run = LDS, func(w *Wave, _ *Op) { w.Env.LDS = LDSUse{Cycles: 1} }
+		b.op.Kind, b.op.Run = LDS, func(w *Wave, _ *Op) { w.Env.LDS.begin(LDSOneWord, 0, 0) }
 	}, "ds_nop")
 	t.add(func(b *binder) { b.refuse("the global data share (GDS) is not modelled") },
 		"ds_ordered_count", "ds_add_gs_reg_rtn", "ds_sub_gs_reg_rtn")
@@ -28,12 +28,9 @@ type ldsShuffle func(w *Wave, dst *lanes.Reg, exec lanes.Mask)
 func ldsCrossLane(prepare func(m *memInst) ldsShuffle) definition {
 	return func(b *binder) {
 		m := b.memInst(memOperation{kind: Load, size: 4})
-		move, use := prepare(m), LDSUse{Cycles: uint16(b.WaveSize / b.has().LDS.Banks), Out: 1}
-		if b.in.Data.Present() {
-			use.In = 1
-		}
+		move, sent := prepare(m), uint8(bit(b.in.Data.Present()))
 		b.op.Kind, b.op.Run = LDS, func(w *Wave, _ *Op) {
-			w.Env.LDS = use
+			w.Env.LDS.begin(LDSCrossLane, sent, 1)
 			if exec := w.Exec() & m.enabled; exec != 0 {
 				results := w.Env.Access.work.results[:]
 				move(w, &results[0], exec)
@@ -109,7 +106,7 @@ func ldsCounter(direction int) definition {
 	return func(b *binder) {
 		m := b.memInst(memOperation{kind: Load, size: 4})
 		b.op.Kind, b.op.Run = LDS, func(w *Wave, _ *Op) {
-			w.Env.LDS = LDSUse{Cycles: 1, Out: 1}
+			w.Env.LDS.begin(LDSOneWord, 0, 1)
 			var old uint32
 			exec := w.Exec() & m.enabled
 			if at := int(w.S[M0]&0xffff+uint32(m.offset)&0xffff) &^ 3; at+4 <= len(w.LDS) {

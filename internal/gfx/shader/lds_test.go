@@ -12,47 +12,45 @@ import (
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
-func TestBankConflicts(t *testing.T) {
-	const read, read2, write, add = "ds_read_b32 v8, v2", "ds_read2_b32 v[8:9], v2 offset1:3", "ds_write_b32 v2, v4", "ds_add_u32 v2, v4"
-	const byteRead, read64, read128, write128 = "ds_read_u8 v8, v2", "ds_read_b64 v[8:9], v2", "ds_read_b128 v[8:11], v2", "ds_write_b128 v2, v[4:7]"
-	r := newMemRig(t, isa.GFX942, 64, read, read2, write, add, byteRead, read64, read128, write128)
-	r.LDS = make([]byte, 64<<10)
-	// Lanes 0-3 and 4-7 fall in the same banks, but 0-3 and 20-23 do not.
-	halves := func(l int) int { return l%4*16 + l%16/4*128 + l/16%2*64 }
-	for _, c := range []struct {
-		text    string
-		address func(int) int
-		want    LDSUse
+// ldsAddresses returns, for each part of an access, the address of each lane that was in range.
+func ldsAddresses(a *LDSAccess) (parts []lanes.Reg) {
+	for _, part := range a.Parts() {
+		var at lanes.Reg
+		for m := part.Mask &^ part.Outside; m != 0; m &= m - 1 {
+			at[firstLane(m)] = part.Low + part.At[firstLane(m)] - part.Min
+		}
+		parts = append(parts, at)
+	}
+	return parts
+}
+
+func TestAnLDSInstructionReportsItsAddressesAndTraffic(t *testing.T) {
+	for text, want := range map[string]struct {
+		offsets []uint32
+		in, out uint8
 	}{
-		{read, memStride(4), LDSUse{2, 0, 0, 1}},
-		{read, memStride(0), LDSUse{2, 0, 0, 1}},
-		{read, memStride(8), LDSUse{4, 2, 0, 1}},
-		{read, memStride(128), LDSUse{64, 62, 0, 1}},
-		{read, memStride(1024), LDSUse{64, 62, 0, 1}},
-		{read, memStride(132), LDSUse{2, 0, 0, 1}},
-		{read, func(l int) int { return l % 2 * 8192 }, LDSUse{4, 2, 0, 1}},
-		{read, func(l int) int { return 4*l + 1 }, LDSUse{4, 2, 0, 1}}, // 33 dwords for 32 lanes
-		{read2, memStride(16), LDSUse{16, 12, 0, 2}},
-		{byteRead, memStride(1), LDSUse{2, 0, 0, 1}},
-		{write, memStride(64), LDSUse{32, 30, 1, 0}},
-		{add, memStride(4), LDSUse{2, 0, 1, 0}},
-		{add, memStride(0), LDSUse{64, 62, 1, 0}},
-		{read64, memStride(8), LDSUse{4, 0, 0, 2}},
-		{read64, memStride(128), LDSUse{64, 60, 0, 2}},
-		{read128, memStride(16), LDSUse{8, 0, 0, 4}},
-		{read128, halves, LDSUse{8, 0, 0, 4}},
-		{write128, halves, LDSUse{16, 8, 4, 0}},
+		"ds_read_b32 v8, v2":                {[]uint32{0}, 0, 1},
+		"ds_read2_b32 v[8:9], v2 offset1:3": {[]uint32{0, 12}, 0, 2},
+		"ds_read_u8 v8, v2":                 {[]uint32{0}, 0, 1},
+		"ds_read_b64 v[8:9], v2":            {[]uint32{0}, 0, 2},
+		"ds_read_b128 v[8:11], v2":          {[]uint32{0}, 0, 4},
+		"ds_write_b32 v2, v4":               {[]uint32{0}, 1, 0},
+		"ds_write_b128 v2, v[4:7]":          {[]uint32{0}, 4, 0},
+		"ds_add_u32 v2, v4":                 {[]uint32{0}, 1, 0},
 	} {
-		for _, base := range []int{0, 16, 52} { // the later ones find the pattern remembered
-			r.set(2, func(l int) int { return base + c.address(l) })
-			r.run(c.text)
-			assert.Equal(t, c.want, r.Env.LDS, "%s, lane 1 at %d+%d", c.text, base, c.address(1))
+		r := newMemRig(t, isa.GFX942, 64, text)
+		r.LDS = make([]byte, 64<<10)
+		for _, base := range []uint32{0, 16} { // the second finds the pattern remembered
+			r.set(2, func(l int) int { return int(base) + 32*l })
+			r.run(text)
+			parts := ldsAddresses(&r.Env.LDS)
+			require.Len(t, parts, len(want.offsets), text)
+			for i, offset := range want.offsets {
+				assert.Equal(t, base+32*5+offset, parts[i][5], text)
+			}
+			assert.Equal(t, []uint8{want.in, want.out}, []uint8{r.Env.LDS.In, r.Env.LDS.Out}, text)
 		}
 	}
-	r.set(2, memStride(128))
-	r.setExec(0xf)
-	r.run(read)
-	assert.Equal(t, LDSUse{5, 3, 0, 1}, r.Env.LDS, "inactive lanes conflict with nothing")
 }
 
 // Which patterns an Env remembers depends on the number of threads, so it must not show.
@@ -71,7 +69,7 @@ func TestLDSPatternsLeaveNoTrace(t *testing.T) {
 			got := slices.Clone(r.V[8:12])
 			r.Env = new(Env)
 			r.run(text)
-			require.Equal(t, r.Env.LDS, warm.LDS)
+			require.Equal(t, ldsAddresses(&r.Env.LDS), ldsAddresses(&warm.LDS))
 			require.True(t, slices.Equal(r.V[8:12], got))
 		}
 	}
@@ -142,7 +140,7 @@ func TestPermutes(t *testing.T) {
 			}
 		}
 		r.run(pull)
-		require.Equal(t, LDSUse{2, 0, 1, 1}, r.Env.LDS)
+		require.Equal(t, LDSAccess{Form: LDSCrossLane, In: 1, Out: 1}, r.Env.LDS)
 		r.run(push)
 		require.Equal(t, wantPull, r.V[4])
 		require.Equal(t, wantPush, r.V[8])

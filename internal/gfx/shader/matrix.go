@@ -12,7 +12,7 @@ import (
 func (v vectorTable) matrices() {
 	v.table.add(func(b *binder) {
 		m := newMatrix(b, v.routines)
-		b.op.Kind, b.op.Imm = Matrix, m.cycles(b.has())
+		b.op.Kind, b.op.Shape = Matrix, m.shape()
 		if m.out != "i32" {
 			b.op.FLOPs = uint32(2 * m.blocks * m.size * m.size * m.depth)
 		}
@@ -85,18 +85,23 @@ func (m *matrix) sum() number {
 	return f32
 }
 
-func (m *matrix) cycles(has *isa.Features) uint16 {
-	switch rates := has.Matrix; {
-	case m.out == "f64" && m.size == 4:
-		return uint16(rates.F64Cycles / 2)
-	case m.out == "f64":
-		return uint16(rates.F64Cycles)
-	case m.in[0] == "iu4":
-		return uint16(m.size * rates.NarrowRowCycles / 2)
-	case m.blocks == 1 && m.in[0] != "f32":
-		return uint16(m.size * rates.NarrowRowCycles)
-	default:
-		return uint16(m.size * rates.RowCycles)
+// MatrixShape is what a matrix instruction multiplies.
+type MatrixShape struct {
+	// The result is Blocks squares of Rows rows, and each of its items sums Depth terms.
+	Rows, Depth, Blocks uint8
+	FactorBits          uint8 // of an item of A or B, whichever is wider
+	Sparse              bool
+}
+
+// factorBits has the width of each format. xf32 is an f32 of which only 19 bits count.
+var factorBits = map[string]uint8{
+	"f64": 64, "f32": 32, "xf32": 19, "f16": 16, "bf16": 16, "fp8": 8, "bf8": 8, "i8": 8, "iu8": 8, "iu4": 4,
+}
+
+func (m *matrix) shape() MatrixShape {
+	return MatrixShape{
+		Rows: uint8(m.size), Depth: uint8(m.depth), Blocks: uint8(m.blocks),
+		FactorBits: max(factorBits[m.in[0]], factorBits[m.in[1]]), Sparse: m.sparse,
 	}
 }
 

@@ -108,7 +108,7 @@ func TestMemoryInstructionsDoNotAllocate(t *testing.T) {
 func BenchmarkMemory(b *testing.B) {
 	memEachSample(b, func(name string, r *memRig, step, fma func()) {
 		b.Run(name, func(b *testing.B) {
-			r.Env.LDS, r.Env.Access.Bytes = LDSUse{}, 0
+			r.Env.LDS, r.Env.Access.Bytes = LDSAccess{}, 0
 			for b.Loop() {
 				step()
 			}

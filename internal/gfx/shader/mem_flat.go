@@ -43,7 +43,7 @@ const sharedHigh, privateHigh = uint32(memory.SharedAperture >> 32), uint32(memo
 // flat chooses an aperture by the address before the offset is added.
 func (m *memInst) flat(w *Wave, _ *Op) {
 	a := m.beginVector(w)
-	w.Env.LDS = LDSUse{}
+	w.Env.LDS.begin(LDSUnused, 0, 0)
 	if a.exec == 0 {
 		return
 	}

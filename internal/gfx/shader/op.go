@@ -13,9 +13,10 @@ type Op struct {
 	Addr memory.VAddr
 
 	Kind Kind
-	Cost Cost // of a VALU, Matrix or SALU instruction
-	// Imm is a Matrix instruction's busy cycles, a Nop's wait states, a Sleep's cycles, or SetPrio's level.
-	Imm uint16
+	Cost Cost // of a VALU or SALU instruction
+	// Imm is a Nop's wait states, a Sleep's cycles, or SetPrio's level.
+	Imm   uint16
+	Shape MatrixShape // of a Matrix instruction
 	// Wait is how many operations Waitcnt lets remain, by counter; 255 does not wait.
 	Wait [NumCounters]uint8
 	// Producer says how many VALU instructions back, 1 to 4, the nearest one is that wrote a

@@ -53,8 +53,8 @@ type Env struct {
 
 	// Access is what the last SMEM, VMEM, Flat or Cache instruction asks of memory.
 	Access Access
-	// LDS is what the last LDS or Flat instruction cost.
-	LDS LDSUse
+	// LDS is what the last LDS or Flat instruction did there.
+	LDS LDSAccess
 
 	temps *[maxTemps]lanes.Reg // for the steps of a plan; made when first needed
 	lane  lane

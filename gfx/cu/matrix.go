@@ -1,0 +1,26 @@
+package cu
+
+import (
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// The figures of this file are those of AMD's matrix instruction calculator.
+
+// matrixCycles returns how long a matrix instruction occupies the matrix unit.
+func matrixCycles(has *isa.Features, m shader.MatrixShape) sim.Cycles {
+	rates, rows := &has.Matrix, int(m.Rows)
+	switch {
+	case m.FactorBits == 64 && rows == 4:
+		return sim.Cycles(rates.F64Cycles / 2)
+	case m.FactorBits == 64:
+		return sim.Cycles(rates.F64Cycles)
+	case m.FactorBits == 4:
+		return sim.Cycles(rows * rates.NarrowRowCycles / 2)
+	case m.FactorBits < 32 && m.Blocks == 1:
+		return sim.Cycles(rows * rates.NarrowRowCycles)
+	default:
+		return sim.Cycles(rows * rates.RowCycles)
+	}
+}
