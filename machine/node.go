@@ -66,6 +66,10 @@ func New(c Config, o Options) (*Node, error) {
 	if o.Engine == nil {
 		o.Engine = sim.NewEngine()
 	}
+	if c.GPU.CU.RealTimeClock == 0 {
+		c.GPU.CU.RealTimeClock = sim.Freq(c.GPU.Target.Features().RealTimeMHz) * sim.MHz
+	}
+	c.GPU.CU.HostFabric = c.GPU.CU.HostFabric || c.GPU.SharedMemory
 	n := &Node{Config: c, Options: o, Engine: o.Engine}
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(c.GPUs, c.Links))

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/machine"
 )
 
 const textureAlignment = 256
@@ -128,8 +129,8 @@ func hipGetDeviceProperties(t *thread, out *deviceProp5, device int32) error {
 }
 
 // attribute returns a hipDeviceAttribute_t, whose numbers are the same in HIP 5 and 6.
-func (d *deviceProp6) attribute(number int32, cus int) (value int32, known bool) {
-	const amd, wallClockKHz, streamWaitValue, fineGrain = 10000, 100_000, 1, 1
+func (d *deviceProp6) attribute(number int32, gpu *machine.GPUConfig) (value int32, known bool) {
+	const amd, streamWaitValue, fineGrain = 10000, 1, 1
 	size := func(n uint64) int32 { return int32(min(n, math.MaxInt32)) }
 	values := map[int32]int32{
 		2: d.asyncEngineCount, 3: d.canMapHostMemory, 4: d.canUseHostPointerForRegisteredMem, 5: d.clockRate,
@@ -144,8 +145,8 @@ func (d *deviceProp6) attribute(number int32, cus int) (value int32, known bool)
 		76: size(d.sharedMemPerMultiprocessor), 78: d.streamPrioritiesSupported, 81: size(d.textureAlignment), 82: size(d.texturePitchAlignment),
 		83: size(d.totalConstMem), 84: size(d.totalGlobalMem), 85: d.unifiedAddressing, 87: d.warpSize,
 		88: d.memoryPoolsSupported, 90: d.hostRegisterSupported, amd + 0: d.clockInstructionRate, amd + 2: size(d.maxSharedMemoryPerMultiProcessor),
-		amd + 11: d.isLargeBar, amd + 13: streamWaitValue, amd + 15: int32(cus), amd + 16: fineGrain,
-		amd + 17: wallClockKHz,
+		amd + 11: d.isLargeBar, amd + 13: streamWaitValue, amd + 15: int32(gpu.TotalCUs()), amd + 16: fineGrain,
+		amd + 17: int32(gpu.CU.RealTimeClock / 1000),
 	}
 	return values[number], number >= 0 && number <= 91 || number >= amd && number <= amd+17
 }
@@ -156,7 +157,7 @@ func hipDeviceGetAttribute(t *thread, out *int32, attribute, device int32) error
 		return err
 	}
 	d := t.properties(&p)
-	value, known := d.attribute(attribute, t.Node().Config.GPU.TotalCUs())
+	value, known := d.attribute(attribute, &t.Node().Config.GPU)
 	if !known {
 		return hip.ErrInvalidValue.Because("there is no device attribute %d", attribute)
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -29,6 +31,7 @@ type Array struct {
 	target isa.Target
 	clock  sim.Clock
 	window sim.Cycles
+	links  *memory.Links
 
 	groups  []*group
 	next    []sim.Cycles // by group: when it has work
@@ -76,6 +79,19 @@ func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Opt
 	a.workers = newWorkers(a, o)
 	a.functional = newFunctional(a)
 	return a
+}
+
+// newEnv returns the working space of one host thread's instructions.
+func (a *Array) newEnv() *shader.Env {
+	return &shader.Env{Clock: a.clock, RealTime: a.config.RealTimeClock, OverPCIe: a.overPCIe}
+}
+
+// overPCIe reports whether a GPU's atomics must cross PCIe to reach the memory of an agent.
+func (a *Array) overPCIe(gpu, home sim.Agent) bool {
+	if home == sim.Host {
+		return !a.config.HostFabric
+	}
+	return home != gpu && !a.links.Route(gpu, home).XGMI
 }
 
 // Close ends the worker threads and emits the profiles.

@@ -25,6 +25,8 @@ type Config struct {
 	Code   memory.CacheConfig `yaml:"instruction_cache" doc:"instruction cache; fetch runs ahead, so only a miss pays its latency"`
 
 	InboundLatency sim.Cycles `yaml:"inbound_latency" range:"1..1024" doc:"least time for anything to reach a CU from outside: a fill, a launch, a preemption"`
+	RealTimeClock  sim.Freq   `yaml:"realtime_clock" range:"0..10GHz" doc:"rate of the counter that s_memrealtime and wall_clock64 read; 0 takes that of the target"`
+	HostFabric     bool       `yaml:"host_fabric" doc:"Infinity Fabric joins the GPU to the CPU, so that atomics which PCIe lacks reach host memory; shared_memory implies it"`
 }
 
 // ALUConfig prices instructions, for a wave of the target's default size.

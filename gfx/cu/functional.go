@@ -82,6 +82,10 @@ func (f *functional) turn(g *Workgroup) (issued int) {
 			if w != nil && w.state == running {
 				n, sleep := w.interpret()
 				issued += n
+				if env.Lost != shader.NotLost {
+					g.warnOfLoss(env.Lost)
+					env.Lost = shader.NotLost
+				}
 				longestSleep = max(longestSleep, sleep)
 				if w.Fault != nil {
 					g.stopping = true

@@ -68,7 +68,7 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 		if g.matrixOnVALU { // WMMA runs on the vector ALU itself
 			after = s.free[sideALU]
 		}
-		s.free[vectorALU] = after
+		s.free[vectorALU] = max(after, now+matrixHoldsVALU(g.has, op.Shape))
 	case shader.SALU:
 		s.free[scalarUnit] = after
 		if op.Cost == shader.CostSlowScalar {
@@ -116,6 +116,10 @@ func (g *group) issue(s *simd, w *wave, now sim.Cycles) {
 			g.post(faulted, w, now)
 			g.stop(w.group, now+1)
 			return
+		}
+		if g.env.Lost != shader.NotLost {
+			g.post(atomicLost, w, now).lost = g.env.Lost
+			g.env.Lost = shader.NotLost
 		}
 		switch next = w.PC; op.Kind {
 		case shader.Branch:

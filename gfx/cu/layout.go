@@ -58,6 +58,7 @@ func share(n, parts, i int) int { return (n + parts - 1 - i) / parts }
 func (a *Array) AddGPU(m *memory.GPU, l Layout) *GPU {
 	g := &GPU{Memory: m, Config: a.config, Layout: l, Target: a.target, Clock: a.clock, array: a}
 	m.System().Settle = a.settle
+	a.links = m.System().Links
 	cus := cusPerUnit(a.target)
 	sharing := max(a.config.Sharing/cus, 1)
 	for xcd := range l.XCDs {

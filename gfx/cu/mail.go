@@ -94,6 +94,8 @@ func (a *Array) deliverMail() bool {
 			l.workgroup.waveEnded(int(l.slot))
 		case workgroupStopped:
 			l.workgroup.stopped()
+		case atomicLost:
+			l.workgroup.warnOfLoss(l.lost)
 		case faulted:
 			l.workgroup.Dispatch.Owner.Faulted(l.workgroup, int(l.slot), l.wave.Fault)
 		default:

@@ -24,3 +24,15 @@ func matrixCycles(has *isa.Features, m shader.MatrixShape) sim.Cycles {
 		return sim.Cycles(rows * rates.RowCycles)
 	}
 }
+
+// matrixHoldsVALU returns how long a matrix instruction keeps vector instructions, of any wave, from issuing.
+func matrixHoldsVALU(has *isa.Features, m shader.MatrixShape) sim.Cycles {
+	switch {
+	case has.Matrix.OnVALU, m.FactorBits == 64, m.FactorBits == 32 && has.Matrix.F32OnVALU:
+		return matrixCycles(has, m)
+	case m.Sparse:
+		return sim.Cycles(has.Matrix.SparseIssueCycles)
+	default:
+		return sim.Cycles(has.Matrix.IssueCycles)
+	}
+}

@@ -21,6 +21,7 @@ const (
 	waveEnded
 	workgroupStopped
 	faulted
+	atomicLost
 )
 
 // message is something that leaves a group, for the shared step to act on.
@@ -46,6 +47,7 @@ type message struct {
 	counter     shader.Counter
 	slot        uint8 // in the counter; or the wave, in its workgroup
 	cu          uint8 // in the group
+	lost        shader.Loss
 }
 
 // box is a window's messages, and the lines that they name.

@@ -1,7 +1,7 @@
 package cu_test
 
 import (
-	_ "embed"
+	"embed"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,8 +14,8 @@ import (
 
 //go:generate go run github.com/gfxsim/gfxsim/internal/toolchain/bundle testdata
 
-//go:embed testdata/timing.hsaco
-var timingKernels []byte
+//go:embed testdata/*.hsaco
+var kernelFiles embed.FS
 
 // steps is how many steps a round of each test kernel has.
 const steps = 64
@@ -29,6 +29,7 @@ type rig struct {
 	t        *testing.T
 	gpu      machine.GPUConfig
 	module   *hip.Module
+	warnings []sim.Warning
 	last     sim.Dispatch
 	profiles []sim.Profile
 }
@@ -42,6 +43,8 @@ func newRig(t *testing.T, preset string, o machine.Options, settings ...string) 
 		switch record := record.(type) {
 		case *sim.Dispatch:
 			r.last = *record
+		case *sim.Warning:
+			r.warnings = append(r.warnings, *record)
 		case *sim.Profile:
 			r.profiles = append(r.profiles, *record)
 		}
@@ -50,8 +53,16 @@ func newRig(t *testing.T, preset string, o machine.Options, settings ...string) 
 	r.Runtime, err = hip.New(node, hip.Options{})
 	require.NoError(t, err)
 	t.Cleanup(r.Close)
-	r.module, err = r.LoadModule(timingKernels)
-	require.NoError(t, err)
+	return r
+}
+
+// load makes the rig run the kernels of another file in testdata than timing.cl.
+func (r *rig) load(file string) *rig {
+	r.t.Helper()
+	code, err := kernelFiles.ReadFile("testdata/" + file + ".hsaco")
+	require.NoError(r.t, err)
+	r.module, err = r.LoadModule(code)
+	require.NoError(r.t, err)
 	return r
 }
 
@@ -64,6 +75,9 @@ type shape struct {
 // cycles runs a kernel and returns how long it took.
 func (r *rig) cycles(name string, s shape, args ...any) float64 {
 	r.t.Helper()
+	if r.module == nil {
+		r.load("timing")
+	}
 	k, err := r.module.Kernel(name)
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.Launch(k, hip.LaunchConfig{Grid: hip.Dim3{X: s.groups}, Block: hip.Dim3{X: s.items}, Shared: s.lds}, args...))

@@ -52,7 +52,7 @@ type thread struct {
 
 func newWorkers(a *Array, o Options) *workers {
 	p := &workers{array: a, threads: make([]thread, max(o.Threads, 1)), eager: o.Eager}
-	p.threads[0].env = &shader.Env{Clock: a.clock}
+	p.threads[0].env = a.newEnv()
 	for i := 0; o.Profile && i < len(p.threads); i++ {
 		p.threads[i].profile = profile{}
 	}
@@ -119,7 +119,7 @@ func (p *workers) rethrow() {
 func (p *workers) start() {
 	p.started = true
 	for i := 1; i < len(p.threads); i++ {
-		p.threads[i].index, p.threads[i].env, p.threads[i].wake = i, &shader.Env{Clock: p.array.clock}, make(chan struct{}, 1)
+		p.threads[i].index, p.threads[i].env, p.threads[i].wake = i, p.array.newEnv(), make(chan struct{}, 1)
 		go p.serve(i, p.threads[i].wake)
 	}
 }

@@ -224,6 +224,10 @@ func (g *Workgroup) waveEnded(i int) {
 	g.recycle()
 }
 
+func (g *Workgroup) warnOfLoss(why shader.Loss) {
+	g.Unit.gpu.array.Warn(sim.WarnProgram, "an atomic of kernel %s did nothing and returned 0, as it would on this GPU: %v", g.Dispatch.Name, why)
+}
+
 func (g *Workgroup) stopped() { g.Dispatch.Owner.Stopped(g) }
 
 func (g *Workgroup) freeWave(i int) {

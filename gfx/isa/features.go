@@ -8,6 +8,9 @@ type Features struct {
 	// WGP says that CUs come in pairs, the workgroup processors. They have HW_ID1 in place of HW_ID.
 	WGP bool
 
+	// RealTimeMHz is the rate of the counter that s_memrealtime reads.
+	RealTimeMHz int
+
 	Registers struct {
 		// SGPRs is how many an instruction can name as s0, s1, ...
 		SGPRs int
@@ -67,6 +70,10 @@ type Features struct {
 		RowCycles, NarrowRowCycles int
 		// F64Cycles is how long an f64 product of 16 rows takes.
 		F64Cycles int
+		// IssueCycles is how long a product keeps vector instructions from issuing, and SparseIssueCycles
+		// the same for a sparse one. An f64 product keeps them out until it ends, as does an f32 one if F32OnVALU is set.
+		IssueCycles, SparseIssueCycles int
+		F32OnVALU                      bool
 	}
 
 	LDS struct {
@@ -107,6 +114,9 @@ type Features struct {
 		Hints CacheHints
 		// AtomicsKeepDenormals says that f64 minima and maxima do so in every mode.
 		AtomicsKeepDenormals bool
+		// LosesAtomics says that an atomic on fine-grained memory does nothing if the fabric
+		// lacks it, as it lacks all floating-point ones, or if PCIe does.
+		LosesAtomics bool
 	}
 
 	// CWSR is what the driver sizes a context save area by.
@@ -166,6 +176,7 @@ func gfx700Features() (f Features) {
 	f.Scratch.Relative = true
 	f.Counters.VM, f.Counters.LGKM = 15, 15
 	f.ALU.CmpxWritesMask = true
+	f.RealTimeMHz = 25 // assumed before gfx9, whose manuals give no rate
 	f.LDS.Limit, f.LDS.Banks, f.LDS.PermuteLanes = 64<<10, 32, 64
 	f.LDS.BoundedByM0, f.LDS.Aligned = true, true
 	f.Buffer.ElementSize = true
@@ -194,6 +205,8 @@ func gfx803Features() Features {
 
 func gfx900Features() Features {
 	f := gfx803Features()
+	f.RealTimeMHz = 27 // for gfx900, gfx906 and gfx1030, as LLVM's C library for GPUs has it
+	f.Memory.LosesAtomics = true
 	f.Registers.MemoryBases = true
 	f.Scratch.Relative = false
 	f.Counters.VM = 63
@@ -210,6 +223,7 @@ func gfx900Features() Features {
 
 func gfx906Features() Features {
 	f := gfx900Features()
+	f.RealTimeMHz = 25
 	f.SDMA.Align = 4
 	f.Runtime.SRAMECC = true
 	return f
@@ -219,6 +233,7 @@ func gfx908Features() Features {
 	f := gfx906Features()
 	f.Registers.AGPRs = true
 	f.Matrix.RowCycles, f.Matrix.NarrowRowCycles = 2, 2
+	f.Matrix.IssueCycles = 8
 	return f
 }
 
@@ -227,7 +242,7 @@ func gfx90aFeatures() Features {
 	f.Registers.Unified = true
 	f.Launch.PackedWorkItemIDs = true
 	f.ALU.FlushesProducts = true
-	f.Matrix.F64Cycles = 32
+	f.Matrix.F64Cycles, f.Matrix.IssueCycles = 32, 4
 	f.Memory.AtomicsKeepDenormals = true
 	f.SDMA.MaxCopy, f.SDMA.CountBits = 1<<30-1, 30
 	return f
@@ -240,7 +255,10 @@ func gfx942Features() Features {
 	f.Scratch.Architected = true
 	f.ALU.FlushesProducts, f.ALU.MaxSetsSCCIfEqual = false, true
 	f.Matrix.NegatesF64, f.Matrix.NarrowRowCycles = true, 1
+	f.Matrix.SparseIssueCycles, f.Matrix.F32OnVALU = 8, true
+	f.RealTimeMHz = 100
 	f.Memory.ScopeBits, f.Memory.Hints = true, HintsNT
+	f.Memory.LosesAtomics = false
 	f.SDMA.MaxCopy, f.SDMA.CountBits = 1<<22-1, 22
 	f.Runtime.DeviceKernargs = true
 	return f
@@ -249,6 +267,7 @@ func gfx942Features() Features {
 func gfx1030Features() Features {
 	f := gfx906Features()
 	f.Wave32, f.WGP = true, true
+	f.RealTimeMHz = 100
 	f.Registers.SGPRs, f.Registers.SGPRBlock = 106, 0
 	f.Registers.IndexingMode, f.Registers.ShaderCycles = false, true
 	f.Launch.WaveID = true

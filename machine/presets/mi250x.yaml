@@ -6,6 +6,7 @@ description: One of the two dies of an Instinct MI250X, CDNA 2
 gpu:
   product: AMD Instinct MI250X
   cus: 110                         # documented
+  host_fabric: true                # documented
 links:
   hive: 8                          # documented
   topology: 0-1x4 2-3x4 4-5x4 6-7x4 0-6x2 2-4x2 0-2 1-3 1-5 3-7 4-6 5-7 # fitted

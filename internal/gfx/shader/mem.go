@@ -100,7 +100,12 @@ var memFamilies = map[string]func(b *binder, m *memInst){
 func defineMemory(t table) {
 	for name, operation := range memOperations {
 		for prefix, bind := range memFamilies {
-			t.add(func(b *binder) { bind(b, b.memInst(operation)) }, prefix+name)
+			t.add(func(b *binder) {
+				bind(b, b.memInst(operation))
+				if operation.kind == Atomic && b.has().Memory.LosesAtomics {
+					b.op.Run = losing(b.op.Run, operation.atomic)
+				}
+			}, prefix+name)
 		}
 	}
 	defineCacheControls(t)

@@ -20,6 +20,7 @@ type atomicOp struct {
 	size, operands uint8
 	adds           *atomicFloat // if it is a floating-point sum
 	fn             atomicFunc
+	reach          atomicReach
 }
 
 // operandsOf returns a lane's operands.
@@ -102,7 +103,7 @@ func atomicsOfSize(size uint8, f *atomicFloat) map[string]*atomicOp {
 	less := func(a, b uint64) bool { return int64(a<<unused) < int64(b<<unused) }
 	one := func(fn atomicFunc) *atomicOp { return &atomicOp{size: size, operands: 1, fn: fn} }
 	two := func(fn atomicFunc) *atomicOp { return &atomicOp{size: size, operands: 2, fn: fn} }
-	return map[string]*atomicOp{
+	ops := map[string]*atomicOp{
 		"swap":     one(func(_, x, _ uint64, _ uint32) uint64 { return x }),
 		"add":      one(func(old, x, _ uint64, _ uint32) uint64 { return old + x }),
 		"sub":      one(func(old, x, _ uint64, _ uint32) uint64 { return old - x }),
@@ -125,6 +126,13 @@ func atomicsOfSize(size uint8, f *atomicFloat) map[string]*atomicOp {
 		"fcmpswap": two(f.compareSwap),
 		"fadd":     {size: size, operands: 1, adds: f, fn: f.add},
 	}
+	for _, name := range []string{"swap", "cmpswap", "add"} {
+		ops[name].reach = reachesPCIe
+	}
+	for _, name := range []string{"fmin", "fmax", "fcmpswap", "fadd"} {
+		ops[name].reach = reachesL2
+	}
+	return ops
 }
 
 var (
@@ -250,7 +258,7 @@ func (f *atomicFloat) compareSwap(old, x, y uint64, mode uint32) uint64 {
 }
 
 func packedAtomicAdd(f *atomicFloat) *atomicOp {
-	return &atomicOp{size: 4, operands: 1, adds: f, fn: func(old, x, _ uint64, mode uint32) uint64 {
+	return &atomicOp{size: 4, operands: 1, adds: f, reach: reachesL2, fn: func(old, x, _ uint64, mode uint32) uint64 {
 		return f.add(old&lowHalf, x&lowHalf, 0, mode) | f.add(old>>16, x>>16, 0, mode)<<16
 	}}
 }

@@ -87,7 +87,7 @@ func newRig(t testing.TB) *rig {
 	code, err := space.Alloc(memory.PageSize, sim.Host, memory.Simulated)
 	require.NoError(t, err)
 	return &rig{TB: t, vgprs: 16, code: code, Wave: &Wave{
-		Program: &Program{Space: space}, Env: &Env{Cycle: 5000, Clock: sim.NewClock(1000 * sim.MHz)},
+		Program: &Program{Space: space}, Env: &Env{Cycle: 5000, Clock: sim.NewClock(1000 * sim.MHz), RealTime: 100 * sim.MHz},
 	}}
 }
 

@@ -3,6 +3,7 @@ package shader
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/memory"
@@ -24,9 +25,6 @@ func (t *Trap) Error() string {
 	}
 	return fmt.Sprintf("s_trap %d", t.ID)
 }
-
-// realTimeTick is the period of the constant-rate counter that s_memrealtime reads: 100 MHz.
-const realTimeTick = 10 * sim.Nanosecond
 
 var errSkip = fmt.Errorf("%w: the VSKIP mode is not simulated", ErrUnsupported)
 
@@ -92,7 +90,11 @@ func deposit(register, v, offset, width uint32) uint32 {
 
 func shaderClock(w *Wave) uint64 { return uint64(w.Env.Cycle) }
 
-func realTime(w *Wave) uint64 { return uint64(w.Env.Clock.Time(w.Env.Cycle) / realTimeTick) }
+func realTime(w *Wave) uint64 {
+	hi, lo := bits.Mul64(uint64(w.Env.Clock.Time(w.Env.Cycle)), uint64(w.Env.RealTime))
+	ticks, _ := bits.Div64(hi, lo, uint64(sim.Second))
+	return ticks
+}
 
 // reading is an instruction that copies some state to its destination.
 func reading(value func(*Wave) uint64) definition {

@@ -50,6 +50,12 @@ type Env struct {
 	// Cycle is the shader clock at issue, for any instruction that is not pure.
 	Cycle sim.Cycles
 	Clock sim.Clock
+	// RealTime is the rate of the counter that s_memrealtime reads.
+	RealTime sim.Freq
+	// OverPCIe reports whether a GPU reaches an agent's memory over PCIe.
+	OverPCIe func(gpu, home sim.Agent) bool
+	// Lost is set by an atomic that had no effect. Whoever reports it clears it.
+	Lost Loss
 
 	// Access is what the last SMEM, VMEM, Flat or Cache instruction asks of memory.
 	Access Access

@@ -1,0 +1,83 @@
+package shader
+
+import (
+	"slices"
+
+	"github.com/gfxsim/gfxsim/memory"
+)
+
+// L2 carries out the atomics on coarse-grained memory. It passes those on fine-grained memory
+// to the fabric, which passes them on to PCIe if the memory lies beyond it. On some targets an
+// atomic that cannot go that far does nothing and returns 0. The source is ROCm's page
+// "Hardware atomics operation support".
+
+// atomicReach is the furthest place that knows an atomic operation.
+type atomicReach uint8
+
+const (
+	reachesFabric atomicReach = iota
+	reachesL2
+	reachesPCIe
+)
+
+// Loss says why an atomic had no effect.
+type Loss uint8
+
+// The reasons.
+const (
+	NotLost Loss = iota
+	LostInFabric
+	LostOnPCIe
+)
+
+func (l Loss) String() string {
+	return [...]string{
+		NotLost:      "it was not lost",
+		LostInFabric: "floating-point atomic instructions do not work on fine-grained memory; use coarse-grained memory, or safe atomics",
+		LostOnPCIe:   "PCIe carries only add, exchange and compare-and-swap to fine-grained memory; use coarse-grained or device memory",
+	}[l]
+}
+
+// losing returns an atomic instruction that drops the lanes which it cannot reach.
+func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
+	if atomic.reach == reachesPCIe {
+		return run
+	}
+	return func(w *Wave, op *Op) {
+		run(w, op)
+		switch a := &w.Env.Access; a.shape {
+		case indexed:
+			if atomic.lost(w, a.region) {
+				a.shape, a.reached = nowhere, 0
+			}
+			a.Mask = a.reached
+		case pieced:
+			a.pieces = slices.DeleteFunc(a.pieces, func(p piece) bool {
+				lost := atomic.lost(w, p.region)
+				if lost {
+					a.reached &^= 1 << p.lane
+				}
+				return lost
+			})
+			if len(a.pieces) == 0 {
+				a.shape = nowhere
+			}
+			a.Mask = a.reached
+		}
+	}
+}
+
+// lost reports whether the operation cannot reach a region, and if so notes why in Env.Lost.
+func (op *atomicOp) lost(w *Wave, r *memory.Region) bool {
+	switch {
+	case !r.FineGrained:
+		return false
+	case op.reach == reachesL2:
+		w.Env.Lost = LostInFabric
+	case w.Env.OverPCIe(w.Program.Agent, r.Home()):
+		w.Env.Lost = LostOnPCIe
+	default:
+		return false
+	}
+	return true
+}
