@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,10 +30,12 @@ var direct = map[string][]string{
 	"internal/gfx":              {"gfx/isa", "memory"},
 	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
 	"gfx":                       {"internal/gfx"},
-	"sdma":                      {"memory", "gfx/isa"},
-	"cp":                        {"gfx"},
+	"internal/packet":           {"memory", "gfx/isa"},
+	"sdma":                      {"internal/packet"},
+	"cp":                        {"gfx", "internal/packet"},
 	"machine":                   {"cp", "sdma", "internal/staging"},
-	"hip":                       {"machine"},
+	"driver":                    {"machine"},
+	"hip":                       {"driver"},
 	"internal/toolchain":        {"internal/gfx"},
 	"internal/opencl":           {"hip", "internal/toolchain"},
 	"internal/run":              {"hip", "internal/report"},
@@ -41,6 +45,13 @@ var direct = map[string][]string{
 	"internal/study":            {"scenarios"},
 	"internal/tests":            {"scenarios"},
 	"cmd":                       {"internal/study"},
+}
+
+// hidden lists what a folder may not import though it is below: a runtime reaches the hardware through the driver.
+var hidden = map[string][]string{
+	"hip":             {"cp", "sdma"},
+	"internal/opencl": {"cp", "sdma"},
+	"shim":            {"cp", "sdma"},
 }
 
 func layerOf(dir string) string {
@@ -76,6 +87,7 @@ func TestImportsPointDownAndEveryPackageSaysWhatItIsFor(t *testing.T) {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			if to, ours := strings.CutPrefix(imported, module); ours {
 				assert.True(t, mayImport(layerOf(dir), layerOf(to)), "%s may not import %s", name, to)
+				assert.NotContains(t, hidden[layerOf(dir)], layerOf(to), "%s must go through the driver", name)
 			}
 			assert.False(t, imported == "C" && layerOf(dir) != "shim", "%s uses cgo outside the shim", name)
 		}
@@ -84,5 +96,17 @@ func TestImportsPointDownAndEveryPackageSaysWhatItIsFor(t *testing.T) {
 	require.Contains(t, documented, "gfx/cu")
 	for dir, has := range documented {
 		assert.True(t, has, "%s has no package comment", dir)
+	}
+}
+
+// A node's GPUs and its engine would let the runtime past the driver with no import.
+func TestTheRuntimeTouchesNoHardwareBlockAndRunsNoEngine(t *testing.T) {
+	names, err := filepath.Glob("hip/*.go")
+	require.NoError(t, err)
+	require.NotEmpty(t, names)
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+		source, err := os.ReadFile(name)
+		require.NoError(t, err)
+		assert.Empty(t, regexp.MustCompile(`(node|Node\(\))\.(GPUs|Array)\b|\.(RunUntil|RunUntilOr|RunFor|NewEvent)\(`).FindAllString(string(source), -1), name)
 	}
 }

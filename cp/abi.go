@@ -105,7 +105,7 @@ func (j *job) prepareABI() (sim.Time, error) {
 		user = append(user, resource[:]...)
 	}
 	pair(k.DispatchPtr, uint64(q.slotAddr(j.index)))
-	pair(k.QueuePtr, uint64(q.Addr()))
+	pair(k.QueuePtr, uint64(q.control))
 	pair(k.KernargSegmentPtr, uint64(j.packet.Kernarg))
 	pair(k.DispatchID, j.index)
 	perItem := uint32(a.scratchBytes) / uint32(k.WaveSize())

@@ -1,6 +1,7 @@
 package cp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
@@ -42,10 +44,10 @@ func (q *Queue) diagnose() string {
 	}
 	if q.next < q.write {
 		what := "a barrier packet"
-		if PacketType(q.slotBytes(q.next)[0]) == Invalid {
+		if kind, _ := aql.Header(q.slotBytes(q.next)); kind == aql.Invalid {
 			what = "a packet whose header is still INVALID"
-		} else if name := q.entry(q.next).Kernel; name != "" {
-			what = "kernel " + name
+		} else if kind == aql.KernelDispatch {
+			what = "kernel " + cmp.Or(q.profiler.Name(q.next), "of unknown name")
 		}
 		lines = append(lines, "  next is "+what)
 	}
@@ -71,9 +73,9 @@ func (q *Queue) describeState() string {
 	case q.state == unmapped:
 		return "waiting for the scheduler to map it"
 	case q.isDealing && q.pipe().owner != q:
-		return fmt.Sprintf("waiting for pipe %d, which queue %d holds", q.Pipe(), q.pipe().owner.id)
+		return fmt.Sprintf("waiting for pipe %d, which queue %d holds", q.pipeNumber(), q.pipe().owner.id)
 	}
-	return fmt.Sprintf("mapped to pipe %d", q.Pipe())
+	return fmt.Sprintf("mapped to pipe %d", q.pipeNumber())
 }
 
 func (j *job) describeBarrier() string {
@@ -87,7 +89,7 @@ func (j *job) describeBarrier() string {
 		}
 	}
 	join := " and "
-	if j.packet.Type == BarrierOr {
+	if j.packet.Type == aql.BarrierOr {
 		join = " or "
 	}
 	if signals == nil {
@@ -103,18 +105,18 @@ func (j *job) describeKernel() []string {
 		pc   memory.VAddr
 		what string
 	}
-	type crowd struct {
+	type tally struct {
 		place
 		waves, wave int
 		group       [3]uint32
 	}
-	var crowds []crowd
+	var tallies []tally
 	index := map[place]int{}
 	add := func(at place, g *group, wave int) {
 		if _, ok := index[at]; !ok {
-			index[at], crowds = len(crowds), append(crowds, crowd{place: at, wave: wave, group: g.id})
+			index[at], tallies = len(tallies), append(tallies, tally{place: at, wave: wave, group: g.id})
 		}
-		crowds[index[at]].waves++
+		tallies[index[at]].waves++
 	}
 	live := uint64(0)
 	for tag := range j.groups {
@@ -140,9 +142,9 @@ func (j *job) describeKernel() []string {
 	}
 	lines := []string{fmt.Sprintf("  kernel %s: of %s, %d ended, %d in progress and %d not launched",
 		j.record.Kernel, count(j.total, "workgroup"), j.ended, live, j.total-j.ended-live)}
-	slices.SortStableFunc(crowds, func(a, b crowd) int { return b.waves - a.waves })
+	slices.SortStableFunc(tallies, func(a, b tally) int { return b.waves - a.waves })
 	rest := 0
-	for i, c := range crowds {
+	for i, c := range tallies {
 		if i >= mostLines {
 			rest += c.waves
 			continue
@@ -163,10 +165,8 @@ func (j *job) describeKernel() []string {
 // describePC gives a code address with its symbol and its instruction.
 func (pr *Process) describePC(k *kernel, pc memory.VAddr) string {
 	var details []string
-	if pr.Symbol != nil {
-		if name := pr.Symbol(pc); name != "" {
-			details = append(details, name)
-		}
+	if name := pr.symbol(pc); name != "" {
+		details = append(details, name)
 	}
 	if r := pr.space.Find(pc); r != nil {
 		if inst, err := isa.Decode(k.program.Target, k.WaveSize(), r.Data[pc-r.Base:]); err == nil {

@@ -1,5 +1,4 @@
-// Package cp is a GPU's command processor, with the part of the kernel driver
-// that schedules it.
+// Package cp is a GPU's command processor and its scheduler. Package driver is its only client.
 //
 // A Process owns Queues: AQL rings in its own memory. The Processor maps queues
 // to hardware slots as its Policy says, reads their packets, deals workgroups

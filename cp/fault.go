@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -13,6 +14,9 @@ var (
 	ErrBadPacket = errors.New("malformed packet")
 	ErrNoRoom    = errors.New("out of resources")
 )
+
+// ErrReset is wrapped by every Reset.
+var ErrReset = errors.New("the GPU was reset")
 
 // Fault is what stopped a process's queues.
 type Fault struct {
@@ -47,9 +51,10 @@ func (f *Fault) Error() string {
 
 func (f *Fault) Unwrap() error { return f.Err }
 
-func (j *job) fault(err error) *Fault {
-	p := j.queue.cp
-	return &Fault{Err: err, At: p.Now(), Agent: p.agent, Queue: j.queue.id, Packet: j.index, Kernel: j.record.Kernel}
+func (j *job) fault(err error) *Fault { return j.queue.fault(j.index, err) }
+
+func (q *Queue) fault(packet uint64, err error) *Fault {
+	return &Fault{Err: err, At: q.cp.Now(), Agent: q.cp.agent, Queue: q.id, Packet: packet, Kernel: q.profiler.Name(packet)}
 }
 
 // Reset is a GPU reset, which ends the unfinished work of every process.
@@ -67,11 +72,12 @@ func (r *Reset) Error() string {
 		r.Agent.GPU(), r.At.Rounded(), r.Queue, r.Timeout, r.Diagnosis)
 }
 
-// Err returns why the process's queues have stopped: a *Fault or a *Reset. It is set once its last
-// wave has stopped. Their signals do not complete until Recover.
-func (pr *Process) Err() error { return pr.err }
+func (r *Reset) Unwrap() error { return ErrReset }
 
-// Halt ends all of the process's work for a cause outside this GPU. Err follows, as after a fault.
+// Stopped reports whether the process is halted and its last wave at rest. Its signals do not complete until Recover.
+func (pr *Process) Stopped() bool { return pr.err != nil }
+
+// Halt ends all of the process's work for a cause outside this GPU. OnFault follows, as after a fault.
 func (pr *Process) Halt(cause error) {
 	pr.halt(cause)
 	pr.report.After(0)
@@ -127,7 +133,6 @@ func (q *Queue) discard() {
 	}
 	if q.destroyed {
 		q.freeScratch()
-		q.process.space.Free(q.region)
 		if q.area != nil {
 			q.process.space.Free(q.area)
 		}
@@ -146,13 +151,12 @@ func (pr *Process) reportHalt() {
 			return
 		}
 	}
-	if pr.err = pr.halted; pr.OnFault != nil {
-		pr.OnFault(pr.err)
-	}
+	pr.err = pr.halted
+	pr.onFault(pr.err)
 }
 
-// Recover drops every unfinished packet, completing its signal, and clears Err. The queues stay usable.
-// It does nothing unless Err is set.
+// Recover drops every unfinished packet, completing its signal. The queues stay usable.
+// It does nothing unless the process has Stopped.
 func (pr *Process) Recover() {
 	if pr.err == nil {
 		return
@@ -169,16 +173,16 @@ func (pr *Process) Recover() {
 		}
 		q.next, q.fetched = q.write, q.write
 		for q.read < q.next {
-			var packet Packet
+			var packet aql.Packet
 			packet.Decode(q.slotBytes(q.read))
-			q.complete(q.read, packet.Completion, &sim.Dispatch{Span: sim.Span{Start: now, End: now}, Origin: q.entry(q.read).Origin})
+			q.complete(q.read, packet.Completion, sim.Span{Start: now, End: now})
 		}
 	}
 	pr.halted, pr.err = nil, nil
 	pr.cp.scheduler.schedule(false)
 }
 
-// Destroy removes the queue, dropping its packets. Its waves are stopped, and then its memory is freed.
+// Destroy removes the queue, dropping its packets. It touches its ring no more, though its waves have yet to stop.
 func (q *Queue) Destroy() {
 	if q.destroyed {
 		return

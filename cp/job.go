@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -24,25 +25,25 @@ const (
 type job struct {
 	queue  *Queue
 	index  uint64
-	packet Packet
+	packet aql.Packet
 	stage  stage
 	event  *sim.Event
 	record sim.Dispatch
+	emits  bool // its record
 
 	seen uint8 // of a barrier: a bit for each signal that was seen at 0
 	launch
 }
 
-func (q *Queue) newJob(packet *Packet) *job {
+func (q *Queue) newJob(packet *aql.Packet) *job {
 	j, ok := pool.Pop(&q.spareJobs)
 	if !ok {
 		j = &job{queue: q}
 		j.event = q.cp.NewEvent(j.fire)
 	}
-	n := &q.entry(q.next).Note
 	j.index, j.packet, j.stage, j.seen = q.next, *packet, starting, 0
-	j.record = sim.Dispatch{Origin: n.Origin, ID: n.DispatchID, Agent: q.cp.agent, Queue: q.id,
-		KernelID: n.KernelID, Kernel: n.Kernel, Timed: !n.Functional}
+	j.record = sim.Dispatch{Agent: q.cp.agent, Queue: q.id}
+	j.emits = false
 	j.record.Start = q.cp.Now() + q.cp.config.PacketLatency
 	q.jobs, q.front = append(q.jobs, j), j
 	q.executing++
@@ -61,16 +62,16 @@ func (j *job) decode() error {
 		}
 	}
 	switch packet.Type {
-	case KernelDispatch:
+	case aql.KernelDispatch:
 		ready, err := j.prepare()
 		if err != nil {
 			return err
 		}
-		if q.entry(j.index).Cooperative {
+		if packet.Cooperative {
 			j.takeGWS()
 		}
 		j.event.At(max(ready, j.acquire(j.record.Start)) + q.cp.config.DispatchLatency)
-	case BarrierAnd, BarrierOr:
+	case aql.BarrierAnd, aql.BarrierOr:
 		j.stage = waiting
 		j.checkSignals()
 	default:
@@ -110,14 +111,14 @@ func (j *job) checkSignals() {
 		if a == 0 || j.seen>>i&1 != 0 {
 			continue
 		}
-		if _, _, err := q.process.signal(a); err != nil && (j.packet.Type == BarrierAnd || j.seen == 0) {
+		if _, _, err := q.process.signal(a); err != nil && (j.packet.Type == aql.BarrierAnd || j.seen == 0) {
 			q.process.halt(j.fault(err))
 			return
 		}
 		missing = true
-		q.watches[i].Start(q.process.space, a+SignalValue)
+		q.watches[i].Start(q.process.space, a+aql.SignalValue)
 	}
-	if q.blocked = missing && j.packet.Type == BarrierAnd || j.seen == 0 && j.packet.Type == BarrierOr; q.blocked {
+	if q.blocked = missing && j.packet.Type == aql.BarrierAnd || j.seen == 0 && j.packet.Type == aql.BarrierOr; q.blocked {
 		return
 	}
 	q.stopWatching()
@@ -131,7 +132,7 @@ func (j *job) checkSignals() {
 			continue
 		}
 		if _, pa, err := q.process.signal(a); err == nil {
-			done = max(done, p.system.Read(at, p.agent, pa+SignalValue, 8))
+			done = max(done, p.system.Read(at, p.agent, pa+aql.SignalValue, 8))
 		}
 	}
 	j.release(j.acquire(done))
@@ -154,42 +155,52 @@ func (j *job) fire() {
 		q.begin(j)
 	case releasing:
 		// The writes of the signal and the read index are posted: the queue goes on without them.
-		written := q.region.Physical(q.Addr() + queueReadIndex)
+		written := q.controlRegion.Physical(q.control + aql.QueueReadIndex)
 		if j.packet.Completion != 0 {
 			if _, pa, err := q.process.signal(j.packet.Completion); err == nil {
-				written = pa + SignalValue
+				written = pa + aql.SignalValue
 			}
 		}
 		j.stage = signalling
 		j.event.At(p.system.Write(p.Now(), p.agent, written, 8))
 		q.executing--
-		if q.front == j && j.packet.Type != KernelDispatch {
+		if q.front == j && j.packet.Type != aql.KernelDispatch {
 			q.front = nil
 		}
 		q.advance()
 	default:
-		if j.packet.Type == KernelDispatch && p.Observed() && !q.entry(j.index).Quiet {
+		if j.emits && p.Observed() {
 			p.Emit(&j.record)
 		}
 		q.jobs = without(q.jobs, j)
-		q.complete(j.index, j.packet.Completion, &j.record)
+		q.complete(j.index, j.packet.Completion, j.record.Span)
 		q.spareJobs = append(q.spareJobs, j)
 	}
 }
 
 // complete tells the host that a packet is over.
-func (q *Queue) complete(index uint64, signal memory.VAddr, record *sim.Dispatch) {
-	e := q.entry(index)
-	done := e.Done
-	e.done = true
+func (q *Queue) complete(index uint64, signal memory.VAddr, span sim.Span) {
+	q.entry(index).done = true
 	q.retire()
-	if done != nil {
-		done(record)
+	q.profiler.End(index, span)
+	if signal != 0 {
+		q.process.completeSignal(signal, span)
 	}
-	if signal == 0 {
+}
+
+// completeSignal decrements a signal, and interrupts the host if the signal has a mailbox.
+func (pr *Process) completeSignal(a memory.VAddr, span sim.Span) {
+	s, _, err := pr.signal(a)
+	if err != nil { // the host has freed it, and so no longer cares
 		return
 	}
-	if s, _, err := q.process.signal(signal); err == nil { // unless the host has freed it, and so no longer cares
-		s.complete(record.Span)
+	s.Complete(span)
+	mailbox, event := s.Mailbox()
+	if mailbox == 0 {
+		return
 	}
+	if word, _, err := pr.bytes(mailbox, 8, true); err == nil {
+		le.PutUint64(word, uint64(event))
+	}
+	pr.onInterrupt(event)
 }

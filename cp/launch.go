@@ -108,6 +108,7 @@ func (j *job) prepare() (sim.Time, error) {
 		return 0, err
 	}
 	j.kernel = k
+	j.emits = q.profiler.Begin(j.index, k.entry, &j.record)
 	if err := j.divideGrid(); err != nil {
 		return 0, err
 	}

@@ -60,87 +60,6 @@ func (q *Queue) groups(in groupState) func(yield func(address) bool) {
 	}
 }
 
-// Dequeue takes the queue off the GPU until Requeue, as a queue percentage of 0 does. It is over when Leaving no longer holds.
-func (q *Queue) Dequeue() {
-	if !q.dequeued {
-		q.dequeued = true
-		q.preempt(ReasonDequeue)
-		q.cp.scheduler.changed()
-	}
-}
-
-// Requeue undoes Dequeue. It is over when Resumed holds.
-func (q *Queue) Requeue() {
-	if q.dequeued {
-		q.dequeued = false
-		q.cp.scheduler.changed()
-	}
-}
-
-// SetPriority changes the priority, which preempts the queue.
-func (q *Queue) SetPriority(p Priority) error {
-	if err := p.check(); err != nil {
-		return err
-	}
-	q.preempt(ReasonUpdate)
-	q.priority = p
-	q.cp.scheduler.changed()
-	return nil
-}
-
-// SetMask changes the CU mask, which preempts the queue. It refuses a mask that enables no CU.
-func (q *Queue) SetMask(m CUMask) error {
-	placement, err := q.cp.placementOf(m)
-	if err != nil {
-		return err
-	}
-	q.preempt(ReasonUpdate)
-	q.placement = placement
-	q.cp.scheduler.changed()
-	return nil
-}
-
-// Dequeued reports whether Dequeue is in force.
-func (q *Queue) Dequeued() bool { return q.dequeued }
-
-// Leaving reports whether a preemption has yet to take the queue off the GPU, by a save, a drain or a reset.
-func (q *Queue) Leaving() bool {
-	return q.state == leaving || q.process.halted != nil && q.process.err == nil
-}
-
-// Resumed reports whether the queue is mapped, with its saved waves running again or waiting for room.
-func (q *Queue) Resumed() bool {
-	return q.state == mapped || q.state == entering && !q.load.Pending() && q.savedCount == len(q.unplacedAt)
-}
-
-// Pipe returns the pipe that the queue is mapped to, or -1.
-func (q *Queue) Pipe() int {
-	if q.state == unmapped {
-		return -1
-	}
-	return q.slot % len(q.cp.pipes)
-}
-
-// Waves counts the queue's waves on compute units and in the save area. One that has ended
-// counts until its whole workgroup ends or is saved.
-func (q *Queue) Waves() (resident, inMemory int) {
-	for _, j := range q.jobs {
-		for i := range j.groups {
-			switch g := &j.groups[i]; g.state {
-			case vacant:
-			case saved, restoring:
-				inMemory += len(g.context.waves)
-			default:
-				resident += g.placed.Len()
-			}
-		}
-	}
-	return resident, inMemory
-}
-
-// LastPreemption returns the record of the queue's latest preemption, as far as it has come.
-func (q *Queue) LastPreemption() sim.Preemption { return q.preemption }
-
 func (p *Processor) savesWaves() bool { return p.config.CWSR && p.gpu.Target.Features().CWSR.Supported }
 
 // preempt starts to unmap the queue, if it is mapped.
@@ -238,7 +157,7 @@ func (q *Queue) unmap() {
 	q.state, p.slots[q.slot] = unmapped, nil
 	if q.recording {
 		q.preemption.Saved = p.Now()
-		_, q.preemption.Waves = q.Waves()
+		_, q.preemption.Waves = q.waves()
 	}
 	p.scheduler.settle.By(p.Now())
 }

@@ -223,20 +223,21 @@ func (r *rig) disturb(seed uint64) {
 	var event *sim.Event
 	event = engine.NewComponent("Disturber").NewEvent(func() {
 		for _, q := range r.processor().Queues() {
-			resident, saved := q.Waves()
-			if q.Requeue(); resident+saved == 0 {
+			status := q.Status()
+			r.ok(q.Update(cp.QueueUpdate{Change: cp.Requeue}))
+			if status.Waves+status.SavedWaves == 0 {
 				continue
 			}
 			longest += longest / 8
 			switch random.IntN(4) {
 			case 0:
-				q.Dequeue()
+				r.ok(q.Update(cp.QueueUpdate{Change: cp.Dequeue}))
 			case 1:
-				r.ok(q.SetMask(cp.MaskOf(random.IntN(cus), random.IntN(cus), random.IntN(cus))))
+				r.ok(q.Update(cp.QueueUpdate{Change: cp.SetMask, Mask: cp.MaskOf(random.IntN(cus), random.IntN(cus), random.IntN(cus))}))
 			case 2:
-				r.ok(q.SetMask(nil))
+				r.ok(q.Update(cp.QueueUpdate{Change: cp.SetMask}))
 			default:
-				r.ok(q.SetPriority(cp.Priority(random.IntN(16))))
+				r.ok(q.Update(cp.QueueUpdate{Change: cp.SetPriority, Priority: cp.Priority(random.IntN(16))}))
 			}
 			event.After(sim.Time(random.Int64N(int64(longest))))
 		}

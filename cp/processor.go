@@ -1,14 +1,18 @@
 package cp
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
+
+var le = binary.LittleEndian
 
 // Processor is the command processor of one GPU. Its methods, and those of its
 // processes and queues, return at once: what they start takes simulated time.
@@ -66,11 +70,8 @@ func New(e *sim.Engine, c Config, gpu *cu.GPU) *Processor {
 	return p
 }
 
-// Config returns the configuration, with any change that SetScheduling made.
-func (p *Processor) Config() Config { return p.config }
-
-// Queues returns the queues of all processes, in order of creation.
-func (p *Processor) Queues() []*Queue { return slices.Clone(p.queues) }
+// Scheduling returns the parameters that are in force.
+func (p *Processor) Scheduling() Scheduling { return p.config.Scheduling }
 
 // Progress returns how many workgroups of the latest kernel have ended, and how many it has. Any goroutine may call it.
 func (p *Processor) Progress() (ended, total uint64) {
@@ -93,12 +94,23 @@ func (p *Processor) Flush() {
 	}
 }
 
+// ProcessOptions is what the driver tells the processor of a process.
+type ProcessOptions struct {
+	ID    int // as in sim.Origin
+	Space *memory.Space
+	// OnFault receives a *Fault, a *Reset or the cause of a Halt, once the last wave has stopped.
+	OnFault func(error)
+	// OnInterrupt receives the event id of each completed signal that has a mailbox.
+	OnInterrupt func(event uint32)
+	// Symbol names a code address for diagnoses, as in "scale+0x1c"; "" if it cannot.
+	Symbol func(memory.VAddr) string
+}
+
 // Process is one process's presence on one GPU.
 type Process struct {
-	// OnFault, if set, is called from an event when Err becomes non-nil.
-	OnFault func(error)
-	// Symbol, if set, names a code address for diagnoses, as in "scale+0x1c"; "" if it cannot.
-	Symbol func(memory.VAddr) string
+	onFault     func(error)
+	onInterrupt func(uint32)
+	symbol      func(memory.VAddr) string
 
 	cp      *Processor
 	id      int
@@ -116,9 +128,12 @@ type Process struct {
 	report *sim.Event
 }
 
-// NewProcess registers a process, whose id is the one in sim.Origin.
-func (p *Processor) NewProcess(id int, space *memory.Space) *Process {
-	pr := &Process{cp: p, id: id, space: space, kernels: map[memory.VAddr]*kernel{}}
+// NewProcess registers a process.
+func (p *Processor) NewProcess(o ProcessOptions) *Process {
+	pr := &Process{
+		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol,
+		cp: p, id: o.ID, space: o.Space, kernels: map[memory.VAddr]*kernel{},
+	}
 	pr.report = p.NewEvent(pr.reportHalt)
 	p.processes = append(p.processes, pr)
 	return pr
@@ -150,12 +165,12 @@ func (pr *Process) bytes(a memory.VAddr, n sim.Bytes, write bool) ([]byte, memor
 	return r.Bytes(a, n), r.Physical(a), nil
 }
 
-func (pr *Process) signal(a memory.VAddr) (Signal, memory.PAddr, error) {
-	data, pa, err := pr.bytes(a, SignalSize, false)
+func (pr *Process) signal(a memory.VAddr) (aql.Signal, memory.PAddr, error) {
+	data, pa, err := pr.bytes(a, aql.SignalSize, false)
 	if err != nil {
-		return Signal{}, 0, fmt.Errorf("bad signal: %w", err)
+		return aql.Signal{}, 0, fmt.Errorf("bad signal: %w", err)
 	}
-	return Signal{a, pr.space, (*[SignalSize]byte)(data)}, pa, nil
+	return aql.SignalAt(pr.space, a, data), pa, nil
 }
 
 func without[T comparable](s []T, x T) []T {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -38,56 +39,31 @@ func (p Priority) check() error {
 	return nil
 }
 
-// Limits of a ring, in packets.
-const (
-	MinPackets = 64
-	MaxPackets = 131072
-)
-
 const maxQueues = 1024 // of a process, as in the driver
 
-// The layout of amd_queue_t.
-const (
-	queueBase            = 8
-	queuePackets         = 24
-	queueID              = 32
-	queueWriteIndex      = 56
-	queueSharedAperture  = 64
-	queuePrivateAperture = 68
-	queueReadIndex       = 128
-	queueScratchResource = 144
-	queueScratchBase     = 160
-)
-
-// QueueOptions describes a new queue.
+// QueueOptions describes a new queue. Its ring and amd_queue_t are the caller's, and lie in the given regions.
 type QueueOptions struct {
-	ID       int // as records report it; unique in the node
-	Packets  int // the ring's size: a power of two from MinPackets to MaxPackets
-	Priority Priority
-	Mask     CUMask
+	ID                        int // as records report it; unique in the node
+	Ring, Control             memory.VAddr
+	RingRegion, ControlRegion *memory.Region
+	RingSize                  sim.Bytes
+	Priority                  Priority
+	Mask                      CUMask
+	Profiler                  Profiler
 }
 
-// Note is what a runtime and its profiler know of a packet beyond its 64 bytes.
-type Note struct {
-	Origin     sim.Origin
-	DispatchID uint64
-	KernelID   int
-	Kernel     string // demangled
-	// Functional runs the kernel with no timing model.
-	Functional bool
-	// Cooperative sets global wave sync up as a barrier for the whole grid. A process's
-	// cooperative kernels run one at a time, and after their queues' earlier packets.
-	Cooperative bool
-	// Quiet keeps the sim.Dispatch record from the hooks.
-	Quiet bool
-	// Done, if set, is called from the event that completes the packet, before its signal
-	// changes. It must copy what it keeps. A barrier packet's record has only Span and Origin.
-	Done func(*sim.Dispatch)
+// Profiler knows what a queue's packets are for, which the hardware does not. Packets go by their index.
+type Profiler interface {
+	// Name returns the kernel's name, for a diagnosis, or "".
+	Name(packet uint64) string
+	// Begin fills in a dispatch's Origin, ID, Kernel, KernelID and Timed. It reports whether to emit the record.
+	Begin(packet uint64, entry memory.VAddr, record *sim.Dispatch) (emit bool)
+	// End follows each packet's completion, before its signal changes.
+	End(packet uint64, span sim.Span)
 }
 
 // entry shadows a slot of the ring.
 type entry struct {
-	Note
 	fetched sim.Time // when the packet reaches the processor
 	done    bool
 }
@@ -99,11 +75,12 @@ type Queue struct {
 	id        int
 	priority  Priority
 	placement *placement
+	profiler  Profiler
 
-	// region holds a page for the amd_queue_t, and then the ring.
-	region  *memory.Region
-	packets uint64
-	entries []entry // a ring that grows to the most packets that were ever in flight
+	ring, control             memory.VAddr
+	ringRegion, controlRegion *memory.Region
+	packets                   uint64
+	entries                   []entry // a ring that grows to the most packets that were ever in flight
 	// Indices: read <= next <= fetched <= write. next is the first packet that is not decoded.
 	read, next, fetched, write uint64
 
@@ -113,7 +90,7 @@ type Queue struct {
 	executing int  // jobs that a packet with the barrier bit must wait for
 	front     *job // holds up the next packet: a barrier, or a kernel with workgroups to launch
 	// watches are for a barrier's signals, or for a header that is still Invalid.
-	watches [len(Packet{}.Depends)]memory.Watch
+	watches [len(aql.Packet{}.Depends)]memory.Watch
 	blocked bool // on one of them, or on another cooperative kernel
 	scratch *memory.Region
 
@@ -121,11 +98,12 @@ type Queue struct {
 	residency
 }
 
-// NewQueue allocates a ring and its amd_queue_t in host memory, and schedules the queue.
+// NewQueue schedules a queue on the caller's ring.
 func (pr *Process) NewQueue(o QueueOptions) (*Queue, error) {
 	p := pr.cp
-	if o.Packets < MinPackets || o.Packets > MaxPackets || bits.OnesCount(uint(o.Packets)) != 1 {
-		return nil, fmt.Errorf("a queue holds a power of two of packets from %d to %d, not %d", MinPackets, MaxPackets, o.Packets)
+	packets := uint64(o.RingSize / aql.PacketSize)
+	if packets < aql.MinPackets || packets > aql.MaxPackets || bits.OnesCount64(uint64(o.RingSize)) != 1 {
+		return nil, fmt.Errorf("a queue holds a power of two of packets from %d to %d, not %d", aql.MinPackets, aql.MaxPackets, packets)
 	}
 	if len(pr.queues) == maxQueues {
 		return nil, fmt.Errorf("%w: a process may have %d queues on a GPU", memory.ErrOutOfMemory, maxQueues)
@@ -137,88 +115,74 @@ func (pr *Process) NewQueue(o QueueOptions) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := pr.space.Alloc(memory.PageSize+sim.Bytes(o.Packets)*PacketSize, sim.Host, memory.Simulated)
-	if err != nil {
-		return nil, fmt.Errorf("allocating a queue: %w", err)
+	q := &Queue{
+		cp: p, process: pr, id: o.ID, priority: o.Priority, placement: placement, profiler: o.Profiler,
+		ring: o.Ring, ringRegion: o.RingRegion, control: o.Control, controlRegion: o.ControlRegion,
+		packets: packets, entries: make([]entry, 4),
 	}
-	q := &Queue{cp: p, process: pr, id: o.ID, priority: o.Priority, placement: placement,
-		region: r, packets: uint64(o.Packets), entries: make([]entry, 4)}
-	le.PutUint64(r.Data[queueBase:], uint64(q.slotAddr(0)))
-	le.PutUint32(r.Data[queuePackets:], uint32(o.Packets))
-	le.PutUint64(r.Data[queueID:], uint64(o.ID))
-	le.PutUint32(r.Data[queueSharedAperture:], uint32(memory.SharedAperture>>32))
-	le.PutUint32(r.Data[queuePrivateAperture:], uint32(memory.PrivateAperture>>32))
-	for i := range q.packets {
-		q.slotBytes(i)[0] = byte(Invalid)
-	}
-	q.step = p.NewEvent(q.advance)
 	for i := range q.watches {
 		q.watches[i].Wake = q.wake
 	}
-	q.stop, q.load, q.watchdog = p.NewEvent(q.stopWaves), p.NewEvent(q.restore), p.NewEvent(func() { p.reset(q) })
-	p.queues, pr.queues = append(p.queues, q), append(pr.queues, q)
+	q.step = p.NewEvent(q.advance)
+	q.stop = p.NewEvent(q.stopWaves)
+	q.load = p.NewEvent(q.restore)
+	q.watchdog = p.NewEvent(func() { p.reset(q) })
+	p.queues = append(p.queues, q)
+	pr.queues = append(pr.queues, q)
 	p.scheduler.changed()
 	return q, nil
 }
 
-// ID returns the id that the queue was created with.
-func (q *Queue) ID() int { return q.id }
-
-// Addr returns the address of the queue's amd_queue_t.
-func (q *Queue) Addr() memory.VAddr { return q.region.Base }
-
-// Priority returns the queue's priority.
-func (q *Queue) Priority() Priority { return q.priority }
-
-// Full reports whether Submit must wait for the processor to free a slot.
-func (q *Queue) Full() bool { return q.write-q.read >= q.packets }
-
-// Submitted returns the write index: how many packets there have been.
-func (q *Queue) Submitted() uint64 { return q.write }
-
-// Completed returns the read index: every packet below it has completed, and its kernarg is free.
-func (q *Queue) Completed() uint64 { return q.read }
+// Read returns the read index: every packet below it has completed.
+func (q *Queue) Read() uint64 { return q.read }
 
 func (q *Queue) slotAddr(i uint64) memory.VAddr {
-	return q.region.Base.Add(memory.PageSize + sim.Bytes(i&(q.packets-1))*PacketSize)
+	return q.ring.Add(sim.Bytes(i&(q.packets-1)) * aql.PacketSize)
 }
 
-func (q *Queue) slotBytes(i uint64) *[PacketSize]byte {
-	return (*[PacketSize]byte)(q.region.Bytes(q.slotAddr(i), PacketSize))
+func (q *Queue) slotBytes(i uint64) *[aql.PacketSize]byte {
+	return (*[aql.PacketSize]byte)(q.ringRegion.Bytes(q.slotAddr(i), aql.PacketSize))
+}
+
+// field returns the queue's amd_queue_t, from an offset on.
+func (q *Queue) field(offset sim.Bytes) []byte {
+	return q.controlRegion.Bytes(q.control.Add(offset), aql.QueueSize-offset)
 }
 
 func (q *Queue) entry(i uint64) *entry { return &q.entries[i&uint64(len(q.entries)-1)] }
 
-// Submit writes a packet to the ring, which must not be full, and rings the doorbell. It returns the packet's index.
-func (q *Queue) Submit(p *Packet, n *Note) uint64 {
-	if q.Full() {
-		panic("cp: Submit to a full queue")
+// Doorbell says that the ring holds packets up to and including an index. An index that it has had before does nothing.
+func (q *Queue) Doorbell(last uint64) {
+	first, end := q.write, last+1
+	if end <= first {
+		return
 	}
-	if q.write-q.read == uint64(len(q.entries)) {
+	if end-q.read > q.packets {
+		q.process.halt(q.fault(last, fmt.Errorf("%w: the doorbell is more than the ring's %d packets past the read index, %d", ErrBadPacket, q.packets, q.read)))
+		return
+	}
+	for end-q.read > uint64(len(q.entries)) {
 		q.entries = slices.Concat(q.entries, q.entries) // each entry is then at its new place
 	}
-	i := q.write
-	p.Encode(q.slotBytes(i))
-	*q.entry(i) = entry{Note: *n}
-	q.write++
-	le.PutUint64(q.region.Data[queueWriteIndex:], q.write)
+	for ; q.write < end; q.write++ {
+		*q.entry(q.write) = entry{}
+	}
 
 	q.prefetch(q.cp.Now() + q.cp.config.DoorbellLatency)
-	if i == q.next && q.front == nil && q.mayDecode(p) {
-		q.step.By(q.entry(i).fetched)
+	if _, barrier := aql.Header(q.slotBytes(first)); first == q.next && q.front == nil && q.mayDecode(barrier) {
+		q.step.By(q.entry(first).fetched)
 	}
 	q.noteReadiness()
-	return i
 }
 
 // prefetch reads ahead from the ring.
 func (q *Queue) prefetch(at sim.Time) {
 	for p := q.cp; q.fetched < min(q.write, q.next+uint64(p.config.Prefetch)); q.fetched++ {
-		q.entry(q.fetched).fetched = p.system.Read(at, p.agent, q.region.Physical(q.slotAddr(q.fetched)), PacketSize)
+		q.entry(q.fetched).fetched = p.system.Read(at, p.agent, q.ringRegion.Physical(q.slotAddr(q.fetched)), aql.PacketSize)
 	}
 }
 
-func (q *Queue) mayDecode(p *Packet) bool { return !p.Barrier || q.executing == 0 }
+func (q *Queue) mayDecode(barrier bool) bool { return !barrier || q.executing == 0 }
 
 // advance takes packets from the ring until one must wait.
 func (q *Queue) advance() {
@@ -233,16 +197,16 @@ func (q *Queue) advance() {
 		q.front, q.job = nil, nil
 	}
 	for q.state == mapped && q.front == nil && q.next < q.write && q.process.halted == nil {
-		var packet Packet
-		if packet.Decode(q.slotBytes(q.next)); packet.Type == Invalid { // its producer has yet to write the header
+		var packet aql.Packet
+		if packet.Decode(q.slotBytes(q.next)); packet.Type == aql.Invalid { // its producer has yet to write the header
 			q.blocked = q.executing == 0
 			q.watches[0].Start(q.process.space, q.slotAddr(q.next))
 			break
 		}
-		if !q.mayDecode(&packet) {
+		if !q.mayDecode(packet.Barrier) {
 			break
 		}
-		if q.entry(q.next).Cooperative {
+		if packet.Cooperative {
 			if q.blocked = q.executing == 0 && q.process.cooperating != nil; q.blocked || q.executing > 0 {
 				break
 			}
@@ -281,10 +245,9 @@ func (q *Queue) stopWatching() {
 // retire frees the slots of completed packets, in order.
 func (q *Queue) retire() {
 	for ; q.read < q.next && q.entry(q.read).done; q.read++ {
-		q.slotBytes(q.read)[0] = byte(Invalid)
-		q.entry(q.read).Done = nil
+		aql.Invalidate(q.slotBytes(q.read))
 	}
-	le.PutUint64(q.region.Data[queueReadIndex:], q.read)
+	le.PutUint64(q.field(aql.QueueReadIndex), q.read)
 }
 
 // noteReadiness tells the scheduler when the queue gains or runs out of work that could proceed.

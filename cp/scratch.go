@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -42,8 +43,8 @@ func (j *job) provideScratch(resident int) error {
 	}
 	j.maxGroups, a.scratchBase = int(n), j.scratch.Base
 	resource := j.scratchResource()
-	putWords(q.region.Data[queueScratchResource:], resource[:])
-	le.PutUint64(q.region.Data[queueScratchBase:], uint64(a.scratchBase))
+	putWords(q.field(aql.QueueScratchResource), resource[:])
+	le.PutUint64(q.field(aql.QueueScratchBase), uint64(a.scratchBase))
 	return nil
 }
 

@@ -132,7 +132,7 @@ func (r *Runtime) FreeAsync(ptr Ptr, s *Stream) error {
 		if s.capturing() {
 			return s.recording.invalidate(ErrCaptureUnsupported, "graphs cannot free memory")
 		}
-		if _, err = r.mark(s, memory.ScopeNone, func(*sim.Dispatch) { r.post(func(*Runtime) { r.release(a) }) }); err == nil {
+		if _, err = r.mark(s, memory.ScopeNone, func(sim.Span) { r.post(func(*Runtime) { r.release(a) }) }); err == nil {
 			a.owner = "an earlier hipFreeAsync"
 		}
 		return err

@@ -80,7 +80,7 @@ func (r *Runtime) fillBlit(s *Stream, dst staging.End, box memory.Box, pattern u
 }
 
 // launchBlit makes a blit the stream's next work. ended is as for dispatch.
-func (r *Runtime) launchBlit(s *Stream, b blit, ended func(*sim.Dispatch)) error {
+func (r *Runtime) launchBlit(s *Stream, b blit, ended func(sim.Span)) error {
 	k, err := r.builtin(s.device, blitImage, b.kernel)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ func (r *Runtime) enter(function string) error {
 	if r.depth == 1 {
 		r.correlations++
 		r.call = sim.APICall{
-			Span:     sim.Span{Start: r.engine.Now()},
+			Span:     sim.Span{Start: r.driver.Now()},
 			Origin:   sim.Origin{Correlation: r.correlations, Process: r.id, Thread: r.thread},
 			Function: function,
 		}
@@ -46,10 +46,10 @@ func (r *Runtime) leave(err *error) {
 		if *err != nil {
 			r.debugf(DebugAPI, "%v", *err)
 		} else {
-			r.debugf(DebugAPI, "%s: hipSuccess after %v", r.call.Function, (r.engine.Now() - r.call.Start).Rounded())
+			r.debugf(DebugAPI, "%s: hipSuccess after %v", r.call.Function, (r.driver.Now() - r.call.Start).Rounded())
 		}
 	}
-	r.call.End = r.engine.Now()
+	r.call.End = r.driver.Now()
 	if r.component.Observed() && !r.closed {
 		r.component.Emit(&r.call)
 	}

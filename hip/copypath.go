@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -234,7 +235,7 @@ func (c *copying) submit(d *device, step staging.Step, after signal) (signal, er
 		if err == nil {
 			return c.submitDMA(ring, step, after)
 		}
-		if !errors.Is(err, sdma.ErrNoQueue) || step.Path == sim.PathStaged && c.Src.Owner != sim.Host && c.Dst.Owner != sim.Host || d != c.s.device {
+		if !errors.Is(err, driver.ErrNoQueue) || step.Path == sim.PathStaged && c.Src.Owner != sim.Host && c.Dst.Owner != sim.Host || d != c.s.device {
 			return signal{}, fail(ErrOutOfMemory, "%w", err)
 		}
 		c.explain("%v, so a blit kernel copies", err)
@@ -243,10 +244,10 @@ func (c *copying) submit(d *device, step staging.Step, after signal) (signal, er
 		}
 	}
 	c.open++
-	record, name := c.transfer(step), c.s.device.gpu.CP.Name()
-	return signal{}, r.launchBlit(c.s, r.copyBlit(c.s, step), func(d *sim.Dispatch) {
+	record, name := c.transfer(step), fmt.Sprintf("GPU[%d].CP", c.s.device.agent.GPU())
+	return signal{}, r.launchBlit(c.s, r.copyBlit(c.s, step), func(span sim.Span) {
 		if r.failure == nil { // else a recovery is dropping it
-			c.ended(record, name, d.Span)
+			c.ended(record, name, span)
 		}
 	})
 }
@@ -263,8 +264,8 @@ func (c *copying) submitDMA(ring *ring, step staging.Step, after signal) (signal
 	c.open++
 	record := c.transfer(step)
 	return c.r.submitDMA(c.s, ring, waits,
-		func(packets *sdma.Commands) { packets.CopyBox(step.Dst.Surface, step.Src.Surface, step.Box) },
-		func(span sim.Span) { c.ended(record, ring.Engine().Name(), span) })
+		func(packets *sdmapkt.Commands) { packets.CopyBox(step.Dst.Surface, step.Src.Surface, step.Box) },
+		func(span sim.Span) { c.ended(record, ring.name, span) })
 }
 
 // Submit and the five methods that follow make a copying a staging.Copier.
@@ -277,7 +278,7 @@ func (c *copying) Submit(step staging.Step, after signal) (signal, error) {
 }
 
 func (c *copying) Wait(s signal) error    { return c.r.wait(s) }
-func (c *copying) Now() sim.Time          { return c.r.engine.Now() }
+func (c *copying) Now() sim.Time          { return c.r.driver.Now() }
 func (c *copying) Spend(d sim.Time) error { return c.r.spend(d) }
 
 func (c *copying) Drain() error {

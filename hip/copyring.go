@@ -2,12 +2,14 @@ package hip
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
+	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -15,6 +17,7 @@ import (
 type copyState struct {
 	peers     memory.Agents // the other contexts that may access this one's memory
 	rings     []*ring
+	xgmiPeers []sim.Agent // in order of first use
 	uploads   []*uploadPool
 	downloads staging.Pool[signal]
 }
@@ -47,42 +50,111 @@ func (d *device) uploadPool(s *Stream) *staging.Pool[signal] {
 
 // ring is a process's queue on an SDMA engine.
 type ring struct {
-	*sdma.Queue
+	*sdmapkt.Ring
+	id      int
+	base    memory.VAddr
 	device  *device
-	packets *sdma.Commands
+	engine  int
+	name    string // the engine's, as transfers.csv has it
+	packets *sdmapkt.Commands
 	pending []signal
+}
+
+// engineFor returns the SDMA engine that ROCm gives a copy between two memories.
+func (d *device) engineFor(from, to sim.Agent) int {
+	c := &d.config.SDMA
+	if from == sim.Host {
+		return c.UploadEngine % c.Engines
+	}
+	peer := to
+	if to == d.agent {
+		peer = from
+	}
+	if c.XGMIEngines == 0 || !d.process.node.Memory.Links.Route(d.agent, peer).XGMI {
+		return (c.UploadEngine + 1) % c.Engines
+	}
+	if !slices.Contains(d.xgmiPeers, peer) {
+		d.xgmiPeers = append(d.xgmiPeers, peer)
+	}
+	return c.Engines + slices.Index(d.xgmiPeers, peer)%c.XGMIEngines
 }
 
 // ring returns the ring for a stream's DMA between two memories, making it on first use.
 func (d *device) ring(s *Stream, from, to sim.Agent) (*ring, error) {
-	engine := d.gpu.SDMA.Assign(from, to)
+	engine := d.engineFor(from, to)
 	var last *ring
 	skip := s.id % d.process.config.Copy.Rings
 	for _, g := range d.rings {
-		if g.Engine() == engine {
-			if last, skip = g, skip-1; skip < 0 {
-				return g, nil
-			}
+		if g.engine != engine {
+			continue
 		}
+		if skip == 0 {
+			return g, nil
+		}
+		last = g
+		skip--
 	}
 	for ; skip >= 0; skip-- {
-		queue, err := engine.NewQueue(d.process.space, sdma.RingSize)
-		if errors.Is(err, sdma.ErrNoQueue) && last != nil {
+		g, err := d.createRing(engine)
+		if errors.Is(err, driver.ErrNoQueue) && last != nil {
 			break
 		}
 		if err != nil {
 			return nil, err
 		}
-		last = &ring{Queue: queue, device: d, packets: sdma.NewCommands(d.gpu.SDMA.Format)}
-		queue.OnFault = func(f *sdma.Fault) { d.process.faulted(f) }
-		d.rings = append(d.rings, last)
+		last = g
+		d.rings = append(d.rings, g)
 	}
 	return last, nil
 }
 
+func (d *device) createRing(engine int) (*ring, error) {
+	p, gpu, format := d.process, d.agent.GPU(), sdmapkt.FormatOf(d.config.Target)
+	base, data, err := p.allocateRaw(sdmapkt.RingSize, sim.Host)
+	if err != nil {
+		return nil, err
+	}
+	id, err := p.kfd.CreateQueue(driver.QueueArgs{GPU: gpu, SDMA: true, Engine: engine, Ring: base, RingSize: sdmapkt.RingSize})
+	if err != nil {
+		p.freeRaw(base)
+		return nil, err
+	}
+	return &ring{
+		Ring: sdmapkt.NewRing(format, data), id: id, base: base, device: d, engine: engine,
+		name: fmt.Sprintf("GPU[%d].SDMA[%d]", gpu, engine), packets: sdmapkt.NewCommands(format),
+	}, nil
+}
+
+// read returns how far the engine has come.
+func (g *ring) read() sim.Bytes {
+	status, _ := g.device.process.kfd.QueueStatus(g.id) // the id is the runtime's own
+	return sim.Bytes(status.Read)
+}
+
+// flush writes the ring's packets, waiting for room where it must, and rings the doorbell.
+func (r *Runtime) flush(g *ring, ended func(sim.Span)) error {
+	for !g.packets.Empty() {
+		if position := g.RoomAt(g.packets); g.read() < position {
+			if err := r.drive(driver.Wait{For: driver.QueueRead, Queue: g.id, Value: int64(position)}, 0); err != nil {
+				return err
+			}
+		}
+		end := g.Write(g.packets)
+		if g.packets.Empty() {
+			if err := r.label(g.id, uint64(end), driver.Label{}, ended); err != nil {
+				return err
+			}
+		}
+		if err := r.kfd.Doorbell(g.id, g.Doorbell()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // submitDMA makes one asynchronous operation the stream's next work, as ROCr lays it out:
 // polls of its dependencies, cache flushes around the body, and the signal's decrement.
-func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.Commands), ended func(sim.Span)) (signal, error) {
+func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdmapkt.Commands), ended func(sim.Span)) (signal, error) {
 	if err := r.spend(r.config.Copy.Submit); err != nil {
 		return signal{}, err
 	}
@@ -103,9 +175,9 @@ func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.
 	g.pending = append(g.pending, done)
 	s.advance(done)
 
-	packets, format := g.packets, g.device.gpu.SDMA.Format
+	packets, format := g.packets, sdmapkt.FormatOf(g.device.config.Target)
 	for _, earlier := range done.waitsFor() {
-		packets.AwaitZero(earlier + cp.SignalValue)
+		packets.AwaitZero(earlier + aql.SignalValue)
 	}
 	if g.device.config.Target.Features().Runtime.FlushesHDP && !g.device.config.SharedMemory {
 		packets.FlushHDP()
@@ -117,18 +189,13 @@ func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.
 	if format.HasGCR() {
 		packets.GCR(false)
 	}
-	packets.Complete(done.addr() + cp.SignalValue)
-	for !packets.Empty() {
-		if !g.HasRoom(packets) {
-			if err := r.drive(func() bool { return g.HasRoom(packets) }, 0); err != nil {
-				g.packets = sdma.NewCommands(format)
-				if !r.closed {
-					done.complete()
-				}
-				return signal{}, err
-			}
+	packets.Complete(done.addr() + aql.SignalValue)
+	if err := r.flush(g, ended); err != nil {
+		g.packets = sdmapkt.NewCommands(format)
+		if !r.closed {
+			done.complete()
 		}
-		g.Submit(packets, ended)
+		return signal{}, err
 	}
 	return done, nil
 }
@@ -137,7 +204,7 @@ func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdma.
 func (p *process) dropCopies() {
 	for _, d := range p.devices {
 		for _, g := range d.rings {
-			g.Close()
+			p.removeQueue(g.id, g.base)
 			for _, s := range g.pending {
 				s.complete()
 			}
@@ -146,14 +213,14 @@ func (p *process) dropCopies() {
 	}
 }
 
-// closeCopies frees a context's rings and staging buffers. While the process
-// lives it leaves those that a stream of another device is using.
+// closeCopies frees a context's rings and staging buffers.
+// It leaves those that a stream of another device is using.
 func (d *device) closeCopies() {
 	p := d.process
 	d.rings = slices.DeleteFunc(d.rings, func(g *ring) bool {
-		unused := p.closed || g.Idle()
+		unused := g.read() == g.Written()
 		if unused {
-			g.Close()
+			p.removeQueue(g.id, g.base)
 		}
 		return unused
 	})

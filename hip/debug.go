@@ -53,6 +53,6 @@ func (p *process) debugging(topic Debug) bool { return p.options.Debug&topic != 
 
 func (p *process) debugf(topic Debug, format string, args ...any) {
 	if p.debugging(topic) {
-		_, _ = fmt.Fprintf(p.options.Log, "[%10d ns] %-6v %s\n", p.engine.Now().Nanoseconds(), topic, fmt.Sprintf(format, args...))
+		_, _ = fmt.Fprintf(p.options.Log, "[%10d ns] %-6v %s\n", p.driver.Now().Nanoseconds(), topic, fmt.Sprintf(format, args...))
 	}
 }

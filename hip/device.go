@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -16,9 +15,7 @@ type device struct {
 	process *process
 	index   int // the device number, which Options.Visible may make differ from the GPU's
 	agent   sim.Agent
-	gpu     *machine.GPU
 	config  *machine.GPUConfig
-	cp      *cp.Process
 
 	null      *Stream // nil until it is used
 	streams   []*Stream
@@ -29,17 +26,16 @@ type device struct {
 	stackSize sim.Bytes
 }
 
-func (p *process) newDevice(index int, gpu *machine.GPU) *device {
-	d := &device{process: p, index: index, agent: gpu.Agent, gpu: gpu, config: &p.node.Config.GPU, stackSize: p.config.StackSize}
-	d.cp = gpu.CP.NewProcess(p.id, p.space)
-	d.cp.OnFault, d.cp.Symbol = p.faulted, p.symbolize
-	return d
+func (p *process) newDevice(index, gpu int) *device {
+	return &device{process: p, index: index, agent: sim.GPUAgent(gpu), config: &p.node.Config.GPU, stackSize: p.config.StackSize}
 }
 
-func (d *device) close() {
-	d.services.close()
-	d.closeCopies()
-	d.cp.Close()
+// units counts the device's CUs or, on RDNA, its workgroup processors.
+func (d *device) units() int {
+	if d.config.Target.Features().WGP {
+		return d.config.TotalCUs() / 2
+	}
+	return d.config.TotalCUs()
 }
 
 // kernargHome returns whose memory holds kernel arguments.

@@ -103,13 +103,13 @@ func (r *Runtime) record(e *Event, s *Stream) (err error) {
 	m := &milestone{}
 	if s.id == 0 && r.config.NullStreamSync == "host" {
 		err = r.drain(s)
-		m.time = r.engine.Now()
+		m.time = r.driver.Now()
 	} else {
 		release := memory.ScopeSystem
 		if e.flags&(EventDisableSystemFence|EventReleaseToDevice) != 0 {
 			release = memory.ScopeAgent
 		}
-		m.reached, err = r.mark(s, release, func(d *sim.Dispatch) { m.time = d.End })
+		m.reached, err = r.mark(s, release, func(span sim.Span) { m.time = span.End })
 	}
 	if err == nil {
 		e.last, e.recording, e.frontier = m, nil, nil

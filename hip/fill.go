@@ -1,9 +1,9 @@
 package hip
 
 import (
+	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -116,7 +116,7 @@ func (r *Runtime) fillBySDMA(s *Stream, d *device, dst staging.End, box Extent, 
 	if err != nil {
 		return err
 	}
-	_, err = r.submitDMA(s, ring, after, func(packets *sdma.Commands) {
+	_, err = r.submitDMA(s, ring, after, func(packets *sdmapkt.Commands) {
 		for y, z := range box.Rows {
 			packets.Fill(dst.Row(y, z), pattern, box.Width)
 		}

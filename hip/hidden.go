@@ -90,7 +90,7 @@ func (r *Runtime) writeHidden(segment []byte, s *Stream, k *Kernel, c *LaunchCon
 		case hiddenSharedBase:
 			at = memory.SharedAperture >> 32
 		case hiddenQueue:
-			at = s.queue.Addr()
+			at = s.queue.control
 		case hiddenPrintf:
 			at, err = r.printfBuffer(s.device, k, l)
 		case hiddenHostcall:

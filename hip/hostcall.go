@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -18,9 +18,8 @@ type hostcall struct {
 	device            *device
 	buffer            *memory.Region
 	packets           uint64
-	headers, payloads sim.Bytes // offsets in the buffer
-	doorbell          memory.Watch
-	woken             *sim.Event
+	headers, payloads sim.Bytes         // offsets in the buffer
+	alarm             uint64            // on the doorbell
 	messages          map[uint64][]byte // that lanes have begun, by id
 	messageCount      uint64
 }
@@ -45,7 +44,7 @@ func (r *Runtime) hostcallBuffer(d *device) (memory.VAddr, error) {
 		return h.buffer.Base, nil
 	}
 	waves := uint64(d.config.TotalCUs() * d.config.CU.SIMDs * d.config.CU.Slots)
-	h := &hostcall{device: d, packets: 1 << bits.Len64(waves), headers: hostcallSignal + cp.SignalSize, messages: map[uint64][]byte{}}
+	h := &hostcall{device: d, packets: 1 << bits.Len64(waves), headers: hostcallSignal + aql.SignalSize, messages: map[uint64][]byte{}}
 	h.payloads = (h.headers + sim.Bytes(h.packets)*headerSize).RoundUp(memory.PageSize)
 	a, err := r.allocateOwn(d, Pinned, h.payloads+sim.Bytes(h.packets)*payloadSize)
 	if err != nil {
@@ -64,15 +63,13 @@ func (r *Runtime) hostcallBuffer(d *device) (memory.VAddr, error) {
 		next = i
 	}
 	le.PutUint64(data[hostcallFree:], next)
-	h.woken = r.component.NewEvent(h.serve)
-	h.doorbell.Wake = func() { h.woken.After(d.process.node.Config.Host.Wake) }
 	h.listen()
 	d.services.hostcall = h
 	return base, nil
 }
 
 func (h *hostcall) listen() {
-	h.doorbell.Start(h.device.process.space, h.buffer.Base+hostcallSignal+cp.SignalValue)
+	h.alarm = h.device.process.whenWritten(h.buffer.Base+hostcallSignal+aql.SignalValue, h.serve)
 }
 
 func (h *hostcall) header(index uint64) []byte {
@@ -98,7 +95,7 @@ func (h *hostcall) serve() {
 			case serviceMemory:
 				h.deviceMemory(slots)
 			default:
-				p.faulted(fmt.Errorf("a kernel asked the host for service %d, but only printf (2) and memory (3) are modelled", service))
+				p.kfd.Halt(fmt.Errorf("a kernel asked the host for service %d, but only printf (2) and memory (3) are modelled", service))
 				return
 			}
 		}

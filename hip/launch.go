@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -53,7 +54,7 @@ type LaunchConfig struct {
 }
 
 // shape checks a launch, and fills in the sizes of its packet.
-func (c *LaunchConfig) shape(k *Kernel, d *device, p *cp.Packet) error {
+func (c *LaunchConfig) shape(k *Kernel, d *device, p *aql.Packet) error {
 	block, grid, threads := c.Block.sizes(), c.Grid.sizes(), 1
 	if c.Items != (Dim3{}) {
 		if grid = c.Items.sizes(); c.Grid != (Dim3{}) {
@@ -166,7 +167,7 @@ func (r *Runtime) launch(k *Kernel, c LaunchConfig, kernarg []byte) error {
 }
 
 func captureLaunch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte) error {
-	if err := c.shape(k, s.device, &cp.Packet{}); err != nil {
+	if err := c.shape(k, s.device, &aql.Packet{}); err != nil {
 		return err
 	}
 	return s.captureAs(KernelNode, func(r *Runtime, s *Stream) error {
@@ -176,11 +177,13 @@ func captureLaunch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte) error {
 }
 
 // dispatch writes a kernel's arguments and packet, as the stream's next work, and returns the packet's index.
-// If ended is set, it gets the kernel's record in place of the observers.
-func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte, ended func(*sim.Dispatch)) (uint64, error) {
+// If ended is set, the kernel is the runtime's own: it gets no record, and ended gets its span.
+func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte, ended func(sim.Span)) (uint64, error) {
 	d := s.device
-	l := launching{packet: cp.Packet{Type: cp.KernelDispatch, Barrier: !c.AnyOrder, Acquire: memory.ScopeAgent, Release: memory.ScopeAgent},
-		note: cp.Note{Origin: r.origin(s), KernelID: k.id, Kernel: k.name, Cooperative: c.Cooperative, Quiet: ended != nil, Done: ended}}
+	l := launching{ended: ended, packet: aql.Packet{
+		Type: aql.KernelDispatch, Barrier: !c.AnyOrder, Cooperative: c.Cooperative,
+		Acquire: memory.ScopeAgent, Release: memory.ScopeAgent,
+	}}
 	if err := c.shape(k, d, &l.packet); err != nil {
 		return 0, err
 	}
@@ -218,13 +221,16 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 	if s.foreign {
 		l.packet.Acquire = memory.ScopeSystem // a copy may have written behind the caches
 	}
-	if l.note.Functional = r.node.Options.Functional; !l.note.Quiet {
-		r.dispatches++
-		l.note.DispatchID, l.note.Functional = r.dispatches, r.node.Options.Untimed(k.name, r.dispatches)
-	}
 	s.foreign, s.unmarked = false, true
 	s.operations++
-	index := s.queue.Submit(&l.packet, &l.note)
+	index := s.queue.ring.Written()
+	label := driver.Label{Origin: r.origin(s), Kernel: k.name, KernelID: k.id, Internal: ended != nil}
+	if err := r.label(s.queue.id, index, label, l.ended); err != nil {
+		return 0, err
+	}
+	if err := r.submit(s.queue, &l.packet); err != nil {
+		return 0, err
+	}
 	if l.printf != nil { // as in ROCm, a launch that may print through a buffer waits for its kernel
 		return index, cmp.Or(r.drain(s), r.returnPrintf(d, k, l.printf))
 	}
@@ -233,17 +239,20 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 
 // launching is a packet on its way to a queue.
 type launching struct {
-	packet cp.Packet
-	note   cp.Note
+	packet aql.Packet
+	ended  func(sim.Span) // or nil
 	printf *allocation
 }
 
 // onEnd adds to what happens when the kernel ends.
-func (l *launching) onEnd(f func(*sim.Dispatch)) {
-	if earlier := l.note.Done; earlier != nil {
-		l.note.Done = func(d *sim.Dispatch) { earlier(d); f(d) }
+func (l *launching) onEnd(f func(sim.Span)) {
+	if earlier := l.ended; earlier != nil {
+		l.ended = func(span sim.Span) {
+			earlier(span)
+			f(span)
+		}
 	} else {
-		l.note.Done = f
+		l.ended = f
 	}
 }
 
@@ -262,7 +271,7 @@ func (r *Runtime) bracket(l *launching, start, stop *Event) error {
 	}
 	began, ended := &milestone{reached: done}, &milestone{reached: done}
 	l.packet.Completion, l.packet.Release = done.addr(), memory.ScopeSystem
-	l.onEnd(func(d *sim.Dispatch) { began.time, ended.time = d.Start, d.End })
+	done.onCompletion(func(span sim.Span) { began.time, ended.time = span.Start, span.End })
 	if start != nil {
 		start.last, start.recording = began, nil
 	}

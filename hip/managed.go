@@ -28,7 +28,7 @@ func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) 
 				r.release(twin)
 				return copyErr
 			}
-			_, err := r.mark(s, memory.ScopeNone, func(*sim.Dispatch) {
+			_, err := r.mark(s, memory.ScopeNone, func(sim.Span) {
 				if managed.region.Data != nil {
 					managed.region.PA, twin.region.PA = twin.region.PA, managed.region.PA
 				}

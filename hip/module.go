@@ -2,10 +2,10 @@ package hip
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/memory"
@@ -110,6 +110,7 @@ func (r *Runtime) image(m *Module, d *device) (*memory.Region, error) {
 	}
 	a.owner, m.images[d.index] = "a module", a
 	m.writeManaged(a.region)
+	r.kfd.SetCode(a.region.Base, m.functions(a.region.Base))
 	for _, code := range m.object.Kernels {
 		if code.Kind == "init" {
 			if err := r.runOnce(d, m.kernel(code)); err != nil {
@@ -136,7 +137,7 @@ func (m *Module) unloadFrom(d *device) {
 	if a := m.images[d.index]; a != nil {
 		m.process.release(a)
 		m.images[d.index] = nil
-		d.cp.ForgetCode()
+		m.process.kfd.SetCode(a.region.Base, nil)
 	}
 }
 
@@ -286,18 +287,12 @@ func (m *Module) writeManaged(image *memory.Region) {
 	}
 }
 
-// symbolize names a code address for a diagnosis, as in "scale+0x1c".
-func (p *process) symbolize(pc memory.VAddr) string {
-	for _, m := range p.modules {
-		for _, a := range m.images {
-			if a == nil || !a.region.Holds(pc, 1) {
-				continue
-			}
-			offset := uint64(pc - a.region.Base)
-			if f, ok := m.object.FunctionAt(offset); ok {
-				return fmt.Sprintf("%s+%#x", codeobject.Demangle(f.Name), offset-f.Offset)
-			}
+// functions lists the module's kernels and functions, as they lie in an image at base.
+func (m *Module) functions(base memory.VAddr) (symbols []driver.Symbol) {
+	for f, code := range m.object.Functions() {
+		if f.Name != "" {
+			symbols = append(symbols, driver.Symbol{Name: f.Name, Addr: base + memory.VAddr(f.Offset), Size: sim.Bytes(len(code))})
 		}
 	}
-	return ""
+	return symbols
 }

@@ -1,9 +1,9 @@
 package hip
 
 import (
-	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -49,7 +49,7 @@ func CheckFit(c *machine.Config, k *codeobject.Kernel, block int) error {
 	return occupancy(&c.GPU, k, max(block, 1), 0).check(k, block)
 }
 
-func workgroupsOf(p *cp.Packet) float64 {
+func workgroupsOf(p *aql.Packet) float64 {
 	groups := 1.0 // a float, since three dimensions can overflow an integer
 	for i, items := range p.Grid {
 		groups *= float64((items-1)/uint32(p.Workgroup[i]) + 1)
@@ -58,13 +58,13 @@ func workgroupsOf(p *cp.Packet) float64 {
 }
 
 // checkFit refuses a launch that the device cannot hold.
-func (d *device) checkFit(k *Kernel, c *LaunchConfig, p *cp.Packet) error {
+func (d *device) checkFit(k *Kernel, c *LaunchConfig, p *aql.Packet) error {
 	block := int(p.Workgroup[0]) * int(p.Workgroup[1]) * int(p.Workgroup[2])
 	o := occupancy(d.config, k.code, block, c.Shared)
 	if err := o.check(k.code, block); err != nil {
 		return err
 	}
-	if resident := o.Workgroups * len(d.gpu.CU.Units); c.Cooperative && workgroupsOf(p) > float64(resident) {
+	if resident := o.Workgroups * d.units(); c.Cooperative && workgroupsOf(p) > float64(resident) {
 		return fail(ErrCooperativeLaunchTooLarge, "the grid has %.0f workgroups, but the device's %s hold only %d of %s at once", workgroupsOf(p), o.Limit, resident, k.name)
 	}
 	return nil
@@ -99,7 +99,7 @@ func (r *Runtime) BestBlock(k *Kernel, shared sim.Bytes, limit int) (grid, block
 		}
 		wave := k.code.Descriptor.WaveSize()
 		for size := limit; size > 0; size = (size - 1) / wave * wave {
-			if groups := occupancy(r.current.config, k.code, size, shared).Workgroups * len(r.current.gpu.CU.Units); groups*size > grid*block {
+			if groups := occupancy(r.current.config, k.code, size, shared).Workgroups * r.current.units(); groups*size > grid*block {
 				grid, block = groups, size
 			}
 		}

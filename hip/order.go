@@ -3,7 +3,7 @@ package hip
 import (
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -37,20 +37,26 @@ func (r *Runtime) fence(s *Stream) (signal, error) {
 }
 
 // marker queues barrier packets that wait for the queue's earlier packets and for after.
-func (r *Runtime) marker(s *Stream, after []signal, release memory.Scope, ended func(*sim.Dispatch)) (signal, error) {
+func (r *Runtime) marker(s *Stream, after []signal, release memory.Scope, ended func(sim.Span)) (signal, error) {
 	done, err := r.newSignal(after...)
 	if err != nil {
 		return signal{}, err
 	}
+	if ended != nil {
+		done.onCompletion(ended)
+	}
 	for left := done.waitsFor(); ; {
-		packet, note := cp.Packet{Type: cp.BarrierAnd, Barrier: true}, cp.Note{Origin: r.origin(s)}
-		if left = left[copy(packet.Depends[:], left):]; len(left) == 0 {
-			packet.Release, packet.Completion, note.Done = release, done.addr(), ended
+		packet := aql.Packet{Type: aql.BarrierAnd, Barrier: true}
+		left = left[copy(packet.Depends[:], left):]
+		if len(left) == 0 {
+			packet.Release, packet.Completion = release, done.addr()
 		}
 		if _, _, err := r.reserve(s, 0); err != nil {
 			return signal{}, err
 		}
-		s.queue.Submit(&packet, &note)
+		if err := r.submit(s.queue, &packet); err != nil {
+			return signal{}, err
+		}
 		if len(left) == 0 {
 			// Without a system-scope release the kernels' writes may still be in L2.
 			s.tail, s.unmarked = done, s.unmarked && release != memory.ScopeSystem
@@ -125,7 +131,7 @@ func (r *Runtime) packetDependencies(s *Stream) ([]signal, error) {
 }
 
 // mark queues a marker as the stream's next work, after extra too.
-func (r *Runtime) mark(s *Stream, release memory.Scope, ended func(*sim.Dispatch), extra ...signal) (signal, error) {
+func (r *Runtime) mark(s *Stream, release memory.Scope, ended func(sim.Span), extra ...signal) (signal, error) {
 	after, err := r.packetDependencies(s)
 	if err != nil {
 		return signal{}, err

@@ -1,27 +1,32 @@
 package hip
 
 import (
+	"fmt"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // hardwareQueue is an AQL queue and the streams' share in it.
 type hardwareQueue struct {
-	*cp.Queue
-	id       int
-	priority Priority
-	private  bool // one stream's own, as a CU mask needs
-	streams  int
-	commands commandAllocator
+	ring      aql.Ring
+	control   memory.VAddr // the page of its amd_queue_t, which the ring follows
+	destroyed bool
+	id        int
+	priority  Priority
+	private   bool // one stream's own, as a CU mask needs
+	streams   int
+	commands  commandAllocator
 }
 
 // commandAllocator holds the arguments of launches in flight. It fills a ring of
 // buffers linearly, and reuses one when the last packet that refers to it has completed.
 type commandAllocator struct {
-	region  *memory.Region
+	base    memory.VAddr
+	data    []byte
 	busy    []uint64 // for each buffer, the read index at which it is free
 	current int
 	used    sim.Bytes
@@ -48,18 +53,52 @@ func (r *Runtime) acquireQueue(d *device, o StreamOptions) (*hardwareQueue, erro
 		least.streams++
 		return least, nil
 	}
-	q := &hardwareQueue{id: r.queueCount + 1, priority: o.Priority, private: private, streams: 1}
-	var err error
-	q.Queue, err = d.cp.NewQueue(cp.QueueOptions{ID: q.id, Packets: r.config.QueuePackets, Priority: o.Priority.hardware(), Mask: o.CUMask})
-	if err != nil {
-		if codeOfCause(err) == ErrUnknown {
-			err = fail(ErrInvalidValue, "%w", err)
-		}
+	q := &hardwareQueue{priority: o.Priority, private: private, streams: 1}
+	if err := r.createQueue(d, q, o.CUMask); err != nil {
 		return nil, err
 	}
-	r.queueCount++
 	d.queues = append(d.queues, q)
 	return q, nil
+}
+
+// createQueue allocates a queue's memory, and hands it to the driver.
+func (p *process) createQueue(d *device, q *hardwareQueue, mask driver.CUMask) error {
+	size := sim.Bytes(p.config.QueuePackets) * aql.PacketSize
+	control, data, err := p.allocateRaw(memory.PageSize+size, sim.Host)
+	if err != nil {
+		return fmt.Errorf("allocating a queue: %w", err)
+	}
+	ring := control.Add(memory.PageSize)
+	q.control, q.ring = control, aql.NewRing(data[:memory.PageSize], data[memory.PageSize:], ring)
+	q.id, err = p.kfd.CreateQueue(driver.QueueArgs{
+		GPU: d.agent.GPU(), Ring: ring, RingSize: size, Control: control, Priority: q.priority.hardware(), Mask: mask,
+	})
+	if err != nil {
+		p.freeRaw(control)
+		return err
+	}
+	q.ring.SetID(q.id)
+	return nil
+}
+
+// allocateRaw maps memory that the program cannot name, such as a ring.
+func (p *process) allocateRaw(size sim.Bytes, home sim.Agent) (memory.VAddr, []byte, error) {
+	base, err := p.kfd.Allocate(size, home)
+	if err != nil {
+		return 0, nil, err
+	}
+	return base, p.space.Find(base).Bytes(base, size), nil
+}
+
+func (p *process) freeRaw(base memory.VAddr) {
+	_ = p.kfd.Free(base) // it is the runtime's own, and no queue uses it any more
+}
+
+// removeQueue destroys a compute or SDMA queue, and frees the allocation that holds its ring.
+func (p *process) removeQueue(id int, base memory.VAddr) {
+	_ = p.kfd.DestroyQueue(id) // the id is the runtime's own
+	delete(p.handlers.traced, id)
+	p.freeRaw(base)
 }
 
 // releaseQueue takes a stream off its queue. A shared queue stays, for later streams.
@@ -70,24 +109,45 @@ func (p *process) releaseQueue(d *device, q *hardwareQueue) {
 }
 
 func (p *process) destroyQueue(d *device, q *hardwareQueue) {
-	q.Destroy()
-	if q.commands.region != nil {
-		p.space.Free(q.commands.region)
+	q.destroyed = true
+	p.removeQueue(q.id, q.control)
+	if q.commands.base != 0 {
+		p.freeRaw(q.commands.base)
 	}
 	d.queues = slices.DeleteFunc(d.queues, func(other *hardwareQueue) bool { return other == q })
 }
 
-// room reports whether n bytes of arguments fit now, moving on to the next buffer if need be.
-func (q *hardwareQueue) room(n, buffer sim.Bytes) bool {
+// roomAt returns the read index at which a packet with n bytes of arguments fits. It moves on to the next buffer if it must and can.
+func (q *hardwareQueue) roomAt(n, buffer sim.Bytes) uint64 {
 	c := &q.commands
 	if n > 0 && c.used+n > buffer {
 		next := (c.current + 1) % len(c.busy)
-		if q.Completed() < c.busy[next] {
-			return false
+		if q.ring.Read() < c.busy[next] {
+			return c.busy[next]
 		}
 		c.current, c.used = next, 0
 	}
-	return !q.Full()
+	return q.ring.RoomAt()
+}
+
+// awaitRoom blocks the thread until such a packet fits.
+func (r *Runtime) awaitRoom(q *hardwareQueue, n sim.Bytes) error {
+	for !q.destroyed {
+		index := q.roomAt(n, r.config.CommandBufferSize)
+		if q.ring.Read() >= index {
+			return nil
+		}
+		w := driver.Wait{For: driver.WordAtLeast, Addr: q.control + aql.QueueReadIndex, Value: int64(index)}
+		if err := r.drive(w, yielding); err != nil {
+			return err
+		}
+	}
+	return fail(ErrContextIsDestroyed, "the stream was destroyed during the call")
+}
+
+// submit writes a packet, for which reserve has made room, and rings the doorbell.
+func (p *process) submit(q *hardwareQueue, packet *aql.Packet) error {
+	return p.kfd.Doorbell(q.id, q.ring.Write(packet))
 }
 
 // reserve waits until the stream's queue can take one packet with n bytes of arguments, and returns their place.
@@ -100,23 +160,18 @@ func (r *Runtime) reserve(s *Stream, n sim.Bytes) (memory.VAddr, []byte, error) 
 	if n > buffer {
 		return 0, nil, fail(ErrInvalidValue, "the kernel's arguments take %v, more than runtime.command_buffer_size (%v)", n, buffer)
 	}
-	if c.region == nil && n > 0 {
-		region, err := r.space.Alloc(buffer*sim.Bytes(r.config.CommandBuffers), s.device.kernargHome(), memory.Simulated)
+	if c.base == 0 && n > 0 && !q.destroyed {
+		base, data, err := r.allocateRaw(buffer*sim.Bytes(r.config.CommandBuffers), s.device.kernargHome())
 		if err != nil {
 			return 0, nil, err
 		}
-		*c = commandAllocator{region: region, busy: make([]uint64, r.config.CommandBuffers)}
+		*c = commandAllocator{base: base, data: data, busy: make([]uint64, r.config.CommandBuffers)}
 	}
-	if !q.room(n, buffer) {
-		if err := r.drive(func() bool { return q.room(n, buffer) }, yielding); err != nil {
-			return 0, nil, err
-		}
+	if err := r.awaitRoom(q, n); err != nil || n == 0 {
+		return 0, nil, err
 	}
-	if n == 0 {
-		return 0, nil, nil
-	}
-	at := c.region.Base.Add(sim.Bytes(c.current)*buffer + c.used)
+	offset := sim.Bytes(c.current)*buffer + c.used
 	c.used += n.RoundUp(kernargAlign)
-	c.busy[c.current] = q.Submitted() + 1
-	return at, c.region.Bytes(at, n), nil
+	c.busy[c.current] = q.ring.Written() + 1
+	return c.base.Add(offset), c.data[offset:][:n], nil
 }

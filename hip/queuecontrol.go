@@ -3,7 +3,7 @@ package hip
 import (
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -12,115 +12,90 @@ import (
 // queue, and so on every stream that shares it: StreamOptions.OwnQueue gives a stream its own.
 
 // QueueStatus describes a stream's hardware queue.
-type QueueStatus struct {
-	ID       int
-	Priority cp.Priority
-	Pipe     int // or -1 if the queue is not mapped
-	// Unfinished counts packets.
-	Unfinished int
-	// Waves counts those of the workgroups on compute units, and SavedWaves those in the save area.
-	Waves, SavedWaves int
-	// Preemption is the latest, as far as it has come.
-	Preemption sim.Preemption
-}
+type QueueStatus = driver.QueueStatus
 
 // QueueStatus looks at a stream's hardware queue. It takes no simulated time.
-func (r *Runtime) QueueStatus(s *Stream) (status QueueStatus, err error) {
-	err = r.inspect(s, func(q *hardwareQueue) {
-		status = QueueStatus{ID: q.id, Priority: q.Priority(), Pipe: q.Pipe(),
-			Unfinished: int(q.Submitted() - q.Completed()), Preemption: q.LastPreemption()}
-		status.Waves, status.SavedWaves = q.Waves()
-	})
-	return status, err
+func (r *Runtime) QueueStatus(s *Stream) (QueueStatus, error) {
+	return inspect(r, s, r.kfd.QueueStatus)
 }
 
 // QueueSavedWaves says where each saved wave's registers are, for Peek and Poke. It takes no simulated time.
-func (r *Runtime) QueueSavedWaves(s *Stream) (waves []cp.SavedWave, err error) {
-	err = r.inspect(s, func(q *hardwareQueue) { waves = q.SavedWaves() })
-	return waves, err
+func (r *Runtime) QueueSavedWaves(s *Stream) ([]driver.SavedWave, error) {
+	return inspect(r, s, r.kfd.SavedWaves)
 }
 
-func (r *Runtime) inspect(s *Stream, look func(*hardwareQueue)) error {
+func inspect[T any](r *Runtime, s *Stream, look func(queue int) (T, error)) (none T, err error) {
 	r.lock()
 	defer r.unlock()
 	if r.closed {
-		return errClosed()
+		return none, errClosed()
 	}
-	s, err := r.stream(s)
-	if err == nil {
-		look(s.queue)
+	if s, err = r.stream(s); err != nil {
+		return none, err
 	}
-	return err
+	return look(s.queue.id)
 }
 
 // QueueDequeue takes a queue off the GPU, and waits until its waves are saved or, without CWSR, have ended.
 // If that outlasts gpu.cp.preempt_timeout the GPU is reset, and the error is ErrLaunchTimeOut.
 func (r *Runtime) QueueDequeue(s *Stream) error {
-	return r.updateQueue(s, func(q *hardwareQueue) error {
-		q.Dequeue()
-		return nil
-	})
+	return r.updateQueue(s, driver.QueueUpdate{Change: driver.Dequeue})
 }
 
 // QueueRequeue undoes QueueDequeue. It does not wait for the waves to be restored: QueueAwaitResumed does.
 func (r *Runtime) QueueRequeue(s *Stream) error {
-	return r.updateQueue(s, func(q *hardwareQueue) error {
-		q.Requeue()
-		return nil
-	})
+	return r.updateQueue(s, driver.QueueUpdate{Change: driver.Requeue})
 }
 
 // QueueSetPriority gives a queue a priority from 0 to 15, which preempts it.
-func (r *Runtime) QueueSetPriority(s *Stream, p cp.Priority) error {
-	return r.updateQueue(s, func(q *hardwareQueue) error { return q.SetPriority(p) })
+func (r *Runtime) QueueSetPriority(s *Stream, p driver.Priority) error {
+	return r.updateQueue(s, driver.QueueUpdate{Change: driver.SetPriority, Priority: p})
 }
 
 // QueueSetCUMask changes the CUs that a queue may use, which preempts it. Nil enables all.
-func (r *Runtime) QueueSetCUMask(s *Stream, mask cp.CUMask) error {
-	return r.updateQueue(s, func(q *hardwareQueue) error { return q.SetMask(mask) })
+func (r *Runtime) QueueSetCUMask(s *Stream, mask driver.CUMask) error {
+	return r.updateQueue(s, driver.QueueUpdate{Change: driver.SetMask, Mask: mask})
 }
 
 // updateQueue makes a change and, like the driver, waits for the preemption that it starts.
-func (r *Runtime) updateQueue(s *Stream, change func(*hardwareQueue) error) error {
+func (r *Runtime) updateQueue(s *Stream, u driver.QueueUpdate) error {
 	return r.onStream("hsaKmtUpdateQueue", s, func(s *Stream) error {
 		if r.failure != nil {
 			return r.failure
 		}
-		if err := change(s.queue); err != nil {
-			return fail(ErrInvalidValue, "%w", err)
+		if err := r.kfd.UpdateQueue(s.queue.id, u); err != nil {
+			return err
 		}
-		return r.drive(func() bool { return !s.queue.Leaving() }, yielding)
+		return r.drive(driver.Wait{For: driver.QueueLeft, Queue: s.queue.id}, yielding)
 	})
 }
 
 // QueueAwaitResumed waits until a queue is mapped and its saved waves are running again, or as many as there is room for.
 func (r *Runtime) QueueAwaitResumed(s *Stream) error {
 	return r.onStream("hsaKmtGetQueueInfo", s, func(s *Stream) error {
-		if s.queue.Dequeued() {
+		if status, _ := r.kfd.QueueStatus(s.queue.id); status.Dequeued {
 			return fail(ErrInvalidValue, "queue %d is dequeued, and will not resume until it is requeued", s.queue.id)
 		}
-		return r.drive(s.queue.Resumed, yielding)
+		return r.drive(driver.Wait{For: driver.QueueResumed, Queue: s.queue.id}, yielding)
 	})
 }
 
 // Scheduling returns the current device's scheduling parameters, which all processes share.
-func (r *Runtime) Scheduling() cp.Scheduling {
+func (r *Runtime) Scheduling() driver.Scheduling {
 	r.lock()
 	defer r.unlock()
-	return r.current.gpu.CP.Config().Scheduling
+	s, _ := r.kfd.Scheduling(r.current.agent.GPU()) // the GPU exists
+	return s
 }
 
 // SetScheduling changes them, from now on. It takes no simulated time.
-func (r *Runtime) SetScheduling(s cp.Scheduling) error {
+func (r *Runtime) SetScheduling(s driver.Scheduling) error {
 	r.lock()
 	defer r.unlock()
 	if r.closed {
 		return errClosed()
 	}
-	if err := r.current.gpu.CP.SetScheduling(s); err != nil {
-		return fail(ErrInvalidValue, "%w", err)
-	}
-	return nil
+	return fromDriver(r.kfd.SetScheduling(r.current.agent.GPU(), s))
 }
 
 // Peek reads the process's memory as a debugger does: wherever it is, and in no simulated time.

@@ -159,8 +159,8 @@ func (r *Runtime) Usage() Usage {
 	u.Live -= u.Cached
 	for _, d := range r.devices {
 		for _, q := range d.queues {
-			if q.commands.region != nil {
-				u.Commands += q.commands.region.Size
+			if q.commands.base != 0 {
+				u.Commands += sim.Bytes(len(q.commands.data))
 			}
 		}
 	}

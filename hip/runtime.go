@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -42,11 +43,13 @@ type Runtime struct {
 type process struct {
 	*system
 	processCopyState
-	id      int
-	options Options
-	space   *memory.Space
-	devices []*device
-	closed  bool
+	id       int
+	options  Options
+	kfd      *driver.Process
+	space    *memory.Space
+	handlers handlers
+	devices  []*device
+	closed   bool
 	// failure is why the process's queues have stopped. Waits and submissions return it until a reset.
 	failure error
 	// recoveries counts the failures that were cleared, and recovered is the last of them.
@@ -91,7 +94,7 @@ func New(node *machine.Node, options Options) (*Runtime, error) {
 func (s *system) newProcess(o Options) (*Runtime, error) {
 	o.Log, o.Stdout = cmp.Or[io.Writer](o.Log, os.Stderr), cmp.Or[io.Writer](o.Stdout, os.Stdout)
 	if o.Visible == nil {
-		for i := range s.node.GPUs {
+		for i := range s.node.Config.GPUs {
 			o.Visible = append(o.Visible, i)
 		}
 	}
@@ -99,15 +102,15 @@ func (s *system) newProcess(o Options) (*Runtime, error) {
 		return nil, fail(ErrNoDevice, "the list of visible GPUs is empty")
 	}
 	for i, gpu := range o.Visible {
-		if gpu < 0 || gpu >= len(s.node.GPUs) || slices.Contains(o.Visible[:i], gpu) {
-			return nil, fail(ErrInvalidDevice, "the visible GPUs are %v, but each must be from 0 to %d and appear once", o.Visible, len(s.node.GPUs)-1)
+		if gpu < 0 || gpu >= s.node.Config.GPUs || slices.Contains(o.Visible[:i], gpu) {
+			return nil, fail(ErrInvalidDevice, "the visible GPUs are %v, but each must be from 0 to %d and appear once", o.Visible, s.node.Config.GPUs-1)
 		}
 	}
-	s.processCount++
-	s.openProcesses++
-	p := &process{system: s, id: s.processCount, options: o, space: s.node.Memory.NewSpace()}
+	kfd := s.driver.Open()
+	p := &process{system: s, id: kfd.ID, options: o, kfd: kfd, space: kfd.Memory, handlers: newHandlers()}
+	s.processes[p.id] = p
 	for i, gpu := range o.Visible {
-		p.devices = append(p.devices, p.newDevice(i, s.node.GPUs[gpu]))
+		p.devices = append(p.devices, p.newDevice(i, gpu))
 	}
 	return p.newThread(), nil
 }
@@ -134,6 +137,7 @@ func (r *Runtime) NewThread() *Runtime {
 	r.lock()
 	defer r.unlock()
 	r.extraThreads++
+	r.driver.AddThreads(1)
 	return r.newThread()
 }
 
@@ -148,14 +152,15 @@ func (r *Runtime) Close() {
 	r.ended = true
 	if r.thread > 1 {
 		r.extraThreads--
+		r.driver.AddThreads(-1)
 		return
 	}
 	r.closed, r.failure = true, errClosed()
-	for _, d := range r.devices {
-		d.close()
-	}
-	r.space.Close()
-	if r.openProcesses--; r.openProcesses == 0 && r.ownsNode {
+	r.handleEvents()
+	delete(r.processes, r.id)
+	r.kfd.Close()
+	r.handleEvents()
+	if len(r.processes) == 0 && r.ownsNode {
 		r.node.Close()
 	}
 }
@@ -178,7 +183,7 @@ func (r *Runtime) Node() *machine.Node { return r.node }
 func (r *Runtime) Now() sim.Time {
 	r.lock()
 	defer r.unlock()
-	return r.engine.Now()
+	return r.driver.Now()
 }
 
 // Sleep lets d pass on the host while the GPUs go on.
@@ -188,7 +193,7 @@ func (r *Runtime) Sleep(d sim.Time) error {
 	if d < 0 {
 		return fail(ErrInvalidValue, "cannot sleep for %v", d)
 	}
-	return r.sleepUntil(r.engine.Now() + min(d, sim.Forever))
+	return r.sleepUntil(r.driver.Now() + min(d, sim.Forever))
 }
 
 // lastWaking leaves room below sim.Forever for any work that follows a sleep.
@@ -208,22 +213,20 @@ func (r *Runtime) sleepUntil(t sim.Time) error {
 	if t > lastWaking {
 		return fail(ErrInvalidValue, "the sleep would pass the limit of 30 days of simulated time")
 	}
-	alarm := r.component.NewEvent(func() {})
-	alarm.At(t)
-	defer alarm.Cancel()
-	return r.drive(func() bool { return !alarm.Pending() }, yielding|despiteFailure)
+	return r.drive(driver.Wait{For: driver.Slept, Time: t}, yielding|despiteFailure)
 }
 
 // Busy reports whether anything in the node will happen without a further call.
 func (r *Runtime) Busy() bool {
 	r.lock()
 	defer r.unlock()
-	return len(r.tasks) > 0 || r.engine.NextEvent() != sim.Forever
+	return len(r.tasks) > 0 || r.driver.Busy()
 }
 
 // Err returns the fault that has stopped the process's queues, or nil. DeviceReset clears it.
 func (r *Runtime) Err() error {
 	r.lock()
 	defer r.unlock()
+	r.handleEvents()
 	return r.failure
 }

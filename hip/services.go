@@ -16,9 +16,8 @@ type services struct {
 
 // close forgets the services. Their memory goes with the device's other allocations.
 func (s *services) close() {
-	if s.hostcall != nil {
-		s.hostcall.doorbell.Stop()
-		s.hostcall.woken.Cancel()
+	if h := s.hostcall; h != nil {
+		h.device.process.cancelAlarm(h.alarm)
 	}
 	*s = services{}
 }
@@ -64,6 +63,6 @@ func (r *Runtime) gridSync(d *device, l *launching) (memory.VAddr, error) {
 	le.PutUint32(record[grids:], 1)
 	le.PutUint64(record[allItems:], uint64(p.Grid[0])*uint64(p.Grid[1])*uint64(p.Grid[2]))
 	le.PutUint32(record[workgroups:], uint32(workgroupsOf(p)))
-	l.onEnd(func(*sim.Dispatch) { d.services.idleGridSync = append(d.services.idleGridSync, a) })
+	l.onEnd(func(sim.Span) { d.services.idleGridSync = append(d.services.idleGridSync, a) })
 	return a.region.Base, nil
 }

@@ -1,7 +1,8 @@
 package hip
 
 import (
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -14,11 +15,15 @@ type signal struct {
 }
 
 type signalSlot struct {
-	cp.Signal
+	aql.Signal
 	use      uint64
 	waitsFor []memory.VAddr
 	// pollers completes the work that polls this slot, which cannot be reused before.
-	pollers []signal
+	pollers  []signal
+	sleepers int // threads that wait for it, which must see it at 0
+
+	index uint32         // in the pool, which is its event id
+	ended func(sim.Span) // what its interrupt calls, or nil
 }
 
 func (s signal) done() bool { return s.slot == nil || s.slot.use != s.use || s.slot.Load() <= 0 }
@@ -41,11 +46,28 @@ func (s signal) complete() {
 	}
 }
 
+// onCompletion makes the packet that completes the signal interrupt the host, which then calls ended.
+func (s signal) onCompletion(ended func(sim.Span)) {
+	s.slot.ended = ended
+	s.slot.SetInterrupt(s.slot.index)
+}
+
+func (pool *signalPool) interrupted(event uint64) {
+	if event >= uint64(len(pool.slots)) || pool.slots[event].ended == nil {
+		return // a stray store has changed a signal
+	}
+	slot := pool.slots[event]
+	ended := slot.ended
+	slot.ended = nil
+	slot.ClearInterrupt()
+	ended(slot.Span())
+}
+
 func (s *signalSlot) idle() bool {
 	for len(s.pollers) > 0 && s.pollers[0].done() {
 		s.pollers = s.pollers[1:]
 	}
-	return len(s.pollers) == 0 && s.Load() <= 0
+	return len(s.pollers) == 0 && s.sleepers == 0 && s.ended == nil && s.Load() <= 0
 }
 
 // signalPool reuses slots in turn, and grows only to the most work ever in flight.
@@ -64,13 +86,14 @@ func (p *process) idleSlot() (*signalSlot, error) {
 			return slot, nil
 		}
 	}
-	region, err := p.space.Alloc(max(memory.PageSize, sim.Bytes(len(pool.slots))*cp.SignalSize), sim.Host, memory.Simulated)
+	size := max(memory.PageSize, sim.Bytes(len(pool.slots))*aql.SignalSize)
+	base, data, err := p.allocateRaw(size, sim.Host)
 	if err != nil {
 		return nil, err
 	}
 	pool.next = len(pool.slots)
-	for at := sim.Bytes(0); at < region.Size; at += cp.SignalSize {
-		pool.slots = append(pool.slots, &signalSlot{Signal: cp.SignalAt(p.space, region, region.Base.Add(at))})
+	for at := sim.Bytes(0); at < size; at += aql.SignalSize {
+		pool.slots = append(pool.slots, &signalSlot{Signal: aql.SignalAt(p.space, base.Add(at), data[at:]), index: uint32(len(pool.slots))})
 	}
 	return p.idleSlot()
 }
@@ -110,7 +133,10 @@ func (r *Runtime) waitAs(s signal, mode waitMode) error {
 	if r.debugging(DebugSignal) {
 		r.debugf(DebugSignal, "the host waits for signal %v", s.addr())
 	}
-	if err := r.drive(s.done, mode); err != nil {
+	s.slot.sleepers++
+	err := r.drive(driver.Wait{For: driver.WordAtMost, Addr: s.addr() + aql.SignalValue}, mode)
+	s.slot.sleepers--
+	if err != nil {
 		return err
 	}
 	return r.spend(r.node.Config.Host.Wake)

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Priority is a stream's priority. As in HIP, a lower number is more urgent.
@@ -19,8 +19,9 @@ const (
 	PriorityLow    Priority = 1
 )
 
-func (p Priority) hardware() cp.Priority {
-	return [...]cp.Priority{cp.PriorityHigh, cp.PriorityNormal, cp.PriorityLow}[p-PriorityHigh]
+// hardware returns the queue priority that ROCm gives a stream's.
+func (p Priority) hardware() driver.Priority {
+	return [...]driver.Priority{driver.PriorityHigh, driver.PriorityNormal, driver.PriorityLow}[p-PriorityHigh]
 }
 
 // StreamOptions describes a new stream.
@@ -212,20 +213,20 @@ func (r *Runtime) hostFunc(s *Stream, f func()) error {
 	if err != nil {
 		return err
 	}
-	woken := r.component.NewEvent(func() {
-		r.post(func(driver *Runtime) {
+	reached, err := r.mark(s, memory.ScopeSystem, nil)
+	if err != nil {
+		return err
+	}
+	r.whenWritten(reached.addr()+aql.SignalValue, func() {
+		r.post(func(thread *Runtime) {
 			if r.failure == nil && !s.destroyed {
-				driver.unlocked(f)
+				thread.unlocked(f)
 			}
 			if !r.closed {
 				returned.complete()
 			}
 		})
 	})
-	wake := r.node.Config.Host.Wake
-	if _, err := r.mark(s, memory.ScopeSystem, func(*sim.Dispatch) { woken.After(wake) }); err != nil {
-		return err
-	}
 	s.advance(returned)
 	return nil
 }

@@ -55,7 +55,7 @@ type GPU struct {
 	Memory *memory.GPU
 	CU     *cu.GPU
 	CP     *cp.Processor
-	SDMA   *sdma.Block
+	SDMA   []*sdma.Engine
 }
 
 // New builds a node. Close it when done.
@@ -82,7 +82,7 @@ func New(c Config, o Options) (*Node, error) {
 		}
 		g.CU = n.Array.AddGPU(g.Memory, c.GPU.Layout)
 		g.CP = cp.New(n.Engine, c.GPU.CP, g.CU)
-		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, sdma.FormatOf(c.GPU.Target), g.Memory)
+		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, c.GPU.Target, g.Memory)
 		n.GPUs = append(n.GPUs, g)
 	}
 	return n, nil
@@ -95,7 +95,9 @@ func (n *Node) Diagnose() string {
 		if d := strings.TrimSpace(g.CP.Diagnose()); d != "" {
 			lines = append(lines, d)
 		}
-		lines = append(lines, g.SDMA.Diagnose()...)
+		for _, e := range g.SDMA {
+			lines = append(lines, e.Diagnose()...)
+		}
 	}
 	return strings.Join(lines, "\n")
 }

@@ -5,58 +5,29 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// Block is a GPU's SDMA engines: those for the host link, then those for xGMI.
-type Block struct {
-	Engines []*Engine
-	Format  Format
-
-	config Config
-	gpu    *memory.GPU
-	peers  []sim.Agent // over xGMI, in order of first use
-}
-
-// New returns a GPU's engines, named like "GPU[0].SDMA[1]".
-func New(engine *sim.Engine, c Config, f Format, gpu *memory.GPU) *Block {
-	b := &Block{Format: f, config: c, gpu: gpu}
-	for i := range c.Engines + c.XGMIEngines {
-		e := &Engine{config: &b.config, format: f, gpu: gpu, system: gpu.System()}
+// New returns a GPU's engines, named like "GPU[0].SDMA[1]": those for the host link, then those for xGMI.
+func New(engine *sim.Engine, c Config, target isa.Target, gpu *memory.GPU) []*Engine {
+	engines := make([]*Engine, c.Engines+c.XGMIEngines)
+	for i := range engines {
+		e := &Engine{config: &c, format: sdmapkt.FormatOf(target), gpu: gpu, system: gpu.System()}
 		e.Component = engine.NewComponent(fmt.Sprintf("GPU[%d].SDMA[%d]", gpu.Agent.GPU(), i))
 		e.event = e.NewEvent(e.run)
-		b.Engines = append(b.Engines, e)
+		engines[i] = e
 	}
-	return b
-}
-
-// Assign returns the engine that ROCm gives a copy between two memories.
-func (b *Block) Assign(from, to sim.Agent) *Engine {
-	c, self := &b.config, b.gpu.Agent
-	if from == sim.Host {
-		return b.Engines[c.UploadEngine%c.Engines]
-	}
-	peer := to
-	if to == self {
-		peer = from
-	}
-	if c.XGMIEngines == 0 || !b.gpu.System().Links.Route(self, peer).XGMI {
-		return b.Engines[(c.UploadEngine+1)%c.Engines]
-	}
-	if !slices.Contains(b.peers, peer) {
-		b.peers = append(b.peers, peer)
-	}
-	return b.Engines[c.Engines+slices.Index(b.peers, peer)%c.XGMIEngines]
+	return engines
 }
 
 // Diagnose says what each queue with work left is waiting for.
-func (b *Block) Diagnose() (lines []string) {
-	for _, e := range b.Engines {
-		for _, q := range e.queues {
-			if !q.Idle() && q.Err() == nil {
-				lines = append(lines, e.Name()+" "+q.waitsFor())
-			}
+func (e *Engine) Diagnose() (lines []string) {
+	for _, q := range e.queues {
+		if q.read < q.doorbell && !q.stopped {
+			lines = append(lines, e.Name()+" "+q.waitsFor())
 		}
 	}
 	return lines
@@ -67,7 +38,7 @@ func (b *Block) Diagnose() (lines []string) {
 type Engine struct {
 	*sim.Component
 	config *Config
-	format Format
+	format sdmapkt.Format
 	gpu    *memory.GPU
 	system *memory.System
 	event  *sim.Event
@@ -77,10 +48,11 @@ type Engine struct {
 	turn    int
 	hasMove bool // the queue has moved data in this turn
 
-	busy    sim.Time     // nothing starts before this
-	current *Queue       // whose packet is executing, or nil
-	packet  packet       // its DWs
-	finish  func() error // what it does at busy, or nil
+	busy    sim.Time       // nothing starts before this
+	current *Queue         // whose packet is executing, or nil
+	packet  sdmapkt.Packet // its DWs
+	begun   uint64         // packets so far
+	finish  func() error   // what it does at busy, or nil
 	pipeline
 }
 
@@ -100,12 +72,12 @@ func (e *Engine) rung() {
 func (e *Engine) run() {
 	for e.fault == nil {
 		// Within one packet's bursts nothing happens that a host could be waiting for.
-		moving := e.current
+		moving, begun := e.current != nil, e.begun
 		next := e.step()
 		switch {
 		case next == sim.Forever || e.fault != nil:
 			return
-		case moving == nil || e.move.done():
+		case !moving || e.begun != begun || e.move.done():
 			e.event.By(next)
 			return
 		case !e.event.Continue(next):
@@ -143,11 +115,11 @@ func (e *Engine) begin(now sim.Time) bool {
 		return false
 	}
 	rung := int((q.doorbell - q.read) / 4)
-	e.packet = q.peek(e.packet, min(rung, headDWs))
-	n := e.format.length(e.packet)
-	k, known := kinds[e.packet.opcode()]
+	e.packet = q.peek(e.packet, min(rung, sdmapkt.HeadDWs))
+	n := e.format.Length(e.packet)
+	k, known := kinds[e.packet.Opcode()]
 	switch end := q.read + 4*sim.Bytes(n); {
-	case end-q.read >= q.ring.Size:
+	case end-q.read >= q.size:
 		e.stop(q, q.read, malformed("its %d DWs are more than the ring holds", n))
 	case n > rung:
 		q.starved = true
@@ -158,15 +130,18 @@ func (e *Engine) begin(now sim.Time) bool {
 		q.consume(n)
 		q.fetched = max(q.fetched, q.read)
 	case end > q.fetched:
-		offset := q.fetched % q.ring.Size
-		size := min(q.doorbell-q.fetched, fetchSize, q.ring.Size-offset)
-		e.busy, q.fetched = e.system.Read(now, e.gpu.Agent, q.ring.PA+memory.PAddr(offset), size), q.fetched+size
+		offset := q.fetched % q.size
+		size := min(q.doorbell-q.fetched, fetchSize, q.size-offset)
+		e.busy = e.system.Read(now, e.gpu.Agent, q.options.RingRegion.Physical(q.slot(q.fetched)), size)
+		q.fetched += size
 	case !known:
-		e.stop(q, q.read, malformed("op %d, sub-op %d is not a packet", e.packet.bits(0, 7, 0), e.packet.bits(0, 15, 8)))
+		e.stop(q, q.read, malformed("op %d, sub-op %d is not a packet", e.packet.Bits(0, 7, 0), e.packet.Bits(0, 15, 8)))
 	case !k.overlaps && e.inFlight > 0:
 		return false
 	default:
-		e.packet, e.current, e.busy = q.peek(e.packet, n), q, now+e.config.Packet
+		e.packet, e.current = q.peek(e.packet, n), q
+		e.begun++
+		e.busy = now + e.config.Packet
 		if err := k.execute(e, q, e.packet); err != nil {
 			e.stop(q, q.read, err)
 		}
@@ -179,7 +154,7 @@ func (e *Engine) choose() *Queue {
 	for range len(e.queues) + 1 {
 		if e.turn < len(e.queues) {
 			q := e.queues[e.turn]
-			if q.runnable() && (!e.hasMove || !moves(opcode(q.dw(q.read)))) {
+			if q.runnable() && (!e.hasMove || !moves(sdmapkt.Opcode(q.dw(q.read)))) {
 				return q
 			}
 		}
@@ -188,7 +163,9 @@ func (e *Engine) choose() *Queue {
 	return nil
 }
 
-func moves(op opcode) bool { return op == opCopy || op == opSubWindow || op == opFill }
+func moves(op sdmapkt.Opcode) bool {
+	return op == sdmapkt.OpCopy || op == sdmapkt.OpSubWindow || op == sdmapkt.OpFill
+}
 
 // end completes the current packet. A poll that blocked stays in the ring.
 func (e *Engine) end(q *Queue) {
@@ -221,8 +198,8 @@ func (e *Engine) drop(q *Queue) {
 
 // stop records the fault of the packet at a position.
 func (e *Engine) stop(q *Queue, position sim.Bytes, err error) {
-	f := &Fault{Engine: e.Name(), Packet: "unknown", Header: q.dw(position), Offset: position % q.ring.Size, Err: err}
-	if k, known := kinds[opcode(f.Header)]; known {
+	f := &Fault{Engine: e.Name(), Packet: "unknown", Header: q.dw(position), Offset: position % q.size, Err: err}
+	if k, known := kinds[sdmapkt.Opcode(f.Header)]; known {
 		f.Packet = k.name
 	}
 	stopped := []*Queue{q}
@@ -230,10 +207,6 @@ func (e *Engine) stop(q *Queue, position sim.Bytes, err error) {
 		e.fault, stopped = f, slices.Clone(e.queues)
 	}
 	for _, q := range stopped {
-		q.fault = f
-		e.drop(q)
-		if q.OnFault != nil {
-			q.OnFault(f)
-		}
+		q.fail(f)
 	}
 }

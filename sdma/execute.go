@@ -3,52 +3,53 @@ package sdma
 import (
 	"encoding/binary"
 
+	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Each packet's method runs when the packet starts. It may push busy back, and leave a move or a finish.
 
-func (e *Engine) nop(*Queue, packet) error { return nil }
+func (e *Engine) nop(*Queue, sdmapkt.Packet) error { return nil }
 
-func (e *Engine) copyLinear(q *Queue, p packet) error {
-	n := sim.Bytes(p[1]) + sim.Bytes(e.format.bias())
-	if n == 0 || p[1]>>e.format.countBits != 0 {
-		return malformed("%d bytes is not a count that its %d bits hold", uint64(n), e.format.countBits)
+func (e *Engine) copyLinear(q *Queue, p sdmapkt.Packet) error {
+	n := sim.Bytes(p[1]) + sim.Bytes(e.format.Bias())
+	if n == 0 || p[1]>>e.format.CountBits != 0 {
+		return malformed("%d bytes is not a count that its %d bits hold", uint64(n), e.format.CountBits)
 	}
 	if p[2] != 0 {
 		return malformed("byte swapping (%#x) is not modelled", p[2])
 	}
-	e.start(q, move{src: memory.Surface{Addr: p.address(3)}, dst: memory.Surface{Addr: p.address(5)}, box: memory.Line(n)})
+	e.start(q, move{src: memory.Surface{Addr: p.Address(3)}, dst: memory.Surface{Addr: p.Address(5)}, box: memory.Line(n)})
 	return nil
 }
 
-func (e *Engine) copySubWindow(q *Queue, p packet) error {
-	shift := p.bits(0, 31, 29)
+func (e *Engine) copySubWindow(q *Queue, p sdmapkt.Packet) error {
+	shift := p.Bits(0, 31, 29)
 	if shift > 4 {
 		return malformed("an element of %d bytes is over 16", 1<<shift)
 	}
-	m := move{box: memory.Box{Width: sim.Bytes(p.bits(11, 13, 0)+1) << shift, Height: int(p.bits(11, 29, 16)) + 1, Depth: int(p.bits(12, 10, 0)) + 1}}
+	m := move{box: memory.Box{Width: sim.Bytes(p.Bits(11, 13, 0)+1) << shift, Height: int(p.Bits(11, 29, 16)) + 1, Depth: int(p.Bits(12, 10, 0)) + 1}}
 	for i, s := range []*memory.Surface{&m.src, &m.dst} {
 		dw := 1 + 5*i
-		*s = memory.Surface{Addr: p.address(dw), Pitch: sim.Bytes(p.bits(dw+3, 31, 13)+1) << shift, Slice: sim.Bytes(p.bits(dw+4, 27, 0)+1) << shift}
+		*s = memory.Surface{Addr: p.Address(dw), Pitch: sim.Bytes(p.Bits(dw+3, 31, 13)+1) << shift, Slice: sim.Bytes(p.Bits(dw+4, 27, 0)+1) << shift}
 		if s.Addr%4 != 0 || s.Pitch%4 != 0 {
 			return malformed("base %v and pitch %d must be multiples of 4", s.Addr, uint64(s.Pitch))
 		}
-		s.Addr = s.Row(int(p.bits(dw+2, 29, 16)), int(p.bits(dw+3, 10, 0))).Add(sim.Bytes(p.bits(dw+2, 13, 0)) << shift)
+		s.Addr = s.Row(int(p.Bits(dw+2, 29, 16)), int(p.Bits(dw+3, 10, 0))).Add(sim.Bytes(p.Bits(dw+2, 13, 0)) << shift)
 	}
 	e.start(q, m)
 	return nil
 }
 
-func (e *Engine) constantFill(q *Queue, p packet) error {
-	m := move{dst: memory.Surface{Addr: p.address(1)}, box: memory.Line(sim.Bytes(p[4] + e.format.bias())), fill: true, pattern: p[3]}
-	switch size := p.bits(0, 31, 30); {
+func (e *Engine) constantFill(q *Queue, p sdmapkt.Packet) error {
+	m := move{dst: memory.Surface{Addr: p.Address(1)}, box: memory.Line(sim.Bytes(p[4] + e.format.Bias())), fill: true, pattern: p[3]}
+	switch size := p.Bits(0, 31, 30); {
 	case p[4]>>22 != 0 || m.box.Width == 0:
 		return malformed("%d bytes is not a count that its 22 bits hold", uint64(m.box.Width))
-	case size == fillBytes:
+	case size == sdmapkt.FillBytes:
 		m.pattern = uint32(byte(p[3])) * 0x01010101
-	case size != fillDWs:
+	case size != sdmapkt.FillDWs:
 		return malformed("fill size %d is neither bytes (0) nor DWs (2)", size)
 	case m.dst.Addr%4 != 0:
 		return malformed("address %v is not a multiple of 4", m.dst.Addr)
@@ -88,65 +89,63 @@ func (e *Engine) storeDWs(q *Queue, a memory.VAddr, dws []uint32) error {
 	})
 }
 
-func (e *Engine) write(q *Queue, p packet) error {
-	if len(p) == headDWs {
+func (e *Engine) write(q *Queue, p sdmapkt.Packet) error {
+	if len(p) == sdmapkt.HeadDWs {
 		return malformed("it carries no data")
 	}
-	return e.storeDWs(q, p.address(1), p[headDWs:])
+	return e.storeDWs(q, p.Address(1), p[sdmapkt.HeadDWs:])
 }
 
-func (e *Engine) fence(q *Queue, p packet) error { return e.storeDWs(q, p.address(1), p[3:]) }
+func (e *Engine) fence(q *Queue, p sdmapkt.Packet) error { return e.storeDWs(q, p.Address(1), p[3:]) }
 
-func (e *Engine) atomic(q *Queue, p packet) error {
+func (e *Engine) atomic(q *Queue, p sdmapkt.Packet) error {
 	if !e.format.Atomics {
 		return malformed("this generation has no platform atomics")
 	}
-	if operation := p.bits(0, 31, 25); operation != atomicAdd64 || p.bits(0, 16, 16) != 0 {
-		return malformed("operation %d is not modelled, nor is looping: only add64 (%d) is", operation, atomicAdd64)
+	if operation := p.Bits(0, 31, 25); operation != sdmapkt.AtomicAdd64 || p.Bits(0, 16, 16) != 0 {
+		return malformed("operation %d is not modelled, nor is looping: only add64 (%d) is", operation, sdmapkt.AtomicAdd64)
 	}
-	return e.store(q, p.address(1), 8, 8, func(b []byte) {
-		binary.LittleEndian.PutUint64(b, binary.LittleEndian.Uint64(b)+p.u64(3))
+	return e.store(q, p.Address(1), 8, 8, func(b []byte) {
+		binary.LittleEndian.PutUint64(b, binary.LittleEndian.Uint64(b)+p.U64(3))
 	})
 }
 
-func (e *Engine) timestamp(q *Queue, p packet) error {
+func (e *Engine) timestamp(q *Queue, p sdmapkt.Packet) error {
 	now := e.Now()
-	return e.store(q, p.address(1), 8, 32, func(b []byte) { binary.LittleEndian.PutUint64(b, uint64(now)) })
+	return e.store(q, p.Address(1), 8, 32, func(b []byte) { binary.LittleEndian.PutUint64(b, uint64(now)) })
 }
 
-func (e *Engine) trap(q *Queue, p packet) error {
+func (e *Engine) trap(q *Queue, p sdmapkt.Packet) error {
 	e.busy += e.system.Links.Latency(e.gpu.Agent, sim.Host)
 	e.finish = func() error {
-		if q.OnTrap != nil {
-			q.OnTrap(p.bits(1, 27, 0))
-		}
+		q.options.OnTrap(p.Bits(1, 27, 0))
 		return nil
 	}
 	return nil
 }
 
-func (e *Engine) gcr(_ *Queue, p packet) error {
+func (e *Engine) gcr(_ *Queue, p sdmapkt.Packet) error {
 	if !e.format.HasGCR() {
 		return malformed("it needs gfx10 or later")
 	}
 	var unattributed sim.Counters
 	switch {
-	case p[2]&gcrInvalid != 0:
+	case p[2]&sdmapkt.GCRInvalid != 0:
 		e.busy = e.gpu.Acquire(e.busy, memory.ScopeSystem, &unattributed)
-	case p[2]&gcrWriteBack != 0:
+	case p[2]&sdmapkt.GCRWriteBack != 0:
 		e.busy = e.gpu.Release(e.busy, memory.ScopeSystem, &unattributed)
 	}
 	return nil
 }
 
-func (e *Engine) poll(q *Queue, p packet) error {
-	a, how := p.address(1), Comparison(p.bits(0, 30, 28))
+func (e *Engine) poll(q *Queue, p sdmapkt.Packet) error {
+	a, how := p.Address(1), sdmapkt.Comparison(p.Bits(0, 30, 28))
 	switch {
-	case p[0]&pollMemory == 0 && p[2] == hdpRegister: // the CPU's writes have landed by the time that it rings
+	case p[0]&sdmapkt.PollMemory == 0 && p[2] == sdmapkt.HDPRegister: // the CPU's writes have landed by the time that it rings
 		return nil
-	case p[0]&pollMemory == 0:
+	case p[0]&sdmapkt.PollMemory == 0:
 		return malformed("it polls a register, and only memory is modelled")
-	case how > Greater:
+	case how > sdmapkt.Greater:
 		return malformed("function %d is not a comparison", how)
 	case a%4 != 0:
 		return malformed("address %v is not a multiple of 4", a)
@@ -157,7 +156,7 @@ func (e *Engine) poll(q *Queue, p packet) error {
 	}
 	began := e.Now()
 	e.busy = e.system.Read(e.busy, e.gpu.Agent, r.Physical(a), 4)
-	if retries := p.bits(5, 27, 16); retries != pollForever && q.giveUp == 0 {
+	if retries := p.Bits(5, 27, 16); retries != sdmapkt.PollForever && q.giveUp == 0 {
 		q.giveUp = e.busy + sim.Time(retries)*(e.busy-began)
 	}
 	e.finish = func() error {
@@ -165,7 +164,7 @@ func (e *Engine) poll(q *Queue, p packet) error {
 		if err != nil {
 			return err
 		}
-		if how.holds(binary.LittleEndian.Uint32(r.Bytes(a, 4))&p[4], p[3]) || q.giveUp != 0 && q.giveUp <= e.Now() {
+		if how.Holds(binary.LittleEndian.Uint32(r.Bytes(a, 4))&p[4], p[3]) || q.giveUp != 0 && q.giveUp <= e.Now() {
 			q.giveUp = 0
 			return nil
 		}
@@ -177,11 +176,4 @@ func (e *Engine) poll(q *Queue, p packet) error {
 		return nil
 	}
 	return nil
-}
-
-func (c Comparison) holds(value, reference uint32) bool {
-	return [...]bool{
-		Always: true, Less: value < reference, LessOrEqual: value <= reference, Equal: value == reference,
-		NotEqual: value != reference, GreaterOrEqual: value >= reference, Greater: value > reference,
-	}[c]
 }

@@ -6,183 +6,128 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// RingSize is the size of the rings that ROCm makes.
-const RingSize = sim.MiB
+// QueueOptions describes a new queue. Its ring and read pointer are the caller's, and lie in the given regions.
+type QueueOptions struct {
+	Space                         *memory.Space
+	Ring, ReadPointer             memory.VAddr
+	RingRegion, ReadPointerRegion *memory.Region // the second may be nil
+	RingSize                      sim.Bytes
 
-// Queue is a ring of packets in host memory, and the engine's registers for it.
-type Queue struct {
-	// OnTrap, if set, receives the context of each trap packet.
+	// OnTrap receives the context of each trap packet.
 	OnTrap func(context uint32)
-	// OnFault, if set, is called when the queue stops.
-	OnFault func(*Fault)
+	// OnFault receives the *Fault that stops the queue.
+	OnFault func(error)
+	// OnMark receives each Mark that the engine passes, with when data began
+	// to move since the one before, dependencies met, and when the last arrived.
+	OnMark func(position sim.Bytes, span sim.Span)
+}
 
-	engine *Engine
-	space  *memory.Space
-	ring   *memory.Region
-	fault  *Fault
+// Queue is an engine's registers for one ring.
+type Queue struct {
+	options QueueOptions
+	engine  *Engine
+	space   *memory.Space
+	size    sim.Bytes // of the ring
+	stopped bool
 
-	// Positions are bytes since the ring was made: read <= fetched <= doorbell <= written.
-	read, fetched, doorbell, written sim.Bytes
-	starved                          bool // the next packet ends past the doorbell
+	// Positions are bytes since the ring was made: read <= fetched <= doorbell.
+	read, fetched, doorbell sim.Bytes
+	starved                 bool // the next packet ends past the doorbell
 
 	blocked bool // by a poll
 	watch   memory.Watch
 	timeout *sim.Event
 	giveUp  sim.Time // when the failing poll runs out of retries, or 0
 
-	marks []mark
+	marks []sim.Bytes
 	span  sim.Span // of the data moved since the last mark
-}
-
-// mark is a submission's end.
-type mark struct {
-	position sim.Bytes
-	done     func(sim.Span)
 }
 
 // ErrNoQueue means that all of an engine's queues are in use.
 var ErrNoQueue = errors.New("no SDMA queue is free")
 
 // NewQueue maps a ring whose size is a power of two, from a page up.
-func (e *Engine) NewQueue(space *memory.Space, size sim.Bytes) (*Queue, error) {
-	if size < memory.PageSize || size&(size-1) != 0 {
+func (e *Engine) NewQueue(o QueueOptions) (*Queue, error) {
+	if size := o.RingSize; size < memory.PageSize || size&(size-1) != 0 {
 		return nil, fmt.Errorf("a ring of %v is not a power of two of at least %v", size, memory.PageSize)
 	}
 	if len(e.queues) == e.config.Queues {
 		return nil, fmt.Errorf("%w: %s has %d", ErrNoQueue, e.Name(), e.config.Queues)
 	}
-	ring, err := space.Alloc(size, sim.Host, memory.Simulated)
-	if err != nil {
-		return nil, err
-	}
-	q := &Queue{engine: e, space: space, ring: ring}
-	q.watch.Wake, q.timeout = q.unblock, e.NewEvent(q.unblock)
+	q := &Queue{options: o, engine: e, space: o.Space, size: o.RingSize}
+	q.watch.Wake = q.unblock
+	q.timeout = e.NewEvent(q.unblock)
 	e.queues = append(e.queues, q)
 	return q, nil
 }
 
-// Close unmaps the queue and drops the work that it has left. An engine that
-// a malformed packet has stopped works again once its last queue is closed.
-func (q *Queue) Close() {
+// Halt stops the queue for good, and drops the work that it has left.
+func (q *Queue) Halt() {
+	q.stopped = true
 	q.engine.drop(q)
-	q.engine.queues = slices.DeleteFunc(q.engine.queues, func(other *Queue) bool { return other == q })
-	q.space.Free(q.ring)
-	if len(q.engine.queues) == 0 {
-		q.engine.fault = nil
+}
+
+// Destroy halts and unmaps the queue. An engine that a malformed packet has stopped works again once it has no queue.
+func (q *Queue) Destroy() {
+	e := q.engine
+	q.Halt()
+	e.queues = slices.DeleteFunc(e.queues, func(other *Queue) bool { return other == q })
+	if len(e.queues) == 0 {
+		e.fault = nil
 	}
 }
 
-// Engine returns the engine that serves the queue.
-func (q *Queue) Engine() *Engine { return q.engine }
+// Read returns the bytes that the engine has consumed since the ring was made.
+func (q *Queue) Read() sim.Bytes { return q.read }
 
-// Err returns the *Fault that stopped the queue or its engine, or nil.
-func (q *Queue) Err() error {
-	switch {
-	case q.fault != nil:
-		return q.fault
-	case q.engine.fault != nil:
-		return q.engine.fault
-	}
-	return nil
-}
-
-// Idle reports whether the engine has consumed all that was written.
-func (q *Queue) Idle() bool { return q.read == q.written }
-
-// ReadPointer returns how far the engine has read, as the generation's register holds it.
-func (q *Queue) ReadPointer() uint64 { return q.pointer(q.read) }
-
-// WritePointer returns how far the ring has been written, as the generation's doorbell takes it.
-func (q *Queue) WritePointer() uint64 { return q.pointer(q.written) }
-
-func (q *Queue) pointer(position sim.Bytes) uint64 {
-	if q.engine.format.wrapsPointers() {
-		position %= q.ring.Size
-	}
-	return uint64(position)
-}
-
-// place returns how many DWs of c, in whole packets, go into the ring at once, and between which positions.
-func (q *Queue) place(c *Commands) (dws int, start, end sim.Bytes) {
-	rest, size := c.dws[c.sent:], q.ring.Size
-	for most := int(size / 4 / 4); dws < len(rest); {
-		n := c.format.length(rest[dws:])
-		if dws+n > most && dws > 0 {
-			break
-		}
-		dws = min(dws+n, len(rest), 3*most/2) // a packet that is longer yet goes in pieces
-		if dws > most {
-			break
-		}
-	}
-	n := (4 * sim.Bytes(dws)).RoundUp(c.format.align)
-	if start = q.written; start%size+n >= size {
-		start = start.RoundUp(size)
-	}
-	return dws, start, start + n
-}
-
-// HasRoom reports whether the ring can take the next part of c. It stays one byte short of full.
-func (q *Queue) HasRoom(c *Commands) bool {
-	_, _, end := q.place(c)
-	return end-q.read < q.ring.Size
-}
-
-// Write puts the next part of c in the ring, which must have room, between any NOPs
-// that wrapping and alignment need. The part is all of c unless that is over a quarter of the ring.
-//
-// If that empties c, done, unless nil, is called once the engine has executed its last
-// packet. It receives when data began to move, dependencies met, and when the last arrived.
-func (q *Queue) Write(c *Commands, done func(sim.Span)) {
-	dws, start, end := q.place(c)
-	size := q.ring.Size
-	clear(q.ring.Data[q.written%size:][:start-q.written])
-	out := q.ring.Data[start%size:][:end-start]
-	clear(out[4*dws:])
-	for i, dw := range c.dws[c.sent:][:dws] {
-		binary.LittleEndian.PutUint32(out[4*i:], dw)
-	}
-	q.written = end
-	if c.sent += dws; c.sent == len(c.dws) {
-		c.dws, c.sent = c.dws[:0], 0
-		q.marks = append(q.marks, mark{start + 4*sim.Bytes(dws), done})
-	}
-}
+// Mark asks for OnMark once the engine has executed the packets before a position.
+func (q *Queue) Mark(position sim.Bytes) { q.marks = append(q.marks, position) }
 
 // Doorbell lets the engine run up to a write pointer, and no further.
 func (q *Queue) Doorbell(pointer uint64) {
-	ahead := sim.Bytes(pointer - q.pointer(q.doorbell))
-	if q.engine.format.wrapsPointers() {
-		ahead %= q.ring.Size
+	e := q.engine
+	ahead := sim.Bytes(pointer - e.format.Pointer(q.doorbell, q.size))
+	if e.format.WrapsPointers() {
+		ahead %= q.size
 	}
-	if ahead%4 != 0 || ahead > q.written-q.doorbell {
-		q.engine.stop(q, q.read, malformed("the doorbell's %d is not a DW between the last doorbell and the write pointer", pointer))
-		return
+	switch {
+	case q.stopped:
+	case e.fault != nil:
+		q.fail(e.fault)
+	case ahead%4 != 0 || ahead >= q.size-(q.doorbell-q.read):
+		e.stop(q, q.read, malformed("the doorbell's %d is not a DW within the ring's free space", pointer))
+	default:
+		q.doorbell += ahead
+		q.starved = false
+		e.rung()
 	}
-	q.doorbell, q.starved = q.doorbell+ahead, false
-	q.engine.rung()
 }
 
-// Submit is Write, and then the doorbell.
-func (q *Queue) Submit(c *Commands, done func(sim.Span)) {
-	q.Write(c, done)
-	q.Doorbell(q.WritePointer())
+func (q *Queue) fail(f *Fault) {
+	q.Halt()
+	q.options.OnFault(f)
+}
+
+// slot returns the address of a position.
+func (q *Queue) slot(position sim.Bytes) memory.VAddr {
+	return q.options.Ring.Add(position & (q.size - 1))
 }
 
 func (q *Queue) runnable() bool {
-	return q.read < q.doorbell && !q.starved && !q.blocked && q.fault == nil
+	return q.read < q.doorbell && !q.starved && !q.blocked && !q.stopped
 }
 
 func (q *Queue) dw(position sim.Bytes) uint32 {
-	return binary.LittleEndian.Uint32(q.ring.Data[position&(q.ring.Size-1):])
+	return binary.LittleEndian.Uint32(q.options.RingRegion.Bytes(q.slot(position), 4))
 }
 
 // peek reads the next n DWs into buffer.
-func (q *Queue) peek(buffer packet, n int) packet {
+func (q *Queue) peek(buffer sdmapkt.Packet, n int) sdmapkt.Packet {
 	buffer = buffer[:0]
 	for i := range sim.Bytes(n) {
 		buffer = append(buffer, q.dw(q.read+4*i))
@@ -193,12 +138,12 @@ func (q *Queue) peek(buffer packet, n int) packet {
 // consume passes n DWs.
 func (q *Queue) consume(n int) {
 	q.read += 4 * sim.Bytes(n)
-	for len(q.marks) > 0 && q.marks[0].position <= q.read {
-		done, span := q.marks[0].done, q.span
+	if o := &q.options; o.ReadPointerRegion != nil {
+		binary.LittleEndian.PutUint64(o.ReadPointerRegion.Bytes(o.ReadPointer, 8), q.engine.format.Pointer(q.read, q.size))
+	}
+	for len(q.marks) > 0 && q.marks[0] <= q.read {
+		q.options.OnMark(q.marks[0], q.span)
 		q.marks, q.span = q.marks[1:], sim.Span{}
-		if done != nil {
-			done(span)
-		}
 	}
 }
 
@@ -212,7 +157,7 @@ func (q *Queue) unblock() {
 func (q *Queue) waitsFor() string {
 	switch {
 	case q.blocked:
-		return fmt.Sprintf("polls address %v", q.peek(nil, 3).address(1))
+		return fmt.Sprintf("polls address %v", q.peek(nil, 3).Address(1))
 	case !q.runnable():
 		return "waits for a doorbell"
 	}

@@ -10,43 +10,69 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-var (
-	gfx701  = sdma.FormatOf(isa.GFX701)
-	gfx803  = sdma.FormatOf(isa.GFX803)
-	gfx900  = sdma.FormatOf(isa.GFX900)
-	gfx90a  = sdma.FormatOf(isa.GFX90A)
-	gfx1100 = sdma.FormatOf(isa.GFX1100)
-	formats = map[string]sdma.Format{"gfx701": gfx701, "gfx803": gfx803, "gfx900": gfx900, "gfx90a": gfx90a, "gfx1100": gfx1100}
-)
+const gfx701, gfx803, gfx900, gfx90a, gfx1100 = isa.GFX701, isa.GFX803, isa.GFX900, isa.GFX90A, isa.GFX1100
+
+var formats = map[string]isa.Target{"gfx701": gfx701, "gfx803": gfx803, "gfx900": gfx900, "gfx90a": gfx90a, "gfx1100": gfx1100}
 
 type rig struct {
-	*sdma.Commands
-	t      *testing.T
-	engine *sim.Engine
-	space  *memory.Space
-	block  *sdma.Block
-	queue  *sdma.Queue
+	*sdmapkt.Commands
+	t       *testing.T
+	format  sdmapkt.Format
+	engine  *sim.Engine
+	system  *memory.System
+	space   *memory.Space
+	engines []*sdma.Engine
+	queue   *queue
 }
 
-// newRig returns GPU 0 of four in an xGMI hive of three, with a one-page ring on its first engine.
-func newRig(t *testing.T, f sdma.Format) *rig {
-	engine, links, config := sim.NewEngine(), memory.DefaultLinksConfig(), sdma.DefaultConfig()
-	links.Hive, links.Topology, config.XGMIEngines, config.Queues = 3, "mesh", 2, 2
-	system := memory.NewSystem(engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(4, links))
-	g := &rig{Commands: sdma.NewCommands(f), t: t, engine: engine, space: system.NewSpace()}
-	g.block = sdma.New(engine, config, f, system.AddGPU(memory.DefaultConfig(), sim.NewClock(1000*sim.MHz), 1))
+// queue is an engine's queue with its producer's side, and what it has reported.
+type queue struct {
+	*sdma.Queue
+	ring   *sdmapkt.Ring
+	region *memory.Region // the ring, then its read pointer
+	fault  error
+	onTrap func(uint32)
+	spans  []*sim.Span // one for each mark to come
+}
+
+func (q *queue) idle() bool { return q.Read() == q.ring.Written() }
+
+func (q *queue) readPointer() uint64 {
+	return binary.LittleEndian.Uint64(q.region.Data[memory.PageSize:])
+}
+
+// newRig returns a GPU with a one-page ring on its first engine.
+func newRig(t *testing.T, target isa.Target, changes ...func(*sdma.Config)) *rig {
+	config := sdma.DefaultConfig()
+	config.Queues = 2
+	for _, change := range changes {
+		change(&config)
+	}
+	g := &rig{t: t, format: sdmapkt.FormatOf(target), engine: sim.NewEngine()}
+	g.system = memory.NewSystem(g.engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(1, memory.DefaultLinksConfig()))
+	g.Commands, g.space = sdmapkt.NewCommands(g.format), g.system.NewSpace()
+	g.engines = sdma.New(g.engine, config, target, g.system.AddGPU(memory.DefaultConfig(), sim.NewClock(1000*sim.MHz), 1))
 	g.queue = g.newQueue(0)
 	t.Cleanup(g.space.Close)
 	return g
 }
 
-func (g *rig) newQueue(engine int) *sdma.Queue {
-	q, err := g.block.Engines[engine].NewQueue(g.space, memory.PageSize)
+func (g *rig) newQueue(engine int) *queue {
+	r := g.alloc(2*memory.PageSize, sim.Host)
+	q := &queue{region: r, ring: sdmapkt.NewRing(g.format, r.Data[:memory.PageSize]), onTrap: func(uint32) {}}
+	var err error
+	q.Queue, err = g.engines[engine].NewQueue(sdma.QueueOptions{
+		Space: g.space, Ring: r.Base, RingRegion: r, RingSize: memory.PageSize, ReadPointer: r.Base.Add(memory.PageSize), ReadPointerRegion: r,
+		OnTrap:  func(context uint32) { q.onTrap(context) },
+		OnFault: func(err error) { q.fault = err },
+		OnMark:  func(_ sim.Bytes, span sim.Span) { *q.spans[0], q.spans = span, q.spans[1:] },
+	})
 	require.NoError(g.t, err)
 	return q
 }
@@ -63,10 +89,15 @@ func (g *rig) noise(n sim.Bytes) *memory.Region {
 	return r
 }
 
-func (g *rig) submit(q *sdma.Queue, span *sim.Span) {
+func (g *rig) submit(q *queue, span *sim.Span) {
 	for !g.Empty() {
-		require.NoError(g.t, g.engine.RunUntil(func() bool { return q.HasRoom(g.Commands) }))
-		q.Submit(g.Commands, func(s sim.Span) { *span = s })
+		room := q.ring.RoomAt(g.Commands)
+		require.NoError(g.t, g.engine.RunUntil(func() bool { return q.Read() >= room }))
+		if end := q.ring.Write(g.Commands); g.Empty() {
+			q.spans = append(q.spans, span)
+			q.Mark(end)
+		}
+		q.Doorbell(q.ring.Doorbell())
 	}
 }
 
@@ -89,14 +120,14 @@ const gpu = sim.Agent(1)
 
 // The packets here are spelled out from the register definitions, so that they do not depend on the encoder.
 func TestCountsAreBiasedFromGFX9(t *testing.T) {
-	for f, extra := range map[sdma.Format]int{gfx803: 0, gfx900: 1} {
+	for f, extra := range map[isa.Target]int{gfx803: 0, gfx900: 1} {
 		g := newRig(t, f)
 		src, copied, filled, written := g.noise(64), g.alloc(64, gpu), g.alloc(64, gpu), g.alloc(64, gpu)
 		g.Raw(1, 10, 0, low(src), high(src), low(copied), high(copied))
 		g.Raw(11, low(filled), high(filled), 0x1ab, 10)
 		g.Raw(2, low(written), high(written), 1, 7, 0)
 		g.run()
-		require.NoError(t, g.queue.Err())
+		require.NoError(t, g.queue.fault)
 		assert.Equal(t, append(bytes.Clone(src.Data[:10+extra]), 0), copied.Data[:11+extra])
 		assert.Equal(t, append(bytes.Repeat([]byte{0xab}, 10+extra), 0), filled.Data[:11+extra])
 		assert.EqualValues(t, 7, written.Data[0])
@@ -125,7 +156,7 @@ func TestCopiesAndFillsSplitAtEachGenerationsLimit(t *testing.T) {
 		src, dst := g.noise(n), g.alloc(n, gpu)
 		g.Copy(dst.Base, src.Base, n)
 		g.run()
-		assert.Equal(t, 4*dws, g.queue.ReadPointer(), name)
+		assert.Equal(t, 4*dws, g.queue.readPointer(), name)
 		assert.True(t, bytes.Equal(src.Data, dst.Data), name)
 		g.Fill(dst.Base+1, 0x04030201, n-2)
 		g.run()
@@ -147,7 +178,7 @@ func TestABoxLargerThanAPacketIsTiled(t *testing.T) {
 			copy(want[s.Offset(y, z):][:box.Width], src.Data[s.Offset(y, z):])
 		}
 		assert.True(t, bytes.Equal(want, dst.Data), box)
-		assert.EqualValues(t, 2*13*4, g.queue.ReadPointer())
+		assert.EqualValues(t, 2*13*4, g.queue.readPointer())
 	}
 }
 
@@ -166,8 +197,8 @@ func TestTheRingWrapsManyTimes(t *testing.T) {
 		}
 		g.run()
 		assert.Equal(t, want, dst.Data[:4000], name)
-		assert.True(t, g.queue.Idle())
-		assert.Equal(t, name < "gfx9" && name != "gfx1100", g.queue.ReadPointer() < uint64(memory.PageSize), name)
+		assert.True(t, g.queue.idle())
+		assert.Equal(t, name < "gfx9" && name != "gfx1100", g.queue.readPointer() < uint64(memory.PageSize), name)
 	}
 }
 
@@ -176,18 +207,18 @@ func TestAnEngineNeverRunsPastTheDoorbell(t *testing.T) {
 	dst := g.alloc(8, gpu)
 	g.Fence(dst.Base, 1)
 	g.Fence(dst.Base+4, 2)
-	g.queue.Write(g.Commands, nil)
+	g.queue.ring.Write(g.Commands)
 	for _, c := range []struct{ doorbell, read, value uint64 }{{0, 0, 0}, {12, 0, 0}, {16, 16, 1}, {28, 16, 1}, {32, 32, 1 | 2<<32}} {
 		g.queue.Doorbell(c.doorbell)
 		require.NoError(t, g.engine.Run())
-		assert.Equal(t, c.read, g.queue.ReadPointer())
+		assert.Equal(t, c.read, g.queue.readPointer())
 		assert.Equal(t, c.value, binary.LittleEndian.Uint64(dst.Data))
 	}
 }
 
 func TestAPollBlocksOnlyItsQueue(t *testing.T) {
-	for how, values := range map[sdma.Comparison][2]uint32{ // that fail and hold against 5
-		sdma.Less: {5, 4}, sdma.LessOrEqual: {6, 5}, sdma.Equal: {4, 0x105}, sdma.NotEqual: {0x105, 6}, sdma.GreaterOrEqual: {4, 5}, sdma.Greater: {5, 6},
+	for how, values := range map[sdmapkt.Comparison][2]uint32{ // that fail and hold against 5
+		sdmapkt.Less: {5, 4}, sdmapkt.LessOrEqual: {6, 5}, sdmapkt.Equal: {4, 0x105}, sdmapkt.NotEqual: {0x105, 6}, sdmapkt.GreaterOrEqual: {4, 5}, sdmapkt.Greater: {5, 6},
 	} {
 		g := newRig(t, gfx90a)
 		flag, out := g.alloc(8, sim.Host), g.alloc(8, gpu)
@@ -199,7 +230,7 @@ func TestAPollBlocksOnlyItsQueue(t *testing.T) {
 		g.submit(g.newQueue(0), new(sim.Span))
 		g.store(flag, values[0])
 		assert.Equal(t, []byte{0, 0, 0, 0, 1}, out.Data[:5], how)
-		assert.Equal(t, []string{"GPU[0].SDMA[0] polls address " + flag.Base.String()}, g.block.Diagnose())
+		assert.Equal(t, []string{"GPU[0].SDMA[0] polls address " + flag.Base.String()}, g.engines[0].Diagnose())
 		g.store(flag, values[1])
 		assert.EqualValues(t, 1, out.Data[0], how)
 	}
@@ -210,7 +241,7 @@ func TestAPollGivesUpAfterItsRetries(t *testing.T) {
 	flag := g.alloc(8, sim.Host)
 	g.Raw(8|3<<28|1<<31, low(flag), high(flag), 1, 1, 4|100<<16)
 	g.run()
-	assert.True(t, g.queue.Idle())
+	assert.True(t, g.queue.idle())
 	assert.Greater(t, g.engine.Now(), 100*2*memory.DefaultLinksConfig().PCIe.Latency)
 }
 
@@ -221,7 +252,7 @@ func TestSignalsTimestampsAndTrapsFollowTheCopy(t *testing.T) {
 		word := func(i int) uint64 { return binary.LittleEndian.Uint64(words.Data[32*i:]) }
 		words.Data[64] = 1
 		traps := 0
-		g.queue.OnTrap = func(context uint32) {
+		g.queue.onTrap = func(context uint32) {
 			traps++
 			assert.EqualValues(t, 77, context)
 			assert.Zero(t, word(2))
@@ -231,7 +262,7 @@ func TestSignalsTimestampsAndTrapsFollowTheCopy(t *testing.T) {
 		g.Timestamp(words.Base)
 		g.FlushHDP()
 		g.Copy(dst.Base, src.Base, sim.MiB)
-		if f.HasGCR() {
+		if g.format.HasGCR() {
 			g.GCR(true)
 		}
 		g.Timestamp(words.Base + 32)
@@ -290,23 +321,13 @@ func TestQueuesOfOneEngineTakeTurns(t *testing.T) {
 	g.submit(g.newQueue(0), &short)
 	g.run()
 	assert.InEpsilon(t, float64(long.End)/3, float64(short.End), 0.1)
-	_, err := g.block.Engines[0].NewQueue(g.space, memory.PageSize)
+	_, err := g.engines[0].NewQueue(sdma.QueueOptions{RingSize: memory.PageSize})
 	assert.ErrorIs(t, err, sdma.ErrNoQueue)
-}
-
-func TestEngineAssignment(t *testing.T) {
-	b := newRig(t, gfx90a).block
-	for _, c := range []struct {
-		from, to sim.Agent
-		engine   int
-	}{{sim.Host, gpu, 0}, {gpu, sim.Host, 1}, {gpu, 4, 1}, {gpu, 3, 2}, {gpu, 2, 3}, {3, gpu, 2}} {
-		assert.Same(t, b.Engines[c.engine], b.Assign(c.from, c.to), c)
-	}
 }
 
 func TestAMalformedPacketStopsItsEngine(t *testing.T) {
 	for message, c := range map[string]struct {
-		format sdma.Format
+		format isa.Target
 		dws    []uint32
 	}{
 		"unknown packet 0x00000363, ring offset 0: malformed: op 99, sub-op 3": {gfx90a, []uint32{0x363}},
@@ -331,9 +352,9 @@ func TestAMalformedPacketStopsItsEngine(t *testing.T) {
 		g.Fence(out.Base+4, 1)
 		g.submit(other, new(sim.Span))
 		g.run()
-		assert.ErrorIs(t, neighbour.Err(), sdma.ErrMalformed, message)
-		assert.ErrorContains(t, g.queue.Err(), "GPU[0].SDMA[0] stopped at ")
-		assert.ErrorContains(t, g.queue.Err(), message)
+		assert.ErrorIs(t, neighbour.fault, sdma.ErrMalformed, message)
+		assert.ErrorContains(t, g.queue.fault, "GPU[0].SDMA[0] stopped at ")
+		assert.ErrorContains(t, g.queue.fault, message)
 		assert.Equal(t, []byte{0, 0, 0, 0, 1}, out.Data[:5], message)
 	}
 }
@@ -342,10 +363,9 @@ func TestAPageFaultStopsOnlyItsQueue(t *testing.T) {
 	g := newRig(t, gfx90a)
 	src, dst, neighbour := g.noise(8192), g.alloc(4096, gpu), g.newQueue(0)
 	var fault *memory.PageFault
-	g.queue.OnFault = func(f *sdma.Fault) { require.ErrorAs(t, f, &fault) }
 	g.Copy(dst.Base, src.Base, 8192)
 	g.run()
-	require.NotNil(t, fault)
+	require.ErrorAs(t, g.queue.fault, &fault)
 	assert.Equal(t, dst.Base+4096, fault.Addr)
 	g.Fence(dst.Base, 9)
 	g.submit(neighbour, new(sim.Span))

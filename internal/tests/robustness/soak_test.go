@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
@@ -125,20 +125,23 @@ func checkNothingIsHeld(t *testing.T, node *machine.Node) {
 	}
 	space := node.Memory.NewSpace()
 	defer space.Close()
-	for _, gpu := range node.GPUs {
+	process := driver.New(node).Open()
+	defer process.Close()
+	ring, err := process.Allocate(memory.PageSize, sim.Host) // no doorbell is rung, so all can share it
+	require.NoError(t, err)
+	for n, gpu := range node.GPUs {
 		checkUnitsAreEmpty(t, gpu, space)
-		process := gpu.CP.NewProcess(0, space)
-		for i := range gpu.CP.Config().Slots {
-			q, err := process.NewQueue(cp.QueueOptions{ID: i, Packets: cp.MinPackets})
+		for i := range node.Config.GPU.CP.Slots {
+			id, err := process.CreateQueue(driver.QueueArgs{GPU: n, Ring: ring, RingSize: memory.PageSize, Control: ring})
 			require.NoError(t, err)
-			require.NotEqual(t, -1, q.Pipe(), "queue slot %d is taken", i)
+			status, err := process.QueueStatus(id)
+			require.NoError(t, err)
+			require.NotEqual(t, -1, status.Pipe, "queue slot %d is taken", i)
 		}
-		process.Close()
-		for _, engine := range gpu.SDMA.Engines {
+		for engine := range gpu.SDMA {
 			for range node.Config.GPU.SDMA.Queues {
-				q, err := engine.NewQueue(space, memory.PageSize)
+				_, err := process.CreateQueue(driver.QueueArgs{GPU: n, SDMA: true, Engine: engine, Ring: ring, RingSize: memory.PageSize})
 				require.NoError(t, err)
-				defer q.Close()
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package sdma
+package sdmapkt
 
 import (
 	"math/bits"
@@ -28,7 +28,7 @@ func hi[T ~uint64](v T) uint32 { return uint32(v >> 32) }
 
 // NOP appends a packet that skips n further DWs.
 func (c *Commands) NOP(n int) {
-	c.Raw(uint32(opNOP) | uint32(n)<<16)
+	c.Raw(uint32(OpNOP) | uint32(n)<<16)
 	c.Raw(make([]uint32, n)...)
 }
 
@@ -36,7 +36,7 @@ func (c *Commands) NOP(n int) {
 func (c *Commands) Copy(dst, src memory.VAddr, n sim.Bytes) {
 	for n > 0 {
 		piece := min(n, c.format.MaxCopy)
-		c.Raw(uint32(opCopy), uint32(piece)-c.format.bias(), 0, lo(src), hi(src), lo(dst), hi(dst))
+		c.Raw(uint32(OpCopy), uint32(piece)-c.format.Bias(), 0, lo(src), hi(src), lo(dst), hi(dst))
 		dst, src, n = dst.Add(piece), src.Add(piece), n-piece
 	}
 }
@@ -65,7 +65,7 @@ func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
 	for z := 0; z < box.Depth; z += maxDepth {
 		for y := 0; y < box.Height; y += maxSide {
 			for x := sim.Bytes(0); x < box.Width; x += maxSide << shift {
-				c.Raw(uint32(opSubWindow) | uint32(shift)<<29)
+				c.Raw(uint32(OpSubWindow) | uint32(shift)<<29)
 				for _, s := range []memory.Surface{src, dst} {
 					a := s.Row(y, z).Add(x)
 					c.Raw(lo(a&^3), hi(a), lo(a&3)>>shift, uint32(s.Pitch>>shift-1)<<13, uint32(s.Slice>>shift-1))
@@ -80,13 +80,13 @@ func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
 // Fill appends constant fills of n bytes with a pattern that repeats every four bytes of the address.
 func (c *Commands) Fill(dst memory.VAddr, pattern uint32, n sim.Bytes) {
 	if pattern == bits.RotateLeft32(pattern, 8) && (sim.Bytes(dst)|n)%4 != 0 {
-		c.fill(fillBytes, dst, pattern&0xff, n)
+		c.fill(FillBytes, dst, pattern&0xff, n)
 		return
 	}
 	for end := dst.Add(n); dst < end; {
-		size, value, piece := uint32(fillDWs), pattern, sim.Bytes(end-dst)&^3
+		size, value, piece := uint32(FillDWs), pattern, sim.Bytes(end-dst)&^3
 		if dst%4 != 0 || piece == 0 {
-			size, value, piece = fillBytes, pattern>>(dst%4*8)&0xff, 1
+			size, value, piece = FillBytes, pattern>>(dst%4*8)&0xff, 1
 		}
 		c.fill(size, dst, value, piece)
 		dst = dst.Add(piece)
@@ -96,28 +96,28 @@ func (c *Commands) Fill(dst memory.VAddr, pattern uint32, n sim.Bytes) {
 func (c *Commands) fill(size uint32, dst memory.VAddr, value uint32, n sim.Bytes) {
 	for n > 0 {
 		piece := min(n, MaxFill)
-		c.Raw(uint32(opFill)|size<<30, lo(dst), hi(dst), value, uint32(piece)-c.format.bias()<<size)
+		c.Raw(uint32(OpFill)|size<<30, lo(dst), hi(dst), value, uint32(piece)-c.format.Bias()<<size)
 		dst, n = dst.Add(piece), n-piece
 	}
 }
 
 // Write appends a write of data that the packet carries. It may overlap an earlier copy.
 func (c *Commands) Write(dst memory.VAddr, data ...uint32) {
-	c.Raw(uint32(opWrite), lo(dst), hi(dst), uint32(len(data))-c.format.bias())
+	c.Raw(uint32(OpWrite), lo(dst), hi(dst), uint32(len(data))-c.format.Bias())
 	c.Raw(data...)
 }
 
 // Fence appends a write of one DW that follows everything before it.
 func (c *Commands) Fence(dst memory.VAddr, value uint32) {
-	header := uint32(opFence)
+	header := uint32(OpFence)
 	if c.format.HasGCR() {
 		header |= 3 << 16 // uncached
 	}
 	c.Raw(header, lo(dst), hi(dst), value)
 }
 
-// Trap appends an interrupt, which reaches Queue.OnTrap with the low 28 bits of context.
-func (c *Commands) Trap(context uint32) { c.Raw(uint32(opTrap), context) }
+// Trap appends an interrupt, which carries the low 28 bits of context.
+func (c *Commands) Trap(context uint32) { c.Raw(uint32(OpTrap), context) }
 
 // Comparison is how a poll compares memory with its reference.
 type Comparison uint32
@@ -136,7 +136,7 @@ const (
 // Poll appends a wait, with no limit, until the masked DW at a compares true.
 func (c *Commands) Poll(a memory.VAddr, mask uint32, how Comparison, reference uint32) {
 	const interval = 4
-	c.Raw(uint32(opPoll)|uint32(how)<<28|pollMemory, lo(a), hi(a), reference, mask, interval|pollForever<<16)
+	c.Raw(uint32(OpPoll)|uint32(how)<<28|PollMemory, lo(a), hi(a), reference, mask, interval|PollForever<<16)
 }
 
 // AwaitZero appends the wait for a signal's 64-bit value: its high DW, then its low.
@@ -147,7 +147,7 @@ func (c *Commands) AwaitZero(value memory.VAddr) {
 
 // AtomicAdd appends a 64-bit atomic add.
 func (c *Commands) AtomicAdd(a memory.VAddr, delta int64) {
-	c.Raw(uint32(opAtomic)|atomicAdd64<<25, lo(a), hi(a), lo(uint64(delta)), hi(uint64(delta)), 0, 0, 0)
+	c.Raw(uint32(OpAtomic)|AtomicAdd64<<25, lo(a), hi(a), lo(uint64(delta)), hi(uint64(delta)), 0, 0, 0)
 }
 
 // Complete appends what takes a signal's value from 1 to 0.
@@ -160,16 +160,24 @@ func (c *Commands) Complete(value memory.VAddr) {
 }
 
 // Timestamp appends a write of the 64-bit time, in picoseconds, to a 32-aligned address.
-func (c *Commands) Timestamp(dst memory.VAddr) { c.Raw(uint32(opTimestamp), lo(dst), hi(dst)) }
+func (c *Commands) Timestamp(dst memory.VAddr) { c.Raw(uint32(OpTimestamp), lo(dst), hi(dst)) }
 
 // FlushHDP appends a flush of the CPU's writes through the BAR.
-func (c *Commands) FlushHDP() { c.Raw(uint32(opPoll), 0, hdpRegister, 0, 0, 0) }
+func (c *Commands) FlushHDP() { c.Raw(uint32(OpPoll), 0, HDPRegister, 0, 0, 0) }
 
 // GCR appends a write-back of all caches, and optionally their invalidation.
 func (c *Commands) GCR(invalidate bool) {
-	control := uint32(gcrWriteBack)
+	control := uint32(GCRWriteBack)
 	if invalidate {
-		control |= gcrInvalid
+		control |= GCRInvalid
 	}
-	c.Raw(uint32(opGCR), 0, control, 0, 0)
+	c.Raw(uint32(OpGCR), 0, control, 0, 0)
+}
+
+// Holds reports whether a poll succeeds.
+func (c Comparison) Holds(value, reference uint32) bool {
+	return [...]bool{
+		Always: true, Less: value < reference, LessOrEqual: value <= reference, Equal: value == reference,
+		NotEqual: value != reference, GreaterOrEqual: value >= reference, Greater: value > reference,
+	}[c]
 }

@@ -1,4 +1,4 @@
-package sdma
+package sdmapkt
 
 import (
 	"github.com/gfxsim/gfxsim/gfx/isa"
@@ -11,9 +11,10 @@ type Format struct {
 	MaxCopy sim.Bytes
 	// Atomics is whether an engine can update host memory atomically. If not, a fence writes the signal.
 	Atomics bool
+	// CountBits is the width of a linear copy's count.
+	CountBits int
 
-	countBits int       // of a linear copy
-	align     sim.Bytes // of a submission
+	align sim.Bytes // of a submission
 
 	countsLessOne, gcr, wrappingPointers bool
 }
@@ -25,13 +26,13 @@ const MaxFill sim.Bytes = 0x3fffe0
 func FormatOf(t isa.Target) Format {
 	f := t.Features().SDMA
 	return Format{
-		MaxCopy: sim.Bytes(f.MaxCopy), Atomics: f.Atomics, countBits: f.CountBits, align: sim.Bytes(f.Align),
+		MaxCopy: sim.Bytes(f.MaxCopy), Atomics: f.Atomics, CountBits: f.CountBits, align: sim.Bytes(f.Align),
 		countsLessOne: f.CountsLessOne, gcr: f.GCR, wrappingPointers: f.WrappingPointers,
 	}
 }
 
-// bias is what a count field holds less than its count: n before gfx9, n-1 since.
-func (f Format) bias() uint32 {
+// Bias is what a count field holds less than its count: n before gfx9, n-1 since.
+func (f Format) Bias() uint32 {
 	if f.countsLessOne {
 		return 1
 	}
@@ -41,5 +42,5 @@ func (f Format) bias() uint32 {
 // HasGCR reports whether the engine has the cache control packet.
 func (f Format) HasGCR() bool { return f.gcr }
 
-// wrapsPointers reports whether ring pointers are offsets that wrap, instead of ever-growing byte counts.
-func (f Format) wrapsPointers() bool { return f.wrappingPointers }
+// WrapsPointers reports whether ring pointers are offsets that wrap, instead of ever-growing byte counts.
+func (f Format) WrapsPointers() bool { return f.wrappingPointers }

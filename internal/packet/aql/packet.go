@@ -1,4 +1,6 @@
-package cp
+// Package aql has the layouts that a runtime and the command processor share in memory:
+// HSA's packets, and AMD's signals and queues.
+package aql
 
 import (
 	"encoding/binary"
@@ -41,16 +43,43 @@ type Packet struct {
 	LDS        uint32    // bytes for each workgroup, static and dynamic
 	Descriptor memory.VAddr
 	Kernarg    memory.VAddr
+	// Cooperative sets global wave sync up as a barrier for the whole grid. A process's cooperative
+	// kernels run one at a time, and after their queues' earlier packets. This bit is reserved in HSA:
+	// it stands for the queue that ROCm sets aside for them, and the kernel that it runs before each.
+	Cooperative bool
 
 	// Depends are the signals that a BarrierAnd or BarrierOr waits to see at 0. Unused ones are 0.
 	Depends [5]memory.VAddr
 }
 
+// Fields of the header, and of a dispatch's setup word.
+const (
+	barrierBit     = 1 << 8
+	acquireShift   = 9
+	releaseShift   = 11
+	scopeMask      = 3
+	dimensionsMask = 3
+	cooperativeBit = 1 << 15
+)
+
+// Header returns a packet's type and its barrier bit.
+func Header(b *[PacketSize]byte) (t PacketType, barrier bool) {
+	header := le.Uint16(b[:])
+	return PacketType(header), header&barrierBit != 0
+}
+
+// Invalidate marks a ring's slot as holding no packet.
+func Invalidate(b *[PacketSize]byte) { le.PutUint16(b[:], uint16(Invalid)) }
+
 // Encode writes the packet as the hardware reads it.
 func (p *Packet) Encode(b *[PacketSize]byte) {
 	clear(b[:])
 	if p.Type == KernelDispatch {
-		le.PutUint16(b[2:], uint16(p.Dimensions))
+		setup := uint16(p.Dimensions)
+		if p.Cooperative {
+			setup |= cooperativeBit
+		}
+		le.PutUint16(b[2:], setup)
 		for i := range 3 {
 			le.PutUint16(b[4+2*i:], p.Workgroup[i])
 			le.PutUint32(b[12+4*i:], p.Grid[i])
@@ -65,9 +94,9 @@ func (p *Packet) Encode(b *[PacketSize]byte) {
 		}
 	}
 	le.PutUint64(b[56:], uint64(p.Completion))
-	header := uint16(p.Type) | uint16(p.Acquire&3)<<9 | uint16(p.Release&3)<<11
+	header := uint16(p.Type) | uint16(p.Acquire&scopeMask)<<acquireShift | uint16(p.Release&scopeMask)<<releaseShift
 	if p.Barrier {
-		header |= 1 << 8
+		header |= barrierBit
 	}
 	le.PutUint16(b[:], header)
 }
@@ -76,8 +105,8 @@ func (p *Packet) Encode(b *[PacketSize]byte) {
 func (p *Packet) Decode(b *[PacketSize]byte) {
 	header := le.Uint16(b[:])
 	*p = Packet{
-		Type: PacketType(header), Barrier: header>>8&1 != 0,
-		Acquire: memory.Scope(header >> 9 & 3), Release: memory.Scope(header >> 11 & 3),
+		Type: PacketType(header), Barrier: header&barrierBit != 0,
+		Acquire: memory.Scope(header >> acquireShift & scopeMask), Release: memory.Scope(header >> releaseShift & scopeMask),
 		Completion: memory.VAddr(le.Uint64(b[56:])),
 	}
 	if p.Type != KernelDispatch {
@@ -86,7 +115,8 @@ func (p *Packet) Decode(b *[PacketSize]byte) {
 		}
 		return
 	}
-	p.Dimensions = int(b[2] & 3)
+	setup := le.Uint16(b[2:])
+	p.Dimensions, p.Cooperative = int(setup&dimensionsMask), setup&cooperativeBit != 0
 	for i := range 3 {
 		p.Workgroup[i], p.Grid[i] = le.Uint16(b[4+2*i:]), le.Uint32(b[12+4*i:])
 	}
