@@ -3,7 +3,7 @@
 #pragma once
 
 #ifndef __AMDGCN_WAVEFRONT_SIZE
-#if defined(__GFX10__) || defined(__GFX11__)
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
 #define __AMDGCN_WAVEFRONT_SIZE 32
 #else
 #define __AMDGCN_WAVEFRONT_SIZE 64
@@ -45,4 +45,11 @@ __device__ __forceinline__ unsigned __gfxsim_atomicDec(unsigned *address, unsign
 }
 #define atomicInc __gfxsim_atomicInc
 #define atomicDec __gfxsim_atomicDec
+
+// hip_fp16.h calls these, which newer clangs no longer declare.
+__device__ __forceinline__ _Float16 __gfxsim_rcp_f16(_Float16 x) { return __builtin_amdgcn_rcph(x); }
+typedef _Float16 __gfxsim_2f16 __attribute__((ext_vector_type(2)));
+__device__ __forceinline__ __gfxsim_2f16 __gfxsim_rcp_2f16(__gfxsim_2f16 x) { return {__gfxsim_rcp_f16(x.x), __gfxsim_rcp_f16(x.y)}; }
+#define __llvm_amdgcn_rcp_f16 __gfxsim_rcp_f16
+#define __llvm_amdgcn_rcp_2f16 __gfxsim_rcp_2f16
 #endif
