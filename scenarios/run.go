@@ -70,7 +70,7 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 				o.Opened(path)
 			}
 		}
-		subject := session.Subject{Scenario: s.Name, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: progress}
+		subject := session.Subject{Scenario: s.Name, OwnTimers: s.script != nil, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: progress}
 		if started, err = session.Open(ctx, config, o.Settings, subject); err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "shim.h"
@@ -82,22 +83,27 @@ static int absolute(const char *path, char out[PATH_MAX]) {
   return n + strlen(path) < PATH_MAX && strcpy(out + n, path);
 }
 
-// gfxsim_opened adds 'r' or 'w', a file's path and a NUL to the log that GFXSIM_OPENED names, if any.
-void gfxsim_opened(const char *path, int writes) {
+// gfxsim_note adds a letter, a path or a name, and a NUL to the log that GFXSIM_OPENED names, if any.
+void gfxsim_note(char letter, const char *text) {
   const char *log = getenv("GFXSIM_OPENED");
-  if (!log || !path) return;
-  char line[1 + PATH_MAX];
   int saved = errno, fd;
-  if (absolute(path, line + 1) && (fd = REAL(open)(log, O_WRONLY | O_APPEND | O_CLOEXEC)) >= 0) {
-    line[0] = writes ? 'w' : 'r';
-    (void)!write(fd, line, strlen(line) + 1);
+  if (log && (fd = REAL(open)(log, O_WRONLY | O_APPEND | O_CLOEXEC)) >= 0) {
+    (void)!writev(fd, (struct iovec[]){{&letter, 1}, {(char *)text, strlen(text) + 1}}, 2);
     REAL(close)(fd);
   }
   errno = saved;
 }
 
+// gfxsim_opened notes a file as written, or as read or looked for.
+void gfxsim_opened(const char *path, int writes) {
+  char whole[PATH_MAX];
+  int saved = errno;
+  if (path && getenv("GFXSIM_OPENED") && absolute(path, whole)) gfxsim_note(writes ? 'w' : 'r', whole);
+  errno = saved;
+}
+
 static FILE *noted(FILE *file, const char *path, const char *mode) {
-  if (file) gfxsim_opened(path, mode[0] != 'r' || strchr(mode, '+'));
+  if (file || errno == ENOENT) gfxsim_opened(path, mode[0] != 'r' || strchr(mode, '+'));
   return file;
 }
 
@@ -109,7 +115,7 @@ int openat(int dir, const char *path, int flags, ...) {
   int fd = REAL(openat)(dir, path, flags, mode);
   char link[32];
   if (fd >= 0 && dir != AT_FDCWD) snprintf(link, sizeof link, "/proc/self/fd/%d", fd), path = link;
-  if (fd >= 0) gfxsim_opened(path, (flags & O_ACCMODE) != O_RDONLY);
+  if (fd >= 0 || (errno == ENOENT && dir == AT_FDCWD)) gfxsim_opened(path, (flags & O_ACCMODE) != O_RDONLY);
   return fd;
 }
 
@@ -127,8 +133,6 @@ FILE *freopen(const char *restrict path, const char *restrict mode, FILE *restri
   return noted(REAL(freopen)(path, mode, file), path, mode);
 }
 
-// On a 64-bit system these are the same functions.
-#define ALIAS(name, of) __asm__(".globl " #name "\n.set " #name ", " #of)
 ALIAS(open64, open);
 ALIAS(__open_2, open);
 ALIAS(__open64_2, open);

@@ -8,7 +8,7 @@
 package main
 
 /*
-#cgo LDFLAGS: -ldl
+#cgo LDFLAGS: -ldl -Wl,-wrap,mmap -Wl,-wrap,pthread_create
 #include <stdlib.h>
 #include "shim.h"
 extern char **environ;

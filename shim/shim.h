@@ -59,6 +59,10 @@ void gfxsim_await_death(void);
 void gfxsim_occupy_low_descriptors(void);
 void gfxsim_release_low_descriptors(void);
 void gfxsim_opened(const char *path, int writes);
+void gfxsim_note(char letter, const char *text);
+
+// ALIAS names a function's twin for large files, which on a 64-bit system is the same.
+#define ALIAS(name, of) __asm__(".globl " #name "\n.set " #name ", " #of)
 
 #define UNSUPPORTED(name) \
   int name(void) { return gfxsim_hip_call(GFXSIM_UNSUPPORTED, #name); }

@@ -69,7 +69,7 @@ func (s *simulation) newThread() *hip.Runtime {
 	if !s.adopted.Swap(true) {
 		return s.Runtime
 	}
-	s.Report.MarkNotReproducible("several of the program's threads made GPU calls")
+	s.Warn(sim.WarnNotReproducible, "several of the program's threads made GPU calls, so another run may give other times")
 	return s.Runtime.NewThread()
 }
 

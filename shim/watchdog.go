@@ -30,7 +30,7 @@ func (s *simulation) keepWatch() {
 			continue
 		}
 		patience = laterPatience
-		s.Report.MarkNotReproducible("the program made no call while the GPU was busy, so a watchdog drove the simulation")
+		s.Warn(sim.WarnNotReproducible, "the program made no call while the GPU was busy, so a watchdog drove the simulation and another run may give other times")
 		t := s.Runtime.NewThread()
 		for ; quiet(); seen++ {
 			err := t.Sleep(watchdogStep)

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"errors"
+	"io"
+	"os"
 	"sync/atomic"
 
 	akita "github.com/sarchlab/akita/v3/sim"
@@ -24,6 +26,8 @@ var (
 // another goroutine.
 type Engine struct {
 	*akita.SerialEngine
+	// Log is where warnings are printed: standard error, unless it is replaced.
+	Log io.Writer
 
 	now         Time
 	queue       eventQueue
@@ -36,12 +40,13 @@ type Engine struct {
 	components []*Component
 	observers  []akita.Hook
 	foreign    *Component
-	warned     map[Warning]bool
+	warnings   warningList
 }
 
 // NewEngine returns an engine at time 0.
 func NewEngine() *Engine {
-	e := &Engine{SerialEngine: akita.NewSerialEngine(), limit: Forever, warned: map[Warning]bool{}}
+	e := &Engine{SerialEngine: akita.NewSerialEngine(), limit: Forever, Log: os.Stderr}
+	e.warnings.ofKind = map[WarningKind]int{}
 	e.foreign = e.NewComponent("Akita")
 	return e
 }

@@ -1,6 +1,10 @@
 package sim
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"sync"
+)
 
 // WarningKind says in what way a run's figures are less than they seem.
 type WarningKind string
@@ -29,13 +33,49 @@ type Warning struct {
 
 func (*Warning) record() {}
 
-// Warn emits a Warning, unless the engine has had the same one.
-// Keep what varies, such as an address, out of the text, so that a loop warns once.
-func (c *Component) Warn(kind WarningKind, format string, args ...any) {
-	warning := Warning{Kind: kind, Text: fmt.Sprintf(format, args...)}
-	if c.Engine.warned[warning] {
-		return
+// String returns the line that is printed for the warning.
+func (w Warning) String() string { return "gfxsim: warning: " + w.Text }
+
+// maxWarningsOfAKind bounds what is printed and kept. One more warning says that the rest are left out.
+const maxWarningsOfAKind = 20
+
+// warningList holds the warnings that an engine has given.
+type warningList struct {
+	mutex  sync.Mutex
+	all    []Warning
+	ofKind map[WarningKind]int
+}
+
+// add returns the warning as it is kept, or false if it is a repeat or past the bound.
+func (l *warningList) add(w Warning) (Warning, bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	earlier := l.ofKind[w.Kind]
+	if earlier > maxWarningsOfAKind || slices.Contains(l.all, w) {
+		return w, false
 	}
-	c.Engine.warned[warning] = true
-	c.Emit(&warning)
+	if earlier == maxWarningsOfAKind {
+		w.Text = fmt.Sprintf("there are more than %d warnings of the kind %q, and the rest are left out", maxWarningsOfAKind, w.Kind)
+	}
+	l.ofKind[w.Kind]++
+	l.all = append(l.all, w)
+	return w, true
+}
+
+// Warn prints a Warning on the engine's Log and emits it, unless the engine has had the same one.
+// Keep what varies, such as an address, out of the text, so that a loop warns once.
+// Any goroutine may call it, and the hooks then run on that goroutine.
+func (c *Component) Warn(kind WarningKind, format string, args ...any) {
+	warning, isNew := c.Engine.warnings.add(Warning{Kind: kind, Text: fmt.Sprintf(format, args...)})
+	if isNew {
+		_, _ = fmt.Fprintln(c.Engine.Log, warning) // the record still reaches the hooks
+		c.Emit(&warning)
+	}
+}
+
+// Warnings returns the warnings given so far, in order.
+func (e *Engine) Warnings() []Warning {
+	e.warnings.mutex.Lock()
+	defer e.warnings.mutex.Unlock()
+	return slices.Clone(e.warnings.all)
 }

@@ -49,7 +49,7 @@ clocks read simulated time. A summary goes to standard error.`,
 		},
 	}
 	runFlags(cmd, &p.Settings)
-	cmd.Flags().BoolVarP(&p.Quiet, "quiet", "q", false, "show no progress and no summary")
+	quietFlag(cmd, &p.Quiet)
 	cmd.Flags().BoolVar(&install, "install-library", false, "build the HIP library in lib beside gfxsim, for machines with no compiler")
 	cmd.Flags().SetInterspersed(false) // what follows the program is its own
 	return cmd

@@ -37,6 +37,10 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	complete(cmd, "mode", cobra.FixedCompletions([]string{session.Timing, session.Functional}, cobra.ShellCompDirectiveNoFileComp))
 }
 
+func quietFlag(cmd *cobra.Command, quiet *bool) {
+	cmd.Flags().BoolVarP(quiet, "quiet", "q", false, "show no progress and no summary, but still warnings and errors")
+}
+
 // scenarioFlags adds the flags of commands that run scenarios.
 func scenarioFlags(cmd *cobra.Command, o *scenarios.Options) {
 	o.Params = map[string]string{}

@@ -53,6 +53,17 @@ func TestFormat1DirectoriesAreReported(t *testing.T) {
 	}
 }
 
+func TestFormat1RunsShowTheirWarnings(t *testing.T) {
+	f := copyFormat1(t)
+	for dir, run := range map[string]string{"run": "run", "sweep": "sweep/points/2"} {
+		f.setField(run+"/run.json", "not_reproducible", []byte(`["threads raced"]`))
+		f.setField(run+"/run.json", "unsupported", []byte(`["hipIpcGetMemHandle"]`))
+		warnings := f.shell(`grep 'class="warning"' "$(gfxsim report ` + dir + `)"`)
+		assert.Contains(t, warnings, "threads raced")
+		assert.Contains(t, warnings, "hipIpcGetMemHandle is not supported")
+	}
+}
+
 func TestFormat1InputsRunAndNoOutputIsLost(t *testing.T) {
 	f := copyFormat1(t)
 	f.shell("gfxsim run study.star --machine resolved.yaml --out resolved; gfxsim run study.star --machine machine.yaml --profile --out today")

@@ -2,17 +2,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gfxsim/gfxsim/internal/base/heap"
 	"github.com/gfxsim/gfxsim/internal/base/version"
+	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 )
 
@@ -26,15 +29,7 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func main() {
 	heap.DelayFirstCollection()
-	// The first signal ends the run in good order; a second has its usual effect.
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, stop)
-
-	err := execute(ctx)
+	err := execute(interruptible())
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
@@ -44,8 +39,31 @@ func main() {
 	os.Exit(session.ExitStatus(err))
 }
 
+// interruptible returns a context that the first signal ends, so that the run ends in good order.
+// A second signal has its usual effect.
+func interruptible() context.Context {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	parent := oom.Adopt()
+	// Only a signal counts as the first: Ctrl-C reaches a child both directly and through its parent.
+	signalled, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(signalled, stop)
+	ctx, interrupt := context.WithCancel(signalled)
+	context.AfterFunc(parent, interrupt)
+	return ctx
+}
+
+// simulating lists the commands that simulate in their own process.
+var simulating = []string{"run", "sweep", sweepTask, "validate"}
+
 func execute(ctx context.Context) (err error) {
 	defer session.Recover(&err)
+	if len(os.Args) > 1 && slices.Contains(simulating, os.Args[1]) && !oom.IsChild() && oom.Limited() {
+		status, err := oom.RunChild(ctx, os.Args[1:]...)
+		return cmp.Or[error](err, exitStatus(status))
+	}
 	return newRoot().ExecuteContext(ctx)
 }
 
@@ -56,8 +74,8 @@ func newRoot() *cobra.Command {
 		Long: `gfxsim simulates an AMD GPU node at cycle level, from the runtime call down to
 the wavefront, on real machine code.
 
-Exit status: 0 done; 1 a check failed, the GPU faulted or the time limit was
-reached; 2 bad input; 130 interrupted.`,
+Exit status: 0 done; 1 a check failed, the GPU faulted, the time limit was
+reached or memory ran out; 2 bad input; 130 interrupted.`,
 		Example: `  gfxsim list
   gfxsim run matmul --machine mi210
   gfxsim exec -- ./my_hip_program

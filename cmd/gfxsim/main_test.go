@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +13,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
+	"github.com/stretchr/testify/require"
 
+	"github.com/gfxsim/gfxsim"
+	"github.com/gfxsim/gfxsim/internal/run/program"
 	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
@@ -29,11 +33,12 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func runScripts(t *testing.T, dir string) {
+func runScripts(t *testing.T, dir string, variables ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", dir),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HIP_DEVICE_LIB_PATH", os.Getenv("HIP_DEVICE_LIB_PATH"))
+			env.Vars = append(env.Vars, variables...)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "sametables": sameTables, "await": await},
@@ -46,6 +51,18 @@ func TestScriptsThatCompile(t *testing.T) {
 	testenv.Need(t, toolchain.Check(toolchain.OpenCL))
 	testenv.Need(t, toolchain.Check(toolchain.HIP))
 	runScripts(t, "compiling")
+}
+
+func TestScriptsThatRunPrograms(t *testing.T) {
+	if !testenv.CI() {
+		t.Skip("they build the HIP library; set CI to run them")
+	}
+	testenv.Need(t, toolchain.Check(toolchain.HIP))
+	testenv.Need(t, program.CheckBuildTools(t.Context()))
+	cache := t.TempDir()
+	_, err := program.InstallLibrary(t.Context(), gfxsim.Source, cache, io.Discard)
+	require.NoError(t, err)
+	runScripts(t, "programs", "GFXSIM_CACHE="+cache)
 }
 
 // exits STATUS COMMAND... runs a command that must end with that status, and without a Go traceback.

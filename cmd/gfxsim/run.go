@@ -13,6 +13,7 @@ func init() { commands = append(commands, runCommand) }
 
 func runCommand() *cobra.Command {
 	var o scenarios.Options
+	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "run NAME|FILE.star",
 		Short: "Run a scenario, print a summary and write its results",
@@ -25,16 +26,17 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if o.Debug == "" {
+			if o.Debug == "" && !quiet {
 				o.Progress = session.Terminal()
 			}
 			summary, err := s.Run(cmd.Context(), o)
-			if summary.Dir != "" {
+			if summary.Dir != "" && !quiet {
 				err = cmp.Or(err, summary.Print(cmd.OutOrStdout()))
 			}
 			return err
 		},
 	}
 	scenarioFlags(cmd, &o)
+	quietFlag(cmd, &quiet)
 	return cmd
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +19,11 @@ import (
 	"github.com/gfxsim/gfxsim/internal/study/sweep"
 )
 
-func init() { commands = append(commands, sweepCommand, sweepTaskCommand) }
+func init() {
+	commands = append(commands, sweepCommand,
+		hiddenCommand(sweepTask, sweep.RunTask), // a task of a Slurm job array
+		hiddenCommand(sweep.PointCommand, sweep.RunPoint))
+}
 
 const sweepTask = "sweep-task"
 
@@ -40,6 +45,9 @@ A key is "machine", a machine key, or a parameter of the scenario. In a program'
 arguments, {KEY} is replaced by the key's value. Values are a list (1,2,4) or a
 range (1..8, 0..1ms:250us, 1MiB..16MiB:x2).
 
+Every point of a program gets the same standard input, and the numbers that it
+prints with a label, as in "time: 1.5 ms", go to results.csv.
+
 To resume a sweep, give the same command with the same --out.`,
 		Example: `  gfxsim sweep stencil --vary gpu.l2.size=256KiB..4MiB:x2 --out l2
   gfxsim sweep matmul --vary machine=mi100,mi210,mi300x --vary size=256..1024:256
@@ -59,6 +67,7 @@ To resume a sweep, give the same command with the same --out.`,
 	}
 	f := cmd.Flags()
 	f.StringArrayVar(&o.vary, "vary", nil, "a key and its values, as `key=a,b` or key=first..last[:step]")
+	f.StringArrayVar(&o.spec.Figures, "figure", nil, "take only this from a program's output, as `name=regexp` with one group (default every labelled number)")
 	f.IntVarP(&o.slurm.Jobs, "jobs", "j", 0, "points to run at once (default all cores, or what Slurm allows)")
 	f.BoolVar(&o.retry, "retry-failed", false, "when resuming, run failed points again")
 	f.BoolVar(&o.spec.SkipInvalid, "skip-invalid", false, "record as failed the points whose values cannot work together, and run the others")
@@ -73,7 +82,7 @@ To resume a sweep, give the same command with the same --out.`,
 func (o *sweepFlags) parse(cmd *cobra.Command, args []string) error {
 	switch dash := cmd.ArgsLenAtDash(); {
 	case dash == 0 && len(args) > 0:
-		o.spec.Command = args
+		o.spec.Command, o.spec.Stdin = args, os.Stdin
 	case dash < 0 && len(args) == 1:
 		o.spec.Scenario = args[0]
 	default:
@@ -107,6 +116,7 @@ func (o *sweepFlags) run(cmd *cobra.Command, s *sweep.Sweep) (err error) {
 		fmt.Fprintf(os.Stderr, "Resuming %s: %d of %d points are finished\n", s.Dir(), points-before.Pending, points)
 	}
 	bar := followSweep(s, before.Pending)
+	s.PrintWarnings(aboveBar{bar})
 	if o.useSlurm {
 		self, pathErr := os.Executable()
 		if pathErr != nil {
@@ -136,6 +146,14 @@ func (o *sweepFlags) run(cmd *cobra.Command, s *sweep.Sweep) (err error) {
 	return err
 }
 
+// aboveBar writes to stderr, and first erases the bar.
+type aboveBar struct{ bar *progressbar.ProgressBar }
+
+func (a aboveBar) Write(text []byte) (int, error) {
+	_ = a.bar.Clear() // progress is a courtesy
+	return os.Stderr.Write(text)
+}
+
 // followSweep draws a bar if stderr is a terminal, and names the first points that fail.
 func followSweep(s *sweep.Sweep, pending int) *progressbar.ProgressBar {
 	const mostFailures = 10
@@ -145,10 +163,10 @@ func followSweep(s *sweep.Sweep, pending int) *progressbar.ProgressBar {
 	failures := 0
 	s.Finished = func(label, failure string) {
 		if failure != "" {
-			if failures++; failures <= mostFailures {
-				_ = bar.Clear()
+			failures++
+			if failures <= mostFailures {
 				firstLine, _, _ := strings.Cut(failure, "\n")
-				fmt.Fprintf(os.Stderr, "%s failed: %s\n", label, firstLine)
+				_, _ = fmt.Fprintf(aboveBar{bar}, "%s failed: %s\n", label, firstLine)
 			}
 		}
 		_ = bar.Add(1)
@@ -156,16 +174,18 @@ func followSweep(s *sweep.Sweep, pending int) *progressbar.ProgressBar {
 	return bar
 }
 
-// sweepTaskCommand is what each task of a Slurm job array runs.
-func sweepTaskCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: sweepTask + " DIR TASK", Hidden: true, Args: cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			task, err := strconv.Atoi(args[1])
-			if err != nil {
-				return err
-			}
-			return sweep.RunTask(cmd.Context(), args[0], task)
-		},
+// hiddenCommand runs a numbered part of a sweep in a process of its own.
+func hiddenCommand(name string, run func(ctx context.Context, dir string, number int) error) func() *cobra.Command {
+	return func() *cobra.Command {
+		return &cobra.Command{
+			Use: name + " DIR NUMBER", Hidden: true, Args: cobra.ExactArgs(2),
+			RunE: func(cmd *cobra.Command, args []string) error {
+				number, err := strconv.Atoi(args[1])
+				if err != nil {
+					return err
+				}
+				return run(cmd.Context(), args[0], number)
+			},
+		}
 	}
 }

@@ -59,7 +59,7 @@ func (h Hardware) agents(r row) row {
 	for agent := range h.GPUs + 1 {
 		values["Node_Id"], values["Logical_Node_Id"] = strconv.Itoa(agent), strconv.Itoa(agent)
 		for column := range strings.SplitSeq(agentColumns, ",") {
-			r = r.value(values[column])
+			r = r.field(Field{Value: values[column]})
 		}
 		r, values = r.end(), gpu
 	}

@@ -119,7 +119,7 @@ func (r row) analysis(k *Kernel) row {
 		r = r.float(m.value(&k.sum))
 	}
 	most, limit := k.occupancyLimit()
-	return r.value(k.sum.roof()).float(most).text(limit).text(k.Finding()).end()
+	return r.textIfAny(k.sum.roof()).float(most).text(limit).text(k.Finding()).end()
 }
 
 // roof names the lower roof at the kernel's arithmetic intensity, or nothing if it has no FLOPs.

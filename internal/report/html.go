@@ -29,18 +29,20 @@ const (
 	pageRows        = 20_000 // of one table
 	pageSlices      = 60_000 // of all timelines
 	pageTimelines   = 24
+	pageWarnings    = 100
 	pageGeneratedBy = `<meta name="generator" content="gfxsim">`
 )
 
 // page is all that the page's script draws.
 type page struct {
-	Title  string                  `json:"title"`
-	Status Status                  `json:"status"`
-	Error  string                  `json:"error"`
-	Facts  [][2]string             `json:"facts"`
-	Keys   []string                `json:"keys"` // of a sweep
-	States [][2]string             `json:"states"`
-	Tables map[string]*storedTable `json:"tables"`
+	Title    string                  `json:"title"`
+	Status   Status                  `json:"status"`
+	Error    string                  `json:"error"`
+	Warnings []string                `json:"warnings"`
+	Facts    [][2]string             `json:"facts"`
+	Keys     []string                `json:"keys"` // of a sweep
+	States   [][2]string             `json:"states"`
+	Tables   map[string]*storedTable `json:"tables"`
 	// Quantities gives the number for each value of a key that has a unit, such as 8MiB.
 	Quantities map[string]float64 `json:"quantities"`
 	Timelines  []*storedTimeline  `json:"timelines"`
@@ -109,7 +111,9 @@ func (p *page) readRun(dir string) error {
 	if err != nil {
 		return err
 	}
-	p.Title, p.Status, p.Error = subject(run.Scenario, run.Command)+" on "+run.Machine["name"], run.Status, run.Error
+	p.Title = subject(run.Scenario, run.Command) + " on " + run.Machine["name"]
+	p.Status, p.Error = run.Status, run.Error
+	p.Warnings = warningTexts(ReadWarnings(dir))
 	p.Facts = [][2]string{{"GPUs", run.Machine["gpus"] + " x " + run.Machine["gpu.target"]}, {"Mode", run.Mode}}
 	if len(run.TimedOnly) > 0 {
 		p.Facts = append(p.Facts, [2]string{"Timed only", strings.Join(run.TimedOnly, " ")})
@@ -140,6 +144,7 @@ func (p *page) readSweep(dir string) error {
 		return err
 	}
 	p.Title, p.Status = "Sweep of "+subject(s.Scenario, s.Command), s.Status
+	p.Warnings = s.warnings(dir)
 	p.Facts = [][2]string{{"Points", strconv.Itoa(len(s.points.Rows))}}
 	for _, a := range s.Axes {
 		p.Keys, p.Facts = append(p.Keys, a.Key), append(p.Facts, [2]string{a.Key, cell(strings.Join(a.Values, ", "))})

@@ -30,7 +30,7 @@ func sampleRun(t *testing.T, dir string, scale int) Totals {
 		w.Record(&sim.APICall{Span: span(1000*i, 1000*i+5), Origin: d.Origin, Function: "hipLaunchKernel"})
 		w.Record(d)
 		w.Record(&sim.Profile{Kernel: name, Instructions: []sim.InstructionProfile{{Text: "s_endpgm", Count: 1, Cycles: 4}}})
-		require.NoError(t, w.Result(Field{"size", strconv.Itoa(scale)}, Field{"name", name}, Field{"time_ns", strconv.Itoa(i * scale)}))
+		require.NoError(t, w.Result(Field{Name: "size", Value: strconv.Itoa(scale)}, Field{Name: "name", Value: name}, Field{Name: "time_ns", Value: strconv.Itoa(i * scale)}))
 	}
 	w.Record(&sim.Transfer{Span: span(10, 90), Path: sim.PathDirect, Engine: "GPU[0].SDMA[1]", To: 1})
 	w.Record(&sim.Preemption{Agent: 1, Queue: 1, Reason: "quantum", Request: 1000, Saved: 2000})

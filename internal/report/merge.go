@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/textfile"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // PointsFile lists a sweep's points and what became of each.
@@ -19,10 +21,11 @@ const PointsFile = "points.csv"
 
 // Point is one run of a sweep.
 type Point struct {
-	Dir    string   // within the sweep's directory
-	Values []string // of the varied keys
-	Status Status   // empty if it has not run
-	Error  string
+	Dir      string   // within the sweep's directory
+	Values   []string // of the varied keys
+	Status   Status   // empty if it has not run
+	Error    string
+	Warnings []sim.Warning
 	Totals
 }
 
@@ -45,16 +48,23 @@ func Merge(dir string, keys []string, points []Point) error {
 		}
 	}
 	return atomicfile.Write(filepath.Join(dir, PointsFile), func(out io.Writer) error {
-		r := header(append(slices.Clone(keys), "Directory", "Status", "Kernel_Ns", "Simulated_Ns", "Instructions", "Error"))
-		for _, p := range points {
-			r = r.values(p.Values).text(filepath.ToSlash(p.Dir)).text(string(cmp.Or(p.Status, "pending")))
-			done := p.Status == Complete
-			r = r.intIf(done && (!p.Untimed || p.KernelNs > 0), p.KernelNs).intIf(done && !p.Untimed && p.Further == 0, p.SimulatedNs).intIf(done, int64(p.Instructions))
-			r = r.value(p.Error).end()
+		r := header(append(slices.Clone(keys), "Directory", "Status", "Kernel_Ns", "Simulated_Ns", "Instructions", "Error", warningsColumn))
+		for i := range points {
+			r = r.point(&points[i]).end()
 		}
 		_, err := out.Write(r)
 		return err
 	})
+}
+
+// point writes a row of points.csv.
+func (r row) point(p *Point) row {
+	done := p.Status == Complete
+	r = r.keyValues(p.Values).text(filepath.ToSlash(p.Dir)).text(string(cmp.Or(p.Status, "pending")))
+	r = r.intIf(done && (!p.Untimed || p.KernelNs > 0), p.KernelNs)
+	r = r.intIf(done && !p.Untimed && p.Further == 0, p.SimulatedNs)
+	r = r.intIf(done, int64(p.Instructions))
+	return r.textIfAny(p.Error).textIfAny(strings.Join(warningTexts(p.Warnings), warningSeparator))
 }
 
 // eachProcess makes a point of each process, whose number is its last value.
@@ -75,9 +85,15 @@ func (r row) intIf(meant bool, n int64) row {
 	return r.int(int(n))
 }
 
-func (r row) values(texts []string) row {
+// keyValues writes the values of a sweep's keys. They are what a user typed,
+// so one is a number only if a reader of numbers would give the same text back: not 007, 1e3 or 1.10.
+func (r row) keyValues(texts []string) row {
 	for _, text := range texts {
-		r = r.value(text)
+		if f, err := strconv.ParseFloat(text, 64); err == nil && finite(f) && strconv.FormatFloat(f, 'f', -1, 64) == text {
+			r = r.number(text)
+		} else {
+			r = r.text(text)
+		}
 	}
 	return r
 }
@@ -98,7 +114,7 @@ func mergeTable(out io.Writer, dir string, t table, keys []string, points []Poin
 		if err != nil {
 			return err
 		}
-		rows, line := scanRows(f, buffer), row{}.values(p.Values)
+		rows, line := scanRows(f, buffer), row{}.keyValues(p.Values)
 		same, prefix := rows.Scan(), len(line)
 		if i == 0 {
 			columns = bytes.Clone(rows.Bytes())
@@ -120,28 +136,19 @@ func mergeTable(out io.Writer, dir string, t table, keys []string, points []Poin
 
 // mergeResults takes the union of the points' columns. One that is named like
 // a key is dropped if it only repeats the key, and otherwise gets "result." in front.
+// Fields are copied as they stand, so that text stays quoted.
 func mergeResults(out io.Writer, dir string, keys []string, points []Point) error {
-	eachResult := func(see func(p *Point, columns, values []string)) error {
-		for i := range points {
-			p := &points[i]
-			err := eachRow(filepath.Join(dir, p.Dir, tables[resultsCSV].name), func(columns, values []string) bool {
-				see(p, columns, values)
-				return true
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	names, index := slices.Clone(keys), map[string]int{}
-	err := eachResult(func(p *Point, columns, values []string) {
+	names := slices.Clone(keys)
+	index := map[string]int{} // of a point's column, among those after the keys
+	err := eachResult(dir, points, func(p *Point, columns, fields []string) {
 		for i, column := range columns {
 			key := slices.Index(keys, column)
-			if _, placed := index[column]; placed || key >= 0 && (values[i] == "" || values[i] == p.Values[key]) {
+			repeatsKey := key >= 0 && (fields[i] == "" || unquote(fields[i]) == p.Values[key])
+			if _, placed := index[column]; placed || repeatsKey {
 				continue
 			}
-			if index[column] = len(names); key >= 0 {
+			index[column] = len(names) - len(keys)
+			if key >= 0 {
 				column = "result." + column
 			}
 			names = append(names, column)
@@ -151,14 +158,70 @@ func mergeResults(out io.Writer, dir string, keys []string, points []Point) erro
 		return err
 	}
 	_, _ = out.Write(header(names)) // the caller reports failed writes
-	return eachResult(func(p *Point, columns, values []string) {
-		merged := make([]string, len(names))
-		copy(merged, p.Values)
+	return eachResult(dir, points, func(p *Point, columns, fields []string) {
+		merged := make([]string, len(index))
 		for i, column := range columns {
 			if at, placed := index[column]; placed {
-				merged[at] = values[i]
+				merged[at] = fields[i]
 			}
 		}
-		_, _ = out.Write(row{}.values(merged).end())
+		r := row{}.keyValues(p.Values)
+		for _, field := range merged {
+			r = append(append(r, field...), ',')
+		}
+		_, _ = out.Write(r.end())
 	})
+}
+
+// eachResult calls see with every row of the points' results.csv. The fields keep their quotes.
+func eachResult(dir string, points []Point, see func(p *Point, columns, fields []string)) error {
+	for i := range points {
+		path := filepath.Join(dir, points[i].Dir, tables[resultsCSV].name)
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		var columns []string
+		rows := scanRows(f, nil)
+		for err == nil && rows.Scan() {
+			switch fields := splitRow(rows.Text()); {
+			case columns == nil:
+				for _, field := range fields {
+					columns = append(columns, unquote(field))
+				}
+			case len(fields) == len(columns):
+				see(&points[i], columns, fields)
+			default:
+				err = fmt.Errorf("%s has a row of %d fields, and %d columns", path, len(fields), len(columns))
+			}
+		}
+		if err := cmp.Or(err, rows.Err(), f.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// splitRow cuts a row at the commas that are not in quotes. Package csv would drop the quotes.
+func splitRow(text string) (fields []string) {
+	start, quoted := 0, false
+	for i := range len(text) {
+		switch {
+		case text[i] == '"':
+			quoted = !quoted
+		case text[i] == ',' && !quoted:
+			fields = append(fields, text[start:i])
+			start = i + 1
+		}
+	}
+	return append(fields, text[start:])
+}
+
+// unquote returns a field's value as the user wrote it.
+func unquote(field string) string {
+	inner, quoted := strings.CutPrefix(field, `"`)
+	if !quoted {
+		return field
+	}
+	return textfile.Unguard(strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`))
 }

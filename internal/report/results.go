@@ -5,11 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
 )
 
-// Field is one value of a row of results.csv. A Value that reads as a number is written as one.
-type Field struct{ Name, Value string }
+// Field is one value of a row of results.csv.
+type Field struct {
+	Name, Value string
+	// Text keeps a Value such as 007 from being written as a number.
+	Text bool
+}
+
+func (r row) field(f Field) row {
+	if !f.Text && isNumber(f.Value) {
+		return r.number(f.Value)
+	}
+	return r.textIfAny(f.Value)
+}
 
 // maxResultColumns bounds the rewriting that a new column causes.
 const maxResultColumns = 1000
@@ -23,6 +37,57 @@ type resultColumns struct {
 	index map[string]int
 }
 
+// add gives a column to each field that has none.
+func (c *resultColumns) add(fields []Field) error {
+	if c.index == nil {
+		c.index = map[string]int{}
+	}
+	for _, field := range fields {
+		if _, known := c.index[field.Name]; known {
+			continue
+		}
+		if len(c.names) == maxResultColumns {
+			return fmt.Errorf("results have more than the limit of %d columns; give more rows instead", maxResultColumns)
+		}
+		c.index[field.Name] = len(c.names)
+		c.names = append(c.names, field.Name)
+	}
+	return nil
+}
+
+// result writes a row with each field in its column.
+func (r row) result(c *resultColumns, fields []Field) row {
+	placed := make([]Field, len(c.names))
+	for _, field := range fields {
+		placed[c.index[field.Name]] = field
+	}
+	if len(placed) == 1 && placed[0].Value == "" { // readers skip a blank line
+		return r.text("").end()
+	}
+	for _, field := range placed {
+		r = r.field(field)
+	}
+	return r.end()
+}
+
+// WriteResults replaces the results.csv of a run that has ended.
+func WriteResults(dir string, rows [][]Field) error {
+	var columns resultColumns
+	for _, fields := range rows {
+		if err := columns.add(fields); err != nil {
+			return err
+		}
+	}
+	text := header(columns.names)
+	for _, fields := range rows {
+		text = text.result(&columns, fields)
+	}
+	return atomicfile.Write(filepath.Join(dir, tables[resultsCSV].name), func(out io.Writer) error {
+		_, err := out.Write(text)
+		return err
+	})
+}
+
 // Result adds a row to results.csv. Rows need not have the same fields.
 func (w *Writer) Result(fields ...Field) error {
 	w.mu.Lock()
@@ -31,21 +96,8 @@ func (w *Writer) Result(fields ...Field) error {
 		return errors.New("a result needs at least one value, and a run that has not ended")
 	}
 	c, f := &w.results, w.files[resultsCSV]
-	if c.index == nil {
-		c.index = map[string]int{}
-	}
-	var tooMany error
 	before := len(c.names)
-	for _, field := range fields {
-		if _, known := c.index[field.Name]; known {
-			continue
-		}
-		if len(c.names) == maxResultColumns {
-			tooMany = fmt.Errorf("results have more than the limit of %d columns; give more rows instead", maxResultColumns)
-			break
-		}
-		c.index[field.Name], c.names = len(c.names), append(c.names, field.Name)
-	}
+	tooMany := c.add(fields)
 	if added := len(c.names) - before; added > 0 {
 		f.rewrite(func(rows *bufio.Scanner, out io.Writer) {
 			_, _ = out.Write(header(c.names)) // rewrite reports it
@@ -57,21 +109,14 @@ func (w *Writer) Result(fields ...Field) error {
 	if tooMany != nil {
 		return tooMany
 	}
+	f.put(f.buf.result(c, fields))
 	values := make([]string, len(c.names))
 	for _, field := range fields {
 		values[c.index[field.Name]] = field.Value
 	}
-	r := f.buf
-	for _, v := range values {
-		if v == "" && len(values) == 1 { // readers skip a blank line
-			r = r.text(v)
-		} else {
-			r = r.value(v)
-		}
-	}
-	f.put(r.end())
 	w.summary.ResultColumns = c.names
-	if w.summary.ResultRows++; w.summary.ResultRows <= shownResults {
+	w.summary.ResultRows++
+	if w.summary.ResultRows <= shownResults {
 		w.summary.Results = append(w.summary.Results, values)
 	}
 	return nil

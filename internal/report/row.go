@@ -69,10 +69,13 @@ func (r row) agent(a sim.Agent) row {
 	return append(strconv.AppendUint(append(r, `"Agent `...), uint64(a), 10), '"', ',')
 }
 
-// value writes a user's value: bare if it is a number.
-func (r row) value(s string) row {
-	if s == "" || isNumber(s) {
-		return append(append(r, s...), ',')
+// number writes a number that is already spelt out.
+func (r row) number(s string) row { return append(append(r, s...), ',') }
+
+// textIfAny leaves the field blank for empty text.
+func (r row) textIfAny(s string) row {
+	if s == "" {
+		return r.blank()
 	}
 	return r.text(s)
 }

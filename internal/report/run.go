@@ -45,7 +45,7 @@ type Run struct {
 	Threads    int               `json:"threads"`
 	// Warnings say what makes the figures less than they seem.
 	Warnings []sim.Warning `json:"warnings,omitempty"`
-	// NotReproducible says why the same input may give other tables, such as a program's threads racing.
+	// NotReproducible repeats the texts of the warnings of that kind.
 	NotReproducible []string `json:"not_reproducible,omitempty"`
 	// Unsupported names the functions that a program called in vain, so that the run lacks their work.
 	Unsupported []string `json:"unsupported,omitempty"`
@@ -84,6 +84,7 @@ func ReadRun(dir string) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
+	run.addStoredWarnings()
 	return *run, checkFormat(path, run.Format)
 }
 

@@ -95,6 +95,9 @@ func (s Summary) Print(out io.Writer) error {
 		simulated = ""
 	}
 	fmt.Fprintf(&b, "Ran %s%s in %.3g s\n", plural(s.Run.Instructions, "wavefront instruction"), simulated, s.Run.WallSeconds)
+	if n := len(s.Run.Warnings); n > 0 {
+		fmt.Fprintf(&b, "The run has %s, printed above and kept in %s\n", plural(uint64(n), "warning"), RunFile)
+	}
 	fmt.Fprintf(&b, "Results are in %s\n", s.Dir)
 	_, err := io.WriteString(out, b.String())
 	return err

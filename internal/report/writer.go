@@ -121,7 +121,7 @@ func (w *Writer) Record(record sim.Record) {
 	case *sim.Profile:
 		w.profile(r)
 	case *sim.Warning:
-		w.run.Warnings = append(w.run.Warnings, *r)
+		w.warning(*r)
 	}
 }
 
@@ -130,23 +130,6 @@ func (w *Writer) SetParameter(name, value string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.run.Parameters[name] = value
-}
-
-// MarkNotReproducible records a reason why the same input may give other tables.
-func (w *Writer) MarkNotReproducible(reason string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !slices.Contains(w.run.NotReproducible, reason) {
-		w.run.NotReproducible = append(w.run.NotReproducible, reason)
-	}
-}
-
-// MarkUnsupported records a function that the program called and gfxsim does not have.
-func (w *Writer) MarkUnsupported(function string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.run.Unsupported = append(w.run.Unsupported, function)
-	slices.Sort(w.run.Unsupported)
 }
 
 // Flush writes all that is buffered. The writer also does so several times a second.

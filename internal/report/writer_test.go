@@ -169,7 +169,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	w := create(t)
 	for i, name := range awkwardNames {
 		w.Record(dispatch(i+1, name, span(i, i+1)))
-		require.NoError(t, w.Result(Field{name, name}, Field{"n", "-1.5"}))
+		require.NoError(t, w.Result(Field{Name: name, Value: name}, Field{Name: "n", Value: "-1.5"}))
 	}
 	finish(t, w)
 	traced, results := rows(t, w.dir, "kernel_trace.csv"), rows(t, w.dir, "results.csv")

@@ -93,19 +93,20 @@ func TestUnmodifiedProgram(t *testing.T) {
 		status               report.Status
 		notReproducible      bool
 	}{
-		{area: "properties"}, {area: "memory"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"}, {area: "compiles"}, {area: "helper"},
-		{area: "memory", settings: session.Settings{Mode: session.Functional, Set: []string{"runtime.profile=hcc-2016"}}},
+		{area: "properties"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"}, {area: "compiles"}, {area: "helper"},
+		{area: "memory", stderr: "^gfxsim: warning: hipMemcpyToSymbol failed.*\n$"},
+		{area: "memory", settings: session.Settings{Mode: session.Functional, Set: []string{"runtime.profile=hcc-2016"}}, stderr: "^gfxsim: warning: .*untimed.*\n.*hipMemcpyToSymbol.*\n$"},
 		{area: "floats", settings: session.Settings{Threads: 2}},
-		{area: "spin", notReproducible: true},
-		{area: "threads", notReproducible: true},
-		{area: "errors", stderr: "^gfxsim: hipIpcGetMemHandle is not supported\n$", status: report.Failed},
-		{area: "impossible", status: report.Failed},
+		{area: "spin", notReproducible: true, stderr: "^gfxsim: warning: .*watchdog.*\n$"},
+		{area: "threads", notReproducible: true, stderr: "^gfxsim: warning: .*threads"},
+		{area: "errors", stderr: "hipIpcGetMemHandle is not supported\n", status: report.Failed},
+		{area: "impossible", stderr: "^gfxsim: warning: ", status: report.Failed},
 		{area: "forks", stderr: "forked child"},
 		{area: "printf", stdout: "^before\nkernel 1\nok\n$"},
 		{area: "unwaited", stdout: "^ok\nkernel 2\n$"},
 		{area: "assert", stderr: "(?s)n == 1.*insist", status: report.Failed},
 		{area: "fault", stderr: "0x40.*append", status: report.Failed},
-		{area: "too-large", settings: session.Settings{Set: []string{"gpu.slots=1"}}, status: report.Failed},
+		{area: "too-large", settings: session.Settings{Set: []string{"gpu.slots=1"}}, stderr: "fits no", status: report.Failed},
 		{area: "unmapped", stderr: "is not mapped", status: report.Failed},
 		{area: "large-bar"}, {area: "closes"},
 		{area: "abort", stdout: "^$", stderr: "killed by a signal: aborted", exit: 134, status: report.Failed},
@@ -166,16 +167,19 @@ func TestUnmodifiedProgram(t *testing.T) {
 		plugin := compile(t, "plugin.hip", "-shared", "-fPIC")
 		dir := t.TempDir()
 		t.Chdir(dir)
-		want, got := []string{tour, plugin}, []string{}
+		want := []string{tour, plugin}
 		for _, name := range []string{"stream", "stdio", "plain", "module", "script"} {
 			require.NoError(t, os.WriteFile(name, []byte(`"$1" reads "$2"`), 0o600))
 			want = append(want, filepath.Join(dir, name))
 		}
 		require.NoError(t, cmp.Or(os.Rename("stdio", "target"), os.Symlink("target", "stdio")))
-		r := execute(t.Context(), t, program.Program{Command: []string{"sh", "script", tour, plugin}, Library: library,
-			Opened: func(path string) { got = append(got, path) }})
+		r := execute(t.Context(), t, program.Program{Command: []string{"sh", "script", tour, plugin}, Library: library, NoteReads: true})
 		assert.Equal(t, "ok\n", r.stdout, r.stderr)
-		assert.ElementsMatch(t, want, got)
+		noFile := func(path string) bool {
+			info, err := os.Stat(path)
+			return err != nil || info.IsDir()
+		}
+		assert.ElementsMatch(t, want, slices.DeleteFunc(r.Reads.Files, noFile))
 	})
 	t.Run("settings win over the environment", func(t *testing.T) {
 		t.Setenv("GPU_MAX_HW_QUEUES", "2")

@@ -68,7 +68,7 @@ func (r Request) Open(getenv func(string) string, command []string, options hip.
 		progress.Terminal = session.Terminal()
 	}
 	options.Visible, r.Debug = env.Visible, r.Debug+","+env.Debug.String()
-	subject := session.Subject{Command: command, Process: options, Progress: progress}
+	subject := session.Subject{Command: command, OwnTimers: true, Process: options, Progress: progress}
 	if r.Claims != "" {
 		subject.Dir = r.claim
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/machine"
 )
@@ -27,21 +28,25 @@ type Program struct {
 	Settings session.Settings
 	Library  Library
 	Quiet    bool // print no summary
-	// Opened, if set, is told at the end of each file that the program or its children have read and not written.
-	Opened func(path string)
+	// NoteReads fills the Outcome's Reads.
+	NoteReads bool
 
 	// A nil stream is the null device.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
 
+// KilledBySignal plus a signal's number is the status that a shell gives a program that it killed.
+const KilledBySignal = 128
+
 // Outcome is how a program ended.
 type Outcome struct {
-	Status int // its exit status, or 128 plus the signal that killed it
+	Status int // its exit status, or KilledBySignal plus a signal
 	// Dir is the run directory. It is empty if the program made no GPU call.
 	Dir string
 	// Runs holds the run.json of each process that used the GPU, in the order of their directories.
-	Runs []report.Run
+	Runs  []report.Run
+	Reads Reads
 }
 
 // Check refuses a run that could not start. It needs no Library, so it can come before building one.
@@ -89,11 +94,11 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 		r.Machine, _ = filepath.Abs(r.Machine) // it has just worked
 	}
 	var opened openLog
-	if p.Opened != nil {
+	if p.NoteReads {
 		if opened, err = newOpenLog(); err != nil {
 			return o, err
 		}
-		defer opened.report(p.Library, p.Opened)
+		defer func() { o.Reads = opened.reads(p.Library) }()
 	}
 	state, err := p.wait(ctx, r, opened)
 	if err != nil {
@@ -102,10 +107,13 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 	o.Status = state.ExitCode()
 	status, why := report.Failed, fmt.Sprintf("the program ended with status %d without running its exit handlers", o.Status)
 	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		o.Status, why = 128+int(wait.Signal()), "the program was killed by a signal: "+wait.Signal().String()
+		o.Status, why = KilledBySignal+int(wait.Signal()), "the program was killed by a signal: "+wait.Signal().String()
 	}
 	if ctx.Err() != nil {
 		status = report.Interrupted
+	}
+	if os.Remove(r.outOfMemoryMarker()) == nil {
+		return r.ranOutOfMemory(o)
 	}
 	claims, err := os.ReadDir(r.Claims)
 	for n := range len(claims) {
@@ -120,9 +128,24 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 	return o, err
 }
 
+const outOfMemoryVariable = "GFXSIM_OUT_OF_MEMORY"
+
+// outOfMemoryMarker is the file that the shim makes when it is refused memory.
+func (r Request) outOfMemoryMarker() string { return filepath.Join(r.Claims, "out-of-memory") }
+
+// ranOutOfMemory fails the runs that are unfinished.
+func (r Request) ranOutOfMemory(o Outcome) (Outcome, error) {
+	claims, _ := os.ReadDir(r.Claims) // there is already a better error to report
+	for n := range len(claims) {
+		_ = report.Abandon(report.ProcessDir(r.Out, n+1), report.Failed, oom.Error{}.Error())
+	}
+	return o, oom.Error{}
+}
+
 // conclude gives a status to a process's run if it has none, and returns an error if its results could not be written.
 func (p Program) conclude(dir string, status report.Status, why string) (report.Run, error) {
-	switch run, err := report.ReadRun(dir); {
+	run, err := report.ReadRun(dir)
+	switch {
 	case err != nil:
 		return run, fmt.Errorf("the simulation did not start: %w", err)
 	case run.Status != report.Running:
@@ -131,7 +154,8 @@ func (p Program) conclude(dir string, status report.Status, why string) (report.
 	if p.Stderr != nil {
 		_, _ = fmt.Fprintf(p.Stderr, "gfxsim: %s; the results in %s are incomplete\n", why, dir)
 	}
-	return report.Run{Status: status, Error: why}, report.Abandon(dir, status, why)
+	run.Status, run.Error = status, why
+	return run, report.Abandon(dir, status, why)
 }
 
 func (p Program) wait(ctx context.Context, r Request, opened openLog) (*os.ProcessState, error) {
@@ -142,6 +166,7 @@ func (p Program) wait(ctx context.Context, r Request, opened openLog) (*os.Proce
 	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
 	cmd.Env = slices.Concat(os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
+	cmd.Env = append(cmd.Env, outOfMemoryVariable+"="+r.outOfMemoryMarker())
 	if opened != "" {
 		cmd.Env = append(cmd.Env, openLogVariable+"="+string(opened))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -16,6 +17,8 @@ import (
 type Subject struct {
 	Scenario string   // its name or file, or
 	Command  []string // a program and its arguments
+	// OwnTimers says that it may time its own work, as a program or a script can.
+	OwnTimers bool
 	// Process holds the first process's options, but for Debug.
 	Process hip.Options
 	// Progress may be nil.
@@ -31,8 +34,9 @@ type Session struct {
 	Report  *report.Writer
 	Dir     string
 
-	settings Settings
-	stops    []func()
+	settings  Settings
+	component *sim.Component // gives the warnings that belong to no part of the machine
+	stops     []func()
 }
 
 // Open builds a machine, which Settings.Config resolves, and starts its run directory.
@@ -48,6 +52,10 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	s := &Session{settings: settings, Dir: settings.Out}
 	if s.Node, err = machine.New(config, options); err != nil {
 		return nil, err
+	}
+	s.component = s.Node.Engine.NewComponent("Run")
+	if subject.Process.Log != nil {
+		s.Node.Engine.Log = subject.Process.Log
 	}
 	if s.Runtime, err = hip.New(s.Node, subject.Process); err == nil {
 		err = s.record(subject)
@@ -85,10 +93,30 @@ func (s *Session) record(subject Subject) (err error) {
 	if s.Report, err = report.Create(s.Dir, run, hardware(config)); err != nil {
 		return err
 	}
+	oom.NoteRun(s.Dir)
 	s.Report.OnError(s.Node.Engine.Interrupt)
+	for _, early := range s.Node.Engine.Warnings() {
+		s.Report.Record(&early)
+	}
 	s.Node.Engine.Observe(sim.Observer(s.Report.Record))
+	if subject.OwnTimers && (run.Mode != Timing || len(run.TimedOnly) > 0) {
+		s.warnOfUntimedDispatches()
+	}
 	return nil
 }
+
+func (s *Session) warnOfUntimedDispatches() {
+	warned := false
+	s.Node.Engine.Observe(sim.Observer(func(r sim.Record) {
+		if d, ok := r.(*sim.Dispatch); ok && !d.Timed && !warned {
+			warned = true
+			s.Warn(sim.WarnUntimed, "some dispatches ran untimed, so any time or rate that the program measures across them means nothing")
+		}
+	}))
+}
+
+// Warn gives a warning about the run as a whole. Any goroutine may call it.
+func (s *Session) Warn(kind sim.WarningKind, text string) { s.component.Warn(kind, "%s", text) }
 
 // Close ends the run, which completed if cause is nil. No thread may be in a runtime call.
 // It returns cause, unless the results could not be written, which is a *Failure.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"syscall"
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/sim"
@@ -14,7 +15,7 @@ import (
 
 // Exit statuses.
 const (
-	ExitFailed      = 1   // a check failed, the GPU faulted or the time limit was reached
+	ExitFailed      = 1   // a check failed, the GPU faulted, the time limit was reached or memory ran out
 	ExitBadInput    = 2   // or input past a limit
 	ExitInterrupted = 130 // as a shell reports SIGINT
 )
@@ -33,7 +34,7 @@ func ExitStatus(err error) int {
 		return 0
 	case errors.Is(err, sim.ErrInterrupted):
 		return ExitInterrupted
-	case failed || hip.Stopped(err):
+	case failed || hip.Stopped(err) || errors.Is(err, syscall.ENOMEM):
 		return ExitFailed
 	}
 	return ExitBadInput

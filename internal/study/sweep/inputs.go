@@ -9,10 +9,13 @@ import (
 	"sync"
 )
 
+// absent is the digest of a file that a point looked for in vain.
+const absent = ""
+
 // digests reads each version of a file once.
 type digests struct{ known sync.Map }
 
-// of returns a file's SHA-256, or "" if it is not a regular file that can be read.
+// of returns a file's SHA-256, or absent if it is not a regular file that can be read.
 func (d *digests) of(path string) string {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {

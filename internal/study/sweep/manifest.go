@@ -24,6 +24,8 @@ type manifest struct {
 	// Sources holds digests of the scenario and the machines, and what a program's environment sets.
 	// Each point has those of the files that it read.
 	Sources map[string]string `json:"sources"`
+	// Environment is that in which a program's latest points were started.
+	Environment environment `json:"environment,omitempty"`
 }
 
 func newManifest(p *plan) (*manifest, error) {
@@ -44,6 +46,7 @@ func newManifest(p *plan) (*manifest, error) {
 			return nil, err
 		}
 		m.Sources["the effect of ROCm's environment variables"] = asJSON(env.Settings) + " on devices " + asJSON(env.Visible)
+		m.Environment = currentEnvironment()
 	}
 	machines := []string{p.Options.Machine}
 	if i := slices.Index(p.roles, wholeMachine); i >= 0 {
@@ -72,6 +75,7 @@ func (m *manifest) differs(old *manifest) string {
 		{"the scenario", asJSON(old.Scenario), asJSON(m.Scenario)},
 		{"the program", asJSON(old.Command), asJSON(m.Command)},
 		{"--vary", asJSON(old.Axes), asJSON(m.Axes)},
+		{"--figure", asJSON(old.Figures), asJSON(m.Figures)},
 		{"the options", asJSON(was), asJSON(is)},
 	} {
 		if part[1] != part[2] {

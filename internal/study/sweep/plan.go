@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -32,6 +33,10 @@ type Spec struct {
 	Axes []Axis `json:"vary"`
 	// Options hold for every point. Out is the sweep's directory.
 	Options scenarios.Options `json:"options"`
+	// Figures choose what to take from a program's output, each as NAME=REGEXP. Without any, every labelled number is taken.
+	Figures []string `json:"figures,omitempty"`
+	// Stdin is what every point of a program reads. It may be nil.
+	Stdin *os.File `json:"-"`
 	// SkipInvalid runs a sweep although some combinations of its values cannot work. Those points fail.
 	SkipInvalid bool `json:"-"`
 }
@@ -53,6 +58,7 @@ type plan struct {
 	roles    []role              // by axis
 	names    []string            // by axis: its key without a prefix
 	points   int
+	figures  []figurePattern
 }
 
 func newPlan(spec Spec) (p *plan, err error) {
@@ -60,6 +66,8 @@ func newPlan(spec Spec) (p *plan, err error) {
 	switch {
 	case len(spec.Axes) == 0:
 		return nil, errors.New("a sweep needs at least one --vary key=a,b")
+	case spec.Scenario != "" && len(spec.Figures) > 0:
+		return nil, errors.New("--figure is for programs; a scenario calls result")
 	case spec.Scenario != "":
 		if p.scenario, err = scenarios.Find(spec.Scenario); err != nil {
 			return nil, err
@@ -69,8 +77,12 @@ func newPlan(spec Spec) (p *plan, err error) {
 	case len(spec.Options.Params) > 0:
 		return nil, errors.New("a program takes no --param; give it arguments")
 	}
+	if p.figures, err = parseFigures(spec.Figures); err != nil {
+		return nil, err
+	}
 	for _, a := range spec.Axes {
-		if p.points *= len(a.Values); p.points > maxPoints {
+		p.points *= len(a.Values)
+		if p.points > maxPoints {
 			return nil, errTooMany
 		}
 		if err := p.addAxis(a); err != nil {

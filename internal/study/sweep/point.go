@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
+	"strconv"
 	"sync"
-	"syscall"
-	"time"
 
 	"github.com/gfxsim/gfxsim"
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
 	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/internal/run/program"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/scenarios"
@@ -33,8 +31,12 @@ type outcome struct {
 	Status report.Status `json:"status"`
 	Error  string        `json:"error,omitempty"`
 	report.Totals
-	// Inputs holds the SHA-256 of each file that the point read.
+	// Warnings is nil only if an earlier gfxsim ran the point.
+	Warnings []sim.Warning `json:"warnings"`
+	// Inputs holds the SHA-256 of each file that the point read, and nothing for one that it did not find.
 	Inputs map[string]string `json:"inputs,omitempty"`
+	// Variables names those of the environment that a program asked for.
+	Variables []string `json:"variables,omitempty"`
 }
 
 // runner runs the points of a sweep.
@@ -43,10 +45,18 @@ type runner struct {
 	dir     string
 	digests digests
 	library program.Library
+	// alone says that this process runs one point and no other.
+	alone    bool
+	warnings warningLog
 }
 
 func (r *runner) outcome(point int) (*outcome, error) {
-	return atomicfile.ReadJSON[outcome](filepath.Join(r.dir, r.pointDir(point), outcomeFile))
+	dir := filepath.Join(r.dir, r.pointDir(point))
+	o, err := atomicfile.ReadJSON[outcome](filepath.Join(dir, outcomeFile))
+	if err == nil && o.Warnings == nil {
+		o.Warnings = report.ReadWarnings(dir)
+	}
+	return o, err
 }
 
 // run runs a point afresh and records its outcome. An error means that the point is not finished.
@@ -57,12 +67,22 @@ func (r *runner) run(ctx context.Context, point int) (*outcome, error) {
 		return nil, err
 	}
 	result := &outcome{Inputs: map[string]string{}}
+	defer r.followWarnings(point)()
 	var run report.Run
 	var err error
-	if r.scenario != nil {
+	switch {
+	case r.scenario == nil:
+		run, err = r.runProgram(ctx, o.Settings, command, result)
+	case oom.IsChild() && !r.alone:
+		// Memory is limited, and a point that runs out must not take the others with it.
+		var status int
+		status, err = oom.RunChild(ctx, PointCommand, r.dir, strconv.Itoa(point))
+		if err == nil {
+			return r.outcomeOfChild(point, status)
+		}
+		run.Warnings = report.ReadWarnings(o.Out)
+	default:
 		run, err = r.runScenario(ctx, o, result.Inputs)
-	} else {
-		run, err = r.runProgram(ctx, o.Settings, command, result.Inputs)
 	}
 	if _, unwritten := errors.AsType[*report.WriteError](err); unwritten {
 		return nil, err
@@ -71,12 +91,62 @@ func (r *runner) run(ctx context.Context, point int) (*outcome, error) {
 		return nil, sim.ErrInterrupted
 	}
 	result.Status, result.Totals = report.Complete, run.Totals
+	result.Warnings = append([]sim.Warning{}, run.Warnings...)
 	if err != nil {
-		if result.Status, result.Error = report.Failed, err.Error(); run.Status == report.TimeLimit {
+		result.Status, result.Error = report.Failed, err.Error()
+		if run.Status == report.TimeLimit {
 			result.Status = run.Status
 		}
 	}
 	return result, atomicfile.WriteJSON(filepath.Join(o.Out, outcomeFile), result)
+}
+
+// PointCommand is the subcommand that calls RunPoint with its two arguments.
+const PointCommand = "sweep-point"
+
+// RunPoint runs one point of a sweep that the parent process holds.
+func RunPoint(ctx context.Context, dir string, point int) error {
+	r, err := attach(ctx, dir)
+	if err != nil {
+		return err
+	}
+	if point < 0 || point >= r.points {
+		return fmt.Errorf("there is no point %d; the sweep has %d", point, r.points)
+	}
+	r.alone = true
+	_, err = r.run(ctx, point)
+	return err
+}
+
+func (r *runner) outcomeOfChild(point, status int) (*outcome, error) {
+	switch status {
+	case 0:
+		return r.outcome(point)
+	case session.ExitInterrupted:
+		return nil, sim.ErrInterrupted
+	}
+	return nil, fmt.Errorf("the process of %s ended with status %d", r.label(point), status)
+}
+
+// attach returns a runner for a sweep that another process has opened.
+func attach(ctx context.Context, dir string) (*runner, error) {
+	opened, err := atomicfile.ReadJSON[manifest](filepath.Join(dir, report.SweepFile))
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlan(opened.Spec)
+	if err != nil {
+		return nil, err
+	}
+	now, err := newManifest(p)
+	if err != nil {
+		return nil, err
+	}
+	if why := now.differs(opened); why != "" {
+		return nil, fmt.Errorf("the sweep is not as it was submitted: %s", why)
+	}
+	r := &runner{plan: p, dir: dir}
+	return r, r.prepare(ctx)
 }
 
 func (r *runner) runScenario(ctx context.Context, o scenarios.Options, inputs map[string]string) (run report.Run, err error) {
@@ -87,66 +157,6 @@ func (r *runner) runScenario(ctx context.Context, o scenarios.Options, inputs ma
 	o.Opened = func(path string) { inputs[path] = r.digests.of(path) }
 	summary, err := r.scenario.Run(ctx, o)
 	return summary.Run, err
-}
-
-// runProgram takes as inputs the program, and the files that it reads or has as arguments, and leaves unchanged.
-func (r *runner) runProgram(ctx context.Context, s session.Settings, command []string, inputs map[string]string) (report.Run, error) {
-	path, err := exec.LookPath(command[0])
-	if err != nil {
-		return report.Run{}, err
-	}
-	here, err := syscall.Getwd() // unlike os.Getwd it has no links, like the program's own
-	if err != nil {
-		return report.Run{}, err
-	}
-	began := time.Now()
-	opened := func(name string) {
-		name = strings.TrimPrefix(name, here+"/") // so that the study can be moved
-		// A time in the future is that of a file server whose clock is ahead.
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && (info.ModTime().Before(began) || info.ModTime().After(time.Now())) {
-			inputs[name] = r.digests.of(name)
-		}
-	}
-	defer func() {
-		for _, name := range append([]string{path}, command[1:]...) {
-			opened(name)
-		}
-	}()
-	output, err := os.Create(filepath.Join(s.Out, outputFile))
-	if err != nil {
-		return report.Run{}, err
-	}
-	defer output.Close()
-	ended, err := program.Program{Command: command, Settings: s, Library: r.library, Quiet: true, Stdout: output, Stderr: output, Opened: opened}.Run(ctx)
-	if err != nil {
-		return report.Run{}, err
-	}
-	run := together(ended.Runs)
-	switch signal := syscall.Signal(ended.Status - 128); {
-	case run.Status == report.Interrupted || signal == syscall.SIGINT || signal == syscall.SIGTERM:
-		err = sim.ErrInterrupted // the signal may reach the program before it reaches us
-	case run.Error != "" || ended.Status != 0:
-		printed, _ := filepath.Rel(r.dir, output.Name()) // it is within
-		err = fmt.Errorf("%s; see %s", cmp.Or(run.Error, fmt.Sprint("the program ended with status ", ended.Status)), printed)
-	case ended.Dir == "":
-		err = errors.New("the program made no GPU call")
-	}
-	return run, err
-}
-
-// together adds up the runs of a program's processes, and takes the status of the first that is not complete.
-func together(runs []report.Run) (all report.Run) {
-	for i, run := range runs {
-		all.KernelNs, all.Instructions = all.KernelNs+run.KernelNs, all.Instructions+run.Instructions
-		all.Untimed, all.Further = all.Untimed || run.Untimed, i
-		if i == 0 || all.Status == report.Complete {
-			all.Status, all.Error = run.Status, run.Error
-		}
-	}
-	if len(runs) == 1 {
-		all.SimulatedNs = runs[0].SimulatedNs
-	}
-	return all
 }
 
 // prepare finds the library that programs need, and builds it if it is not there.
@@ -166,7 +176,8 @@ type lazyFile struct {
 }
 
 func (f *lazyFile) Write(data []byte) (int, error) {
-	if f.once.Do(func() { f.file, f.err = os.Create(f.path) }); f.err != nil {
+	f.once.Do(func() { f.file, f.err = os.Create(f.path) })
+	if f.err != nil {
 		return 0, f.err
 	}
 	return f.file.Write(data)

@@ -18,7 +18,6 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
 	"github.com/gfxsim/gfxsim/internal/base/shell"
-	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -44,9 +43,22 @@ type Slurm struct {
 	Submitted func(job string)
 }
 
+// job names a job array. Its id is unique only within its cluster.
+type job struct {
+	ID      string `json:"job"`
+	Cluster string `json:"cluster,omitempty"` // empty for the local one
+}
+
+func (j *job) String() string {
+	if j.Cluster == "" {
+		return j.ID
+	}
+	return j.ID + " on cluster " + j.Cluster
+}
+
 // batch is the latest submission. Task i runs Points[i], Points[i+Tasks] and so on.
 type batch struct {
-	Job     string `json:"job"`
+	job
 	WorkDir string `json:"working_directory"`
 	Tasks   int    `json:"tasks"`
 	Points  []int  `json:"points"`
@@ -64,37 +76,52 @@ func slurmTool(ctx context.Context, name string, args ...string) (string, error)
 }
 
 // activeJob returns the sweep's job if any of its tasks is still waiting or running.
-func (s *Sweep) activeJob(ctx context.Context) (string, error) {
+func (s *Sweep) activeJob(ctx context.Context) (*job, error) {
 	b, err := atomicfile.ReadJSON[batch](filepath.Join(s.dir, slurmDir, batchFile))
 	if _, noSlurm := exec.LookPath("squeue"); errors.Is(err, fs.ErrNotExist) || noSlurm != nil {
-		return "", nil
+		return nil, nil
 	} else if err != nil {
-		return "", err
+		return nil, err
 	}
 	// Asking for the job by its id would be an error once Slurm has forgotten it.
-	jobs, err := slurmTool(ctx, "squeue", "--noheader", "--all", "--format=%F", "--user="+strconv.Itoa(os.Getuid()))
-	if err != nil || !slices.Contains(strings.Fields(jobs), b.Job) {
-		return "", err
+	args := []string{"--noheader", "--all", "--format=%F", "--user=" + strconv.Itoa(os.Getuid())}
+	if b.Cluster != "" {
+		args = append(args, "--clusters="+b.Cluster)
 	}
-	return b.Job, nil
+	jobs, err := slurmTool(ctx, "squeue", args...)
+	if err != nil || !slices.Contains(strings.Fields(jobs), b.ID) {
+		return nil, err
+	}
+	return &b.job, nil
 }
 
 // RunSlurm submits the pending points as a job array, waits for it and merges. If the sweep's last job
 // is still active it waits for that one instead. Ending ctx leaves the job running.
 func (s *Sweep) RunSlurm(ctx context.Context, o Slurm) error {
 	job, err := s.activeJob(ctx)
-	err = cmp.Or(err, s.reload(), s.prepare(ctx))
-	if pending := s.pending(); err == nil && job == "" && len(pending) > 0 {
-		job, err = s.submit(context.WithoutCancel(ctx), o, pending) // a job must not go unrecorded
+	if err = cmp.Or(err, s.reload(), s.prepare(ctx)); err != nil {
+		return err
+	}
+	// Waiting ends with ctx, or if standard input cannot be kept.
+	waiting, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(sim.ErrInterrupted) })()
+	switch pending := s.pending(); {
+	case job == nil && len(pending) > 0:
+		if err = s.begin(stop); err == nil {
+			job, err = s.submit(context.WithoutCancel(ctx), o, pending) // a job must not go unrecorded
+		}
+	case job != nil && s.stdin != nil && s.digests.of(filepath.Join(s.dir, stdinFile)) == absent:
+		err = s.stdin.publish(s.dir, stop) // the submitter left before its input ended
 	}
 	if err != nil {
 		return err
 	}
-	if job != "" {
+	if job != nil {
 		if o.Submitted != nil {
-			o.Submitted(job)
+			o.Submitted(job.String())
 		}
-		err = s.wait(ctx, job)
+		err = s.wait(waiting, job)
 	}
 	if err = cmp.Or(err, s.reload()); err == nil && s.Tally().Pending > 0 {
 		err = fmt.Errorf("job %s ended before all its points did, as when a task is cancelled or runs out of time; its logs are in %s",
@@ -103,26 +130,44 @@ func (s *Sweep) RunSlurm(ctx context.Context, o Slurm) error {
 	return s.merge(err)
 }
 
-var arrayLimit = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)|\bmax_array_tasks=(\d+)`)
+var (
+	arrayLimit     = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)|\bmax_array_tasks=(\d+)`)
+	clustersOption = regexp.MustCompile(`(?:^| )(?:--clusters?[= ]|-M ?)(\S+)`)
+)
 
-func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (string, error) {
-	const defaultTasks = 1000 // Slurm's default MaxArraySize allows it
-	if _, err := exec.LookPath("sbatch"); err != nil {
-		return "", errors.New("--slurm needs sbatch, which is not on PATH")
+// maxTasks returns the largest array, up to most, that every cluster which sbatch may choose allows.
+func maxTasks(ctx context.Context, sbatchArgs []string, most int) int {
+	clusters := cmp.Or(os.Getenv("SBATCH_CLUSTERS"), os.Getenv("SLURM_CLUSTERS"))
+	for _, m := range clustersOption.FindAllStringSubmatch(strings.Join(sbatchArgs, " "), -1) {
+		clusters = m[1]
 	}
-	b := batch{Tasks: min(len(points), cmp.Or(max(o.Tasks, 0), defaultTasks)), Points: points}
-	config, _ := slurmTool(ctx, "scontrol", "show", "config") // without it, sbatch has the last word
-	for _, m := range arrayLimit.FindAllStringSubmatch(config, -1) {
-		if limit, _ := strconv.Atoi(m[1] + m[2]); limit > 0 {
-			b.Tasks = min(b.Tasks, limit)
+	for cluster := range strings.SplitSeq(clusters, ",") {
+		args := []string{"show", "config"}
+		if cluster != "" {
+			args = slices.Insert(args, 0, "--clusters="+cluster)
+		}
+		config, _ := slurmTool(ctx, "scontrol", args...) // without it, sbatch has the last word
+		for _, m := range arrayLimit.FindAllStringSubmatch(config, -1) {
+			if limit, _ := strconv.Atoi(m[1] + m[2]); limit > 0 {
+				most = min(most, limit)
+			}
 		}
 	}
+	return most
+}
+
+func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (*job, error) {
+	const defaultTasks = 1000 // Slurm's default MaxArraySize allows it
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return nil, errors.New("--slurm needs sbatch, which is not on PATH")
+	}
+	b := batch{Tasks: maxTasks(ctx, o.Args, min(len(points), cmp.Or(o.Tasks, defaultTasks))), Points: points}
 	dir, err := filepath.Abs(s.dir)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if strings.Contains(dir, `\`) {
-		return "", fmt.Errorf("%s has a backslash, which Slurm drops from the names of logs; choose another --out", dir)
+		return nil, fmt.Errorf("%s has a backslash, which Slurm drops from the names of logs; choose another --out", dir)
 	}
 	own := filepath.Join(dir, slurmDir)
 	script := "#!/bin/sh\nexec " + shell.Join(append(slices.Clone(o.Task), dir)...) + ` "$SLURM_ARRAY_TASK_ID"` + "\n"
@@ -130,7 +175,7 @@ func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (string, erro
 	err = cmp.Or(err, os.MkdirAll(own, 0o777), os.WriteFile(filepath.Join(own, scriptFile), []byte(script), 0o666),
 		atomicfile.WriteJSON(filepath.Join(own, batchFile), b))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 
 	array := fmt.Sprintf("--array=0-%d", b.Tasks-1)
@@ -143,35 +188,37 @@ func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (string, erro
 		o.Args, []string{"--parsable", array, filepath.Join(own, scriptFile)})
 	out, err := slurmTool(ctx, "sbatch", args...)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	m := submittedJob.FindStringSubmatch(out)
 	if m == nil {
-		return "", fmt.Errorf("sbatch printed no job id, but %q", out)
+		return nil, fmt.Errorf("sbatch printed no job id, but %q", out)
 	}
-	b.Job = m[1]
-	return b.Job, atomicfile.WriteJSON(filepath.Join(own, batchFile), b)
+	b.job = job{ID: m[1], Cluster: m[2]}
+	return &b.job, atomicfile.WriteJSON(filepath.Join(own, batchFile), b)
 }
 
-var submittedJob = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
+// submittedJob matches what sbatch --parsable prints: the id, and the cluster if one was chosen.
+var submittedJob = regexp.MustCompile(`(?m)^(\d+)(?:;(.*))?$`)
 
 // wait polls less and less often, to spare the cluster's controller, and bears with a few failures of it.
-func (s *Sweep) wait(ctx context.Context, job string) error {
+func (s *Sweep) wait(ctx context.Context, job *job) error {
 	const first, longest, mostFailures = 250 * time.Millisecond, 30 * time.Second, 5
 	for began, failures := time.Now(), 0; ; {
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("%w; job %s goes on, unless you scancel it", sim.ErrInterrupted, job)
+			return fmt.Errorf("%w; job %s goes on, unless you scancel it", context.Cause(ctx), job)
 		case <-time.After(min(first+time.Since(began)/10, longest)):
 		}
 		active, err := s.activeJob(ctx)
 		if err != nil {
-			if failures++; failures >= mostFailures {
+			failures++
+			if failures >= mostFailures {
 				return err
 			}
 			continue
 		}
-		if err := s.reload(); err != nil || active == "" {
+		if err := s.reload(); err != nil || active == nil {
 			return err
 		}
 		failures = 0
@@ -180,9 +227,8 @@ func (s *Sweep) wait(ctx context.Context, job string) error {
 
 // RunTask runs one task's share of a sweep that RunSlurm submitted.
 func RunTask(ctx context.Context, dir string, task int) error {
-	submitted, errManifest := atomicfile.ReadJSON[manifest](filepath.Join(dir, report.SweepFile))
-	b, errBatch := atomicfile.ReadJSON[batch](filepath.Join(dir, slurmDir, batchFile))
-	if err := cmp.Or(errManifest, errBatch); err != nil {
+	b, err := atomicfile.ReadJSON[batch](filepath.Join(dir, slurmDir, batchFile))
+	if err != nil {
 		return err
 	}
 	if task < 0 || task >= b.Tasks {
@@ -191,19 +237,8 @@ func RunTask(ctx context.Context, dir string, task int) error {
 	if err := os.Chdir(b.WorkDir); err != nil {
 		return err
 	}
-	p, err := newPlan(submitted.Spec)
+	r, err := attach(ctx, dir)
 	if err != nil {
-		return err
-	}
-	now, err := newManifest(p)
-	if err != nil {
-		return err
-	}
-	if why := now.differs(submitted); why != "" {
-		return fmt.Errorf("the sweep is not as it was submitted: %s", why)
-	}
-	r := runner{plan: p, dir: dir}
-	if err := r.prepare(ctx); err != nil {
 		return err
 	}
 	for i := task; i < len(b.Points); i += b.Tasks {

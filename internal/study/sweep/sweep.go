@@ -29,6 +29,7 @@ type Sweep struct {
 	runner
 	manifest *manifest
 	lock     *os.File
+	stdin    *stdinCopy // nil for a scenario
 	outcomes []*outcome // nil where a point is not finished
 }
 
@@ -51,7 +52,7 @@ func Open(ctx context.Context, spec Spec) (*Sweep, error) {
 			return nil, err
 		}
 	}
-	if err := s.claim(); err != nil {
+	if err := s.claim(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -69,35 +70,64 @@ func (s *Sweep) acquire() (err error) {
 	return nil
 }
 
-func (s *Sweep) claim() error {
+func (s *Sweep) claim(ctx context.Context) error {
 	if err := cmp.Or(os.MkdirAll(s.dir, 0o777), s.acquire()); err != nil {
 		return err
 	}
 	old, err := atomicfile.ReadJSON[manifest](filepath.Join(s.dir, report.SweepFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return s.begin()
-	} else if err != nil {
-		return err
+		err = s.checkUnused()
 	}
-	if err := s.reload(); err != nil {
-		return err
+	if err == nil && s.scenario == nil {
+		s.stdin, err = copyStdin(s.Stdin, s.dir)
 	}
-	if why := cmp.Or(s.manifest.differs(old), s.changedInput()); why != "" {
-		return fmt.Errorf("%s holds a different sweep, which is never overwritten or mixed with another: %s. Choose another --out", s.dir, why)
+	if err == nil && old != nil {
+		err = s.resume(ctx, old)
+	}
+	if err != nil {
+		return err
 	}
 	return s.manifest.write(s.dir)
 }
 
-func (s *Sweep) begin() error {
+func (s *Sweep) checkUnused() error {
 	if err := report.CheckUnused(s.dir); err != nil {
 		return err
 	}
-	for _, name := range []string{"points", slurmDir} {
+	for _, name := range []string{"points", slurmDir, stdinFile} {
 		if _, err := os.Lstat(filepath.Join(s.dir, name)); err == nil {
 			return fmt.Errorf("%s already has an entry named %s, which a sweep needs: choose another --out", s.dir, name)
 		}
 	}
-	return s.manifest.write(s.dir)
+	return nil
+}
+
+// resume takes over the finished points, unless they were made from other inputs.
+func (s *Sweep) resume(ctx context.Context, old *manifest) (err error) {
+	if err := s.reload(); err != nil {
+		return err
+	}
+	why := cmp.Or(s.manifest.differs(old), s.changedInput())
+	if why == "" && s.scenario == nil {
+		why, err = s.changedStdin(ctx)
+		why = cmp.Or(why, s.changedVariable(old.Environment))
+	}
+	if why != "" {
+		return fmt.Errorf("%s holds a different sweep, which is never overwritten or mixed with another: %s. Choose another --out", s.dir, why)
+	}
+	// A job that is still running has the old environment.
+	s.manifest.Environment = old.Environment
+	return err
+}
+
+// begin gives the points that are about to run this process's environment and standard input.
+// It calls stop if the input later turns out not to fit.
+func (s *Sweep) begin(stop func(error)) error {
+	if s.scenario != nil {
+		return nil
+	}
+	s.manifest.Environment = currentEnvironment()
+	return cmp.Or(s.manifest.write(s.dir), s.stdin.publish(s.dir, stop))
 }
 
 // reload reads the outcomes that are not yet known.
@@ -115,7 +145,9 @@ func (s *Sweep) reload() error {
 }
 
 func (s *Sweep) finish(point int, o *outcome) {
-	if s.outcomes[point] = o; s.Finished != nil {
+	s.outcomes[point] = o
+	s.warnings.print(s.label(point), o.Warnings)
+	if s.Finished != nil {
 		s.Finished(s.label(point), o.Error)
 	}
 }
@@ -127,7 +159,11 @@ func (s *Sweep) changedInput() string {
 			continue
 		}
 		for _, path := range slices.Sorted(maps.Keys(o.Inputs)) {
-			if s.digests.of(path) != o.Inputs[path] {
+			switch was, is := o.Inputs[path], s.digests.of(path); {
+			case path == stdinInput || was == is:
+			case was == absent:
+				return path + " exists now, and did not"
+			default:
 				return path + " has changed"
 			}
 		}
@@ -143,7 +179,7 @@ func (s *Sweep) checkOneInput() error {
 			continue
 		}
 		for path, digest := range o.Inputs {
-			if cmp.Or(seen[path], digest) != digest {
+			if other, known := seen[path]; known && other != digest {
 				return fmt.Errorf("%s changed while the sweep ran, so its points are not merged", path)
 			}
 			seen[path] = digest
@@ -198,8 +234,8 @@ func (s *Sweep) RetryFailed() error {
 // RunLocal runs the pending points, so many at once (0 fills the host's cores), and merges.
 // A point that fails is recorded and stops nothing; see Tally.
 func (s *Sweep) RunLocal(ctx context.Context, jobs int) error {
-	if job, err := s.activeJob(ctx); err != nil || job != "" {
-		return cmp.Or(err, fmt.Errorf("job %s is still running this sweep under Slurm: add --slurm to wait for it, or scancel it", job))
+	if job, err := s.activeJob(ctx); err != nil || job != nil {
+		return cmp.Or(err, fmt.Errorf("job %v is still running this sweep under Slurm: add --slurm to wait for it, or scancel it", job))
 	}
 	if err := s.prepare(ctx); err != nil {
 		return err
@@ -207,35 +243,45 @@ func (s *Sweep) RunLocal(ctx context.Context, jobs int) error {
 	if jobs <= 0 {
 		jobs = max(runtime.GOMAXPROCS(0)/max(s.Options.Threads, 1), 1)
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if err := s.begin(stop); err != nil {
+		return err
+	}
 	pending := s.pending()
-	var mu sync.Mutex
-	var failure error
+	queue := make(chan int, len(pending))
+	for _, point := range pending {
+		queue <- point
+	}
+	close(queue)
+
+	var finishing sync.Mutex
 	var workers sync.WaitGroup
 	for range min(jobs, len(pending)) {
 		workers.Go(func() {
-			mu.Lock()
-			defer mu.Unlock()
-			for len(pending) > 0 && ctx.Err() == nil {
-				point := pending[0]
-				pending = pending[1:]
-				mu.Unlock()
-				o, err := s.run(ctx, point)
-				if mu.Lock(); err != nil {
-					failure = cmp.Or(failure, err)
-					stop()
-				} else {
-					s.finish(point, o)
+			for point := range queue {
+				if running.Err() != nil {
+					return
 				}
+				o, err := s.run(running, point)
+				if err != nil {
+					stop(err)
+					return
+				}
+				finishing.Lock()
+				s.finish(point, o)
+				finishing.Unlock()
 			}
 		})
 	}
 	workers.Wait()
-	if failure == nil && len(pending) > 0 {
-		failure = sim.ErrInterrupted
+	switch {
+	case s.Tally().Pending == 0:
+		return s.merge(nil)
+	case ctx.Err() != nil:
+		return s.merge(sim.ErrInterrupted)
 	}
-	return s.merge(failure)
+	return s.merge(context.Cause(running))
 }
 
 // merge writes the merged tables and the sweep's status. The cause is why it stopped early, if it did.
@@ -244,7 +290,8 @@ func (s *Sweep) merge(cause error) error {
 	for i, o := range s.outcomes {
 		points[i] = report.Point{Dir: s.pointDir(i), Values: s.values(i)}
 		if p := &points[i]; o != nil {
-			p.Status, p.Error, p.Totals = o.Status, o.Error, o.Totals
+			p.Status, p.Error = o.Status, o.Error
+			p.Totals, p.Warnings = o.Totals, o.Warnings
 		}
 	}
 	err := s.checkOneInput()
@@ -267,6 +314,9 @@ func (s *Sweep) merge(cause error) error {
 
 // Close lets another process open the directory.
 func (s *Sweep) Close() {
+	if s.stdin != nil {
+		_ = os.Remove(s.stdin.path) // it is there only if it was never published
+	}
 	if s.lock != nil {
 		_ = s.lock.Close() // it was only read
 	}

@@ -107,3 +107,63 @@ func TestAFileThatChangesIsReadAgain(t *testing.T) {
 		assert.Equal(t, digestText(text), d.of(path))
 	}
 }
+
+func TestLabelledNumbersAreFigures(t *testing.T) {
+	for line, want := range map[string]string{
+		"Average kernel execution time: 0.000123 (s)": "Average kernel execution time (s)=0.000123",
+		"Average kernel execution time 12.5 (us)":     "Average kernel execution time (us)=12.5",
+		"n=4096 block=256 time=1.5ms":                 "n=4096; block=256; time (ms)=1.5",
+		"Copy: time = 1e-3 s, rate = 1,234.5 GB/s":    "Copy time (s)=1e-3; Copy rate (GB/s)=1234.5",
+		"  - L2 error:  -0.25%.":                      "L2 error (%)=-0.25",
+		"Device name: AMD Instinct MI300X":            "",
+		"version: 6.2.4":                              "",
+		"checksum = 0x1f":                             "",
+		"started at 12:30:05":                         "",
+		"1.0 2.0 3.0":                                 "",
+		"Copy    1234.5   0.1   0.2":                  "",
+	} {
+		var got []string
+		for _, f := range labelledFigures(line) {
+			got = append(got, f.Name+"="+f.Value)
+		}
+		assert.Equal(t, want, strings.Join(got, "; "), line)
+	}
+}
+
+func TestARepeatedLabelStartsARowAndFiguresAreBounded(t *testing.T) {
+	p := &plan{}
+	rows, whole := p.readFigures(strings.NewReader("n: 1\r\ngfxsim: warning: x: 3\ntime: 2\n" + strings.Repeat("x: 1 ", 5000) + "\nn: 3\ntime: 4"))
+	assert.True(t, whole)
+	assert.Equal(t, [][]report.Field{
+		{{Name: "n", Value: "1"}, {Name: "time", Value: "2"}},
+		{{Name: "n", Value: "3"}, {Name: "time", Value: "4"}},
+	}, rows)
+
+	rows, whole = p.readFigures(strings.NewReader(strings.Repeat("n: 1\n", maxFigureRows+1)))
+	assert.False(t, whole)
+	assert.Len(t, rows, maxFigureRows)
+}
+
+func TestASlurmJobIsFollowedOnItsOwnCluster(t *testing.T) {
+	bin := t.TempDir()
+	for name, script := range map[string]string{
+		"sbatch":   `echo "$@" >"$0.args"; echo '7;far'`,
+		"scontrol": `case $1 in --clusters=far) echo 'MaxArraySize = 2';; esac`,
+		"squeue":   `case "$*" in *--clusters=far*) echo 'CLUSTER: far'; echo 7;; esac`,
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\n"+script), 0o700))
+	}
+	t.Setenv("PATH", bin)
+	spec := Spec{Scenario: "vecadd", Axes: []Axis{{"size", []string{"1", "2", "3"}}}}
+	spec.Options.Out = t.TempDir()
+	s, err := Open(t.Context(), spec)
+	require.NoError(t, err)
+	defer s.Close()
+	_, err = s.submit(t.Context(), Slurm{Args: []string{"--clusters=near,far"}}, s.pending())
+	require.NoError(t, err)
+
+	args, err := os.ReadFile(filepath.Join(bin, "sbatch.args"))
+	require.NoError(t, err)
+	assert.Contains(t, string(args), "--array=0-1 ")
+	assert.ErrorContains(t, s.RunLocal(t.Context(), 1), "job 7 on cluster far is still running")
+}

@@ -75,7 +75,8 @@ func result(c *call) (starlark.Value, error) {
 	}
 	fields := make([]report.Field, len(c.kwargs))
 	for i, pair := range c.kwargs {
-		fields[i] = report.Field{Name: plainText(pair[0]), Value: plainText(pair[1])}
+		_, isText := pair[1].(starlark.String)
+		fields[i] = report.Field{Name: plainText(pair[0]), Value: plainText(pair[1]), Text: isText}
 	}
 	return nil, c.session.Report.Result(fields...)
 }
