@@ -25,6 +25,8 @@ type Options struct {
 	// Native is for a program written in C. Host-accessible memory gets the host's own addresses,
 	// and a Ptr that no allocation holds is taken to point at the program's pageable memory.
 	Native bool
+	// ErrorsChecked says that the caller lets no error pass unseen, so that a failed call gives no warning.
+	ErrorsChecked bool
 }
 
 // Runtime is one host thread of a process on a node. Like a thread, it has a current device.

@@ -27,7 +27,7 @@ var hostAddress = regexp.MustCompile(`0x[0-9a-f]{9,}`)
 // warnOfFailure warns of the first failure of the current call with each code. A fault has its own report.
 func (r *Runtime) warnOfFailure(err error) {
 	failed := failedCall{r.call.Function, CodeOf(err)}
-	if r.closed || Stopped(err) || failed.isAnswer() || r.failedCalls[failed] {
+	if r.closed || r.options.ErrorsChecked || Stopped(err) || failed.isAnswer() || r.failedCalls[failed] {
 		return
 	}
 	if r.failedCalls == nil {

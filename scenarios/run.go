@@ -70,7 +70,9 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 				o.Opened(path)
 			}
 		}
-		subject := session.Subject{Scenario: s.Name, OwnTimers: s.script != nil, Process: hip.Options{Stdout: o.Stdout, Log: o.Stderr}, Progress: progress}
+		// A failed call ends a scenario, unless the script expects it.
+		process := hip.Options{Stdout: o.Stdout, Log: o.Stderr, ErrorsChecked: true}
+		subject := session.Subject{Scenario: s.Name, OwnTimers: s.script != nil, Process: process, Progress: progress}
 		if started, err = session.Open(ctx, config, o.Settings, subject); err != nil {
 			return nil, err
 		}
