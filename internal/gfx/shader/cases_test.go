@@ -174,7 +174,8 @@ func (r *rig) check(c textCase, n int, active lanes.Mask, scc bool) {
 		op := r.start
 		switch got, ok := map[string]string{
 			"kind": kindNames[op.Kind], "imm": fmt.Sprint(op.Imm), "flops": fmt.Sprint(op.FLOPs),
-			"wait": fmt.Sprintf("%d/%d/%d", op.Wait[VMCnt], op.Wait[LGKMCnt], op.Wait[VSCnt]),
+			"shape": fmt.Sprintf("%d/%d/%d/%d", op.Shape.Rows, op.Shape.Depth, op.Shape.Blocks, op.Shape.FactorBits),
+			"wait":  fmt.Sprintf("%d/%d/%d", op.Wait[VMCnt], op.Wait[LGKMCnt], op.Wait[VSCnt]),
 		}[place]; {
 		case ok:
 			assert.Equal(r, value, got, where)
