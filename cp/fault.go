@@ -1,6 +1,7 @@
 package cp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -89,20 +90,32 @@ func (pr *Process) halt(cause error) {
 		return
 	}
 	pr.halted = cause
+	cut := sim.CutKilled
+	if errors.Is(cause, ErrReset) {
+		cut = sim.CutReset
+	}
 	for _, q := range pr.queues {
-		q.doom()
+		q.doom(cut, 0)
 	}
 	pr.cp.scheduler.readinessChanged()
 }
 
-// doom abandons the queue's jobs, and starts to stop their waves.
-func (q *Queue) doom() {
+// doom abandons the queue's jobs, and tells their waves to stop after a delay.
+func (q *Queue) doom(cut sim.Cut, delay sim.Time) {
 	p := q.cp
-	q.doomed = true
+	if !q.doomed {
+		q.doomed = true
+		p.doomed = append(p.doomed, q)
+	}
 	q.stopWatching()
 	q.watchdog.Cancel()
 	q.closePreemption()
 	for _, j := range q.jobs {
+		if j.stage != signalling {
+			j.record.Cut = cmp.Or(j.record.Cut, cut)
+		} else if q.destroyed {
+			j.emit() // it had ended in time
+		}
 		if j.stage != signalling || q.destroyed {
 			j.stage = abandoned
 			j.event.Cancel()
@@ -115,7 +128,7 @@ func (q *Queue) doom() {
 	for e := range q.backlogs {
 		q.backlogs[e] = q.backlogs[e][:0]
 	}
-	q.stop.At(max(p.Now(), q.lastStart+p.waveTime))
+	q.stop.At(max(p.Now()+delay, q.lastStart+p.waveTime))
 }
 
 // discard frees what a doomed queue holds, once its waves have stopped.
@@ -124,11 +137,16 @@ func (q *Queue) discard() {
 		q.evict(a, vacant)
 	}
 	for _, j := range q.jobs {
+		if j.stage == abandoned {
+			j.emitPart()
+		}
 		j.groups = j.groups[:0]
 		j.returnScratch()
 		j.returnGWS()
 	}
-	if q.doomed = false; q.state != unmapped {
+	q.doomed = false
+	q.cp.doomed = without(q.cp.doomed, q)
+	if q.state != unmapped {
 		q.unmap()
 	}
 	if q.destroyed {
@@ -190,7 +208,7 @@ func (q *Queue) Destroy() {
 	p := q.cp
 	q.destroyed = true
 	q.step.Cancel()
-	q.doom()
+	q.doom(sim.CutKilled, p.config.UnmapLatency)
 	p.queues, q.process.queues = without(p.queues, q), without(q.process.queues, q)
 	if q.resident == 0 {
 		q.stop.Cancel()

@@ -101,3 +101,60 @@ func TestWaitingForADequeuedQueueIsADeadlock(t *testing.T) {
 	require.Len(t, r.preemptions, 1)
 	assert.Zero(t, r.preemptions[0].Restore)
 }
+
+func TestAKernelThatIsCutShortKeepsItsRecordAndCounters(t *testing.T) {
+	const waves, running = 3, 30 * us
+	for want, end := range map[sim.Cut]func(*rig, *hip.Stream){
+		sim.CutKilled: func(r *rig, _ *hip.Stream) { r.Close() },
+		sim.CutReset:  func(r *rig, s *hip.Stream) { require.ErrorIs(t, r.QueueDequeue(s), hip.ErrLaunchTimeOut) },
+		sim.CutUnfinished: func(r *rig, s *hip.Stream) {
+			r.Node().Engine.SetTimeLimit(r.Now() + us)
+			require.ErrorIs(t, r.StreamSynchronize(s), sim.ErrTimeLimit)
+			r.Close()
+			r.Node().Close()
+		},
+	} {
+		r := open(t, "mi210", "gpu.clock=1000MHz", "gpu.cp.cwsr=false", "gpu.cp.preempt_timeout=10us", "gpu.cp.reset_latency=1ms")
+		s := r.stream(hip.StreamOptions{})
+		r.launch(s, r.shader("infinite_loop"), waves, 1)
+		r.launch(s, r.shader("noop"), 1, 1)
+		r.ok(r.Sleep(running))
+		asked := r.Now()
+		end(r, s)
+
+		require.Len(t, r.dispatches, 1, "the kernel behind it never began")
+		d := r.dispatches[0]
+		assert.Equal(t, []any{want, "infinite_loop", uint64(waves)}, []any{d.Cut, d.Kernel, d.Counters[sim.Waves]})
+		assert.True(t, asked < d.End && d.End < asked+11*us, "%s: it ends with its last wave, not after the reset", want)
+		assert.InEpsilon(t, waves*d.Duration().Nanoseconds(), d.Counters[sim.WaveCycles], 0.1, want)
+		assert.Greater(t, d.Counters[sim.InstsBranch], uint64(100), want)
+	}
+}
+
+func TestOnlyTheKernelAtFaultIsMarkedFaulted(t *testing.T) {
+	for _, functional := range []bool{false, true} {
+		r := openWith(t, machine.Options{Functional: functional}, "mi210")
+		endless, trapping := r.stream(hip.StreamOptions{}), r.stream(hip.StreamOptions{})
+		r.launch(endless, r.shader("infinite_loop"), 1, 1)
+		r.launch(trapping, r.kernel("trap"), 3, 256)
+		require.ErrorIs(t, r.DeviceSynchronize(), hip.ErrLaunchFailure)
+		r.ok(r.DeviceReset())
+		cuts := map[string]sim.Cut{}
+		for _, d := range r.dispatches {
+			cuts[d.Kernel] = d.Cut
+		}
+		assert.Len(t, r.dispatches, 2)
+		assert.Equal(t, map[string]sim.Cut{"infinite_loop": sim.CutKilled, "trap": sim.CutFaulted}, cuts)
+	}
+}
+
+func TestAKillTakesTheFirmwaresTimeToUnmap(t *testing.T) {
+	r := open(t, "mi210", "gpu.cp.unmap_latency=7us")
+	victim := r.otherProcess()
+	victim.launch(nil, victim.shader("infinite_loop"), 2, 1)
+	r.ok(r.Sleep(20 * us))
+	asked := r.Now()
+	victim.Close()
+	assert.InDelta(t, 7.1e-6, (r.Now() - asked).Seconds(), 0.1e-6)
+	assert.Equal(t, r.Now(), r.dispatches[0].End)
+}

@@ -3,6 +3,7 @@ package cp
 import (
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
@@ -29,7 +30,7 @@ type job struct {
 	stage  stage
 	event  *sim.Event
 	record sim.Dispatch
-	emits  bool // its record
+	emits  bool // its record, which it has yet to
 
 	seen uint8 // of a barrier: a bit for each signal that was seen at 0
 	launch
@@ -65,6 +66,7 @@ func (j *job) decode() error {
 	case aql.KernelDispatch:
 		ready, err := j.prepare()
 		if err != nil {
+			j.emits = false // it never began
 			return err
 		}
 		if packet.Cooperative {
@@ -169,13 +171,41 @@ func (j *job) fire() {
 		}
 		q.advance()
 	default:
-		if j.emits && p.Observed() {
-			p.Emit(&j.record)
-		}
+		j.emit()
 		q.jobs = without(q.jobs, j)
 		q.complete(j.index, j.packet.Completion, j.record.Span)
 		q.spareJobs = append(q.spareJobs, j)
 	}
+}
+
+func (j *job) emit() {
+	if p := j.queue.cp; j.emits && p.Observed() {
+		p.Emit(&j.record)
+	}
+	j.emits = false
+}
+
+// emitPart emits the record of a kernel that will not end, with what it has counted until now.
+func (j *job) emitPart() {
+	if !j.emits {
+		return
+	}
+	var resident []*cu.Workgroup
+	for _, g := range j.groups {
+		if g.placed != nil {
+			resident = append(resident, g.placed)
+		}
+	}
+	j.dispatch.CountSoFar(resident)
+	j.takeCounters()
+	j.record.End = max(j.record.Start, j.queue.cp.Now())
+	j.emit()
+}
+
+// takeCounters moves what the compute units have counted into the record.
+func (j *job) takeCounters() {
+	j.record.Counters.Add(&j.dispatch.Counters)
+	j.dispatch.Counters = sim.Counters{}
 }
 
 // complete tells the host that a packet is over.

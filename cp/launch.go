@@ -234,7 +234,7 @@ func (j *job) Ended(placed *cu.Workgroup) {
 
 func (j *job) finish() {
 	p := j.queue.cp
-	j.record.Counters.Add(&j.dispatch.Counters)
+	j.takeCounters()
 	j.returnScratch()
 	j.returnGWS()
 	j.release(p.Now() + p.config.CompletionLatency)
@@ -257,6 +257,7 @@ func (j *job) Faulted(placed *cu.Workgroup, i int, err error) {
 	if j.stage == abandoned {
 		return
 	}
+	j.record.Cut = sim.CutFaulted
 	f := j.fault(err)
 	f.InWave, f.Workgroup, f.Wave, f.Unit = true, g.id, g.waveIndex(i), describeUnit(placed.Unit)
 	f.PC = placed.Wave(i).PC.Addr

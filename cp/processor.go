@@ -25,6 +25,7 @@ type Processor struct {
 
 	processes []*Process
 	queues    []*Queue // in order of creation
+	doomed    []*Queue // those whose waves are being killed, destroyed ones too
 	slots     []*Queue
 	scheduler scheduler
 
@@ -87,10 +88,20 @@ func (j *job) noteProgress() {
 	p.ended.Store(j.ended)
 }
 
-// Flush emits the records of preemptions that have not ended. Call it when a run ends.
+// Flush emits the records of kernels and preemptions that have not ended. Call it when a run ends.
 func (p *Processor) Flush() {
-	for _, q := range p.queues {
+	for _, q := range slices.Concat(p.doomed, p.queues) {
 		q.closePreemption()
+		for _, j := range q.jobs {
+			if j.stage == signalling {
+				j.emit()
+				continue
+			}
+			if j.record.Cut == "" || j.record.Cut == sim.CutKilled { // a kill that the run did not see through
+				j.record.Cut = sim.CutUnfinished
+			}
+			j.emitPart()
+		}
 	}
 }
 

@@ -115,7 +115,8 @@ func TestHangResetScenario(t *testing.T) {
 		s := runStudy(t, "hang-reset", machine, append(settings, "gpu.cp.preempt_timeout=200us", "gpu.cp.reset_latency=3ms")...)
 		assert.InDelta(t, 3.2e6, s.results("outage_ns")[0], 5e3)
 		assert.Contains(t, s.stdout, "hipErrorLaunchTimeOut")
-		assert.Equal(t, []string{"atomic_inc"}, s.texts("kernel_trace.csv", "Kernel_Name"))
+		assert.Equal(t, []string{"infinite_loop", "atomic_inc"}, s.texts("kernel_trace.csv", "Kernel_Name"))
+		assert.Equal(t, []string{"KERNEL_DISPATCH_RESET", "KERNEL_DISPATCH"}, s.texts("kernel_trace.csv", "Kind"))
 	}
 }
 

@@ -56,7 +56,20 @@ type Dispatch struct {
 
 	Timed    bool // false if it ran in functional mode, so that its span means nothing
 	Counters Counters
+	// Cut is empty if the kernel ran to its end. Otherwise its span and counters are those of the part that ran.
+	Cut Cut
 }
+
+// Cut is why a kernel did not run to its end.
+type Cut string
+
+// The reasons.
+const (
+	CutFaulted    Cut = "faulted"    // one of its waves did
+	CutKilled     Cut = "killed"     // its process faulted elsewhere or ended, or its queue was destroyed
+	CutReset      Cut = "reset"      // the GPU was
+	CutUnfinished Cut = "unfinished" // the run ended, as at the time limit
+)
 
 // Copy is one copy as the program sees it.
 type Copy struct {

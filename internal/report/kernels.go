@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -39,7 +40,7 @@ func (s *kernelSet) add(d *sim.Dispatch, h *Hardware) *Kernel {
 		k = &Kernel{Name: d.Kernel, shortest: math.MaxInt64, sum: activity{hardware: h}, field: row{}.text(d.Kernel), json: quoteJSON(d.Kernel)}
 		s.byName[d.Kernel], s.list = k, append(s.list, k)
 	}
-	k.last = activity{d.Counters, math.Round(d.Duration().Seconds() * float64(h.Clock)), h}
+	k.last = activityOf(d, h)
 	if !d.Timed {
 		k.Untimed++
 		return k
@@ -55,6 +56,16 @@ func (s *kernelSet) add(d *sim.Dispatch, h *Hardware) *Kernel {
 	k.sum.Add(&d.Counters)
 	k.sum.cycles += k.last.cycles
 	return k
+}
+
+func activityOf(d *sim.Dispatch, h *Hardware) activity {
+	return activity{d.Counters, math.Round(d.Duration().Seconds() * float64(h.Clock)), h}
+}
+
+// cutShort stands for the kernel in the counters and timeline of a dispatch that did not end. Those have no Kind, so its name says so.
+func cutShort(d *sim.Dispatch, h *Hardware) *Kernel {
+	name := fmt.Sprintf("%s [%s]", d.Kernel, d.Cut)
+	return &Kernel{Name: name, last: activityOf(d, h), field: row{}.text(name), json: quoteJSON(name)}
 }
 
 // sorted returns the kernels, largest total first.

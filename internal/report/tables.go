@@ -1,6 +1,10 @@
 package report
 
-import "github.com/gfxsim/gfxsim/sim"
+import (
+	"strings"
+
+	"github.com/gfxsim/gfxsim/sim"
+)
 
 // table is one file of a run directory.
 type table struct{ name, columns string }
@@ -60,13 +64,21 @@ func (w *Writer) apiCall(c *sim.APICall) {
 }
 
 func (w *Writer) dispatch(d *sim.Dispatch) {
-	k := w.kernels.add(d, &w.hardware)
 	kind := timedKind
 	if !d.Timed {
 		kind, w.run.Untimed = untimedKind, true
 	}
+	var k *Kernel
+	var name row
+	if d.Cut == "" {
+		k = w.kernels.add(d, &w.hardware)
+		name = k.field
+	} else {
+		k, name = cutShort(d, &w.hardware), row{}.text(d.Kernel)
+		kind += "_" + strings.ToUpper(string(d.Cut))
+	}
 	f := w.files[kernelTrace]
-	r := f.buf.text(kind).agent(d.Agent).int(d.Queue).int(d.Stream).int(d.Thread).uint(d.ID).int(d.KernelID).fields(k.field)
+	r := f.buf.text(kind).agent(d.Agent).int(d.Queue).int(d.Stream).int(d.Thread).uint(d.ID).int(d.KernelID).fields(name)
 	r = r.uint(d.Correlation).span(d.Span).resources(d)
 	for _, sizes := range [...][3]uint32{d.Workgroup, d.Grid} {
 		r = r.uint(uint64(sizes[0])).uint(uint64(sizes[1])).uint(uint64(sizes[2]))

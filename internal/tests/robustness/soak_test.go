@@ -69,7 +69,7 @@ func newSoak(t *testing.T, seed uint64) *soak {
 func (s *soak) observe(record sim.Record) {
 	_, _ = fmt.Fprint(s.records, record)
 	d, ok := record.(*sim.Dispatch)
-	if !ok {
+	if !ok || d.Cut != "" {
 		return
 	}
 	waveSize := uint32(s.node.Config.GPU.Target.DefaultWaveSize())
