@@ -79,7 +79,7 @@ func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
 	size := p.gpu.Config.L1.Line
 	head := min(n, size-mv.next%size)
 	line := memory.Request{
-		Addr: pa &^ memory.PAddr(size-1), Page: mv.job.queue.process.space.Page(area, uint64(mv.next)),
+		Addr: pa &^ memory.PAddr(size-1), Page: area.Page(uint64(mv.next)),
 		Sectors: memory.SectorsOf(pa, head), Bytes: uint16(head),
 	}
 	first := memory.Access{

@@ -39,6 +39,8 @@ type Process struct {
 	code   []code
 	// held counts the queues that use each region.
 	held map[*memory.Region]int
+	// overruns has those that have been warned of.
+	overruns map[overrunKind]bool
 
 	halted bool
 	halts  int // how often it has been halted or closed
@@ -51,6 +53,7 @@ func (d *Driver) Open() *Process {
 	p := &Process{
 		ID: d.processCount, Memory: d.node.Memory.NewSpace(), driver: d,
 		queues: map[int]*queue{}, alarms: map[uint64]*wordAlarm{}, held: map[*memory.Region]int{},
+		overruns: map[overrunKind]bool{},
 	}
 	for _, gpu := range d.node.GPUs {
 		p.gpus = append(p.gpus, gpu.CP.NewProcess(cp.ProcessOptions{

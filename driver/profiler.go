@@ -165,6 +165,7 @@ func (f *profiler) End(packet uint64, span sim.Span) {
 		return
 	}
 	t.inFlight = false
+	f.process.warnOfOverruns(t.Kernel)
 	if t.Notify {
 		f.process.raise(Event{Kind: Traced, Queue: f.queue, ID: packet, Span: span})
 	}

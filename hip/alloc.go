@@ -31,15 +31,26 @@ func fineGrained(kind MemoryKind, flags HostFlags) bool {
 	}
 }
 
+// ROCr packs small allocations of device memory into blocks of 2 MiB, so that a kernel which goes
+// a little past one meets no fault. Programs depend on that without knowing it.
+const (
+	smallAllocation = 2 * sim.MiB
+	overrunSlack    = 64 * sim.KiB
+)
+
 // allocate maps size zeroed bytes for the program.
 func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
 	a := &allocation{kind: kind, device: d, flags: flags}
-	home := sim.Host
+	native := p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR)
+	m := memory.Mapping{Size: size, Home: sim.Host, How: memory.Addressing(native)}
 	if kind == Device {
-		home = d.agent
+		m.Home = d.agent
+		if size < smallAllocation {
+			m.Slack = overrunSlack
+		}
 	}
 	var err error
-	if a.region, err = p.space.Alloc(size, home, memory.Addressing(p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR))); err != nil {
+	if a.region, err = p.space.Map(m); err != nil {
 		return nil, err
 	}
 	p.allocations.add(a)

@@ -29,8 +29,8 @@ func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) 
 				return copyErr
 			}
 			_, err := r.mark(s, memory.ScopeNone, func(sim.Span) {
-				if managed.region.Data != nil {
-					managed.region.PA, twin.region.PA = twin.region.PA, managed.region.PA
+				if managed.region.Data != nil && twin.region.Data != nil {
+					_ = r.space.TradeFrames(managed.region.Base, twin.region) // it fails only for memory that is freed
 				}
 				r.post(func(*Runtime) { r.release(twin) })
 			})

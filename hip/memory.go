@@ -1,9 +1,9 @@
 package hip
 
 import (
-	"slices"
-	"sort"
 	"unsafe"
+
+	"github.com/tidwall/btree"
 
 	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/memory"
@@ -61,15 +61,12 @@ func (a *allocation) hostAddress() uintptr {
 	return raw.Address(a.region.Data)
 }
 
+func (a *allocation) hostEnd() uintptr { return a.hostAddress() + uintptr(a.region.Size) }
+
 // allocations finds an allocation by either of its addresses.
 type allocations struct {
 	byRegion map[*memory.Region]*allocation
-	byHost   []*allocation // those that the host may touch, in the order of their bytes
-}
-
-// after returns the index in byHost of the first allocation that ends after a host address.
-func (t *allocations) after(host uintptr) int {
-	return sort.Search(len(t.byHost), func(i int) bool { return t.byHost[i].hostAddress()+uintptr(t.byHost[i].region.Size) > host })
+	byHost   btree.Map[uintptr, *allocation] // those that the host may touch, by hostEnd
 }
 
 func (t *allocations) add(a *allocation) {
@@ -78,23 +75,27 @@ func (t *allocations) add(a *allocation) {
 	}
 	t.byRegion[a.region] = a
 	if a.hostAccessible() {
-		t.byHost = slices.Insert(t.byHost, t.after(a.hostAddress()), a)
+		t.byHost.Set(a.hostEnd(), a)
 	}
 }
 
 func (t *allocations) remove(a *allocation) {
 	delete(t.byRegion, a.region)
 	if a.hostAccessible() {
-		i := t.after(a.hostAddress())
-		t.byHost = slices.Delete(t.byHost, i, i+1)
+		t.byHost.Delete(a.hostEnd())
 	}
 }
 
 // overlapping returns the first allocation that holds any of the host's bytes, and their offset in it, which is negative if they begin before it.
 func (t *allocations) overlapping(data []byte) (*allocation, int64) {
 	host := raw.Address(data)
-	if i := t.after(host); i < len(t.byHost) && t.byHost[i].hostAddress() < host+uintptr(len(data)) {
-		return t.byHost[i], int64(host - t.byHost[i].hostAddress())
+	var next *allocation
+	t.byHost.Ascend(host+1, func(_ uintptr, a *allocation) bool {
+		next = a
+		return false
+	})
+	if next != nil && next.hostAddress() < host+uintptr(len(data)) {
+		return next, int64(host - next.hostAddress())
 	}
 	return nil, 0
 }

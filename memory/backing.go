@@ -1,35 +1,117 @@
 package memory
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
-	"runtime"
-	"unsafe"
+	"os"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/sim"
-	"golang.org/x/sys/unix"
 )
 
-// mapZeros returns zeroed memory outside Go's heap, which costs the host only the pages touched.
-func mapZeros(n sim.Bytes) ([]byte, error) {
-	data, err := unix.Mmap(-1, 0, int(n), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)
-	if err != nil {
-		return nil, fmt.Errorf("%w: the host refused to map %v: %w", ErrOutOfMemory, n, err)
-	}
-	return data, nil
+// Backing is a run of pages: their bytes, and the frame in which each resides.
+// Regions of any space of the node can map it, and then see the same bytes and frames.
+type Backing struct {
+	system *System
+	pages  int
+	start  PAddr   // of the first frame, while they are contiguous
+	frames []PAddr // or nil while they are
+
+	file    *os.File // or nil while the bytes are one region's own
+	regions []*Region
+	holds   int // calls of Space.Share that Release has yet to undo
 }
 
-func unmap(data []byte) { _ = unix.Munmap(data) } // fails only for a slice that Mmap did not return
+func (b *Backing) size() sim.Bytes { return sim.Bytes(b.pages) * PageSize }
 
-// sparse returns a pointer-free array that lives as long as owner. A large one
-// is mapped, since Go would count all of it against the heap and clear it on reuse.
-func sparse[T, Owner any](owner *Owner, n int) []T {
-	var element T
-	size := sim.Bytes(n) * sim.Bytes(unsafe.Sizeof(element))
-	if size >= 64*sim.KiB {
-		if data, err := mapZeros(size); err == nil {
-			runtime.AddCleanup(owner, unmap, data)
-			return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), n)
+// back gives a region its pages. It has its address and its host bytes.
+func (s *Space) back(r *Region, m Mapping) error {
+	b := m.Backing
+	if b == nil {
+		b = &Backing{system: s.system, pages: r.pageCount()}
+		var err error
+		if b.start, err = s.system.homes[m.Home].frames.take(b.size()); err != nil {
+			return err
 		}
 	}
-	return make([]T, n)
+	r.backing, r.first = b, int(m.Offset/PageSize)
+	b.regions = append(b.regions, r)
+	r.followFrames()
+	switch {
+	case b.file != nil:
+		s.shared++
+		return mapFile(r.Data, b.file, m.Offset)
+	case m.Shareable:
+		return s.moveToFile(r, nil)
+	}
+	return nil
+}
+
+// Share returns a region's pages, for other regions to map. They last until those are freed and Release is called.
+func (s *Space) Share(r *Region) (*Backing, error) {
+	if r.Data == nil || !r.owned {
+		return nil, errors.New("only memory that is allocated, and not yet freed, can be shared")
+	}
+	if r.backing.file == nil {
+		if err := s.moveToFile(r, r.Data); err != nil {
+			return nil, err
+		}
+	}
+	r.backing.holds++
+	return r.backing, nil
+}
+
+// moveToFile puts a file with some content in place of a region's own bytes.
+func (s *Space) moveToFile(r *Region, content []byte) error {
+	file, err := newSharedFile()
+	if err != nil {
+		return fmt.Errorf("%w: the host refused a file for shared pages: %w", ErrOutOfMemory, err)
+	}
+	err = file.Truncate(int64(len(r.Data)))
+	var zeros [PageSize]byte
+	for at := 0; at < len(content) && err == nil; at += len(zeros) {
+		if page := content[at:][:len(zeros)]; !bytes.Equal(page, zeros[:]) { // untouched pages go on costing nothing
+			_, err = file.WriteAt(page, int64(at))
+		}
+	}
+	if err == nil {
+		err = mapFile(r.Data, file, 0)
+	}
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	r.backing.file = file
+	s.shared++
+	return nil
+}
+
+// File returns the bytes as a file, which another OS process can map. It is closed with the pages' last use.
+func (b *Backing) File() *os.File { return b.file }
+
+// Release undoes one Space.Share.
+func (b *Backing) Release() {
+	if b.holds > 0 {
+		b.holds--
+		b.freeIfUnused()
+	}
+}
+
+func (b *Backing) detach(r *Region) {
+	b.regions = slices.DeleteFunc(b.regions, func(other *Region) bool { return other == r })
+	if b.file != nil {
+		r.space.shared--
+	}
+	b.freeIfUnused()
+}
+
+func (b *Backing) freeIfUnused() {
+	if len(b.regions) > 0 || b.holds > 0 {
+		return
+	}
+	b.giveFrames(0, b.pages)
+	if b.file != nil {
+		_ = b.file.Close() // nothing that it holds is wanted
+		b.file = nil
+	}
 }

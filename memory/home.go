@@ -5,7 +5,7 @@ import "github.com/gfxsim/gfxsim/sim"
 // home is one physical memory, with the memory-side cache in front of it.
 type home struct {
 	agent  sim.Agent
-	frames frames
+	frames *frames
 	l3     *banked // or nil
 	dram   *dram
 }

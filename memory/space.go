@@ -3,51 +3,11 @@ package memory
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"sort"
+
+	"github.com/tidwall/btree"
 
 	"github.com/gfxsim/gfxsim/sim"
 )
-
-// Region is one allocation: contiguous in virtual, physical and host memory.
-type Region struct {
-	Base VAddr
-	PA   PAddr     // of Base
-	Size sim.Bytes // as asked for
-	// Data is all that a GPU may touch: Size rounded up to pages, or exactly a
-	// host's own bytes. It is nil once the region is freed.
-	Data []byte
-
-	Visible  Agents // who has it mapped
-	ReadOnly bool   // for GPUs
-	// FineGrained memory stays coherent while a kernel runs, so L2 passes its atomics on to the fabric.
-	FineGrained bool
-
-	// simulated is Base, unless that is a host pointer. TLBs see it instead, so that timing is the same in every run.
-	simulated VAddr
-	owned     bool // Data is ours to unmap
-}
-
-// Home returns the agent whose memory holds the region.
-func (r *Region) Home() sim.Agent { return r.PA.Home() }
-
-// Holds reports whether all n bytes at a are in the region.
-func (r *Region) Holds(a VAddr, n sim.Bytes) bool {
-	offset, size := uint64(a-r.Base), uint64(len(r.Data))
-	return offset < size && uint64(n) <= size-offset
-}
-
-// Physical translates an address in the region.
-func (r *Region) Physical(a VAddr) PAddr { return r.PA + PAddr(a-r.Base) }
-
-// Bytes returns n bytes at a, which the region must hold.
-func (r *Region) Bytes(a VAddr, n sim.Bytes) []byte { return r.Data[a-r.Base:][:n] }
-
-// pages returns the offset of the region in its first page, and the size of the pages that it spans.
-func (r *Region) pages() (offset, size sim.Bytes) {
-	offset = sim.Bytes(r.Base) % PageSize
-	return offset, (offset + r.Size).RoundUp(PageSize)
-}
 
 // Simulated addresses come from a range that Linux leaves alone, so they never meet a host pointer.
 const firstAddress, lastAddress = 0x2000_0000_0000, 0x5000_0000_0000
@@ -56,21 +16,23 @@ const firstAddress, lastAddress = 0x2000_0000_0000, 0x5000_0000_0000
 // run in parallel they only read it.
 type Space struct {
 	system  *System
-	regions []*Region // by address
+	regions btree.Map[VAddr, *Region] // by Base
 	free    extents
 	next    uint64 // freed addresses are reused last, so that a stale pointer faults
-	watches []*Watch
-	id      VirtualPage // what TLBs know it by
+	host    hostMappings
+
+	id       VirtualPage // what TLBs know it by
+	tlb      tlbLayout
+	watches  []*Watch
+	shared   int // regions whose backing others may map
+	overruns overrunLog
 }
 
 // NewSpace returns an empty address space.
 func (s *System) NewSpace() *Space {
-	return &Space{system: s, free: extents{{firstAddress, lastAddress}}, id: s.newSpaceID()}
-}
-
-// Page returns what TLBs look up for an offset in a region.
-func (s *Space) Page(r *Region, offset uint64) VirtualPage {
-	return s.id | VirtualPage((uint64(r.simulated)+offset)/uint64(PageSize))
+	space := &Space{system: s, id: s.newSpaceID()}
+	space.free.give(extent{firstAddress, lastAddress})
+	return space
 }
 
 // Addressing says what address a region gets.
@@ -80,176 +42,184 @@ const (
 	// Simulated addresses are the same in every run.
 	Simulated Addressing = false
 	// Native addresses are the host's own pointers to the data, for a program that dereferences them.
-	// Alloc puts the data at the simulated address if the host has that free.
+	// The data is put at the simulated address if the host has that free.
 	Native Addressing = true
 )
 
-// Alloc maps size zeroed bytes of an agent's memory, visible to everyone.
-func (s *Space) Alloc(size sim.Bytes, home sim.Agent, how Addressing) (*Region, error) {
-	if size == 0 || size > 1<<homeShift {
-		return nil, fmt.Errorf("%w: cannot allocate %v", ErrOutOfMemory, size)
-	}
-	r := &Region{Size: size, Visible: Everyone, owned: true}
-	err := s.reserve(r)
-	if err != nil {
-		return nil, err
-	}
-	var near VAddr
-	if how == Native {
-		near = r.Base
-	}
-	if r.Data, err = mapRegion(near, size.RoundUp(PageSize)); err != nil {
-		s.giveBack(r)
-		return nil, err
-	}
-	if how == Native && addressOf(r.Data) != near {
-		r.Base = addressOf(r.Data)
-	}
-	return s.insert(r, home)
+// Mapping describes a region to be made. It starts visible to everyone.
+type Mapping struct {
+	Size sim.Bytes
+	Home sim.Agent // whose memory holds it, unless it has a Backing
+	How  Addressing
+	// At is its address, a multiple of PageSize. With 0 the space chooses.
+	At VAddr
+	// Backing has the pages to map, from Offset on. With nil they are new, and zero.
+	Backing *Backing
+	Offset  sim.Bytes
+	// Shareable saves Space.Share the copying of new pages.
+	Shareable bool
+	// Slack is how far past its pages a wave may go with a warning instead of a fault. See Overrun.
+	Slack sim.Bytes
 }
 
-// ErrOverlap refuses to map host bytes that are mapped already.
+// ErrOverlap refuses to map addresses that are mapped already.
 var ErrOverlap = errors.New("the range overlaps one that is already mapped")
 
-// Pin maps the host's own bytes, without copying them, as host memory visible to everyone.
+// Alloc maps size zeroed bytes of an agent's memory.
+func (s *Space) Alloc(size sim.Bytes, home sim.Agent, how Addressing) (*Region, error) {
+	return s.Map(Mapping{Size: size, Home: home, How: how})
+}
+
+// Map makes a region.
+func (s *Space) Map(m Mapping) (*Region, error) {
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
+	r := &Region{Size: m.Size, Visible: Everyone, space: s, slack: m.Slack.RoundUp(PageSize), owned: true}
+	err := s.reserve(r, m.At)
+	if err == nil {
+		err = s.mapData(r, m)
+	}
+	if err == nil {
+		err = s.back(r, m)
+	}
+	return s.insert(r, err)
+}
+
+func (m *Mapping) validate() error {
+	const addressLimit = 1 << 47
+	switch {
+	case m.Size == 0 || m.Size > 1<<homeShift:
+		return fmt.Errorf("%w: cannot allocate %v", ErrOutOfMemory, m.Size)
+	case m.At%VAddr(PageSize) != 0 || m.Offset%PageSize != 0:
+		return fmt.Errorf("the address %v and the offset %d must be multiples of %v", m.At, uint64(m.Offset), PageSize)
+	case m.At > addressLimit-VAddr(m.Size):
+		return fmt.Errorf("%v at %v lie beyond the last address", m.Size, m.At)
+	case m.Backing != nil && m.Backing.file == nil:
+		return errors.New("the pages have been released")
+	case m.Backing != nil && (m.Offset > m.Backing.size() || m.Size > m.Backing.size()-m.Offset):
+		return fmt.Errorf("%v from offset %d overrun the %v of pages", m.Size, uint64(m.Offset), m.Backing.size())
+	}
+	return nil
+}
+
+// Pin maps the host's own bytes, without copying them, as host memory.
 func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 	if len(data) == 0 {
 		return nil, errors.New("cannot pin 0 bytes")
 	}
-	r := &Region{Size: sim.Bytes(len(data)), Data: data, Visible: Everyone}
+	r := &Region{Size: sim.Bytes(len(data)), Data: data[:len(data):len(data)], Visible: Everyone, space: s}
+	var err error
 	if how == Native {
 		r.Base = addressOf(data)
+	} else {
+		err = s.reserve(r, 0)
 	}
-	if err := s.reserve(r); err != nil {
-		return nil, err
+	if err == nil {
+		err = s.back(r, Mapping{Home: sim.Host})
 	}
-	return s.insert(r, sim.Host)
+	return s.insert(r, err)
 }
 
-// reserve gives a region a simulated address. An unmapped page follows it, to catch overruns.
-func (s *Space) reserve(r *Region) error {
-	offset, size := r.pages()
-	base, ok := s.free.take(s.next, uint64(size+PageSize), alignment(size))
+// reserve gives a region its address. If the space chooses that, an unmapped page follows, to catch overruns.
+func (s *Space) reserve(r *Region, at VAddr) error {
+	size := r.Size.RoundUp(PageSize)
+	if at != 0 {
+		r.Base = at
+		wanted := extent{max(uint64(at), firstAddress), min(uint64(at.Add(size+r.slack)), lastAddress)}
+		if wanted.start >= wanted.end {
+			return nil
+		}
+		if !s.free.takeExactly(wanted) {
+			return ErrOverlap
+		}
+		r.reserved = wanted
+		return nil
+	}
+	n := uint64(size + r.slack + PageSize)
+	got, ok := s.free.takeFirst(s.next, n, alignment(size))
 	if !ok {
-		base, ok = s.free.take(0, uint64(size+PageSize), alignment(size))
+		got, ok = s.free.takeFirst(0, n, alignment(size))
 	}
 	if !ok {
 		return fmt.Errorf("%w: no addresses are left", ErrOutOfMemory)
 	}
-	r.simulated = VAddr(base).Add(offset)
-	if r.Base == 0 {
-		r.Base = r.simulated
-	}
-	s.next = base + uint64(size+PageSize)
+	r.Base, r.reserved, s.next = VAddr(got.start), got, got.end
 	return nil
 }
 
-func (s *Space) giveBack(r *Region) {
-	offset, size := r.pages()
-	s.free.give(uint64(r.simulated)-uint64(offset), uint64(size+PageSize))
+// mapData gives a region zeroed bytes of the host's.
+func (s *Space) mapData(r *Region, m Mapping) (err error) {
+	var near VAddr
+	if m.How == Native {
+		near = r.Base
+	}
+	r.Data, err = mapRegion(near, r.Size.RoundUp(PageSize), r.slack)
+	if err != nil || m.How == Simulated || addressOf(r.Data) == near {
+		return err
+	}
+	if m.At != 0 {
+		return fmt.Errorf("%w in the host's process", ErrOverlap)
+	}
+	r.Base = addressOf(r.Data)
+	return nil
 }
 
-// insert gives frames to a region that has its address and its data.
-func (s *Space) insert(r *Region, home sim.Agent) (*Region, error) {
-	offset, size := r.pages()
-	pa, err := PAddr(0), ErrOverlap
-	i := s.after(r.Base)
-	if i == len(s.regions) || s.regions[i].Base >= r.Base.Add(r.Size) {
-		pa, err = s.system.homes[home].frames.take(size)
+// insert adds a region that was made without error, and otherwise undoes what was done for it.
+func (s *Space) insert(r *Region, err error) (*Region, error) {
+	if err == nil {
+		if last := s.before(r.end() - 1); last != nil && last.end() > r.Base {
+			err = ErrOverlap
+		}
 	}
 	if err != nil {
 		s.release(r)
 		return nil, err
 	}
-	r.PA, s.regions = pa+PAddr(offset), slices.Insert(s.regions, i, r)
+	s.regions.Set(r.Base, r)
+	s.showToTLBs(r)
 	return r, nil
 }
 
 // Free unmaps a region. Freeing it again does nothing.
 func (s *Space) Free(r *Region) {
-	if r.Data == nil {
-		return
+	if r.Data != nil {
+		s.regions.Delete(r.Base)
+		s.release(r)
 	}
-	// Closing the gap from the nearer end keeps freeing in either order of allocation linear.
-	if i := s.after(r.Base); i < len(s.regions)/2 {
-		copy(s.regions[1:], s.regions[:i])
-		s.regions = s.regions[1:]
-	} else {
-		s.regions = slices.Delete(s.regions, i, i+1)
-	}
-	offset, size := r.pages()
-	s.system.homes[r.Home()].frames.give(r.PA-PAddr(offset), size)
-	s.release(r)
 }
 
 func (s *Space) release(r *Region) {
-	if s.giveBack(r); r.owned {
-		unmapRegion(r.Data)
+	s.free.give(r.reserved)
+	if r.backing != nil {
+		r.backing.detach(r)
+	}
+	if r.owned && r.Data != nil {
+		s.host.unmap(r.Data, s.regions.Len())
 	}
 	r.Data = nil
 }
 
 // Close frees every region.
 func (s *Space) Close() {
-	for len(s.regions) > 0 {
-		s.Free(s.regions[len(s.regions)-1])
+	for _, r := range s.regions.Values() {
+		s.Free(r)
 	}
 }
 
-// after returns the index of the first region that ends after a.
-func (s *Space) after(a VAddr) int {
-	return sort.Search(len(s.regions), func(i int) bool { return s.regions[i].Base+VAddr(len(s.regions[i].Data)) > a })
+// before returns the last region that begins at or before a, or nil.
+func (s *Space) before(a VAddr) (found *Region) {
+	s.regions.Descend(a, func(_ VAddr, r *Region) bool {
+		found = r
+		return false
+	})
+	return found
 }
 
 // Find returns the region that holds a, or nil.
 func (s *Space) Find(a VAddr) *Region {
-	if i := s.after(a); i < len(s.regions) && s.regions[i].Base <= a {
-		return s.regions[i]
+	if r := s.before(a); r != nil && a < r.end() {
+		return r
 	}
 	return nil
-}
-
-// PageFault is an access that an agent may not make.
-type PageFault struct {
-	Addr   VAddr
-	Write  bool
-	Reason string
-}
-
-func (f *PageFault) Error() string {
-	access := "read of"
-	if f.Write {
-		access = "write to"
-	}
-	return fmt.Sprintf("page fault: %s address %v, which is %s", access, f.Addr, f.Reason)
-}
-
-// Resolve returns the one region in which an agent may access all n bytes at a, or a *PageFault.
-func (s *Space) Resolve(by sim.Agent, a VAddr, n sim.Bytes, write bool) (*Region, error) {
-	switch r := s.Find(a); {
-	case r == nil:
-		return nil, &PageFault{a, write, s.whereIs(a)}
-	case !r.Holds(a, n):
-		end := r.Base + VAddr(len(r.Data))
-		return nil, &PageFault{end, write, s.whereIs(end)}
-	case !r.Visible.Has(by):
-		return nil, &PageFault{a, write, "not mapped on this device"}
-	case write && r.ReadOnly:
-		return nil, &PageFault{a, write, "read-only"}
-	default:
-		return r, nil
-	}
-}
-
-// whereIs describes an unmapped address, naming the allocation that it probably overran.
-func (s *Space) whereIs(a VAddr) string {
-	if i := s.after(a); i > 0 {
-		if r := s.regions[i-1]; sim.Bytes(a-r.Base) < r.Size.RoundUp(PageSize)+PageSize {
-			return fmt.Sprintf("%d bytes past the end of the %d-byte allocation at %v", uint64(a-r.Base)-uint64(r.Size), uint64(r.Size), r.Base)
-		}
-	}
-	if a >= firstAddress && uint64(a) < s.next {
-		return "not mapped (freed, or between allocations)"
-	}
-	return "not mapped"
 }

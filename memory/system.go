@@ -32,7 +32,7 @@ func (s *System) ShareWithHost(g *GPU) { s.homes[sim.Host] = g.home }
 
 // Capacity returns the free and total bytes of an agent's memory.
 func (s *System) Capacity(a sim.Agent) (free, total sim.Bytes) {
-	f := &s.homes[a].frames
+	f := s.homes[a].frames
 	return f.size - f.used, f.size
 }
 

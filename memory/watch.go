@@ -32,7 +32,29 @@ func (w *Watch) Stop() {
 }
 
 // Wrote must follow every write of n bytes at a that a poller could be waiting for.
+// Those who watch the same bytes through another region wake too.
 func (s *Space) Wrote(a VAddr, n sim.Bytes) {
+	s.wake(a, n)
+	if s.shared > 0 {
+		s.wakeSharers(a, n)
+	}
+}
+
+func (s *Space) wakeSharers(a VAddr, n sim.Bytes) {
+	r := s.Find(a)
+	if r == nil {
+		return
+	}
+	for _, other := range r.backing.regions {
+		there := other.Base + (a - r.Base) + VAddr(r.first-other.first)*VAddr(PageSize)
+		start, end := max(int64(there), int64(other.Base)), min(int64(there.Add(n)), int64(other.end()))
+		if other != r && start < end {
+			other.space.wake(VAddr(start), sim.Bytes(end-start))
+		}
+	}
+}
+
+func (s *Space) wake(a VAddr, n sim.Bytes) {
 	for i := 0; i < len(s.watches); {
 		if w := s.watches[i]; w.addr < a.Add(n) && a < w.addr+8 {
 			w.Stop()

@@ -46,7 +46,7 @@ func (g *group) fetch(w *wave, now sim.Cycles) {
 			return
 		}
 	}
-	line := shader.Line{Addr: code.Physical(w.op.Addr), Page: w.Program.Space.Page(code, uint64(w.op.Addr-code.Base))}
+	line := shader.Line{Addr: code.Physical(w.op.Addr), Page: code.Page(uint64(w.op.Addr - code.Base))}
 	w.fetched = g.lookUp(&g.code, &g.Code, line, w, now) + g.Code.Latency
 	if len(g.waits) > first {
 		w.fetched = unknown

@@ -3,7 +3,6 @@ package shader
 import (
 	"iter"
 	"math/bits"
-	"unsafe"
 
 	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
@@ -17,7 +16,7 @@ type shape uint8
 const (
 	nowhere shape = iota
 	block         // one stretch of memory that is laid out as a register is, from lane first; never an atomic's
-	indexed       // an offset for each lane, all in one region
+	indexed       // an offset for each lane, all in one run of frames
 	pieced        // anything else
 )
 
@@ -32,6 +31,7 @@ type footprint struct {
 	// All bytes lie within extent of start, an offset in the region. Not for pieced.
 	region        *memory.Region
 	start, extent uint64
+	run           memory.PAddr // where the region would begin if its frames were all like those at start
 	pieces        []piece
 	offsets       lanes.Offsets
 }
@@ -40,11 +40,13 @@ type footprint struct {
 type piece struct {
 	region    *memory.Region
 	offset    uint64
+	physical  memory.PAddr
 	lane      uint8
 	at, bytes uint8 // within the element
 }
 
-func (p piece) physical() memory.PAddr { return p.region.PA + memory.PAddr(p.offset) }
+// data returns the piece's bytes in memory, which may lie in the slack past Data's length.
+func (p piece) data() []byte { return p.region.Data[p.offset : p.offset+uint64(p.bytes)] }
 
 // in returns the piece's bytes in raw registers.
 func (p piece) in(raw []lanes.Reg) []byte {
@@ -58,17 +60,17 @@ func firstLane(m lanes.Mask) int { return bits.TrailingZeros64(uint64(m)) & (lan
 
 func dwordsOf(bytes uint8) int { return (int(bytes) + 3) / 4 }
 
-func (f *footprint) bytes() []byte { return f.region.Data[f.start:][:f.extent] }
+func (f *footprint) bytes() []byte { return f.region.Data[f.start : f.start+f.extent] }
 
 // bounds returns a range of physical addresses that holds all of a footprint, which must not be nowhere.
 func (f *footprint) bounds() physicalRange {
 	if f.shape != pieced {
-		low := f.region.PA + memory.PAddr(f.start)
+		low := f.run + memory.PAddr(f.start)
 		return physicalRange{low, low + memory.PAddr(f.extent)}
 	}
 	r := physicalRange{low: ^memory.PAddr(0)}
 	for _, p := range f.pieces {
-		r = r.with(physicalRange{p.physical(), p.physical() + memory.PAddr(p.bytes)})
+		r = r.with(physicalRange{p.physical, p.physical + memory.PAddr(p.bytes)})
 	}
 	return r
 }
@@ -82,7 +84,9 @@ func (f *footprint) all() iter.Seq[piece] {
 					if p.bytes = 4; !yield(p) {
 						return
 					}
-					p.offset, p.at = p.offset+4, 4
+					p.offset += 4
+					p.physical += 4
+					p.at = 4
 				}
 				if !yield(p) {
 					return
@@ -94,7 +98,7 @@ func (f *footprint) all() iter.Seq[piece] {
 			l := firstLane(m)
 			offset := f.offsetOf(l)
 			for at := uint8(0); at < f.size; at += 4 {
-				if !yield(piece{f.region, offset, uint8(l), at, min(4, f.size-at)}) {
+				if !yield(piece{f.region, offset, f.run + memory.PAddr(offset), uint8(l), at, min(4, f.size-at)}) {
 					return
 				}
 				offset += uint64(max(f.step, 4))
@@ -114,7 +118,7 @@ func (f *footprint) offsetOf(lane int) uint64 {
 // copyFrom copies only what the shape uses.
 func (f *footprint) copyFrom(g *footprint) {
 	f.shape, f.size, f.first, f.step, f.reached = g.shape, g.size, g.first, g.step, g.reached
-	f.region, f.start, f.extent = g.region, g.start, g.extent
+	f.region, f.start, f.extent, f.run = g.region, g.start, g.extent, g.run
 	switch g.shape {
 	case indexed:
 		f.offsets = g.offsets
@@ -157,7 +161,7 @@ func (f *footprint) read(raw []lanes.Reg) {
 			zeroLanes(&raw[i], f.reached)
 		}
 		for _, p := range f.pieces {
-			copy(p.in(raw), p.region.Data[p.offset:])
+			copy(p.in(raw), p.data())
 		}
 	}
 }
@@ -176,7 +180,7 @@ func (f *footprint) write(raw []lanes.Reg, space *memory.Space) {
 		}
 	case pieced:
 		for _, p := range f.pieces {
-			copy(p.region.Data[p.offset:], p.in(raw))
+			copy(p.data(), p.in(raw))
 		}
 	}
 	f.wrote(space)
@@ -187,10 +191,10 @@ func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32,
 	switch {
 	case f.shape == pieced:
 		for _, p := range f.pieces {
-			op.applyShared(p.region.Data[p.offset:], old, operands, int(p.lane), mode)
+			op.applyShared(p.data(), old, operands, int(p.lane), mode)
 		}
 	case f.shape == nowhere:
-	case hostThreadsReach(f.region):
+	case f.region.HostMayWrite():
 		for m := f.reached; m != 0; m &= m - 1 {
 			l := firstLane(m)
 			op.applyShared(f.region.Data[f.offsetOf(l):], old, operands, l, mode)
@@ -199,11 +203,6 @@ func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32,
 		op.applyAll(f.bytes(), &f.offsets, old, operands, mode)
 	}
 	f.wrote(space)
-}
-
-// hostThreadsReach reports whether a program's own threads may be using a region while we do.
-func hostThreadsReach(r *memory.Region) bool {
-	return r.Home() == sim.Host && r.Base == memory.VAddr(uintptr(unsafe.Pointer(unsafe.SliceData(r.Data))))
 }
 
 func (f *footprint) wrote(space *memory.Space) {

@@ -18,7 +18,7 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 	case a.Kind > Atomic || a.shape == nowhere:
 		return dst
 	case a.shape == block:
-		return appendSpan(dst, a.region.PA+memory.PAddr(a.start), memory.PAddr(a.extent), size, 0)
+		return appendSpan(dst, a.run+memory.PAddr(a.start), memory.PAddr(a.extent), size, 0)
 	case a.shape == indexed:
 		if lines, ok := a.ascendingLines(dst, size); ok {
 			return lines
@@ -32,7 +32,7 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 	switch set.begin(dst, size); {
 	case a.shape == pieced:
 		for _, p := range a.pieces {
-			set.add(p.physical(), memory.PAddr(p.bytes), 0)
+			set.add(p.physical, memory.PAddr(p.bytes), 0)
 		}
 	case a.alignedElements(size) && bits.OnesCount64(uint64(a.offsets.Next)) < lanes.Max/2:
 		set.addElements(&a.offsets, a.origin())
@@ -46,15 +46,15 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 func (a *Access) SetPages(lines []Line, shift uint8) {
 	if a.shape != pieced {
 		for i := range lines {
-			lines[i].Page = a.space.Page(a.region, uint64(lines[i].Addr-a.region.PA))
+			lines[i].Page = a.region.Page(uint64(lines[i].Addr - a.run))
 		}
 		return
 	}
 	for _, p := range a.pieces {
 		// A piece that is not aligned may lie in two lines.
 		for _, at := range [...]memory.PAddr{0, memory.PAddr(p.bytes - 1)} {
-			if len(lines) > 0 && (p.physical()+at)>>shift == lines[0].Addr>>shift {
-				lines[0].Page = a.space.Page(p.region, p.offset+uint64(at))
+			if len(lines) > 0 && (p.physical+at)>>shift == lines[0].Addr>>shift {
+				lines[0].Page = p.region.Page(p.offset + uint64(at))
 				lines = lines[1:]
 			}
 		}
@@ -77,7 +77,7 @@ func single(m lanes.Mask) bool { return m&(m-1) == 0 }
 
 // origin returns the physical address of an indexed footprint's offset 0.
 func (f *footprint) origin() memory.PAddr {
-	return f.region.PA + memory.PAddr(f.start) - memory.PAddr(f.offsets.Min)
+	return f.run + memory.PAddr(f.start) - memory.PAddr(f.offsets.Min)
 }
 
 // parts returns how many times the offsets repeat, a step further on each time.
@@ -180,7 +180,7 @@ func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
 	set.begin(a.work.words[:0], word)
 	if a.shape == pieced {
 		for _, p := range a.pieces {
-			set.line(p.physical()).Rounds++
+			set.line(p.physical).Rounds++
 		}
 	} else {
 		for rest, origin := a.reached, a.origin(); rest != 0; rest &= rest - 1 {

@@ -43,8 +43,9 @@ type regionCache struct {
 	regions [256]*memory.Region
 }
 
-// find returns the region in which the access may touch n bytes at addr, or nil.
-func (a *Access) find(w *Wave, addr memory.VAddr, n uint64) *memory.Region {
+// find returns the region in which the access may touch n bytes at addr as one run of frames,
+// and that run's origin. Without one it returns nil.
+func (a *Access) find(w *Wave, addr memory.VAddr, n uint64) (*memory.Region, memory.PAddr) {
 	c := &a.work.regions
 	if c.space != a.space {
 		*c = regionCache{space: a.space}
@@ -52,24 +53,49 @@ func (a *Access) find(w *Wave, addr memory.VAddr, n uint64) *memory.Region {
 	r := c.regions[a.inst.slot]
 	if r == nil || !r.Holds(addr, sim.Bytes(n)) {
 		if r = a.space.Find(addr); r == nil || !r.Holds(addr, sim.Bytes(n)) {
-			return nil
+			return nil, 0
 		}
 		c.regions[a.inst.slot] = r
 	}
-	if !r.Visible.Has(w.Program.Agent) || r.ReadOnly && a.Kind != Load {
-		return nil
+	run, ok := r.Run(w.Program.Agent, addr, sim.Bytes(n), a.Kind != Load)
+	if !ok {
+		return nil, 0
 	}
-	return r
+	return r, run
 }
 
-// place gives the access a shape within one region, if there is one that allows it.
+// translate is find for bytes that need be no run. If the access may not touch them, the wave faults.
+func (a *Access) translate(w *Wave, addr memory.VAddr, n uint8) (*memory.Region, memory.PAddr) {
+	if r, run := a.find(w, addr, uint64(n)); r != nil {
+		return r, run + memory.PAddr(addr-r.Base)
+	}
+	r, physical, err := a.space.Translate(w.Program.Agent, a.inst.pc, addr, sim.Bytes(n), a.Kind != Load)
+	if err != nil {
+		a.fail(w, err)
+	}
+	return r, physical
+}
+
+// place gives the access a shape within one run of frames, if there is one that allows it.
 func (a *Access) place(w *Wave, s shape, addr memory.VAddr, extent uint64, mask lanes.Mask) bool {
-	r := a.find(w, addr, extent)
+	r, run := a.find(w, addr, extent)
 	if r == nil {
 		return false
 	}
-	a.shape, a.region, a.start, a.extent, a.Mask, a.reached = s, r, uint64(addr-r.Base), extent, mask, mask
+	a.shape, a.Mask, a.reached = s, mask, mask
+	a.region, a.run, a.start, a.extent = r, run, uint64(addr-r.Base), extent
 	return true
+}
+
+// placeScalar puts a scalar load's n bytes at addr. Any that lie in a second page are timed as if its frame followed the first's.
+func (a *Access) placeScalar(w *Wave, addr memory.VAddr, n uint8) {
+	r, physical := a.translate(w, addr, n)
+	if r == nil {
+		return
+	}
+	a.shape, a.Mask, a.reached = block, 1, 1
+	a.region, a.start, a.extent = r, uint64(addr-r.Base), uint64(n)
+	a.run = physical - memory.PAddr(a.start)
 }
 
 // placeIndexed tries to put each lane at base+offsets[lane], with step between its dwords if that is not 0.
@@ -141,11 +167,13 @@ func (a *Access) addElement(w *Wave, lane int, addr memory.VAddr, n uint8) bool 
 }
 
 func (a *Access) addPiece(w *Wave, lane int, at, n uint8, addr memory.VAddr) bool {
-	r := a.find(w, addr, uint64(n))
+	if inPage := memory.PageSize - sim.Bytes(addr)%memory.PageSize; sim.Bytes(n) > inPage && a.Kind != Atomic {
+		head := uint8(inPage)
+		return a.addPiece(w, lane, at, head, addr) && a.addPiece(w, lane, at+head, n-head, addr.Add(inPage))
+	}
+	r, physical := a.translate(w, addr, n)
 	switch {
 	case r == nil:
-		_, err := a.space.Resolve(w.Program.Agent, addr, sim.Bytes(n), a.Kind != Load)
-		a.fail(w, err)
 		return false
 	case a.Kind == Atomic && (n != a.size || addr%memory.VAddr(n) != 0):
 		a.fail(w, &memory.PageFault{Addr: addr, Write: true, Reason: fmt.Sprintf("not an aligned, unswizzled %d-byte word, as an atomic needs", a.size)})
@@ -154,7 +182,7 @@ func (a *Access) addPiece(w *Wave, lane int, at, n uint8, addr memory.VAddr) boo
 	if a.shape != pieced {
 		a.shape, a.pieces = pieced, a.pieces[:0]
 	}
-	a.pieces = append(a.pieces, piece{r, uint64(addr - r.Base), uint8(lane), at, n})
+	a.pieces = append(a.pieces, piece{r, uint64(addr - r.Base), physical, uint8(lane), at, n})
 	a.reached |= 1 << lane
 	a.Mask = a.reached
 	return true

@@ -79,7 +79,7 @@ type dwordPart struct {
 // dwordParts calls visit in lane order. It is for any footprint, and slow.
 func (f *footprint) dwordParts(raw []lanes.Reg, visit func(dwordPart)) {
 	for p := range f.all() {
-		addr, register := p.physical(), &raw[p.at/4][p.lane]
+		addr, register := p.physical, &raw[p.at/4][p.lane]
 		mask, turn := (uint64(1)<<(8*p.bytes)-1)<<(addr%4*8), 8*(int(addr%4)-int(p.at%4))
 		for addr &^= 3; mask != 0; addr, mask = addr+4, mask>>32 {
 			visit(dwordPart{addr, register, uint32(mask), turn})
@@ -92,7 +92,7 @@ func (o *overlay) add(d *Deferred) {
 	if d.kind == Store && d.inWholeDwords() {
 		for m := d.reached; m != 0; m &= m - 1 {
 			l := firstLane(m)
-			addr := d.region.PA + memory.PAddr(d.offsetOf(l))
+			addr := d.run + memory.PAddr(d.offsetOf(l))
 			for i := range d.size / 4 {
 				*o.slot(addr) = overlayDword{addr, o.epoch, d.raw[i][l], ^uint32(0), 0}
 				addr += memory.PAddr(max(d.step, 4))
@@ -122,7 +122,7 @@ func (o *overlay) patch(f *footprint, raw []lanes.Reg) bool {
 	if f.inWholeDwords() {
 		for m := f.reached; m != 0; m &= m - 1 {
 			l := firstLane(m)
-			addr := f.region.PA + memory.PAddr(f.offsetOf(l))
+			addr := f.run + memory.PAddr(f.offsetOf(l))
 			for i := range f.size / 4 {
 				if e := o.slot(addr); e.epoch == o.epoch {
 					raw[i][l], unknown = raw[i][l]&^e.stored|e.data&e.stored, unknown|e.unknown

@@ -161,7 +161,7 @@ func (f *footprint) rows() int {
 // row returns one of those, and where it lies.
 func (f *footprint) row(raw []lanes.Reg, i int) (memory.PAddr, []byte) {
 	data := raw[i][firstLane(f.reached):][:bits.OnesCount64(uint64(f.reached))]
-	return f.region.PA + memory.PAddr(f.start) + memory.PAddr(i)*memory.PAddr(f.step), asBytes(data)
+	return f.run + memory.PAddr(f.start) + memory.PAddr(i)*memory.PAddr(f.step), asBytes(data)
 }
 
 // patchRows applies the writes up to the last to what a load has read, with no overlay, if the load and

@@ -70,7 +70,7 @@ func TestLines(t *testing.T) {
 				at := r.buffer.PA + memory.PAddr(offset(l)+i)
 				line := slices.IndexFunc(want, func(x Line) bool { return x.Addr == at>>shift<<shift })
 				if line < 0 {
-					line, want = len(want), append(want, Line{Addr: at >> shift << shift, Page: r.Program.Space.Page(r.buffer, uint64(offset(l)+i))})
+					line, want = len(want), append(want, Line{Addr: at >> shift << shift, Page: r.buffer.Page(uint64(offset(l) + i))})
 				}
 				if users[at]++; users[at] == 1 {
 					want[line].Bytes++

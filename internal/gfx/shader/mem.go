@@ -72,6 +72,7 @@ type memInst struct {
 	has      *isa.Features
 	scope    memory.Scope
 	hints    memory.Hints
+	pc       memory.VAddr
 	returns  bool
 	scalar   bool  // dst and data are SGPRs
 	direct   bool  // a load whose dwords go to VGPRs as they are
@@ -122,6 +123,7 @@ func (b *binder) memInst(operation memOperation) *memInst {
 		hasAddr: in.Addr.Present(), hasBase: in.Base.Present(), base: b.scalar(in.Base), soffset: b.scalar(in.SOffset), offset: in.Offset,
 	}
 	m.hints = cacheHints(in, m.kind, m.scope)
+	m.pc = b.op.Addr
 	m.viaLDS = m.viaLDS || in.LDS
 	m.returns = m.kind == Load || m.kind == Atomic && in.Dst.Present()
 	m.direct = m.kind == Load && m.size >= 4 && !m.scalar && !m.viaLDS

@@ -47,13 +47,13 @@ func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
 		run(w, op)
 		switch a := &w.Env.Access; a.shape {
 		case indexed:
-			if atomic.lost(w, a.region) {
+			if atomic.lost(w, a.region, a.bounds().low) {
 				a.shape, a.reached = nowhere, 0
 			}
 			a.Mask = a.reached
 		case pieced:
 			a.pieces = slices.DeleteFunc(a.pieces, func(p piece) bool {
-				lost := atomic.lost(w, p.region)
+				lost := atomic.lost(w, p.region, p.physical)
 				if lost {
 					a.reached &^= 1 << p.lane
 				}
@@ -67,14 +67,14 @@ func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
 	}
 }
 
-// lost reports whether the operation cannot reach a region, and if so notes why in Env.Lost.
-func (op *atomicOp) lost(w *Wave, r *memory.Region) bool {
+// lost reports whether the operation cannot reach an address of a region, and if so notes why in Env.Lost.
+func (op *atomicOp) lost(w *Wave, r *memory.Region, at memory.PAddr) bool {
 	switch {
 	case !r.FineGrained:
 		return false
 	case op.reach == reachesL2:
 		w.Env.Lost = LostInFabric
-	case w.Env.OverPCIe(w.Program.Agent, r.Home()):
+	case w.Env.OverPCIe(w.Program.Agent, at.Home()):
 		w.Env.Lost = LostOnPCIe
 	default:
 		return false

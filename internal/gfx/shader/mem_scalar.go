@@ -43,8 +43,8 @@ func (m *memInst) locateScalar(w *Wave, addr memory.VAddr, n uint8) {
 	a.Bytes, a.size, a.first = n, n, 0
 	if m.kind != Load {
 		a.locateIndexed(w, addr, &zeroReg, 1)
-	} else if !a.place(w, block, addr, uint64(n), 1) {
-		a.addPiece(w, 0, 0, n, addr) // to learn the fault
+	} else {
+		a.placeScalar(w, addr, n)
 	}
 }
 

@@ -1,6 +1,7 @@
 package robustness
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,13 +45,41 @@ func TestUseAfterFreeIsReportedThoughMoreIsAllocated(t *testing.T) {
 	})
 }
 
-func TestAnOverrunNamesItsAllocation(t *testing.T) {
-	inBothModes(t, hip.Options{}, func(r *hip.Runtime, _ *hip.Module, mix *hip.Kernel) {
-		x := get(r.Malloc(4000))
-		get(r.Malloc(4000))
-		do(r.Launch(mix, oneGroup(nil), x.Add(3500), x, 1, 0))
-		assert.ErrorContains(t, r.DeviceSynchronize(), "96 bytes past the end of the 4000-byte allocation at "+x.String())
-	})
+func TestAnOverrunThatHardwareWouldNotLetPassNamesItsAllocation(t *testing.T) {
+	const slack = 64 * sim.KiB
+	for size, start := range map[sim.Bytes]sim.Bytes{4000: slack + 3500, 2*sim.MiB + 4000: 2*sim.MiB + 3500} {
+		inBothModes(t, hip.Options{}, func(r *hip.Runtime, _ *hip.Module, mix *hip.Kernel) {
+			x := get(r.Malloc(size))
+			get(r.Malloc(4000))
+			do(r.Launch(mix, oneGroup(nil), x.Add(start), x, 1, 0))
+			want := fmt.Sprintf("%d bytes past the end of the %d-byte allocation at %v", start-3500+4096-size, size, x)
+			assert.ErrorContains(t, r.DeviceSynchronize(), want)
+		})
+	}
+}
+
+func TestASmallOverrunOfASmallAllocationRunsWithAWarning(t *testing.T) {
+	for start, verbs := range map[sim.Bytes][]string{176: nil, 180: {"wrote"}, 3500: {"read", "wrote"}, 60000: {"read", "wrote"}} {
+		inBothModes(t, hip.Options{}, func(r *hip.Runtime, _ *hip.Module, mix *hip.Kernel) {
+			var warnings []string
+			r.Node().Engine.Observe(sim.Observer(func(record sim.Record) {
+				if w, ok := record.(*sim.Warning); ok && w.Kind == sim.WarnProgram {
+					warnings = append(warnings, w.Text)
+				}
+			}))
+			x, neighbour := get(r.Malloc(1200)), get(r.Malloc(64*sim.KiB))
+			for range 2 {
+				do(r.Launch(mix, oneGroup(nil), x.Add(start), neighbour, 1, 0)) // it reads and writes 1024 bytes
+			}
+			after := make(hip.Host, 64*sim.KiB)
+			do(r.Memcpy(after, neighbour, 64*sim.KiB, hip.MemcpyDefault))
+			assert.Equal(t, make(hip.Host, 64*sim.KiB), after)
+			require.Len(t, warnings, len(verbs), start)
+			for i, verb := range verbs {
+				assert.Contains(t, warnings[i], "kernel mix "+verb+" past the end of the 1200-byte allocation at "+x.String())
+			}
+		})
+	}
 }
 
 func TestKernelsCannotReachTheProgramsOwnMemory(t *testing.T) {

@@ -1,0 +1,201 @@
+package memory
+
+import (
+	"testing"
+
+	"github.com/gfxsim/gfxsim/sim"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+	"pgregory.net/rapid"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func used(s *System, a sim.Agent) sim.Bytes {
+	free, total := s.Capacity(a)
+	return total - free
+}
+
+func TestTwoSpacesMapTheSameBytesAndFrames(t *testing.T) {
+	g := oneGPU(DefaultConfig(), 1)
+	one, two := g.System().NewSpace(), g.System().NewSpace()
+	whole := must(one.Alloc(3*PageSize, g.Agent, Simulated))
+	whole.Data[PageSize+1] = 7
+	pages := must(one.Share(whole))
+	part := must(two.Map(Mapping{Size: 2 * PageSize, Backing: pages, Offset: PageSize, At: 0x7000_0000}))
+	assert.Equal(t, VAddr(0x7000_0000), part.Base)
+	assert.EqualValues(t, 7, part.Data[1])
+	part.Data[2] = 9
+	assert.EqualValues(t, 9, whole.Data[PageSize+2])
+	assert.Equal(t, 3*PageSize, used(g.System(), g.Agent))
+
+	// As another OS process would.
+	outside := must(unix.Mmap(int(pages.File().Fd()), 0, int(3*PageSize), unix.PROT_READ, unix.MAP_SHARED))
+	assert.EqualValues(t, 9, outside[PageSize+2])
+	require.NoError(t, unix.Munmap(outside))
+
+	woken := false
+	watch := Watch{Wake: func() { woken = true }}
+	watch.Start(two, part.Base+8)
+	one.Wrote(whole.Base+8, 8)
+	assert.False(t, woken)
+	one.Wrote(whole.Base.Add(PageSize+8), 8)
+	assert.True(t, woken)
+
+	require.NoError(t, two.Migrate(part.Base, 1, sim.Host))
+	assert.Equal(t, sim.Host, whole.Physical(whole.Base.Add(PageSize)).Home())
+	assert.Equal(t, part.Physical(part.Base+5), whole.Physical(whole.Base.Add(PageSize+5)))
+
+	one.Close()
+	pages.Release()
+	assert.EqualValues(t, 9, part.Data[2], "the pages outlive the region that made them")
+	two.Close()
+	assert.Zero(t, used(g.System(), g.Agent)+used(g.System(), sim.Host))
+	_, err := two.Map(Mapping{Size: 1, Backing: pages})
+	assert.ErrorContains(t, err, "released")
+}
+
+func TestABadMappingIsRefusedAndCostsNothing(t *testing.T) {
+	system := oneGPU(DefaultConfig(), 1).System()
+	s := system.NewSpace()
+	defer s.Close()
+	chosen := must(s.Map(Mapping{Size: 2 * PageSize, Shareable: true}))
+	placed := must(s.Map(Mapping{Size: 2 * PageSize, At: 0x10000}))
+	pages := must(s.Share(chosen))
+	defer pages.Release()
+	for _, c := range []struct {
+		want string
+		Mapping
+	}{
+		{"overlaps", Mapping{Size: 1, At: chosen.Base.Add(PageSize)}},
+		{"overlaps", Mapping{Size: 1, At: placed.Base.Add(PageSize)}},
+		{"overlaps", Mapping{Size: sim.MiB, At: 0x1000}},
+		{"multiples", Mapping{Size: 1, At: 0x20010}},
+		{"beyond the last address", Mapping{Size: 1, At: 1 << 47}},
+		{"overrun", Mapping{Size: PageSize + 1, Backing: pages, Offset: PageSize}},
+		{"out of memory", Mapping{Size: 1024 * sim.GiB}},
+	} {
+		_, err := s.Map(c.Mapping)
+		assert.ErrorContains(t, err, c.want)
+	}
+	assert.Equal(t, 4*PageSize, used(system, sim.Host))
+	assert.Same(t, placed, s.Find(0x11fff))
+}
+
+// The reference is a list with the home of each page, and whether it is present.
+func TestEachPageResidesAndIsPresentWhereItWasLastPut(t *testing.T) {
+	const pages = 12
+	rapid.Check(t, func(t *rapid.T) {
+		g := oneGPU(DefaultConfig(), 1)
+		s := g.System().NewSpace()
+		r := must(s.Alloc(pages*PageSize, sim.Host, Simulated))
+		var homes [pages]sim.Agent
+		var absent [pages]bool
+		for range 20 {
+			first := rapid.IntRange(0, pages-1).Draw(t, "first")
+			end := rapid.IntRange(first+1, pages).Draw(t, "end")
+			a, n := r.Base.Add(sim.Bytes(first)*PageSize), sim.Bytes(end-first)*PageSize
+			to := sim.Agent(rapid.IntRange(0, 1).Draw(t, "to"))
+			action := rapid.IntRange(0, 2).Draw(t, "action")
+			switch action {
+			case 0:
+				require.NoError(t, s.SetPresent(a, n, Only(g.Agent), to == g.Agent))
+			case 1:
+				require.NoError(t, s.Migrate(a, n, to))
+			default:
+				twin := must(s.Alloc(n, to, Simulated))
+				require.NoError(t, s.TradeFrames(a, twin))
+				s.Free(twin)
+			}
+			for page := first; page < end; page++ {
+				if action == 0 {
+					absent[page] = to != g.Agent
+				} else {
+					homes[page] = to
+				}
+			}
+			checkPages(t, s, r, homes[:], absent[:])
+		}
+		s.Close()
+		require.Zero(t, used(g.System(), g.Agent)+used(g.System(), sim.Host))
+	})
+}
+
+func checkPages(t *rapid.T, s *Space, r *Region, homes []sim.Agent, absent []bool) {
+	const gpu = sim.Agent(1)
+	frames, onGPU := map[PAddr]bool{}, sim.Bytes(0)
+	for page, home := range homes {
+		a := r.Base.Add(sim.Bytes(page) * PageSize)
+		require.Equal(t, home, r.Physical(a).Home())
+		frames[r.Physical(a)] = true
+		if home == gpu {
+			onGPU += PageSize
+		}
+		if _, err := s.Resolve(gpu, a, 4, false); absent[page] {
+			require.Equal(t, &PageFault{Addr: a, Reason: "not present on this device", Retry: true}, err)
+		} else {
+			require.NoError(t, err)
+		}
+		if page > 0 {
+			origin, ok := r.Run(gpu, a-1, 2, false)
+			require.Equal(t, !absent[page] && !absent[page-1] && r.Physical(a) == r.Physical(a-1)+1, ok)
+			require.True(t, !ok || origin+PAddr(a-r.Base) == r.Physical(a))
+		}
+	}
+	require.Len(t, frames, len(homes))
+	require.Equal(t, onGPU, used(s.system, gpu))
+}
+
+func TestTLBsKnowPagesByProcessAndForgetThemAtAShootdown(t *testing.T) {
+	g := oneGPU(DefaultConfig(), 1)
+	port := g.NewPort(0, 0)
+	walks := func(r *Region, offset sim.Bytes) uint64 {
+		var count sim.Counters
+		a := access(Read, 0, r.Physical(r.Base.Add(offset)), 128, Hints{})
+		a.Lines[0].Page = r.Page(uint64(offset))
+		port.Send(0, a, &count)
+		return count[sim.TLBMisses]
+	}
+	one, two := g.System().NewSpace(), g.System().NewSpace()
+	defer one.Close()
+	defer two.Close()
+	large := must(one.Map(Mapping{Size: 4 * sim.MiB, Home: g.Agent, Shareable: true}))
+	pages := must(one.Share(large))
+	defer pages.Release()
+	alias := must(two.Map(Mapping{Size: 4 * sim.MiB, Backing: pages}))
+
+	assert.EqualValues(t, 1, walks(large, 0))
+	assert.EqualValues(t, 0, walks(large, 2*sim.MiB-128))
+	assert.EqualValues(t, 1, walks(large, 2*sim.MiB))
+	assert.EqualValues(t, 1, walks(alias, 0), "the same frame, but another process")
+	one.Shootdown()
+	assert.EqualValues(t, 1, walks(large, 0))
+	assert.EqualValues(t, 0, walks(alias, 0))
+	require.NoError(t, one.Migrate(large.Base.Add(3*sim.MiB), 1, sim.Host))
+	assert.EqualValues(t, 2, walks(large, 0)+walks(alias, 0), "a migration reaches every process that maps the page")
+
+	var small uint64
+	for range 512 {
+		small += walks(must(one.Map(Mapping{Size: 100, Home: g.Agent, Slack: 64 * sim.KiB, How: Native})), 0)
+	}
+	assert.EqualValues(t, 1, small, "small allocations share a block")
+}
+
+func BenchmarkAFaultMigratesAPage(b *testing.B) {
+	g := oneGPU(DefaultConfig(), 1)
+	s := g.System().NewSpace()
+	defer s.Close()
+	r := must(s.Alloc(sim.Bytes(b.N)*PageSize, sim.Host, Simulated))
+	require.NoError(b, s.SetPresent(r.Base, r.Size, Only(g.Agent), false))
+	for page := range sim.Bytes(b.N) {
+		a := r.Base.Add(page * PageSize)
+		require.NoError(b, s.Migrate(a, 1, g.Agent))
+		require.NoError(b, s.SetPresent(a, 1, Only(g.Agent), true))
+	}
+}
