@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
-// CUMask has a bit for each CU, as hipExtStreamCreateWithCUMask takes it. Consecutive bits go
+// CUMask has a bit for each CU, as amdkfd takes it. Consecutive bits go
 // across the XCDs first, then the shader engines, then the arrays. On RDNA a pair of bits is a
 // workgroup processor, which either enables. An empty slice enables all.
 type CUMask []uint32
@@ -41,11 +42,20 @@ func (p *Processor) placementOf(m CUMask) (*placement, error) {
 	if len(m) == 0 {
 		return p.everyUnit, nil
 	}
+	if slices.ContainsFunc(m, splitsAPair) && p.gpu.Units[0].CUs > 1 {
+		p.Warn(sim.WarnNotModelled, "a CU mask enables only one CU of a workgroup processor, which ROCm refuses; here both CUs run")
+	}
 	pl := p.place(m)
 	if len(pl.rounds) == 0 {
 		return nil, fmt.Errorf("the CU mask enables none of the %d CUs", p.gpu.Layout.XCDs*p.gpu.Layout.CUs)
 	}
 	return pl, nil
+}
+
+// splitsAPair reports whether a word of a mask has an even bit and the odd one after it unequal.
+func splitsAPair(word uint32) bool {
+	const evenBits = 0x55555555
+	return (word^word>>1)&evenBits != 0
 }
 
 func (p *Processor) place(m CUMask) *placement {

@@ -13,7 +13,8 @@ type Environment struct {
 	// Settings are key=value pairs for machine.Load. Put any that should win after them.
 	Settings []string
 	Debug    Debug
-	Visible  []int // for Options
+	Visible  []int   // for Options
+	CUMasks  CUMasks // for Options
 	// Used lists the variables that were read, as NAME=value, and Print says that the program wants them shown.
 	Used  []string
 	Print bool
@@ -125,6 +126,7 @@ func ReadEnvironment(getenv func(name string) string) (Environment, error) {
 	if getenv(hipList) == "" {
 		hipList = "CUDA_VISIBLE_DEVICES"
 	}
+	var rocrVisible []int
 	for _, name := range []string{"ROCR_VISIBLE_DEVICES", hipList} {
 		text := read(name)
 		if text == "" {
@@ -148,6 +150,11 @@ func ReadEnvironment(getenv func(name string) string) (Environment, error) {
 			visible = append(visible, n)
 		}
 		e.Visible = visible
+		if name != hipList {
+			rocrVisible = visible
+		}
 	}
-	return e, nil
+	var err error
+	e.CUMasks, err = readCUMasks(read, rocrVisible)
+	return e, err
 }

@@ -187,7 +187,10 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 	if err := c.shape(k, d, &l.packet); err != nil {
 		return 0, err
 	}
-	if err := d.checkFit(k, &c, &l.packet); err != nil {
+	if s.queue.units == 0 {
+		return 0, fail(ErrInvalidConfiguration, "the CU mask of %v enables no CU, so on hardware %s would never start", s, k.name)
+	}
+	if err := s.checkFit(k, &c, &l.packet); err != nil {
 		return 0, err
 	}
 	image, err := r.image(k.module, d)

@@ -57,14 +57,18 @@ func workgroupsOf(p *aql.Packet) float64 {
 	return groups
 }
 
-// checkFit refuses a launch that the device cannot hold.
-func (d *device) checkFit(k *Kernel, c *LaunchConfig, p *aql.Packet) error {
+// checkFit refuses a launch that the stream's CUs cannot hold.
+func (s *Stream) checkFit(k *Kernel, c *LaunchConfig, p *aql.Packet) error {
+	d := s.device
 	block := int(p.Workgroup[0]) * int(p.Workgroup[1]) * int(p.Workgroup[2])
 	o := occupancy(d.config, k.code, block, c.Shared)
 	if err := o.check(k.code, block); err != nil {
 		return err
 	}
-	if resident := o.Workgroups * d.units(); c.Cooperative && workgroupsOf(p) > float64(resident) {
+	if !c.Cooperative {
+		return nil
+	}
+	if resident := o.Workgroups * min(d.multiprocessors(), s.queue.units); workgroupsOf(p) > float64(resident) {
 		return fail(ErrCooperativeLaunchTooLarge, "the grid has %.0f workgroups, but the device's %s hold only %d of %s at once", workgroupsOf(p), o.Limit, resident, k.name)
 	}
 	return nil
@@ -99,7 +103,7 @@ func (r *Runtime) BestBlock(k *Kernel, shared sim.Bytes, limit int) (grid, block
 		}
 		wave := k.code.Descriptor.WaveSize()
 		for size := limit; size > 0; size = (size - 1) / wave * wave {
-			if groups := occupancy(r.current.config, k.code, size, shared).Workgroups * r.current.units(); groups*size > grid*block {
+			if groups := occupancy(r.current.config, k.code, size, shared).Workgroups * r.current.multiprocessors(); groups*size > grid*block {
 				grid, block = groups, size
 			}
 		}

@@ -161,6 +161,8 @@ func (r *Runtime) Properties(index int) (Properties, error) {
 		if err != nil {
 			return Properties{}, err
 		}
-		return Describe(&r.node.Config, d.agent.GPU()), nil
+		p := Describe(&r.node.Config, d.agent.GPU())
+		p.Multiprocessors = d.multiprocessors()
+		return p, nil
 	})
 }

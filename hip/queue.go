@@ -18,6 +18,7 @@ type hardwareQueue struct {
 	id        int
 	priority  Priority
 	private   bool // one stream's own, as a CU mask needs
+	units     int  // multiprocessors that its mask enables
 	streams   int
 	commands  commandAllocator
 }
@@ -38,7 +39,7 @@ const kernargAlign = 128
 // acquireQueue gives a new stream its hardware queue: a new one while the
 // priority has fewer than the limit, and otherwise the one that fewest streams use.
 func (r *Runtime) acquireQueue(d *device, o StreamOptions) (*hardwareQueue, error) {
-	private := o.CUMask != nil || o.OwnQueue
+	private := o.CUMask != nil || o.MultiprocessorMask != nil || o.OwnQueue
 	var least *hardwareQueue
 	count := 0
 	for _, q := range d.queues {
@@ -53,8 +54,12 @@ func (r *Runtime) acquireQueue(d *device, o StreamOptions) (*hardwareQueue, erro
 		least.streams++
 		return least, nil
 	}
-	q := &hardwareQueue{priority: o.Priority, private: private, streams: 1}
-	if err := r.createQueue(d, q, o.CUMask); err != nil {
+	mask, units := d.queueMask(&o)
+	if units == 0 && len(o.CUMask) > 0 {
+		return nil, fail(ErrInvalidValue, "the CU mask enables none of the %d CUs", d.config.TotalCUs())
+	}
+	q := &hardwareQueue{priority: o.Priority, private: private, streams: 1, units: units}
+	if err := r.createQueue(d, q, mask); err != nil {
 		return nil, err
 	}
 	d.queues = append(d.queues, q)

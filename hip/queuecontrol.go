@@ -66,6 +66,9 @@ func (r *Runtime) updateQueue(s *Stream, u driver.QueueUpdate) error {
 		if err := r.kfd.UpdateQueue(s.queue.id, u); err != nil {
 			return err
 		}
+		if u.Change == driver.SetMask {
+			s.queue.units = s.device.unitsIn(u.Mask)
+		}
 		return r.drive(driver.Wait{For: driver.QueueLeft, Queue: s.queue.id}, yielding)
 	})
 }

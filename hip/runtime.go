@@ -22,6 +22,8 @@ type Options struct {
 	Stdout io.Writer
 	// Visible lists the GPUs that the process sees, in the order of their device numbers. Nil means all.
 	Visible []int
+	// CUMasks restricts the CUs of all the process's streams.
+	CUMasks CUMasks
 	// Native is for a program written in C. Host-accessible memory gets the host's own addresses,
 	// and a Ptr that no allocation holds is taken to point at the program's pageable memory.
 	Native bool

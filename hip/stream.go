@@ -32,6 +32,9 @@ type StreamOptions struct {
 	Priority Priority
 	// CUMask has a bit for each CU that the stream may use, and gives it a hardware queue of its own. Nil enables all.
 	CUMask []uint32
+	// MultiprocessorMask is the same as hipExtStreamCreateWithCUMask takes it: on RDNA a bit is a workgroup
+	// processor, of two CUs. One that enables none is accepted, as in ROCm, but then no kernel can be launched.
+	MultiprocessorMask []uint32
 	// OwnQueue gives the stream a hardware queue of its own, beyond runtime.hardware_queues.
 	OwnQueue bool
 }
@@ -106,7 +109,8 @@ func (r *Runtime) nullStream(d *device) (*Stream, error) {
 }
 
 func (r *Runtime) newStream(d *device, id int, o StreamOptions) (*Stream, error) {
-	o.Priority, o.CUMask = min(max(o.Priority, PriorityHigh), PriorityLow), slices.Clone(o.CUMask)
+	o.Priority = min(max(o.Priority, PriorityHigh), PriorityLow)
+	o.CUMask, o.MultiprocessorMask = slices.Clone(o.CUMask), slices.Clone(o.MultiprocessorMask)
 	q, err := r.acquireQueue(d, o)
 	if err != nil {
 		return nil, err

@@ -77,22 +77,22 @@ func hipExtStreamCreateWithCUMask(t *thread, out *handle, words uint32, mask *ui
 	if words == 0 || mask == nil {
 		return hip.ErrInvalidValue.Because("the mask is empty")
 	}
-	return streams.creates(out)(t.StreamCreate(hip.StreamOptions{CUMask: unsafe.Slice(mask, words)}))
+	return streams.creates(out)(t.StreamCreate(hip.StreamOptions{MultiprocessorMask: unsafe.Slice(mask, words)}))
 }
 
 func hipExtStreamGetCUMask(t *thread, stream handle, words uint32, out *uint32) error {
-	o, err := t.streamOptions(stream)
-	cus, mask := t.Node().Config.GPU.TotalCUs(), unsafe.Slice(out, words)
-	if len(mask)*32 < cus {
-		return hip.ErrInvalidValue.Because("%d words cannot hold a bit for each of %d CUs", words, cus)
-	}
-	clear(mask)
-	for cu := range cus {
-		if word, bit := cu/32, uint32(1)<<(cu%32); o.CUMask == nil || word < len(o.CUMask) && o.CUMask[word]&bit != 0 {
-			mask[word] |= bit
+	return t.onStream(stream, func(s *hip.Stream) error {
+		mask, err := t.StreamMultiprocessorMask(s)
+		if err != nil {
+			return err
 		}
-	}
-	return err
+		if int(words) < len(mask) {
+			return hip.ErrInvalidValue.Because("a bit for each multiprocessor takes %d words, not %d", len(mask), words)
+		}
+		into := unsafe.Slice(out, words)
+		clear(into[copy(into, mask):])
+		return nil
+	})
 }
 
 func hipStreamGetFlags(t *thread, stream handle, out *int32) error {

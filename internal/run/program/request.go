@@ -67,6 +67,7 @@ func (r Request) Open(getenv func(string) string, command []string, options hip.
 	if !r.Quiet && r.Debug == "" && env.Debug == 0 {
 		progress.Terminal = session.Terminal()
 	}
+	options.CUMasks = env.CUMasks
 	options.Visible, r.Debug = env.Visible, r.Debug+","+env.Debug.String()
 	subject := session.Subject{Command: command, OwnTimers: true, Process: options, Progress: progress}
 	if r.Claims != "" {

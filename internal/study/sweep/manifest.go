@@ -46,6 +46,9 @@ func newManifest(p *plan) (*manifest, error) {
 			return nil, err
 		}
 		m.Sources["the effect of ROCm's environment variables"] = asJSON(env.Settings) + " on devices " + asJSON(env.Visible)
+		if masks := env.CUMasks; masks.Global != nil || masks.ByGPU != nil {
+			m.Sources["the CU masks in the environment"] = asJSON(masks)
+		}
 		m.Environment = currentEnvironment()
 	}
 	machines := []string{p.Options.Machine}
