@@ -25,6 +25,17 @@ type Backing struct {
 
 func (b *Backing) size() sim.Bytes { return sim.Bytes(b.pages) * PageSize }
 
+// NewBacking returns zeroed pages of an agent's memory that have no address yet.
+// They last until Release is called and the regions that map them are freed.
+func (s *Space) NewBacking(size sim.Bytes, home sim.Agent) (*Backing, error) {
+	r, err := s.Map(Mapping{Size: size, Home: home, Shareable: true})
+	if err != nil {
+		return nil, err
+	}
+	defer s.Free(r)
+	return s.Share(r)
+}
+
 // back gives a region its pages. It has its address and its host bytes.
 func (s *Space) back(r *Region, m Mapping) error {
 	b := m.Backing
@@ -89,7 +100,7 @@ func (s *Space) moveToFile(r *Region, content []byte) error {
 // File returns the bytes as a file, which another OS process can map. It is closed with the pages' last use.
 func (b *Backing) File() *os.File { return b.file }
 
-// Release undoes one Space.Share.
+// Release undoes one Space.Share or Space.NewBacking.
 func (b *Backing) Release() {
 	if b.holds > 0 {
 		b.holds--

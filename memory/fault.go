@@ -23,12 +23,15 @@ func (f *PageFault) Error() string {
 	return fmt.Sprintf("page fault: %s address %v, which is %s", access, f.Addr, f.Reason)
 }
 
-// Resolve returns the one region in which an agent may access all n bytes at a, or a *PageFault.
+// Resolve returns the region in which an agent may access n bytes at a, or a *PageFault.
+// It holds them all, unless they run on into its neighbours in a Reservation. Its Bytes reaches those too.
 func (s *Space) Resolve(by sim.Agent, a VAddr, n sim.Bytes, write bool) (*Region, error) {
 	r := s.Find(a)
 	switch {
 	case r == nil:
 		return nil, &PageFault{Addr: a, Write: write, Reason: s.whereIs(a)}
+	case !r.Holds(a, n) && r.within != nil:
+		return s.resolveAcross(r, by, a, n, write)
 	case !r.Holds(a, n):
 		return nil, &PageFault{Addr: r.end(), Write: write, Reason: s.whereIs(r.end())}
 	}
@@ -41,6 +44,20 @@ func (s *Space) Resolve(by sim.Agent, a VAddr, n sim.Bytes, write bool) (*Region
 		return nil, &PageFault{Addr: max(a, start), Write: write, Reason: "not present on this device", Retry: true}
 	}
 	return r, nil
+}
+
+func (s *Space) resolveAcross(first *Region, by sim.Agent, a VAddr, n sim.Bytes, write bool) (*Region, error) {
+	for r := first; n > 0; r = s.Find(a) {
+		if r == nil || r.within != first.within {
+			return nil, &PageFault{Addr: a, Write: write, Reason: s.whereIs(a)}
+		}
+		part := min(n, sim.Bytes(r.end()-a))
+		if _, err := s.Resolve(by, a, part, write); err != nil {
+			return nil, err
+		}
+		a, n = a.Add(part), n-part
+	}
+	return first, nil
 }
 
 func (r *Region) refuses(by sim.Agent, a VAddr, write bool) error {

@@ -38,6 +38,12 @@ func mapFile(data []byte, file *os.File, offset sim.Bytes) error {
 	return nil
 }
 
+// discard puts zeros in place of bytes from mapRegion, and gives the host back their memory.
+func discard(data []byte) {
+	const flags = unix.MAP_ANON | unix.MAP_PRIVATE | unix.MAP_NORESERVE | unix.MAP_FIXED
+	_, _ = unix.MmapPtr(-1, 0, unsafe.Pointer(&data[0]), uintptr(len(data)), readWrite, flags) // a failure only keeps the pages
+}
+
 // hostMappings keeps a space within the host's limit, which on Linux is 65,530 mappings. Each hole
 // between regions costs one, so while regions are many, a freed one gives up its memory but not its addresses.
 type hostMappings struct{ idle [][]byte }
@@ -45,17 +51,16 @@ type hostMappings struct{ idle [][]byte }
 // unmap takes bytes from mapRegion, and the number of regions that are left.
 func (h *hostMappings) unmap(data []byte, regions int) {
 	const many = 16384
-	// A failure of any call here only keeps the pages.
 	data = data[:cap(data)]
 	if regions > many {
-		_, _ = unix.MmapPtr(-1, 0, unsafe.Pointer(&data[0]), uintptr(len(data)), readWrite, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE|unix.MAP_FIXED)
+		discard(data)
 		h.idle = append(h.idle, data)
 		return
 	}
 	h.idle = append(h.idle, data)
 	slices.SortFunc(h.idle, func(a, b []byte) int { return cmp.Compare(addressOf(a), addressOf(b)) }) // so that neighbours make one hole
 	for _, data := range h.idle {
-		_ = unix.MunmapPtr(unsafe.Pointer(&data[0]), uintptr(len(data)))
+		_ = unix.MunmapPtr(unsafe.Pointer(&data[0]), uintptr(len(data))) // a failure only keeps the pages
 	}
 	h.idle = h.idle[:0]
 }

@@ -88,6 +88,42 @@ func TestABadMappingIsRefusedAndCostsNothing(t *testing.T) {
 	assert.Same(t, placed, s.Find(0x11fff))
 }
 
+func TestAnAccessRunsAcrossNeighboursInAReservation(t *testing.T) {
+	for _, how := range []Addressing{Simulated, Native} {
+		g := oneGPU(DefaultConfig(), 1)
+		s := g.System().NewSpace()
+		v := must(s.Reserve(3*PageSize, 64*sim.MiB, how))
+		assert.Zero(t, v.Base%VAddr(64*sim.MiB))
+		assert.Nil(t, s.Find(v.Base))
+		pages := must(s.NewBacking(PageSize, g.Agent))
+		mapAt := func(page sim.Bytes) (*Region, error) {
+			return s.Map(Mapping{Size: PageSize, Backing: pages, Within: v, At: v.Base.Add(page * PageSize)})
+		}
+		first, second := must(mapAt(0)), must(mapAt(1))
+		assert.Equal(t, how == Native, first.Base == addressOf(first.Data))
+		_, err := mapAt(1)
+		require.ErrorIs(t, err, ErrOverlap)
+		_, err = mapAt(3)
+		require.ErrorContains(t, err, "not within")
+
+		across := second.Base - 2
+		copy(must(s.Resolve(g.Agent, across, 4, true)).Bytes(across, 4), "abcd")
+		assert.Equal(t, "cd", string(first.Data[:2]), "the same page is mapped twice")
+		second.ReadOnly = true
+		_, err = s.Resolve(g.Agent, across, 4, true)
+		require.ErrorContains(t, err, "read-only")
+		s.Free(second)
+		_, err = s.Resolve(g.Agent, across, 4, false)
+		require.ErrorContains(t, err, second.Base.String())
+		assert.Equal(t, "cd", string(must(mapAt(1)).Data[:2]))
+
+		require.ErrorContains(t, s.Unreserve(v), "still mapped")
+		pages.Release()
+		s.Close()
+		assert.Zero(t, used(g.System(), g.Agent))
+	}
+}
+
 // The reference is a list with the home of each page, and whether it is present.
 func TestEachPageResidesAndIsPresentWhereItWasLastPut(t *testing.T) {
 	const pages = 12

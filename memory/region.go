@@ -28,6 +28,7 @@ type Region struct {
 	tlbBase VAddr     // what TLBs see as Base
 
 	space    *Space
+	within   *Reservation // or nil
 	backing  *Backing
 	first    int    // of the backing's pages
 	owned    bool   // Data is ours to unmap

@@ -21,6 +21,8 @@ type Space struct {
 	next    uint64 // freed addresses are reused last, so that a stale pointer faults
 	host    hostMappings
 
+	reservations map[*Reservation]bool
+
 	id       VirtualPage // what TLBs know it by
 	tlb      tlbLayout
 	watches  []*Watch
@@ -30,7 +32,7 @@ type Space struct {
 
 // NewSpace returns an empty address space.
 func (s *System) NewSpace() *Space {
-	space := &Space{system: s, id: s.newSpaceID()}
+	space := &Space{system: s, id: s.newSpaceID(), reservations: map[*Reservation]bool{}}
 	space.free.give(extent{firstAddress, lastAddress})
 	return space
 }
@@ -53,6 +55,8 @@ type Mapping struct {
 	How  Addressing
 	// At is its address, a multiple of PageSize. With 0 the space chooses.
 	At VAddr
+	// Within is the reservation that holds At, if one does. It decides How.
+	Within *Reservation
 	// Backing has the pages to map, from Offset on. With nil they are new, and zero.
 	Backing *Backing
 	Offset  sim.Bytes
@@ -76,8 +80,10 @@ func (s *Space) Map(m Mapping) (*Region, error) {
 		return nil, err
 	}
 	r := &Region{Size: m.Size, Visible: Everyone, space: s, slack: m.Slack.RoundUp(PageSize), owned: true}
-	err := s.reserve(r, m.At)
-	if err == nil {
+	var err error
+	if m.Within != nil {
+		err = s.placeWithin(r, m.Within, m.At)
+	} else if err = s.place(r, m.At); err == nil {
 		err = s.mapData(r, m)
 	}
 	if err == nil {
@@ -113,7 +119,7 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 	if how == Native {
 		r.Base = addressOf(data)
 	} else {
-		err = s.reserve(r, 0)
+		err = s.place(r, 0)
 	}
 	if err == nil {
 		err = s.back(r, Mapping{Home: sim.Host})
@@ -121,8 +127,8 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 	return s.insert(r, err)
 }
 
-// reserve gives a region its address. If the space chooses that, an unmapped page follows, to catch overruns.
-func (s *Space) reserve(r *Region, at VAddr) error {
+// place gives a region its address. If the space chooses that, an unmapped page follows, to catch overruns.
+func (s *Space) place(r *Region, at VAddr) error {
 	size := r.Size.RoundUp(PageSize)
 	if at != 0 {
 		r.Base = at
@@ -136,16 +142,21 @@ func (s *Space) reserve(r *Region, at VAddr) error {
 		r.reserved = wanted
 		return nil
 	}
-	n := uint64(size + r.slack + PageSize)
-	got, ok := s.free.takeFirst(s.next, n, alignment(size))
+	got, err := s.takeAddresses(size+r.slack+PageSize, alignment(size))
+	r.Base, r.reserved = VAddr(got.start), got
+	return err
+}
+
+func (s *Space) takeAddresses(n sim.Bytes, align uint64) (extent, error) {
+	got, ok := s.free.takeFirst(s.next, uint64(n), align)
 	if !ok {
-		got, ok = s.free.takeFirst(0, n, alignment(size))
+		got, ok = s.free.takeFirst(0, uint64(n), align)
 	}
 	if !ok {
-		return fmt.Errorf("%w: no addresses are left", ErrOutOfMemory)
+		return extent{}, fmt.Errorf("%w: no addresses are left", ErrOutOfMemory)
 	}
-	r.Base, r.reserved, s.next = VAddr(got.start), got, got.end
-	return nil
+	s.next = got.end
+	return got, nil
 }
 
 // mapData gives a region zeroed bytes of the host's.
@@ -167,10 +178,8 @@ func (s *Space) mapData(r *Region, m Mapping) (err error) {
 
 // insert adds a region that was made without error, and otherwise undoes what was done for it.
 func (s *Space) insert(r *Region, err error) (*Region, error) {
-	if err == nil {
-		if last := s.before(r.end() - 1); last != nil && last.end() > r.Base {
-			err = ErrOverlap
-		}
+	if err == nil && s.overlaps(r.Base, r.end()) {
+		err = ErrOverlap
 	}
 	if err != nil {
 		s.release(r)
@@ -194,17 +203,28 @@ func (s *Space) release(r *Region) {
 	if r.backing != nil {
 		r.backing.detach(r)
 	}
-	if r.owned && r.Data != nil {
+	if r.within != nil {
+		r.within.regions--
+		discard(r.Data)
+	} else if r.owned && r.Data != nil {
 		s.host.unmap(r.Data, s.regions.Len())
 	}
 	r.Data = nil
 }
 
-// Close frees every region.
+// Close frees every region and reservation.
 func (s *Space) Close() {
 	for _, r := range s.regions.Values() {
 		s.Free(r)
 	}
+	for v := range s.reservations {
+		_ = s.Unreserve(v) // nothing is mapped now
+	}
+}
+
+func (s *Space) overlaps(start, end VAddr) bool {
+	last := s.before(end - 1)
+	return last != nil && last.end() > start
 }
 
 // before returns the last region that begins at or before a, or nil.
