@@ -37,6 +37,8 @@ func TestEveryVariableSetsKeysThatExist(t *testing.T) {
 		switch name {
 		case "HIP_VISIBLE_DEVICES":
 			return "0"
+		case "HSA_CU_MASK":
+			return "0:1"
 		case "ROC_AQL_QUEUE_SIZE":
 			return "64"
 		}
