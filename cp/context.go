@@ -91,6 +91,7 @@ func (q *Queue) save() {
 	reuse := q.savedCount > 0
 	for a := range q.groups(stopped) {
 		if q.area == nil {
+			p.Warn(sim.WarnNotModelled, "waves were preempted; their save and restore times follow from the bytes that move, and have not been compared with hardware")
 			var err error
 			if q.area, err = q.process.space.Alloc(size.Total, sim.Host, memory.Simulated); err != nil {
 				q.process.halt(a.job.fault(fmt.Errorf("allocating the queue's save area: %w", err)))

@@ -206,6 +206,9 @@ func (q *Queue) Destroy() {
 		return
 	}
 	p := q.cp
+	if q.resident > 0 && len(p.processes) > 1 {
+		p.Warn(sim.WarnNotModelled, "running waves were killed beside another process; a kill takes gpu.cp.unmap_latency, which is an estimate")
+	}
 	q.destroyed = true
 	q.step.Cancel()
 	q.doom(sim.CutKilled, p.config.UnmapLatency)
@@ -220,6 +223,7 @@ func (q *Queue) Destroy() {
 // reset is the driver's answer to a queue that will not preempt.
 func (p *Processor) reset(guilty *Queue) {
 	r := &Reset{At: p.Now(), Agent: p.agent, Queue: guilty.id, Timeout: p.config.PreemptTimeout, Diagnosis: guilty.diagnose()}
+	p.Warn(sim.WarnNotModelled, "a whole GPU was reset, for the estimated gpu.cp.reset_latency; a newer driver may reset only the queue")
 	p.resetting = true
 	for _, q := range p.queues {
 		if q.executing > 0 || q == guilty {

@@ -2,9 +2,11 @@ package cp
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // program returns the code of a kernel, which shares the process's global wave sync (GWS).
@@ -23,6 +25,9 @@ func (pr *Process) program(k shader.Kernel) (*shader.Program, error) {
 // takeGWS gives a cooperative kernel resource 0, as a barrier for all its workgroups.
 func (j *job) takeGWS() {
 	pr := j.queue.process
+	if slices.ContainsFunc(pr.cp.processes, func(other *Process) bool { return other.cooperating != nil }) {
+		pr.cp.Warn(sim.WarnNotModelled, "cooperative kernels of two processes run at once, but hardware has one global wave sync, for which they would take turns")
+	}
 	pr.cooperating = j
 	le.PutUint32(pr.gws.Data, uint32(j.total-1))
 }

@@ -25,8 +25,9 @@ type copying struct {
 	blits           bool // kernels take the place of DMAs
 	begun           bool // a step already follows the stream's earlier work
 
-	open int // steps that have not ended, and one for the call itself
-	span sim.Span
+	open     int // steps that have not ended, and one for the call itself
+	span     sim.Span
+	hostTime sim.Time // spent on copying and pinning
 }
 
 func (c *copying) run() (err error) {
@@ -100,6 +101,7 @@ func (c *copying) pageable() error {
 			return err
 		}
 	}
+	defer c.warnOfPageable(d)
 	switch p := c.pipeline(); {
 	case strategy == staging.CPU:
 		return p.Memcpy()
@@ -261,6 +263,9 @@ func (c *copying) submitDMA(ring *ring, step staging.Step, after signal) (signal
 		}
 		waits, c.begun = append(waits, earlier...), true
 	}
+	if from, to := c.Src.Owner, c.Dst.Owner; from != to && from != sim.Host && to != sim.Host {
+		c.warnOfPeerDMA(step.Path)
+	}
 	c.open++
 	record := c.transfer(step)
 	return c.r.submitDMA(c.s, ring, waits,
@@ -290,6 +295,7 @@ func (c *copying) Drain() error {
 }
 
 func (c *copying) Record(step staging.Step, span sim.Span) {
+	c.hostTime += span.Duration()
 	c.open++
 	c.ended(c.transfer(step), "cpu", span)
 }

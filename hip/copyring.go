@@ -24,8 +24,9 @@ type copyState struct {
 
 // processCopyState is what all contexts of a process share for copies.
 type processCopyState struct {
-	peerBuffers staging.Pool[signal]
-	strategy    staging.Strategy // if set, in place of the machine's
+	peerBuffers  staging.Pool[signal]
+	strategy     staging.Strategy // if set, in place of the machine's
+	pageableTime sim.Time         // that the host has spent on copying and pinning
 }
 
 // uploadPool is the staging buffers of a hardware queue's uploads.
