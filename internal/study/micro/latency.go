@@ -91,7 +91,11 @@ func (c chain) link(first, n int) {
 // follow returns the time of a kernel that follows n links.
 func (c chain) follow(first, n int) sim.Time {
 	c.launch("chase_"+c.values["path"], grid(1, 1), uint64(c.address(first)), n/unrolled, c.end)
-	span, want := c.last(0), c.address(first+n)
+	c.await(func() {}) // the launches stand for laps of one kernel, so no fence may empty L2 between them
+	if c.err != nil {
+		return 0
+	}
+	span, want := c.dispatches[len(c.dispatches)-1], c.address(first+n)
 	if c.values["path"] == "lds" {
 		want = c.address(first)
 	}

@@ -100,7 +100,7 @@ func (r *rig) launch(name string, c hip.LaunchConfig, args ...any) {
 	r.launches++
 }
 
-// await polls until every launch has ended. Unlike a synchronization, it leaves dirty lines in L2.
+// await polls until every launch has ended. Unlike a synchronization, it leaves L2 as it is.
 func (r *rig) await(poll func()) {
 	const pollsPerDoubling = 200
 	for start := r.rt.Now(); len(r.dispatches) < r.launches && r.err == nil; {
