@@ -1,0 +1,110 @@
+// Package keys_test checks that no key of a machine file is without effect.
+package keys_test
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/machine"
+)
+
+// untimed lists the keys that are not meant to change any time, each with what it does instead.
+var untimed = map[string]string{
+	"name":                        "labels results",
+	"description":                 "labels results",
+	"gpu.product":                 "is reported to programs",
+	"gpu.memory_clock":            "is reported to programs",
+	"gpu.memory_bus":              "is reported to programs",
+	"gpu.realtime_clock":          "scales a counter that kernels read",
+	"gpu.host_fabric":             "decides which atomics reach host memory",
+	"gpu.cp.stale_sgprs":          "fills registers",
+	"gpu.sdma.upload_engine":      "numbers the engines, which are alike",
+	"gpu.dram.size":               "bounds allocations",
+	"host.dram.size":              "bounds allocations",
+	"runtime.resource_cache":      "bounds the memory that is kept",
+	"runtime.stack_size":          "sizes a recursive kernel's stack",
+	"runtime.printf_buffer":       "bounds what a kernel prints",
+	"runtime.preferred_workgroup": "is OpenCL's default launch shape",
+	"runtime.split_workgroup":     "is reported to programs",
+	"runtime.build":               "is reported to programs",
+	"runtime.legacy_properties":   "is reported to programs",
+	"runtime.non_coherent_memory": "is reported to programs",
+	"runtime.copy.hide_peers":     "is reported to programs",
+}
+
+// withoutEffect lists the keys that should change a time and do not. Host memory is only ever
+// read and written in bursts, which book its buses and nothing else.
+var withoutEffect = []string{
+	"host.dram.write_speed", "host.dram.turnaround", "host.dram.write_batch", "host.dram.refresh",
+	"host.dram.banks", "host.dram.row", "host.dram.row_miss", "host.dram.row_cycle",
+}
+
+var leadingNumber = regexp.MustCompile(`^[0-9.]+`)
+
+// otherValues returns values that a key might take in place of its present one. Some will not load.
+func otherValues(k machine.Key, present string) (values []string) {
+	number := leadingNumber.FindString(present)
+	n, err := strconv.ParseFloat(number, 64)
+	switch {
+	case k.Allowed == "text":
+		values = []string{"fifo", "random", "preemptive-priority", "none"}
+	case err != nil:
+		values = strings.Split(k.Allowed, ", ")
+	case n == 0:
+		values = []string{"100ns", "300MHz", "16", "1", "1MiB"}
+	default:
+		for _, factor := range []float64{4, 0.25, 2, 0.5, 8, 64} {
+			values = append(values, strconv.FormatFloat(n*factor, 'f', -1, 64)+present[len(number):])
+		}
+		lowest, _, _ := strings.Cut(k.Allowed, " to ")
+		values = append(values, lowest)
+	}
+	return slices.DeleteFunc(values, func(v string) bool { return v == present })
+}
+
+// A new key fails here until a probe feels it, or it is listed as untimed.
+func TestEveryTimingKeyChangesSomeTime(t *testing.T) {
+	configs, times := make([]machine.Config, len(probes)), make([]string, len(probes))
+	for i, p := range probes {
+		var err error
+		configs[i], err = machine.Load(p.machine, p.settings()...)
+		require.NoError(t, err)
+		times[i], err = p.times(configs[i])
+		require.NoError(t, err, p.name)
+		again, _ := p.times(configs[i])
+		require.Equal(t, times[i], again, "%s must repeat, or any key would seem to change it", p.name)
+	}
+	changes := func(k machine.Key, i int) bool {
+		p := probes[i]
+		return p.feels.MatchString(k.Name) && slices.ContainsFunc(otherValues(k, k.Get(&configs[i])), func(value string) bool {
+			config, err := machine.Load(p.machine, append(p.settings(), fmt.Sprintf("%s=%s", k.Name, value))...)
+			if err != nil {
+				return false
+			}
+			got, err := p.times(config)
+			return err == nil && got != times[i]
+		})
+	}
+	var idle []string
+	for _, k := range machine.Keys() {
+		felt := untimed[k.Name] != ""
+		for i := 0; !felt && i < len(probes); i++ {
+			felt = changes(k, i)
+		}
+		if !felt {
+			idle = append(idle, k.Name)
+		}
+	}
+	assert.ElementsMatch(t, withoutEffect, idle, "list B has the keys that change no time")
+	for name := range untimed {
+		_, err := machine.FindKey(name)
+		assert.NoError(t, err)
+	}
+}
