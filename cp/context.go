@@ -105,7 +105,7 @@ func (q *Queue) save() {
 		}
 		for i := range g.placed.Len() {
 			if w := g.placed.Wave(i); w != nil {
-				c.store(a.job, len(live), w, g.placed.Priority(i))
+				c.store(a.job, len(live), w)
 				live = append(live, uint8(g.waveIndex(i)))
 			}
 		}
@@ -117,7 +117,7 @@ func (q *Queue) save() {
 }
 
 // store writes the record of the context's ith wave.
-func (c *context) store(j *job, i int, w *shader.Wave, priority uint32) {
+func (c *context) store(j *job, i int, w *shader.Wave) {
 	_, sgprs, lds := j.recordSizes()
 	b := j.queue.area.Data[c.recordAt(&j.launch, i):]
 	for r := range w.V {
@@ -126,7 +126,7 @@ func (c *context) store(j *job, i int, w *shader.Wave, priority uint32) {
 	b = putWords(b, w.S[:sgprs/4])
 
 	var hw [hardwareBytes / 4]uint32
-	hw[savedM0], hw[savedStatus], hw[savedMode] = w.S[shader.M0], flag(w.SCC, 1)|priority<<statusPriority, w.Mode
+	hw[savedM0], hw[savedStatus], hw[savedMode] = w.S[shader.M0], flag(w.SCC, 1)|uint32(w.Priority)<<statusPriority, w.Mode
 	hw[savedPC], hw[savedPC+1] = uint32(w.PC.Addr), uint32(w.PC.Addr>>32)
 	hw[savedScratch], hw[savedScratch+1] = uint32(w.Scratch), uint32(w.Scratch>>32)
 	copy(hw[savedExec:], w.S[shader.Exec:])
@@ -138,7 +138,7 @@ func (c *context) store(j *job, i int, w *shader.Wave, priority uint32) {
 }
 
 // load is the reverse of store.
-func (c *context) load(j *job, i int, w *shader.Wave) (priority uint32) {
+func (c *context) load(j *job, i int, w *shader.Wave) {
 	_, sgprs, lds := j.recordSizes()
 	b := j.queue.area.Data[c.recordAt(&j.launch, i):]
 	for r := range w.V {
@@ -156,7 +156,7 @@ func (c *context) load(j *job, i int, w *shader.Wave) (priority uint32) {
 	copy(w.S[shader.Exec:], hw[savedExec:])
 	copy(w.S[shader.FlatScratch:shader.TTMP], hw[savedSpecial:])
 	copy(w.S[shader.TTMP:shader.M0], hw[savedTTMP:])
-	return hw[savedStatus] >> statusPriority & 3
+	w.Priority = uint8(hw[savedStatus] >> statusPriority & 3)
 }
 
 // putWords and getWords return the rest of b.

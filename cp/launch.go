@@ -205,7 +205,7 @@ func (l *launch) takeTag() int {
 // Init sets up a wave, from the kernel's ABI or from the save area.
 func (j *job) Init(placed *cu.Workgroup, i int, w *shader.Wave) {
 	if g := &j.groups[placed.Tag]; g.context != nil {
-		placed.SetPriority(i, g.context.load(j, i, w))
+		g.context.load(j, i, w)
 	} else {
 		j.abi.start(j.kernel, placed, g.shape, i, w)
 	}

@@ -310,6 +310,7 @@ func TestPreemptionTimesDependOnNeitherThreadsNorWindow(t *testing.T) {
 		require.Greater(t, len(want.preemptions), 2)
 		assert.Equal(t, want, run(machine.Options{Threads: 3, Eager: true}), name)
 		assert.Equal(t, want, run(machine.Options{Window: 1}), name)
+		assert.Equal(t, want, run(machine.Options{Plain: true}), name)
 	}
 }
 

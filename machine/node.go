@@ -6,6 +6,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
@@ -22,6 +23,11 @@ type Options struct {
 	// Window is how many cycles compute units advance at once; 0 is the longest allowed.
 	// It changes no result of a race-free program.
 	Window sim.Cycles
+	// Plain runs the compute units one cycle at a time, with none of the short cuts that make them fast.
+	// It changes no result of a race-free program.
+	Plain bool
+	// Hooks, if set, see every instruction and access, in both modes. They imply Plain.
+	Hooks *probe.Hooks
 	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
 	Profile bool
 	// Functional runs every kernel with no timing model.
@@ -74,7 +80,8 @@ func New(c Config, o Options) (*Node, error) {
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(c.GPUs, c.Links))
 	n.CPU = memory.NewCPU(n.Memory, c.Host)
-	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile})
+	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile,
+		Plain: o.Plain, Hooks: o.Hooks})
 	for i := range c.GPUs {
 		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
 		if i == 0 && c.GPU.SharedMemory {

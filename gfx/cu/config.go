@@ -2,6 +2,7 @@ package cu
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -18,6 +19,8 @@ type Config struct {
 	SGPRs       int        `yaml:"sgprs" range:"128..4096" doc:"scalar registers of one SIMD"`
 	Sharing     int        `yaml:"sharing" range:"1..4" doc:"CUs that share a scalar and an instruction cache"`
 
+	WaveScheduler string `yaml:"wave_scheduler" doc:"which of a SIMD's waves of equal priority issues first: oldest, round-robin, greedy, or a registered one"`
+
 	ALU    ALUConfig          `yaml:"alu" doc:"how long an instruction of a full wave occupies its unit"`
 	LDS    LDSConfig          `yaml:"lds" doc:"local data share"`
 	L1     L1Config           `yaml:"l1" doc:"write-through vector cache (RDNA's L0)"`
@@ -29,7 +32,7 @@ type Config struct {
 	HostFabric     bool       `yaml:"host_fabric" doc:"Infinity Fabric joins the GPU to the CPU, so that atomics which PCIe lacks reach host memory; shared_memory implies it"`
 }
 
-// ALUConfig prices instructions, for a wave of the target's default size.
+// ALUConfig has the cycles of instructions, for a wave of the target's default size.
 type ALUConfig struct {
 	Plain       sim.Cycles `yaml:"plain" range:"1..1024" doc:"ordinary vector instruction"`
 	FMA32       sim.Cycles `yaml:"fma32" range:"1..1024" doc:"f32 fused multiply-add"`
@@ -80,6 +83,9 @@ func (c Config) Validate() error {
 	if c.IssuePeriod == 3 {
 		return errors.New("issue_period must be 1, 2 or 4")
 	}
+	if _, err := schedulers.Get(c.WaveScheduler); err != nil {
+		return fmt.Errorf("wave_scheduler: %w", err)
+	}
 	return nil
 }
 
@@ -95,5 +101,6 @@ func DefaultConfig() Config {
 		Scalar:         memory.CacheConfig{Size: 16 * sim.KiB, Ways: 4, Line: 64, Latency: 40, Policy: "lru"},
 		Code:           memory.CacheConfig{Size: 32 * sim.KiB, Ways: 8, Line: 64, Latency: 20, Policy: "lru"},
 		InboundLatency: 112,
+		WaveScheduler:  "oldest",
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// Turns are bounded, so that a wave that spins on memory lets the one that it waits for run.
+// Turns are bounded, in instructions, so that a wave that spins on memory lets the one that it waits for run.
 const (
 	waveTurn      = 1024
 	workgroupTurn = 16 * waveTurn
@@ -20,8 +20,7 @@ type functional struct {
 	event    *sim.Event
 	queue    []*Workgroup
 	head     int
-	stopping bool       // some workgroup in the queue is
-	slept    sim.Cycles // by the workgroups whose turns this event has run
+	stopping bool // some workgroup in the queue is
 }
 
 func newFunctional(a *Array) *functional {
@@ -32,85 +31,75 @@ func newFunctional(a *Array) *functional {
 
 func (f *functional) add(g *Workgroup) {
 	if f.head > len(f.queue)/2 {
-		f.queue, f.head = f.queue[:copy(f.queue, f.queue[f.head:])], 0
+		f.queue = f.queue[:copy(f.queue, f.queue[f.head:])]
+		f.head = 0
 	}
 	f.queue = append(f.queue, g)
-	if !f.event.Pending() {
-		f.event.After(f.array.clock.Time(f.array.config.InboundLatency))
+	if p := f.array.parameters; !f.event.Pending() {
+		f.event.After(p.clock.Time(p.InboundLatency))
 	}
 }
 
-func (f *functional) stop(g *Workgroup) { g.stopping, f.stopping = true, true }
+func (f *functional) stop(g *Workgroup) {
+	g.stopping = true
+	f.stopping = true
+}
 
+// fire gives some workgroups a turn.
 func (f *functional) fire() {
-	a, issued := f.array, 0
-	if f.stopping { // they go first, or a preemption would wait for a whole round
+	if f.stopping {
 		f.stopping = false
-		front := f.head
-		for i := f.head; i < len(f.queue); i++ {
-			if f.queue[i].stopping {
-				f.queue[i], f.queue[front] = f.queue[front], f.queue[i]
-				front++
-			}
-		}
+		f.putStoppingFirst()
 	}
 	resident := len(f.queue) - f.head
-	f.slept = 0
+	var issued int
+	var slept sim.Cycles
 	for turns := resident; turns > 0 && issued < workgroupTurn; turns-- {
 		f.head++
-		issued += f.turn(f.queue[f.head-1])
+		n, sleep := f.turn(f.queue[f.head-1])
+		issued += n
+		slept += sleep
 	}
-	a.instructions.Add(uint64(issued))
-	if f.head < len(f.queue) {
-		f.event.After(a.clock.Time(1 + (sim.Cycles(issued)+f.slept)/sim.Cycles(resident)))
-	} else {
+	f.array.instructions.Add(uint64(issued))
+	if f.head == len(f.queue) {
 		f.event.Cancel()
+		return
+	}
+	elapsed := 1 + (sim.Cycles(issued)+slept)/sim.Cycles(resident)
+	f.event.After(f.array.parameters.clock.Time(elapsed))
+}
+
+// putStoppingFirst saves a preemption from waiting for a whole round.
+func (f *functional) putStoppingFirst() {
+	front := f.head
+	for i := f.head; i < len(f.queue); i++ {
+		if f.queue[i].stopping {
+			f.queue[i], f.queue[front] = f.queue[front], f.queue[i]
+			front++
+		}
 	}
 }
 
-// turn runs a workgroup for a while and returns how many instructions it issued.
-func (f *functional) turn(g *Workgroup) (issued int) {
-	env := f.array.workers.env()
-	env.Cycle = f.array.clock.Cycle(f.array.Now())
+// turn runs a workgroup for a while. It returns how many instructions it issued, and its waves' longest sleep.
+func (f *functional) turn(g *Workgroup) (issued int, slept sim.Cycles) {
+	env := f.array.env()
+	env.Cycle = f.array.cycle()
 	if !g.begun {
 		g.attach()
 		g.begin(env)
 	}
-	var longestSleep sim.Cycles
-	for again := !g.stopping; again; {
-		for i, w := range g.waves {
-			if w != nil && w.state == running {
-				n, sleep := w.interpret()
-				issued += n
-				if env.Lost != shader.NotLost {
-					g.warnOfLoss(env.Lost)
-					env.Lost = shader.NotLost
-				}
-				longestSleep = max(longestSleep, sleep)
-				if w.Fault != nil {
-					g.stopping = true
-					g.Dispatch.Owner.Faulted(g, i, w.Fault)
-					break
-				}
-			}
-		}
+	for !g.stopping && issued < workgroupTurn {
+		n, sleep := f.round(g, env)
+		issued += n
+		slept = max(slept, sleep)
 		// Only a barrier starts another round: a wave that used up its turn may be waiting for another workgroup.
-		again = !g.stopping && g.arrived > 0 && g.arrived == g.running
-		if again {
-			g.passBarrier()
-			again = issued < workgroupTurn
+		if g.stopping || g.arrived == 0 || g.arrived < g.running {
+			break
 		}
+		g.passBarrier()
 	}
-	f.slept += longestSleep
 	alive := g.running > 0
-	for i, w := range g.waves {
-		if w != nil && w.state == ended {
-			last := g.left == 1
-			if g.waveEnded(i); last {
-				break
-			}
-		}
-	}
+	g.freeEndedWaves()
 	switch {
 	case !alive:
 	case g.stopping:
@@ -118,22 +107,77 @@ func (f *functional) turn(g *Workgroup) (issued int) {
 	default:
 		f.add(g)
 	}
-	return issued
+	return issued, slept
+}
+
+// round gives each of a workgroup's running waves a turn, unless one faults.
+func (f *functional) round(g *Workgroup, env *shader.Env) (issued int, slept sim.Cycles) {
+	site := f.array.parameters.host.site
+	for i, w := range g.waves {
+		if w == nil || w.state != running {
+			continue
+		}
+		var n int
+		var sleep *shader.Op
+		if site == nil {
+			n, sleep = w.interpret(waveTurn)
+		} else {
+			n, sleep = w.interpretWithHooks(site)
+		}
+		issued += n
+		if sleep != nil {
+			slept = max(slept, sim.Cycles(sleep.Imm))
+		}
+		if env.Lost != shader.NotLost {
+			g.warnOfLoss(env.Lost)
+			env.Lost = shader.NotLost
+		}
+		if w.Fault != nil {
+			g.stopping = true
+			g.Dispatch.Owner.Faulted(g, i, w.Fault)
+			break
+		}
+	}
+	return issued, slept
 }
 
 func (g *Workgroup) passBarrier() {
 	g.arrived = 0
 	for _, w := range g.waves {
 		if w != nil && w.state == atBarrier {
-			w.state, w.PC = running, w.PC.Next
+			w.state = running
+			w.PC = w.PC.Next
 		}
 	}
 }
 
-// interpret runs a wave for one turn. It returns how many instructions it issued, and how long it then sleeps.
-func (w *wave) interpret() (issued int, sleep sim.Cycles) {
-	g, env, t := w.group, w.Env, &w.tallies[0]
-	for issued < waveTurn {
+func (g *Workgroup) freeEndedWaves() {
+	for i, w := range g.waves {
+		if w != nil && w.state == ended {
+			last := g.left == 1
+			g.waveEnded(i)
+			if last { // so g has been recycled
+				return
+			}
+		}
+	}
+}
+
+// interpretWithHooks is a wave's turn, an instruction at a time.
+func (w *wave) interpretWithHooks(site *hookSite) (issued int, sleep *shader.Op) {
+	for ; issued < waveTurn && sleep == nil && w.state == running && w.Fault == nil; issued++ {
+		site.before(w, w.PC, w.Env.Cycle)
+		_, sleep = w.interpret(1)
+		site.after()
+	}
+	return issued, sleep
+}
+
+// interpret runs a wave until it has issued so many instructions, or must pause.
+// It returns how many it issued, and the last if that was an s_sleep.
+func (w *wave) interpret(limit int) (issued int, sleep *shader.Op) {
+	g, env, t := w.workgroup, w.Env, &w.tallies[0]
+	for issued < limit {
 		op := w.PC
 		issued++
 		t.issued[op.Row%shader.NumRows]++
@@ -145,19 +189,22 @@ func (w *wave) interpret() (issued int, sleep sim.Cycles) {
 		switch op.Kind {
 		case shader.Waitcnt, shader.Nop, shader.SetPrio:
 		case shader.Sleep:
-			return issued, sim.Cycles(op.Imm)
+			return issued, op
 		case shader.Barrier:
-			w.PC, w.state = op, atBarrier
+			w.PC = op
+			w.state = atBarrier
 			g.arrived++
-			return issued, 0
+			return issued, nil
 		case shader.End:
-			w.PC, w.state = op, ended
+			w.PC = op
+			w.state = ended
 			g.running--
-			return issued, 0
+			return issued, nil
 		default:
-			if op.Run(&w.Wave, op); w.Fault != nil {
+			op.Run(&w.Wave, op)
+			if w.Fault != nil {
 				w.PC = op
-				return issued, 0
+				return issued, nil
 			}
 			switch op.Kind {
 			case shader.Flat:
@@ -171,5 +218,5 @@ func (w *wave) interpret() (issued int, sleep sim.Cycles) {
 			}
 		}
 	}
-	return issued, 0
+	return issued, nil
 }

@@ -56,22 +56,23 @@ func share(n, parts, i int) int { return (n + parts - 1 - i) / parts }
 
 // AddGPU adds a GPU's compute units. Their caches and SIMDs are built when first used.
 func (a *Array) AddGPU(m *memory.GPU, l Layout) *GPU {
-	g := &GPU{Memory: m, Config: a.config, Layout: l, Target: a.target, Clock: a.clock, array: a}
-	m.System().Settle = a.settle
+	p := a.parameters
+	g := &GPU{Memory: m, Config: p.Config, Layout: l, Target: p.target, Clock: p.clock, array: a}
+	m.System().Settle = a.stepper.Settle
 	a.links = m.System().Links
-	cus := cusPerUnit(a.target)
-	sharing := max(a.config.Sharing/cus, 1)
+	cus := cusPerUnit(p.target)
+	sharing := max(p.Sharing/cus, 1)
 	for xcd := range l.XCDs {
 		for engine := range l.Engines {
 			index, inEngine := 0, share(l.CUs/cus, l.Engines, engine)
 			for array := range l.Arrays {
-				var c *cluster
+				var c *clusterPlan
 				for i := range share(inEngine, l.Arrays, array) {
 					if i%sharing == 0 {
-						c = &cluster{}
+						c = &clusterPlan{}
 					}
 					u := &Unit{XCD: xcd, Engine: engine, Array: array, Index: index, CUs: cus,
-						gpu: g, inArray: i, cluster: c, firstCU: len(c.units) * cus, room: g.emptyRoom()}
+						gpu: g, inArray: i, plan: c, firstCU: len(c.units) * cus, room: g.emptyRoom()}
 					c.units = append(c.units, u)
 					g.Units = append(g.Units, u)
 					index++
@@ -82,10 +83,10 @@ func (a *Array) AddGPU(m *memory.GPU, l Layout) *GPU {
 	return g
 }
 
-// cluster is the units that share a scalar cache, and their group once it is built.
-type cluster struct {
+// clusterPlan is the units that share a scalar cache, and their cluster once it is built.
+type clusterPlan struct {
 	units []*Unit
-	group *group
+	built *cluster
 }
 
 // Unit is what a workgroup is placed on: a CU, or on RDNA a pair of them (a WGP).
@@ -96,16 +97,16 @@ type Unit struct {
 
 	gpu     *GPU
 	inArray int
-	cluster *cluster
-	firstCU int // in its group
+	plan    *clusterPlan
+	firstCU int // in its cluster
 	room    room
 }
 
-func (u *Unit) group() *group {
-	if u.cluster.group == nil {
-		u.cluster.group = u.gpu.array.addGroup(u.cluster.units)
+func (u *Unit) cluster() *cluster {
+	if u.plan.built == nil {
+		u.plan.built = u.gpu.array.addCluster(u.plan.units)
 	}
-	return u.cluster.group
+	return u.plan.built
 }
 
 func (u *Unit) newPort() *memory.Port {
@@ -114,13 +115,27 @@ func (u *Unit) newPort() *memory.Port {
 }
 
 // Port returns where the unit's vector memory traffic leaves it, for saving and restoring waves.
-func (u *Unit) Port() *memory.Port { return u.group().cus[u.firstCU].port }
+func (u *Unit) Port() *memory.Port { return u.cluster().cus[u.firstCU].port }
+
+// hwIDFields has the lowest bit of each field.
+type hwIDFields struct{ simd, unit, array, engine uint8 }
+
+var (
+	hwID  = hwIDFields{simd: 4, unit: 8, array: 12, engine: 13}
+	hwID1 = hwIDFields{simd: 8, unit: 10, array: 16, engine: 18}
+)
 
 // hardwareID is the HW_ID register of a wave, or HW_ID1 on RDNA.
 func (u *Unit) hardwareID(p place) uint32 {
-	slot, simd := int(p.slot), int(p.simd)
-	if u.gpu.Target.Features().WGP {
-		return uint32(slot | simd&3<<8 | u.inArray&15<<10 | u.Array&1<<16 | u.Engine&7<<18)
+	at := &hwID
+	if u.gpu.array.parameters.has.WGP {
+		at = &hwID1
 	}
-	return uint32(slot | simd<<4 | u.inArray&15<<8 | u.Array&1<<12 | u.Engine&7<<13)
+	const simdMask, unitMask, arrayMask, engineMask = 3, 15, 1, 7
+	id := int(p.slot)
+	id |= int(p.simd) & simdMask << at.simd
+	id |= u.inArray & unitMask << at.unit
+	id |= u.Array & arrayMask << at.array
+	id |= u.Engine & engineMask << at.engine
+	return uint32(id)
 }

@@ -1,12 +1,25 @@
 package cu
 
 import (
+	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// The figures of this file are those of AMD's matrix instruction calculator.
+// issueMatrix gives a wave's next instruction to the matrix unit, and returns when the wave may issue again.
+func (c *cluster) issueMatrix(s *simd, w *wave, now sim.Cycles) sim.Cycles {
+	busy := matrixCycles(c.has, w.op.Shape)
+	c.tally(w).countMatrix(w.op, busy)
+	s.Free[scoreboard.SideALU] = now + max(busy, c.IssuePeriod)
+	s.Free[scoreboard.VectorALU] = now + max(matrixHoldsVALU(c.has, w.op.Shape), c.IssuePeriod)
+	if c.has.Matrix.OnVALU {
+		return s.Free[scoreboard.VectorALU]
+	}
+	return now + c.IssuePeriod
+}
+
+// The figures below are those of AMD's matrix instruction calculator.
 
 // matrixCycles returns how long a matrix instruction occupies the matrix unit.
 func matrixCycles(has *isa.Features, m shader.MatrixShape) sim.Cycles {

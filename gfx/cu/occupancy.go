@@ -27,7 +27,10 @@ const (
 	LimitBarriers Limit = "barriers"
 )
 
-const sgprGrant = 16
+const (
+	sgprGrant    = 16
+	maxUnitSIMDs = 8 // two CUs of four
+)
 
 // grant is a Demand rounded up to what hardware hands out.
 type grant struct {
@@ -37,7 +40,7 @@ type grant struct {
 
 func (g *GPU) grant(d Demand) grant {
 	return grant{
-		vgprBytes: int32(sim.Bytes(4 * d.WaveSize * max(d.Registers, 1)).RoundUp(g.Config.VGPRGrant)),
+		vgprBytes: int32(sim.Bytes(dwordBytes * d.WaveSize * max(d.Registers, 1)).RoundUp(g.Config.VGPRGrant)),
 		sgprs:     int32(max(d.SGPRs, 1)+sgprGrant-1) / sgprGrant * sgprGrant,
 		lds:       int32(min(d.LDS.RoundUp(g.Config.LDS.Grant), math.MaxInt32)),
 	}
@@ -67,7 +70,7 @@ func (g *GPU) Occupancy(d Demand, waves int) (groupsPerUnit int, limit Limit) {
 
 // room is what a unit has free, as the dispatcher knows it.
 type room struct {
-	simds       [8]simdRoom
+	simds       [maxUnitSIMDs]simdRoom
 	count, next uint8 // SIMDs; the one whose turn it is to take a wave
 	waves       int32 // free slots in all
 	lds         int32
@@ -109,12 +112,15 @@ func (r *room) take(need grant, places []place) bool {
 				return false
 			}
 			at := next
-			if next++; next == r.count {
+			next++
+			if next == r.count {
 				next = 0
 			}
 			if s := &r.simds[at]; s.slots != 0 && need.vgprBytes <= s.vgprBytes && need.sgprs <= s.sgprs {
 				places[i] = place{at, uint8(bits.TrailingZeros16(s.slots))}
-				*s = simdRoom{s.vgprBytes - need.vgprBytes, s.sgprs - need.sgprs, s.slots & (s.slots - 1)}
+				s.vgprBytes -= need.vgprBytes
+				s.sgprs -= need.sgprs
+				s.slots &^= 1 << places[i].slot
 				r.waves--
 				break
 			}
@@ -130,7 +136,9 @@ func (r *room) take(need grant, places []place) bool {
 
 func (r *room) giveWave(need grant, p place) {
 	s := &r.simds[p.simd]
-	*s = simdRoom{s.vgprBytes + need.vgprBytes, s.sgprs + need.sgprs, s.slots | 1<<p.slot}
+	s.vgprBytes += need.vgprBytes
+	s.sgprs += need.sgprs
+	s.slots |= 1 << p.slot
 	r.waves++
 }
 

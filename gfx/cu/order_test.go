@@ -60,7 +60,7 @@ func TestSpinningWorkgroupsHandOverInEveryModeAndWindow(t *testing.T) {
 	const groups = 20
 	for _, preset := range []string{"mi300x", "rx6900xt"} {
 		var dispatches []sim.Dispatch
-		for _, o := range []machine.Options{{}, {Window: 1}, {Window: 7}, {Threads: 2, Eager: true}, {Functional: true}} {
+		for _, o := range []machine.Options{{}, {Window: 1}, {Window: 7}, {Threads: 2, Eager: true}, {Plain: true}, {Functional: true}} {
 			r := newRig(t, preset, o)
 			order := r.malloc(4 * (groups + 1))
 			r.cycles("relay", shape{groups: groups, items: 64}, r.malloc(4), order)
@@ -72,6 +72,7 @@ func TestSpinningWorkgroupsHandOverInEveryModeAndWindow(t *testing.T) {
 		assert.Equal(t, dispatches[0], dispatches[1], "a one-cycle window on %s", preset)
 		assert.Equal(t, dispatches[0], dispatches[2], "a seven-cycle window on %s", preset)
 		assert.Equal(t, dispatches[0], dispatches[3], "two threads on %s", preset)
+		assert.Equal(t, dispatches[0], dispatches[4], "the plain path on %s", preset)
 	}
 }
 

@@ -37,17 +37,9 @@ func (p profile) of(w *wave) *sample {
 	return s
 }
 
-// stalled charges the wave's next instruction with a wait.
-func (g *group) stalled(w *wave, cause sim.Counter, cycles sim.Cycles) {
-	t := g.tally(w)
-	t.count[cause] += uint64(cycles)
-	if cause == sim.LGKMWaitCycles && w.inLDS {
-		t.count[sim.LDSWaitCycles] += uint64(cycles)
-	}
-	if g.profile == nil {
-		return
-	}
-	switch s := g.profile.of(w); cause {
+// sampleStall charges the wave's next instruction with a wait.
+func (p profile) sampleStall(w *wave, cause sim.Counter, cycles sim.Cycles) {
+	switch s := p.of(w); cause {
 	case sim.MemoryWaitCycles:
 		s.MemoryWait += uint64(cycles)
 	case sim.LGKMWaitCycles:
@@ -57,18 +49,9 @@ func (g *group) stalled(w *wave, cause sim.Counter, cycles sim.Cycles) {
 	}
 }
 
-// count records that the wave's next instruction has issued.
-func (g *group) count(w *wave, now sim.Cycles) {
-	g.tally(w).issued[w.op.Row%shader.NumRows]++
-	g.issued++
-	if g.profile != nil {
-		g.sample(w, now, 1)
-	}
-}
-
 // sample charges the wave's next instruction with the time since the last sample.
-func (g *group) sample(w *wave, now sim.Cycles, issues uint64) {
-	s := g.profile.of(w)
+func (c *cluster) sample(w *wave, now sim.Cycles, issues uint64) {
+	s := c.profile.of(w)
 	s.Count += issues
 	s.Cycles += uint64(now - w.sampled)
 	w.sampled = now
@@ -77,12 +60,18 @@ func (g *group) sample(w *wave, now sim.Cycles, issues uint64) {
 // emitProfiles emits a Profile for each kernel, by name, and forgets the samples.
 func (a *Array) emitProfiles() {
 	sums := map[site]sim.InstructionProfile{}
-	for i := range a.workers.threads {
-		p := a.workers.threads[i].profile
+	for i := range a.threads {
+		p := a.threads[i].profile
 		for _, s := range p {
 			t := sums[s.site]
-			sums[s.site] = sim.InstructionProfile{Offset: s.offset, Text: max(s.Text, t.Text), Count: t.Count + s.Count, Cycles: t.Cycles + s.Cycles,
-				MemoryWait: t.MemoryWait + s.MemoryWait, LGKMWait: t.LGKMWait + s.LGKMWait, Barrier: t.Barrier + s.Barrier}
+			t.Offset = s.offset
+			t.Text = max(t.Text, s.Text)
+			t.Count += s.Count
+			t.Cycles += s.Cycles
+			t.MemoryWait += s.MemoryWait
+			t.LGKMWait += s.LGKMWait
+			t.Barrier += s.Barrier
+			sums[s.site] = t
 		}
 		clear(p)
 	}
@@ -91,7 +80,8 @@ func (a *Array) emitProfiles() {
 	})
 	var record sim.Profile
 	for i, s := range sites {
-		record.Kernel, record.Instructions = s.kernel, append(record.Instructions, sums[s])
+		record.Kernel = s.kernel
+		record.Instructions = append(record.Instructions, sums[s])
 		if i+1 == len(sites) || sites[i+1].kernel != s.kernel {
 			a.Emit(&record)
 			record.Instructions = nil

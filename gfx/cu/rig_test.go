@@ -26,12 +26,13 @@ var oneCU = []string{"gpu.xcds=1", "gpu.shader_engines=1", "gpu.cus=1"}
 // rig runs the test kernels on a machine.
 type rig struct {
 	*hip.Runtime
-	t        *testing.T
-	gpu      machine.GPUConfig
-	module   *hip.Module
-	warnings []sim.Warning
-	last     sim.Dispatch
-	profiles []sim.Profile
+	t          *testing.T
+	gpu        machine.GPUConfig
+	module     *hip.Module
+	warnings   []sim.Warning
+	last       sim.Dispatch
+	dispatches []sim.Dispatch
+	profiles   []sim.Profile
 }
 
 func newRig(t *testing.T, preset string, o machine.Options, settings ...string) *rig {
@@ -43,6 +44,7 @@ func newRig(t *testing.T, preset string, o machine.Options, settings ...string) 
 		switch record := record.(type) {
 		case *sim.Dispatch:
 			r.last = *record
+			r.dispatches = append(r.dispatches, *record)
 		case *sim.Warning:
 			r.warnings = append(r.warnings, *record)
 		case *sim.Profile:

@@ -9,8 +9,8 @@ import (
 // scalarWidth is what the scalar cache delivers in a cycle.
 const scalarWidth sim.Bytes = 16
 
-// fill is a miss of the scalar or the instruction cache in this window. Until
-// the shared step times it, its tag's ready cycle is unknown plus its index.
+// fill is a miss of the scalar or the instruction cache. Its line is allocated at once, and later
+// accesses wait for it. Until it is answered, its tag's ready cycle is unknown plus its index.
 type fill struct {
 	line  [1]shader.Line
 	cache *memory.CacheConfig
@@ -19,67 +19,90 @@ type fill struct {
 }
 
 // lookUp returns when a line of the scalar or instruction cache is ready. If
-// that is not known yet, it adds the line's fill to g.waits and returns 0.
-func (g *group) lookUp(c *memory.Cache, config *memory.CacheConfig, line shader.Line, w *wave, now sim.Cycles) sim.Cycles {
-	tag, hit := c.Touch(line.Addr)
+// that is not known yet, it adds the line's fill to awaitedFills and returns 0.
+func (c *cluster) lookUp(cache *memory.Cache, config *memory.CacheConfig, line shader.Line, w *wave, now sim.Cycles) sim.Cycles {
+	tag, hit := cache.Touch(line.Addr)
 	if !hit {
-		tag.Ready = int64(unknown) + int64(len(g.fills))
-		g.post(fillRequest, w, now).first = int32(len(g.fills))
+		tag.Ready = int64(unknown) + int64(len(c.fills))
+		c.post(fillRequest, w, now).Body.first = int32(len(c.fills))
 		line.Addr &^= memory.PAddr(config.Line - 1)
-		g.fills = append(g.fills, fill{line: [1]shader.Line{line}, cache: config, tag: tag})
+		c.fills = append(c.fills, fill{line: [1]shader.Line{line}, cache: config, tag: tag})
 	}
 	ready := sim.Cycles(tag.Ready)
 	if ready < unknown {
 		return ready
 	}
-	g.waits = append(g.waits, int32(ready-unknown))
+	c.awaitedFills = append(c.awaitedFills, int32(ready-unknown))
 	return 0
 }
 
+// fillsAnswered gives the tags their ready cycles, and forgets the fills.
+func (c *cluster) fillsAnswered() {
+	for i, f := range c.fills {
+		if f.tag.Ready == int64(unknown)+int64(i) { // unless it was evicted meanwhile
+			f.tag.Ready = int64(f.ready)
+		}
+	}
+	c.fills = c.fills[:0]
+	c.awaitedFills = c.awaitedFills[:0]
+}
+
+// filledAt returns when the last of the fills that a request awaits is ready.
+func (c *cluster) filledAt(r *request) sim.Cycles {
+	var at sim.Cycles
+	for _, i := range c.awaitedFills[r.first:r.last] {
+		at = max(at, c.fills[i].ready)
+	}
+	return at
+}
+
 // fetch finds when the line of the wave's next instruction is there.
-func (g *group) fetch(w *wave, now sim.Cycles) {
-	first := len(g.waits)
+func (c *cluster) fetch(w *wave, now sim.Cycles) {
+	addr, space := w.op.Addr, w.Program.Space
 	code := w.dispatch.code
-	if code == nil || !code.Holds(w.op.Addr, 4) {
+	if code == nil || !code.Holds(addr, dwordBytes) {
 		// A call into another code object, or a wild jump, whose instruction will fault.
-		if code = w.Program.Space.Find(w.op.Addr); code == nil {
+		if code = space.Find(addr); code == nil {
 			return
 		}
 	}
-	line := shader.Line{Addr: code.Physical(w.op.Addr), Page: code.Page(uint64(w.op.Addr - code.Base))}
-	w.fetched = g.lookUp(&g.code, &g.Code, line, w, now) + g.Code.Latency
-	if len(g.waits) > first {
+	line := shader.Line{Addr: code.Physical(addr), Page: code.Page(uint64(addr - code.Base))}
+	first := len(c.awaitedFills)
+	w.fetched = c.lookUp(&c.codeCache, &c.Code, line, w, now) + c.Code.Latency
+	if last := len(c.awaitedFills); last > first {
 		w.fetched = unknown
-		m := g.post(fetchWait, w, now)
-		m.first, m.last = int32(first), int32(len(g.waits))
+		r := &c.post(fetchWait, w, now).Body
+		r.first, r.last = int32(first), int32(last)
 	}
 }
 
 // scalarAccess times a scalar load, store or atomic.
-func (g *group) scalarAccess(w *wave, now sim.Cycles) {
-	a, first := &g.env.Access, len(g.lines)
-	g.lines = a.Lines(g.lines, g.Scalar.Line.Log2())
-	a.SetPages(g.lines[first:], g.Scalar.Line.Log2())
+func (c *cluster) scalarAccess(w *wave, now sim.Cycles) {
+	a, lineShift := &c.env.Access, c.Scalar.Line.Log2()
+	lines := c.linesOf(a, lineShift)
+	a.SetPages(lines, lineShift)
 	w.inLDS = false
-	g.scalarFree = max(now, g.scalarFree) + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
-	start := g.scalarFree
-	if a.Kind != shader.Load || a.Scope != memory.ScopeNone {
-		m := g.request(scalarRequest, w, now, shader.LGKMCnt, true)
-		m.start, m.lines = start, g.lines[first:]
+	c.scalarFree = max(now, c.scalarFree) + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
+	start := c.scalarFree
+	if a.Kind != shader.Load || a.Scope != memory.ScopeNone { // it bypasses the cache
+		m := c.request(scalarRequest, w, now, shader.LGKMCnt, true)
+		m.Lines = lines
+		m.Body.start = start
 		return
 	}
 
 	// The scalar cache is not coherent with vector stores, so it need not see those that are pending.
 	a.Perform(&w.Wave)
-	waits := len(g.waits)
-	for _, line := range g.lines[first:] {
-		start = max(start, g.lookUp(&g.scalar, &g.Scalar, line, w, now))
+	first := len(c.awaitedFills)
+	for _, line := range lines {
+		start = max(start, c.lookUp(&c.scalarCache, &c.Scalar, line, w, now))
 	}
-	g.lines = g.lines[:first]
-	if len(g.waits) > waits {
-		m := g.request(scalarWait, w, now, shader.LGKMCnt, false)
-		m.start, m.first, m.last = start, int32(waits), int32(len(g.waits))
+	c.releaseLines(len(lines))
+	if last := len(c.awaitedFills); last > first {
+		r := &c.request(scalarWait, w, now, shader.LGKMCnt, false).Body
+		r.start = start
+		r.first, r.last = int32(first), int32(last)
 		return
 	}
-	w.push(shader.LGKMCnt, now, start+g.Scalar.Latency)
+	w.push(shader.LGKMCnt, now, start+c.Scalar.Latency)
 }

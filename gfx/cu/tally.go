@@ -1,6 +1,7 @@
 package cu
 
 import (
+	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
@@ -10,7 +11,7 @@ import (
 type tally struct {
 	issued [shader.NumRows]uint64
 	count  sim.Counters
-	_      [64]byte // keeps threads out of each other's cache lines
+	_      cacheLinePad
 }
 
 // lendTallies returns zeroed tallies, for a dispatch to keep while it has workgroups.
@@ -18,7 +19,7 @@ func (a *Array) lendTallies() []tally {
 	if free, ok := pool.Pop(&a.tallies); ok {
 		return free
 	}
-	return make([]tally, len(a.workers.threads)+1)
+	return make([]tally, len(a.threads)+1)
 }
 
 // collect adds a dispatch's tallies to its counters, and takes them back.
@@ -27,7 +28,7 @@ func (a *Array) collect(d *Dispatch) {
 	for i := range d.tallies {
 		c.Add(&d.tallies[i].count)
 	}
-	for i := 1; i < len(a.workers.threads); i++ {
+	for i := 1; i < len(a.threads); i++ {
 		for row, k := range &d.tallies[i].issued {
 			n[row] += k
 		}
@@ -37,10 +38,12 @@ func (a *Array) collect(d *Dispatch) {
 	}
 	for cost := range shader.NumCosts {
 		row := shader.RowOf(shader.VALU, cost, true)
-		flops, all := n[row], n[row]+n[shader.RowOf(shader.VALU, cost, false)]
+		flops := n[row]
+		all := flops + n[shader.RowOf(shader.VALU, cost, false)]
 		c[sim.Insts] += all
-		if c[sim.InstsVALU] += all; !d.Functional {
-			busy := uint64(a.prices.busy[row]) << a.prices.wide(d)
+		c[sim.InstsVALU] += all
+		if !d.Functional {
+			busy := uint64(a.parameters.aluCycles[row]) << a.parameters.passShift(d)
 			c[sim.VALUCycles] += all * busy
 			c[sim.FLOPCycles] += flops * busy
 		}
@@ -52,19 +55,57 @@ func (a *Array) collect(d *Dispatch) {
 	c[sim.InstsLDS] += n[shader.LDS]
 	c[sim.InstsBranch] += n[shader.Branch]
 	clear(d.tallies)
-	a.tallies, d.tallies = append(a.tallies, d.tallies), nil
+	a.tallies = append(a.tallies, d.tallies)
+	d.tallies = nil
 }
 
-// wide returns 1 for wave64 on RDNA, which takes two passes, and otherwise 0.
-func (p *prices) wide(d *Dispatch) uint8 {
-	if p.wave32 && d.WaveSize == 64 {
-		return 1
+// tally returns where the thread that is running the cluster counts for a wave.
+func (c *cluster) tally(w *wave) *tally { return &w.tallies[c.step.Thread] }
+
+// memoryTally returns where the memory system counts for a wave.
+func (w *wave) memoryTally() *tally { return &w.tallies[len(w.tallies)-1] }
+
+// count records that the wave's next instruction has issued.
+func (c *cluster) count(w *wave, now sim.Cycles) {
+	c.tally(w).issued[w.op.Row%shader.NumRows]++
+	c.issued++
+	if c.observed {
+		c.observe(w, now)
 	}
-	return 0
 }
 
-// tally returns where the thread that is running the group counts for a wave.
-func (g *group) tally(w *wave) *tally { return &w.tallies[g.thread] }
+// observe shows that instruction to the profile and the scheduler, if they want it.
+func (c *cluster) observe(w *wave, now sim.Cycles) {
+	if c.profile != nil {
+		c.sample(w, now, 1)
+	}
+	if c.scheduler.usesHistory {
+		c.noteIssue(w, now)
+	}
+}
+
+// countStall charges the wave's next instruction with a wait.
+func (c *cluster) countStall(w *wave, cause sim.Counter, cycles sim.Cycles) {
+	t := c.tally(w)
+	t.count[cause] += uint64(cycles)
+	if cause == sim.LGKMWaitCycles && w.inLDS {
+		t.count[sim.LDSWaitCycles] += uint64(cycles)
+	}
+	if c.profile != nil {
+		c.profile.sampleStall(w, cause, cycles)
+	}
+}
+
+// countHeld charges it with the time that the full queue behind its port held it.
+func (c *cluster) countHeld(w *wave, port scoreboard.Port, cycles sim.Cycles) {
+	cause := sim.MemoryWaitCycles
+	if port == scoreboard.LDS {
+		cause = sim.LGKMWaitCycles
+		w.inLDS = true
+	}
+	c.countStall(w, cause, cycles)
+	c.tally(w).count[sim.QueueWaitCycles] += uint64(cycles)
+}
 
 // countMatrix counts a matrix instruction's time in its unit, and its arithmetic.
 func (t *tally) countMatrix(op *shader.Op, busy sim.Cycles) {
@@ -86,5 +127,19 @@ func (t *tally) countVector(a *shader.Access) {
 		t.count[sim.InstsVMEMRead]++
 	} else {
 		t.count[sim.InstsVMEMWrite]++
+	}
+}
+
+// countLines counts what a vector memory instruction asks of L1.
+func (t *tally) countLines(a *shader.Access, lines []shader.Line, lookups int) {
+	t.count[sim.L1Accesses] += uint64(len(lines))
+	t.count[sim.L1Lookups] += uint64(max(lookups, len(lines)))
+	if a.Kind != shader.Load {
+		t.count[sim.L1Writes] += uint64(len(lines))
+	}
+	if a.Kind == shader.Store {
+		for i := range lines {
+			t.count[sim.L1WriteRequests] += lines[i].Sectors.WriteRequests()
+		}
 	}
 }

@@ -133,7 +133,7 @@ func TestAFullMissQueueLimitsBandwidth(t *testing.T) {
 	// Little's law: a CU moves its lines in flight once for each round trip.
 	const misses, latency = 16, 1000
 	r := newRig(t, "mi300x", timed, slices.Concat(oneCU, []string{fmt.Sprint("gpu.l1.misses=", misses), fmt.Sprint("gpu.l2.latency=", latency)})...)
-	in, out := r.malloc(sim.MiB), r.malloc(16)
+	in, out := r.malloc(2*sim.MiB), r.malloc(16) // one large page, so that TLBs play no part
 	read := func(n sim.Bytes) float64 {
 		return r.cycles("read_all", shape{groups: int(n / 16 / 256), items: 256}, in, out)
 	}

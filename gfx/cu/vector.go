@@ -2,237 +2,157 @@ package cu
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// computeUnit is what a CU's SIMDs share: the LDS banks and the vector memory pipeline.
+// vectorPipeline is a CU's path to memory: an address unit, L1, a miss queue and a return path.
 //
-// The pipeline returns loads in order, so a hit waits behind an earlier miss.
-// That is why L1's tags need no ready time.
-type computeUnit struct {
-	ldsFree, addressFree sim.Cycles
-	returned             sim.Cycles // when the last load's data is back
-	clause               sim.Cycles // the turn in which the last instruction's clause goes on
-	soonest              sim.Cycles // that the last load can be back
-	unresolved           int32      // loads that have no answer yet, until which returned is not final
-	index                uint8      // in its group
-	inFlight             credits
-	l1                   memory.Cache
-	port                 *memory.Port
+// It returns loads in order, so a hit waits behind an earlier miss. That is why L1's tags need no ready time.
+type vectorPipeline struct {
+	addressFree sim.Cycles
+	clauseTurn  sim.Cycles // in which the last instruction's clause goes on
+	returned    sim.Cycles // when the last load's data is back
+	unanswered  int32      // loads; while there are any, returned is not final
+	// soonestReturn is the soonest that the last load can be back. Only host.go needs it.
+	soonestReturn sim.Cycles
+	misses        missQueue
+	l1            memory.Cache
+	port          *memory.Port
 }
 
-// credits is the requests that are on their way to L2 and back, oldest first.
-type credits struct {
-	ring       []credit
-	head, tail uint32
-	lines      int
-}
-
-type credit struct {
-	done  sim.Cycles
-	lines int
-}
-
-func (c *credits) at(i uint32) *credit { return &c.ring[i&uint32(len(c.ring)-1)] }
-
-func (c *credits) push(lines int) uint32 {
-	if int(c.tail-c.head) == len(c.ring) {
-		old := *c
-		c.ring = make([]credit, max(2*len(old.ring), 4))
-		for i := c.head; i != c.tail; i++ {
-			*c.at(i) = *old.at(i)
-		}
-	}
-	*c.at(c.tail) = credit{unknown, lines}
-	c.lines += lines
-	c.tail++
-	return c.tail - 1
-}
-
-// backPressure returns when to try again if the queue behind a port is full.
-func (g *group) backPressure(cu *computeUnit, port class, now sim.Cycles) sim.Cycles {
-	switch port {
-	case ldsUnit:
-		return cu.ldsFree - g.LDS.Queue
-	case vectorMemory:
-		c := &cu.inFlight
-		for ; c.head != c.tail && c.at(c.head).done <= now; c.head++ {
-			c.lines -= c.at(c.head).lines
-		}
-		if c.lines < g.L1.Misses {
-			if now == cu.clause {
-				return now
-			}
-			return cu.addressFree - g.L1.Queue
-		}
-		if done := c.at(c.head).done; done != unknown {
+// vectorRoom returns when the pipeline can take another instruction, or when to ask again.
+func (c *cluster) vectorRoom(cu *computeUnit, now sim.Cycles) sim.Cycles {
+	cu.misses.retire(now)
+	switch {
+	case cu.misses.lines >= c.L1.Misses:
+		if done := cu.misses.at(cu.misses.head).done; done != unknown {
 			return done
 		}
-		return g.end // no credit can come back sooner, and trying again costs no time
-	default:
+		return c.nextAnswers()
+	case now == cu.clauseTurn:
 		return now
+	default:
+		return cu.addressFree - c.L1.Queue
 	}
-}
-
-// cyclesFor returns how long n things take at so many a cycle.
-func cyclesFor[T int | sim.Bytes](n, width T) sim.Cycles {
-	return sim.Cycles((uint32(n) + uint32(width) - 1) / uint32(width))
-}
-
-// ldsAccess times what an instruction did in LDS.
-func (g *group) ldsAccess(s *simd, w *wave, now sim.Cycles) {
-	use, cu := &g.env.LDS, s.cu
-	done := now + g.LDS.Latency
-	if use.Form != shader.LDSUnused {
-		busy, conflicts := g.lds.cycles(use, w.Program.WaveSize)
-		dwords := int(use.Out)
-		if use.In > 0 {
-			dwords = max(dwords, int(use.In)+1) // the address travels with the data
-		}
-		port := cyclesFor(sim.Bytes(4*w.Program.WaveSize*dwords), g.LDS.Port)
-		start := max(now, cu.ldsFree)
-		cu.ldsFree, s.free[ldsUnit] = start+sim.Cycles(busy), max(s.free[ldsUnit], now+port)
-		done = start + max(sim.Cycles(busy), port) + g.LDS.Latency
-		g.tally(w).count[sim.LDSConflictCycles] += uint64(conflicts)
-	}
-	w.inLDS = true
-	w.push(shader.LGKMCnt, now, done)
 }
 
 // vectorAccess coalesces an instruction's addresses, looks them up in L1 and sends on what must leave the CU.
-func (g *group) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
-	a, l1, count := &g.env.Access, &g.L1, &g.tally(w).count
-	g.tally(w).countVector(a)
-	first := len(g.lines)
-	g.lines = a.Lines(g.lines, l1.Line.Log2())
-	lines := g.lines[first:]
-	count[sim.L1Accesses] += uint64(len(lines))
-	if a.Kind != shader.Load {
-		count[sim.L1Writes] += uint64(len(lines))
-	}
-	if a.Kind == shader.Store {
-		for i := range lines {
-			count[sim.L1WriteRequests] += lines[i].Sectors.WriteRequests()
-		}
-	}
-	passes, lookups := g.banks.Cost(a)
-	count[sim.L1Lookups] += uint64(max(lookups, len(lines)))
+func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
+	a, l1, tally := &c.env.Access, &c.L1, c.tally(w)
+	load := a.Kind == shader.Load
 
-	width := l1.Width
-	if a.Kind != shader.Load {
-		width = l1.StoreWidth
+	// The address unit.
+	lines := c.linesOf(a, c.l1Banks.LineShift)
+	inBanks, lookups := c.l1Banks.Cost(a)
+	tally.countVector(a)
+	tally.countLines(a, lines, lookups)
+	width := l1.StoreWidth
+	if load {
+		width = l1.Width
 	}
-	data := cyclesFor(sim.Bytes(bits.OnesCount64(uint64(a.Mask))*max(int(a.Bytes), 4)), width)
+	dataBytes := sim.Bytes(bits.OnesCount64(uint64(a.Mask)) * max(int(a.Bytes), dwordBytes))
+	onDataPath := cyclesFor(dataBytes, width)
 	start := max(now, cu.addressFree)
-	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(passes), data)
+	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(inBanks), onDataPath)
 	cu.addressFree = start + busy
 	if l1.Clauses && w.op.Next != nil && w.op.Next.Kind == shader.VMEM {
-		cu.clause = now + g.IssuePeriod
+		cu.clauseTurn = now + c.IssuePeriod
 	}
 
-	deferred := true
+	// L1.
+	leaving := c.throughL1(cu, a, lines)
+	c.releaseLines(len(lines) - len(leaving))
+	a.SetPages(leaving, c.l1Banks.LineShift)
+	if load {
+		tally.count[sim.L1ReadMisses] += uint64(len(leaving))
+		onDataPath = max(onDataPath, cyclesFor(sim.Bytes(len(leaving))*l1.Line, min(l1.Width, l1.FillWidth)))
+	}
+
+	// A plain load reads its data now, and everything else takes effect as it leaves the cluster.
+	// But results reach registers in order, so a load may not overtake one that is deferred.
+	plainLoad := load && a.Scope == memory.ScopeNone
+	deferred := !plainLoad || w.deferred > 0 || !c.pending.Load(a, &w.Wave)
+
+	counter := c.storeCounter
+	if a.Returns {
+		counter = shader.VMCnt
+		if len(leaving) == 0 && !deferred && cu.unanswered == 0 { // a hit with nothing ahead of it
+			w.push(counter, now, cu.giveBack(start+busy+l1.Latency, onDataPath))
+			return
+		}
+		cu.unanswered++
+	}
+	m := c.request(vectorRequest, w, now, counter, deferred)
+	m.Port = cu.port
+	m.Lines = leaving
+	r := &m.Body
+	r.cu = cu.index
+	r.start = start
+	r.busy = int32(busy)
+	r.onDataPath = int32(onDataPath)
+	if len(leaving) > 0 {
+		r.miss = cu.misses.push(c.missQueueShare(leaving))
+	}
+	c.noteUrgency(cu, m)
+}
+
+// throughL1 returns the lines that go on to L2, in the storage of those given. L1 is write-through.
+func (c *cluster) throughL1(cu *computeUnit, a *shader.Access, lines []shader.Line) []shader.Line {
 	switch {
 	case a.Kind == shader.Load && a.Hints.L1 == memory.Keep:
+		c.prefetchTags(cu, len(lines))
 		misses := 0
-		if g.crowded && len(lines) > fewLines {
-			cu.l1.PrefetchTags()
-		}
 		for _, line := range lines {
 			if _, hit := cu.l1.Touch(line.Addr); !hit {
 				lines[misses] = line
 				misses++
 			}
 		}
-		lines, g.lines = lines[:misses], g.lines[:first+misses]
+		return lines[:misses]
 	case a.Hints.L1 == memory.Bypass:
 		for _, line := range lines {
 			cu.l1.Drop(line.Addr)
 		}
 	}
-	a.SetPages(lines, l1.Line.Log2())
-	if a.Kind == shader.Load && a.Scope == memory.ScopeNone {
-		// Results reach registers in order, so one may not overtake another that is deferred.
-		deferred = w.deferred > 0 || !g.pending.Load(a, &w.Wave)
-	}
-
-	if a.Kind == shader.Load {
-		count[sim.L1ReadMisses] += uint64(len(lines))
-		data = max(data, cyclesFor(sim.Bytes(len(lines))*l1.Line, min(l1.Width, l1.FillWidth)))
-	}
-	counter, soonest := g.stores, start+busy+l1.Latency
-	if a.Returns {
-		counter = shader.VMCnt
-		if len(lines) == 0 && !deferred && cu.unresolved == 0 {
-			w.push(counter, now, cu.deliver(soonest, data))
-			return
-		}
-		cu.unresolved++
-	}
-	m := g.request(vectorRequest, w, now, counter, deferred)
-	m.cu, m.port, m.lines, m.start, m.busy, m.data = cu.index, cu.port, lines, start, int32(busy), int32(data)
-	if len(lines) > 0 {
-		m.credit = cu.inFlight.push(g.claim(lines))
-		// Its credit is the first thing to come back. Two cycles allow for rounding in the lines' pace.
-		soonest = start + g.nearest + l1.Latency - cyclesFor(int(busy), len(lines)) - 2
-	}
-	if a.Returns {
-		if cu.soonest = max(cu.soonest, soonest); len(lines) == 0 {
-			soonest = cu.soonest
-		}
-	}
-	if soonest < g.end+g.window {
-		g.cut = now + 1
-	}
+	return lines
 }
 
-// claim returns how much of the miss queue some lines take. Lines that
-// crowd into one tag bank fill it as soon as four times as many would.
-func (g *group) claim(lines []shader.Line) int {
-	if len(lines) <= shader.TagBanks {
-		return len(lines)
+// vectorAnswered returns when a request that L2 has answered is done.
+func (c *cluster) vectorAnswered(m *message) sim.Cycles {
+	r := &m.Body
+	cu, busy := &c.cus[r.cu], sim.Cycles(r.busy)
+	if len(m.Lines) > 0 {
+		// Its lines leave the queue at the pace that they entered, so the next may follow the first.
+		cu.misses.at(r.miss).done = max(r.answer+c.L1.Latency-busy, m.At+c.InboundLatency)
 	}
-	var load [shader.TagBanks]int
-	for _, line := range lines {
-		load[line.Addr>>(g.banks.LineShift&63)%shader.TagBanks]++
+	done := max(r.start+busy, r.answer) + c.L1.Latency
+	if !r.returns {
+		return done
 	}
-	return shader.TagBanks * slices.Max(load[:])
+	cu.unanswered--
+	return cu.giveBack(done, sim.Cycles(r.onDataPath))
 }
 
-// request posts the wave's access, whose completion the shared step will decide.
-func (g *group) request(kind messageKind, w *wave, now sim.Cycles, counter shader.Counter, deferred bool) *message {
-	a, m := &g.env.Access, g.post(kind, w, now)
-	m.access, m.scope, m.returns, m.counter, m.slot = a.Kind, a.Scope, a.Returns, counter, w.push(counter, now, unknown)
-	m.hints = a.Hints
-	if deferred {
-		m.deferred = g.pending.Defer(a, &w.Wave)
-		if m.returns {
-			w.deferred++
-		}
-	}
-	return m
-}
-
-// deliver returns when data that is ready has taken its turn on the return path.
-func (cu *computeUnit) deliver(ready, data sim.Cycles) sim.Cycles {
-	cu.returned = max(ready, cu.returned+data)
-	return cu.returned
+// giveBack returns when data that is ready has taken its turn on the return path.
+func (p *vectorPipeline) giveBack(ready, onDataPath sim.Cycles) sim.Cycles {
+	p.returned = max(ready, p.returned+onDataPath)
+	return p.returned
 }
 
 // cacheControl carries out an invalidation or a write-back.
-func (g *group) cacheControl(cu *computeUnit, w *wave, now sim.Cycles) {
-	switch a := &g.env.Access; a.Kind {
+func (c *cluster) cacheControl(cu *computeUnit, w *wave, now sim.Cycles) {
+	switch c.env.Access.Kind {
 	case shader.InvalidateL1:
 		cu.l1.Invalidate()
-		w.push(shader.VMCnt, now, now+g.IssuePeriod)
+		w.push(shader.VMCnt, now, now+c.IssuePeriod)
 	case shader.InvalidateScalar:
-		g.scalar.Invalidate()
+		c.scalarCache.Invalidate()
 	case shader.InvalidateCode:
-		g.code.Invalidate()
+		c.codeCache.Invalidate()
 	case shader.InvalidateGL1, shader.WriteBackL2:
-		g.request(cacheRequest, w, now, shader.VMCnt, false)
+		c.request(cacheRequest, w, now, shader.VMCnt, false)
 	}
 }

@@ -29,16 +29,16 @@ type Dispatch struct {
 	// Derived whenever a workgroup is reserved and there is no other.
 	need       grant
 	code       *memory.Region
-	tallies    []tally // each thread's, then the courier's
+	tallies    []tally // each thread's, then the memory system's
 	workgroups int
 }
 
 // Owner launches workgroups and hears what becomes of them. But for Init, its
-// methods run in the shared step and may call this package. Whatever may end a
+// methods run as the engine's events do, and may call this package. Whatever may end a
 // host's wait must go through an event of the owner's own.
 type Owner interface {
-	// Init sets up wave i: its PC, registers, mode and scratch. It runs in the
-	// parallel private step, so it may read only what is fixed since Start. The
+	// Init sets up wave i: its PC, registers, mode, priority and scratch. It may run
+	// on any host thread, so it may read only what is fixed since Start. The
 	// SGPRs are zero; VGPRs and LDS hold stale but reproducible values.
 	Init(g *Workgroup, i int, w *shader.Wave)
 	// Freed reports that a wave, not its workgroup's last, has left the unit.
@@ -58,7 +58,7 @@ type Workgroup struct {
 	ID       [3]uint32 // the owner's
 	Tag      int       // the owner's
 
-	// The shared step's.
+	// These belong to the dispatcher's side.
 	waves      []*wave // nil before they have registers and after they end
 	places     []place
 	left       int    // waves that hold a slot
@@ -67,15 +67,22 @@ type Workgroup struct {
 	lds        []byte
 	hasWaves   bool
 
-	// The private step's.
-	begun, stopping  bool
-	running, arrived int // waves on a SIMD; those of them at the barrier
+	// This belongs to its cluster.
+	progress
+}
+
+// progress is how far a workgroup has got.
+type progress struct {
+	begun, stopping bool
+	running         int // waves on a SIMD
+	arrived         int // those of them at the barrier
 }
 
 // Reserve takes slots, registers and LDS for a workgroup, or returns nil if they are not free.
 func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if d.workgroups == 0 {
-		d.need, d.code = u.gpu.grant(d.Demand), d.Program.Space.Find(d.Entry)
+		d.need = u.gpu.grant(d.Demand)
+		d.code = d.Program.Space.Find(d.Entry)
 	}
 	if !u.room.mayHold(d.need, waves) {
 		return nil
@@ -87,13 +94,17 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 		free.Put(g)
 		return nil
 	}
-	if d.workgroups++; d.workgroups == 1 {
+	d.workgroups++
+	if d.workgroups == 1 {
 		d.tallies = u.gpu.array.lendTallies()
 	}
-	g.Dispatch, g.Unit, g.left = d, u, waves
+	g.Dispatch = d
+	g.Unit = u
+	g.left = waves
 	g.waves = slices.Grow(g.waves[:0], waves)[:waves]
 	clear(g.waves)
-	g.hasWaves, g.begun, g.stopping, g.running, g.arrived = false, false, false, 0, 0
+	g.hasWaves = false
+	g.progress = progress{}
 	return g
 }
 
@@ -107,7 +118,7 @@ func (g *Workgroup) Start(at sim.Time) {
 	g.attach()
 	g.fences = g.Unit.gpu.fences
 	begins := a.send(g, arriveStart, at)
-	g.Dispatch.tallies[0].count[sim.DispatchCycles] += uint64(begins-a.clock.Cycle(a.Now())) * uint64(len(g.waves))
+	g.Dispatch.tallies[0].count[sim.DispatchCycles] += uint64(begins-a.cycle()) * uint64(len(g.waves))
 }
 
 // Stop asks a started workgroup to stop. Stopped follows, or Ended if it ends
@@ -143,18 +154,9 @@ func (g *Workgroup) Wave(i int) *shader.Wave {
 		return nil
 	}
 	if w.op != nil {
-		w.Env = g.Unit.gpu.array.workers.env()
-		w.catchUp()
+		w.catchUp(g.Unit.gpu.array.env())
 	}
 	return &w.Wave
-}
-
-// Priority returns the level that wave i has set with s_setprio.
-func (g *Workgroup) Priority(i int) uint32 { return uint32(g.waves[i].priority) % priorityLevels }
-
-// SetPriority restores that level. Call it from Owner.Init.
-func (g *Workgroup) SetPriority(i int, level uint32) {
-	g.waves[i].priority = int32(level % priorityLevels)
 }
 
 // Waiting says what wave i waits on, for a diagnosis.
@@ -185,7 +187,7 @@ func (g *Workgroup) Waiting(i int) string {
 func (g *Workgroup) attach() {
 	d := g.Dispatch
 	g.hasWaves = true
-	g.Unit.gpu.array.resident += sim.Bytes(len(g.waves)) * d.footprint()
+	g.Unit.gpu.array.stepper.Footprint += sim.Bytes(len(g.waves)) * d.footprint()
 	g.lds = slices.Grow(g.lds[:0], int(d.need.lds))[:d.need.lds]
 	for i := range g.waves {
 		g.waves[i] = g.Unit.gpu.array.waves.Get()
@@ -195,19 +197,29 @@ func (g *Workgroup) attach() {
 // begin puts the waves in their initial state.
 func (g *Workgroup) begin(env *shader.Env) {
 	d := g.Dispatch
-	g.begun, g.running = true, len(g.waves)
+	g.begun = true
+	g.running = len(g.waves)
 	for i, w := range g.waves {
 		if cap(w.V) < d.Program.Registers {
 			w.V = make([]lanes.Reg, d.Program.Registers)
 		}
 		if w.completions == nil {
-			w.completions = w.few[:]
+			w.completions = w.firstCompletions[:]
 		}
 		registers := w.V[:d.Program.Registers]
-		w.Wave, w.timing = shader.Wave{}, timing{} // a literal with fields would be built elsewhere, and copied
-		w.dispatch, w.tallies, w.group, w.index = d, d.tallies, g, uint8(i)
-		w.V, w.Env, w.Program, w.LDS = registers, env, d.Program, g.lds
-		w.HWID, w.XCC = g.Unit.hardwareID(g.places[i]), uint32(g.Unit.XCD)
+		w.timing = timing{}
+		w.index = uint8(i)
+		w.dispatch = d
+		w.tallies = d.tallies
+		w.workgroup = g
+
+		w.Wave = shader.Wave{} // a literal with fields would be built elsewhere, and copied
+		w.V = registers
+		w.Env = env
+		w.Program = d.Program
+		w.LDS = g.lds
+		w.HWID = g.Unit.hardwareID(g.places[i])
+		w.XCC = uint32(g.Unit.XCD)
 		d.Owner.Init(g, i, &w.Wave)
 	}
 }
@@ -234,7 +246,7 @@ func (g *Workgroup) freeWave(i int) {
 	g.Unit.room.giveWave(g.Dispatch.need, g.places[i])
 	if w := g.waves[i]; w != nil {
 		g.Unit.gpu.array.waves.Put(w)
-		g.Unit.gpu.array.resident -= g.Dispatch.footprint()
+		g.Unit.gpu.array.stepper.Footprint -= g.Dispatch.footprint()
 	}
 	g.waves[i] = nil
 	g.left--
@@ -242,7 +254,8 @@ func (g *Workgroup) freeWave(i int) {
 
 func (g *Workgroup) free() {
 	g.Unit.room.giveWorkgroup(g.Dispatch.need, len(g.waves))
-	if g.Dispatch.workgroups--; g.Dispatch.workgroups == 0 {
+	g.Dispatch.workgroups--
+	if g.Dispatch.workgroups == 0 {
 		g.Unit.gpu.array.collect(g.Dispatch)
 	}
 }

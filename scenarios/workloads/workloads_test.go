@@ -96,11 +96,11 @@ func TestBothModesVerifyAndAgree(t *testing.T) {
 	})
 }
 
-func TestThreadsAndWindowsChangeNothing(t *testing.T) {
+func TestThreadsWindowsAndRunAheadChangeNothing(t *testing.T) {
 	forEach(t, []string{"r9-nano", "mi210", "mi300x", "rx7900xtx"}, func(t *testing.T, w *Workload, preset string) {
 		want := run(t, w, small[w.Name], preset, machine.Options{Threads: 1})
 		require.NotEmpty(t, want.Dispatches)
-		for _, options := range []machine.Options{{Threads: 2, Eager: true}, {Window: 1}} {
+		for _, options := range []machine.Options{{Threads: 2, Eager: true}, {Window: 1}, {Plain: true}} {
 			got := run(t, w, small[w.Name], preset, options)
 			assert.Equal(t, want.Result, got.Result, "%+v", options)
 			assert.Equal(t, want.End, got.End, "%+v", options)

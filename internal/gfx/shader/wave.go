@@ -28,6 +28,8 @@ type Wave struct {
 	// a *memory.PageFault, a *Trap or an illegal instruction. It has no other effect.
 	Fault error
 	SCC   bool
+	// Priority is the level that s_setprio has set.
+	Priority uint8
 	// Mode is the MODE register: rounding, denormals, clamp and IEEE.
 	Mode uint32
 	LDS  []byte // the workgroup's

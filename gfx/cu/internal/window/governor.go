@@ -1,4 +1,4 @@
-package cu
+package window
 
 import "time"
 
@@ -62,7 +62,7 @@ func (g *governor) parallel(now time.Time, load uint64) bool {
 	return !g.serial
 }
 
-// change does not judge by the next window, in which groups move between cores.
+// change does not judge by the next window, in which clusters move between cores.
 func (g *governor) change() {
 	g.serial = !g.serial
 	g.skip()
