@@ -74,8 +74,7 @@ type shape struct {
 	lds           sim.Bytes
 }
 
-// cycles runs a kernel and returns how long it took.
-func (r *rig) cycles(name string, s shape, args ...any) float64 {
+func (r *rig) launch(name string, s shape, args ...any) {
 	r.t.Helper()
 	if r.module == nil {
 		r.load("timing")
@@ -83,6 +82,12 @@ func (r *rig) cycles(name string, s shape, args ...any) float64 {
 	k, err := r.module.Kernel(name)
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.Launch(k, hip.LaunchConfig{Grid: hip.Dim3{X: s.groups}, Block: hip.Dim3{X: s.items}, Shared: s.lds}, args...))
+}
+
+// cycles runs a kernel and returns how long it took.
+func (r *rig) cycles(name string, s shape, args ...any) float64 {
+	r.t.Helper()
+	r.launch(name, s, args...)
 	require.NoError(r.t, r.DeviceSynchronize())
 	return r.last.Duration().Seconds() * float64(r.gpu.Clock)
 }

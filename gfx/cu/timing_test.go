@@ -133,11 +133,12 @@ func TestAFullMissQueueLimitsBandwidth(t *testing.T) {
 	// Little's law: a CU moves its lines in flight once for each round trip.
 	const misses, latency = 16, 1000
 	r := newRig(t, "mi300x", timed, slices.Concat(oneCU, []string{fmt.Sprint("gpu.l1.misses=", misses), fmt.Sprint("gpu.l2.latency=", latency)})...)
-	in, out := r.malloc(2*sim.MiB), r.malloc(16) // one large page, so that TLBs play no part
+	in, out := r.malloc(sim.MiB), r.malloc(16)
 	read := func(n sim.Bytes) float64 {
-		return r.cycles("read_all", shape{groups: int(n / 16 / 256), items: 256}, in, out)
+		s := shape{groups: int(n / 16 / 256), items: 256}
+		r.launch("read_all", s, in, out) // which fills L2, as a synchronization would empty it
+		return r.cycles("read_all", s, in, out)
 	}
-	read(sim.MiB)
 	assert.InEpsilon(t, misses*128/float64(latency+r.gpu.CU.L1.Latency), float64(512*sim.KiB)/(read(sim.MiB)-read(512*sim.KiB)), 0.05)
 	assert.Greater(t, float64(r.last.Counters[sim.MemoryWaitCycles]), 0.9*float64(r.last.Counters[sim.WaveCycles]))
 }
