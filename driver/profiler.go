@@ -72,6 +72,7 @@ type Label struct {
 // Trace labels work before its doorbell. In a compute queue, position is the index of a dispatch packet. One with no
 // label is named after the symbol at its entry. In an SDMA queue, position is the bytes written up to the work's
 // end, and the event's Span is from when data began to move, since the position before, to when the last arrived.
+// End such work with a fence, atomic or trap, which waits for that.
 func (p *Process) Trace(id int, position uint64, l Label) error {
 	q, err := p.queue(id)
 	switch {
