@@ -80,7 +80,7 @@ func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
 	head := min(n, size-mv.next%size)
 	line := memory.Request{
 		Addr: pa &^ memory.PAddr(size-1), Page: area.Page(uint64(mv.next)),
-		Sectors: memory.SectorsOf(pa, head), Bytes: uint16(head),
+		Sectors: memory.SectorsOf(pa, head), Work: memory.Work{Bytes: uint16(head)},
 	}
 	first := memory.Access{
 		Operation: memory.Read, Hints: memory.Hints{L1: memory.Bypass, GL1: memory.Bypass},

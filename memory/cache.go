@@ -77,7 +77,7 @@ func (c *Cache) drop(i, line uint64) {
 	if c.sets == nil || c.sets[i].epoch != c.epoch {
 		return
 	}
-	if way := c.find(i, line); way >= 0 {
+	if way := c.confirm(i, line, c.sets[i].candidates(line)); way != absent {
 		c.sets[i].setFingerprint(way, empty)
 		c.demote(&c.sets[i], way)
 	}
@@ -100,11 +100,36 @@ func (c *Cache) lookUp(a PAddr, keep Retention) (tag *Tag, present bool, victim 
 	if s.epoch != c.epoch {
 		s.reset(c.ways, c.epoch)
 	}
+	way := absent
+	if found := s.candidates(line); found != 0 {
+		way = c.confirm(i, line, found)
+	}
+	present = way != absent
+	if keep != Keep || c.policy != nil {
+		return c.lookUpHinted(i, way, a, keep)
+	}
+	if !present {
+		way = c.oldest(s)
+	}
+	s.promote(way)
+	tag = c.use(i, way)
+	if !present {
+		if s.dirty.has(way) {
+			victim = c.takeDirty(s, way, tag)
+		}
+		s.install(way, tag, line)
+	}
+	return tag, present, victim
+}
+
+// lookUpHinted goes on from the search of set i, for a request with a hint or a cache with a Policy.
+func (c *Cache) lookUpHinted(i uint64, way int, a PAddr, keep Retention) (tag *Tag, present bool, victim writeBack) {
+	s, line := &c.sets[i], c.lineOf(a)
+	present = way != absent
 	if keep == Bypass {
 		c.drop(i, line)
+		present = false
 	}
-	way := c.find(i, line)
-	present = way >= 0
 	if !present {
 		if keep > Stream {
 			return nil, false, victim
@@ -114,15 +139,6 @@ func (c *Cache) lookUp(a PAddr, keep Retention) (tag *Tag, present bool, victim 
 	if c.policy != nil {
 		way = c.askPolicy(i, way, a, present)
 	}
-	tag = c.tag(i, way)
-	c.lastSet, c.lastWay = uint32(i), uint8(way)
-	if !present {
-		if s.dirty.has(way) {
-			victim = c.takeDirty(s, way, tag)
-		}
-		s.setFingerprint(way, fingerprint(line))
-		tag.state = line
-	}
 	switch {
 	case keep == Keep:
 		s.promote(way)
@@ -131,7 +147,20 @@ func (c *Cache) lookUp(a PAddr, keep Retention) (tag *Tag, present bool, victim 
 	case !present:
 		s.stream(way)
 	}
+	tag = c.use(i, way)
+	if !present {
+		if s.dirty.has(way) {
+			victim = c.takeDirty(s, way, tag)
+		}
+		s.install(way, tag, line)
+	}
 	return tag, present, victim
+}
+
+// use returns a way's tag, and remembers its place for markDirty.
+func (c *Cache) use(set uint64, way int) *Tag {
+	c.lastSet, c.lastWay = uint32(set), uint8(way)
+	return c.tag(set, way)
 }
 
 // askPolicy returns the way to use. A way that is empty or streamed is replaced without asking.
@@ -143,14 +172,17 @@ func (c *Cache) askPolicy(set uint64, way int, a PAddr, present bool) int {
 	return way
 }
 
-// find returns the way of set i that holds a line, or -1.
-func (c *Cache) find(i, line uint64) int {
-	for found := c.sets[i].candidates(line); found != 0; found &= found - 1 {
-		if way := firstWay(found); c.tag(i, way).state&c.lineMask == line {
+// absent is the way of a line that a set does not hold.
+const absent = -1
+
+// confirm returns which of the candidate ways of set i holds a line.
+func (c *Cache) confirm(i, line, candidates uint64) int {
+	for ; candidates != 0; candidates &= candidates - 1 {
+		if way := firstWay(candidates); c.tag(i, way).state&c.lineMask == line {
 			return way
 		}
 	}
-	return -1
+	return absent
 }
 
 func (c *Cache) oldest(s *set) int { return s.wayAt(int(c.ways) - 1) }

@@ -81,6 +81,12 @@ func (s *set) setFingerprint(way int, fingerprint uint64) {
 	*word = *word&^(0xff<<shift) | fingerprint<<shift
 }
 
+// install puts a line in a way, whose tag it takes.
+func (s *set) install(way int, tag *Tag, line uint64) {
+	s.setFingerprint(way, fingerprint(line))
+	tag.state = line
+}
+
 // candidates flags the ways that may hold a line. The two halves' flags are interleaved in one word.
 func (s *set) candidates(line uint64) uint64 {
 	wanted := fingerprint(line) * everyByte

@@ -14,18 +14,19 @@ type xcd struct {
 	tlb     utcl2
 }
 
-func (x *xcd) read(now, at sim.Time, wanted span, hints Hints, count *sim.Counters) sim.Time {
+func (x *xcd) read(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
 	at = x.l2.book(now, at, wanted.addr, x.l2.read.time(wanted.sectors.bytes()), false)
 	back, _ := x.obtain(now, at, wanted, hints, count)
 	return back + x.l2.latency
 }
 
 // atomic occupies the channel once for each round of lanes that share a word.
-func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints Hints, count *sim.Counters) sim.Time {
+func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, count *sim.Counters) sim.Time {
 	busy := sim.Time(rounds) * x.gpu.atomic
 	at = x.l2.book(now, at, words.addr, busy, false)
-	hints.L2 = min(hints.L2, Stream) // L2 does the arithmetic, so it needs the line
-	back, tag := x.obtain(now, at, words, hints, count)
+	allocating := *hints
+	allocating.L2 = min(hints.L2, Stream) // L2 does the arithmetic, so it needs the line
+	back, tag := x.obtain(now, at, words, &allocating, count)
 	if tag != nil {
 		cleaned := x.l2.markDirty(tag, words, hints.L3)
 		back = max(back, x.evict(now, at, cleaned, count))
@@ -34,7 +35,7 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints Hints, co
 }
 
 // obtain returns when L2 has the data of some sectors, and their line's tag if it keeps the line.
-func (x *xcd) obtain(now, at sim.Time, wanted span, hints Hints, count *sim.Counters) (sim.Time, *Tag) {
+func (x *xcd) obtain(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) (sim.Time, *Tag) {
 	g, l2 := x.gpu, x.l2
 	if wanted.addr.Home() != g.Agent {
 		n := wanted.sectors.bytes()
@@ -59,7 +60,7 @@ func (x *xcd) obtain(now, at sim.Time, wanted span, hints Hints, count *sim.Coun
 
 // write stores n bytes. It completes when L2, or the memory of another agent, has acknowledged them.
 // L2 notes which sectors are written, so a miss fetches nothing.
-func (x *xcd) write(now, at sim.Time, written span, n sim.Bytes, hints Hints, count *sim.Counters) sim.Time {
+func (x *xcd) write(now, at sim.Time, written span, n sim.Bytes, hints *Hints, count *sim.Counters) sim.Time {
 	g, l2 := x.gpu, x.l2
 	size, requests := written.sectors.bytes(), written.sectors.WriteRequests()
 	at = l2.book(now, at, written.addr, l2.write.time(min(n.RoundUp(SectorSize), size)), true)

@@ -49,9 +49,9 @@ func (p *Port) Send(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 		for rest := (span{r.Addr, r.Sectors}); rest.sectors != 0; {
 			part := rest.next(p.xcd.l2.line)
 			if a.Operation == Write {
-				done = max(done, p.xcd.write(now, translated, part, sim.Bytes(r.Bytes), a.Hints, count))
+				done = max(done, p.xcd.write(now, translated, part, sim.Bytes(r.Bytes), &a.Hints, count))
 			} else {
-				done = max(done, p.xcd.atomic(now, translated, part, r.Rounds, a.Hints, count))
+				done = max(done, p.xcd.atomic(now, translated, part, r.Rounds, &a.Hints, count))
 			}
 		}
 		at += a.Step
@@ -64,6 +64,22 @@ func (p *Port) read(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 	if a.Hints.L1 == Bypass {
 		bypass = p.gpu.bypass
 	}
+	if p.gl1 != nil || a.LineSize != p.xcd.l2.line {
+		return p.readParts(now, a, bypass, count)
+	}
+	at, done := a.Start, a.Start
+	first := SectorsOf(0, a.LineSize)
+	for i := range a.Lines {
+		r := &a.Lines[i]
+		line := span{r.Addr, first << sectorOf(r.Addr)}
+		done = max(done, p.xcd.read(now, p.translate(now, at, r, count)+bypass, line, &a.Hints, count))
+		at += a.Step
+	}
+	return done
+}
+
+// readParts is read where the next level may have lines of another size.
+func (p *Port) readParts(now sim.Time, a *Access, bypass sim.Time, count *sim.Counters) sim.Time {
 	nextLine := p.xcd.l2.line
 	if p.gl1 != nil {
 		nextLine = p.gpu.config.GL1.Line
@@ -79,10 +95,11 @@ func (p *Port) read(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 			wanted.sectors |= SectorsOf(a.Lines[i].Addr, a.LineSize)
 		}
 		for wanted.sectors != 0 {
-			if part := wanted.next(nextLine); p.gl1 != nil {
-				done = max(done, p.readGL1(now, at, part, a.Hints, count))
+			part := wanted.next(nextLine)
+			if p.gl1 != nil {
+				done = max(done, p.readGL1(now, at, part, &a.Hints, count))
 			} else {
-				done = max(done, p.xcd.read(now, at, part, a.Hints, count))
+				done = max(done, p.xcd.read(now, at, part, &a.Hints, count))
 			}
 		}
 	}
@@ -90,7 +107,7 @@ func (p *Port) read(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 }
 
 // readGL1 returns when part of one of GL1's lines is back.
-func (p *Port) readGL1(now, at sim.Time, wanted span, hints Hints, count *sim.Counters) sim.Time {
+func (p *Port) readGL1(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
 	g := p.gpu
 	busy := g.gl1Pace.time(wanted.sectors.bytes())
 	at = p.gl1.port.Reserve(now, at, busy) - busy

@@ -14,7 +14,7 @@ const (
 
 // access returns one of n bytes at a, which are a whole line. Its virtual address is its physical one.
 func access(op Operation, at sim.Time, a PAddr, n sim.Bytes, hints Hints) *Access {
-	r := Request{Addr: a, Page: VirtualPage(a / PAddr(PageSize)), Sectors: SectorsOf(a, n), Bytes: uint16(n), Rounds: 1}
+	r := Request{Addr: a, Page: VirtualPage(a / PAddr(PageSize)), Sectors: SectorsOf(a, n), Work: Work{Bytes: uint16(n), Rounds: 1}}
 	return &Access{Operation: op, Hints: hints, Lines: []Request{r}, LineSize: n, Start: at}
 }
 

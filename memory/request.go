@@ -36,8 +36,13 @@ type Request struct {
 	Addr    PAddr // of the line
 	Page    VirtualPage
 	Sectors Sectors // that a write or an atomic touches
-	Bytes   uint16  // that it touches, at most the line's size
-	Rounds  uint8   // of an atomic: the most lanes on one word, since those take turns
+	Work            // apart, since Go keeps a struct in registers only if it has at most four fields
+}
+
+// Work is how much a write or an atomic does in a line.
+type Work struct {
+	Bytes  uint16 // that it touches, at most the line's size
+	Rounds uint8  // of an atomic: the most lanes on one word, since those take turns
 }
 
 // Access is what one instruction, or one miss, sends to a Port.
@@ -65,7 +70,7 @@ type Sectors uint32
 func SectorsOf(a PAddr, n sim.Bytes) Sectors {
 	first := sectorOf(a)
 	last := sectorOf(a + PAddr(n) - 1)
-	return 2<<last - 1<<first
+	return 2<<(last&31) - 1<<(first&31)
 }
 
 func sectorOf(a PAddr) uint { return uint(a) % uint(blockSize) / uint(SectorSize) }
@@ -89,9 +94,9 @@ func wholeLine(a PAddr, size sim.Bytes) span { return span{a, SectorsOf(a, size)
 // next removes and returns the sectors in the first line of a size that has any.
 // It is how a request of one level becomes those of the next.
 func (s *span) next(size sim.Bytes) span {
-	first := s.addr&^PAddr(blockSize-1) + PAddr(bits.TrailingZeros32(uint32(s.sectors)))*PAddr(SectorSize)
-	part := wholeLine(first&^PAddr(size-1), size)
-	part.sectors &= s.sectors
+	sectors := uint(size / SectorSize)
+	first := uint(bits.TrailingZeros32(uint32(s.sectors))) & -sectors
+	part := span{s.addr&^PAddr(blockSize-1) + PAddr(first)*PAddr(SectorSize), s.sectors & Sectors((uint64(1)<<(sectors&63)-1)<<(first&63))}
 	s.sectors &^= part.sectors
 	return part
 }

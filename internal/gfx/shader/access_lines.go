@@ -45,8 +45,9 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 // SetPages gives lines their virtual pages. They are some of what Lines returned for the same shift, in its order.
 func (a *Access) SetPages(lines []Line, shift uint8) {
 	if a.shape != pieced {
+		region, run := a.region, a.run
 		for i := range lines {
-			lines[i].Page = a.region.Page(uint64(lines[i].Addr - a.run))
+			lines[i].Page = region.Page(uint64(lines[i].Addr - run))
 		}
 		return
 	}
@@ -67,7 +68,7 @@ func appendSpan(dst []Line, at, n, size memory.PAddr, rounds uint8) []Line {
 	for end := at + n; at < end; {
 		line := at &^ (size - 1)
 		next := min(line+size, end)
-		dst = append(dst, Line{Addr: line, Sectors: sectorsOf(at, next-at), Bytes: uint16(next - at), Rounds: rounds})
+		dst = append(dst, Line{Addr: line, Sectors: sectorsOf(at, next-at), Work: memory.Work{Bytes: uint16(next - at), Rounds: rounds}})
 		at = next
 	}
 	return dst
@@ -158,7 +159,7 @@ func ascendingElements(lines *[lanes.Max]Line, o *lanes.Offsets, origin, within 
 		}
 		last, bytes = at, bytes+n
 		sectors |= sectorsOf(at, 1)
-		lines[(count-1)&63] = Line{Addr: at &^ within, Sectors: sectors, Bytes: bytes, Rounds: rounds}
+		lines[(count-1)&63] = Line{Addr: at &^ within, Sectors: sectors, Work: memory.Work{Bytes: bytes, Rounds: rounds}}
 	}
 	return count
 }
@@ -184,7 +185,7 @@ func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
 		}
 	} else {
 		for rest, origin := a.reached, a.origin(); rest != 0; rest &= rest - 1 {
-			if at := origin + memory.PAddr(a.offsets.At[firstLane(rest)]); !set.addNew(Line{Addr: at, Rounds: 1}) {
+			if at := origin + memory.PAddr(a.offsets.At[firstLane(rest)]); !set.addNew(Line{Addr: at, Work: memory.Work{Rounds: 1}}) {
 				set.line(at).Rounds++
 			}
 		}
@@ -192,7 +193,7 @@ func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
 	a.work.words = set.lines
 	set.begin(dst, size)
 	for _, w := range a.work.words {
-		if word > size || !set.addNew(Line{Addr: w.Addr &^ (size - 1), Sectors: sectorsOf(w.Addr, 1), Bytes: uint16(word), Rounds: w.Rounds}) {
+		if word > size || !set.addNew(Line{Addr: w.Addr &^ (size - 1), Sectors: sectorsOf(w.Addr, 1), Work: memory.Work{Bytes: uint16(word), Rounds: w.Rounds}}) {
 			set.add(w.Addr, word, w.Rounds)
 		}
 	}
@@ -244,7 +245,7 @@ func (s *lineSet) addElements(o *lanes.Offsets, origin memory.PAddr) {
 				continue
 			}
 		}
-		lines[count&63] = Line{Addr: addr, Sectors: sector, Bytes: n}
+		lines[count&63] = Line{Addr: addr, Sectors: sector, Work: memory.Work{Bytes: n}}
 		count++
 	}
 	s.lines = s.lines[:s.from+int(count)]
