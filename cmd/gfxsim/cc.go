@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/base/textfile"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 
@@ -26,7 +29,7 @@ type ccOptions struct {
 	output     string
 	deviceOnly bool
 	verbose    bool
-	clang      []string
+	clang      []string // the files, and the options that are not ours
 }
 
 func ccCommand() *cobra.Command {
@@ -38,7 +41,8 @@ func ccCommand() *cobra.Command {
 
 A .cl or .s file becomes a code object, NAME.hsaco. HIP files (.hip, .cpp) become
 a program for "gfxsim exec", or a code object if the output ends in .hsaco or .co.
-Options that are not listed here go to clang.`,
+Options that are not listed here go to clang, and hipcc's usual ones work.
+For a Makefile or CMake, see "gfxsim sdk".`,
 		Example: `  gfxsim cc scale.cl
   gfxsim cc --machine mi210 -O3 -DN=64 app.hip -o app
   gfxsim cc --target gfx90a,gfx942 scale.hip -o scale.hsaco`,
@@ -52,7 +56,7 @@ Options that are not listed here go to clang.`,
 			if help, _ := cmd.Flags().GetBool("help"); help {
 				return cmd.Help()
 			}
-			return o.run(cmd, cmd.Flags().Args())
+			return o.run(cmd)
 		},
 	}
 	o.targets.add(cmd)
@@ -62,35 +66,31 @@ Options that are not listed here go to clang.`,
 	return cmd
 }
 
-// clangTakesValue lists the options whose value may be the next word, which is then not a source file.
-var clangTakesValue = strings.Fields(`-D -U -I -L -l -z -include -isystem -iquote -idirafter -mllvm
-	-Xclang -Xlinker -Xarch_device -Xarch_host -Xoffload-linker -MF -MT -MQ -rpath`)
-
-// splitClangOptions separates our own flags, and the files, from the options meant for clang.
+// splitClangOptions separates our own flags from the files and the options meant for clang.
 func splitClangOptions(flags *pflag.FlagSet, args []string) (ours, clang []string) {
 	for len(args) > 0 {
 		arg, words := args[0], 1
 		name, _, joined := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		flag := flags.Lookup(name)
-		if len(arg) == 2 && len(name) == 1 {
+		var flag *pflag.Flag
+		if strings.HasPrefix(arg, "--") {
+			flag = flags.Lookup(name)
+		} else if len(name) == 1 && arg == "-"+name {
 			flag = flags.ShorthandLookup(name)
-		} else if !strings.HasPrefix(arg, "--") {
-			flag = nil
 		}
 		switch {
 		case arg == "--":
 			return ours, append(clang, args[1:]...)
-		case !strings.HasPrefix(arg, "-"), strings.HasPrefix(arg, "-o") && len(arg) > 2:
+		case arg == "--genco": // hipcc's name for it
+			ours = append(ours, "--device-only")
+		case strings.HasPrefix(arg, "-o") && len(arg) > len("-o"):
 			ours = append(ours, arg)
 		case flag != nil:
 			if flag.NoOptDefVal == "" && !joined {
 				words = min(2, len(args))
 			}
 			ours = append(ours, args[:words]...)
-		case strings.HasPrefix(arg, "--offload-arch="):
-			ours = append(ours, "--target="+strings.TrimPrefix(arg, "--offload-arch="))
 		default:
-			if slices.Contains(clangTakesValue, arg) {
+			if toolchain.TakesValue(arg) {
 				words = min(2, len(args))
 			}
 			clang = append(clang, args[:words]...)
@@ -100,15 +100,20 @@ func splitClangOptions(flags *pflag.FlagSet, args []string) (ours, clang []strin
 	return ours, clang
 }
 
-func (o *ccOptions) run(cmd *cobra.Command, files []string) error {
-	if len(files) == 0 {
+func (o *ccOptions) run(cmd *cobra.Command) error {
+	if len(o.targets.names) > 0 {
+		o.clang = append(o.clang, "--offload-arch="+strings.Join(o.targets.names, ","))
+	}
+	args := toolchain.ParseArguments(o.clang)
+	asksClang := args.Has("--version", "-dumpversion", "-dumpmachine") || args.HasPrefix("-print-") || args.HasPrefix("@")
+	if len(args.Inputs()) == 0 && !asksClang {
 		return errors.New("cc needs a file to compile: .hip, .cpp, .cl or .s")
 	}
-	targets, features, err := o.targets.forCompiler()
+	config, err := o.targets.machine.Config()
 	if err != nil {
 		return err
 	}
-	if err := o.chooseOutput(files); err != nil {
+	if err := o.chooseOutput(args); err != nil {
 		return err
 	}
 	tools, err := toolchain.Find()
@@ -117,10 +122,11 @@ func (o *ccOptions) run(cmd *cobra.Command, files []string) error {
 	}
 
 	var result toolchain.Result
+	streams := toolchain.Streams{Stdin: os.Stdin, Stdout: cmd.OutOrStdout()}
 	if o.deviceOnly {
-		result, err = tools.Compile(cmd.Context(), toolchain.Job{File: files[0], Targets: targets, Features: features, Options: o.clang})
+		result, err = o.compileCodeObject(cmd.Context(), tools, args, config.GPU.Target, streams)
 	} else {
-		result, err = tools.Build(cmd.Context(), toolchain.Program{Inputs: files, Output: o.output, Targets: targets, Features: features, Options: o.clang})
+		result, err = tools.Build(cmd.Context(), toolchain.Program{Output: o.output, Targets: []isa.Target{config.GPU.Target}, Options: o.clang, Streams: streams})
 	}
 	if o.verbose {
 		for _, command := range result.Commands {
@@ -133,64 +139,135 @@ func (o *ccOptions) run(cmd *cobra.Command, files []string) error {
 	case err != nil:
 		return err
 	}
-	_, _ = io.WriteString(cmd.ErrOrStderr(), result.Log)
-	if o.deviceOnly {
-		return os.WriteFile(o.output, result.Code, 0o666)
-	}
-	return nil
+	_, err = io.WriteString(cmd.ErrOrStderr(), result.Log)
+	return err
 }
+
+// compileCodeObject compiles the one input for the GPU alone.
+func (o *ccOptions) compileCodeObject(ctx context.Context, tools *toolchain.Toolchain, args toolchain.Arguments, native isa.Target,
+	streams toolchain.Streams) (result toolchain.Result, err error) {
+	args, ids, note, err := args.Targets([]codeobject.TargetID{{Processor: native.String()}})
+	if err != nil {
+		return result, err
+	}
+	input := args.Inputs()[0]
+	job := toolchain.Job{File: input.Words[0], Language: languageOf(input), Options: args.Options()}
+	if job.Targets, job.Features, err = shareFeatures(ids); err != nil {
+		return result, err
+	}
+	if args.MakesNoCode() {
+		if o.output != "" {
+			job.Options = append(job.Options, "-o", o.output)
+		}
+		return tools.Preprocess(ctx, job, streams)
+	}
+
+	args, rule := args.SplitDependencies(o.output, withExtension(o.output, ".d"))
+	job.Options = args.Options()
+	if result, err = tools.Compile(ctx, job); err != nil {
+		return result, err
+	}
+	result.Log = note + result.Log
+	if rule != nil && job.Language != toolchain.Assembly { // which has no preprocessor
+		job.Options = append(job.Options, rule...)
+		if _, err := tools.Preprocess(ctx, job, streams); err != nil {
+			return result, err
+		}
+	}
+	if o.output == standardStream {
+		_, err = streams.Stdout.Write(result.Code)
+		return result, err
+	}
+	return result, os.WriteFile(o.output, result.Code, 0o666)
+}
+
+// standardStream stands for standard input or output in place of a file.
+const standardStream = "-"
 
 var (
 	definesMain   = regexp.MustCompile(`\bmain\s*\(`)
 	undefinedMain = regexp.MustCompile(`undefined (reference to .|symbol: )main\b`)
+	forTheHost    = regexp.MustCompile(`\.([cCh]|hpp|hipi|o|obj|lo|a|so[.\d]*)$`)
 )
 
-// chooseOutput decides between a code object and a program, and names it.
-func (o *ccOptions) chooseOutput(files []string) error {
-	language, unknown := toolchain.LanguageOf(files[0])
-	for _, file := range files {
-		l, err := toolchain.LanguageOf(file)
-		if err != nil && !linkable.MatchString(file) {
-			return err
-		}
-		o.deviceOnly = o.deviceOnly || err == nil && l != toolchain.HIP
+// languageOf returns an input's language, or "" if it is none of the GPU's.
+func languageOf(input toolchain.Argument) toolchain.Language {
+	byName, _ := toolchain.LanguageOf(input.Words[0])
+	return cmp.Or(input.Language, byName)
+}
+
+func withExtension(path, extension string) string {
+	return strings.TrimSuffix(path, filepath.Ext(path)) + extension
+}
+
+// chooseOutput decides between a code object and a program, and names it unless clang should.
+func (o *ccOptions) chooseOutput(args toolchain.Arguments) error {
+	inputs := args.Inputs()
+	if len(inputs) == 0 {
+		return nil
 	}
-	extension := ""
-	switch ext := filepath.Ext(o.output); {
-	case o.deviceOnly, ext == ".hsaco", ext == ".co":
-		o.deviceOnly = true
-	case slices.Contains(o.clang, "-c"):
-		extension = ".o"
-	case slices.Contains(o.clang, "-shared"):
-		extension = ".so"
-	case o.output == "" && len(files) == 1 && language == toolchain.HIP:
-		text, err := textfile.Read(files[0], toolchain.MaxSourceSize)
-		if err != nil {
-			return err
-		}
-		o.deviceOnly = !definesMain.MatchString(text)
+	if err := o.chooseKind(args); err != nil {
+		return err
 	}
-	if o.deviceOnly {
-		if len(files) > 1 || unknown != nil {
-			return fmt.Errorf("a code object is made from one source file, not from %s", strings.Join(files, ", "))
-		}
-		if extension = ".hsaco"; slices.Contains(o.clang, "-S") {
-			extension = ".s"
-		}
+	name := withExtension(filepath.Base(inputs[0].Words[0]), "")
+	switch {
+	case o.output != "" || args.MakesNoCode():
+	case o.deviceOnly && args.Has("-S"):
+		o.output = name + ".s"
+	case o.deviceOnly:
+		o.output = name + ".hsaco"
+	case args.Links() && args.Has("-shared"):
+		o.output = name + ".so"
+	case args.Links() && name != standardStream:
+		o.output = name
 	}
-	o.output = cmp.Or(o.output, strings.TrimSuffix(filepath.Base(files[0]), filepath.Ext(files[0]))+extension)
 
 	existing, _ := os.Stat(o.output)
-	for _, file := range files {
-		input, err := os.Stat(file)
+	for _, input := range inputs {
+		if input.Words[0] == standardStream {
+			continue
+		}
+		info, err := os.Stat(input.Words[0])
 		if err != nil {
 			return err
 		}
-		if existing != nil && os.SameFile(input, existing) {
+		if existing != nil && os.SameFile(info, existing) {
 			return fmt.Errorf("the output %s would overwrite an input; name another with -o", o.output)
 		}
 	}
 	return nil
 }
 
-var linkable = regexp.MustCompile(`\.(o|a|so[.\d]*)$`)
+// chooseKind sets deviceOnly if the output is a code object.
+func (o *ccOptions) chooseKind(args toolchain.Arguments) error {
+	inputs := args.Inputs()
+	var files []string
+	for _, input := range inputs {
+		file := input.Words[0]
+		files = append(files, file)
+		switch languageOf(input) {
+		case toolchain.OpenCL, toolchain.Assembly, toolchain.PreprocessedAssembly:
+			o.deviceOnly = true
+		case "":
+			if _, err := toolchain.LanguageOf(file); !forTheHost.MatchString(file) {
+				return err
+			}
+		case toolchain.HIP:
+		}
+	}
+	if slices.Contains([]string{".hsaco", ".co"}, filepath.Ext(o.output)) {
+		o.deviceOnly = true
+	}
+	loneSource := len(files) == 1 && files[0] != standardStream && languageOf(inputs[0]) == toolchain.HIP
+	if !o.deviceOnly && loneSource && o.output == "" && !args.Has("-c", "-shared") && !args.MakesNoCode() {
+		text, err := textfile.Read(files[0], toolchain.MaxSourceSize)
+		if err != nil {
+			return err
+		}
+		o.deviceOnly = !definesMain.MatchString(text)
+	}
+	if o.deviceOnly && (len(files) > 1 || languageOf(inputs[0]) == "") {
+		return fmt.Errorf("a code object is made from one source file, not from %s", strings.Join(files, ", "))
+	}
+	return nil
+}

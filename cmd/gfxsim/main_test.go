@@ -50,6 +50,8 @@ func TestScripts(t *testing.T) { runScripts(t, "script") }
 func TestScriptsThatCompile(t *testing.T) {
 	testenv.Need(t, toolchain.Check(toolchain.OpenCL))
 	testenv.Need(t, toolchain.Check(toolchain.HIP))
+	_, err := exec.LookPath("make")
+	testenv.Need(t, err)
 	runScripts(t, "compiling")
 }
 

@@ -51,6 +51,11 @@ func (f *targetFlags) forCompiler() (targets []isa.Target, features string, err 
 	if err != nil {
 		return nil, "", err
 	}
+	return shareFeatures(ids)
+}
+
+// shareFeatures returns the targets of a code object, and the features that they must have in common.
+func shareFeatures(ids []codeobject.TargetID) (targets []isa.Target, features string, err error) {
 	for i, id := range ids {
 		own := strings.TrimPrefix(id.String(), id.Processor)
 		if i > 0 && own != features {

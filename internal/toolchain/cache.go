@@ -64,9 +64,9 @@ func (t *Toolchain) key(job Job) (string, error) {
 	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%#v %#v %q %q %q\n", *t, job, flags, targetFlags(job.Language, ""), os.Getenv("CCC_OVERRIDE_OPTIONS"))
-	files := []string{t.Clang, filepath.Join(t.prefix(), "bin", "ld.lld")}
+	files := []string{t.Clang, filepath.Join(t.Prefix(), "bin", "ld.lld")}
 	for _, target := range job.Targets {
-		dir, _ := t.deviceLibraries(target) // languageFlags has found it
+		dir, _ := t.DeviceLibraries(target) // languageFlags has found it
 		libraries, _ := filepath.Glob(filepath.Join(dir, "*.bc"))
 		files = append(files, libraries...)
 	}

@@ -86,7 +86,8 @@ func (t *Toolchain) Compile(ctx context.Context, job Job) (Result, error) {
 		id, output := target.String()+job.Features, w.path(fmt.Sprint(i, ".hsaco"))
 		command := slices.Concat(Command{t.Clang}, targetFlags(job.Language, id), args, Command{"-o", output})
 		if job.ListIncludes && i == 0 && job.Language != Assembly {
-			command = append(command, "-MMD", "-MT", "code", "-MF", w.path(dependencyFile))
+			// Not -MMD, which clang 22 passes only to the host's half of HIP.
+			command = append(command, "-Xclang", "-dependency-file", "-Xclang", w.path(dependencyFile), "-Xclang", "-MT", "-Xclang", "code")
 		}
 		result.Commands = append(result.Commands, command)
 		running.Go(func() {
@@ -142,6 +143,9 @@ func (t *Toolchain) arguments(job *Job, w workspace) (args Command, source strin
 	}
 	if args, err = t.languageFlags(job.Language, job.Targets, job.Options, w.path("include")); err != nil {
 		return nil, "", fmt.Errorf("compiling %s: %w", job.name(), err)
+	}
+	if job.Language == HIP {
+		args = append(args, optimisation, cxxStandard)
 	}
 	if job.Language == OpenCL && mayPrint(job.Prelude+text, job.Options) {
 		args = append(args, "-include", w.path("include/gfxsim_printf.h"))

@@ -44,7 +44,7 @@ func Find() (*Toolchain, error) {
 		return t, nil
 	}
 	for _, root := range []string{os.Getenv("ROCM_PATH"), "/opt/rocm"} {
-		if clang := filepath.Join(root, "llvm", "bin", "clang"); root != "" && exists(clang) {
+		if clang := filepath.Join(root, "llvm", "bin", "clang"); root != "" && exists(clang) && !IsSDK(root) {
 			t, err := Open(clang)
 			if err == nil {
 				t.ROCm = root
@@ -67,12 +67,18 @@ func Find() (*Toolchain, error) {
 	return best, nil
 }
 
+// SDKMarker is the file that tells a directory made by `gfxsim sdk` from a ROCm, whose clang is a real one.
+const SDKMarker = ".gfxsim-sdk"
+
+// IsSDK reports whether `gfxsim sdk` made a directory.
+func IsSDK(dir string) bool { return exists(filepath.Join(dir, SDKMarker)) }
+
 var clangName = regexp.MustCompile(`^clang(?:-(\d+))?$`)
 
 func clangsOnPath() []string {
 	var paths []string
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if !filepath.IsAbs(dir) {
+		if !filepath.IsAbs(dir) || IsSDK(filepath.Join(dir, "..", "..")) { // its llvm/bin
 			continue
 		}
 		entries, _ := os.ReadDir(dir) // PATH often names directories that do not exist
@@ -99,7 +105,7 @@ func Open(clang string) (*Toolchain, error) {
 		return nil, &MissingError{fmt.Sprintf("clang %d or later (%s is %d)", oldestClang, path, t.Version),
 			"install the packages clang-19 and lld-19, or ROCm"}
 	}
-	if _, err := exec.LookPath("ld.lld"); err != nil && !exists(filepath.Join(t.prefix(), "bin", "ld.lld")) {
+	if _, err := exec.LookPath("ld.lld"); err != nil && !exists(filepath.Join(t.Prefix(), "bin", "ld.lld")) {
 		return nil, &MissingError{"the linker ld.lld", fmt.Sprintf("install the package lld-%d", t.Version)}
 	}
 	return t, nil
@@ -117,8 +123,8 @@ func versionOf(clang string) (int, error) {
 	return strconv.Atoi(major)
 }
 
-// prefix returns the directory that holds clang's own bin and lib.
-func (t *Toolchain) prefix() string {
+// Prefix returns the directory that holds clang's own bin and lib.
+func (t *Toolchain) Prefix() string {
 	path, err := filepath.EvalSymlinks(t.Clang)
 	if err != nil {
 		path = t.Clang
@@ -126,15 +132,15 @@ func (t *Toolchain) prefix() string {
 	return filepath.Dir(filepath.Dir(path))
 }
 
-// deviceLibraries returns the directory of the bitcode that implements the built-in functions.
-func (t *Toolchain) deviceLibraries(target isa.Target) (string, error) {
+// DeviceLibraries returns the directory of the bitcode that implements the built-in functions.
+func (t *Toolchain) DeviceLibraries(target isa.Target) (string, error) {
 	what := "the ROCm device libraries for " + target.String()
 	var dirs []string
 	if list := os.Getenv("HIP_DEVICE_LIB_PATH"); list != "" {
 		dirs, what = filepath.SplitList(list), what+" in HIP_DEVICE_LIB_PATH ("+list+")"
 	} else {
-		resources := filepath.Join(t.prefix(), "lib", "clang", strconv.Itoa(t.Version))
-		for _, root := range []string{t.ROCm, resources, t.prefix(), os.Getenv("CONDA_PREFIX"), "/usr/lib/x86_64-linux-gnu", "/usr"} {
+		resources := filepath.Join(t.Prefix(), "lib", "clang", strconv.Itoa(t.Version))
+		for _, root := range []string{t.ROCm, resources, t.Prefix(), os.Getenv("CONDA_PREFIX"), "/usr/lib/x86_64-linux-gnu", "/usr"} {
 			if root != "" {
 				dirs = append(dirs, filepath.Join(root, "amdgcn", "bitcode"), filepath.Join(root, "lib", "amdgcn", "bitcode"))
 			}
@@ -149,8 +155,8 @@ func (t *Toolchain) deviceLibraries(target isa.Target) (string, error) {
 		"(micromamba create -p DIR -c conda-forge --no-deps rocm-device-libs=6.4.3), and set HIP_DEVICE_LIB_PATH to DIR/lib/amdgcn/bitcode"}
 }
 
-// hipRoot returns the directory whose include/hip has the HIP headers.
-func (t *Toolchain) hipRoot() (string, error) {
+// HIPRoot returns the directory whose include/hip has the HIP headers.
+func (t *Toolchain) HIPRoot() (string, error) {
 	for _, root := range []string{os.Getenv("HIP_PATH"), t.ROCm, os.Getenv("ROCM_PATH"), os.Getenv("CONDA_PREFIX"), "/usr/local", "/usr"} {
 		if root != "" && exists(filepath.Join(root, "include", "hip", "hip_runtime.h")) {
 			return root, nil

@@ -38,6 +38,35 @@ func LanguageOf(file string) (Language, error) {
 	return "", fmt.Errorf("%s: the name must end in .hip or .cpp (HIP), .cl (OpenCL C), or .s or .S (assembly)", file)
 }
 
+// The defaults of `gfxsim cc` and of scenarios.
+const (
+	optimisation = "-O2"
+	cxxStandard  = "-std=c++17"
+)
+
+// onlyFixes is the macro that keeps gfxsim_hip.h from including hip_runtime.h unless it has something to fix.
+const onlyFixes = "__GFXSIM_ONLY_FIXES"
+
+// hipHeaderFlags has clang use the headers that HIPRoot finds.
+func (t *Toolchain) hipHeaderFlags() ([]string, error) {
+	root, err := t.HIPRoot()
+	if err != nil {
+		return nil, err
+	}
+	version, err := ReadHIPVersion(root)
+	if err != nil {
+		return nil, err
+	}
+	flags := []string{"--rocm-path=" + root, "--hip-version=" + version.String()}
+	// clang searches /usr/include before --rocm-path, so a distribution's headers would win.
+	// It must not be named itself, or it would come before the C++ library's headers.
+	include := filepath.Join(root, "include")
+	if resolved, _ := filepath.EvalSymlinks(include); resolved != "/usr/include" {
+		flags = append(flags, "-isystem", include)
+	}
+	return flags, nil
+}
+
 // languageFlags returns the flags that a language needs, whatever is being built from it. They come
 // before the user's options, which therefore win. include is the directory of our own headers.
 func (t *Toolchain) languageFlags(language Language, targets []isa.Target, options []string, include string) ([]string, error) {
@@ -48,13 +77,13 @@ func (t *Toolchain) languageFlags(language Language, targets []isa.Target, optio
 	}
 	switch language {
 	case HIP:
-		root, err := t.hipRoot()
+		headers, err := t.hipHeaderFlags()
 		if err != nil {
 			return nil, err
 		}
-		flags = append(flags, "-O2", "-std=c++17", "--rocm-path="+root, "-include", filepath.Join(include, "gfxsim_hip.h"))
+		flags = slices.Concat(flags, headers, []string{"-include", filepath.Join(include, "gfxsim_hip.h")})
 	case OpenCL:
-		flags = append(flags, "-O2", "-cl-std=CL2.0", "-cl-kernel-arg-info")
+		flags = append(flags, optimisation, "-cl-std=CL2.0", "-cl-kernel-arg-info")
 	default:
 		return flags, nil
 	}
@@ -65,7 +94,7 @@ func (t *Toolchain) languageFlags(language Language, targets []isa.Target, optio
 		return flags, nil
 	}
 	for _, target := range targets {
-		dir, err := t.deviceLibraries(target)
+		dir, err := t.DeviceLibraries(target)
 		if err != nil {
 			return nil, err
 		}

@@ -2,113 +2,187 @@ package toolchain
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+)
+
+// Driver is the compiler command whose conventions a command line follows.
+type Driver uint8
+
+// The drivers.
+const (
+	// CC is `gfxsim cc`. It is HIPCC, but with -O2, C++17 and hip_runtime.h for every HIP source.
+	CC Driver = iota
+	// HIPCC takes C++ files for HIP, optimises with -O3, and links the HIP library.
+	HIPCC
+	// Clang and ClangXX take only .hip files for HIP, and have clang's own defaults.
+	Clang
+	ClangXX
 )
 
 // Program is the build of a HIP program or library, host code included.
 type Program struct {
+	Driver Driver
 	// Inputs are HIP sources, and objects or libraries to link with them.
-	Inputs   []string
-	Output   string
+	Inputs []string
+	// Output may be empty, which leaves the name to Options or to clang.
+	Output string
+	// Targets, each with Features, are built for unless Options name others.
 	Targets  []isa.Target
 	Features string
-	// Options go to clang after our own flags. With -c the output is an object file.
+	// Native adds to them targets that have features of their own.
+	Native []codeobject.TargetID
+	// Options go to clang after our own flags. They may hold more inputs, whose place among them is kept.
 	Options []string
+	Streams
 }
 
-// Build compiles and links a program. It needs the HIP headers but not the HIP library, which
-// `gfxsim exec` supplies when the program runs. The result has no Code.
+// Build compiles and links a program, or stops earlier if an option says so. It needs the HIP headers
+// but not the HIP library, which `gfxsim exec` supplies when the program runs. The result has no Code.
 func (t *Toolchain) Build(ctx context.Context, p Program) (Result, error) {
+	args, ids, note, err := p.arguments()
+	if err != nil {
+		return Result{}, err
+	}
 	w, err := newWorkspace()
 	if err != nil {
 		return Result{}, err
 	}
 	defer w.remove()
-	flags, err := t.languageFlags(HIP, p.Targets, p.Options, w.path("include"))
+	ours, err := t.programFlags(p.Driver, args, ids, w)
 	if err != nil {
 		return Result{}, err
 	}
-	// Which flags apply depends on the inputs and on options such as -c.
-	command := Command{t.Clang, "--driver-mode=g++", "--start-no-unused-arguments"}
-	command = append(command, flags...)
-	for _, target := range p.Targets {
-		command = append(command, "--offload-arch="+target.String()+p.Features)
+	command := Command{t.Clang}
+	if p.Driver != Clang {
+		command = append(command, "--driver-mode=g++")
 	}
-	root, err := t.hipRoot()
-	if err != nil {
-		return Result{}, err
+	var libraries []string
+	if args.Links() {
+		dir, err := t.hipLibraries(ctx, args, w)
+		if err != nil {
+			return Result{}, err
+		}
+		ours = append(ours, "-L", dir)
+		if p.Driver == CC || p.Driver == HIPCC {
+			libraries = []string{"-lamdhip64"}
+		}
 	}
-	library, err := t.hipLibrary(ctx, root, w)
-	if err != nil {
-		return Result{}, err
+	// Which of our flags apply depends on the inputs and on options such as -c.
+	command = slices.Concat(command, Command{"--start-no-unused-arguments"}, ours, Command{"--end-no-unused-arguments"}, args.words(), libraries)
+	what := "compiling"
+	if p.Output != "" {
+		command, what = append(command, "-o", p.Output), "building "+p.Output
 	}
-	command = append(command, "-L", library, "--end-no-unused-arguments")
+	log, err := command.runWith(ctx, what, p.Streams)
+	return Result{Log: note + log, Commands: []Command{command}}, err
+}
+
+// arguments returns the command line as clang must see it, and apart from it the targets.
+func (p *Program) arguments() (args Arguments, ids []codeobject.TargetID, note string, err error) {
+	var words []string
 	for _, input := range p.Inputs {
-		language := "none"
-		if l, _ := LanguageOf(input); l == HIP {
-			language = string(HIP)
-		} else if strings.HasSuffix(input, ".c") {
-			return Result{}, fmt.Errorf("%s is C: compile it to an object file first, and pass that", input)
-		}
-		command = append(command, "-x", language, notAFlag(input))
+		words = append(words, notAFlag(input))
 	}
-	command = slices.Concat(command, p.Options,
-		Command{"--start-no-unused-arguments", "-lamdhip64", "--end-no-unused-arguments", "-o", p.Output})
-	log, err := command.run(ctx, "building "+p.Output)
-	return Result{Log: log, Commands: []Command{command}}, err
+	args = ParseArguments(append(words, p.Options...))
+	for i := range args {
+		switch a := &args[i]; {
+		case a.IsInput && a.Language == "":
+			a.Language = p.Driver.languageOf(a.Words[0])
+		case a.Words[0] == "--genco": // hipcc's own
+			a.Words = []string{"--cuda-device-only"}
+		}
+	}
+	defaults := slices.Clone(p.Native)
+	for _, target := range p.Targets {
+		id, err := codeobject.ParseTargetID(target.String() + p.Features)
+		if err != nil {
+			return nil, nil, "", err
+		}
+		defaults = append(defaults, id)
+	}
+	return args.Targets(defaults)
 }
 
-// hipLibrary returns a directory with a libamdhip64.so to link against.
-func (t *Toolchain) hipLibrary(ctx context.Context, root string, w workspace) (string, error) {
-	for _, dir := range []string{"lib", "lib64", "lib/x86_64-linux-gnu"} {
-		if dir = filepath.Join(root, dir); exists(filepath.Join(dir, "libamdhip64.so")) {
-			return dir, nil
-		}
+// languageOf returns the language that the driver takes a file for, or "" to leave it to clang.
+func (d Driver) languageOf(file string) Language {
+	language, _ := LanguageOf(file) // clang knows more names
+	switch extension := filepath.Ext(file); {
+	case extension == ".hip":
+		return HIP
+	case d == Clang || d == ClangXX:
+		return ""
+	case extension == ".c":
+		return "c"
+	case language == HIP || extension == ".C":
+		return HIP
 	}
-	return string(w), t.standInLibrary(ctx, root, w)
+	return ""
 }
 
-var (
-	hipName      = regexp.MustCompile(`\b(?:__)?hip[A-Z]\w*`)
-	majorVersion = regexp.MustCompile(`HIP_VERSION_MAJOR\s+(\d+)`)
-)
-
-// compilerCalls are called by the code that clang generates, so no header need declare them.
-const compilerCalls = `__hipRegisterFatBinary __hipUnregisterFatBinary __hipRegisterFunction __hipRegisterVar
-	__hipRegisterManagedVar __hipRegisterSurface __hipRegisterTexture __hipPushCallConfiguration __hipPopCallConfiguration`
-
-// standInLibrary builds a library with the real one's soname and an empty function for each name in
-// the headers. Unlike ignoring undefined symbols, that still reports the program's own.
-func (t *Toolchain) standInLibrary(ctx context.Context, root string, w workspace) error {
-	text := compilerCalls
-	for _, name := range []string{"hip_version.h", "hip_runtime_api.h", "hip_ext.h", "amd_detail/amd_hip_runtime_pt_api.h"} {
-		header, err := os.ReadFile(filepath.Join(root, "include", "hip", name))
-		if err != nil && !errors.Is(err, os.ErrNotExist) {
-			return err
+// programFlags returns our own flags, which come before the user's.
+func (t *Toolchain) programFlags(driver Driver, args Arguments, ids []codeobject.TargetID, w workspace) ([]string, error) {
+	var targets []isa.Target
+	for _, id := range ids {
+		target, err := id.Target()
+		if err != nil {
+			return nil, err
 		}
-		text += "\n" + string(header)
+		targets = append(targets, target)
 	}
-	version := majorVersion.FindStringSubmatch(text)
-	if version == nil {
-		return &MissingError{filepath.Join(root, "include", "hip", "hip_version.h"), "install the package libamdhip64-dev"}
-	}
-	var source strings.Builder
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(hipName.FindAllString(text, -1)))) {
-		fmt.Fprintf(&source, "void %s(void) {}\n", name)
-	}
-	path, err := w.write("libamdhip64.c", source.String())
+	flags, err := t.languageFlags(HIP, targets, args.Options(), w.lastingHeaders())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	command := Command{t.Clang, "-shared", "-fPIC", "-Wl,-soname,libamdhip64.so." + version[1], path, "-o", w.path("libamdhip64.so")}
-	_, err = command.run(ctx, "building a stand-in for libamdhip64")
-	return err
+	hasC := slices.ContainsFunc(args, func(a Argument) bool { return a.Language == "c" })
+	switch driver {
+	case CC:
+		flags = append(flags, optimisation)
+		if !hasC { // clang would refuse it
+			flags = append(flags, cxxStandard)
+		}
+	case HIPCC:
+		flags = append(flags, "-O3", "-D"+onlyFixes)
+	case Clang, ClangXX:
+		flags = append(flags, "-D"+onlyFixes)
+	}
+
+	if args.Has("-M", "-MM") { // or the rule would be wrapped in a bundle
+		flags = append(flags, "--cuda-host-only")
+	}
+	linksDeviceCode := args.Links() && args.Has("-fgpu-rdc", "--hip-link")
+	if linksDeviceCode {
+		flags = append(flags, "--hip-link")
+	}
+	// Without HIP to compile, clang would take a target and -fopenmp for a wish to offload OpenMP.
+	hasHIP := slices.ContainsFunc(args, func(a Argument) bool { return a.Language == HIP })
+	if hasHIP || linksDeviceCode || args.HasPrefix("@") {
+		for _, id := range ids {
+			flags = append(flags, "--offload-arch="+id.String())
+			if strings.HasSuffix(id.Processor, "-generic") {
+				flags = append(flags, "-mcode-object-version=6") // the first that has generic targets
+			}
+		}
+	}
+	return flags, nil
+}
+
+// hipLibraries returns a directory with the HIP libraries to link against.
+func (t *Toolchain) hipLibraries(ctx context.Context, args Arguments, w workspace) (string, error) {
+	root, err := t.HIPRoot()
+	if err != nil {
+		return "", err
+	}
+	if dir := installedLibraries(root); dir != "" {
+		return dir, nil
+	}
+	libraries := []string{hipLibraryName}
+	if args.Has("-lhiprtc") {
+		libraries = append(libraries, "libhiprtc.so")
+	}
+	return string(w), t.WriteStandIns(ctx, root, string(w), libraries...)
 }

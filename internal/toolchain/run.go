@@ -1,15 +1,21 @@
 package toolchain
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/cachedir"
 	"github.com/gfxsim/gfxsim/internal/base/shell"
 )
 
@@ -32,9 +38,23 @@ func (e *CompileError) Error() string {
 	return fmt.Sprintf("%s failed:\n%s", e.What, strings.TrimSpace(e.Log))
 }
 
+// Streams are a compiler's standard input and output. Without a Stdout, its output joins its messages.
+type Streams struct {
+	Stdin  io.Reader
+	Stdout io.Writer
+}
+
 // run returns what the command printed.
 func (c Command) run(ctx context.Context, what string) (string, error) {
-	out, err := exec.CommandContext(ctx, c[0], c[1:]...).CombinedOutput()
+	return c.runWith(ctx, what, Streams{})
+}
+
+func (c Command) runWith(ctx context.Context, what string, streams Streams) (string, error) {
+	var log bytes.Buffer
+	cmd := exec.CommandContext(ctx, c[0], c[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.Stdin, cmp.Or[io.Writer](streams.Stdout, &log), &log
+	err := cmd.Run()
+	out := log.Bytes()
 	var exit *exec.ExitError
 	switch {
 	case ctx.Err() != nil:
@@ -59,6 +79,35 @@ func newWorkspace() (workspace, error) {
 		return "", errors.Join(err, os.RemoveAll(dir))
 	}
 	return workspace(dir), nil
+}
+
+// lastingHeaders returns a directory of our headers that outlives the workspace, since dependency files
+// and debug information name them. Without a cache it is the workspace's own.
+func (w workspace) lastingHeaders() string {
+	hash := sha256.New()
+	entries, _ := headers.ReadDir("include") // embedded
+	for _, entry := range entries {
+		text, _ := headers.ReadFile("include/" + entry.Name())
+		hash.Write(text)
+	}
+	cache, err := cachedir.Path()
+	if err == nil {
+		cache, err = filepath.Abs(cache)
+	}
+	dir := filepath.Join(cache, fmt.Sprintf("include-%x", hash.Sum(nil)[:8]))
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); err == nil && !exists(path) {
+			text, _ := headers.ReadFile("include/" + entry.Name())
+			err = cmp.Or(os.MkdirAll(dir, 0o777), atomicfile.Write(path, func(out io.Writer) error {
+				_, err := out.Write(text)
+				return err
+			}))
+		}
+	}
+	if err != nil {
+		return w.path("include")
+	}
+	return dir
 }
 
 func (w workspace) path(name string) string { return filepath.Join(string(w), name) }

@@ -2,9 +2,11 @@ package toolchain
 
 import (
 	"debug/elf"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -103,7 +105,7 @@ func TestFindNamesWhatIsMissing(t *testing.T) {
 	t.Setenv("HIP_DEVICE_LIB_PATH", "")
 	tools, err = Find()
 	require.NoError(t, err)
-	dir, err := tools.deviceLibraries(isa.GFX942)
+	dir, err := tools.DeviceLibraries(isa.GFX942)
 	require.NoError(t, err)
 	assert.Equal(t, filepath.Join(rocm, "amdgcn", "bitcode"), dir)
 }
@@ -112,7 +114,7 @@ func TestAProgramLinksWithOnlyTheHeaders(t *testing.T) {
 	testenv.Need(t, Check(HIP))
 	tools, err := Find()
 	require.NoError(t, err)
-	root, err := tools.hipRoot()
+	root, err := tools.HIPRoot()
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.NoError(t, os.Symlink(filepath.Join(root, "include"), filepath.Join(dir, "include")))
@@ -139,6 +141,34 @@ func TestAProgramLinksWithOnlyTheHeaders(t *testing.T) {
 	o, err := codeobject.Load(file, isa.GFX942)
 	require.NoError(t, err)
 	assert.Equal(t, "count(unsigned int*)", codeobject.Demangle(o.Kernels[0].Name))
+}
+
+func TestInputsKeepTheirPlaceAndLanguage(t *testing.T) {
+	args := ParseArguments(strings.Fields("a.o -Xlinker -y -I inc -x hip b.txt -lm -xnone c.a -o out"))
+	assert.Len(t, args.Inputs(), 3)
+	assert.Equal(t, "a.o -Xlinker -y -I inc -x hip b.txt -lm -x none c.a -o out", strings.Join(args.words(), " "))
+}
+
+func TestTargetsThatAreNotSimulatedAreLeftOutOfAList(t *testing.T) {
+	native := []codeobject.TargetID{{Processor: "gfx90a"}}
+	for line, want := range map[string]string{
+		"": "[gfx90a]",
+		"--offload-arch=native,gfx900 --offload-arch gfx900": "[gfx90a gfx900]",
+		"--amdgpu-target=gfx1151;gfx90a:xnack+;gfx942":       "[gfx90a:xnack+ gfx942] gfx1151",
+		"--offload-arch=gfx11-generic,gfx10-1-generic":       "[gfx11-generic] gfx10-1-generic",
+		"--offload-arch=gfx1151":                             "the targets are",
+		"--offload-arch=gfx942,sm_80":                        "the targets are",
+	} {
+		rest, ids, note, err := ParseArguments(strings.Fields(line)).Targets(native)
+		if err != nil {
+			require.ErrorContains(t, err, want, line)
+			continue
+		}
+		wantIDs, wantNote, _ := strings.Cut(want, "]")
+		assert.Equal(t, wantIDs+"]", fmt.Sprint(ids), line)
+		assert.Contains(t, note, wantNote, line)
+		assert.Empty(t, rest, line)
+	}
 }
 
 func TestCommandsSurviveAShell(t *testing.T) {

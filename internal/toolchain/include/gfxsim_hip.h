@@ -1,6 +1,7 @@
 // Included before every HIP source. It lets the HIP 5 headers that distributions ship work with a
 // newer clang and newer device libraries, and adds nothing to a matched ROCm.
 #pragma once
+#ifdef __HIP__ // a command may also compile C
 
 #ifndef __AMDGCN_WAVEFRONT_SIZE
 #if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
@@ -10,7 +11,11 @@
 #endif
 #endif
 
+// As hipcc, leave it to the source to include the header where possible, since it may define macros first.
+#include <hip/hip_version.h>
+#if HIP_VERSION_MAJOR < 6 || !defined(__GFXSIM_ONLY_FIXES)
 #include <hip/hip_runtime.h>
+#endif
 
 #if HIP_VERSION_MAJOR < 6 && __clang_major__ >= 17
 // The builtin takes only literals, hence a case for each order and scope.
@@ -52,4 +57,5 @@ typedef _Float16 __gfxsim_2f16 __attribute__((ext_vector_type(2)));
 __device__ __forceinline__ __gfxsim_2f16 __gfxsim_rcp_2f16(__gfxsim_2f16 x) { return {__gfxsim_rcp_f16(x.x), __gfxsim_rcp_f16(x.y)}; }
 #define __llvm_amdgcn_rcp_f16 __gfxsim_rcp_f16
 #define __llvm_amdgcn_rcp_2f16 __gfxsim_rcp_2f16
+#endif
 #endif
