@@ -45,6 +45,7 @@ const (
 	L2Misses
 	L3Hits
 	L3Misses
+	L3ReadBytes
 	FetchBytes
 	WriteBytes
 	DRAMReadBytes
@@ -113,7 +114,7 @@ var counterInfos = [NumCounters]CounterInfo{
 	PreemptedCycles:  {Unit: inCycles, Timed: true, Meaning: "besides WaveCycles: a wave was saved, or on its way out or back"},
 
 	FLOPs:             {Unit: inOperations, Timed: true, Meaning: "floating-point operations of full waves, whatever the EXEC mask"},
-	FLOPCycles:        {Unit: inCycles, Timed: true, Meaning: "a unit was occupied by an instruction that has FLOPs"},
+	FLOPCycles:        {Unit: inCycles, Timed: true, Meaning: "the busier of a SIMD's units was occupied by instructions that have FLOPs"},
 	VALUCycles:        {Name: "SQ_ACTIVE_INST_VALU", Unit: inQuadCycles, RDNAUnit: inCycles, Timed: true, Meaning: "the time that vector ALUs were busy"},
 	MFMACycles:        {Name: "SQ_VALU_MFMA_BUSY_CYCLES", Unit: inCycles, Timed: true, Meaning: "the time that matrix units were busy"},
 	LDSConflictCycles: {Name: "SQ_LDS_BANK_CONFLICT", Unit: inCycles, Timed: true, Meaning: "the time that LDS lost to bank conflicts"},
@@ -127,6 +128,7 @@ var counterInfos = [NumCounters]CounterInfo{
 	L2Misses:        {Name: "TCC_MISS", Unit: inRequests, Timed: true, Meaning: "requests that missed in L2"},
 	L3Hits:          {Unit: inRequests, Timed: true, Meaning: "reads that hit in L3"},
 	L3Misses:        {Unit: inRequests, Timed: true, Meaning: "reads that missed in L3"},
+	L3ReadBytes:     {Unit: inKiB, Timed: true, Meaning: "data read through L3, whether it hit or missed"},
 	FetchBytes:      {Name: "FETCH_SIZE", Unit: inKiB, Timed: true, Meaning: "data read from beyond L2"},
 	WriteBytes:      {Name: "WRITE_SIZE", Unit: inKiB, Timed: true, Meaning: "data written beyond L2, in sectors of 32 bytes"},
 	DRAMReadBytes:   {Unit: inKiB, Timed: true, Meaning: "data read from the GPU's own DRAM"},

@@ -25,6 +25,7 @@ func (a *Array) lendTallies() []tally {
 // collect adds a dispatch's tallies to its counters, and takes them back.
 func (a *Array) collect(d *Dispatch) {
 	c, n := &d.Counters, &d.tallies[0].issued
+	earlierFLOPCycles := c[sim.FLOPCycles]
 	for i := range d.tallies {
 		c.Add(&d.tallies[i].count)
 	}
@@ -36,17 +37,26 @@ func (a *Array) collect(d *Dispatch) {
 	for _, k := range n[:shader.NumKinds] {
 		c[sim.Insts] += k
 	}
+	var busy, onFLOPs unitCycles
 	for cost := range shader.NumCosts {
 		row := shader.RowOf(shader.VALU, cost, true)
 		flops := n[row]
 		all := flops + n[shader.RowOf(shader.VALU, cost, false)]
 		c[sim.Insts] += all
 		c[sim.InstsVALU] += all
-		if !d.Functional {
-			busy := uint64(a.parameters.aluCycles[row]) << a.parameters.passShift(d)
-			c[sim.VALUCycles] += all * busy
-			c[sim.FLOPCycles] += flops * busy
+		each := a.parameters.unitCycles(row, d)
+		busy.add(all, each)
+		onFLOPs.add(flops, each)
+	}
+	if !d.Functional {
+		// So far the tallies' FLOPCycles are the matrix unit's.
+		matrix := c[sim.FLOPCycles] - earlierFLOPCycles
+		onFLOPs.side += matrix
+		if a.parameters.has.Matrix.OnVALU {
+			onFLOPs.vector += matrix
 		}
+		c[sim.VALUCycles] += busy.longer()
+		c[sim.FLOPCycles] = earlierFLOPCycles + onFLOPs.longer()
 	}
 	c[sim.InstsVALU] += n[shader.Matrix]
 	c[sim.InstsMFMA] += n[shader.Matrix]
@@ -57,6 +67,27 @@ func (a *Array) collect(d *Dispatch) {
 	clear(d.tallies)
 	a.tallies = append(a.tallies, d.tallies)
 	d.tallies = nil
+}
+
+// unitCycles is time in a SIMD's vector ALU, and in the unit beside it.
+type unitCycles struct{ vector, side uint64 }
+
+func (u *unitCycles) add(instructions uint64, each unitCycles) {
+	u.vector += instructions * each.vector
+	u.side += instructions * each.side
+}
+
+// longer returns the least time that both take, since they work at once.
+func (u *unitCycles) longer() uint64 { return max(u.vector, u.side) }
+
+// unitCycles returns how long a vector instruction keeps the next from each unit. That one can start only at a turn to issue.
+func (p *parameters) unitCycles(row shader.Row, d *Dispatch) unitCycles {
+	period := uint64(p.IssuePeriod)
+	turns := (uint64(p.aluCycles[row])<<p.passShift(d) + period - 1) / period
+	if p.ports[row] == scoreboard.SideALU {
+		return unitCycles{vector: period << p.passShift(d), side: turns * period}
+	}
+	return unitCycles{vector: turns * period}
 }
 
 // tally returns where the thread that is running the cluster counts for a wave.

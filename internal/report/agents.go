@@ -22,9 +22,11 @@ type Hardware struct {
 	WaveSize           int
 	LDS                sim.Bytes // in a CU
 
-	Memory      sim.Bytes
-	Bandwidth   sim.Rate // of device memory, at its peak
-	L3Bandwidth sim.Rate // for reads, as far as the fabric lets them through; 0 without an L3
+	L2Line    sim.Bytes
+	Memory    sim.Bytes
+	Bandwidth sim.Rate // of device memory, at its peak
+	// The peaks of L3 for reads and for writes, as far as the fabric lets them through; 0 without an L3.
+	L3Bandwidth, L3WriteBandwidth sim.Rate
 
 	Queues, SDMAEngines, XGMIEngines, SDMAQueues int
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
+const giga = 1e9
+
 // state is one way in which a wave spends cycles. Together they cover its whole life.
 type state struct {
 	column, label, words string
@@ -47,19 +49,41 @@ func (a *activity) ofPeak(bytes float64, peak sim.Rate) float64 {
 	return 100 * bytes / a.seconds() / float64(peak)
 }
 
-// memoryTraffic is the reads that L3 did not serve, and all writes, which it only delays.
-func (a *activity) memoryTraffic() float64 {
-	if a.Counters[sim.L3Hits] == 0 {
-		return a.traffic()
+// memoryTraffic is what the GPU's own DRAM moved. It leaves out hits in L3, writes that L3 still holds, and other agents' memory.
+func (a *activity) memoryTraffic() float64 { return a.of(sim.DRAMReadBytes) + a.of(sim.DRAMWriteBytes) }
+
+// l3Reads is what was read through L3 in the dispatch's own time.
+// The fabric is booked in pages of up to 128 lines' time, so a dispatch that saturates it may also fill the idle start of a page.
+func (a *activity) l3Reads() float64 {
+	const pageLines = 128
+	h := a.hardware
+	read := a.of(sim.L3ReadBytes)
+	early := float64(pageLines*h.XCDs) * float64(h.L2Line)
+	return min(read, max(read-early, a.seconds()*float64(h.L3Bandwidth)))
+}
+
+// memoryRoof returns the bytes a second beyond L2 if only the peaks of DRAM and L3 held this traffic back.
+// It is DRAM's peak, unless L3 served a part.
+func (a *activity) memoryRoof() float64 {
+	h := a.hardware
+	if a.traffic() == 0 {
+		return float64(h.Bandwidth)
 	}
-	return a.of(sim.FetchBytes)*a.share(sim.L3Misses, sim.L3Hits)/100 + a.of(sim.WriteBytes)
+	leastSeconds := max(a.memoryTraffic()/float64(h.Bandwidth), a.traffic()/float64(h.Bandwidth+h.L3Bandwidth+h.L3WriteBandwidth))
+	if h.L3Bandwidth > 0 {
+		leastSeconds = max(leastSeconds, a.l3Reads()/float64(h.L3Bandwidth))
+	}
+	return a.traffic() / leastSeconds
 }
 
 // computeRoof returns the GFLOP/s if every SIMD ran nothing but this mix of floating-point instructions.
 func (a *activity) computeRoof() float64 {
 	h := a.hardware
-	return a.of(sim.FLOPs) / a.of(sim.FLOPCycles) * float64(h.CUs*h.SIMDs) * float64(h.Clock) / 1e9
+	return a.of(sim.FLOPs) / a.of(sim.FLOPCycles) * float64(h.CUs*h.SIMDs) * float64(h.Clock) / giga
 }
+
+// dramBusy returns device memory's traffic as a percentage of its peak.
+func (a *activity) dramBusy() float64 { return a.ofPeak(a.memoryTraffic(), a.hardware.Bandwidth) }
 
 // metric is a numeric column of kernel_analysis.csv.
 type metric struct {
@@ -80,11 +104,11 @@ var metrics = []metric{
 	{"TLB_Misses", spent(sim.TLBMisses)},
 	{"FETCH_SIZE", func(a *activity) float64 { return a.of(sim.FetchBytes) / float64(sim.KiB) }},
 	{"WRITE_SIZE", func(a *activity) float64 { return a.of(sim.WriteBytes) / float64(sim.KiB) }},
-	{"Bandwidth_GBps", func(a *activity) float64 { return a.traffic() / a.seconds() / 1e9 }},
-	{"Memory_Roof_GBps", func(a *activity) float64 { return float64(a.hardware.Bandwidth) / 1e9 }},
+	{"Bandwidth_GBps", func(a *activity) float64 { return a.traffic() / a.seconds() / giga }},
+	{"Memory_Roof_GBps", func(a *activity) float64 { return a.memoryRoof() / giga }},
 	{"FLOPs", spent(sim.FLOPs)},
 	{"Arithmetic_Intensity", func(a *activity) float64 { return a.of(sim.FLOPs) / a.traffic() }},
-	{"GFLOPs", func(a *activity) float64 { return a.of(sim.FLOPs) / a.seconds() / 1e9 }},
+	{"GFLOPs", func(a *activity) float64 { return a.of(sim.FLOPs) / a.seconds() / giga }},
 	{"Compute_Roof_GFLOPs", (*activity).computeRoof},
 }
 
@@ -100,7 +124,7 @@ func analysisColumns() string {
 	for _, m := range metrics {
 		columns += "," + m.column
 	}
-	return columns + ",Roofline_Bound,Max_Occupancy_Percent,Occupancy_Limit,Finding"
+	return columns + ",Roofline_Bound,Max_Occupancy_Percent,Occupancy_Limit,Finding,DRAM_Percent"
 }
 
 func (r row) analysis(k *Kernel) row {
@@ -109,7 +133,7 @@ func (r row) analysis(k *Kernel) row {
 		for range 1 + len(states) + len(metrics) + 3 {
 			r = r.blank()
 		}
-		return r.text(k.Finding()).end()
+		return r.text(k.Finding()).blank().end()
 	}
 	r = r.int(int(k.Total))
 	for _, s := range states {
@@ -119,7 +143,7 @@ func (r row) analysis(k *Kernel) row {
 		r = r.float(m.value(&k.sum))
 	}
 	most, limit := k.occupancyLimit()
-	return r.textIfAny(k.sum.roof()).float(most).text(limit).text(k.Finding()).end()
+	return r.textIfAny(k.sum.roof()).float(most).text(limit).text(k.Finding()).float(k.sum.dramBusy()).end()
 }
 
 // roof names the lower roof at the kernel's arithmetic intensity, or nothing if it has no FLOPs.
@@ -127,7 +151,7 @@ func (a *activity) roof() string {
 	switch {
 	case a.Counters[sim.FLOPs] == 0:
 		return ""
-	case a.of(sim.FLOPs)*float64(a.hardware.Bandwidth) < a.computeRoof()*1e9*a.traffic():
+	case a.of(sim.FLOPs)*a.memoryRoof() < a.computeRoof()*giga*a.traffic():
 		return "memory"
 	}
 	return "compute"
@@ -163,8 +187,8 @@ func (k *Kernel) Finding() string {
 	busiest := slices.MaxFunc([]resource{
 		{a.valuBusy(), "compute-bound: the vector ALUs are busy %.0f%% of the time"},
 		{a.mfmaBusy(), "compute-bound: the matrix units are busy %.0f%% of the time"},
-		{a.ofPeak(a.memoryTraffic(), a.hardware.Bandwidth), "bandwidth-bound: device memory runs at %.0f%% of its peak"},
-		{a.ofPeak(a.of(sim.FetchBytes), a.hardware.L3Bandwidth), "bandwidth-bound: its misses in L2 read L3 at %.0f%% of its peak"},
+		{a.dramBusy(), "bandwidth-bound: device memory runs at %.0f%% of its peak"},
+		{a.ofPeak(a.l3Reads(), a.hardware.L3Bandwidth), "bandwidth-bound: its misses in L2 read L3 at %.0f%% of its peak"},
 		{a.ldsConflicts(), "bound by LDS bank conflicts, which take %.0f%% of the time"},
 	}, func(x, y resource) int { return cmp.Compare(x.use, y.use) })
 	if busiest.use >= saturated && !math.IsInf(busiest.use, 0) {

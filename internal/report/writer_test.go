@@ -137,7 +137,8 @@ func TestAnalysisFollowsItsFormulas(t *testing.T) {
 	d.WavesPerCU, d.OccupancyLimit = 8, "VGPRs"
 	d.Counters = sim.Counters{sim.Waves: 500, sim.WaveCycles: 64000, sim.DispatchCycles: 16000, sim.MemoryWaitCycles: 40000,
 		sim.LGKMWaitCycles: 8000, sim.LDSWaitCycles: 6000, sim.VALUCycles: 4000, sim.L1Accesses: 120, sim.L1Writes: 20, sim.L1ReadMisses: 10,
-		sim.L2Hits: 30, sim.L2Misses: 10, sim.FetchBytes: 15000, sim.WriteBytes: 5000, sim.FLOPs: 64000, sim.FLOPCycles: 2000}
+		sim.L2Hits: 30, sim.L2Misses: 10, sim.FetchBytes: 15000, sim.WriteBytes: 5000,
+		sim.DRAMReadBytes: 15000, sim.DRAMWriteBytes: 5000, sim.FLOPs: 64000, sim.FLOPCycles: 2000}
 	w := create(t)
 	w.Record(d)
 	finish(t, w)
@@ -145,7 +146,8 @@ func TestAnalysisFollowsItsFormulas(t *testing.T) {
 	for column, want := range map[string]string{
 		"Issue_Percent": "20", "Memory_Wait_Percent": "50", "LDS_Wait_Percent": "7.5", "Scalar_Wait_Percent": "2.5", "Dispatch_Percent": "20",
 		"OccupancyPercent": "20", "Max_Occupancy_Percent": "25", "VALUBusy": "10", "L1CacheHit": "90", "L2CacheHit": "75", "L3CacheHit": "",
-		"Bandwidth_GBps": "20", "Arithmetic_Intensity": "3.2", "GFLOPs": "64", "Compute_Roof_GFLOPs": "1280", "Roofline_Bound": "memory",
+		"Bandwidth_GBps": "20", "Memory_Roof_GBps": "100", "DRAM_Percent": "20",
+		"Arithmetic_Intensity": "3.2", "GFLOPs": "64", "Compute_Roof_GFLOPs": "1280", "Roofline_Bound": "memory",
 		"Finding": "held to 25% occupancy by VGPRs; waves spend 50% of their time waiting on vector memory (L2 hit rate 75%)",
 	} {
 		assert.Equal(t, want, got[column], column)
@@ -153,8 +155,8 @@ func TestAnalysisFollowsItsFormulas(t *testing.T) {
 
 	for want, change := range map[string]func(*sim.Counters){
 		"compute-bound: the vector ALUs are busy 90%": func(c *sim.Counters) { c[sim.VALUCycles] = 36000 },
-		"bandwidth-bound: device memory runs at 85%":  func(c *sim.Counters) { c[sim.FetchBytes] = 80000 },
-		"read L3 at 80%":                        func(c *sim.Counters) { c[sim.FetchBytes], c[sim.L3Hits], c[sim.L3Misses] = 320000, 9, 1 },
+		"bandwidth-bound: device memory runs at 85%":  func(c *sim.Counters) { c[sim.DRAMReadBytes] = 80000 },
+		"read L3 at 80%":                        func(c *sim.Counters) { c[sim.L3ReadBytes] = 320000 },
 		"bank conflicts, which take 70%":        func(c *sim.Counters) { c[sim.LDSConflictCycles] = 7000 },
 		"mostly preempted: its waves spend 75%": func(c *sim.Counters) { c[sim.PreemptedCycles] = 240000 },
 		"with 4 waves for 320 slots":            func(c *sim.Counters) { c[sim.Waves] = 4 },

@@ -43,7 +43,7 @@ function breakdown() {
 function kernelTable() {
   const topics = [
     ["Calls", "Untimed_Calls", "OccupancyPercent", "Max_Occupancy_Percent", "Occupancy_Limit", "VALUBusy", "MfmaUtil", "LDSBankConflict"],
-    ["L1CacheHit", "L2CacheHit", "L3CacheHit", "TLB_Misses", "FETCH_SIZE", "WRITE_SIZE", "Bandwidth_GBps", "Memory_Roof_GBps"],
+    ["L1CacheHit", "L2CacheHit", "L3CacheHit", "TLB_Misses", "FETCH_SIZE", "WRITE_SIZE", "Bandwidth_GBps", "Memory_Roof_GBps", "DRAM_Percent"],
     ["FLOPs", "Arithmetic_Intensity", "GFLOPs", "Compute_Roof_GFLOPs", "Roofline_Bound"],
   ];
   return analysis.rows.length > 0 && topics.slice(0, timed.length ? 3 : 1).map((columns) => analysis.draw([...report.keys, "Kernel_Name", ...columns]));
