@@ -102,6 +102,9 @@ func TestOccupancyIsLimitedByTheScarcestResource(t *testing.T) {
 	}{
 		{"wave slots", "sleep", shape{4 * 8, 64, 0}, nil},
 		{"VGPRs", "sleep_with_128_vgprs", shape{4 * 512 / 128, 64, 0}, nil},
+		{"VGPRs", "sleep", shape{4 * 128 / 64, 64, 0}, []string{"gpu.vgpr_grant=64KiB"}},
+		{"SGPRs", "sleep_with_100_sgprs", shape{4 * (400 / 112), 64, 0}, []string{"gpu.sgprs=400"}},
+		{"LDS", "sleep", shape{64 / 32, 64, 20 * sim.KiB}, []string{"gpu.lds.grant=32KiB"}},
 		{"LDS", "sleep", shape{64 / 20, 64, 20 * sim.KiB}, nil},
 		{"barriers", "sleep", shape{16, 128, 0}, []string{"gpu.slots=10"}},
 	} {

@@ -90,3 +90,8 @@ kernel void race(global uint *words, int rounds) {
     x += atomic_add(&words[x >> 12 & 1023], x);
   }
 }
+
+kernel void sleep_with_100_sgprs(int rounds) {
+  __asm volatile("" ::: "s99");
+  nap(rounds);
+}
