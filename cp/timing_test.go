@@ -141,3 +141,15 @@ func TestARestoreIsBoundByItsWindowOrByTheCUsPort(t *testing.T) {
 		assert.InEpsilon(t, float64(want), float64(more.Resumed-more.Restore-(less.Resumed-less.Restore)), 0.1, setting)
 	}
 }
+
+func TestPreloadedArgumentsAreReadBeforeTheFirstWave(t *testing.T) {
+	took := func(latency string) sim.Time {
+		r := open(t, "mi250x", "runtime.kernargs=host", "links.pcie.latency="+latency)
+		out, err := r.Malloc(4)
+		r.ok(err)
+		r.launch(nil, r.load(preload, "affine"), 1, 1, out, 1, 1)
+		r.ok(r.DeviceSynchronize())
+		return r.dispatches[0].Duration()
+	}
+	assert.InEpsilon(t, float64(2*5*us), float64(took("6us")-took("1us")), 0.05, "all else is in the GPU's memory")
+}

@@ -116,3 +116,12 @@ func TestTheCPUsStepsOfAPageableCopyFollowTheirFormulas(t *testing.T) {
 		}
 	}
 }
+
+func TestADownloadDrainsOneBufferWhileTheNextFills(t *testing.T) {
+	const size, rate = 64 * sim.KiB, sim.GBps
+	for buffers, pieces := range map[string]float64{"1": 4 + 4, "4": 1 + 4} { // the DMAs that are not hidden, and the CPU's copies
+		g := newCostRig(t, "runtime.staging.size=64KiB", "runtime.staging.buffers="+buffers, "host.memcpy=1GB/s", "gpu.sdma.bandwidth=1GB/s")
+		_, took := g.copy(make(hip.Host, 4*size), g.on(0, 4*size), 4*size)
+		assert.InEpsilon(t, pieces, float64(took)/float64(rate.Time(size)), 0.2, buffers)
+	}
+}

@@ -25,7 +25,7 @@ type rig struct {
 	t       *testing.T
 	format  sdmapkt.Format
 	engine  *sim.Engine
-	system  *memory.System
+	gpu     *memory.GPU
 	space   *memory.Space
 	engines []*sdma.Engine
 	queue   *queue
@@ -55,9 +55,10 @@ func newRig(t *testing.T, target isa.Target, changes ...func(*sdma.Config)) *rig
 		change(&config)
 	}
 	g := &rig{t: t, format: sdmapkt.FormatOf(target), engine: sim.NewEngine()}
-	g.system = memory.NewSystem(g.engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(1, memory.DefaultLinksConfig()))
-	g.Commands, g.space = sdmapkt.NewCommands(g.format), g.system.NewSpace()
-	g.engines = sdma.New(g.engine, config, target, g.system.AddGPU(memory.DefaultConfig(), sim.NewClock(1000*sim.MHz), 1))
+	system := memory.NewSystem(g.engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(1, memory.DefaultLinksConfig()))
+	g.Commands, g.space = sdmapkt.NewCommands(g.format), system.NewSpace()
+	g.gpu = system.AddGPU(memory.DefaultConfig(), sim.NewClock(1000*sim.MHz), 1)
+	g.engines = sdma.New(g.engine, config, target, g.gpu)
 	g.queue = g.newQueue(0)
 	t.Cleanup(g.space.Close)
 	return g

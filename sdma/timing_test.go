@@ -82,3 +82,23 @@ func TestAWaitEndsAtASignalThoughACopyFollowsIt(t *testing.T) {
 	assert.NoError(t, g.engine.RunUntil(func() bool { return signal.Data[0] == 1 }))
 	assert.Equal(t, written, g.engine.Now())
 }
+
+func TestGCRWaitsUntilDirtyLinesAreOut(t *testing.T) {
+	const n, line = 512 * sim.KiB, 128
+	took := func(dirty sim.Bytes) sim.Time {
+		g := newRig(t, gfx1100)
+		r, port := g.alloc(n, gpu), g.gpu.NewPort(0, 0)
+		for at := sim.Bytes(0); at < dirty; at += line {
+			pa := r.Physical(r.Base.Add(at))
+			request := memory.Request{Addr: pa, Page: r.Page(uint64(at)), Sectors: memory.SectorsOf(pa, line), Bytes: line}
+			port.Send(0, &memory.Access{Operation: memory.Write, Lines: []memory.Request{request}, LineSize: line}, new(sim.Counters))
+		}
+		assert.NoError(t, g.engine.RunFor(100*sim.Microsecond))
+		g.GCR(false)
+		g.run()
+		return g.engine.Now()
+	}
+	config := memory.DefaultConfig()
+	least := min(config.FabricWriteBandwidth, config.DRAM.Bandwidth).Time(n)
+	assert.GreaterOrEqual(t, took(n)-took(0), least*9/10)
+}
