@@ -30,9 +30,10 @@ var direct = map[string][]string{
 	"internal/gfx":              {"gfx/isa", "memory"},
 	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
 	"gfx":                       {"internal/gfx"},
+	"internal/firmware":         {"memory"},
 	"internal/packet":           {"memory", "gfx/isa"},
 	"sdma":                      {"internal/packet"},
-	"cp":                        {"gfx", "internal/packet"},
+	"cp":                        {"gfx", "internal/packet", "internal/firmware"},
 	"machine":                   {"cp", "sdma", "internal/staging"},
 	"driver":                    {"machine"},
 	"hip":                       {"driver"},
@@ -49,9 +50,9 @@ var direct = map[string][]string{
 
 // hidden lists what a folder may not import though it is below: a runtime reaches the hardware through the driver.
 var hidden = map[string][]string{
-	"hip":             {"cp", "sdma"},
-	"internal/opencl": {"cp", "sdma"},
-	"shim":            {"cp", "sdma"},
+	"hip":             {"cp", "sdma", "internal/firmware"},
+	"internal/opencl": {"cp", "sdma", "internal/firmware"},
+	"shim":            {"cp", "sdma", "internal/firmware"},
 }
 
 func layerOf(dir string) string {

@@ -34,7 +34,9 @@ func (p *Processor) shape(key shapeKey) *shape {
 	if len(p.shapes) == maxShapes {
 		clear(p.shapes)
 	}
-	x, y, size := int(key.size[0]), int(key.size[1]), int(key.waveSize)
+	x := int(key.size[0])
+	y := int(key.size[1])
+	size := int(key.waveSize)
 	items, packed := x*y*int(key.size[2]), p.gpu.Target.Features().Launch.PackedWorkItemIDs
 	registers := int(key.dimensions)
 	if packed {
@@ -86,9 +88,14 @@ type abi struct {
 
 // prepareABI fills in the user SGPRs, and returns when any preloaded arguments have been read.
 func (j *job) prepareABI() (sim.Time, error) {
-	q, p, k, a := j.queue, j.queue.cp, j.kernel, &j.abi
+	q := j.queue
+	p := j.queue.cp
+	k := j.kernel
+	a := &j.abi
 	features := p.gpu.Target.Features()
-	a.user, a.waves, a.architected = [maxUserSGPRs]uint32{}, len(j.shapes[0].waves), features.Scratch.Architected
+	a.user = [maxUserSGPRs]uint32{}
+	a.waves = len(j.shapes[0].waves)
+	a.architected = features.Scratch.Architected
 
 	if p.config.StaleSGPRs || features.Launch.StaleSGPRs {
 		a.stale = junk[:min(k.SGPRs(p.gpu.Target), features.Registers.SGPRs)]

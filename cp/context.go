@@ -7,6 +7,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/base/raw"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -83,7 +84,7 @@ func (c *context) recordAt(l *launch, i int) sim.Bytes {
 }
 
 // save writes the stopped workgroups to the save area, and starts timing their way there.
-func (q *Queue) save() {
+func (q *queue) save() {
 	p := q.cp
 	size := SaveAreaOf(p.gpu.Target, p.gpu.Layout, p.gpu.Config)
 	next := size.Stack * sim.Bytes(p.gpu.Layout.XCDs)
@@ -109,7 +110,9 @@ func (q *Queue) save() {
 				live = append(live, uint8(g.waveIndex(i)))
 			}
 		}
-		c.waves, c.unit, g.context = live, g.placed.Unit, c
+		c.waves = live
+		c.unit = g.placed.Unit
+		g.context = c
 		next = c.recordAt(&a.job.launch, len(live))
 		q.preemption.Bytes += next - c.offset + sim.Bytes(len(live))*stackEntry(p.gpu.Target)
 		p.mover.add(a)
@@ -126,13 +129,16 @@ func (c *context) store(j *job, i int, w *shader.Wave) {
 	b = putWords(b, w.S[:sgprs/4])
 
 	var hw [hardwareBytes / 4]uint32
-	hw[savedM0], hw[savedStatus], hw[savedMode] = w.S[shader.M0], flag(w.SCC, 1)|uint32(w.Priority)<<statusPriority, w.Mode
+	hw[savedM0] = w.S[shader.M0]
+	hw[savedStatus] = flag(w.SCC, 1) | uint32(w.Priority)<<statusPriority
+	hw[savedMode] = w.Mode
 	hw[savedPC], hw[savedPC+1] = uint32(w.PC.Addr), uint32(w.PC.Addr>>32)
 	hw[savedScratch], hw[savedScratch+1] = uint32(w.Scratch), uint32(w.Scratch>>32)
 	copy(hw[savedExec:], w.S[shader.Exec:])
 	copy(hw[savedSpecial:], w.S[shader.FlatScratch:shader.TTMP])
 	copy(hw[savedTTMP:], w.S[shader.TTMP:shader.M0])
-	if b = putWords(b, hw[:]); i == 0 {
+	b = putWords(b, hw[:])
+	if i == 0 {
 		copy(b[:lds], w.LDS)
 	}
 }
@@ -147,10 +153,13 @@ func (c *context) load(j *job, i int, w *shader.Wave) {
 	b = getWords(w.S[:sgprs/4], b)
 
 	var hw [hardwareBytes / 4]uint32
-	if b = getWords(hw[:], b); i == 0 {
+	b = getWords(hw[:], b)
+	if i == 0 {
 		copy(w.LDS, b[:lds])
 	}
-	w.S[shader.M0], w.SCC, w.Mode = hw[savedM0], hw[savedStatus]&1 != 0, hw[savedMode]
+	w.S[shader.M0] = hw[savedM0]
+	w.SCC = hw[savedStatus]&1 != 0
+	w.Mode = hw[savedMode]
 	w.PC = w.Program.At(memory.VAddr(hw[savedPC]) | memory.VAddr(hw[savedPC+1])<<32)
 	w.Scratch = memory.VAddr(hw[savedScratch]) | memory.VAddr(hw[savedScratch+1])<<32
 	copy(w.S[shader.Exec:], hw[savedExec:])
@@ -164,19 +173,9 @@ func putWords(b []byte, words []uint32) []byte { return b[copy(b, raw.Bytes(word
 func getWords(words []uint32, b []byte) []byte { return b[copy(raw.Bytes(words), b):] }
 
 // SavedWave says where in its process's memory a saved wave's state is, as a debugger would find it.
-type SavedWave struct {
-	Kernel    string
-	Workgroup [3]uint32
-	Wave      int
-	// Lane l of VGPR r is the dword r*Lanes+l at VGPRs, and SGPR r the dword r at SGPRs.
-	Lanes        int
-	VGPRs, SGPRs memory.VAddr
-	// PC is where the 64-bit program counter is, and LDS where the workgroup's LDS is.
-	PC, LDS memory.VAddr
-}
+type SavedWave = firmware.SavedWave
 
-// SavedWaves lists the waves that are in the save area.
-func (q *Queue) SavedWaves() []SavedWave {
+func (q *queue) SavedWaves() []SavedWave {
 	var waves []SavedWave
 	for a := range q.groups(saved) {
 		g, l := a.group(), &a.job.launch

@@ -28,7 +28,7 @@ func (p *Processor) Diagnose() string {
 	return strings.Join(lines, "\n")
 }
 
-func (q *Queue) diagnose() string {
+func (q *queue) diagnose() string {
 	lines := []string{fmt.Sprintf("GPU %d, queue %d of process %d: %s; %s",
 		q.cp.agent.GPU(), q.id, q.process.id, q.describeState(), count(q.write-q.read, "unfinished packet"))}
 	for _, j := range q.jobs {
@@ -56,7 +56,7 @@ func (q *Queue) diagnose() string {
 
 func count[T int | uint64](n T, noun string) string { return english.Plural(int(n), noun, "") }
 
-func (q *Queue) describeState() string {
+func (q *queue) describeState() string {
 	switch {
 	case q.process.halted != nil:
 		return "stopped by a fault or reset"
@@ -112,7 +112,7 @@ func (j *job) describeKernel() []string {
 	}
 	var tallies []tally
 	index := map[place]int{}
-	add := func(at place, g *group, wave int) {
+	add := func(at place, g *workgroup, wave int) {
 		if _, ok := index[at]; !ok {
 			index[at], tallies = len(tallies), append(tallies, tally{place: at, wave: wave, group: g.id})
 		}
@@ -163,7 +163,7 @@ func (j *job) describeKernel() []string {
 }
 
 // describePC gives a code address with its symbol and its instruction.
-func (pr *Process) describePC(k *kernel, pc memory.VAddr) string {
+func (pr *process) describePC(k *kernel, pc memory.VAddr) string {
 	var details []string
 	if name := pr.symbol(pc); name != "" {
 		details = append(details, name)

@@ -45,7 +45,7 @@ type dealer struct {
 }
 
 // begin makes a kernel the one whose workgroups the queue launches.
-func (q *Queue) begin(j *job) {
+func (q *queue) begin(j *job) {
 	if q.backlogs == nil {
 		q.backlogs, q.stripeOf = make([][]ticket, len(q.cp.engines)), make([]int, len(q.cp.engines))
 	}
@@ -60,8 +60,8 @@ func (q *Queue) begin(j *job) {
 
 // rewind makes an idle GPU start from its first units again, so that a
 // small kernel that is launched again finds its code in their caches.
-func (p *Processor) rewind(q *Queue) {
-	if q.executing > 1 || slices.ContainsFunc(p.queues, func(other *Queue) bool { return other != q && other.executing > 0 }) {
+func (p *Processor) rewind(q *queue) {
+	if q.executing > 1 || slices.ContainsFunc(p.queues, func(other *queue) bool { return other != q && other.executing > 0 }) {
 		return
 	}
 	for i := range p.engines {
@@ -70,7 +70,7 @@ func (p *Processor) rewind(q *Queue) {
 }
 
 // divide shares the workgroups from next on, and some earlier ones, among the XCDs.
-func (q *Queue) divide(next uint64, redo []uint64) {
+func (q *queue) divide(next uint64, redo []uint64) {
 	rounds := q.placement.rounds
 	q.stripes = q.stripes[:0]
 	for i := range rounds {
@@ -91,7 +91,7 @@ func (q *Queue) divide(next uint64, redo []uint64) {
 }
 
 // redivide takes back all that is not placed, after a change of mask.
-func (q *Queue) redivide() {
+func (q *queue) redivide() {
 	var next uint64
 	var redo []uint64
 	step := uint64(len(q.stripes))
@@ -115,10 +115,10 @@ func (q *Queue) redivide() {
 }
 
 // dealt reports whether the kernel at the front has launched its last workgroup.
-func (q *Queue) dealt() bool { return q.job != nil && q.unplaced == 0 }
+func (q *queue) dealt() bool { return q.job != nil && q.unplaced == 0 }
 
 // startDealing enters a mapped queue in the contest for its pipe and for room. Saved waves go first.
-func (q *Queue) startDealing() {
+func (q *queue) startDealing() {
 	p := q.cp
 	if q.state != mapped || q.job == nil || q.isDealing {
 		return
@@ -130,7 +130,7 @@ func (q *Queue) startDealing() {
 	q.pipe().join(q)
 }
 
-func (q *Queue) stopDealing() {
+func (q *queue) stopDealing() {
 	if p := q.cp; q.isDealing {
 		q.isDealing, p.dealing = false, without(p.dealing, q)
 		q.pipe().leave(q)
@@ -148,7 +148,7 @@ func (p *Processor) dealAll() {
 }
 
 // deal places all that can be placed, wherever there is room.
-func (q *Queue) deal() {
+func (q *queue) deal() {
 	if !q.isDealing {
 		return
 	}
@@ -163,8 +163,10 @@ func (q *Queue) deal() {
 }
 
 // send deals a stripe's workgroups to its engines in turn, until one is too full to take another.
-func (q *Queue) send(i int) {
-	p, s, pipe := q.cp, &q.stripes[i], q.pipe()
+func (q *queue) send(i int) {
+	p := q.cp
+	s := &q.stripes[i]
+	pipe := q.pipe()
 	if pipe.owner != q {
 		return
 	}
@@ -182,7 +184,8 @@ func (q *Queue) send(i int) {
 			return
 		}
 		e := round[s.turn]
-		if s.turn++; s.turn == len(round) {
+		s.turn++
+		if s.turn == len(round) {
 			s.turn = 0
 		}
 		at := max(*free, p.Now())
@@ -196,7 +199,7 @@ func (q *Queue) send(i int) {
 }
 
 // drain launches the workgroups that wait in an engine, on one unit or on any. It reports whether any went.
-func (q *Queue) drain(e int, only *cu.Unit) bool {
+func (q *queue) drain(e int, only *cu.Unit) bool {
 	backlog, n := q.backlogs[e], 0
 	for n < len(backlog) && q.launch(e, only, backlog[n]) {
 		n++
@@ -208,8 +211,10 @@ func (q *Queue) drain(e int, only *cu.Unit) bool {
 }
 
 // launch starts a workgroup in an engine, if there is room.
-func (q *Queue) launch(e int, only *cu.Unit, t ticket) bool {
-	p, j, engine := q.cp, q.job, &q.cp.engines[e]
+func (q *queue) launch(e int, only *cu.Unit, t ticket) bool {
+	p := q.cp
+	j := q.job
+	engine := &q.cp.engines[e]
 	if !j.hasTag() {
 		return false
 	}
@@ -225,7 +230,7 @@ func (q *Queue) launch(e int, only *cu.Unit, t ticket) bool {
 		return false
 	}
 	placed.ID, placed.Tag = id, j.takeTag()
-	j.groups[placed.Tag] = group{state: started, placed: placed, shape: shape, id: id}
+	j.groups[placed.Tag] = workgroup{state: started, placed: placed, shape: shape, id: id}
 	j.record.Counters[sim.Waves] += uint64(waves)
 	at := p.Now()
 	if !j.dispatch.Functional {
@@ -236,18 +241,20 @@ func (q *Queue) launch(e int, only *cu.Unit, t ticket) bool {
 	q.lastStart = max(q.lastStart, at)
 	q.arrived()
 	placed.Start(at)
-	if q.unplaced--; q.unplaced == 0 {
+	q.unplaced--
+	if q.unplaced == 0 {
 		q.step.By(q.lastStart)
 	}
 	return true
 }
 
 // reserveAny tries an engine's units in turn.
-func (q *Queue) reserveAny(j *job, e, waves int) *cu.Workgroup {
+func (q *queue) reserveAny(j *job, e, waves int) *cu.Workgroup {
 	engine := &q.cp.engines[e]
 	for range engine.units {
 		u := engine.units[engine.next]
-		if engine.next++; engine.next == len(engine.units) {
+		engine.next++
+		if engine.next == len(engine.units) {
 			engine.next = 0
 		}
 		if placed := q.reserve(j, e, u, waves); placed != nil {
@@ -258,12 +265,12 @@ func (q *Queue) reserveAny(j *job, e, waves int) *cu.Workgroup {
 }
 
 // reserve takes room on a unit, unless a queue of a higher level is waiting for it.
-func (q *Queue) reserve(j *job, e int, u *cu.Unit, waves int) *cu.Workgroup {
+func (q *queue) reserve(j *job, e int, u *cu.Unit, waves int) *cu.Workgroup {
 	if !q.placement.allowed[e][u.Index] {
 		return nil
 	}
 	for _, rival := range q.cp.dealing {
-		if rival != q && rival.priority.level() > q.priority.level() && len(rival.backlogs[e]) > 0 &&
+		if rival != q && levelOf(rival.priority) > levelOf(q.priority) && len(rival.backlogs[e]) > 0 &&
 			rival.placement.allowed[e][u.Index] && rival.job.hasTag() {
 			return nil
 		}
@@ -288,9 +295,10 @@ func (p *Processor) offer(u *cu.Unit) {
 			continue
 		}
 		engine.turn = at + 1
-		if q.send(q.stripeOf[e]); n > 1 && len(q.backlogs[e]) == 0 {
+		q.send(q.stripeOf[e])
+		if n > 1 && len(q.backlogs[e]) == 0 {
 			for _, rival := range p.dealing { // those that it outranked may now have any unit
-				if rival.priority.level() < q.priority.level() && rival.drain(e, nil) {
+				if levelOf(rival.priority) < levelOf(q.priority) && rival.drain(e, nil) {
 					rival.send(rival.stripeOf[e])
 				}
 			}
@@ -301,8 +309,8 @@ func (p *Processor) offer(u *cu.Unit) {
 // pipe launches the workgroups of one queue at a time: the one of the highest priority, and equals in turns.
 type pipe struct {
 	cp     *Processor
-	owner  *Queue
-	queues []*Queue   // that want it, the longest waiting first
+	owner  *queue
+	queues []*queue   // that want it, the longest waiting first
 	free   []sim.Time // by XCD: when it can send another workgroup
 	turn   *sim.Event
 }
@@ -315,22 +323,23 @@ func (pi *pipe) init(p *Processor) {
 	})
 }
 
-func (q *Queue) pipe() *pipe { return &q.cp.pipes[q.slot%len(q.cp.pipes)] }
+func (q *queue) pipe() *pipe { return &q.cp.pipes[q.slot%len(q.cp.pipes)] }
 
-func (pi *pipe) join(q *Queue) {
+func (pi *pipe) join(q *queue) {
 	pi.queues = append(pi.queues, q)
-	if pi.choose(); pi.owner != q {
+	pi.choose()
+	if pi.owner != q {
 		q.deal() // what it sent to the engines before a preemption
 	}
 }
 
-func (pi *pipe) leave(q *Queue) {
+func (pi *pipe) leave(q *queue) {
 	pi.queues = without(pi.queues, q)
 	pi.choose()
 }
 
 func (pi *pipe) choose() {
-	var best *Queue
+	var best *queue
 	contested := false
 	for _, q := range pi.queues {
 		if best == nil || q.priority > best.priority {
@@ -340,7 +349,8 @@ func (pi *pipe) choose() {
 		}
 	}
 	changed := best != pi.owner
-	if pi.owner = best; changed || !contested {
+	pi.owner = best
+	if changed || !contested {
 		pi.turn.Cancel()
 	}
 	if contested && !pi.turn.Pending() {

@@ -54,7 +54,7 @@ func (f *Fault) Unwrap() error { return f.Err }
 
 func (j *job) fault(err error) *Fault { return j.queue.fault(j.index, err) }
 
-func (q *Queue) fault(packet uint64, err error) *Fault {
+func (q *queue) fault(packet uint64, err error) *Fault {
 	return &Fault{Err: err, At: q.cp.Now(), Agent: q.cp.agent, Queue: q.id, Packet: packet, Kernel: q.profiler.Name(packet)}
 }
 
@@ -75,17 +75,15 @@ func (r *Reset) Error() string {
 
 func (r *Reset) Unwrap() error { return ErrReset }
 
-// Stopped reports whether the process is halted and its last wave at rest. Its signals do not complete until Recover.
-func (pr *Process) Stopped() bool { return pr.err != nil }
+func (pr *process) Stopped() bool { return pr.err != nil }
 
-// Halt ends all of the process's work for a cause outside this GPU. OnFault follows, as after a fault.
-func (pr *Process) Halt(cause error) {
+func (pr *process) Halt(cause error) {
 	pr.halt(cause)
 	pr.report.After(0)
 }
 
 // halt ends all of the process's work. The first cause is the one reported.
-func (pr *Process) halt(cause error) {
+func (pr *process) halt(cause error) {
 	if pr.halted != nil {
 		return
 	}
@@ -95,17 +93,17 @@ func (pr *Process) halt(cause error) {
 		cut = sim.CutReset
 	}
 	for _, q := range pr.queues {
-		q.doom(cut, 0)
+		q.kill(cut, 0)
 	}
 	pr.cp.scheduler.readinessChanged()
 }
 
-// doom abandons the queue's jobs, and tells their waves to stop after a delay.
-func (q *Queue) doom(cut sim.Cut, delay sim.Time) {
+// kill abandons the queue's jobs, and tells their waves to stop after a delay.
+func (q *queue) kill(cut sim.Cut, delay sim.Time) {
 	p := q.cp
-	if !q.doomed {
-		q.doomed = true
-		p.doomed = append(p.doomed, q)
+	if !q.killing {
+		q.killing = true
+		p.killing = append(p.killing, q)
 	}
 	q.stopWatching()
 	q.watchdog.Cancel()
@@ -124,15 +122,19 @@ func (q *Queue) doom(cut sim.Cut, delay sim.Time) {
 	if q.state != unmapped {
 		q.leave()
 	}
-	q.front, q.job, q.executing, q.savedCount, q.ready = nil, nil, 0, 0, false
+	q.front = nil
+	q.job = nil
+	q.executing = 0
+	q.savedCount = 0
+	q.ready = false
 	for e := range q.backlogs {
 		q.backlogs[e] = q.backlogs[e][:0]
 	}
 	q.stop.At(max(p.Now()+delay, q.lastStart+p.waveTime))
 }
 
-// discard frees what a doomed queue holds, once its waves have stopped.
-func (q *Queue) discard() {
+// discard frees what a killed queue holds, once its waves have stopped.
+func (q *queue) discard() {
 	for a := range q.groups(stopped) {
 		q.evict(a, vacant)
 	}
@@ -144,8 +146,8 @@ func (q *Queue) discard() {
 		j.returnScratch()
 		j.returnGWS()
 	}
-	q.doomed = false
-	q.cp.doomed = without(q.cp.doomed, q)
+	q.killing = false
+	q.cp.killing = without(q.cp.killing, q)
 	if q.state != unmapped {
 		q.unmap()
 	}
@@ -160,12 +162,12 @@ func (q *Queue) discard() {
 	}
 }
 
-func (pr *Process) reportHalt() {
+func (pr *process) reportHalt() {
 	if pr.halted == nil || pr.err != nil || pr.cp.resetting || pr.resident > 0 {
 		return
 	}
 	for _, q := range pr.queues {
-		if q.doomed {
+		if q.killing {
 			return
 		}
 	}
@@ -173,9 +175,7 @@ func (pr *Process) reportHalt() {
 	pr.onFault(pr.err)
 }
 
-// Recover drops every unfinished packet, completing its signal. The queues stay usable.
-// It does nothing unless the process has Stopped.
-func (pr *Process) Recover() {
+func (pr *process) Recover() {
 	if pr.err == nil {
 		return
 	}
@@ -200,8 +200,7 @@ func (pr *Process) Recover() {
 	pr.cp.scheduler.schedule(false)
 }
 
-// Destroy removes the queue, dropping its packets. It touches its ring no more, though its waves have yet to stop.
-func (q *Queue) Destroy() {
+func (q *queue) Destroy() {
 	if q.destroyed {
 		return
 	}
@@ -211,7 +210,7 @@ func (q *Queue) Destroy() {
 	}
 	q.destroyed = true
 	q.step.Cancel()
-	q.doom(sim.CutKilled, p.config.UnmapLatency)
+	q.kill(sim.CutKilled, p.config.UnmapLatency)
 	p.queues, q.process.queues = without(p.queues, q), without(q.process.queues, q)
 	if q.resident == 0 {
 		q.stop.Cancel()
@@ -221,7 +220,7 @@ func (q *Queue) Destroy() {
 }
 
 // reset is the driver's answer to a queue that will not preempt.
-func (p *Processor) reset(guilty *Queue) {
+func (p *Processor) reset(guilty *queue) {
 	r := &Reset{At: p.Now(), Agent: p.agent, Queue: guilty.id, Timeout: p.config.PreemptTimeout, Diagnosis: guilty.diagnose()}
 	p.Warn(sim.WarnNotModelled, "a whole GPU was reset, for the estimated gpu.cp.reset_latency; a newer driver may reset only the queue")
 	p.resetting = true

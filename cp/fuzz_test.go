@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/run/session/simtest"
@@ -63,10 +63,10 @@ func FuzzPacket(f *testing.F) {
 		}
 		b.write(&p)
 		require.NoError(t, b.engine.RunFor(4*us))
-		b.update(cp.Dequeue)
+		b.update(firmware.Dequeue)
 		require.NoError(t, b.engine.RunUntil(func() bool { return !b.cp.Queues()[0].Leaving() }))
 		b.cp.Diagnose()
-		b.update(cp.Requeue)
+		b.update(firmware.Requeue)
 		require.NoError(t, b.engine.RunFor(20*us))
 		b.cp.Diagnose()
 

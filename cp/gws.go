@@ -10,7 +10,7 @@ import (
 )
 
 // program returns the code of a kernel, which shares the process's global wave sync (GWS).
-func (pr *Process) program(k shader.Kernel) (*shader.Program, error) {
+func (pr *process) program(k shader.Kernel) (*shader.Program, error) {
 	if pr.gws == nil {
 		var err error
 		if pr.gws, err = pr.space.Alloc(shader.GWSSize, pr.cp.agent, memory.Simulated); err != nil {
@@ -25,7 +25,7 @@ func (pr *Process) program(k shader.Kernel) (*shader.Program, error) {
 // takeGWS gives a cooperative kernel resource 0, as a barrier for all its workgroups.
 func (j *job) takeGWS() {
 	pr := j.queue.process
-	if slices.ContainsFunc(pr.cp.processes, func(other *Process) bool { return other.cooperating != nil }) {
+	if slices.ContainsFunc(pr.cp.processes, func(other *process) bool { return other.cooperating != nil }) {
 		pr.cp.Warn(sim.WarnNotModelled, "cooperative kernels of two processes run at once, but hardware has one global wave sync, for which they would take turns")
 	}
 	pr.cooperating = j

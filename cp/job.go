@@ -24,7 +24,7 @@ const (
 
 // job is a packet from its decoding to its completion. Jobs are reused.
 type job struct {
-	queue  *Queue
+	queue  *queue
 	index  uint64
 	packet aql.Packet
 	stage  stage
@@ -36,13 +36,16 @@ type job struct {
 	launch
 }
 
-func (q *Queue) newJob(packet *aql.Packet) *job {
+func (q *queue) newJob(packet *aql.Packet) *job {
 	j, ok := pool.Pop(&q.spareJobs)
 	if !ok {
 		j = &job{queue: q}
 		j.event = q.cp.NewEvent(j.fire)
 	}
-	j.index, j.packet, j.stage, j.seen = q.next, *packet, starting, 0
+	j.index = q.next
+	j.packet = *packet
+	j.stage = starting
+	j.seen = 0
 	j.record = sim.Dispatch{Agent: q.cp.agent, Queue: q.id}
 	j.emits = false
 	j.record.Start = q.cp.Now() + q.cp.config.PacketLatency
@@ -120,7 +123,8 @@ func (j *job) checkSignals() {
 		missing = true
 		q.watches[i].Start(q.process.space, a+aql.SignalValue)
 	}
-	if q.blocked = missing && j.packet.Type == aql.BarrierAnd || j.seen == 0 && j.packet.Type == aql.BarrierOr; q.blocked {
+	q.blocked = missing && j.packet.Type == aql.BarrierAnd || j.seen == 0 && j.packet.Type == aql.BarrierOr
+	if q.blocked {
 		return
 	}
 	q.stopWatching()
@@ -209,7 +213,7 @@ func (j *job) takeCounters() {
 }
 
 // complete tells the host that a packet is over.
-func (q *Queue) complete(index uint64, signal memory.VAddr, span sim.Span) {
+func (q *queue) complete(index uint64, signal memory.VAddr, span sim.Span) {
 	q.entry(index).done = true
 	q.retire()
 	q.profiler.End(index, span)
@@ -219,7 +223,7 @@ func (q *Queue) complete(index uint64, signal memory.VAddr, span sim.Span) {
 }
 
 // completeSignal decrements a signal, and interrupts the host if the signal has a mailbox.
-func (pr *Process) completeSignal(a memory.VAddr, span sim.Span) {
+func (pr *process) completeSignal(a memory.VAddr, span sim.Span) {
 	s, _, err := pr.signal(a)
 	if err != nil { // the host has freed it, and so no longer cares
 		return

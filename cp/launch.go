@@ -26,7 +26,7 @@ type kernel struct {
 }
 
 // kernel reads a descriptor. It also returns where that is.
-func (pr *Process) kernel(a memory.VAddr) (*kernel, memory.PAddr, error) {
+func (pr *process) kernel(a memory.VAddr) (*kernel, memory.PAddr, error) {
 	data, pa, err := pr.bytes(a, codeobject.DescriptorSize, false)
 	if err != nil {
 		return nil, 0, fmt.Errorf("reading the kernel descriptor: %w", err)
@@ -67,7 +67,7 @@ type launch struct {
 
 	// groups has the workgroups that are launched and not ended, indexed by tag.
 	// A tag is also a place in scratch, so there are at most maxGroups.
-	groups    []group
+	groups    []workgroup
 	freeTags  []int
 	maxGroups int
 	scratch   *memory.Region
@@ -75,20 +75,20 @@ type launch struct {
 
 const noID = math.MaxUint32
 
-type groupState uint8
+type workgroupState uint8
 
 const (
-	vacant    groupState = iota
-	started              // on a unit
-	stopping             // and told to stop
-	stopped              // and at rest; it may be on its way to memory
-	saved                // only in the save area
-	restoring            // it has a unit, and is on its way from memory
+	vacant    workgroupState = iota
+	started                  // on a unit
+	stopping                 // and told to stop
+	stopped                  // and at rest; it may be on its way to memory
+	saved                    // only in the save area
+	restoring                // it has a unit, and is on its way from memory
 )
 
-// group is a workgroup from its launch to its end, through any preemptions.
-type group struct {
-	state  groupState
+// workgroup is a workgroup from its launch to its end, through any preemptions.
+type workgroup struct {
+	state  workgroupState
 	placed *cu.Workgroup
 	shape  *shape
 	id     [3]uint32
@@ -101,8 +101,12 @@ type group struct {
 
 // prepare checks a dispatch packet and sets up its kernel. It returns when the descriptor has been read.
 func (j *job) prepare() (sim.Time, error) {
-	q, p, packet := j.queue, j.queue.cp, &j.packet
-	j.groups, j.freeTags, j.ended = j.groups[:0], j.freeTags[:0], 0
+	q := j.queue
+	p := j.queue.cp
+	packet := &j.packet
+	j.groups = j.groups[:0]
+	j.freeTags = j.freeTags[:0]
+	j.ended = 0
 	k, descriptor, err := q.process.kernel(packet.Descriptor)
 	if err != nil {
 		return 0, err
@@ -116,7 +120,7 @@ func (j *job) prepare() (sim.Time, error) {
 	target := p.gpu.Target
 	j.dispatch = cu.Dispatch{
 		Demand: cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
-		Name:   j.record.Kernel, Program: k.program, Entry: k.entry, Priority: q.priority.level(), Functional: !j.record.Timed, Owner: j,
+		Name:   j.record.Kernel, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
 	}
 	waves := len(j.shapes[0].waves)
 	perUnit, limit := p.gpu.Occupancy(j.dispatch.Demand, waves)
@@ -126,8 +130,12 @@ func (j *job) prepare() (sim.Time, error) {
 	}
 	r := &j.record
 	r.WavesPerCU, r.OccupancyLimit = perUnit*waves/p.gpu.Units[0].CUs, string(limit)
-	r.Grid, r.LDS, r.Scratch = packet.Grid, sim.Bytes(packet.LDS), sim.Bytes(packet.Scratch)
-	r.VGPRs, r.AGPRs, r.SGPRs = k.AccumOffset(target), k.AGPRs(target), k.SGPRs(target)
+	r.Grid = packet.Grid
+	r.LDS = sim.Bytes(packet.LDS)
+	r.Scratch = sim.Bytes(packet.Scratch)
+	r.VGPRs = k.AccumOffset(target)
+	r.AGPRs = k.AGPRs(target)
+	r.SGPRs = k.SGPRs(target)
 	for i, n := range packet.Workgroup {
 		r.Workgroup[i] = uint32(n)
 	}
@@ -151,7 +159,8 @@ func (j *job) divideGrid() error {
 	j.total = 1
 	for i, n := range packet.Grid {
 		j.count[i], j.partial[i] = (uint64(n)+uint64(size[i])-1)/uint64(size[i]), noID
-		if rest[i] = uint16(n % uint32(size[i])); rest[i] != 0 {
+		rest[i] = uint16(n % uint32(size[i]))
+		if rest[i] != 0 {
 			j.partial[i], cut = uint32(j.count[i]-1), cut|1<<i
 		}
 		over, total := bits.Mul64(j.total, j.count[i])
@@ -198,7 +207,7 @@ func (l *launch) takeTag() int {
 	if tag, ok := pool.Pop(&l.freeTags); ok {
 		return tag
 	}
-	l.groups = append(l.groups, group{})
+	l.groups = append(l.groups, workgroup{})
 	return len(l.groups) - 1
 }
 
@@ -219,9 +228,10 @@ func (j *job) Ended(placed *cu.Workgroup) {
 	q, p := j.queue, j.queue.cp
 	g := &j.groups[placed.Tag]
 	wasStopping, starved := g.state == stopping, !j.hasTag()
-	*g = group{}
+	*g = workgroup{}
 	j.freeTags = append(j.freeTags, placed.Tag)
-	if j.ended++; j.ended == j.total && j.stage == running {
+	j.ended++
+	if j.ended == j.total && j.stage == running {
 		j.finish()
 	}
 	j.noteProgress()
@@ -259,14 +269,17 @@ func (j *job) Faulted(placed *cu.Workgroup, i int, err error) {
 	}
 	j.record.Cut = sim.CutFaulted
 	f := j.fault(err)
-	f.InWave, f.Workgroup, f.Wave, f.Unit = true, g.id, g.waveIndex(i), describeUnit(placed.Unit)
+	f.InWave = true
+	f.Workgroup = g.id
+	f.Wave = g.waveIndex(i)
+	f.Unit = describeUnit(placed.Unit)
 	f.PC = placed.Wave(i).PC.Addr
 	f.Where = q.process.describePC(j.kernel, f.PC)
 	q.process.halt(f)
 }
 
 // waveIndex returns the number that wave i had at launch; a restore leaves out those that have ended.
-func (g *group) waveIndex(i int) int {
+func (g *workgroup) waveIndex(i int) int {
 	if g.restoredWaves != nil {
 		return int(g.restoredWaves[i])
 	}

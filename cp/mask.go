@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // CUMask has a bit for each CU, as amdkfd takes it. Consecutive bits go
 // across the XCDs first, then the shader engines, then the arrays. On RDNA a pair of bits is a
 // workgroup processor, which either enables. An empty slice enables all.
-type CUMask []uint32
+type CUMask = firmware.CUMask
 
 // MaskOf returns the mask that enables the given CUs, none of which may be negative.
 func MaskOf(cus ...int) CUMask {
@@ -26,7 +27,7 @@ func MaskOf(cus ...int) CUMask {
 	return m
 }
 
-func (m CUMask) has(i int) bool { return len(m) == 0 || i/32 < len(m) && m[i/32]>>(i%32)&1 != 0 }
+func enables(m CUMask, i int) bool { return len(m) == 0 || i/32 < len(m) && m[i/32]>>(i%32)&1 != 0 }
 
 // placement is where a mask lets workgroups go.
 type placement struct {
@@ -68,7 +69,7 @@ func (p *Processor) place(m CUMask) *placement {
 		units = p.maskOrder()
 	}
 	for i, u := range units {
-		pl.allowed[p.engineOf(u)][u.Index] = m.has(i*u.CUs) || m.has((i+1)*u.CUs-1)
+		pl.allowed[p.engineOf(u)][u.Index] = enables(m, i*u.CUs) || enables(m, (i+1)*u.CUs-1)
 	}
 	engines := p.gpu.Layout.Engines
 	for first := 0; first < len(p.engines); first += engines {

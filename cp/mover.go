@@ -47,7 +47,7 @@ func (m *mover) add(a address) {
 }
 
 // cancel forgets a queue's moves.
-func (m *mover) cancel(q *Queue) {
+func (m *mover) cancel(q *queue) {
 	of := func(mv move) bool { return mv.job.queue == q }
 	m.waiting, m.flying = slices.DeleteFunc(m.waiting, of), slices.DeleteFunc(m.flying, of)
 }
@@ -60,7 +60,8 @@ func (m *mover) bookWindow() {
 		mv := &m.waiting[0]
 		done := m.bookPage(mv, max(m.cp.Now(), mv.start, m.credits[m.credit]))
 		m.credits[m.credit], m.credit = done, (m.credit+1)%len(m.credits)
-		if mv.done = max(mv.done, done); mv.next == mv.end {
+		mv.done = max(mv.done, done)
+		if mv.next == mv.end {
 			i, _ := slices.BinarySearchFunc(m.flying, mv.done+1, func(f move, t sim.Time) int { return cmp.Compare(f.done, t) })
 			m.flying = slices.Insert(m.flying, i, *mv)
 			m.land.By(mv.done)
@@ -73,7 +74,9 @@ func (m *mover) bookWindow() {
 // bookPage books a move's bytes up to the end of a page. The first line goes through the CU's
 // own port, and so pays for the translation; the rest follow it as one burst.
 func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
-	p, g, area := m.cp, mv.group(), mv.job.queue.area
+	p := m.cp
+	g := mv.group()
+	area := mv.job.queue.area
 	pa := area.PA + memory.PAddr(mv.next)
 	n := min(mv.end-mv.next, memory.PageSize-mv.next%memory.PageSize)
 	size := p.gpu.Config.L1.Line
@@ -87,7 +90,8 @@ func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
 		Lines: []memory.Request{line}, LineSize: size, Start: at,
 	}
 	rest := n - head
-	if mv.next += n; mv.next == mv.end {
+	mv.next += n
+	if mv.next == mv.end {
 		rest += sim.Bytes(len(g.context.waves)) * stackEntry(p.gpu.Target)
 	}
 	burst := p.system.Read

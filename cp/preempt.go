@@ -27,7 +27,7 @@ type residency struct {
 
 	resident int // workgroups that hold a unit
 	stopping int // those of them that have been told to stop and have not yet
-	doomed   bool
+	killing  bool
 
 	stop, load, watchdog *sim.Event
 
@@ -45,10 +45,10 @@ type address struct {
 	tag int
 }
 
-func (a address) group() *group { return &a.job.groups[a.tag] }
+func (a address) group() *workgroup { return &a.job.groups[a.tag] }
 
 // groups yields the queue's workgroups that are in a state.
-func (q *Queue) groups(in groupState) func(yield func(address) bool) {
+func (q *queue) groups(in workgroupState) func(yield func(address) bool) {
 	return func(yield func(address) bool) {
 		for _, j := range q.jobs {
 			for tag := range j.groups {
@@ -63,7 +63,7 @@ func (q *Queue) groups(in groupState) func(yield func(address) bool) {
 func (p *Processor) savesWaves() bool { return p.config.CWSR && p.gpu.Target.Features().CWSR.Supported }
 
 // preempt starts to unmap the queue, if it is mapped.
-func (q *Queue) preempt(reason string) {
+func (q *queue) preempt(reason string) {
 	p := q.cp
 	if q.state == unmapped || q.state == leaving {
 		return
@@ -83,7 +83,7 @@ func (q *Queue) preempt(reason string) {
 }
 
 // leave stops launching and restoring.
-func (q *Queue) leave() {
+func (q *queue) leave() {
 	p := q.cp
 	q.state = leaving
 	q.load.Cancel()
@@ -97,7 +97,7 @@ func (q *Queue) leave() {
 }
 
 // evict frees a workgroup's unit for others.
-func (q *Queue) evict(a address, to groupState) {
+func (q *queue) evict(a address, to workgroupState) {
 	g := a.group()
 	u := g.placed.Unit
 	g.placed.Release()
@@ -107,13 +107,13 @@ func (q *Queue) evict(a address, to groupState) {
 	q.cp.offer(u)
 }
 
-func (q *Queue) arrived() {
+func (q *queue) arrived() {
 	q.resident++
 	q.process.resident++
 }
 
 // left notes that a workgroup has ended.
-func (q *Queue) left(wasStopping bool) {
+func (q *queue) left(wasStopping bool) {
 	q.resident--
 	q.process.resident--
 	switch {
@@ -124,15 +124,16 @@ func (q *Queue) left(wasStopping bool) {
 	}
 }
 
-func (q *Queue) oneStopped() {
-	if q.stopping--; q.stopping == 0 && !q.stop.Pending() {
+func (q *queue) oneStopped() {
+	q.stopping--
+	if q.stopping == 0 && !q.stop.Pending() {
 		q.stop.After(0)
 	}
 }
 
 // stopWaves takes a leaving queue through its steps: tell the waves to stop, save them once all have, unmap.
-func (q *Queue) stopWaves() {
-	if q.doomed || q.cp.savesWaves() {
+func (q *queue) stopWaves() {
+	if q.killing || q.cp.savesWaves() {
 		for a := range q.groups(started) {
 			g := a.group()
 			g.state = stopping
@@ -142,7 +143,7 @@ func (q *Queue) stopWaves() {
 	}
 	switch {
 	case q.stopping > 0:
-	case q.doomed:
+	case q.killing:
 		q.discard()
 	case q.resident == 0:
 		q.unmap()
@@ -151,7 +152,7 @@ func (q *Queue) stopWaves() {
 	}
 }
 
-func (q *Queue) unmap() {
+func (q *queue) unmap() {
 	p := q.cp
 	q.watchdog.Cancel()
 	q.state, p.slots[q.slot] = unmapped, nil
@@ -162,7 +163,7 @@ func (q *Queue) unmap() {
 	p.scheduler.settle.By(p.Now())
 }
 
-func (q *Queue) closePreemption() {
+func (q *queue) closePreemption() {
 	if q.recording && q.cp.Observed() {
 		q.cp.Emit(&q.preemption)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	_ "github.com/gfxsim/gfxsim/internal/tests/testenv/seeded"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
@@ -224,20 +225,20 @@ func (r *rig) disturb(seed uint64) {
 	event = engine.NewComponent("Disturber").NewEvent(func() {
 		for _, q := range r.processor().Queues() {
 			status := q.Status()
-			r.ok(q.Update(cp.QueueUpdate{Change: cp.Requeue}))
+			r.ok(q.Update(firmware.QueueUpdate{Change: firmware.Requeue}))
 			if status.Waves+status.SavedWaves == 0 {
 				continue
 			}
 			longest += longest / 8
 			switch random.IntN(4) {
 			case 0:
-				r.ok(q.Update(cp.QueueUpdate{Change: cp.Dequeue}))
+				r.ok(q.Update(firmware.QueueUpdate{Change: firmware.Dequeue}))
 			case 1:
-				r.ok(q.Update(cp.QueueUpdate{Change: cp.SetMask, Mask: cp.MaskOf(random.IntN(cus), random.IntN(cus), random.IntN(cus))}))
+				r.ok(q.Update(firmware.QueueUpdate{Change: firmware.SetMask, Mask: cp.MaskOf(random.IntN(cus), random.IntN(cus), random.IntN(cus))}))
 			case 2:
-				r.ok(q.Update(cp.QueueUpdate{Change: cp.SetMask}))
+				r.ok(q.Update(firmware.QueueUpdate{Change: firmware.SetMask}))
 			default:
-				r.ok(q.Update(cp.QueueUpdate{Change: cp.SetPriority, Priority: cp.Priority(random.IntN(16))}))
+				r.ok(q.Update(firmware.QueueUpdate{Change: firmware.SetPriority, Priority: cp.Priority(random.IntN(16))}))
 			}
 			event.After(sim.Time(random.Int64N(int64(longest))))
 		}

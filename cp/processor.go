@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -14,8 +15,7 @@ import (
 
 var le = binary.LittleEndian
 
-// Processor is the command processor of one GPU. Its methods, and those of its
-// processes and queues, return at once: what they start takes simulated time.
+// Processor is the command processor of one GPU. Its methods return at once: what they start takes simulated time.
 type Processor struct {
 	*sim.Component
 	config Config
@@ -23,16 +23,16 @@ type Processor struct {
 	agent  sim.Agent
 	system *memory.System
 
-	processes []*Process
-	queues    []*Queue // in order of creation
-	doomed    []*Queue // those whose waves are being killed, destroyed ones too
-	slots     []*Queue
+	processes []*process
+	queues    []*queue // in order of creation
+	killing   []*queue // those whose waves are being killed, destroyed ones too
+	slots     []*queue
 	scheduler scheduler
 
 	pipes     []pipe
 	engines   []engine // by XCD, then engine
 	everyUnit *placement
-	dealing   []*Queue // the mapped queues that have workgroups to place
+	dealing   []*queue // the mapped queues that have workgroups to place
 	mover     mover
 	shapes    map[shapeKey]*shape
 
@@ -51,7 +51,7 @@ func New(e *sim.Engine, c Config, gpu *cu.GPU) *Processor {
 	p := &Processor{
 		Component: e.NewComponent(fmt.Sprintf("GPU[%d].CP", agent.GPU())),
 		config:    c, gpu: gpu, agent: agent, system: gpu.Memory.System(),
-		slots: make([]*Queue, c.Slots), pipes: make([]pipe, c.Pipes),
+		slots: make([]*queue, c.Slots), pipes: make([]pipe, c.Pipes),
 		engines:       make([]engine, gpu.Layout.XCDs*gpu.Layout.Engines),
 		shapes:        map[shapeKey]*shape{},
 		workgroupTime: sim.Time(c.WorkgroupCycles * cycle), waveTime: sim.Time(c.WaveCycles * cycle),
@@ -90,7 +90,7 @@ func (j *job) noteProgress() {
 
 // Flush emits the records of kernels and preemptions that have not ended. Call it when a run ends.
 func (p *Processor) Flush() {
-	for _, q := range slices.Concat(p.doomed, p.queues) {
+	for _, q := range slices.Concat(p.killing, p.queues) {
 		q.closePreemption()
 		for _, j := range q.jobs {
 			if j.stage == signalling {
@@ -105,20 +105,8 @@ func (p *Processor) Flush() {
 	}
 }
 
-// ProcessOptions is what the driver tells the processor of a process.
-type ProcessOptions struct {
-	ID    int // as in sim.Origin
-	Space *memory.Space
-	// OnFault receives a *Fault, a *Reset or the cause of a Halt, once the last wave has stopped.
-	OnFault func(error)
-	// OnInterrupt receives the event id of each completed signal that has a mailbox.
-	OnInterrupt func(event uint32)
-	// Symbol names a code address for diagnoses, as in "scale+0x1c"; "" if it cannot.
-	Symbol func(memory.VAddr) string
-}
-
-// Process is one process's presence on one GPU.
-type Process struct {
+// process is one process's presence on one GPU. Package firmware describes its exported methods.
+type process struct {
 	onFault     func(error)
 	onInterrupt func(uint32)
 	symbol      func(memory.VAddr) string
@@ -126,7 +114,7 @@ type Process struct {
 	cp      *Processor
 	id      int
 	space   *memory.Space
-	queues  []*Queue
+	queues  []*queue
 	kernels map[memory.VAddr]*kernel // by descriptor
 	// resident counts workgroups on compute units, those of destroyed queues too.
 	resident int
@@ -140,8 +128,8 @@ type Process struct {
 }
 
 // NewProcess registers a process.
-func (p *Processor) NewProcess(o ProcessOptions) *Process {
-	pr := &Process{
+func (p *Processor) NewProcess(o firmware.ProcessOptions) firmware.Process {
+	pr := &process{
 		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol,
 		cp: p, id: o.ID, space: o.Space, kernels: map[memory.VAddr]*kernel{},
 	}
@@ -150,12 +138,9 @@ func (p *Processor) NewProcess(o ProcessOptions) *Process {
 	return pr
 }
 
-// ForgetCode drops decoded instructions. Call it after unloading or overwriting code.
-func (pr *Process) ForgetCode() { clear(pr.kernels) }
+func (pr *process) ForgetCode() { clear(pr.kernels) }
 
-// Close destroys the process's queues. It runs the engine until their waves have stopped,
-// so that the process's memory can be unmapped, and so must not be called from an event.
-func (pr *Process) Close() {
+func (pr *process) Close() {
 	for len(pr.queues) > 0 {
 		pr.queues[0].Destroy()
 	}
@@ -168,7 +153,7 @@ func (pr *Process) Close() {
 }
 
 // bytes returns n bytes that the processor reads or writes on the process's behalf.
-func (pr *Process) bytes(a memory.VAddr, n sim.Bytes, write bool) ([]byte, memory.PAddr, error) {
+func (pr *process) bytes(a memory.VAddr, n sim.Bytes, write bool) ([]byte, memory.PAddr, error) {
 	r, err := pr.space.Resolve(pr.cp.agent, a, n, write)
 	if err != nil {
 		return nil, 0, err
@@ -176,7 +161,7 @@ func (pr *Process) bytes(a memory.VAddr, n sim.Bytes, write bool) ([]byte, memor
 	return r.Bytes(a, n), r.Physical(a), nil
 }
 
-func (pr *Process) signal(a memory.VAddr) (aql.Signal, memory.PAddr, error) {
+func (pr *process) signal(a memory.VAddr) (aql.Signal, memory.PAddr, error) {
 	data, pa, err := pr.bytes(a, aql.SignalSize, false)
 	if err != nil {
 		return aql.Signal{}, 0, fmt.Errorf("bad signal: %w", err)

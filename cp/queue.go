@@ -5,13 +5,14 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Priority is a queue's priority, from 0 to MaxPriority.
-type Priority uint8
+type Priority = firmware.Priority
 
 // The priorities that the runtime uses, and the highest.
 const (
@@ -21,8 +22,8 @@ const (
 	MaxPriority    Priority = 15
 )
 
-// level is the pipe priority, which is all that arbitration outside a pipe sees: 0, 1 or 2.
-func (p Priority) level() int {
+// levelOf returns the pipe priority, which is all that arbitration outside a pipe sees: 0, 1 or 2.
+func levelOf(p Priority) int {
 	switch {
 	case p >= PriorityHigh:
 		return 2
@@ -32,7 +33,7 @@ func (p Priority) level() int {
 	return 0
 }
 
-func (p Priority) check() error {
+func checkPriority(p Priority) error {
 	if p > MaxPriority {
 		return fmt.Errorf("a queue's priority is from 0 to %d, not %d", MaxPriority, p)
 	}
@@ -41,41 +42,20 @@ func (p Priority) check() error {
 
 const maxQueues = 1024 // of a process, as in the driver
 
-// QueueOptions describes a new queue. Its ring and amd_queue_t are the caller's, and lie in the given regions.
-type QueueOptions struct {
-	ID                        int // as records report it; unique in the node
-	Ring, Control             memory.VAddr
-	RingRegion, ControlRegion *memory.Region
-	RingSize                  sim.Bytes
-	Priority                  Priority
-	Mask                      CUMask
-	Profiler                  Profiler
-}
-
-// Profiler knows what a queue's packets are for, which the hardware does not. Packets go by their index.
-type Profiler interface {
-	// Name returns the kernel's name, for a diagnosis, or "".
-	Name(packet uint64) string
-	// Begin fills in a dispatch's Origin, ID, Kernel, KernelID and Timed. It reports whether to emit the record.
-	Begin(packet uint64, entry memory.VAddr, record *sim.Dispatch) (emit bool)
-	// End follows each packet's completion, before its signal changes.
-	End(packet uint64, span sim.Span)
-}
-
 // entry shadows a slot of the ring.
 type entry struct {
 	fetched sim.Time // when the packet reaches the processor
 	done    bool
 }
 
-// Queue is an AQL queue.
-type Queue struct {
+// queue is an AQL queue. Package firmware describes its exported methods.
+type queue struct {
 	cp        *Processor
-	process   *Process
+	process   *process
 	id        int
 	priority  Priority
 	placement *placement
-	profiler  Profiler
+	profiler  firmware.Profiler
 
 	ring, control             memory.VAddr
 	ringRegion, controlRegion *memory.Region
@@ -98,8 +78,7 @@ type Queue struct {
 	residency
 }
 
-// NewQueue schedules a queue on the caller's ring.
-func (pr *Process) NewQueue(o QueueOptions) (*Queue, error) {
+func (pr *process) NewQueue(o firmware.QueueOptions) (firmware.Queue, error) {
 	p := pr.cp
 	packets := uint64(o.RingSize / aql.PacketSize)
 	if packets < aql.MinPackets || packets > aql.MaxPackets || bits.OnesCount64(uint64(o.RingSize)) != 1 {
@@ -108,14 +87,14 @@ func (pr *Process) NewQueue(o QueueOptions) (*Queue, error) {
 	if len(pr.queues) == maxQueues {
 		return nil, fmt.Errorf("%w: a process may have %d queues on a GPU", memory.ErrOutOfMemory, maxQueues)
 	}
-	if err := o.Priority.check(); err != nil {
+	if err := checkPriority(o.Priority); err != nil {
 		return nil, err
 	}
 	placement, err := p.placementOf(o.Mask)
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{
+	q := &queue{
 		cp: p, process: pr, id: o.ID, priority: o.Priority, placement: placement, profiler: o.Profiler,
 		ring: o.Ring, ringRegion: o.RingRegion, control: o.Control, controlRegion: o.ControlRegion,
 		packets: packets, entries: make([]entry, 4),
@@ -133,26 +112,24 @@ func (pr *Process) NewQueue(o QueueOptions) (*Queue, error) {
 	return q, nil
 }
 
-// Read returns the read index: every packet below it has completed.
-func (q *Queue) Read() uint64 { return q.read }
+func (q *queue) Read() uint64 { return q.read }
 
-func (q *Queue) slotAddr(i uint64) memory.VAddr {
+func (q *queue) slotAddr(i uint64) memory.VAddr {
 	return q.ring.Add(sim.Bytes(i&(q.packets-1)) * aql.PacketSize)
 }
 
-func (q *Queue) slotBytes(i uint64) *[aql.PacketSize]byte {
+func (q *queue) slotBytes(i uint64) *[aql.PacketSize]byte {
 	return (*[aql.PacketSize]byte)(q.ringRegion.Bytes(q.slotAddr(i), aql.PacketSize))
 }
 
 // field returns the queue's amd_queue_t, from an offset on.
-func (q *Queue) field(offset sim.Bytes) []byte {
+func (q *queue) field(offset sim.Bytes) []byte {
 	return q.controlRegion.Bytes(q.control.Add(offset), aql.QueueSize-offset)
 }
 
-func (q *Queue) entry(i uint64) *entry { return &q.entries[i&uint64(len(q.entries)-1)] }
+func (q *queue) entry(i uint64) *entry { return &q.entries[i&uint64(len(q.entries)-1)] }
 
-// Doorbell says that the ring holds packets up to and including an index. An index that it has had before does nothing.
-func (q *Queue) Doorbell(last uint64) {
+func (q *queue) Doorbell(last uint64) {
 	first, end := q.write, last+1
 	if end <= first {
 		return
@@ -176,16 +153,16 @@ func (q *Queue) Doorbell(last uint64) {
 }
 
 // prefetch reads ahead from the ring.
-func (q *Queue) prefetch(at sim.Time) {
+func (q *queue) prefetch(at sim.Time) {
 	for p := q.cp; q.fetched < min(q.write, q.next+uint64(p.config.Prefetch)); q.fetched++ {
 		q.entry(q.fetched).fetched = p.system.Read(at, p.agent, q.ringRegion.Physical(q.slotAddr(q.fetched)), aql.PacketSize)
 	}
 }
 
-func (q *Queue) mayDecode(barrier bool) bool { return !barrier || q.executing == 0 }
+func (q *queue) mayDecode(barrier bool) bool { return !barrier || q.executing == 0 }
 
 // advance takes packets from the ring until one must wait.
-func (q *Queue) advance() {
+func (q *queue) advance() {
 	if q.front != nil && q.front.stage == waiting {
 		q.front.checkSignals()
 	}
@@ -198,7 +175,8 @@ func (q *Queue) advance() {
 	}
 	for q.state == mapped && q.front == nil && q.next < q.write && q.process.halted == nil {
 		var packet aql.Packet
-		if packet.Decode(q.slotBytes(q.next)); packet.Type == aql.Invalid { // its producer has yet to write the header
+		packet.Decode(q.slotBytes(q.next))
+		if packet.Type == aql.Invalid { // its producer has yet to write the header
 			q.blocked = q.executing == 0
 			q.watches[0].Start(q.process.space, q.slotAddr(q.next))
 			break
@@ -207,7 +185,8 @@ func (q *Queue) advance() {
 			break
 		}
 		if packet.Cooperative {
-			if q.blocked = q.executing == 0 && q.process.cooperating != nil; q.blocked || q.executing > 0 {
+			q.blocked = q.executing == 0 && q.process.cooperating != nil
+			if q.blocked || q.executing > 0 {
 				break
 			}
 		}
@@ -226,7 +205,7 @@ func (q *Queue) advance() {
 }
 
 // wake is called when a signal or a header that the queue waits on is written.
-func (q *Queue) wake() {
+func (q *queue) wake() {
 	if q.front != nil {
 		q.front.latch()
 	} else {
@@ -235,7 +214,7 @@ func (q *Queue) wake() {
 	q.step.By(q.cp.Now())
 }
 
-func (q *Queue) stopWatching() {
+func (q *queue) stopWatching() {
 	q.blocked = false
 	for i := range q.watches {
 		q.watches[i].Stop()
@@ -243,7 +222,7 @@ func (q *Queue) stopWatching() {
 }
 
 // retire frees the slots of completed packets, in order.
-func (q *Queue) retire() {
+func (q *queue) retire() {
 	for ; q.read < q.next && q.entry(q.read).done; q.read++ {
 		aql.Invalidate(q.slotBytes(q.read))
 	}
@@ -251,9 +230,10 @@ func (q *Queue) retire() {
 }
 
 // noteReadiness tells the scheduler when the queue gains or runs out of work that could proceed.
-func (q *Queue) noteReadiness() {
+func (q *queue) noteReadiness() {
 	ready := q.executing > 1 || !q.blocked && (q.executing > 0 || q.next < q.write)
-	if ready = ready && q.process.halted == nil; ready != q.ready {
+	ready = ready && q.process.halted == nil
+	if ready != q.ready {
 		q.ready = ready
 		q.cp.scheduler.readinessChanged()
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/run/session/simtest"
@@ -55,8 +56,8 @@ func bareOn(t *testing.T, node *machine.Node) *bare {
 
 func (b *bare) write(p *aql.Packet) { require.NoError(b.t, b.process.Doorbell(b.id, b.ring.Write(p))) }
 
-func (b *bare) update(change cp.Change) {
-	require.NoError(b.t, b.process.UpdateQueue(b.id, cp.QueueUpdate{Change: change}))
+func (b *bare) update(change firmware.Change) {
+	require.NoError(b.t, b.process.UpdateQueue(b.id, firmware.QueueUpdate{Change: change}))
 }
 
 func (b *bare) alloc(n sim.Bytes) *memory.Region {

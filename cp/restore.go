@@ -6,9 +6,11 @@ import (
 )
 
 // enter gives the queue a slot.
-func (q *Queue) enter(slot int) {
+func (q *queue) enter(slot int) {
 	p := q.cp
-	q.state, q.slot, p.slots[slot] = entering, slot, q
+	q.state = entering
+	q.slot = slot
+	p.slots[slot] = q
 	if q.recording {
 		q.preemption.Restore = p.Now()
 	}
@@ -20,10 +22,10 @@ func (q *Queue) enter(slot int) {
 }
 
 // restore begins to bring back the saved workgroups.
-func (q *Queue) restore() {
+func (q *queue) restore() {
 	s := &q.cp.scheduler
 	for _, j := range q.jobs {
-		j.dispatch.Priority = q.priority.level()
+		j.dispatch.Priority = levelOf(q.priority)
 	}
 	if q.savedCount == 0 {
 		q.resume()
@@ -41,47 +43,51 @@ func (q *Queue) restore() {
 }
 
 // placeSaved finds units for saved workgroups, in order, spreading them over the engines.
-func (q *Queue) placeSaved() {
+func (q *queue) placeSaved() {
 	p := q.cp
 	for e, refused := 0, 0; len(q.unplacedAt) > 0 && refused < len(p.engines); e = (e + 1) % len(p.engines) {
 		a := q.unplacedAt[0]
-		if refused++; q.fetch(a, q.reserveAny(a.job, e, len(a.group().context.waves))) {
+		refused++
+		if q.fetch(a, q.reserveAny(a.job, e, len(a.group().context.waves))) {
 			q.unplacedAt, refused = q.unplacedAt[1:], 0
 		}
 	}
 }
 
-func (q *Queue) placeSavedOn(u *cu.Unit) {
+func (q *queue) placeSavedOn(u *cu.Unit) {
 	for len(q.unplacedAt) > 0 && q.placeOn(q.unplacedAt[0], u) {
 		q.unplacedAt = q.unplacedAt[1:]
 	}
 }
 
-func (q *Queue) placeOn(a address, u *cu.Unit) bool {
+func (q *queue) placeOn(a address, u *cu.Unit) bool {
 	return q.fetch(a, q.reserve(a.job, q.cp.engineOf(u), u, len(a.group().context.waves)))
 }
 
 // fetch starts to read a workgroup back, if it has been given a unit.
-func (q *Queue) fetch(a address, placed *cu.Workgroup) bool {
+func (q *queue) fetch(a address, placed *cu.Workgroup) bool {
 	if placed == nil {
 		return false
 	}
 	g := a.group()
 	placed.ID, placed.Tag = g.id, a.tag
-	g.state, g.placed, g.restoredWaves = restoring, placed, g.context.waves
+	g.state = restoring
+	g.placed = placed
+	g.restoredWaves = g.context.waves
 	q.arrived()
 	q.cp.mover.add(a)
 	return true
 }
 
 // moved is called when a workgroup has reached the save area, or come back from it.
-func (q *Queue) moved(a address) {
+func (q *queue) moved(a address) {
 	g, counters := a.group(), &a.job.record.Counters
 	waves := uint64(len(g.context.waves))
 	if g.state == stopped {
 		counters[sim.WavesSaved] += waves
 		q.savedCount++
-		if q.evict(a, saved); q.resident == 0 {
+		q.evict(a, saved)
+		if q.resident == 0 {
 			q.unmap()
 		}
 		return
@@ -91,7 +97,8 @@ func (q *Queue) moved(a address) {
 	g.state = started
 	g.placed.Start(q.cp.Now())
 	q.lastStart = max(q.lastStart, q.cp.Now())
-	if q.savedCount--; q.savedCount == 0 {
+	q.savedCount--
+	if q.savedCount == 0 {
 		q.resume()
 	} else if q.Resumed() { // as far as there is room
 		q.cp.scheduler.settle.By(q.cp.Now())
@@ -99,7 +106,7 @@ func (q *Queue) moved(a address) {
 }
 
 // resume lets the queue launch workgroups and read packets again.
-func (q *Queue) resume() {
+func (q *queue) resume() {
 	p := q.cp
 	q.state = mapped
 	p.scheduler.restoring = without(p.scheduler.restoring, q)

@@ -20,7 +20,7 @@ type scheduler struct {
 	cp         *Processor
 	policy     Policy
 	round      Round
-	candidates []*Queue
+	candidates []*queue
 	lastRound  sim.Time
 
 	decide, expire, settle *sim.Event
@@ -29,7 +29,7 @@ type scheduler struct {
 	turnStart sim.Time
 	contested bool // a queue is left out, and some queue is ready
 
-	restoring []*Queue // those with saved workgroups to place
+	restoring []*queue // those with saved workgroups to place
 }
 
 func (s *scheduler) init(p *Processor) {
@@ -116,7 +116,7 @@ func (s *scheduler) mapQueues() {
 		s.expire.Cancel()
 		return
 	}
-	unmapping := slices.ContainsFunc(p.slots, func(q *Queue) bool { return q != nil && q.state == leaving })
+	unmapping := slices.ContainsFunc(p.slots, func(q *queue) bool { return q != nil && q.state == leaving })
 	busy := unmapping
 	for _, q := range p.queues {
 		if q.admitted && q.state == unmapped && (!unmapping || !p.config.Runlist) && s.hasRoomFor(q) {
@@ -138,14 +138,14 @@ func (s *scheduler) mapQueues() {
 }
 
 // hasRoomFor reports whether a slot and an address space are free; queues on their way out still hold theirs.
-func (s *scheduler) hasRoomFor(q *Queue) bool {
+func (s *scheduler) hasRoomFor(q *queue) bool {
 	p := s.cp
 	if !slices.Contains(p.slots, nil) {
 		return false
 	}
 	others := 0
 	for _, pr := range p.processes {
-		if pr != q.process && slices.ContainsFunc(pr.queues, func(q *Queue) bool { return q.state != unmapped }) {
+		if pr != q.process && slices.ContainsFunc(pr.queues, func(q *queue) bool { return q.state != unmapped }) {
 			others++
 		}
 	}

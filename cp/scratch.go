@@ -23,7 +23,8 @@ const (
 func (j *job) provideScratch(resident int) error {
 	q, a := j.queue, &j.abi
 	j.maxGroups, a.scratchBase = math.MaxInt, 0
-	if a.scratchBytes = (sim.Bytes(j.packet.Scratch) * sim.Bytes(j.kernel.WaveSize())).RoundUp(scratchGranule); a.scratchBytes == 0 || resident == 0 {
+	a.scratchBytes = (sim.Bytes(j.packet.Scratch) * sim.Bytes(j.kernel.WaveSize())).RoundUp(scratchGranule)
+	if a.scratchBytes == 0 || resident == 0 {
 		return nil
 	}
 	each := a.scratchBytes * sim.Bytes(len(j.shapes[0].waves))
@@ -58,7 +59,7 @@ func (j *job) returnScratch() {
 	}
 }
 
-func (q *Queue) freeScratch() {
+func (q *queue) freeScratch() {
 	if q.scratch != nil {
 		q.process.space.Free(q.scratch)
 		q.scratch = nil

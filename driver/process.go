@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 )
@@ -33,7 +34,7 @@ type Process struct {
 	Memory *memory.Space
 
 	driver *Driver
-	gpus   []*cp.Process
+	gpus   []firmware.Process
 	queues map[int]*queue
 	alarms map[uint64]*wordAlarm
 	code   []code
@@ -56,7 +57,7 @@ func (d *Driver) Open() *Process {
 		overruns: map[overrunKind]bool{},
 	}
 	for _, gpu := range d.node.GPUs {
-		p.gpus = append(p.gpus, gpu.CP.NewProcess(cp.ProcessOptions{
+		p.gpus = append(p.gpus, gpu.CP.NewProcess(firmware.ProcessOptions{
 			ID: p.ID, Space: p.Memory, OnFault: p.Halt, OnInterrupt: p.interrupt, Symbol: p.describeAddress,
 		}))
 	}
@@ -107,7 +108,7 @@ func (p *Process) Halt(cause error) {
 }
 
 func (p *Process) stopped() bool {
-	return !slices.ContainsFunc(p.gpus, func(gpu *cp.Process) bool { return !gpu.Stopped() })
+	return !slices.ContainsFunc(p.gpus, func(gpu firmware.Process) bool { return !gpu.Stopped() })
 }
 
 // Recover drops the unfinished packets of the process's compute queues, completes their signals, and makes

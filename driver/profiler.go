@@ -86,7 +86,7 @@ func (p *Process) Trace(id int, position uint64, l Label) error {
 	return nil
 }
 
-// profiler holds the labels of a compute queue's packets in flight. It is the queue's cp.Profiler.
+// profiler holds the labels of a compute queue's packets in flight. It is the queue's firmware.Profiler.
 type profiler struct {
 	process *Process
 	queue   int

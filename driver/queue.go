@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
@@ -25,18 +26,18 @@ const (
 type CUMask = cp.CUMask
 
 // QueueUpdate is one change to a compute queue.
-type QueueUpdate = cp.QueueUpdate
+type QueueUpdate = firmware.QueueUpdate
 
 // The changes that a QueueUpdate can make.
 const (
-	Dequeue     = cp.Dequeue
-	Requeue     = cp.Requeue
-	SetPriority = cp.SetPriority
-	SetMask     = cp.SetMask
+	Dequeue     = firmware.Dequeue
+	Requeue     = firmware.Requeue
+	SetPriority = firmware.SetPriority
+	SetMask     = firmware.SetMask
 )
 
 // QueueStatus describes a queue. That of an SDMA queue has only ID and Read.
-type QueueStatus = cp.QueueStatus
+type QueueStatus = firmware.QueueStatus
 
 // SavedWave says where a preempted wave's state is.
 type SavedWave = cp.SavedWave
@@ -67,7 +68,7 @@ const firstSDMAQueue = 1 << 30
 // queue is a compute queue or an SDMA queue.
 type queue struct {
 	id        int
-	compute   *cp.Queue
+	compute   firmware.Queue
 	profiler  *profiler // of a compute queue
 	sdma      *sdma.Queue
 	regions   []*memory.Region // that hold its ring and control words
@@ -119,7 +120,7 @@ func (p *Process) createComputeQueue(q *queue, args QueueArgs) (err error) {
 	d := p.driver
 	q.id = d.computeQueueCount + 1
 	q.profiler = &profiler{process: p, queue: q.id, packets: uint64(args.RingSize / aql.PacketSize)}
-	o := cp.QueueOptions{
+	o := firmware.QueueOptions{
 		ID: q.id, Ring: args.Ring, RingSize: args.RingSize, Control: args.Control,
 		Priority: args.Priority, Mask: args.Mask, Profiler: q.profiler,
 	}

@@ -53,8 +53,8 @@ type waiter struct {
 // Its error wraps sim.ErrIdle, sim.ErrTimeLimit or sim.ErrInterrupted, and says what each queue waits for.
 func (p *Process) Wait(wait Wait) (met bool, err error) {
 	d := p.driver
-	w, err := p.newWaiter(wait)
-	if err != nil {
+	w := waiter{Wait: wait, process: p, halts: p.halts}
+	if err := w.prepare(); err != nil {
 		return false, err
 	}
 	if w.timer != nil {
@@ -63,7 +63,8 @@ func (p *Process) Wait(wait Wait) (met bool, err error) {
 	switch {
 	case w.over():
 	case w.Yield && d.threads.extra > 0:
-		err = d.waitAmongThreads(w)
+		shared := w // only this copy goes to the heap
+		err = d.waitAmongThreads(&shared)
 	default:
 		err = d.engine.RunUntil(w.over)
 	}
@@ -82,11 +83,12 @@ func (d *Driver) WorkUntil(t sim.Time) (done bool, err error) {
 	return !d.hasEvent(), nil
 }
 
-func (p *Process) newWaiter(wait Wait) (w *waiter, err error) {
+// prepare finds what the wait names.
+func (w *waiter) prepare() (err error) {
+	p := w.process
 	if p.closed {
-		return nil, errClosed
+		return errClosed
 	}
-	w = &waiter{Wait: wait, process: p, halts: p.halts}
 	switch w.For {
 	case WordAtMost, WordAtLeast:
 		w.region, err = p.region(w.Addr, wordSize)
@@ -101,7 +103,7 @@ func (p *Process) newWaiter(wait Wait) (w *waiter, err error) {
 	default:
 		err = fmt.Errorf("%w: there is no condition %d", ErrInvalid, w.For)
 	}
-	return w, err
+	return err
 }
 
 // over reports whether Wait should return.

@@ -110,7 +110,9 @@ func (d *device) ring(s *Stream, from, to sim.Agent) (*ring, error) {
 }
 
 func (d *device) createRing(engine int) (*ring, error) {
-	p, gpu, format := d.process, d.agent.GPU(), sdmapkt.FormatOf(d.config.Target)
+	p := d.process
+	gpu := d.agent.GPU()
+	format := sdmapkt.FormatOf(d.config.Target)
 	base, data, err := p.allocateRaw(sdmapkt.RingSize, sim.Host)
 	if err != nil {
 		return nil, err

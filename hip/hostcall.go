@@ -26,11 +26,19 @@ type hostcall struct {
 
 // The layouts that the device library expects.
 const (
-	hostcallHeaders, hostcallPayloads, hostcallDoorbell = 0, 8, 16
-	hostcallFree, hostcallReady, hostcallMask           = 24, 32, 40
-	hostcallSignal                                      = 64
+	hostcallHeaders  = 0
+	hostcallPayloads = 8
+	hostcallDoorbell = 16
+	hostcallFree     = 24
+	hostcallReady    = 32
+	hostcallMask     = 40
+	hostcallSignal   = 64
 
-	headerNext, headerLanes, headerService, headerControl, headerSize = 0, 8, 16, 20, 24
+	headerNext    = 0
+	headerLanes   = 8
+	headerService = 16
+	headerControl = 20
+	headerSize    = 24
 
 	laneSize    = 8 * 8
 	payloadSize = 64 * laneSize
@@ -107,7 +115,11 @@ func (h *hostcall) serve() {
 
 // appendMessage takes up to seven words of a lane's message, and prints it after the last.
 func (h *hostcall) appendMessage(slots []byte) {
-	const begins, ends, idShift = 1, 2, 8
+	const (
+		begins  = 1
+		ends    = 2
+		idShift = 8
+	)
 	descriptor := le.Uint64(slots)
 	if descriptor&begins != 0 {
 		h.messageCount++
@@ -117,7 +129,8 @@ func (h *hostcall) appendMessage(slots []byte) {
 	id, words := descriptor>>idShift, descriptor>>5&7
 	message := h.messages[id]
 	message = append(message, slots[8:][:8*words]...)
-	if h.messages[id] = message; descriptor&ends == 0 {
+	h.messages[id] = message
+	if descriptor&ends == 0 {
 		return
 	}
 	delete(h.messages, id)

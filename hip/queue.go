@@ -108,7 +108,8 @@ func (p *process) removeQueue(id int, base memory.VAddr) {
 
 // releaseQueue takes a stream off its queue. A shared queue stays, for later streams.
 func (p *process) releaseQueue(d *device, q *hardwareQueue) {
-	if q.streams--; q.private {
+	q.streams--
+	if q.private {
 		p.destroyQueue(d, q)
 	}
 }

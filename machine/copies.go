@@ -44,7 +44,11 @@ func defaultCopyPolicy() CopyPolicy {
 // hcc2016CopyPolicy returns the behaviour of HIP on HCC in September 2016.
 func hcc2016CopyPolicy() CopyPolicy {
 	p := defaultCopyPolicy()
-	p.SDMA, p.LocalSDMABelow, p.DeviceBlocks = SDMAOn, sim.MiB, true
-	p.PeerRule, p.PeerEngine, p.PeerBlitUpTo = PeersIfEnabled, StreamEngine, 0
+	p.SDMA = SDMAOn
+	p.LocalSDMABelow = sim.MiB
+	p.DeviceBlocks = true
+	p.PeerRule = PeersIfEnabled
+	p.PeerEngine = StreamEngine
+	p.PeerBlitUpTo = 0
 	return p
 }

@@ -53,7 +53,8 @@ func parseFile(name, text string, bundled bool) (*file, error) {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
 			continue
 		}
-		if documents++; documents > 1 {
+		documents++
+		if documents > 1 {
 			return nil, fmt.Errorf("%s: a second YAML document; a file describes one machine", r.at(doc.Body))
 		}
 		if err := r.read("", doc.Body, doc.Body); err != nil {

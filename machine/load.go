@@ -97,7 +97,8 @@ func open(ref, dir string) (f *file, path string, err error) {
 		f, err = presetFiles()[name]()
 		return f, name, err
 	}
-	if path = filepath.Clean(ref); !filepath.IsAbs(path) {
+	path = filepath.Clean(ref)
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	if info, err := os.Stat(path); (err != nil || info.IsDir()) && !strings.ContainsAny(ref, `./\`) {

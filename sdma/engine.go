@@ -187,7 +187,9 @@ func (e *Engine) drop(q *Queue) {
 	q.watch.Stop()
 	q.timeout.Cancel()
 	if e.current == q {
-		e.current, e.finish, e.move = nil, nil, move{}
+		e.current = nil
+		e.finish = nil
+		e.move = move{}
 	}
 	for i := range e.bursts {
 		if b := &e.bursts[i]; b.queue == q {

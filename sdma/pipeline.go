@@ -55,7 +55,9 @@ func (e *Engine) start(q *Queue, m move) {
 
 // issue books the move's next burst, unless too much is in flight.
 func (e *Engine) issue(now sim.Time) bool {
-	m, q, self := &e.move, e.current, e.gpu.Agent
+	m := &e.move
+	q := e.current
+	self := e.gpu.Agent
 	b := burst{queue: q, position: q.read, n: min(m.box.Width-m.x, e.config.Burst), fill: m.fill}
 	cost := max(b.n, leastRequest)
 	if e.inFlight+cost > e.config.InFlight {
@@ -83,9 +85,13 @@ func (e *Engine) issue(now sim.Time) bool {
 	if e.landed > len(e.bursts)/2 {
 		e.bursts, e.landed = e.bursts[:copy(e.bursts, e.bursts[e.landed:])], 0
 	}
-	e.bursts, e.inFlight, e.busy = append(e.bursts, b), e.inFlight+cost, now+took
-	if m.x += b.n; m.x == m.box.Width {
-		if m.x, m.y = 0, m.y+1; m.y == m.box.Height {
+	e.bursts = append(e.bursts, b)
+	e.inFlight = e.inFlight + cost
+	e.busy = now + took
+	m.x += b.n
+	if m.x == m.box.Width {
+		m.x, m.y = 0, m.y+1
+		if m.y == m.box.Height {
 			m.y, m.z = 0, m.z+1
 		}
 	}

@@ -90,7 +90,7 @@ func TestGCRWaitsUntilDirtyLinesAreOut(t *testing.T) {
 		r, port := g.alloc(n, gpu), g.gpu.NewPort(0, 0)
 		for at := sim.Bytes(0); at < dirty; at += line {
 			pa := r.Physical(r.Base.Add(at))
-			request := memory.Request{Addr: pa, Page: r.Page(uint64(at)), Sectors: memory.SectorsOf(pa, line), Bytes: line}
+			request := memory.Request{Addr: pa, Page: r.Page(uint64(at)), Sectors: memory.SectorsOf(pa, line)}
 			port.Send(0, &memory.Access{Operation: memory.Write, Lines: []memory.Request{request}, LineSize: line}, new(sim.Counters))
 		}
 		assert.NoError(t, g.engine.RunFor(100*sim.Microsecond))

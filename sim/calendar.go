@@ -69,7 +69,8 @@ func (c *Calendar) spill(oldest, n int64, at, d Time) Time {
 		if Time(p.booked) == length {
 			p.skip = 1
 		}
-		if left -= take; left == 0 {
+		left -= take
+		if left == 0 {
 			c.noteFull(first, n+int64(p.skip))
 			return max(at+d, Time(n)*length+Time(p.booked))
 		}
@@ -121,7 +122,8 @@ func (c *Calendar) page(oldest, n int64) *page {
 	}
 	if len(f.pages) >= f.sweep {
 		maps.DeleteFunc(f.pages, func(number int64, _ *page) bool { return number < oldest })
-		if f.sweep = 2*len(f.pages) + 64; len(f.pages) == 0 {
+		f.sweep = 2*len(f.pages) + 64
+		if len(f.pages) == 0 {
 			c.far = nil
 			return c.page(oldest, n)
 		}
