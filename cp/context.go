@@ -9,6 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -94,7 +95,7 @@ func (q *queue) save() {
 		if q.area == nil {
 			p.Warn(sim.WarnNotModelled, "waves were preempted; their save and restore times follow from the bytes that move, and have not been compared with hardware")
 			var err error
-			if q.area, err = q.process.space.Alloc(size.Total, sim.Host, memory.Simulated); err != nil {
+			if q.area, err = q.process.space.Alloc(size.Total, sim.Host, vm.Simulated); err != nil {
 				q.process.halt(a.job.fault(fmt.Errorf("allocating the queue's save area: %w", err)))
 				return
 			}

@@ -21,7 +21,7 @@ var ErrReset = errors.New("the GPU was reset")
 
 // Fault is what stopped a process's queues.
 type Fault struct {
-	// Err is the cause: a *memory.PageFault, a trap or illegal instruction, ErrBadPacket or ErrNoRoom.
+	// Err is the cause: a *vm.PageFault, a trap or illegal instruction, ErrBadPacket or ErrNoRoom.
 	Err    error
 	At     sim.Time
 	Agent  sim.Agent

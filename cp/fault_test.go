@@ -8,8 +8,8 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -25,7 +25,7 @@ func TestAFaultStopsItsProcessAndNoOther(t *testing.T) {
 		err := r.StreamSynchronize(endless)
 		require.ErrorIs(t, err, hip.ErrIllegalAddress)
 		var fault *cp.Fault
-		var page *memory.PageFault
+		var page *vm.PageFault
 		require.ErrorAs(t, err, &fault)
 		require.ErrorAs(t, err, &page)
 		assert.EqualValues(t, 0x1230, page.Addr)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -13,7 +13,7 @@ import (
 func (pr *process) program(k shader.Kernel) (*shader.Program, error) {
 	if pr.gws == nil {
 		var err error
-		if pr.gws, err = pr.space.Alloc(shader.GWSSize, pr.cp.agent, memory.Simulated); err != nil {
+		if pr.gws, err = pr.space.Alloc(shader.GWSSize, pr.cp.agent, vm.Simulated); err != nil {
 			return nil, fmt.Errorf("%w: allocating global wave sync: %w", ErrNoRoom, err)
 		}
 	}

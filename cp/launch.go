@@ -9,6 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -70,7 +71,7 @@ type launch struct {
 	groups    []workgroup
 	freeTags  []int
 	maxGroups int
-	scratch   *memory.Region
+	scratch   *vm.Region
 }
 
 const noID = math.MaxUint32

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -81,13 +82,13 @@ func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
 	n := min(mv.end-mv.next, memory.PageSize-mv.next%memory.PageSize)
 	size := p.gpu.Config.L1.Line
 	head := min(n, size-mv.next%size)
-	line := memory.Request{
+	line := hierarchy.Request{
 		Addr: pa &^ memory.PAddr(size-1), Page: area.Page(uint64(mv.next)),
-		Sectors: memory.SectorsOf(pa, head), Work: memory.Work{Bytes: uint16(head)},
+		Sectors: hierarchy.SectorsOf(pa, head), Work: hierarchy.Work{Bytes: uint16(head)},
 	}
-	first := memory.Access{
-		Operation: memory.Read, Hints: memory.Hints{L1: memory.Bypass, GL1: memory.Bypass},
-		Lines: []memory.Request{line}, LineSize: size, Start: at,
+	first := hierarchy.Access{
+		Operation: hierarchy.Read, Hints: hierarchy.Hints{L1: hierarchy.Bypass, GL1: hierarchy.Bypass},
+		Lines: []hierarchy.Request{line}, LineSize: size, Start: at,
 	}
 	rest := n - head
 	mv.next += n
@@ -96,7 +97,7 @@ func (m *mover) bookPage(mv *move, at sim.Time) sim.Time {
 	}
 	burst := p.system.Read
 	if g.state == stopped {
-		first.Operation, burst = memory.Write, p.system.Write
+		first.Operation, burst = hierarchy.Write, p.system.Write
 	}
 	done := g.placed.Unit.Port().Send(p.system.Now(), &first, &m.counters)
 	return max(done, burst(at, p.agent, pa+memory.PAddr(head), max(rest, 1)))

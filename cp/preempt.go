@@ -1,7 +1,7 @@
 package cp
 
 import (
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -31,7 +31,7 @@ type residency struct {
 
 	stop, load, watchdog *sim.Event
 
-	area       *memory.Region
+	area       *vm.Region
 	savedCount int       // workgroups that are saved or being restored
 	unplacedAt []address // those of them that have no unit yet
 

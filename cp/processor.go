@@ -8,6 +8,8 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/firmware"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -21,7 +23,7 @@ type Processor struct {
 	config Config
 	gpu    *cu.GPU
 	agent  sim.Agent
-	system *memory.System
+	system *hierarchy.System
 
 	processes []*process
 	queues    []*queue // in order of creation
@@ -113,13 +115,13 @@ type process struct {
 
 	cp      *Processor
 	id      int
-	space   *memory.Space
+	space   *vm.Space
 	queues  []*queue
 	kernels map[memory.VAddr]*kernel // by descriptor
 	// resident counts workgroups on compute units, those of destroyed queues too.
 	resident int
 
-	gws         *memory.Region
+	gws         *vm.Region
 	cooperating *job // the kernel that has it
 
 	halted error // the cause, from the moment that it is known

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/firmware"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -58,7 +59,7 @@ type queue struct {
 	profiler  firmware.Profiler
 
 	ring, control             memory.VAddr
-	ringRegion, controlRegion *memory.Region
+	ringRegion, controlRegion *vm.Region
 	packets                   uint64
 	entries                   []entry // a ring that grows to the most packets that were ever in flight
 	// Indices: read <= next <= fetched <= write. next is the first packet that is not decoded.
@@ -70,9 +71,9 @@ type queue struct {
 	executing int  // jobs that a packet with the barrier bit must wait for
 	front     *job // holds up the next packet: a barrier, or a kernel with workgroups to launch
 	// watches are for a barrier's signals, or for a header that is still Invalid.
-	watches [len(aql.Packet{}.Depends)]memory.Watch
+	watches [len(aql.Packet{}.Depends)]vm.Watch
 	blocked bool // on one of them, or on another cooperative kernel
-	scratch *memory.Region
+	scratch *vm.Region
 
 	dealer
 	residency

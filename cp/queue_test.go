@@ -12,6 +12,7 @@ import (
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/run/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
@@ -27,7 +28,7 @@ type bare struct {
 	cp      *cp.Processor
 	driver  *driver.Driver
 	process *driver.Process
-	space   *memory.Space
+	space   *vm.Space
 
 	args  driver.QueueArgs
 	id    int
@@ -60,8 +61,8 @@ func (b *bare) update(change firmware.Change) {
 	require.NoError(b.t, b.process.UpdateQueue(b.id, firmware.QueueUpdate{Change: change}))
 }
 
-func (b *bare) alloc(n sim.Bytes) *memory.Region {
-	r, err := b.space.Alloc(n, sim.Host, memory.Simulated)
+func (b *bare) alloc(n sim.Bytes) *vm.Region {
+	r, err := b.space.Alloc(n, sim.Host, vm.Simulated)
 	require.NoError(b.t, err)
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -38,7 +39,7 @@ func (j *job) provideScratch(resident int) error {
 			return fmt.Errorf("%w: a workgroup needs %v of scratch, %d bytes for each work-item", ErrNoRoom, each, j.packet.Scratch)
 		}
 		var err error
-		if j.scratch, err = q.process.space.Alloc(n*each, q.cp.agent, memory.Simulated); err != nil {
+		if j.scratch, err = q.process.space.Alloc(n*each, q.cp.agent, vm.Simulated); err != nil {
 			n /= 2
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/scenarios/shaders"
@@ -233,7 +234,7 @@ func TestAFaultIsAnEventAndStopsTheProcessOnEveryGPU(t *testing.T) {
 	events := c.await(driver.Wait{For: driver.Stopped})
 	require.Len(t, events, 1)
 	assert.Equal(t, driver.Fault, events[0].Kind)
-	fault, ok := errors.AsType[*memory.PageFault](events[0].Err)
+	fault, ok := errors.AsType[*vm.PageFault](events[0].Err)
 	require.True(t, ok)
 	assert.Equal(t, dst, fault.Addr)
 	status, err := c.QueueStatus(endless.id)

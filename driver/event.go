@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -55,7 +56,7 @@ func (p *Process) interrupt(id uint32) { p.raise(Event{Kind: Interrupt, ID: uint
 
 // wordAlarm goes off some time after a word is written.
 type wordAlarm struct {
-	watch memory.Watch
+	watch vm.Watch
 	timer *sim.Event
 }
 

@@ -3,6 +3,7 @@ package driver
 import (
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -17,7 +18,7 @@ func (p *Process) Allocate(size sim.Bytes, home sim.Agent) (memory.VAddr, error)
 	case home.GPU() >= len(p.gpus):
 		return 0, p.checkGPU(home.GPU())
 	}
-	r, err := p.Memory.Alloc(size, home, memory.Simulated)
+	r, err := p.Memory.Alloc(size, home, vm.Simulated)
 	if err != nil {
 		return 0, err
 	}
@@ -46,7 +47,7 @@ func (p *Process) Free(base memory.VAddr) error {
 	return nil
 }
 
-func (p *Process) allocation(base memory.VAddr) (*memory.Region, error) {
+func (p *Process) allocation(base memory.VAddr) (*vm.Region, error) {
 	r := p.Memory.Find(base)
 	if r == nil || r.Base != base {
 		return nil, fmt.Errorf("%w: no allocation starts at %v", ErrInvalid, base)
@@ -55,7 +56,7 @@ func (p *Process) allocation(base memory.VAddr) (*memory.Region, error) {
 }
 
 // region returns the allocation that holds all n bytes at an address.
-func (p *Process) region(a memory.VAddr, n sim.Bytes) (*memory.Region, error) {
+func (p *Process) region(a memory.VAddr, n sim.Bytes) (*vm.Region, error) {
 	r := p.Memory.Find(a)
 	if r == nil || !r.Holds(a, n) {
 		return nil, fmt.Errorf("%w: no allocation holds the %d bytes at %v", ErrInvalid, uint64(n), a)
@@ -63,4 +64,4 @@ func (p *Process) region(a memory.VAddr, n sim.Bytes) (*memory.Region, error) {
 	return r, nil
 }
 
-func freed(r *memory.Region) bool { return r.Data == nil }
+func freed(r *vm.Region) bool { return r.Data == nil }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/internal/firmware"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sdma"
 )
 
@@ -31,7 +31,7 @@ type Process struct {
 	// ID counts from 1. Records and events carry it.
 	ID int
 	// Memory is where the process reads and writes its allocations.
-	Memory *memory.Space
+	Memory *vm.Space
 
 	driver *Driver
 	gpus   []firmware.Process
@@ -39,7 +39,7 @@ type Process struct {
 	alarms map[uint64]*wordAlarm
 	code   []code
 	// held counts the queues that use each region.
-	held map[*memory.Region]int
+	held map[*vm.Region]int
 	// overruns has those that have been warned of.
 	overruns map[overrunKind]bool
 
@@ -52,8 +52,8 @@ type Process struct {
 func (d *Driver) Open() *Process {
 	d.processCount++
 	p := &Process{
-		ID: d.processCount, Memory: d.node.Memory.NewSpace(), driver: d,
-		queues: map[int]*queue{}, alarms: map[uint64]*wordAlarm{}, held: map[*memory.Region]int{},
+		ID: d.processCount, Memory: vm.NewSpace(d.node.Memory), driver: d,
+		queues: map[int]*queue{}, alarms: map[uint64]*wordAlarm{}, held: map[*vm.Region]int{},
 		overruns: map[overrunKind]bool{},
 	}
 	for _, gpu := range d.node.GPUs {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/internal/firmware"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
@@ -71,7 +72,7 @@ type queue struct {
 	compute   firmware.Queue
 	profiler  *profiler // of a compute queue
 	sdma      *sdma.Queue
-	regions   []*memory.Region // that hold its ring and control words
+	regions   []*vm.Region // that hold its ring and control words
 	destroyed bool
 }
 
@@ -104,7 +105,7 @@ func (p *Process) CreateQueue(args QueueArgs) (id int, err error) {
 }
 
 // use checks that a queue's GPU can reach n bytes of the caller's, and notes their region.
-func (p *Process) use(q *queue, gpu int, what string, a memory.VAddr, n, align sim.Bytes) (*memory.Region, error) {
+func (p *Process) use(q *queue, gpu int, what string, a memory.VAddr, n, align sim.Bytes) (*vm.Region, error) {
 	if sim.Bytes(a)%align != 0 {
 		return nil, fmt.Errorf("%w: the queue's %s at %v is not aligned to %d bytes", ErrInvalid, what, a, uint64(align))
 	}

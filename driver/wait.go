@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -41,7 +42,7 @@ type waiter struct {
 	process *Process
 	halts   int // of the process, when the wait began
 
-	region *memory.Region // that holds the word
+	region *vm.Region // that holds the word
 	queue  *queue
 	timer  *sim.Event
 }

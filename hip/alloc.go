@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -42,7 +43,7 @@ const (
 func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
 	a := &allocation{kind: kind, device: d, flags: flags}
 	native := p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR)
-	m := memory.Mapping{Size: size, Home: sim.Host, How: memory.Addressing(native)}
+	m := vm.Mapping{Size: size, Home: sim.Host, How: vm.Addressing(native)}
 	if kind == Device {
 		m.Home = d.agent
 		if size < smallAllocation {
@@ -208,7 +209,7 @@ func (r *Runtime) register(data Host, kind MemoryKind, flags HostFlags) (*alloca
 	if other, _ := r.allocations.overlapping(data); other != nil {
 		return nil, fail(ErrHostMemoryRegistered, "the range overlaps the %v memory at %v", other.kind, other.region.Base)
 	}
-	region, err := r.space.Pin(data, memory.Addressing(r.options.Native))
+	region, err := r.space.Pin(data, vm.Addressing(r.options.Native))
 	if err != nil {
 		return nil, err
 	}

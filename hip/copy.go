@@ -3,6 +3,7 @@ package hip
 import (
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -196,7 +197,7 @@ func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, erro
 	if err != nil {
 		return staging.End{}, fail(CodeOf(err), "%s: %w", role, cause(err))
 	}
-	if ptr, ok := s.Memory.(Ptr); ok && at.alloc == nil && !memory.Mapped(at.data[corner:]) {
+	if ptr, ok := s.Memory.(Ptr); ok && at.alloc == nil && !vm.Mapped(at.data[corner:]) {
 		return staging.End{}, fail(ErrInvalidValue, "%s: some of the %d bytes at %v are not mapped in the program", role, len(at.data), ptr)
 	}
 	end := staging.End{Surface: memory.Surface{Addr: at.addr, Pitch: s.Pitch, Slice: slice}, Data: at.data}

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/gfxsim/gfxsim/driver"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 )
 
 // faulted makes a fault, for which the driver has stopped all the process's queues, its sticky failure.
@@ -13,7 +13,7 @@ func (p *process) faulted(err error) {
 		return
 	}
 	code := ErrLaunchFailure
-	if _, ok := errors.AsType[*memory.PageFault](err); ok {
+	if _, ok := errors.AsType[*vm.PageFault](err); ok {
 		code = ErrIllegalAddress
 	} else if wasReset(err) {
 		code = ErrLaunchTimeOut

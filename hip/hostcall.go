@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -16,7 +17,7 @@ import (
 // stack, adds to the doorbell signal, and polls until the host clears the packet's control word.
 type hostcall struct {
 	device            *device
-	buffer            *memory.Region
+	buffer            *vm.Region
 	packets           uint64
 	headers, payloads sim.Bytes         // offsets in the buffer
 	alarm             uint64            // on the doorbell

@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/gfxsim/gfxsim/internal/base/raw"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -45,7 +46,7 @@ func (k MemoryKind) String() string {
 
 // allocation is a region that the program may name.
 type allocation struct {
-	region *memory.Region
+	region *vm.Region
 	kind   MemoryKind
 	device *device // that was current when it was made
 	flags  HostFlags
@@ -65,13 +66,13 @@ func (a *allocation) hostEnd() uintptr { return a.hostAddress() + uintptr(a.regi
 
 // allocations finds an allocation by either of its addresses.
 type allocations struct {
-	byRegion map[*memory.Region]*allocation
+	byRegion map[*vm.Region]*allocation
 	byHost   btree.Map[uintptr, *allocation] // those that the host may touch, by hostEnd
 }
 
 func (t *allocations) add(a *allocation) {
 	if t.byRegion == nil {
-		t.byRegion = map[*memory.Region]*allocation{}
+		t.byRegion = map[*vm.Region]*allocation{}
 	}
 	t.byRegion[a.region] = a
 	if a.hostAccessible() {

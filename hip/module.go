@@ -8,6 +8,7 @@ import (
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -91,7 +92,7 @@ func (p *process) parseModule(image []byte) (*Module, error) {
 }
 
 // image returns a module's place on a device, loading it and running its constructors if it is not there yet.
-func (r *Runtime) image(m *Module, d *device) (*memory.Region, error) {
+func (r *Runtime) image(m *Module, d *device) (*vm.Region, error) {
 	switch {
 	case m == nil || m.process != r.process:
 		return nil, fail(ErrInvalidHandle, "the module is nil, or not one of this process")
@@ -279,7 +280,7 @@ func (r *Runtime) BindManaged(m *Module, name string, data Host) error {
 }
 
 // writeManaged fills in the pointers through which kernels reach managed variables.
-func (m *Module) writeManaged(image *memory.Region) {
+func (m *Module) writeManaged(image *vm.Region) {
 	for name, ptr := range m.managed {
 		if s, err := m.variable(name); err == nil {
 			le.PutUint64(image.Data[s.Offset:], uint64(ptr))

@@ -3,6 +3,8 @@ package hip
 import (
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
@@ -25,7 +27,7 @@ func (d *device) linkedTo(peer *device) bool {
 }
 
 // mapToPeers maps a region of the device's memory for it and the contexts on its list, and no other.
-func (d *device) mapToPeers(region *memory.Region) {
+func (d *device) mapToPeers(region *vm.Region) {
 	region.Visible = memory.Only(sim.Host) | memory.Only(d.agent) | d.peers
 }
 
@@ -142,11 +144,11 @@ func (r *Runtime) DeviceDisablePeerAccess(peer int) error {
 }
 
 // DeviceLink returns the way from one device to another, as hipExtGetLinkTypeAndHopCount does.
-func (r *Runtime) DeviceLink(from, to int) (memory.Route, error) {
-	return apiValue(r, "hipExtGetLinkTypeAndHopCount", func() (memory.Route, error) {
+func (r *Runtime) DeviceLink(from, to int) (hierarchy.Route, error) {
+	return apiValue(r, "hipExtGetLinkTypeAndHopCount", func() (hierarchy.Route, error) {
 		a, b, err := r.devicePair(from, to)
 		if err != nil {
-			return memory.Route{}, err
+			return hierarchy.Route{}, err
 		}
 		return r.node.Memory.Links.Route(a.agent, b.agent), nil
 	})

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -50,7 +50,7 @@ type process struct {
 	id       int
 	options  Options
 	kfd      *driver.Process
-	space    *memory.Space
+	space    *vm.Space
 	handlers handlers
 	devices  []*device
 	closed   bool

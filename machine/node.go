@@ -7,7 +7,7 @@ import (
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -47,8 +47,8 @@ type Node struct {
 	Config  Config
 	Options Options
 	Engine  *sim.Engine
-	Memory  *memory.System
-	CPU     *memory.CPU
+	Memory  *hierarchy.System
+	CPU     *hierarchy.CPU
 	Array   *cu.Array
 	GPUs    []*GPU
 
@@ -58,7 +58,7 @@ type Node struct {
 // GPU is one of a node's GPUs.
 type GPU struct {
 	Agent  sim.Agent
-	Memory *memory.GPU
+	Memory *hierarchy.GPU
 	CU     *cu.GPU
 	CP     *cp.Processor
 	SDMA   []*sdma.Engine
@@ -78,8 +78,8 @@ func New(c Config, o Options) (*Node, error) {
 	c.GPU.CU.HostFabric = c.GPU.CU.HostFabric || c.GPU.SharedMemory
 	n := &Node{Config: c, Options: o, Engine: o.Engine}
 	clock := sim.NewClock(c.GPU.Clock)
-	n.Memory = memory.NewSystem(n.Engine, c.Host.DRAM, memory.NewLinks(c.GPUs, c.Links))
-	n.CPU = memory.NewCPU(n.Memory, c.Host)
+	n.Memory = hierarchy.NewSystem(n.Engine, c.Host.DRAM, hierarchy.NewLinks(c.GPUs, c.Links))
+	n.CPU = hierarchy.NewCPU(n.Memory, c.Host)
 	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile,
 		Plain: o.Plain, Hooks: o.Hooks})
 	for i := range c.GPUs {

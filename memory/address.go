@@ -1,12 +1,13 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// VAddr is an address in a process's Space.
+// VAddr is an address in a process's address space.
 type VAddr uint64
 
 // Add returns the address n bytes on.
@@ -18,15 +19,16 @@ func (a VAddr) String() string { return fmt.Sprintf("%#x", uint64(a)) }
 // Timing depends on physical addresses alone.
 type PAddr uint64
 
-const homeShift = 42
+// HomeShift is where in a PAddr its agent's number begins.
+const HomeShift = 42
 
 // Home returns the agent whose memory holds the address.
-func (a PAddr) Home() sim.Agent { return sim.Agent(a >> homeShift) }
+func (a PAddr) Home() sim.Agent { return sim.Agent(a >> HomeShift) }
 
 // PageSize is the granule of allocation and protection.
 const PageSize = 4 * sim.KiB
 
-// Flat addresses whose upper half is one of these reach LDS or scratch instead of a Space.
+// Flat addresses whose upper half is one of these reach LDS or scratch instead of memory.
 const (
 	SharedAperture  VAddr = 1 << 48
 	PrivateAperture VAddr = 2 << 48
@@ -43,3 +45,16 @@ func Only(a sim.Agent) Agents { return 1 << a }
 
 // Has reports whether a is in the set.
 func (s Agents) Has(a sim.Agent) bool { return s&Only(a) != 0 }
+
+// Scope is how far an access or a fence must be coherent. The values are AQL's.
+type Scope uint8
+
+// The scopes.
+const (
+	ScopeNone   Scope = iota // within a workgroup: any cache may serve it
+	ScopeAgent               // within the GPU
+	ScopeSystem              // within the node
+)
+
+// ErrOutOfMemory is wrapped by every failure to allocate.
+var ErrOutOfMemory = errors.New("out of memory")

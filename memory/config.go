@@ -8,6 +8,9 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
+// MaxWays is the most ways that a cache's set has.
+const MaxWays = 16
+
 // CacheConfig describes a set-associative cache.
 type CacheConfig struct {
 	Size    sim.Bytes  `yaml:"size" range:"0..4GiB" doc:"capacity of one instance; 0 leaves out a level that is optional (gl1, l3)"`
@@ -92,8 +95,8 @@ type TLBConfig struct {
 // Validate refuses a geometry that cannot be built.
 func (c TLBConfig) Validate() error {
 	for _, n := range []int{c.L1Entries, c.L2Entries} {
-		if n > maxWays && n%maxWays != 0 {
-			return fmt.Errorf("%d entries do not divide into sets of %d", n, maxWays)
+		if n > MaxWays && n%MaxWays != 0 {
+			return fmt.Errorf("%d entries do not divide into sets of %d", n, MaxWays)
 		}
 	}
 	return errors.Join(powerOfTwo("page", c.Page), powerOfTwo("host_page", c.HostPage))

@@ -1,7 +1,6 @@
-// Package memory models a node's memory in two halves.
+// Package memory describes a node's memory: its addresses, the settings of its caches, TLBs, DRAM and
+// links, and the replacement policies that a user can add.
 //
-// Data lives once, in the regions of a process's Space, backed by sparse host
-// mappings. Time lives in a System of caches, TLBs, DRAM channels and links,
-// which hold only tags and calendars: a request passes through them in one call
-// and learns when it completes.
+// The model has two halves, in internal/memory. Package vm holds the data, once, in each process's
+// address space. Package hierarchy holds the time, and no data.
 package memory

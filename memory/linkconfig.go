@@ -57,15 +57,18 @@ func DefaultLinksConfig() LinksConfig {
 
 // Validate refuses a topology that cannot be read.
 func (c LinksConfig) Validate() error {
-	_, err := c.wiring()
+	_, err := c.Wiring()
 	return err
 }
 
 var topologyTerm = regexp.MustCompile(`^(?:(none|mesh|ring)|(\d{1,3})-(\d{1,3}))(?:x([1-9]\d?))?$`)
 
-// wiring returns how many xGMI links join each two GPUs of a hive.
-func (c LinksConfig) wiring() ([][]int, error) {
-	links := square[int](c.Hive)
+// Wiring returns how many xGMI links join each two GPUs of a hive.
+func (c LinksConfig) Wiring() ([][]int, error) {
+	links := make([][]int, c.Hive)
+	for i := range links {
+		links[i] = make([]int, c.Hive)
+	}
 	for _, term := range strings.Fields(strings.ToLower(strings.ReplaceAll(c.Topology, ",", " "))) {
 		m := topologyTerm.FindStringSubmatch(term)
 		if m == nil {
@@ -85,12 +88,4 @@ func (c LinksConfig) wiring() ([][]int, error) {
 		}
 	}
 	return links, nil
-}
-
-func square[T any](n int) [][]T {
-	rows := make([][]T, n)
-	for i := range rows {
-		rows[i] = make([]T, n)
-	}
-	return rows
 }

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"math/rand/v2"
 
 	"github.com/gfxsim/gfxsim/internal/base/registry"
@@ -18,7 +19,7 @@ type Policy interface {
 // NewPolicy makes a policy for a cache of so many sets and ways.
 type NewPolicy func(sets, ways int) Policy
 
-// lru is built into Cache, so it needs no Policy.
+// lru is built into the caches, so it needs no Policy.
 const lru = "lru"
 
 var policies = registry.New("policy", map[string]NewPolicy{
@@ -29,6 +30,15 @@ var policies = registry.New("policy", map[string]NewPolicy{
 
 // RegisterPolicy lets a cache's "policy" key name a replacement policy. Call it from an init function.
 func RegisterPolicy(name string, build NewPolicy) { policies.Add(name, build) }
+
+// BuildPolicy returns the policy for one cache of so many sets. It is nil for lru, and for a name that Validate refuses.
+func (c CacheConfig) BuildPolicy(sets int) Policy {
+	build, err := policies.Get(cmp.Or(c.Policy, lru))
+	if err != nil {
+		return nil
+	}
+	return build(sets, c.Ways)
+}
 
 type fifo struct {
 	oldest []uint8 // by set

@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // New returns a GPU's engines, named like "GPU[0].SDMA[1]": those for the host link, then those for xGMI.
-func New(engine *sim.Engine, c Config, target isa.Target, gpu *memory.GPU) []*Engine {
+func New(engine *sim.Engine, c Config, target isa.Target, gpu *hierarchy.GPU) []*Engine {
 	engines := make([]*Engine, c.Engines+c.XGMIEngines)
 	for i := range engines {
 		e := &Engine{config: &c, format: sdmapkt.FormatOf(target), gpu: gpu, system: gpu.System()}
@@ -39,8 +39,8 @@ type Engine struct {
 	*sim.Component
 	config *Config
 	format sdmapkt.Format
-	gpu    *memory.GPU
-	system *memory.System
+	gpu    *hierarchy.GPU
+	system *hierarchy.System
 	event  *sim.Event
 	fault  *Fault
 

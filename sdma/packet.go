@@ -38,7 +38,7 @@ func malformed(format string, args ...any) error {
 }
 
 // Fault is why a queue stopped. A malformed packet stops its whole engine; a
-// *memory.PageFault stops only its queue.
+// *vm.PageFault stops only its queue.
 type Fault struct {
 	Engine string
 	Packet string

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -98,7 +99,7 @@ func (e *Engine) issue(now sim.Time) bool {
 	return true
 }
 
-func (e *Engine) resolve(b *burst) (dst, src *memory.Region, err error) {
+func (e *Engine) resolve(b *burst) (dst, src *vm.Region, err error) {
 	if !b.fill {
 		if src, err = b.queue.space.Resolve(e.gpu.Agent, b.src, b.n, false); err != nil {
 			return nil, nil, err

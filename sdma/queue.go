@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -13,9 +14,9 @@ import (
 
 // QueueOptions describes a new queue. Its ring and read pointer are the caller's, and lie in the given regions.
 type QueueOptions struct {
-	Space                         *memory.Space
+	Space                         *vm.Space
 	Ring, ReadPointer             memory.VAddr
-	RingRegion, ReadPointerRegion *memory.Region // the second may be nil
+	RingRegion, ReadPointerRegion *vm.Region // the second may be nil
 	RingSize                      sim.Bytes
 
 	// OnTrap receives the context of each trap packet.
@@ -31,7 +32,7 @@ type QueueOptions struct {
 type Queue struct {
 	options QueueOptions
 	engine  *Engine
-	space   *memory.Space
+	space   *vm.Space
 	size    sim.Bytes // of the ring
 	stopped bool
 
@@ -40,7 +41,7 @@ type Queue struct {
 	starved                 bool // the next packet ends past the doorbell
 
 	blocked bool // by a poll
-	watch   memory.Watch
+	watch   vm.Watch
 	timeout *sim.Event
 	giveUp  sim.Time // when the failing poll runs out of retries, or 0
 

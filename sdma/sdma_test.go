@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
@@ -25,8 +27,8 @@ type rig struct {
 	t       *testing.T
 	format  sdmapkt.Format
 	engine  *sim.Engine
-	gpu     *memory.GPU
-	space   *memory.Space
+	gpu     *hierarchy.GPU
+	space   *vm.Space
 	engines []*sdma.Engine
 	queue   *queue
 }
@@ -35,7 +37,7 @@ type rig struct {
 type queue struct {
 	*sdma.Queue
 	ring   *sdmapkt.Ring
-	region *memory.Region // the ring, then its read pointer
+	region *vm.Region // the ring, then its read pointer
 	fault  error
 	onTrap func(uint32)
 	spans  []*sim.Span // one for each mark to come
@@ -55,8 +57,8 @@ func newRig(t *testing.T, target isa.Target, changes ...func(*sdma.Config)) *rig
 		change(&config)
 	}
 	g := &rig{t: t, format: sdmapkt.FormatOf(target), engine: sim.NewEngine()}
-	system := memory.NewSystem(g.engine, memory.DefaultHostConfig().DRAM, memory.NewLinks(1, memory.DefaultLinksConfig()))
-	g.Commands, g.space = sdmapkt.NewCommands(g.format), system.NewSpace()
+	system := hierarchy.NewSystem(g.engine, memory.DefaultHostConfig().DRAM, hierarchy.NewLinks(1, memory.DefaultLinksConfig()))
+	g.Commands, g.space = sdmapkt.NewCommands(g.format), vm.NewSpace(system)
 	g.gpu = system.AddGPU(memory.DefaultConfig(), sim.NewClock(1000*sim.MHz), 1)
 	g.engines = sdma.New(g.engine, config, target, g.gpu)
 	g.queue = g.newQueue(0)
@@ -78,13 +80,13 @@ func (g *rig) newQueue(engine int) *queue {
 	return q
 }
 
-func (g *rig) alloc(n sim.Bytes, home sim.Agent) *memory.Region {
-	r, err := g.space.Alloc(n, home, memory.Simulated)
+func (g *rig) alloc(n sim.Bytes, home sim.Agent) *vm.Region {
+	r, err := g.space.Alloc(n, home, vm.Simulated)
 	require.NoError(g.t, err)
 	return r
 }
 
-func (g *rig) noise(n sim.Bytes) *memory.Region {
+func (g *rig) noise(n sim.Bytes) *vm.Region {
 	r := g.alloc(n, sim.Host)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(r.Data)
 	return r
@@ -108,14 +110,14 @@ func (g *rig) run() (span sim.Span) {
 	return span
 }
 
-func (g *rig) store(r *memory.Region, value uint32) {
+func (g *rig) store(r *vm.Region, value uint32) {
 	binary.LittleEndian.PutUint32(r.Data, value)
 	g.space.Wrote(r.Base, 4)
 	require.NoError(g.t, g.engine.Run())
 }
 
-func low(r *memory.Region) uint32  { return uint32(r.Base) }
-func high(r *memory.Region) uint32 { return uint32(r.Base >> 32) }
+func low(r *vm.Region) uint32  { return uint32(r.Base) }
+func high(r *vm.Region) uint32 { return uint32(r.Base >> 32) }
 
 const gpu = sim.Agent(1)
 
@@ -258,7 +260,7 @@ func TestSignalsTimestampsAndTrapsFollowTheCopy(t *testing.T) {
 			assert.EqualValues(t, 77, context)
 			assert.Zero(t, word(2))
 		}
-		watch := memory.Watch{Wake: func() { assert.True(t, bytes.Equal(src.Data, dst.Data), name) }}
+		watch := vm.Watch{Wake: func() { assert.True(t, bytes.Equal(src.Data, dst.Data), name) }}
 		watch.Start(g.space, words.Base+64)
 		g.Timestamp(words.Base)
 		g.FlushHDP()
@@ -363,7 +365,7 @@ func TestAMalformedPacketStopsItsEngine(t *testing.T) {
 func TestAPageFaultStopsOnlyItsQueue(t *testing.T) {
 	g := newRig(t, gfx90a)
 	src, dst, neighbour := g.noise(8192), g.alloc(4096, gpu), g.newQueue(0)
-	var fault *memory.PageFault
+	var fault *vm.PageFault
 	g.Copy(dst.Base, src.Base, 8192)
 	g.run()
 	require.ErrorAs(t, g.queue.fault, &fault)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
@@ -74,7 +76,7 @@ func TestAWaitEndsAtASignalThoughACopyFollowsIt(t *testing.T) {
 	g := newRig(t, gfx803)
 	signal, data := g.alloc(8, sim.Host), g.alloc(2*sim.MiB, gpu)
 	var written sim.Time
-	watch := memory.Watch{Wake: func() { written = g.engine.Now() }}
+	watch := vm.Watch{Wake: func() { written = g.engine.Now() }}
 	watch.Start(g.space, signal.Base)
 	g.Fence(signal.Base, 1)
 	g.Copy(data.Base, data.Base.Add(sim.MiB), sim.MiB)
@@ -90,8 +92,8 @@ func TestGCRWaitsUntilDirtyLinesAreOut(t *testing.T) {
 		r, port := g.alloc(n, gpu), g.gpu.NewPort(0, 0)
 		for at := sim.Bytes(0); at < dirty; at += line {
 			pa := r.Physical(r.Base.Add(at))
-			request := memory.Request{Addr: pa, Page: r.Page(uint64(at)), Sectors: memory.SectorsOf(pa, line)}
-			port.Send(0, &memory.Access{Operation: memory.Write, Lines: []memory.Request{request}, LineSize: line}, new(sim.Counters))
+			request := hierarchy.Request{Addr: pa, Page: r.Page(uint64(at)), Sectors: hierarchy.SectorsOf(pa, line)}
+			port.Send(0, &hierarchy.Access{Operation: hierarchy.Write, Lines: []hierarchy.Request{request}, LineSize: line}, new(sim.Counters))
 		}
 		assert.NoError(t, g.engine.RunFor(100*sim.Microsecond))
 		g.GCR(false)

@@ -7,7 +7,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -31,7 +31,7 @@ type Options struct {
 type Array struct {
 	*sim.Component
 	parameters *parameters
-	links      *memory.Links
+	links      *hierarchy.Links
 
 	stepper      *window.Stepper[request]
 	threads      []thread

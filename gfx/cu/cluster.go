@@ -6,7 +6,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -23,11 +23,11 @@ type cluster struct {
 	// pending is the stores and atomics in the outbox, which the cluster's own loads must see.
 	pending shader.Pending
 
-	scalarCache, codeCache memory.Cache
+	scalarCache, codeCache hierarchy.Cache
 	scalarFree             sim.Cycles
-	port                   *memory.Port // of those two caches
-	fills                  []fill       // their misses that have no answer yet
-	awaitedFills           []int32      // indexes into fills; a request names a run of them
+	port                   *hierarchy.Port // of those two caches
+	fills                  []fill          // their misses that have no answer yet
+	awaitedFills           []int32         // indexes into fills; a request names a run of them
 
 	fences uint64 // the GPU's acquire fences that it has carried out
 	index  int    // in the node
@@ -46,14 +46,14 @@ func newCluster(p *parameters, units []*Unit) *cluster {
 		parameters:  p,
 		cus:         make([]computeUnit, cus),
 		simds:       make([]simd, cus*p.SIMDs),
-		scalarCache: memory.NewCache(p.Scalar),
-		codeCache:   memory.NewCache(p.Code),
+		scalarCache: hierarchy.NewCache(p.Scalar),
+		codeCache:   hierarchy.NewCache(p.Code),
 		port:        units[0].newPort(),
 	}
 	for i := range c.cus {
 		cu := &c.cus[i]
 		cu.index = uint8(i)
-		cu.l1 = memory.NewVectorCache(p.L1.CacheConfig)
+		cu.l1 = hierarchy.NewVectorCache(p.L1.CacheConfig)
 		cu.port = units[0].newPort()
 	}
 	for i := range c.simds {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -36,7 +36,7 @@ func cusPerUnit(t isa.Target) int {
 
 // GPU is one GPU's compute units.
 type GPU struct {
-	Memory *memory.GPU
+	Memory *hierarchy.GPU
 	Units  []*Unit // by XCD, then engine, then array
 	Config Config
 	Layout Layout
@@ -55,7 +55,7 @@ func (g *GPU) Invalidate() { g.fences++ }
 func share(n, parts, i int) int { return (n + parts - 1 - i) / parts }
 
 // AddGPU adds a GPU's compute units. Their caches and SIMDs are built when first used.
-func (a *Array) AddGPU(m *memory.GPU, l Layout) *GPU {
+func (a *Array) AddGPU(m *hierarchy.GPU, l Layout) *GPU {
 	p := a.parameters
 	g := &GPU{Memory: m, Config: p.Config, Layout: l, Target: p.target, Clock: p.clock, array: a}
 	m.System().Settle = a.stepper.Settle
@@ -109,13 +109,13 @@ func (u *Unit) cluster() *cluster {
 	return u.plan.built
 }
 
-func (u *Unit) newPort() *memory.Port {
+func (u *Unit) newPort() *hierarchy.Port {
 	l := u.gpu.Layout
 	return u.gpu.Memory.NewPort(u.XCD, (u.XCD*l.Engines+u.Engine)*l.Arrays+u.Array)
 }
 
 // Port returns where the unit's vector memory traffic leaves it, for saving and restoring waves.
-func (u *Unit) Port() *memory.Port { return u.cluster().cus[u.firstCU].port }
+func (u *Unit) Port() *hierarchy.Port { return u.cluster().cus[u.firstCU].port }
 
 // hwIDFields has the lowest bit of each field.
 type hwIDFields struct{ simd, unit, array, engine uint8 }

@@ -3,6 +3,7 @@ package cu
 import (
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -51,7 +52,7 @@ type request struct {
 	kind    requestKind
 	access  shader.AccessKind
 	scope   memory.Scope
-	hints   memory.Hints
+	hints   hierarchy.Hints
 	returns bool
 	counter shader.Counter
 	slot    uint8 // in that counter; or for a notice the wave, in its workgroup
@@ -163,8 +164,8 @@ func (o outside) inbound(m *message, at sim.Cycles) sim.Cycles { return max(at, 
 // sendLines passes a request's lines to the memory system, spread over its time in the address unit.
 func (o outside) sendLines(m *message, size sim.Bytes) sim.Cycles {
 	r := &m.Body
-	a := memory.Access{
-		Operation: memory.Operation(r.access), Hints: r.hints,
+	a := hierarchy.Access{
+		Operation: hierarchy.Operation(r.access), Hints: r.hints,
 		Lines: m.Lines, LineSize: size, Start: o.clock.Time(r.start),
 	}
 	if len(m.Lines) > 1 {
@@ -184,7 +185,7 @@ func (o outside) sendCacheControl(m *message) sim.Cycles {
 
 func (o outside) sendFill(m *message, f *fill) {
 	now := o.clock.Time(m.At)
-	a := memory.Access{Operation: memory.Read, Lines: f.line[:], LineSize: f.cache.Line, Start: now}
+	a := hierarchy.Access{Operation: hierarchy.Read, Lines: f.line[:], LineSize: f.cache.Line, Start: now}
 	back := o.clock.Cycle(m.Port.Send(now, &a, &m.Body.tally.count))
 	f.ready = o.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency
 }

@@ -2,6 +2,7 @@ package cu
 
 import (
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -14,13 +15,13 @@ const scalarWidth sim.Bytes = 16
 type fill struct {
 	line  [1]shader.Line
 	cache *memory.CacheConfig
-	tag   *memory.Tag
+	tag   *hierarchy.Tag
 	ready sim.Cycles
 }
 
 // lookUp returns when a line of the scalar or instruction cache is ready. If
 // that is not known yet, it adds the line's fill to awaitedFills and returns 0.
-func (c *cluster) lookUp(cache *memory.Cache, config *memory.CacheConfig, line shader.Line, w *wave, now sim.Cycles) sim.Cycles {
+func (c *cluster) lookUp(cache *hierarchy.Cache, config *memory.CacheConfig, line shader.Line, w *wave, now sim.Cycles) sim.Cycles {
 	tag, hit := cache.Touch(line.Addr)
 	if !hit {
 		tag.Ready = int64(unknown) + int64(len(c.fills))

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -19,8 +20,8 @@ type vectorPipeline struct {
 	// soonestReturn is the soonest that the last load can be back. Only host.go needs it.
 	soonestReturn sim.Cycles
 	misses        missQueue
-	l1            memory.Cache
-	port          *memory.Port
+	l1            hierarchy.Cache
+	port          *hierarchy.Port
 }
 
 // vectorRoom returns when the pipeline can take another instruction, or when to ask again.
@@ -102,7 +103,7 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 // throughL1 returns the lines that go on to L2, in the storage of those given. L1 is write-through.
 func (c *cluster) throughL1(cu *computeUnit, a *shader.Access, lines []shader.Line) []shader.Line {
 	switch {
-	case a.Kind == shader.Load && a.Hints.L1 == memory.Keep:
+	case a.Kind == shader.Load && a.Hints.L1 == hierarchy.Keep:
 		c.prefetchTags(cu, len(lines))
 		misses := 0
 		for _, line := range lines {
@@ -112,7 +113,7 @@ func (c *cluster) throughL1(cu *computeUnit, a *shader.Access, lines []shader.Li
 			}
 		}
 		return lines[:misses]
-	case a.Hints.L1 == memory.Bypass:
+	case a.Hints.L1 == hierarchy.Bypass:
 		for _, line := range lines {
 			cu.l1.Drop(line.Addr)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -28,7 +29,7 @@ type Dispatch struct {
 
 	// Derived whenever a workgroup is reserved and there is no other.
 	need       grant
-	code       *memory.Region
+	code       *vm.Region
 	tallies    []tally // each thread's, then the memory system's
 	workgroups int
 }

@@ -2,6 +2,7 @@
 package firmware
 
 import (
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -51,7 +52,7 @@ type Queue interface {
 // ProcessOptions is what the driver tells the processor of a process.
 type ProcessOptions struct {
 	ID    int // as in sim.Origin
-	Space *memory.Space
+	Space *vm.Space
 	// OnFault receives a *Fault, a *Reset or the cause of a Halt, once the last wave has stopped.
 	OnFault func(error)
 	// OnInterrupt receives the event id of each completed signal that has a mailbox.
@@ -64,7 +65,7 @@ type ProcessOptions struct {
 type QueueOptions struct {
 	ID                        int // as records report it; unique in the node
 	Ring, Control             memory.VAddr
-	RingRegion, ControlRegion *memory.Region
+	RingRegion, ControlRegion *vm.Region
 	RingSize                  sim.Bytes
 	Priority                  Priority
 	Mask                      CUMask

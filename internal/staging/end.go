@@ -3,16 +3,17 @@ package staging
 import (
 	"iter"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // End is one end of a copy.
 type End struct {
-	memory.Surface                // in pageable memory, Addr is only an offset
-	Data           []byte         // from the box's first byte
-	Region         *memory.Region // nil if the memory is pageable
-	Owner          sim.Agent      // the GPU that it was allocated on, or the host
+	memory.Surface            // in pageable memory, Addr is only an offset
+	Data           []byte     // from the box's first byte
+	Region         *vm.Region // nil if the memory is pageable
+	Owner          sim.Agent  // the GPU that it was allocated on, or the host
 }
 
 // Pageable reports whether only the CPU can reach the end.
@@ -78,13 +79,13 @@ func (p *Pool[S]) claim() *Pool[S] {
 func (p *Pool[S]) release() { p.claimed = false }
 
 type buffer[S any] struct {
-	region *memory.Region
+	region *vm.Region
 	last   S // ends the last DMA that reads it
 }
 
-func (p *Pool[S]) buffer(space *memory.Space, i int, size sim.Bytes) (*buffer[S], error) {
+func (p *Pool[S]) buffer(space *vm.Space, i int, size sim.Bytes) (*buffer[S], error) {
 	for len(p.buffers) <= i {
-		region, err := space.Alloc(size, sim.Host, memory.Simulated)
+		region, err := space.Alloc(size, sim.Host, vm.Simulated)
 		if err != nil {
 			return nil, err
 		}
@@ -94,7 +95,7 @@ func (p *Pool[S]) buffer(space *memory.Space, i int, size sim.Bytes) (*buffer[S]
 }
 
 // Close frees the buffers, which must be idle.
-func (p *Pool[S]) Close(space *memory.Space) {
+func (p *Pool[S]) Close(space *vm.Space) {
 	for _, b := range p.buffers {
 		space.Free(b.region)
 	}

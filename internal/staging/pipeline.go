@@ -3,6 +3,8 @@ package staging
 import (
 	"errors"
 
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -37,8 +39,8 @@ type Pipeline[S any] struct {
 	Copier[S]
 	Config *Config
 	Host   *memory.HostConfig
-	CPU    *memory.CPU
-	Space  *memory.Space
+	CPU    *hierarchy.CPU
+	Space  *vm.Space
 
 	Dst, Src End
 	Box      memory.Box
@@ -195,7 +197,7 @@ func (p *Pipeline[S]) pinned(step Step) error {
 	if err := p.systemCall(p.Host.PinTime(n)); err != nil {
 		return err
 	}
-	region, err := p.Space.Pin(end.Data[:n], memory.Simulated)
+	region, err := p.Space.Pin(end.Data[:n], vm.Simulated)
 	if err != nil {
 		return err
 	}
@@ -245,8 +247,8 @@ func (p *Pipeline[S]) copy(s Step) error {
 		}
 		to, from := s.Dst.Offset(y, z), s.Src.Offset(y, z)
 		copy(s.Dst.Data[to:][:s.Width], s.Src.Data[from:])
-		for x := sim.Bytes(0); x < s.Width; x += memory.CPUBurst {
-			done := p.CPU.Copy(p.Now(), p.physical(s.Dst, to+x), p.physical(s.Src, from+x), min(s.Width-x, memory.CPUBurst))
+		for x := sim.Bytes(0); x < s.Width; x += hierarchy.CPUBurst {
+			done := p.CPU.Copy(p.Now(), p.physical(s.Dst, to+x), p.physical(s.Src, from+x), min(s.Width-x, hierarchy.CPUBurst))
 			if err := p.Spend(done - p.Now()); err != nil {
 				return err
 			}

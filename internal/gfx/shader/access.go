@@ -2,13 +2,15 @@ package shader
 
 import (
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
 // AccessKind is what an Access does.
 type AccessKind uint8
 
-// The kinds. The first three have the values of their memory.Operation.
+// The kinds. The first three have the values of their hierarchy.Operation.
 const (
 	Load AccessKind = iota
 	Store
@@ -26,7 +28,7 @@ const (
 type Access struct {
 	Kind    AccessKind
 	Scope   memory.Scope // above ScopeNone, a load bypasses the CU's caches
-	Hints   memory.Hints
+	Hints   hierarchy.Hints
 	Returns bool       // it writes registers
 	Bytes   uint8      // for each lane; in all, for a scalar access
 	Mask    lanes.Mask // the lanes that reach memory; may be empty
@@ -38,7 +40,7 @@ type Access struct {
 // request is what an Access must keep until it completes.
 type request struct {
 	inst   *memInst
-	space  *memory.Space
+	space  *vm.Space
 	exec   lanes.Mask // the lanes that get a result: zero, unless they reach memory
 	mode   uint32     // MODE at issue
 	format bufferFormat
@@ -88,4 +90,4 @@ func (a *Access) load(w *Wave) {
 }
 
 // Line is the part of an Access that falls in one cache line.
-type Line = memory.Request
+type Line = hierarchy.Request

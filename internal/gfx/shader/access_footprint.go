@@ -6,6 +6,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -29,7 +30,7 @@ type footprint struct {
 	step    uint32     // indexed: from one dword of an element to the next if they are swizzled apart; else 0
 	reached lanes.Mask // Access.Mask
 	// All bytes lie within extent of start, an offset in the region. Not for pieced.
-	region        *memory.Region
+	region        *vm.Region
 	start, extent uint64
 	run           memory.PAddr // where the region would begin if its frames were all like those at start
 	pieces        []piece
@@ -38,7 +39,7 @@ type footprint struct {
 
 // piece is at most one dword of a lane's element, or the whole of an atomic's.
 type piece struct {
-	region    *memory.Region
+	region    *vm.Region
 	offset    uint64
 	physical  memory.PAddr
 	lane      uint8
@@ -166,7 +167,7 @@ func (f *footprint) read(raw []lanes.Reg) {
 	}
 }
 
-func (f *footprint) write(raw []lanes.Reg, space *memory.Space) {
+func (f *footprint) write(raw []lanes.Reg, space *vm.Space) {
 	switch f.shape {
 	case block:
 		copy(f.bytes(), asBytes(raw[0][f.first:]))
@@ -187,7 +188,7 @@ func (f *footprint) write(raw []lanes.Reg, space *memory.Space) {
 }
 
 // update applies an atomic lane by lane. old may be operands.
-func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32, space *memory.Space) {
+func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32, space *vm.Space) {
 	switch {
 	case f.shape == pieced:
 		for _, p := range f.pieces {
@@ -205,7 +206,7 @@ func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32,
 	f.wrote(space)
 }
 
-func (f *footprint) wrote(space *memory.Space) {
+func (f *footprint) wrote(space *vm.Space) {
 	switch f.shape {
 	case block, indexed:
 		space.Wrote(f.region.Base+memory.VAddr(f.start), sim.Bytes(f.extent))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -62,13 +63,13 @@ func (a *Access) SetPages(lines []Line, shift uint8) {
 	}
 }
 
-func sectorsOf(at, n memory.PAddr) memory.Sectors { return memory.SectorsOf(at, sim.Bytes(n)) }
+func sectorsOf(at, n memory.PAddr) hierarchy.Sectors { return hierarchy.SectorsOf(at, sim.Bytes(n)) }
 
 func appendSpan(dst []Line, at, n, size memory.PAddr, rounds uint8) []Line {
 	for end := at + n; at < end; {
 		line := at &^ (size - 1)
 		next := min(line+size, end)
-		dst = append(dst, Line{Addr: line, Sectors: sectorsOf(at, next-at), Work: memory.Work{Bytes: uint16(next - at), Rounds: rounds}})
+		dst = append(dst, Line{Addr: line, Sectors: sectorsOf(at, next-at), Work: hierarchy.Work{Bytes: uint16(next - at), Rounds: rounds}})
 		at = next
 	}
 	return dst
@@ -147,7 +148,7 @@ func (a *Access) ascendingLines(dst []Line, size memory.PAddr) (lines []Line, ok
 func ascendingElements(lines *[lanes.Max]Line, o *lanes.Offsets, origin, within memory.PAddr, rounds uint8) int {
 	count, n, bytes := 0, uint16(o.Size), uint16(0)
 	var last memory.PAddr
-	var sectors memory.Sectors
+	var sectors hierarchy.Sectors
 	for rest := o.Mask; rest != 0; rest &= rest - 1 {
 		at := origin + memory.PAddr(o.At[firstLane(rest)])
 		if count > 0 && at <= last {
@@ -159,7 +160,7 @@ func ascendingElements(lines *[lanes.Max]Line, o *lanes.Offsets, origin, within 
 		}
 		last, bytes = at, bytes+n
 		sectors |= sectorsOf(at, 1)
-		lines[(count-1)&63] = Line{Addr: at &^ within, Sectors: sectors, Work: memory.Work{Bytes: bytes, Rounds: rounds}}
+		lines[(count-1)&63] = Line{Addr: at &^ within, Sectors: sectors, Work: hierarchy.Work{Bytes: bytes, Rounds: rounds}}
 	}
 	return count
 }
@@ -185,7 +186,7 @@ func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
 		}
 	} else {
 		for rest, origin := a.reached, a.origin(); rest != 0; rest &= rest - 1 {
-			if at := origin + memory.PAddr(a.offsets.At[firstLane(rest)]); !set.addNew(Line{Addr: at, Work: memory.Work{Rounds: 1}}) {
+			if at := origin + memory.PAddr(a.offsets.At[firstLane(rest)]); !set.addNew(Line{Addr: at, Work: hierarchy.Work{Rounds: 1}}) {
 				set.line(at).Rounds++
 			}
 		}
@@ -193,7 +194,7 @@ func (a *Access) addWords(set *lineSet, dst []Line, size memory.PAddr) {
 	a.work.words = set.lines
 	set.begin(dst, size)
 	for _, w := range a.work.words {
-		if word > size || !set.addNew(Line{Addr: w.Addr &^ (size - 1), Sectors: sectorsOf(w.Addr, 1), Work: memory.Work{Bytes: uint16(word), Rounds: w.Rounds}}) {
+		if word > size || !set.addNew(Line{Addr: w.Addr &^ (size - 1), Sectors: sectorsOf(w.Addr, 1), Work: hierarchy.Work{Bytes: uint16(word), Rounds: w.Rounds}}) {
 			set.add(w.Addr, word, w.Rounds)
 		}
 	}
@@ -245,7 +246,7 @@ func (s *lineSet) addElements(o *lanes.Offsets, origin memory.PAddr) {
 				continue
 			}
 		}
-		lines[count&63] = Line{Addr: addr, Sectors: sector, Work: memory.Work{Bytes: n}}
+		lines[count&63] = Line{Addr: addr, Sectors: sector, Work: hierarchy.Work{Bytes: n}}
 		count++
 	}
 	s.lines = s.lines[:s.from+int(count)]

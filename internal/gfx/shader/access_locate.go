@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -39,13 +40,13 @@ func (a *Access) fail(w *Wave, err error) {
 // regionCache remembers the region that each instruction used last. A region is checked at
 // every use, so one that has been freed or protected is never wrongly allowed.
 type regionCache struct {
-	space   *memory.Space
-	regions [256]*memory.Region
+	space   *vm.Space
+	regions [256]*vm.Region
 }
 
 // find returns the region in which the access may touch n bytes at addr as one run of frames,
 // and that run's origin. Without one it returns nil.
-func (a *Access) find(w *Wave, addr memory.VAddr, n uint64) (*memory.Region, memory.PAddr) {
+func (a *Access) find(w *Wave, addr memory.VAddr, n uint64) (*vm.Region, memory.PAddr) {
 	c := &a.work.regions
 	if c.space != a.space {
 		*c = regionCache{space: a.space}
@@ -65,7 +66,7 @@ func (a *Access) find(w *Wave, addr memory.VAddr, n uint64) (*memory.Region, mem
 }
 
 // translate is find for bytes that need be no run. If the access may not touch them, the wave faults.
-func (a *Access) translate(w *Wave, addr memory.VAddr, n uint8) (*memory.Region, memory.PAddr) {
+func (a *Access) translate(w *Wave, addr memory.VAddr, n uint8) (*vm.Region, memory.PAddr) {
 	if r, run := a.find(w, addr, uint64(n)); r != nil {
 		return r, run + memory.PAddr(addr-r.Base)
 	}
@@ -176,7 +177,7 @@ func (a *Access) addPiece(w *Wave, lane int, at, n uint8, addr memory.VAddr) boo
 	case r == nil:
 		return false
 	case a.Kind == Atomic && (n != a.size || addr%memory.VAddr(n) != 0):
-		a.fail(w, &memory.PageFault{Addr: addr, Write: true, Reason: fmt.Sprintf("not an aligned, unswizzled %d-byte word, as an atomic needs", a.size)})
+		a.fail(w, &vm.PageFault{Addr: addr, Write: true, Reason: fmt.Sprintf("not an aligned, unswizzled %d-byte word, as an atomic needs", a.size)})
 		return false
 	}
 	if a.shape != pieced {

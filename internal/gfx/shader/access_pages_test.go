@@ -10,6 +10,8 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -39,7 +41,7 @@ func TestAnAccessDoesTheSameWhereverItsPagesAreAndAfterARetry(t *testing.T) {
 		registers, bytes := slices.Clone(paged.V), slices.Clone(paged.buffer.Data)
 		a := paged.issue(text)
 		for ; paged.Fault != nil; a = paged.issue(text) {
-			var fault *memory.PageFault
+			var fault *vm.PageFault
 			require.ErrorAs(t, paged.Fault, &fault)
 			require.True(t, fault.Retry)
 			a.Perform(paged.Wave)
@@ -47,7 +49,7 @@ func TestAnAccessDoesTheSameWhereverItsPagesAreAndAfterARetry(t *testing.T) {
 			require.NoError(t, space.SetPresent(fault.Addr, 1, memory.Everyone, true))
 		}
 
-		want := map[memory.PAddr]memory.VirtualPage{}
+		want := map[memory.PAddr]hierarchy.VirtualPage{}
 		for l := range lanes.Max {
 			for b := range memSized[text] * int(paged.Exec()>>l&1) {
 				at := uint64(offset(l) + b)
@@ -76,8 +78,8 @@ func TestAScalarLoadCrossesPagesThatAreApart(t *testing.T) {
 }
 
 func TestCacheBitsMeanWhatEachManualSays(t *testing.T) {
-	type hints = memory.Hints
-	const stream, bypass, evict, noAllocate = memory.Stream, memory.Bypass, memory.Evict, memory.NoAllocate
+	type hints = hierarchy.Hints
+	const stream, bypass, evict, noAllocate = hierarchy.Stream, hierarchy.Bypass, hierarchy.Evict, hierarchy.NoAllocate
 	const load, store = "global_load_dword v0, v[2:3], off ", "global_store_dword v[2:3], v0, off "
 	const load11 = "global_load_b32 v0, v[2:3], off "
 	for target, cases := range map[isa.Target]map[string]hints{

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -162,7 +163,7 @@ func TestCommitWakesWatchersAndOutlivesItsRegion(t *testing.T) {
 	const swap, load = "global_atomic_swap v8, v[0:1], v4, off sc0", "s_load_dwordx2 s[8:9], s[2:3], 0 glc"
 	r := newMemRig(t, isa.GFX942, 64, swap, load)
 	region, woken := r.alloc(4096), 0
-	watch := memory.Watch{Wake: func() { woken++ }}
+	watch := vm.Watch{Wake: func() { woken++ }}
 	watch.Start(r.Program.Space, region.Base+128)
 	r.setAddresses(0, region.Base, memStride(4))
 	r.setPair(2, region.Base)
@@ -185,7 +186,7 @@ func TestCommitWakesWatchersAndOutlivesItsRegion(t *testing.T) {
 func TestAtomicsAreAtomicAgainstHostThreads(t *testing.T) {
 	const add32, add64, rounds = "global_atomic_add v[0:1], v4, off", "global_atomic_add_x2 v[0:1], v[4:5], off offset:8", 2000
 	r := newMemRig(t, isa.GFX942, 64, add32, add64)
-	region, err := r.Program.Space.Alloc(4096, sim.Host, memory.Native)
+	region, err := r.Program.Space.Alloc(4096, sim.Host, vm.Native)
 	require.NoError(t, err)
 	r.setAddresses(0, region.Base, memStride(0))
 	r.setAddresses(4, 1, memStride(0))

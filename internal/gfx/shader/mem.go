@@ -3,6 +3,7 @@ package shader
 import (
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
@@ -71,7 +72,7 @@ type memInst struct {
 	target   isa.Target
 	has      *isa.Features
 	scope    memory.Scope
-	hints    memory.Hints
+	hints    hierarchy.Hints
 	pc       memory.VAddr
 	returns  bool
 	scalar   bool  // dst and data are SGPRs

@@ -3,6 +3,7 @@ package shader
 import (
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
@@ -68,7 +69,7 @@ func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
 }
 
 // lost reports whether the operation cannot reach an address of a region, and if so notes why in Env.Lost.
-func (op *atomicOp) lost(w *Wave, r *memory.Region, at memory.PAddr) bool {
+func (op *atomicOp) lost(w *Wave, r *vm.Region, at memory.PAddr) bool {
 	switch {
 	case !r.FineGrained:
 		return false

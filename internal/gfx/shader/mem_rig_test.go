@@ -9,6 +9,8 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/tests/asmtest"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -25,14 +27,14 @@ type memRig struct {
 	testing.TB
 	*Wave
 	rand            *rand.Rand
-	buffer, scratch *memory.Region
+	buffer, scratch *vm.Region
 	code            map[string]*Op
 }
 
 // newMemRig assembles all the instructions that a test will run, since each call of LLVM is slow.
 func newMemRig(t testing.TB, target isa.Target, waveSize int, instructions ...string) *memRig {
 	t.Helper()
-	space := memory.NewSystem(sim.NewEngine(), memory.DefaultHostConfig().DRAM, nil).NewSpace()
+	space := vm.NewSpace(hierarchy.NewSystem(sim.NewEngine(), memory.DefaultHostConfig().DRAM, nil))
 	t.Cleanup(space.Close)
 	kernel := Kernel{Target: target, WaveSize: waveSize, Registers: 24, AccumOffset: 24}
 	if target.Features().Registers.AGPRs {
@@ -68,8 +70,8 @@ func newMemRig(t testing.TB, target isa.Target, waveSize int, instructions ...st
 	return r
 }
 
-func (r *memRig) alloc(size sim.Bytes) *memory.Region {
-	region, err := r.Program.Space.Alloc(size, sim.Host, memory.Simulated)
+func (r *memRig) alloc(size sim.Bytes) *vm.Region {
+	region, err := r.Program.Space.Alloc(size, sim.Host, vm.Simulated)
 	require.NoError(r, err)
 	r.noise(region.Data[:min(size, memRigBytes)])
 	return region

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 )
 
@@ -142,7 +143,7 @@ func TestBadAddressFaultsAndChangesNothing(t *testing.T) {
 		t.Helper()
 		before := r.state()
 		r.issue(text).Perform(r.Wave)
-		var fault *memory.PageFault
+		var fault *vm.PageFault
 		require.ErrorAs(t, r.Fault, &fault)
 		require.Equal(t, addr, fault.Addr)
 		require.Contains(t, fault.Reason, reason)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -27,7 +28,7 @@ type Kernel struct {
 // Program is the code that one kernel reaches on one GPU, decoded from simulated memory as it is first needed.
 type Program struct {
 	Kernel
-	Space *memory.Space
+	Space *vm.Space
 	Agent sim.Agent
 	GWS   memory.VAddr // GWSSize bytes that all of the process's programs on the GPU share; set it before decoding
 
@@ -47,7 +48,7 @@ type Program struct {
 const maxReach = 1 << 20
 
 // NewProgram returns a program with nothing decoded.
-func NewProgram(k Kernel, space *memory.Space, agent sim.Agent) *Program {
+func NewProgram(k Kernel, space *vm.Space, agent sim.Agent) *Program {
 	return &Program{
 		Kernel: k, Space: space, Agent: agent, allLanes: 1<<k.WaveSize - 1, table: definitions(),
 		ops: map[memory.VAddr]*Op{}, constants: newConstantPool(),

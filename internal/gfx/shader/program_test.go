@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -60,14 +61,14 @@ func TestCodeThatCannotRunFaultsOnlyWhenReached(t *testing.T) {
 	r.reset()
 	r.start = r.Program.At(r.code.Base + 2048)
 	r.run()
-	var fault *memory.PageFault
+	var fault *vm.PageFault
 	require.ErrorAs(t, r.Fault, &fault)
 	assert.Equal(t, r.code.Base.Add(memory.PageSize), fault.Addr)
 }
 
 func TestAJumpIntoEndlessZerosFaults(t *testing.T) {
 	r := newRig(t).load(gfx942, "s_nop 0")
-	zeros, err := r.Program.Space.Alloc(sim.GiB, sim.Host, memory.Simulated)
+	zeros, err := r.Program.Space.Alloc(sim.GiB, sim.Host, vm.Simulated)
 	require.NoError(t, err)
 	r.start = r.Program.At(zeros.Base)
 	r.run()

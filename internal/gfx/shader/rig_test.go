@@ -14,6 +14,8 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/tests/asmtest"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -77,14 +79,14 @@ type rig struct {
 	variant
 	*Wave
 	vgprs int
-	code  *memory.Region
+	code  *vm.Region
 	start *Op
 }
 
 func newRig(t testing.TB) *rig {
-	space := memory.NewSystem(sim.NewEngine(), memory.DefaultHostConfig().DRAM, nil).NewSpace()
+	space := vm.NewSpace(hierarchy.NewSystem(sim.NewEngine(), memory.DefaultHostConfig().DRAM, nil))
 	t.Cleanup(space.Close)
-	code, err := space.Alloc(memory.PageSize, sim.Host, memory.Simulated)
+	code, err := space.Alloc(memory.PageSize, sim.Host, vm.Simulated)
 	require.NoError(t, err)
 	return &rig{TB: t, vgprs: 16, code: code, Wave: &Wave{
 		Program: &Program{Space: space}, Env: &Env{Cycle: 5000, Clock: sim.NewClock(1000 * sim.MHz), RealTime: 100 * sim.MHz},

@@ -25,7 +25,7 @@ type Wave struct {
 	Env     *Env
 	Program *Program
 	// Fault is set by an instruction that cannot complete, never by a pure one:
-	// a *memory.PageFault, a *Trap or an illegal instruction. It has no other effect.
+	// a *vm.PageFault, a *Trap or an illegal instruction. It has no other effect.
 	Fault error
 	SCC   bool
 	// Priority is the level that s_setprio has set.

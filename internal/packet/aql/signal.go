@@ -1,6 +1,7 @@
 package aql
 
 import (
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -20,12 +21,12 @@ const (
 // Signal is a view of an amd_signal_t in simulated memory.
 type Signal struct {
 	Addr  memory.VAddr
-	space *memory.Space
+	space *vm.Space
 	data  *[SignalSize]byte
 }
 
 // SignalAt returns the signal at an address of a space, given its bytes.
-func SignalAt(s *memory.Space, a memory.VAddr, data []byte) Signal {
+func SignalAt(s *vm.Space, a memory.VAddr, data []byte) Signal {
 	return Signal{a, s, (*[SignalSize]byte)(data)}
 }
 

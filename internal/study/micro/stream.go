@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -55,7 +55,7 @@ func (x arrays) warm(copies int) {
 	n := roundUp(min(laps*x.length, max(x.flushing(), 2*x.l2Bytes())/x.stride()), piece*x.gpu.XCDs)
 	step := int(x.gpu.Memory.L2.Line) / double
 	if x.writes > 0 {
-		step = int(memory.SectorSize) / double // caches write back only the sectors that were written
+		step = int(hierarchy.SectorSize) / double // caches write back only the sectors that were written
 	}
 	x.launch("touch", grid(n/piece*copies, piece/step), x.a, x.b, x.c, x.d, x.reads, x.writes, roundUp(n, x.length)-n, step, x.length, copies)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/run/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
@@ -89,9 +90,9 @@ func vocabularyOf(edition uint64, target isa.Target, waveSize int) *vocabulary {
 // arena is a compute unit, and one region of data whose neighbours in the host's memory must never be touched.
 type arena struct {
 	node       *machine.Node
-	space      *memory.Space
-	code, data *memory.Region
-	gws        *memory.Region
+	space      *vm.Space
+	code, data *vm.Region
+	gws        *vm.Region
 	pages      []byte // data, and the canary beside it; inaccessible pages lie on both sides
 	canary     []byte
 	settled    *sim.Event
@@ -107,7 +108,7 @@ const canaryByte, canarySize = 0xa5, 100
 func newArena(t *testing.T, preset string, canaryFirst bool) *arena {
 	const size = 16 * sim.KiB
 	a := &arena{node: simtest.Node(t, machine.Options{}, preset)}
-	a.space, a.settled = a.node.Memory.NewSpace(), a.node.Engine.NewComponent("Arena").NewEvent(func() { a.pending = false })
+	a.space, a.settled = vm.NewSpace(a.node.Memory), a.node.Engine.NewComponent("Arena").NewEvent(func() { a.pending = false })
 	t.Cleanup(a.space.Close)
 	guard := unix.Getpagesize()
 	all, err := unix.Mmap(-1, 0, max(int(size), guard)+2*guard, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE)
@@ -119,12 +120,12 @@ func newArena(t *testing.T, preset string, canaryFirst bool) *arena {
 	if a.canary = a.pages[len(data):]; canaryFirst {
 		a.canary, data = a.pages[:canarySize], a.pages[canarySize:]
 	}
-	a.code, err = a.space.Alloc(memory.PageSize, sim.GPUAgent(0), memory.Simulated)
+	a.code, err = a.space.Alloc(memory.PageSize, sim.GPUAgent(0), vm.Simulated)
 	require.NoError(t, err)
 	a.code.ReadOnly = true
-	a.gws, err = a.space.Alloc(shader.GWSSize, sim.GPUAgent(0), memory.Simulated)
+	a.gws, err = a.space.Alloc(shader.GWSSize, sim.GPUAgent(0), vm.Simulated)
 	require.NoError(t, err)
-	a.data, err = a.space.Pin(data, memory.Simulated)
+	a.data, err = a.space.Pin(data, vm.Simulated)
 	require.NoError(t, err)
 	return a
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/run/session/simtest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
@@ -123,7 +124,7 @@ func checkNothingIsHeld(t *testing.T, node *machine.Node) {
 		free, total := node.Memory.Capacity(agent)
 		require.Equal(t, total, free, "memory of agent %d", agent)
 	}
-	space := node.Memory.NewSpace()
+	space := vm.NewSpace(node.Memory)
 	defer space.Close()
 	process := driver.New(node).Open()
 	defer process.Close()
@@ -147,7 +148,7 @@ func checkNothingIsHeld(t *testing.T, node *machine.Node) {
 	}
 }
 
-func checkUnitsAreEmpty(t *testing.T, gpu *machine.GPU, space *memory.Space) {
+func checkUnitsAreEmpty(t *testing.T, gpu *machine.GPU, space *vm.Space) {
 	c, lanes := gpu.CU.Config, gpu.CU.Target.DefaultWaveSize()
 	for _, probe := range []struct {
 		cu.Demand

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -319,7 +319,7 @@ func (p *tenant) fault() {
 	if _, reset := errors.AsType[*cp.Reset](err); reset {
 		do(err)
 	}
-	fault, ok := errors.AsType[*memory.PageFault](err)
+	fault, ok := errors.AsType[*vm.PageFault](err)
 	require.True(p.t, ok, "want a page fault, got %v", err)
 	require.Less(p.t, uint64(hip.Ptr(fault.Addr)-stale), uint64(4096), "%v", err)
 	require.ErrorIs(p.t, p.DeviceSynchronize(), hip.ErrIllegalAddress, "the fault is sticky")

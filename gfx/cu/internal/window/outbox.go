@@ -2,7 +2,7 @@ package window
 
 import (
 	"github.com/gfxsim/gfxsim/internal/base/prefetch"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -10,8 +10,8 @@ import (
 type Message[Body any] struct {
 	At sim.Cycles
 	// Lines are those that it will send through Port, if any.
-	Port  *memory.Port
-	Lines []memory.Request
+	Port  *hierarchy.Port
+	Lines []hierarchy.Request
 	from  int32 // the cluster
 	Body  Body
 }
@@ -19,7 +19,7 @@ type Message[Body any] struct {
 // Outbox holds a cluster's messages until they have been answered.
 type Outbox[Body any] struct {
 	// Lines is storage for those of this window's messages.
-	Lines    []memory.Request
+	Lines    []hierarchy.Request
 	messages []Message[Body]
 	cluster  int32
 	// urgentBefore is a cycle from which no message of this window is urgent.
@@ -29,7 +29,7 @@ type Outbox[Body any] struct {
 	// They and their lines lie in the spare storage.
 	late          []Message[Body]
 	spareMessages []Message[Body]
-	spareLines    []memory.Request
+	spareLines    []hierarchy.Request
 }
 
 // Post starts a message, which is the caller's to fill in before the next.

@@ -2,7 +2,7 @@ package window
 
 import (
 	"github.com/gfxsim/gfxsim/internal/base/prefetch"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -68,7 +68,7 @@ func (s *Stepper[Body]) prefetchDeliveries() {
 }
 
 // irregular guesses whether lines lie at random, so that their tags are far apart on the host too.
-func irregular(lines []memory.Request) bool {
+func irregular(lines []hierarchy.Request) bool {
 	return len(lines) > FewLines && lines[1].Addr-lines[0].Addr != lines[2].Addr-lines[1].Addr
 }
 

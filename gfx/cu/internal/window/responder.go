@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -28,7 +28,7 @@ type responder[Body any] struct {
 
 	mu         sync.Mutex
 	_          cacheLinePad
-	tags       memory.Scout
+	tags       hierarchy.Scout
 	prefetched int // of messages
 	_          cacheLinePad
 }

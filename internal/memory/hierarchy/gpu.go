@@ -1,0 +1,112 @@
+package hierarchy
+
+import (
+	"cmp"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// GPU is one GPU's memory below the compute units' own caches.
+type GPU struct {
+	Agent sim.Agent
+
+	system *System
+	config memory.Config
+	clock  sim.Clock
+	home   *home
+	xcds   []*xcd
+	gl1s   map[int]*gl1 // by shader array
+	// l2Scope is the narrowest scope that an L2 cannot serve: with one for each
+	// XCD they are not coherent even within the GPU.
+	l2Scope memory.Scope
+
+	fabric, fabricOut, gl1Pace     pace
+	readShare                      uint64 // of the reads that may be in flight, what one is, in 2^-32
+	gl1Latency, tlbLatency, bypass sim.Time
+	atomic, store, walkInterval    sim.Time
+	entryShift, hostEntryShift     uint8 // log2 of the pages that a TLB entry covers
+}
+
+// AddGPU adds the memory of the next GPU.
+func (s *System) AddGPU(c memory.Config, clock sim.Clock, xcds int) *GPU {
+	agent := sim.Agent(len(s.homes))
+	g := &GPU{
+		Agent: agent, system: s, config: c, clock: clock, home: newHome(agent, c.DRAM), gl1s: map[int]*gl1{},
+		l2Scope: memory.ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)), fabricOut: paceOf(float64(c.FabricWriteBandwidth)),
+		gl1Pace: paceOf(c.GL1Width * float64(clock.Freq())), gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
+		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: (c.TLB.Walk + sim.Time(c.TLB.Walkers) - 1) / sim.Time(c.TLB.Walkers),
+		bypass: clock.Time(c.BypassCycles), entryShift: (c.TLB.Page / memory.PageSize).Log2(), hostEntryShift: (c.TLB.HostPage / memory.PageSize).Log2(),
+	}
+	if c.FabricReads > 0 {
+		g.readShare = 1 << 32 / uint64(c.FabricReads)
+	}
+	if xcds > 1 {
+		g.l2Scope = memory.ScopeAgent
+	}
+	if c.L3.Size > 0 {
+		g.home.l3 = newBanked(c.L3, sim.NewClock(cmp.Or(c.L3Clock, clock.Freq())))
+	}
+	for range xcds {
+		fabric := sim.NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
+		g.xcds = append(g.xcds, &xcd{
+			gpu: g, l2: newBanked(c.L2, clock), in: fabric, out: fabric,
+			tlb: utcl2{newTLB(c.TLB.L2Entries), sim.NewCalendar(g.walkInterval)},
+		})
+	}
+	s.homes = append(s.homes, g.home)
+	return g
+}
+
+// System returns the node's memory.
+func (g *GPU) System() *System { return g.system }
+
+// Release writes back the dirty lines that others in the scope could not see, and returns when they are out.
+func (g *GPU) Release(at sim.Time, scope memory.Scope, count *sim.Counters) sim.Time {
+	now, done := g.system.Now(), at
+	for _, x := range g.xcds {
+		done = max(done, g.release(x, now, at, scope, count))
+	}
+	return done
+}
+
+func (g *GPU) release(x *xcd, now, at sim.Time, scope memory.Scope, count *sim.Counters) sim.Time {
+	done := at
+	if scope >= g.l2Scope {
+		x.l2.clean(func(line writeBack) {
+			done = max(done, x.writeOut(now, at, line, count))
+			g.probe(x, line.addr)
+		})
+	}
+	return done
+}
+
+// probe drops the other XCDs' copies of a line that one has written. Only a release needs it: what
+// is evicted sooner belongs to a stream so long that the other L2s have turned over as well.
+func (g *GPU) probe(writer *xcd, a memory.PAddr) {
+	line := writer.l2.lineOf(a)
+	set := writer.l2.setOf(line)
+	for _, x := range g.xcds {
+		if x != writer {
+			x.l2.drop(set, line)
+		}
+	}
+}
+
+// Acquire drops the lines of shared caches that may be stale in the scope, and returns when it is done.
+// Probes keep an L2's lines of its own GPU's memory coherent within the GPU, so only system scope drops them.
+func (g *GPU) Acquire(at sim.Time, scope memory.Scope, count *sim.Counters) sim.Time {
+	at = max(at, g.system.Now())
+	if scope >= memory.ScopeAgent {
+		for _, gl1 := range g.gl1s {
+			gl1.Invalidate()
+		}
+	}
+	if scope == memory.ScopeSystem {
+		at = g.Release(at, scope, count)
+		for _, x := range g.xcds {
+			x.l2.Invalidate()
+		}
+	}
+	return at
+}

@@ -1,0 +1,123 @@
+package vm
+
+import (
+	"github.com/gfxsim/gfxsim/internal/base/extents"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Region is one mapping: a range of virtual addresses, and the pages behind it.
+//
+// Its bytes are always contiguous on the host. Its frames are too, until some of its pages move or
+// are absent: it is then Paged, and each page is looked up.
+type Region struct {
+	Base memory.VAddr
+	PA   memory.PAddr // of Base
+	Size sim.Bytes    // as asked for
+	// Data is all that a GPU may touch: Size rounded up to pages, or exactly a
+	// host's own bytes. It is nil once the region is freed.
+	Data []byte
+
+	Visible  memory.Agents // who has it mapped
+	ReadOnly bool          // for GPUs
+	// FineGrained memory is coherent with other agents while a kernel runs, so atomics on it go past L2.
+	FineGrained bool
+
+	paged   bool
+	slack   sim.Bytes       // see Mapping
+	frames  []memory.PAddr  // of each page, or nil while they are contiguous; part of the backing's table
+	absent  []memory.Agents // for each page, who has no entry for it; or nil
+	tlbBase memory.VAddr    // what TLBs see as Base
+
+	space    *Space
+	within   *Reservation // or nil
+	backing  *Backing
+	first    int            // of the backing's pages
+	owned    bool           // Data is ours to unmap
+	reserved extents.Extent // of the space's simulated addresses
+}
+
+// Home returns the agent whose memory holds the region's first page.
+func (r *Region) Home() sim.Agent { return r.PA.Home() }
+
+// Holds reports whether all n bytes at a are in the region.
+func (r *Region) Holds(a memory.VAddr, n sim.Bytes) bool {
+	offset, size := uint64(a-r.Base), uint64(len(r.Data))
+	return offset < size && uint64(n) <= size-offset
+}
+
+// Bytes returns n bytes at a, which the region must hold.
+func (r *Region) Bytes(a memory.VAddr, n sim.Bytes) []byte { return r.Data[a-r.Base:][:n] }
+
+// Physical translates an address in the region.
+func (r *Region) Physical(a memory.VAddr) memory.PAddr {
+	if r.frames == nil {
+		return r.PA + memory.PAddr(a-r.Base)
+	}
+	return r.frames[r.pageOf(a)] + memory.PAddr(a%memory.VAddr(memory.PageSize))
+}
+
+// Page returns what TLBs look up for an offset in the region.
+func (r *Region) Page(offset uint64) hierarchy.VirtualPage {
+	return r.space.id | hierarchy.VirtualPage((uint64(r.tlbBase)+offset)/uint64(memory.PageSize))
+}
+
+// Run reports whether an agent may access n bytes at a, which the region holds, as one contiguous
+// run of frames. If so, it returns where the region would begin if it were all like that run.
+// If not, the access may still be allowed page by page: ask Space.Translate.
+func (r *Region) Run(by sim.Agent, a memory.VAddr, n sim.Bytes, write bool) (origin memory.PAddr, ok bool) {
+	switch {
+	case !r.Visible.Has(by), write && (r.ReadOnly || r.overrunBy(a, n)):
+		return 0, false
+	case r.paged:
+		return r.pagedRun(by, a, n)
+	}
+	return r.PA, true
+}
+
+func (r *Region) pagedRun(by sim.Agent, a memory.VAddr, n sim.Bytes) (origin memory.PAddr, ok bool) {
+	const mostPages = 256 // it is quicker to translate a wave's lanes than to look at more
+	first, end := r.pagesOf(a, n)
+	if end-first > mostPages || r.firstAbsent(by, first, end) < end {
+		return 0, false
+	}
+	for page := first + 1; page < end && r.frames != nil; page++ {
+		if r.frames[page] != r.frames[page-1]+memory.PAddr(memory.PageSize) {
+			return 0, false
+		}
+	}
+	return r.Physical(a) - memory.PAddr(a-r.Base), true
+}
+
+// HostMayWrite reports whether threads outside the simulation may be using the region while it does.
+func (r *Region) HostMayWrite() bool {
+	return r.backing.file != nil || (r.Home() == sim.Host || r.paged) && r.Base == addressOf(r.Data)
+}
+
+// pageOf counts from the region's first page.
+func (r *Region) pageOf(a memory.VAddr) int {
+	return int(a/memory.VAddr(memory.PageSize) - r.Base/memory.VAddr(memory.PageSize))
+}
+
+// pagesOf returns the first page of n bytes at a, and the one after their last.
+func (r *Region) pagesOf(a memory.VAddr, n sim.Bytes) (first, end int) {
+	return r.pageOf(a), r.pageOf(a.Add(max(n, 1)-1)) + 1
+}
+
+func (r *Region) pageCount() int {
+	_, end := r.pagesOf(r.Base, r.Size)
+	return end
+}
+
+func (r *Region) end() memory.VAddr { return r.Base + memory.VAddr(len(r.Data)) }
+
+// firstAbsent returns the first of some pages for which an agent has no entry, or end.
+func (r *Region) firstAbsent(by sim.Agent, first, end int) int {
+	for page := first; page < end && r.absent != nil; page++ {
+		if r.absent[page].Has(by) {
+			return page
+		}
+	}
+	return end
+}
