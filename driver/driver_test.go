@@ -270,7 +270,7 @@ func TestAnAlarmGoesOffItsDelayAfterAWrite(t *testing.T) {
 	word, _ := c.alloc(8, sim.Host)
 	c.SetAlarm(1, word, 3*sim.Microsecond)
 	c.SetAlarm(2, word, sim.Microsecond)
-	c.SetAlarm(2, 0, 0)
+	c.SetAlarm(2, 0, sim.Forever)
 	assert.Empty(t, c.await(driver.Wait{For: driver.Slept, Time: 10 * sim.Microsecond}))
 	c.Memory.Wrote(word, 8)
 	done, err := c.driver.WorkUntil(20 * sim.Microsecond)

@@ -60,15 +60,15 @@ type wordAlarm struct {
 	timer *sim.Event
 }
 
-// SetAlarm raises one Alarm event, a delay after the word at an address is next written.
-// It is how a host thread sleeps on memory. It replaces any alarm of that id, and address 0 sets no new one.
+// SetAlarm raises one Alarm event, a delay after the word at an address is next written or, for address 0, from now.
+// It is how a host thread sleeps on memory. It replaces any alarm of that id, and a delay of sim.Forever sets no new one.
 func (p *Process) SetAlarm(id uint64, word memory.VAddr, delay sim.Time) {
 	if old := p.alarms[id]; old != nil {
 		old.watch.Stop()
 		old.timer.Cancel()
 		delete(p.alarms, id)
 	}
-	if word == 0 || p.closed {
+	if delay >= sim.Forever || p.closed {
 		return
 	}
 	a := &wordAlarm{}
@@ -77,6 +77,10 @@ func (p *Process) SetAlarm(id uint64, word memory.VAddr, delay sim.Time) {
 		p.raise(Event{Kind: Alarm, ID: id})
 	})
 	a.watch.Wake = func() { a.timer.After(delay) }
-	a.watch.Start(p.Memory, word)
+	if word == 0 {
+		a.watch.Wake()
+	} else {
+		a.watch.Start(p.Memory, word)
+	}
 	p.alarms[id] = a
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sdma"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // What the errors of calls and of Fault events may wrap, besides those of package memory.
@@ -72,7 +73,7 @@ func (p *Process) Close() {
 	p.closed = true
 	p.halts++
 	for id := range p.alarms {
-		p.SetAlarm(id, 0, 0)
+		p.SetAlarm(id, 0, sim.Forever)
 	}
 	for _, q := range p.queuesInOrder() {
 		p.destroy(q)

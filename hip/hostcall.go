@@ -78,7 +78,7 @@ func (r *Runtime) hostcallBuffer(d *device) (memory.VAddr, error) {
 }
 
 func (h *hostcall) listen() {
-	h.alarm = h.device.process.whenWritten(h.buffer.Base+hostcallSignal+aql.SignalValue, h.serve)
+	h.alarm = h.device.process.wake(h.buffer.Base+hostcallSignal+aql.SignalValue, h.serve)
 }
 
 func (h *hostcall) header(index uint64) []byte {

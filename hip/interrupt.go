@@ -66,8 +66,9 @@ func (p *process) label(queue int, position uint64, l driver.Label, ended func(s
 	return p.kfd.Trace(queue, position, l)
 }
 
-// whenWritten calls f once, when a host thread that sleeps on a word would wake. It returns the alarm's id.
-func (p *process) whenWritten(word memory.VAddr, f func()) uint64 {
+// wake calls f once, when a host thread that sleeps on a word would wake; for address 0, one that is woken now.
+// It returns the alarm's id.
+func (p *process) wake(word memory.VAddr, f func()) uint64 {
 	h := &p.handlers
 	h.alarmCount++
 	h.alarms[h.alarmCount] = f
@@ -77,5 +78,5 @@ func (p *process) whenWritten(word memory.VAddr, f func()) uint64 {
 
 func (p *process) cancelAlarm(id uint64) {
 	delete(p.handlers.alarms, id)
-	p.kfd.SetAlarm(id, 0, 0)
+	p.kfd.SetAlarm(id, 0, sim.Forever)
 }

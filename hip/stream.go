@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
-	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Priority is a stream's priority. As in HIP, a lower number is more urgent.
@@ -217,20 +217,18 @@ func (r *Runtime) hostFunc(s *Stream, f func()) error {
 	if err != nil {
 		return err
 	}
-	reached, err := r.mark(s, memory.ScopeSystem, nil)
-	if err != nil {
+	call := func(thread *Runtime) {
+		if r.failure == nil && !s.destroyed {
+			thread.unlocked(f)
+		}
+		if !r.closed {
+			returned.complete()
+		}
+	}
+	reached := func(sim.Span) { r.wake(0, func() { r.post(call) }) }
+	if _, err := r.mark(s, memory.ScopeSystem, reached); err != nil {
 		return err
 	}
-	r.whenWritten(reached.addr()+aql.SignalValue, func() {
-		r.post(func(thread *Runtime) {
-			if r.failure == nil && !s.destroyed {
-				thread.unlocked(f)
-			}
-			if !r.closed {
-				returned.complete()
-			}
-		})
-	})
 	s.advance(returned)
 	return nil
 }
