@@ -27,7 +27,8 @@ var direct = map[string][]string{
 	"internal/report":           {"internal/base"},
 	"internal/memory":           {"memory"},
 	"internal/staging":          {"internal/memory"},
-	"gfx/isa":                   {},
+	"internal/llvm":             {},
+	"gfx/isa":                   {"internal/llvm"},
 	"internal/gfx":              {"gfx/isa", "internal/memory"},
 	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
 	"gfx":                       {"internal/gfx"},

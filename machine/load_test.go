@@ -32,7 +32,8 @@ func TestPresets(t *testing.T) {
 	}{
 		"kaveri": {isa.GFX700, 8}, "r9-290x": {isa.GFX701, 44}, "r9-nano": {isa.GFX803, 64}, "mi25": {isa.GFX900, 64},
 		"mi50": {isa.GFX906, 60}, "mi100": {isa.GFX908, 120}, "mi210": {isa.GFX90A, 104}, "mi250x": {isa.GFX90A, 110},
-		"mi300a": {isa.GFX942, 228}, "mi300x": {isa.GFX942, 304}, "rx6900xt": {isa.GFX1030, 80}, "rx7900xtx": {isa.GFX1100, 96},
+		"mi300a": {isa.GFX942, 228}, "mi300x": {isa.GFX942, 304}, "mi325x": {isa.GFX942, 304}, "mi355x": {isa.GFX950, 256},
+		"rx6900xt": {isa.GFX1030, 80}, "rx7900xtx": {isa.GFX1100, 96},
 	}
 	assert.Subset(t, Presets(), slices.Collect(maps.Keys(want)))
 	for _, name := range Presets() {

@@ -28,7 +28,7 @@ kernel void stateful(global uint *out, uint rounds) {
 // Each workgroup writes the XCD, shader engine and CU that it runs on, as HW_ID tells them on gfx9.
 kernel void whereabouts(global uint *out) {
   uint id = __builtin_amdgcn_s_getreg(31 << 11 | 4), xcd = 0;
-#ifdef __gfx942__
+#if __gfx942__ || __gfx950__
   xcd = __builtin_amdgcn_s_getreg(3 << 11 | 20);
 #endif
   out[get_group_id(0)] = xcd * 10000 + (id >> 13 & 7) * 100 + (id >> 8 & 15);

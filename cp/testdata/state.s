@@ -1,7 +1,7 @@
-// targets: gfx900 gfx90a gfx942 gfx1030 gfx1100
+// targets: gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100
 // state(out) has each work-item write its wave's workgroup-info SGPR and MODE. urgent() raises its priority and never ends.
 
-.set UNIFIED, .amdgcn.gfx_generation_number == 9 && (.amdgcn.gfx_generation_minor == 4 || .amdgcn.gfx_generation_stepping == 10)
+.set UNIFIED, .amdgcn.gfx_generation_number == 9 && (.amdgcn.gfx_generation_minor >= 4 || .amdgcn.gfx_generation_stepping == 10)
 
 .macro DESCRIPTOR name, extra
 	.rodata

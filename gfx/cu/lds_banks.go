@@ -20,6 +20,16 @@ type ldsBanks struct {
 	// crossedReads says that a 16-byte read serves lanes 0-3 with 20-23, 4-7 with 16-19, and so on.
 	// Composable Kernel's notes on bank conflicts describe it.
 	crossedReads bool
+	// forReads is how many banks serve reads of 4, 8 and 16 bytes, if they have more.
+	forReads int
+}
+
+// serving returns the banks as they are for a pattern.
+func (b ldsBanks) serving(p *shader.LDSPattern) ldsBanks {
+	if p.Kind == shader.Load && p.Size >= 4 && p.Size != 12 {
+		b.count = max(b.count, b.forReads)
+	}
+	return b
 }
 
 // cycles returns how long an access keeps the banks busy, and how much of that is due to conflicts.
@@ -32,6 +42,7 @@ func (b ldsBanks) cycles(a *shader.LDSAccess, waveSize int) (busy, conflicts int
 	}
 	for _, part := range a.Parts() {
 		p := part.LDSPattern
+		b := b.serving(p)
 		phases := b.phases(p, waveSize)
 		if part.Outside == p.Mask {
 			busy += phases
@@ -56,15 +67,14 @@ func elementShift(p *shader.LDSPattern) int { return bits.Len32((p.Size - 1) | 3
 
 // patternCycles sums the phases of one address for each lane.
 func (b ldsBanks) patternCycles(p *shader.LDSPattern, waveSize int) (cycles int) {
-	const crossedLanes = 8
 	width := 4 * b.count >> elementShift(p)
-	crossed := b.crossedReads && width == crossedLanes && p.Kind == shader.Load
+	crossed := b.crossedReads && p.Size > 8 && p.Kind == shader.Load
 	atomic := p.Kind == shader.Atomic
 	misalignment := p.Bits & (1<<bits.Len32(p.Size-1) - 1)
 	for first := 0; first < waveSize; first += width {
 		phase := lanes.Mask(1<<width-1) << first
 		if crossed {
-			phase = crossedPhase(first)
+			phase = crossedPhase(first, width)
 		}
 		phase &= p.Mask
 		if misalignment == 0 || atomic {
@@ -76,8 +86,12 @@ func (b ldsBanks) patternCycles(p *shader.LDSPattern, waveSize int) (cycles int)
 	return cycles
 }
 
-// crossedPhase returns the lanes that a crossed read serves in place of the eight from first.
-func crossedPhase(first int) lanes.Mask {
+// crossedPhase returns the lanes that a crossed read serves in place of the 8 or 16 from first.
+func crossedPhase(first, width int) lanes.Mask {
+	if width == 16 { // the first and the last phase of 8 lanes, and then those between
+		half, step := first&^31, first%32/2
+		return crossedPhase(half+step, 8) | crossedPhase(half+24-step, 8)
+	}
 	const quad, partner = 0xf, 5 // quad 0 goes with quad 5, and 1 with 4
 	half, index := first&^31, first%32/8
 	return (quad<<(4*index) | quad<<(4*(index^partner))) << half

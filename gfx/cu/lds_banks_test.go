@@ -52,3 +52,22 @@ func TestAPhaseLastsAsLongAsItsBusiestBank(t *testing.T) {
 		assert.Equal(t, c.phases, banks.phases(p, 64), "case %d", i)
 	}
 }
+
+// HipKittens measured which lanes an MI355X serves together, and with how many banks.
+func TestCDNA4ReadsWithTwiceTheBanks(t *testing.T) {
+	banks := ldsBanks{count: 32, crossedReads: true, forReads: 64}
+	for _, c := range []struct {
+		kind   shader.AccessKind
+		size   uint32
+		phases int
+	}{{shader.Load, 8, 2}, {shader.Load, 12, 8}, {shader.Load, 16, 4}, {shader.Store, 8, 4}} {
+		p := &shader.LDSPattern{Kind: c.kind}
+		p.Size = c.size
+		assert.Equal(t, c.phases, banks.serving(p).phases(p, 64), "%+v", c)
+	}
+	const first = 0xf<<0 | 0xf<<12 | 0xff<<20
+	const second = 0xff<<4 | 0xf<<16 | 0xf<<28
+	for i, want := range []lanes.Mask{first, second, first << 32, second << 32} {
+		assert.Equal(t, want, crossedPhase(16*i, 16))
+	}
+}

@@ -1,6 +1,8 @@
 package cu
 
 import (
+	"math/bits"
+
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
@@ -29,13 +31,25 @@ func matrixCycles(has *isa.Features, m shader.MatrixShape) sim.Cycles {
 		return sim.Cycles(rates.F64Cycles / 2)
 	case m.FactorBits == 64:
 		return sim.Cycles(rates.F64Cycles)
-	case m.FactorBits == 4:
-		return sim.Cycles(rows * rates.NarrowRowCycles / 2)
 	case m.FactorBits < 32 && m.Blocks == 1:
-		return sim.Cycles(rows * rates.NarrowRowCycles)
+		return narrowCycles(has, m)
 	default:
 		return sim.Cycles(rows * rates.RowCycles)
 	}
+}
+
+// narrowCycles is matrixCycles for one block of factors that are narrower than f32.
+func narrowCycles(has *isa.Features, m shader.MatrixShape) sim.Cycles {
+	rows, least := int(m.Rows), has.Matrix.NarrowCycles
+	width := 1 << (bits.Len8(m.FactorBits) - 1) // 6 bits go at the rate of 4, and xf32's 19 at that of 16
+	if width == 4 {
+		least = has.Matrix.FourBitCycles
+	}
+	work := rows * rows * int(m.Depth) * width
+	if m.Sparse {
+		work /= 2
+	}
+	return sim.Cycles(max(rows/16*least, work/has.Matrix.BitRate))
 }
 
 // matrixHoldsVALU returns how long a matrix instruction keeps vector instructions, of any wave, from issuing.

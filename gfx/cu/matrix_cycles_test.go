@@ -25,6 +25,13 @@ func TestAProductTakesItsDocumentedCycles(t *testing.T) {
 		{isa.GFX942, 4, 1, 16, 32, 8},
 		{isa.GFX942, 4, 4, 4, 64, 16},
 		{isa.GFX942, 16, 32, 1, 8, 16},
+		{isa.GFX950, 16, 16, 1, 16, 16}, // table 28 of the CDNA4 manual
+		{isa.GFX950, 32, 16, 1, 16, 32},
+		{isa.GFX950, 16, 128, 1, 8, 32},
+		{isa.GFX950, 16, 128, 1, 6, 16},
+		{isa.GFX950, 32, 64, 1, 8, 64},
+		{isa.GFX950, 32, 64, 1, 4, 32},
+		{isa.GFX950, 16, 4, 1, 64, 64},
 		{isa.GFX1100, 16, 16, 1, 16, 32},
 		{isa.GFX1100, 16, 16, 1, 4, 16},
 	} {

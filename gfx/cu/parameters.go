@@ -49,7 +49,7 @@ func newParameters(c Config, target isa.Target, clock sim.Clock) *parameters {
 	has := target.Features()
 	p := &parameters{
 		Config: c, target: target, has: has, clock: clock,
-		ldsBanks:      ldsBanks{count: has.LDS.Banks, crossedReads: has.LDS.CrossedReads},
+		ldsBanks:      ldsBanks{count: has.LDS.Banks, crossedReads: has.LDS.CrossedReads, forReads: has.LDS.ReadBanks},
 		l1Banks:       l1Banks(&c),
 		codeLineShift: c.Code.Line.Log2(),
 		interlocks:    has.ALU.Interlocks,

@@ -29,6 +29,9 @@ func Decode(t Target, waveSize int, code []byte) (Inst, error) {
 	}
 	set := t.info().generation.Set()
 	d.decode(set.Identify(&d.words))
+	if d.problem == "" && d.Op.Name == loadScale {
+		d.joinScaled(set)
+	}
 	if d.Format == VOPD && d.problem == "" {
 		y := decoder{Inst: Inst{Target: t, WaveSize: d.WaveSize, words: d.words}, code: code}
 		y.decode(set.Layouts[encoding.VOPD][encoding.SecondHalf])

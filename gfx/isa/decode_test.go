@@ -119,7 +119,7 @@ func TestVectorModifiers(t *testing.T) {
 func TestGFX11HalfRegisters(t *testing.T) {
 	in, err := Decode(GFX1100, 32, dwords(0x650a0581))
 	require.NoError(t, err)
-	assert.Equal(t, "v_add_f16_e32 v5.h, v1.h, v2", in.String())
+	assert.Equal(t, "v_add_f16_e32 v5.h, v1.h, v2.l", in.String())
 	assert.EqualValues(t, 0b1001, in.OpSel)
 }
 

@@ -12,7 +12,11 @@ func (d *decoder) decodeVector() {
 		d.decodeMFMA()
 		return
 	}
-	if d.form.used != (encoding.Words{}) {
+	switch {
+	case d.hasTruthTable():
+		d.OpSel = uint8(d.modifier(encoding.OpSel))
+		d.Imm = int32(d.field(encoding.OMod)<<6 | d.field(encoding.Abs)<<3 | d.field(encoding.Neg))
+	case d.form.used != (encoding.Words{}):
 		d.decodeModifiers()
 	}
 	if d.Target.Major() >= 11 {
@@ -47,6 +51,8 @@ func (d *decoder) decodeVector() {
 	}
 }
 
+func (in *Inst) hasTruthTable() bool { return strings.HasPrefix(in.Op.Name, "v_bitop3_") }
+
 func (d *decoder) decodeModifiers() {
 	d.Clamp, d.OMod = d.flag(encoding.Clamp), OMod(d.modifier(encoding.OMod))
 	d.OpSel, d.OpSelHi = uint8(d.modifier(encoding.OpSel)), uint8(d.modifier(encoding.OpSelHi))
@@ -72,14 +78,10 @@ func (d *decoder) decodeModifiers() {
 // VOP3 has op_sel for all of them, and the short formats use the top bit of the register number.
 func (d *decoder) decodeHalves() {
 	const high = 128
-	for r := toSrc0; r <= toDst; r++ {
-		switch o := d.operand(r); {
-		case !o.Type.is16() || d.Format > VOP3:
-		case d.Format == VOP3:
-			d.OpSel |= uint8(d.field(encoding.OpSel)) & (1 << r)
-		case o.Kind == VGPR && o.Reg >= high:
+	for _, f := range d.form.operands {
+		if o := d.operand(f.role); f.accepts&encoding.NamesHalf != 0 && d.Format < VOP3 && o.Kind == VGPR && o.Reg >= high {
 			o.Reg -= high
-			d.OpSel |= 1 << r
+			d.OpSel |= 1 << f.role
 		}
 	}
 	if d.Op.Is(Accumulates) && d.Format <= VOP3 {
@@ -152,6 +154,9 @@ func (d *decoder) decodeMFMA() {
 		if d.Src[i].IsVector() {
 			d.Src[i].Kind = VGPR + Kind(high>>i&1)
 		}
+	}
+	if d.choosesFormats() {
+		d.fitFactors()
 	}
 	if d.flag(encoding.Clamp) { // acc_cd
 		d.Dst.Kind = AGPR

@@ -8,6 +8,9 @@ type Features struct {
 	// WGP says that CUs come in pairs, the workgroup processors. They have HW_ID1 in place of HW_ID.
 	WGP bool
 
+	// OldestClang is the first release that compiles for the target, of those that gfxsim works with.
+	OldestClang int
+
 	// RealTimeMHz is the rate of the counter that s_memrealtime reads.
 	RealTimeMHz int
 
@@ -58,6 +61,8 @@ type Features struct {
 		FlushesProducts bool
 		// FastDenormals says that f32 denormals cost nothing, so that OpenCL keeps them.
 		FastDenormals bool
+		// OCPFloats says that fp8 and bf8 are the Open Compute Project's, and not those with one zero and one NaN.
+		OCPFloats bool
 	}
 
 	Matrix struct {
@@ -65,9 +70,11 @@ type Features struct {
 		OnVALU bool
 		// NegatesF64 says that the BLGP field of an f64 product negates its operands.
 		NegatesF64 bool
-		// RowCycles is how long a product takes for each row of its result. NarrowRowCycles is the
-		// same for a product of one block whose factors are narrower than f32.
-		RowCycles, NarrowRowCycles int
+		// RowCycles is how long a product takes for each row of its result.
+		RowCycles int
+		// A product of one block whose factors are narrower than f32 takes NarrowCycles for each 16 rows, or
+		// FourBitCycles if they have 4 bits. It takes longer if it multiplies more than BitRate bits of A in a cycle.
+		NarrowCycles, FourBitCycles, BitRate int
 		// F64Cycles is how long an f64 product of 16 rows takes.
 		F64Cycles int
 		// IssueCycles is how long a product keeps vector instructions from issuing, and SparseIssueCycles
@@ -81,6 +88,12 @@ type Features struct {
 		Limit int
 		// Banks is how many dwords move in a cycle, if each is in another bank.
 		Banks int
+		// ReadBanks is the same for reads of 4, 8 and 16 bytes, if they have more.
+		ReadBanks int
+		// WideLoads says that a load into LDS can have 12 or 16 bytes for each lane.
+		WideLoads bool
+		// M0Bits is how many bits of M0 make an LDS address.
+		M0Bits int
 		// CrossedReads says that 16-byte reads serve lanes 0-3 together with 20-23, and so on.
 		CrossedReads bool
 		BoundedByM0  bool
@@ -171,6 +184,7 @@ func (t Target) Features() *Features { return &t.info().features }
 // Each row is that of the target's ancestor with what changed, so that a new target starts with all that it had.
 
 func gfx700Features() (f Features) {
+	f.OldestClang = 17
 	f.Registers.SGPRs, f.Registers.SGPRBlock = 104, 8
 	f.Registers.IndexingMode = true
 	f.Scratch.Relative = true
@@ -178,7 +192,7 @@ func gfx700Features() (f Features) {
 	f.ALU.CmpxWritesMask = true
 	f.RealTimeMHz = 25 // assumed before gfx9, whose manuals give no rate
 	f.LDS.Limit, f.LDS.Banks, f.LDS.PermuteLanes = 64<<10, 32, 64
-	f.LDS.BoundedByM0, f.LDS.Aligned = true, true
+	f.LDS.BoundedByM0, f.LDS.Aligned, f.LDS.M0Bits = true, true, 16
 	f.Buffer.ElementSize = true
 	f.CWSR.WavesPerCU, f.CWSR.WavesPerEngine, f.CWSR.StackEntry = 40, 512, 8
 	f.SDMA.MaxCopy, f.SDMA.CountBits, f.SDMA.Align = 0x3fffe0, 22, 4
@@ -232,7 +246,7 @@ func gfx906Features() Features {
 func gfx908Features() Features {
 	f := gfx906Features()
 	f.Registers.AGPRs = true
-	f.Matrix.RowCycles, f.Matrix.NarrowRowCycles = 2, 2
+	f.Matrix.RowCycles, f.Matrix.NarrowCycles, f.Matrix.BitRate = 2, 32, 2048
 	f.Matrix.IssueCycles = 8
 	return f
 }
@@ -254,13 +268,23 @@ func gfx942Features() Features {
 	f.Launch.WaveID = true
 	f.Scratch.Architected = true
 	f.ALU.FlushesProducts, f.ALU.MaxSetsSCCIfEqual = false, true
-	f.Matrix.NegatesF64, f.Matrix.NarrowRowCycles = true, 1
+	f.Matrix.NegatesF64, f.Matrix.NarrowCycles, f.Matrix.BitRate = true, 16, 4096
 	f.Matrix.SparseIssueCycles, f.Matrix.F32OnVALU = 8, true
 	f.RealTimeMHz = 100
 	f.Memory.ScopeBits, f.Memory.Hints = true, HintsNT
 	f.Memory.LosesAtomics = false
 	f.SDMA.MaxCopy, f.SDMA.CountBits = 1<<22-1, 22
 	f.Runtime.DeviceKernargs = true
+	return f
+}
+
+func gfx950Features() Features {
+	f := gfx942Features()
+	f.OldestClang = 20
+	f.ALU.OCPFloats = true
+	f.Matrix.F64Cycles, f.Matrix.FourBitCycles, f.Matrix.BitRate = 64, 16, 8192
+	f.LDS.Limit, f.LDS.ReadBanks, f.LDS.M0Bits = 160<<10, 64, 18
+	f.LDS.WideLoads = true
 	return f
 }
 
@@ -289,7 +313,8 @@ func gfx1100Features() Features {
 	f := gfx1030Features()
 	f.Launch.PackedWorkItemIDs, f.Launch.StaleSGPRs = true, true
 	f.Scratch.Architected = true
-	f.Matrix.OnVALU, f.Matrix.RowCycles, f.Matrix.NarrowRowCycles = true, 2, 2
+	f.Matrix.OnVALU = true
+	f.Matrix.NarrowCycles, f.Matrix.FourBitCycles, f.Matrix.BitRate = 32, 16, 2048
 	f.Buffer.FormatBits, f.Buffer.SwizzleField = 6, true
 	f.Memory.Hints = HintsDLCForL3
 	f.CWSR.StackLimit = 0

@@ -79,6 +79,7 @@ type Inst struct {
 	Src [3]Operand
 
 	// Imm is the 16-bit immediate of SOPK and SOPP, sign-extended except for s_cmpk_*_u32.
+	// It is also the truth table of v_bitop3.
 	Imm int32
 	// Wait is set for s_waitcnt and s_waitcnt_{vm,exp,lgkm,vs}cnt.
 	Wait Waitcnt
@@ -92,13 +93,14 @@ type Inst struct {
 	DstUnused      Unused // SDWA; the selects are in the operands
 	DPP            DPP
 	// CBSZ, ABID and BLGP are the MFMA broadcast controls. For f64 on gfx942, BLGP holds the
-	// negation of A, B and C in bits 0 to 2.
+	// negation of A, B and C in bits 0 to 2. In an f8f6f4 product, CBSZ and BLGP are the formats of A and B.
 	CBSZ, ABID, BLGP uint8
 
 	// Addr is the vector address: DS addr; FLAT, GLOBAL and SCRATCH vaddr (one register beside a
 	// Base or for SCRATCH, else two); a buffer's index and then offset, or its addr64 pair.
 	Addr Operand
 	// Data is what a store or atomic sends, and Data1 is the second value of DS.
+	// In v_mfma_scale they are the scales of A and B, with their bytes in Sel.
 	Data, Data1 Operand
 	// Base is the scalar address or descriptor: sbase, saddr (None if off) or srsrc.
 	Base Operand
@@ -122,12 +124,13 @@ type Inst struct {
 	Y *Inst
 
 	// What only printing needs.
-	form      *form
-	layout    *encoding.Layout
-	words     encoding.Words
-	modifiers encoding.Words // the bits of words that are modifiers of this opcode
-	literal   uint32
-	moreAddrs [12]uint8 // an image instruction's non-sequential address registers
+	form       *form
+	layout     *encoding.Layout
+	words      encoding.Words
+	modifiers  encoding.Words // the bits of words that are modifiers of this opcode
+	literal    uint32
+	scaleCodes [2]uint16
+	moreAddrs  [12]uint8 // an image instruction's non-sequential address registers
 }
 
 // BranchTarget returns where a branch or s_call_b64 at address pc goes.

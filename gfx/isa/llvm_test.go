@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -51,7 +52,7 @@ func eachWaveSize(t *testing.T, targets []Target, test func(*testing.T, Target, 
 			if target.HasWaveSize(waveSize) {
 				t.Run(fmt.Sprint(target, "/wave", waveSize), func(t *testing.T) {
 					t.Parallel()
-					test(t, target, llvmmc.Tool{Target: target.String(), WaveSize: waveSize})
+					test(t, target, llvmmc.Tool{Target: target.String(), WaveSize: waveSize, Halves: target.Major() >= 11})
 				})
 			}
 		}
@@ -60,6 +61,20 @@ func eachWaveSize(t *testing.T, targets []Target, test func(*testing.T, Target, 
 
 // LLVM disassembles from gfx8 on.
 var gfx7Targets, laterTargets = Targets()[:2], Targets()[2:]
+
+// misaligned is LLVM's remark on a tuple of vector registers that starts at an odd one, which Decode accepts.
+var misaligned = regexp.MustCompile(`/\*Invalid register, operand has '\w+_Align2' register class\*/`)
+
+// asksForLiteral reports whether an encoding that cannot have a literal has its code in a source.
+func asksForLiteral(target Target, code []uint32) bool {
+	var w encoding.Words
+	copy(w[:], code)
+	generation := target.info().generation
+	l := generation.Set().Identify(&w)
+	return l != nil && !generation.AllowsLiteral(l) && slices.ContainsFunc(
+		[]encoding.Field{encoding.Src0, encoding.Src1, encoding.Src2, encoding.SOffset},
+		func(f encoding.Field) bool { return l.Get(&w, f) == encoding.SrcLiteral })
+}
 
 func TestDisassemblyMatchesLLVM(t *testing.T) {
 	eachWaveSize(t, laterTargets, func(t *testing.T, target Target, tool llvmmc.Tool) {
@@ -73,6 +88,8 @@ func TestDisassemblyMatchesLLVM(t *testing.T) {
 				// These crash LLVM.
 			case strings.Contains(errs[i].Error(), "read-only"), strings.Contains(errs[i].Error(), "no room for a literal"):
 				// LLVM lets src_scc and the like be any register, and lets a few DPP forms have a literal.
+			case asksForLiteral(target, s.code):
+				// So does a literal that has no room.
 			default:
 				codes[i] = s.code
 			}
@@ -84,7 +101,7 @@ func TestDisassemblyMatchesLLVM(t *testing.T) {
 		var doubts []int
 		var doubtTexts []string
 		for i, lines := range answers {
-			in, theirs := ours[i], strings.Join(lines, "; ")
+			in, theirs := ours[i], misaligned.ReplaceAllString(strings.Join(lines, "; "), "")
 			valid := len(lines) > 0 && !strings.Contains(lines[0], "/*")
 			switch {
 			case errs[i] == nil && theirs == in.String():
@@ -93,12 +110,14 @@ func TestDisassemblyMatchesLLVM(t *testing.T) {
 			case valid && (errs[i] != nil || in.Format == MIMG):
 				doubts, doubtTexts = append(doubts, i), append(doubtTexts, lines[0])
 			case errs[i] != nil:
-			case !valid && target == GFX1100 && in.Format < VOP3 && in.OpSel != 0:
-				// The manual gives the short formats 16-bit halves, which LLVM 19 does not know yet.
 			case !valid && in.Format == MIMG && in.Data1.Present() && strings.Contains(in.String(), "MSAA"):
 				// Nothing samples a multisampled image, so LLVM lacks some of these address counts.
-			case strings.Contains(theirs, "_XEXEC"):
-				// The compiler keeps exec out of some operands; the manual does not.
+			case !valid && target.Features().Registers.Unified && in.Op.Is(Atomic) && in.Dst.Reg%2 != 0:
+				// LLVM refuses some misaligned tuples instead of remarking on them.
+			case in.Ext == DPP8 && in.modifier(encoding.DPPLanes)>>7 == 1:
+				// LLVM takes these lanes for the code of a constant.
+			case strings.Contains(theirs, "_XEXEC"), strings.Contains(theirs, "_XM0"):
+				// The compiler keeps exec and m0 out of some operands; the manual does not.
 			default:
 				problems.add("prints differently", all[i], "\nours %v\nLLVM %s", in, theirs)
 			}
@@ -120,6 +139,9 @@ func TestDisassemblyMatchesLLVM(t *testing.T) {
 	})
 }
 
+// wideDPP is what LLVM prints even for targets that have no DPP of 64 bits.
+var wideDPP = regexp.MustCompile(`^v_\w*f64\w*_dpp `)
+
 var ignoreSrc0 = []string{"v_nop", "v_clrexcp", "v_pipeflush"}
 
 func TestLLVMKnowsNoOtherOpcode(t *testing.T) {
@@ -134,7 +156,7 @@ func TestLLVMKnowsNoOtherOpcode(t *testing.T) {
 		problems := report{}
 		for i, lines := range answers {
 			// An opcode without operands ignores the src0 that asks for a variant.
-			if len(lines) > 0 && !strings.Contains(lines[0], "/*") && !slices.Contains(ignoreSrc0, lines[0]) {
+			if len(lines) > 0 && !strings.Contains(lines[0], "/*") && !slices.Contains(ignoreSrc0, lines[0]) && !wideDPP.MatchString(lines[0]) {
 				problems.add(strings.Fields(lines[0])[0]+" is missing", all[i], "%s", lines[0])
 			}
 		}
@@ -225,6 +247,28 @@ func TestSwizzlesPrintAsLLVMDoes(t *testing.T) {
 			in, err := Decode(target, tool.WaveSize, llvmmc.Bytes(code))
 			require.NoError(t, err)
 			require.Equal(t, answers[i], []string{in.String()})
+		}
+	})
+}
+
+func TestScaledProductsPrintAsLLVMDoes(t *testing.T) {
+	eachWaveSize(t, []Target{GFX950}, func(t *testing.T, target Target, tool llvmmc.Tool) {
+		var texts []string
+		registers := []int{8, 8, 6, 6, 4}
+		for n := range 100 {
+			a, b, bytes := n%5, n/5%5, n%16
+			shape, sums := []string{"16x16x128", "32x32x64"}[n/50], []string{"v[0:3]", "a[0:15]"}[n/50]
+			texts = append(texts, fmt.Sprintf(
+				"v_mfma_scale_f32_%s_f8f6f4 %s, a[32:%d], v[48:%d], %[2]s, v%[5]d, v7 op_sel:[%d,%d,0] op_sel_hi:[%d,%d,0] cbsz:%d blgp:%d",
+				shape, sums, 31+registers[a], 47+registers[b], n, bytes&1, bytes>>1&1, bytes>>2&1, bytes>>3, a, b))
+		}
+		assembled, err := tool.Assemble(texts)
+		require.NoError(t, err)
+		for i, a := range assembled {
+			in, err := Decode(target, tool.WaveSize, llvmmc.Bytes(a.Code))
+			require.NoError(t, err, texts[i])
+			assert.Equal(t, a.Text, in.String())
+			assert.Equal(t, 16, in.Size)
 		}
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
 )
 
-// String returns a decoded instruction as LLVM 19 prints it.
+// String returns a decoded instruction as LLVM prints it.
 func (in Inst) String() string {
 	if in.form == nil {
 		return "<not decoded>"
@@ -86,12 +86,8 @@ func (p *printer) operandText(f *operandForm) string {
 		o.Type = p.printedType(f)
 	}
 	text := p.valueText(o, p.field(f.field))
-	if o.Kind == VGPR && o.Type.is16() && p.form.opSelLen == 0 {
-		if p.OpSel>>f.role&1 != 0 {
-			text += ".h"
-		} else if p.Op.Name == "v_mov_b16" { // the only one whose low half LLVM 19 names
-			text += ".l"
-		}
+	if o.Kind == VGPR && f.accepts&encoding.NamesHalf != 0 {
+		text += [...]string{".l", ".h"}[p.OpSel>>f.role&1]
 	}
 	if o.Abs {
 		text = "|" + text + "|"
@@ -101,7 +97,7 @@ func (p *printer) operandText(f *operandForm) string {
 		return "sext(" + text + ")"
 	case !o.Neg || p.Format == VOP3P && !p.Op.Is(Mixed):
 		return text
-	case o.IsConst() && !o.Abs:
+	case o.IsConst() && !o.Abs && !strings.HasPrefix(text, "lit("):
 		return "neg(" + text + ")"
 	}
 	return "-" + text
@@ -111,6 +107,8 @@ func (p *printer) operandText(f *operandForm) string {
 func (p *printer) printedType(f *operandForm) Type {
 	switch name := p.Op.Name; {
 	case name == "v_ldexp_f16":
+		return F16
+	case f.role == toSrc1 && strings.HasSuffix(name, "_class_f16") && f.accepts&encoding.NamesHalf != 0:
 		return F16
 	case f.role == toSrc1 && strings.HasSuffix(name, "_class_f16"):
 		return B32
@@ -154,8 +152,21 @@ func (t Type) floatText(i int) string {
 	return floatConstants[i].text
 }
 
-// literalText prints a literal, as an inline constant if it equals one.
+// literalText prints a literal. One that equals an inline constant is marked, so that it stays a literal.
 func (p *printer) literalText(t Type) string {
+	switch inline := p.inlineText(t); {
+	case inline != "" && (t == F64 || p.Format == SOPK):
+		return inline
+	case inline != "" && p.Op.Name != "v_pk_fmac_f16":
+		return fmt.Sprintf("lit(%#x)", p.literal)
+	case t == F16 || t == B16:
+		return fmt.Sprintf("%#x", uint16(p.literal))
+	}
+	return fmt.Sprintf("%#x", p.literal)
+}
+
+// inlineText returns the inline constant that the literal equals, or "".
+func (p *printer) inlineText(t Type) string {
 	value, integer := uint64(p.literal), int64(int32(p.literal))
 	switch t {
 	case F16, BF16:
@@ -174,10 +185,7 @@ func (p *printer) literalText(t Type) string {
 			return t.floatText(i)
 		}
 	}
-	if t == F16 || t == B16 {
-		return fmt.Sprintf("%#x", uint16(p.literal))
-	}
-	return fmt.Sprintf("%#x", p.literal)
+	return ""
 }
 
 func registerText(file string, first Reg, count uint8) string {
@@ -230,23 +238,38 @@ func (p *printer) bitList(name string, bits, usual uint8, n int) {
 func (p *printer) printVectorModifiers() {
 	switch {
 	case p.Op.Is(Matrix) && !p.Target.rdna():
+		if p.Data.Present() {
+			p.printScales()
+		}
 		p.number("cbsz", int32(p.CBSZ))
 		p.number("abid", int32(p.ABID))
-		if p.Target == GFX942 && p.Dst.Type == F64 {
+		if p.Target.Features().Matrix.NegatesF64 && p.Dst.Type == F64 {
 			p.bitList("neg", p.BLGP, 0, 3)
 		} else {
 			p.number("blgp", int32(p.BLGP))
 		}
 	case p.Format == VOP3P:
 		p.printPackedModifiers()
+	case p.Format == VOP3 && strings.HasSuffix(p.Op.Name, "_swap_b32"):
+		p.word(p.OpSel&2 != 0, "bound_ctrl:1")
+		p.word(p.OpSel&1 != 0, "fi:1")
 	case p.Format == VOP3:
+		if p.hasTruthTable() && p.Imm > 10 {
+			p.printf(" bitop3:%#x", p.Imm)
+		} else if p.hasTruthTable() {
+			p.number("bitop3", p.Imm)
+		}
 		p.word(p.interpolatesHigh(), "high")
-		p.printOpSel()
+		if !p.Op.Is(Graphics) {
+			p.printOpSel()
+		}
 	}
 	p.word(p.Clamp, "clamp")
 	p.word(p.OMod != OModNone, [...]string{"", "mul:2", "mul:4", "div:2"}[p.OMod])
-	if p.Format == VINTERP {
+	if p.Op.Is(Graphics) {
 		p.printOpSel()
+	}
+	if p.Format == VINTERP {
 		p.printf(" wait_exp:%d", p.modifier(encoding.Wait))
 	}
 	switch p.Ext {
@@ -265,6 +288,9 @@ func (p *printer) printVectorModifiers() {
 func (p *printer) printOpSel() {
 	const dst = 3
 	n, bits := int(p.form.opSelLen), uint8(p.modifier(encoding.OpSel))
+	if p.Op.Is(Accumulates) {
+		bits = p.OpSel
+	}
 	if n > 0 && p.uses(encoding.OpSel)>>dst != 0 {
 		bits = bits&(1<<(n-1)-1) | bits>>dst<<(n-1)
 	}

@@ -39,7 +39,7 @@ func (p *printer) printMemoryModifiers() {
 		p.number("offset0", p.Offset)
 		p.number("offset1", p.Offset1)
 	case p.Op.Name == "ds_swizzle_b32" && p.Offset != 0:
-		p.WriteString(" offset:" + swizzleText(uint32(p.Offset)))
+		p.WriteString(" offset:" + p.Target.swizzleText(uint32(p.Offset)))
 	default:
 		p.number("offset", p.Offset)
 	}
@@ -53,7 +53,7 @@ func (p *printer) printMemoryModifiers() {
 
 func (p *printer) printCachePolicy() {
 	names := [...]string{"glc", "slc", "dlc", "scc"}
-	if p.Target == GFX942 && p.Format != SMEM {
+	if p.Target.Features().Memory.ScopeBits && p.Format != SMEM {
 		names = [...]string{"sc0", "nt", "", "sc1"}
 	}
 	for i, set := range [...]bool{p.GLC, p.SLC, p.DLC, p.SC1} {
@@ -61,9 +61,13 @@ func (p *printer) printCachePolicy() {
 	}
 }
 
-func swizzleText(pattern uint32) string {
+func (t Target) swizzleText(pattern uint32) string {
 	and, or, xor := pattern&31, pattern>>5&31, pattern>>10&31
 	switch group := 32 - and; {
+	case pattern >= 0xe000 && t.Major() >= 9:
+		return fmt.Sprintf("swizzle(FFT,%d)", and)
+	case pattern >= 0xc000 && t.Major() >= 9:
+		return fmt.Sprintf("swizzle(ROTATE,%d,%d)", xor&1, or)
 	case pattern&0xff00 == 0x8000:
 		return fmt.Sprintf("swizzle(QUAD_PERM,%d,%d,%d,%d)", pattern&3, pattern>>2&3, pattern>>4&3, pattern>>6&3)
 	case pattern&0x8000 != 0:

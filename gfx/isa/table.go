@@ -32,6 +32,9 @@ func Opcodes(t Target) []*Opcode {
 			if r[0] != 0 {
 				all = append(all, &opcodes[r[0]])
 			}
+			if scaled := scaledOpcodes[opcodes[r[0]].Name]; scaled != nil {
+				all = append(all, scaled)
+			}
 		}
 	}
 	slices.SortFunc(all, func(a, b *Opcode) int { return strings.Compare(a.Name, b.Name) })

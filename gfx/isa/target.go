@@ -21,6 +21,7 @@ const (
 	GFX908
 	GFX90A
 	GFX942
+	GFX950
 	GFX1030
 	GFX1100
 	targetEnd
@@ -45,6 +46,7 @@ var targetInfos = [targetEnd]targetInfo{
 	GFX908:  {"gfx908", 9, 0, 8, 0x30, encoding.GFX9, &gfx908Table, gfx908Features()},
 	GFX90A:  {"gfx90a", 9, 0, 10, 0x3f, encoding.GFX90A, &gfx90aTable, gfx90aFeatures()},
 	GFX942:  {"gfx942", 9, 4, 2, 0x4c, encoding.GFX942, &gfx942Table, gfx942Features()},
+	GFX950:  {"gfx950", 9, 5, 0, 0x4f, encoding.GFX942, &gfx950Table, gfx950Features()},
 	GFX1030: {"gfx1030", 10, 3, 0, 0x36, encoding.GFX10, &gfx1030Table, gfx1030Features()},
 	GFX1100: {"gfx1100", 11, 0, 0, 0x41, encoding.GFX11, &gfx1100Table, gfx1100Features()},
 }

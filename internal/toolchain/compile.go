@@ -68,12 +68,18 @@ func (t *Toolchain) Compile(ctx context.Context, job Job) (Result, error) {
 	if len(job.Targets) == 0 {
 		return Result{}, errors.New("no target to compile for")
 	}
+	if err := t.checkTargets(job.Targets); err != nil {
+		return Result{}, err
+	}
 	w, err := newWorkspace()
 	if err != nil {
 		return Result{}, err
 	}
 	defer w.remove()
 	args, copied, err := t.arguments(&job, w)
+	if err == nil && job.Language == OpenCL {
+		args, err = t.adaptOpenCL(ctx, args, w)
+	}
 	if err != nil {
 		return Result{}, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/llvm"
 	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 	"github.com/gfxsim/gfxsim/scenarios/shaders"
 	"github.com/gfxsim/gfxsim/sim"
@@ -23,7 +24,7 @@ var kfdTargets = strings.Fields(`gfx801 gfx802 gfx803 gfx805 gfx810 gfx900 gfx90
 var guards = map[string]string{"poll_and_copy": "gfx9", "write_flag_and_value": "gfx90a", "poll_nc_memory": "gfx90a"}
 
 func TestEveryShaderAssemblesForEveryTarget(t *testing.T) {
-	assembler := testenv.Tool(t, "llvm-mc-19")
+	assembler := testenv.Tool(t, llvm.MC)
 	require.Len(t, kfdTargets, 24)
 	targets := slices.Clone(kfdTargets)
 	for _, target := range isa.Targets() {
@@ -62,7 +63,7 @@ type bench struct {
 	counts []sim.Counters
 }
 
-var generations = []string{"kaveri", "r9-nano", "mi25", "mi100", "mi210", "mi300x", "rx6900xt", "rx7900xtx"}
+var generations = []string{"kaveri", "r9-nano", "mi25", "mi100", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx"}
 
 func open(t *testing.T, machine string, settings ...string) *bench {
 	rt, err := hip.Open(machine, settings...)

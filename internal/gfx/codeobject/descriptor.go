@@ -31,7 +31,7 @@ type Descriptor struct {
 	IEEE         bool
 	FP16Overflow bool // gfx9 and later
 	WGPMode      bool // gfx10 and later
-	TGSplit      bool // gfx90a and gfx942
+	TGSplit      bool // from gfx90a on
 	Wave32       bool
 	DynamicStack bool
 
@@ -115,7 +115,7 @@ func (d *Descriptor) WaveSize() int {
 	return 64
 }
 
-// VGPRs returns the vector registers that a wave asks for. On gfx90a and gfx942 that includes its
+// VGPRs returns the vector registers that a wave asks for. From gfx90a on, that includes its
 // AGPRs; on gfx908 it gets as many AGPRs again.
 func (d *Descriptor) VGPRs(t isa.Target) int {
 	blocks := int(d.Rsrc1&63) + 1

@@ -58,7 +58,7 @@ func (id TargetID) String() string {
 var alsoRunsOn = map[string][]string{
 	"gfx702":          {"gfx701"}, // the driver calls every Hawaii gfx701
 	"gfx9-generic":    {"gfx900", "gfx906"},
-	"gfx9-4-generic":  {"gfx942"},
+	"gfx9-4-generic":  {"gfx942", "gfx950"},
 	"gfx10-3-generic": {"gfx1030"},
 	"gfx11-generic":   {"gfx1100"},
 }
@@ -120,7 +120,7 @@ var otherProcessors = map[uint8]string{
 	0x24: "gfx702", 0x25: "gfx703", 0x26: "gfx704", 0x3b: "gfx705",
 	0x28: "gfx801", 0x29: "gfx802", 0x3c: "gfx805", 0x2b: "gfx810",
 	0x2d: "gfx902", 0x2e: "gfx904", 0x31: "gfx909",
-	0x32: "gfx90c", 0x40: "gfx940", 0x4b: "gfx941", 0x4f: "gfx950",
+	0x32: "gfx90c", 0x40: "gfx940", 0x4b: "gfx941",
 	0x33: "gfx1010", 0x34: "gfx1011", 0x35: "gfx1012", 0x42: "gfx1013",
 	0x37: "gfx1031", 0x38: "gfx1032", 0x39: "gfx1033", 0x3e: "gfx1034", 0x3d: "gfx1035", 0x45: "gfx1036",
 	0x46: "gfx1101", 0x47: "gfx1102", 0x44: "gfx1103", 0x43: "gfx1150", 0x4a: "gfx1151", 0x55: "gfx1152",

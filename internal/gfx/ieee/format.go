@@ -11,18 +11,35 @@ import (
 // Format is a binary floating-point format.
 type Format struct {
 	Bits, Mantissa, Bias int
-	// finite formats have no infinity and no negative zero, whose encoding is their one NaN.
-	finite bool
+	Specials             Specials
 }
 
-// The formats. FP8 and BF8 are those of gfx942.
+// Specials says which of a format's encodings are not numbers.
+type Specials uint8
+
+// The choices. Only the first has infinities.
+const (
+	InfAndNaN Specials = iota
+	NaNForMinusZero
+	NaNForLargest // of either sign
+	NoSpecials
+)
+
+// The formats. The small ones are named for the bits of their exponent and mantissa.
+// They are the Open Compute Project's, except for the FNUZ pair of gfx942.
 var (
-	F16  = &Format{16, 10, 15, false}
-	BF16 = &Format{16, 7, 127, false}
-	F32  = &Format{32, 23, 127, false}
-	F64  = &Format{64, 52, 1023, false}
-	FP8  = &Format{8, 3, 8, true}
-	BF8  = &Format{8, 2, 16, true}
+	F16  = &Format{16, 10, 15, InfAndNaN}
+	BF16 = &Format{16, 7, 127, InfAndNaN}
+	F32  = &Format{32, 23, 127, InfAndNaN}
+	F64  = &Format{64, 52, 1023, InfAndNaN}
+
+	E4M3FNUZ = &Format{8, 3, 8, NaNForMinusZero}
+	E5M2FNUZ = &Format{8, 2, 16, NaNForMinusZero}
+	E4M3     = &Format{8, 3, 7, NaNForLargest}
+	E5M2     = &Format{8, 2, 15, InfAndNaN}
+	E2M3     = &Format{6, 3, 1, NoSpecials}
+	E3M2     = &Format{6, 2, 3, NoSpecials}
+	E2M1     = &Format{4, 1, 1, NoSpecials}
 )
 
 // Rounding is a direction, numbered as in the MODE register, to which Saturate may be added.
@@ -46,20 +63,38 @@ func (f *Format) Inf() uint64 { return f.Sign() - 1<<f.Mantissa }
 // Quiet returns the bit that tells a quiet NaN from a signalling one.
 func (f *Format) Quiet() uint64 { return 1 << (f.Mantissa - 1) }
 
-// NaN returns the result of an invalid operation.
+// NaN returns the result of an invalid operation. A format that has no NaN gives its most negative number.
 func (f *Format) NaN() uint64 {
-	if f.finite {
+	switch f.Specials {
+	case InfAndNaN:
+		return f.Sign() | f.Inf() | f.Quiet()
+	case NaNForMinusZero:
 		return f.Sign()
 	}
-	return f.Sign() | f.Inf() | f.Quiet()
+	return 2*f.Sign() - 1
+}
+
+// Largest returns the largest finite number.
+func (f *Format) Largest() uint64 {
+	switch f.Specials {
+	case InfAndNaN:
+		return f.Inf() - 1
+	case NaNForLargest:
+		return f.Sign() - 2
+	}
+	return f.Sign() - 1
 }
 
 // IsNaN reports whether the low bits of x are a NaN.
 func (f *Format) IsNaN(x uint64) bool {
-	if f.finite {
-		return x&0xff == f.Sign()
+	switch magnitude := x & (f.Sign() - 1); f.Specials {
+	case InfAndNaN:
+		return magnitude > f.Inf()
+	case NaNForMinusZero:
+		return magnitude == 0 && x&f.Sign() != 0
+	default:
+		return magnitude > f.Largest()
 	}
-	return x&(f.Sign()-1) > f.Inf()
 }
 
 // Exponent returns the biased exponent of x.
@@ -81,9 +116,9 @@ func (f *Format) Float(x uint64) float64 {
 	sign, fraction := x&f.Sign()<<(64-f.Bits), x&(1<<f.Mantissa-1)
 	exponent := f.Exponent(x) - f.Bias + F64.Bias
 	switch {
-	case f.finite && f.IsNaN(x):
+	case f.Specials != InfAndNaN && f.IsNaN(x):
 		return math.Float64frombits(F64.NaN())
-	case !f.finite && x&f.Inf() == f.Inf():
+	case f.Specials == InfAndNaN && x&f.Inf() == f.Inf():
 		exponent = 2047
 	case x&f.Inf() == 0:
 		unit := math.Float64frombits(sign | uint64(exponent+1-f.Mantissa)<<52)
@@ -109,9 +144,9 @@ func (f *Format) Scale(v float64, n int, r Rounding) uint64 {
 		return f.round(negative, fraction, n-1074, r)
 	case exponent < 2047:
 		return f.round(negative, fraction|1<<52, n+exponent-1075, r)
-	case f.finite && fraction == 0:
+	case f.Specials != InfAndNaN && fraction == 0:
 		return f.round(negative, 1, 2047, r)
-	case f.finite:
+	case f.Specials != InfAndNaN:
 		return f.NaN()
 	case fraction != 0:
 		fraction = fraction>>(52-f.Mantissa) | f.Quiet()
@@ -139,18 +174,15 @@ func (f *Format) round(negative, significand uint64, exponent int, r Rounding) u
 		// The leading one of a normal number carries into the exponent.
 		magnitude = uint64(max(biased-1, 0))<<f.Mantissa + kept
 	}
-	largest := f.Inf() - 1
-	if f.finite {
-		largest = f.Sign() - 1
-	}
+	largest := f.Largest()
 	switch {
-	case magnitude == 0 && f.finite:
+	case magnitude == 0 && f.Specials == NaNForMinusZero:
 		return 0
 	case magnitude <= largest:
-	case r&Saturate != 0 || direction != Nearest && !away:
+	case r&Saturate != 0 || direction != Nearest && !away || f.Specials == NoSpecials:
 		magnitude = largest
 	default:
-		magnitude = largest + 1 // infinity, or a finite format's NaN
+		magnitude = largest + 1 // infinity, or else a NaN
 	}
 	return negative*f.Sign() | magnitude
 }

@@ -28,12 +28,17 @@ func TestF16AgreesWithPackageFloat16(t *testing.T) {
 	}
 }
 
-func TestByteFormats(t *testing.T) {
-	// The largest value, the least normal and the least denormal, from the CDNA3 manual.
-	for f, want := range map[*Format][]float64{FP8: {240, 0x1p-7, 0x1p-10}, BF8: {57344, 0x1p-15, 0x1p-17}} {
-		assert.Equal(t, want, []float64{f.Float(0x7f), f.Float(1 << f.Mantissa), f.Float(1)})
-		for x := range uint64(256) {
-			require.Equal(t, x, f.Round(f.Float(x), Nearest))
+func TestSmallFormats(t *testing.T) {
+	// The largest value, the least normal and the least denormal, from the CDNA3 and CDNA4 manuals.
+	for f, want := range map[*Format][]float64{
+		E4M3FNUZ: {240, 0x1p-7, 0x1p-10}, E5M2FNUZ: {57344, 0x1p-15, 0x1p-17},
+		E4M3: {448, 0x1p-6, 0x1p-9}, E5M2: {57344, 0x1p-14, 0x1p-16},
+		E2M3: {7.5, 1, 0.125}, E3M2: {28, 0.25, 0.0625}, E2M1: {6, 1, 0.5},
+	} {
+		assert.Equal(t, want, []float64{f.Float(f.Largest()), f.Float(1 << f.Mantissa), f.Float(1)})
+		for x := range uint64(1) << f.Bits {
+			back := f.Round(f.Float(x), Nearest)
+			require.True(t, back == x || f.IsNaN(x) && f.IsNaN(back), "%v: %#x", f, x)
 		}
 	}
 }

@@ -34,6 +34,24 @@ func generated(name string) Func {
 		return flushF64
 	case "flush_halves":
 		return flushHalves
+	case "narrow_e2m1":
+		return narrowE2m1
+	case "narrow_e2m3":
+		return narrowE2m3
+	case "narrow_e3m2":
+		return narrowE3m2
+	case "narrow_e4m3":
+		return narrowE4m3
+	case "narrow_e4m3fnuz":
+		return narrowE4m3fnuz
+	case "narrow_e5m2":
+		return narrowE5m2
+	case "narrow_e5m2fnuz":
+		return narrowE5m2fnuz
+	case "scale_of":
+		return scaleOf
+	case "unscale_of":
+		return unscaleOf
 	case "v_add3_u32":
 		return vAdd3U32
 	case "v_add_co_u32":
@@ -170,14 +188,10 @@ func generated(name string) Func {
 		return vCvtF16I16
 	case "v_cvt_f16_u16":
 		return vCvtF16U16
-	case "v_cvt_f32_bf8":
-		return vCvtF32Bf8
 	case "v_cvt_f32_f16":
 		return vCvtF32F16
 	case "v_cvt_f32_f64":
 		return vCvtF32F64
-	case "v_cvt_f32_fp8":
-		return vCvtF32Fp8
 	case "v_cvt_f32_i32":
 		return vCvtF32I32
 	case "v_cvt_f32_u32":
@@ -206,10 +220,10 @@ func generated(name string) Func {
 		return vCvtI32F64
 	case "v_cvt_i32_i16":
 		return vCvtI32I16
-	case "v_cvt_pk_bf8_f32":
-		return vCvtPkBf8F32
-	case "v_cvt_pk_fp8_f32":
-		return vCvtPkFp8F32
+	case "v_cvt_pk_bf16_f32":
+		return vCvtPkBf16F32
+	case "v_cvt_pk_f16_f32":
+		return vCvtPkF16F32
 	case "v_cvt_pk_i16_f32":
 		return vCvtPkI16F32
 	case "v_cvt_pk_u16_f32":
@@ -498,6 +512,8 @@ func generated(name string) Func {
 		return vPkSubI16
 	case "v_pk_sub_u16":
 		return vPkSubU16
+	case "v_prng_b32":
+		return vPrngB32
 	case "v_rcp_f32":
 		return vRcpF32
 	case "v_rcp_f64":
@@ -562,6 +578,20 @@ func generated(name string) Func {
 		return vXorB16
 	case "v_xor_b32":
 		return vXorB32
+	case "widen_e2m1":
+		return widenE2m1
+	case "widen_e2m3":
+		return widenE2m3
+	case "widen_e3m2":
+		return widenE3m2
+	case "widen_e4m3":
+		return widenE4m3
+	case "widen_e4m3fnuz":
+		return widenE4m3fnuz
+	case "widen_e5m2":
+		return widenE5m2
+	case "widen_e5m2fnuz":
+		return widenE5m2fnuz
 	}
 	return nil
 }
@@ -610,6 +640,33 @@ func flushF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func flushHalves(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func narrowE2m1(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func narrowE2m3(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func narrowE3m2(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func narrowE4m3(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func narrowE4m3fnuz(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func narrowE5m2(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func narrowE5m2fnuz(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func scaleOf(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func unscaleOf(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func vAdd3U32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -816,16 +873,10 @@ func vCvtF16I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtF16U16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
-func vCvtF32Bf8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
-
-//go:noescape
 func vCvtF32F16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func vCvtF32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
-
-//go:noescape
-func vCvtF32Fp8(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func vCvtF32I32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -870,10 +921,10 @@ func vCvtI32F64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vCvtI32I16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
-func vCvtPkBf8F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtPkBf16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
-func vCvtPkFp8F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+func vCvtPkF16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func vCvtPkI16F32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -1308,6 +1359,9 @@ func vPkSubI16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 func vPkSubU16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
+func vPrngB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
 func vRcpF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
@@ -1402,6 +1456,27 @@ func vXorB16(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func vXorB32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func widenE2m1(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func widenE2m3(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func widenE3m2(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func widenE4m3(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func widenE4m3fnuz(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func widenE5m2(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func widenE5m2fnuz(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func broadcastAVX2(d *Reg, v uint32)

@@ -1444,6 +1444,909 @@ DATA k13<>+16(SB)/8, $0x7fff7fff7fff7fff
 DATA k13<>+24(SB)/8, $0x7fff7fff7fff7fff
 GLOBL k13<>(SB), RODATA|NOPTR, $32
 
+// func narrowE2m1(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·narrowE2m1(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k14<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x09, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x16, Y1, Y1
+	VMOVDQU   k3<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k15<>+0(SB), Y0, Y0
+	VPSUBD    k15<>+0(SB), Y0, Y0
+	VPSUBD    k16<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x03, Y1, Y1
+	VPMINSD   k17<>+0(SB), Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VCMPPS    $0x03, (CX)(SI*4), Y1, Y1
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k14<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x09, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x16, Y3, Y3
+	VMOVDQU   k3<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k15<>+0(SB), Y2, Y2
+	VPSUBD    k15<>+0(SB), Y2, Y2
+	VPSUBD    k16<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x03, Y3, Y3
+	VPMINSD   k17<>+0(SB), Y2, Y2
+	VPOR      Y3, Y2, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VCMPPS    $0x03, (DX)(SI*4), Y3, Y3
+	VPSLLD    $0x04, Y2, Y2
+	VPOR      Y2, Y0, Y0
+	VPOR      Y3, Y1, Y1
+	VMOVMSKPS Y1, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k14<>+0(SB)/8, $0x001fffff001fffff
+DATA k14<>+8(SB)/8, $0x001fffff001fffff
+DATA k14<>+16(SB)/8, $0x001fffff001fffff
+DATA k14<>+24(SB)/8, $0x001fffff001fffff
+GLOBL k14<>(SB), RODATA|NOPTR, $32
+
+DATA k15<>+0(SB)/8, $0x4a8000004a800000
+DATA k15<>+8(SB)/8, $0x4a8000004a800000
+DATA k15<>+16(SB)/8, $0x4a8000004a800000
+DATA k15<>+24(SB)/8, $0x4a8000004a800000
+GLOBL k15<>(SB), RODATA|NOPTR, $32
+
+DATA k16<>+0(SB)/8, $0x000000fc000000fc
+DATA k16<>+8(SB)/8, $0x000000fc000000fc
+DATA k16<>+16(SB)/8, $0x000000fc000000fc
+DATA k16<>+24(SB)/8, $0x000000fc000000fc
+GLOBL k16<>(SB), RODATA|NOPTR, $32
+
+DATA k17<>+0(SB)/8, $0x0000000700000007
+DATA k17<>+8(SB)/8, $0x0000000700000007
+DATA k17<>+16(SB)/8, $0x0000000700000007
+DATA k17<>+24(SB)/8, $0x0000000700000007
+GLOBL k17<>(SB), RODATA|NOPTR, $32
+
+// func narrowE2m3(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·narrowE2m3(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k18<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0b, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x14, Y1, Y1
+	VMOVDQU   k3<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k19<>+0(SB), Y0, Y0
+	VPSUBD    k19<>+0(SB), Y0, Y0
+	VPSUBD    k20<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x05, Y1, Y1
+	VPMINSD   k21<>+0(SB), Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VCMPPS    $0x03, (CX)(SI*4), Y1, Y1
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k18<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0b, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x14, Y3, Y3
+	VMOVDQU   k3<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k19<>+0(SB), Y2, Y2
+	VPSUBD    k19<>+0(SB), Y2, Y2
+	VPSUBD    k20<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x05, Y3, Y3
+	VPMINSD   k21<>+0(SB), Y2, Y2
+	VPOR      Y3, Y2, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VCMPPS    $0x03, (DX)(SI*4), Y3, Y3
+	VPSLLD    $0x06, Y2, Y2
+	VPOR      Y2, Y0, Y0
+	VPOR      Y3, Y1, Y1
+	VMOVMSKPS Y1, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k18<>+0(SB)/8, $0x0007ffff0007ffff
+DATA k18<>+8(SB)/8, $0x0007ffff0007ffff
+DATA k18<>+16(SB)/8, $0x0007ffff0007ffff
+DATA k18<>+24(SB)/8, $0x0007ffff0007ffff
+GLOBL k18<>(SB), RODATA|NOPTR, $32
+
+DATA k19<>+0(SB)/8, $0x4980000049800000
+DATA k19<>+8(SB)/8, $0x4980000049800000
+DATA k19<>+16(SB)/8, $0x4980000049800000
+DATA k19<>+24(SB)/8, $0x4980000049800000
+GLOBL k19<>(SB), RODATA|NOPTR, $32
+
+DATA k20<>+0(SB)/8, $0x000003f0000003f0
+DATA k20<>+8(SB)/8, $0x000003f0000003f0
+DATA k20<>+16(SB)/8, $0x000003f0000003f0
+DATA k20<>+24(SB)/8, $0x000003f0000003f0
+GLOBL k20<>(SB), RODATA|NOPTR, $32
+
+DATA k21<>+0(SB)/8, $0x0000001f0000001f
+DATA k21<>+8(SB)/8, $0x0000001f0000001f
+DATA k21<>+16(SB)/8, $0x0000001f0000001f
+DATA k21<>+24(SB)/8, $0x0000001f0000001f
+GLOBL k21<>(SB), RODATA|NOPTR, $32
+
+// func narrowE3m2(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·narrowE3m2(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k22<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0a, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x15, Y1, Y1
+	VMOVDQU   k24<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k23<>+0(SB), Y0, Y0
+	VPSUBD    k23<>+0(SB), Y0, Y0
+	VPSUBD    k25<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x05, Y1, Y1
+	VPMINSD   k21<>+0(SB), Y0, Y0
+	VPOR      Y1, Y0, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VCMPPS    $0x03, (CX)(SI*4), Y1, Y1
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k22<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0a, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x15, Y3, Y3
+	VMOVDQU   k24<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k23<>+0(SB), Y2, Y2
+	VPSUBD    k23<>+0(SB), Y2, Y2
+	VPSUBD    k25<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x05, Y3, Y3
+	VPMINSD   k21<>+0(SB), Y2, Y2
+	VPOR      Y3, Y2, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VCMPPS    $0x03, (DX)(SI*4), Y3, Y3
+	VPSLLD    $0x06, Y2, Y2
+	VPOR      Y2, Y0, Y0
+	VPOR      Y3, Y1, Y1
+	VMOVMSKPS Y1, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k22<>+0(SB)/8, $0x000fffff000fffff
+DATA k22<>+8(SB)/8, $0x000fffff000fffff
+DATA k22<>+16(SB)/8, $0x000fffff000fffff
+DATA k22<>+24(SB)/8, $0x000fffff000fffff
+GLOBL k22<>(SB), RODATA|NOPTR, $32
+
+DATA k23<>+0(SB)/8, $0x4900000049000000
+DATA k23<>+8(SB)/8, $0x4900000049000000
+DATA k23<>+16(SB)/8, $0x4900000049000000
+DATA k23<>+24(SB)/8, $0x4900000049000000
+GLOBL k23<>(SB), RODATA|NOPTR, $32
+
+DATA k24<>+0(SB)/8, $0x3e8000003e800000
+DATA k24<>+8(SB)/8, $0x3e8000003e800000
+DATA k24<>+16(SB)/8, $0x3e8000003e800000
+DATA k24<>+24(SB)/8, $0x3e8000003e800000
+GLOBL k24<>(SB), RODATA|NOPTR, $32
+
+DATA k25<>+0(SB)/8, $0x000001f0000001f0
+DATA k25<>+8(SB)/8, $0x000001f0000001f0
+DATA k25<>+16(SB)/8, $0x000001f0000001f0
+DATA k25<>+24(SB)/8, $0x000001f0000001f0
+GLOBL k25<>(SB), RODATA|NOPTR, $32
+
+// func narrowE4m3(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·narrowE4m3(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k18<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0b, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x14, Y1, Y1
+	VMOVDQU   k27<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k26<>+0(SB), Y0, Y0
+	VPSUBD    k26<>+0(SB), Y0, Y0
+	VPSUBD    k28<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x07, Y1, Y1
+	VPOR      Y1, Y0, Y1
+	VPCMPGTD  k29<>+0(SB), Y0, Y0
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k18<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0b, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x14, Y3, Y3
+	VMOVDQU   k27<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k26<>+0(SB), Y2, Y2
+	VPSUBD    k26<>+0(SB), Y2, Y2
+	VPSUBD    k28<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x07, Y3, Y3
+	VPOR      Y3, Y2, Y3
+	VPCMPGTD  k29<>+0(SB), Y2, Y2
+	VPSLLD    $0x08, Y3, Y3
+	VPOR      Y3, Y1, Y1
+	VPOR      Y2, Y0, Y0
+	VMOVMSKPS Y0, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k26<>+0(SB)/8, $0x4680000046800000
+DATA k26<>+8(SB)/8, $0x4680000046800000
+DATA k26<>+16(SB)/8, $0x4680000046800000
+DATA k26<>+24(SB)/8, $0x4680000046800000
+GLOBL k26<>(SB), RODATA|NOPTR, $32
+
+DATA k27<>+0(SB)/8, $0x3c8000003c800000
+DATA k27<>+8(SB)/8, $0x3c8000003c800000
+DATA k27<>+16(SB)/8, $0x3c8000003c800000
+DATA k27<>+24(SB)/8, $0x3c8000003c800000
+GLOBL k27<>(SB), RODATA|NOPTR, $32
+
+DATA k28<>+0(SB)/8, $0x000003c0000003c0
+DATA k28<>+8(SB)/8, $0x000003c0000003c0
+DATA k28<>+16(SB)/8, $0x000003c0000003c0
+DATA k28<>+24(SB)/8, $0x000003c0000003c0
+GLOBL k28<>(SB), RODATA|NOPTR, $32
+
+DATA k29<>+0(SB)/8, $0x0000007e0000007e
+DATA k29<>+8(SB)/8, $0x0000007e0000007e
+DATA k29<>+16(SB)/8, $0x0000007e0000007e
+DATA k29<>+24(SB)/8, $0x0000007e0000007e
+GLOBL k29<>(SB), RODATA|NOPTR, $32
+
+// func narrowE4m3fnuz(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·narrowE4m3fnuz(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k18<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0b, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x14, Y1, Y1
+	VMOVDQU   k31<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k30<>+0(SB), Y0, Y0
+	VPSUBD    k30<>+0(SB), Y0, Y0
+	VPSUBD    k32<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x07, Y1, Y1
+	VPCMPEQD  k2<>+0(SB), Y0, Y2
+	VPANDN    Y1, Y2, Y1
+	VPOR      Y1, Y0, Y1
+	VPCMPGTD  k33<>+0(SB), Y0, Y0
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k18<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0b, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x14, Y3, Y3
+	VMOVDQU   k31<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k30<>+0(SB), Y2, Y2
+	VPSUBD    k30<>+0(SB), Y2, Y2
+	VPSUBD    k32<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x07, Y3, Y3
+	VPCMPEQD  k2<>+0(SB), Y2, Y4
+	VPANDN    Y3, Y4, Y3
+	VPOR      Y3, Y2, Y3
+	VPCMPGTD  k33<>+0(SB), Y2, Y2
+	VPSLLD    $0x08, Y3, Y3
+	VPOR      Y3, Y1, Y1
+	VPOR      Y2, Y0, Y0
+	VMOVMSKPS Y0, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k30<>+0(SB)/8, $0x4600000046000000
+DATA k30<>+8(SB)/8, $0x4600000046000000
+DATA k30<>+16(SB)/8, $0x4600000046000000
+DATA k30<>+24(SB)/8, $0x4600000046000000
+GLOBL k30<>(SB), RODATA|NOPTR, $32
+
+DATA k31<>+0(SB)/8, $0x3c0000003c000000
+DATA k31<>+8(SB)/8, $0x3c0000003c000000
+DATA k31<>+16(SB)/8, $0x3c0000003c000000
+DATA k31<>+24(SB)/8, $0x3c0000003c000000
+GLOBL k31<>(SB), RODATA|NOPTR, $32
+
+DATA k32<>+0(SB)/8, $0x000003b8000003b8
+DATA k32<>+8(SB)/8, $0x000003b8000003b8
+DATA k32<>+16(SB)/8, $0x000003b8000003b8
+DATA k32<>+24(SB)/8, $0x000003b8000003b8
+GLOBL k32<>(SB), RODATA|NOPTR, $32
+
+DATA k33<>+0(SB)/8, $0x0000007f0000007f
+DATA k33<>+8(SB)/8, $0x0000007f0000007f
+DATA k33<>+16(SB)/8, $0x0000007f0000007f
+DATA k33<>+24(SB)/8, $0x0000007f0000007f
+GLOBL k33<>(SB), RODATA|NOPTR, $32
+
+// func narrowE5m2(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·narrowE5m2(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k22<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0a, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x15, Y1, Y1
+	VMOVDQU   k35<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k34<>+0(SB), Y0, Y0
+	VPSUBD    k34<>+0(SB), Y0, Y0
+	VPSUBD    k36<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x07, Y1, Y1
+	VPOR      Y1, Y0, Y1
+	VPCMPGTD  k37<>+0(SB), Y0, Y0
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k22<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0a, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x15, Y3, Y3
+	VMOVDQU   k35<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k34<>+0(SB), Y2, Y2
+	VPSUBD    k34<>+0(SB), Y2, Y2
+	VPSUBD    k36<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x07, Y3, Y3
+	VPOR      Y3, Y2, Y3
+	VPCMPGTD  k37<>+0(SB), Y2, Y2
+	VPSLLD    $0x08, Y3, Y3
+	VPOR      Y3, Y1, Y1
+	VPOR      Y2, Y0, Y0
+	VMOVMSKPS Y0, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k34<>+0(SB)/8, $0x4300000043000000
+DATA k34<>+8(SB)/8, $0x4300000043000000
+DATA k34<>+16(SB)/8, $0x4300000043000000
+DATA k34<>+24(SB)/8, $0x4300000043000000
+GLOBL k34<>(SB), RODATA|NOPTR, $32
+
+DATA k35<>+0(SB)/8, $0x3880000038800000
+DATA k35<>+8(SB)/8, $0x3880000038800000
+DATA k35<>+16(SB)/8, $0x3880000038800000
+DATA k35<>+24(SB)/8, $0x3880000038800000
+GLOBL k35<>(SB), RODATA|NOPTR, $32
+
+DATA k36<>+0(SB)/8, $0x000001c0000001c0
+DATA k36<>+8(SB)/8, $0x000001c0000001c0
+DATA k36<>+16(SB)/8, $0x000001c0000001c0
+DATA k36<>+24(SB)/8, $0x000001c0000001c0
+GLOBL k36<>(SB), RODATA|NOPTR, $32
+
+DATA k37<>+0(SB)/8, $0x0000007b0000007b
+DATA k37<>+8(SB)/8, $0x0000007b0000007b
+DATA k37<>+16(SB)/8, $0x0000007b0000007b
+DATA k37<>+24(SB)/8, $0x0000007b0000007b
+GLOBL k37<>(SB), RODATA|NOPTR, $32
+
+// func narrowE5m2fnuz(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·narrowE5m2fnuz(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), BX
+	MOVQ in+40(FP), SI
+	XORL SI, SI
+	XORL DI, DI
+	XORL R8, R8
+	LEAQ laneMask<>+0(SB), R9
+
+group:
+	VMOVDQU   (CX)(SI*4), Y0
+	VPAND     k10<>+0(SB), Y0, Y0
+	VPADDD    k22<>+0(SB), Y0, Y1
+	VMOVDQU   (CX)(SI*4), Y2
+	VPSLLD    $0x0a, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VPSRLD    $0x15, Y1, Y1
+	VMOVDQU   k39<>+0(SB), Y2
+	VPCMPGTD  Y0, Y2, Y2
+	VADDPS    k38<>+0(SB), Y0, Y0
+	VPSUBD    k38<>+0(SB), Y0, Y0
+	VPSUBD    k40<>+0(SB), Y1, Y1
+	VBLENDVPS Y2, Y0, Y1, Y0
+	VMOVDQU   (CX)(SI*4), Y1
+	VPSRLD    $0x1f, Y1, Y1
+	VPSLLD    $0x07, Y1, Y1
+	VPCMPEQD  k2<>+0(SB), Y0, Y2
+	VPANDN    Y1, Y2, Y1
+	VPOR      Y1, Y0, Y1
+	VPCMPGTD  k33<>+0(SB), Y0, Y0
+	VMOVDQU   (DX)(SI*4), Y2
+	VPAND     k10<>+0(SB), Y2, Y2
+	VPADDD    k22<>+0(SB), Y2, Y3
+	VMOVDQU   (DX)(SI*4), Y4
+	VPSLLD    $0x0a, Y4, Y4
+	VPSRLD    $0x1f, Y4, Y4
+	VPADDD    Y4, Y3, Y3
+	VPSRLD    $0x15, Y3, Y3
+	VMOVDQU   k39<>+0(SB), Y4
+	VPCMPGTD  Y2, Y4, Y4
+	VADDPS    k38<>+0(SB), Y2, Y2
+	VPSUBD    k38<>+0(SB), Y2, Y2
+	VPSUBD    k40<>+0(SB), Y3, Y3
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVDQU   (DX)(SI*4), Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPSLLD    $0x07, Y3, Y3
+	VPCMPEQD  k2<>+0(SB), Y2, Y4
+	VPANDN    Y3, Y4, Y3
+	VPOR      Y3, Y2, Y3
+	VPCMPGTD  k33<>+0(SB), Y2, Y2
+	VPSLLD    $0x08, Y3, Y3
+	VPOR      Y3, Y1, Y1
+	VPOR      Y2, Y0, Y0
+	VMOVMSKPS Y0, R10
+	SHLXQ     SI, R10, R10
+	ORQ       R10, R8
+	MOVBLZX   BL, R10
+	VPMOVSXBD (R9)(R10*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	SHRQ      $0x08, BX
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R8
+	MOVQ      DI, out+48(FP)
+	MOVQ      R8, left+56(FP)
+	RET
+
+DATA k38<>+0(SB)/8, $0x4280000042800000
+DATA k38<>+8(SB)/8, $0x4280000042800000
+DATA k38<>+16(SB)/8, $0x4280000042800000
+DATA k38<>+24(SB)/8, $0x4280000042800000
+GLOBL k38<>(SB), RODATA|NOPTR, $32
+
+DATA k39<>+0(SB)/8, $0x3800000038000000
+DATA k39<>+8(SB)/8, $0x3800000038000000
+DATA k39<>+16(SB)/8, $0x3800000038000000
+DATA k39<>+24(SB)/8, $0x3800000038000000
+GLOBL k39<>(SB), RODATA|NOPTR, $32
+
+DATA k40<>+0(SB)/8, $0x000001bc000001bc
+DATA k40<>+8(SB)/8, $0x000001bc000001bc
+DATA k40<>+16(SB)/8, $0x000001bc000001bc
+DATA k40<>+24(SB)/8, $0x000001bc000001bc
+GLOBL k40<>(SB), RODATA|NOPTR, $32
+
+// func scaleOf(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·scaleOf(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL     DX, $-1
+	JNE      group
+	VMOVDQU  (CX)(BX*4), Y0
+	VPSLLD   $0x01, Y0, Y0
+	VPSRLD   $0x18, Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, (AX)(BX*4)
+	VMOVDQU  32(CX)(BX*4), Y0
+	VPSLLD   $0x01, Y0, Y0
+	VPSRLD   $0x18, Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, 32(AX)(BX*4)
+	VMOVDQU  64(CX)(BX*4), Y0
+	VPSLLD   $0x01, Y0, Y0
+	VPSRLD   $0x18, Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, 64(AX)(BX*4)
+	VMOVDQU  96(CX)(BX*4), Y0
+	VPSLLD   $0x01, Y0, Y0
+	VPSRLD   $0x18, Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, 96(AX)(BX*4)
+	ADDQ     $0x20, BX
+	SHRQ     $0x20, DX
+	JNZ      half
+	JMP      done
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPSLLD    $0x01, Y0, Y0
+	VPSRLD    $0x18, Y0, Y0
+	VPCMPEQD  k2<>+0(SB), Y0, Y1
+	VPCMPEQD  k6<>+0(SB), Y0, Y2
+	VPOR      Y2, Y1, Y1
+	VPSLLD    $0x17, Y0, Y0
+	VPAND     k41<>+0(SB), Y1, Y1
+	VPOR      Y1, Y0, Y0
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y1
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
+	RET
+
+DATA k41<>+0(SB)/8, $0x0040000000400000
+DATA k41<>+8(SB)/8, $0x0040000000400000
+DATA k41<>+16(SB)/8, $0x0040000000400000
+DATA k41<>+24(SB)/8, $0x0040000000400000
+GLOBL k41<>(SB), RODATA|NOPTR, $32
+
+// func unscaleOf(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·unscaleOf(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL     DX, $-1
+	JNE      group
+	VMOVDQU  (CX)(BX*4), Y0
+	VPSRLD   $0x17, Y0, Y0
+	VMOVDQU  k42<>+0(SB), Y1
+	VPSUBD   Y0, Y1, Y0
+	VPAND    k6<>+0(SB), Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, (AX)(BX*4)
+	VMOVDQU  32(CX)(BX*4), Y0
+	VPSRLD   $0x17, Y0, Y0
+	VMOVDQU  k42<>+0(SB), Y1
+	VPSUBD   Y0, Y1, Y0
+	VPAND    k6<>+0(SB), Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, 32(AX)(BX*4)
+	VMOVDQU  64(CX)(BX*4), Y0
+	VPSRLD   $0x17, Y0, Y0
+	VMOVDQU  k42<>+0(SB), Y1
+	VPSUBD   Y0, Y1, Y0
+	VPAND    k6<>+0(SB), Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, 64(AX)(BX*4)
+	VMOVDQU  96(CX)(BX*4), Y0
+	VPSRLD   $0x17, Y0, Y0
+	VMOVDQU  k42<>+0(SB), Y1
+	VPSUBD   Y0, Y1, Y0
+	VPAND    k6<>+0(SB), Y0, Y0
+	VPCMPEQD k2<>+0(SB), Y0, Y1
+	VPCMPEQD k6<>+0(SB), Y0, Y2
+	VPOR     Y2, Y1, Y1
+	VPSLLD   $0x17, Y0, Y0
+	VPAND    k41<>+0(SB), Y1, Y1
+	VPOR     Y1, Y0, Y0
+	VMOVDQU  Y0, 96(AX)(BX*4)
+	ADDQ     $0x20, BX
+	SHRQ     $0x20, DX
+	JNZ      half
+	JMP      done
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPSRLD    $0x17, Y0, Y0
+	VMOVDQU   k42<>+0(SB), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPAND     k6<>+0(SB), Y0, Y0
+	VPCMPEQD  k2<>+0(SB), Y0, Y1
+	VPCMPEQD  k6<>+0(SB), Y0, Y2
+	VPOR      Y2, Y1, Y1
+	VPSLLD    $0x17, Y0, Y0
+	VPAND     k41<>+0(SB), Y1, Y1
+	VPOR      Y1, Y0, Y0
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y1
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
+	RET
+
+DATA k42<>+0(SB)/8, $0x000000fe000000fe
+DATA k42<>+8(SB)/8, $0x000000fe000000fe
+DATA k42<>+16(SB)/8, $0x000000fe000000fe
+DATA k42<>+24(SB)/8, $0x000000fe000000fe
+GLOBL k42<>(SB), RODATA|NOPTR, $32
+
 // func vAdd3U32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vAdd3U32(SB), NOSPLIT, $0-64
@@ -1521,8 +2424,8 @@ half:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
-	VPXOR     k14<>+0(SB), Y0, Y2
+	VPXOR     k43<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -1531,8 +2434,8 @@ half:
 	VMOVDQU   32(CX)(SI*4), Y0
 	VPADDD    32(DX)(SI*4), Y0, Y0
 	VMOVDQU   32(DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
-	VPXOR     k14<>+0(SB), Y0, Y2
+	VPXOR     k43<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x08, R10
@@ -1542,8 +2445,8 @@ half:
 	VMOVDQU   64(CX)(SI*4), Y0
 	VPADDD    64(DX)(SI*4), Y0, Y0
 	VMOVDQU   64(DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
-	VPXOR     k14<>+0(SB), Y0, Y2
+	VPXOR     k43<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x10, R10
@@ -1553,8 +2456,8 @@ half:
 	VMOVDQU   96(CX)(SI*4), Y0
 	VPADDD    96(DX)(SI*4), Y0, Y0
 	VMOVDQU   96(DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
-	VPXOR     k14<>+0(SB), Y0, Y2
+	VPXOR     k43<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x18, R10
@@ -1570,8 +2473,8 @@ group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
-	VPXOR     k14<>+0(SB), Y0, Y2
+	VPXOR     k43<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -1591,11 +2494,11 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k14<>+0(SB)/8, $0x8000000080000000
-DATA k14<>+8(SB)/8, $0x8000000080000000
-DATA k14<>+16(SB)/8, $0x8000000080000000
-DATA k14<>+24(SB)/8, $0x8000000080000000
-GLOBL k14<>(SB), RODATA|NOPTR, $32
+DATA k43<>+0(SB)/8, $0x8000000080000000
+DATA k43<>+8(SB)/8, $0x8000000080000000
+DATA k43<>+16(SB)/8, $0x8000000080000000
+DATA k43<>+24(SB)/8, $0x8000000080000000
+GLOBL k43<>(SB), RODATA|NOPTR, $32
 
 // func vAddF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -2060,7 +2963,7 @@ half:
 	VPXOR     (DX)(SI*4), Y2, Y2
 	VPANDN    Y1, Y2, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, (AX)(SI*4)
 	VMOVDQU   32(CX)(SI*4), Y0
@@ -2070,7 +2973,7 @@ half:
 	VPXOR     32(DX)(SI*4), Y2, Y2
 	VPANDN    Y1, Y2, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, 32(AX)(SI*4)
 	VMOVDQU   64(CX)(SI*4), Y0
@@ -2080,7 +2983,7 @@ half:
 	VPXOR     64(DX)(SI*4), Y2, Y2
 	VPANDN    Y1, Y2, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, 64(AX)(SI*4)
 	VMOVDQU   96(CX)(SI*4), Y0
@@ -2090,7 +2993,7 @@ half:
 	VPXOR     96(DX)(SI*4), Y2, Y2
 	VPANDN    Y1, Y2, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, 96(AX)(SI*4)
 	ADDQ      $0x20, SI
@@ -2106,7 +3009,7 @@ group:
 	VPXOR     (DX)(SI*4), Y2, Y2
 	VPANDN    Y1, Y2, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -2143,25 +3046,25 @@ half:
 	VMOVDQU (CX)(DI*4), Y0
 	VPADDD  (DX)(DI*4), Y0, Y0
 	VMOVDQU (BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
 	VPADDD  32(DX)(DI*4), Y0, Y0
 	VMOVDQU 32(BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
 	VPADDD  64(DX)(DI*4), Y0, Y0
 	VMOVDQU 64(BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
 	VPADDD  96(DX)(DI*4), Y0, Y0
 	VMOVDQU 96(BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
@@ -2173,7 +3076,7 @@ group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VPADDD    (DX)(DI*4), Y0, Y0
 	VMOVDQU   (BX)(DI*4), Y1
-	VPAND     k15<>+0(SB), Y1, Y1
+	VPAND     k21<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
@@ -2189,12 +3092,6 @@ done:
 	MOVQ R8, out+48(FP)
 	MOVQ R9, left+56(FP)
 	RET
-
-DATA k15<>+0(SB)/8, $0x0000001f0000001f
-DATA k15<>+8(SB)/8, $0x0000001f0000001f
-DATA k15<>+16(SB)/8, $0x0000001f0000001f
-DATA k15<>+24(SB)/8, $0x0000001f0000001f
-GLOBL k15<>(SB), RODATA|NOPTR, $32
 
 // func vAddU16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -2380,25 +3277,25 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (DX)(SI*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  (DX)(SI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(DX)(SI*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  32(DX)(SI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(DX)(SI*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  64(DX)(SI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(DX)(SI*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(SI*4), Y1
 	VPMINUD Y0, Y1, Y0
 	VPADDD  96(DX)(SI*4), Y0, Y0
@@ -2410,7 +3307,7 @@ half:
 
 group:
 	VMOVDQU   (DX)(SI*4), Y0
-	VPXOR     k16<>+0(SB), Y0, Y0
+	VPXOR     k44<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(SI*4), Y1
 	VPMINUD   Y0, Y1, Y0
 	VPADDD    (DX)(SI*4), Y0, Y0
@@ -2429,11 +3326,11 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k16<>+0(SB)/8, $0xffffffffffffffff
-DATA k16<>+8(SB)/8, $0xffffffffffffffff
-DATA k16<>+16(SB)/8, $0xffffffffffffffff
-DATA k16<>+24(SB)/8, $0xffffffffffffffff
-GLOBL k16<>(SB), RODATA|NOPTR, $32
+DATA k44<>+0(SB)/8, $0xffffffffffffffff
+DATA k44<>+8(SB)/8, $0xffffffffffffffff
+DATA k44<>+16(SB)/8, $0xffffffffffffffff
+DATA k44<>+24(SB)/8, $0xffffffffffffffff
+GLOBL k44<>(SB), RODATA|NOPTR, $32
 
 // func vAddcCoU32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -2571,40 +3468,40 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU (CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
 	VPOR    Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 32(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
 	VPOR    Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 64(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
 	VPOR    Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 96(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2617,10 +3514,10 @@ half:
 
 group:
 	VMOVDQU   (BX)(DI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
 	VPSRLVD   Y0, Y1, Y1
-	VMOVDQU   k17<>+0(SB), Y2
+	VMOVDQU   k45<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(DI*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -2640,11 +3537,11 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
-DATA k17<>+0(SB)/8, $0x0000002000000020
-DATA k17<>+8(SB)/8, $0x0000002000000020
-DATA k17<>+16(SB)/8, $0x0000002000000020
-DATA k17<>+24(SB)/8, $0x0000002000000020
-GLOBL k17<>(SB), RODATA|NOPTR, $32
+DATA k45<>+0(SB)/8, $0x0000002000000020
+DATA k45<>+8(SB)/8, $0x0000002000000020
+DATA k45<>+16(SB)/8, $0x0000002000000020
+DATA k45<>+24(SB)/8, $0x0000002000000020
+GLOBL k45<>(SB), RODATA|NOPTR, $32
 
 // func vAlignbyteB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -2665,10 +3562,10 @@ half:
 	JNE     group
 	VMOVDQU (BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU (CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2676,10 +3573,10 @@ half:
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 32(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2687,10 +3584,10 @@ half:
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 64(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2698,10 +3595,10 @@ half:
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(BX)(DI*4), Y0
 	VPSLLD  $0x03, Y0, Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y1
-	VMOVDQU k17<>+0(SB), Y2
+	VMOVDQU k45<>+0(SB), Y2
 	VPSUBD  Y0, Y2, Y0
 	VMOVDQU 96(CX)(DI*4), Y2
 	VPSLLVD Y0, Y2, Y0
@@ -2715,10 +3612,10 @@ half:
 group:
 	VMOVDQU   (BX)(DI*4), Y0
 	VPSLLD    $0x03, Y0, Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
 	VPSRLVD   Y0, Y1, Y1
-	VMOVDQU   k17<>+0(SB), Y2
+	VMOVDQU   k45<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(DI*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -2999,22 +3896,22 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
@@ -3025,7 +3922,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSRAVD   Y0, Y1, Y0
 	MOVBLZX   BL, R10
@@ -3065,13 +3962,13 @@ half:
 	VPXOR   256(DX)(SI*4), Y0, Y1
 	VPXOR   (DX)(SI*4), Y0, Y2
 	VMOVDQU (CX)(SI*4), Y3
-	VPAND   k18<>+0(SB), Y3, Y3
+	VPAND   k46<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k17<>+0(SB), Y5
+	VMOVDQU k45<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k17<>+0(SB), Y3, Y3
+	VPSUBD  k45<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -3084,13 +3981,13 @@ half:
 	VPXOR   288(DX)(SI*4), Y0, Y1
 	VPXOR   32(DX)(SI*4), Y0, Y2
 	VMOVDQU 32(CX)(SI*4), Y3
-	VPAND   k18<>+0(SB), Y3, Y3
+	VPAND   k46<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k17<>+0(SB), Y5
+	VMOVDQU k45<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k17<>+0(SB), Y3, Y3
+	VPSUBD  k45<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -3103,13 +4000,13 @@ half:
 	VPXOR   320(DX)(SI*4), Y0, Y1
 	VPXOR   64(DX)(SI*4), Y0, Y2
 	VMOVDQU 64(CX)(SI*4), Y3
-	VPAND   k18<>+0(SB), Y3, Y3
+	VPAND   k46<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k17<>+0(SB), Y5
+	VMOVDQU k45<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k17<>+0(SB), Y3, Y3
+	VPSUBD  k45<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -3122,13 +4019,13 @@ half:
 	VPXOR   352(DX)(SI*4), Y0, Y1
 	VPXOR   96(DX)(SI*4), Y0, Y2
 	VMOVDQU 96(CX)(SI*4), Y3
-	VPAND   k18<>+0(SB), Y3, Y3
+	VPAND   k46<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y4
 	VPSRLVD Y3, Y2, Y2
-	VMOVDQU k17<>+0(SB), Y5
+	VMOVDQU k45<>+0(SB), Y5
 	VPSUBD  Y3, Y5, Y5
 	VPSLLVD Y5, Y1, Y5
-	VPSUBD  k17<>+0(SB), Y3, Y3
+	VPSUBD  k45<>+0(SB), Y3, Y3
 	VPSRLVD Y3, Y1, Y1
 	VPOR    Y1, Y5, Y1
 	VPOR    Y1, Y2, Y1
@@ -3147,13 +4044,13 @@ group:
 	VPXOR     256(DX)(SI*4), Y0, Y1
 	VPXOR     (DX)(SI*4), Y0, Y2
 	VMOVDQU   (CX)(SI*4), Y3
-	VPAND     k18<>+0(SB), Y3, Y3
+	VPAND     k46<>+0(SB), Y3, Y3
 	VPSRLVD   Y3, Y1, Y4
 	VPSRLVD   Y3, Y2, Y2
-	VMOVDQU   k17<>+0(SB), Y5
+	VMOVDQU   k45<>+0(SB), Y5
 	VPSUBD    Y3, Y5, Y5
 	VPSLLVD   Y5, Y1, Y5
-	VPSUBD    k17<>+0(SB), Y3, Y3
+	VPSUBD    k45<>+0(SB), Y3, Y3
 	VPSRLVD   Y3, Y1, Y1
 	VPOR      Y1, Y5, Y1
 	VPOR      Y1, Y2, Y1
@@ -3177,11 +4074,11 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k18<>+0(SB)/8, $0x0000003f0000003f
-DATA k18<>+8(SB)/8, $0x0000003f0000003f
-DATA k18<>+16(SB)/8, $0x0000003f0000003f
-DATA k18<>+24(SB)/8, $0x0000003f0000003f
-GLOBL k18<>(SB), RODATA|NOPTR, $32
+DATA k46<>+0(SB)/8, $0x0000003f0000003f
+DATA k46<>+8(SB)/8, $0x0000003f0000003f
+DATA k46<>+16(SB)/8, $0x0000003f0000003f
+DATA k46<>+24(SB)/8, $0x0000003f0000003f
+GLOBL k46<>(SB), RODATA|NOPTR, $32
 
 // func vBcntU32B32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -3201,59 +4098,59 @@ half:
 	CMPL       BX, $-1
 	JNE        group
 	VMOVDQU    (CX)(SI*4), Y0
-	VPAND      k20<>+0(SB), Y0, Y0
-	VMOVDQU    k19<>+0(SB), Y1
+	VPAND      k48<>+0(SB), Y0, Y0
+	VMOVDQU    k47<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    (CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k20<>+0(SB), Y1, Y1
-	VMOVDQU    k19<>+0(SB), Y2
+	VPAND      k48<>+0(SB), Y1, Y1
+	VMOVDQU    k47<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     (DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, (AX)(SI*4)
 	VMOVDQU    32(CX)(SI*4), Y0
-	VPAND      k20<>+0(SB), Y0, Y0
-	VMOVDQU    k19<>+0(SB), Y1
+	VPAND      k48<>+0(SB), Y0, Y0
+	VMOVDQU    k47<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    32(CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k20<>+0(SB), Y1, Y1
-	VMOVDQU    k19<>+0(SB), Y2
+	VPAND      k48<>+0(SB), Y1, Y1
+	VMOVDQU    k47<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     32(DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, 32(AX)(SI*4)
 	VMOVDQU    64(CX)(SI*4), Y0
-	VPAND      k20<>+0(SB), Y0, Y0
-	VMOVDQU    k19<>+0(SB), Y1
+	VPAND      k48<>+0(SB), Y0, Y0
+	VMOVDQU    k47<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    64(CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k20<>+0(SB), Y1, Y1
-	VMOVDQU    k19<>+0(SB), Y2
+	VPAND      k48<>+0(SB), Y1, Y1
+	VMOVDQU    k47<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     64(DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, 64(AX)(SI*4)
 	VMOVDQU    96(CX)(SI*4), Y0
-	VPAND      k20<>+0(SB), Y0, Y0
-	VMOVDQU    k19<>+0(SB), Y1
+	VPAND      k48<>+0(SB), Y0, Y0
+	VMOVDQU    k47<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    96(CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k20<>+0(SB), Y1, Y1
-	VMOVDQU    k19<>+0(SB), Y2
+	VPAND      k48<>+0(SB), Y1, Y1
+	VMOVDQU    k47<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     96(DX)(SI*4), Y0, Y0
 	VMOVDQU    Y0, 96(AX)(SI*4)
 	ADDQ       $0x20, SI
@@ -3263,17 +4160,17 @@ half:
 
 group:
 	VMOVDQU    (CX)(SI*4), Y0
-	VPAND      k20<>+0(SB), Y0, Y0
-	VMOVDQU    k19<>+0(SB), Y1
+	VPAND      k48<>+0(SB), Y0, Y0
+	VMOVDQU    k47<>+0(SB), Y1
 	VPSHUFB    Y0, Y1, Y0
 	VMOVDQU    (CX)(SI*4), Y1
 	VPSRLD     $0x04, Y1, Y1
-	VPAND      k20<>+0(SB), Y1, Y1
-	VMOVDQU    k19<>+0(SB), Y2
+	VPAND      k48<>+0(SB), Y1, Y1
+	VMOVDQU    k47<>+0(SB), Y2
 	VPSHUFB    Y1, Y2, Y1
 	VPADDD     Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     (DX)(SI*4), Y0, Y0
 	MOVBLZX    BL, R10
 	VPMOVSXBD  (R9)(R10*8), Y1
@@ -3290,29 +4187,29 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k19<>+0(SB)/8, $0x0302020102010100
-DATA k19<>+8(SB)/8, $0x0403030203020201
-DATA k19<>+16(SB)/8, $0x0302020102010100
-DATA k19<>+24(SB)/8, $0x0403030203020201
-GLOBL k19<>(SB), RODATA|NOPTR, $32
+DATA k47<>+0(SB)/8, $0x0302020102010100
+DATA k47<>+8(SB)/8, $0x0403030203020201
+DATA k47<>+16(SB)/8, $0x0302020102010100
+DATA k47<>+24(SB)/8, $0x0403030203020201
+GLOBL k47<>(SB), RODATA|NOPTR, $32
 
-DATA k20<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA k20<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA k20<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
-DATA k20<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
-GLOBL k20<>(SB), RODATA|NOPTR, $32
+DATA k48<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA k48<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA k48<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA k48<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL k48<>(SB), RODATA|NOPTR, $32
 
-DATA k21<>+0(SB)/8, $0x0101010101010101
-DATA k21<>+8(SB)/8, $0x0101010101010101
-DATA k21<>+16(SB)/8, $0x0101010101010101
-DATA k21<>+24(SB)/8, $0x0101010101010101
-GLOBL k21<>(SB), RODATA|NOPTR, $32
+DATA k49<>+0(SB)/8, $0x0101010101010101
+DATA k49<>+8(SB)/8, $0x0101010101010101
+DATA k49<>+16(SB)/8, $0x0101010101010101
+DATA k49<>+24(SB)/8, $0x0101010101010101
+GLOBL k49<>(SB), RODATA|NOPTR, $32
 
-DATA k22<>+0(SB)/8, $0x0001000100010001
-DATA k22<>+8(SB)/8, $0x0001000100010001
-DATA k22<>+16(SB)/8, $0x0001000100010001
-DATA k22<>+24(SB)/8, $0x0001000100010001
-GLOBL k22<>(SB), RODATA|NOPTR, $32
+DATA k50<>+0(SB)/8, $0x0001000100010001
+DATA k50<>+8(SB)/8, $0x0001000100010001
+DATA k50<>+16(SB)/8, $0x0001000100010001
+DATA k50<>+24(SB)/8, $0x0001000100010001
+GLOBL k50<>(SB), RODATA|NOPTR, $32
 
 // func vBfeI32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -3332,44 +4229,44 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k17<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k45<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VMOVDQU (CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k17<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k45<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VMOVDQU 32(CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k17<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k45<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VMOVDQU 64(CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
 	VPSRAVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(BX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k17<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k45<>+0(SB), Y1
 	VPSUBD  Y0, Y1, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VMOVDQU 96(CX)(DI*4), Y2
 	VPSRAVD Y1, Y2, Y1
 	VPSLLVD Y0, Y1, Y1
@@ -3382,11 +4279,11 @@ half:
 
 group:
 	VMOVDQU   (BX)(DI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
-	VMOVDQU   k17<>+0(SB), Y1
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   k45<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k15<>+0(SB), Y1, Y1
+	VPAND     k21<>+0(SB), Y1, Y1
 	VMOVDQU   (CX)(DI*4), Y2
 	VPSRAVD   Y1, Y2, Y1
 	VPSLLVD   Y0, Y1, Y1
@@ -3424,47 +4321,47 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU (BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
-	VMOVDQU k16<>+0(SB), Y2
+	VPAND   k21<>+0(SB), Y1, Y1
+	VMOVDQU k44<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k16<>+0(SB), Y1, Y1
+	VPXOR   k44<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU 32(BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
-	VMOVDQU k16<>+0(SB), Y2
+	VPAND   k21<>+0(SB), Y1, Y1
+	VMOVDQU k44<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k16<>+0(SB), Y1, Y1
+	VPXOR   k44<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU 64(BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
-	VMOVDQU k16<>+0(SB), Y2
+	VPAND   k21<>+0(SB), Y1, Y1
+	VMOVDQU k44<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k16<>+0(SB), Y1, Y1
+	VPXOR   k44<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(DI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU 96(BX)(DI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
-	VMOVDQU k16<>+0(SB), Y2
+	VPAND   k21<>+0(SB), Y1, Y1
+	VMOVDQU k44<>+0(SB), Y2
 	VPSLLVD Y1, Y2, Y1
-	VPXOR   k16<>+0(SB), Y1, Y1
+	VPXOR   k44<>+0(SB), Y1, Y1
 	VPAND   Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
 	ADDQ    $0x20, DI
@@ -3474,14 +4371,14 @@ half:
 
 group:
 	VMOVDQU   (DX)(DI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
 	VPSRLVD   Y0, Y1, Y0
 	VMOVDQU   (BX)(DI*4), Y1
-	VPAND     k15<>+0(SB), Y1, Y1
-	VMOVDQU   k16<>+0(SB), Y2
+	VPAND     k21<>+0(SB), Y1, Y1
+	VMOVDQU   k44<>+0(SB), Y2
 	VPSLLVD   Y1, Y2, Y1
-	VPXOR     k16<>+0(SB), Y1, Y1
+	VPXOR     k44<>+0(SB), Y1, Y1
 	VPAND     Y1, Y0, Y0
 	MOVBLZX   SI, R11
 	VPMOVSXBD (R10)(R11*8), Y1
@@ -3583,39 +4480,39 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k16<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k44<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k16<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k44<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k16<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k44<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
-	VMOVDQU k16<>+0(SB), Y1
+	VPAND   k21<>+0(SB), Y0, Y0
+	VMOVDQU k44<>+0(SB), Y1
 	VPSLLVD Y0, Y1, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
-	VPAND   k15<>+0(SB), Y1, Y1
+	VPAND   k21<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
@@ -3625,12 +4522,12 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
-	VMOVDQU   k16<>+0(SB), Y1
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   k44<>+0(SB), Y1
 	VPSLLVD   Y0, Y1, Y0
-	VPXOR     k16<>+0(SB), Y0, Y0
+	VPXOR     k44<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k15<>+0(SB), Y1, Y1
+	VPAND     k21<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -3665,56 +4562,56 @@ half:
 	CMPL    DX, $-1
 	JNE     group
 	VMOVDQU (CX)(BX*4), Y0
-	VPAND   k20<>+0(SB), Y0, Y0
-	VMOVDQU k23<>+0(SB), Y1
+	VPAND   k48<>+0(SB), Y0, Y0
+	VMOVDQU k51<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU (CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k20<>+0(SB), Y1, Y1
-	VMOVDQU k23<>+0(SB), Y2
+	VPAND   k48<>+0(SB), Y1, Y1
+	VMOVDQU k51<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k24<>+0(SB), Y0, Y0
+	VPSHUFB k52<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(BX*4)
 	VMOVDQU 32(CX)(BX*4), Y0
-	VPAND   k20<>+0(SB), Y0, Y0
-	VMOVDQU k23<>+0(SB), Y1
+	VPAND   k48<>+0(SB), Y0, Y0
+	VMOVDQU k51<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU 32(CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k20<>+0(SB), Y1, Y1
-	VMOVDQU k23<>+0(SB), Y2
+	VPAND   k48<>+0(SB), Y1, Y1
+	VMOVDQU k51<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k24<>+0(SB), Y0, Y0
+	VPSHUFB k52<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(BX*4)
 	VMOVDQU 64(CX)(BX*4), Y0
-	VPAND   k20<>+0(SB), Y0, Y0
-	VMOVDQU k23<>+0(SB), Y1
+	VPAND   k48<>+0(SB), Y0, Y0
+	VMOVDQU k51<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU 64(CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k20<>+0(SB), Y1, Y1
-	VMOVDQU k23<>+0(SB), Y2
+	VPAND   k48<>+0(SB), Y1, Y1
+	VMOVDQU k51<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k24<>+0(SB), Y0, Y0
+	VPSHUFB k52<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(BX*4)
 	VMOVDQU 96(CX)(BX*4), Y0
-	VPAND   k20<>+0(SB), Y0, Y0
-	VMOVDQU k23<>+0(SB), Y1
+	VPAND   k48<>+0(SB), Y0, Y0
+	VMOVDQU k51<>+0(SB), Y1
 	VPSHUFB Y0, Y1, Y0
 	VPSLLD  $0x04, Y0, Y0
 	VMOVDQU 96(CX)(BX*4), Y1
 	VPSRLD  $0x04, Y1, Y1
-	VPAND   k20<>+0(SB), Y1, Y1
-	VMOVDQU k23<>+0(SB), Y2
+	VPAND   k48<>+0(SB), Y1, Y1
+	VMOVDQU k51<>+0(SB), Y2
 	VPSHUFB Y1, Y2, Y1
 	VPOR    Y1, Y0, Y0
-	VPSHUFB k24<>+0(SB), Y0, Y0
+	VPSHUFB k52<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(BX*4)
 	ADDQ    $0x20, BX
 	SHRQ    $0x20, DX
@@ -3723,17 +4620,17 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k20<>+0(SB), Y0, Y0
-	VMOVDQU   k23<>+0(SB), Y1
+	VPAND     k48<>+0(SB), Y0, Y0
+	VMOVDQU   k51<>+0(SB), Y1
 	VPSHUFB   Y0, Y1, Y0
 	VPSLLD    $0x04, Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
 	VPSRLD    $0x04, Y1, Y1
-	VPAND     k20<>+0(SB), Y1, Y1
-	VMOVDQU   k23<>+0(SB), Y2
+	VPAND     k48<>+0(SB), Y1, Y1
+	VMOVDQU   k51<>+0(SB), Y2
 	VPSHUFB   Y1, Y2, Y1
 	VPOR      Y1, Y0, Y0
-	VPSHUFB   k24<>+0(SB), Y0, Y0
+	VPSHUFB   k52<>+0(SB), Y0, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
 	VMOVDQU   (AX)(BX*4), Y2
@@ -3749,17 +4646,17 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k23<>+0(SB)/8, $0x0e060a020c040800
-DATA k23<>+8(SB)/8, $0x0f070b030d050901
-DATA k23<>+16(SB)/8, $0x0e060a020c040800
-DATA k23<>+24(SB)/8, $0x0f070b030d050901
-GLOBL k23<>(SB), RODATA|NOPTR, $32
+DATA k51<>+0(SB)/8, $0x0e060a020c040800
+DATA k51<>+8(SB)/8, $0x0f070b030d050901
+DATA k51<>+16(SB)/8, $0x0e060a020c040800
+DATA k51<>+24(SB)/8, $0x0f070b030d050901
+GLOBL k51<>(SB), RODATA|NOPTR, $32
 
-DATA k24<>+0(SB)/8, $0x0405060700010203
-DATA k24<>+8(SB)/8, $0x0c0d0e0f08090a0b
-DATA k24<>+16(SB)/8, $0x0405060700010203
-DATA k24<>+24(SB)/8, $0x0c0d0e0f08090a0b
-GLOBL k24<>(SB), RODATA|NOPTR, $32
+DATA k52<>+0(SB)/8, $0x0405060700010203
+DATA k52<>+8(SB)/8, $0x0c0d0e0f08090a0b
+DATA k52<>+16(SB)/8, $0x0405060700010203
+DATA k52<>+24(SB)/8, $0x0c0d0e0f08090a0b
+GLOBL k52<>(SB), RODATA|NOPTR, $32
 
 // func vCeilF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -4010,17 +4907,17 @@ group:
 	VMOVDQU   (AX)(BX*4), Y2
 	VPAND     k0<>+0(SB), Y2, Y2
 	VPCMPEQD  k2<>+0(SB), Y2, Y2
-	VMOVDQU   k25<>+0(SB), Y3
+	VMOVDQU   k53<>+0(SB), Y3
 	VPADDD    Y2, Y3, Y2
 	VPCMPEQD  k2<>+0(SB), Y0, Y3
 	VPADDD    Y3, Y2, Y2
-	VPCMPEQD  k15<>+0(SB), Y0, Y0
+	VPCMPEQD  k21<>+0(SB), Y0, Y0
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (AX)(BX*4), Y2
 	VPSLLD    $0x10, Y2, Y2
 	VPSRAD    $0x1f, Y2, Y2
 	VPXOR     Y2, Y0, Y0
-	VMOVDQU   k26<>+0(SB), Y2
+	VMOVDQU   k54<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(BX*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -4041,17 +4938,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k25<>+0(SB)/8, $0x0000000200000002
-DATA k25<>+8(SB)/8, $0x0000000200000002
-DATA k25<>+16(SB)/8, $0x0000000200000002
-DATA k25<>+24(SB)/8, $0x0000000200000002
-GLOBL k25<>(SB), RODATA|NOPTR, $32
+DATA k53<>+0(SB)/8, $0x0000000200000002
+DATA k53<>+8(SB)/8, $0x0000000200000002
+DATA k53<>+16(SB)/8, $0x0000000200000002
+DATA k53<>+24(SB)/8, $0x0000000200000002
+GLOBL k53<>(SB), RODATA|NOPTR, $32
 
-DATA k26<>+0(SB)/8, $0x0000001900000019
-DATA k26<>+8(SB)/8, $0x0000001900000019
-DATA k26<>+16(SB)/8, $0x0000001900000019
-DATA k26<>+24(SB)/8, $0x0000001900000019
-GLOBL k26<>(SB), RODATA|NOPTR, $32
+DATA k54<>+0(SB)/8, $0x0000001900000019
+DATA k54<>+8(SB)/8, $0x0000001900000019
+DATA k54<>+16(SB)/8, $0x0000001900000019
+DATA k54<>+24(SB)/8, $0x0000001900000019
+GLOBL k54<>(SB), RODATA|NOPTR, $32
 
 // func vCmpClassF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -4075,7 +4972,7 @@ group:
 	VMOVDQU   (AX)(BX*4), Y2
 	VPAND     k10<>+0(SB), Y2, Y2
 	VPCMPEQD  k2<>+0(SB), Y2, Y2
-	VMOVDQU   k25<>+0(SB), Y3
+	VMOVDQU   k53<>+0(SB), Y3
 	VPADDD    Y2, Y3, Y2
 	VPCMPEQD  k2<>+0(SB), Y0, Y3
 	VPADDD    Y3, Y2, Y2
@@ -4084,7 +4981,7 @@ group:
 	VMOVDQU   (AX)(BX*4), Y2
 	VPSRAD    $0x1f, Y2, Y2
 	VPXOR     Y2, Y0, Y0
-	VMOVDQU   k26<>+0(SB), Y2
+	VMOVDQU   k54<>+0(SB), Y2
 	VPSUBD    Y0, Y2, Y0
 	VMOVDQU   (CX)(BX*4), Y2
 	VPSLLVD   Y0, Y2, Y0
@@ -4131,16 +5028,16 @@ group:
 	VPAND      k10<>+0(SB), Y2, Y2
 	VPOR       (AX)(BX*4), Y2, Y2
 	VPCMPEQD   k2<>+0(SB), Y2, Y2
-	VMOVDQU    k25<>+0(SB), Y4
+	VMOVDQU    k53<>+0(SB), Y4
 	VPADDD     Y2, Y4, Y2
 	VPCMPEQD   k2<>+0(SB), Y0, Y4
 	VPADDD     Y4, Y2, Y2
-	VPCMPEQD   k27<>+0(SB), Y0, Y0
+	VPCMPEQD   k55<>+0(SB), Y0, Y0
 	VPSUBD     Y0, Y2, Y0
 	VMOVDQU    256(AX)(BX*4), Y2
 	VPSRAD     $0x1f, Y2, Y2
 	VPXOR      Y2, Y0, Y0
-	VMOVDQU    k26<>+0(SB), Y2
+	VMOVDQU    k54<>+0(SB), Y2
 	VPSUBD     Y0, Y2, Y0
 	VMOVDQU    (CX)(BX*4), Y2
 	VPSLLVD    Y0, Y2, Y0
@@ -4163,11 +5060,11 @@ group:
 	MOVQ       DI, left+56(FP)
 	RET
 
-DATA k27<>+0(SB)/8, $0x000007ff000007ff
-DATA k27<>+8(SB)/8, $0x000007ff000007ff
-DATA k27<>+16(SB)/8, $0x000007ff000007ff
-DATA k27<>+24(SB)/8, $0x000007ff000007ff
-GLOBL k27<>(SB), RODATA|NOPTR, $32
+DATA k55<>+0(SB)/8, $0x000007ff000007ff
+DATA k55<>+8(SB)/8, $0x000007ff000007ff
+DATA k55<>+16(SB)/8, $0x000007ff000007ff
+DATA k55<>+24(SB)/8, $0x000007ff000007ff
+GLOBL k55<>(SB), RODATA|NOPTR, $32
 
 // func vCmpEqF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2, F16C
@@ -5886,9 +6783,9 @@ half:
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5900,9 +6797,9 @@ half:
 	VMOVDQU   288(AX)(BX*4), Y1
 	VPCMPEQD  288(CX)(BX*4), Y1, Y1
 	VMOVDQU   32(CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   32(AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5915,9 +6812,9 @@ half:
 	VMOVDQU   320(AX)(BX*4), Y1
 	VPCMPEQD  320(CX)(BX*4), Y1, Y1
 	VMOVDQU   64(CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   64(AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5930,9 +6827,9 @@ half:
 	VMOVDQU   352(AX)(BX*4), Y1
 	VPCMPEQD  352(CX)(BX*4), Y1, Y1
 	VMOVDQU   96(CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   96(AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -5951,9 +6848,9 @@ group:
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6064,35 +6961,35 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   (CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   (AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   32(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   32(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x08, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   64(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   64(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x10, R8
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   96(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   96(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLL      $0x18, R8
@@ -6105,9 +7002,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   (AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVMSKPS Y0, R8
 	SHLXQ     BX, R8, R8
@@ -6140,16 +7037,16 @@ half:
 	CMPL      DX, $-1
 	JNE       group
 	VMOVDQU   256(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6157,16 +7054,16 @@ half:
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   288(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   288(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   288(AX)(BX*4), Y1
 	VPCMPEQD  288(CX)(BX*4), Y1, Y1
 	VMOVDQU   32(CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   32(AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6175,16 +7072,16 @@ half:
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   320(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   320(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   320(AX)(BX*4), Y1
 	VPCMPEQD  320(CX)(BX*4), Y1, Y1
 	VMOVDQU   64(CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   64(AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6193,16 +7090,16 @@ half:
 	SHLXQ     BX, R8, R8
 	ORQ       R8, SI
 	VMOVDQU   352(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   352(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   352(AX)(BX*4), Y1
 	VPCMPEQD  352(CX)(BX*4), Y1, Y1
 	VMOVDQU   96(CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   96(AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6217,16 +7114,16 @@ half:
 
 group:
 	VMOVDQU   256(CX)(BX*4), Y0
-	VPXOR     k14<>+0(SB), Y0, Y0
+	VPXOR     k43<>+0(SB), Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VPCMPGTD  Y1, Y0, Y0
 	VMOVDQU   256(AX)(BX*4), Y1
 	VPCMPEQD  256(CX)(BX*4), Y1, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VMOVDQU   (AX)(BX*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y3, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -6689,38 +7586,38 @@ group:
 	VEXTRACTI128 $0x01, Y1, X2
 	VCVTPS2PD    X1, Y1
 	VCVTPS2PD    X2, Y3
-	VPAND        k28<>+0(SB), Y1, Y1
-	VMOVDQU      k29<>+0(SB), Y4
+	VPAND        k56<>+0(SB), Y1, Y1
+	VMOVDQU      k57<>+0(SB), Y4
 	VSUBPD       Y1, Y4, Y1
 	VMULPD       Y1, Y1, Y4
-	VMOVDQU      k30<>+0(SB), Y5
-	VFMADD213PD  k31<>+0(SB), Y4, Y5
-	VFMADD213PD  k32<>+0(SB), Y4, Y5
-	VFMADD213PD  k33<>+0(SB), Y4, Y5
-	VFMADD213PD  k34<>+0(SB), Y4, Y5
-	VFMADD213PD  k35<>+0(SB), Y4, Y5
-	VFMADD213PD  k36<>+0(SB), Y4, Y5
-	VFMADD213PD  k37<>+0(SB), Y4, Y5
+	VMOVDQU      k58<>+0(SB), Y5
+	VFMADD213PD  k59<>+0(SB), Y4, Y5
+	VFMADD213PD  k60<>+0(SB), Y4, Y5
+	VFMADD213PD  k61<>+0(SB), Y4, Y5
+	VFMADD213PD  k62<>+0(SB), Y4, Y5
+	VFMADD213PD  k63<>+0(SB), Y4, Y5
+	VFMADD213PD  k64<>+0(SB), Y4, Y5
+	VFMADD213PD  k65<>+0(SB), Y4, Y5
 	VMULPD       Y1, Y5, Y1
-	VPAND        k28<>+0(SB), Y3, Y3
-	VMOVDQU      k29<>+0(SB), Y4
+	VPAND        k56<>+0(SB), Y3, Y3
+	VMOVDQU      k57<>+0(SB), Y4
 	VSUBPD       Y3, Y4, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVDQU      k30<>+0(SB), Y5
-	VFMADD213PD  k31<>+0(SB), Y4, Y5
-	VFMADD213PD  k32<>+0(SB), Y4, Y5
-	VFMADD213PD  k33<>+0(SB), Y4, Y5
-	VFMADD213PD  k34<>+0(SB), Y4, Y5
-	VFMADD213PD  k35<>+0(SB), Y4, Y5
-	VFMADD213PD  k36<>+0(SB), Y4, Y5
-	VFMADD213PD  k37<>+0(SB), Y4, Y5
+	VMOVDQU      k58<>+0(SB), Y5
+	VFMADD213PD  k59<>+0(SB), Y4, Y5
+	VFMADD213PD  k60<>+0(SB), Y4, Y5
+	VFMADD213PD  k61<>+0(SB), Y4, Y5
+	VFMADD213PD  k62<>+0(SB), Y4, Y5
+	VFMADD213PD  k63<>+0(SB), Y4, Y5
+	VFMADD213PD  k64<>+0(SB), Y4, Y5
+	VFMADD213PD  k65<>+0(SB), Y4, Y5
 	VMULPD       Y3, Y5, Y3
 	VCVTPD2PSY   Y1, X2
 	VCVTPD2PSY   Y3, X1
 	VINSERTI128  $0x01, X1, Y2, Y1
 	VPERMQ       $0xd8, Y1, Y1
 	VPAND        k10<>+0(SB), Y0, Y0
-	VPCMPGTD     k38<>+0(SB), Y0, Y0
+	VPCMPGTD     k66<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	SHLXQ        BX, R9, R9
 	ORQ          R9, DI
@@ -6740,71 +7637,71 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k28<>+0(SB)/8, $0x7fffffffffffffff
-DATA k28<>+8(SB)/8, $0x7fffffffffffffff
-DATA k28<>+16(SB)/8, $0x7fffffffffffffff
-DATA k28<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL k28<>(SB), RODATA|NOPTR, $32
+DATA k56<>+0(SB)/8, $0x7fffffffffffffff
+DATA k56<>+8(SB)/8, $0x7fffffffffffffff
+DATA k56<>+16(SB)/8, $0x7fffffffffffffff
+DATA k56<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL k56<>(SB), RODATA|NOPTR, $32
 
-DATA k29<>+0(SB)/8, $0x3fd0000000000000
-DATA k29<>+8(SB)/8, $0x3fd0000000000000
-DATA k29<>+16(SB)/8, $0x3fd0000000000000
-DATA k29<>+24(SB)/8, $0x3fd0000000000000
-GLOBL k29<>(SB), RODATA|NOPTR, $32
+DATA k57<>+0(SB)/8, $0x3fd0000000000000
+DATA k57<>+8(SB)/8, $0x3fd0000000000000
+DATA k57<>+16(SB)/8, $0x3fd0000000000000
+DATA k57<>+24(SB)/8, $0x3fd0000000000000
+GLOBL k57<>(SB), RODATA|NOPTR, $32
 
-DATA k30<>+0(SB)/8, $0xbfe6fadb9f155742
-DATA k30<>+8(SB)/8, $0xbfe6fadb9f155742
-DATA k30<>+16(SB)/8, $0xbfe6fadb9f155742
-DATA k30<>+24(SB)/8, $0xbfe6fadb9f155742
-GLOBL k30<>(SB), RODATA|NOPTR, $32
+DATA k58<>+0(SB)/8, $0xbfe6fadb9f155742
+DATA k58<>+8(SB)/8, $0xbfe6fadb9f155742
+DATA k58<>+16(SB)/8, $0xbfe6fadb9f155742
+DATA k58<>+24(SB)/8, $0xbfe6fadb9f155742
+GLOBL k58<>(SB), RODATA|NOPTR, $32
 
-DATA k31<>+0(SB)/8, $0x400e8f434d018d61
-DATA k31<>+8(SB)/8, $0x400e8f434d018d61
-DATA k31<>+16(SB)/8, $0x400e8f434d018d61
-DATA k31<>+24(SB)/8, $0x400e8f434d018d61
-GLOBL k31<>(SB), RODATA|NOPTR, $32
+DATA k59<>+0(SB)/8, $0x400e8f434d018d61
+DATA k59<>+8(SB)/8, $0x400e8f434d018d61
+DATA k59<>+16(SB)/8, $0x400e8f434d018d61
+DATA k59<>+24(SB)/8, $0x400e8f434d018d61
+GLOBL k59<>(SB), RODATA|NOPTR, $32
 
-DATA k32<>+0(SB)/8, $0xc02e3074fde8871e
-DATA k32<>+8(SB)/8, $0xc02e3074fde8871e
-DATA k32<>+16(SB)/8, $0xc02e3074fde8871e
-DATA k32<>+24(SB)/8, $0xc02e3074fde8871e
-GLOBL k32<>(SB), RODATA|NOPTR, $32
+DATA k60<>+0(SB)/8, $0xc02e3074fde8871e
+DATA k60<>+8(SB)/8, $0xc02e3074fde8871e
+DATA k60<>+16(SB)/8, $0xc02e3074fde8871e
+DATA k60<>+24(SB)/8, $0xc02e3074fde8871e
+GLOBL k60<>(SB), RODATA|NOPTR, $32
 
-DATA k33<>+0(SB)/8, $0x40450783487ee781
-DATA k33<>+8(SB)/8, $0x40450783487ee781
-DATA k33<>+16(SB)/8, $0x40450783487ee781
-DATA k33<>+24(SB)/8, $0x40450783487ee781
-GLOBL k33<>(SB), RODATA|NOPTR, $32
+DATA k61<>+0(SB)/8, $0x40450783487ee781
+DATA k61<>+8(SB)/8, $0x40450783487ee781
+DATA k61<>+16(SB)/8, $0x40450783487ee781
+DATA k61<>+24(SB)/8, $0x40450783487ee781
+GLOBL k61<>(SB), RODATA|NOPTR, $32
 
-DATA k34<>+0(SB)/8, $0xc0532d2cce62bd85
-DATA k34<>+8(SB)/8, $0xc0532d2cce62bd85
-DATA k34<>+16(SB)/8, $0xc0532d2cce62bd85
-DATA k34<>+24(SB)/8, $0xc0532d2cce62bd85
-GLOBL k34<>(SB), RODATA|NOPTR, $32
+DATA k62<>+0(SB)/8, $0xc0532d2cce62bd85
+DATA k62<>+8(SB)/8, $0xc0532d2cce62bd85
+DATA k62<>+16(SB)/8, $0xc0532d2cce62bd85
+DATA k62<>+24(SB)/8, $0xc0532d2cce62bd85
+GLOBL k62<>(SB), RODATA|NOPTR, $32
 
-DATA k35<>+0(SB)/8, $0x405466bc6775aae1
-DATA k35<>+8(SB)/8, $0x405466bc6775aae1
-DATA k35<>+16(SB)/8, $0x405466bc6775aae1
-DATA k35<>+24(SB)/8, $0x405466bc6775aae1
-GLOBL k35<>(SB), RODATA|NOPTR, $32
+DATA k63<>+0(SB)/8, $0x405466bc6775aae1
+DATA k63<>+8(SB)/8, $0x405466bc6775aae1
+DATA k63<>+16(SB)/8, $0x405466bc6775aae1
+DATA k63<>+24(SB)/8, $0x405466bc6775aae1
+GLOBL k63<>(SB), RODATA|NOPTR, $32
 
-DATA k36<>+0(SB)/8, $0xc044abbce625be52
-DATA k36<>+8(SB)/8, $0xc044abbce625be52
-DATA k36<>+16(SB)/8, $0xc044abbce625be52
-DATA k36<>+24(SB)/8, $0xc044abbce625be52
-GLOBL k36<>(SB), RODATA|NOPTR, $32
+DATA k64<>+0(SB)/8, $0xc044abbce625be52
+DATA k64<>+8(SB)/8, $0xc044abbce625be52
+DATA k64<>+16(SB)/8, $0xc044abbce625be52
+DATA k64<>+24(SB)/8, $0xc044abbce625be52
+GLOBL k64<>(SB), RODATA|NOPTR, $32
 
-DATA k37<>+0(SB)/8, $0x401921fb54442d18
-DATA k37<>+8(SB)/8, $0x401921fb54442d18
-DATA k37<>+16(SB)/8, $0x401921fb54442d18
-DATA k37<>+24(SB)/8, $0x401921fb54442d18
-GLOBL k37<>(SB), RODATA|NOPTR, $32
+DATA k65<>+0(SB)/8, $0x401921fb54442d18
+DATA k65<>+8(SB)/8, $0x401921fb54442d18
+DATA k65<>+16(SB)/8, $0x401921fb54442d18
+DATA k65<>+24(SB)/8, $0x401921fb54442d18
+GLOBL k65<>(SB), RODATA|NOPTR, $32
 
-DATA k38<>+0(SB)/8, $0x7f7fffff7f7fffff
-DATA k38<>+8(SB)/8, $0x7f7fffff7f7fffff
-DATA k38<>+16(SB)/8, $0x7f7fffff7f7fffff
-DATA k38<>+24(SB)/8, $0x7f7fffff7f7fffff
-GLOBL k38<>(SB), RODATA|NOPTR, $32
+DATA k66<>+0(SB)/8, $0x7f7fffff7f7fffff
+DATA k66<>+8(SB)/8, $0x7f7fffff7f7fffff
+DATA k66<>+16(SB)/8, $0x7f7fffff7f7fffff
+DATA k66<>+24(SB)/8, $0x7f7fffff7f7fffff
+GLOBL k66<>(SB), RODATA|NOPTR, $32
 
 // func vCvtF16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -7002,174 +7899,6 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-// func vCvtF32Bf8(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
-// Requires: AVX, AVX2
-TEXT ·vCvtF32Bf8(SB), NOSPLIT, $0-64
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ c+24(FP), DX
-	MOVQ exec+32(FP), DX
-	MOVQ in+40(FP), BX
-	XORL BX, BX
-	XORL SI, SI
-	XORL DI, DI
-	LEAQ laneMask<>+0(SB), R8
-
-half:
-	CMPL      DX, $-1
-	JNE       group
-	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x15, Y0, Y1
-	VPADDD    k40<>+0(SB), Y1, Y1
-	VMOVDQU   k41<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k42<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, (AX)(BX*4)
-	VMOVDQU   32(CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x15, Y0, Y1
-	VPADDD    k40<>+0(SB), Y1, Y1
-	VMOVDQU   k41<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k42<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   32(CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   32(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, 32(AX)(BX*4)
-	VMOVDQU   64(CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x15, Y0, Y1
-	VPADDD    k40<>+0(SB), Y1, Y1
-	VMOVDQU   k41<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k42<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   64(CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   64(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, 64(AX)(BX*4)
-	VMOVDQU   96(CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x15, Y0, Y1
-	VPADDD    k40<>+0(SB), Y1, Y1
-	VMOVDQU   k41<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k42<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   96(CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   96(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, 96(AX)(BX*4)
-	ADDQ      $0x20, BX
-	SHRQ      $0x20, DX
-	JNZ       half
-	JMP       done
-
-group:
-	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x15, Y0, Y1
-	VPADDD    k40<>+0(SB), Y1, Y1
-	VMOVDQU   k41<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k42<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	MOVBLZX   DL, R9
-	VPMOVSXBD (R8)(R9*8), Y1
-	VMOVDQU   (AX)(BX*4), Y2
-	VBLENDVPS Y1, Y0, Y2, Y0
-	VMOVDQU   Y0, (AX)(BX*4)
-	ADDQ      $0x08, BX
-	SHRQ      $0x08, DX
-	JNZ       group
-
-done:
-	VZEROUPPER
-	MOVQ SI, out+48(FP)
-	MOVQ DI, left+56(FP)
-	RET
-
-DATA k39<>+0(SB)/8, $0x0000007f0000007f
-DATA k39<>+8(SB)/8, $0x0000007f0000007f
-DATA k39<>+16(SB)/8, $0x0000007f0000007f
-DATA k39<>+24(SB)/8, $0x0000007f0000007f
-GLOBL k39<>(SB), RODATA|NOPTR, $32
-
-DATA k40<>+0(SB)/8, $0x3780000037800000
-DATA k40<>+8(SB)/8, $0x3780000037800000
-DATA k40<>+16(SB)/8, $0x3780000037800000
-DATA k40<>+24(SB)/8, $0x3780000037800000
-GLOBL k40<>(SB), RODATA|NOPTR, $32
-
-DATA k41<>+0(SB)/8, $0x0000000400000004
-DATA k41<>+8(SB)/8, $0x0000000400000004
-DATA k41<>+16(SB)/8, $0x0000000400000004
-DATA k41<>+24(SB)/8, $0x0000000400000004
-GLOBL k41<>(SB), RODATA|NOPTR, $32
-
-DATA k42<>+0(SB)/8, $0x3700000037000000
-DATA k42<>+8(SB)/8, $0x3700000037000000
-DATA k42<>+16(SB)/8, $0x3700000037000000
-DATA k42<>+24(SB)/8, $0x3700000037000000
-GLOBL k42<>(SB), RODATA|NOPTR, $32
-
-DATA k43<>+0(SB)/8, $0x0000008000000080
-DATA k43<>+8(SB)/8, $0x0000008000000080
-DATA k43<>+16(SB)/8, $0x0000008000000080
-DATA k43<>+24(SB)/8, $0x0000008000000080
-GLOBL k43<>(SB), RODATA|NOPTR, $32
-
-DATA k44<>+0(SB)/8, $0x7fc000007fc00000
-DATA k44<>+8(SB)/8, $0x7fc000007fc00000
-DATA k44<>+16(SB)/8, $0x7fc000007fc00000
-DATA k44<>+24(SB)/8, $0x7fc000007fc00000
-GLOBL k44<>(SB), RODATA|NOPTR, $32
-
 // func vCvtF32F16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
 TEXT ·vCvtF32F16(SB), NOSPLIT, $0-64
@@ -7319,156 +8048,6 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-// func vCvtF32Fp8(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
-// Requires: AVX, AVX2
-TEXT ·vCvtF32Fp8(SB), NOSPLIT, $0-64
-	MOVQ d+0(FP), AX
-	MOVQ a+8(FP), CX
-	MOVQ b+16(FP), DX
-	MOVQ c+24(FP), DX
-	MOVQ exec+32(FP), DX
-	MOVQ in+40(FP), BX
-	XORL BX, BX
-	XORL SI, SI
-	XORL DI, DI
-	LEAQ laneMask<>+0(SB), R8
-
-half:
-	CMPL      DX, $-1
-	JNE       group
-	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x14, Y0, Y1
-	VPADDD    k45<>+0(SB), Y1, Y1
-	VMOVDQU   k46<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k47<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, (AX)(BX*4)
-	VMOVDQU   32(CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x14, Y0, Y1
-	VPADDD    k45<>+0(SB), Y1, Y1
-	VMOVDQU   k46<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k47<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   32(CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   32(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, 32(AX)(BX*4)
-	VMOVDQU   64(CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x14, Y0, Y1
-	VPADDD    k45<>+0(SB), Y1, Y1
-	VMOVDQU   k46<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k47<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   64(CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   64(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, 64(AX)(BX*4)
-	VMOVDQU   96(CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x14, Y0, Y1
-	VPADDD    k45<>+0(SB), Y1, Y1
-	VMOVDQU   k46<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k47<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   96(CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   96(CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   Y0, 96(AX)(BX*4)
-	ADDQ      $0x20, BX
-	SHRQ      $0x20, DX
-	JNZ       half
-	JMP       done
-
-group:
-	VMOVDQU   (CX)(BX*4), Y0
-	VPAND     k39<>+0(SB), Y0, Y0
-	VPSLLD    $0x14, Y0, Y1
-	VPADDD    k45<>+0(SB), Y1, Y1
-	VMOVDQU   k46<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VCVTDQ2PS Y0, Y0
-	VMULPS    k47<>+0(SB), Y0, Y0
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPSRLD    $0x07, Y1, Y1
-	VPSLLD    $0x1f, Y1, Y1
-	VPOR      Y1, Y0, Y0
-	VMOVDQU   (CX)(BX*4), Y1
-	VPAND     k6<>+0(SB), Y1, Y1
-	VPCMPEQD  k43<>+0(SB), Y1, Y1
-	VPAND     k44<>+0(SB), Y1, Y1
-	VPOR      Y1, Y0, Y0
-	MOVBLZX   DL, R9
-	VPMOVSXBD (R8)(R9*8), Y1
-	VMOVDQU   (AX)(BX*4), Y2
-	VBLENDVPS Y1, Y0, Y2, Y0
-	VMOVDQU   Y0, (AX)(BX*4)
-	ADDQ      $0x08, BX
-	SHRQ      $0x08, DX
-	JNZ       group
-
-done:
-	VZEROUPPER
-	MOVQ SI, out+48(FP)
-	MOVQ DI, left+56(FP)
-	RET
-
-DATA k45<>+0(SB)/8, $0x3b8000003b800000
-DATA k45<>+8(SB)/8, $0x3b8000003b800000
-DATA k45<>+16(SB)/8, $0x3b8000003b800000
-DATA k45<>+24(SB)/8, $0x3b8000003b800000
-GLOBL k45<>(SB), RODATA|NOPTR, $32
-
-DATA k46<>+0(SB)/8, $0x0000000800000008
-DATA k46<>+8(SB)/8, $0x0000000800000008
-DATA k46<>+16(SB)/8, $0x0000000800000008
-DATA k46<>+24(SB)/8, $0x0000000800000008
-GLOBL k46<>(SB), RODATA|NOPTR, $32
-
-DATA k47<>+0(SB)/8, $0x3a8000003a800000
-DATA k47<>+8(SB)/8, $0x3a8000003a800000
-DATA k47<>+16(SB)/8, $0x3a8000003a800000
-DATA k47<>+24(SB)/8, $0x3a8000003a800000
-GLOBL k47<>(SB), RODATA|NOPTR, $32
-
 // func vCvtF32I32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vCvtF32I32(SB), NOSPLIT, $0-64
@@ -7540,7 +8119,7 @@ half:
 	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
-	VFMADD231PS k48<>+0(SB), Y0, Y1
+	VFMADD231PS k67<>+0(SB), Y0, Y1
 	VMOVDQU     Y1, (AX)(BX*4)
 	VMOVDQU     32(CX)(BX*4), Y0
 	VPSRLD      $0x10, Y0, Y0
@@ -7549,7 +8128,7 @@ half:
 	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
-	VFMADD231PS k48<>+0(SB), Y0, Y1
+	VFMADD231PS k67<>+0(SB), Y0, Y1
 	VMOVDQU     Y1, 32(AX)(BX*4)
 	VMOVDQU     64(CX)(BX*4), Y0
 	VPSRLD      $0x10, Y0, Y0
@@ -7558,7 +8137,7 @@ half:
 	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
-	VFMADD231PS k48<>+0(SB), Y0, Y1
+	VFMADD231PS k67<>+0(SB), Y0, Y1
 	VMOVDQU     Y1, 64(AX)(BX*4)
 	VMOVDQU     96(CX)(BX*4), Y0
 	VPSRLD      $0x10, Y0, Y0
@@ -7567,7 +8146,7 @@ half:
 	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
-	VFMADD231PS k48<>+0(SB), Y0, Y1
+	VFMADD231PS k67<>+0(SB), Y0, Y1
 	VMOVDQU     Y1, 96(AX)(BX*4)
 	ADDQ        $0x20, BX
 	SHRQ        $0x20, DX
@@ -7582,7 +8161,7 @@ group:
 	VPAND       k8<>+0(SB), Y1, Y1
 	VCVTDQ2PS   Y1, Y1
 	VMOVDQU     Y1, Y1
-	VFMADD231PS k48<>+0(SB), Y0, Y1
+	VFMADD231PS k67<>+0(SB), Y0, Y1
 	MOVBLZX     DL, R9
 	VPMOVSXBD   (R8)(R9*8), Y0
 	VMOVDQU     (AX)(BX*4), Y2
@@ -7598,11 +8177,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k48<>+0(SB)/8, $0x4780000047800000
-DATA k48<>+8(SB)/8, $0x4780000047800000
-DATA k48<>+16(SB)/8, $0x4780000047800000
-DATA k48<>+24(SB)/8, $0x4780000047800000
-GLOBL k48<>(SB), RODATA|NOPTR, $32
+DATA k67<>+0(SB)/8, $0x4780000047800000
+DATA k67<>+8(SB)/8, $0x4780000047800000
+DATA k67<>+16(SB)/8, $0x4780000047800000
+DATA k67<>+24(SB)/8, $0x4780000047800000
+GLOBL k67<>(SB), RODATA|NOPTR, $32
 
 // func vCvtF32Ubyte0(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -8038,41 +8617,41 @@ half:
 	CMPL       DX, $-1
 	JNE        group
 	VMOVDQU    (CX)(BX*4), Y0
-	VMOVDQU    k49<>+0(SB), Y1
+	VMOVDQU    k68<>+0(SB), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	VSUBPD     k50<>+0(SB), Y2, Y1
-	VSUBPD     k50<>+0(SB), Y0, Y0
+	VSUBPD     k69<>+0(SB), Y2, Y1
+	VSUBPD     k69<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
 	VMOVDQU    Y2, (AX)(BX*4)
 	VMOVDQU    Y0, 256(AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
-	VMOVDQU    k49<>+0(SB), Y1
+	VMOVDQU    k68<>+0(SB), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	VSUBPD     k50<>+0(SB), Y2, Y1
-	VSUBPD     k50<>+0(SB), Y0, Y0
+	VSUBPD     k69<>+0(SB), Y2, Y1
+	VSUBPD     k69<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
 	VMOVDQU    Y2, 32(AX)(BX*4)
 	VMOVDQU    Y0, 288(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
-	VMOVDQU    k49<>+0(SB), Y1
+	VMOVDQU    k68<>+0(SB), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	VSUBPD     k50<>+0(SB), Y2, Y1
-	VSUBPD     k50<>+0(SB), Y0, Y0
+	VSUBPD     k69<>+0(SB), Y2, Y1
+	VSUBPD     k69<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
 	VMOVDQU    Y2, 64(AX)(BX*4)
 	VMOVDQU    Y0, 320(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
-	VMOVDQU    k49<>+0(SB), Y1
+	VMOVDQU    k68<>+0(SB), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	VSUBPD     k50<>+0(SB), Y2, Y1
-	VSUBPD     k50<>+0(SB), Y0, Y0
+	VSUBPD     k69<>+0(SB), Y2, Y1
+	VSUBPD     k69<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
 	VMOVDQU    Y2, 96(AX)(BX*4)
@@ -8084,11 +8663,11 @@ half:
 
 group:
 	VMOVDQU    (CX)(BX*4), Y0
-	VMOVDQU    k49<>+0(SB), Y1
+	VMOVDQU    k68<>+0(SB), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y0
-	VSUBPD     k50<>+0(SB), Y2, Y1
-	VSUBPD     k50<>+0(SB), Y0, Y0
+	VSUBPD     k69<>+0(SB), Y2, Y1
+	VSUBPD     k69<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
 	MOVBLZX    DL, R9
@@ -8109,17 +8688,17 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k49<>+0(SB)/8, $0x4330000043300000
-DATA k49<>+8(SB)/8, $0x4330000043300000
-DATA k49<>+16(SB)/8, $0x4330000043300000
-DATA k49<>+24(SB)/8, $0x4330000043300000
-GLOBL k49<>(SB), RODATA|NOPTR, $32
+DATA k68<>+0(SB)/8, $0x4330000043300000
+DATA k68<>+8(SB)/8, $0x4330000043300000
+DATA k68<>+16(SB)/8, $0x4330000043300000
+DATA k68<>+24(SB)/8, $0x4330000043300000
+GLOBL k68<>(SB), RODATA|NOPTR, $32
 
-DATA k50<>+0(SB)/8, $0x4330000000000000
-DATA k50<>+8(SB)/8, $0x4330000000000000
-DATA k50<>+16(SB)/8, $0x4330000000000000
-DATA k50<>+24(SB)/8, $0x4330000000000000
-GLOBL k50<>(SB), RODATA|NOPTR, $32
+DATA k69<>+0(SB)/8, $0x4330000000000000
+DATA k69<>+8(SB)/8, $0x4330000000000000
+DATA k69<>+16(SB)/8, $0x4330000000000000
+DATA k69<>+24(SB)/8, $0x4330000000000000
+GLOBL k69<>(SB), RODATA|NOPTR, $32
 
 // func vCvtFlrI32F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -8141,7 +8720,7 @@ half:
 	VMOVDQU    (CX)(BX*4), Y0
 	VROUNDPS   $0x01, Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
@@ -8149,7 +8728,7 @@ half:
 	VMOVDQU    32(CX)(BX*4), Y0
 	VROUNDPS   $0x01, Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
@@ -8157,7 +8736,7 @@ half:
 	VMOVDQU    64(CX)(BX*4), Y0
 	VROUNDPS   $0x01, Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
@@ -8165,7 +8744,7 @@ half:
 	VMOVDQU    96(CX)(BX*4), Y0
 	VROUNDPS   $0x01, Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
@@ -8179,7 +8758,7 @@ group:
 	VMOVDQU    (CX)(BX*4), Y0
 	VROUNDPS   $0x01, Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
@@ -8198,11 +8777,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k51<>+0(SB)/8, $0x4f0000004f000000
-DATA k51<>+8(SB)/8, $0x4f0000004f000000
-DATA k51<>+16(SB)/8, $0x4f0000004f000000
-DATA k51<>+24(SB)/8, $0x4f0000004f000000
-GLOBL k51<>(SB), RODATA|NOPTR, $32
+DATA k70<>+0(SB)/8, $0x4f0000004f000000
+DATA k70<>+8(SB)/8, $0x4f0000004f000000
+DATA k70<>+16(SB)/8, $0x4f0000004f000000
+DATA k70<>+24(SB)/8, $0x4f0000004f000000
+GLOBL k70<>(SB), RODATA|NOPTR, $32
 
 // func vCvtI16F16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -8228,8 +8807,8 @@ half:
 	VCVTPH2PS  X0, Y0
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
@@ -8240,8 +8819,8 @@ half:
 	VCVTPH2PS  X0, Y0
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
@@ -8252,8 +8831,8 @@ half:
 	VCVTPH2PS  X0, Y0
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
@@ -8264,8 +8843,8 @@ half:
 	VCVTPH2PS  X0, Y0
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
@@ -8282,8 +8861,8 @@ group:
 	VCVTPH2PS  X0, Y0
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	MOVBLZX    DL, R9
@@ -8301,17 +8880,17 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k52<>+0(SB)/8, $0xc7000000c7000000
-DATA k52<>+8(SB)/8, $0xc7000000c7000000
-DATA k52<>+16(SB)/8, $0xc7000000c7000000
-DATA k52<>+24(SB)/8, $0xc7000000c7000000
-GLOBL k52<>(SB), RODATA|NOPTR, $32
+DATA k71<>+0(SB)/8, $0xc7000000c7000000
+DATA k71<>+8(SB)/8, $0xc7000000c7000000
+DATA k71<>+16(SB)/8, $0xc7000000c7000000
+DATA k71<>+24(SB)/8, $0xc7000000c7000000
+GLOBL k71<>(SB), RODATA|NOPTR, $32
 
-DATA k53<>+0(SB)/8, $0x46fffe0046fffe00
-DATA k53<>+8(SB)/8, $0x46fffe0046fffe00
-DATA k53<>+16(SB)/8, $0x46fffe0046fffe00
-DATA k53<>+24(SB)/8, $0x46fffe0046fffe00
-GLOBL k53<>(SB), RODATA|NOPTR, $32
+DATA k72<>+0(SB)/8, $0x46fffe0046fffe00
+DATA k72<>+8(SB)/8, $0x46fffe0046fffe00
+DATA k72<>+16(SB)/8, $0x46fffe0046fffe00
+DATA k72<>+24(SB)/8, $0x46fffe0046fffe00
+GLOBL k72<>(SB), RODATA|NOPTR, $32
 
 // func vCvtI32F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -8332,28 +8911,28 @@ half:
 	JNE        group
 	VMOVDQU    (CX)(BX*4), Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
@@ -8366,7 +8945,7 @@ half:
 group:
 	VMOVDQU    (CX)(BX*4), Y0
 	VCVTTPS2DQ Y0, Y1
-	VCMPPS     $0x0d, k51<>+0(SB), Y0, Y2
+	VCMPPS     $0x0d, k70<>+0(SB), Y0, Y2
 	VPXOR      Y2, Y1, Y1
 	VCMPPS     $0x07, Y0, Y0, Y0
 	VPAND      Y0, Y1, Y0
@@ -8408,16 +8987,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k54<>+0(SB), Y1, Y1
-	VMINPD     k55<>+0(SB), Y1, Y1
+	VMAXPD     k73<>+0(SB), Y1, Y1
+	VMINPD     k74<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k54<>+0(SB), Y0, Y0
-	VMINPD     k55<>+0(SB), Y0, Y0
+	VMAXPD     k73<>+0(SB), Y0, Y0
+	VMINPD     k74<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
@@ -8426,16 +9005,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k54<>+0(SB), Y1, Y1
-	VMINPD     k55<>+0(SB), Y1, Y1
+	VMAXPD     k73<>+0(SB), Y1, Y1
+	VMINPD     k74<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k54<>+0(SB), Y0, Y0
-	VMINPD     k55<>+0(SB), Y0, Y0
+	VMAXPD     k73<>+0(SB), Y0, Y0
+	VMINPD     k74<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
@@ -8444,16 +9023,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k54<>+0(SB), Y1, Y1
-	VMINPD     k55<>+0(SB), Y1, Y1
+	VMAXPD     k73<>+0(SB), Y1, Y1
+	VMINPD     k74<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k54<>+0(SB), Y0, Y0
-	VMINPD     k55<>+0(SB), Y0, Y0
+	VMAXPD     k73<>+0(SB), Y0, Y0
+	VMINPD     k74<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
@@ -8462,16 +9041,16 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k54<>+0(SB), Y1, Y1
-	VMINPD     k55<>+0(SB), Y1, Y1
+	VMAXPD     k73<>+0(SB), Y1, Y1
+	VMINPD     k74<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k54<>+0(SB), Y0, Y0
-	VMINPD     k55<>+0(SB), Y0, Y0
+	VMAXPD     k73<>+0(SB), Y0, Y0
+	VMINPD     k74<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
 	ADDQ       $0x20, BX
@@ -8486,16 +9065,16 @@ group:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
-	VMAXPD     k54<>+0(SB), Y1, Y1
-	VMINPD     k55<>+0(SB), Y1, Y1
+	VMAXPD     k73<>+0(SB), Y1, Y1
+	VMINPD     k74<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
-	VMAXPD     k54<>+0(SB), Y0, Y0
-	VMINPD     k55<>+0(SB), Y0, Y0
+	VMAXPD     k73<>+0(SB), Y0, Y0
+	VMINPD     k74<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	MOVBLZX    DL, R9
 	VPMOVSXBD  (R8)(R9*8), Y1
@@ -8512,23 +9091,23 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k54<>+0(SB)/8, $0xc1e0000000000000
-DATA k54<>+8(SB)/8, $0xc1e0000000000000
-DATA k54<>+16(SB)/8, $0xc1e0000000000000
-DATA k54<>+24(SB)/8, $0xc1e0000000000000
-GLOBL k54<>(SB), RODATA|NOPTR, $32
+DATA k73<>+0(SB)/8, $0xc1e0000000000000
+DATA k73<>+8(SB)/8, $0xc1e0000000000000
+DATA k73<>+16(SB)/8, $0xc1e0000000000000
+DATA k73<>+24(SB)/8, $0xc1e0000000000000
+GLOBL k73<>(SB), RODATA|NOPTR, $32
 
-DATA k55<>+0(SB)/8, $0x41dfffffffc00000
-DATA k55<>+8(SB)/8, $0x41dfffffffc00000
-DATA k55<>+16(SB)/8, $0x41dfffffffc00000
-DATA k55<>+24(SB)/8, $0x41dfffffffc00000
-GLOBL k55<>(SB), RODATA|NOPTR, $32
+DATA k74<>+0(SB)/8, $0x41dfffffffc00000
+DATA k74<>+8(SB)/8, $0x41dfffffffc00000
+DATA k74<>+16(SB)/8, $0x41dfffffffc00000
+DATA k74<>+24(SB)/8, $0x41dfffffffc00000
+GLOBL k74<>(SB), RODATA|NOPTR, $32
 
-DATA k56<>+0(SB)/8, $0x4338000000000000
-DATA k56<>+8(SB)/8, $0x4338000000000000
-DATA k56<>+16(SB)/8, $0x4338000000000000
-DATA k56<>+24(SB)/8, $0x4338000000000000
-GLOBL k56<>(SB), RODATA|NOPTR, $32
+DATA k75<>+0(SB)/8, $0x4338000000000000
+DATA k75<>+8(SB)/8, $0x4338000000000000
+DATA k75<>+16(SB)/8, $0x4338000000000000
+DATA k75<>+24(SB)/8, $0x4338000000000000
+GLOBL k75<>(SB), RODATA|NOPTR, $32
 
 // func vCvtI32I16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -8587,9 +9166,9 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-// func vCvtPkBf8F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// func vCvtPkBf16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
-TEXT ·vCvtPkBf8F32(SB), NOSPLIT, $0-64
+TEXT ·vCvtPkBf16F32(SB), NOSPLIT, $0-64
 	MOVQ d+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
@@ -8603,58 +9182,28 @@ TEXT ·vCvtPkBf8F32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k10<>+0(SB), Y0, Y0
-	VPADDD    k57<>+0(SB), Y0, Y1
-	VMOVDQU   (CX)(SI*4), Y2
-	VPSLLD    $0x0a, Y2, Y2
-	VPSRLD    $0x1f, Y2, Y2
-	VPADDD    Y2, Y1, Y1
-	VPSRLD    $0x15, Y1, Y1
-	VMOVDQU   k59<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VADDPS    k58<>+0(SB), Y0, Y0
-	VPSUBD    k58<>+0(SB), Y0, Y0
-	VPSUBD    k60<>+0(SB), Y1, Y1
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   (CX)(SI*4), Y1
-	VPSRLD    $0x1f, Y1, Y1
-	VPSLLD    $0x07, Y1, Y1
-	VPCMPEQD  k2<>+0(SB), Y0, Y2
-	VPANDN    Y1, Y2, Y1
-	VPOR      Y1, Y0, Y1
-	VPCMPGTD  k39<>+0(SB), Y0, Y0
-	VMOVDQU   (DX)(SI*4), Y2
-	VPAND     k10<>+0(SB), Y2, Y2
-	VPADDD    k57<>+0(SB), Y2, Y3
-	VMOVDQU   (DX)(SI*4), Y4
-	VPSLLD    $0x0a, Y4, Y4
+	VMOVDQU   (DX)(SI*4), Y1
+	VPADDD    k0<>+0(SB), Y0, Y2
+	VPSLLD    $0x0f, Y0, Y3
+	VPSRLD    $0x1f, Y3, Y3
+	VPADDD    Y3, Y2, Y2
+	VPSRLD    $0x10, Y2, Y2
+	VPADDD    k0<>+0(SB), Y1, Y3
+	VPSLLD    $0x0f, Y1, Y4
 	VPSRLD    $0x1f, Y4, Y4
 	VPADDD    Y4, Y3, Y3
-	VPSRLD    $0x15, Y3, Y3
-	VMOVDQU   k59<>+0(SB), Y4
-	VPCMPGTD  Y2, Y4, Y4
-	VADDPS    k58<>+0(SB), Y2, Y2
-	VPSUBD    k58<>+0(SB), Y2, Y2
-	VPSUBD    k60<>+0(SB), Y3, Y3
-	VBLENDVPS Y4, Y2, Y3, Y2
-	VMOVDQU   (DX)(SI*4), Y3
-	VPSRLD    $0x1f, Y3, Y3
-	VPSLLD    $0x07, Y3, Y3
-	VPCMPEQD  k2<>+0(SB), Y2, Y4
-	VPANDN    Y3, Y4, Y3
-	VPOR      Y3, Y2, Y3
-	VPCMPGTD  k39<>+0(SB), Y2, Y2
-	VPSLLD    $0x08, Y3, Y3
-	VPOR      Y3, Y1, Y1
-	VPOR      Y2, Y0, Y0
+	VPSRLD    $0x10, Y3, Y3
+	VPSLLD    $0x10, Y3, Y3
+	VPOR      Y3, Y2, Y2
+	VCMPPS    $0x03, Y1, Y0, Y0
 	VMOVMSKPS Y0, R10
 	SHLXQ     SI, R10, R10
 	ORQ       R10, R8
 	MOVBLZX   BL, R10
-	VPMOVSXBD (R9)(R10*8), Y2
-	VPANDN    Y2, Y0, Y0
-	VMOVDQU   (AX)(SI*4), Y2
-	VBLENDVPS Y0, Y1, Y2, Y0
+	VPMOVSXBD (R9)(R10*8), Y1
+	VPANDN    Y1, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y1
+	VBLENDVPS Y0, Y2, Y1, Y0
 	VMOVDQU   Y0, (AX)(SI*4)
 	ADDQ      $0x08, SI
 	SHRQ      $0x08, BX
@@ -8666,33 +9215,9 @@ group:
 	MOVQ      R8, left+56(FP)
 	RET
 
-DATA k57<>+0(SB)/8, $0x000fffff000fffff
-DATA k57<>+8(SB)/8, $0x000fffff000fffff
-DATA k57<>+16(SB)/8, $0x000fffff000fffff
-DATA k57<>+24(SB)/8, $0x000fffff000fffff
-GLOBL k57<>(SB), RODATA|NOPTR, $32
-
-DATA k58<>+0(SB)/8, $0x4280000042800000
-DATA k58<>+8(SB)/8, $0x4280000042800000
-DATA k58<>+16(SB)/8, $0x4280000042800000
-DATA k58<>+24(SB)/8, $0x4280000042800000
-GLOBL k58<>(SB), RODATA|NOPTR, $32
-
-DATA k59<>+0(SB)/8, $0x3800000038000000
-DATA k59<>+8(SB)/8, $0x3800000038000000
-DATA k59<>+16(SB)/8, $0x3800000038000000
-DATA k59<>+24(SB)/8, $0x3800000038000000
-GLOBL k59<>(SB), RODATA|NOPTR, $32
-
-DATA k60<>+0(SB)/8, $0x000001bc000001bc
-DATA k60<>+8(SB)/8, $0x000001bc000001bc
-DATA k60<>+16(SB)/8, $0x000001bc000001bc
-DATA k60<>+24(SB)/8, $0x000001bc000001bc
-GLOBL k60<>(SB), RODATA|NOPTR, $32
-
-// func vCvtPkFp8F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
-// Requires: AVX, AVX2, BMI2
-TEXT ·vCvtPkFp8F32(SB), NOSPLIT, $0-64
+// func vCvtPkF16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2, F16C
+TEXT ·vCvtPkF16F32(SB), NOSPLIT, $0-64
 	MOVQ d+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
@@ -8706,58 +9231,26 @@ TEXT ·vCvtPkFp8F32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
+	VMOVDQU   (DX)(SI*4), Y1
+	VCVTPS2PH $0x00, Y0, X2
+	VPMOVZXWD X2, Y2
+	VCVTPS2PH $0x00, Y1, X3
+	VPMOVZXWD X3, Y3
+	VPSLLD    $0x10, Y3, Y3
+	VPOR      Y3, Y2, Y2
 	VPAND     k10<>+0(SB), Y0, Y0
-	VPADDD    k61<>+0(SB), Y0, Y1
-	VMOVDQU   (CX)(SI*4), Y2
-	VPSLLD    $0x0b, Y2, Y2
-	VPSRLD    $0x1f, Y2, Y2
-	VPADDD    Y2, Y1, Y1
-	VPSRLD    $0x14, Y1, Y1
-	VMOVDQU   k63<>+0(SB), Y2
-	VPCMPGTD  Y0, Y2, Y2
-	VADDPS    k62<>+0(SB), Y0, Y0
-	VPSUBD    k62<>+0(SB), Y0, Y0
-	VPSUBD    k64<>+0(SB), Y1, Y1
-	VBLENDVPS Y2, Y0, Y1, Y0
-	VMOVDQU   (CX)(SI*4), Y1
-	VPSRLD    $0x1f, Y1, Y1
-	VPSLLD    $0x07, Y1, Y1
-	VPCMPEQD  k2<>+0(SB), Y0, Y2
-	VPANDN    Y1, Y2, Y1
-	VPOR      Y1, Y0, Y1
-	VPCMPGTD  k39<>+0(SB), Y0, Y0
-	VMOVDQU   (DX)(SI*4), Y2
-	VPAND     k10<>+0(SB), Y2, Y2
-	VPADDD    k61<>+0(SB), Y2, Y3
-	VMOVDQU   (DX)(SI*4), Y4
-	VPSLLD    $0x0b, Y4, Y4
-	VPSRLD    $0x1f, Y4, Y4
-	VPADDD    Y4, Y3, Y3
-	VPSRLD    $0x14, Y3, Y3
-	VMOVDQU   k63<>+0(SB), Y4
-	VPCMPGTD  Y2, Y4, Y4
-	VADDPS    k62<>+0(SB), Y2, Y2
-	VPSUBD    k62<>+0(SB), Y2, Y2
-	VPSUBD    k64<>+0(SB), Y3, Y3
-	VBLENDVPS Y4, Y2, Y3, Y2
-	VMOVDQU   (DX)(SI*4), Y3
-	VPSRLD    $0x1f, Y3, Y3
-	VPSLLD    $0x07, Y3, Y3
-	VPCMPEQD  k2<>+0(SB), Y2, Y4
-	VPANDN    Y3, Y4, Y3
-	VPOR      Y3, Y2, Y3
-	VPCMPGTD  k39<>+0(SB), Y2, Y2
-	VPSLLD    $0x08, Y3, Y3
-	VPOR      Y3, Y1, Y1
-	VPOR      Y2, Y0, Y0
+	VPCMPGTD  k76<>+0(SB), Y0, Y0
+	VPAND     k10<>+0(SB), Y1, Y1
+	VPCMPGTD  k76<>+0(SB), Y1, Y1
+	VPOR      Y1, Y0, Y0
 	VMOVMSKPS Y0, R10
 	SHLXQ     SI, R10, R10
 	ORQ       R10, R8
 	MOVBLZX   BL, R10
-	VPMOVSXBD (R9)(R10*8), Y2
-	VPANDN    Y2, Y0, Y0
-	VMOVDQU   (AX)(SI*4), Y2
-	VBLENDVPS Y0, Y1, Y2, Y0
+	VPMOVSXBD (R9)(R10*8), Y1
+	VPANDN    Y1, Y0, Y0
+	VMOVDQU   (AX)(SI*4), Y1
+	VBLENDVPS Y0, Y2, Y1, Y0
 	VMOVDQU   Y0, (AX)(SI*4)
 	ADDQ      $0x08, SI
 	SHRQ      $0x08, BX
@@ -8769,29 +9262,11 @@ group:
 	MOVQ      R8, left+56(FP)
 	RET
 
-DATA k61<>+0(SB)/8, $0x0007ffff0007ffff
-DATA k61<>+8(SB)/8, $0x0007ffff0007ffff
-DATA k61<>+16(SB)/8, $0x0007ffff0007ffff
-DATA k61<>+24(SB)/8, $0x0007ffff0007ffff
-GLOBL k61<>(SB), RODATA|NOPTR, $32
-
-DATA k62<>+0(SB)/8, $0x4600000046000000
-DATA k62<>+8(SB)/8, $0x4600000046000000
-DATA k62<>+16(SB)/8, $0x4600000046000000
-DATA k62<>+24(SB)/8, $0x4600000046000000
-GLOBL k62<>(SB), RODATA|NOPTR, $32
-
-DATA k63<>+0(SB)/8, $0x3c0000003c000000
-DATA k63<>+8(SB)/8, $0x3c0000003c000000
-DATA k63<>+16(SB)/8, $0x3c0000003c000000
-DATA k63<>+24(SB)/8, $0x3c0000003c000000
-GLOBL k63<>(SB), RODATA|NOPTR, $32
-
-DATA k64<>+0(SB)/8, $0x000003b8000003b8
-DATA k64<>+8(SB)/8, $0x000003b8000003b8
-DATA k64<>+16(SB)/8, $0x000003b8000003b8
-DATA k64<>+24(SB)/8, $0x000003b8000003b8
-GLOBL k64<>(SB), RODATA|NOPTR, $32
+DATA k76<>+0(SB)/8, $0x477fe000477fe000
+DATA k76<>+8(SB)/8, $0x477fe000477fe000
+DATA k76<>+16(SB)/8, $0x477fe000477fe000
+DATA k76<>+24(SB)/8, $0x477fe000477fe000
+GLOBL k76<>(SB), RODATA|NOPTR, $32
 
 // func vCvtPkI16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -8814,16 +9289,16 @@ half:
 	VCMPPS     $0x07, (CX)(SI*4), Y0, Y0
 	VMOVDQU    (CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    (DX)(SI*4), Y1
 	VCMPPS     $0x07, (DX)(SI*4), Y1, Y1
 	VMOVDQU    (DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
-	VMAXPS     k52<>+0(SB), Y1, Y1
-	VMINPS     k53<>+0(SB), Y1, Y1
+	VMAXPS     k71<>+0(SB), Y1, Y1
+	VMINPS     k72<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -8833,16 +9308,16 @@ half:
 	VCMPPS     $0x07, 32(CX)(SI*4), Y0, Y0
 	VMOVDQU    32(CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    32(DX)(SI*4), Y1
 	VCMPPS     $0x07, 32(DX)(SI*4), Y1, Y1
 	VMOVDQU    32(DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
-	VMAXPS     k52<>+0(SB), Y1, Y1
-	VMINPS     k53<>+0(SB), Y1, Y1
+	VMAXPS     k71<>+0(SB), Y1, Y1
+	VMINPS     k72<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -8852,16 +9327,16 @@ half:
 	VCMPPS     $0x07, 64(CX)(SI*4), Y0, Y0
 	VMOVDQU    64(CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    64(DX)(SI*4), Y1
 	VCMPPS     $0x07, 64(DX)(SI*4), Y1, Y1
 	VMOVDQU    64(DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
-	VMAXPS     k52<>+0(SB), Y1, Y1
-	VMINPS     k53<>+0(SB), Y1, Y1
+	VMAXPS     k71<>+0(SB), Y1, Y1
+	VMINPS     k72<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -8871,16 +9346,16 @@ half:
 	VCMPPS     $0x07, 96(CX)(SI*4), Y0, Y0
 	VMOVDQU    96(CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    96(DX)(SI*4), Y1
 	VCMPPS     $0x07, 96(DX)(SI*4), Y1, Y1
 	VMOVDQU    96(DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
-	VMAXPS     k52<>+0(SB), Y1, Y1
-	VMINPS     k53<>+0(SB), Y1, Y1
+	VMAXPS     k71<>+0(SB), Y1, Y1
+	VMINPS     k72<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -8896,16 +9371,16 @@ group:
 	VCMPPS     $0x07, (CX)(SI*4), Y0, Y0
 	VMOVDQU    (CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
-	VMAXPS     k52<>+0(SB), Y0, Y0
-	VMINPS     k53<>+0(SB), Y0, Y0
+	VMAXPS     k71<>+0(SB), Y0, Y0
+	VMINPS     k72<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    (DX)(SI*4), Y1
 	VCMPPS     $0x07, (DX)(SI*4), Y1, Y1
 	VMOVDQU    (DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
-	VMAXPS     k52<>+0(SB), Y1, Y1
-	VMINPS     k53<>+0(SB), Y1, Y1
+	VMAXPS     k71<>+0(SB), Y1, Y1
+	VMINPS     k72<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -8947,7 +9422,7 @@ half:
 	VMOVDQU    (CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    (DX)(SI*4), Y1
@@ -8955,7 +9430,7 @@ half:
 	VMOVDQU    (DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
 	VMAXPS     k2<>+0(SB), Y1, Y1
-	VMINPS     k65<>+0(SB), Y1, Y1
+	VMINPS     k77<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -8966,7 +9441,7 @@ half:
 	VMOVDQU    32(CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    32(DX)(SI*4), Y1
@@ -8974,7 +9449,7 @@ half:
 	VMOVDQU    32(DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
 	VMAXPS     k2<>+0(SB), Y1, Y1
-	VMINPS     k65<>+0(SB), Y1, Y1
+	VMINPS     k77<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -8985,7 +9460,7 @@ half:
 	VMOVDQU    64(CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    64(DX)(SI*4), Y1
@@ -8993,7 +9468,7 @@ half:
 	VMOVDQU    64(DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
 	VMAXPS     k2<>+0(SB), Y1, Y1
-	VMINPS     k65<>+0(SB), Y1, Y1
+	VMINPS     k77<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -9004,7 +9479,7 @@ half:
 	VMOVDQU    96(CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    96(DX)(SI*4), Y1
@@ -9012,7 +9487,7 @@ half:
 	VMOVDQU    96(DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
 	VMAXPS     k2<>+0(SB), Y1, Y1
-	VMINPS     k65<>+0(SB), Y1, Y1
+	VMINPS     k77<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -9029,7 +9504,7 @@ group:
 	VMOVDQU    (CX)(SI*4), Y1
 	VPAND      Y0, Y1, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    (DX)(SI*4), Y1
@@ -9037,7 +9512,7 @@ group:
 	VMOVDQU    (DX)(SI*4), Y2
 	VPAND      Y1, Y2, Y1
 	VMAXPS     k2<>+0(SB), Y1, Y1
-	VMINPS     k65<>+0(SB), Y1, Y1
+	VMINPS     k77<>+0(SB), Y1, Y1
 	VCVTTPS2DQ Y1, Y1
 	VPAND      k8<>+0(SB), Y1, Y1
 	VPSLLD     $0x10, Y1, Y1
@@ -9057,11 +9532,11 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k65<>+0(SB)/8, $0x477fff00477fff00
-DATA k65<>+8(SB)/8, $0x477fff00477fff00
-DATA k65<>+16(SB)/8, $0x477fff00477fff00
-DATA k65<>+24(SB)/8, $0x477fff00477fff00
-GLOBL k65<>(SB), RODATA|NOPTR, $32
+DATA k77<>+0(SB)/8, $0x477fff00477fff00
+DATA k77<>+8(SB)/8, $0x477fff00477fff00
+DATA k77<>+16(SB)/8, $0x477fff00477fff00
+DATA k77<>+24(SB)/8, $0x477fff00477fff00
+GLOBL k77<>(SB), RODATA|NOPTR, $32
 
 // func vCvtPkrtzF16F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -9170,7 +9645,7 @@ half:
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
@@ -9182,7 +9657,7 @@ half:
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
@@ -9194,7 +9669,7 @@ half:
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
@@ -9206,7 +9681,7 @@ half:
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
@@ -9224,7 +9699,7 @@ group:
 	VCMPPS     $0x07, Y0, Y0, Y1
 	VPAND      Y1, Y0, Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
-	VMINPS     k65<>+0(SB), Y0, Y0
+	VMINPS     k77<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y0
 	VPAND      k8<>+0(SB), Y0, Y0
 	MOVBLZX    DL, R9
@@ -9262,45 +9737,45 @@ half:
 	VMOVDQU    (CX)(BX*4), Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VSUBPS     k51<>+0(SB), Y0, Y2
+	VSUBPS     k70<>+0(SB), Y0, Y2
 	VCVTTPS2DQ Y2, Y2
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k66<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k78<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VSUBPS     k51<>+0(SB), Y0, Y2
+	VSUBPS     k70<>+0(SB), Y0, Y2
 	VCVTTPS2DQ Y2, Y2
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k66<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k78<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VSUBPS     k51<>+0(SB), Y0, Y2
+	VSUBPS     k70<>+0(SB), Y0, Y2
 	VCVTTPS2DQ Y2, Y2
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k66<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k78<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VSUBPS     k51<>+0(SB), Y0, Y2
+	VSUBPS     k70<>+0(SB), Y0, Y2
 	VCVTTPS2DQ Y2, Y2
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k66<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k78<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
 	ADDQ       $0x20, BX
@@ -9312,12 +9787,12 @@ group:
 	VMOVDQU    (CX)(BX*4), Y0
 	VMAXPS     k2<>+0(SB), Y0, Y0
 	VCVTTPS2DQ Y0, Y1
-	VSUBPS     k51<>+0(SB), Y0, Y2
+	VSUBPS     k70<>+0(SB), Y0, Y2
 	VCVTTPS2DQ Y2, Y2
 	VPSRAD     $0x1f, Y1, Y3
 	VPAND      Y3, Y2, Y2
 	VPOR       Y2, Y1, Y1
-	VCMPPS     $0x0d, k66<>+0(SB), Y0, Y0
+	VCMPPS     $0x0d, k78<>+0(SB), Y0, Y0
 	VPOR       Y0, Y1, Y0
 	MOVBLZX    DL, R9
 	VPMOVSXBD  (R8)(R9*8), Y1
@@ -9334,11 +9809,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k66<>+0(SB)/8, $0x4f8000004f800000
-DATA k66<>+8(SB)/8, $0x4f8000004f800000
-DATA k66<>+16(SB)/8, $0x4f8000004f800000
-DATA k66<>+24(SB)/8, $0x4f8000004f800000
-GLOBL k66<>(SB), RODATA|NOPTR, $32
+DATA k78<>+0(SB)/8, $0x4f8000004f800000
+DATA k78<>+8(SB)/8, $0x4f8000004f800000
+DATA k78<>+16(SB)/8, $0x4f8000004f800000
+DATA k78<>+24(SB)/8, $0x4f8000004f800000
+GLOBL k78<>(SB), RODATA|NOPTR, $32
 
 // func vCvtU32F64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -9364,15 +9839,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k67<>+0(SB), Y1, Y1
+	VMINPD     k79<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k67<>+0(SB), Y0, Y0
+	VMINPD     k79<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, (AX)(BX*4)
 	VMOVDQU    32(CX)(BX*4), Y0
@@ -9382,15 +9857,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k67<>+0(SB), Y1, Y1
+	VMINPD     k79<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k67<>+0(SB), Y0, Y0
+	VMINPD     k79<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 32(AX)(BX*4)
 	VMOVDQU    64(CX)(BX*4), Y0
@@ -9400,15 +9875,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k67<>+0(SB), Y1, Y1
+	VMINPD     k79<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k67<>+0(SB), Y0, Y0
+	VMINPD     k79<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 64(AX)(BX*4)
 	VMOVDQU    96(CX)(BX*4), Y0
@@ -9418,15 +9893,15 @@ half:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k67<>+0(SB), Y1, Y1
+	VMINPD     k79<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k67<>+0(SB), Y0, Y0
+	VMINPD     k79<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	VMOVDQU    Y0, 96(AX)(BX*4)
 	ADDQ       $0x20, BX
@@ -9442,15 +9917,15 @@ group:
 	VCMPPD     $0x07, Y2, Y2, Y1
 	VPAND      Y1, Y2, Y1
 	VMAXPD     k2<>+0(SB), Y1, Y1
-	VMINPD     k67<>+0(SB), Y1, Y1
+	VMINPD     k79<>+0(SB), Y1, Y1
 	VROUNDPD   $0x03, Y1, Y1
-	VADDPD     k56<>+0(SB), Y1, Y1
+	VADDPD     k75<>+0(SB), Y1, Y1
 	VCMPPD     $0x07, Y0, Y0, Y2
 	VPAND      Y2, Y0, Y0
 	VMAXPD     k2<>+0(SB), Y0, Y0
-	VMINPD     k67<>+0(SB), Y0, Y0
+	VMINPD     k79<>+0(SB), Y0, Y0
 	VROUNDPD   $0x03, Y0, Y0
-	VADDPD     k56<>+0(SB), Y0, Y0
+	VADDPD     k75<>+0(SB), Y0, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y0
 	MOVBLZX    DL, R9
 	VPMOVSXBD  (R8)(R9*8), Y1
@@ -9467,11 +9942,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k67<>+0(SB)/8, $0x41efffffffe00000
-DATA k67<>+8(SB)/8, $0x41efffffffe00000
-DATA k67<>+16(SB)/8, $0x41efffffffe00000
-DATA k67<>+24(SB)/8, $0x41efffffffe00000
-GLOBL k67<>(SB), RODATA|NOPTR, $32
+DATA k79<>+0(SB)/8, $0x41efffffffe00000
+DATA k79<>+8(SB)/8, $0x41efffffffe00000
+DATA k79<>+16(SB)/8, $0x41efffffffe00000
+DATA k79<>+24(SB)/8, $0x41efffffffe00000
+GLOBL k79<>(SB), RODATA|NOPTR, $32
 
 // func vCvtU32U16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -9543,11 +10018,11 @@ group:
 	VMOVDQU   (DX)(DI*4), Y0
 	VPAND     k0<>+0(SB), Y0, Y0
 	VPADDD    k10<>+0(SB), Y0, Y0
-	VPCMPGTD  k68<>+0(SB), Y0, Y0
+	VPCMPGTD  k80<>+0(SB), Y0, Y0
 	VMOVDQU   (BX)(DI*4), Y1
 	VPAND     k0<>+0(SB), Y1, Y1
-	VPADDD    k14<>+0(SB), Y1, Y1
-	VPCMPGTD  k69<>+0(SB), Y1, Y1
+	VPADDD    k43<>+0(SB), Y1, Y1
+	VPCMPGTD  k81<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
 	VPAND     k0<>+0(SB), Y1, Y1
@@ -9557,7 +10032,7 @@ group:
 	VPANDN    Y1, Y2, Y1
 	VMOVDQU   (DX)(DI*4), Y2
 	VPXOR     (BX)(DI*4), Y2, Y2
-	VPAND     k70<>+0(SB), Y2, Y2
+	VPAND     k82<>+0(SB), Y2, Y2
 	VPOR      Y2, Y1, Y1
 	VMOVMSKPS Y0, R11
 	SHLXQ     DI, R11, R11
@@ -9578,23 +10053,23 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k68<>+0(SB)/8, $0x80007bfe80007bfe
-DATA k68<>+8(SB)/8, $0x80007bfe80007bfe
-DATA k68<>+16(SB)/8, $0x80007bfe80007bfe
-DATA k68<>+24(SB)/8, $0x80007bfe80007bfe
-GLOBL k68<>(SB), RODATA|NOPTR, $32
+DATA k80<>+0(SB)/8, $0x80007bfe80007bfe
+DATA k80<>+8(SB)/8, $0x80007bfe80007bfe
+DATA k80<>+16(SB)/8, $0x80007bfe80007bfe
+DATA k80<>+24(SB)/8, $0x80007bfe80007bfe
+GLOBL k80<>(SB), RODATA|NOPTR, $32
 
-DATA k69<>+0(SB)/8, $0x80007bff80007bff
-DATA k69<>+8(SB)/8, $0x80007bff80007bff
-DATA k69<>+16(SB)/8, $0x80007bff80007bff
-DATA k69<>+24(SB)/8, $0x80007bff80007bff
-GLOBL k69<>(SB), RODATA|NOPTR, $32
+DATA k81<>+0(SB)/8, $0x80007bff80007bff
+DATA k81<>+8(SB)/8, $0x80007bff80007bff
+DATA k81<>+16(SB)/8, $0x80007bff80007bff
+DATA k81<>+24(SB)/8, $0x80007bff80007bff
+GLOBL k81<>(SB), RODATA|NOPTR, $32
 
-DATA k70<>+0(SB)/8, $0x0000800000008000
-DATA k70<>+8(SB)/8, $0x0000800000008000
-DATA k70<>+16(SB)/8, $0x0000800000008000
-DATA k70<>+24(SB)/8, $0x0000800000008000
-GLOBL k70<>(SB), RODATA|NOPTR, $32
+DATA k82<>+0(SB)/8, $0x0000800000008000
+DATA k82<>+8(SB)/8, $0x0000800000008000
+DATA k82<>+16(SB)/8, $0x0000800000008000
+DATA k82<>+24(SB)/8, $0x0000800000008000
+GLOBL k82<>(SB), RODATA|NOPTR, $32
 
 // func vDivFixupF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -9623,21 +10098,21 @@ group:
 	VMOVDQU   (BX)(DI*4), Y3
 	VPSLLD    $0x01, Y3, Y3
 	VPSRLD    $0x18, Y3, Y3
-	VPADDD    k71<>+0(SB), Y3, Y4
-	VPCMPGTD  k72<>+0(SB), Y4, Y4
+	VPADDD    k83<>+0(SB), Y3, Y4
+	VPCMPGTD  k84<>+0(SB), Y4, Y4
 	VPSUBD    Y2, Y3, Y3
-	VPADDD    k73<>+0(SB), Y3, Y3
-	VPCMPGTD  k74<>+0(SB), Y3, Y3
+	VPADDD    k85<>+0(SB), Y3, Y3
+	VPCMPGTD  k86<>+0(SB), Y3, Y3
 	VPOR      Y3, Y4, Y3
 	VPADDD    k10<>+0(SB), Y2, Y2
-	VPCMPGTD  k75<>+0(SB), Y2, Y2
+	VPCMPGTD  k87<>+0(SB), Y2, Y2
 	VPANDN    Y3, Y0, Y0
 	VPOR      Y0, Y2, Y0
-	VPCMPGTD  k38<>+0(SB), Y1, Y2
+	VPCMPGTD  k66<>+0(SB), Y1, Y2
 	VPOR      Y2, Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y2
 	VPXOR     (BX)(DI*4), Y2, Y2
-	VPAND     k14<>+0(SB), Y2, Y2
+	VPAND     k43<>+0(SB), Y2, Y2
 	VPOR      Y2, Y1, Y1
 	VMOVMSKPS Y0, R11
 	SHLXQ     DI, R11, R11
@@ -9658,35 +10133,35 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k71<>+0(SB)/8, $0x7fffffe77fffffe7
-DATA k71<>+8(SB)/8, $0x7fffffe77fffffe7
-DATA k71<>+16(SB)/8, $0x7fffffe77fffffe7
-DATA k71<>+24(SB)/8, $0x7fffffe77fffffe7
-GLOBL k71<>(SB), RODATA|NOPTR, $32
+DATA k83<>+0(SB)/8, $0x7fffffe77fffffe7
+DATA k83<>+8(SB)/8, $0x7fffffe77fffffe7
+DATA k83<>+16(SB)/8, $0x7fffffe77fffffe7
+DATA k83<>+24(SB)/8, $0x7fffffe77fffffe7
+GLOBL k83<>(SB), RODATA|NOPTR, $32
 
-DATA k72<>+0(SB)/8, $0x800000e5800000e5
-DATA k72<>+8(SB)/8, $0x800000e5800000e5
-DATA k72<>+16(SB)/8, $0x800000e5800000e5
-DATA k72<>+24(SB)/8, $0x800000e5800000e5
-GLOBL k72<>(SB), RODATA|NOPTR, $32
+DATA k84<>+0(SB)/8, $0x800000e5800000e5
+DATA k84<>+8(SB)/8, $0x800000e5800000e5
+DATA k84<>+16(SB)/8, $0x800000e5800000e5
+DATA k84<>+24(SB)/8, $0x800000e5800000e5
+GLOBL k84<>(SB), RODATA|NOPTR, $32
 
-DATA k73<>+0(SB)/8, $0x8000005f8000005f
-DATA k73<>+8(SB)/8, $0x8000005f8000005f
-DATA k73<>+16(SB)/8, $0x8000005f8000005f
-DATA k73<>+24(SB)/8, $0x8000005f8000005f
-GLOBL k73<>(SB), RODATA|NOPTR, $32
+DATA k85<>+0(SB)/8, $0x8000005f8000005f
+DATA k85<>+8(SB)/8, $0x8000005f8000005f
+DATA k85<>+16(SB)/8, $0x8000005f8000005f
+DATA k85<>+24(SB)/8, $0x8000005f8000005f
+GLOBL k85<>(SB), RODATA|NOPTR, $32
 
-DATA k74<>+0(SB)/8, $0x800000be800000be
-DATA k74<>+8(SB)/8, $0x800000be800000be
-DATA k74<>+16(SB)/8, $0x800000be800000be
-DATA k74<>+24(SB)/8, $0x800000be800000be
-GLOBL k74<>(SB), RODATA|NOPTR, $32
+DATA k86<>+0(SB)/8, $0x800000be800000be
+DATA k86<>+8(SB)/8, $0x800000be800000be
+DATA k86<>+16(SB)/8, $0x800000be800000be
+DATA k86<>+24(SB)/8, $0x800000be800000be
+GLOBL k86<>(SB), RODATA|NOPTR, $32
 
-DATA k75<>+0(SB)/8, $0x800000fb800000fb
-DATA k75<>+8(SB)/8, $0x800000fb800000fb
-DATA k75<>+16(SB)/8, $0x800000fb800000fb
-DATA k75<>+24(SB)/8, $0x800000fb800000fb
-GLOBL k75<>(SB), RODATA|NOPTR, $32
+DATA k87<>+0(SB)/8, $0x800000fb800000fb
+DATA k87<>+8(SB)/8, $0x800000fb800000fb
+DATA k87<>+16(SB)/8, $0x800000fb800000fb
+DATA k87<>+24(SB)/8, $0x800000fb800000fb
+GLOBL k87<>(SB), RODATA|NOPTR, $32
 
 // func vDivFixupF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -9716,21 +10191,21 @@ group:
 	VMOVDQU   256(BX)(DI*4), Y3
 	VPSLLD    $0x01, Y3, Y3
 	VPSRLD    $0x15, Y3, Y3
-	VPADDD    k76<>+0(SB), Y3, Y4
-	VPCMPGTD  k77<>+0(SB), Y4, Y4
+	VPADDD    k88<>+0(SB), Y3, Y4
+	VPCMPGTD  k89<>+0(SB), Y4, Y4
 	VPSUBD    Y2, Y3, Y3
-	VPADDD    k78<>+0(SB), Y3, Y3
-	VPCMPGTD  k79<>+0(SB), Y3, Y3
+	VPADDD    k90<>+0(SB), Y3, Y3
+	VPCMPGTD  k91<>+0(SB), Y3, Y3
 	VPOR      Y3, Y4, Y3
 	VPADDD    k10<>+0(SB), Y2, Y2
-	VPCMPGTD  k80<>+0(SB), Y2, Y2
+	VPCMPGTD  k92<>+0(SB), Y2, Y2
 	VPANDN    Y3, Y0, Y3
 	VPOR      Y3, Y2, Y2
-	VPCMPGTD  k81<>+0(SB), Y1, Y3
+	VPCMPGTD  k93<>+0(SB), Y1, Y3
 	VPOR      Y3, Y2, Y2
 	VMOVDQU   256(DX)(DI*4), Y3
 	VPXOR     256(BX)(DI*4), Y3, Y3
-	VPAND     k14<>+0(SB), Y3, Y3
+	VPAND     k43<>+0(SB), Y3, Y3
 	VPOR      Y3, Y1, Y1
 	VPANDN    (CX)(DI*4), Y0, Y0
 	VMOVMSKPS Y2, R11
@@ -9755,41 +10230,41 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k76<>+0(SB)/8, $0x7fffffca7fffffca
-DATA k76<>+8(SB)/8, $0x7fffffca7fffffca
-DATA k76<>+16(SB)/8, $0x7fffffca7fffffca
-DATA k76<>+24(SB)/8, $0x7fffffca7fffffca
-GLOBL k76<>(SB), RODATA|NOPTR, $32
+DATA k88<>+0(SB)/8, $0x7fffffca7fffffca
+DATA k88<>+8(SB)/8, $0x7fffffca7fffffca
+DATA k88<>+16(SB)/8, $0x7fffffca7fffffca
+DATA k88<>+24(SB)/8, $0x7fffffca7fffffca
+GLOBL k88<>(SB), RODATA|NOPTR, $32
 
-DATA k77<>+0(SB)/8, $0x800007c8800007c8
-DATA k77<>+8(SB)/8, $0x800007c8800007c8
-DATA k77<>+16(SB)/8, $0x800007c8800007c8
-DATA k77<>+24(SB)/8, $0x800007c8800007c8
-GLOBL k77<>(SB), RODATA|NOPTR, $32
+DATA k89<>+0(SB)/8, $0x800007c8800007c8
+DATA k89<>+8(SB)/8, $0x800007c8800007c8
+DATA k89<>+16(SB)/8, $0x800007c8800007c8
+DATA k89<>+24(SB)/8, $0x800007c8800007c8
+GLOBL k89<>(SB), RODATA|NOPTR, $32
 
-DATA k78<>+0(SB)/8, $0x800002ff800002ff
-DATA k78<>+8(SB)/8, $0x800002ff800002ff
-DATA k78<>+16(SB)/8, $0x800002ff800002ff
-DATA k78<>+24(SB)/8, $0x800002ff800002ff
-GLOBL k78<>(SB), RODATA|NOPTR, $32
+DATA k90<>+0(SB)/8, $0x800002ff800002ff
+DATA k90<>+8(SB)/8, $0x800002ff800002ff
+DATA k90<>+16(SB)/8, $0x800002ff800002ff
+DATA k90<>+24(SB)/8, $0x800002ff800002ff
+GLOBL k90<>(SB), RODATA|NOPTR, $32
 
-DATA k79<>+0(SB)/8, $0x800005fe800005fe
-DATA k79<>+8(SB)/8, $0x800005fe800005fe
-DATA k79<>+16(SB)/8, $0x800005fe800005fe
-DATA k79<>+24(SB)/8, $0x800005fe800005fe
-GLOBL k79<>(SB), RODATA|NOPTR, $32
+DATA k91<>+0(SB)/8, $0x800005fe800005fe
+DATA k91<>+8(SB)/8, $0x800005fe800005fe
+DATA k91<>+16(SB)/8, $0x800005fe800005fe
+DATA k91<>+24(SB)/8, $0x800005fe800005fe
+GLOBL k91<>(SB), RODATA|NOPTR, $32
 
-DATA k80<>+0(SB)/8, $0x800007fb800007fb
-DATA k80<>+8(SB)/8, $0x800007fb800007fb
-DATA k80<>+16(SB)/8, $0x800007fb800007fb
-DATA k80<>+24(SB)/8, $0x800007fb800007fb
-GLOBL k80<>(SB), RODATA|NOPTR, $32
+DATA k92<>+0(SB)/8, $0x800007fb800007fb
+DATA k92<>+8(SB)/8, $0x800007fb800007fb
+DATA k92<>+16(SB)/8, $0x800007fb800007fb
+DATA k92<>+24(SB)/8, $0x800007fb800007fb
+GLOBL k92<>(SB), RODATA|NOPTR, $32
 
-DATA k81<>+0(SB)/8, $0x7fefffff7fefffff
-DATA k81<>+8(SB)/8, $0x7fefffff7fefffff
-DATA k81<>+16(SB)/8, $0x7fefffff7fefffff
-DATA k81<>+24(SB)/8, $0x7fefffff7fefffff
-GLOBL k81<>(SB), RODATA|NOPTR, $32
+DATA k93<>+0(SB)/8, $0x7fefffff7fefffff
+DATA k93<>+8(SB)/8, $0x7fefffff7fefffff
+DATA k93<>+16(SB)/8, $0x7fefffff7fefffff
+DATA k93<>+24(SB)/8, $0x7fefffff7fefffff
+GLOBL k93<>(SB), RODATA|NOPTR, $32
 
 // func vDivFmasF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2, FMA3
@@ -9915,18 +10390,18 @@ group:
 	VMOVDQU   (BX)(DI*4), Y2
 	VPSLLD    $0x01, Y2, Y2
 	VPSRLD    $0x18, Y2, Y2
-	VPADDD    k71<>+0(SB), Y2, Y3
-	VPCMPGTD  k72<>+0(SB), Y3, Y3
+	VPADDD    k83<>+0(SB), Y2, Y3
+	VPCMPGTD  k84<>+0(SB), Y3, Y3
 	VPSUBD    Y1, Y2, Y2
-	VPADDD    k73<>+0(SB), Y2, Y2
-	VPCMPGTD  k74<>+0(SB), Y2, Y2
+	VPADDD    k85<>+0(SB), Y2, Y2
+	VPCMPGTD  k86<>+0(SB), Y2, Y2
 	VPOR      Y2, Y3, Y2
 	VPADDD    k10<>+0(SB), Y1, Y1
-	VPCMPGTD  k75<>+0(SB), Y1, Y1
+	VPCMPGTD  k87<>+0(SB), Y1, Y1
 	VPANDN    Y2, Y0, Y2
 	VPOR      Y2, Y1, Y1
 	VMOVDQU   (CX)(DI*4), Y2
-	VBLENDVPS Y0, k82<>+0(SB), Y2, Y0
+	VBLENDVPS Y0, k94<>+0(SB), Y2, Y0
 	VMOVMSKPS Y1, R11
 	SHLXQ     DI, R11, R11
 	ORQ       R11, R9
@@ -9946,11 +10421,11 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k82<>+0(SB)/8, $0xffc00000ffc00000
-DATA k82<>+8(SB)/8, $0xffc00000ffc00000
-DATA k82<>+16(SB)/8, $0xffc00000ffc00000
-DATA k82<>+24(SB)/8, $0xffc00000ffc00000
-GLOBL k82<>(SB), RODATA|NOPTR, $32
+DATA k94<>+0(SB)/8, $0xffc00000ffc00000
+DATA k94<>+8(SB)/8, $0xffc00000ffc00000
+DATA k94<>+16(SB)/8, $0xffc00000ffc00000
+DATA k94<>+24(SB)/8, $0xffc00000ffc00000
+GLOBL k94<>(SB), RODATA|NOPTR, $32
 
 // func vDivScaleF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -9977,18 +10452,18 @@ group:
 	VMOVDQU   256(BX)(DI*4), Y2
 	VPSLLD    $0x01, Y2, Y2
 	VPSRLD    $0x15, Y2, Y2
-	VPADDD    k76<>+0(SB), Y2, Y3
-	VPCMPGTD  k77<>+0(SB), Y3, Y3
+	VPADDD    k88<>+0(SB), Y2, Y3
+	VPCMPGTD  k89<>+0(SB), Y3, Y3
 	VPSUBD    Y1, Y2, Y2
-	VPADDD    k78<>+0(SB), Y2, Y2
-	VPCMPGTD  k79<>+0(SB), Y2, Y2
+	VPADDD    k90<>+0(SB), Y2, Y2
+	VPCMPGTD  k91<>+0(SB), Y2, Y2
 	VPOR      Y2, Y3, Y2
 	VPADDD    k10<>+0(SB), Y1, Y1
-	VPCMPGTD  k80<>+0(SB), Y1, Y1
+	VPCMPGTD  k92<>+0(SB), Y1, Y1
 	VPANDN    Y2, Y0, Y2
 	VPOR      Y2, Y1, Y1
 	VMOVDQU   256(CX)(DI*4), Y2
-	VBLENDVPS Y0, k83<>+0(SB), Y2, Y2
+	VBLENDVPS Y0, k95<>+0(SB), Y2, Y2
 	VPANDN    (CX)(DI*4), Y0, Y0
 	VMOVMSKPS Y1, R11
 	SHLXQ     DI, R11, R11
@@ -10012,11 +10487,11 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k83<>+0(SB)/8, $0xfff80000fff80000
-DATA k83<>+8(SB)/8, $0xfff80000fff80000
-DATA k83<>+16(SB)/8, $0xfff80000fff80000
-DATA k83<>+24(SB)/8, $0xfff80000fff80000
-GLOBL k83<>(SB), RODATA|NOPTR, $32
+DATA k95<>+0(SB)/8, $0xfff80000fff80000
+DATA k95<>+8(SB)/8, $0xfff80000fff80000
+DATA k95<>+16(SB)/8, $0xfff80000fff80000
+DATA k95<>+24(SB)/8, $0xfff80000fff80000
+GLOBL k95<>(SB), RODATA|NOPTR, $32
 
 // func vDot2F32Bf16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, FMA3
@@ -10976,8 +11451,8 @@ TEXT ·vExpF32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU      (CX)(BX*4), Y0
-	VMINPS       k84<>+0(SB), Y0, Y1
-	VMAXPS       k85<>+0(SB), Y1, Y1
+	VMINPS       k96<>+0(SB), Y0, Y1
+	VMAXPS       k97<>+0(SB), Y1, Y1
 	VPERMQ       $0xd8, Y1, Y1
 	VMOVDQU      Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -10985,32 +11460,32 @@ group:
 	VCVTPS2PD    X2, Y3
 	VROUNDPD     $0x00, Y1, Y4
 	VSUBPD       Y4, Y1, Y1
-	VMOVDQU      k86<>+0(SB), Y5
-	VFMADD213PD  k87<>+0(SB), Y1, Y5
-	VFMADD213PD  k88<>+0(SB), Y1, Y5
-	VFMADD213PD  k89<>+0(SB), Y1, Y5
-	VFMADD213PD  k90<>+0(SB), Y1, Y5
-	VFMADD213PD  k91<>+0(SB), Y1, Y5
-	VFMADD213PD  k92<>+0(SB), Y1, Y5
-	VFMADD213PD  k93<>+0(SB), Y1, Y5
-	VFMADD213PD  k94<>+0(SB), Y1, Y5
+	VMOVDQU      k98<>+0(SB), Y5
+	VFMADD213PD  k99<>+0(SB), Y1, Y5
+	VFMADD213PD  k100<>+0(SB), Y1, Y5
+	VFMADD213PD  k101<>+0(SB), Y1, Y5
+	VFMADD213PD  k102<>+0(SB), Y1, Y5
+	VFMADD213PD  k103<>+0(SB), Y1, Y5
+	VFMADD213PD  k104<>+0(SB), Y1, Y5
+	VFMADD213PD  k105<>+0(SB), Y1, Y5
+	VFMADD213PD  k106<>+0(SB), Y1, Y5
 	VFMADD213PD  k4<>+0(SB), Y1, Y5
-	VADDPD       k56<>+0(SB), Y4, Y1
+	VADDPD       k75<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VPADDQ       Y1, Y5, Y1
 	VROUNDPD     $0x00, Y3, Y4
 	VSUBPD       Y4, Y3, Y3
-	VMOVDQU      k86<>+0(SB), Y5
-	VFMADD213PD  k87<>+0(SB), Y3, Y5
-	VFMADD213PD  k88<>+0(SB), Y3, Y5
-	VFMADD213PD  k89<>+0(SB), Y3, Y5
-	VFMADD213PD  k90<>+0(SB), Y3, Y5
-	VFMADD213PD  k91<>+0(SB), Y3, Y5
-	VFMADD213PD  k92<>+0(SB), Y3, Y5
-	VFMADD213PD  k93<>+0(SB), Y3, Y5
-	VFMADD213PD  k94<>+0(SB), Y3, Y5
+	VMOVDQU      k98<>+0(SB), Y5
+	VFMADD213PD  k99<>+0(SB), Y3, Y5
+	VFMADD213PD  k100<>+0(SB), Y3, Y5
+	VFMADD213PD  k101<>+0(SB), Y3, Y5
+	VFMADD213PD  k102<>+0(SB), Y3, Y5
+	VFMADD213PD  k103<>+0(SB), Y3, Y5
+	VFMADD213PD  k104<>+0(SB), Y3, Y5
+	VFMADD213PD  k105<>+0(SB), Y3, Y5
+	VFMADD213PD  k106<>+0(SB), Y3, Y5
 	VFMADD213PD  k4<>+0(SB), Y3, Y5
-	VADDPD       k56<>+0(SB), Y4, Y3
+	VADDPD       k75<>+0(SB), Y4, Y3
 	VPSLLQ       $0x34, Y3, Y3
 	VPADDQ       Y3, Y5, Y3
 	VCVTPD2PSY   Y1, X2
@@ -11041,71 +11516,71 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k84<>+0(SB)/8, $0x4348000043480000
-DATA k84<>+8(SB)/8, $0x4348000043480000
-DATA k84<>+16(SB)/8, $0x4348000043480000
-DATA k84<>+24(SB)/8, $0x4348000043480000
-GLOBL k84<>(SB), RODATA|NOPTR, $32
+DATA k96<>+0(SB)/8, $0x4348000043480000
+DATA k96<>+8(SB)/8, $0x4348000043480000
+DATA k96<>+16(SB)/8, $0x4348000043480000
+DATA k96<>+24(SB)/8, $0x4348000043480000
+GLOBL k96<>(SB), RODATA|NOPTR, $32
 
-DATA k85<>+0(SB)/8, $0xc3480000c3480000
-DATA k85<>+8(SB)/8, $0xc3480000c3480000
-DATA k85<>+16(SB)/8, $0xc3480000c3480000
-DATA k85<>+24(SB)/8, $0xc3480000c3480000
-GLOBL k85<>(SB), RODATA|NOPTR, $32
+DATA k97<>+0(SB)/8, $0xc3480000c3480000
+DATA k97<>+8(SB)/8, $0xc3480000c3480000
+DATA k97<>+16(SB)/8, $0xc3480000c3480000
+DATA k97<>+24(SB)/8, $0xc3480000c3480000
+GLOBL k97<>(SB), RODATA|NOPTR, $32
 
-DATA k86<>+0(SB)/8, $0x3e7b5253d395e7c3
-DATA k86<>+8(SB)/8, $0x3e7b5253d395e7c3
-DATA k86<>+16(SB)/8, $0x3e7b5253d395e7c3
-DATA k86<>+24(SB)/8, $0x3e7b5253d395e7c3
-GLOBL k86<>(SB), RODATA|NOPTR, $32
+DATA k98<>+0(SB)/8, $0x3e7b5253d395e7c3
+DATA k98<>+8(SB)/8, $0x3e7b5253d395e7c3
+DATA k98<>+16(SB)/8, $0x3e7b5253d395e7c3
+DATA k98<>+24(SB)/8, $0x3e7b5253d395e7c3
+GLOBL k98<>(SB), RODATA|NOPTR, $32
 
-DATA k87<>+0(SB)/8, $0x3eb62c0223a5c823
-DATA k87<>+8(SB)/8, $0x3eb62c0223a5c823
-DATA k87<>+16(SB)/8, $0x3eb62c0223a5c823
-DATA k87<>+24(SB)/8, $0x3eb62c0223a5c823
-GLOBL k87<>(SB), RODATA|NOPTR, $32
+DATA k99<>+0(SB)/8, $0x3eb62c0223a5c823
+DATA k99<>+8(SB)/8, $0x3eb62c0223a5c823
+DATA k99<>+16(SB)/8, $0x3eb62c0223a5c823
+DATA k99<>+24(SB)/8, $0x3eb62c0223a5c823
+GLOBL k99<>(SB), RODATA|NOPTR, $32
 
-DATA k88<>+0(SB)/8, $0x3eeffcbfc588b0c6
-DATA k88<>+8(SB)/8, $0x3eeffcbfc588b0c6
-DATA k88<>+16(SB)/8, $0x3eeffcbfc588b0c6
-DATA k88<>+24(SB)/8, $0x3eeffcbfc588b0c6
-GLOBL k88<>(SB), RODATA|NOPTR, $32
+DATA k100<>+0(SB)/8, $0x3eeffcbfc588b0c6
+DATA k100<>+8(SB)/8, $0x3eeffcbfc588b0c6
+DATA k100<>+16(SB)/8, $0x3eeffcbfc588b0c6
+DATA k100<>+24(SB)/8, $0x3eeffcbfc588b0c6
+GLOBL k100<>(SB), RODATA|NOPTR, $32
 
-DATA k89<>+0(SB)/8, $0x3f2430912f86c787
-DATA k89<>+8(SB)/8, $0x3f2430912f86c787
-DATA k89<>+16(SB)/8, $0x3f2430912f86c787
-DATA k89<>+24(SB)/8, $0x3f2430912f86c787
-GLOBL k89<>(SB), RODATA|NOPTR, $32
+DATA k101<>+0(SB)/8, $0x3f2430912f86c787
+DATA k101<>+8(SB)/8, $0x3f2430912f86c787
+DATA k101<>+16(SB)/8, $0x3f2430912f86c787
+DATA k101<>+24(SB)/8, $0x3f2430912f86c787
+GLOBL k101<>(SB), RODATA|NOPTR, $32
 
-DATA k90<>+0(SB)/8, $0x3f55d87fe78a6731
-DATA k90<>+8(SB)/8, $0x3f55d87fe78a6731
-DATA k90<>+16(SB)/8, $0x3f55d87fe78a6731
-DATA k90<>+24(SB)/8, $0x3f55d87fe78a6731
-GLOBL k90<>(SB), RODATA|NOPTR, $32
+DATA k102<>+0(SB)/8, $0x3f55d87fe78a6731
+DATA k102<>+8(SB)/8, $0x3f55d87fe78a6731
+DATA k102<>+16(SB)/8, $0x3f55d87fe78a6731
+DATA k102<>+24(SB)/8, $0x3f55d87fe78a6731
+GLOBL k102<>(SB), RODATA|NOPTR, $32
 
-DATA k91<>+0(SB)/8, $0x3f83b2ab6fba4e77
-DATA k91<>+8(SB)/8, $0x3f83b2ab6fba4e77
-DATA k91<>+16(SB)/8, $0x3f83b2ab6fba4e77
-DATA k91<>+24(SB)/8, $0x3f83b2ab6fba4e77
-GLOBL k91<>(SB), RODATA|NOPTR, $32
+DATA k103<>+0(SB)/8, $0x3f83b2ab6fba4e77
+DATA k103<>+8(SB)/8, $0x3f83b2ab6fba4e77
+DATA k103<>+16(SB)/8, $0x3f83b2ab6fba4e77
+DATA k103<>+24(SB)/8, $0x3f83b2ab6fba4e77
+GLOBL k103<>(SB), RODATA|NOPTR, $32
 
-DATA k92<>+0(SB)/8, $0x3fac6b08d704a0bf
-DATA k92<>+8(SB)/8, $0x3fac6b08d704a0bf
-DATA k92<>+16(SB)/8, $0x3fac6b08d704a0bf
-DATA k92<>+24(SB)/8, $0x3fac6b08d704a0bf
-GLOBL k92<>(SB), RODATA|NOPTR, $32
+DATA k104<>+0(SB)/8, $0x3fac6b08d704a0bf
+DATA k104<>+8(SB)/8, $0x3fac6b08d704a0bf
+DATA k104<>+16(SB)/8, $0x3fac6b08d704a0bf
+DATA k104<>+24(SB)/8, $0x3fac6b08d704a0bf
+GLOBL k104<>(SB), RODATA|NOPTR, $32
 
-DATA k93<>+0(SB)/8, $0x3fcebfbdff82c58e
-DATA k93<>+8(SB)/8, $0x3fcebfbdff82c58e
-DATA k93<>+16(SB)/8, $0x3fcebfbdff82c58e
-DATA k93<>+24(SB)/8, $0x3fcebfbdff82c58e
-GLOBL k93<>(SB), RODATA|NOPTR, $32
+DATA k105<>+0(SB)/8, $0x3fcebfbdff82c58e
+DATA k105<>+8(SB)/8, $0x3fcebfbdff82c58e
+DATA k105<>+16(SB)/8, $0x3fcebfbdff82c58e
+DATA k105<>+24(SB)/8, $0x3fcebfbdff82c58e
+GLOBL k105<>(SB), RODATA|NOPTR, $32
 
-DATA k94<>+0(SB)/8, $0x3fe62e42fefa39ef
-DATA k94<>+8(SB)/8, $0x3fe62e42fefa39ef
-DATA k94<>+16(SB)/8, $0x3fe62e42fefa39ef
-DATA k94<>+24(SB)/8, $0x3fe62e42fefa39ef
-GLOBL k94<>(SB), RODATA|NOPTR, $32
+DATA k106<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA k106<>+8(SB)/8, $0x3fe62e42fefa39ef
+DATA k106<>+16(SB)/8, $0x3fe62e42fefa39ef
+DATA k106<>+24(SB)/8, $0x3fe62e42fefa39ef
+GLOBL k106<>(SB), RODATA|NOPTR, $32
 
 // func vFfbhI32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -11132,7 +11607,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k95<>+0(SB), Y2
+	VMOVDQU   k107<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -11146,7 +11621,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k95<>+0(SB), Y2
+	VMOVDQU   k107<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -11160,7 +11635,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k95<>+0(SB), Y2
+	VMOVDQU   k107<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -11174,7 +11649,7 @@ half:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k95<>+0(SB), Y2
+	VMOVDQU   k107<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -11194,7 +11669,7 @@ group:
 	VPANDN    Y0, Y1, Y1
 	VCVTDQ2PS Y1, Y1
 	VPSRLD    $0x17, Y1, Y1
-	VMOVDQU   k95<>+0(SB), Y2
+	VMOVDQU   k107<>+0(SB), Y2
 	VPSUBD    Y1, Y2, Y1
 	VPMAXSD   k2<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y0, Y0
@@ -11214,11 +11689,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k95<>+0(SB)/8, $0x0000009e0000009e
-DATA k95<>+8(SB)/8, $0x0000009e0000009e
-DATA k95<>+16(SB)/8, $0x0000009e0000009e
-DATA k95<>+24(SB)/8, $0x0000009e0000009e
-GLOBL k95<>(SB), RODATA|NOPTR, $32
+DATA k107<>+0(SB)/8, $0x0000009e0000009e
+DATA k107<>+8(SB)/8, $0x0000009e0000009e
+DATA k107<>+16(SB)/8, $0x0000009e0000009e
+DATA k107<>+24(SB)/8, $0x0000009e0000009e
+GLOBL k107<>(SB), RODATA|NOPTR, $32
 
 // func vFfbhU32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -11242,7 +11717,7 @@ half:
 	VPANDN    (CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k95<>+0(SB), Y1
+	VMOVDQU   k107<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
@@ -11254,7 +11729,7 @@ half:
 	VPANDN    32(CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k95<>+0(SB), Y1
+	VMOVDQU   k107<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   32(CX)(BX*4), Y1
@@ -11266,7 +11741,7 @@ half:
 	VPANDN    64(CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k95<>+0(SB), Y1
+	VMOVDQU   k107<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   64(CX)(BX*4), Y1
@@ -11278,7 +11753,7 @@ half:
 	VPANDN    96(CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k95<>+0(SB), Y1
+	VMOVDQU   k107<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   96(CX)(BX*4), Y1
@@ -11296,7 +11771,7 @@ group:
 	VPANDN    (CX)(BX*4), Y0, Y0
 	VCVTDQ2PS Y0, Y0
 	VPSRLD    $0x17, Y0, Y0
-	VMOVDQU   k95<>+0(SB), Y1
+	VMOVDQU   k107<>+0(SB), Y1
 	VPSUBD    Y0, Y1, Y0
 	VPMAXSD   k2<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
@@ -11341,7 +11816,7 @@ half:
 	VCVTDQ2PS Y0, Y0
 	VPSLLD    $0x01, Y0, Y0
 	VPSRLD    $0x18, Y0, Y0
-	VPSUBD    k39<>+0(SB), Y0, Y0
+	VPSUBD    k33<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -11353,7 +11828,7 @@ half:
 	VCVTDQ2PS Y0, Y0
 	VPSLLD    $0x01, Y0, Y0
 	VPSRLD    $0x18, Y0, Y0
-	VPSUBD    k39<>+0(SB), Y0, Y0
+	VPSUBD    k33<>+0(SB), Y0, Y0
 	VMOVDQU   32(CX)(BX*4), Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -11365,7 +11840,7 @@ half:
 	VCVTDQ2PS Y0, Y0
 	VPSLLD    $0x01, Y0, Y0
 	VPSRLD    $0x18, Y0, Y0
-	VPSUBD    k39<>+0(SB), Y0, Y0
+	VPSUBD    k33<>+0(SB), Y0, Y0
 	VMOVDQU   64(CX)(BX*4), Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -11377,7 +11852,7 @@ half:
 	VCVTDQ2PS Y0, Y0
 	VPSLLD    $0x01, Y0, Y0
 	VPSRLD    $0x18, Y0, Y0
-	VPSUBD    k39<>+0(SB), Y0, Y0
+	VPSUBD    k33<>+0(SB), Y0, Y0
 	VMOVDQU   96(CX)(BX*4), Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -11395,7 +11870,7 @@ group:
 	VCVTDQ2PS Y0, Y0
 	VPSLLD    $0x01, Y0, Y0
 	VPSRLD    $0x18, Y0, Y0
-	VPSUBD    k39<>+0(SB), Y0, Y0
+	VPSUBD    k33<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(BX*4), Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
 	VPOR      Y1, Y0, Y0
@@ -11927,7 +12402,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k96<>+0(SB), Y1
+	VMOVDQU   k108<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -11939,7 +12414,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k96<>+0(SB), Y1
+	VMOVDQU   k108<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -11951,7 +12426,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k96<>+0(SB), Y1
+	VMOVDQU   k108<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -11963,7 +12438,7 @@ half:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k96<>+0(SB), Y1
+	VMOVDQU   k108<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -11981,7 +12456,7 @@ group:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k96<>+0(SB), Y1
+	VMOVDQU   k108<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	VPMOVZXWD X0, Y0
@@ -12000,11 +12475,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k96<>+0(SB)/8, $0x3f7fe0003f7fe000
-DATA k96<>+8(SB)/8, $0x3f7fe0003f7fe000
-DATA k96<>+16(SB)/8, $0x3f7fe0003f7fe000
-DATA k96<>+24(SB)/8, $0x3f7fe0003f7fe000
-GLOBL k96<>(SB), RODATA|NOPTR, $32
+DATA k108<>+0(SB)/8, $0x3f7fe0003f7fe000
+DATA k108<>+8(SB)/8, $0x3f7fe0003f7fe000
+DATA k108<>+16(SB)/8, $0x3f7fe0003f7fe000
+DATA k108<>+24(SB)/8, $0x3f7fe0003f7fe000
+GLOBL k108<>(SB), RODATA|NOPTR, $32
 
 // func vFractF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -12026,25 +12501,25 @@ half:
 	VMOVDQU  (CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k97<>+0(SB), Y1
+	VMOVDQU  k109<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, (AX)(BX*4)
 	VMOVDQU  32(CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k97<>+0(SB), Y1
+	VMOVDQU  k109<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, 32(AX)(BX*4)
 	VMOVDQU  64(CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k97<>+0(SB), Y1
+	VMOVDQU  k109<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, 64(AX)(BX*4)
 	VMOVDQU  96(CX)(BX*4), Y0
 	VROUNDPS $0x01, Y0, Y1
 	VSUBPS   Y1, Y0, Y0
-	VMOVDQU  k97<>+0(SB), Y1
+	VMOVDQU  k109<>+0(SB), Y1
 	VMINPS   Y0, Y1, Y0
 	VMOVDQU  Y0, 96(AX)(BX*4)
 	ADDQ     $0x20, BX
@@ -12056,7 +12531,7 @@ group:
 	VMOVDQU   (CX)(BX*4), Y0
 	VROUNDPS  $0x01, Y0, Y1
 	VSUBPS    Y1, Y0, Y0
-	VMOVDQU   k97<>+0(SB), Y1
+	VMOVDQU   k109<>+0(SB), Y1
 	VMINPS    Y0, Y1, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
@@ -12073,11 +12548,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k97<>+0(SB)/8, $0x3f7fffff3f7fffff
-DATA k97<>+8(SB)/8, $0x3f7fffff3f7fffff
-DATA k97<>+16(SB)/8, $0x3f7fffff3f7fffff
-DATA k97<>+24(SB)/8, $0x3f7fffff3f7fffff
-GLOBL k97<>(SB), RODATA|NOPTR, $32
+DATA k109<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA k109<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA k109<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA k109<>+24(SB)/8, $0x3f7fffff3f7fffff
+GLOBL k109<>(SB), RODATA|NOPTR, $32
 
 // func vFractF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -12102,11 +12577,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -12118,11 +12593,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -12134,11 +12609,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -12150,11 +12625,11 @@ half:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -12172,11 +12647,11 @@ group:
 	VPUNPCKHDQ Y1, Y0, Y0
 	VROUNDPD   $0x01, Y2, Y1
 	VSUBPD     Y1, Y2, Y1
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VROUNDPD   $0x01, Y0, Y2
 	VSUBPD     Y2, Y0, Y0
-	VMOVDQU    k98<>+0(SB), Y2
+	VMOVDQU    k110<>+0(SB), Y2
 	VMINPD     Y0, Y2, Y0
 	VSHUFPS    $0x88, Y0, Y1, Y2
 	VSHUFPS    $0xdd, Y0, Y1, Y0
@@ -12198,11 +12673,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k98<>+0(SB)/8, $0x3fefffffffffffff
-DATA k98<>+8(SB)/8, $0x3fefffffffffffff
-DATA k98<>+16(SB)/8, $0x3fefffffffffffff
-DATA k98<>+24(SB)/8, $0x3fefffffffffffff
-GLOBL k98<>(SB), RODATA|NOPTR, $32
+DATA k110<>+0(SB)/8, $0x3fefffffffffffff
+DATA k110<>+8(SB)/8, $0x3fefffffffffffff
+DATA k110<>+16(SB)/8, $0x3fefffffffffffff
+DATA k110<>+24(SB)/8, $0x3fefffffffffffff
+GLOBL k110<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpExpI16F16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12225,10 +12700,10 @@ group:
 	VMOVDQU   (CX)(BX*4), Y1
 	VPAND     k0<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPSUBD    k99<>+0(SB), Y0, Y2
+	VPSUBD    k111<>+0(SB), Y0, Y2
 	VPANDN    Y2, Y1, Y2
 	VPADDD    k10<>+0(SB), Y0, Y0
-	VPCMPGTD  k100<>+0(SB), Y0, Y0
+	VPCMPGTD  k112<>+0(SB), Y0, Y0
 	VPANDN    Y0, Y1, Y0
 	VPAND     k8<>+0(SB), Y2, Y1
 	VMOVMSKPS Y0, R9
@@ -12250,17 +12725,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k99<>+0(SB)/8, $0x0000000e0000000e
-DATA k99<>+8(SB)/8, $0x0000000e0000000e
-DATA k99<>+16(SB)/8, $0x0000000e0000000e
-DATA k99<>+24(SB)/8, $0x0000000e0000000e
-GLOBL k99<>(SB), RODATA|NOPTR, $32
+DATA k111<>+0(SB)/8, $0x0000000e0000000e
+DATA k111<>+8(SB)/8, $0x0000000e0000000e
+DATA k111<>+16(SB)/8, $0x0000000e0000000e
+DATA k111<>+24(SB)/8, $0x0000000e0000000e
+GLOBL k111<>(SB), RODATA|NOPTR, $32
 
-DATA k100<>+0(SB)/8, $0x8000001d8000001d
-DATA k100<>+8(SB)/8, $0x8000001d8000001d
-DATA k100<>+16(SB)/8, $0x8000001d8000001d
-DATA k100<>+24(SB)/8, $0x8000001d8000001d
-GLOBL k100<>(SB), RODATA|NOPTR, $32
+DATA k112<>+0(SB)/8, $0x8000001d8000001d
+DATA k112<>+8(SB)/8, $0x8000001d8000001d
+DATA k112<>+16(SB)/8, $0x8000001d8000001d
+DATA k112<>+24(SB)/8, $0x8000001d8000001d
+GLOBL k112<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpExpI32F32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12283,10 +12758,10 @@ group:
 	VMOVDQU   (CX)(BX*4), Y1
 	VPAND     k10<>+0(SB), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPSUBD    k101<>+0(SB), Y0, Y2
+	VPSUBD    k29<>+0(SB), Y0, Y2
 	VPANDN    Y2, Y1, Y2
 	VPADDD    k10<>+0(SB), Y0, Y0
-	VPCMPGTD  k102<>+0(SB), Y0, Y0
+	VPCMPGTD  k113<>+0(SB), Y0, Y0
 	VPANDN    Y0, Y1, Y0
 	VMOVMSKPS Y0, R9
 	SHLXQ     BX, R9, R9
@@ -12307,17 +12782,11 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k101<>+0(SB)/8, $0x0000007e0000007e
-DATA k101<>+8(SB)/8, $0x0000007e0000007e
-DATA k101<>+16(SB)/8, $0x0000007e0000007e
-DATA k101<>+24(SB)/8, $0x0000007e0000007e
-GLOBL k101<>(SB), RODATA|NOPTR, $32
-
-DATA k102<>+0(SB)/8, $0x800000fd800000fd
-DATA k102<>+8(SB)/8, $0x800000fd800000fd
-DATA k102<>+16(SB)/8, $0x800000fd800000fd
-DATA k102<>+24(SB)/8, $0x800000fd800000fd
-GLOBL k102<>(SB), RODATA|NOPTR, $32
+DATA k113<>+0(SB)/8, $0x800000fd800000fd
+DATA k113<>+8(SB)/8, $0x800000fd800000fd
+DATA k113<>+16(SB)/8, $0x800000fd800000fd
+DATA k113<>+24(SB)/8, $0x800000fd800000fd
+GLOBL k113<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpExpI32F64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12341,10 +12810,10 @@ group:
 	VPAND     k10<>+0(SB), Y1, Y1
 	VPOR      (CX)(BX*4), Y1, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPSUBD    k103<>+0(SB), Y0, Y2
+	VPSUBD    k114<>+0(SB), Y0, Y2
 	VPANDN    Y2, Y1, Y2
 	VPADDD    k10<>+0(SB), Y0, Y0
-	VPCMPGTD  k104<>+0(SB), Y0, Y0
+	VPCMPGTD  k115<>+0(SB), Y0, Y0
 	VPANDN    Y0, Y1, Y0
 	VMOVMSKPS Y0, R9
 	SHLXQ     BX, R9, R9
@@ -12365,17 +12834,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k103<>+0(SB)/8, $0x000003fe000003fe
-DATA k103<>+8(SB)/8, $0x000003fe000003fe
-DATA k103<>+16(SB)/8, $0x000003fe000003fe
-DATA k103<>+24(SB)/8, $0x000003fe000003fe
-GLOBL k103<>(SB), RODATA|NOPTR, $32
+DATA k114<>+0(SB)/8, $0x000003fe000003fe
+DATA k114<>+8(SB)/8, $0x000003fe000003fe
+DATA k114<>+16(SB)/8, $0x000003fe000003fe
+DATA k114<>+24(SB)/8, $0x000003fe000003fe
+GLOBL k114<>(SB), RODATA|NOPTR, $32
 
-DATA k104<>+0(SB)/8, $0x800007fd800007fd
-DATA k104<>+8(SB)/8, $0x800007fd800007fd
-DATA k104<>+16(SB)/8, $0x800007fd800007fd
-DATA k104<>+24(SB)/8, $0x800007fd800007fd
-GLOBL k104<>(SB), RODATA|NOPTR, $32
+DATA k115<>+0(SB)/8, $0x800007fd800007fd
+DATA k115<>+8(SB)/8, $0x800007fd800007fd
+DATA k115<>+16(SB)/8, $0x800007fd800007fd
+DATA k115<>+24(SB)/8, $0x800007fd800007fd
+GLOBL k115<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpMantF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12399,11 +12868,11 @@ group:
 	VPSLLD    $0x11, Y1, Y1
 	VPSRLD    $0x1b, Y1, Y1
 	VPADDD    k10<>+0(SB), Y1, Y1
-	VPCMPGTD  k100<>+0(SB), Y1, Y1
+	VPCMPGTD  k112<>+0(SB), Y1, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPAND     k105<>+0(SB), Y2, Y2
-	VPANDN    k106<>+0(SB), Y0, Y0
+	VPAND     k116<>+0(SB), Y2, Y2
+	VPANDN    k117<>+0(SB), Y0, Y0
 	VPOR      Y0, Y2, Y0
 	VPAND     k8<>+0(SB), Y0, Y0
 	VMOVMSKPS Y1, R9
@@ -12425,17 +12894,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k105<>+0(SB)/8, $0xffff83ffffff83ff
-DATA k105<>+8(SB)/8, $0xffff83ffffff83ff
-DATA k105<>+16(SB)/8, $0xffff83ffffff83ff
-DATA k105<>+24(SB)/8, $0xffff83ffffff83ff
-GLOBL k105<>(SB), RODATA|NOPTR, $32
+DATA k116<>+0(SB)/8, $0xffff83ffffff83ff
+DATA k116<>+8(SB)/8, $0xffff83ffffff83ff
+DATA k116<>+16(SB)/8, $0xffff83ffffff83ff
+DATA k116<>+24(SB)/8, $0xffff83ffffff83ff
+GLOBL k116<>(SB), RODATA|NOPTR, $32
 
-DATA k106<>+0(SB)/8, $0x0000380000003800
-DATA k106<>+8(SB)/8, $0x0000380000003800
-DATA k106<>+16(SB)/8, $0x0000380000003800
-DATA k106<>+24(SB)/8, $0x0000380000003800
-GLOBL k106<>(SB), RODATA|NOPTR, $32
+DATA k117<>+0(SB)/8, $0x0000380000003800
+DATA k117<>+8(SB)/8, $0x0000380000003800
+DATA k117<>+16(SB)/8, $0x0000380000003800
+DATA k117<>+24(SB)/8, $0x0000380000003800
+GLOBL k117<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpMantF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12459,11 +12928,11 @@ group:
 	VPSLLD    $0x01, Y1, Y1
 	VPSRLD    $0x18, Y1, Y1
 	VPADDD    k10<>+0(SB), Y1, Y1
-	VPCMPGTD  k102<>+0(SB), Y1, Y1
+	VPCMPGTD  k113<>+0(SB), Y1, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   (CX)(BX*4), Y2
-	VPAND     k107<>+0(SB), Y2, Y2
-	VPANDN    k108<>+0(SB), Y0, Y0
+	VPAND     k118<>+0(SB), Y2, Y2
+	VPANDN    k119<>+0(SB), Y0, Y0
 	VPOR      Y0, Y2, Y0
 	VMOVMSKPS Y1, R9
 	SHLXQ     BX, R9, R9
@@ -12484,17 +12953,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k107<>+0(SB)/8, $0x807fffff807fffff
-DATA k107<>+8(SB)/8, $0x807fffff807fffff
-DATA k107<>+16(SB)/8, $0x807fffff807fffff
-DATA k107<>+24(SB)/8, $0x807fffff807fffff
-GLOBL k107<>(SB), RODATA|NOPTR, $32
+DATA k118<>+0(SB)/8, $0x807fffff807fffff
+DATA k118<>+8(SB)/8, $0x807fffff807fffff
+DATA k118<>+16(SB)/8, $0x807fffff807fffff
+DATA k118<>+24(SB)/8, $0x807fffff807fffff
+GLOBL k118<>(SB), RODATA|NOPTR, $32
 
-DATA k108<>+0(SB)/8, $0x3f0000003f000000
-DATA k108<>+8(SB)/8, $0x3f0000003f000000
-DATA k108<>+16(SB)/8, $0x3f0000003f000000
-DATA k108<>+24(SB)/8, $0x3f0000003f000000
-GLOBL k108<>(SB), RODATA|NOPTR, $32
+DATA k119<>+0(SB)/8, $0x3f0000003f000000
+DATA k119<>+8(SB)/8, $0x3f0000003f000000
+DATA k119<>+16(SB)/8, $0x3f0000003f000000
+DATA k119<>+24(SB)/8, $0x3f0000003f000000
+GLOBL k119<>(SB), RODATA|NOPTR, $32
 
 // func vFrexpMantF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12519,11 +12988,11 @@ group:
 	VPSLLD    $0x01, Y1, Y1
 	VPSRLD    $0x15, Y1, Y1
 	VPADDD    k10<>+0(SB), Y1, Y1
-	VPCMPGTD  k104<>+0(SB), Y1, Y1
+	VPCMPGTD  k115<>+0(SB), Y1, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   256(CX)(BX*4), Y2
-	VPAND     k109<>+0(SB), Y2, Y2
-	VPANDN    k110<>+0(SB), Y0, Y0
+	VPAND     k120<>+0(SB), Y2, Y2
+	VPANDN    k121<>+0(SB), Y0, Y0
 	VPOR      Y0, Y2, Y0
 	VMOVMSKPS Y1, R9
 	SHLXQ     BX, R9, R9
@@ -12548,17 +13017,17 @@ group:
 	MOVQ      DI, left+56(FP)
 	RET
 
-DATA k109<>+0(SB)/8, $0x800fffff800fffff
-DATA k109<>+8(SB)/8, $0x800fffff800fffff
-DATA k109<>+16(SB)/8, $0x800fffff800fffff
-DATA k109<>+24(SB)/8, $0x800fffff800fffff
-GLOBL k109<>(SB), RODATA|NOPTR, $32
+DATA k120<>+0(SB)/8, $0x800fffff800fffff
+DATA k120<>+8(SB)/8, $0x800fffff800fffff
+DATA k120<>+16(SB)/8, $0x800fffff800fffff
+DATA k120<>+24(SB)/8, $0x800fffff800fffff
+GLOBL k120<>(SB), RODATA|NOPTR, $32
 
-DATA k110<>+0(SB)/8, $0x3fe000003fe00000
-DATA k110<>+8(SB)/8, $0x3fe000003fe00000
-DATA k110<>+16(SB)/8, $0x3fe000003fe00000
-DATA k110<>+24(SB)/8, $0x3fe000003fe00000
-GLOBL k110<>(SB), RODATA|NOPTR, $32
+DATA k121<>+0(SB)/8, $0x3fe000003fe00000
+DATA k121<>+8(SB)/8, $0x3fe000003fe00000
+DATA k121<>+16(SB)/8, $0x3fe000003fe00000
+DATA k121<>+24(SB)/8, $0x3fe000003fe00000
+GLOBL k121<>(SB), RODATA|NOPTR, $32
 
 // func vLdexpF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12585,10 +13054,10 @@ group:
 	VPSLLD    $0x11, Y2, Y2
 	VPSRLD    $0x1b, Y2, Y2
 	VPADDD    k10<>+0(SB), Y2, Y3
-	VPCMPGTD  k100<>+0(SB), Y3, Y3
+	VPCMPGTD  k112<>+0(SB), Y3, Y3
 	VPADDD    Y1, Y2, Y2
 	VPADDD    k10<>+0(SB), Y2, Y2
-	VPCMPGTD  k100<>+0(SB), Y2, Y2
+	VPCMPGTD  k112<>+0(SB), Y2, Y2
 	VPOR      Y2, Y3, Y2
 	VPANDN    Y2, Y0, Y2
 	VPSLLD    $0x0a, Y1, Y1
@@ -12632,9 +13101,9 @@ half:
 	CMPL         BX, $-1
 	JNE          group
 	VMOVDQU      (DX)(SI*4), Y0
-	VPMAXSD      k111<>+0(SB), Y0, Y0
-	VPMINSD      k112<>+0(SB), Y0, Y0
-	VPADDD       k113<>+0(SB), Y0, Y0
+	VPMAXSD      k122<>+0(SB), Y0, Y0
+	VPMINSD      k123<>+0(SB), Y0, Y0
+	VPADDD       k124<>+0(SB), Y0, Y0
 	VPSLLD       $0x14, Y0, Y0
 	VMOVDQU      k2<>+0(SB), Y2
 	VPUNPCKLDQ   Y0, Y2, Y3
@@ -12653,9 +13122,9 @@ half:
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVDQU      Y0, (AX)(SI*4)
 	VMOVDQU      32(DX)(SI*4), Y0
-	VPMAXSD      k111<>+0(SB), Y0, Y0
-	VPMINSD      k112<>+0(SB), Y0, Y0
-	VPADDD       k113<>+0(SB), Y0, Y0
+	VPMAXSD      k122<>+0(SB), Y0, Y0
+	VPMINSD      k123<>+0(SB), Y0, Y0
+	VPADDD       k124<>+0(SB), Y0, Y0
 	VPSLLD       $0x14, Y0, Y0
 	VMOVDQU      k2<>+0(SB), Y2
 	VPUNPCKLDQ   Y0, Y2, Y3
@@ -12674,9 +13143,9 @@ half:
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVDQU      Y0, 32(AX)(SI*4)
 	VMOVDQU      64(DX)(SI*4), Y0
-	VPMAXSD      k111<>+0(SB), Y0, Y0
-	VPMINSD      k112<>+0(SB), Y0, Y0
-	VPADDD       k113<>+0(SB), Y0, Y0
+	VPMAXSD      k122<>+0(SB), Y0, Y0
+	VPMINSD      k123<>+0(SB), Y0, Y0
+	VPADDD       k124<>+0(SB), Y0, Y0
 	VPSLLD       $0x14, Y0, Y0
 	VMOVDQU      k2<>+0(SB), Y2
 	VPUNPCKLDQ   Y0, Y2, Y3
@@ -12695,9 +13164,9 @@ half:
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVDQU      Y0, 64(AX)(SI*4)
 	VMOVDQU      96(DX)(SI*4), Y0
-	VPMAXSD      k111<>+0(SB), Y0, Y0
-	VPMINSD      k112<>+0(SB), Y0, Y0
-	VPADDD       k113<>+0(SB), Y0, Y0
+	VPMAXSD      k122<>+0(SB), Y0, Y0
+	VPMINSD      k123<>+0(SB), Y0, Y0
+	VPADDD       k124<>+0(SB), Y0, Y0
 	VPSLLD       $0x14, Y0, Y0
 	VMOVDQU      k2<>+0(SB), Y2
 	VPUNPCKLDQ   Y0, Y2, Y3
@@ -12722,9 +13191,9 @@ half:
 
 group:
 	VMOVDQU      (DX)(SI*4), Y0
-	VPMAXSD      k111<>+0(SB), Y0, Y0
-	VPMINSD      k112<>+0(SB), Y0, Y0
-	VPADDD       k113<>+0(SB), Y0, Y0
+	VPMAXSD      k122<>+0(SB), Y0, Y0
+	VPMINSD      k123<>+0(SB), Y0, Y0
+	VPADDD       k124<>+0(SB), Y0, Y0
 	VPSLLD       $0x14, Y0, Y0
 	VMOVDQU      k2<>+0(SB), Y2
 	VPUNPCKLDQ   Y0, Y2, Y3
@@ -12756,23 +13225,23 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
-DATA k111<>+0(SB)/8, $0xfffffe70fffffe70
-DATA k111<>+8(SB)/8, $0xfffffe70fffffe70
-DATA k111<>+16(SB)/8, $0xfffffe70fffffe70
-DATA k111<>+24(SB)/8, $0xfffffe70fffffe70
-GLOBL k111<>(SB), RODATA|NOPTR, $32
+DATA k122<>+0(SB)/8, $0xfffffe70fffffe70
+DATA k122<>+8(SB)/8, $0xfffffe70fffffe70
+DATA k122<>+16(SB)/8, $0xfffffe70fffffe70
+DATA k122<>+24(SB)/8, $0xfffffe70fffffe70
+GLOBL k122<>(SB), RODATA|NOPTR, $32
 
-DATA k112<>+0(SB)/8, $0x0000019000000190
-DATA k112<>+8(SB)/8, $0x0000019000000190
-DATA k112<>+16(SB)/8, $0x0000019000000190
-DATA k112<>+24(SB)/8, $0x0000019000000190
-GLOBL k112<>(SB), RODATA|NOPTR, $32
+DATA k123<>+0(SB)/8, $0x0000019000000190
+DATA k123<>+8(SB)/8, $0x0000019000000190
+DATA k123<>+16(SB)/8, $0x0000019000000190
+DATA k123<>+24(SB)/8, $0x0000019000000190
+GLOBL k123<>(SB), RODATA|NOPTR, $32
 
-DATA k113<>+0(SB)/8, $0x000003ff000003ff
-DATA k113<>+8(SB)/8, $0x000003ff000003ff
-DATA k113<>+16(SB)/8, $0x000003ff000003ff
-DATA k113<>+24(SB)/8, $0x000003ff000003ff
-GLOBL k113<>(SB), RODATA|NOPTR, $32
+DATA k124<>+0(SB)/8, $0x000003ff000003ff
+DATA k124<>+8(SB)/8, $0x000003ff000003ff
+DATA k124<>+16(SB)/8, $0x000003ff000003ff
+DATA k124<>+24(SB)/8, $0x000003ff000003ff
+GLOBL k124<>(SB), RODATA|NOPTR, $32
 
 // func vLdexpF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -12797,10 +13266,10 @@ group:
 	VPSLLD    $0x01, Y1, Y1
 	VPSRLD    $0x15, Y1, Y1
 	VPADDD    k10<>+0(SB), Y1, Y2
-	VPCMPGTD  k104<>+0(SB), Y2, Y2
+	VPCMPGTD  k115<>+0(SB), Y2, Y2
 	VPADDD    (DX)(SI*4), Y1, Y1
 	VPADDD    k10<>+0(SB), Y1, Y1
-	VPCMPGTD  k104<>+0(SB), Y1, Y1
+	VPCMPGTD  k115<>+0(SB), Y1, Y1
 	VPOR      Y1, Y2, Y1
 	VPANDN    Y1, Y0, Y1
 	VMOVDQU   (DX)(SI*4), Y2
@@ -12852,10 +13321,10 @@ group:
 	VPANDN       Y0, Y1, Y0
 	VCMPPS       $0x00, k2<>+0(SB), Y0, Y1
 	VSQRTPS      Y0, Y3
-	VBLENDVPS    Y1, k114<>+0(SB), Y3, Y1
+	VBLENDVPS    Y1, k125<>+0(SB), Y3, Y1
 	VPADDD       k9<>+0(SB), Y0, Y3
-	VPCMPGTD     k115<>+0(SB), Y3, Y3
-	VPSUBD       k116<>+0(SB), Y0, Y4
+	VPCMPGTD     k126<>+0(SB), Y3, Y3
+	VPSUBD       k127<>+0(SB), Y0, Y4
 	VPSRAD       $0x17, Y4, Y4
 	VPSLLD       $0x17, Y4, Y5
 	VPSUBD       Y5, Y0, Y0
@@ -12873,24 +13342,24 @@ group:
 	VADDPD       k4<>+0(SB), Y0, Y0
 	VDIVPD       Y0, Y7, Y0
 	VMULPD       Y0, Y0, Y7
-	VMOVDQU      k117<>+0(SB), Y8
-	VFMADD213PD  k118<>+0(SB), Y7, Y8
-	VFMADD213PD  k119<>+0(SB), Y7, Y8
-	VFMADD213PD  k120<>+0(SB), Y7, Y8
-	VFMADD213PD  k121<>+0(SB), Y7, Y8
-	VFMADD213PD  k122<>+0(SB), Y7, Y8
+	VMOVDQU      k128<>+0(SB), Y8
+	VFMADD213PD  k129<>+0(SB), Y7, Y8
+	VFMADD213PD  k130<>+0(SB), Y7, Y8
+	VFMADD213PD  k131<>+0(SB), Y7, Y8
+	VFMADD213PD  k132<>+0(SB), Y7, Y8
+	VFMADD213PD  k133<>+0(SB), Y7, Y8
 	VMOVDQU      Y4, Y4
 	VFMADD231PD  Y0, Y8, Y4
 	VSUBPD       k4<>+0(SB), Y5, Y0
 	VADDPD       k4<>+0(SB), Y5, Y5
 	VDIVPD       Y5, Y0, Y0
 	VMULPD       Y0, Y0, Y5
-	VMOVDQU      k117<>+0(SB), Y7
-	VFMADD213PD  k118<>+0(SB), Y5, Y7
-	VFMADD213PD  k119<>+0(SB), Y5, Y7
-	VFMADD213PD  k120<>+0(SB), Y5, Y7
-	VFMADD213PD  k121<>+0(SB), Y5, Y7
-	VFMADD213PD  k122<>+0(SB), Y5, Y7
+	VMOVDQU      k128<>+0(SB), Y7
+	VFMADD213PD  k129<>+0(SB), Y5, Y7
+	VFMADD213PD  k130<>+0(SB), Y5, Y7
+	VFMADD213PD  k131<>+0(SB), Y5, Y7
+	VFMADD213PD  k132<>+0(SB), Y5, Y7
+	VFMADD213PD  k133<>+0(SB), Y5, Y7
 	VMOVDQU      Y6, Y5
 	VFMADD231PD  Y0, Y7, Y5
 	VCVTPD2PSY   Y4, X2
@@ -12911,59 +13380,59 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k114<>+0(SB)/8, $0xff800000ff800000
-DATA k114<>+8(SB)/8, $0xff800000ff800000
-DATA k114<>+16(SB)/8, $0xff800000ff800000
-DATA k114<>+24(SB)/8, $0xff800000ff800000
-GLOBL k114<>(SB), RODATA|NOPTR, $32
+DATA k125<>+0(SB)/8, $0xff800000ff800000
+DATA k125<>+8(SB)/8, $0xff800000ff800000
+DATA k125<>+16(SB)/8, $0xff800000ff800000
+DATA k125<>+24(SB)/8, $0xff800000ff800000
+GLOBL k125<>(SB), RODATA|NOPTR, $32
 
-DATA k115<>+0(SB)/8, $0xfefffffffeffffff
-DATA k115<>+8(SB)/8, $0xfefffffffeffffff
-DATA k115<>+16(SB)/8, $0xfefffffffeffffff
-DATA k115<>+24(SB)/8, $0xfefffffffeffffff
-GLOBL k115<>(SB), RODATA|NOPTR, $32
+DATA k126<>+0(SB)/8, $0xfefffffffeffffff
+DATA k126<>+8(SB)/8, $0xfefffffffeffffff
+DATA k126<>+16(SB)/8, $0xfefffffffeffffff
+DATA k126<>+24(SB)/8, $0xfefffffffeffffff
+GLOBL k126<>(SB), RODATA|NOPTR, $32
 
-DATA k116<>+0(SB)/8, $0x3f3504f43f3504f4
-DATA k116<>+8(SB)/8, $0x3f3504f43f3504f4
-DATA k116<>+16(SB)/8, $0x3f3504f43f3504f4
-DATA k116<>+24(SB)/8, $0x3f3504f43f3504f4
-GLOBL k116<>(SB), RODATA|NOPTR, $32
+DATA k127<>+0(SB)/8, $0x3f3504f43f3504f4
+DATA k127<>+8(SB)/8, $0x3f3504f43f3504f4
+DATA k127<>+16(SB)/8, $0x3f3504f43f3504f4
+DATA k127<>+24(SB)/8, $0x3f3504f43f3504f4
+GLOBL k127<>(SB), RODATA|NOPTR, $32
 
-DATA k117<>+0(SB)/8, $0x3fd0c9a84994022d
-DATA k117<>+8(SB)/8, $0x3fd0c9a84994022d
-DATA k117<>+16(SB)/8, $0x3fd0c9a84994022d
-DATA k117<>+24(SB)/8, $0x3fd0c9a84994022d
-GLOBL k117<>(SB), RODATA|NOPTR, $32
+DATA k128<>+0(SB)/8, $0x3fd0c9a84994022d
+DATA k128<>+8(SB)/8, $0x3fd0c9a84994022d
+DATA k128<>+16(SB)/8, $0x3fd0c9a84994022d
+DATA k128<>+24(SB)/8, $0x3fd0c9a84994022d
+GLOBL k128<>(SB), RODATA|NOPTR, $32
 
-DATA k118<>+0(SB)/8, $0x3fd484b13d7c02a9
-DATA k118<>+8(SB)/8, $0x3fd484b13d7c02a9
-DATA k118<>+16(SB)/8, $0x3fd484b13d7c02a9
-DATA k118<>+24(SB)/8, $0x3fd484b13d7c02a9
-GLOBL k118<>(SB), RODATA|NOPTR, $32
+DATA k129<>+0(SB)/8, $0x3fd484b13d7c02a9
+DATA k129<>+8(SB)/8, $0x3fd484b13d7c02a9
+DATA k129<>+16(SB)/8, $0x3fd484b13d7c02a9
+DATA k129<>+24(SB)/8, $0x3fd484b13d7c02a9
+GLOBL k129<>(SB), RODATA|NOPTR, $32
 
-DATA k119<>+0(SB)/8, $0x3fda61762a7aded9
-DATA k119<>+8(SB)/8, $0x3fda61762a7aded9
-DATA k119<>+16(SB)/8, $0x3fda61762a7aded9
-DATA k119<>+24(SB)/8, $0x3fda61762a7aded9
-GLOBL k119<>(SB), RODATA|NOPTR, $32
+DATA k130<>+0(SB)/8, $0x3fda61762a7aded9
+DATA k130<>+8(SB)/8, $0x3fda61762a7aded9
+DATA k130<>+16(SB)/8, $0x3fda61762a7aded9
+DATA k130<>+24(SB)/8, $0x3fda61762a7aded9
+GLOBL k130<>(SB), RODATA|NOPTR, $32
 
-DATA k120<>+0(SB)/8, $0x3fe2776c50ef9bfe
-DATA k120<>+8(SB)/8, $0x3fe2776c50ef9bfe
-DATA k120<>+16(SB)/8, $0x3fe2776c50ef9bfe
-DATA k120<>+24(SB)/8, $0x3fe2776c50ef9bfe
-GLOBL k120<>(SB), RODATA|NOPTR, $32
+DATA k131<>+0(SB)/8, $0x3fe2776c50ef9bfe
+DATA k131<>+8(SB)/8, $0x3fe2776c50ef9bfe
+DATA k131<>+16(SB)/8, $0x3fe2776c50ef9bfe
+DATA k131<>+24(SB)/8, $0x3fe2776c50ef9bfe
+GLOBL k131<>(SB), RODATA|NOPTR, $32
 
-DATA k121<>+0(SB)/8, $0x3feec709dc3a03fd
-DATA k121<>+8(SB)/8, $0x3feec709dc3a03fd
-DATA k121<>+16(SB)/8, $0x3feec709dc3a03fd
-DATA k121<>+24(SB)/8, $0x3feec709dc3a03fd
-GLOBL k121<>(SB), RODATA|NOPTR, $32
+DATA k132<>+0(SB)/8, $0x3feec709dc3a03fd
+DATA k132<>+8(SB)/8, $0x3feec709dc3a03fd
+DATA k132<>+16(SB)/8, $0x3feec709dc3a03fd
+DATA k132<>+24(SB)/8, $0x3feec709dc3a03fd
+GLOBL k132<>(SB), RODATA|NOPTR, $32
 
-DATA k122<>+0(SB)/8, $0x40071547652b82fe
-DATA k122<>+8(SB)/8, $0x40071547652b82fe
-DATA k122<>+16(SB)/8, $0x40071547652b82fe
-DATA k122<>+24(SB)/8, $0x40071547652b82fe
-GLOBL k122<>(SB), RODATA|NOPTR, $32
+DATA k133<>+0(SB)/8, $0x40071547652b82fe
+DATA k133<>+8(SB)/8, $0x40071547652b82fe
+DATA k133<>+16(SB)/8, $0x40071547652b82fe
+DATA k133<>+24(SB)/8, $0x40071547652b82fe
+GLOBL k133<>(SB), RODATA|NOPTR, $32
 
 // func vLshlAddU32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -12983,25 +13452,25 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  (BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  32(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  64(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPADDD  96(BX)(DI*4), Y0, Y0
@@ -13013,7 +13482,7 @@ half:
 
 group:
 	VMOVDQU   (DX)(DI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
 	VPSLLVD   Y0, Y1, Y0
 	VPADDD    (BX)(DI*4), Y0, Y0
@@ -13051,84 +13520,84 @@ half:
 	JNE      group
 	VMOVDQU  (CX)(DI*4), Y0
 	VMOVDQU  (DX)(DI*4), Y1
-	VPAND    k123<>+0(SB), Y1, Y1
-	VPCMPGTD k41<>+0(SB), Y1, Y2
+	VPAND    k17<>+0(SB), Y1, Y1
+	VPCMPGTD k134<>+0(SB), Y1, Y2
 	VPANDN   Y1, Y2, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  256(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k17<>+0(SB), Y4
+	VMOVDQU  k45<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   (BX)(DI*4), Y2, Y1
 	VPADDD   256(BX)(DI*4), Y0, Y0
 	VMOVDQU  (BX)(DI*4), Y2
-	VPXOR    k14<>+0(SB), Y2, Y2
-	VPXOR    k14<>+0(SB), Y1, Y3
+	VPXOR    k43<>+0(SB), Y2, Y2
+	VPXOR    k43<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, (AX)(DI*4)
 	VMOVDQU  Y0, 256(AX)(DI*4)
 	VMOVDQU  32(CX)(DI*4), Y0
 	VMOVDQU  32(DX)(DI*4), Y1
-	VPAND    k123<>+0(SB), Y1, Y1
-	VPCMPGTD k41<>+0(SB), Y1, Y2
+	VPAND    k17<>+0(SB), Y1, Y1
+	VPCMPGTD k134<>+0(SB), Y1, Y2
 	VPANDN   Y1, Y2, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  288(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k17<>+0(SB), Y4
+	VMOVDQU  k45<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   32(BX)(DI*4), Y2, Y1
 	VPADDD   288(BX)(DI*4), Y0, Y0
 	VMOVDQU  32(BX)(DI*4), Y2
-	VPXOR    k14<>+0(SB), Y2, Y2
-	VPXOR    k14<>+0(SB), Y1, Y3
+	VPXOR    k43<>+0(SB), Y2, Y2
+	VPXOR    k43<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, 32(AX)(DI*4)
 	VMOVDQU  Y0, 288(AX)(DI*4)
 	VMOVDQU  64(CX)(DI*4), Y0
 	VMOVDQU  64(DX)(DI*4), Y1
-	VPAND    k123<>+0(SB), Y1, Y1
-	VPCMPGTD k41<>+0(SB), Y1, Y2
+	VPAND    k17<>+0(SB), Y1, Y1
+	VPCMPGTD k134<>+0(SB), Y1, Y2
 	VPANDN   Y1, Y2, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  320(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k17<>+0(SB), Y4
+	VMOVDQU  k45<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   64(BX)(DI*4), Y2, Y1
 	VPADDD   320(BX)(DI*4), Y0, Y0
 	VMOVDQU  64(BX)(DI*4), Y2
-	VPXOR    k14<>+0(SB), Y2, Y2
-	VPXOR    k14<>+0(SB), Y1, Y3
+	VPXOR    k43<>+0(SB), Y2, Y2
+	VPXOR    k43<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, 64(AX)(DI*4)
 	VMOVDQU  Y0, 320(AX)(DI*4)
 	VMOVDQU  96(CX)(DI*4), Y0
 	VMOVDQU  96(DX)(DI*4), Y1
-	VPAND    k123<>+0(SB), Y1, Y1
-	VPCMPGTD k41<>+0(SB), Y1, Y2
+	VPAND    k17<>+0(SB), Y1, Y1
+	VPCMPGTD k134<>+0(SB), Y1, Y2
 	VPANDN   Y1, Y2, Y1
 	VPSLLVD  Y1, Y0, Y2
 	VMOVDQU  352(CX)(DI*4), Y3
 	VPSLLVD  Y1, Y3, Y3
-	VMOVDQU  k17<>+0(SB), Y4
+	VMOVDQU  k45<>+0(SB), Y4
 	VPSUBD   Y1, Y4, Y1
 	VPSRLVD  Y1, Y0, Y0
 	VPOR     Y0, Y3, Y0
 	VPADDD   96(BX)(DI*4), Y2, Y1
 	VPADDD   352(BX)(DI*4), Y0, Y0
 	VMOVDQU  96(BX)(DI*4), Y2
-	VPXOR    k14<>+0(SB), Y2, Y2
-	VPXOR    k14<>+0(SB), Y1, Y3
+	VPXOR    k43<>+0(SB), Y2, Y2
+	VPXOR    k43<>+0(SB), Y1, Y3
 	VPCMPGTD Y3, Y2, Y2
 	VPSUBD   Y2, Y0, Y0
 	VMOVDQU  Y1, 96(AX)(DI*4)
@@ -13141,21 +13610,21 @@ half:
 group:
 	VMOVDQU   (CX)(DI*4), Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k123<>+0(SB), Y1, Y1
-	VPCMPGTD  k41<>+0(SB), Y1, Y2
+	VPAND     k17<>+0(SB), Y1, Y1
+	VPCMPGTD  k134<>+0(SB), Y1, Y2
 	VPANDN    Y1, Y2, Y1
 	VPSLLVD   Y1, Y0, Y2
 	VMOVDQU   256(CX)(DI*4), Y3
 	VPSLLVD   Y1, Y3, Y3
-	VMOVDQU   k17<>+0(SB), Y4
+	VMOVDQU   k45<>+0(SB), Y4
 	VPSUBD    Y1, Y4, Y1
 	VPSRLVD   Y1, Y0, Y0
 	VPOR      Y0, Y3, Y0
 	VPADDD    (BX)(DI*4), Y2, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y0
 	VMOVDQU   (BX)(DI*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
-	VPXOR     k14<>+0(SB), Y1, Y3
+	VPXOR     k43<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y1, Y3
 	VPCMPGTD  Y3, Y2, Y2
 	VPSUBD    Y2, Y0, Y0
 	MOVBLZX   SI, R11
@@ -13176,11 +13645,11 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
-DATA k123<>+0(SB)/8, $0x0000000700000007
-DATA k123<>+8(SB)/8, $0x0000000700000007
-DATA k123<>+16(SB)/8, $0x0000000700000007
-DATA k123<>+24(SB)/8, $0x0000000700000007
-GLOBL k123<>(SB), RODATA|NOPTR, $32
+DATA k134<>+0(SB)/8, $0x0000000400000004
+DATA k134<>+8(SB)/8, $0x0000000400000004
+DATA k134<>+16(SB)/8, $0x0000000400000004
+DATA k134<>+24(SB)/8, $0x0000000400000004
+GLOBL k134<>(SB), RODATA|NOPTR, $32
 
 // func vLshlOrB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -13200,25 +13669,25 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    (BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    32(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    64(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(DX)(DI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(CX)(DI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VPOR    96(BX)(DI*4), Y0, Y0
@@ -13230,7 +13699,7 @@ half:
 
 group:
 	VMOVDQU   (DX)(DI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (CX)(DI*4), Y1
 	VPSLLVD   Y0, Y1, Y0
 	VPOR      (BX)(DI*4), Y0, Y0
@@ -13334,22 +13803,22 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSLLVD Y0, Y1, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
@@ -13360,7 +13829,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSLLVD   Y0, Y1, Y0
 	MOVBLZX   BL, R10
@@ -13397,14 +13866,14 @@ half:
 	JNE     group
 	VMOVDQU (DX)(SI*4), Y0
 	VMOVDQU (CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 256(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13412,14 +13881,14 @@ half:
 	VMOVDQU Y0, 256(AX)(SI*4)
 	VMOVDQU 32(DX)(SI*4), Y0
 	VMOVDQU 32(CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 288(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13427,14 +13896,14 @@ half:
 	VMOVDQU Y0, 288(AX)(SI*4)
 	VMOVDQU 64(DX)(SI*4), Y0
 	VMOVDQU 64(CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 320(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13442,14 +13911,14 @@ half:
 	VMOVDQU Y0, 320(AX)(SI*4)
 	VMOVDQU 96(DX)(SI*4), Y0
 	VMOVDQU 96(CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y2
 	VMOVDQU 352(DX)(SI*4), Y3
 	VPSLLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSRLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSLLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13463,14 +13932,14 @@ half:
 group:
 	VMOVDQU   (DX)(SI*4), Y0
 	VMOVDQU   (CX)(SI*4), Y1
-	VPAND     k18<>+0(SB), Y1, Y1
+	VPAND     k46<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y2
 	VMOVDQU   256(DX)(SI*4), Y3
 	VPSLLVD   Y1, Y3, Y3
-	VMOVDQU   k17<>+0(SB), Y4
+	VMOVDQU   k45<>+0(SB), Y4
 	VPSUBD    Y1, Y4, Y4
 	VPSRLVD   Y4, Y0, Y4
-	VPSUBD    k17<>+0(SB), Y1, Y1
+	VPSUBD    k45<>+0(SB), Y1, Y1
 	VPSLLVD   Y1, Y0, Y0
 	VPOR      Y0, Y4, Y0
 	VPOR      Y0, Y3, Y0
@@ -13577,22 +14046,22 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k15<>+0(SB), Y0, Y0
+	VPAND   k21<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
 	VPSRLVD Y0, Y1, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
@@ -13603,7 +14072,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k15<>+0(SB), Y0, Y0
+	VPAND     k21<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
 	VPSRLVD   Y0, Y1, Y0
 	MOVBLZX   BL, R10
@@ -13640,14 +14109,14 @@ half:
 	JNE     group
 	VMOVDQU 256(DX)(SI*4), Y0
 	VMOVDQU (CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU (DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13655,14 +14124,14 @@ half:
 	VMOVDQU Y2, 256(AX)(SI*4)
 	VMOVDQU 288(DX)(SI*4), Y0
 	VMOVDQU 32(CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU 32(DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13670,14 +14139,14 @@ half:
 	VMOVDQU Y2, 288(AX)(SI*4)
 	VMOVDQU 320(DX)(SI*4), Y0
 	VMOVDQU 64(CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU 64(DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13685,14 +14154,14 @@ half:
 	VMOVDQU Y2, 320(AX)(SI*4)
 	VMOVDQU 352(DX)(SI*4), Y0
 	VMOVDQU 96(CX)(SI*4), Y1
-	VPAND   k18<>+0(SB), Y1, Y1
+	VPAND   k46<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y2
 	VMOVDQU 96(DX)(SI*4), Y3
 	VPSRLVD Y1, Y3, Y3
-	VMOVDQU k17<>+0(SB), Y4
+	VMOVDQU k45<>+0(SB), Y4
 	VPSUBD  Y1, Y4, Y4
 	VPSLLVD Y4, Y0, Y4
-	VPSUBD  k17<>+0(SB), Y1, Y1
+	VPSUBD  k45<>+0(SB), Y1, Y1
 	VPSRLVD Y1, Y0, Y0
 	VPOR    Y0, Y4, Y0
 	VPOR    Y0, Y3, Y0
@@ -13706,14 +14175,14 @@ half:
 group:
 	VMOVDQU   256(DX)(SI*4), Y0
 	VMOVDQU   (CX)(SI*4), Y1
-	VPAND     k18<>+0(SB), Y1, Y1
+	VPAND     k46<>+0(SB), Y1, Y1
 	VPSRLVD   Y1, Y0, Y2
 	VMOVDQU   (DX)(SI*4), Y3
 	VPSRLVD   Y1, Y3, Y3
-	VMOVDQU   k17<>+0(SB), Y4
+	VMOVDQU   k45<>+0(SB), Y4
 	VPSUBD    Y1, Y4, Y4
 	VPSLLVD   Y4, Y0, Y4
-	VPSUBD    k17<>+0(SB), Y1, Y1
+	VPSUBD    k45<>+0(SB), Y1, Y1
 	VPSRLVD   Y1, Y0, Y0
 	VPOR      Y0, Y4, Y0
 	VPOR      Y0, Y3, Y0
@@ -14231,8 +14700,8 @@ half:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -14259,8 +14728,8 @@ half:
 	VPADDD    32(BX)(DI*4), Y1, Y1
 	VPADDD    288(BX)(DI*4), Y0, Y2
 	VMOVDQU   32(BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     288(BX)(DI*4), Y0, Y3
@@ -14288,8 +14757,8 @@ half:
 	VPADDD    64(BX)(DI*4), Y1, Y1
 	VPADDD    320(BX)(DI*4), Y0, Y2
 	VMOVDQU   64(BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     320(BX)(DI*4), Y0, Y3
@@ -14317,8 +14786,8 @@ half:
 	VPADDD    96(BX)(DI*4), Y1, Y1
 	VPADDD    352(BX)(DI*4), Y0, Y2
 	VMOVDQU   96(BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     352(BX)(DI*4), Y0, Y3
@@ -14352,8 +14821,8 @@ group:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -14535,30 +15004,30 @@ half:
 	CMPL    SI, $-1
 	JNE     group
 	VMOVDQU (CX)(DI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(DI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  (BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, (AX)(DI*4)
 	VMOVDQU 32(CX)(DI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(DI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  32(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 32(AX)(DI*4)
 	VMOVDQU 64(CX)(DI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(DI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  64(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 64(AX)(DI*4)
 	VMOVDQU 96(CX)(DI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(DI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VPADDD  96(BX)(DI*4), Y0, Y0
 	VMOVDQU Y0, 96(AX)(DI*4)
@@ -14569,9 +15038,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(DI*4), Y0
-	VPAND     k124<>+0(SB), Y0, Y0
+	VPAND     k135<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(DI*4), Y1
-	VPAND     k124<>+0(SB), Y1, Y1
+	VPAND     k135<>+0(SB), Y1, Y1
 	VPMULLD   Y1, Y0, Y0
 	VPADDD    (BX)(DI*4), Y0, Y0
 	MOVBLZX   SI, R11
@@ -14589,11 +15058,11 @@ done:
 	MOVQ R9, left+56(FP)
 	RET
 
-DATA k124<>+0(SB)/8, $0x00ffffff00ffffff
-DATA k124<>+8(SB)/8, $0x00ffffff00ffffff
-DATA k124<>+16(SB)/8, $0x00ffffff00ffffff
-DATA k124<>+24(SB)/8, $0x00ffffff00ffffff
-GLOBL k124<>(SB), RODATA|NOPTR, $32
+DATA k135<>+0(SB)/8, $0x00ffffff00ffffff
+DATA k135<>+8(SB)/8, $0x00ffffff00ffffff
+DATA k135<>+16(SB)/8, $0x00ffffff00ffffff
+DATA k135<>+24(SB)/8, $0x00ffffff00ffffff
+GLOBL k135<>(SB), RODATA|NOPTR, $32
 
 // func vMadU64U32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, BMI2
@@ -14625,8 +15094,8 @@ half:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -14651,8 +15120,8 @@ half:
 	VPADDD    32(BX)(DI*4), Y1, Y1
 	VPADDD    288(BX)(DI*4), Y0, Y2
 	VMOVDQU   32(BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     288(BX)(DI*4), Y0, Y3
@@ -14678,8 +15147,8 @@ half:
 	VPADDD    64(BX)(DI*4), Y1, Y1
 	VPADDD    320(BX)(DI*4), Y0, Y2
 	VMOVDQU   64(BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     320(BX)(DI*4), Y0, Y3
@@ -14705,8 +15174,8 @@ half:
 	VPADDD    96(BX)(DI*4), Y1, Y1
 	VPADDD    352(BX)(DI*4), Y0, Y2
 	VMOVDQU   96(BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     352(BX)(DI*4), Y0, Y3
@@ -14738,8 +15207,8 @@ group:
 	VPADDD    (BX)(DI*4), Y1, Y1
 	VPADDD    256(BX)(DI*4), Y0, Y2
 	VMOVDQU   (BX)(DI*4), Y3
-	VPXOR     k14<>+0(SB), Y3, Y3
-	VPXOR     k14<>+0(SB), Y1, Y4
+	VPXOR     k43<>+0(SB), Y3, Y3
+	VPXOR     k43<>+0(SB), Y1, Y4
 	VPCMPGTD  Y4, Y3, Y3
 	VPSUBD    Y3, Y2, Y2
 	VPAND     256(BX)(DI*4), Y0, Y3
@@ -18388,9 +18857,9 @@ half:
 	CMPL     BX, $-1
 	JNE      group
 	VMOVDQU  (CX)(SI*4), Y0
-	VPAND    k124<>+0(SB), Y0, Y0
+	VPAND    k135<>+0(SB), Y0, Y0
 	VMOVDQU  (DX)(SI*4), Y1
-	VPAND    k124<>+0(SB), Y1, Y1
+	VPAND    k135<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -18401,9 +18870,9 @@ half:
 	VPBLENDD $0xaa, Y0, Y1, Y0
 	VMOVDQU  Y0, (AX)(SI*4)
 	VMOVDQU  32(CX)(SI*4), Y0
-	VPAND    k124<>+0(SB), Y0, Y0
+	VPAND    k135<>+0(SB), Y0, Y0
 	VMOVDQU  32(DX)(SI*4), Y1
-	VPAND    k124<>+0(SB), Y1, Y1
+	VPAND    k135<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -18414,9 +18883,9 @@ half:
 	VPBLENDD $0xaa, Y0, Y1, Y0
 	VMOVDQU  Y0, 32(AX)(SI*4)
 	VMOVDQU  64(CX)(SI*4), Y0
-	VPAND    k124<>+0(SB), Y0, Y0
+	VPAND    k135<>+0(SB), Y0, Y0
 	VMOVDQU  64(DX)(SI*4), Y1
-	VPAND    k124<>+0(SB), Y1, Y1
+	VPAND    k135<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -18427,9 +18896,9 @@ half:
 	VPBLENDD $0xaa, Y0, Y1, Y0
 	VMOVDQU  Y0, 64(AX)(SI*4)
 	VMOVDQU  96(CX)(SI*4), Y0
-	VPAND    k124<>+0(SB), Y0, Y0
+	VPAND    k135<>+0(SB), Y0, Y0
 	VMOVDQU  96(DX)(SI*4), Y1
-	VPAND    k124<>+0(SB), Y1, Y1
+	VPAND    k135<>+0(SB), Y1, Y1
 	VPMULUDQ Y1, Y0, Y2
 	VPSRLQ   $0x20, Y0, Y0
 	VPSRLQ   $0x20, Y1, Y1
@@ -18446,9 +18915,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k124<>+0(SB), Y0, Y0
+	VPAND     k135<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k124<>+0(SB), Y1, Y1
+	VPAND     k135<>+0(SB), Y1, Y1
 	VPMULUDQ  Y1, Y0, Y2
 	VPSRLQ    $0x20, Y0, Y0
 	VPSRLQ    $0x20, Y1, Y1
@@ -18758,27 +19227,27 @@ half:
 	CMPL    BX, $-1
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU (DX)(SI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU 32(DX)(SI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU 64(DX)(SI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
-	VPAND   k124<>+0(SB), Y0, Y0
+	VPAND   k135<>+0(SB), Y0, Y0
 	VMOVDQU 96(DX)(SI*4), Y1
-	VPAND   k124<>+0(SB), Y1, Y1
+	VPAND   k135<>+0(SB), Y1, Y1
 	VPMULLD Y1, Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
@@ -18788,9 +19257,9 @@ half:
 
 group:
 	VMOVDQU   (CX)(SI*4), Y0
-	VPAND     k124<>+0(SB), Y0, Y0
+	VPAND     k135<>+0(SB), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPAND     k124<>+0(SB), Y1, Y1
+	VPAND     k135<>+0(SB), Y1, Y1
 	VPMULLD   Y1, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -18825,19 +19294,19 @@ half:
 	CMPL    DX, $-1
 	JNE     group
 	VMOVDQU (CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(BX*4)
 	VMOVDQU 32(CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(BX*4)
 	VMOVDQU 64(CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(BX*4)
 	VMOVDQU 96(CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VPAND   k8<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(BX*4)
 	ADDQ    $0x20, BX
@@ -18847,7 +19316,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPXOR     k16<>+0(SB), Y0, Y0
+	VPXOR     k44<>+0(SB), Y0, Y0
 	VPAND     k8<>+0(SB), Y0, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
@@ -18882,16 +19351,16 @@ half:
 	CMPL    DX, $-1
 	JNE     group
 	VMOVDQU (CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(BX*4)
 	VMOVDQU 32(CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(BX*4)
 	VMOVDQU 64(CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(BX*4)
 	VMOVDQU 96(CX)(BX*4), Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(BX*4)
 	ADDQ    $0x20, BX
 	SHRQ    $0x20, DX
@@ -18900,7 +19369,7 @@ half:
 
 group:
 	VMOVDQU   (CX)(BX*4), Y0
-	VPXOR     k16<>+0(SB), Y0, Y0
+	VPXOR     k44<>+0(SB), Y0, Y0
 	MOVBLZX   DL, R9
 	VPMOVSXBD (R8)(R9*8), Y1
 	VMOVDQU   (AX)(BX*4), Y2
@@ -19165,24 +19634,24 @@ TEXT ·vPermB32(SB), NOSPLIT, $0-64
 
 group:
 	VMOVDQU   (BX)(DI*4), Y0
-	VPMINUB   k125<>+0(SB), Y0, Y0
-	VPAND     k126<>+0(SB), Y0, Y1
-	VPOR      k127<>+0(SB), Y1, Y1
-	VPAND     k128<>+0(SB), Y0, Y2
+	VPMINUB   k136<>+0(SB), Y0, Y0
+	VPAND     k137<>+0(SB), Y0, Y1
+	VPOR      k138<>+0(SB), Y1, Y1
+	VPAND     k139<>+0(SB), Y0, Y2
 	VMOVDQU   (DX)(DI*4), Y3
 	VPSHUFB   Y1, Y3, Y3
 	VPCMPEQB  k2<>+0(SB), Y2, Y4
 	VPAND     Y4, Y3, Y3
 	VMOVDQU   (CX)(DI*4), Y4
 	VPSHUFB   Y1, Y4, Y1
-	VPCMPEQB  k129<>+0(SB), Y2, Y4
+	VPCMPEQB  k140<>+0(SB), Y2, Y4
 	VPAND     Y4, Y1, Y1
 	VPOR      Y1, Y3, Y1
-	VPCMPEQB  k125<>+0(SB), Y0, Y0
+	VPCMPEQB  k136<>+0(SB), Y0, Y0
 	VPOR      Y0, Y1, Y0
-	VPCMPEQB  k130<>+0(SB), Y2, Y1
+	VPCMPEQB  k141<>+0(SB), Y2, Y1
 	VPCMPEQD  k2<>+0(SB), Y1, Y1
-	VPXOR     k16<>+0(SB), Y1, Y1
+	VPXOR     k44<>+0(SB), Y1, Y1
 	VMOVMSKPS Y1, R11
 	SHLXQ     DI, R11, R11
 	ORQ       R11, R9
@@ -19202,41 +19671,41 @@ group:
 	MOVQ      R9, left+56(FP)
 	RET
 
-DATA k125<>+0(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA k125<>+8(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA k125<>+16(SB)/8, $0x0d0d0d0d0d0d0d0d
-DATA k125<>+24(SB)/8, $0x0d0d0d0d0d0d0d0d
-GLOBL k125<>(SB), RODATA|NOPTR, $32
+DATA k136<>+0(SB)/8, $0x0d0d0d0d0d0d0d0d
+DATA k136<>+8(SB)/8, $0x0d0d0d0d0d0d0d0d
+DATA k136<>+16(SB)/8, $0x0d0d0d0d0d0d0d0d
+DATA k136<>+24(SB)/8, $0x0d0d0d0d0d0d0d0d
+GLOBL k136<>(SB), RODATA|NOPTR, $32
 
-DATA k126<>+0(SB)/8, $0x0303030303030303
-DATA k126<>+8(SB)/8, $0x0303030303030303
-DATA k126<>+16(SB)/8, $0x0303030303030303
-DATA k126<>+24(SB)/8, $0x0303030303030303
-GLOBL k126<>(SB), RODATA|NOPTR, $32
+DATA k137<>+0(SB)/8, $0x0303030303030303
+DATA k137<>+8(SB)/8, $0x0303030303030303
+DATA k137<>+16(SB)/8, $0x0303030303030303
+DATA k137<>+24(SB)/8, $0x0303030303030303
+GLOBL k137<>(SB), RODATA|NOPTR, $32
 
-DATA k127<>+0(SB)/8, $0x0404040400000000
-DATA k127<>+8(SB)/8, $0x0c0c0c0c08080808
-DATA k127<>+16(SB)/8, $0x0404040400000000
-DATA k127<>+24(SB)/8, $0x0c0c0c0c08080808
-GLOBL k127<>(SB), RODATA|NOPTR, $32
+DATA k138<>+0(SB)/8, $0x0404040400000000
+DATA k138<>+8(SB)/8, $0x0c0c0c0c08080808
+DATA k138<>+16(SB)/8, $0x0404040400000000
+DATA k138<>+24(SB)/8, $0x0c0c0c0c08080808
+GLOBL k138<>(SB), RODATA|NOPTR, $32
 
-DATA k128<>+0(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA k128<>+8(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA k128<>+16(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA k128<>+24(SB)/8, $0x0c0c0c0c0c0c0c0c
-GLOBL k128<>(SB), RODATA|NOPTR, $32
+DATA k139<>+0(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA k139<>+8(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA k139<>+16(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA k139<>+24(SB)/8, $0x0c0c0c0c0c0c0c0c
+GLOBL k139<>(SB), RODATA|NOPTR, $32
 
-DATA k129<>+0(SB)/8, $0x0404040404040404
-DATA k129<>+8(SB)/8, $0x0404040404040404
-DATA k129<>+16(SB)/8, $0x0404040404040404
-DATA k129<>+24(SB)/8, $0x0404040404040404
-GLOBL k129<>(SB), RODATA|NOPTR, $32
+DATA k140<>+0(SB)/8, $0x0404040404040404
+DATA k140<>+8(SB)/8, $0x0404040404040404
+DATA k140<>+16(SB)/8, $0x0404040404040404
+DATA k140<>+24(SB)/8, $0x0404040404040404
+GLOBL k140<>(SB), RODATA|NOPTR, $32
 
-DATA k130<>+0(SB)/8, $0x0808080808080808
-DATA k130<>+8(SB)/8, $0x0808080808080808
-DATA k130<>+16(SB)/8, $0x0808080808080808
-DATA k130<>+24(SB)/8, $0x0808080808080808
-GLOBL k130<>(SB), RODATA|NOPTR, $32
+DATA k141<>+0(SB)/8, $0x0808080808080808
+DATA k141<>+8(SB)/8, $0x0808080808080808
+DATA k141<>+16(SB)/8, $0x0808080808080808
+DATA k141<>+24(SB)/8, $0x0808080808080808
+GLOBL k141<>(SB), RODATA|NOPTR, $32
 
 // func vPkAddF16(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2, F16C
@@ -20061,6 +20530,84 @@ done:
 	MOVQ R8, left+56(FP)
 	RET
 
+// func vPrngB32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2
+TEXT ·vPrngB32(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), DX
+	MOVQ exec+32(FP), DX
+	MOVQ in+40(FP), BX
+	XORL BX, BX
+	XORL SI, SI
+	XORL DI, DI
+	LEAQ laneMask<>+0(SB), R8
+
+half:
+	CMPL    DX, $-1
+	JNE     group
+	VMOVDQU (CX)(BX*4), Y0
+	VPSLLD  $0x01, Y0, Y0
+	VMOVDQU (CX)(BX*4), Y1
+	VPSRAD  $0x1f, Y1, Y1
+	VPAND   k142<>+0(SB), Y1, Y1
+	VPXOR   Y1, Y0, Y0
+	VMOVDQU Y0, (AX)(BX*4)
+	VMOVDQU 32(CX)(BX*4), Y0
+	VPSLLD  $0x01, Y0, Y0
+	VMOVDQU 32(CX)(BX*4), Y1
+	VPSRAD  $0x1f, Y1, Y1
+	VPAND   k142<>+0(SB), Y1, Y1
+	VPXOR   Y1, Y0, Y0
+	VMOVDQU Y0, 32(AX)(BX*4)
+	VMOVDQU 64(CX)(BX*4), Y0
+	VPSLLD  $0x01, Y0, Y0
+	VMOVDQU 64(CX)(BX*4), Y1
+	VPSRAD  $0x1f, Y1, Y1
+	VPAND   k142<>+0(SB), Y1, Y1
+	VPXOR   Y1, Y0, Y0
+	VMOVDQU Y0, 64(AX)(BX*4)
+	VMOVDQU 96(CX)(BX*4), Y0
+	VPSLLD  $0x01, Y0, Y0
+	VMOVDQU 96(CX)(BX*4), Y1
+	VPSRAD  $0x1f, Y1, Y1
+	VPAND   k142<>+0(SB), Y1, Y1
+	VPXOR   Y1, Y0, Y0
+	VMOVDQU Y0, 96(AX)(BX*4)
+	ADDQ    $0x20, BX
+	SHRQ    $0x20, DX
+	JNZ     half
+	JMP     done
+
+group:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPSLLD    $0x01, Y0, Y0
+	VMOVDQU   (CX)(BX*4), Y1
+	VPSRAD    $0x1f, Y1, Y1
+	VPAND     k142<>+0(SB), Y1, Y1
+	VPXOR     Y1, Y0, Y0
+	MOVBLZX   DL, R9
+	VPMOVSXBD (R8)(R9*8), Y1
+	VMOVDQU   (AX)(BX*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	SHRQ      $0x08, DX
+	JNZ       group
+
+done:
+	VZEROUPPER
+	MOVQ SI, out+48(FP)
+	MOVQ DI, left+56(FP)
+	RET
+
+DATA k142<>+0(SB)/8, $0x000000c5000000c5
+DATA k142<>+8(SB)/8, $0x000000c5000000c5
+DATA k142<>+16(SB)/8, $0x000000c5000000c5
+DATA k142<>+24(SB)/8, $0x000000c5000000c5
+GLOBL k142<>(SB), RODATA|NOPTR, $32
+
 // func vRcpF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
 TEXT ·vRcpF32(SB), NOSPLIT, $0-64
@@ -20508,7 +21055,7 @@ half:
 	VMOVDQU      Y0, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y2, Y3, Y3
-	VMULPS       k131<>+0(SB), Y2, Y4
+	VMULPS       k143<>+0(SB), Y2, Y4
 	VMOVDQU      k3<>+0(SB), Y5
 	VFNMADD231PS Y2, Y1, Y5
 	VMOVDQU      Y5, Y1
@@ -20516,7 +21063,7 @@ half:
 	VMOVDQU      Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VPADDD       k9<>+0(SB), Y0, Y0
-	VPCMPGTD     k115<>+0(SB), Y0, Y0
+	VPCMPGTD     k126<>+0(SB), Y0, Y0
 	VBLENDVPS    Y0, Y2, Y3, Y0
 	VMOVDQU      Y0, (AX)(BX*4)
 	VMOVDQU      32(CX)(BX*4), Y0
@@ -20530,7 +21077,7 @@ half:
 	VMOVDQU      Y0, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y2, Y3, Y3
-	VMULPS       k131<>+0(SB), Y2, Y4
+	VMULPS       k143<>+0(SB), Y2, Y4
 	VMOVDQU      k3<>+0(SB), Y5
 	VFNMADD231PS Y2, Y1, Y5
 	VMOVDQU      Y5, Y1
@@ -20538,7 +21085,7 @@ half:
 	VMOVDQU      Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VPADDD       k9<>+0(SB), Y0, Y0
-	VPCMPGTD     k115<>+0(SB), Y0, Y0
+	VPCMPGTD     k126<>+0(SB), Y0, Y0
 	VBLENDVPS    Y0, Y2, Y3, Y0
 	VMOVDQU      Y0, 32(AX)(BX*4)
 	VMOVDQU      64(CX)(BX*4), Y0
@@ -20552,7 +21099,7 @@ half:
 	VMOVDQU      Y0, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y2, Y3, Y3
-	VMULPS       k131<>+0(SB), Y2, Y4
+	VMULPS       k143<>+0(SB), Y2, Y4
 	VMOVDQU      k3<>+0(SB), Y5
 	VFNMADD231PS Y2, Y1, Y5
 	VMOVDQU      Y5, Y1
@@ -20560,7 +21107,7 @@ half:
 	VMOVDQU      Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VPADDD       k9<>+0(SB), Y0, Y0
-	VPCMPGTD     k115<>+0(SB), Y0, Y0
+	VPCMPGTD     k126<>+0(SB), Y0, Y0
 	VBLENDVPS    Y0, Y2, Y3, Y0
 	VMOVDQU      Y0, 64(AX)(BX*4)
 	VMOVDQU      96(CX)(BX*4), Y0
@@ -20574,7 +21121,7 @@ half:
 	VMOVDQU      Y0, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y2, Y3, Y3
-	VMULPS       k131<>+0(SB), Y2, Y4
+	VMULPS       k143<>+0(SB), Y2, Y4
 	VMOVDQU      k3<>+0(SB), Y5
 	VFNMADD231PS Y2, Y1, Y5
 	VMOVDQU      Y5, Y1
@@ -20582,7 +21129,7 @@ half:
 	VMOVDQU      Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VPADDD       k9<>+0(SB), Y0, Y0
-	VPCMPGTD     k115<>+0(SB), Y0, Y0
+	VPCMPGTD     k126<>+0(SB), Y0, Y0
 	VBLENDVPS    Y0, Y2, Y3, Y0
 	VMOVDQU      Y0, 96(AX)(BX*4)
 	ADDQ         $0x20, BX
@@ -20602,7 +21149,7 @@ group:
 	VMOVDQU      Y0, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y2, Y3, Y3
-	VMULPS       k131<>+0(SB), Y2, Y4
+	VMULPS       k143<>+0(SB), Y2, Y4
 	VMOVDQU      k3<>+0(SB), Y5
 	VFNMADD231PS Y2, Y1, Y5
 	VMOVDQU      Y5, Y1
@@ -20610,7 +21157,7 @@ group:
 	VMOVDQU      Y2, Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VPADDD       k9<>+0(SB), Y0, Y0
-	VPCMPGTD     k115<>+0(SB), Y0, Y0
+	VPCMPGTD     k126<>+0(SB), Y0, Y0
 	VBLENDVPS    Y0, Y2, Y3, Y0
 	MOVBLZX      DL, R9
 	VPMOVSXBD    (R8)(R9*8), Y1
@@ -20627,11 +21174,11 @@ done:
 	MOVQ DI, left+56(FP)
 	RET
 
-DATA k131<>+0(SB)/8, $0xbf000000bf000000
-DATA k131<>+8(SB)/8, $0xbf000000bf000000
-DATA k131<>+16(SB)/8, $0xbf000000bf000000
-DATA k131<>+24(SB)/8, $0xbf000000bf000000
-GLOBL k131<>(SB), RODATA|NOPTR, $32
+DATA k143<>+0(SB)/8, $0xbf000000bf000000
+DATA k143<>+8(SB)/8, $0xbf000000bf000000
+DATA k143<>+16(SB)/8, $0xbf000000bf000000
+DATA k143<>+24(SB)/8, $0xbf000000bf000000
+GLOBL k143<>(SB), RODATA|NOPTR, $32
 
 // func vRsqF64(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -20836,8 +21383,8 @@ half:
 	VMOVDQU    (DX)(DI*4), Y1
 	VPSUBUSB   (CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     (BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, (AX)(DI*4)
 	VMOVDQU    32(CX)(DI*4), Y0
@@ -20845,8 +21392,8 @@ half:
 	VMOVDQU    32(DX)(DI*4), Y1
 	VPSUBUSB   32(CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     32(BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, 32(AX)(DI*4)
 	VMOVDQU    64(CX)(DI*4), Y0
@@ -20854,8 +21401,8 @@ half:
 	VMOVDQU    64(DX)(DI*4), Y1
 	VPSUBUSB   64(CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     64(BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, 64(AX)(DI*4)
 	VMOVDQU    96(CX)(DI*4), Y0
@@ -20863,8 +21410,8 @@ half:
 	VMOVDQU    96(DX)(DI*4), Y1
 	VPSUBUSB   96(CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     96(BX)(DI*4), Y0, Y0
 	VMOVDQU    Y0, 96(AX)(DI*4)
 	ADDQ       $0x20, DI
@@ -20878,8 +21425,8 @@ group:
 	VMOVDQU    (DX)(DI*4), Y1
 	VPSUBUSB   (CX)(DI*4), Y1, Y1
 	VPOR       Y1, Y0, Y0
-	VPMADDUBSW k21<>+0(SB), Y0, Y0
-	VPMADDWD   k22<>+0(SB), Y0, Y0
+	VPMADDUBSW k49<>+0(SB), Y0, Y0
+	VPMADDWD   k50<>+0(SB), Y0, Y0
 	VPADDD     (BX)(DI*4), Y0, Y0
 	MOVBLZX    SI, R11
 	VPMOVSXBD  (R10)(R11*8), Y1
@@ -20919,37 +21466,37 @@ group:
 	VEXTRACTI128 $0x01, Y1, X2
 	VCVTPS2PD    X1, Y1
 	VCVTPS2PD    X2, Y3
-	VPAND        k28<>+0(SB), Y1, Y4
-	VMOVDQU      k132<>+0(SB), Y5
+	VPAND        k56<>+0(SB), Y1, Y4
+	VMOVDQU      k144<>+0(SB), Y5
 	VSUBPD       Y4, Y5, Y5
 	VMINPD       Y5, Y4, Y5
 	VPXOR        Y4, Y1, Y1
 	VPOR         Y1, Y5, Y1
 	VMULPD       Y1, Y1, Y4
-	VMOVDQU      k30<>+0(SB), Y5
-	VFMADD213PD  k31<>+0(SB), Y4, Y5
-	VFMADD213PD  k32<>+0(SB), Y4, Y5
-	VFMADD213PD  k33<>+0(SB), Y4, Y5
-	VFMADD213PD  k34<>+0(SB), Y4, Y5
-	VFMADD213PD  k35<>+0(SB), Y4, Y5
-	VFMADD213PD  k36<>+0(SB), Y4, Y5
-	VFMADD213PD  k37<>+0(SB), Y4, Y5
+	VMOVDQU      k58<>+0(SB), Y5
+	VFMADD213PD  k59<>+0(SB), Y4, Y5
+	VFMADD213PD  k60<>+0(SB), Y4, Y5
+	VFMADD213PD  k61<>+0(SB), Y4, Y5
+	VFMADD213PD  k62<>+0(SB), Y4, Y5
+	VFMADD213PD  k63<>+0(SB), Y4, Y5
+	VFMADD213PD  k64<>+0(SB), Y4, Y5
+	VFMADD213PD  k65<>+0(SB), Y4, Y5
 	VMULPD       Y1, Y5, Y1
-	VPAND        k28<>+0(SB), Y3, Y4
-	VMOVDQU      k132<>+0(SB), Y5
+	VPAND        k56<>+0(SB), Y3, Y4
+	VMOVDQU      k144<>+0(SB), Y5
 	VSUBPD       Y4, Y5, Y5
 	VMINPD       Y5, Y4, Y5
 	VPXOR        Y4, Y3, Y3
 	VPOR         Y3, Y5, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVDQU      k30<>+0(SB), Y5
-	VFMADD213PD  k31<>+0(SB), Y4, Y5
-	VFMADD213PD  k32<>+0(SB), Y4, Y5
-	VFMADD213PD  k33<>+0(SB), Y4, Y5
-	VFMADD213PD  k34<>+0(SB), Y4, Y5
-	VFMADD213PD  k35<>+0(SB), Y4, Y5
-	VFMADD213PD  k36<>+0(SB), Y4, Y5
-	VFMADD213PD  k37<>+0(SB), Y4, Y5
+	VMOVDQU      k58<>+0(SB), Y5
+	VFMADD213PD  k59<>+0(SB), Y4, Y5
+	VFMADD213PD  k60<>+0(SB), Y4, Y5
+	VFMADD213PD  k61<>+0(SB), Y4, Y5
+	VFMADD213PD  k62<>+0(SB), Y4, Y5
+	VFMADD213PD  k63<>+0(SB), Y4, Y5
+	VFMADD213PD  k64<>+0(SB), Y4, Y5
+	VFMADD213PD  k65<>+0(SB), Y4, Y5
 	VMULPD       Y3, Y5, Y3
 	VCVTPD2PSY   Y1, X2
 	VCVTPD2PSY   Y3, X1
@@ -20958,7 +21505,7 @@ group:
 	VCMPPS       $0x00, k2<>+0(SB), Y0, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y1
 	VPAND        k10<>+0(SB), Y0, Y0
-	VPCMPGTD     k38<>+0(SB), Y0, Y0
+	VPCMPGTD     k66<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R9
 	SHLXQ        BX, R9, R9
 	ORQ          R9, DI
@@ -20978,11 +21525,11 @@ group:
 	MOVQ         DI, left+56(FP)
 	RET
 
-DATA k132<>+0(SB)/8, $0x3fe0000000000000
-DATA k132<>+8(SB)/8, $0x3fe0000000000000
-DATA k132<>+16(SB)/8, $0x3fe0000000000000
-DATA k132<>+24(SB)/8, $0x3fe0000000000000
-GLOBL k132<>(SB), RODATA|NOPTR, $32
+DATA k144<>+0(SB)/8, $0x3fe0000000000000
+DATA k144<>+8(SB)/8, $0x3fe0000000000000
+DATA k144<>+16(SB)/8, $0x3fe0000000000000
+DATA k144<>+24(SB)/8, $0x3fe0000000000000
+GLOBL k144<>(SB), RODATA|NOPTR, $32
 
 // func vSqrtF32(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
 // Requires: AVX, AVX2
@@ -21165,9 +21712,9 @@ half:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VMOVDQU   (CX)(SI*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -21176,9 +21723,9 @@ half:
 	VMOVDQU   32(CX)(SI*4), Y0
 	VPSUBD    32(DX)(SI*4), Y0, Y0
 	VMOVDQU   32(DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VMOVDQU   32(CX)(SI*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x08, R10
@@ -21188,9 +21735,9 @@ half:
 	VMOVDQU   64(CX)(SI*4), Y0
 	VPSUBD    64(DX)(SI*4), Y0, Y0
 	VMOVDQU   64(DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VMOVDQU   64(CX)(SI*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x10, R10
@@ -21200,9 +21747,9 @@ half:
 	VMOVDQU   96(CX)(SI*4), Y0
 	VPSUBD    96(DX)(SI*4), Y0, Y0
 	VMOVDQU   96(DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VMOVDQU   96(CX)(SI*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLL      $0x18, R10
@@ -21218,9 +21765,9 @@ group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPSUBD    (DX)(SI*4), Y0, Y0
 	VMOVDQU   (DX)(SI*4), Y1
-	VPXOR     k14<>+0(SB), Y1, Y1
+	VPXOR     k43<>+0(SB), Y1, Y1
 	VMOVDQU   (CX)(SI*4), Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VPCMPGTD  Y2, Y1, Y1
 	VMOVMSKPS Y1, R10
 	SHLXQ     SI, R10, R10
@@ -21594,7 +22141,7 @@ half:
 	VPXOR     (DX)(SI*4), Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, (AX)(SI*4)
 	VMOVDQU   32(CX)(SI*4), Y0
@@ -21604,7 +22151,7 @@ half:
 	VPXOR     32(DX)(SI*4), Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, 32(AX)(SI*4)
 	VMOVDQU   64(CX)(SI*4), Y0
@@ -21614,7 +22161,7 @@ half:
 	VPXOR     64(DX)(SI*4), Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, 64(AX)(SI*4)
 	VMOVDQU   96(CX)(SI*4), Y0
@@ -21624,7 +22171,7 @@ half:
 	VPXOR     96(DX)(SI*4), Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	VMOVDQU   Y0, 96(AX)(SI*4)
 	ADDQ      $0x20, SI
@@ -21640,7 +22187,7 @@ group:
 	VPXOR     (DX)(SI*4), Y2, Y2
 	VPAND     Y2, Y1, Y1
 	VPSRAD    $0x1f, Y0, Y2
-	VPXOR     k14<>+0(SB), Y2, Y2
+	VPXOR     k43<>+0(SB), Y2, Y2
 	VBLENDVPS Y1, Y2, Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
@@ -22297,19 +22844,19 @@ half:
 	JNE     group
 	VMOVDQU (CX)(SI*4), Y0
 	VPXOR   (DX)(SI*4), Y0, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*4)
 	VMOVDQU 32(CX)(SI*4), Y0
 	VPXOR   32(DX)(SI*4), Y0, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 32(AX)(SI*4)
 	VMOVDQU 64(CX)(SI*4), Y0
 	VPXOR   64(DX)(SI*4), Y0, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 64(AX)(SI*4)
 	VMOVDQU 96(CX)(SI*4), Y0
 	VPXOR   96(DX)(SI*4), Y0, Y0
-	VPXOR   k16<>+0(SB), Y0, Y0
+	VPXOR   k44<>+0(SB), Y0, Y0
 	VMOVDQU Y0, 96(AX)(SI*4)
 	ADDQ    $0x20, SI
 	SHRQ    $0x20, BX
@@ -22319,7 +22866,7 @@ half:
 group:
 	VMOVDQU   (CX)(SI*4), Y0
 	VPXOR     (DX)(SI*4), Y0, Y0
-	VPXOR     k16<>+0(SB), Y0, Y0
+	VPXOR     k44<>+0(SB), Y0, Y0
 	MOVBLZX   BL, R10
 	VPMOVSXBD (R9)(R10*8), Y1
 	VMOVDQU   (AX)(SI*4), Y2
@@ -22500,6 +23047,427 @@ done:
 	MOVQ DI, out+48(FP)
 	MOVQ R8, left+56(FP)
 	RET
+
+// func widenE2m1(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·widenE2m1(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPSRLVD   Y0, Y1, Y0
+	VPAND     k17<>+0(SB), Y0, Y1
+	VPSLLD    $0x16, Y1, Y2
+	VPADDD    k119<>+0(SB), Y2, Y2
+	VMOVDQU   k53<>+0(SB), Y3
+	VPCMPGTD  Y1, Y3, Y3
+	VCVTDQ2PS Y1, Y1
+	VMULPS    k119<>+0(SB), Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VPSLLD    $0x1c, Y0, Y0
+	VPAND     k43<>+0(SB), Y0, Y0
+	VPOR      Y0, Y1, Y0
+	VMULPS    (BX)(DI*4), Y0, Y0
+	VCMPPS    $0x03, Y0, Y0, Y1
+	VMOVMSKPS Y1, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+// func widenE2m3(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·widenE2m3(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPSRLVD   Y0, Y1, Y0
+	VPAND     k21<>+0(SB), Y0, Y1
+	VPSLLD    $0x14, Y1, Y2
+	VPADDD    k119<>+0(SB), Y2, Y2
+	VMOVDQU   k145<>+0(SB), Y3
+	VPCMPGTD  Y1, Y3, Y3
+	VCVTDQ2PS Y1, Y1
+	VMULPS    k146<>+0(SB), Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VPSLLD    $0x1a, Y0, Y0
+	VPAND     k43<>+0(SB), Y0, Y0
+	VPOR      Y0, Y1, Y0
+	VMULPS    (BX)(DI*4), Y0, Y0
+	VCMPPS    $0x03, Y0, Y0, Y1
+	VMOVMSKPS Y1, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k145<>+0(SB)/8, $0x0000000800000008
+DATA k145<>+8(SB)/8, $0x0000000800000008
+DATA k145<>+16(SB)/8, $0x0000000800000008
+DATA k145<>+24(SB)/8, $0x0000000800000008
+GLOBL k145<>(SB), RODATA|NOPTR, $32
+
+DATA k146<>+0(SB)/8, $0x3e0000003e000000
+DATA k146<>+8(SB)/8, $0x3e0000003e000000
+DATA k146<>+16(SB)/8, $0x3e0000003e000000
+DATA k146<>+24(SB)/8, $0x3e0000003e000000
+GLOBL k146<>(SB), RODATA|NOPTR, $32
+
+// func widenE3m2(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·widenE3m2(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPSRLVD   Y0, Y1, Y0
+	VPAND     k21<>+0(SB), Y0, Y1
+	VPSLLD    $0x15, Y1, Y2
+	VPADDD    k146<>+0(SB), Y2, Y2
+	VMOVDQU   k134<>+0(SB), Y3
+	VPCMPGTD  Y1, Y3, Y3
+	VCVTDQ2PS Y1, Y1
+	VMULPS    k147<>+0(SB), Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VPSLLD    $0x1a, Y0, Y0
+	VPAND     k43<>+0(SB), Y0, Y0
+	VPOR      Y0, Y1, Y0
+	VMULPS    (BX)(DI*4), Y0, Y0
+	VCMPPS    $0x03, Y0, Y0, Y1
+	VMOVMSKPS Y1, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k147<>+0(SB)/8, $0x3d8000003d800000
+DATA k147<>+8(SB)/8, $0x3d8000003d800000
+DATA k147<>+16(SB)/8, $0x3d8000003d800000
+DATA k147<>+24(SB)/8, $0x3d8000003d800000
+GLOBL k147<>(SB), RODATA|NOPTR, $32
+
+// func widenE4m3(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·widenE4m3(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPSRLVD   Y0, Y1, Y0
+	VPAND     k33<>+0(SB), Y0, Y1
+	VPSLLD    $0x14, Y1, Y2
+	VPADDD    k31<>+0(SB), Y2, Y2
+	VMOVDQU   k145<>+0(SB), Y3
+	VPCMPGTD  Y1, Y3, Y3
+	VCVTDQ2PS Y1, Y4
+	VMULPS    k148<>+0(SB), Y4, Y4
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VPSLLD    $0x18, Y0, Y0
+	VPAND     k43<>+0(SB), Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMULPS    (BX)(DI*4), Y0, Y0
+	VCMPPS    $0x03, Y0, Y0, Y2
+	VPCMPGTD  k29<>+0(SB), Y1, Y1
+	VPOR      Y1, Y2, Y1
+	VMOVMSKPS Y1, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k148<>+0(SB)/8, $0x3b0000003b000000
+DATA k148<>+8(SB)/8, $0x3b0000003b000000
+DATA k148<>+16(SB)/8, $0x3b0000003b000000
+DATA k148<>+24(SB)/8, $0x3b0000003b000000
+GLOBL k148<>(SB), RODATA|NOPTR, $32
+
+// func widenE4m3fnuz(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·widenE4m3fnuz(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPSRLVD   Y0, Y1, Y0
+	VPAND     k33<>+0(SB), Y0, Y1
+	VPSLLD    $0x14, Y1, Y2
+	VPADDD    k149<>+0(SB), Y2, Y2
+	VMOVDQU   k145<>+0(SB), Y3
+	VPCMPGTD  Y1, Y3, Y3
+	VCVTDQ2PS Y1, Y1
+	VMULPS    k150<>+0(SB), Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VPSLLD    $0x18, Y0, Y2
+	VPAND     k43<>+0(SB), Y2, Y2
+	VPOR      Y2, Y1, Y1
+	VMULPS    (BX)(DI*4), Y1, Y1
+	VCMPPS    $0x03, Y1, Y1, Y2
+	VPAND     k6<>+0(SB), Y0, Y0
+	VPCMPEQD  k151<>+0(SB), Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPS Y0, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k149<>+0(SB)/8, $0x3b8000003b800000
+DATA k149<>+8(SB)/8, $0x3b8000003b800000
+DATA k149<>+16(SB)/8, $0x3b8000003b800000
+DATA k149<>+24(SB)/8, $0x3b8000003b800000
+GLOBL k149<>(SB), RODATA|NOPTR, $32
+
+DATA k150<>+0(SB)/8, $0x3a8000003a800000
+DATA k150<>+8(SB)/8, $0x3a8000003a800000
+DATA k150<>+16(SB)/8, $0x3a8000003a800000
+DATA k150<>+24(SB)/8, $0x3a8000003a800000
+GLOBL k150<>(SB), RODATA|NOPTR, $32
+
+DATA k151<>+0(SB)/8, $0x0000008000000080
+DATA k151<>+8(SB)/8, $0x0000008000000080
+DATA k151<>+16(SB)/8, $0x0000008000000080
+DATA k151<>+24(SB)/8, $0x0000008000000080
+GLOBL k151<>(SB), RODATA|NOPTR, $32
+
+// func widenE5m2(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·widenE5m2(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPSRLVD   Y0, Y1, Y0
+	VPAND     k33<>+0(SB), Y0, Y1
+	VPSLLD    $0x15, Y1, Y2
+	VPADDD    k39<>+0(SB), Y2, Y2
+	VMOVDQU   k134<>+0(SB), Y3
+	VPCMPGTD  Y1, Y3, Y3
+	VCVTDQ2PS Y1, Y4
+	VMULPS    k152<>+0(SB), Y4, Y4
+	VBLENDVPS Y3, Y4, Y2, Y2
+	VPSLLD    $0x18, Y0, Y0
+	VPAND     k43<>+0(SB), Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMULPS    (BX)(DI*4), Y0, Y0
+	VCMPPS    $0x03, Y0, Y0, Y2
+	VPCMPGTD  k37<>+0(SB), Y1, Y1
+	VPOR      Y1, Y2, Y1
+	VMOVMSKPS Y1, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y1, Y1
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y1, Y0, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k152<>+0(SB)/8, $0x3780000037800000
+DATA k152<>+8(SB)/8, $0x3780000037800000
+DATA k152<>+16(SB)/8, $0x3780000037800000
+DATA k152<>+24(SB)/8, $0x3780000037800000
+GLOBL k152<>(SB), RODATA|NOPTR, $32
+
+// func widenE5m2fnuz(d *uint32, a *uint32, b *uint32, c *uint32, exec uint64, in uint64) (out uint64, left uint64)
+// Requires: AVX, AVX2, BMI2
+TEXT ·widenE5m2fnuz(SB), NOSPLIT, $0-64
+	MOVQ d+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ exec+32(FP), SI
+	MOVQ in+40(FP), DI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+	LEAQ laneMask<>+0(SB), R10
+
+group:
+	VMOVDQU   (DX)(DI*4), Y0
+	VPAND     k21<>+0(SB), Y0, Y0
+	VMOVDQU   (CX)(DI*4), Y1
+	VPSRLVD   Y0, Y1, Y0
+	VPAND     k33<>+0(SB), Y0, Y1
+	VPSLLD    $0x15, Y1, Y2
+	VPADDD    k152<>+0(SB), Y2, Y2
+	VMOVDQU   k134<>+0(SB), Y3
+	VPCMPGTD  Y1, Y3, Y3
+	VCVTDQ2PS Y1, Y1
+	VMULPS    k153<>+0(SB), Y1, Y1
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VPSLLD    $0x18, Y0, Y2
+	VPAND     k43<>+0(SB), Y2, Y2
+	VPOR      Y2, Y1, Y1
+	VMULPS    (BX)(DI*4), Y1, Y1
+	VCMPPS    $0x03, Y1, Y1, Y2
+	VPAND     k6<>+0(SB), Y0, Y0
+	VPCMPEQD  k151<>+0(SB), Y0, Y0
+	VPOR      Y0, Y2, Y0
+	VMOVMSKPS Y0, R11
+	SHLXQ     DI, R11, R11
+	ORQ       R11, R9
+	MOVBLZX   SI, R11
+	VPMOVSXBD (R10)(R11*8), Y2
+	VPANDN    Y2, Y0, Y0
+	VMOVDQU   (AX)(DI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	ADDQ      $0x08, DI
+	SHRQ      $0x08, SI
+	JNZ       group
+	VZEROUPPER
+	MOVQ      exec+32(FP), AX
+	ANDQ      AX, R9
+	MOVQ      R8, out+48(FP)
+	MOVQ      R9, left+56(FP)
+	RET
+
+DATA k153<>+0(SB)/8, $0x3700000037000000
+DATA k153<>+8(SB)/8, $0x3700000037000000
+DATA k153<>+16(SB)/8, $0x3700000037000000
+DATA k153<>+24(SB)/8, $0x3700000037000000
+GLOBL k153<>(SB), RODATA|NOPTR, $32
 
 // func broadcastAVX2(d *uint32, v uint32)
 // Requires: AVX
@@ -22732,29 +23700,29 @@ term:
 	VZEROUPPER
 	RET
 
-DATA k133<>+0(SB)/8, $0x0000001e0000001f
-DATA k133<>+8(SB)/8, $0x0000001c0000001d
-DATA k133<>+16(SB)/8, $0x0000001a0000001b
-DATA k133<>+24(SB)/8, $0x0000001800000019
-GLOBL k133<>(SB), RODATA|NOPTR, $32
+DATA k154<>+0(SB)/8, $0x0000001e0000001f
+DATA k154<>+8(SB)/8, $0x0000001c0000001d
+DATA k154<>+16(SB)/8, $0x0000001a0000001b
+DATA k154<>+24(SB)/8, $0x0000001800000019
+GLOBL k154<>(SB), RODATA|NOPTR, $32
 
-DATA k134<>+0(SB)/8, $0x0000000000000007
-DATA k134<>+8(SB)/8, $0x0000000200000001
-DATA k134<>+16(SB)/8, $0x0000000400000003
-DATA k134<>+24(SB)/8, $0x0000000600000005
-GLOBL k134<>(SB), RODATA|NOPTR, $32
+DATA k155<>+0(SB)/8, $0x0000000000000007
+DATA k155<>+8(SB)/8, $0x0000000200000001
+DATA k155<>+16(SB)/8, $0x0000000400000003
+DATA k155<>+24(SB)/8, $0x0000000600000005
+GLOBL k155<>(SB), RODATA|NOPTR, $32
 
-DATA k135<>+0(SB)/8, $0x0000000400000000
-DATA k135<>+8(SB)/8, $0x0000000500000001
-DATA k135<>+16(SB)/8, $0x0000000600000002
-DATA k135<>+24(SB)/8, $0x0000000700000003
-GLOBL k135<>(SB), RODATA|NOPTR, $32
+DATA k156<>+0(SB)/8, $0x0000000400000000
+DATA k156<>+8(SB)/8, $0x0000000500000001
+DATA k156<>+16(SB)/8, $0x0000000600000002
+DATA k156<>+24(SB)/8, $0x0000000700000003
+GLOBL k156<>(SB), RODATA|NOPTR, $32
 
-DATA k136<>+0(SB)/8, $0x0000000100000000
-DATA k136<>+8(SB)/8, $0x0000000300000002
-DATA k136<>+16(SB)/8, $0x0000000500000004
-DATA k136<>+24(SB)/8, $0x0000000700000006
-GLOBL k136<>(SB), RODATA|NOPTR, $32
+DATA k157<>+0(SB)/8, $0x0000000100000000
+DATA k157<>+8(SB)/8, $0x0000000300000002
+DATA k157<>+16(SB)/8, $0x0000000500000004
+DATA k157<>+24(SB)/8, $0x0000000700000006
+GLOBL k157<>(SB), RODATA|NOPTR, $32
 
 // func scanAVX2(o *uint32, src *uint32, add uint32)
 // Requires: AVX, AVX2, BMI
@@ -22773,7 +23741,7 @@ TEXT ·scanAVX2(SB), NOSPLIT, $0-20
 	VMOVDQU      Y1, Y4
 	VMOVDQU      Y1, Y5
 	VMOVDQU      Y1, Y6
-	VMOVDQU      k134<>+0(SB), Y7
+	VMOVDQU      k155<>+0(SB), Y7
 	CMPL         DX, $-1
 	JNE          partial2
 	VPADDD       (CX), Y0, Y8
@@ -22815,7 +23783,7 @@ TEXT ·scanAVX2(SB), NOSPLIT, $0-20
 	VPACKSSDW    Y11, Y10, Y10
 	VPACKSSDW    Y9, Y8, Y8
 	VPACKSSWB    Y10, Y8, Y8
-	VMOVDQU      k135<>+0(SB), Y9
+	VMOVDQU      k156<>+0(SB), Y9
 	VPERMD       Y8, Y9, Y8
 	VPBROADCASTB X2, Y9
 	VPCMPEQB     Y9, Y8, Y9
@@ -22829,7 +23797,7 @@ partial2:
 	VMOVD        DX, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       (CX), Y0, Y9
-	VPSLLVD      k133<>+0(SB), Y8, Y10
+	VPSLLVD      k154<>+0(SB), Y8, Y10
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y10, Y9, Y1, Y9
 	VMOVDQU      Y9, 40(AX)
@@ -22841,7 +23809,7 @@ partial2:
 	VPSUBD       Y6, Y9, Y9
 	VMOVDQU      Y10, Y6
 	VPADDD       32(CX), Y0, Y10
-	VPSLLVD      k133<>+0(SB), Y8, Y11
+	VPSLLVD      k154<>+0(SB), Y8, Y11
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y11, Y10, Y1, Y10
 	VMOVDQU      Y10, 72(AX)
@@ -22853,7 +23821,7 @@ partial2:
 	VPSUBD       Y6, Y10, Y10
 	VMOVDQU      Y11, Y6
 	VPADDD       64(CX), Y0, Y11
-	VPSLLVD      k133<>+0(SB), Y8, Y12
+	VPSLLVD      k154<>+0(SB), Y8, Y12
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y12, Y11, Y1, Y11
 	VMOVDQU      Y11, 104(AX)
@@ -22865,7 +23833,7 @@ partial2:
 	VPSUBD       Y6, Y11, Y11
 	VMOVDQU      Y12, Y6
 	VPADDD       96(CX), Y0, Y12
-	VPSLLVD      k133<>+0(SB), Y8, Y13
+	VPSLLVD      k154<>+0(SB), Y8, Y13
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y13, Y12, Y1, Y12
 	VMOVDQU      Y12, 136(AX)
@@ -22879,7 +23847,7 @@ partial2:
 	VPACKSSDW    Y12, Y11, Y8
 	VPACKSSDW    Y10, Y9, Y9
 	VPACKSSWB    Y8, Y9, Y8
-	VMOVDQU      k135<>+0(SB), Y9
+	VMOVDQU      k156<>+0(SB), Y9
 	VPERMD       Y8, Y9, Y8
 	VPBROADCASTB X2, Y9
 	VPCMPEQB     Y9, Y8, Y9
@@ -22932,7 +23900,7 @@ joined3:
 	VPACKSSDW    Y0, Y9, Y0
 	VPACKSSDW    Y8, Y1, Y1
 	VPACKSSWB    Y0, Y1, Y0
-	VMOVDQU      k135<>+0(SB), Y1
+	VMOVDQU      k156<>+0(SB), Y1
 	VPERMD       Y0, Y1, Y0
 	VPBROADCASTB X2, Y1
 	VPCMPEQB     Y1, Y0, Y1
@@ -22950,7 +23918,7 @@ partial4:
 	VMOVD        DX, X8
 	VPBROADCASTD X8, Y8
 	VPADDD       128(CX), Y0, Y9
-	VPSLLVD      k133<>+0(SB), Y8, Y10
+	VPSLLVD      k154<>+0(SB), Y8, Y10
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y10, Y9, Y1, Y9
 	VMOVDQU      Y9, 168(AX)
@@ -22962,7 +23930,7 @@ partial4:
 	VPSUBD       Y6, Y9, Y9
 	VMOVDQU      Y10, Y6
 	VPADDD       160(CX), Y0, Y10
-	VPSLLVD      k133<>+0(SB), Y8, Y11
+	VPSLLVD      k154<>+0(SB), Y8, Y11
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y11, Y10, Y1, Y10
 	VMOVDQU      Y10, 200(AX)
@@ -22974,7 +23942,7 @@ partial4:
 	VPSUBD       Y6, Y10, Y10
 	VMOVDQU      Y11, Y6
 	VPADDD       192(CX), Y0, Y11
-	VPSLLVD      k133<>+0(SB), Y8, Y12
+	VPSLLVD      k154<>+0(SB), Y8, Y12
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y12, Y11, Y1, Y11
 	VMOVDQU      Y11, 232(AX)
@@ -22986,7 +23954,7 @@ partial4:
 	VPSUBD       Y6, Y11, Y11
 	VMOVDQU      Y12, Y6
 	VPADDD       224(CX), Y0, Y0
-	VPSLLVD      k133<>+0(SB), Y8, Y12
+	VPSLLVD      k154<>+0(SB), Y8, Y12
 	VPSRLD       $0x08, Y8, Y8
 	VBLENDVPS    Y12, Y0, Y1, Y0
 	VMOVDQU      Y0, 264(AX)
@@ -23000,7 +23968,7 @@ partial4:
 	VPACKSSDW    Y0, Y11, Y0
 	VPACKSSDW    Y10, Y9, Y1
 	VPACKSSWB    Y0, Y1, Y0
-	VMOVDQU      k135<>+0(SB), Y1
+	VMOVDQU      k156<>+0(SB), Y1
 	VPERMD       Y0, Y1, Y0
 	VPBROADCASTB X2, Y1
 	VPCMPEQB     Y1, Y0, Y1
@@ -23072,28 +24040,28 @@ partial7:
 	VPBROADCASTD X2, Y2
 	VPADDD       (CX), Y0, Y3
 	VPXOR        (AX), Y3, Y3
-	VPSLLVD      k133<>+0(SB), Y2, Y4
+	VPSLLVD      k154<>+0(SB), Y2, Y4
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y4, Y4
 	VPAND        Y4, Y3, Y3
 	VPOR         Y3, Y1, Y1
 	VPADDD       32(CX), Y0, Y3
 	VPXOR        32(AX), Y3, Y3
-	VPSLLVD      k133<>+0(SB), Y2, Y4
+	VPSLLVD      k154<>+0(SB), Y2, Y4
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y4, Y4
 	VPAND        Y4, Y3, Y3
 	VPOR         Y3, Y1, Y1
 	VPADDD       64(CX), Y0, Y3
 	VPXOR        64(AX), Y3, Y3
-	VPSLLVD      k133<>+0(SB), Y2, Y4
+	VPSLLVD      k154<>+0(SB), Y2, Y4
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y4, Y4
 	VPAND        Y4, Y3, Y3
 	VPOR         Y3, Y1, Y1
 	VPADDD       96(CX), Y0, Y3
 	VPXOR        96(AX), Y3, Y3
-	VPSLLVD      k133<>+0(SB), Y2, Y4
+	VPSLLVD      k154<>+0(SB), Y2, Y4
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y4, Y2
 	VPAND        Y2, Y3, Y3
@@ -23123,28 +24091,28 @@ partial9:
 	VPBROADCASTD X2, Y2
 	VPADDD       128(CX), Y0, Y3
 	VPXOR        128(AX), Y3, Y3
-	VPSLLVD      k133<>+0(SB), Y2, Y4
+	VPSLLVD      k154<>+0(SB), Y2, Y4
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y4, Y4
 	VPAND        Y4, Y3, Y3
 	VPOR         Y3, Y1, Y1
 	VPADDD       160(CX), Y0, Y3
 	VPXOR        160(AX), Y3, Y3
-	VPSLLVD      k133<>+0(SB), Y2, Y4
+	VPSLLVD      k154<>+0(SB), Y2, Y4
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y4, Y4
 	VPAND        Y4, Y3, Y3
 	VPOR         Y3, Y1, Y1
 	VPADDD       192(CX), Y0, Y3
 	VPXOR        192(AX), Y3, Y3
-	VPSLLVD      k133<>+0(SB), Y2, Y4
+	VPSLLVD      k154<>+0(SB), Y2, Y4
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y4, Y4
 	VPAND        Y4, Y3, Y3
 	VPOR         Y3, Y1, Y1
 	VPADDD       224(CX), Y0, Y0
 	VPXOR        224(AX), Y0, Y0
-	VPSLLVD      k133<>+0(SB), Y2, Y3
+	VPSLLVD      k154<>+0(SB), Y2, Y3
 	VPSRLD       $0x08, Y2, Y2
 	VPSRAD       $0x1f, Y3, Y2
 	VPAND        Y2, Y0, Y0
@@ -23209,7 +24177,7 @@ partial12:
 	VPSLLVD      Y0, Y5, Y5
 	VPSRAVD      Y1, Y5, Y5
 	VPBLENDVB    Y2, Y4, Y5, Y5
-	VPSLLVD      k133<>+0(SB), Y3, Y6
+	VPSLLVD      k154<>+0(SB), Y3, Y6
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y6, Y5, Y4, Y5
 	VMOVDQU      Y5, (AX)
@@ -23218,7 +24186,7 @@ partial12:
 	VPSLLVD      Y0, Y5, Y5
 	VPSRAVD      Y1, Y5, Y5
 	VPBLENDVB    Y2, Y4, Y5, Y5
-	VPSLLVD      k133<>+0(SB), Y3, Y6
+	VPSLLVD      k154<>+0(SB), Y3, Y6
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y6, Y5, Y4, Y5
 	VMOVDQU      Y5, 32(AX)
@@ -23227,7 +24195,7 @@ partial12:
 	VPSLLVD      Y0, Y5, Y5
 	VPSRAVD      Y1, Y5, Y5
 	VPBLENDVB    Y2, Y4, Y5, Y5
-	VPSLLVD      k133<>+0(SB), Y3, Y6
+	VPSLLVD      k154<>+0(SB), Y3, Y6
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y6, Y5, Y4, Y5
 	VMOVDQU      Y5, 64(AX)
@@ -23236,7 +24204,7 @@ partial12:
 	VPSLLVD      Y0, Y5, Y5
 	VPSRAVD      Y1, Y5, Y5
 	VPBLENDVB    Y2, Y4, Y5, Y5
-	VPSLLVD      k133<>+0(SB), Y3, Y6
+	VPSLLVD      k154<>+0(SB), Y3, Y6
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y6, Y5, Y4, Y5
 	VMOVDQU      Y5, 96(AX)
@@ -23280,7 +24248,7 @@ partial14:
 	VPSLLVD      Y0, Y5, Y5
 	VPSRAVD      Y1, Y5, Y5
 	VPBLENDVB    Y2, Y4, Y5, Y5
-	VPSLLVD      k133<>+0(SB), Y3, Y6
+	VPSLLVD      k154<>+0(SB), Y3, Y6
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y6, Y5, Y4, Y5
 	VMOVDQU      Y5, 128(AX)
@@ -23289,7 +24257,7 @@ partial14:
 	VPSLLVD      Y0, Y5, Y5
 	VPSRAVD      Y1, Y5, Y5
 	VPBLENDVB    Y2, Y4, Y5, Y5
-	VPSLLVD      k133<>+0(SB), Y3, Y6
+	VPSLLVD      k154<>+0(SB), Y3, Y6
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y6, Y5, Y4, Y5
 	VMOVDQU      Y5, 160(AX)
@@ -23298,7 +24266,7 @@ partial14:
 	VPSLLVD      Y0, Y5, Y5
 	VPSRAVD      Y1, Y5, Y5
 	VPBLENDVB    Y2, Y4, Y5, Y5
-	VPSLLVD      k133<>+0(SB), Y3, Y6
+	VPSLLVD      k154<>+0(SB), Y3, Y6
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y6, Y5, Y4, Y5
 	VMOVDQU      Y5, 192(AX)
@@ -23307,7 +24275,7 @@ partial14:
 	VPSLLVD      Y0, Y5, Y0
 	VPSRAVD      Y1, Y0, Y0
 	VPBLENDVB    Y2, Y4, Y0, Y0
-	VPSLLVD      k133<>+0(SB), Y3, Y1
+	VPSLLVD      k154<>+0(SB), Y3, Y1
 	VPSRLD       $0x08, Y3, Y3
 	VBLENDVPS    Y1, Y0, Y4, Y0
 	VMOVDQU      Y0, 224(AX)
@@ -23330,7 +24298,7 @@ TEXT ·pullAVX2(SB), NOSPLIT, $0-40
 	MOVL         reach+28(FP), SI
 	VMOVD        SI, X1
 	VPBROADCASTD X1, Y1
-	VMOVDQU      k136<>+0(SB), Y2
+	VMOVDQU      k157<>+0(SB), Y2
 	MOVL         $0x00000008, SI
 	VMOVD        SI, X3
 	VPBROADCASTD X3, Y3
@@ -23438,7 +24406,7 @@ other19:
 other20:
 	VMOVD        SI, X1
 	VPBROADCASTD X1, Y1
-	VPSLLVD      k133<>+0(SB), Y1, Y1
+	VPSLLVD      k154<>+0(SB), Y1, Y1
 	VMOVDQU      (CX), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVDQU      Y0, (CX)
@@ -23519,7 +24487,7 @@ other23:
 other24:
 	VMOVD        SI, X1
 	VPBROADCASTD X1, Y1
-	VPSLLVD      k133<>+0(SB), Y1, Y1
+	VPSLLVD      k154<>+0(SB), Y1, Y1
 	VMOVDQU      (CX), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVDQU      Y0, (CX)
@@ -23620,7 +24588,7 @@ other28:
 other29:
 	VMOVD        SI, X1
 	VPBROADCASTD X1, Y1
-	VPSLLVD      k133<>+0(SB), Y1, Y1
+	VPSLLVD      k154<>+0(SB), Y1, Y1
 	VMOVDQU      (CX), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
 	VMOVDQU      Y0, (CX)
@@ -23731,7 +24699,7 @@ other33:
 other34:
 	VMOVD        SI, X3
 	VPBROADCASTD X3, Y3
-	VPSLLVD      k133<>+0(SB), Y3, Y3
+	VPSLLVD      k154<>+0(SB), Y3, Y3
 	VMOVDQU      (CX), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y4
 	VMOVDQU      256(CX), Y5
@@ -23830,7 +24798,7 @@ other37:
 other38:
 	VMOVD        SI, X7
 	VPBROADCASTD X7, Y7
-	VPSLLVD      k133<>+0(SB), Y7, Y7
+	VPSLLVD      k154<>+0(SB), Y7, Y7
 	VMOVDQU      (CX), Y9
 	VBLENDVPS    Y7, Y8, Y9, Y8
 	VMOVDQU      256(CX), Y9

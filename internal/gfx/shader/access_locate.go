@@ -23,7 +23,7 @@ func (m *memInst) begin(w *Wave, exec lanes.Mask) *Access {
 	a.Hints = m.hints
 	a.inst, a.space, a.exec, a.mode = m, w.Program.Space, exec, w.Mode&^m.modeClear|m.modeSet
 	a.shape, a.size, a.reached = nowhere, m.size, 0
-	a.lds = w.S[M0]&0xffff + uint32(m.offset)
+	a.lds = w.S[M0]&m.ldsBase + uint32(m.offset)
 	return a
 }
 

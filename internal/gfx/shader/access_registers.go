@@ -68,10 +68,13 @@ func (r *request) deliver(w *Wave, raw []lanes.Reg) {
 	case m.components != 0:
 		r.format.decode(raw, m, r.exec)
 	}
-	if m.viaLDS {
-		r.deliverToLDS(w, &raw[0])
-	} else {
+	switch {
+	case !m.viaLDS:
 		m.receive(w, raw, r.exec)
+	case m.results == 1:
+		r.deliverToLDS(w, &raw[0])
+	default:
+		r.deliverWideToLDS(w, raw)
 	}
 }
 
@@ -85,6 +88,9 @@ func zeroMissing(raw []lanes.Reg, missing lanes.Mask) {
 
 // receive writes an instruction's results to its VGPRs.
 func (m *memInst) receive(w *Wave, raw []lanes.Reg, mask lanes.Mask) {
+	if m.transposed.group != 0 {
+		m.transposed.apply(raw[:dwordsOf(m.size)], int(m.waveSize))
+	}
 	last := m.results - 1
 	for i := range last {
 		lanes.Field{}.Move(&w.V[m.dst+i], &raw[i], mask)
@@ -102,6 +108,26 @@ func (r *request) deliverToLDS(w *Wave, values *lanes.Reg) {
 		l := firstLane(mask)
 		if word := r.ldsWord(w, l); word != nil {
 			binary.LittleEndian.PutUint32(word, values[l])
+		}
+	}
+}
+
+// deliverWideToLDS gives each lane 16 bytes of LDS, even if it loaded only 12.
+func (r *request) deliverWideToLDS(w *Wave, raw []lanes.Reg) {
+	const stride = 16
+	size := uint64(r.inst.size)
+	for mask := r.exec; mask != 0; mask &= mask - 1 {
+		l := firstLane(mask)
+		at := uint64(r.lds) + stride*uint64(l)
+		if at+size > uint64(len(w.LDS)) {
+			return
+		}
+		to := w.LDS[at:]
+		binary.LittleEndian.PutUint64(to, join(raw[0][l], raw[1][l]))
+		if size == stride {
+			binary.LittleEndian.PutUint64(to[8:], join(raw[2][l], raw[3][l]))
+		} else {
+			binary.LittleEndian.PutUint32(to[8:], raw[2][l])
 		}
 	}
 }

@@ -248,7 +248,8 @@ func runCases(t *testing.T) (names []string) {
 // TestEveryMemoryOpcode does the same for the rest.
 func TestEveryALUOpcode(t *testing.T) {
 	tested := map[string]bool{}
-	for part, run := range map[string]func(*testing.T) []string{"cases": runCases, "comparisons": runComparisons, "matrices": runMatrices} {
+	for part, run := range map[string]func(*testing.T) []string{"cases": runCases, "comparisons": runComparisons, "matrices": runMatrices,
+		"scaled": runScaledConversions} {
 		ran := false
 		t.Run(part, func(t *testing.T) {
 			ran = true

@@ -33,6 +33,10 @@ func TestAVX2MatchesTheDefinitions(t *testing.T) {
 		"clamp_f16": clampF16, "clamp_f32": clampF32, "clamp_f64": clampF64,
 		"flush_halves": flushHalves, "and_xor": andXor, "and_xor_high": andXorHigh, "bf16_to_f32": bf16ToF32, "bf16_from_f32": f32ToBF16,
 	})
+	routines["scale_of"], routines["unscale_of"] = scaleOf, unscaleOf
+	for name, f := range smallFloats {
+		routines["widen_"+name], routines["narrow_"+name] = f.widen, f.narrowTwo
+	}
 	random := seeded()
 	// Drawing values costs more than testing them, so routines share a stock.
 	stock := map[int]*[256][2]lanes.Reg{}
@@ -129,7 +133,7 @@ func TestAnyEncodingRuns(t *testing.T) {
 	for i := range len(registers) * lanes.Max {
 		registers[i/64][i%64] = uint32(awkward(random, b32))
 	}
-	for _, v := range []variant{{isa.GFX700, 64}, {isa.GFX803, 64}, gfx900, gfx90a, gfx942, {isa.GFX1030, 64}, gfx1100} {
+	for _, v := range []variant{{isa.GFX700, 64}, {isa.GFX803, 64}, gfx900, gfx90a, gfx942, gfx950, {isa.GFX1030, 64}, gfx1100} {
 		p := r.load(v, "s_nop 0").Program
 		fast, plain := Wave{Program: p, Env: r.Env}, Wave{Program: p, Env: r.Env}
 		fastAll, plainAll := slices.Clone(registers), slices.Clone(registers)

@@ -31,6 +31,11 @@ var ldsOperations = func() map[string]ldsOperation {
 	} {
 		ops[name] = ldsOperation{memOperation: memOperations[like]}
 	}
+	for name, item := range map[string]struct{ bytes, bits uint8 }{
+		"read_b64_tr_b16": {8, 16}, "read_b64_tr_b8": {8, 8}, "read_b64_tr_b4": {8, 4}, "read_b96_tr_b6": {12, 6},
+	} {
+		ops[name] = ldsOperation{memOperation: memOperation{kind: Load, size: item.bytes, transposed: transposition{16, item.bits}}}
+	}
 	atomic := func(op *atomicOp) memOperation { return memOperation{kind: Atomic, size: op.size, atomic: op} }
 	ops["condxchg32_b64"] = ldsOperation{memOperation: atomic(atomicConditionalExchange)}
 	for width, atomics := range map[string]map[string]*atomicOp{"32": atomics32, "64": atomics64} {

@@ -3,6 +3,7 @@ package shader
 import (
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
@@ -31,15 +32,23 @@ func (v vectorTable) matrices() {
 		"v_mfma_i32_16x16x32_i8", "v_mfma_i32_32x32x16_i8", "v_mfma_i32_16x16x16i8", "v_mfma_i32_32x32x8i8",
 		"v_mfma_f32_16x16x32_fp8_fp8", "v_mfma_f32_16x16x32_fp8_bf8", "v_mfma_f32_16x16x32_bf8_fp8", "v_mfma_f32_16x16x32_bf8_bf8",
 		"v_mfma_f32_32x32x16_fp8_fp8", "v_mfma_f32_32x32x16_fp8_bf8", "v_mfma_f32_32x32x16_bf8_fp8", "v_mfma_f32_32x32x16_bf8_bf8",
+		"v_mfma_f32_16x16x32_f16", "v_mfma_f32_32x32x16_f16", "v_mfma_f32_16x16x32_bf16", "v_mfma_f32_32x32x16_bf16",
+		"v_mfma_i32_16x16x64_i8", "v_mfma_i32_32x32x32_i8", "v_mfma_f32_16x16x128_f8f6f4", "v_mfma_f32_32x32x64_f8f6f4",
+		"v_mfma_scale_f32_16x16x128_f8f6f4", "v_mfma_scale_f32_32x32x64_f8f6f4",
 
 		"v_smfmac_f32_16x16x32_f16", "v_smfmac_f32_32x32x16_f16", "v_smfmac_f32_16x16x32_bf16", "v_smfmac_f32_32x32x16_bf16",
 		"v_smfmac_i32_16x16x64_i8", "v_smfmac_i32_32x32x32_i8",
 		"v_smfmac_f32_16x16x64_fp8_fp8", "v_smfmac_f32_16x16x64_fp8_bf8", "v_smfmac_f32_16x16x64_bf8_fp8", "v_smfmac_f32_16x16x64_bf8_bf8",
 		"v_smfmac_f32_32x32x32_fp8_fp8", "v_smfmac_f32_32x32x32_fp8_bf8", "v_smfmac_f32_32x32x32_bf8_fp8", "v_smfmac_f32_32x32x32_bf8_bf8",
+		"v_smfmac_f32_16x16x64_f16", "v_smfmac_f32_32x32x32_f16", "v_smfmac_f32_16x16x64_bf16", "v_smfmac_f32_32x32x32_bf16",
+		"v_smfmac_i32_16x16x128_i8", "v_smfmac_i32_32x32x64_i8",
+		"v_smfmac_f32_16x16x128_fp8_fp8", "v_smfmac_f32_16x16x128_fp8_bf8", "v_smfmac_f32_16x16x128_bf8_fp8", "v_smfmac_f32_16x16x128_bf8_bf8",
+		"v_smfmac_f32_32x32x64_fp8_fp8", "v_smfmac_f32_32x32x64_fp8_bf8", "v_smfmac_f32_32x32x64_bf8_fp8", "v_smfmac_f32_32x32x64_bf8_bf8",
 
 		"v_wmma_f32_16x16x16_f16", "v_wmma_f32_16x16x16_bf16", "v_wmma_f16_16x16x16_f16", "v_wmma_bf16_16x16x16_bf16",
 		"v_wmma_i32_16x16x16_iu8", "v_wmma_i32_16x16x16_iu4",
 	)
+	v.table.add(func(b *binder) { b.refuse("it must come right before an f8f6f4 product") }, "v_mfma_ld_scale_b32")
 }
 
 // matrix is D = A×B + C, for some blocks that are each size×size, with depth terms in a sum.
@@ -49,6 +58,7 @@ func (v vectorTable) matrices() {
 type matrix struct {
 	routines            map[string]*routine
 	sparse, wmma        bool
+	mixed               bool // CBSZ and BLGP name the formats of A and B
 	out                 string
 	in                  [2]string
 	size, depth, blocks int
@@ -56,13 +66,21 @@ type matrix struct {
 	results             int // items of D, in a lane
 }
 
-var matrixName = regexp.MustCompile(`^v_([a-z]+)_([a-z0-9]+)_(\d+)x\d+x(\d+)(?:_\d+b)?_?([a-z]+\d+)_?(.*)$`)
+var matrixName = regexp.MustCompile(`^v_([a-z]+)(?:_scale)?_([a-z0-9]+)_(\d+)x\d+x(\d+)(?:_\d+b)?_?([a-z]+\d+)_?(.*)$`)
 
 func newMatrix(b *binder, routines map[string]*routine) *matrix {
 	part := matrixName.FindStringSubmatch(b.in.Op.Semantic)
 	m := &matrix{routines: routines, sparse: part[1] == "smfmac", wmma: part[1] == "wmma", out: part[2], in: [2]string{part[5], part[6]}}
 	if m.in[1] == "" {
 		m.in[1] = m.in[0]
+	}
+	if m.mixed = strings.HasSuffix(b.in.Op.Semantic, "f8f6f4"); m.mixed {
+		formats := []string{"fp8", "bf8", "fp6", "bf6", "fp4"}
+		if int(max(b.in.CBSZ, b.in.BLGP)) >= len(formats) {
+			b.refuse("its format is reserved")
+			formats = append(formats, "fp8", "fp8", "fp8")
+		}
+		m.in = [2]string{formats[b.in.CBSZ], formats[b.in.BLGP]}
 	}
 	m.size, _ = strconv.Atoi(part[3])
 	m.depth, _ = strconv.Atoi(part[4])
@@ -96,6 +114,7 @@ type MatrixShape struct {
 // factorBits has the width of each format. xf32 is an f32 of which only 19 bits count.
 var factorBits = map[string]uint8{
 	"f64": 64, "f32": 32, "xf32": 19, "f16": 16, "bf16": 16, "fp8": 8, "bf8": 8, "i8": 8, "iu8": 8, "iu4": 4,
+	"fp6": 6, "bf6": 6, "fp4": 4,
 }
 
 func (m *matrix) shape() MatrixShape {
@@ -144,82 +163,6 @@ func (m *matrix) flushes(p *planner) bool {
 	return p.has().ALU.FlushesProducts && (m.in[0] == "f16" || m.in[0] == "bf16")
 }
 
-// factor returns the items of A or B, in consecutive temporaries.
-func (m *matrix) factor(p *planner, i int) ref {
-	o, items := p.in.Src[i], m.items
-	if m.sparse && i == 0 {
-		items /= 2
-	}
-	signed := m.in[i] == "i8" || o.Neg
-	if m.out == "i32" {
-		o.Neg, o.NegHi = false, false
-	}
-	if m.out == "f64" {
-		o.Neg = p.has().Matrix.NegatesF64 && p.in.BLGP>>i&1 != 0
-		return p.read(o, f64)
-	}
-	d, perRegister := p.temp(items), items/int(o.Count)
-	var raw ref
-	for item := range items {
-		if item%perRegister == 0 {
-			raw = p.read(dword(o, item/perRegister), b32)
-			if from := m.broadcast(&p.in, i); from != nil {
-				raw = p.permute(raw, 1, from)
-			}
-		}
-		m.widen(p, d.plus(item), raw, m.in[i], 32/perRegister, item%perRegister, signed)
-	}
-	if m.sparse && i == 0 {
-		return m.dense(p, d)
-	}
-	return d
-}
-
-// broadcast returns the lane that each lane reads of A, by CBSZ and ABID, or of B, by BLGP; nil if it is its own.
-func (m *matrix) broadcast(in *isa.Inst, i int) func(lane int) int {
-	switch blgp := int(in.BLGP); {
-	case m.sparse, i == 0 && in.CBSZ == 0, i == 1 && blgp == 0:
-		return nil
-	case i == 0:
-		// Each set of 2^CBSZ blocks shares its ABID-th, as the encoding table and AMD's calculator
-		// say. The formula in chapter 7 of the CDNA3 manual agrees only when the set is all blocks.
-		set := min(1<<in.CBSZ, m.blocks)
-		return func(lane int) int { return lane + m.size*(int(in.ABID)%set-lane/m.size%set) }
-	case blgp <= 2:
-		return func(lane int) int { return lane%32 + 32*(blgp-1) }
-	case blgp == 3:
-		return func(lane int) int { return (lane + 16) % lanes.Max }
-	default:
-		return func(lane int) int { return lane%16 + 16*(blgp-4) }
-	}
-}
-
-// widen converts the n-th field of a register.
-func (m *matrix) widen(p *planner, d, raw ref, format string, width, n int, signed bool) {
-	offset := p.constant(uint64(n * width))
-	switch format {
-	case "f32":
-		p.emitTo(d, mov32, p.flush(raw, f32, modeDenormalIn))
-	case "xf32":
-		p.emitTo(d, and32, raw, p.constant(0xffffe000))
-	case "i8", "iu8", "iu4":
-		p.emitTo(d, map[bool]*routine{true: bfeI32, false: bfeU32}[signed], raw, offset, p.constant(uint64(width)))
-	default:
-		if n > 0 {
-			p.emitTo(d, lshrrev32, offset, raw)
-			raw = d
-		}
-		if m.flushes(p) && format == "f16" {
-			p.emitTo(d, flushF16, raw)
-			raw = d
-		}
-		p.emitTo(d, map[string]*routine{"f16": exactF16ToF32, "bf16": bf16ToF32, "fp8": fp8ToF32, "bf8": bf8ToF32}[format], raw)
-		if m.flushes(p) && format == "bf16" {
-			p.emitTo(d, flushF32, d)
-		}
-	}
-}
-
 // Matrix instructions round to nearest in every mode.
 var (
 	exactF16ToF32   = f16ToF32.nearest()
@@ -239,27 +182,6 @@ func (r *routine) nearest() *routine {
 	return &blind
 }
 
-// dense puts the zeros back in a sparse A. Two bits of the index say where in its four each item goes.
-func (m *matrix) dense(p *planner, packed ref) ref {
-	items, first := m.items, 0
-	if p.in.CBSZ&3 == 0 {
-		first = int(p.in.ABID) * items % 32
-	}
-	d := p.temp(items)
-	p.emitTo(d, &routine{fast: func(d, a, index, _ *lanes.Reg, _, _ lanes.Mask) (_, _ lanes.Mask) {
-		to := d.Span(items)
-		clear(to)
-		for item := range items / 2 {
-			from, four, shift := &a.Span(items / 2)[item], (*[4]lanes.Reg)(to[item/2*4:]), uint(first+2*item)%32
-			for lane := range from {
-				four[index[lane]>>shift&3][lane] = from[lane]
-			}
-		}
-		return 0, 0
-	}}, packed, p.register(p.in.Src[2], 1))
-	return d
-}
-
 // addend returns an item of C.
 func (m *matrix) addend(p *planner, item int) ref {
 	c, n := p.in.Src[2], m.sum()
@@ -277,7 +199,7 @@ func (m *matrix) addend(p *planner, item int) ref {
 	if c.IsVector() {
 		c.Sel = m.half(&p.in)
 	}
-	return p.emit(map[string]*routine{"f16": exactF16ToF32, "bf16": bf16ToF32}[m.out], p.read(c, b16))
+	return p.emit(wideners[m.out], p.read(c, b16))
 }
 
 // half is the part of each register that a 16-bit C and D use.

@@ -17,10 +17,11 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/isa"
 )
 
-// The test places matrices in registers by the formulas of the CDNA3 and RDNA3 manuals, which go
+// The test places matrices in registers by the formulas of the CDNA and RDNA manuals, which go
 // from an element to its lane, where the product goes the other way. gonum multiplies.
 
-var elementBits = map[string]int{"f64": 64, "f32": 32, "xf32": 32, "i32": 32, "f16": 16, "bf16": 16, "i8": 8, "iu8": 8, "fp8": 8, "bf8": 8, "iu4": 4}
+var elementBits = map[string]int{"f64": 64, "f32": 32, "xf32": 32, "i32": 32, "f16": 16, "bf16": 16, "i8": 8, "iu8": 8, "fp8": 8, "bf8": 8, "iu4": 4,
+	"fp8_fnuz": 8, "bf8_fnuz": 8, "fp6": 6, "bf6": 6, "fp4": 4}
 
 // encodeElement is exact for the small integers that the test uses.
 func encodeElement(format string, v float64) uint64 {
@@ -33,9 +34,11 @@ func encodeElement(format string, v float64) uint64 {
 		return uint64(math.Float32bits(float32(v)) >> 16)
 	case "f16":
 		return uint64(float16.Fromfloat32(float32(v)).Bits())
-	case "fp8":
+	case "fp8_fnuz":
 		return []uint64{0, 0x40, 0x48, 0x4c}[int(math.Abs(v))] | uint64(bit(v < 0))<<7
-	case "bf8":
+	case "fp8", "bf8", "fp6", "bf6", "fp4":
+		return uint64(slices.Index(smallValues(format), math.Abs(v))) | uint64(bit(v < 0))<<(elementBits[format]-1)
+	case "bf8_fnuz":
 		return []uint64{0, 0x40, 0x44, 0x46}[int(math.Abs(v))] | uint64(bit(v < 0))<<7
 	}
 	return uint64(int64(v)) & (1<<elementBits[format] - 1)
@@ -43,13 +46,15 @@ func encodeElement(format string, v float64) uint64 {
 
 // putItem writes an item of a lane, counting from a register.
 func putItem(w *Wave, register, item, lane int, format string, v float64) {
-	width, x := elementBits[format], encodeElement(format, v)
-	at := item * width
-	if width == 64 {
-		w.V[register+at/32+1][lane] = uint32(x >> 32)
+	putBits(w, register, item, lane, elementBits[format], encodeElement(format, v))
+}
+
+func putBits(w *Wave, register, item, lane, width int, x uint64) {
+	for i := range width {
+		at := item*width + i
+		word := &w.V[register+at/32][lane]
+		*word = *word&^(1<<(at%32)) | uint32(x>>i&1)<<(at%32)
 	}
-	word := &w.V[register+at/32][lane]
-	*word = *word&^uint32((uint64(1)<<width-1)<<(at%32)) | uint32(x)<<(at%32)
 }
 
 type matrixCase struct {
@@ -59,7 +64,7 @@ type matrixCase struct {
 	m, k, blocks    int
 }
 
-var matrixCaseName = regexp.MustCompile(`^v_(mfma|smfmac|wmma)_(\w+?)_(\d+)x\d+x(\d+)(?:_(\d+)b)?_?([a-z]+\d+)(?:_(\w+))?$`)
+var matrixCaseName = regexp.MustCompile(`^v_(mfma|smfmac|wmma)(?:_scale)?_(\w+?)_(\d+)x\d+x(\d+)(?:_(\d+)b)?_?([a-z]+\d+)_?(\w*)$`)
 
 func newMatrixCase(v variant, op *isa.Opcode, modifiers string) matrixCase {
 	part := matrixCaseName.FindStringSubmatch(op.Semantic)
@@ -67,6 +72,15 @@ func newMatrixCase(v variant, op *isa.Opcode, modifiers string) matrixCase {
 	c := matrixCase{v, op.Name, modifiers, part[1], part[2], part[6], part[7], number(3), number(4), max(number(5), 1)}
 	if c.b == "" {
 		c.b = c.a
+	}
+	if v == gfx942 && (c.a == "fp8" || c.a == "bf8") {
+		c.a, c.b = c.a+"_fnuz", c.b+"_fnuz"
+	}
+	if strings.HasSuffix(op.Semantic, "f8f6f4") {
+		var a, b int
+		_, _ = fmt.Sscanf(modifiers, "cbsz:%d blgp:%d", &a, &b)
+		formats := []string{"fp8", "bf8", "fp6", "bf6", "fp4"}
+		c.a, c.b = formats[a], formats[b]
 	}
 	if strings.HasSuffix(op.Semantic, "x2bf16") {
 		c.blocks = 64 / c.m
@@ -84,10 +98,15 @@ func (c matrixCase) itemsPerLane() int {
 	return c.k / (64 / (c.m * c.blocks))
 }
 
+func (c matrixCase) scaled() bool { return strings.Contains(c.name, "_scale_") }
+
 func (c matrixCase) text() string {
 	span := func(first, bits int) string { return fmt.Sprintf("v[%d:%d]", first, first+bits/32-1) }
 	in, out := c.itemsPerLane()*elementBits[c.a], c.m*c.m*c.blocks/c.lanes*max(elementBits[c.out], 32)
-	operands := []string{span(matrixD, out), span(matrixA, in), span(matrixB, in), span(matrixC, out)}
+	operands := []string{span(matrixD, out), span(matrixA, in), span(matrixB, c.itemsPerLane()*elementBits[c.b]), span(matrixC, out)}
+	if c.scaled() {
+		operands = append(operands, fmt.Sprintf("v%d, v%d op_sel:[1,0,0] op_sel_hi:[0,1,0]", matrixIndex, matrixIndex+1))
+	}
 	if c.kind == "smfmac" {
 		operands[1], operands[3] = span(matrixA, in/2), span(matrixIndex, 32)
 	}
@@ -100,6 +119,10 @@ func (c matrixCase) putFactor(w *Wave, register int, format string, block, i, k 
 		for lane := i; lane < c.lanes; lane += 16 {
 			putItem(w, register, k, lane, format, v)
 		}
+		return
+	}
+	if run := c.itemsPerLane() / 2; run*elementBits[format] == 128 { // eight registers hold each half of the terms in four
+		putItem(w, register, k%run+k/(c.k/2)*run, i+c.m*(k%(c.k/2)/run), format, v)
 		return
 	}
 	putItem(w, register, k%c.itemsPerLane(), i+c.m*(block+c.blocks*(k/c.itemsPerLane())), format, v)
@@ -162,6 +185,9 @@ func (c matrixCase) check(r *rig, sources func(block int) (a, b int), signA, sig
 			}
 		}
 	}
+	if c.scaled() {
+		c.putScales(r.Wave, as[0], bs[0])
+	}
 	want := *r.Wave
 	want.V = slices.Clone(r.V)
 	for block := range c.blocks {
@@ -177,6 +203,19 @@ func (c matrixCase) check(r *rig, sources func(block int) (a, b int), signA, sig
 	r.run()
 	require.NoError(r, r.Fault, c.text())
 	assert.Empty(r, differ(&want, r.Wave), "%v %s", c.variant, c.text())
+}
+
+// putScales gives each 32 terms of each row of A and column of B a scale, in bytes 1 and 2, and applies it.
+func (c matrixCase) putScales(w *Wave, a, b *mat.Dense) {
+	random := seeded()
+	for lane := range 64 {
+		ofA, ofB, i := random.IntN(5)-2, random.IntN(5)-2, lane%c.m
+		w.V[matrixIndex][lane], w.V[matrixIndex+1][lane] = uint32(127+ofA)<<8|0xffff00ff, uint32(127+ofB)<<16|0xff00ffff
+		for k := lane / c.m * 32; k < lane/c.m*32+32; k++ {
+			a.Set(i, k, math.Ldexp(a.At(i, k), ofA))
+			b.Set(k, i, math.Ldexp(b.At(k, i), ofB))
+		}
+	}
 }
 
 // putSparse keeps two of the four elements from column k on, and zeroes the others.
@@ -204,7 +243,7 @@ func newMatrixRig(t testing.TB) *rig {
 // runMatrices returns the names of the instructions that it ran.
 func runMatrices(t *testing.T) (names []string) {
 	r := newMatrixRig(t)
-	for _, v := range []variant{gfx942, gfx90a, gfx1100, {isa.GFX1100, 64}} {
+	for _, v := range []variant{gfx942, gfx950, gfx90a, gfx1100, {isa.GFX1100, 64}} {
 		for _, op := range isa.Opcodes(v.target) {
 			if op.Is(isa.Matrix) {
 				bothWays(func() { newMatrixCase(v, op, "").check(r, ownBlock, 1, 1) })
@@ -231,6 +270,11 @@ func TestMatrixModifiers(t *testing.T) {
 		{gfx942, "v_mfma_f64_16x16x4_f64", "neg:[1,1,1]", ownBlock, 1, -1},
 		{gfx942, "v_smfmac_f32_16x16x32_f16", "abid:1", ownBlock, 1, 1},
 		{gfx942, "v_smfmac_i32_32x32x32_i8", "abid:1", ownBlock, 1, 1},
+		{gfx950, "v_smfmac_f32_16x16x64_f16", "abid:1", ownBlock, 1, 1},
+		{gfx950, "v_mfma_f32_16x16x128_f8f6f4", "cbsz:1 blgp:4", ownBlock, 1, 1},
+		{gfx950, "v_mfma_f32_32x32x64_f8f6f4", "cbsz:2 blgp:0", ownBlock, 1, 1},
+		{gfx950, "v_mfma_scale_f32_16x16x128_f8f6f4", "cbsz:4 blgp:4", ownBlock, 1, 1},
+		{gfx950, "v_mfma_scale_f32_32x32x64_f8f6f4", "cbsz:0 blgp:3", ownBlock, 1, 1},
 		{gfx1100, "v_wmma_f16_16x16x16_f16", "op_sel:[0,0,1]", ownBlock, 1, 1},
 		{gfx1100, "v_wmma_f32_16x16x16_f16", "neg_lo:[1,0,1] neg_hi:[1,0,0]", ownBlock, -1, -1},
 		{gfx1100, "v_wmma_i32_16x16x16_iu8", "neg_lo:[1,1,0] clamp", ownBlock, 1, 1},

@@ -18,6 +18,7 @@ type memOperation struct {
 	d16        bool
 	viaLDS     bool // the data goes to LDS or comes from it, instead of registers
 	addTID     bool // lanes take consecutive dwords
+	transposed transposition
 }
 
 const lowHalf, highHalf = 0x0000ffff, 0xffff0000
@@ -55,10 +56,10 @@ var memOperations = func() map[string]memOperation {
 		}
 		ops[verb+"_dword_addtid"] = memOperation{kind: kind, size: 4, addTID: true}
 	}
-	for what, gfx11 := range map[string]string{"ubyte": "u8", "sbyte": "i8", "ushort": "u16", "sshort": "i16", "dword": "b32", "format_x": "format_x"} {
+	for _, what := range []string{"ubyte", "sbyte", "ushort", "sshort", "dword", "dwordx3", "dwordx4"} {
 		op := ops["load_"+what]
 		op.viaLDS = true
-		ops["load_lds_"+what], ops["load_lds_"+gfx11] = op, op
+		ops["load_lds_"+what] = op
 	}
 	for name, atomic := range memoryAtomics {
 		ops["atomic_"+name] = memOperation{kind: Atomic, size: atomic.size, atomic: atomic}
@@ -80,6 +81,7 @@ type memInst struct {
 	slot     uint8 // in the caches that remember what an instruction did last
 	waveSize uint8
 	ldsKey   ldsKey
+	ldsBase  uint32     // the bits of M0 that say where a load into LDS goes
 	results  int        // registers from dst
 	enabled  lanes.Mask // none, if the destination is out of range
 
@@ -125,16 +127,16 @@ func (b *binder) memInst(operation memOperation) *memInst {
 	}
 	m.hints = cacheHints(in, m.kind, m.scope)
 	m.pc = b.op.Addr
-	m.viaLDS = m.viaLDS || in.LDS
+	m.viaLDS, m.ldsBase = m.viaLDS || in.LDS, 1<<m.has.LDS.M0Bits-1
 	m.returns = m.kind == Load || m.kind == Atomic && in.Dst.Present()
-	m.direct = m.kind == Load && m.size >= 4 && !m.scalar && !m.viaLDS
+	m.direct = m.kind == Load && m.size >= 4 && !m.scalar && !m.viaLDS && m.transposed == transposition{}
 	m.results = m.registers()
 	switch {
 	case in.GDS:
 		b.refuse("the global data share (GDS) is not modelled")
 	case in.TFE:
 		b.refuse("partially resident resources (tfe) are not modelled")
-	case m.viaLDS && (m.results != 1 || m.kind == Atomic || in.Format == isa.FLAT):
+	case m.viaLDS && (m.results != 1 && (m.size < 12 || !b.has().LDS.WideLoads) || m.kind == Atomic || in.Format == isa.FLAT):
 		b.refuse("it cannot move its data between memory and LDS")
 	}
 	sent := m.results

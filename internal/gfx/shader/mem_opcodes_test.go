@@ -57,7 +57,7 @@ func memCasesOf(target isa.Target, opcode *isa.Opcode) (cases []memCase) {
 	flags := []string{""}
 	if m.atomic != "" {
 		flags = []string{" glc", ""}
-		if target == isa.GFX942 && !m.scalar() {
+		if (target == isa.GFX942 || target == isa.GFX950) && !m.scalar() {
 			flags[0] = " sc0"
 		}
 		if target == isa.GFX908 && m.number == 'f' {
@@ -92,7 +92,7 @@ func memCasesOf(target isa.Target, opcode *isa.Opcode) (cases []memCase) {
 			add(c, 16, dst, "v2", data, "s[2:3] offset:16"+flag)
 		case "scratch":
 			add(c, 16, dst, "v2", data, "off offset:16")
-			if target == isa.GFX942 || target == isa.GFX1100 {
+			if target >= isa.GFX942 && target != isa.GFX1030 {
 				add(c, memSOffset+16, dst, "v2", data, "s8 offset:16")
 			}
 			c.uniform = true
@@ -136,7 +136,8 @@ func memBufferCase(c memCase, dst, data, flag string, add func(memCase, int, ...
 		return
 	}
 	add(c, memSOffset+16, dst, data, "v2", "s[4:7]", "s8"+format+" offen offset:16"+flag)
-	if c.load && c.target != isa.GFX1100 && c.family == "buffer" && c.bytes <= 4 && !c.half {
+	wideLoad := c.target == isa.GFX950 && c.bytes >= 12 && c.components == 0
+	if c.load && c.target < isa.GFX1100 && c.family == "buffer" && (c.bytes <= 4 || wideLoad) && !c.half {
 		c.throughLDS, c.dst = true, 0
 		add(c, memSOffset+16, "v2", "s[4:7]", "s8 offen offset:16 lds")
 	}
@@ -311,7 +312,7 @@ func (c memCase) expect(r *memRig, p *memPlan) *memState {
 				old[i] = *cells[i]
 			}
 			// The instruction's own offset, which is 16 or -16, applies in LDS too.
-			inLDS, updated := s.lds[memM0+4*l+min(c.offset, 16):], old
+			inLDS, updated := s.lds[memM0+map[bool]int{false: 4, true: 16}[c.bytes >= 12]*l+min(c.offset, 16):], old
 			switch {
 			case c.store && c.throughLDS:
 				updated = inLDS[:4]
@@ -322,6 +323,8 @@ func (c memCase) expect(r *memRig, p *memPlan) *memState {
 			case c.atomic != "":
 				updated = binary.LittleEndian.AppendUint64(nil, c.combine(number(old),
 					number(c.fromRegisters(registers([]int{c.data, c.data2}[part], l))), number(c.fromRegisters(registers(c.data2, l)))))
+			case c.throughLDS && c.bytes >= 12:
+				copy(inLDS, old)
 			case c.throughLDS:
 				binary.LittleEndian.PutUint32(inLDS, c.toRegisters([]uint32{0}, old)[0])
 			}
@@ -397,6 +400,7 @@ func (c memCase) check(r *memRig, pending *Pending, trial int) {
 var memTestedElsewhere = []string{
 	"ds_permute_b32", "ds_bpermute_b32", "ds_swizzle_b32", "ds_append", "ds_consume", "ds_nop", // lds_test.go
 	"ds_gws_init", "ds_gws_sema_v", "ds_gws_sema_br", "ds_gws_sema_p", "ds_gws_sema_release_all", "ds_gws_barrier", // mem_gws_test.go
+	"ds_read_b64_tr_b16", "ds_read_b64_tr_b8", "ds_read_b64_tr_b4", "ds_read_b96_tr_b6", // transpose_test.go
 	"s_memtime", "s_memrealtime", // with the other timers
 	"ds_ordered_count", "ds_add_gs_reg_rtn", "ds_sub_gs_reg_rtn", "ds_bvh_stack_rtn_b32", // refused
 }
@@ -406,7 +410,7 @@ func TestEveryMemoryOpcode(t *testing.T) {
 		target isa.Target
 		lanes  int
 	}{{isa.GFX700, 64}, {isa.GFX701, 64}, {isa.GFX803, 64}, {isa.GFX900, 64}, {isa.GFX906, 64}, {isa.GFX908, 64},
-		{isa.GFX90A, 64}, {isa.GFX942, 64}, {isa.GFX1030, 32}, {isa.GFX1100, 32}, {isa.GFX1100, 64}} {
+		{isa.GFX90A, 64}, {isa.GFX942, 64}, {isa.GFX950, 64}, {isa.GFX1030, 32}, {isa.GFX1100, 32}, {isa.GFX1100, 64}} {
 		t.Run(fmt.Sprint(shape.target, "/", shape.lanes), func(t *testing.T) {
 			var cases []memCase
 			var texts []string

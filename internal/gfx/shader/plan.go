@@ -23,8 +23,8 @@ const (
 )
 
 const (
-	// maxTemps is enough for the largest plan, a matrix multiplication.
-	maxTemps = 160
+	// maxTemps is enough for the largest plan, a conversion of 32 items.
+	maxTemps = 320
 	// splatTemps are the first temporaries, which only splats write, chosen by the SGPR's number.
 	// Most hold a kernel argument, the same for all waves, and so are seldom filled again.
 	splatTemps = 32

@@ -25,7 +25,7 @@ import (
 // LLVM. To rebuild it, empty it and run the tests and benchmarks with -assemble.
 const encodingsFile = "testdata/encodings.txt"
 
-var assembleMissing = flag.Bool("assemble", false, "add what "+encodingsFile+" lacks, with llvm-mc-19")
+var assembleMissing = flag.Bool("assemble", false, "add what "+encodingsFile+" lacks, with LLVM")
 
 var encodings = sync.OnceValues(func() (map[string]string, error) {
 	text, err := os.ReadFile(encodingsFile)
@@ -45,7 +45,7 @@ type variant struct {
 
 var (
 	gfx900, gfx90a, gfx942 = variant{isa.GFX900, 64}, variant{isa.GFX90A, 64}, variant{isa.GFX942, 64}
-	gfx1100                = variant{isa.GFX1100, 32}
+	gfx950, gfx1100        = variant{isa.GFX950, 64}, variant{isa.GFX1100, 32}
 )
 
 func (v variant) String() string { return fmt.Sprint(v.target, "/", v.lanes) }

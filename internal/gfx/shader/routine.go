@@ -145,7 +145,7 @@ func (r *routine) under(clamp bool) *routine {
 }
 
 type integer interface {
-	uint16 | int16 | uint32 | int32 | uint64 | int64
+	uint8 | int8 | uint16 | int16 | uint32 | int32 | uint64 | int64
 }
 
 func widthOf[T integer]() int { return 8 * int(unsafe.Sizeof(T(0))) }

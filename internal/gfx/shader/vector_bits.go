@@ -7,6 +7,9 @@ var (
 	mov32      = int1(func(a uint32) uint32 { return a }).named("v_mov_b32")
 	mov64      = int1(func(a uint64) uint64 { return a }).named("v_mov_b64")
 	and32      = int2(func(a, b uint32) uint32 { return a & b }).named("v_and_b32")
+	xor32      = int2(func(a, b uint32) uint32 { return a ^ b }).named("v_xor_b32")
+	shiftOr    = int3(func(a, n, c uint32) uint32 { return a<<(n&31) | c }).named("v_lshl_or_b32")
+	alignBit   = int3(func(hi, lo uint32, n uint16) uint32 { return uint32(join(lo, hi) >> (n & 31)) }).named("v_alignbit_b32")
 	lshlrev32  = int2(func(n, a uint32) uint32 { return a << (n & 31) }).named("v_lshlrev_b32")
 	lshrrev32  = int2(func(n, a uint32) uint32 { return a >> (n & 31) }).named("v_lshrrev_b32")
 	bfeU32     = int3(func(a, n, width uint32) uint32 { return field(a, n&31, width&31) }).named("v_bfe_u32")
@@ -26,7 +29,7 @@ func (v vectorTable) bitwise() {
 
 	v.def(and32, "v_and_b32")
 	v.def(int2(func(a, b uint32) uint32 { return a | b }), "v_or_b32")
-	v.def(int2(func(a, b uint32) uint32 { return a ^ b }), "v_xor_b32")
+	v.def(xor32, "v_xor_b32")
 	v.def(int2(func(a, b uint32) uint32 { return ^(a ^ b) }), "v_xnor_b32")
 	v.def(int1(func(a uint32) uint32 { return ^a }), "v_not_b32")
 	v.def(int2(func(a, b uint16) uint16 { return a & b }), "v_and_b16")
@@ -36,7 +39,12 @@ func (v vectorTable) bitwise() {
 	v.def(int3(func(a, b, c uint32) uint32 { return a | b | c }), "v_or3_b32")
 	v.def(int3(func(a, b, c uint32) uint32 { return a ^ b ^ c }), "v_xor3_b32")
 	v.def(int3(func(a, b, c uint32) uint32 { return a&b | c }), "v_and_or_b32")
-	v.def(int3(func(a, n, c uint32) uint32 { return a<<(n&31) | c }), "v_lshl_or_b32")
+	v.def(shiftOr, "v_lshl_or_b32")
+	for name, n := range map[string]number{"v_bitop3_b16": b16, "v_bitop3_b32": b32} {
+		v.compose(vectorDef{lower: func(p *planner) {
+			p.result(p.logic(uint32(p.in.Imm), p.source(0, n), p.source(1, n), p.source(2, n)), n)
+		}}, name)
+	}
 
 	v.def(lshlrev32, "v_lshlrev_b32")
 	v.def(lshrrev32, "v_lshrrev_b32")
@@ -58,8 +66,8 @@ func (v vectorTable) bitwise() {
 	v.def(bfeI32, "v_bfe_i32")
 	v.def(bfi, "v_bfi_b32")
 	v.def(int2(fieldMask[uint32]), "v_bfm_b32")
-	v.def(int3(func(hi, lo, n uint32) uint32 { return uint32(join(lo, hi) >> (n & 31)) }), "v_alignbit_b32")
-	v.def(int3(func(hi, lo, n uint32) uint32 { return uint32(join(lo, hi) >> (n & 3 * 8)) }), "v_alignbyte_b32")
+	v.def(alignBit, "v_alignbit_b32")
+	v.def(int3(func(hi, lo uint32, n uint16) uint32 { return uint32(join(lo, hi) >> (n & 3 * 8)) }), "v_alignbyte_b32")
 	v.def(int3(permuteBytes), "v_perm_b32")
 	v.def(packHalves, "v_pack_b32_f16")
 	v.def(int1(bits.Reverse32), "v_bfrev_b32")
@@ -67,6 +75,26 @@ func (v vectorTable) bitwise() {
 	v.def(int1(lowestOne[uint32]), "v_ffbl_b32")
 	v.def(int1(leadingBits[uint32]), "v_ffbh_u32")
 	v.def(int1(leadingBits[int32]), "v_ffbh_i32")
+}
+
+// logic computes a truth table of some inputs, bit by bit. The first input is the top bit of a row's number.
+func (p *planner) logic(table uint32, inputs ...ref) ref {
+	if len(inputs) == 0 {
+		return p.constant(uint64(-table))
+	}
+	rows := 1 << (len(inputs) - 1)
+	always := uint32(1)<<rows - 1
+	first, rest := inputs[0], inputs[1:]
+	switch ifClear, ifSet := table&always, table>>rows; {
+	case ifClear == ifSet:
+		return p.logic(ifSet, rest...)
+	case ifClear == 0 && ifSet == always:
+		return first
+	case ifClear^ifSet == always:
+		return p.emit(xor32, first, p.logic(ifClear, rest...))
+	default:
+		return p.emit(bfi, first, p.logic(ifSet, rest...), p.logic(ifClear, rest...))
+	}
 }
 
 func conditional[T integer]() *routine {

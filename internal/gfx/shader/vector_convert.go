@@ -3,7 +3,6 @@ package shader
 import (
 	"math"
 
-	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/ieee"
 )
 
@@ -11,16 +10,19 @@ import (
 var (
 	f16ToF32 = reformat(f32, f16).named("v_cvt_f32_f16")
 	f32ToF16 = reformat(f16, f32).named("v_cvt_f16_f32")
-	fp8ToF32 = fromByte(ieee.FP8).named("v_cvt_f32_fp8")
-	bf8ToF32 = fromByte(ieee.BF8).named("v_cvt_f32_bf8")
+
+	// wideners convert a 16-bit float exactly, and packers round two f32 to nearest, in every mode.
+	wideners = map[string]*routine{"f16": exactF16ToF32, "bf16": bf16ToF32}
+	packers  = map[string]*routine{
+		"f16": twoHalves(newRoutine(func(x *lane, a, _, _ uint64) uint64 {
+			return f16.Round(f32.Float(a), f16.rounding(x.mode)&ieee.Saturate)
+		}, b16, f32)).named("v_cvt_pk_f16_f32"),
+		"bf16": twoHalves(newRoutine(f32ToBF16.each, b16, f32)).named("v_cvt_pk_bf16_f32"),
+	}
 )
 
 func reformat(to, from number) *routine {
 	return newRoutine(func(x *lane, a, _, _ uint64) uint64 { return to.Round(from.Float(a), to.rounding(x.mode)) }, to, from)
-}
-
-func fromByte(f *ieee.Format) *routine {
-	return int1(func(a uint32) uint32 { return uint32(f32.Round(f.Float(uint64(a)), ieee.Nearest)) })
 }
 
 // fromInteger converts some function of an integer, whose value is never denormal.
@@ -59,6 +61,7 @@ func twoHalves(r *routine) *routine {
 func (v vectorTable) conversions() {
 	v.def(f16ToF32, "v_cvt_f32_f16")
 	v.def(f32ToF16, "v_cvt_f16_f32")
+	v.def(newRoutine(bf16ToF32.each, f32, b16).ignoringMode().named("bf16_to_f32"), "v_cvt_f32_bf16")
 	v.def(reformat(f64, f32), "v_cvt_f64_f32")
 	v.def(reformat(f32, f64), "v_cvt_f32_f64")
 
@@ -87,8 +90,16 @@ func (v vectorTable) conversions() {
 	v.def(int1(func(a uint16) uint32 { return uint32(a) }), "v_cvt_u32_u16")
 
 	v.packingConversions()
-	v.byteFloats("fp8", ieee.FP8, fp8ToF32)
-	v.byteFloats("bf8", ieee.BF8, bf8ToF32)
+	v.byteFloats("fp8")
+	v.byteFloats("bf8")
+	v.scaledConversions()
+}
+
+// shiftAndPack shifts two integers right, and saturates each to a byte.
+func shiftAndPack[T int8 | uint8]() *routine {
+	return int3(func(a, b int32, n uint32) uint16 {
+		return uint16(bitsOf(saturate[T](int64(a>>(n&31)))) | bitsOf(saturate[T](int64(b>>(n&31))))<<8)
+	})
 }
 
 func (v vectorTable) packingConversions() {
@@ -104,6 +115,14 @@ func (v vectorTable) packingConversions() {
 	v.def(int1(func(a int32) uint16 {
 		return uint16(max(0, min(field(a, 0, 16), 255)) | max(0, min(a>>16, 255))<<8)
 	}), "v_sat_pk_u8_i16")
+	v.def(shiftAndPack[int8](), "v_ashr_pk_i8_i32")
+	v.def(shiftAndPack[uint8](), "v_ashr_pk_u8_i32")
+	for name, f := range map[string]*ieee.Format{"f16": ieee.F16, "bf16": ieee.BF16} {
+		v.def(packers[name], "v_cvt_pk_"+name+"_f32")
+		v.def(newRoutine(func(x *lane, a, random, _ uint64) uint64 {
+			return f.Round(roundStochastically(f, a, random), f16.rounding(x.mode)&ieee.Saturate)
+		}, b16, f32, b32), "v_cvt_sr_"+name+"_f32")
+	}
 
 	intoByte := newRoutine(func(_ *lane, a, which, c uint64) uint64 {
 		at := which & 3 * 8
@@ -114,39 +133,4 @@ func (v vectorTable) packingConversions() {
 		p.in.Src[2] = p.in.Dst
 		intoByte.lower(p)
 	}), "v_cvt_pkaccum_u8_f32")
-}
-
-// byteFloats defines v_cvt_f32_*, v_cvt_pk_f32_*, v_cvt_pk_*_f32 and v_cvt_sr_*_f32, for fp8 or bf8.
-func (v vectorTable) byteFloats(name string, f *ieee.Format, widen *routine) {
-	v.def(widen, "v_cvt_f32_"+name)
-	v.compose(vectorDef{lower: func(p *planner) {
-		both := p.source(0, b32)
-		p.write(dword(p.in.Dst, 0), p.emit(widen, both), 1)
-		p.write(dword(p.in.Dst, 1), p.emit(widen, p.emit(lshrrev32, p.constant(8), both)), 1)
-	}}, "v_cvt_pk_f32_"+name)
-
-	narrow := func(x *lane, v float64) uint64 { return f.Round(v, f16.rounding(x.mode)&ieee.Saturate) }
-	into := func(r *routine, part func(opSel uint8) isa.Select) vectorDef {
-		return vectorDef{lower: func(p *planner) {
-			d := p.emit(r, p.source(0, b32), p.source(1, b32))
-			p.write(p.in.Dst, p.insert(d, part(p.in.OpSel), isa.UnusedPreserve), 1)
-		}}
-	}
-	pair, pairName := newRoutine(func(x *lane, a, b, _ uint64) uint64 {
-		return narrow(x, f32.Float(a)) | narrow(x, f32.Float(b))<<8
-	}, b32, b32, b32), "v_cvt_pk_"+name+"_f32"
-	v.routines[pairName] = pair.named(pairName)
-	v.compose(into(pair, func(opSel uint8) isa.Select { return isa.Word0 + isa.Select(opSel>>3&1) }), pairName)
-
-	// Stochastic rounding adds random bits below the last place that is kept, and then truncates.
-	v.compose(into(newRoutine(func(x *lane, a, random, _ uint64) uint64 {
-		value := f32.Float(a)
-		if f32.Exponent(a) < 255 {
-			lastPlace := max(f32.Exponent(a)-f32.Bias, 1-f.Bias) - f.Mantissa
-			dropped := f32.Mantissa - f.Mantissa
-			units := math.Ldexp(math.Abs(value), -lastPlace) + math.Ldexp(float64(random>>(32-dropped)), -dropped)
-			value = math.Copysign(math.Ldexp(math.Floor(units), lastPlace), value)
-		}
-		return narrow(x, value)
-	}, b32, b32, b32), func(opSel uint8) isa.Select { return isa.Byte0 + isa.Select(opSel>>2&3) }), "v_cvt_sr_"+name+"_f32")
 }

@@ -180,6 +180,20 @@ func (n number) extreme(greater bool) func(x *lane, a, b uint64) uint64 {
 	}
 }
 
+// strictExtreme is IEEE's minimum or maximum, in which a NaN wins, and a signalling one over a quiet one.
+func (n number) strictExtreme(greater bool) func(x *lane, a, b uint64) uint64 {
+	ofNumbers := n.extreme(greater)
+	return func(x *lane, a, b uint64) uint64 {
+		switch {
+		case n.IsNaN(a) && (a&n.Quiet() == 0 || !n.IsNaN(b) || b&n.Quiet() != 0):
+			return n.own(a) | n.Quiet()
+		case n.IsNaN(b):
+			return n.own(b) | n.Quiet()
+		}
+		return ofNumbers(x, a, b)
+	}
+}
+
 func (v vectorTable) floatOrder(n number, suffix string) {
 	least, most := n.extreme(false), n.extreme(true)
 	v.def(newRoutine(func(x *lane, a, b, _ uint64) uint64 { return least(x, a, b) }, n, n, n), "v_min_"+suffix)
@@ -189,6 +203,14 @@ func (v vectorTable) floatOrder(n number, suffix string) {
 	}
 	chain := func(first, second func(*lane, uint64, uint64) uint64) *routine {
 		return newRoutine(func(x *lane, a, b, c uint64) uint64 { return second(x, first(x, a, b), c) }, n, n, n, n)
+	}
+	// They differ only for NaNs, which the AVX2 forms leave to the definitions.
+	minimum, maximum := n.strictExtreme(false), n.strictExtreme(true)
+	v.routines["v_minimum3_"+suffix] = chain(minimum, minimum).named("v_min3_" + suffix)
+	v.routines["v_maximum3_"+suffix] = chain(maximum, maximum).named("v_max3_" + suffix)
+	if n == f32 {
+		v.def(v.routines["v_minimum3_f32"], "v_minimum3_f32")
+		v.def(v.routines["v_maximum3_f32"], "v_maximum3_f32")
 	}
 	v.def(chain(least, least), "v_min3_"+suffix)
 	v.def(chain(most, most), "v_max3_"+suffix)

@@ -3,6 +3,7 @@ package shader
 import (
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
@@ -36,17 +37,71 @@ func (v vectorTable) crossLane() {
 			p.write(p.in.Dst, p.permute(p.source(0, b32), 1, func(lane int) int { return lane ^ 32 }), 1)
 		}
 	}}, "v_permlane64_b32")
+	v.compose(swapRows(16), "v_permlane16_swap_b32")
+	v.compose(swapRows(32), "v_permlane32_swap_b32")
 
 	swap := func(p *planner) {
 		p.write(p.in.Dst, p.emit(mov32, p.register(p.in.Src[0], 1)), 1)
 		p.write(p.in.Src[0], p.emit(mov32, p.register(p.in.Dst, 1)), 1)
 	}
 	v.compose(vectorDef{lower: swap}, "v_swap_b32")
+	v.compose(vectorDef{lower: swapHalves}, "v_swap_b16")
 	v.compose(relative(swap, lowIndex, highIndex), "v_swaprel_b32")
 	v.compose(relative(mov32.lower, lowIndex, noIndex), "v_movrels_b32")
 	v.compose(relative(mov32.lower, noIndex, lowIndex), "v_movreld_b32")
 	v.compose(relative(mov32.lower, lowIndex, lowIndex), "v_movrelsd_b32")
 	v.compose(relative(mov32.lower, lowIndex, highIndex), "v_movrelsd_2_b32")
+}
+
+// swapHalves exchanges two 16-bit registers, which may be the halves of one VGPR.
+func swapHalves(p *planner) {
+	first, second := p.in.Dst, p.in.Src[0]
+	first.Sel, second.Sel = isa.Word0+isa.Select(p.in.OpSel>>3&1), isa.Word0+isa.Select(p.in.OpSel&1)
+	if first.Reg == second.Reg {
+		if both := p.register(first, 1); first.Sel != second.Sel {
+			p.write(first, p.emit(alignBit, both, both, p.constant(16)), 1)
+		}
+		return
+	}
+	for _, move := range [2][2]isa.Operand{{first, second}, {second, first}} {
+		p.in.Dst = move[0]
+		p.write(p.in.Dst, p.insert(p.read(move[1], b16), p.in.Dst.Sel, isa.UnusedPreserve), 1)
+	}
+}
+
+// swapRows exchanges the odd rows of the destination with the even rows of the source.
+// op_sel holds the fetch-inactive and bound-control bits, as for permuteRows.
+//
+//go:noinline
+func swapRows(row int) vectorDef {
+	return vectorDef{lower: func(p *planner) {
+		d, s := p.destination(p.in.Dst, 1)/regBytes, p.destination(p.in.Src[0], 1)/regBytes
+		inactive, zero := -lanes.Mask(p.in.OpSel&1), p.in.OpSel&2 != 0
+		p.plan.custom = func(w *Wave) {
+			odd, even, exec := &w.V[d], &w.V[s], w.Exec()
+			move := func(to *lanes.Reg, lane, from int, value uint32) {
+				if exec>>lane&1 != 0 && (exec|inactive)>>from&1 != 0 {
+					to[lane] = value
+				} else if exec>>lane&1 != 0 && zero {
+					to[lane] = 0
+				}
+			}
+			for first := 0; first < lanes.Max; first += 2 * row {
+				if exec == w.Program.allLanes {
+					var kept [lanes.Max / 2]uint32
+					copy(kept[:row], even[first:])
+					copy(even[first:][:row], odd[first+row:])
+					copy(odd[first+row:], kept[:row])
+					continue
+				}
+				for lane := first; lane < first+row; lane++ {
+					low, high := even[lane], odd[lane+row]
+					move(even, lane, lane+row, high)
+					move(odd, lane+row, lane, low)
+				}
+			}
+		}
+	}}
 }
 
 func laneNumber(w *Wave, s scalar) uint32 {

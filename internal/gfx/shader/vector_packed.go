@@ -9,7 +9,7 @@ import (
 
 func (v vectorTable) packedMaths() {
 	for _, name := range []string{
-		"v_pk_add_f16", "v_pk_mul_f16", "v_pk_fma_f16", "v_pk_min_f16", "v_pk_max_f16",
+		"v_pk_add_f16", "v_pk_mul_f16", "v_pk_fma_f16", "v_pk_min_f16", "v_pk_max_f16", "v_pk_minimum3_f16", "v_pk_maximum3_f16",
 		"v_pk_add_i16", "v_pk_sub_i16", "v_pk_mad_i16", "v_pk_min_i16", "v_pk_max_i16",
 		"v_pk_add_u16", "v_pk_sub_u16", "v_pk_mad_u16", "v_pk_min_u16", "v_pk_max_u16", "v_pk_mul_lo_u16",
 		"v_pk_lshlrev_b16", "v_pk_lshrrev_b16", "v_pk_ashrrev_i16",
@@ -166,7 +166,7 @@ func (v vectorTable) dotProducts() {
 	v.dot2(accumulating[int32](integerDot(16, true, true)), b32, "v_dot2_i32_i16", "v_dot2c_i32_i16")
 	v.dot2(accumulating[uint32](integerDot(16, false, false)), b32, "v_dot2_u32_u16")
 	v.dot2(floatDot(ieee.F16), f32, "v_dot2_f32_f16", "v_dot2c_f32_f16")
-	v.dot2(floatDot(ieee.BF16), f32, "v_dot2_f32_bf16")
+	v.dot2(floatDot(ieee.BF16), f32, "v_dot2_f32_bf16", "v_dot2c_f32_bf16")
 
 	// In these, neg says whether a source is signed.
 	for name, width := range map[string]uint32{"v_dot4_i32_iu8": 8, "v_dot8_i32_iu4": 4} {

@@ -6,22 +6,31 @@ import (
 	"debug/elf"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/llvm"
 	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 )
 
+// A text names the halves of registers in all its 16-bit operands, or in none.
+var namesHalves = regexp.MustCompile(`v\d+\.[lh]\b`)
+
 // Assemble returns the machine code of text, which may have labels, for waves of waveSize lanes.
-// Each call starts a process, so assemble many instructions at once. Without llvm-mc-19 the test
+// Each call starts a process, so assemble many instructions at once. Without LLVM the test
 // is skipped, or fails in CI.
 func Assemble(t testing.TB, target isa.Target, waveSize int, text string) []byte {
 	t.Helper()
-	cmd := exec.Command(testenv.Tool(t, "llvm-mc-19"), "-triple=amdgcn-amd-amdhsa", "-mcpu="+target.String(),
-		fmt.Sprintf("-mattr=+wavefrontsize%d", waveSize), "-filetype=obj", "-o", "-")
+	halves := "-"
+	if namesHalves.MatchString(text) {
+		halves = "+"
+	}
+	cmd := exec.Command(testenv.Tool(t, llvm.MC), "-triple=amdgcn-amd-amdhsa", "-mcpu="+target.String(),
+		fmt.Sprintf("-mattr=+wavefrontsize%d,%sreal-true16", waveSize, halves), "-filetype=obj", "-o", "-")
 	cmd.Stdin = strings.NewReader(text + "\n")
 	var diagnostics strings.Builder
 	cmd.Stderr = &diagnostics

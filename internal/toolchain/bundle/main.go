@@ -3,7 +3,7 @@
 //	//go:generate go run github.com/gfxsim/gfxsim/internal/toolchain/bundle [flags] SOURCE|DIRECTORY...
 //
 // Each source becomes one compressed offload bundle, NAME.hsaco, beside it. The bytes depend only on
-// the source, the major version of clang and the device libraries.
+// the source, the major versions of clang and the device libraries.
 //
 // A source is built for every target, unless a comment line in it says otherwise. Another may add
 // options for clang:
@@ -13,6 +13,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -21,16 +22,23 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/llvm"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 
-// clang is fixed, because another version generates other code.
-const clang = "clang-19"
+// clangFor returns a target's compiler. It is fixed, because another version generates other code.
+func clangFor(t isa.Target) string {
+	if strconv.Itoa(t.Features().OldestClang) < llvm.FittedVersion {
+		return "clang-" + llvm.FittedVersion
+	}
+	return "clang-" + llvm.Version
+}
 
 var (
 	targets = flag.String("targets", "gfx700+", "targets of sources that name none; a final + adds the later ones")
@@ -54,14 +62,10 @@ func run(args []string) error {
 	if len(sources) == 0 || *output != "" && len(sources) > 1 {
 		return errors.New("give at least one source, and with -o exactly one")
 	}
-	tools, err := toolchain.Open(clang)
-	if err != nil {
-		return err
-	}
 	errs := make([]error, len(sources))
 	var running sync.WaitGroup
 	for i, source := range sources {
-		running.Go(func() { errs[i] = build(tools, source) })
+		running.Go(func() { errs[i] = build(source) })
 	}
 	running.Wait()
 	return errors.Join(errs...)
@@ -93,7 +97,7 @@ func expand(args []string) ([]string, error) {
 	return sources, nil
 }
 
-func build(tools *toolchain.Toolchain, source string) error {
+func build(source string) error {
 	text, err := os.ReadFile(source)
 	if err != nil {
 		return err
@@ -109,21 +113,19 @@ func build(tools *toolchain.Toolchain, source string) error {
 		}
 		job.Prelude = string(shared)
 	}
-	result, err := tools.Compile(context.Background(), job)
-	if err != nil {
+	bundle, errs := make(codeobject.Bundle, len(job.Targets)), make([]error, len(job.Targets))
+	var running sync.WaitGroup
+	for i, target := range job.Targets {
+		running.Go(func() {
+			bundle[i].ID = codeobject.TargetID{Processor: target.String()}
+			bundle[i].Data, errs[i] = compile(job, target)
+		})
+	}
+	running.Wait()
+	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	fmt.Fprint(os.Stderr, result.Log)
-	bundles, err := codeobject.Bundles(result.Code)
-	if err != nil {
-		return fmt.Errorf("%s: %w", source, err)
-	}
-	for _, entry := range bundles[0] {
-		if _, err := codeobject.Parse(entry.Data); err != nil {
-			return fmt.Errorf("%s for %v: %w", source, entry.ID, err)
-		}
-	}
-	compressed, err := codeobject.Compress(bundles[0].Marshal())
+	compressed, err := codeobject.Compress(bundle.Marshal())
 	if err != nil {
 		return err
 	}
@@ -132,6 +134,24 @@ func build(tools *toolchain.Toolchain, source string) error {
 		path = strings.TrimSuffix(source, filepath.Ext(source)) + ".hsaco"
 	}
 	return os.WriteFile(path, compressed, 0o644)
+}
+
+// compile returns a job's code object for one target.
+func compile(job toolchain.Job, target isa.Target) ([]byte, error) {
+	tools, err := toolchain.Open(clangFor(target))
+	if err != nil {
+		return nil, err
+	}
+	job.Targets = []isa.Target{target}
+	result, err := tools.Compile(context.Background(), job)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprint(os.Stderr, result.Log)
+	if _, err := codeobject.Parse(result.Code); err != nil {
+		return nil, fmt.Errorf("%s for %v: %w", job.File, target, err)
+	}
+	return result.Code, nil
 }
 
 // directive returns the value of a comment line "// name: value".

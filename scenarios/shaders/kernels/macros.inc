@@ -2,7 +2,7 @@
 
 .set GFX, .amdgcn.gfx_generation_number
 .set GFX90A, GFX == 9 && .amdgcn.gfx_generation_minor == 0 && .amdgcn.gfx_generation_stepping == 10
-.set GFX94X, GFX == 9 && .amdgcn.gfx_generation_minor == 4
+.set GFX94X, GFX == 9 && .amdgcn.gfx_generation_minor >= 4
 .set ARCHITECTED_SCRATCH, GFX94X || GFX >= 11
 
 // What a register field of 4 grants: blocks are of 8 registers where these hold, and else of 4.

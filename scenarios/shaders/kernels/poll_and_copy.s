@@ -1,5 +1,5 @@
 // poll_and_copy(source, destination) waits for the source's dword 0 to be 1, and copies its dword 1.
-// targets: gfx900 gfx906 gfx908 gfx90a gfx942
+// targets: gfx900 gfx906 gfx908 gfx90a gfx942 gfx950
 .if GFX == 9
 KERNEL poll_and_copy
 	ARGUMENTS

@@ -1,5 +1,5 @@
-// Kernels for the matrix cores, on 16x16x16 products of f16 that are summed in f32: MFMA on CDNA, WMMA on RDNA 3.
-// targets: gfx908 gfx90a gfx942 gfx1100
+// Kernels for the matrix cores, on 16x16x16 products of f16 that are summed in f32: MFMA on CDNA, WMMA on RDNA.
+// targets: gfx908 gfx90a gfx942 gfx950 gfx1100
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define GROUP 256
 

@@ -11,4 +11,5 @@ const (
 	AcceptInline
 	AcceptLiteral
 	NegIsSext // an integer source, whose neg bit prints as sext()
+	NamesHalf // a 16-bit operand, which is v5.l or v5.h
 )

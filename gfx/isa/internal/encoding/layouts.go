@@ -50,7 +50,8 @@ func newSet(g Generation) *Set {
 // gcn3 reports whether g has the numbering of gfx8 and gfx9, which gfx7 and RDNA do not share.
 func (g Generation) gcn3() bool { return g >= GFX8 && g <= GFX942 }
 
-func (g Generation) unifiedAGPRs() bool { return g == GFX90A || g == GFX942 }
+// UnifiedAGPRs reports whether memory instructions can name AGPRs, and DPP can move 64 bits.
+func (g Generation) UnifiedAGPRs() bool { return g == GFX90A || g == GFX942 }
 
 func (s *Set) addScalar() {
 	dst, src0, src1, imm := bits(22, 16), bits(7, 0), bits(15, 8), bits(15, 0)
@@ -165,7 +166,7 @@ func (s *Set) addDS() {
 	if s.Generation.gcn3() {
 		l.with(fields{Opcode: bits(24, 17), GDS: bit(16)})
 	}
-	if s.Generation.unifiedAGPRs() {
+	if s.Generation.UnifiedAGPRs() {
 		l.with(fields{Acc: bit(25)})
 	}
 }
@@ -230,7 +231,7 @@ func (s *Set) addBuffer() {
 	default:
 		untyped.with(fields{Opcode: bits(25, 18), LDS: {}})
 	}
-	if g.unifiedAGPRs() {
+	if g.UnifiedAGPRs() {
 		untyped.with(fields{SC1: bit(15)})
 		typed.with(fields{SC1: bit(53)})
 	}

@@ -124,6 +124,9 @@ func (g Generation) NoBase() uint32 {
 	return 127
 }
 
+// AllowsLiteral reports whether a literal can follow a layout. Before gfx10, only one of a single dword has room.
+func (g Generation) AllowsLiteral(l *Layout) bool { return l.Size == 1 || g >= GFX10 }
+
 // Identify returns the layout of the instruction that w starts, or nil.
 func (s *Set) Identify(w *Words) *Layout {
 	format := s.byPrefix[w[0]>>(32-prefixBits)]

@@ -95,7 +95,7 @@ func (t *target) learnByAssembling(donors ...*target) error {
 			}
 		}
 	}
-	assembled, err := t.tool().Assemble(lines)
+	assembled, err := t.tool(64).Assemble(lines)
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (t *target) learnVOP3Modifiers() error {
 			forms, lines = append(forms, f), append(lines, line)
 		}
 	}
-	assembled, err := t.tool().Assemble(lines)
+	assembled, err := t.tool(64).Assemble(lines)
 	for i, a := range assembled {
 		if f := forms[i]; len(a.Code) == 2 {
 			f.used = f.used.Or(f.base.Xor(encoding.Words{a.Code[0], a.Code[1]}))

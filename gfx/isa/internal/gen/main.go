@@ -21,7 +21,9 @@ type target struct {
 	forms      []*form
 }
 
-func (t *target) tool() llvmmc.Tool { return llvmmc.Tool{Target: t.name, WaveSize: 64} }
+func (t *target) tool(waveSize int) llvmmc.Tool {
+	return llvmmc.Tool{Target: t.name, WaveSize: waveSize, Halves: t.generation >= encoding.GFX11}
+}
 
 func main() {
 	log.SetFlags(0)
@@ -39,10 +41,11 @@ func generate() error {
 		gfx908  = &target{name: "gfx908", generation: encoding.GFX9}
 		gfx90a  = &target{name: "gfx90a", generation: encoding.GFX90A}
 		gfx942  = &target{name: "gfx942", generation: encoding.GFX942}
+		gfx950  = &target{name: "gfx950", generation: encoding.GFX942}
 		gfx1030 = &target{name: "gfx1030", generation: encoding.GFX10}
 		gfx1100 = &target{name: "gfx1100", generation: encoding.GFX11}
 	)
-	targets := []*target{gfx700, gfx803, gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1030, gfx1100}
+	targets := []*target{gfx700, gfx803, gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100}
 	errs := make([]error, len(targets))
 	var group sync.WaitGroup
 	for i, t := range targets[1:] {

@@ -38,10 +38,13 @@ func (s *semantics) learnRenames(older, newer *target) error {
 			names, lines = append(names, f.text.name), append(lines, f.sample(f.text.name, nil))
 		}
 	}
-	assembled, err := newer.tool().Assemble(lines)
+	tool := newer.tool(64)
+	tool.Halves = false // the samples name whole registers
+	assembled, err := tool.Assemble(lines)
 	for i, a := range assembled {
 		switch name := parse(a.Text).name; {
 		case a.Code == nil:
+		case strings.Contains(name, "_iu"): // the alias sets modifiers too
 		case newer.generation == encoding.GFX942:
 			s.renamed[[2]string{older.name, names[i]}] = name
 			s.renamed[[2]string{"gfx908", names[i]}] = name
@@ -63,11 +66,7 @@ var (
 		rule(`^v_(add|sub|subrev)_nc_`, "v_${1}_"),
 		rule(`^v_add_co_ci_u32$`, "v_addc_co_u32"),
 		rule(`^v_sub(rev)?_co_ci_u32$`, "v_subb${1}_co_u32"),
-		rule(`^(buffer_load_lds)_b32$`, "${1}_dword"),
-		rule(`^(buffer_load_lds)_u8$`, "${1}_ubyte"),
-		rule(`^(buffer_load_lds)_i8$`, "${1}_sbyte"),
-		rule(`^(buffer_load_lds)_u16$`, "${1}_ushort"),
-		rule(`^(buffer_load_lds)_i16$`, "${1}_sshort"),
+		rule(`^v_dot2acc_`, "v_dot2c_"),
 	}
 	commonRules = []rewrite{
 		rule(`^(flat|global|buffer)_atomic_f(min|max)_x2$`, "${1}_atomic_${2}_f64"),
@@ -101,7 +100,7 @@ var flagPatterns = []struct {
 	{"Branch", regexp.MustCompile(`^s_(branch|call_b64|subvector_loop_.*|cbranch_(scc|vcc|exec|cdbg|i_fork).*)$`)},
 	{"Graphics", regexp.MustCompile(`^(image_|exp$|v_interp_|lds_)`)},
 	{"Atomic", regexp.MustCompile(`_atomic_`)},
-	{"Matrix", regexp.MustCompile(`^v_(mfma|smfmac|wmma)_`)},
+	{"Matrix", regexp.MustCompile(`^v_(mfma|smfmac|wmma)_[fib]`)},
 	{"TwoOffsets", regexp.MustCompile(`^ds_(read|write|wrxchg)2`)},
 	{"Accumulates", regexp.MustCompile(`^v_(mac|fmac|pk_fmac|dot\dc)_`)},
 	{"Mixed", regexp.MustCompile(`^v_(mad|fma)_mix`)},

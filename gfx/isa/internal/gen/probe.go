@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func (t *target) ask(probes []probe) error {
 			single = append(single, p)
 		}
 	}
-	return errors.Join(disassemble(t.tool(), single), disassemble(llvmmc.Tool{Target: t.name, WaveSize: 32}, dual))
+	return errors.Join(disassemble(t.tool(64), single), disassemble(t.tool(32), dual))
 }
 
 func disassemble(tool llvmmc.Tool, probes []*probe) error {
@@ -114,7 +115,7 @@ func seeds(set *encoding.Set, l *encoding.Layout, code uint32) []encoding.Words 
 		for _, f := range []encoding.Field{encoding.Src0, encoding.Src1, encoding.Src2} {
 			all = append(all, l.Set(all[len(all)-1], f, encoding.SrcVGPR))
 		}
-		all = append(all, l.Set(w, encoding.Dst, 126))
+		all = append(all, l.Set(w, encoding.Dst, 126), l.Set(all[len(all)-1], encoding.OpSelHi, 0))
 	case encoding.VOPD:
 		const mov = 8
 		other := set.Layouts[encoding.VOPD][encoding.SecondHalf-l.Variant]
@@ -165,7 +166,9 @@ func (t *target) findForms(variant encoding.Variant) error {
 		return err
 	}
 	for _, p := range probes {
-		if f := p.form; p.valid && f.text.name == "" {
+		// LLVM prints DPP of 64 bits on targets that have none.
+		wideDPP := variant == encoding.DPP16 && p.form.layout.Format == encoding.VOP1 && strings.Contains(p.text.name, "64")
+		if f := p.form; p.valid && f.text.name == "" && (!wideDPP || t.generation.UnifiedAGPRs()) {
 			f.base, f.text = p.words, p.text
 			t.forms = append(t.forms, f)
 		}
@@ -182,7 +185,7 @@ func (t *target) learnByDisassembling() error {
 	var probes []probe
 	for _, f := range t.forms {
 		f.operands = make([]operand, len(f.text.operands))
-		probes = append(probes, f.operandProbes()...)
+		probes = append(probes, f.operandProbes(t.generation)...)
 	}
 	if err := t.ask(probes); err != nil {
 		return err
@@ -218,7 +221,7 @@ func (t *target) learnByDisassembling() error {
 	return nil
 }
 
-func (f *form) operandProbes() []probe {
+func (f *form) operandProbes(g encoding.Generation) []probe {
 	var probes []probe
 	for field := range encoding.Fields {
 		if !field.IsOperand() || !f.layout.Has(field) || f.layout.Format == encoding.EXP {
@@ -235,6 +238,9 @@ func (f *form) operandProbes() []probe {
 			values = []uint32{marker, encoding.SrcZero + 1, encoding.SrcLiteral}
 		}
 		for _, v := range values {
+			if v == encoding.SrcLiteral && !g.AllowsLiteral(f.layout) {
+				continue // LLVM crashes on it
+			}
 			probes = append(probes, probe{form: f, words: f.layout.Set(f.base, field, v), field: field, value: v})
 		}
 	}
@@ -253,6 +259,8 @@ var namedSyntaxes = map[string]string{
 	"s_endpgm": "asOptional", "s_atc_probe": "asSmall", "s_atc_probe_buffer": "asSmall",
 }
 
+var readsMask = regexp.MustCompile(`^v_(cndmask_|(addc|subb|subbrev)_|.*_co_ci_)`)
+
 func (f *form) learnOperand(p probe) {
 	if !p.valid || p.text.name != f.text.name {
 		return
@@ -268,7 +276,12 @@ func (f *form) learnOperand(p probe) {
 		file, count := register(got)
 		switch {
 		case strings.Contains(got, "!") || o.syntax != "" && o.syntax != "asRegister":
+		case p.field == encoding.SDst && file != "s": // it changed op_sel, which lies in the same bits
+		case file == "v" && p.field == encoding.Src2 && readsMask.MatchString(f.text.name): // LLVM prints it, but does not assemble it
 		case file != "":
+			if halfPattern.MatchString(got) {
+				o.accepts |= encoding.NamesHalf
+			}
 			o.field, o.syntax, o.count = p.field, "asRegister", count
 			o.accepts |= map[string]encoding.Accepts{"s": encoding.AcceptSGPR, "v": encoding.AcceptVGPR, "a": encoding.AcceptAGPR}[file]
 		case o.syntax != "" && got == "1":
@@ -368,7 +381,7 @@ func (f *form) learnModifier(p probe) {
 	switch {
 	case slices.Contains(alwaysUsed, p.field):
 		f.used = f.used.Or(mask)
-	case !p.valid || p.text.name != f.text.name:
+	case !p.valid || p.text.name != f.text.name, f.text.namesHalf() && !p.text.namesHalf(): // LLVM fell back on an older form
 		f.fixed = f.fixed.Or(mask)
 	case p.text.whole != f.text.whole:
 		f.used = f.used.Or(mask)

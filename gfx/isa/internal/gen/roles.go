@@ -43,7 +43,7 @@ func (f *form) roles(semantic string) []string {
 	return roles
 }
 
-var typeToken = regexp.MustCompile(`(?:_|x\d+)(bf|fp|[biuf])(4|8|16|24|32|64)`)
+var typeToken = regexp.MustCompile(`(?:_|x\d+)(bf|fp|[biuf])(16|24|32|64|4|6|8)`)
 
 // irregularTypes has the sources whose type is not the last one in the mnemonic; "" leaves that default.
 var irregularTypes = []struct {
@@ -52,6 +52,11 @@ var irregularTypes = []struct {
 }{
 	{regexp.MustCompile(`^v_(ldexp|cmpx?_class)_f16$`), [3]string{1: "B16"}},
 	{regexp.MustCompile(`^v_(ldexp|trig_preop|cmpx?_class|cvt_pkaccum_u8|cvt_sr_..8)_`), [3]string{1: "B32"}},
+	{regexp.MustCompile(`^v_cvt_sr_b?f16_f32$`), [3]string{1: "B32"}},
+	{regexp.MustCompile(`^v_cvt_scalef32_sr_`), [3]string{1: "B32", 2: "F32"}},
+	{regexp.MustCompile(`^v_cvt_scalef32_.*pk.*_f16$`), [3]string{"PackedF16", "F32"}},
+	{regexp.MustCompile(`^v_cvt_scalef32_.*pk.*_bf16$`), [3]string{"PackedBF16", "F32"}},
+	{regexp.MustCompile(`^v_cvt_scalef32_`), [3]string{1: "F32"}},
 	{regexp.MustCompile(`^v_cvt_pk_u8_f32$`), [3]string{1: "B32", 2: "B32"}},
 	{regexp.MustCompile(`^v_(mad_[iu]32_[iu]16|smfmac_.*)$`), [3]string{2: "B32"}},
 	{regexp.MustCompile(`^v_(sad_u16|sat_pk_u8_i16|cvt_f32_ubyte.)$`), [3]string{"B32", "B32", "B32"}},
@@ -60,7 +65,7 @@ var irregularTypes = []struct {
 	{regexp.MustCompile(`^v_(mad|fma)_mix`), [3]string{"F16", "F16", "F16"}},
 }
 
-var irregularResults = map[string]string{"v_sat_pk_u8_i16": "B16", "v_sad_u16": "B32"}
+var irregularResults = map[string]string{"v_sat_pk_u8_i16": "B16", "v_sad_u16": "B32", "v_ashr_pk_i8_i32": "B16", "v_ashr_pk_u8_i32": "B16"}
 
 // typeOf gives an ALU operand's type from its width and the types in the mnemonic, of which the
 // first is the result's and the last is the sources'.
@@ -93,7 +98,7 @@ func (f *form) typeOf(semantic, role string, o operand) string {
 	}
 	kind, bits := token[1], token[2]
 	packed := strings.HasPrefix(semantic, "v_pk_") || matrix || dot && !result ||
-		result && (strings.HasPrefix(semantic, "v_cvt_pk") || strings.HasPrefix(semantic, "v_pack_"))
+		result && (strings.HasPrefix(semantic, "v_cvt_pk") || strings.HasPrefix(semantic, "v_cvt_scalef32_pk") || strings.HasPrefix(semantic, "v_pack_"))
 	prefix := ""
 	if packed {
 		prefix = "Packed"
@@ -113,6 +118,8 @@ func (f *form) typeOf(semantic, role string, o operand) string {
 		return "I64"
 	case o.count == 2 && !matrix:
 		return "B64"
+	case o.accepts&encoding.NamesHalf != 0:
+		return "B16"
 	case bits == "16" && vector:
 		return prefix + "B16"
 	}

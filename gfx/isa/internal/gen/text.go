@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,6 +19,7 @@ var (
 	suffixPattern   = regexp.MustCompile(`_(e32|e64|sdwa|dpp|e64_dpp)$`)
 	commentPattern  = regexp.MustCompile(`/\*.*?\*/`)
 	modifierPattern = regexp.MustCompile(`^([a-z_0-9]+:|(glc|slc|dlc|sc[01c]|nt|gds|lds)\b)`)
+	halfPattern     = regexp.MustCompile(`\.[lh]\b`)
 	registerPattern = regexp.MustCompile(`^([sva])(?:\d+|\[(\d+):(\d+)\])(?:\.[lh])?$`)
 )
 
@@ -49,6 +51,8 @@ func parse(line string) text {
 	t.modifiers = rest
 	return t
 }
+
+func (t text) namesHalf() bool { return slices.ContainsFunc(t.operands, halfPattern.MatchString) }
 
 // register returns the file ("s", "v" or "a") and width of a register operand, or "" and 0.
 func register(operand string) (file string, count int) {

@@ -11,15 +11,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/llvm"
 )
 
 // Program is the executable that this package runs.
-const Program = "llvm-mc-19"
+const Program = llvm.MC
 
 // Tool runs LLVM for one target and wave size.
 type Tool struct {
 	Target   string
 	WaveSize int
+	Halves   bool // the halves of a VGPR have names, such as v5.h
 }
 
 // A rejected input prints nothing, so an instruction that is valid everywhere follows each one.
@@ -28,8 +31,11 @@ const separatorText = "s_add_u32 s77, s77, 0x5e9a7a70"
 var separatorCode = []uint32{0x804dff4d, 0x5e9a7a70}
 
 func (t Tool) command(input string, args ...string) *exec.Cmd {
-	cmd := exec.Command(Program, append([]string{"-triple=amdgcn-amd-amdhsa", "-mcpu=" + t.Target,
-		fmt.Sprintf("-mattr=+wavefrontsize%d", t.WaveSize)}, args...)...)
+	attributes := fmt.Sprint("-mattr=+wavefrontsize", t.WaveSize)
+	if t.Halves {
+		attributes += ",+real-true16"
+	}
+	cmd := exec.Command(Program, append([]string{"-triple=amdgcn-amd-amdhsa", "-mcpu=" + t.Target, attributes}, args...)...)
 	cmd.Env = append(cmd.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1")
 	cmd.Stdin = strings.NewReader(input + "\n")
 	return cmd

@@ -2,11 +2,7 @@
 
 package main
 
-import (
-	"math"
-
-	"github.com/gfxsim/gfxsim/internal/gfx/ieee"
-)
+import "math"
 
 func conversionRoutines() {
 	unary("v_cvt_f32_i32", toFloat)
@@ -27,25 +23,22 @@ func conversionRoutines() {
 	})
 
 	unary("bf16_to_f32", func(a vec) vec { return shlBy(a, 16) })
-	f32.define("bf16_from_", 1, func(x []vec) (d, _, left vec) {
-		return shrBy(add(add(x[0], k(0x7fff)), bits(x[0], 16, 1, false)), 16), nil, ps.compare(x[0], x[0], isUnordered)
+	toBF16 := func(a vec) vec { return shrBy(add(add(a, k(0x7fff)), bits(a, 16, 1, false)), 16) }
+	f32.define("bf16_from_", 1, func(x []vec) (d, _, left vec) { return toBF16(x[0]), nil, ps.compare(x[0], x[0], isUnordered) })
+	f32.define("v_cvt_pk_bf16_", 2, func(x []vec) (d, _, left vec) {
+		return or(toBF16(x[0]), shlBy(toBF16(x[1]), 16)), nil, ps.compare(x[0], x[1], isUnordered)
+	})
+	f32.define("v_cvt_pk_f16_", 2, func(x []vec) (d, _, left vec) {
+		const largest = 65504 // what lies beyond depends on the mode
+		beyond := func(a vec) vec { return greater(and(a, k(sign-1)), kf(largest)) }
+		return or(toHalf(x[0], nearest), shlBy(toHalf(x[1], nearest), 16)), nil, or(beyond(x[0]), beyond(x[1]))
 	})
 	unary("v_cvt_f32_f16", fromHalf)
 	unary("v_cvt_f16_f32", func(a vec) vec { return toHalf(a, nearest) })
 	binary("v_cvt_pkrtz_f16_f32", func(a, b vec) vec { return or(toHalf(a, towardZero), shlBy(toHalf(b, towardZero), 16)) })
 	unary("v_cvt_f16_u16", func(a vec) vec { return toHalf(toFloat(low16(a)), nearest) })
 	unary("v_cvt_f16_i16", func(a vec) vec { return toHalf(toFloat(signed16(a)), nearest) })
-	for name, f := range map[string]*ieee.Format{"v_cvt_f32_fp8": ieee.FP8, "v_cvt_f32_bf8": ieee.BF8} {
-		unary(name, func(a vec) vec {
-			magnitude := bits(a, 0, 7, false)
-			normal := add(shlBy(magnitude, uint8(23-f.Mantissa)), k(uint32(127-f.Bias)<<23))
-			v := choose(greater(k(1<<f.Mantissa), magnitude), ps.mul(toFloat(magnitude), ps.constant(f.Float(1))), normal)
-			return or(or(v, shlBy(shrBy(a, 7), 31)), and(equal(bits(a, 0, 8, false), k(0x80)), k(0x7fc00000)))
-		})
-	}
-
-	byteFloatRoutine("v_cvt_pk_fp8_f32", ieee.FP8)
-	byteFloatRoutine("v_cvt_pk_bf8_f32", ieee.BF8)
+	smallFloatRoutines()
 	for letter, limit := range map[string][2]float32{"i": {math.MinInt16, math.MaxInt16}, "u": {0, math.MaxUint16}} {
 		toWord := func(a vec) vec {
 			return low16(truncated(ps.min(ps.max(and(a, ps.compare(a, a, isOrdered)), kf(limit[0])), kf(limit[1]))))
@@ -71,23 +64,4 @@ func conversionRoutines() {
 	}
 	routines["v_cvt_i32_f64"] = toInteger(math.MinInt32, math.MaxInt32)
 	routines["v_cvt_u32_f64"] = toInteger(0, math.MaxUint32)
-}
-
-// byteFloatRoutine packs two f32 as bytes, and leaves what overflows.
-func byteFloatRoutine(name string, f *ieee.Format) {
-	dropped := uint8(23 - f.Mantissa)
-	convert := func(a vec) (d, left vec) {
-		magnitude := and(a, k(sign-1))
-		rounded := shrBy(add(add(magnitude, k(1<<(dropped-1)-1)), bits(a, dropped, 1, false)), dropped)
-		// Adding this leaves a denormal's units in the last bits.
-		anchor := ps.constant(f.Float(1) * (1 << 23))
-		d = choose(greater(ps.constant(f.Float(1<<f.Mantissa)), magnitude),
-			sub(ps.add(magnitude, anchor), anchor), sub(rounded, k(uint32(127-f.Bias)<<f.Mantissa)))
-		return or(d, andNot(shlBy(shrBy(a, 31), 7), equal(d, k(0)))), greater(d, k(0x7f))
-	}
-	routines[name] = func(g *group) {
-		lo, loLeft := convert(g.a)
-		hi, hiLeft := convert(g.b)
-		g.d, g.left = or(lo, shlBy(hi, 8)), or(loLeft, hiLeft)
-	}
 }

@@ -1,0 +1,31 @@
+# Each value is documented (by AMD, LLVM or the driver), fitted (to published
+# measurements) or estimated. A key that is left out keeps its value in mi300x. `gfxsim show mi355x --resolved` prints them all.
+# The fitted values come from an MI350P, which is half of the same chip.
+format: 1
+extends: mi300x
+description: Instinct MI355X, CDNA 4
+gpu:
+  product: AMD Instinct MI355X
+  memory_clock: 2000MHz            # documented
+  target: gfx950                   # documented
+  clock: 2400MHz                   # documented
+  cus: 32                          # documented
+  fabric_bandwidth: 814GB/s        # estimated
+  fabric_write_bandwidth: 703GB/s  # estimated
+  lds:
+    size: 160KiB                   # documented
+    grant: 1280                    # documented
+    port: 128                      # estimated
+  l1:
+    width: 128                     # fitted
+  l2:
+    latency: 144                   # fitted
+  l3_clock: 2400MHz                # estimated
+  l3:
+    latency: 188                   # fitted
+  dram:
+    size: 288GiB                   # documented
+    bandwidth: 8000GB/s            # documented
+links:
+  xgmi:
+    bandwidth: 76800MB/s           # documented
