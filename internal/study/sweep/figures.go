@@ -30,10 +30,11 @@ var (
 	// As in "time: 1.5 ms" or "n=4". Several may share a clause.
 	labelled = regexp.MustCompile(`^\s*([^:=]*\pL[^:=]*?)\s*[:=]\s*(` + numberForm + `)(?:\s*(` + unitForm + `))?\.?(?:\s+|$)`)
 	// As in "Average time 1.5 (s)". It must be the whole clause.
-	worded = regexp.MustCompile(`^\s*(\pL[^:=]*?\pL\)?)\s+(` + numberForm + `)(?:\s*(` + unitForm + `))?\.?\s*$`)
+	worded = regexp.MustCompile(`^\s*(\pL[^:=]*?\pL[\d)\]]*)\s+(` + numberForm + `)(?:\s*(` + unitForm + `))?\.?\s*$`)
 	// As in "Copy: " before "time = 1".
-	heading = regexp.MustCompile(`^\s*([^:=]*?)\s*:\s`)
-	colour  = regexp.MustCompile(`\x1b\[[\d;]*m`)
+	heading   = regexp.MustCompile(`^\s*([^:=]*?)\s*:\s`)
+	separator = regexp.MustCompile(`^[:=]`)
+	colour    = regexp.MustCompile(`\x1b\[[\d;]*m`)
 )
 
 // labelledFigures returns each number of a line that has a label, named "label (unit)".
@@ -42,6 +43,10 @@ func labelledFigures(line string) (figures []report.Field) {
 	for _, clause := range clauseEnd.Split(line, -1) {
 		for clause != "" {
 			m := labelled.FindStringSubmatch(clause)
+			if m != nil && m[3] != "" && separator.MatchString(clause[len(m[0]):]) {
+				// What looked like a unit is the next label, as in "x = 1 y = 2".
+				m[0], m[3] = m[0][:strings.LastIndex(m[0], m[3])], ""
+			}
 			if m == nil {
 				m = worded.FindStringSubmatch(clause)
 			}

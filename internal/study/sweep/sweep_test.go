@@ -115,6 +115,8 @@ func TestLabelledNumbersAreFigures(t *testing.T) {
 		"n=4096 block=256 time=1.5ms":                 "n=4096; block=256; time (ms)=1.5",
 		"Copy: time = 1e-3 s, rate = 1,234.5 GB/s":    "Copy time (s)=1e-3; Copy rate (GB/s)=1234.5",
 		"  - L2 error:  -0.25%.":                      "L2 error (%)=-0.25",
+		"Grid: x = 64 y = 32":                         "Grid x=64; Grid y=32",
+		"Kernel time (bs1) 9.1e-06 (s)":               "Kernel time (bs1) (s)=9.1e-06",
 		"Device name: AMD Instinct MI300X":            "",
 		"version: 6.2.4":                              "",
 		"checksum = 0x1f":                             "",
