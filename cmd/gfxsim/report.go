@@ -24,7 +24,7 @@ func reportCommand() *cobra.Command {
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out = cmp.Or(out, filepath.Join(args[0], "report.html"))
-			if err := sweep.Salvage(args[0]); err != nil {
+			if err := sweep.MergeKilled(args[0]); err != nil {
 				return err
 			}
 			if err := report.WriteHTML(args[0], out); err != nil {

@@ -38,7 +38,8 @@ func (f *targetFlags) ids() ([]codeobject.TargetID, error) {
 		if err != nil {
 			return nil, err
 		}
-		if id.Processor = target.String(); !slices.Contains(ids, id) {
+		id.Processor = target.String()
+		if !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}

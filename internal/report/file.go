@@ -33,7 +33,8 @@ func createFile(path string, head row, tail string) (*file, error) {
 // put takes back the buffer, to which whole rows were appended.
 func (f *file) put(buf row) {
 	const enough = 128 * sim.KiB
-	if f.buf = buf; sim.Bytes(len(buf)) >= enough {
+	f.buf = buf
+	if sim.Bytes(len(buf)) >= enough {
 		f.flush()
 	}
 }
@@ -54,7 +55,8 @@ func (f *file) flush() {
 
 // rewrite replaces a table with what edit makes of its rows, header included.
 func (f *file) rewrite(edit func(rows *bufio.Scanner, out io.Writer)) {
-	if f.flush(); f.err != nil {
+	f.flush()
+	if f.err != nil {
 		return
 	}
 	path := f.os.Name()

@@ -12,6 +12,7 @@ type flows struct {
 	count   uint64
 }
 
+// anchor is one end of an arrow.
 type anchor struct {
 	place
 	at sim.Time
@@ -39,6 +40,7 @@ func (f *flows) find(correlation uint64) *call {
 	return c
 }
 
+// called notes where a call is drawn, and joins to it the work that was recorded first.
 func (t *timeline) called(correlation uint64, from anchor) {
 	if c := t.flows.find(correlation); c != nil {
 		c.anchor, c.returned = from, true
@@ -55,7 +57,8 @@ func (t *timeline) caused(correlation uint64, to anchor, transfer bool) {
 	if c == nil || transfer && c.copied {
 		return
 	}
-	if c.copied = c.copied || transfer; c.returned {
+	c.copied = c.copied || transfer
+	if c.returned {
 		t.arrow(c.anchor, to)
 		return
 	}

@@ -55,7 +55,8 @@ func finite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
 // appendDecimal writes n/scale exactly. The scale is a power of ten.
 func appendDecimal(b []byte, n, scale uint64) []byte {
 	b = strconv.AppendUint(b, n/scale, 10)
-	if n %= scale; n != 0 {
+	n %= scale
+	if n != 0 {
 		b = append(b, '.')
 		for ; n != 0; n %= scale {
 			scale /= 10
@@ -106,7 +107,8 @@ func scanRows(r io.Reader, buffer []byte) *bufio.Scanner {
 				return 0, nil, nil
 			}
 			quotes += bytes.Count(data[start:start+n], []byte{'"'})
-			if start += n + 1; quotes%2 == 0 {
+			start += n + 1
+			if quotes%2 == 0 {
 				return start, data[:start-1], nil
 			}
 		}

@@ -27,7 +27,8 @@ type storedTable struct {
 func readTable(dir, name string, most int) (*storedTable, error) {
 	t := &storedTable{File: name}
 	return t, eachRow(filepath.Join(dir, name), func(columns, values []string) bool {
-		if t.Columns = columns; len(t.Rows) < most {
+		t.Columns = columns
+		if len(t.Rows) < most {
 			t.Rows = append(t.Rows, values)
 		} else {
 			t.More++

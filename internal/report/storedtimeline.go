@@ -60,8 +60,12 @@ func readTimeline(dir string, most int) (*storedTimeline, error) {
 		token, err = d.Token()
 	}
 	t := &storedTimeline{}
-	groups, lanes, kinds := map[int32]string{}, map[place]*storedLane{}, map[[2]string]int{}
-	kept, limit, grain := 0, most, 0.0
+	groups := map[int32]string{}
+	lanes := map[place]*storedLane{}
+	kinds := map[[2]string]int{}
+	kept := 0
+	limit := most
+	grain := 0.0
 	for err == nil && d.More() {
 		var e traceEvent
 		err = d.Decode(&e)
@@ -76,7 +80,8 @@ func readTimeline(dir string, most int) (*storedTimeline, error) {
 				kinds[kind], t.Kinds = len(t.Kinds), append(t.Kinds, kind)
 			}
 			lanes[at].Slices = append(lanes[at].Slices, storedSlice{e.Ts, math.Round((e.Ts+e.Dur)*1e3) / 1e3, float64(kinds[kind]), 1, e.Args.Bytes})
-			if kept++; kept > limit {
+			kept++
+			if kept > limit {
 				grain, kept = max(2*grain, e.Ts/float64(most)), 0
 				for _, l := range lanes {
 					kept += l.thin(grain)
@@ -100,7 +105,9 @@ func (l *storedLane) thin(grain float64) int {
 	for _, s := range l.Slices {
 		if n := len(joined); n > 0 && s[sliceEnd]-joined[n-1][sliceStart] <= grain {
 			last := &joined[n-1]
-			last[sliceEnd], last[sliceCount], last[sliceBytes] = s[sliceEnd], last[sliceCount]+s[sliceCount], last[sliceBytes]+s[sliceBytes]
+			last[sliceEnd] = s[sliceEnd]
+			last[sliceCount] = last[sliceCount] + s[sliceCount]
+			last[sliceBytes] = last[sliceBytes] + s[sliceBytes]
 		} else {
 			joined = append(joined, s)
 		}

@@ -26,7 +26,8 @@ func (o *transferOrder) add(f *file, t *sim.Transfer) {
 	for i > 0 && o.window[i-1].Start.Nanoseconds() > t.Start.Nanoseconds() {
 		i--
 	}
-	if o.window = slices.Insert(o.window, i, *t); len(o.window) == 2*transferWindow {
+	o.window = slices.Insert(o.window, i, *t)
+	if len(o.window) == 2*transferWindow {
 		o.drain(f, transferWindow)
 	}
 }
@@ -56,7 +57,8 @@ func (r row) transfer(t *sim.Transfer) row {
 }
 
 func (o *transferOrder) finish(f *file) {
-	if o.drain(f, 0); len(o.late) == 0 {
+	o.drain(f, 0)
+	if len(o.late) == 0 {
 		return
 	}
 	slices.SortStableFunc(o.late, func(a, b sim.Transfer) int { return cmp.Compare(a.Start.Nanoseconds(), b.Start.Nanoseconds()) })

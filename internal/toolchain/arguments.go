@@ -43,7 +43,8 @@ func ParseArguments(words []string) (args Arguments) {
 		words = words[n:]
 		switch {
 		case strings.HasPrefix(first, "-x"):
-			if language = Language(arg.value("-x")); language == byName {
+			language = Language(arg.value("-x"))
+			if language == byName {
 				language = ""
 			}
 			continue // each input says its own

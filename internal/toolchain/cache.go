@@ -17,8 +17,8 @@ import (
 	"github.com/gfxsim/gfxsim/internal/base/cachedir"
 )
 
-// A cache has 256 shelves, each of which keeps its newest results.
-const shelfSize = 32
+// A cache has 256 directories, each of which keeps its newest results.
+const resultsPerDirectory = 32
 
 // CompileCached is Compile, but reuses the result of an equal job and toolchain. Only an OpenCL
 // source that is given as text and can read nothing else is cached, so no result is ever stale.
@@ -39,7 +39,7 @@ func (t *Toolchain) CompileCached(ctx context.Context, job Job) (result Result, 
 		}
 	}
 	if result, err = t.Compile(ctx, job); err == nil {
-		shelve(path, result)
+		store(path, result)
 	}
 	return result, err
 }
@@ -80,12 +80,12 @@ func (t *Toolchain) key(job Job) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
-// shelve stores a result if it can: without a cache, builds are only slower.
-func shelve(path string, result Result) {
-	shelf := filepath.Dir(path)
-	_ = os.MkdirAll(shelf, 0o777)
+// store keeps a result if it can: without a cache, builds are only slower.
+func store(path string, result Result) {
+	dir := filepath.Dir(path)
+	_ = os.MkdirAll(dir, 0o777)
 	_ = atomicfile.Write(path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(result) })
-	entries, _ := os.ReadDir(shelf)
+	entries, _ := os.ReadDir(dir)
 	var kept []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -93,7 +93,7 @@ func shelve(path string, result Result) {
 		}
 	}
 	slices.SortFunc(kept, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, old := range kept[min(len(kept), shelfSize):] {
-		_ = os.Remove(filepath.Join(shelf, old.Name()))
+	for _, old := range kept[min(len(kept), resultsPerDirectory):] {
+		_ = os.Remove(filepath.Join(dir, old.Name()))
 	}
 }

@@ -49,7 +49,8 @@ func (job *Job) addAssemblerIncludes(files []string, source string) []string {
 		for _, dir := range dirs {
 			path := filepath.Join(dir, m[2])
 			if _, err := os.Stat(path); err == nil && !slices.Contains(files, path) {
-				if files = append(files, path); m[1] == "include" {
+				files = append(files, path)
+				if m[1] == "include" {
 					files = job.addAssemblerIncludes(files, path)
 				}
 			}

@@ -18,7 +18,8 @@ const hipLibraryName = "libamdhip64.so"
 // installedLibraries returns the directory of the HIP library that belongs to some headers, or "".
 func installedLibraries(root string) string {
 	for _, dir := range []string{"lib", "lib64", "lib/x86_64-linux-gnu"} {
-		if dir = filepath.Join(root, dir); exists(filepath.Join(dir, hipLibraryName)) {
+		dir = filepath.Join(root, dir)
+		if exists(filepath.Join(dir, hipLibraryName)) {
 			return dir
 		}
 	}

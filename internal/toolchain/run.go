@@ -52,7 +52,9 @@ func (c Command) run(ctx context.Context, what string) (string, error) {
 func (c Command) runWith(ctx context.Context, what string, streams Streams) (string, error) {
 	var log bytes.Buffer
 	cmd := exec.CommandContext(ctx, c[0], c[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.Stdin, cmp.Or[io.Writer](streams.Stdout, &log), &log
+	cmd.Stdin = streams.Stdin
+	cmd.Stdout = cmp.Or[io.Writer](streams.Stdout, &log)
+	cmd.Stderr = &log
 	err := cmd.Run()
 	out := log.Bytes()
 	var exit *exec.ExitError

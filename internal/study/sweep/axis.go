@@ -31,7 +31,9 @@ func ParseAxis(text string) (Axis, error) {
 	key, list, ok := strings.Cut(text, "=")
 	a := Axis{Key: strings.TrimSpace(key)}
 	r := csv.NewReader(strings.NewReader(list))
-	r.LazyQuotes, r.TrimLeadingSpace, r.FieldsPerRecord = true, true, -1
+	r.LazyQuotes = true
+	r.TrimLeadingSpace = true
+	r.FieldsPerRecord = -1
 	lines, err := r.ReadAll()
 	if !ok || a.Key == "" || err != nil {
 		return a, errors.New("write it as key=a,b,c or key=first..last")
@@ -48,7 +50,8 @@ func ParseAxis(text string) (Axis, error) {
 			}
 			seen[v] = true
 		}
-		if a.Values = append(a.Values, values...); len(a.Values) > maxPoints {
+		a.Values = append(a.Values, values...)
+		if len(a.Values) > maxPoints {
 			return a, errTooMany
 		}
 	}
@@ -138,8 +141,10 @@ func steps(first, last, step float64, geometric bool, format func(float64) strin
 	}
 	values := make([]string, int(n+slack)+1)
 	for i := range values {
-		if values[i] = format(first + float64(float64(i)*step)); geometric {
+		if geometric {
 			values[i] = format(first * math.Pow(step, float64(i)))
+		} else {
+			values[i] = format(first + float64(float64(i)*step)) // the conversion forbids fusing, which only some hosts do
 		}
 	}
 	return values, nil

@@ -84,7 +84,8 @@ func parseFigures(texts []string) (patterns []figurePattern, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("--figure %s: %w", text, err)
 		}
-		if name = strings.TrimSpace(name); name == "" || pattern.NumSubexp() != 1 {
+		name = strings.TrimSpace(name)
+		if name == "" || pattern.NumSubexp() != 1 {
 			return nil, fmt.Errorf(`--figure %s: write a name and a pattern with one group, as in 'triad=Triad +(\S+)'`, text)
 		}
 		patterns = append(patterns, figurePattern{name, pattern})

@@ -179,7 +179,8 @@ func (p *plan) check(ctx context.Context) error {
 
 func (p *plan) checkPoint(ctx context.Context, point int) error {
 	o, command := p.point(point)
-	if o.Out = ""; p.scenario != nil {
+	o.Out = ""
+	if p.scenario != nil {
 		return p.scenario.Check(ctx, o)
 	}
 	return program.Program{Command: command, Settings: o.Settings}.Check()

@@ -80,7 +80,6 @@ func (r *runner) run(ctx context.Context, point int) (*outcome, error) {
 		if err == nil {
 			return r.outcomeOfChild(point, status)
 		}
-		run.Warnings = report.ReadWarnings(o.Out)
 	default:
 		run, err = r.runScenario(ctx, o, result.Inputs)
 	}
@@ -89,6 +88,9 @@ func (r *runner) run(ctx context.Context, point int) (*outcome, error) {
 	}
 	if err != nil && ctx.Err() != nil || errors.Is(err, sim.ErrInterrupted) {
 		return nil, sim.ErrInterrupted
+	}
+	if err != nil { // it may have died, and left them only in run.json
+		run.Warnings = report.ReadWarnings(o.Out)
 	}
 	result.Status, result.Totals = report.Complete, run.Totals
 	result.Warnings = append([]sim.Warning{}, run.Warnings...)
@@ -153,7 +155,9 @@ func (r *runner) runScenario(ctx context.Context, o scenarios.Options, inputs ma
 	defer session.Recover(&err)
 	output := &lazyFile{path: filepath.Join(o.Out, outputFile)}
 	defer output.close()
-	o.Stdout, o.Stderr, o.Progress = output, output, nil
+	o.Stdout = output
+	o.Stderr = output
+	o.Progress = nil
 	o.Opened = func(path string) { inputs[path] = r.digests.of(path) }
 	summary, err := r.scenario.Run(ctx, o)
 	return summary.Run, err

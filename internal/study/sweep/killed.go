@@ -9,9 +9,9 @@ import (
 	"github.com/gfxsim/gfxsim/internal/report"
 )
 
-// Salvage merges the finished points of a sweep that was killed before it could. It runs nothing and needs
+// MergeKilled merges the finished points of a sweep that was killed before it could. It runs nothing and needs
 // none of the sweep's inputs, so any later gfxsim can do it. It leaves every other directory as it is.
-func Salvage(dir string) error {
+func MergeKilled(dir string) error {
 	s := &Sweep{runner: runner{dir: dir}}
 	defer s.Close()
 	path := filepath.Join(dir, report.SweepFile)
@@ -24,7 +24,8 @@ func Salvage(dir string) error {
 	}
 	s.manifest, s.plan = m, &plan{Spec: m.Spec, points: 1}
 	for _, a := range m.Axes {
-		if s.points *= len(a.Values); s.points > maxPoints {
+		s.points *= len(a.Values)
+		if s.points > maxPoints {
 			return fmt.Errorf("%s: %w", dir, errTooMany)
 		}
 	}
