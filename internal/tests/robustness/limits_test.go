@@ -80,7 +80,11 @@ func TestInputPastALimitIsRefusedQuickly(t *testing.T) {
 			fmt.Sprint(uint64(memory / sim.KiB)), gfxsim}, strings.Fields(command)...)...)
 		capped.Dir = dir
 		output, _ := capped.CombinedOutput()
-		assert.Equal(t, 2, capped.ProcessState.ExitCode(), command)
+		status := 2
+		if strings.HasPrefix(want, "the host") { // it is out of memory, and the input is within the limits
+			status = 1
+		}
+		assert.Equal(t, status, capped.ProcessState.ExitCode(), command)
 		assert.Contains(t, string(output), want, command)
 		assert.NotContains(t, string(output), "goroutine ", command)
 	}
