@@ -54,7 +54,7 @@ func otherValues(k machine.Key, present string) (values []string) {
 	n, err := strconv.ParseFloat(number, 64)
 	switch {
 	case k.Allowed == "text":
-		values = []string{"fifo", "random", "preemptive-priority", "none"}
+		values = []string{"fifo", "random", "preemptive-priority", "round-robin", "none"}
 	case err != nil:
 		values = strings.Split(k.Allowed, ", ")
 	case n == 0:
