@@ -111,16 +111,6 @@ func (c *cluster) Run(step window.Step) (next sim.Cycles, issued uint32) {
 	return next, c.issued
 }
 
-// Issue offers a turn to a wave that is ready, and whose port is free.
-func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
-	s := &c.simds[simd]
-	w := s.waves[position%scoreboard.MaxWaves]
-	// Most instructions have no queue to ask, so the call is saved.
-	if s.Port(position) < scoreboard.VectorMemory && w.waitsOn == notWaiting && !w.stopping || c.mayIssue(s, w, now) {
-		c.issue(s, w, now)
-	}
-}
-
 // wake must be called when anything but its own instruction has made a wave ready.
 func (c *cluster) wake(w *wave) {
 	s := w.simd

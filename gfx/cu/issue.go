@@ -8,6 +8,7 @@ import (
 
 // mayIssue is asked of a wave that is ready, and whose port is free. It says no if
 // the wave is stopping, in which case it now leaves, or if the queue behind the port is full.
+// After a yes, asking again changes nothing.
 func (c *cluster) mayIssue(s *simd, w *wave, now sim.Cycles) bool {
 	if w.waitsOn != notWaiting {
 		c.endWait(s, w)
@@ -35,20 +36,28 @@ func (c *cluster) mayIssue(s *simd, w *wave, now sim.Cycles) bool {
 		s.held[port] = false
 		s.heldUntil[port] = now
 	}
-	if held := s.heldUntil[port] - s.Ready[w.position]; held > 0 {
-		c.countHeld(w, port, held)
+	if ready := &s.Ready[w.position]; s.heldUntil[port] > *ready {
+		c.countHeld(w, port, s.heldUntil[port]-*ready)
+		*ready = s.heldUntil[port]
 	}
 	return true
 }
 
-// issue carries out a wave's next instruction, and works out when the one after it is ready.
-func (c *cluster) issue(s *simd, w *wave, now sim.Cycles) {
+// Issue offers a turn to a wave that is ready, and whose port is free. If it may
+// issue, Issue carries out its instruction and works out when the next is ready.
+func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
+	s := &c.simds[simd]
+	w := s.waves[position%scoreboard.MaxWaves]
+	unhindered := s.Port(position) < scoreboard.VectorMemory && w.waitsOn == notWaiting && !w.stopping
+	if !unhindered && !c.mayIssue(s, w, now) {
+		return
+	}
 	op := w.op
 	next := op.Next
 	after := now + c.IssuePeriod // when the wave may issue again
 	switch op.Kind {
 	case shader.VALU:
-		c.IssueVector(s.index, w.position, now, now)
+		c.IssueVector(simd, position, now, now)
 		return
 	case shader.Matrix:
 		after = c.issueMatrix(s, w, now)
@@ -77,7 +86,7 @@ func (c *cluster) issue(s *simd, w *wave, now sim.Cycles) {
 		c.leave(w, ended, now)
 		return
 	default:
-		s.Free[s.Port(w.position)] = after
+		s.Free[s.Port(position)] = after
 		if !c.execute(w, now) {
 			c.notify(faulted, w, now)
 			c.stop(w.workgroup, now+1)

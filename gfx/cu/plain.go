@@ -39,7 +39,7 @@ func (c *cluster) turn(s *simd, now sim.Cycles) {
 		}
 		w.catchUp(c.env) // past a barrier that has opened
 		site := c.host.site.before(w, w.op, now)
-		c.issue(s, w, now)
+		c.Issue(s.index, position, now)
 		site.after()
 		if w.state != ended {
 			w.catchUp(c.env)

@@ -40,7 +40,7 @@ func (r physicalRange) with(s physicalRange) physicalRange {
 	return physicalRange{min(r.low, s.low), max(r.high, s.high)}
 }
 
-// Pending is the stores and atomics that one group of CUs has issued in this window,
+// Pending is the stores and atomics that one cluster of CUs has issued in this window,
 // and that memory has yet to see. The zero value is ready.
 type Pending struct {
 	writes []*Deferred
@@ -49,7 +49,7 @@ type Pending struct {
 	silent []*Deferred // those that Finish will not be given
 	free   pool.Of[Deferred]
 	// overlaid counts the writes in the thread's overlay, which is built only if a load may need it.
-	// A group has its thread to itself until the window ends.
+	// A cluster has its thread to itself until the window ends.
 	overlaid int
 }
 

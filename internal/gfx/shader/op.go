@@ -22,7 +22,7 @@ type Op struct {
 	// Producer says how many VALU instructions back, 1 to 4, the nearest one is that wrote a
 	// source of this VALU instruction, in straight-line code; otherwise it is 0. RDNA stalls on it.
 	Producer uint8
-	// Row stands for Kind, and for a VALU instruction Cost and whether it has FLOPs, so that one lookup prices or counts it.
+	// Row stands for Kind, and for a VALU instruction Cost and whether it has FLOPs, so that one lookup times or counts it.
 	Row Row
 	// Carry is how many low bits of the address change from here to Next: it tells whether they share a cache line.
 	Carry uint8
@@ -83,7 +83,7 @@ const (
 	NumCosts
 )
 
-// Row is a class of instructions that are priced and counted alike.
+// Row is a class of instructions that are timed and counted alike.
 type Row uint8
 
 // NumRows bounds them.

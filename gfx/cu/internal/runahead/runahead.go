@@ -110,10 +110,16 @@ func (t *Turns) take(c Cluster, simd uint8, now, horizon sim.Cycles) {
 		for position := range table.Count {
 			earliest := table.Earliest(position)
 			if earliest <= now {
-				if table.Port(position) != scoreboard.VectorALU {
+				switch {
+				case table.Port(position) != scoreboard.VectorALU:
 					c.Issue(simd, position, now)
-				} else if c.IssueVector(simd, position, now, now); followsAtOnce(table, position) {
-					keepVectorPort(c, table, simd, position, horizon)
+				case table.Count == 1: // it has no rival
+					c.IssueVector(simd, position, now, horizon)
+				default:
+					c.IssueVector(simd, position, now, now)
+					if followsAtOnce(table, position) {
+						keepVectorPort(c, table, simd, position, horizon)
+					}
 				}
 				earliest = table.Earliest(position)
 			}

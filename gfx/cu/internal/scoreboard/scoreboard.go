@@ -28,7 +28,7 @@ const (
 	SideALU // entered through the vector port, then busy by itself: MFMA, and RDNA's transcendentals
 	Scalar
 	Branch
-	VectorMemory
+	VectorMemory // this and LDS have a queue behind them
 	LDS
 
 	// NumPorts is a power of two, so that a Port has room for flags above it.
