@@ -45,15 +45,23 @@ func (g GPUConfig) TotalCUs() int { return g.XCDs * g.CUs }
 
 // Validate refuses a GPU that cannot be laid out.
 func (g GPUConfig) Validate() error {
+	cusPerUnit := 1
+	if g.Target.Features().WGP {
+		cusPerUnit = 2
+	}
 	switch {
 	case !g.Target.Valid():
 		return errors.New("target is not set; set it, or start from a preset with `extends: NAME`")
-	case g.Target.Features().WGP && g.CU.Sharing%2 != 0:
+	case g.CU.Sharing%cusPerUnit != 0:
 		return fmt.Errorf("sharing is %d, but must be even: %v pairs its CUs", g.CU.Sharing, g.Target)
 	case g.CU.LDS.Grant > g.CU.LDS.Size:
 		return fmt.Errorf("lds.grant is %v, but must be at most lds.size, which is %v", g.CU.LDS.Grant, g.CU.LDS.Size)
+	case g.CUs%cusPerUnit != 0:
+		return fmt.Errorf("cus is %d, but must be even: %v pairs its CUs", g.CUs, g.Target)
+	case g.CUs < cusPerUnit*g.Engines:
+		return fmt.Errorf("cus is %d, but %d shader_engines need at least %d", g.CUs, g.Engines, cusPerUnit*g.Engines)
 	}
-	return g.Check(g.Target)
+	return nil
 }
 
 // Occupancy returns how many workgroups of so many work-items a CU holds, or a pair on RDNA, and what stops it holding more.

@@ -1,8 +1,6 @@
 package cu
 
 import (
-	"fmt"
-
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
@@ -14,17 +12,6 @@ type Layout struct {
 	Engines int `yaml:"shader_engines" range:"1..32" doc:"shader engines in an XCD"`
 	Arrays  int `yaml:"arrays" range:"1..4" doc:"shader arrays in an engine"`
 	CUs     int `yaml:"cus" range:"1..512" doc:"active compute units in an XCD, dealt evenly to its engines"`
-}
-
-// Check refuses a layout that leaves an engine empty or splits a workgroup processor.
-func (l Layout) Check(t isa.Target) error {
-	switch n := cusPerUnit(t); {
-	case l.CUs%n != 0:
-		return fmt.Errorf("cus is %d, but must be even: %v pairs its CUs", l.CUs, t)
-	case l.CUs < n*l.Engines:
-		return fmt.Errorf("cus is %d, but %d shader_engines need at least %d", l.CUs, l.Engines, n*l.Engines)
-	}
-	return nil
 }
 
 func cusPerUnit(t isa.Target) int {
