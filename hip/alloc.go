@@ -2,7 +2,6 @@ package hip
 
 import (
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -77,9 +76,15 @@ func (p *process) release(a *allocation) {
 
 // malloc is the body of every allocating call. Size 0 gives a null pointer.
 func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr, error) {
+	if kind != Managed || r.hip7() {
+		if err := r.refuseIfUnsafe(); err != nil {
+			return 0, err
+		}
+	}
 	if size == 0 {
 		return 0, nil
 	}
+	r.current.active = true
 	if err := r.spend(r.config.Allocate); err != nil {
 		return 0, err
 	}
@@ -120,34 +125,14 @@ func (r *Runtime) MallocManaged(size sim.Bytes) (Ptr, error) {
 // Free waits for the work that could be using an allocation, and releases it. A null pointer is ignored.
 func (r *Runtime) Free(ptr Ptr) error {
 	return r.api("hipFree", func() error {
-		if ptr == 0 {
-			return nil
+		if err := r.refuseIfUnsafe(); err != nil || ptr == 0 {
+			return err
 		}
 		a, err := r.freeable(ptr)
 		if err != nil {
 			return err
 		}
-		return r.drainAndRelease(a)
-	})
-}
-
-// FreeAsync releases an allocation after a stream's earlier work, without waiting.
-func (r *Runtime) FreeAsync(ptr Ptr, s *Stream) error {
-	return r.onStream("hipFreeAsync", s, func(s *Stream) error {
-		if ptr == 0 {
-			return nil
-		}
-		a, err := r.freeable(ptr)
-		if err != nil {
-			return err
-		}
-		if s.capturing() {
-			return s.recording.invalidate(ErrCaptureUnsupported, "graphs cannot free memory")
-		}
-		if _, err = r.mark(s, memory.ScopeNone, func(sim.Span) { r.post(func(*Runtime) { r.release(a) }) }); err == nil {
-			a.owner = "an earlier hipFreeAsync"
-		}
-		return err
+		return r.free(a)
 	})
 }
 
@@ -190,8 +175,15 @@ func (r *Runtime) drainUsers(a *allocation) error {
 // HostRegister pins the program's own memory in place, and returns its address for kernels.
 func (r *Runtime) HostRegister(data Host, flags HostFlags) (Ptr, error) {
 	return apiValue(r, "hipHostRegister", func() (Ptr, error) {
-		if len(data) == 0 {
-			return 0, fail(ErrInvalidValue, "there are no bytes to register")
+		const knownFlags = 0xf
+		if err := r.refuseIfUnsafe(); err != nil {
+			return 0, err
+		}
+		if len(data) == 0 || flags&^knownFlags != 0 || !vm.Mapped(data) {
+			return 0, fail(ErrInvalidValue, "the range is empty or not all mapped, or the flags %#x are unknown", uint32(flags))
+		}
+		if at, _ := r.locate(data, sim.Bytes(len(data))); at.alloc != nil && at.alloc.kind == Registered && !r.hip7() {
+			return Ptr(at.addr), nil // ROCm 6 takes a range again, and one unregistration ends both
 		}
 		if err := r.spend(r.node.Config.Host.PinTime(sim.Bytes(len(data)))); err != nil {
 			return 0, err
@@ -223,6 +215,9 @@ func (r *Runtime) register(data Host, kind MemoryKind, flags HostFlags) (*alloca
 // It takes the memory's start, as the host or as kernels see it.
 func (r *Runtime) HostUnregister(m Memory) error {
 	return r.api("hipHostUnregister", func() error {
+		if err := r.refuseIfUnsafe(); err != nil {
+			return err
+		}
 		at, err := r.locate(m, 1)
 		if err != nil {
 			return err

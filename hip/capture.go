@@ -4,12 +4,25 @@ import (
 	"slices"
 )
 
+// CaptureMode says whose calls a capture forbids, of those that are unsafe during one, such as Malloc.
+type CaptureMode int32
+
+// The modes, with HIP's numbers.
+const (
+	CaptureGlobal      CaptureMode = iota // any thread's
+	CaptureThreadLocal                    // those of the thread that began it
+	CaptureRelaxed                        // nobody's
+)
+
 // recording is a capture in progress.
 type recording struct {
 	graph   *Graph
+	mode    CaptureMode
+	thread  *Runtime
 	origin  *Stream
 	streams []*Stream // that have joined, the origin first
-	err     error     // what invalidated it
+	freed   []freedInCapture
+	err     error // what invalidated it
 	ended   bool
 }
 
@@ -39,43 +52,79 @@ func (c *recording) join(s *Stream, nodes []*GraphNode) error {
 	return nil
 }
 
-func union(a, b []*GraphNode) []*GraphNode {
-	all := slices.Clone(a)
-	for _, n := range b {
-		if !slices.Contains(all, n) {
-			all = append(all, n)
-		}
-	}
-	return all
-}
-
 // capturing reports whether the stream's work goes into a graph instead of running.
 func (s *Stream) capturing() bool { return s.recording.active() }
 
-// capture adds a copy to the graph that the stream is recording.
-func (s *Stream) capture(run func(*Runtime, *Stream) error) error {
-	return s.captureAs(MemcpyNode, run)
-}
+// recordStreamID is the id of the stream that Record lends.
+const recordStreamID = -1
 
-func (s *Stream) captureAs(kind NodeKind, run func(*Runtime, *Stream) error) error {
+// capture adds work to the graph that the stream is recording.
+func (s *Stream) capture(w Work) error {
 	if s.recording.err != nil {
 		return s.recording.err
 	}
-	s.frontier = []*GraphNode{s.recording.graph.add(Work{kind: kind, device: s.device, run: run}, s.frontier)}
+	if w.Kind() <= HostNode {
+		w.device = s.device
+	}
+	s.frontier = []*GraphNode{s.recording.graph.add(w, s.frontier)}
 	return nil
 }
 
-// BeginCapture makes a stream record its work in a graph instead of running it.
+// refuseInCapture fails the current call if some capture forbids it, and spoils each that does.
+func (r *Runtime) refuseInCapture(code Code, forbids func(*recording) bool) (err error) {
+	for _, c := range r.captures {
+		if forbids(c) {
+			err = c.invalidate(code, "%s was called while %v was capturing", r.call.Function, c.origin)
+		}
+	}
+	return err
+}
+
+// refuseInAnyCapture is for a call that waits for the null stream or the device. No mode allows that.
+func (r *Runtime) refuseInAnyCapture(code Code) error {
+	return r.refuseInCapture(code, func(*recording) bool { return true })
+}
+
+// refuseIfUnsafe is for a call that only the capture modes can allow.
+func (r *Runtime) refuseIfUnsafe() error {
+	return r.refuseInCapture(ErrCaptureUnsupported, func(c *recording) bool {
+		own := c.thread == r && c.mode != CaptureRelaxed
+		global := c.mode == CaptureGlobal && r.CaptureMode == CaptureGlobal
+		return r.CaptureMode != CaptureRelaxed && (own || global)
+	})
+}
+
+// refuseIfUnsafeInHIP7 is refuseIfUnsafe for a call that earlier versions allow.
+func (r *Runtime) refuseIfUnsafeInHIP7() error {
+	if !r.hip7() {
+		return nil
+	}
+	return r.refuseIfUnsafe()
+}
+
+// BeginCapture makes a stream record its work in a new graph instead of running it, in CaptureGlobal mode.
 // Another stream joins by waiting for an event that was recorded in the capture.
 func (r *Runtime) BeginCapture(s *Stream) error {
+	return r.BeginCaptureToGraph(s, CaptureGlobal, &Graph{})
+}
+
+// BeginCaptureToGraph is BeginCapture in any mode, into any graph, after some of its nodes.
+func (r *Runtime) BeginCaptureToGraph(s *Stream, mode CaptureMode, g *Graph, after ...*GraphNode) error {
 	return r.onStream("hipStreamBeginCapture", s, func(s *Stream) error {
 		switch {
 		case s.id == 0:
 			return fail(ErrCaptureUnsupported, "the null stream cannot capture")
+		case mode < CaptureGlobal || mode > CaptureRelaxed || g == nil:
+			return fail(ErrInvalidValue, "there is no capture mode %d, or the graph is nil", mode)
 		case s.capturing():
 			return fail(ErrIllegalState, "%v is capturing already", s)
 		}
-		s.recording, s.frontier = &recording{graph: &Graph{}, origin: s, streams: []*Stream{s}}, nil
+		if err := g.check(after...); err != nil {
+			return err
+		}
+		s.recording = &recording{graph: g, mode: mode, thread: r, origin: s, streams: []*Stream{s}}
+		s.frontier = union(nil, after)
+		r.captures = append(r.captures, s.recording)
 		return nil
 	})
 }
@@ -88,9 +137,12 @@ func (r *Runtime) EndCapture(s *Stream) (graph *Graph, err error) {
 		case !s.capturing():
 			return fail(ErrIllegalState, "%v is not capturing", s)
 		case c.origin != s:
-			return c.invalidate(ErrCaptureUnmatched, "the capture began in %v, not in %v", c.origin, s)
+			return fail(ErrCaptureUnmatched, "the capture began in %v, not in %v", c.origin, s)
+		case c.thread != r && c.mode != CaptureRelaxed:
+			return fail(ErrCaptureWrongThread, "another thread began the capture, and not in the relaxed mode")
 		}
-		if c.ended = true; c.err != nil {
+		r.endCapture(c)
+		if c.err != nil {
 			return c.err
 		}
 		joined := ancestors(s.frontier)
@@ -105,6 +157,19 @@ func (r *Runtime) EndCapture(s *Stream) (graph *Graph, err error) {
 	return graph, err
 }
 
+func (p *process) endCapture(c *recording) {
+	c.ended = true
+	p.captures = slices.DeleteFunc(p.captures, func(other *recording) bool { return other == c })
+}
+
+// leaveCapture takes a stream that is being destroyed out of its capture, which ends with its origin.
+func (p *process) leaveCapture(s *Stream) {
+	if s.capturing() && s.recording.origin == s {
+		p.endCapture(s.recording)
+	}
+	s.recording = nil
+}
+
 // Capture describes a stream's part in a capture.
 type Capture struct {
 	Graph       *Graph       // nil if the stream is not capturing
@@ -113,14 +178,22 @@ type Capture struct {
 }
 
 // CaptureInfo says whether, and into what, a stream is capturing.
+// The null stream cannot be asked while a stream that it would follow is.
 func (r *Runtime) CaptureInfo(s *Stream) (info Capture, err error) {
 	err = r.onStream("hipStreamGetCaptureInfo", s, func(s *Stream) error {
 		if s.capturing() {
 			info = Capture{s.recording.graph, slices.Clone(s.frontier), s.recording.err != nil}
 		}
+		if s.id == 0 && slices.ContainsFunc(r.captures, (*recording).hasBlockingStream) {
+			return fail(ErrCaptureImplicit, "a stream that the null stream follows is capturing")
+		}
 		return nil
 	})
 	return info, err
+}
+
+func (c *recording) hasBlockingStream() bool {
+	return slices.ContainsFunc(c.streams, func(s *Stream) bool { return s.capturing() && !s.options.NonBlocking })
 }
 
 // SetCaptureFrontier replaces the nodes that a capturing stream's next work follows.
@@ -129,7 +202,7 @@ func (r *Runtime) SetCaptureFrontier(s *Stream, nodes []*GraphNode) error {
 		if !s.capturing() {
 			return fail(ErrIllegalState, "%v is not capturing", s)
 		}
-		if err := s.recording.graph.check(nodes); err != nil {
+		if err := s.recording.graph.check(nodes...); err != nil {
 			return err
 		}
 		s.frontier = union(nil, nodes)
@@ -140,21 +213,17 @@ func (r *Runtime) SetCaptureFrontier(s *Stream, nodes []*GraphNode) error {
 // Record returns, as the Work of one node, the calls that queue makes on the stream that it is given. They do not run.
 func (r *Runtime) Record(queue func(*Stream) error) (Work, error) {
 	c := &recording{graph: &Graph{}}
-	s := &Stream{id: -1, device: r.current, recording: c}
+	s := &Stream{id: recordStreamID, device: r.current, recording: c}
 	err := queue(s)
 	c.ended, s.destroyed = true, true
-	if err != nil || len(c.graph.nodes) == 0 {
+	for _, h := range c.graph.holds { // the graph that is given the work will hold them
+		h.holders.Add(-1)
+	}
+	switch nodes := c.graph.nodes; {
+	case err != nil || len(nodes) == 0:
 		return Work{}, err
+	case len(nodes) == 1:
+		return nodes[0].Work, nil
 	}
-	steps := c.graph.nodes
-	work := steps[0].work
-	work.run = func(r *Runtime, s *Stream) error {
-		for _, step := range steps {
-			if err := step.work.run(r, s); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return work, nil
+	return Work{Child: c.graph}, nil
 }

@@ -9,8 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// MemcpyKind is hipMemcpyKind. As in ROCm it is only checked to be one of the
-// kinds: the pointers say which way a copy goes.
+// MemcpyKind is hipMemcpyKind. As in ROCm, the pointers say which way a copy goes, and the kind is hardly checked.
 type MemcpyKind int
 
 // The kinds, with HIP's values.
@@ -28,6 +27,7 @@ const (
 type Surface struct {
 	Memory Memory
 	Pitch  sim.Bytes // from one row to the next
+	Width  sim.Bytes // of the data in a row, if known; only checked against Pitch
 	Rows   int       // in one plane; only a box that leaves the first plane needs it
 	// X, in bytes, Y and Z are the box's corner.
 	X    sim.Bytes
@@ -61,7 +61,7 @@ func (r *Runtime) Memcpy(dst, src Memory, n sim.Bytes, kind MemcpyKind) error {
 
 // MemcpyWithStream is Memcpy on a stream.
 func (r *Runtime) MemcpyWithStream(dst, src Memory, n sim.Bytes, kind MemcpyKind, s *Stream) error {
-	return r.copyCall("hipMemcpyWithStream", LinearCopy(dst, src, n, kind), s, blocking)
+	return r.copyCall("hipMemcpyWithStream", LinearCopy(dst, src, n, kind), s, blockingOnStream)
 }
 
 // MemcpyAsync queues a copy of n bytes. It returns at once only if no end is pageable and the
@@ -93,10 +93,11 @@ func (r *Runtime) Memcpy3DAsync(c Copy, s *Stream) error {
 type callMode uint8
 
 const (
-	asynchronous callMode = iota // the calls whose names end in Async
-	blocking                     // hipMemcpy and hipMemset
-	blockingBox                  // hipMemcpy2D and hipMemcpy3D
-	blockingPeer                 // hipMemcpyPeer
+	asynchronous     callMode = iota // the calls whose names end in Async
+	blocking                         // hipMemcpy and hipMemset
+	blockingOnStream                 // hipMemcpyWithStream
+	blockingBox                      // hipMemcpy2D and hipMemcpy3D
+	blockingPeer                     // hipMemcpyPeer
 )
 
 // waits reports whether the call waits for its copy. One that the host has a part in may wait regardless.
@@ -112,26 +113,40 @@ func (c *copying) waits() bool {
 	case c.mode == blockingBox:
 		return !onDevices || c.kind != MemcpyDeviceToDevice && c.kind != MemcpyDeviceToDeviceNoCU
 	}
-	return !onDevices || c.Src.Owner != c.Dst.Owner
+	return !onDevices || c.Src.Owner != c.Dst.Owner || c.r.syncsMemops(c.Src) && c.r.syncsMemops(c.Dst)
+}
+
+func (p *process) syncsMemops(e staging.End) bool {
+	a := p.find(Ptr(e.Addr))
+	return a != nil && a.syncMemops
 }
 
 func (r *Runtime) copyCall(function string, c Copy, s *Stream, mode callMode) error {
 	return r.onStream(function, s, func(s *Stream) error {
+		if err := r.refuseBlockingCall(mode, s); err != nil {
+			return err
+		}
 		if !s.capturing() {
 			return r.copy(s, c, mode)
-		}
-		if mode != asynchronous {
-			return s.recording.invalidate(ErrCaptureUnsupported, "a copy that waits cannot be captured")
 		}
 		if _, err := r.newCopying(s, c, mode); err != nil {
 			return err
 		}
-		return s.capture(c.run)
+		captured := c
+		return s.capture(Work{Copy: &captured})
 	})
 }
 
-// run is the copy as a graph's work.
-func (c Copy) run(r *Runtime, s *Stream) error { return r.copy(s, c, asynchronous) }
+// refuseBlockingCall refuses a copy or fill that a capture forbids.
+func (r *Runtime) refuseBlockingCall(mode callMode, s *Stream) error {
+	switch {
+	case mode == blocking, mode == blockingBox:
+		return r.refuseInAnyCapture(ErrCaptureImplicit)
+	case mode == blockingOnStream && s.capturing() && r.hip7():
+		return s.recording.invalidate(ErrCaptureUnsupported, "a copy that waits cannot be captured")
+	}
+	return nil
+}
 
 func (r *Runtime) copy(s *Stream, c Copy, mode callMode) error {
 	work, err := r.newCopying(s, c, mode)
@@ -156,6 +171,9 @@ func (r *Runtime) newCopying(s *Stream, c Copy, mode callMode) (*copying, error)
 	src, err := r.locateBox("source", c.Src, c.Extent)
 	if err != nil {
 		return nil, err
+	}
+	if dst.Pageable() && src.Pageable() && c.Kind >= MemcpyHostToDevice && c.Kind <= MemcpyDeviceToDevice {
+		return nil, fail(ErrInvalidValue, "both ends are pageable host memory, but the kind of the copy names a device")
 	}
 	box := flatten(c.Extent, &dst, &src)
 	return &copying{r: r, s: s, origin: r.origin(s), mode: mode, kind: c.Kind, noCU: c.Kind == MemcpyDeviceToDeviceNoCU,
@@ -187,6 +205,8 @@ func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, erro
 	switch {
 	case s.Y < 0 || s.Z < 0 || s.Rows < 0:
 		return staging.End{}, fail(ErrInvalidValue, "the %s has a negative position or number of rows", role)
+	case s.Width > s.Pitch:
+		return staging.End{}, fail(ErrInvalidPitchValue, "the %s's rows have %d bytes, more than its pitch of %d", role, uint64(s.Width), uint64(s.Pitch))
 	case x+width > s.Pitch:
 		return staging.End{}, fail(ErrInvalidPitchValue, "the %s's rows end at byte %d, past its pitch of %d", role, uint64(x+width), uint64(s.Pitch))
 	case (s.Z > 0 || e.Depth > 1) && e.Height > s.Rows-s.Y:

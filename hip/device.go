@@ -23,11 +23,14 @@ type device struct {
 	queues    []*hardwareQueue
 	builtins  map[*byte]*Module
 	services  services
+	pools     poolSet
 	stackSize sim.Bytes
+	flags     uint32
+	active    bool // it has had an allocation
 }
 
 func (p *process) newDevice(index, gpu int) *device {
-	return &device{process: p, index: index, agent: sim.GPUAgent(gpu), config: &p.node.Config.GPU, stackSize: p.config.StackSize}
+	return &device{process: p, index: index, agent: sim.GPUAgent(gpu), config: &p.node.Config.GPU, stackSize: p.config.StackSize, flags: spinWait}
 }
 
 // units counts the device's CUs or, on RDNA, its workgroup processors.
@@ -73,7 +76,14 @@ func (r *Runtime) SetDevice(index int) error {
 
 // DeviceSynchronize waits for the process's work on the current device.
 func (r *Runtime) DeviceSynchronize() error {
-	return r.api("hipDeviceSynchronize", func() error { return r.drainDevice(r.current) })
+	return r.api("hipDeviceSynchronize", func() error {
+		if err := r.refuseInAnyCapture(ErrCaptureUnsupported); err != nil {
+			return err
+		}
+		d := r.current
+		defer d.trimPools()
+		return r.drainDevice(d)
+	})
 }
 
 // DeviceReset waits for the current device, then destroys the process's streams and frees its
@@ -93,6 +103,7 @@ func (r *Runtime) DeviceReset() error {
 		}
 		for _, s := range d.streams {
 			s.destroyed = true
+			r.leaveCapture(s)
 		}
 		for len(d.queues) > 0 {
 			r.destroyQueue(d, d.queues[0])
@@ -103,6 +114,8 @@ func (r *Runtime) DeviceReset() error {
 		}
 		d.services.close()
 		d.closeCopies()
+		d.dropPools()
+		d.flags = spinWait
 		r.resources.drop(d)
 		// In the order of addresses, so that every run frees alike.
 		for _, a := range slices.SortedFunc(maps.Values(r.allocations.byRegion), func(a, b *allocation) int { return cmp.Compare(a.region.PA, b.region.PA) }) {
@@ -111,24 +124,6 @@ func (r *Runtime) DeviceReset() error {
 			}
 		}
 		r.resetPeers(d)
-		return nil
-	})
-}
-
-// StackSize returns the stack that the current device gives a work-item whose kernel recurses or calls through pointers.
-func (r *Runtime) StackSize() sim.Bytes {
-	r.lock()
-	defer r.unlock()
-	return r.current.stackSize
-}
-
-// SetStackSize changes StackSize for later launches.
-func (r *Runtime) SetStackSize(size sim.Bytes) error {
-	return r.api("hipDeviceSetLimit", func() error {
-		if size > maxScratch {
-			return fail(ErrInvalidValue, "a stack of %v is more than the %v that a work-item can have", size, maxScratch)
-		}
-		r.current.stackSize = size.RoundUp(16)
 		return nil
 	})
 }

@@ -28,8 +28,10 @@ const (
 	ErrInvalidContext            Code = 201
 	ErrNoBinaryForGPU            Code = 209
 	ErrUnsupportedLimit          Code = 215
+	ErrContextAlreadyInUse       Code = 216
 	ErrPeerAccessUnsupported     Code = 217
 	ErrFileNotFound              Code = 301
+	ErrOperatingSystem           Code = 304
 	ErrInvalidHandle             Code = 400
 	ErrIllegalState              Code = 401
 	ErrNotFound                  Code = 500
@@ -51,59 +53,13 @@ const (
 	ErrCaptureMerge              Code = 902
 	ErrCaptureUnmatched          Code = 903
 	ErrCaptureUnjoined           Code = 904
+	ErrCaptureIsolation          Code = 905
 	ErrCaptureImplicit           Code = 906
 	ErrCapturedEvent             Code = 907
+	ErrCaptureWrongThread        Code = 908
 	ErrGraphExecUpdateFailure    Code = 910
 	ErrUnknown                   Code = 999
 )
-
-var codeTexts = map[Code]struct{ name, meaning string }{
-	Success:                      {"hipSuccess", "no error"},
-	ErrInvalidValue:              {"hipErrorInvalidValue", "invalid argument"},
-	ErrOutOfMemory:               {"hipErrorOutOfMemory", "out of memory"},
-	ErrNotInitialized:            {"hipErrorNotInitialized", "initialization error"},
-	ErrDeinitialized:             {"hipErrorDeinitialized", "the runtime is closed"},
-	ErrInvalidConfiguration:      {"hipErrorInvalidConfiguration", "invalid configuration argument"},
-	ErrInvalidPitchValue:         {"hipErrorInvalidPitchValue", "invalid pitch argument"},
-	ErrInvalidSymbol:             {"hipErrorInvalidSymbol", "invalid device symbol"},
-	ErrInvalidDevicePointer:      {"hipErrorInvalidDevicePointer", "invalid device pointer"},
-	ErrInvalidMemcpyDirection:    {"hipErrorInvalidMemcpyDirection", "invalid copy direction"},
-	ErrMissingConfiguration:      {"hipErrorMissingConfiguration", "the launch was not configured"},
-	ErrInvalidDeviceFunction:     {"hipErrorInvalidDeviceFunction", "invalid device function"},
-	ErrNoDevice:                  {"hipErrorNoDevice", "no device is visible"},
-	ErrInvalidDevice:             {"hipErrorInvalidDevice", "invalid device ordinal"},
-	ErrInvalidImage:              {"hipErrorInvalidImage", "invalid code object"},
-	ErrInvalidContext:            {"hipErrorInvalidContext", "invalid device context"},
-	ErrNoBinaryForGPU:            {"hipErrorNoBinaryForGpu", "no code object fits the device"},
-	ErrUnsupportedLimit:          {"hipErrorUnsupportedLimit", "unsupported limit"},
-	ErrPeerAccessUnsupported:     {"hipErrorPeerAccessUnsupported", "these devices cannot be peers"},
-	ErrFileNotFound:              {"hipErrorFileNotFound", "file not found"},
-	ErrInvalidHandle:             {"hipErrorInvalidHandle", "invalid resource handle"},
-	ErrIllegalState:              {"hipErrorIllegalState", "not allowed in the present state"},
-	ErrNotFound:                  {"hipErrorNotFound", "named symbol not found"},
-	ErrNotReady:                  {"hipErrorNotReady", "device not ready"},
-	ErrIllegalAddress:            {"hipErrorIllegalAddress", "illegal memory access"},
-	ErrLaunchOutOfResources:      {"hipErrorLaunchOutOfResources", "too many resources requested for launch"},
-	ErrLaunchTimeOut:             {"hipErrorLaunchTimeOut", "the launch timed out"},
-	ErrPeerAccessAlreadyEnabled:  {"hipErrorPeerAccessAlreadyEnabled", "peer access is already enabled"},
-	ErrPeerAccessNotEnabled:      {"hipErrorPeerAccessNotEnabled", "peer access is not enabled"},
-	ErrContextIsDestroyed:        {"hipErrorContextIsDestroyed", "the context is destroyed"},
-	ErrAssert:                    {"hipErrorAssert", "device-side assert triggered"},
-	ErrHostMemoryRegistered:      {"hipErrorHostMemoryAlreadyRegistered", "the memory is already registered"},
-	ErrHostMemoryNotRegistered:   {"hipErrorHostMemoryNotRegistered", "the memory is not registered"},
-	ErrLaunchFailure:             {"hipErrorLaunchFailure", "launch failure"},
-	ErrCooperativeLaunchTooLarge: {"hipErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
-	ErrNotSupported:              {"hipErrorNotSupported", "operation not supported"},
-	ErrCaptureUnsupported:        {"hipErrorStreamCaptureUnsupported", "not allowed while the stream is capturing"},
-	ErrCaptureInvalidated:        {"hipErrorStreamCaptureInvalidated", "an earlier error ended the capture"},
-	ErrCaptureMerge:              {"hipErrorStreamCaptureMerge", "two captures would merge"},
-	ErrCaptureUnmatched:          {"hipErrorStreamCaptureUnmatched", "the capture did not begin in this stream"},
-	ErrCaptureUnjoined:           {"hipErrorStreamCaptureUnjoined", "a captured stream was not joined"},
-	ErrCaptureImplicit:           {"hipErrorStreamCaptureImplicit", "the null stream would depend on a capturing stream"},
-	ErrCapturedEvent:             {"hipErrorCapturedEvent", "the event was last recorded in a capturing stream"},
-	ErrGraphExecUpdateFailure:    {"hipErrorGraphExecUpdateFailure", "the graphs differ in shape"},
-	ErrUnknown:                   {"hipErrorUnknown", "unknown error"},
-}
 
 func (c Code) known() Code {
 	if _, ok := codeTexts[c]; ok {
@@ -157,5 +113,6 @@ func CodeOf(err error) Code {
 // deadlock, the time limit or an interrupt. Other errors refuse a call's input.
 func Stopped(err error) bool {
 	code := CodeOf(err)
-	return code == ErrIllegalAddress || code == ErrLaunchTimeOut || code == ErrAssert || code == ErrLaunchFailure
+	failed := code == ErrLaunchFailure && !errors.Is(err, errLaunchBounds)
+	return failed || code == ErrIllegalAddress || code == ErrLaunchTimeOut || code == ErrAssert
 }

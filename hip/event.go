@@ -1,6 +1,9 @@
 package hip
 
 import (
+	"cmp"
+	"math/bits"
+
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -16,11 +19,15 @@ const (
 	EventDisableSystemFence EventFlags = 0x20000000
 	EventReleaseToDevice    EventFlags = 0x40000000
 	EventReleaseToSystem    EventFlags = 0x80000000
+
+	// EventBoundToDevice is not HIP's, but every event of a C program has it. The event can be recorded only
+	// on the device that was current when it was made, and timed only against another of that device.
+	EventBoundToDevice EventFlags = 0x10000
 )
 
 // Event marks a point in a stream, to wait for it or to time it.
 type Event struct {
-	process   *process
+	device    *device // that was current when it was made
 	flags     EventFlags
 	destroyed bool
 	last      *milestone // nil until it is recorded
@@ -32,13 +39,15 @@ type Event struct {
 
 // milestone is one recording of an event.
 type milestone struct {
-	reached signal
-	time    sim.Time
+	reached  signal
+	time     sim.Time
+	stream   *Stream // nil for a kernel's own start or end
+	position uint64  // how many operations the stream had had
 }
 
 func (r *Runtime) checkEvent(e *Event) error {
 	switch {
-	case e == nil || e.process != r.process:
+	case e == nil || e.device == nil || e.device.process != r.process:
 		return fail(ErrInvalidHandle, "the event is nil, or not one of this process")
 	case e.destroyed:
 		return fail(ErrInvalidHandle, "the event has been destroyed")
@@ -63,11 +72,17 @@ func (r *Runtime) reached(e *Event) (signal, error) {
 // EventCreate makes an event.
 func (r *Runtime) EventCreate(flags EventFlags) (*Event, error) {
 	return apiValue(r, "hipEventCreate", func() (*Event, error) {
-		const known = EventBlockingSync | EventDisableTiming | EventInterprocess | EventDisableSystemFence | EventReleaseToDevice | EventReleaseToSystem
+		const known = EventBlockingSync | EventDisableTiming | EventInterprocess | EventDisableSystemFence | EventReleaseToDevice | EventReleaseToSystem | EventBoundToDevice
 		if flags&^known != 0 {
 			return nil, fail(ErrInvalidValue, "unknown event flags %#x", uint32(flags&^known))
 		}
-		return &Event{process: r.process, flags: flags}, nil
+		if bits.OnesCount32(uint32(flags&(EventDisableSystemFence|EventReleaseToDevice|EventReleaseToSystem))) > 1 {
+			return nil, fail(ErrInvalidValue, "the flags name several kinds of fence")
+		}
+		if flags&(EventInterprocess|EventDisableTiming) == EventInterprocess {
+			return nil, fail(ErrInvalidValue, "an event for other processes must disable timing")
+		}
+		return &Event{device: r.current, flags: flags}, nil
 	})
 }
 
@@ -92,6 +107,9 @@ func (r *Runtime) EventRecord(e *Event, s *Stream) error {
 			e.recording, e.frontier = s.recording, s.frontier
 			return nil
 		}
+		if e.flags&EventBoundToDevice != 0 && e.device != s.device {
+			return fail(ErrInvalidHandle, "the event was made on device %d, but %v is on device %d", e.device.index, s, s.device.index)
+		}
 		if err := r.spend(r.config.Record); err != nil {
 			return err
 		}
@@ -100,7 +118,7 @@ func (r *Runtime) EventRecord(e *Event, s *Stream) error {
 }
 
 func (r *Runtime) record(e *Event, s *Stream) (err error) {
-	m := &milestone{}
+	m := &milestone{stream: s, position: s.operations}
 	if s.id == 0 && r.config.NullStreamSync == "host" {
 		err = r.drain(s)
 		m.time = r.driver.Now()
@@ -124,6 +142,12 @@ func (r *Runtime) EventSynchronize(e *Event) error {
 		if err != nil {
 			return err
 		}
+		if e.last != nil && e.last.stream.ID() != 0 {
+			if err := r.refuseIfUnsafe(); err != nil {
+				return err
+			}
+		}
+		defer e.device.trimPools()
 		return r.waitAs(reached, yielding)
 	})
 }
@@ -132,6 +156,9 @@ func (r *Runtime) EventSynchronize(e *Event) error {
 func (r *Runtime) EventQuery(e *Event) (bool, error) {
 	return apiValue(r, "hipEventQuery", func() (bool, error) {
 		reached, err := r.reached(e)
+		if err == nil {
+			err = r.refuseIfUnsafeInHIP7()
+		}
 		return err == nil && reached.done(), err
 	})
 }
@@ -158,12 +185,17 @@ func (r *Runtime) EventTime(e *Event) (sim.Time, error) {
 // EventElapsed returns the time from one reached event to another.
 func (r *Runtime) EventElapsed(start, stop *Event) (sim.Time, error) {
 	return apiValue(r, "hipEventElapsedTime", func() (sim.Time, error) {
-		from, err := r.eventTime(start)
-		if err != nil {
-			return 0, err
+		from, startErr := r.eventTime(start)
+		to, stopErr := r.eventTime(stop)
+		for _, err := range []error{startErr, stopErr} {
+			if err != nil && CodeOf(err) != ErrNotReady {
+				return 0, err
+			}
 		}
-		to, err := r.eventTime(stop)
-		if err != nil {
+		if (start.flags|stop.flags)&EventBoundToDevice != 0 && start.device != stop.device {
+			return 0, fail(ErrInvalidHandle, "the events were made on devices %d and %d", start.device.index, stop.device.index)
+		}
+		if err := cmp.Or(startErr, stopErr); err != nil {
 			return 0, err
 		}
 		return to - from, nil
@@ -179,8 +211,11 @@ func (r *Runtime) StreamWaitEvent(s *Stream, e *Event) error {
 		if e.recording.active() {
 			return e.recording.join(s, e.frontier)
 		}
-		if s.capturing() {
-			return s.captureAs(WaitEventNode, func(r *Runtime, s *Stream) error { return r.follow(s, e) })
+		if s.id == recordStreamID {
+			return s.capture(Work{Wait: e})
+		}
+		if e.last != nil && e.last.stream != nil && e.last.stream.capturing() {
+			return fail(ErrCaptureIsolation, "the event was recorded in %v before its capture began", e.last.stream)
 		}
 		return r.follow(s, e)
 	})
@@ -188,6 +223,9 @@ func (r *Runtime) StreamWaitEvent(s *Stream, e *Event) error {
 
 func (r *Runtime) follow(s *Stream, e *Event) error {
 	reached, err := r.reached(e)
+	if err == nil && e.last != nil {
+		s.followFrees(e.last)
+	}
 	if err != nil || reached.done() {
 		return err
 	}

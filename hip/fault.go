@@ -20,9 +20,10 @@ func (p *process) faulted(err error) {
 	} else if errors.Is(err, driver.ErrNoRoom) {
 		code = ErrLaunchOutOfResources
 	}
-	if p.asserted {
-		code, p.asserted = ErrAssert, false
+	if p.asserted && !p.hip7() { // HIP 7 reports it as any other exception
+		code = ErrAssert
 	}
+	p.asserted = false
 	p.failure = &Error{Code: code, Err: err}
 	p.dropCopies()
 }

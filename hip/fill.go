@@ -43,18 +43,19 @@ func (r *Runtime) Memset3DAsync(f Fill, s *Stream) error {
 
 func (r *Runtime) fillCall(function string, f Fill, s *Stream, mode callMode) error {
 	return r.onStream(function, s, func(s *Stream) error {
+		if err := r.refuseBlockingCall(mode, s); err != nil {
+			return err
+		}
 		if !s.capturing() {
 			return r.fill(s, f, mode)
 		}
 		if _, err := r.locateFill(f); err != nil {
 			return err
 		}
-		return s.captureAs(MemsetNode, f.run)
+		captured := f
+		return s.capture(Work{Fill: &captured})
 	})
 }
-
-// run is the fill as a graph's work.
-func (f Fill) run(r *Runtime, s *Stream) error { return r.fill(s, f, asynchronous) }
 
 // locateFill checks a fill. One of nothing has no Region.
 func (p *process) locateFill(f Fill) (staging.End, error) {
@@ -64,10 +65,13 @@ func (p *process) locateFill(f Fill) (staging.End, error) {
 	if empty, err := checkExtent(f.Extent); empty {
 		return staging.End{}, err
 	}
+	if f.Extent.Height == 1 && f.Extent.Depth == 1 && f.Dst.Y == 0 && f.Dst.Z == 0 {
+		f.Dst.Pitch = f.Dst.X + f.Extent.Width // one row has no use for a pitch
+	}
 	dst, err := p.locateBox("destination", f.Dst, f.Extent)
 	switch {
 	case err != nil:
-		return dst, err
+		return dst, fail(ErrInvalidValue, "%w", cause(err))
 	case dst.Pageable():
 		return dst, fail(ErrInvalidValue, "the destination is pageable, so no GPU can fill it")
 	case (sim.Bytes(dst.Addr)|dst.Pitch|f.Extent.Width)%f.Element != 0:

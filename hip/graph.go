@@ -4,149 +4,133 @@ import (
 	"slices"
 )
 
-// NodeKind is a hipGraphNodeType.
-type NodeKind uint8
-
-// The kinds, with HIP's numbers.
-const (
-	KernelNode NodeKind = iota
-	MemcpyNode
-	MemsetNode
-	HostNode
-	ChildGraphNode
-	EmptyNode
-	WaitEventNode
-	EventRecordNode
-)
-
-// Work is what one node of a graph does. It comes from [Runtime.Record] or [ChildGraph]; the zero value does nothing.
-type Work struct {
-	kind   NodeKind
-	device *device // nil if any will do
-	run    func(*Runtime, *Stream) error
-}
-
-// RecordEvent is the work of recording an event each time the graph runs.
-func RecordEvent(e *Event) Work {
-	return Work{kind: EventRecordNode, run: func(r *Runtime, s *Stream) error {
-		if err := r.checkEvent(e); err != nil {
-			return err
-		}
-		return r.record(e, s)
-	}}
-}
-
-// ChildGraph is the work of a whole graph, as it is now.
-func ChildGraph(g *Graph) (Work, error) {
-	exec, err := g.Instantiate()
-	if err != nil {
-		return Work{}, err
-	}
-	return Work{kind: ChildGraphNode, run: func(r *Runtime, s *Stream) error { return r.replay(exec, s) }}, nil
-}
-
 // Graph is work with dependencies, to be launched many times. The zero value is
 // an empty graph. Building one takes no simulated time, and one goroutine at a time may do it.
-type Graph struct{ nodes []*GraphNode }
+type Graph struct {
+	nodes        []*GraphNode
+	holds        []*hold
+	instantiated bool
+}
 
-// GraphNode is one piece of a graph's work.
+// GraphNode is one piece of a graph's work. Change it through the methods of its Graph.
 type GraphNode struct {
-	graph *Graph // nil once removed
-	work  Work
-	after []*GraphNode
+	Work     Work
+	Graph    *Graph       // nil once the node is removed
+	After    []*GraphNode // the nodes that this one directly follows
+	Original *GraphNode   // what it was cloned from, or nil
+
+	disabled bool // only in the graph of a GraphExec
 }
-
-// Kind says what the node does.
-func (n *GraphNode) Kind() NodeKind {
-	if n.work.run == nil {
-		return EmptyNode
-	}
-	return n.work.kind
-}
-
-// Graph returns the graph that holds the node, or nil once it is removed.
-func (n *GraphNode) Graph() *Graph { return n.graph }
-
-// Dependencies returns the nodes that this one directly follows.
-func (n *GraphNode) Dependencies() []*GraphNode { return slices.Clone(n.after) }
-
-// Set replaces the node's work. Executables made earlier keep the old.
-func (n *GraphNode) Set(w Work) { n.work = w }
 
 // Nodes returns the nodes in the order that they were added.
 func (g *Graph) Nodes() []*GraphNode { return slices.Clone(g.nodes) }
 
-func (g *Graph) check(nodes []*GraphNode) error {
-	if slices.ContainsFunc(nodes, func(n *GraphNode) bool { return n == nil || n.graph != g }) {
+func (g *Graph) check(nodes ...*GraphNode) error {
+	if slices.ContainsFunc(nodes, func(n *GraphNode) bool { return n == nil || n.Graph != g }) {
 		return fail(ErrInvalidValue, "a node is not in this graph")
 	}
 	return nil
 }
 
 func (g *Graph) add(w Work, after []*GraphNode) *GraphNode {
-	n := &GraphNode{graph: g, work: w, after: union(nil, after)}
+	n := &GraphNode{Graph: g, Work: w.clone(), After: slices.Clone(after)}
 	g.nodes = append(g.nodes, n)
+	if w.memory != nil {
+		g.share(w.memory.hold)
+	}
 	return n
 }
 
-// Add adds a node that follows others.
+// Add adds a node that follows others. It keeps a copy of a child graph, as that is now.
 func (g *Graph) Add(w Work, after ...*GraphNode) (*GraphNode, error) {
-	if err := g.check(after); err != nil {
+	if err := g.check(after...); err != nil {
 		return nil, err
+	}
+	if len(union(nil, after)) < len(after) {
+		return nil, fail(ErrInvalidValue, "a dependency is listed twice")
 	}
 	return g.add(w, after), nil
 }
 
-// Link makes one node follow another.
-func (g *Graph) Link(from, to *GraphNode) error {
-	if err := g.check([]*GraphNode{from, to}); err != nil {
+// Set replaces a node's work with other work of its kind. Executables made earlier keep the old.
+func (g *Graph) Set(n *GraphNode, w Work) error {
+	if err := g.check(n); err != nil {
 		return err
 	}
-	if from == to || slices.Contains(to.after, from) {
+	if w.Kind() != n.Work.Kind() || w.memory != nil {
+		return fail(ErrInvalidValue, "a node cannot change its kind, nor what it allocates or frees")
+	}
+	n.Work = w.clone()
+	return nil
+}
+
+// Link makes one node follow another.
+func (g *Graph) Link(from, to *GraphNode) error {
+	if err := g.check(from, to); err != nil {
+		return err
+	}
+	if from == to || slices.Contains(to.After, from) {
 		return fail(ErrInvalidValue, "the nodes are the same, or linked already")
 	}
-	to.after = append(to.after, from)
+	to.After = append(to.After, from)
 	return nil
 }
 
 // Unlink undoes Link.
 func (g *Graph) Unlink(from, to *GraphNode) error {
-	if err := g.check([]*GraphNode{from, to}); err != nil {
+	if err := g.check(from, to); err != nil {
 		return err
 	}
-	i := slices.Index(to.after, from)
+	i := slices.Index(to.After, from)
 	if i < 0 {
 		return fail(ErrInvalidValue, "the nodes are not linked")
 	}
-	to.after = slices.Delete(to.after, i, i+1)
+	to.After = slices.Delete(to.After, i, i+1)
 	return nil
 }
 
 // Remove takes a node and its links out of the graph.
 func (g *Graph) Remove(n *GraphNode) error {
-	if err := g.check([]*GraphNode{n}); err != nil {
+	if err := g.check(n); err != nil {
 		return err
 	}
 	isNode := func(other *GraphNode) bool { return other == n }
-	g.nodes, n.graph = slices.DeleteFunc(g.nodes, isNode), nil
+	g.nodes = slices.DeleteFunc(g.nodes, isNode)
+	n.Graph = nil
 	for _, other := range g.nodes {
-		other.after = slices.DeleteFunc(other.after, isNode)
+		other.After = slices.DeleteFunc(other.After, isNode)
 	}
 	return nil
 }
 
 // Clone returns a copy of the graph, with its nodes in the same order.
 func (g *Graph) Clone() *Graph {
-	clone, twins := &Graph{}, map[*GraphNode]*GraphNode{}
+	clone, copies := &Graph{}, make(map[*GraphNode]*GraphNode, len(g.nodes))
 	for _, n := range g.nodes {
-		twins[n] = clone.add(n.work, nil)
+		copies[n] = &GraphNode{Graph: clone, Work: n.Work.clone(), Original: n, disabled: n.disabled}
+		clone.nodes = append(clone.nodes, copies[n])
 	}
 	for _, n := range g.nodes {
-		for _, earlier := range n.after {
-			twins[n].after = append(twins[n].after, twins[earlier])
+		for _, earlier := range n.After {
+			copies[n].After = append(copies[n].After, copies[earlier])
 		}
 	}
+	for _, h := range g.holds {
+		clone.share(h)
+	}
 	return clone
+}
+
+// union returns a, and then the nodes of b that it lacks.
+func union(a, b []*GraphNode) []*GraphNode {
+	all, seen := make([]*GraphNode, 0, len(a)+len(b)), map[*GraphNode]bool{}
+	for _, n := range slices.Concat(a, b) {
+		if !seen[n] {
+			seen[n] = true
+			all = append(all, n)
+		}
+	}
+	return all
 }
 
 // ancestors returns some nodes and all that they follow.
@@ -154,9 +138,10 @@ func ancestors(nodes []*GraphNode) map[*GraphNode]bool {
 	seen := map[*GraphNode]bool{}
 	for stack := slices.Clone(nodes); len(stack) > 0; {
 		n := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; !seen[n] {
+		stack = stack[:len(stack)-1]
+		if !seen[n] {
 			seen[n] = true
-			stack = append(stack, n.after...)
+			stack = append(stack, n.After...)
 		}
 	}
 	return seen

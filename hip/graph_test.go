@@ -47,9 +47,10 @@ func TestBuiltGraphCanBeChanged(t *testing.T) {
 	exec, err := graph.Instantiate()
 	r.ok(err)
 	r.ok(r.GraphLaunch(exec, nil))
-	first.Set(work(3, slow))
+	r.ok(graph.Set(first, work(3, slow)))
 	r.ok(r.GraphLaunch(exec, nil))
-	r.ok(exec.Update(graph))
+	_, _, err = exec.Update(graph)
+	r.ok(err)
 	r.ok(exec.Enable(last, false))
 	r.ok(r.GraphLaunch(exec, nil))
 	assert.Equal(t, 12123, log.read())
@@ -58,7 +59,9 @@ func TestBuiltGraphCanBeChanged(t *testing.T) {
 	_, err = graph.Instantiate()
 	require.ErrorContains(t, err, "cycle")
 	r.ok(graph.Remove(last))
-	require.ErrorIs(t, exec.Update(graph), hip.ErrGraphExecUpdateFailure)
+	_, why, err := exec.Update(graph)
+	require.ErrorIs(t, err, hip.ErrGraphExecUpdateFailure)
+	assert.Equal(t, hip.UpdateTopologyChanged, why)
 }
 
 func TestCaptureRefusesWhatItCannotRecord(t *testing.T) {

@@ -3,65 +3,111 @@ package hip
 import (
 	"cmp"
 	"slices"
-
-	"github.com/gfxsim/gfxsim/memory"
 )
 
 // GraphExec is a graph made ready to launch. Later changes to the graph do not affect it.
 type GraphExec struct {
-	steps []step // each after all that it follows
-	index map[*GraphNode]int
+	// AutoFree makes a launch first free what the launch before it left allocated.
+	AutoFree bool
+
+	graph      *Graph
+	steps      []step             // each after all that it follows
+	index      map[*GraphNode]int // by the node that was instantiated
+	launchedOn *Stream
 }
 
 // step is a node's place in a launch. A chain of nodes is a branch, which runs on one stream.
 type step struct {
-	work     Work
-	disabled bool
-	after    []int
-	branch   int
-	crossed  bool // a step of another branch follows it
+	*GraphNode
+	child   *GraphExec
+	earlier []int
+	branch  int
+	crossed bool // a step of another branch follows it
 }
 
-// Instantiate orders a graph's nodes and splits them into branches. It refuses a cycle.
+// Instantiate orders a graph's nodes and splits them into branches.
+// It refuses a cycle and, as ROCm does, a second executable of a graph that allocates or frees.
 func (g *Graph) Instantiate() (*GraphExec, error) {
-	exec := &GraphExec{index: map[*GraphNode]int{}}
+	if g.instantiated && slices.ContainsFunc(g.nodes, func(n *GraphNode) bool { return n.Work.memory != nil }) {
+		return nil, fail(ErrNotSupported, "a graph that allocates or frees memory can be instantiated only once")
+	}
+	if _, err := g.sorted(); err != nil {
+		return nil, err
+	}
+	x, err := g.Clone().plan()
+	if err != nil {
+		return nil, err
+	}
+	x.index = make(map[*GraphNode]int, len(x.steps))
+	for i, s := range x.steps {
+		x.index[s.Original] = i
+	}
+	g.instantiated = true
+	return x, nil
+}
+
+// sorted returns the nodes, each after all that it follows.
+func (g *Graph) sorted() ([]*GraphNode, error) {
 	waiting, followers := map[*GraphNode]int{}, map[*GraphNode][]*GraphNode{}
-	var ready []*GraphNode
+	var order []*GraphNode
 	for _, n := range g.nodes {
-		if waiting[n] = len(n.after); len(n.after) == 0 {
-			ready = append(ready, n)
+		waiting[n] = len(n.After)
+		if len(n.After) == 0 {
+			order = append(order, n)
 		}
-		for _, earlier := range n.after {
+		for _, earlier := range n.After {
 			followers[earlier] = append(followers[earlier], n)
 		}
 	}
-	var tips []int // the last step of each branch
-	for ; len(ready) > 0; ready = ready[1:] {
-		n, s := ready[0], step{work: ready[0].work, branch: len(tips)}
-		for _, earlier := range n.after {
-			i := exec.index[earlier]
-			if s.after = append(s.after, i); tips[exec.steps[i].branch] == i {
-				s.branch = min(s.branch, exec.steps[i].branch)
-			}
-		}
-		for _, i := range s.after {
-			exec.steps[i].crossed = exec.steps[i].crossed || exec.steps[i].branch != s.branch
-		}
-		if s.branch == len(tips) {
-			tips = append(tips, 0)
-		}
-		tips[s.branch], exec.index[n] = len(exec.steps), len(exec.steps)
-		exec.steps = append(exec.steps, s)
-		for _, later := range followers[n] {
-			if waiting[later]--; waiting[later] == 0 {
-				ready = append(ready, later)
+	for i := 0; i < len(order); i++ {
+		for _, later := range followers[order[i]] {
+			waiting[later]--
+			if waiting[later] == 0 {
+				order = append(order, later)
 			}
 		}
 	}
-	if len(exec.steps) < len(g.nodes) {
+	if len(order) < len(g.nodes) {
 		return nil, fail(ErrInvalidValue, "the graph's dependencies form a cycle")
 	}
-	return exec, nil
+	return order, nil
+}
+
+// plan returns an executable that runs the graph's own nodes.
+func (g *Graph) plan() (*GraphExec, error) {
+	order, err := g.sorted()
+	if err != nil {
+		return nil, err
+	}
+	x, position := &GraphExec{graph: g}, make(map[*GraphNode]int, len(order))
+	var tips []int // the last step of each branch
+	for i, n := range order {
+		s := step{GraphNode: n, branch: len(tips)}
+		for _, node := range n.After {
+			earlier := position[node]
+			s.earlier = append(s.earlier, earlier)
+			if branch := x.steps[earlier].branch; tips[branch] == earlier {
+				s.branch = min(s.branch, branch)
+			}
+		}
+		for _, earlier := range s.earlier {
+			if x.steps[earlier].branch != s.branch {
+				x.steps[earlier].crossed = true
+			}
+		}
+		if n.Work.Child != nil {
+			if s.child, err = n.Work.Child.plan(); err != nil {
+				return nil, err
+			}
+		}
+		if s.branch == len(tips) {
+			tips = append(tips, i)
+		}
+		tips[s.branch] = i
+		position[n] = i
+		x.steps = append(x.steps, s)
+	}
+	return x, nil
 }
 
 func (x *GraphExec) step(n *GraphNode) (*step, error) {
@@ -72,152 +118,124 @@ func (x *GraphExec) step(n *GraphNode) (*step, error) {
 	return &x.steps[i], nil
 }
 
-// Set replaces a node's work in later launches.
-func (x *GraphExec) Set(n *GraphNode, w Work) error {
+// switchable is step for the kinds of node that can be disabled.
+func (x *GraphExec) switchable(n *GraphNode) (*step, error) {
 	s, err := x.step(n)
-	if err == nil {
-		s.work = w
+	if err == nil && s.Work.Kind() > MemsetNode {
+		return nil, fail(ErrInvalidValue, "only a kernel, a copy or a fill can be disabled")
 	}
-	return err
+	return s, err
 }
 
-// Enable says whether later launches run a node or pass over it.
+// Enable says whether later launches run a kernel, copy or fill, or pass over it.
 func (x *GraphExec) Enable(n *GraphNode, enabled bool) error {
-	s, err := x.step(n)
+	s, err := x.switchable(n)
 	if err == nil {
 		s.disabled = !enabled
 	}
 	return err
 }
 
-// Update takes the work of every node from a graph of the same shape.
-func (x *GraphExec) Update(g *Graph) error {
-	fresh, err := g.Instantiate()
+// Enabled returns what Enable has set.
+func (x *GraphExec) Enabled(n *GraphNode) (bool, error) {
+	s, err := x.switchable(n)
+	return err == nil && !s.disabled, err
+}
+
+// Why an update is refused, with the numbers of hipGraphExecUpdateResult.
+const (
+	UpdateTopologyChanged   = 2
+	UpdateKindChanged       = 3
+	UpdateParametersChanged = 5
+	UpdateUnsupported       = 6
+	UpdateDeviceChanged     = 7
+)
+
+// Set replaces a node's work in later launches. The new work must be as Update demands.
+func (x *GraphExec) Set(n *GraphNode, w Work) error {
+	s, err := x.step(n)
 	if err != nil {
 		return err
 	}
-	if !slices.EqualFunc(x.steps, fresh.steps, func(a, b step) bool { return a.work.kind == b.work.kind && slices.Equal(a.after, b.after) }) {
-		return fail(ErrGraphExecUpdateFailure, "the graphs differ in their nodes' kinds or dependencies")
+	if w.Child != nil && s.child != nil {
+		if _, _, err := s.child.Update(w.Child); err != nil {
+			return fail(ErrUnknown, "%w", cause(err)) // the code that ROCm gives
+		}
+		return nil
 	}
-	for i := range x.steps {
-		x.steps[i].work = fresh.steps[i].work
+	w.device = s.Work.device // the node stays on its device, whichever is current
+	if why := s.refuses(&w); why != 0 {
+		return fail(ErrInvalidValue, "%s", updateRefusals[why])
 	}
+	s.Work = w.clone()
 	return nil
 }
 
-// GraphLaunch queues a graph's work on a stream. Its branches run side by side, on streams of the runtime's own.
-func (r *Runtime) GraphLaunch(x *GraphExec, s *Stream) error {
-	return r.onStream("hipGraphLaunch", s, func(s *Stream) error {
-		if x == nil {
-			return fail(ErrInvalidValue, "the graph is nil")
-		}
-		if s.capturing() {
-			frozen := &GraphExec{steps: slices.Clone(x.steps)}
-			return s.captureAs(ChildGraphNode, func(r *Runtime, s *Stream) error { return r.replay(frozen, s) })
-		}
-		if err := r.spend(r.config.Launch); err != nil {
-			return err
-		}
-		return r.replay(x, s)
-	})
+var updateRefusals = map[int]string{
+	UpdateTopologyChanged:   "the graphs differ in their number of nodes, or in their dependencies",
+	UpdateKindChanged:       "a node cannot change its kind",
+	UpdateParametersChanged: "a copy cannot change its kind",
+	UpdateUnsupported:       "a node cannot change what it allocates or frees",
+	UpdateDeviceChanged:     "a node cannot move to another device",
 }
 
-// branchStream returns the stream for one branch of a graph that is launched on s.
-func (r *Runtime) branchStream(s *Stream, st *step) (*Stream, error) {
-	d, lane := cmp.Or(st.work.device, s.device), st.branch%r.config.HardwareQueues
-	switch {
-	case d.process != r.process:
-		return nil, fail(ErrInvalidHandle, "the graph was recorded in another process")
-	case d == s.device && lane == 0:
-		return s, nil
+// refuses returns why the step cannot take on other work, or 0.
+func (s *step) refuses(w *Work) int {
+	switch old := &s.Work; {
+	case old.Kind() != w.Kind():
+		return UpdateKindChanged
+	case old.device != w.device && old.Kind() <= MemsetNode:
+		return UpdateDeviceChanged
+	case old.Copy != nil && old.Copy.Kind != w.Copy.Kind:
+		return UpdateParametersChanged
+	case old.memory != w.memory:
+		return UpdateUnsupported
 	}
-	for len(d.branches) <= lane {
-		d.branches = append(d.branches, nil)
-	}
-	if d.branches[lane] == nil || d.branches[lane].destroyed {
-		r.streamCount++
-		branch, err := r.newStream(d, r.streamCount, StreamOptions{NonBlocking: true})
-		if err != nil {
-			return nil, err
-		}
-		d.branches[lane] = branch
-	}
-	return d.branches[lane], nil
+	return 0
 }
 
-// replay queues a graph's steps. Every other stream that it uses forks from s, and joins it at the end.
-func (r *Runtime) replay(x *GraphExec, s *Stream) (err error) {
-	streams, ends := make([]*Stream, len(x.steps)), make([]signal, len(x.steps))
-	var forked []*Stream
-	for i := range x.steps {
-		if streams[i], err = r.branchStream(s, &x.steps[i]); err != nil {
-			return err
-		}
-		if streams[i] != s && !slices.Contains(forked, streams[i]) {
-			forked = append(forked, streams[i])
-		}
+// Update takes the work of every node from a graph of the same shape. If it cannot, it changes
+// nothing, and returns one of the Update constants and the node of g that is at fault, if one is.
+func (x *GraphExec) Update(g *Graph) (culprit *GraphNode, why int, err error) {
+	fresh, err := g.plan()
+	if err != nil {
+		return nil, UpdateTopologyChanged, err
 	}
-	if len(forked) > 0 {
-		start, err := r.dependencies(s)
-		if err != nil {
-			return err
+	if culprit, why = x.differs(fresh); why != 0 {
+		return culprit, why, fail(ErrGraphExecUpdateFailure, "%s", updateRefusals[why])
+	}
+	x.takeWork(fresh)
+	return nil, 0, nil
+}
+
+func (x *GraphExec) differs(fresh *GraphExec) (culprit *GraphNode, why int) {
+	if len(x.steps) != len(fresh.steps) {
+		return nil, UpdateTopologyChanged
+	}
+	for i, s := range fresh.steps {
+		old := &x.steps[i]
+		why = old.refuses(&s.Work)
+		if why == 0 && !slices.Equal(slices.Sorted(slices.Values(old.earlier)), slices.Sorted(slices.Values(s.earlier))) {
+			why = UpdateTopologyChanged
 		}
-		for _, branch := range forked {
-			if err := r.holdUntil(branch, start); err != nil {
-				return err
+		if why != 0 {
+			return s.GraphNode, why
+		}
+		if s.child != nil {
+			if culprit, why = old.child.differs(s.child); why != 0 {
+				return cmp.Or(culprit, s.GraphNode), why
 			}
 		}
 	}
-	for i := range x.steps {
-		if err := r.replayStep(x, i, streams, ends); err != nil {
-			return err
-		}
-	}
-	tails := make([]signal, len(forked))
-	for i, branch := range forked {
-		if tails[i], err = r.fence(branch); err != nil {
-			return err
-		}
-	}
-	return r.holdUntil(s, tails)
+	return nil, 0
 }
 
-func (r *Runtime) replayStep(x *GraphExec, i int, streams []*Stream, ends []signal) (err error) {
-	st, s := &x.steps[i], streams[i]
-	var after []signal
-	for _, earlier := range st.after {
-		if streams[earlier] == s {
-			continue
-		}
-		if !x.steps[earlier].crossed { // its branch has moved to another device
-			if ends[earlier], err = r.fence(streams[earlier]); err != nil {
-				return err
-			}
-		}
-		after = append(after, ends[earlier])
-	}
-	if err := r.holdUntil(s, after); err != nil {
-		return err
-	}
-	if st.work.run != nil && !st.disabled {
-		if err := r.spend(r.config.GraphNode); err != nil {
-			return err
-		}
-		if err := st.work.run(r, s); err != nil {
-			return err
+func (x *GraphExec) takeWork(fresh *GraphExec) {
+	for i, s := range fresh.steps {
+		if s.child != nil {
+			x.steps[i].child.takeWork(s.child)
+		} else {
+			x.steps[i].Work = s.Work.clone()
 		}
 	}
-	if st.crossed {
-		ends[i], err = r.fence(s)
-	}
-	return err
-}
-
-// holdUntil holds a stream's later work until some signals are done.
-func (r *Runtime) holdUntil(s *Stream, signals []signal) error {
-	if !slices.ContainsFunc(signals, func(s signal) bool { return !s.done() }) {
-		return nil
-	}
-	_, err := r.mark(s, memory.ScopeNone, nil, signals...)
-	return err
 }

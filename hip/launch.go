@@ -2,9 +2,9 @@ package hip
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
@@ -19,6 +19,9 @@ const (
 
 	maxWorkgroups = 1 << 40
 )
+
+// errLaunchBounds marks the one ErrLaunchFailure that refuses a launch, and is no fault of the GPU.
+var errLaunchBounds = errors.New("which is past its launch bounds")
 
 // Dim3 is a size in up to three dimensions. A Y or Z of 0 means 1.
 type Dim3 struct{ X, Y, Z int }
@@ -63,7 +66,11 @@ func (c *LaunchConfig) shape(k *Kernel, d *device, p *aql.Packet) error {
 	}
 	for i := range 3 {
 		if block[i] < 1 || block[i] > MaxBlock || threads*block[i] > MaxBlock {
-			return fail(ErrInvalidConfiguration, "the block is %v, but must have from 1 to %d work-items", c.Block, MaxBlock)
+			code := ErrInvalidConfiguration
+			if block[i] > 0 && !c.Cooperative && !d.process.hip7() {
+				code = ErrInvalidValue
+			}
+			return fail(code, "the block is %v, but must have from 1 to %d work-items", c.Block, MaxBlock)
 		}
 		threads *= block[i]
 		items := grid[i]
@@ -82,7 +89,7 @@ func (c *LaunchConfig) shape(k *Kernel, d *device, p *aql.Packet) error {
 		return fail(ErrInvalidConfiguration, "the grid has %.3g workgroups, past the limit of 2^40, which would take days to simulate", groups)
 	}
 	if most := k.MaxBlock(); threads > most {
-		return fail(ErrInvalidConfiguration, "the block has %d work-items, but %s was compiled for at most %d", threads, k.name, most)
+		return fail(ErrLaunchFailure, "the block has %d work-items, %w: %s was compiled for at most %d", threads, errLaunchBounds, k.name, most)
 	}
 	if c.Dimensions < 0 || c.Dimensions > 3 {
 		return fail(ErrInvalidConfiguration, "a launch has 1 to 3 dimensions, not %d", c.Dimensions)
@@ -149,7 +156,7 @@ func (r *Runtime) launch(k *Kernel, c LaunchConfig, kernarg []byte) error {
 		return err
 	}
 	if s.capturing() {
-		return captureLaunch(s, k, c, slices.Clone(kernarg))
+		return captureLaunch(s, k, c, kernarg)
 	}
 	if err := r.spend(r.config.Launch); err != nil {
 		return err
@@ -170,10 +177,8 @@ func captureLaunch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte) error {
 	if err := c.shape(k, s.device, &aql.Packet{}); err != nil {
 		return err
 	}
-	return s.captureAs(KernelNode, func(r *Runtime, s *Stream) error {
-		_, err := r.dispatch(s, k, c, kernarg, nil)
-		return err
-	})
+	c.Stream = nil
+	return s.capture(Work{Kernel: k, Launch: c, Args: kernarg})
 }
 
 // dispatch writes a kernel's arguments and packet, as the stream's next work, and returns the packet's index.

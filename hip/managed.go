@@ -40,28 +40,19 @@ func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) 
 	})
 }
 
-// MemAdviseCoarseGrain makes the whole allocation that holds ptr coarse-grained, or fine-grained again.
-// It changes only managed and registered memory.
-func (r *Runtime) MemAdviseCoarseGrain(ptr Ptr, coarse bool) error {
-	return r.api("hipMemAdvise", func() error {
-		a := r.find(ptr)
-		if a == nil {
-			return fail(ErrInvalidValue, "%v is in no allocation of this process", ptr)
-		}
-		if a.kind == Managed || a.kind == Registered {
-			a.region.FineGrained = !coarse
-		}
-		return nil
-	})
-}
-
 // planMigration checks a prefetch and allocates its destination. That is nil if nothing need move.
 func (r *Runtime) planMigration(ptr Ptr, n sim.Bytes, device int, s *Stream) (managed, twin *allocation, err error) {
 	at, err := r.locate(ptr, n)
 	if managed = at.alloc; err != nil {
 		return nil, nil, err
 	}
-	if managed == nil || managed.kind != Managed {
+	if n == 0 {
+		return nil, nil, fail(ErrInvalidValue, "the range is empty")
+	}
+	if managed == nil {
+		return nil, nil, fail(ErrNotSupported, "%v is pageable memory, which a GPU cannot reach with XNACK off", ptr)
+	}
+	if managed.kind != Managed {
 		return nil, nil, fail(ErrInvalidValue, "%v is not managed memory", ptr)
 	}
 	if s.capturing() {
@@ -73,6 +64,10 @@ func (r *Runtime) planMigration(ptr Ptr, n sim.Bytes, device int, s *Stream) (ma
 			return nil, nil, err
 		}
 		kind, home = Device, to.agent
+	}
+	_, pages, _ := r.advisedPages(ptr, n) // the range has been checked
+	for i := range pages {
+		pages[i].prefetched = int16(device)
 	}
 	if n < managed.region.Size && !to.config.SharedMemory {
 		r.component.Warn(sim.WarnNotModelled, "hipMemPrefetchAsync was given part of an allocation. Hardware moves that part; "+

@@ -56,6 +56,11 @@ type allocation struct {
 	lasting bool
 	// boundFor is where managed memory will be once the prefetches so far have ended.
 	boundFor sim.Agent
+
+	pool        *Pool        // that it came from, or nil
+	graphMemory *graphMemory // if a graph allocates it
+	advice      []pageAdvice // nil until there is some
+	syncMemops  bool
 }
 
 func (a *allocation) hostAddress() uintptr {
@@ -170,6 +175,8 @@ type PointerAttributes struct {
 	Flags     HostFlags
 	// HostAccessible says that Slice can view it.
 	HostAccessible bool
+	SyncMemops     bool  // see SetSyncMemops
+	Pool           *Pool // that it came from, or nil
 }
 
 // PointerAttributes classifies the first byte of m. What is in no allocation is Pageable.
@@ -181,6 +188,6 @@ func (r *Runtime) PointerAttributes(m Memory) (PointerAttributes, error) {
 		}
 		a := at.alloc
 		return PointerAttributes{Kind: a.kind, Device: a.device.index, Base: Ptr(a.region.Base), Ptr: Ptr(at.addr),
-			Size: a.region.Size, Flags: a.flags, HostAccessible: a.hostAccessible()}, nil
+			Size: a.region.Size, Flags: a.flags, HostAccessible: a.hostAccessible(), SyncMemops: a.syncMemops, Pool: a.pool}, nil
 	})
 }

@@ -19,18 +19,48 @@ func maxLDS(g *machine.GPUConfig) sim.Bytes { return sim.Bytes(g.Target.Features
 
 func (k *Kernel) maxLDS() sim.Bytes { return maxLDS(&k.module.process.node.Config.GPU) }
 
-func occupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, shared sim.Bytes) Occupancy {
+func demandOf(g *machine.GPUConfig, k *codeobject.Kernel, shared sim.Bytes) cu.Demand {
 	descriptor := &k.Descriptor
 	demand := cu.Demand{WaveSize: descriptor.WaveSize(), Registers: descriptor.VGPRs(g.Target), SGPRs: descriptor.SGPRs(g.Target),
 		LDS: sim.Bytes(descriptor.GroupSegmentSize) + shared}
 	if !g.Target.Features().Registers.Unified {
 		demand.Registers += descriptor.AGPRs(g.Target)
 	}
+	return demand
+}
+
+// occupancy asks the model that places workgroups.
+func occupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, shared sim.Bytes) Occupancy {
+	demand := demandOf(g, k, shared)
 	if max(shared, demand.LDS) > min(maxLDS(g), g.CU.LDS.Size) {
 		return Occupancy{0, cu.LimitLDS}
 	}
 	groups, limit := g.Occupancy(demand, block)
 	return Occupancy{groups, limit}
+}
+
+// reportedOccupancy is ROCm's estimate, by which programs size their grids. It counts at most 8 waves on a SIMD,
+// or 16 on RDNA. It lets a workgroup's waves go to any SIMD, does not round LDS up, and knows of no barriers.
+func reportedOccupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, shared sim.Bytes) Occupancy {
+	demand := demandOf(g, k, shared)
+	lds, wavesPerGroup := demand.LDS, (block+demand.WaveSize-1)/demand.WaveSize
+	demand.LDS = 0
+	waves, limit := g.Occupancy(demand, demand.WaveSize)
+	most := 8 * g.CU.SIMDs
+	if g.Target.Features().WGP {
+		most = 16 * 2 * g.CU.SIMDs
+	}
+	if waves > most {
+		waves, limit = most, cu.LimitSlots
+	}
+	o, room := Occupancy{waves / wavesPerGroup, limit}, min(maxLDS(g), g.CU.LDS.Size)
+	switch {
+	case shared > room:
+		return Occupancy{0, cu.LimitLDS}
+	case lds > 0 && int(room/lds) < o.Workgroups:
+		return Occupancy{int(room / lds), cu.LimitLDS}
+	}
+	return o
 }
 
 func (o Occupancy) check(k *codeobject.Kernel, block int) error {
@@ -68,6 +98,9 @@ func (s *Stream) checkFit(k *Kernel, c *LaunchConfig, p *aql.Packet) error {
 	if !c.Cooperative {
 		return nil
 	}
+	if reported := reportedOccupancy(d.config, k.code, block, c.Shared); reported.Workgroups < o.Workgroups {
+		o = reported
+	}
 	if resident := o.Workgroups * min(d.multiprocessors(), s.queue.units); workgroupsOf(p) > float64(resident) {
 		return fail(ErrCooperativeLaunchTooLarge, "the grid has %.0f workgroups, but the device's %s hold only %d of %s at once", workgroupsOf(p), o.Limit, resident, k.name)
 	}
@@ -75,7 +108,7 @@ func (s *Stream) checkFit(k *Kernel, c *LaunchConfig, p *aql.Packet) error {
 }
 
 // Occupancy returns how many workgroups of a kernel fit, given their work-items and dynamic LDS.
-// It asks the same model that places them.
+// It is ROCm's estimate, which can differ from what the hardware places.
 func (r *Runtime) Occupancy(k *Kernel, block int, shared sim.Bytes) (Occupancy, error) {
 	return apiValue(r, "hipOccupancyMaxActiveBlocksPerMultiprocessor", func() (Occupancy, error) {
 		if err := r.checkKernel(k); err != nil {
@@ -84,15 +117,15 @@ func (r *Runtime) Occupancy(k *Kernel, block int, shared sim.Bytes) (Occupancy, 
 		if block < 1 {
 			return Occupancy{}, fail(ErrInvalidValue, "a block cannot have %d work-items", block)
 		}
-		if block > k.MaxBlock() {
+		if block > MaxBlock {
 			return Occupancy{0, cu.LimitSlots}, nil
 		}
-		return occupancy(r.current.config, k.code, block, shared), nil
+		return reportedOccupancy(r.current.config, k.code, block, shared), nil
 	})
 }
 
-// BestBlock returns the largest block that keeps the most work-items resident, and the grid
-// that then fills the device. A limit other than 0 bounds the block.
+// BestBlock returns, as ROCm does, the largest block that the kernel's registers allow, and the grid
+// that then fills the device. A limit other than 0 bounds the block, which is rounded up to whole waves.
 func (r *Runtime) BestBlock(k *Kernel, shared sim.Bytes, limit int) (grid, block int, err error) {
 	err = r.api("hipOccupancyMaxPotentialBlockSize", func() error {
 		if err := r.checkKernel(k); err != nil {
@@ -101,12 +134,12 @@ func (r *Runtime) BestBlock(k *Kernel, shared sim.Bytes, limit int) (grid, block
 		if limit <= 0 || limit > k.MaxBlock() {
 			limit = k.MaxBlock()
 		}
-		wave := k.code.Descriptor.WaveSize()
-		for size := limit; size > 0; size = (size - 1) / wave * wave {
-			if groups := occupancy(r.current.config, k.code, size, shared).Workgroups * r.current.multiprocessors(); groups*size > grid*block {
-				grid, block = groups, size
-			}
+		config, wave := r.current.config, k.code.Descriptor.WaveSize()
+		block = (limit + wave - 1) / wave * wave
+		for block > wave && reportedOccupancy(config, k.code, block, 0).Workgroups == 0 {
+			block -= wave
 		}
+		grid = reportedOccupancy(config, k.code, block, shared).Workgroups * r.current.multiprocessors()
 		return nil
 	})
 	return grid, block, err

@@ -159,15 +159,23 @@ func (r *Runtime) drain(s *Stream) error {
 
 // drainDevice blocks the thread until all the process's work on a device has ended.
 func (r *Runtime) drainDevice(d *device) error {
-	var tails []signal
+	tails, err := r.fenceDevice(d)
+	if err != nil {
+		return err
+	}
+	return r.waitAll(tails)
+}
+
+// fenceDevice returns the signals that end all the process's work so far on a device.
+func (r *Runtime) fenceDevice(d *device) (tails []signal, err error) {
 	for _, s := range slices.Clone(d.streams) {
 		done, err := r.fence(s)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		tails = append(tails, done)
 	}
-	return r.waitAll(tails)
+	return tails, nil
 }
 
 func (r *Runtime) waitAll(signals []signal) error {

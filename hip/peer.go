@@ -169,5 +169,29 @@ func (r *Runtime) peerCall(function string, dstDevice, srcDevice int, c Copy, s 
 	if _, _, err := r.devicePair(dstDevice, srcDevice); err != nil {
 		return r.api(function, func() error { return err })
 	}
-	return r.copyCall(function, c, s, mode)
+	if mode == asynchronous || !r.hip7() {
+		return r.copyCall(function, c, s, mode)
+	}
+	return r.Call(function, func() error {
+		if err := r.onStream("", s, func(s *Stream) error { return r.followDevices(s, dstDevice, srcDevice) }); err != nil {
+			return err
+		}
+		return r.copyCall("", c, s, mode)
+	})
+}
+
+// followDevices holds a stream's later work until that of some devices' null streams has ended.
+func (r *Runtime) followDevices(s *Stream, devices ...int) error {
+	for _, index := range devices {
+		if d := r.devices[index]; d != s.device && len(d.streams) > 0 {
+			null, err := r.nullStream(d)
+			if err == nil {
+				err = r.followStream(s, null)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

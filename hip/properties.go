@@ -76,14 +76,12 @@ const (
 type Features uint32
 
 // FeatureNames lists the flags of hipDeviceArch_t.
-func FeatureNames() []string {
-	return []string{"hasGlobalInt32Atomics", "hasGlobalFloatAtomicExch", "hasSharedInt32Atomics", "hasSharedFloatAtomicExch",
-		"hasFloatAtomicAdd", "hasGlobalInt64Atomics", "hasSharedInt64Atomics", "hasDoubles", "hasWarpVote", "hasWarpBallot",
-		"hasWarpShuffle", "hasFunnelShift", "hasThreadFenceSystem", "hasSyncThreadsExt", "hasSurfaceFuncs", "has3dGrid", "hasDynamicParallelism"}
-}
+var FeatureNames = [...]string{"hasGlobalInt32Atomics", "hasGlobalFloatAtomicExch", "hasSharedInt32Atomics", "hasSharedFloatAtomicExch",
+	"hasFloatAtomicAdd", "hasGlobalInt64Atomics", "hasSharedInt64Atomics", "hasDoubles", "hasWarpVote", "hasWarpBallot",
+	"hasWarpShuffle", "hasFunnelShift", "hasThreadFenceSystem", "hasSyncThreadsExt", "hasSurfaceFuncs", "has3dGrid", "hasDynamicParallelism"}
 
 func features(legacy bool) (set Features) {
-	for i, name := range FeatureNames() {
+	for i, name := range FeatureNames {
 		switch name {
 		case "hasFunnelShift", "hasSyncThreadsExt", "hasSurfaceFuncs", "hasDynamicParallelism":
 		case "hasFloatAtomicAdd", "hasThreadFenceSystem":

@@ -34,7 +34,13 @@ type Options struct {
 // Runtime is one host thread of a process on a node. Like a thread, it has a current device.
 // Give each goroutine its own, from [Runtime.NewThread].
 type Runtime struct {
+	// CaptureMode says which captures forbid this thread's unsafe calls: see hipThreadExchangeStreamCaptureMode.
+	CaptureMode CaptureMode
+	// PerThreadDefault makes a nil stream mean StreamPerThread, as -fgpu-default-stream=per-thread does.
+	PerThreadDefault bool
+
 	*process
+	threadState
 	thread  int
 	current *device
 	call    sim.APICall // in progress
@@ -64,6 +70,7 @@ type process struct {
 	signals     signalPool
 	resources   resourceCache
 	modules     []*Module
+	captures    []*recording // in progress
 	streamCount int
 	threadCount int
 
@@ -155,6 +162,7 @@ func (r *Runtime) Close() {
 	}
 	r.ended = true
 	if r.thread > 1 {
+		r.destroyOwnStreams()
 		r.extraThreads--
 		r.driver.AddThreads(-1)
 		return

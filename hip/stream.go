@@ -59,11 +59,14 @@ func (s *Stream) ID() int {
 	return s.id
 }
 
-// Device returns the number of the stream's device.
-func (s *Stream) Device() int { return s.device.index }
-
-// Options returns what the stream was created with.
-func (s *Stream) Options() StreamOptions { return s.options }
+// StreamInfo returns the number of a stream's device, and what the stream was created with.
+func (r *Runtime) StreamInfo(s *Stream) (device int, o StreamOptions, err error) {
+	err = r.onStream("hipStreamGetFlags", s, func(s *Stream) error {
+		device, o = s.device.index, s.options
+		return nil
+	})
+	return device, o, err
+}
 
 func (s *Stream) String() string {
 	if s.ID() == 0 {
@@ -75,12 +78,14 @@ func (s *Stream) String() string {
 // stream checks a handle, and resolves nil.
 func (r *Runtime) stream(s *Stream) (*Stream, error) {
 	switch {
+	case s == StreamPerThread, s == nil && r.PerThreadDefault:
+		return r.ownStream()
 	case s == nil:
 		return r.nullStream(r.current)
 	case s.device == nil || s.device.process != r.process:
 		return nil, fail(ErrInvalidHandle, "the stream is not one of this process")
 	case s.destroyed:
-		return nil, fail(ErrInvalidHandle, "%v has been destroyed", s)
+		return nil, fail(ErrContextIsDestroyed, "%v has been destroyed", s)
 	}
 	return s, nil
 }
@@ -132,32 +137,29 @@ func (r *Runtime) StreamCreate(o StreamOptions) (*Stream, error) {
 
 // StreamDestroy waits for a stream's work and releases it.
 func (r *Runtime) StreamDestroy(s *Stream) error {
-	return r.onStream("hipStreamDestroy", s, func(s *Stream) error {
-		if s.id == 0 {
-			return fail(ErrInvalidHandle, "the null stream cannot be destroyed")
+	return r.api("hipStreamDestroy", func() error {
+		if s == nil || s == StreamPerThread {
+			return fail(ErrInvalidHandle, "a default stream cannot be destroyed")
 		}
-		if s.capturing() {
-			_ = s.recording.invalidate(ErrCaptureUnsupported, "%v was destroyed", s)
-			s.recording = nil
+		if _, err := r.stream(s); err != nil {
+			return err
 		}
-		done, err := r.fence(s)
-		if err == nil {
-			err = r.waitAs(done, yielding)
-		}
-		if err == nil && !s.destroyed {
-			s.destroyed = true
-			s.device.streams = slices.DeleteFunc(slices.Clone(s.device.streams), func(other *Stream) bool { return other == s })
-			r.releaseQueue(s.device, s.queue)
-		}
-		return err
+		return r.destroyStream(s)
 	})
 }
 
-// Destroyed reports whether StreamDestroy or DeviceReset has released a stream.
-func (r *Runtime) Destroyed(s *Stream) bool {
-	r.lock()
-	defer r.unlock()
-	return s != nil && s.destroyed
+func (r *Runtime) destroyStream(s *Stream) error {
+	r.leaveCapture(s)
+	done, err := r.fence(s)
+	if err == nil {
+		err = r.waitAs(done, yielding)
+	}
+	if err == nil && !s.destroyed {
+		s.destroyed = true
+		s.device.streams = slices.DeleteFunc(slices.Clone(s.device.streams), func(other *Stream) bool { return other == s })
+		r.releaseQueue(s.device, s.queue)
+	}
+	return err
 }
 
 // StreamSynchronize waits for a stream's work.
@@ -167,6 +169,7 @@ func (r *Runtime) StreamSynchronize(s *Stream) error {
 		if err != nil {
 			return err
 		}
+		defer s.device.trimPools()
 		return r.waitAll(tails)
 	})
 }
@@ -185,6 +188,11 @@ func (r *Runtime) StreamQuery(s *Stream) (done bool, err error) {
 func (r *Runtime) outstanding(s *Stream) (tails []signal, err error) {
 	if s.capturing() {
 		return nil, s.recording.invalidate(ErrCaptureUnsupported, "%v cannot be waited for while it is capturing", s)
+	}
+	if s.id != 0 {
+		if err := r.refuseIfUnsafe(); err != nil {
+			return nil, err
+		}
 	}
 	for _, other := range s.device.streams {
 		if other == s || s.id == 0 && !other.options.NonBlocking {
@@ -206,7 +214,7 @@ func (r *Runtime) LaunchHostFunc(s *Stream, f func()) error {
 			return fail(ErrInvalidValue, "the function is nil")
 		}
 		if s.capturing() {
-			return s.captureAs(HostNode, func(r *Runtime, s *Stream) error { return r.hostFunc(s, f) })
+			return s.capture(Work{Func: f})
 		}
 		return r.hostFunc(s, f)
 	})

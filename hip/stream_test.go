@@ -102,12 +102,12 @@ func TestStreamWaitsForAValue(t *testing.T) {
 	r := newRig(t, "mi210")
 	a, b, log := r.stream(hip.StreamOptions{}), r.stream(hip.StreamOptions{}), r.digitLog()
 	flag, _ := pinned[uint32](r, 1)
-	word := hip.Word{Ptr: flag, Size: 4}
-	r.ok(r.StreamWaitValue(a, word, hip.Equal, 0x5, 0xf))
+	word := flag
+	r.ok(r.StreamWaitValue(a, word, 4, hip.Equal, 0x5, 0xf))
 	log.append(a, 2, quick)
-	r.ok(r.StreamWriteValue(b, word, 0x16))
+	r.ok(r.StreamWriteValue(b, word, 4, 0x16))
 	log.append(b, 1, slow)
-	r.ok(r.StreamWriteValue(b, word, 0x15))
+	r.ok(r.StreamWriteValue(b, word, 4, 0x15))
 	assert.Equal(t, 12, log.read())
 }
 
@@ -172,7 +172,7 @@ func TestStaleHandlesAreRefused(t *testing.T) {
 	r.ok(r.StreamDestroy(s))
 	r.ok(r.EventDestroy(e))
 	r.ok(r.UnloadModule(r.module("basic")))
-	require.ErrorIs(t, r.StreamSynchronize(s), hip.ErrInvalidHandle)
+	require.ErrorIs(t, r.StreamSynchronize(s), hip.ErrContextIsDestroyed)
 	require.ErrorIs(t, r.EventRecord(e, nil), hip.ErrInvalidHandle)
 	require.ErrorIs(t, r.Launch(k, single(nil)), hip.ErrInvalidDeviceFunction)
 	_, err = r.StreamCreate(hip.StreamOptions{CUMask: []uint32{0}})

@@ -23,44 +23,38 @@ const (
 	Nor                      // a bit of the mask is clear in both
 )
 
-// Word is 4 or 8 aligned bytes that a GPU can reach.
-type Word struct {
-	Ptr  Ptr
-	Size sim.Bytes
-}
-
-// StreamWaitValue holds a stream's later work until a word meets a condition. As in ROCm, a kernel polls it.
-func (r *Runtime) StreamWaitValue(s *Stream, w Word, c Condition, value, mask uint64) error {
+// StreamWaitValue holds a stream's later work until a word of 4 or 8 bytes meets a condition. As in ROCm, a kernel polls it.
+func (r *Runtime) StreamWaitValue(s *Stream, word Ptr, size sim.Bytes, c Condition, value, mask uint64) error {
 	return r.onStream("hipStreamWaitValue", s, func(s *Stream) error {
 		if c > Nor {
 			return fail(ErrInvalidValue, "there is no condition %d", c)
 		}
-		return r.streamOp(s, "wait_value", w, c, value, mask)
+		return r.streamOp(s, "wait_value", word, size, c, value, mask)
 	})
 }
 
 // StreamWriteValue stores a word after a stream's earlier work.
-func (r *Runtime) StreamWriteValue(s *Stream, w Word, value uint64) error {
-	return r.onStream("hipStreamWriteValue", s, func(s *Stream) error { return r.streamOp(s, "write_value", w, 0, value, 0) })
+func (r *Runtime) StreamWriteValue(s *Stream, word Ptr, size sim.Bytes, value uint64) error {
+	return r.onStream("hipStreamWriteValue", s, func(s *Stream) error { return r.streamOp(s, "write_value", word, size, 0, value, 0) })
 }
 
-func (r *Runtime) streamOp(s *Stream, name string, w Word, c Condition, value, mask uint64) error {
-	if w.Size != 4 && w.Size != 8 || sim.Bytes(w.Ptr)%w.Size != 0 {
-		return fail(ErrInvalidValue, "%d bytes at %v are not an aligned word of 4 or 8", uint64(w.Size), w.Ptr)
+func (r *Runtime) streamOp(s *Stream, name string, word Ptr, size sim.Bytes, c Condition, value, mask uint64) error {
+	if size != 4 && size != 8 || sim.Bytes(word)%size != 0 {
+		return fail(ErrInvalidValue, "%d bytes at %v are not an aligned word of 4 or 8", uint64(size), word)
 	}
-	if at, err := r.locate(w.Ptr, w.Size); err != nil {
+	if at, err := r.locate(word, size); err != nil {
 		return err
 	} else if at.alloc == nil {
-		return fail(ErrInvalidValue, "%v is pageable memory, which a GPU cannot reach", w.Ptr)
+		return fail(ErrInvalidValue, "%v is pageable memory, which a GPU cannot reach", word)
 	}
-	if w.Size == 4 {
+	if size == 4 {
 		mask &= math.MaxUint32
 	}
 	k, err := r.builtin(s.device, streamOps, name)
 	if err != nil {
 		return err
 	}
-	kernarg, err := k.pack(nil, []any{w.Ptr, value, mask, uint32(w.Size / 8), c}, nil)
+	kernarg, err := k.pack(nil, []any{word, value, mask, uint32(size / 8), c}, nil)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,8 @@ import (
 
 // Runtime describes the HIP runtime. A profile is a set of these values.
 type Runtime struct {
-	Profile string `yaml:"profile" choices:"rocm-6,hcc-2016" doc:"the release whose behaviour the other runtime values start from"`
+	Profile    string `yaml:"profile" choices:"rocm-6,rocm-7,hcc-2016" doc:"the release whose behaviour the other runtime values start from"`
+	HIPVersion int    `yaml:"hip_version" range:"6..7" doc:"whose rules hold where HIP 7.0 changed them, such as what hipGetLastError keeps and what a capture forbids"`
 
 	Launch      sim.Time `yaml:"launch" range:"0..1s" doc:"what a kernel launch adds to host.call, up to the doorbell"`
 	AfterLaunch sim.Time `yaml:"after_launch" range:"0..1s" doc:"what a launch takes once it has rung the doorbell"`
@@ -45,8 +46,8 @@ type Runtime struct {
 // 0.8 us that HIP's own tests report for a module launch; the other times are estimates.
 func defaultRuntime() Runtime {
 	return Runtime{
-		Profile: "rocm-6",
-		Launch:  700 * sim.Nanosecond, GraphNode: 200 * sim.Nanosecond,
+		Profile: "rocm-6", HIPVersion: 6,
+		Launch: 700 * sim.Nanosecond, GraphNode: 200 * sim.Nanosecond,
 		Allocate:       10 * sim.Microsecond,
 		HardwareQueues: 4, QueuePackets: 4096, NullStreamSync: "markers",
 		CommandBuffers: 8, CommandBufferSize: 64 * sim.KiB, Kernargs: "auto",
@@ -54,6 +55,12 @@ func defaultRuntime() Runtime {
 		PreferredWorkgroup: 256, SplitWorkgroup: true, Build: 3581,
 		Staging: staging.DefaultConfig(), Copy: defaultCopyPolicy(),
 	}
+}
+
+func rocm7() Runtime {
+	r := defaultRuntime()
+	r.Profile, r.HIPVersion = "rocm-7", 7
+	return r
 }
 
 func hcc2016() Runtime {
@@ -67,7 +74,7 @@ func hcc2016() Runtime {
 // runtimeProfile returns the values of a named profile.
 func runtimeProfile(name string) (Runtime, error) {
 	var names []string
-	for _, profile := range []Runtime{defaultRuntime(), hcc2016()} {
+	for _, profile := range []Runtime{defaultRuntime(), rocm7(), hcc2016()} {
 		if profile.Profile == name {
 			return profile, nil
 		}

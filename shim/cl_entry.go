@@ -55,11 +55,10 @@ func refuses(name string, errcode int, code opencl.Code) clEntry {
 	return clEntry{name, errcode, func(*opencl.Call, unsafe.Pointer) (uintptr, error) { return 0, code }}
 }
 
-// lacks is the entry of a function that gfxsim does not have, and names on stderr.
+// lacks is the entry of a function that gfxsim does not have, and warns of.
 func lacks(name string, errcode int, what string) clEntry {
 	return clEntry{name, errcode, func(*opencl.Call, unsafe.Pointer) (uintptr, error) {
-		warnOnce(name + " is not supported: the device has no " + what)
-		refused.Store(name, true)
+		current.Load().Report.MarkUnsupported(name)
 		return 0, errors.Join(opencl.ErrInvalidOperation, hip.ErrNotSupported.Because("the device has no %s", what))
 	}}
 }
@@ -107,7 +106,7 @@ func (e *clEntry) serve(twin *handle, args unsafe.Pointer) uintptr {
 		if s := current.Load(); s != nil { // few programs check their launches
 			s.blame(fmt.Errorf("%s: %w", e.name, err))
 		}
-	case code == opencl.ErrCompilerNotAvailable, code == opencl.ErrInvalidBinary, code == opencl.ErrOutOfResources:
+	case errors.Is(err, hip.ErrNotInitialized): // there is no run to warn in
 		warnOnce(e.name + ": " + err.Error())
 	}
 	if e.errcode == 0 {

@@ -4,494 +4,1204 @@
 
 #include "shim.h"
 
-UNSUPPORTED(_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc)
-UNSUPPORTED(_Z23hipDestroySurfaceObjectP13__hip_surface)
-int _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12, uint32_t a13) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; uint32_t a13; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13}; return gfxsim_hip_call(0, &a); }
-int _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12}; return gfxsim_hip_call(1, &a); }
-UNSUPPORTED(_ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv)
-UNSUPPORTED(__hipGetPCH)
-word __hipRegisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(2, &a); }
-word __hipRegisterFunction(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_call(3, &a); }
-word __hipRegisterManagedVar(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_call(4, &a); }
-UNSUPPORTED(__hipRegisterSurface)
-UNSUPPORTED(__hipRegisterTexture)
-word __hipRegisterVar(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_call(5, &a); }
-word __hipUnregisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(6, &a); }
-UNSUPPORTED(hipApiName)
-UNSUPPORTED(hipArray3DCreate)
-UNSUPPORTED(hipArrayCreate)
-UNSUPPORTED(hipBindTexture)
-UNSUPPORTED(hipBindTexture2D)
-UNSUPPORTED(hipBindTextureToArray)
-UNSUPPORTED(hipBindTextureToMipmappedArray)
-int hipChooseDevice(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(7, &a); }
-int hipChooseDeviceR0000(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(8, &a); }
-UNSUPPORTED(hipConfigureCall)
-UNSUPPORTED(hipCreateChannelDesc)
-UNSUPPORTED(hipCreateSurfaceObject)
-UNSUPPORTED(hipCreateTextureObject)
-int hipCtxCreate(word a0, uint32_t a1, int32_t a2) { struct { word a0; uint32_t a1; int32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(9, &a); }
-int hipCtxDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(10, &a); }
-int hipCtxDisablePeerAccess(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(11, &a); }
-int hipCtxEnablePeerAccess(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(12, &a); }
-UNSUPPORTED(hipCtxGetApiVersion)
-int hipCtxGetCacheConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(13, &a); }
-int hipCtxGetCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(14, &a); }
-int hipCtxGetDevice(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(15, &a); }
-int hipCtxGetFlags(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(16, &a); }
-int hipCtxGetSharedMemConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(17, &a); }
-int hipCtxPopCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(18, &a); }
-int hipCtxPushCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(19, &a); }
-int hipCtxSetCacheConfig(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(20, &a); }
-int hipCtxSetCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(21, &a); }
-int hipCtxSetSharedMemConfig(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(22, &a); }
-int hipCtxSynchronize(void) { return gfxsim_hip_call(23, 0); }
-UNSUPPORTED(hipDestroySurfaceObject)
-UNSUPPORTED(hipDestroyTextureObject)
-int hipDeviceCanAccessPeer(word a0, int32_t a1, int32_t a2) { struct { word a0; int32_t a1; int32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(24, &a); }
-int hipDeviceComputeCapability(word a0, word a1, int32_t a2) { struct { word a0; word a1; int32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(25, &a); }
-int hipDeviceDisablePeerAccess(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(26, &a); }
-int hipDeviceEnablePeerAccess(int32_t a0, uint32_t a1) { struct { int32_t a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(27, &a); }
-int hipDeviceGet(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(28, &a); }
-int hipDeviceGetAttribute(word a0, int32_t a1, int32_t a2) { struct { word a0; int32_t a1; int32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(29, &a); }
-int hipDeviceGetByPCIBusId(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(30, &a); }
-int hipDeviceGetCacheConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(31, &a); }
-int hipDeviceGetLimit(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(32, &a); }
-int hipDeviceGetName(word a0, int32_t a1, int32_t a2) { struct { word a0; int32_t a1; int32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(33, &a); }
-int hipDeviceGetP2PAttribute(word a0, int32_t a1, int32_t a2, int32_t a3) { struct { word a0; int32_t a1; int32_t a2; int32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(34, &a); }
-int hipDeviceGetPCIBusId(word a0, int32_t a1, int32_t a2) { struct { word a0; int32_t a1; int32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(35, &a); }
-int hipDeviceGetSharedMemConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(36, &a); }
-int hipDeviceGetStreamPriorityRange(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(37, &a); }
-int hipDevicePrimaryCtxGetState(int32_t a0, word a1, word a2) { struct { int32_t a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(38, &a); }
-int hipDevicePrimaryCtxRelease(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(39, &a); }
-int hipDevicePrimaryCtxReset(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(40, &a); }
-int hipDevicePrimaryCtxRetain(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(41, &a); }
-int hipDevicePrimaryCtxSetFlags(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(42, &a); }
-int hipDeviceReset(void) { return gfxsim_hip_call(43, 0); }
-int hipDeviceSetCacheConfig(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(44, &a); }
-int hipDeviceSetSharedMemConfig(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(45, &a); }
-int hipDeviceSynchronize(void) { return gfxsim_hip_call(46, 0); }
-int hipDeviceTotalMem(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(47, &a); }
-int hipDriverGetVersion(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(48, &a); }
-int hipDrvMemcpy3D(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(49, &a); }
-int hipDrvMemcpy3DAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(50, &a); }
-UNSUPPORTED(hipEnableActivityCallback)
-int hipEventCreate(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(51, &a); }
-int hipEventCreateWithFlags(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(52, &a); }
-int hipEventDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(53, &a); }
-int hipEventElapsedTime(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(54, &a); }
-int hipEventQuery(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(55, &a); }
-int hipEventRecord(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(56, &a); }
-int hipEventSynchronize(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(57, &a); }
-int hipExtGetLinkTypeAndHopCount(int32_t a0, int32_t a1, word a2, word a3) { struct { int32_t a0; int32_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(58, &a); }
-int hipExtLaunchKernel(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5, word a6, word a7, uint32_t a8) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; word a6; word a7; uint32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(59, &a); }
-UNSUPPORTED(hipExtLaunchMultiKernelMultiDevice)
-int hipExtMallocWithFlags(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(60, &a); }
-int hipExtModuleLaunchKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12, uint32_t a13) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; uint32_t a13; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13}; return gfxsim_hip_call(61, &a); }
-int hipExtStreamCreateWithCUMask(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(62, &a); }
-int hipExtStreamGetCUMask(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(63, &a); }
-int hipFree(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(64, &a); }
-UNSUPPORTED(hipFreeArray)
-int hipFreeHost(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(65, &a); }
-UNSUPPORTED(hipFreeMipmappedArray)
-int hipFuncGetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(66, &a); }
-int hipFuncGetAttributes(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(67, &a); }
-int hipFuncSetAttribute(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(68, &a); }
-int hipFuncSetCacheConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(69, &a); }
-int hipFuncSetSharedMemConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(70, &a); }
-UNSUPPORTED(hipGetChannelDesc)
-UNSUPPORTED(hipGetCmdName)
-int hipGetDevice(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(71, &a); }
-int hipGetDeviceCount(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(72, &a); }
-int hipGetDeviceFlags(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(73, &a); }
-int hipGetDeviceProperties(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(74, &a); }
-int hipGetDevicePropertiesR0000(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(75, &a); }
-word hipGetErrorName(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_call(76, &a); }
-word hipGetErrorString(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_call(77, &a); }
-UNSUPPORTED(hipGetMipmappedArrayLevel)
-word hipGetStreamDeviceId(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(78, &a); }
-int hipGetSymbolAddress(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(79, &a); }
-int hipGetSymbolSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(80, &a); }
-UNSUPPORTED(hipGetTextureAlignmentOffset)
-UNSUPPORTED(hipGetTextureObjectResourceDesc)
-UNSUPPORTED(hipGetTextureObjectResourceViewDesc)
-UNSUPPORTED(hipGetTextureObjectTextureDesc)
-UNSUPPORTED(hipGetTextureReference)
-int hipHccModuleLaunchKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12}; return gfxsim_hip_call(81, &a); }
-int hipHostAlloc(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(82, &a); }
-int hipHostFree(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(83, &a); }
-int hipHostGetDevicePointer(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(84, &a); }
-int hipHostGetFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(85, &a); }
-int hipHostMalloc(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(86, &a); }
-int hipHostRegister(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(87, &a); }
-int hipHostUnregister(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(88, &a); }
-int hipInit(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(89, &a); }
-UNSUPPORTED(hipInitActivityCallback)
-UNSUPPORTED(hipIpcCloseMemHandle)
-UNSUPPORTED(hipIpcGetEventHandle)
-UNSUPPORTED(hipIpcGetMemHandle)
-UNSUPPORTED(hipIpcOpenEventHandle)
-UNSUPPORTED(hipIpcOpenMemHandle)
-word hipKernelNameRef(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(90, &a); }
-word hipKernelNameRefByPtr(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(91, &a); }
-UNSUPPORTED(hipLaunchByPtr)
-int hipLaunchCooperativeKernel(word a0, dim3 a1, dim3 a2, word a3, uint32_t a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(92, &a); }
-UNSUPPORTED(hipLaunchCooperativeKernelMultiDevice)
-int hipLaunchKernel(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(93, &a); }
-int hipMalloc(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(94, &a); }
-int hipMalloc3D(word a0, extent a1) { struct { word a0; extent a1; } a = {a0, a1}; return gfxsim_hip_call(95, &a); }
-UNSUPPORTED(hipMalloc3DArray)
-UNSUPPORTED(hipMallocArray)
-int hipMallocHost(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(96, &a); }
-int hipMallocManaged(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(97, &a); }
-UNSUPPORTED(hipMallocMipmappedArray)
-int hipMallocPitch(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(98, &a); }
-int hipMemAdvise(word a0, word a1, int32_t a2, int32_t a3) { struct { word a0; word a1; int32_t a2; int32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(99, &a); }
-int hipMemAllocHost(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(100, &a); }
-int hipMemAllocPitch(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(101, &a); }
-int hipMemGetAddressRange(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(102, &a); }
-int hipMemGetInfo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(103, &a); }
-int hipMemPrefetchAsync(word a0, word a1, int32_t a2, word a3) { struct { word a0; word a1; int32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(104, &a); }
-int hipMemPtrGetInfo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(105, &a); }
-UNSUPPORTED(hipMemRangeGetAttribute)
-UNSUPPORTED(hipMemRangeGetAttributes)
-int hipMemcpy(word a0, word a1, word a2, int32_t a3) { struct { word a0; word a1; word a2; int32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(106, &a); }
-int hipMemcpy2D(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(107, &a); }
-int hipMemcpy2DAsync(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6, word a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; word a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(108, &a); }
-UNSUPPORTED(hipMemcpy2DFromArray)
-UNSUPPORTED(hipMemcpy2DFromArrayAsync)
-UNSUPPORTED(hipMemcpy2DToArray)
-int hipMemcpy3D(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(109, &a); }
-int hipMemcpy3DAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(110, &a); }
-int hipMemcpyAsync(word a0, word a1, word a2, int32_t a3, word a4) { struct { word a0; word a1; word a2; int32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(111, &a); }
-UNSUPPORTED(hipMemcpyAtoH)
-int hipMemcpyDtoD(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(112, &a); }
-int hipMemcpyDtoDAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(113, &a); }
-int hipMemcpyDtoH(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(114, &a); }
-int hipMemcpyDtoHAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(115, &a); }
-UNSUPPORTED(hipMemcpyFromArray)
-int hipMemcpyFromSymbol(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(116, &a); }
-int hipMemcpyFromSymbolAsync(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(117, &a); }
-UNSUPPORTED(hipMemcpyHtoA)
-int hipMemcpyHtoD(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(118, &a); }
-int hipMemcpyHtoDAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(119, &a); }
-int hipMemcpyParam2D(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(120, &a); }
-int hipMemcpyParam2DAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(121, &a); }
-int hipMemcpyPeer(word a0, int32_t a1, word a2, int32_t a3, word a4) { struct { word a0; int32_t a1; word a2; int32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(122, &a); }
-int hipMemcpyPeerAsync(word a0, int32_t a1, word a2, int32_t a3, word a4, word a5) { struct { word a0; int32_t a1; word a2; int32_t a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(123, &a); }
-UNSUPPORTED(hipMemcpyToArray)
-int hipMemcpyToSymbol(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(124, &a); }
-int hipMemcpyToSymbolAsync(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(125, &a); }
-int hipMemcpyWithStream(word a0, word a1, word a2, int32_t a3, word a4) { struct { word a0; word a1; word a2; int32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(126, &a); }
-int hipMemset(word a0, uint8_t a1, word a2) { struct { word a0; uint8_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(127, &a); }
-int hipMemset2D(word a0, word a1, uint8_t a2, word a3, word a4) { struct { word a0; word a1; uint8_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(128, &a); }
-int hipMemset2DAsync(word a0, word a1, uint8_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint8_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(129, &a); }
-int hipMemset3D(pitched_ptr a0, uint8_t a1, extent a2) { struct { pitched_ptr a0; uint8_t a1; extent a2; } a = {a0, a1, a2}; return gfxsim_hip_call(130, &a); }
-int hipMemset3DAsync(pitched_ptr a0, uint8_t a1, extent a2, word a3) { struct { pitched_ptr a0; uint8_t a1; extent a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(131, &a); }
-int hipMemsetAsync(word a0, uint8_t a1, word a2, word a3) { struct { word a0; uint8_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(132, &a); }
-int hipMemsetD16(word a0, uint16_t a1, word a2) { struct { word a0; uint16_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(133, &a); }
-int hipMemsetD16Async(word a0, uint16_t a1, word a2, word a3) { struct { word a0; uint16_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(134, &a); }
-int hipMemsetD32(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(135, &a); }
-int hipMemsetD32Async(word a0, uint32_t a1, word a2, word a3) { struct { word a0; uint32_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(136, &a); }
-int hipMemsetD8(word a0, uint8_t a1, word a2) { struct { word a0; uint8_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(137, &a); }
-int hipMemsetD8Async(word a0, uint8_t a1, word a2, word a3) { struct { word a0; uint8_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(138, &a); }
-UNSUPPORTED(hipMipmappedArrayCreate)
-UNSUPPORTED(hipMipmappedArrayDestroy)
-UNSUPPORTED(hipMipmappedArrayGetLevel)
-int hipModuleGetFunction(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(139, &a); }
-int hipModuleGetGlobal(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(140, &a); }
-UNSUPPORTED(hipModuleGetTexRef)
-int hipModuleLaunchKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, uint32_t a7, word a8, word a9, word a10) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; uint32_t a7; word a8; word a9; word a10; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10}; return gfxsim_hip_call(141, &a); }
-int hipModuleLoad(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(142, &a); }
-int hipModuleLoadData(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(143, &a); }
-int hipModuleLoadDataEx(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(144, &a); }
-int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(word a0, word a1, int32_t a2, word a3) { struct { word a0; word a1; int32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(145, &a); }
-int hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(word a0, word a1, int32_t a2, word a3) { struct { word a0; word a1; int32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(146, &a); }
-int hipModuleOccupancyMaxPotentialBlockSize(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(147, &a); }
-int hipModuleOccupancyMaxPotentialBlockSizeWithFlags(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(148, &a); }
-int hipModuleUnload(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(149, &a); }
-int hipOccupancyMaxActiveBlocksPerMultiprocessor(word a0, word a1, int32_t a2, word a3) { struct { word a0; word a1; int32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(150, &a); }
-int hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(word a0, word a1, int32_t a2, word a3) { struct { word a0; word a1; int32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(151, &a); }
-int hipOccupancyMaxPotentialBlockSize(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(152, &a); }
-int hipPointerGetAttributes(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(153, &a); }
-UNSUPPORTED(hipPointerSetAttribute)
-int hipProfilerStart(void) { return gfxsim_hip_call(154, 0); }
-int hipProfilerStop(void) { return gfxsim_hip_call(155, 0); }
-UNSUPPORTED(hipRegisterActivityCallback)
-UNSUPPORTED(hipRegisterApiCallback)
-UNSUPPORTED(hipRemoveActivityCallback)
-UNSUPPORTED(hipRemoveApiCallback)
-int hipRuntimeGetVersion(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(156, &a); }
-int hipSetDevice(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_hip_call(157, &a); }
-int hipSetDeviceFlags(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(158, &a); }
-UNSUPPORTED(hipSetupArgument)
-int hipStreamAddCallback(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(159, &a); }
-int hipStreamAttachMemAsync(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(160, &a); }
-int hipStreamCreate(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(161, &a); }
-int hipStreamCreateWithFlags(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(162, &a); }
-int hipStreamCreateWithPriority(word a0, uint32_t a1, int32_t a2) { struct { word a0; uint32_t a1; int32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(163, &a); }
-int hipStreamDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(164, &a); }
-int hipStreamGetDevice(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(165, &a); }
-int hipStreamGetFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(166, &a); }
-int hipStreamGetPriority(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(167, &a); }
-int hipStreamQuery(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(168, &a); }
-int hipStreamSynchronize(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(169, &a); }
-int hipStreamWaitEvent(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(170, &a); }
-UNSUPPORTED(hipTexObjectCreate)
-UNSUPPORTED(hipTexObjectDestroy)
-UNSUPPORTED(hipTexObjectGetResourceDesc)
-UNSUPPORTED(hipTexObjectGetResourceViewDesc)
-UNSUPPORTED(hipTexObjectGetTextureDesc)
-UNSUPPORTED(hipTexRefGetAddress)
-UNSUPPORTED(hipTexRefGetAddressMode)
-UNSUPPORTED(hipTexRefGetArray)
-UNSUPPORTED(hipTexRefGetBorderColor)
-UNSUPPORTED(hipTexRefGetFilterMode)
-UNSUPPORTED(hipTexRefGetFlags)
-UNSUPPORTED(hipTexRefGetFormat)
-UNSUPPORTED(hipTexRefGetMaxAnisotropy)
-UNSUPPORTED(hipTexRefGetMipMappedArray)
-UNSUPPORTED(hipTexRefGetMipmapFilterMode)
-UNSUPPORTED(hipTexRefGetMipmapLevelBias)
-UNSUPPORTED(hipTexRefGetMipmapLevelClamp)
-UNSUPPORTED(hipTexRefSetAddress)
-UNSUPPORTED(hipTexRefSetAddress2D)
-UNSUPPORTED(hipTexRefSetAddressMode)
-UNSUPPORTED(hipTexRefSetArray)
-UNSUPPORTED(hipTexRefSetBorderColor)
-UNSUPPORTED(hipTexRefSetFilterMode)
-UNSUPPORTED(hipTexRefSetFlags)
-UNSUPPORTED(hipTexRefSetFormat)
-UNSUPPORTED(hipTexRefSetMaxAnisotropy)
-UNSUPPORTED(hipTexRefSetMipmapFilterMode)
-UNSUPPORTED(hipTexRefSetMipmapLevelBias)
-UNSUPPORTED(hipTexRefSetMipmapLevelClamp)
-UNSUPPORTED(hipTexRefSetMipmappedArray)
-UNSUPPORTED(hipUnbindTexture)
-word hiprtcAddNameExpression(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(171, &a); }
-word hiprtcCompileProgram(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(172, &a); }
-word hiprtcCreateProgram(word a0, word a1, word a2, int32_t a3, word a4, word a5) { struct { word a0; word a1; word a2; int32_t a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(173, &a); }
-word hiprtcDestroyProgram(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(174, &a); }
-word hiprtcGetCode(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(175, &a); }
-word hiprtcGetCodeSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(176, &a); }
-word hiprtcGetErrorString(int32_t a0) { struct { int32_t a0; } a = {a0}; return gfxsim_call(177, &a); }
-word hiprtcGetLoweredName(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(178, &a); }
-word hiprtcGetProgramLog(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(179, &a); }
-word hiprtcGetProgramLogSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(180, &a); }
-UNSUPPORTED(hiprtcLinkAddData)
-UNSUPPORTED(hiprtcLinkAddFile)
-UNSUPPORTED(hiprtcLinkComplete)
-UNSUPPORTED(hiprtcLinkCreate)
-UNSUPPORTED(hiprtcLinkDestroy)
-word hiprtcVersion(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(181, &a); }
-UNSUPPORTED(hipArrayDestroy)
-UNSUPPORTED(hipDestroyExternalMemory)
-UNSUPPORTED(hipDestroyExternalSemaphore)
-int hipDrvMemcpy2DUnaligned(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(182, &a); }
-UNSUPPORTED(hipExternalMemoryGetMappedBuffer)
-UNSUPPORTED(hipGLGetDevices)
-int hipGraphAddKernelNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(183, &a); }
-int hipGraphAddMemcpyNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(184, &a); }
-int hipGraphAddMemcpyNode1D(word a0, word a1, word a2, word a3, word a4, word a5, word a6, int32_t a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; int32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(185, &a); }
-int hipGraphAddMemsetNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(186, &a); }
-int hipGraphCreate(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(187, &a); }
-int hipGraphDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(188, &a); }
-int hipGraphExecDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(189, &a); }
-int hipGraphInstantiate(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(190, &a); }
-int hipGraphLaunch(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(191, &a); }
-UNSUPPORTED(hipGraphicsGLRegisterBuffer)
-UNSUPPORTED(hipGraphicsMapResources)
-UNSUPPORTED(hipGraphicsResourceGetMappedPointer)
-UNSUPPORTED(hipGraphicsUnmapResources)
-UNSUPPORTED(hipGraphicsUnregisterResource)
-UNSUPPORTED(hipImportExternalMemory)
-UNSUPPORTED(hipImportExternalSemaphore)
-UNSUPPORTED(hipMemcpy2DToArrayAsync)
-UNSUPPORTED(hipSignalExternalSemaphoresAsync)
-int hipStreamBeginCapture(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(192, &a); }
-int hipStreamEndCapture(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(193, &a); }
-int hipStreamIsCapturing(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(194, &a); }
-UNSUPPORTED(hipWaitExternalSemaphoresAsync)
-int hipGraphAddDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(195, &a); }
-int hipGraphAddEmptyNode(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(196, &a); }
-int hipGraphExecKernelNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(197, &a); }
-int hipGraphGetNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(198, &a); }
-int hipGraphGetRootNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(199, &a); }
-int hipGraphKernelNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(200, &a); }
-int hipGraphKernelNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(201, &a); }
-int hipGraphMemcpyNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(202, &a); }
-int hipGraphMemcpyNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(203, &a); }
-int hipGraphMemsetNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(204, &a); }
-int hipGraphMemsetNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(205, &a); }
-int hipStreamWaitValue32(word a0, word a1, uint32_t a2, uint32_t a3, uint32_t a4) { struct { word a0; word a1; uint32_t a2; uint32_t a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(206, &a); }
-int hipStreamWaitValue64(word a0, word a1, word a2, uint32_t a3, word a4) { struct { word a0; word a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(207, &a); }
-int hipStreamWriteValue32(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(208, &a); }
-int hipStreamWriteValue64(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(209, &a); }
-UNSUPPORTED(amd_dbgapi_get_build_id)
-UNSUPPORTED(amd_dbgapi_get_build_name)
-UNSUPPORTED(amd_dbgapi_get_git_hash)
-UNSUPPORTED(hipDeviceGetGraphMemAttribute)
-UNSUPPORTED(hipDeviceGraphMemTrim)
-UNSUPPORTED(hipDeviceSetGraphMemAttribute)
-int hipGraphAddChildGraphNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(210, &a); }
-int hipGraphAddEventRecordNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(211, &a); }
-int hipGraphAddEventWaitNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(212, &a); }
-int hipGraphAddHostNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(213, &a); }
-int hipGraphAddMemcpyNodeFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, int32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; int32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(214, &a); }
-int hipGraphAddMemcpyNodeToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, int32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; int32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(215, &a); }
-UNSUPPORTED(hipGraphChildGraphNodeGetGraph)
-int hipGraphClone(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(216, &a); }
-int hipGraphDestroyNode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(217, &a); }
-int hipGraphEventRecordNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(218, &a); }
-int hipGraphEventRecordNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(219, &a); }
-int hipGraphEventWaitNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(220, &a); }
-int hipGraphEventWaitNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(221, &a); }
-int hipGraphExecChildGraphNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(222, &a); }
-int hipGraphExecEventRecordNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(223, &a); }
-int hipGraphExecEventWaitNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(224, &a); }
-int hipGraphExecHostNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(225, &a); }
-int hipGraphExecMemcpyNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(226, &a); }
-int hipGraphExecMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(227, &a); }
-int hipGraphExecMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(228, &a); }
-int hipGraphExecMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(229, &a); }
-int hipGraphExecMemsetNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(230, &a); }
-int hipGraphExecUpdate(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(231, &a); }
-int hipGraphGetEdges(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(232, &a); }
-int hipGraphHostNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(233, &a); }
-int hipGraphHostNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(234, &a); }
-int hipGraphInstantiateWithFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(235, &a); }
-int hipGraphMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(236, &a); }
-int hipGraphMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(237, &a); }
-int hipGraphMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, int32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; int32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(238, &a); }
-int hipGraphNodeFindInClone(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(239, &a); }
-int hipGraphNodeGetDependencies(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(240, &a); }
-int hipGraphNodeGetDependentNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(241, &a); }
-int hipGraphNodeGetType(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(242, &a); }
-int hipGraphRemoveDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(243, &a); }
-UNSUPPORTED(hipGraphicsGLRegisterImage)
-UNSUPPORTED(hipGraphicsSubResourceGetMappedArray)
-int hipStreamGetCaptureInfo(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(244, &a); }
-int hipStreamGetCaptureInfo_v2(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(245, &a); }
-int hipStreamUpdateCaptureDependencies(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(246, &a); }
-UNSUPPORTED(hipDrvPointerGetAttributes)
-UNSUPPORTED(hipGraphKernelNodeGetAttribute)
-UNSUPPORTED(hipGraphKernelNodeSetAttribute)
-int hipPointerGetAttribute(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(247, &a); }
-int hipThreadExchangeStreamCaptureMode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(248, &a); }
-int hipDeviceGetDefaultMemPool(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(249, &a); }
-int hipDeviceGetMemPool(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(250, &a); }
-int hipDeviceGetUuid(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(251, &a); }
-UNSUPPORTED(hipDeviceSetMemPool)
-int hipFreeAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(252, &a); }
-int hipMallocAsync(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(253, &a); }
-int hipMallocFromPoolAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(254, &a); }
-UNSUPPORTED(hipMemAddressFree)
-UNSUPPORTED(hipMemAddressReserve)
-UNSUPPORTED(hipMemCreate)
-UNSUPPORTED(hipMemExportToShareableHandle)
-UNSUPPORTED(hipMemGetAccess)
-UNSUPPORTED(hipMemGetAllocationGranularity)
-UNSUPPORTED(hipMemGetAllocationPropertiesFromHandle)
-UNSUPPORTED(hipMemImportFromShareableHandle)
-UNSUPPORTED(hipMemMap)
-UNSUPPORTED(hipMemMapArrayAsync)
-UNSUPPORTED(hipMemPoolCreate)
-UNSUPPORTED(hipMemPoolDestroy)
-UNSUPPORTED(hipMemPoolExportPointer)
-UNSUPPORTED(hipMemPoolExportToShareableHandle)
-UNSUPPORTED(hipMemPoolGetAccess)
-UNSUPPORTED(hipMemPoolGetAttribute)
-UNSUPPORTED(hipMemPoolImportFromShareableHandle)
-UNSUPPORTED(hipMemPoolImportPointer)
-UNSUPPORTED(hipMemPoolSetAccess)
-int hipMemPoolSetAttribute(word a0, int32_t a1, word a2) { struct { word a0; int32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(255, &a); }
-int hipMemPoolTrimTo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(256, &a); }
-UNSUPPORTED(hipMemRelease)
-UNSUPPORTED(hipMemRetainAllocationHandle)
-UNSUPPORTED(hipMemSetAccess)
-UNSUPPORTED(hipMemUnmap)
-int hipEventRecord_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(257, &a); }
-int hipLaunchCooperativeKernel_spt(word a0, dim3 a1, dim3 a2, word a3, uint32_t a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(258, &a); }
-int hipLaunchKernel_spt(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(259, &a); }
-UNSUPPORTED(hipMemcpy2DFromArray_spt)
-UNSUPPORTED(hipMemcpy2DToArray_spt)
-int hipMemcpy2D_spt(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(260, &a); }
-int hipMemcpy3D_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(261, &a); }
-int hipMemcpyAsync_spt(word a0, word a1, word a2, int32_t a3, word a4) { struct { word a0; word a1; word a2; int32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(262, &a); }
-int hipMemcpyFromSymbol_spt(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(263, &a); }
-int hipMemcpyToSymbol_spt(word a0, word a1, word a2, word a3, int32_t a4) { struct { word a0; word a1; word a2; word a3; int32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(264, &a); }
-int hipMemcpy_spt(word a0, word a1, word a2, int32_t a3) { struct { word a0; word a1; word a2; int32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(265, &a); }
-int hipMemset2D_spt(word a0, word a1, uint8_t a2, word a3, word a4) { struct { word a0; word a1; uint8_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(266, &a); }
-int hipMemset3D_spt(pitched_ptr a0, uint8_t a1, extent a2) { struct { pitched_ptr a0; uint8_t a1; extent a2; } a = {a0, a1, a2}; return gfxsim_hip_call(267, &a); }
-int hipMemset_spt(word a0, uint8_t a1, word a2) { struct { word a0; uint8_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(268, &a); }
-int hipStreamGetFlags_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(269, &a); }
-int hipStreamGetPriority_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(270, &a); }
-int hipStreamQuery_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(271, &a); }
-int hipStreamSynchronize_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(272, &a); }
-int hipStreamWaitEvent_spt(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(273, &a); }
-int hipDeviceSetLimit(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(274, &a); }
-int hipDrvGetErrorName(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(275, &a); }
-int hipDrvGetErrorString(int32_t a0, word a1) { struct { int32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(276, &a); }
-UNSUPPORTED(hipGraphDebugDotPrint)
-UNSUPPORTED(hipGraphKernelNodeCopyAttributes)
-int hipGraphLaunch_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(277, &a); }
-UNSUPPORTED(hipGraphNodeGetEnabled)
-int hipGraphNodeSetEnabled(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(278, &a); }
-UNSUPPORTED(hipGraphReleaseUserObject)
-UNSUPPORTED(hipGraphRetainUserObject)
-int hipGraphUpload(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(279, &a); }
-int hipLaunchHostFunc(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(280, &a); }
-int hipLaunchHostFunc_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(281, &a); }
-int hipMemcpy2DAsync_spt(word a0, word a1, word a2, word a3, word a4, word a5, int32_t a6, word a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; int32_t a6; word a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(282, &a); }
-UNSUPPORTED(hipMemcpy2DFromArrayAsync_spt)
-UNSUPPORTED(hipMemcpy2DToArrayAsync_spt)
-int hipMemcpy3DAsync_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(283, &a); }
-UNSUPPORTED(hipMemcpyFromArray_spt)
-int hipMemcpyFromSymbolAsync_spt(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(284, &a); }
-int hipMemcpyToSymbolAsync_spt(word a0, word a1, word a2, word a3, int32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; int32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(285, &a); }
-int hipMemset2DAsync_spt(word a0, word a1, uint8_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint8_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(286, &a); }
-int hipMemset3DAsync_spt(pitched_ptr a0, uint8_t a1, extent a2, word a3) { struct { pitched_ptr a0; uint8_t a1; extent a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(287, &a); }
-int hipMemsetAsync_spt(word a0, uint8_t a1, word a2, word a3) { struct { word a0; uint8_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(288, &a); }
-UNSUPPORTED(hipRegisterTracerCallback)
-int hipStreamAddCallback_spt(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(289, &a); }
-int hipStreamBeginCapture_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(290, &a); }
-int hipStreamEndCapture_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(291, &a); }
-int hipStreamGetCaptureInfo_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(292, &a); }
-int hipStreamGetCaptureInfo_v2_spt(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(293, &a); }
-int hipStreamIsCapturing_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(294, &a); }
-UNSUPPORTED(hipUserObjectCreate)
-UNSUPPORTED(hipUserObjectRelease)
-UNSUPPORTED(hipUserObjectRetain)
-UNSUPPORTED(hiprtcGetBitcode)
-UNSUPPORTED(hiprtcGetBitcodeSize)
-UNSUPPORTED(hipGraphAddMemAllocNode)
-UNSUPPORTED(hipGraphAddMemFreeNode)
-UNSUPPORTED(hipGraphAddNode)
-UNSUPPORTED(hipGraphMemAllocNodeGetParams)
-UNSUPPORTED(hipGraphMemFreeNodeGetParams)
-int hipModuleLaunchCooperativeKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, uint32_t a7, word a8, word a9) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; uint32_t a7; word a8; word a9; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9}; return gfxsim_hip_call(295, &a); }
-UNSUPPORTED(hipModuleLaunchCooperativeKernelMultiDevice)
-UNSUPPORTED(hipArray3DGetDescriptor)
-UNSUPPORTED(hipArrayGetDescriptor)
-UNSUPPORTED(hipArrayGetInfo)
-UNSUPPORTED(hipDrvGraphAddMemcpyNode)
-UNSUPPORTED(hipDrvGraphAddMemsetNode)
-int hipChooseDeviceR0600(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(296, &a); }
-UNSUPPORTED(hipDrvGraphMemcpyNodeGetParams)
-UNSUPPORTED(hipDrvGraphMemcpyNodeSetParams)
-int hipGetDevicePropertiesR0600(word a0, int32_t a1) { struct { word a0; int32_t a1; } a = {a0, a1}; return gfxsim_hip_call(297, &a); }
-int hipGetProcAddress(word a0, word a1, int32_t a2, word a3, word a4) { struct { word a0; word a1; int32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(298, &a); }
-UNSUPPORTED(hipGraphInstantiateWithParams)
-UNSUPPORTED(hipStreamBeginCaptureToGraph)
-UNSUPPORTED(hipDrvGraphAddMemFreeNode)
-UNSUPPORTED(hipDrvGraphExecMemcpyNodeSetParams)
-UNSUPPORTED(hipDrvGraphExecMemsetNodeSetParams)
-int hipGetFuncBySymbol(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(299, &a); }
-UNSUPPORTED(hipGraphExecNodeSetParams)
-UNSUPPORTED(hipMemcpy2DArrayToArray)
-UNSUPPORTED(hipMemcpyAtoA)
-UNSUPPORTED(hipMemcpyAtoD)
-UNSUPPORTED(hipMemcpyAtoHAsync)
-UNSUPPORTED(hipMemcpyDtoA)
-UNSUPPORTED(hipMemcpyHtoAAsync)
-UNSUPPORTED(hipSetValidDevices)
+enum {
+  ID__Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc,
+  ID__Z23hipDestroySurfaceObjectP13__hip_surface,
+  ID__Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,
+  ID__Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_,
+  ID__ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv,
+  ID___hipGetPCH,
+  ID___hipOnError,
+  ID___hipRegisterFatBinary,
+  ID___hipRegisterFunction,
+  ID___hipRegisterManagedVar,
+  ID___hipRegisterSurface,
+  ID___hipRegisterTexture,
+  ID___hipRegisterVar,
+  ID___hipUnregisterFatBinary,
+  ID_hipApiName,
+  ID_hipArray3DCreate,
+  ID_hipArrayCreate,
+  ID_hipBindTexture,
+  ID_hipBindTexture2D,
+  ID_hipBindTextureToArray,
+  ID_hipBindTextureToMipmappedArray,
+  ID_hipChooseDevice,
+  ID_hipChooseDeviceR0000,
+  ID_hipConfigureCall,
+  ID_hipCreateSurfaceObject,
+  ID_hipCreateTextureObject,
+  ID_hipCtxCreate,
+  ID_hipCtxDestroy,
+  ID_hipCtxDisablePeerAccess,
+  ID_hipCtxEnablePeerAccess,
+  ID_hipCtxGetApiVersion,
+  ID_hipCtxGetCacheConfig,
+  ID_hipCtxGetCurrent,
+  ID_hipCtxGetDevice,
+  ID_hipCtxGetFlags,
+  ID_hipCtxGetSharedMemConfig,
+  ID_hipCtxPopCurrent,
+  ID_hipCtxPushCurrent,
+  ID_hipCtxSetCacheConfig,
+  ID_hipCtxSetCurrent,
+  ID_hipCtxSetSharedMemConfig,
+  ID_hipCtxSynchronize,
+  ID_hipDestroySurfaceObject,
+  ID_hipDestroyTextureObject,
+  ID_hipDeviceCanAccessPeer,
+  ID_hipDeviceComputeCapability,
+  ID_hipDeviceDisablePeerAccess,
+  ID_hipDeviceEnablePeerAccess,
+  ID_hipDeviceGet,
+  ID_hipDeviceGetAttribute,
+  ID_hipDeviceGetByPCIBusId,
+  ID_hipDeviceGetCacheConfig,
+  ID_hipDeviceGetLimit,
+  ID_hipDeviceGetName,
+  ID_hipDeviceGetP2PAttribute,
+  ID_hipDeviceGetPCIBusId,
+  ID_hipDeviceGetSharedMemConfig,
+  ID_hipDeviceGetStreamPriorityRange,
+  ID_hipDeviceGetTexture1DLinearMaxWidth,
+  ID_hipDevicePrimaryCtxGetState,
+  ID_hipDevicePrimaryCtxRelease,
+  ID_hipDevicePrimaryCtxReset,
+  ID_hipDevicePrimaryCtxRetain,
+  ID_hipDevicePrimaryCtxSetFlags,
+  ID_hipDeviceReset,
+  ID_hipDeviceSetCacheConfig,
+  ID_hipDeviceSetSharedMemConfig,
+  ID_hipDeviceSynchronize,
+  ID_hipDeviceTotalMem,
+  ID_hipDriverGetVersion,
+  ID_hipDrvMemcpy3D,
+  ID_hipDrvMemcpy3DAsync,
+  ID_hipEnableActivityCallback,
+  ID_hipEventCreate,
+  ID_hipEventCreateWithFlags,
+  ID_hipEventDestroy,
+  ID_hipEventElapsedTime,
+  ID_hipEventQuery,
+  ID_hipEventRecord,
+  ID_hipEventSynchronize,
+  ID_hipExtGetLinkTypeAndHopCount,
+  ID_hipExtLaunchKernel,
+  ID_hipExtLaunchMultiKernelMultiDevice,
+  ID_hipExtMallocWithFlags,
+  ID_hipExtModuleLaunchKernel,
+  ID_hipExtStreamCreateWithCUMask,
+  ID_hipExtStreamGetCUMask,
+  ID_hipExternalMemoryGetMappedMipmappedArray,
+  ID_hipFree,
+  ID_hipFreeArray,
+  ID_hipFreeHost,
+  ID_hipFreeMipmappedArray,
+  ID_hipFuncGetAttribute,
+  ID_hipFuncGetAttributes,
+  ID_hipFuncSetAttribute,
+  ID_hipFuncSetCacheConfig,
+  ID_hipFuncSetSharedMemConfig,
+  ID_hipGetChannelDesc,
+  ID_hipGetCmdName,
+  ID_hipGetDevice,
+  ID_hipGetDeviceCount,
+  ID_hipGetDeviceFlags,
+  ID_hipGetDeviceProperties,
+  ID_hipGetDevicePropertiesR0000,
+  ID_hipGetErrorName,
+  ID_hipGetErrorString,
+  ID_hipGetMipmappedArrayLevel,
+  ID_hipGetStreamDeviceId,
+  ID_hipGetSymbolAddress,
+  ID_hipGetSymbolSize,
+  ID_hipGetTextureAlignmentOffset,
+  ID_hipGetTextureObjectResourceDesc,
+  ID_hipGetTextureObjectResourceViewDesc,
+  ID_hipGetTextureObjectTextureDesc,
+  ID_hipGetTextureReference,
+  ID_hipHccModuleLaunchKernel,
+  ID_hipHostAlloc,
+  ID_hipHostFree,
+  ID_hipHostGetDevicePointer,
+  ID_hipHostGetFlags,
+  ID_hipHostMalloc,
+  ID_hipHostRegister,
+  ID_hipHostUnregister,
+  ID_hipInit,
+  ID_hipInitActivityCallback,
+  ID_hipIpcCloseMemHandle,
+  ID_hipIpcGetEventHandle,
+  ID_hipIpcGetMemHandle,
+  ID_hipIpcOpenEventHandle,
+  ID_hipIpcOpenMemHandle,
+  ID_hipKernelNameRef,
+  ID_hipKernelNameRefByPtr,
+  ID_hipLaunchByPtr,
+  ID_hipLaunchCooperativeKernel,
+  ID_hipLaunchCooperativeKernelMultiDevice,
+  ID_hipLaunchKernel,
+  ID_hipMalloc,
+  ID_hipMalloc3D,
+  ID_hipMalloc3DArray,
+  ID_hipMallocArray,
+  ID_hipMallocHost,
+  ID_hipMallocManaged,
+  ID_hipMallocMipmappedArray,
+  ID_hipMallocPitch,
+  ID_hipMemAdvise,
+  ID_hipMemAllocHost,
+  ID_hipMemAllocPitch,
+  ID_hipMemGetAddressRange,
+  ID_hipMemGetInfo,
+  ID_hipMemPrefetchAsync,
+  ID_hipMemPtrGetInfo,
+  ID_hipMemRangeGetAttribute,
+  ID_hipMemRangeGetAttributes,
+  ID_hipMemcpy,
+  ID_hipMemcpy2D,
+  ID_hipMemcpy2DAsync,
+  ID_hipMemcpy2DFromArray,
+  ID_hipMemcpy2DFromArrayAsync,
+  ID_hipMemcpy2DToArray,
+  ID_hipMemcpy3D,
+  ID_hipMemcpy3DAsync,
+  ID_hipMemcpyAsync,
+  ID_hipMemcpyAtoH,
+  ID_hipMemcpyDtoD,
+  ID_hipMemcpyDtoDAsync,
+  ID_hipMemcpyDtoH,
+  ID_hipMemcpyDtoHAsync,
+  ID_hipMemcpyFromArray,
+  ID_hipMemcpyFromSymbol,
+  ID_hipMemcpyFromSymbolAsync,
+  ID_hipMemcpyHtoA,
+  ID_hipMemcpyHtoD,
+  ID_hipMemcpyHtoDAsync,
+  ID_hipMemcpyParam2D,
+  ID_hipMemcpyParam2DAsync,
+  ID_hipMemcpyPeer,
+  ID_hipMemcpyPeerAsync,
+  ID_hipMemcpyToArray,
+  ID_hipMemcpyToSymbol,
+  ID_hipMemcpyToSymbolAsync,
+  ID_hipMemcpyWithStream,
+  ID_hipMemset,
+  ID_hipMemset2D,
+  ID_hipMemset2DAsync,
+  ID_hipMemset3D,
+  ID_hipMemset3DAsync,
+  ID_hipMemsetAsync,
+  ID_hipMemsetD16,
+  ID_hipMemsetD16Async,
+  ID_hipMemsetD32,
+  ID_hipMemsetD32Async,
+  ID_hipMemsetD8,
+  ID_hipMemsetD8Async,
+  ID_hipMipmappedArrayCreate,
+  ID_hipMipmappedArrayDestroy,
+  ID_hipMipmappedArrayGetLevel,
+  ID_hipModuleGetFunction,
+  ID_hipModuleGetGlobal,
+  ID_hipModuleGetTexRef,
+  ID_hipModuleLaunchKernel,
+  ID_hipModuleLoad,
+  ID_hipModuleLoadData,
+  ID_hipModuleLoadDataEx,
+  ID_hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
+  ID_hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+  ID_hipModuleOccupancyMaxPotentialBlockSize,
+  ID_hipModuleOccupancyMaxPotentialBlockSizeWithFlags,
+  ID_hipModuleUnload,
+  ID_hipOccupancyMaxActiveBlocksPerMultiprocessor,
+  ID_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+  ID_hipOccupancyMaxPotentialBlockSize,
+  ID_hipPointerGetAttributes,
+  ID_hipPointerSetAttribute,
+  ID_hipProfilerStart,
+  ID_hipProfilerStop,
+  ID_hipRegisterActivityCallback,
+  ID_hipRegisterApiCallback,
+  ID_hipRemoveActivityCallback,
+  ID_hipRemoveApiCallback,
+  ID_hipRuntimeGetVersion,
+  ID_hipSetDevice,
+  ID_hipSetDeviceFlags,
+  ID_hipSetupArgument,
+  ID_hipStreamAddCallback,
+  ID_hipStreamAttachMemAsync,
+  ID_hipStreamCreate,
+  ID_hipStreamCreateWithFlags,
+  ID_hipStreamCreateWithPriority,
+  ID_hipStreamDestroy,
+  ID_hipStreamGetDevice,
+  ID_hipStreamGetFlags,
+  ID_hipStreamGetPriority,
+  ID_hipStreamQuery,
+  ID_hipStreamSynchronize,
+  ID_hipStreamWaitEvent,
+  ID_hipTexObjectCreate,
+  ID_hipTexObjectDestroy,
+  ID_hipTexObjectGetResourceDesc,
+  ID_hipTexObjectGetResourceViewDesc,
+  ID_hipTexObjectGetTextureDesc,
+  ID_hipTexRefGetAddress,
+  ID_hipTexRefGetAddressMode,
+  ID_hipTexRefGetArray,
+  ID_hipTexRefGetBorderColor,
+  ID_hipTexRefGetFilterMode,
+  ID_hipTexRefGetFlags,
+  ID_hipTexRefGetFormat,
+  ID_hipTexRefGetMaxAnisotropy,
+  ID_hipTexRefGetMipMappedArray,
+  ID_hipTexRefGetMipmapFilterMode,
+  ID_hipTexRefGetMipmapLevelBias,
+  ID_hipTexRefGetMipmapLevelClamp,
+  ID_hipTexRefSetAddress,
+  ID_hipTexRefSetAddress2D,
+  ID_hipTexRefSetAddressMode,
+  ID_hipTexRefSetArray,
+  ID_hipTexRefSetBorderColor,
+  ID_hipTexRefSetFilterMode,
+  ID_hipTexRefSetFlags,
+  ID_hipTexRefSetFormat,
+  ID_hipTexRefSetMaxAnisotropy,
+  ID_hipTexRefSetMipmapFilterMode,
+  ID_hipTexRefSetMipmapLevelBias,
+  ID_hipTexRefSetMipmapLevelClamp,
+  ID_hipTexRefSetMipmappedArray,
+  ID_hipUnbindTexture,
+  ID_hiprtcAddNameExpression,
+  ID_hiprtcCompileProgram,
+  ID_hiprtcCreateProgram,
+  ID_hiprtcDestroyProgram,
+  ID_hiprtcGetCode,
+  ID_hiprtcGetCodeSize,
+  ID_hiprtcGetErrorString,
+  ID_hiprtcGetLoweredName,
+  ID_hiprtcGetProgramLog,
+  ID_hiprtcGetProgramLogSize,
+  ID_hiprtcLinkAddData,
+  ID_hiprtcLinkAddFile,
+  ID_hiprtcLinkComplete,
+  ID_hiprtcLinkCreate,
+  ID_hiprtcLinkDestroy,
+  ID_hiprtcVersion,
+  ID_hipArrayDestroy,
+  ID_hipDestroyExternalMemory,
+  ID_hipDestroyExternalSemaphore,
+  ID_hipDrvMemcpy2DUnaligned,
+  ID_hipExternalMemoryGetMappedBuffer,
+  ID_hipGLGetDevices,
+  ID_hipGraphAddKernelNode,
+  ID_hipGraphAddMemcpyNode,
+  ID_hipGraphAddMemcpyNode1D,
+  ID_hipGraphAddMemsetNode,
+  ID_hipGraphCreate,
+  ID_hipGraphDestroy,
+  ID_hipGraphExecDestroy,
+  ID_hipGraphInstantiate,
+  ID_hipGraphLaunch,
+  ID_hipGraphicsGLRegisterBuffer,
+  ID_hipGraphicsMapResources,
+  ID_hipGraphicsResourceGetMappedPointer,
+  ID_hipGraphicsUnmapResources,
+  ID_hipGraphicsUnregisterResource,
+  ID_hipImportExternalMemory,
+  ID_hipImportExternalSemaphore,
+  ID_hipMemcpy2DToArrayAsync,
+  ID_hipSignalExternalSemaphoresAsync,
+  ID_hipStreamBeginCapture,
+  ID_hipStreamEndCapture,
+  ID_hipStreamIsCapturing,
+  ID_hipWaitExternalSemaphoresAsync,
+  ID_hipGraphAddDependencies,
+  ID_hipGraphAddEmptyNode,
+  ID_hipGraphExecKernelNodeSetParams,
+  ID_hipGraphGetNodes,
+  ID_hipGraphGetRootNodes,
+  ID_hipGraphKernelNodeGetParams,
+  ID_hipGraphKernelNodeSetParams,
+  ID_hipGraphMemcpyNodeGetParams,
+  ID_hipGraphMemcpyNodeSetParams,
+  ID_hipGraphMemsetNodeGetParams,
+  ID_hipGraphMemsetNodeSetParams,
+  ID_hipStreamWaitValue32,
+  ID_hipStreamWaitValue64,
+  ID_hipStreamWriteValue32,
+  ID_hipStreamWriteValue64,
+  ID_amd_dbgapi_get_build_id,
+  ID_amd_dbgapi_get_build_name,
+  ID_amd_dbgapi_get_git_hash,
+  ID_hipDeviceGetGraphMemAttribute,
+  ID_hipDeviceGraphMemTrim,
+  ID_hipDeviceSetGraphMemAttribute,
+  ID_hipGraphAddChildGraphNode,
+  ID_hipGraphAddEventRecordNode,
+  ID_hipGraphAddEventWaitNode,
+  ID_hipGraphAddHostNode,
+  ID_hipGraphAddMemcpyNodeFromSymbol,
+  ID_hipGraphAddMemcpyNodeToSymbol,
+  ID_hipGraphChildGraphNodeGetGraph,
+  ID_hipGraphClone,
+  ID_hipGraphDestroyNode,
+  ID_hipGraphEventRecordNodeGetEvent,
+  ID_hipGraphEventRecordNodeSetEvent,
+  ID_hipGraphEventWaitNodeGetEvent,
+  ID_hipGraphEventWaitNodeSetEvent,
+  ID_hipGraphExecChildGraphNodeSetParams,
+  ID_hipGraphExecEventRecordNodeSetEvent,
+  ID_hipGraphExecEventWaitNodeSetEvent,
+  ID_hipGraphExecHostNodeSetParams,
+  ID_hipGraphExecMemcpyNodeSetParams,
+  ID_hipGraphExecMemcpyNodeSetParams1D,
+  ID_hipGraphExecMemcpyNodeSetParamsFromSymbol,
+  ID_hipGraphExecMemcpyNodeSetParamsToSymbol,
+  ID_hipGraphExecMemsetNodeSetParams,
+  ID_hipGraphExecUpdate,
+  ID_hipGraphGetEdges,
+  ID_hipGraphHostNodeGetParams,
+  ID_hipGraphHostNodeSetParams,
+  ID_hipGraphInstantiateWithFlags,
+  ID_hipGraphMemcpyNodeSetParams1D,
+  ID_hipGraphMemcpyNodeSetParamsFromSymbol,
+  ID_hipGraphMemcpyNodeSetParamsToSymbol,
+  ID_hipGraphNodeFindInClone,
+  ID_hipGraphNodeGetDependencies,
+  ID_hipGraphNodeGetDependentNodes,
+  ID_hipGraphNodeGetType,
+  ID_hipGraphRemoveDependencies,
+  ID_hipGraphicsGLRegisterImage,
+  ID_hipGraphicsSubResourceGetMappedArray,
+  ID_hipStreamGetCaptureInfo,
+  ID_hipStreamGetCaptureInfo_v2,
+  ID_hipStreamUpdateCaptureDependencies,
+  ID_hipDrvPointerGetAttributes,
+  ID_hipGraphKernelNodeGetAttribute,
+  ID_hipGraphKernelNodeSetAttribute,
+  ID_hipPointerGetAttribute,
+  ID_hipThreadExchangeStreamCaptureMode,
+  ID_hipDeviceGetDefaultMemPool,
+  ID_hipDeviceGetMemPool,
+  ID_hipDeviceGetUuid,
+  ID_hipDeviceSetMemPool,
+  ID_hipFreeAsync,
+  ID_hipMallocAsync,
+  ID_hipMallocFromPoolAsync,
+  ID_hipMemAddressFree,
+  ID_hipMemAddressReserve,
+  ID_hipMemCreate,
+  ID_hipMemExportToShareableHandle,
+  ID_hipMemGetAccess,
+  ID_hipMemGetAllocationGranularity,
+  ID_hipMemGetAllocationPropertiesFromHandle,
+  ID_hipMemImportFromShareableHandle,
+  ID_hipMemMap,
+  ID_hipMemMapArrayAsync,
+  ID_hipMemPoolCreate,
+  ID_hipMemPoolDestroy,
+  ID_hipMemPoolExportPointer,
+  ID_hipMemPoolExportToShareableHandle,
+  ID_hipMemPoolGetAccess,
+  ID_hipMemPoolGetAttribute,
+  ID_hipMemPoolImportFromShareableHandle,
+  ID_hipMemPoolImportPointer,
+  ID_hipMemPoolSetAccess,
+  ID_hipMemPoolSetAttribute,
+  ID_hipMemPoolTrimTo,
+  ID_hipMemRelease,
+  ID_hipMemRetainAllocationHandle,
+  ID_hipMemSetAccess,
+  ID_hipMemUnmap,
+  ID_hipEventRecord_spt,
+  ID_hipLaunchCooperativeKernel_spt,
+  ID_hipLaunchKernel_spt,
+  ID_hipMemcpy2DFromArray_spt,
+  ID_hipMemcpy2DToArray_spt,
+  ID_hipMemcpy2D_spt,
+  ID_hipMemcpy3D_spt,
+  ID_hipMemcpyAsync_spt,
+  ID_hipMemcpyFromSymbol_spt,
+  ID_hipMemcpyToSymbol_spt,
+  ID_hipMemcpy_spt,
+  ID_hipMemset2D_spt,
+  ID_hipMemset3D_spt,
+  ID_hipMemset_spt,
+  ID_hipStreamGetFlags_spt,
+  ID_hipStreamGetPriority_spt,
+  ID_hipStreamQuery_spt,
+  ID_hipStreamSynchronize_spt,
+  ID_hipStreamWaitEvent_spt,
+  ID_hipDeviceSetLimit,
+  ID_hipDrvGetErrorName,
+  ID_hipDrvGetErrorString,
+  ID_hipGraphAddExternalSemaphoresSignalNode,
+  ID_hipGraphAddExternalSemaphoresWaitNode,
+  ID_hipGraphDebugDotPrint,
+  ID_hipGraphExecExternalSemaphoresSignalNodeSetParams,
+  ID_hipGraphExecExternalSemaphoresWaitNodeSetParams,
+  ID_hipGraphExternalSemaphoresSignalNodeGetParams,
+  ID_hipGraphExternalSemaphoresSignalNodeSetParams,
+  ID_hipGraphExternalSemaphoresWaitNodeGetParams,
+  ID_hipGraphExternalSemaphoresWaitNodeSetParams,
+  ID_hipGraphKernelNodeCopyAttributes,
+  ID_hipGraphLaunch_spt,
+  ID_hipGraphNodeGetEnabled,
+  ID_hipGraphNodeSetEnabled,
+  ID_hipGraphReleaseUserObject,
+  ID_hipGraphRetainUserObject,
+  ID_hipGraphUpload,
+  ID_hipLaunchHostFunc,
+  ID_hipLaunchHostFunc_spt,
+  ID_hipMemcpy2DAsync_spt,
+  ID_hipMemcpy2DFromArrayAsync_spt,
+  ID_hipMemcpy2DToArrayAsync_spt,
+  ID_hipMemcpy3DAsync_spt,
+  ID_hipMemcpyFromArray_spt,
+  ID_hipMemcpyFromSymbolAsync_spt,
+  ID_hipMemcpyToSymbolAsync_spt,
+  ID_hipMemset2DAsync_spt,
+  ID_hipMemset3DAsync_spt,
+  ID_hipMemsetAsync_spt,
+  ID_hipRegisterTracerCallback,
+  ID_hipStreamAddCallback_spt,
+  ID_hipStreamBeginCapture_spt,
+  ID_hipStreamEndCapture_spt,
+  ID_hipStreamGetCaptureInfo_spt,
+  ID_hipStreamGetCaptureInfo_v2_spt,
+  ID_hipStreamIsCapturing_spt,
+  ID_hipUserObjectCreate,
+  ID_hipUserObjectRelease,
+  ID_hipUserObjectRetain,
+  ID_hiprtcGetBitcode,
+  ID_hiprtcGetBitcodeSize,
+  ID_hipGraphAddMemAllocNode,
+  ID_hipGraphAddMemFreeNode,
+  ID_hipGraphAddNode,
+  ID_hipGraphMemAllocNodeGetParams,
+  ID_hipGraphMemFreeNodeGetParams,
+  ID_hipModuleLaunchCooperativeKernel,
+  ID_hipModuleLaunchCooperativeKernelMultiDevice,
+  ID_hipArray3DGetDescriptor,
+  ID_hipArrayGetDescriptor,
+  ID_hipArrayGetInfo,
+  ID_hipDrvGraphAddMemcpyNode,
+  ID_hipDrvGraphAddMemsetNode,
+  ID_hipChooseDeviceR0600,
+  ID_hipDrvGraphMemcpyNodeGetParams,
+  ID_hipDrvGraphMemcpyNodeSetParams,
+  ID_hipGetDevicePropertiesR0600,
+  ID_hipGetProcAddress,
+  ID_hipGraphInstantiateWithParams,
+  ID_hipStreamBeginCaptureToGraph,
+  ID_hipDrvGraphAddMemFreeNode,
+  ID_hipDrvGraphExecMemcpyNodeSetParams,
+  ID_hipDrvGraphExecMemsetNodeSetParams,
+  ID_hipGetFuncBySymbol,
+  ID_hipGraphExecGetFlags,
+  ID_hipGraphExecNodeSetParams,
+  ID_hipGraphNodeSetParams,
+  ID_hipMemcpy2DArrayToArray,
+  ID_hipMemcpyAtoA,
+  ID_hipMemcpyAtoD,
+  ID_hipMemcpyAtoHAsync,
+  ID_hipMemcpyDtoA,
+  ID_hipMemcpyHtoAAsync,
+  ID_hipSetValidDevices,
+  ID_hipExtHostAlloc,
+  ID_hipEventRecordWithFlags,
+  ID_hipGraphAddBatchMemOpNode,
+  ID_hipGraphBatchMemOpNodeGetParams,
+  ID_hipGraphBatchMemOpNodeSetParams,
+  ID_hipGraphExecBatchMemOpNodeSetParams,
+  ID_hipLinkAddData,
+  ID_hipLinkAddFile,
+  ID_hipLinkComplete,
+  ID_hipLinkCreate,
+  ID_hipLinkDestroy,
+  ID_hipStreamBatchMemOp,
+  ID_hipDrvLaunchKernelEx,
+  ID_hipLaunchKernelExC,
+  ID_hipMemGetHandleForAddressRange,
+  ID_hipOccupancyMaxActiveClusters,
+  ID_hipOccupancyMaxPotentialClusterSize,
+  ID_hipGetDriverEntryPoint,
+  ID_hipGetDriverEntryPoint_spt,
+  ID_hipMemAdvise_v2,
+  ID_hipMemPrefetchAsync_v2,
+  ID_hipMemcpy3DBatchAsync,
+  ID_hipMemcpy3DPeer,
+  ID_hipMemcpy3DPeerAsync,
+  ID_hipMemcpyBatchAsync,
+  ID_hipMemsetD2D16,
+  ID_hipMemsetD2D16Async,
+  ID_hipMemsetD2D32,
+  ID_hipMemsetD2D32Async,
+  ID_hipMemsetD2D8,
+  ID_hipMemsetD2D8Async,
+  ID_hipModuleGetFunctionCount,
+  ID_hipModuleLoadFatBinary,
+  ID_hipStreamGetAttribute,
+  ID_hipStreamGetId,
+  ID_hipStreamSetAttribute,
+  ID_hipDrvMemDiscardAndPrefetchBatchAsync,
+  ID_hipDrvMemDiscardBatchAsync,
+  ID_hipExtDisableLogging,
+  ID_hipExtEnableLogging,
+  ID_hipExtSetLoggingParams,
+  ID_hipGetProcAddress_spt,
+  ID_hipKernelGetAttribute,
+  ID_hipKernelGetFunction,
+  ID_hipKernelGetLibrary,
+  ID_hipKernelGetName,
+  ID_hipKernelGetParamInfo,
+  ID_hipKernelSetAttribute,
+  ID_hipLibraryEnumerateKernels,
+  ID_hipLibraryGetGlobal,
+  ID_hipLibraryGetKernel,
+  ID_hipLibraryGetKernelCount,
+  ID_hipLibraryGetManaged,
+  ID_hipLibraryGetModule,
+  ID_hipLibraryLoadData,
+  ID_hipLibraryLoadFromFile,
+  ID_hipLibraryUnload,
+  ID_hipMemDiscardAndPrefetchBatchAsync,
+  ID_hipMemDiscardBatchAsync,
+  ID_hipMemGetMemPool,
+  ID_hipMemPrefetchBatchAsync,
+  ID_hipMemSetMemPool,
+  ID_hipMipmappedArrayGetMemoryRequirements,
+  ID_hipOccupancyAvailableDynamicSMemPerBlock,
+  ID_hipStreamCopyAttributes,
+  ID_hipProfilerDisableExt,
+  ID_hipProfilerEnableExt,
+  ID_hipProfilerGetRecordsExt,
+  ID_hipProfilerRegisterChunkCallbackExt,
+  ID_hipDevResourceGenerateDesc,
+  ID_hipDevSmResourceSplit,
+  ID_hipDevSmResourceSplitByCount,
+  ID_hipDeviceGetDevResource,
+  ID_hipDeviceGetExecutionCtx,
+  ID_hipExecutionCtxDestroy,
+  ID_hipExecutionCtxGetDevResource,
+  ID_hipExecutionCtxGetDevice,
+  ID_hipExecutionCtxGetId,
+  ID_hipExecutionCtxRecordEvent,
+  ID_hipExecutionCtxStreamCreate,
+  ID_hipExecutionCtxSynchronize,
+  ID_hipExecutionCtxWaitEvent,
+  ID_hipGreenCtxCreate,
+  ID_hipStreamGetDevResource,
+  ID_hipMemGetDefaultMemPool,
+  ID_hipDeviceGetLuid,
+  ID_hipInitDevice,
+  ID_hipKernelSetAttributeForDevice,
+  ID_hipModuleEnumerateFunctions,
+  ID_hipDeviceFlushGPUDirectRDMAWrites,
+  ID_hipExtMemcpyBatchAsync,
+  ID_hipGraphExecGetId,
+  ID_hipGraphGetId,
+  ID_hipGraphNodeGetLocalId,
+  ID_hipGraphNodeGetToolsId,
+  ID_hipKernelSetCacheConfig,
+};
+
+int _Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc(void) { return gfxsim_hip_call(ID__Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc, 0); }
+int _Z23hipDestroySurfaceObjectP13__hip_surface(void) { return gfxsim_hip_call(ID__Z23hipDestroySurfaceObjectP13__hip_surface, 0); }
+int _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12, uint32_t a13) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; uint32_t a13; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13}; return gfxsim_hip_call(ID__Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j, &a); }
+int _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12}; return gfxsim_hip_call(ID__Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_, &a); }
+int _ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv(void) { return gfxsim_hip_call(ID__ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv, 0); }
+word __hipGetPCH(void) { return gfxsim_call(ID___hipGetPCH, 0); }
+int __hipOnError(void) { return gfxsim_hip_call(ID___hipOnError, 0); }
+word __hipRegisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID___hipRegisterFatBinary, &a); }
+word __hipRegisterFunction(word a0, word a1, word a2, word a3, uint32_t a4, word a5, word a6, word a7, word a8, word a9) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; word a6; word a7; word a8; word a9; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9}; return gfxsim_call(ID___hipRegisterFunction, &a); }
+word __hipRegisterManagedVar(word a0, word a1, word a2, word a3, word a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(ID___hipRegisterManagedVar, &a); }
+word __hipRegisterSurface(word a0, word a1, word a2, word a3, uint32_t a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(ID___hipRegisterSurface, &a); }
+word __hipRegisterTexture(word a0, word a1, word a2, word a3, uint32_t a4, uint32_t a5, uint32_t a6) { struct { word a0; word a1; word a2; word a3; uint32_t a4; uint32_t a5; uint32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_call(ID___hipRegisterTexture, &a); }
+word __hipRegisterVar(word a0, word a1, word a2, word a3, uint32_t a4, word a5, uint32_t a6, uint32_t a7) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; uint32_t a6; uint32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_call(ID___hipRegisterVar, &a); }
+word __hipUnregisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID___hipUnregisterFatBinary, &a); }
+word hipApiName(void) { return gfxsim_call(ID_hipApiName, 0); }
+int hipArray3DCreate(void) { return gfxsim_hip_call(ID_hipArray3DCreate, 0); }
+int hipArrayCreate(void) { return gfxsim_hip_call(ID_hipArrayCreate, 0); }
+int hipBindTexture(void) { return gfxsim_hip_call(ID_hipBindTexture, 0); }
+int hipBindTexture2D(void) { return gfxsim_hip_call(ID_hipBindTexture2D, 0); }
+int hipBindTextureToArray(void) { return gfxsim_hip_call(ID_hipBindTextureToArray, 0); }
+int hipBindTextureToMipmappedArray(void) { return gfxsim_hip_call(ID_hipBindTextureToMipmappedArray, 0); }
+int hipChooseDevice(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipChooseDevice, &a); }
+int hipChooseDeviceR0000(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipChooseDeviceR0000, &a); }
+int hipConfigureCall(dim3 a0, dim3 a1, word a2, word a3) { struct { dim3 a0; dim3 a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipConfigureCall, &a); }
+int hipCreateSurfaceObject(void) { return gfxsim_hip_call(ID_hipCreateSurfaceObject, 0); }
+int hipCreateTextureObject(void) { return gfxsim_hip_call(ID_hipCreateTextureObject, 0); }
+int hipCtxCreate(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipCtxCreate, &a); }
+int hipCtxDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxDestroy, &a); }
+int hipCtxDisablePeerAccess(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxDisablePeerAccess, &a); }
+int hipCtxEnablePeerAccess(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipCtxEnablePeerAccess, &a); }
+int hipCtxGetApiVersion(void) { return gfxsim_hip_call(ID_hipCtxGetApiVersion, 0); }
+int hipCtxGetCacheConfig(void) { return gfxsim_hip_call(ID_hipCtxGetCacheConfig, 0); }
+int hipCtxGetCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxGetCurrent, &a); }
+int hipCtxGetDevice(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxGetDevice, &a); }
+int hipCtxGetFlags(void) { return gfxsim_hip_call(ID_hipCtxGetFlags, 0); }
+int hipCtxGetSharedMemConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxGetSharedMemConfig, &a); }
+int hipCtxPopCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxPopCurrent, &a); }
+int hipCtxPushCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxPushCurrent, &a); }
+int hipCtxSetCacheConfig(void) { return gfxsim_hip_call(ID_hipCtxSetCacheConfig, 0); }
+int hipCtxSetCurrent(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipCtxSetCurrent, &a); }
+int hipCtxSetSharedMemConfig(void) { return gfxsim_hip_call(ID_hipCtxSetSharedMemConfig, 0); }
+int hipCtxSynchronize(void) { return gfxsim_hip_call(ID_hipCtxSynchronize, 0); }
+int hipDestroySurfaceObject(void) { return gfxsim_hip_call(ID_hipDestroySurfaceObject, 0); }
+int hipDestroyTextureObject(void) { return gfxsim_hip_call(ID_hipDestroyTextureObject, 0); }
+int hipDeviceCanAccessPeer(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDeviceCanAccessPeer, &a); }
+int hipDeviceComputeCapability(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDeviceComputeCapability, &a); }
+int hipDeviceDisablePeerAccess(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipDeviceDisablePeerAccess, &a); }
+int hipDeviceEnablePeerAccess(uint32_t a0, uint32_t a1) { struct { uint32_t a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceEnablePeerAccess, &a); }
+int hipDeviceGet(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceGet, &a); }
+int hipDeviceGetAttribute(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDeviceGetAttribute, &a); }
+int hipDeviceGetByPCIBusId(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceGetByPCIBusId, &a); }
+int hipDeviceGetCacheConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipDeviceGetCacheConfig, &a); }
+int hipDeviceGetLimit(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceGetLimit, &a); }
+int hipDeviceGetName(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDeviceGetName, &a); }
+int hipDeviceGetP2PAttribute(word a0, uint32_t a1, uint32_t a2, uint32_t a3) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipDeviceGetP2PAttribute, &a); }
+int hipDeviceGetPCIBusId(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDeviceGetPCIBusId, &a); }
+int hipDeviceGetSharedMemConfig(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipDeviceGetSharedMemConfig, &a); }
+int hipDeviceGetStreamPriorityRange(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceGetStreamPriorityRange, &a); }
+int hipDeviceGetTexture1DLinearMaxWidth(void) { return gfxsim_hip_call(ID_hipDeviceGetTexture1DLinearMaxWidth, 0); }
+int hipDevicePrimaryCtxGetState(uint32_t a0, word a1, word a2) { struct { uint32_t a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDevicePrimaryCtxGetState, &a); }
+int hipDevicePrimaryCtxRelease(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipDevicePrimaryCtxRelease, &a); }
+int hipDevicePrimaryCtxReset(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipDevicePrimaryCtxReset, &a); }
+int hipDevicePrimaryCtxRetain(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDevicePrimaryCtxRetain, &a); }
+int hipDevicePrimaryCtxSetFlags(uint32_t a0, uint32_t a1) { struct { uint32_t a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDevicePrimaryCtxSetFlags, &a); }
+int hipDeviceReset(void) { return gfxsim_hip_call(ID_hipDeviceReset, 0); }
+int hipDeviceSetCacheConfig(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipDeviceSetCacheConfig, &a); }
+int hipDeviceSetSharedMemConfig(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipDeviceSetSharedMemConfig, &a); }
+int hipDeviceSynchronize(void) { return gfxsim_hip_call(ID_hipDeviceSynchronize, 0); }
+int hipDeviceTotalMem(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceTotalMem, &a); }
+int hipDriverGetVersion(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipDriverGetVersion, &a); }
+int hipDrvMemcpy3D(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipDrvMemcpy3D, &a); }
+int hipDrvMemcpy3DAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDrvMemcpy3DAsync, &a); }
+word hipEnableActivityCallback(void) { return gfxsim_call(ID_hipEnableActivityCallback, 0); }
+int hipEventCreate(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipEventCreate, &a); }
+int hipEventCreateWithFlags(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipEventCreateWithFlags, &a); }
+int hipEventDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipEventDestroy, &a); }
+int hipEventElapsedTime(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipEventElapsedTime, &a); }
+int hipEventQuery(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipEventQuery, &a); }
+int hipEventRecord(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipEventRecord, &a); }
+int hipEventSynchronize(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipEventSynchronize, &a); }
+int hipExtGetLinkTypeAndHopCount(uint32_t a0, uint32_t a1, word a2, word a3) { struct { uint32_t a0; uint32_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipExtGetLinkTypeAndHopCount, &a); }
+int hipExtLaunchKernel(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5, word a6, word a7, uint32_t a8) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; word a6; word a7; uint32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(ID_hipExtLaunchKernel, &a); }
+int hipExtLaunchMultiKernelMultiDevice(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipExtLaunchMultiKernelMultiDevice, &a); }
+int hipExtMallocWithFlags(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipExtMallocWithFlags, &a); }
+int hipExtModuleLaunchKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12, uint32_t a13) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; uint32_t a13; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13}; return gfxsim_hip_call(ID_hipExtModuleLaunchKernel, &a); }
+int hipExtStreamCreateWithCUMask(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipExtStreamCreateWithCUMask, &a); }
+int hipExtStreamGetCUMask(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipExtStreamGetCUMask, &a); }
+int hipExternalMemoryGetMappedMipmappedArray(void) { return gfxsim_hip_call(ID_hipExternalMemoryGetMappedMipmappedArray, 0); }
+int hipFree(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipFree, &a); }
+int hipFreeArray(void) { return gfxsim_hip_call(ID_hipFreeArray, 0); }
+int hipFreeHost(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipFreeHost, &a); }
+int hipFreeMipmappedArray(void) { return gfxsim_hip_call(ID_hipFreeMipmappedArray, 0); }
+int hipFuncGetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipFuncGetAttribute, &a); }
+int hipFuncGetAttributes(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipFuncGetAttributes, &a); }
+int hipFuncSetAttribute(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipFuncSetAttribute, &a); }
+int hipFuncSetCacheConfig(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipFuncSetCacheConfig, &a); }
+int hipFuncSetSharedMemConfig(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipFuncSetSharedMemConfig, &a); }
+int hipGetChannelDesc(void) { return gfxsim_hip_call(ID_hipGetChannelDesc, 0); }
+word hipGetCmdName(void) { return gfxsim_call(ID_hipGetCmdName, 0); }
+int hipGetDevice(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipGetDevice, &a); }
+int hipGetDeviceCount(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipGetDeviceCount, &a); }
+int hipGetDeviceFlags(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipGetDeviceFlags, &a); }
+int hipGetDeviceProperties(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGetDeviceProperties, &a); }
+int hipGetDevicePropertiesR0000(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGetDevicePropertiesR0000, &a); }
+word hipGetErrorName(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_call(ID_hipGetErrorName, &a); }
+word hipGetErrorString(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_call(ID_hipGetErrorString, &a); }
+int hipGetMipmappedArrayLevel(void) { return gfxsim_hip_call(ID_hipGetMipmappedArrayLevel, 0); }
+word hipGetStreamDeviceId(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID_hipGetStreamDeviceId, &a); }
+int hipGetSymbolAddress(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGetSymbolAddress, &a); }
+int hipGetSymbolSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGetSymbolSize, &a); }
+int hipGetTextureAlignmentOffset(void) { return gfxsim_hip_call(ID_hipGetTextureAlignmentOffset, 0); }
+int hipGetTextureObjectResourceDesc(void) { return gfxsim_hip_call(ID_hipGetTextureObjectResourceDesc, 0); }
+int hipGetTextureObjectResourceViewDesc(void) { return gfxsim_hip_call(ID_hipGetTextureObjectResourceViewDesc, 0); }
+int hipGetTextureObjectTextureDesc(void) { return gfxsim_hip_call(ID_hipGetTextureObjectTextureDesc, 0); }
+int hipGetTextureReference(void) { return gfxsim_hip_call(ID_hipGetTextureReference, 0); }
+int hipHccModuleLaunchKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, word a7, word a8, word a9, word a10, word a11, word a12) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; word a7; word a8; word a9; word a10; word a11; word a12; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12}; return gfxsim_hip_call(ID_hipHccModuleLaunchKernel, &a); }
+int hipHostAlloc(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipHostAlloc, &a); }
+int hipHostFree(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipHostFree, &a); }
+int hipHostGetDevicePointer(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipHostGetDevicePointer, &a); }
+int hipHostGetFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipHostGetFlags, &a); }
+int hipHostMalloc(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipHostMalloc, &a); }
+int hipHostRegister(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipHostRegister, &a); }
+int hipHostUnregister(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipHostUnregister, &a); }
+int hipInit(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipInit, &a); }
+word hipInitActivityCallback(void) { return gfxsim_call(ID_hipInitActivityCallback, 0); }
+int hipIpcCloseMemHandle(void) { return gfxsim_hip_call(ID_hipIpcCloseMemHandle, 0); }
+int hipIpcGetEventHandle(void) { return gfxsim_hip_call(ID_hipIpcGetEventHandle, 0); }
+int hipIpcGetMemHandle(void) { return gfxsim_hip_call(ID_hipIpcGetMemHandle, 0); }
+int hipIpcOpenEventHandle(void) { return gfxsim_hip_call(ID_hipIpcOpenEventHandle, 0); }
+int hipIpcOpenMemHandle(void) { return gfxsim_hip_call(ID_hipIpcOpenMemHandle, 0); }
+word hipKernelNameRef(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID_hipKernelNameRef, &a); }
+word hipKernelNameRefByPtr(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hipKernelNameRefByPtr, &a); }
+int hipLaunchByPtr(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipLaunchByPtr, &a); }
+int hipLaunchCooperativeKernel(word a0, dim3 a1, dim3 a2, word a3, uint32_t a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipLaunchCooperativeKernel, &a); }
+int hipLaunchCooperativeKernelMultiDevice(void) { return gfxsim_hip_call(ID_hipLaunchCooperativeKernelMultiDevice, 0); }
+int hipLaunchKernel(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipLaunchKernel, &a); }
+int hipMalloc(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMalloc, &a); }
+int hipMalloc3D(word a0, extent a1) { struct { word a0; extent a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMalloc3D, &a); }
+int hipMalloc3DArray(void) { return gfxsim_hip_call(ID_hipMalloc3DArray, 0); }
+int hipMallocArray(void) { return gfxsim_hip_call(ID_hipMallocArray, 0); }
+int hipMallocHost(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMallocHost, &a); }
+int hipMallocManaged(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMallocManaged, &a); }
+int hipMallocMipmappedArray(void) { return gfxsim_hip_call(ID_hipMallocMipmappedArray, 0); }
+int hipMallocPitch(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMallocPitch, &a); }
+int hipMemAdvise(word a0, word a1, uint32_t a2, uint32_t a3) { struct { word a0; word a1; uint32_t a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemAdvise, &a); }
+int hipMemAllocHost(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemAllocHost, &a); }
+int hipMemAllocPitch(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemAllocPitch, &a); }
+int hipMemGetAddressRange(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemGetAddressRange, &a); }
+int hipMemGetInfo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemGetInfo, &a); }
+int hipMemPrefetchAsync(word a0, word a1, uint32_t a2, word a3) { struct { word a0; word a1; uint32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemPrefetchAsync, &a); }
+int hipMemPtrGetInfo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemPtrGetInfo, &a); }
+int hipMemRangeGetAttribute(word a0, word a1, uint32_t a2, word a3, word a4) { struct { word a0; word a1; uint32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemRangeGetAttribute, &a); }
+int hipMemRangeGetAttributes(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemRangeGetAttributes, &a); }
+int hipMemcpy(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemcpy, &a); }
+int hipMemcpy2D(word a0, word a1, word a2, word a3, word a4, word a5, uint32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; uint32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(ID_hipMemcpy2D, &a); }
+int hipMemcpy2DAsync(word a0, word a1, word a2, word a3, word a4, word a5, uint32_t a6, word a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; uint32_t a6; word a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(ID_hipMemcpy2DAsync, &a); }
+int hipMemcpy2DFromArray(void) { return gfxsim_hip_call(ID_hipMemcpy2DFromArray, 0); }
+int hipMemcpy2DFromArrayAsync(void) { return gfxsim_hip_call(ID_hipMemcpy2DFromArrayAsync, 0); }
+int hipMemcpy2DToArray(void) { return gfxsim_hip_call(ID_hipMemcpy2DToArray, 0); }
+int hipMemcpy3D(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipMemcpy3D, &a); }
+int hipMemcpy3DAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemcpy3DAsync, &a); }
+int hipMemcpyAsync(word a0, word a1, word a2, uint32_t a3, word a4) { struct { word a0; word a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyAsync, &a); }
+int hipMemcpyAtoH(void) { return gfxsim_hip_call(ID_hipMemcpyAtoH, 0); }
+int hipMemcpyDtoD(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemcpyDtoD, &a); }
+int hipMemcpyDtoDAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemcpyDtoDAsync, &a); }
+int hipMemcpyDtoH(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemcpyDtoH, &a); }
+int hipMemcpyDtoHAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemcpyDtoHAsync, &a); }
+int hipMemcpyFromArray(void) { return gfxsim_hip_call(ID_hipMemcpyFromArray, 0); }
+int hipMemcpyFromSymbol(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyFromSymbol, &a); }
+int hipMemcpyFromSymbolAsync(word a0, word a1, word a2, word a3, uint32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemcpyFromSymbolAsync, &a); }
+int hipMemcpyHtoA(void) { return gfxsim_hip_call(ID_hipMemcpyHtoA, 0); }
+int hipMemcpyHtoD(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemcpyHtoD, &a); }
+int hipMemcpyHtoDAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemcpyHtoDAsync, &a); }
+int hipMemcpyParam2D(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipMemcpyParam2D, &a); }
+int hipMemcpyParam2DAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemcpyParam2DAsync, &a); }
+int hipMemcpyPeer(word a0, uint32_t a1, word a2, uint32_t a3, word a4) { struct { word a0; uint32_t a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyPeer, &a); }
+int hipMemcpyPeerAsync(word a0, uint32_t a1, word a2, uint32_t a3, word a4, word a5) { struct { word a0; uint32_t a1; word a2; uint32_t a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemcpyPeerAsync, &a); }
+int hipMemcpyToArray(void) { return gfxsim_hip_call(ID_hipMemcpyToArray, 0); }
+int hipMemcpyToSymbol(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyToSymbol, &a); }
+int hipMemcpyToSymbolAsync(word a0, word a1, word a2, word a3, uint32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemcpyToSymbolAsync, &a); }
+int hipMemcpyWithStream(word a0, word a1, word a2, uint32_t a3, word a4) { struct { word a0; word a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyWithStream, &a); }
+int hipMemset(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemset, &a); }
+int hipMemset2D(word a0, word a1, uint32_t a2, word a3, word a4) { struct { word a0; word a1; uint32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemset2D, &a); }
+int hipMemset2DAsync(word a0, word a1, uint32_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint32_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemset2DAsync, &a); }
+int hipMemset3D(pitched_ptr a0, uint32_t a1, extent a2) { struct { pitched_ptr a0; uint32_t a1; extent a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemset3D, &a); }
+int hipMemset3DAsync(pitched_ptr a0, uint32_t a1, extent a2, word a3) { struct { pitched_ptr a0; uint32_t a1; extent a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemset3DAsync, &a); }
+int hipMemsetAsync(word a0, uint32_t a1, word a2, word a3) { struct { word a0; uint32_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemsetAsync, &a); }
+int hipMemsetD16(word a0, uint16_t a1, word a2) { struct { word a0; uint16_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemsetD16, &a); }
+int hipMemsetD16Async(word a0, uint16_t a1, word a2, word a3) { struct { word a0; uint16_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemsetD16Async, &a); }
+int hipMemsetD32(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemsetD32, &a); }
+int hipMemsetD32Async(word a0, uint32_t a1, word a2, word a3) { struct { word a0; uint32_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemsetD32Async, &a); }
+int hipMemsetD8(word a0, uint8_t a1, word a2) { struct { word a0; uint8_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemsetD8, &a); }
+int hipMemsetD8Async(word a0, uint8_t a1, word a2, word a3) { struct { word a0; uint8_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemsetD8Async, &a); }
+int hipMipmappedArrayCreate(void) { return gfxsim_hip_call(ID_hipMipmappedArrayCreate, 0); }
+int hipMipmappedArrayDestroy(void) { return gfxsim_hip_call(ID_hipMipmappedArrayDestroy, 0); }
+int hipMipmappedArrayGetLevel(void) { return gfxsim_hip_call(ID_hipMipmappedArrayGetLevel, 0); }
+int hipModuleGetFunction(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipModuleGetFunction, &a); }
+int hipModuleGetGlobal(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipModuleGetGlobal, &a); }
+int hipModuleGetTexRef(void) { return gfxsim_hip_call(ID_hipModuleGetTexRef, 0); }
+int hipModuleLaunchKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, uint32_t a7, word a8, word a9, word a10) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; uint32_t a7; word a8; word a9; word a10; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10}; return gfxsim_hip_call(ID_hipModuleLaunchKernel, &a); }
+int hipModuleLoad(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipModuleLoad, &a); }
+int hipModuleLoadData(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipModuleLoadData, &a); }
+int hipModuleLoadDataEx(word a0, word a1, uint32_t a2, word a3, word a4) { struct { word a0; word a1; uint32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipModuleLoadDataEx, &a); }
+int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(word a0, word a1, uint32_t a2, word a3) { struct { word a0; word a1; uint32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, &a); }
+int hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(word a0, word a1, uint32_t a2, word a3, uint32_t a4) { struct { word a0; word a1; uint32_t a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, &a); }
+int hipModuleOccupancyMaxPotentialBlockSize(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipModuleOccupancyMaxPotentialBlockSize, &a); }
+int hipModuleOccupancyMaxPotentialBlockSizeWithFlags(word a0, word a1, word a2, word a3, uint32_t a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipModuleOccupancyMaxPotentialBlockSizeWithFlags, &a); }
+int hipModuleUnload(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipModuleUnload, &a); }
+int hipOccupancyMaxActiveBlocksPerMultiprocessor(word a0, word a1, uint32_t a2, word a3) { struct { word a0; word a1; uint32_t a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipOccupancyMaxActiveBlocksPerMultiprocessor, &a); }
+int hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(word a0, word a1, uint32_t a2, word a3, uint32_t a4) { struct { word a0; word a1; uint32_t a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, &a); }
+int hipOccupancyMaxPotentialBlockSize(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipOccupancyMaxPotentialBlockSize, &a); }
+int hipPointerGetAttributes(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipPointerGetAttributes, &a); }
+int hipPointerSetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipPointerSetAttribute, &a); }
+int hipProfilerStart(void) { return gfxsim_hip_call(ID_hipProfilerStart, 0); }
+int hipProfilerStop(void) { return gfxsim_hip_call(ID_hipProfilerStop, 0); }
+int hipRegisterActivityCallback(void) { return gfxsim_hip_call(ID_hipRegisterActivityCallback, 0); }
+int hipRegisterApiCallback(void) { return gfxsim_hip_call(ID_hipRegisterApiCallback, 0); }
+int hipRemoveActivityCallback(void) { return gfxsim_hip_call(ID_hipRemoveActivityCallback, 0); }
+int hipRemoveApiCallback(void) { return gfxsim_hip_call(ID_hipRemoveApiCallback, 0); }
+int hipRuntimeGetVersion(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipRuntimeGetVersion, &a); }
+int hipSetDevice(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipSetDevice, &a); }
+int hipSetDeviceFlags(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipSetDeviceFlags, &a); }
+int hipSetupArgument(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipSetupArgument, &a); }
+int hipStreamAddCallback(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipStreamAddCallback, &a); }
+int hipStreamAttachMemAsync(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipStreamAttachMemAsync, &a); }
+int hipStreamCreate(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipStreamCreate, &a); }
+int hipStreamCreateWithFlags(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamCreateWithFlags, &a); }
+int hipStreamCreateWithPriority(word a0, uint32_t a1, uint32_t a2) { struct { word a0; uint32_t a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipStreamCreateWithPriority, &a); }
+int hipStreamDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipStreamDestroy, &a); }
+int hipStreamGetDevice(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamGetDevice, &a); }
+int hipStreamGetFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamGetFlags, &a); }
+int hipStreamGetPriority(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamGetPriority, &a); }
+int hipStreamQuery(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipStreamQuery, &a); }
+int hipStreamSynchronize(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipStreamSynchronize, &a); }
+int hipStreamWaitEvent(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipStreamWaitEvent, &a); }
+int hipTexObjectCreate(void) { return gfxsim_hip_call(ID_hipTexObjectCreate, 0); }
+int hipTexObjectDestroy(void) { return gfxsim_hip_call(ID_hipTexObjectDestroy, 0); }
+int hipTexObjectGetResourceDesc(void) { return gfxsim_hip_call(ID_hipTexObjectGetResourceDesc, 0); }
+int hipTexObjectGetResourceViewDesc(void) { return gfxsim_hip_call(ID_hipTexObjectGetResourceViewDesc, 0); }
+int hipTexObjectGetTextureDesc(void) { return gfxsim_hip_call(ID_hipTexObjectGetTextureDesc, 0); }
+int hipTexRefGetAddress(void) { return gfxsim_hip_call(ID_hipTexRefGetAddress, 0); }
+int hipTexRefGetAddressMode(void) { return gfxsim_hip_call(ID_hipTexRefGetAddressMode, 0); }
+int hipTexRefGetArray(void) { return gfxsim_hip_call(ID_hipTexRefGetArray, 0); }
+int hipTexRefGetBorderColor(void) { return gfxsim_hip_call(ID_hipTexRefGetBorderColor, 0); }
+int hipTexRefGetFilterMode(void) { return gfxsim_hip_call(ID_hipTexRefGetFilterMode, 0); }
+int hipTexRefGetFlags(void) { return gfxsim_hip_call(ID_hipTexRefGetFlags, 0); }
+int hipTexRefGetFormat(void) { return gfxsim_hip_call(ID_hipTexRefGetFormat, 0); }
+int hipTexRefGetMaxAnisotropy(void) { return gfxsim_hip_call(ID_hipTexRefGetMaxAnisotropy, 0); }
+int hipTexRefGetMipMappedArray(void) { return gfxsim_hip_call(ID_hipTexRefGetMipMappedArray, 0); }
+int hipTexRefGetMipmapFilterMode(void) { return gfxsim_hip_call(ID_hipTexRefGetMipmapFilterMode, 0); }
+int hipTexRefGetMipmapLevelBias(void) { return gfxsim_hip_call(ID_hipTexRefGetMipmapLevelBias, 0); }
+int hipTexRefGetMipmapLevelClamp(void) { return gfxsim_hip_call(ID_hipTexRefGetMipmapLevelClamp, 0); }
+int hipTexRefSetAddress(void) { return gfxsim_hip_call(ID_hipTexRefSetAddress, 0); }
+int hipTexRefSetAddress2D(void) { return gfxsim_hip_call(ID_hipTexRefSetAddress2D, 0); }
+int hipTexRefSetAddressMode(void) { return gfxsim_hip_call(ID_hipTexRefSetAddressMode, 0); }
+int hipTexRefSetArray(void) { return gfxsim_hip_call(ID_hipTexRefSetArray, 0); }
+int hipTexRefSetBorderColor(void) { return gfxsim_hip_call(ID_hipTexRefSetBorderColor, 0); }
+int hipTexRefSetFilterMode(void) { return gfxsim_hip_call(ID_hipTexRefSetFilterMode, 0); }
+int hipTexRefSetFlags(void) { return gfxsim_hip_call(ID_hipTexRefSetFlags, 0); }
+int hipTexRefSetFormat(void) { return gfxsim_hip_call(ID_hipTexRefSetFormat, 0); }
+int hipTexRefSetMaxAnisotropy(void) { return gfxsim_hip_call(ID_hipTexRefSetMaxAnisotropy, 0); }
+int hipTexRefSetMipmapFilterMode(void) { return gfxsim_hip_call(ID_hipTexRefSetMipmapFilterMode, 0); }
+int hipTexRefSetMipmapLevelBias(void) { return gfxsim_hip_call(ID_hipTexRefSetMipmapLevelBias, 0); }
+int hipTexRefSetMipmapLevelClamp(void) { return gfxsim_hip_call(ID_hipTexRefSetMipmapLevelClamp, 0); }
+int hipTexRefSetMipmappedArray(void) { return gfxsim_hip_call(ID_hipTexRefSetMipmappedArray, 0); }
+int hipUnbindTexture(void) { return gfxsim_hip_call(ID_hipUnbindTexture, 0); }
+word hiprtcAddNameExpression(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcAddNameExpression, &a); }
+word hiprtcCompileProgram(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(ID_hiprtcCompileProgram, &a); }
+word hiprtcCreateProgram(word a0, word a1, word a2, uint32_t a3, word a4, word a5) { struct { word a0; word a1; word a2; uint32_t a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(ID_hiprtcCreateProgram, &a); }
+word hiprtcDestroyProgram(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID_hiprtcDestroyProgram, &a); }
+word hiprtcGetCode(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetCode, &a); }
+word hiprtcGetCodeSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetCodeSize, &a); }
+word hiprtcGetErrorString(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_call(ID_hiprtcGetErrorString, &a); }
+word hiprtcGetLoweredName(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(ID_hiprtcGetLoweredName, &a); }
+word hiprtcGetProgramLog(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetProgramLog, &a); }
+word hiprtcGetProgramLogSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetProgramLogSize, &a); }
+word hiprtcLinkAddData(void) { return gfxsim_call(ID_hiprtcLinkAddData, 0); }
+word hiprtcLinkAddFile(void) { return gfxsim_call(ID_hiprtcLinkAddFile, 0); }
+word hiprtcLinkComplete(void) { return gfxsim_call(ID_hiprtcLinkComplete, 0); }
+word hiprtcLinkCreate(void) { return gfxsim_call(ID_hiprtcLinkCreate, 0); }
+word hiprtcLinkDestroy(void) { return gfxsim_call(ID_hiprtcLinkDestroy, 0); }
+word hiprtcVersion(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcVersion, &a); }
+int hipArrayDestroy(void) { return gfxsim_hip_call(ID_hipArrayDestroy, 0); }
+int hipDestroyExternalMemory(void) { return gfxsim_hip_call(ID_hipDestroyExternalMemory, 0); }
+int hipDestroyExternalSemaphore(void) { return gfxsim_hip_call(ID_hipDestroyExternalSemaphore, 0); }
+int hipDrvMemcpy2DUnaligned(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipDrvMemcpy2DUnaligned, &a); }
+int hipExternalMemoryGetMappedBuffer(void) { return gfxsim_hip_call(ID_hipExternalMemoryGetMappedBuffer, 0); }
+int hipGLGetDevices(void) { return gfxsim_hip_call(ID_hipGLGetDevices, 0); }
+int hipGraphAddKernelNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddKernelNode, &a); }
+int hipGraphAddMemcpyNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddMemcpyNode, &a); }
+int hipGraphAddMemcpyNode1D(word a0, word a1, word a2, word a3, word a4, word a5, word a6, uint32_t a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; uint32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(ID_hipGraphAddMemcpyNode1D, &a); }
+int hipGraphAddMemsetNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddMemsetNode, &a); }
+int hipGraphCreate(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphCreate, &a); }
+int hipGraphDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipGraphDestroy, &a); }
+int hipGraphExecDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipGraphExecDestroy, &a); }
+int hipGraphInstantiate(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphInstantiate, &a); }
+int hipGraphLaunch(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphLaunch, &a); }
+int hipGraphicsGLRegisterBuffer(void) { return gfxsim_hip_call(ID_hipGraphicsGLRegisterBuffer, 0); }
+int hipGraphicsMapResources(void) { return gfxsim_hip_call(ID_hipGraphicsMapResources, 0); }
+int hipGraphicsResourceGetMappedPointer(void) { return gfxsim_hip_call(ID_hipGraphicsResourceGetMappedPointer, 0); }
+int hipGraphicsUnmapResources(void) { return gfxsim_hip_call(ID_hipGraphicsUnmapResources, 0); }
+int hipGraphicsUnregisterResource(void) { return gfxsim_hip_call(ID_hipGraphicsUnregisterResource, 0); }
+int hipImportExternalMemory(void) { return gfxsim_hip_call(ID_hipImportExternalMemory, 0); }
+int hipImportExternalSemaphore(void) { return gfxsim_hip_call(ID_hipImportExternalSemaphore, 0); }
+int hipMemcpy2DToArrayAsync(void) { return gfxsim_hip_call(ID_hipMemcpy2DToArrayAsync, 0); }
+int hipSignalExternalSemaphoresAsync(void) { return gfxsim_hip_call(ID_hipSignalExternalSemaphoresAsync, 0); }
+int hipStreamBeginCapture(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamBeginCapture, &a); }
+int hipStreamEndCapture(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamEndCapture, &a); }
+int hipStreamIsCapturing(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamIsCapturing, &a); }
+int hipWaitExternalSemaphoresAsync(void) { return gfxsim_hip_call(ID_hipWaitExternalSemaphoresAsync, 0); }
+int hipGraphAddDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGraphAddDependencies, &a); }
+int hipGraphAddEmptyNode(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGraphAddEmptyNode, &a); }
+int hipGraphExecKernelNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecKernelNodeSetParams, &a); }
+int hipGraphGetNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphGetNodes, &a); }
+int hipGraphGetRootNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphGetRootNodes, &a); }
+int hipGraphKernelNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphKernelNodeGetParams, &a); }
+int hipGraphKernelNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphKernelNodeSetParams, &a); }
+int hipGraphMemcpyNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphMemcpyNodeGetParams, &a); }
+int hipGraphMemcpyNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphMemcpyNodeSetParams, &a); }
+int hipGraphMemsetNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphMemsetNodeGetParams, &a); }
+int hipGraphMemsetNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphMemsetNodeSetParams, &a); }
+int hipStreamWaitValue32(word a0, word a1, uint32_t a2, uint32_t a3, uint32_t a4) { struct { word a0; word a1; uint32_t a2; uint32_t a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipStreamWaitValue32, &a); }
+int hipStreamWaitValue64(word a0, word a1, word a2, uint32_t a3, word a4) { struct { word a0; word a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipStreamWaitValue64, &a); }
+int hipStreamWriteValue32(word a0, word a1, uint32_t a2, uint32_t a3) { struct { word a0; word a1; uint32_t a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipStreamWriteValue32, &a); }
+int hipStreamWriteValue64(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipStreamWriteValue64, &a); }
+word amd_dbgapi_get_build_id(void) { return gfxsim_call(ID_amd_dbgapi_get_build_id, 0); }
+word amd_dbgapi_get_build_name(void) { return gfxsim_call(ID_amd_dbgapi_get_build_name, 0); }
+word amd_dbgapi_get_git_hash(void) { return gfxsim_call(ID_amd_dbgapi_get_git_hash, 0); }
+int hipDeviceGetGraphMemAttribute(uint32_t a0, uint32_t a1, word a2) { struct { uint32_t a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDeviceGetGraphMemAttribute, &a); }
+int hipDeviceGraphMemTrim(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipDeviceGraphMemTrim, &a); }
+int hipDeviceSetGraphMemAttribute(uint32_t a0, uint32_t a1, word a2) { struct { uint32_t a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipDeviceSetGraphMemAttribute, &a); }
+int hipGraphAddChildGraphNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddChildGraphNode, &a); }
+int hipGraphAddEventRecordNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddEventRecordNode, &a); }
+int hipGraphAddEventWaitNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddEventWaitNode, &a); }
+int hipGraphAddHostNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddHostNode, &a); }
+int hipGraphAddMemcpyNodeFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, uint32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; uint32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(ID_hipGraphAddMemcpyNodeFromSymbol, &a); }
+int hipGraphAddMemcpyNodeToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, uint32_t a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; uint32_t a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(ID_hipGraphAddMemcpyNodeToSymbol, &a); }
+int hipGraphChildGraphNodeGetGraph(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphChildGraphNodeGetGraph, &a); }
+int hipGraphClone(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphClone, &a); }
+int hipGraphDestroyNode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipGraphDestroyNode, &a); }
+int hipGraphEventRecordNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphEventRecordNodeGetEvent, &a); }
+int hipGraphEventRecordNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphEventRecordNodeSetEvent, &a); }
+int hipGraphEventWaitNodeGetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphEventWaitNodeGetEvent, &a); }
+int hipGraphEventWaitNodeSetEvent(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphEventWaitNodeSetEvent, &a); }
+int hipGraphExecChildGraphNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecChildGraphNodeSetParams, &a); }
+int hipGraphExecEventRecordNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecEventRecordNodeSetEvent, &a); }
+int hipGraphExecEventWaitNodeSetEvent(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecEventWaitNodeSetEvent, &a); }
+int hipGraphExecHostNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecHostNodeSetParams, &a); }
+int hipGraphExecMemcpyNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecMemcpyNodeSetParams, &a); }
+int hipGraphExecMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, word a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipGraphExecMemcpyNodeSetParams1D, &a); }
+int hipGraphExecMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, word a5, uint32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; uint32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(ID_hipGraphExecMemcpyNodeSetParamsFromSymbol, &a); }
+int hipGraphExecMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, word a5, uint32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; uint32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(ID_hipGraphExecMemcpyNodeSetParamsToSymbol, &a); }
+int hipGraphExecMemsetNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecMemsetNodeSetParams, &a); }
+int hipGraphExecUpdate(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGraphExecUpdate, &a); }
+int hipGraphGetEdges(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGraphGetEdges, &a); }
+int hipGraphHostNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphHostNodeGetParams, &a); }
+int hipGraphHostNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphHostNodeSetParams, &a); }
+int hipGraphInstantiateWithFlags(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphInstantiateWithFlags, &a); }
+int hipGraphMemcpyNodeSetParams1D(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphMemcpyNodeSetParams1D, &a); }
+int hipGraphMemcpyNodeSetParamsFromSymbol(word a0, word a1, word a2, word a3, word a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipGraphMemcpyNodeSetParamsFromSymbol, &a); }
+int hipGraphMemcpyNodeSetParamsToSymbol(word a0, word a1, word a2, word a3, word a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipGraphMemcpyNodeSetParamsToSymbol, &a); }
+int hipGraphNodeFindInClone(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphNodeFindInClone, &a); }
+int hipGraphNodeGetDependencies(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphNodeGetDependencies, &a); }
+int hipGraphNodeGetDependentNodes(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphNodeGetDependentNodes, &a); }
+int hipGraphNodeGetType(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphNodeGetType, &a); }
+int hipGraphRemoveDependencies(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGraphRemoveDependencies, &a); }
+int hipGraphicsGLRegisterImage(void) { return gfxsim_hip_call(ID_hipGraphicsGLRegisterImage, 0); }
+int hipGraphicsSubResourceGetMappedArray(void) { return gfxsim_hip_call(ID_hipGraphicsSubResourceGetMappedArray, 0); }
+int hipStreamGetCaptureInfo(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipStreamGetCaptureInfo, &a); }
+int hipStreamGetCaptureInfo_v2(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipStreamGetCaptureInfo_v2, &a); }
+int hipStreamUpdateCaptureDependencies(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipStreamUpdateCaptureDependencies, &a); }
+int hipDrvPointerGetAttributes(uint32_t a0, word a1, word a2, word a3) { struct { uint32_t a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipDrvPointerGetAttributes, &a); }
+int hipGraphKernelNodeGetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphKernelNodeGetAttribute, &a); }
+int hipGraphKernelNodeSetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphKernelNodeSetAttribute, &a); }
+int hipPointerGetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipPointerGetAttribute, &a); }
+int hipThreadExchangeStreamCaptureMode(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipThreadExchangeStreamCaptureMode, &a); }
+int hipDeviceGetDefaultMemPool(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceGetDefaultMemPool, &a); }
+int hipDeviceGetMemPool(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceGetMemPool, &a); }
+int hipDeviceGetUuid(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceGetUuid, &a); }
+int hipDeviceSetMemPool(uint32_t a0, word a1) { struct { uint32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceSetMemPool, &a); }
+int hipFreeAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipFreeAsync, &a); }
+int hipMallocAsync(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMallocAsync, &a); }
+int hipMallocFromPoolAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMallocFromPoolAsync, &a); }
+int hipMemAddressFree(void) { return gfxsim_hip_call(ID_hipMemAddressFree, 0); }
+int hipMemAddressReserve(void) { return gfxsim_hip_call(ID_hipMemAddressReserve, 0); }
+int hipMemCreate(void) { return gfxsim_hip_call(ID_hipMemCreate, 0); }
+int hipMemExportToShareableHandle(void) { return gfxsim_hip_call(ID_hipMemExportToShareableHandle, 0); }
+int hipMemGetAccess(void) { return gfxsim_hip_call(ID_hipMemGetAccess, 0); }
+int hipMemGetAllocationGranularity(void) { return gfxsim_hip_call(ID_hipMemGetAllocationGranularity, 0); }
+int hipMemGetAllocationPropertiesFromHandle(void) { return gfxsim_hip_call(ID_hipMemGetAllocationPropertiesFromHandle, 0); }
+int hipMemImportFromShareableHandle(void) { return gfxsim_hip_call(ID_hipMemImportFromShareableHandle, 0); }
+int hipMemMap(void) { return gfxsim_hip_call(ID_hipMemMap, 0); }
+int hipMemMapArrayAsync(void) { return gfxsim_hip_call(ID_hipMemMapArrayAsync, 0); }
+int hipMemPoolCreate(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemPoolCreate, &a); }
+int hipMemPoolDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipMemPoolDestroy, &a); }
+int hipMemPoolExportPointer(void) { return gfxsim_hip_call(ID_hipMemPoolExportPointer, 0); }
+int hipMemPoolExportToShareableHandle(void) { return gfxsim_hip_call(ID_hipMemPoolExportToShareableHandle, 0); }
+int hipMemPoolGetAccess(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemPoolGetAccess, &a); }
+int hipMemPoolGetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemPoolGetAttribute, &a); }
+int hipMemPoolImportFromShareableHandle(void) { return gfxsim_hip_call(ID_hipMemPoolImportFromShareableHandle, 0); }
+int hipMemPoolImportPointer(void) { return gfxsim_hip_call(ID_hipMemPoolImportPointer, 0); }
+int hipMemPoolSetAccess(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemPoolSetAccess, &a); }
+int hipMemPoolSetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemPoolSetAttribute, &a); }
+int hipMemPoolTrimTo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemPoolTrimTo, &a); }
+int hipMemRelease(void) { return gfxsim_hip_call(ID_hipMemRelease, 0); }
+int hipMemRetainAllocationHandle(void) { return gfxsim_hip_call(ID_hipMemRetainAllocationHandle, 0); }
+int hipMemSetAccess(void) { return gfxsim_hip_call(ID_hipMemSetAccess, 0); }
+int hipMemUnmap(void) { return gfxsim_hip_call(ID_hipMemUnmap, 0); }
+int hipEventRecord_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipEventRecord_spt, &a); }
+int hipLaunchCooperativeKernel_spt(word a0, dim3 a1, dim3 a2, word a3, uint32_t a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipLaunchCooperativeKernel_spt, &a); }
+int hipLaunchKernel_spt(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipLaunchKernel_spt, &a); }
+int hipMemcpy2DFromArray_spt(void) { return gfxsim_hip_call(ID_hipMemcpy2DFromArray_spt, 0); }
+int hipMemcpy2DToArray_spt(void) { return gfxsim_hip_call(ID_hipMemcpy2DToArray_spt, 0); }
+int hipMemcpy2D_spt(word a0, word a1, word a2, word a3, word a4, word a5, uint32_t a6) { struct { word a0; word a1; word a2; word a3; word a4; word a5; uint32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_hip_call(ID_hipMemcpy2D_spt, &a); }
+int hipMemcpy3D_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipMemcpy3D_spt, &a); }
+int hipMemcpyAsync_spt(word a0, word a1, word a2, uint32_t a3, word a4) { struct { word a0; word a1; word a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyAsync_spt, &a); }
+int hipMemcpyFromSymbol_spt(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyFromSymbol_spt, &a); }
+int hipMemcpyToSymbol_spt(word a0, word a1, word a2, word a3, uint32_t a4) { struct { word a0; word a1; word a2; word a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemcpyToSymbol_spt, &a); }
+int hipMemcpy_spt(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemcpy_spt, &a); }
+int hipMemset2D_spt(word a0, word a1, uint32_t a2, word a3, word a4) { struct { word a0; word a1; uint32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemset2D_spt, &a); }
+int hipMemset3D_spt(pitched_ptr a0, uint32_t a1, extent a2) { struct { pitched_ptr a0; uint32_t a1; extent a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemset3D_spt, &a); }
+int hipMemset_spt(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemset_spt, &a); }
+int hipStreamGetFlags_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamGetFlags_spt, &a); }
+int hipStreamGetPriority_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamGetPriority_spt, &a); }
+int hipStreamQuery_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipStreamQuery_spt, &a); }
+int hipStreamSynchronize_spt(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipStreamSynchronize_spt, &a); }
+int hipStreamWaitEvent_spt(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipStreamWaitEvent_spt, &a); }
+int hipDeviceSetLimit(uint32_t a0, word a1) { struct { uint32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDeviceSetLimit, &a); }
+int hipDrvGetErrorName(uint32_t a0, word a1) { struct { uint32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDrvGetErrorName, &a); }
+int hipDrvGetErrorString(uint32_t a0, word a1) { struct { uint32_t a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDrvGetErrorString, &a); }
+int hipGraphAddExternalSemaphoresSignalNode(void) { return gfxsim_hip_call(ID_hipGraphAddExternalSemaphoresSignalNode, 0); }
+int hipGraphAddExternalSemaphoresWaitNode(void) { return gfxsim_hip_call(ID_hipGraphAddExternalSemaphoresWaitNode, 0); }
+int hipGraphDebugDotPrint(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphDebugDotPrint, &a); }
+int hipGraphExecExternalSemaphoresSignalNodeSetParams(void) { return gfxsim_hip_call(ID_hipGraphExecExternalSemaphoresSignalNodeSetParams, 0); }
+int hipGraphExecExternalSemaphoresWaitNodeSetParams(void) { return gfxsim_hip_call(ID_hipGraphExecExternalSemaphoresWaitNodeSetParams, 0); }
+int hipGraphExternalSemaphoresSignalNodeGetParams(void) { return gfxsim_hip_call(ID_hipGraphExternalSemaphoresSignalNodeGetParams, 0); }
+int hipGraphExternalSemaphoresSignalNodeSetParams(void) { return gfxsim_hip_call(ID_hipGraphExternalSemaphoresSignalNodeSetParams, 0); }
+int hipGraphExternalSemaphoresWaitNodeGetParams(void) { return gfxsim_hip_call(ID_hipGraphExternalSemaphoresWaitNodeGetParams, 0); }
+int hipGraphExternalSemaphoresWaitNodeSetParams(void) { return gfxsim_hip_call(ID_hipGraphExternalSemaphoresWaitNodeSetParams, 0); }
+int hipGraphKernelNodeCopyAttributes(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphKernelNodeCopyAttributes, &a); }
+int hipGraphLaunch_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphLaunch_spt, &a); }
+int hipGraphNodeGetEnabled(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphNodeGetEnabled, &a); }
+int hipGraphNodeSetEnabled(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphNodeSetEnabled, &a); }
+int hipGraphReleaseUserObject(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphReleaseUserObject, &a); }
+int hipGraphRetainUserObject(word a0, word a1, uint32_t a2, uint32_t a3) { struct { word a0; word a1; uint32_t a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGraphRetainUserObject, &a); }
+int hipGraphUpload(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphUpload, &a); }
+int hipLaunchHostFunc(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipLaunchHostFunc, &a); }
+int hipLaunchHostFunc_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipLaunchHostFunc_spt, &a); }
+int hipMemcpy2DAsync_spt(word a0, word a1, word a2, word a3, word a4, word a5, uint32_t a6, word a7) { struct { word a0; word a1; word a2; word a3; word a4; word a5; uint32_t a6; word a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(ID_hipMemcpy2DAsync_spt, &a); }
+int hipMemcpy2DFromArrayAsync_spt(void) { return gfxsim_hip_call(ID_hipMemcpy2DFromArrayAsync_spt, 0); }
+int hipMemcpy2DToArrayAsync_spt(void) { return gfxsim_hip_call(ID_hipMemcpy2DToArrayAsync_spt, 0); }
+int hipMemcpy3DAsync_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemcpy3DAsync_spt, &a); }
+int hipMemcpyFromArray_spt(void) { return gfxsim_hip_call(ID_hipMemcpyFromArray_spt, 0); }
+int hipMemcpyFromSymbolAsync_spt(word a0, word a1, word a2, word a3, uint32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemcpyFromSymbolAsync_spt, &a); }
+int hipMemcpyToSymbolAsync_spt(word a0, word a1, word a2, word a3, uint32_t a4, word a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemcpyToSymbolAsync_spt, &a); }
+int hipMemset2DAsync_spt(word a0, word a1, uint32_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint32_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemset2DAsync_spt, &a); }
+int hipMemset3DAsync_spt(pitched_ptr a0, uint32_t a1, extent a2, word a3) { struct { pitched_ptr a0; uint32_t a1; extent a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemset3DAsync_spt, &a); }
+int hipMemsetAsync_spt(word a0, uint32_t a1, word a2, word a3) { struct { word a0; uint32_t a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemsetAsync_spt, &a); }
+word hipRegisterTracerCallback(void) { return gfxsim_call(ID_hipRegisterTracerCallback, 0); }
+int hipStreamAddCallback_spt(word a0, word a1, word a2, uint32_t a3) { struct { word a0; word a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipStreamAddCallback_spt, &a); }
+int hipStreamBeginCapture_spt(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamBeginCapture_spt, &a); }
+int hipStreamEndCapture_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamEndCapture_spt, &a); }
+int hipStreamGetCaptureInfo_spt(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipStreamGetCaptureInfo_spt, &a); }
+int hipStreamGetCaptureInfo_v2_spt(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipStreamGetCaptureInfo_v2_spt, &a); }
+int hipStreamIsCapturing_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamIsCapturing_spt, &a); }
+int hipUserObjectCreate(word a0, word a1, word a2, uint32_t a3, uint32_t a4) { struct { word a0; word a1; word a2; uint32_t a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipUserObjectCreate, &a); }
+int hipUserObjectRelease(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipUserObjectRelease, &a); }
+int hipUserObjectRetain(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipUserObjectRetain, &a); }
+word hiprtcGetBitcode(void) { return gfxsim_call(ID_hiprtcGetBitcode, 0); }
+word hiprtcGetBitcodeSize(void) { return gfxsim_call(ID_hiprtcGetBitcodeSize, 0); }
+int hipGraphAddMemAllocNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddMemAllocNode, &a); }
+int hipGraphAddMemFreeNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddMemFreeNode, &a); }
+int hipGraphAddNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddNode, &a); }
+int hipGraphMemAllocNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphMemAllocNodeGetParams, &a); }
+int hipGraphMemFreeNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphMemFreeNodeGetParams, &a); }
+int hipModuleLaunchCooperativeKernel(word a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, uint32_t a6, uint32_t a7, word a8, word a9) { struct { word a0; uint32_t a1; uint32_t a2; uint32_t a3; uint32_t a4; uint32_t a5; uint32_t a6; uint32_t a7; word a8; word a9; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9}; return gfxsim_hip_call(ID_hipModuleLaunchCooperativeKernel, &a); }
+int hipModuleLaunchCooperativeKernelMultiDevice(void) { return gfxsim_hip_call(ID_hipModuleLaunchCooperativeKernelMultiDevice, 0); }
+int hipArray3DGetDescriptor(void) { return gfxsim_hip_call(ID_hipArray3DGetDescriptor, 0); }
+int hipArrayGetDescriptor(void) { return gfxsim_hip_call(ID_hipArrayGetDescriptor, 0); }
+int hipArrayGetInfo(void) { return gfxsim_hip_call(ID_hipArrayGetInfo, 0); }
+int hipDrvGraphAddMemcpyNode(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipDrvGraphAddMemcpyNode, &a); }
+int hipDrvGraphAddMemsetNode(word a0, word a1, word a2, word a3, word a4, word a5) { struct { word a0; word a1; word a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipDrvGraphAddMemsetNode, &a); }
+int hipChooseDeviceR0600(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipChooseDeviceR0600, &a); }
+int hipDrvGraphMemcpyNodeGetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDrvGraphMemcpyNodeGetParams, &a); }
+int hipDrvGraphMemcpyNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipDrvGraphMemcpyNodeSetParams, &a); }
+int hipGetDevicePropertiesR0600(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGetDevicePropertiesR0600, &a); }
+int hipGetProcAddress(word a0, word a1, uint32_t a2, word a3, word a4) { struct { word a0; word a1; uint32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGetProcAddress, &a); }
+int hipGraphInstantiateWithParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphInstantiateWithParams, &a); }
+int hipStreamBeginCaptureToGraph(word a0, word a1, word a2, word a3, word a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipStreamBeginCaptureToGraph, &a); }
+int hipDrvGraphAddMemFreeNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipDrvGraphAddMemFreeNode, &a); }
+int hipDrvGraphExecMemcpyNodeSetParams(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipDrvGraphExecMemcpyNodeSetParams, &a); }
+int hipDrvGraphExecMemsetNodeSetParams(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipDrvGraphExecMemsetNodeSetParams, &a); }
+int hipGetFuncBySymbol(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGetFuncBySymbol, &a); }
+int hipGraphExecGetFlags(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphExecGetFlags, &a); }
+int hipGraphExecNodeSetParams(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipGraphExecNodeSetParams, &a); }
+int hipGraphNodeSetParams(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipGraphNodeSetParams, &a); }
+int hipMemcpy2DArrayToArray(void) { return gfxsim_hip_call(ID_hipMemcpy2DArrayToArray, 0); }
+int hipMemcpyAtoA(void) { return gfxsim_hip_call(ID_hipMemcpyAtoA, 0); }
+int hipMemcpyAtoD(void) { return gfxsim_hip_call(ID_hipMemcpyAtoD, 0); }
+int hipMemcpyAtoHAsync(void) { return gfxsim_hip_call(ID_hipMemcpyAtoHAsync, 0); }
+int hipMemcpyDtoA(void) { return gfxsim_hip_call(ID_hipMemcpyDtoA, 0); }
+int hipMemcpyHtoAAsync(void) { return gfxsim_hip_call(ID_hipMemcpyHtoAAsync, 0); }
+int hipSetValidDevices(void) { return gfxsim_hip_call(ID_hipSetValidDevices, 0); }
+int hipExtHostAlloc(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipExtHostAlloc, &a); }
+int hipEventRecordWithFlags(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipEventRecordWithFlags, &a); }
+int hipGraphAddBatchMemOpNode(void) { return gfxsim_hip_call(ID_hipGraphAddBatchMemOpNode, 0); }
+int hipGraphBatchMemOpNodeGetParams(void) { return gfxsim_hip_call(ID_hipGraphBatchMemOpNodeGetParams, 0); }
+int hipGraphBatchMemOpNodeSetParams(void) { return gfxsim_hip_call(ID_hipGraphBatchMemOpNodeSetParams, 0); }
+int hipGraphExecBatchMemOpNodeSetParams(void) { return gfxsim_hip_call(ID_hipGraphExecBatchMemOpNodeSetParams, 0); }
+int hipLinkAddData(void) { return gfxsim_hip_call(ID_hipLinkAddData, 0); }
+int hipLinkAddFile(void) { return gfxsim_hip_call(ID_hipLinkAddFile, 0); }
+int hipLinkComplete(void) { return gfxsim_hip_call(ID_hipLinkComplete, 0); }
+int hipLinkCreate(void) { return gfxsim_hip_call(ID_hipLinkCreate, 0); }
+int hipLinkDestroy(void) { return gfxsim_hip_call(ID_hipLinkDestroy, 0); }
+int hipStreamBatchMemOp(word a0, uint32_t a1, word a2, uint32_t a3) { struct { word a0; uint32_t a1; word a2; uint32_t a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipStreamBatchMemOp, &a); }
+int hipDrvLaunchKernelEx(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipDrvLaunchKernelEx, &a); }
+int hipLaunchKernelExC(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipLaunchKernelExC, &a); }
+int hipMemGetHandleForAddressRange(void) { return gfxsim_hip_call(ID_hipMemGetHandleForAddressRange, 0); }
+int hipOccupancyMaxActiveClusters(void) { return gfxsim_hip_call(ID_hipOccupancyMaxActiveClusters, 0); }
+int hipOccupancyMaxPotentialClusterSize(void) { return gfxsim_hip_call(ID_hipOccupancyMaxPotentialClusterSize, 0); }
+int hipGetDriverEntryPoint(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGetDriverEntryPoint, &a); }
+int hipGetDriverEntryPoint_spt(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipGetDriverEntryPoint_spt, &a); }
+int hipMemAdvise_v2(word a0, word a1, uint32_t a2, location a3) { struct { word a0; word a1; uint32_t a2; location a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemAdvise_v2, &a); }
+int hipMemPrefetchAsync_v2(word a0, word a1, location a2, uint32_t a3, word a4) { struct { word a0; word a1; location a2; uint32_t a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemPrefetchAsync_v2, &a); }
+int hipMemcpy3DBatchAsync(void) { return gfxsim_hip_call(ID_hipMemcpy3DBatchAsync, 0); }
+int hipMemcpy3DPeer(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipMemcpy3DPeer, &a); }
+int hipMemcpy3DPeerAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemcpy3DPeerAsync, &a); }
+int hipMemcpyBatchAsync(word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, word a8) { struct { word a0; word a1; word a2; word a3; word a4; word a5; word a6; word a7; word a8; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8}; return gfxsim_hip_call(ID_hipMemcpyBatchAsync, &a); }
+int hipMemsetD2D16(word a0, word a1, uint16_t a2, word a3, word a4) { struct { word a0; word a1; uint16_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemsetD2D16, &a); }
+int hipMemsetD2D16Async(word a0, word a1, uint16_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint16_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemsetD2D16Async, &a); }
+int hipMemsetD2D32(word a0, word a1, uint32_t a2, word a3, word a4) { struct { word a0; word a1; uint32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemsetD2D32, &a); }
+int hipMemsetD2D32Async(word a0, word a1, uint32_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint32_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemsetD2D32Async, &a); }
+int hipMemsetD2D8(word a0, word a1, uint8_t a2, word a3, word a4) { struct { word a0; word a1; uint8_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemsetD2D8, &a); }
+int hipMemsetD2D8Async(word a0, word a1, uint8_t a2, word a3, word a4, word a5) { struct { word a0; word a1; uint8_t a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipMemsetD2D8Async, &a); }
+int hipModuleGetFunctionCount(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipModuleGetFunctionCount, &a); }
+int hipModuleLoadFatBinary(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipModuleLoadFatBinary, &a); }
+int hipStreamGetAttribute(void) { return gfxsim_hip_call(ID_hipStreamGetAttribute, 0); }
+int hipStreamGetId(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipStreamGetId, &a); }
+int hipStreamSetAttribute(void) { return gfxsim_hip_call(ID_hipStreamSetAttribute, 0); }
+int hipDrvMemDiscardAndPrefetchBatchAsync(void) { return gfxsim_hip_call(ID_hipDrvMemDiscardAndPrefetchBatchAsync, 0); }
+int hipDrvMemDiscardBatchAsync(void) { return gfxsim_hip_call(ID_hipDrvMemDiscardBatchAsync, 0); }
+int hipExtDisableLogging(void) { return gfxsim_hip_call(ID_hipExtDisableLogging, 0); }
+int hipExtEnableLogging(void) { return gfxsim_hip_call(ID_hipExtEnableLogging, 0); }
+int hipExtSetLoggingParams(void) { return gfxsim_hip_call(ID_hipExtSetLoggingParams, 0); }
+int hipGetProcAddress_spt(word a0, word a1, uint32_t a2, word a3, word a4) { struct { word a0; word a1; uint32_t a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGetProcAddress_spt, &a); }
+int hipKernelGetAttribute(void) { return gfxsim_hip_call(ID_hipKernelGetAttribute, 0); }
+int hipKernelGetFunction(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipKernelGetFunction, &a); }
+int hipKernelGetLibrary(void) { return gfxsim_hip_call(ID_hipKernelGetLibrary, 0); }
+int hipKernelGetName(void) { return gfxsim_hip_call(ID_hipKernelGetName, 0); }
+int hipKernelGetParamInfo(void) { return gfxsim_hip_call(ID_hipKernelGetParamInfo, 0); }
+int hipKernelSetAttribute(void) { return gfxsim_hip_call(ID_hipKernelSetAttribute, 0); }
+int hipLibraryEnumerateKernels(void) { return gfxsim_hip_call(ID_hipLibraryEnumerateKernels, 0); }
+int hipLibraryGetGlobal(void) { return gfxsim_hip_call(ID_hipLibraryGetGlobal, 0); }
+int hipLibraryGetKernel(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipLibraryGetKernel, &a); }
+int hipLibraryGetKernelCount(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipLibraryGetKernelCount, &a); }
+int hipLibraryGetManaged(void) { return gfxsim_hip_call(ID_hipLibraryGetManaged, 0); }
+int hipLibraryGetModule(void) { return gfxsim_hip_call(ID_hipLibraryGetModule, 0); }
+int hipLibraryLoadData(word a0, word a1, word a2, word a3, uint32_t a4, word a5, word a6, uint32_t a7) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; word a6; uint32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(ID_hipLibraryLoadData, &a); }
+int hipLibraryLoadFromFile(word a0, word a1, word a2, word a3, uint32_t a4, word a5, word a6, uint32_t a7) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; word a6; uint32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_hip_call(ID_hipLibraryLoadFromFile, &a); }
+int hipLibraryUnload(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipLibraryUnload, &a); }
+int hipMemDiscardAndPrefetchBatchAsync(void) { return gfxsim_hip_call(ID_hipMemDiscardAndPrefetchBatchAsync, 0); }
+int hipMemDiscardBatchAsync(void) { return gfxsim_hip_call(ID_hipMemDiscardBatchAsync, 0); }
+int hipMemGetMemPool(void) { return gfxsim_hip_call(ID_hipMemGetMemPool, 0); }
+int hipMemPrefetchBatchAsync(void) { return gfxsim_hip_call(ID_hipMemPrefetchBatchAsync, 0); }
+int hipMemSetMemPool(void) { return gfxsim_hip_call(ID_hipMemSetMemPool, 0); }
+int hipMipmappedArrayGetMemoryRequirements(void) { return gfxsim_hip_call(ID_hipMipmappedArrayGetMemoryRequirements, 0); }
+int hipOccupancyAvailableDynamicSMemPerBlock(void) { return gfxsim_hip_call(ID_hipOccupancyAvailableDynamicSMemPerBlock, 0); }
+int hipStreamCopyAttributes(void) { return gfxsim_hip_call(ID_hipStreamCopyAttributes, 0); }
+int hipProfilerDisableExt(void) { return gfxsim_hip_call(ID_hipProfilerDisableExt, 0); }
+int hipProfilerEnableExt(void) { return gfxsim_hip_call(ID_hipProfilerEnableExt, 0); }
+int hipProfilerGetRecordsExt(void) { return gfxsim_hip_call(ID_hipProfilerGetRecordsExt, 0); }
+int hipProfilerRegisterChunkCallbackExt(void) { return gfxsim_hip_call(ID_hipProfilerRegisterChunkCallbackExt, 0); }
+int hipDevResourceGenerateDesc(void) { return gfxsim_hip_call(ID_hipDevResourceGenerateDesc, 0); }
+int hipDevSmResourceSplit(void) { return gfxsim_hip_call(ID_hipDevSmResourceSplit, 0); }
+int hipDevSmResourceSplitByCount(void) { return gfxsim_hip_call(ID_hipDevSmResourceSplitByCount, 0); }
+int hipDeviceGetDevResource(void) { return gfxsim_hip_call(ID_hipDeviceGetDevResource, 0); }
+int hipDeviceGetExecutionCtx(void) { return gfxsim_hip_call(ID_hipDeviceGetExecutionCtx, 0); }
+int hipExecutionCtxDestroy(void) { return gfxsim_hip_call(ID_hipExecutionCtxDestroy, 0); }
+int hipExecutionCtxGetDevResource(void) { return gfxsim_hip_call(ID_hipExecutionCtxGetDevResource, 0); }
+int hipExecutionCtxGetDevice(void) { return gfxsim_hip_call(ID_hipExecutionCtxGetDevice, 0); }
+int hipExecutionCtxGetId(void) { return gfxsim_hip_call(ID_hipExecutionCtxGetId, 0); }
+int hipExecutionCtxRecordEvent(void) { return gfxsim_hip_call(ID_hipExecutionCtxRecordEvent, 0); }
+int hipExecutionCtxStreamCreate(void) { return gfxsim_hip_call(ID_hipExecutionCtxStreamCreate, 0); }
+int hipExecutionCtxSynchronize(void) { return gfxsim_hip_call(ID_hipExecutionCtxSynchronize, 0); }
+int hipExecutionCtxWaitEvent(void) { return gfxsim_hip_call(ID_hipExecutionCtxWaitEvent, 0); }
+int hipGreenCtxCreate(void) { return gfxsim_hip_call(ID_hipGreenCtxCreate, 0); }
+int hipStreamGetDevResource(void) { return gfxsim_hip_call(ID_hipStreamGetDevResource, 0); }
+int hipMemGetDefaultMemPool(void) { return gfxsim_hip_call(ID_hipMemGetDefaultMemPool, 0); }
+int hipDeviceGetLuid(void) { return gfxsim_hip_call(ID_hipDeviceGetLuid, 0); }
+int hipInitDevice(void) { return gfxsim_hip_call(ID_hipInitDevice, 0); }
+int hipKernelSetAttributeForDevice(void) { return gfxsim_hip_call(ID_hipKernelSetAttributeForDevice, 0); }
+int hipModuleEnumerateFunctions(void) { return gfxsim_hip_call(ID_hipModuleEnumerateFunctions, 0); }
+int hipDeviceFlushGPUDirectRDMAWrites(void) { return gfxsim_hip_call(ID_hipDeviceFlushGPUDirectRDMAWrites, 0); }
+int hipExtMemcpyBatchAsync(void) { return gfxsim_hip_call(ID_hipExtMemcpyBatchAsync, 0); }
+int hipGraphExecGetId(void) { return gfxsim_hip_call(ID_hipGraphExecGetId, 0); }
+int hipGraphGetId(void) { return gfxsim_hip_call(ID_hipGraphGetId, 0); }
+int hipGraphNodeGetLocalId(void) { return gfxsim_hip_call(ID_hipGraphNodeGetLocalId, 0); }
+int hipGraphNodeGetToolsId(void) { return gfxsim_hip_call(ID_hipGraphNodeGetToolsId, 0); }
+int hipKernelSetCacheConfig(void) { return gfxsim_hip_call(ID_hipKernelSetCacheConfig, 0); }

@@ -7,306 +7,605 @@ package main
 import "unsafe"
 
 var entries = [...]entry{
-	{"hipExtModuleLaunchKernel", true, false, call_hipExtModuleLaunchKernel},
-	{"hipHccModuleLaunchKernel", true, false, call_hipHccModuleLaunchKernel},
-	{"__hipRegisterFatBinary", false, false, call___hipRegisterFatBinary},
-	{"__hipRegisterFunction", false, false, call___hipRegisterFunction},
-	{"__hipRegisterManagedVar", false, false, call___hipRegisterManagedVar},
-	{"__hipRegisterVar", false, false, call___hipRegisterVar},
-	{"__hipUnregisterFatBinary", false, false, call___hipUnregisterFatBinary},
-	{"hipChooseDevice", true, false, call_hipChooseDevice},
-	{"hipChooseDeviceR0000", true, false, call_hipChooseDevice},
-	{"hipCtxCreate", true, false, call_hipCtxCreate},
-	{"hipCtxDestroy", true, false, call_hipCtxDestroy},
-	{"hipCtxDisablePeerAccess", true, false, call_hipCtxDisablePeerAccess},
-	{"hipCtxEnablePeerAccess", true, false, call_hipCtxEnablePeerAccess},
-	{"hipCtxGetCacheConfig", true, false, call_hipDeviceGetCacheConfig},
-	{"hipCtxGetCurrent", true, false, call_hipCtxGetCurrent},
-	{"hipCtxGetDevice", true, false, call_hipGetDevice},
-	{"hipCtxGetFlags", true, false, call_hipGetDeviceFlags},
-	{"hipCtxGetSharedMemConfig", true, false, call_hipDeviceGetSharedMemConfig},
-	{"hipCtxPopCurrent", true, false, call_hipCtxPopCurrent},
-	{"hipCtxPushCurrent", true, false, call_hipCtxPushCurrent},
-	{"hipCtxSetCacheConfig", true, false, call_hipDeviceSetCacheConfig},
-	{"hipCtxSetCurrent", true, false, call_hipCtxSetCurrent},
-	{"hipCtxSetSharedMemConfig", true, false, call_hipDeviceSetCacheConfig},
-	{"hipCtxSynchronize", true, false, call_hipDeviceSynchronize},
-	{"hipDeviceCanAccessPeer", true, false, call_hipDeviceCanAccessPeer},
-	{"hipDeviceComputeCapability", true, false, call_hipDeviceComputeCapability},
-	{"hipDeviceDisablePeerAccess", true, false, call_hipDeviceDisablePeerAccess},
-	{"hipDeviceEnablePeerAccess", true, false, call_hipDeviceEnablePeerAccess},
-	{"hipDeviceGet", true, false, call_hipDeviceGet},
-	{"hipDeviceGetAttribute", true, false, call_hipDeviceGetAttribute},
-	{"hipDeviceGetByPCIBusId", true, false, call_hipDeviceGetByPCIBusId},
-	{"hipDeviceGetCacheConfig", true, false, call_hipDeviceGetCacheConfig},
-	{"hipDeviceGetLimit", true, false, call_hipDeviceGetLimit},
-	{"hipDeviceGetName", true, false, call_hipDeviceGetName},
-	{"hipDeviceGetP2PAttribute", true, false, call_hipDeviceGetP2PAttribute},
-	{"hipDeviceGetPCIBusId", true, false, call_hipDeviceGetPCIBusId},
-	{"hipDeviceGetSharedMemConfig", true, false, call_hipDeviceGetSharedMemConfig},
-	{"hipDeviceGetStreamPriorityRange", true, false, call_hipDeviceGetStreamPriorityRange},
-	{"hipDevicePrimaryCtxGetState", true, false, call_hipDevicePrimaryCtxGetState},
-	{"hipDevicePrimaryCtxRelease", true, false, call_hipDevicePrimaryCtxRelease},
-	{"hipDevicePrimaryCtxReset", true, false, call_hipDevicePrimaryCtxReset},
-	{"hipDevicePrimaryCtxRetain", true, false, call_hipDevicePrimaryCtxRetain},
-	{"hipDevicePrimaryCtxSetFlags", true, false, call_hipDevicePrimaryCtxRelease},
-	{"hipDeviceReset", true, false, call_hipDeviceReset},
-	{"hipDeviceSetCacheConfig", true, false, call_hipDeviceSetCacheConfig},
-	{"hipDeviceSetSharedMemConfig", true, false, call_hipDeviceSetCacheConfig},
-	{"hipDeviceSynchronize", true, false, call_hipDeviceSynchronize},
-	{"hipDeviceTotalMem", true, false, call_hipDeviceTotalMem},
-	{"hipDriverGetVersion", false, false, call_hipRuntimeGetVersion},
-	{"hipDrvMemcpy3D", true, false, call_hipDrvMemcpy3D},
-	{"hipDrvMemcpy3DAsync", true, false, call_hipDrvMemcpy3DAsync},
-	{"hipEventCreate", true, false, call_hipEventCreate},
-	{"hipEventCreateWithFlags", true, false, call_hipEventCreateWithFlags},
-	{"hipEventDestroy", true, false, call_hipEventDestroy},
-	{"hipEventElapsedTime", true, false, call_hipEventElapsedTime},
-	{"hipEventQuery", true, false, call_hipEventQuery},
-	{"hipEventRecord", true, false, call_hipEventRecord},
-	{"hipEventSynchronize", true, false, call_hipEventSynchronize},
-	{"hipExtGetLinkTypeAndHopCount", true, false, call_hipExtGetLinkTypeAndHopCount},
-	{"hipExtLaunchKernel", true, false, call_hipExtLaunchKernel},
-	{"hipExtMallocWithFlags", true, false, call_hipExtMallocWithFlags},
-	{"hipExtModuleLaunchKernel", true, false, call_hipExtModuleLaunchKernel},
-	{"hipExtStreamCreateWithCUMask", true, false, call_hipExtStreamCreateWithCUMask},
-	{"hipExtStreamGetCUMask", true, false, call_hipExtStreamGetCUMask},
-	{"hipFree", true, false, call_hipFree},
-	{"hipFreeHost", true, false, call_hipFree},
-	{"hipFuncGetAttribute", true, false, call_hipFuncGetAttribute},
-	{"hipFuncGetAttributes", true, false, call_hipFuncGetAttributes},
-	{"hipFuncSetAttribute", true, false, call_hipFuncSetCacheConfig},
-	{"hipFuncSetCacheConfig", true, false, call_hipFuncSetCacheConfig},
-	{"hipFuncSetSharedMemConfig", true, false, call_hipFuncSetCacheConfig},
-	{"hipGetDevice", true, false, call_hipGetDevice},
-	{"hipGetDeviceCount", true, false, call_hipGetDeviceCount},
-	{"hipGetDeviceFlags", true, false, call_hipGetDeviceFlags},
-	{"hipGetDeviceProperties", true, false, call_hipGetDeviceProperties},
-	{"hipGetDevicePropertiesR0000", true, false, call_hipGetDeviceProperties},
-	{"hipGetErrorName", false, false, call_hipGetErrorName},
-	{"hipGetErrorString", false, false, call_hipGetErrorString},
-	{"hipGetStreamDeviceId", true, false, call_hipGetStreamDeviceId},
-	{"hipGetSymbolAddress", true, false, call_hipGetSymbolAddress},
-	{"hipGetSymbolSize", true, false, call_hipGetSymbolSize},
-	{"hipHccModuleLaunchKernel", true, false, call_hipHccModuleLaunchKernel},
-	{"hipHostAlloc", true, false, call_hipHostMalloc},
-	{"hipHostFree", true, false, call_hipFree},
-	{"hipHostGetDevicePointer", true, false, call_hipHostGetDevicePointer},
-	{"hipHostGetFlags", true, false, call_hipHostGetFlags},
-	{"hipHostMalloc", true, false, call_hipHostMalloc},
-	{"hipHostRegister", true, false, call_hipHostRegister},
-	{"hipHostUnregister", true, false, call_hipHostUnregister},
-	{"hipInit", true, false, call_hipInit},
-	{"hipKernelNameRef", true, false, call_hipKernelNameRef},
-	{"hipKernelNameRefByPtr", true, false, call_hipKernelNameRef},
-	{"hipLaunchCooperativeKernel", true, false, call_hipLaunchCooperativeKernel},
-	{"hipLaunchKernel", true, false, call_hipLaunchKernel},
-	{"hipMalloc", true, false, call_hipMalloc},
-	{"hipMalloc3D", true, false, call_hipMalloc3D},
-	{"hipMallocHost", true, false, call_hipMallocHost},
-	{"hipMallocManaged", true, false, call_hipMallocManaged},
-	{"hipMallocPitch", true, false, call_hipMallocPitch},
-	{"hipMemAdvise", true, false, call_hipMemAdvise},
-	{"hipMemAllocHost", true, false, call_hipMallocHost},
-	{"hipMemAllocPitch", true, false, call_hipMallocPitch},
-	{"hipMemGetAddressRange", true, false, call_hipMemGetAddressRange},
-	{"hipMemGetInfo", true, false, call_hipMemGetInfo},
-	{"hipMemPrefetchAsync", true, false, call_hipMemPrefetchAsync},
-	{"hipMemPtrGetInfo", true, false, call_hipMemPtrGetInfo},
-	{"hipMemcpy", true, false, call_hipMemcpy},
-	{"hipMemcpy2D", true, false, call_hipMemcpy2D},
-	{"hipMemcpy2DAsync", true, false, call_hipMemcpy2DAsync},
-	{"hipMemcpy3D", true, false, call_hipMemcpy3D},
-	{"hipMemcpy3DAsync", true, false, call_hipMemcpy3DAsync},
-	{"hipMemcpyAsync", true, false, call_hipMemcpyAsync},
-	{"hipMemcpyDtoD", true, false, call_hipMemcpyDtoD},
-	{"hipMemcpyDtoDAsync", true, false, call_hipMemcpyDtoDAsync},
-	{"hipMemcpyDtoH", true, false, call_hipMemcpyDtoD},
-	{"hipMemcpyDtoHAsync", true, false, call_hipMemcpyDtoDAsync},
-	{"hipMemcpyFromSymbol", true, false, call_hipMemcpyFromSymbol},
-	{"hipMemcpyFromSymbolAsync", true, false, call_hipMemcpyFromSymbolAsync},
-	{"hipMemcpyHtoD", true, false, call_hipMemcpyDtoD},
-	{"hipMemcpyHtoDAsync", true, false, call_hipMemcpyDtoDAsync},
-	{"hipMemcpyParam2D", true, false, call_hipMemcpyParam2D},
-	{"hipMemcpyParam2DAsync", true, false, call_hipMemcpyParam2DAsync},
-	{"hipMemcpyPeer", true, false, call_hipMemcpyPeer},
-	{"hipMemcpyPeerAsync", true, false, call_hipMemcpyPeerAsync},
-	{"hipMemcpyToSymbol", true, false, call_hipMemcpyToSymbol},
-	{"hipMemcpyToSymbolAsync", true, false, call_hipMemcpyToSymbolAsync},
-	{"hipMemcpyWithStream", true, false, call_hipMemcpyWithStream},
-	{"hipMemset", true, false, call_hipMemset},
-	{"hipMemset2D", true, false, call_hipMemset2D},
-	{"hipMemset2DAsync", true, false, call_hipMemset2DAsync},
-	{"hipMemset3D", true, false, call_hipMemset3D},
-	{"hipMemset3DAsync", true, false, call_hipMemset3DAsync},
-	{"hipMemsetAsync", true, false, call_hipMemsetAsync},
-	{"hipMemsetD16", true, false, call_hipMemsetD16},
-	{"hipMemsetD16Async", true, false, call_hipMemsetD16Async},
-	{"hipMemsetD32", true, false, call_hipMemsetD32},
-	{"hipMemsetD32Async", true, false, call_hipMemsetD32Async},
-	{"hipMemsetD8", true, false, call_hipMemset},
-	{"hipMemsetD8Async", true, false, call_hipMemsetAsync},
-	{"hipModuleGetFunction", true, false, call_hipModuleGetFunction},
-	{"hipModuleGetGlobal", true, false, call_hipModuleGetGlobal},
-	{"hipModuleLaunchKernel", true, false, call_hipModuleLaunchKernel},
-	{"hipModuleLoad", true, false, call_hipModuleLoad},
-	{"hipModuleLoadData", true, false, call_hipModuleLoadData},
-	{"hipModuleLoadDataEx", true, false, call_hipModuleLoadData},
-	{"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor", true, false, call_hipOccupancyMaxActiveBlocksPerMultiprocessor},
-	{"hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", true, false, call_hipOccupancyMaxActiveBlocksPerMultiprocessor},
-	{"hipModuleOccupancyMaxPotentialBlockSize", true, false, call_hipOccupancyMaxPotentialBlockSize},
-	{"hipModuleOccupancyMaxPotentialBlockSizeWithFlags", true, false, call_hipOccupancyMaxPotentialBlockSize},
-	{"hipModuleUnload", true, false, call_hipModuleUnload},
-	{"hipOccupancyMaxActiveBlocksPerMultiprocessor", true, false, call_hipOccupancyMaxActiveBlocksPerMultiprocessor},
-	{"hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", true, false, call_hipOccupancyMaxActiveBlocksPerMultiprocessor},
-	{"hipOccupancyMaxPotentialBlockSize", true, false, call_hipOccupancyMaxPotentialBlockSize},
-	{"hipPointerGetAttributes", true, false, call_hipPointerGetAttributes},
-	{"hipProfilerStart", true, false, call_hipProfilerStart},
-	{"hipProfilerStop", true, false, call_hipProfilerStart},
-	{"hipRuntimeGetVersion", false, false, call_hipRuntimeGetVersion},
-	{"hipSetDevice", true, false, call_hipSetDevice},
-	{"hipSetDeviceFlags", true, false, call_hipSetDeviceFlags},
-	{"hipStreamAddCallback", true, false, call_hipStreamAddCallback},
-	{"hipStreamAttachMemAsync", true, false, call_hipStreamAttachMemAsync},
-	{"hipStreamCreate", true, false, call_hipStreamCreate},
-	{"hipStreamCreateWithFlags", true, false, call_hipStreamCreateWithFlags},
-	{"hipStreamCreateWithPriority", true, false, call_hipStreamCreateWithPriority},
-	{"hipStreamDestroy", true, false, call_hipStreamDestroy},
-	{"hipStreamGetDevice", true, false, call_hipStreamGetDevice},
-	{"hipStreamGetFlags", true, false, call_hipStreamGetFlags},
-	{"hipStreamGetPriority", true, false, call_hipStreamGetPriority},
-	{"hipStreamQuery", true, false, call_hipStreamQuery},
-	{"hipStreamSynchronize", true, false, call_hipStreamSynchronize},
-	{"hipStreamWaitEvent", true, false, call_hipStreamWaitEvent},
-	{"hiprtcAddNameExpression", false, false, call_hiprtcAddNameExpression},
-	{"hiprtcCompileProgram", true, false, call_hiprtcCompileProgram},
-	{"hiprtcCreateProgram", false, false, call_hiprtcCreateProgram},
-	{"hiprtcDestroyProgram", false, false, call_hiprtcDestroyProgram},
-	{"hiprtcGetCode", false, false, call_hiprtcGetCode},
-	{"hiprtcGetCodeSize", false, false, call_hiprtcGetCodeSize},
-	{"hiprtcGetErrorString", false, false, call_hiprtcGetErrorString},
-	{"hiprtcGetLoweredName", false, false, call_hiprtcGetLoweredName},
-	{"hiprtcGetProgramLog", false, false, call_hiprtcGetProgramLog},
-	{"hiprtcGetProgramLogSize", false, false, call_hiprtcGetProgramLogSize},
-	{"hiprtcVersion", false, false, call_hiprtcVersion},
-	{"hipDrvMemcpy2DUnaligned", true, false, call_hipMemcpyParam2D},
-	{"hipGraphAddKernelNode", true, false, call_hipGraphAddKernelNode},
-	{"hipGraphAddMemcpyNode", true, false, call_hipGraphAddMemcpyNode},
-	{"hipGraphAddMemcpyNode1D", true, false, call_hipGraphAddMemcpyNode1D},
-	{"hipGraphAddMemsetNode", true, false, call_hipGraphAddMemsetNode},
-	{"hipGraphCreate", true, false, call_hipGraphCreate},
-	{"hipGraphDestroy", true, false, call_hipGraphDestroy},
-	{"hipGraphExecDestroy", true, false, call_hipGraphExecDestroy},
-	{"hipGraphInstantiate", true, false, call_hipGraphInstantiate},
-	{"hipGraphLaunch", true, false, call_hipGraphLaunch},
-	{"hipStreamBeginCapture", true, false, call_hipStreamBeginCapture},
-	{"hipStreamEndCapture", true, false, call_hipStreamEndCapture},
-	{"hipStreamIsCapturing", true, false, call_hipStreamIsCapturing},
-	{"hipGraphAddDependencies", true, false, call_hipGraphAddDependencies},
-	{"hipGraphAddEmptyNode", true, false, call_hipGraphAddEmptyNode},
-	{"hipGraphExecKernelNodeSetParams", true, false, call_hipGraphExecKernelNodeSetParams},
-	{"hipGraphGetNodes", true, false, call_hipGraphGetNodes},
-	{"hipGraphGetRootNodes", true, false, call_hipGraphGetRootNodes},
-	{"hipGraphKernelNodeGetParams", true, false, call_hipGraphKernelNodeGetParams},
-	{"hipGraphKernelNodeSetParams", true, false, call_hipGraphKernelNodeSetParams},
-	{"hipGraphMemcpyNodeGetParams", true, false, call_hipGraphMemcpyNodeGetParams},
-	{"hipGraphMemcpyNodeSetParams", true, false, call_hipGraphMemcpyNodeSetParams},
-	{"hipGraphMemsetNodeGetParams", true, false, call_hipGraphMemsetNodeGetParams},
-	{"hipGraphMemsetNodeSetParams", true, false, call_hipGraphMemsetNodeSetParams},
-	{"hipStreamWaitValue32", true, false, call_hipStreamWaitValue32},
-	{"hipStreamWaitValue64", true, false, call_hipStreamWaitValue64},
-	{"hipStreamWriteValue32", true, false, call_hipStreamWriteValue32},
-	{"hipStreamWriteValue64", true, false, call_hipStreamWriteValue64},
-	{"hipGraphAddChildGraphNode", true, false, call_hipGraphAddChildGraphNode},
-	{"hipGraphAddEventRecordNode", true, false, call_hipGraphAddEventRecordNode},
-	{"hipGraphAddEventWaitNode", true, false, call_hipGraphAddEventWaitNode},
-	{"hipGraphAddHostNode", true, false, call_hipGraphAddHostNode},
-	{"hipGraphAddMemcpyNodeFromSymbol", true, false, call_hipGraphAddMemcpyNodeFromSymbol},
-	{"hipGraphAddMemcpyNodeToSymbol", true, false, call_hipGraphAddMemcpyNodeToSymbol},
-	{"hipGraphClone", true, false, call_hipGraphClone},
-	{"hipGraphDestroyNode", true, false, call_hipGraphDestroyNode},
-	{"hipGraphEventRecordNodeGetEvent", true, false, call_hipGraphEventRecordNodeGetEvent},
-	{"hipGraphEventRecordNodeSetEvent", true, false, call_hipGraphEventRecordNodeSetEvent},
-	{"hipGraphEventWaitNodeGetEvent", true, false, call_hipGraphEventWaitNodeGetEvent},
-	{"hipGraphEventWaitNodeSetEvent", true, false, call_hipGraphEventWaitNodeSetEvent},
-	{"hipGraphExecChildGraphNodeSetParams", true, false, call_hipGraphExecChildGraphNodeSetParams},
-	{"hipGraphExecEventRecordNodeSetEvent", true, false, call_hipGraphExecEventRecordNodeSetEvent},
-	{"hipGraphExecEventWaitNodeSetEvent", true, false, call_hipGraphExecEventWaitNodeSetEvent},
-	{"hipGraphExecHostNodeSetParams", true, false, call_hipGraphExecHostNodeSetParams},
-	{"hipGraphExecMemcpyNodeSetParams", true, false, call_hipGraphExecMemcpyNodeSetParams},
-	{"hipGraphExecMemcpyNodeSetParams1D", true, false, call_hipGraphExecMemcpyNodeSetParams1D},
-	{"hipGraphExecMemcpyNodeSetParamsFromSymbol", true, false, call_hipGraphExecMemcpyNodeSetParamsFromSymbol},
-	{"hipGraphExecMemcpyNodeSetParamsToSymbol", true, false, call_hipGraphExecMemcpyNodeSetParamsToSymbol},
-	{"hipGraphExecMemsetNodeSetParams", true, false, call_hipGraphExecMemsetNodeSetParams},
-	{"hipGraphExecUpdate", true, false, call_hipGraphExecUpdate},
-	{"hipGraphGetEdges", true, false, call_hipGraphGetEdges},
-	{"hipGraphHostNodeGetParams", true, false, call_hipGraphHostNodeGetParams},
-	{"hipGraphHostNodeSetParams", true, false, call_hipGraphHostNodeSetParams},
-	{"hipGraphInstantiateWithFlags", true, false, call_hipGraphInstantiate},
-	{"hipGraphMemcpyNodeSetParams1D", true, false, call_hipGraphMemcpyNodeSetParams1D},
-	{"hipGraphMemcpyNodeSetParamsFromSymbol", true, false, call_hipGraphMemcpyNodeSetParamsFromSymbol},
-	{"hipGraphMemcpyNodeSetParamsToSymbol", true, false, call_hipGraphMemcpyNodeSetParamsToSymbol},
-	{"hipGraphNodeFindInClone", true, false, call_hipGraphNodeFindInClone},
-	{"hipGraphNodeGetDependencies", true, false, call_hipGraphNodeGetDependencies},
-	{"hipGraphNodeGetDependentNodes", true, false, call_hipGraphNodeGetDependentNodes},
-	{"hipGraphNodeGetType", true, false, call_hipGraphNodeGetType},
-	{"hipGraphRemoveDependencies", true, false, call_hipGraphRemoveDependencies},
-	{"hipStreamGetCaptureInfo", true, false, call_hipStreamGetCaptureInfo},
-	{"hipStreamGetCaptureInfo_v2", true, false, call_hipStreamGetCaptureInfo_v2},
-	{"hipStreamUpdateCaptureDependencies", true, false, call_hipStreamUpdateCaptureDependencies},
-	{"hipPointerGetAttribute", true, false, call_hipPointerGetAttribute},
-	{"hipThreadExchangeStreamCaptureMode", true, false, call_hipThreadExchangeStreamCaptureMode},
-	{"hipDeviceGetDefaultMemPool", true, false, call_hipDeviceGetDefaultMemPool},
-	{"hipDeviceGetMemPool", true, false, call_hipDeviceGetDefaultMemPool},
-	{"hipDeviceGetUuid", true, false, call_hipDeviceGetUuid},
-	{"hipFreeAsync", true, false, call_hipFreeAsync},
-	{"hipMallocAsync", true, false, call_hipMallocAsync},
-	{"hipMallocFromPoolAsync", true, false, call_hipMallocFromPoolAsync},
-	{"hipMemPoolSetAttribute", true, false, call_hipMemPoolSetAttribute},
-	{"hipMemPoolTrimTo", true, false, call_hipMemPoolTrimTo},
-	{"hipEventRecord_spt", true, true, call_hipEventRecord},
-	{"hipLaunchCooperativeKernel_spt", true, true, call_hipLaunchCooperativeKernel},
-	{"hipLaunchKernel_spt", true, true, call_hipLaunchKernel},
-	{"hipMemcpy2D_spt", true, true, call_hipMemcpy2D},
-	{"hipMemcpy3D_spt", true, true, call_hipMemcpy3D},
-	{"hipMemcpyAsync_spt", true, true, call_hipMemcpyAsync},
-	{"hipMemcpyFromSymbol_spt", true, true, call_hipMemcpyFromSymbol},
-	{"hipMemcpyToSymbol_spt", true, true, call_hipMemcpyToSymbol},
-	{"hipMemcpy_spt", true, true, call_hipMemcpy},
-	{"hipMemset2D_spt", true, true, call_hipMemset2D},
-	{"hipMemset3D_spt", true, true, call_hipMemset3D},
-	{"hipMemset_spt", true, true, call_hipMemset},
-	{"hipStreamGetFlags_spt", true, true, call_hipStreamGetFlags},
-	{"hipStreamGetPriority_spt", true, true, call_hipStreamGetPriority},
-	{"hipStreamQuery_spt", true, true, call_hipStreamQuery},
-	{"hipStreamSynchronize_spt", true, true, call_hipStreamSynchronize},
-	{"hipStreamWaitEvent_spt", true, true, call_hipStreamWaitEvent},
-	{"hipDeviceSetLimit", true, false, call_hipDeviceSetLimit},
-	{"hipDrvGetErrorName", false, false, call_hipDrvGetErrorName},
-	{"hipDrvGetErrorString", false, false, call_hipDrvGetErrorString},
-	{"hipGraphLaunch_spt", true, true, call_hipGraphLaunch},
-	{"hipGraphNodeSetEnabled", true, false, call_hipGraphNodeSetEnabled},
-	{"hipGraphUpload", true, false, call_hipGraphUpload},
-	{"hipLaunchHostFunc", true, false, call_hipLaunchHostFunc},
-	{"hipLaunchHostFunc_spt", true, true, call_hipLaunchHostFunc},
-	{"hipMemcpy2DAsync_spt", true, true, call_hipMemcpy2DAsync},
-	{"hipMemcpy3DAsync_spt", true, true, call_hipMemcpy3DAsync},
-	{"hipMemcpyFromSymbolAsync_spt", true, true, call_hipMemcpyFromSymbolAsync},
-	{"hipMemcpyToSymbolAsync_spt", true, true, call_hipMemcpyToSymbolAsync},
-	{"hipMemset2DAsync_spt", true, true, call_hipMemset2DAsync},
-	{"hipMemset3DAsync_spt", true, true, call_hipMemset3DAsync},
-	{"hipMemsetAsync_spt", true, true, call_hipMemsetAsync},
-	{"hipStreamAddCallback_spt", true, true, call_hipStreamAddCallback},
-	{"hipStreamBeginCapture_spt", true, true, call_hipStreamBeginCapture},
-	{"hipStreamEndCapture_spt", true, true, call_hipStreamEndCapture},
-	{"hipStreamGetCaptureInfo_spt", true, true, call_hipStreamGetCaptureInfo},
-	{"hipStreamGetCaptureInfo_v2_spt", true, true, call_hipStreamGetCaptureInfo_v2},
-	{"hipStreamIsCapturing_spt", true, true, call_hipStreamIsCapturing},
-	{"hipModuleLaunchCooperativeKernel", true, false, call_hipModuleLaunchCooperativeKernel},
-	{"hipChooseDeviceR0600", true, false, call_hipChooseDevice},
-	{"hipGetDevicePropertiesR0600", true, false, call_hipGetDevicePropertiesR0600},
-	{"hipGetProcAddress", false, false, call_hipGetProcAddress},
-	{"hipGetFuncBySymbol", true, false, call_hipGetFuncBySymbol},
+	{"_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc", true, false, failsWithCode, unsupported},
+	{"_Z23hipDestroySurfaceObjectP13__hip_surface", true, false, failsWithCode, unsupported},
+	{"hipExtModuleLaunchKernel", true, false, failsWithCode, call_hipExtModuleLaunchKernel},
+	{"hipHccModuleLaunchKernel", true, false, failsWithCode, call_hipHccModuleLaunchKernel},
+	{"_ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv", true, false, failsWithCode, unsupported},
+	{"__hipGetPCH", true, false, failsWithZero, unsupported},
+	{"__hipOnError", true, false, failsWithCode, unsupported},
+	{"__hipRegisterFatBinary", false, false, failsWithZero, call___hipRegisterFatBinary},
+	{"__hipRegisterFunction", false, false, failsWithZero, call___hipRegisterFunction},
+	{"__hipRegisterManagedVar", false, false, failsWithZero, call___hipRegisterManagedVar},
+	{"__hipRegisterSurface", false, false, failsWithZero, call___hipRegisterSurface},
+	{"__hipRegisterTexture", false, false, failsWithZero, call___hipRegisterTexture},
+	{"__hipRegisterVar", false, false, failsWithZero, call___hipRegisterVar},
+	{"__hipUnregisterFatBinary", false, false, failsWithZero, call___hipUnregisterFatBinary},
+	{"hipApiName", true, false, failsWithText, unsupported},
+	{"hipArray3DCreate", true, false, failsWithCode, unsupported},
+	{"hipArrayCreate", true, false, failsWithCode, unsupported},
+	{"hipBindTexture", true, false, failsWithCode, unsupported},
+	{"hipBindTexture2D", true, false, failsWithCode, unsupported},
+	{"hipBindTextureToArray", true, false, failsWithCode, unsupported},
+	{"hipBindTextureToMipmappedArray", true, false, failsWithCode, unsupported},
+	{"hipChooseDevice", true, false, failsWithCode, call_hipChooseDevice},
+	{"hipChooseDeviceR0000", true, false, failsWithCode, call_hipChooseDevice},
+	{"hipConfigureCall", true, false, failsWithCode, call_hipConfigureCall},
+	{"hipCreateSurfaceObject", true, false, failsWithCode, unsupported},
+	{"hipCreateTextureObject", true, false, failsWithCode, unsupported},
+	{"hipCtxCreate", true, false, failsWithCode, call_hipCtxCreate},
+	{"hipCtxDestroy", true, false, failsWithCode, call_hipCtxDestroy},
+	{"hipCtxDisablePeerAccess", true, false, failsWithCode, call_hipCtxDisablePeerAccess},
+	{"hipCtxEnablePeerAccess", true, false, failsWithCode, call_hipCtxEnablePeerAccess},
+	{"hipCtxGetApiVersion", true, false, failsWithCode, unsupported},
+	{"hipCtxGetCacheConfig", true, false, failsWithCode, unsupported},
+	{"hipCtxGetCurrent", true, false, failsWithCode, call_hipCtxGetCurrent},
+	{"hipCtxGetDevice", true, false, failsWithCode, call_hipGetDevice},
+	{"hipCtxGetFlags", true, false, failsWithCode, unsupported},
+	{"hipCtxGetSharedMemConfig", true, false, failsWithCode, call_hipDeviceGetSharedMemConfig},
+	{"hipCtxPopCurrent", true, false, failsWithCode, call_hipCtxPopCurrent},
+	{"hipCtxPushCurrent", true, false, failsWithCode, call_hipCtxPushCurrent},
+	{"hipCtxSetCacheConfig", true, false, failsWithCode, unsupported},
+	{"hipCtxSetCurrent", true, false, failsWithCode, call_hipCtxSetCurrent},
+	{"hipCtxSetSharedMemConfig", true, false, failsWithCode, unsupported},
+	{"hipCtxSynchronize", true, false, failsWithCode, unsupported},
+	{"hipDestroySurfaceObject", true, false, failsWithCode, unsupported},
+	{"hipDestroyTextureObject", true, false, failsWithCode, unsupported},
+	{"hipDeviceCanAccessPeer", true, false, failsWithCode, call_hipDeviceCanAccessPeer},
+	{"hipDeviceComputeCapability", true, false, failsWithCode, call_hipDeviceComputeCapability},
+	{"hipDeviceDisablePeerAccess", true, false, failsWithCode, call_hipDeviceDisablePeerAccess},
+	{"hipDeviceEnablePeerAccess", true, false, failsWithCode, call_hipDeviceEnablePeerAccess},
+	{"hipDeviceGet", true, false, failsWithCode, call_hipDeviceGet},
+	{"hipDeviceGetAttribute", true, false, failsWithCode, call_hipDeviceGetAttribute},
+	{"hipDeviceGetByPCIBusId", true, false, failsWithCode, call_hipDeviceGetByPCIBusId},
+	{"hipDeviceGetCacheConfig", true, false, failsWithCode, call_hipDeviceGetCacheConfig},
+	{"hipDeviceGetLimit", true, false, failsWithCode, call_hipDeviceGetLimit},
+	{"hipDeviceGetName", true, false, failsWithCode, call_hipDeviceGetName},
+	{"hipDeviceGetP2PAttribute", true, false, failsWithCode, call_hipDeviceGetP2PAttribute},
+	{"hipDeviceGetPCIBusId", true, false, failsWithCode, call_hipDeviceGetPCIBusId},
+	{"hipDeviceGetSharedMemConfig", true, false, failsWithCode, call_hipDeviceGetSharedMemConfig},
+	{"hipDeviceGetStreamPriorityRange", true, false, failsWithCode, call_hipDeviceGetStreamPriorityRange},
+	{"hipDeviceGetTexture1DLinearMaxWidth", true, false, failsWithCode, unsupported},
+	{"hipDevicePrimaryCtxGetState", true, false, failsWithCode, call_hipDevicePrimaryCtxGetState},
+	{"hipDevicePrimaryCtxRelease", true, false, failsWithCode, call_hipDevicePrimaryCtxRelease},
+	{"hipDevicePrimaryCtxReset", true, false, failsWithCode, call_hipDevicePrimaryCtxReset},
+	{"hipDevicePrimaryCtxRetain", true, false, failsWithCode, call_hipDevicePrimaryCtxRetain},
+	{"hipDevicePrimaryCtxSetFlags", true, false, failsWithCode, call_hipDevicePrimaryCtxSetFlags},
+	{"hipDeviceReset", true, false, failsWithCode, call_hipDeviceReset},
+	{"hipDeviceSetCacheConfig", true, false, failsWithCode, call_hipDeviceSetCacheConfig},
+	{"hipDeviceSetSharedMemConfig", true, false, failsWithCode, call_hipDeviceSetSharedMemConfig},
+	{"hipDeviceSynchronize", true, false, failsWithCode, call_hipDeviceSynchronize},
+	{"hipDeviceTotalMem", true, false, failsWithCode, call_hipDeviceTotalMem},
+	{"hipDriverGetVersion", false, false, failsWithCode, call_hipRuntimeGetVersion},
+	{"hipDrvMemcpy3D", true, false, failsWithCode, call_hipDrvMemcpy3D},
+	{"hipDrvMemcpy3DAsync", true, false, failsWithCode, call_hipDrvMemcpy3DAsync},
+	{"hipEnableActivityCallback", true, false, failsWithMinusOne, unsupported},
+	{"hipEventCreate", true, false, failsWithCode, call_hipEventCreate},
+	{"hipEventCreateWithFlags", true, false, failsWithCode, call_hipEventCreateWithFlags},
+	{"hipEventDestroy", true, false, failsWithCode, call_hipEventDestroy},
+	{"hipEventElapsedTime", true, false, failsWithCode, call_hipEventElapsedTime},
+	{"hipEventQuery", true, false, failsWithCode, call_hipEventQuery},
+	{"hipEventRecord", true, false, failsWithCode, call_hipEventRecord},
+	{"hipEventSynchronize", true, false, failsWithCode, call_hipEventSynchronize},
+	{"hipExtGetLinkTypeAndHopCount", true, false, failsWithCode, call_hipExtGetLinkTypeAndHopCount},
+	{"hipExtLaunchKernel", true, false, failsWithCode, call_hipExtLaunchKernel},
+	{"hipExtLaunchMultiKernelMultiDevice", true, false, failsWithCode, call_hipExtLaunchMultiKernelMultiDevice},
+	{"hipExtMallocWithFlags", true, false, failsWithCode, call_hipExtMallocWithFlags},
+	{"hipExtModuleLaunchKernel", true, false, failsWithCode, call_hipExtModuleLaunchKernel},
+	{"hipExtStreamCreateWithCUMask", true, false, failsWithCode, call_hipExtStreamCreateWithCUMask},
+	{"hipExtStreamGetCUMask", true, false, failsWithCode, call_hipExtStreamGetCUMask},
+	{"hipExternalMemoryGetMappedMipmappedArray", true, false, failsWithCode, unsupported},
+	{"hipFree", true, false, failsWithCode, call_hipFree},
+	{"hipFreeArray", true, false, failsWithCode, unsupported},
+	{"hipFreeHost", true, false, failsWithCode, call_hipFree},
+	{"hipFreeMipmappedArray", true, false, failsWithCode, unsupported},
+	{"hipFuncGetAttribute", true, false, failsWithCode, call_hipFuncGetAttribute},
+	{"hipFuncGetAttributes", true, false, failsWithCode, call_hipFuncGetAttributes},
+	{"hipFuncSetAttribute", true, false, failsWithCode, call_hipFuncSetAttribute},
+	{"hipFuncSetCacheConfig", true, false, failsWithCode, call_hipFuncSetCacheConfig},
+	{"hipFuncSetSharedMemConfig", true, false, failsWithCode, call_hipFuncSetCacheConfig},
+	{"hipGetChannelDesc", true, false, failsWithCode, unsupported},
+	{"hipGetCmdName", true, false, failsWithText, unsupported},
+	{"hipGetDevice", true, false, failsWithCode, call_hipGetDevice},
+	{"hipGetDeviceCount", true, false, failsWithCode, call_hipGetDeviceCount},
+	{"hipGetDeviceFlags", true, false, failsWithCode, call_hipGetDeviceFlags},
+	{"hipGetDeviceProperties", true, false, failsWithCode, call_hipGetDeviceProperties},
+	{"hipGetDevicePropertiesR0000", true, false, failsWithCode, call_hipGetDeviceProperties},
+	{"hipGetErrorName", false, false, failsWithText, call_hipGetErrorName},
+	{"hipGetErrorString", false, false, failsWithText, call_hipGetErrorString},
+	{"hipGetMipmappedArrayLevel", true, false, failsWithCode, unsupported},
+	{"hipGetStreamDeviceId", true, false, failsWithMinusOne, call_hipGetStreamDeviceId},
+	{"hipGetSymbolAddress", true, false, failsWithCode, call_hipGetSymbolAddress},
+	{"hipGetSymbolSize", true, false, failsWithCode, call_hipGetSymbolSize},
+	{"hipGetTextureAlignmentOffset", true, false, failsWithCode, unsupported},
+	{"hipGetTextureObjectResourceDesc", true, false, failsWithCode, unsupported},
+	{"hipGetTextureObjectResourceViewDesc", true, false, failsWithCode, unsupported},
+	{"hipGetTextureObjectTextureDesc", true, false, failsWithCode, unsupported},
+	{"hipGetTextureReference", true, false, failsWithCode, unsupported},
+	{"hipHccModuleLaunchKernel", true, false, failsWithCode, call_hipHccModuleLaunchKernel},
+	{"hipHostAlloc", true, false, failsWithCode, call_hipHostAlloc},
+	{"hipHostFree", true, false, failsWithCode, call_hipFree},
+	{"hipHostGetDevicePointer", true, false, failsWithCode, call_hipHostGetDevicePointer},
+	{"hipHostGetFlags", true, false, failsWithCode, call_hipHostGetFlags},
+	{"hipHostMalloc", true, false, failsWithCode, call_hipHostMalloc},
+	{"hipHostRegister", true, false, failsWithCode, call_hipHostRegister},
+	{"hipHostUnregister", true, false, failsWithCode, call_hipHostUnregister},
+	{"hipInit", true, false, failsWithCode, call_hipInit},
+	{"hipInitActivityCallback", true, false, failsWithZero, unsupported},
+	{"hipIpcCloseMemHandle", true, false, failsWithCode, unsupported},
+	{"hipIpcGetEventHandle", true, false, failsWithCode, unsupported},
+	{"hipIpcGetMemHandle", true, false, failsWithCode, unsupported},
+	{"hipIpcOpenEventHandle", true, false, failsWithCode, unsupported},
+	{"hipIpcOpenMemHandle", true, false, failsWithCode, unsupported},
+	{"hipKernelNameRef", true, false, failsWithText, call_hipKernelNameRef},
+	{"hipKernelNameRefByPtr", true, false, failsWithText, call_hipKernelNameRefByPtr},
+	{"hipLaunchByPtr", true, false, failsWithCode, call_hipLaunchByPtr},
+	{"hipLaunchCooperativeKernel", true, false, failsWithCode, call_hipLaunchCooperativeKernel},
+	{"hipLaunchCooperativeKernelMultiDevice", true, false, failsWithCode, unsupported},
+	{"hipLaunchKernel", true, false, failsWithCode, call_hipLaunchKernel},
+	{"hipMalloc", true, false, failsWithCode, call_hipMalloc},
+	{"hipMalloc3D", true, false, failsWithCode, call_hipMalloc3D},
+	{"hipMalloc3DArray", true, false, failsWithCode, unsupported},
+	{"hipMallocArray", true, false, failsWithCode, unsupported},
+	{"hipMallocHost", true, false, failsWithCode, call_hipMallocHost},
+	{"hipMallocManaged", true, false, failsWithCode, call_hipMallocManaged},
+	{"hipMallocMipmappedArray", true, false, failsWithCode, unsupported},
+	{"hipMallocPitch", true, false, failsWithCode, call_hipMallocPitch},
+	{"hipMemAdvise", true, false, failsWithCode, call_hipMemAdvise},
+	{"hipMemAllocHost", true, false, failsWithCode, call_hipMallocHost},
+	{"hipMemAllocPitch", true, false, failsWithCode, call_hipMemAllocPitch},
+	{"hipMemGetAddressRange", true, false, failsWithCode, call_hipMemGetAddressRange},
+	{"hipMemGetInfo", true, false, failsWithCode, call_hipMemGetInfo},
+	{"hipMemPrefetchAsync", true, false, failsWithCode, call_hipMemPrefetchAsync},
+	{"hipMemPtrGetInfo", true, false, failsWithCode, call_hipMemPtrGetInfo},
+	{"hipMemRangeGetAttribute", true, false, failsWithCode, call_hipMemRangeGetAttribute},
+	{"hipMemRangeGetAttributes", true, false, failsWithCode, call_hipMemRangeGetAttributes},
+	{"hipMemcpy", true, false, failsWithCode, call_hipMemcpy},
+	{"hipMemcpy2D", true, false, failsWithCode, call_hipMemcpy2D},
+	{"hipMemcpy2DAsync", true, false, failsWithCode, call_hipMemcpy2DAsync},
+	{"hipMemcpy2DFromArray", true, false, failsWithCode, unsupported},
+	{"hipMemcpy2DFromArrayAsync", true, false, failsWithCode, unsupported},
+	{"hipMemcpy2DToArray", true, false, failsWithCode, unsupported},
+	{"hipMemcpy3D", true, false, failsWithCode, call_hipMemcpy3D},
+	{"hipMemcpy3DAsync", true, false, failsWithCode, call_hipMemcpy3DAsync},
+	{"hipMemcpyAsync", true, false, failsWithCode, call_hipMemcpyAsync},
+	{"hipMemcpyAtoH", true, false, failsWithCode, unsupported},
+	{"hipMemcpyDtoD", true, false, failsWithCode, call_hipMemcpyDtoD},
+	{"hipMemcpyDtoDAsync", true, false, failsWithCode, call_hipMemcpyDtoDAsync},
+	{"hipMemcpyDtoH", true, false, failsWithCode, call_hipMemcpyDtoD},
+	{"hipMemcpyDtoHAsync", true, false, failsWithCode, call_hipMemcpyDtoDAsync},
+	{"hipMemcpyFromArray", true, false, failsWithCode, unsupported},
+	{"hipMemcpyFromSymbol", true, false, failsWithCode, call_hipMemcpyFromSymbol},
+	{"hipMemcpyFromSymbolAsync", true, false, failsWithCode, call_hipMemcpyFromSymbolAsync},
+	{"hipMemcpyHtoA", true, false, failsWithCode, unsupported},
+	{"hipMemcpyHtoD", true, false, failsWithCode, call_hipMemcpyDtoD},
+	{"hipMemcpyHtoDAsync", true, false, failsWithCode, call_hipMemcpyDtoDAsync},
+	{"hipMemcpyParam2D", true, false, failsWithCode, call_hipMemcpyParam2D},
+	{"hipMemcpyParam2DAsync", true, false, failsWithCode, call_hipMemcpyParam2DAsync},
+	{"hipMemcpyPeer", true, false, failsWithCode, call_hipMemcpyPeer},
+	{"hipMemcpyPeerAsync", true, false, failsWithCode, call_hipMemcpyPeerAsync},
+	{"hipMemcpyToArray", true, false, failsWithCode, unsupported},
+	{"hipMemcpyToSymbol", true, false, failsWithCode, call_hipMemcpyToSymbol},
+	{"hipMemcpyToSymbolAsync", true, false, failsWithCode, call_hipMemcpyToSymbolAsync},
+	{"hipMemcpyWithStream", true, false, failsWithCode, call_hipMemcpyWithStream},
+	{"hipMemset", true, false, failsWithCode, call_hipMemset},
+	{"hipMemset2D", true, false, failsWithCode, call_hipMemset2D},
+	{"hipMemset2DAsync", true, false, failsWithCode, call_hipMemset2DAsync},
+	{"hipMemset3D", true, false, failsWithCode, call_hipMemset3D},
+	{"hipMemset3DAsync", true, false, failsWithCode, call_hipMemset3DAsync},
+	{"hipMemsetAsync", true, false, failsWithCode, call_hipMemsetAsync},
+	{"hipMemsetD16", true, false, failsWithCode, call_hipMemsetD16},
+	{"hipMemsetD16Async", true, false, failsWithCode, call_hipMemsetD16Async},
+	{"hipMemsetD32", true, false, failsWithCode, call_hipMemsetD32},
+	{"hipMemsetD32Async", true, false, failsWithCode, call_hipMemsetD32Async},
+	{"hipMemsetD8", true, false, failsWithCode, call_hipMemsetD8},
+	{"hipMemsetD8Async", true, false, failsWithCode, call_hipMemsetD8Async},
+	{"hipMipmappedArrayCreate", true, false, failsWithCode, unsupported},
+	{"hipMipmappedArrayDestroy", true, false, failsWithCode, unsupported},
+	{"hipMipmappedArrayGetLevel", true, false, failsWithCode, unsupported},
+	{"hipModuleGetFunction", true, false, failsWithCode, call_hipModuleGetFunction},
+	{"hipModuleGetGlobal", true, false, failsWithCode, call_hipModuleGetGlobal},
+	{"hipModuleGetTexRef", true, false, failsWithCode, unsupported},
+	{"hipModuleLaunchKernel", true, false, failsWithCode, call_hipModuleLaunchKernel},
+	{"hipModuleLoad", true, false, failsWithCode, call_hipModuleLoad},
+	{"hipModuleLoadData", true, false, failsWithCode, call_hipModuleLoadData},
+	{"hipModuleLoadDataEx", true, false, failsWithCode, call_hipModuleLoadDataEx},
+	{"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor", true, false, failsWithCode, call_hipOccupancyMaxActiveBlocksPerMultiprocessor},
+	{"hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", true, false, failsWithCode, call_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags},
+	{"hipModuleOccupancyMaxPotentialBlockSize", true, false, failsWithCode, call_hipOccupancyMaxPotentialBlockSize},
+	{"hipModuleOccupancyMaxPotentialBlockSizeWithFlags", true, false, failsWithCode, call_hipModuleOccupancyMaxPotentialBlockSizeWithFlags},
+	{"hipModuleUnload", true, false, failsWithCode, call_hipModuleUnload},
+	{"hipOccupancyMaxActiveBlocksPerMultiprocessor", true, false, failsWithCode, call_hipOccupancyMaxActiveBlocksPerMultiprocessor},
+	{"hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", true, false, failsWithCode, call_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags},
+	{"hipOccupancyMaxPotentialBlockSize", true, false, failsWithCode, call_hipOccupancyMaxPotentialBlockSize},
+	{"hipPointerGetAttributes", true, false, failsWithCode, call_hipPointerGetAttributes},
+	{"hipPointerSetAttribute", true, false, failsWithCode, call_hipPointerSetAttribute},
+	{"hipProfilerStart", true, false, failsWithCode, call_hipProfilerStart},
+	{"hipProfilerStop", true, false, failsWithCode, call_hipProfilerStart},
+	{"hipRegisterActivityCallback", true, false, failsWithCode, unsupported},
+	{"hipRegisterApiCallback", true, false, failsWithCode, unsupported},
+	{"hipRemoveActivityCallback", true, false, failsWithCode, unsupported},
+	{"hipRemoveApiCallback", true, false, failsWithCode, unsupported},
+	{"hipRuntimeGetVersion", false, false, failsWithCode, call_hipRuntimeGetVersion},
+	{"hipSetDevice", true, false, failsWithCode, call_hipSetDevice},
+	{"hipSetDeviceFlags", true, false, failsWithCode, call_hipSetDeviceFlags},
+	{"hipSetupArgument", true, false, failsWithCode, call_hipSetupArgument},
+	{"hipStreamAddCallback", true, false, failsWithCode, call_hipStreamAddCallback},
+	{"hipStreamAttachMemAsync", true, false, failsWithCode, call_hipStreamAttachMemAsync},
+	{"hipStreamCreate", true, false, failsWithCode, call_hipStreamCreate},
+	{"hipStreamCreateWithFlags", true, false, failsWithCode, call_hipStreamCreateWithFlags},
+	{"hipStreamCreateWithPriority", true, false, failsWithCode, call_hipStreamCreateWithPriority},
+	{"hipStreamDestroy", true, false, failsWithCode, call_hipStreamDestroy},
+	{"hipStreamGetDevice", true, false, failsWithCode, call_hipStreamGetDevice},
+	{"hipStreamGetFlags", true, false, failsWithCode, call_hipStreamGetFlags},
+	{"hipStreamGetPriority", true, false, failsWithCode, call_hipStreamGetPriority},
+	{"hipStreamQuery", true, false, failsWithCode, call_hipStreamQuery},
+	{"hipStreamSynchronize", true, false, failsWithCode, call_hipStreamSynchronize},
+	{"hipStreamWaitEvent", true, false, failsWithCode, call_hipStreamWaitEvent},
+	{"hipTexObjectCreate", true, false, failsWithCode, unsupported},
+	{"hipTexObjectDestroy", true, false, failsWithCode, unsupported},
+	{"hipTexObjectGetResourceDesc", true, false, failsWithCode, unsupported},
+	{"hipTexObjectGetResourceViewDesc", true, false, failsWithCode, unsupported},
+	{"hipTexObjectGetTextureDesc", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetAddress", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetAddressMode", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetArray", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetBorderColor", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetFilterMode", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetFlags", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetFormat", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetMaxAnisotropy", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetMipMappedArray", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetMipmapFilterMode", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetMipmapLevelBias", true, false, failsWithCode, unsupported},
+	{"hipTexRefGetMipmapLevelClamp", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetAddress", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetAddress2D", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetAddressMode", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetArray", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetBorderColor", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetFilterMode", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetFlags", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetFormat", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetMaxAnisotropy", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetMipmapFilterMode", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetMipmapLevelBias", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetMipmapLevelClamp", true, false, failsWithCode, unsupported},
+	{"hipTexRefSetMipmappedArray", true, false, failsWithCode, unsupported},
+	{"hipUnbindTexture", true, false, failsWithCode, unsupported},
+	{"hiprtcAddNameExpression", false, false, failsAsRTC, call_hiprtcAddNameExpression},
+	{"hiprtcCompileProgram", true, false, failsAsRTC, call_hiprtcCompileProgram},
+	{"hiprtcCreateProgram", false, false, failsAsRTC, call_hiprtcCreateProgram},
+	{"hiprtcDestroyProgram", false, false, failsAsRTC, call_hiprtcDestroyProgram},
+	{"hiprtcGetCode", false, false, failsAsRTC, call_hiprtcGetCode},
+	{"hiprtcGetCodeSize", false, false, failsAsRTC, call_hiprtcGetCodeSize},
+	{"hiprtcGetErrorString", false, false, failsWithText, call_hiprtcGetErrorString},
+	{"hiprtcGetLoweredName", false, false, failsAsRTC, call_hiprtcGetLoweredName},
+	{"hiprtcGetProgramLog", false, false, failsAsRTC, call_hiprtcGetProgramLog},
+	{"hiprtcGetProgramLogSize", false, false, failsAsRTC, call_hiprtcGetProgramLogSize},
+	{"hiprtcLinkAddData", true, false, failsAsRTC, unsupported},
+	{"hiprtcLinkAddFile", true, false, failsAsRTC, unsupported},
+	{"hiprtcLinkComplete", true, false, failsAsRTC, unsupported},
+	{"hiprtcLinkCreate", true, false, failsAsRTC, unsupported},
+	{"hiprtcLinkDestroy", true, false, failsAsRTC, unsupported},
+	{"hiprtcVersion", false, false, failsAsRTC, call_hiprtcVersion},
+	{"hipArrayDestroy", true, false, failsWithCode, unsupported},
+	{"hipDestroyExternalMemory", true, false, failsWithCode, unsupported},
+	{"hipDestroyExternalSemaphore", true, false, failsWithCode, unsupported},
+	{"hipDrvMemcpy2DUnaligned", true, false, failsWithCode, call_hipMemcpyParam2D},
+	{"hipExternalMemoryGetMappedBuffer", true, false, failsWithCode, unsupported},
+	{"hipGLGetDevices", true, false, failsWithCode, unsupported},
+	{"hipGraphAddKernelNode", true, false, failsWithCode, call_hipGraphAddKernelNode},
+	{"hipGraphAddMemcpyNode", true, false, failsWithCode, call_hipGraphAddMemcpyNode},
+	{"hipGraphAddMemcpyNode1D", true, false, failsWithCode, call_hipGraphAddMemcpyNode1D},
+	{"hipGraphAddMemsetNode", true, false, failsWithCode, call_hipGraphAddMemsetNode},
+	{"hipGraphCreate", true, false, failsWithCode, call_hipGraphCreate},
+	{"hipGraphDestroy", true, false, failsWithCode, call_hipGraphDestroy},
+	{"hipGraphExecDestroy", true, false, failsWithCode, call_hipGraphExecDestroy},
+	{"hipGraphInstantiate", true, false, failsWithCode, call_hipGraphInstantiate},
+	{"hipGraphLaunch", true, false, failsWithCode, call_hipGraphLaunch},
+	{"hipGraphicsGLRegisterBuffer", true, false, failsWithCode, unsupported},
+	{"hipGraphicsMapResources", true, false, failsWithCode, unsupported},
+	{"hipGraphicsResourceGetMappedPointer", true, false, failsWithCode, unsupported},
+	{"hipGraphicsUnmapResources", true, false, failsWithCode, unsupported},
+	{"hipGraphicsUnregisterResource", true, false, failsWithCode, unsupported},
+	{"hipImportExternalMemory", true, false, failsWithCode, unsupported},
+	{"hipImportExternalSemaphore", true, false, failsWithCode, unsupported},
+	{"hipMemcpy2DToArrayAsync", true, false, failsWithCode, unsupported},
+	{"hipSignalExternalSemaphoresAsync", true, false, failsWithCode, unsupported},
+	{"hipStreamBeginCapture", true, false, failsWithCode, call_hipStreamBeginCapture},
+	{"hipStreamEndCapture", true, false, failsWithCode, call_hipStreamEndCapture},
+	{"hipStreamIsCapturing", true, false, failsWithCode, call_hipStreamIsCapturing},
+	{"hipWaitExternalSemaphoresAsync", true, false, failsWithCode, unsupported},
+	{"hipGraphAddDependencies", true, false, failsWithCode, call_hipGraphAddDependencies},
+	{"hipGraphAddEmptyNode", true, false, failsWithCode, call_hipGraphAddEmptyNode},
+	{"hipGraphExecKernelNodeSetParams", true, false, failsWithCode, call_hipGraphExecKernelNodeSetParams},
+	{"hipGraphGetNodes", true, false, failsWithCode, call_hipGraphGetNodes},
+	{"hipGraphGetRootNodes", true, false, failsWithCode, call_hipGraphGetRootNodes},
+	{"hipGraphKernelNodeGetParams", true, false, failsWithCode, call_hipGraphKernelNodeGetParams},
+	{"hipGraphKernelNodeSetParams", true, false, failsWithCode, call_hipGraphKernelNodeSetParams},
+	{"hipGraphMemcpyNodeGetParams", true, false, failsWithCode, call_hipGraphMemcpyNodeGetParams},
+	{"hipGraphMemcpyNodeSetParams", true, false, failsWithCode, call_hipGraphMemcpyNodeSetParams},
+	{"hipGraphMemsetNodeGetParams", true, false, failsWithCode, call_hipGraphMemsetNodeGetParams},
+	{"hipGraphMemsetNodeSetParams", true, false, failsWithCode, call_hipGraphMemsetNodeSetParams},
+	{"hipStreamWaitValue32", true, false, failsWithCode, call_hipStreamWaitValue32},
+	{"hipStreamWaitValue64", true, false, failsWithCode, call_hipStreamWaitValue64},
+	{"hipStreamWriteValue32", true, false, failsWithCode, call_hipStreamWriteValue32},
+	{"hipStreamWriteValue64", true, false, failsWithCode, call_hipStreamWriteValue64},
+	{"amd_dbgapi_get_build_id", true, false, failsWithZero, unsupported},
+	{"amd_dbgapi_get_build_name", true, false, failsWithText, unsupported},
+	{"amd_dbgapi_get_git_hash", true, false, failsWithText, unsupported},
+	{"hipDeviceGetGraphMemAttribute", true, false, failsWithCode, call_hipDeviceGetGraphMemAttribute},
+	{"hipDeviceGraphMemTrim", true, false, failsWithCode, call_hipDeviceGraphMemTrim},
+	{"hipDeviceSetGraphMemAttribute", true, false, failsWithCode, call_hipDeviceSetGraphMemAttribute},
+	{"hipGraphAddChildGraphNode", true, false, failsWithCode, call_hipGraphAddChildGraphNode},
+	{"hipGraphAddEventRecordNode", true, false, failsWithCode, call_hipGraphAddEventRecordNode},
+	{"hipGraphAddEventWaitNode", true, false, failsWithCode, call_hipGraphAddEventWaitNode},
+	{"hipGraphAddHostNode", true, false, failsWithCode, call_hipGraphAddHostNode},
+	{"hipGraphAddMemcpyNodeFromSymbol", true, false, failsWithCode, call_hipGraphAddMemcpyNodeFromSymbol},
+	{"hipGraphAddMemcpyNodeToSymbol", true, false, failsWithCode, call_hipGraphAddMemcpyNodeToSymbol},
+	{"hipGraphChildGraphNodeGetGraph", true, false, failsWithCode, call_hipGraphChildGraphNodeGetGraph},
+	{"hipGraphClone", true, false, failsWithCode, call_hipGraphClone},
+	{"hipGraphDestroyNode", true, false, failsWithCode, call_hipGraphDestroyNode},
+	{"hipGraphEventRecordNodeGetEvent", true, false, failsWithCode, call_hipGraphEventRecordNodeGetEvent},
+	{"hipGraphEventRecordNodeSetEvent", true, false, failsWithCode, call_hipGraphEventRecordNodeSetEvent},
+	{"hipGraphEventWaitNodeGetEvent", true, false, failsWithCode, call_hipGraphEventWaitNodeGetEvent},
+	{"hipGraphEventWaitNodeSetEvent", true, false, failsWithCode, call_hipGraphEventWaitNodeSetEvent},
+	{"hipGraphExecChildGraphNodeSetParams", true, false, failsWithCode, call_hipGraphExecChildGraphNodeSetParams},
+	{"hipGraphExecEventRecordNodeSetEvent", true, false, failsWithCode, call_hipGraphExecEventRecordNodeSetEvent},
+	{"hipGraphExecEventWaitNodeSetEvent", true, false, failsWithCode, call_hipGraphExecEventWaitNodeSetEvent},
+	{"hipGraphExecHostNodeSetParams", true, false, failsWithCode, call_hipGraphExecHostNodeSetParams},
+	{"hipGraphExecMemcpyNodeSetParams", true, false, failsWithCode, call_hipGraphExecMemcpyNodeSetParams},
+	{"hipGraphExecMemcpyNodeSetParams1D", true, false, failsWithCode, call_hipGraphExecMemcpyNodeSetParams1D},
+	{"hipGraphExecMemcpyNodeSetParamsFromSymbol", true, false, failsWithCode, call_hipGraphExecMemcpyNodeSetParamsFromSymbol},
+	{"hipGraphExecMemcpyNodeSetParamsToSymbol", true, false, failsWithCode, call_hipGraphExecMemcpyNodeSetParamsToSymbol},
+	{"hipGraphExecMemsetNodeSetParams", true, false, failsWithCode, call_hipGraphExecMemsetNodeSetParams},
+	{"hipGraphExecUpdate", true, false, failsWithCode, call_hipGraphExecUpdate},
+	{"hipGraphGetEdges", true, false, failsWithCode, call_hipGraphGetEdges},
+	{"hipGraphHostNodeGetParams", true, false, failsWithCode, call_hipGraphHostNodeGetParams},
+	{"hipGraphHostNodeSetParams", true, false, failsWithCode, call_hipGraphHostNodeSetParams},
+	{"hipGraphInstantiateWithFlags", true, false, failsWithCode, call_hipGraphInstantiateWithFlags},
+	{"hipGraphMemcpyNodeSetParams1D", true, false, failsWithCode, call_hipGraphMemcpyNodeSetParams1D},
+	{"hipGraphMemcpyNodeSetParamsFromSymbol", true, false, failsWithCode, call_hipGraphMemcpyNodeSetParamsFromSymbol},
+	{"hipGraphMemcpyNodeSetParamsToSymbol", true, false, failsWithCode, call_hipGraphMemcpyNodeSetParamsToSymbol},
+	{"hipGraphNodeFindInClone", true, false, failsWithCode, call_hipGraphNodeFindInClone},
+	{"hipGraphNodeGetDependencies", true, false, failsWithCode, call_hipGraphNodeGetDependencies},
+	{"hipGraphNodeGetDependentNodes", true, false, failsWithCode, call_hipGraphNodeGetDependentNodes},
+	{"hipGraphNodeGetType", true, false, failsWithCode, call_hipGraphNodeGetType},
+	{"hipGraphRemoveDependencies", true, false, failsWithCode, call_hipGraphRemoveDependencies},
+	{"hipGraphicsGLRegisterImage", true, false, failsWithCode, unsupported},
+	{"hipGraphicsSubResourceGetMappedArray", true, false, failsWithCode, unsupported},
+	{"hipStreamGetCaptureInfo", true, false, failsWithCode, call_hipStreamGetCaptureInfo},
+	{"hipStreamGetCaptureInfo_v2", true, false, failsWithCode, call_hipStreamGetCaptureInfo_v2},
+	{"hipStreamUpdateCaptureDependencies", true, false, failsWithCode, call_hipStreamUpdateCaptureDependencies},
+	{"hipDrvPointerGetAttributes", true, false, failsWithCode, call_hipDrvPointerGetAttributes},
+	{"hipGraphKernelNodeGetAttribute", true, false, failsWithCode, call_hipGraphKernelNodeGetAttribute},
+	{"hipGraphKernelNodeSetAttribute", true, false, failsWithCode, call_hipGraphKernelNodeSetAttribute},
+	{"hipPointerGetAttribute", true, false, failsWithCode, call_hipPointerGetAttribute},
+	{"hipThreadExchangeStreamCaptureMode", true, false, failsWithCode, call_hipThreadExchangeStreamCaptureMode},
+	{"hipDeviceGetDefaultMemPool", true, false, failsWithCode, call_hipDeviceGetDefaultMemPool},
+	{"hipDeviceGetMemPool", true, false, failsWithCode, call_hipDeviceGetMemPool},
+	{"hipDeviceGetUuid", true, false, failsWithCode, call_hipDeviceGetUuid},
+	{"hipDeviceSetMemPool", true, false, failsWithCode, call_hipDeviceSetMemPool},
+	{"hipFreeAsync", true, false, failsWithCode, call_hipFreeAsync},
+	{"hipMallocAsync", true, false, failsWithCode, call_hipMallocAsync},
+	{"hipMallocFromPoolAsync", true, false, failsWithCode, call_hipMallocFromPoolAsync},
+	{"hipMemAddressFree", true, false, failsWithCode, unsupported},
+	{"hipMemAddressReserve", true, false, failsWithCode, unsupported},
+	{"hipMemCreate", true, false, failsWithCode, unsupported},
+	{"hipMemExportToShareableHandle", true, false, failsWithCode, unsupported},
+	{"hipMemGetAccess", true, false, failsWithCode, unsupported},
+	{"hipMemGetAllocationGranularity", true, false, failsWithCode, unsupported},
+	{"hipMemGetAllocationPropertiesFromHandle", true, false, failsWithCode, unsupported},
+	{"hipMemImportFromShareableHandle", true, false, failsWithCode, unsupported},
+	{"hipMemMap", true, false, failsWithCode, unsupported},
+	{"hipMemMapArrayAsync", true, false, failsWithCode, unsupported},
+	{"hipMemPoolCreate", true, false, failsWithCode, call_hipMemPoolCreate},
+	{"hipMemPoolDestroy", true, false, failsWithCode, call_hipMemPoolDestroy},
+	{"hipMemPoolExportPointer", true, false, failsWithCode, unsupported},
+	{"hipMemPoolExportToShareableHandle", true, false, failsWithCode, unsupported},
+	{"hipMemPoolGetAccess", true, false, failsWithCode, call_hipMemPoolGetAccess},
+	{"hipMemPoolGetAttribute", true, false, failsWithCode, call_hipMemPoolGetAttribute},
+	{"hipMemPoolImportFromShareableHandle", true, false, failsWithCode, unsupported},
+	{"hipMemPoolImportPointer", true, false, failsWithCode, unsupported},
+	{"hipMemPoolSetAccess", true, false, failsWithCode, call_hipMemPoolSetAccess},
+	{"hipMemPoolSetAttribute", true, false, failsWithCode, call_hipMemPoolSetAttribute},
+	{"hipMemPoolTrimTo", true, false, failsWithCode, call_hipMemPoolTrimTo},
+	{"hipMemRelease", true, false, failsWithCode, unsupported},
+	{"hipMemRetainAllocationHandle", true, false, failsWithCode, unsupported},
+	{"hipMemSetAccess", true, false, failsWithCode, unsupported},
+	{"hipMemUnmap", true, false, failsWithCode, unsupported},
+	{"hipEventRecord_spt", true, true, failsWithCode, call_hipEventRecord},
+	{"hipLaunchCooperativeKernel_spt", true, true, failsWithCode, call_hipLaunchCooperativeKernel},
+	{"hipLaunchKernel_spt", true, true, failsWithCode, call_hipLaunchKernel},
+	{"hipMemcpy2DFromArray_spt", true, false, failsWithCode, unsupported},
+	{"hipMemcpy2DToArray_spt", true, false, failsWithCode, unsupported},
+	{"hipMemcpy2D_spt", true, true, failsWithCode, call_hipMemcpy2D},
+	{"hipMemcpy3D_spt", true, true, failsWithCode, call_hipMemcpy3D},
+	{"hipMemcpyAsync_spt", true, true, failsWithCode, call_hipMemcpyAsync},
+	{"hipMemcpyFromSymbol_spt", true, true, failsWithCode, call_hipMemcpyFromSymbol},
+	{"hipMemcpyToSymbol_spt", true, true, failsWithCode, call_hipMemcpyToSymbol},
+	{"hipMemcpy_spt", true, true, failsWithCode, call_hipMemcpy},
+	{"hipMemset2D_spt", true, true, failsWithCode, call_hipMemset2D},
+	{"hipMemset3D_spt", true, true, failsWithCode, call_hipMemset3D},
+	{"hipMemset_spt", true, true, failsWithCode, call_hipMemset},
+	{"hipStreamGetFlags_spt", true, true, failsWithCode, call_hipStreamGetFlags},
+	{"hipStreamGetPriority_spt", true, true, failsWithCode, call_hipStreamGetPriority},
+	{"hipStreamQuery_spt", true, true, failsWithCode, call_hipStreamQuery},
+	{"hipStreamSynchronize_spt", true, true, failsWithCode, call_hipStreamSynchronize},
+	{"hipStreamWaitEvent_spt", true, true, failsWithCode, call_hipStreamWaitEvent},
+	{"hipDeviceSetLimit", true, false, failsWithCode, call_hipDeviceSetLimit},
+	{"hipDrvGetErrorName", false, false, failsWithCode, call_hipDrvGetErrorName},
+	{"hipDrvGetErrorString", false, false, failsWithCode, call_hipDrvGetErrorString},
+	{"hipGraphAddExternalSemaphoresSignalNode", true, false, failsWithCode, unsupported},
+	{"hipGraphAddExternalSemaphoresWaitNode", true, false, failsWithCode, unsupported},
+	{"hipGraphDebugDotPrint", true, false, failsWithCode, call_hipGraphDebugDotPrint},
+	{"hipGraphExecExternalSemaphoresSignalNodeSetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphExecExternalSemaphoresWaitNodeSetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphExternalSemaphoresSignalNodeGetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphExternalSemaphoresSignalNodeSetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphExternalSemaphoresWaitNodeGetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphExternalSemaphoresWaitNodeSetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphKernelNodeCopyAttributes", true, false, failsWithCode, call_hipGraphKernelNodeCopyAttributes},
+	{"hipGraphLaunch_spt", true, true, failsWithCode, call_hipGraphLaunch},
+	{"hipGraphNodeGetEnabled", true, false, failsWithCode, call_hipGraphNodeGetEnabled},
+	{"hipGraphNodeSetEnabled", true, false, failsWithCode, call_hipGraphNodeSetEnabled},
+	{"hipGraphReleaseUserObject", true, false, failsWithCode, call_hipGraphReleaseUserObject},
+	{"hipGraphRetainUserObject", true, false, failsWithCode, call_hipGraphRetainUserObject},
+	{"hipGraphUpload", true, false, failsWithCode, call_hipGraphUpload},
+	{"hipLaunchHostFunc", true, false, failsWithCode, call_hipLaunchHostFunc},
+	{"hipLaunchHostFunc_spt", true, true, failsWithCode, call_hipLaunchHostFunc},
+	{"hipMemcpy2DAsync_spt", true, true, failsWithCode, call_hipMemcpy2DAsync},
+	{"hipMemcpy2DFromArrayAsync_spt", true, false, failsWithCode, unsupported},
+	{"hipMemcpy2DToArrayAsync_spt", true, false, failsWithCode, unsupported},
+	{"hipMemcpy3DAsync_spt", true, true, failsWithCode, call_hipMemcpy3DAsync},
+	{"hipMemcpyFromArray_spt", true, false, failsWithCode, unsupported},
+	{"hipMemcpyFromSymbolAsync_spt", true, true, failsWithCode, call_hipMemcpyFromSymbolAsync},
+	{"hipMemcpyToSymbolAsync_spt", true, true, failsWithCode, call_hipMemcpyToSymbolAsync},
+	{"hipMemset2DAsync_spt", true, true, failsWithCode, call_hipMemset2DAsync},
+	{"hipMemset3DAsync_spt", true, true, failsWithCode, call_hipMemset3DAsync},
+	{"hipMemsetAsync_spt", true, true, failsWithCode, call_hipMemsetAsync},
+	{"hipRegisterTracerCallback", true, false, failsWithZero, unsupported},
+	{"hipStreamAddCallback_spt", true, true, failsWithCode, call_hipStreamAddCallback},
+	{"hipStreamBeginCapture_spt", true, true, failsWithCode, call_hipStreamBeginCapture},
+	{"hipStreamEndCapture_spt", true, true, failsWithCode, call_hipStreamEndCapture},
+	{"hipStreamGetCaptureInfo_spt", true, true, failsWithCode, call_hipStreamGetCaptureInfo},
+	{"hipStreamGetCaptureInfo_v2_spt", true, true, failsWithCode, call_hipStreamGetCaptureInfo_v2},
+	{"hipStreamIsCapturing_spt", true, true, failsWithCode, call_hipStreamIsCapturing},
+	{"hipUserObjectCreate", true, false, failsWithCode, call_hipUserObjectCreate},
+	{"hipUserObjectRelease", true, false, failsWithCode, call_hipUserObjectRelease},
+	{"hipUserObjectRetain", true, false, failsWithCode, call_hipUserObjectRetain},
+	{"hiprtcGetBitcode", true, false, failsAsRTC, unsupported},
+	{"hiprtcGetBitcodeSize", true, false, failsAsRTC, unsupported},
+	{"hipGraphAddMemAllocNode", true, false, failsWithCode, call_hipGraphAddMemAllocNode},
+	{"hipGraphAddMemFreeNode", true, false, failsWithCode, call_hipGraphAddMemFreeNode},
+	{"hipGraphAddNode", true, false, failsWithCode, call_hipGraphAddNode},
+	{"hipGraphMemAllocNodeGetParams", true, false, failsWithCode, call_hipGraphMemAllocNodeGetParams},
+	{"hipGraphMemFreeNodeGetParams", true, false, failsWithCode, call_hipGraphMemFreeNodeGetParams},
+	{"hipModuleLaunchCooperativeKernel", true, false, failsWithCode, call_hipModuleLaunchCooperativeKernel},
+	{"hipModuleLaunchCooperativeKernelMultiDevice", true, false, failsWithCode, unsupported},
+	{"hipArray3DGetDescriptor", true, false, failsWithCode, unsupported},
+	{"hipArrayGetDescriptor", true, false, failsWithCode, unsupported},
+	{"hipArrayGetInfo", true, false, failsWithCode, unsupported},
+	{"hipDrvGraphAddMemcpyNode", true, false, failsWithCode, call_hipDrvGraphAddMemcpyNode},
+	{"hipDrvGraphAddMemsetNode", true, false, failsWithCode, call_hipDrvGraphAddMemsetNode},
+	{"hipChooseDeviceR0600", true, false, failsWithCode, call_hipChooseDevice},
+	{"hipDrvGraphMemcpyNodeGetParams", true, false, failsWithCode, call_hipDrvGraphMemcpyNodeGetParams},
+	{"hipDrvGraphMemcpyNodeSetParams", true, false, failsWithCode, call_hipDrvGraphMemcpyNodeSetParams},
+	{"hipGetDevicePropertiesR0600", true, false, failsWithCode, call_hipGetDevicePropertiesR0600},
+	{"hipGetProcAddress", false, false, failsWithCode, call_hipGetProcAddress},
+	{"hipGraphInstantiateWithParams", true, false, failsWithCode, call_hipGraphInstantiateWithParams},
+	{"hipStreamBeginCaptureToGraph", true, false, failsWithCode, call_hipStreamBeginCaptureToGraph},
+	{"hipDrvGraphAddMemFreeNode", true, false, failsWithCode, call_hipGraphAddMemFreeNode},
+	{"hipDrvGraphExecMemcpyNodeSetParams", true, false, failsWithCode, call_hipDrvGraphExecMemcpyNodeSetParams},
+	{"hipDrvGraphExecMemsetNodeSetParams", true, false, failsWithCode, call_hipDrvGraphExecMemsetNodeSetParams},
+	{"hipGetFuncBySymbol", true, false, failsWithCode, call_hipGetFuncBySymbol},
+	{"hipGraphExecGetFlags", true, false, failsWithCode, call_hipGraphExecGetFlags},
+	{"hipGraphExecNodeSetParams", true, false, failsWithCode, call_hipGraphExecNodeSetParams},
+	{"hipGraphNodeSetParams", true, false, failsWithCode, call_hipGraphNodeSetParams},
+	{"hipMemcpy2DArrayToArray", true, false, failsWithCode, unsupported},
+	{"hipMemcpyAtoA", true, false, failsWithCode, unsupported},
+	{"hipMemcpyAtoD", true, false, failsWithCode, unsupported},
+	{"hipMemcpyAtoHAsync", true, false, failsWithCode, unsupported},
+	{"hipMemcpyDtoA", true, false, failsWithCode, unsupported},
+	{"hipMemcpyHtoAAsync", true, false, failsWithCode, unsupported},
+	{"hipSetValidDevices", true, false, failsWithCode, unsupported},
+	{"hipExtHostAlloc", true, false, failsWithCode, call_hipHostMalloc},
+	{"hipEventRecordWithFlags", true, false, failsWithCode, call_hipEventRecordWithFlags},
+	{"hipGraphAddBatchMemOpNode", true, false, failsWithCode, unsupported},
+	{"hipGraphBatchMemOpNodeGetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphBatchMemOpNodeSetParams", true, false, failsWithCode, unsupported},
+	{"hipGraphExecBatchMemOpNodeSetParams", true, false, failsWithCode, unsupported},
+	{"hipLinkAddData", true, false, failsWithCode, unsupported},
+	{"hipLinkAddFile", true, false, failsWithCode, unsupported},
+	{"hipLinkComplete", true, false, failsWithCode, unsupported},
+	{"hipLinkCreate", true, false, failsWithCode, unsupported},
+	{"hipLinkDestroy", true, false, failsWithCode, unsupported},
+	{"hipStreamBatchMemOp", true, false, failsWithCode, call_hipStreamBatchMemOp},
+	{"hipDrvLaunchKernelEx", true, false, failsWithCode, call_hipDrvLaunchKernelEx},
+	{"hipLaunchKernelExC", true, false, failsWithCode, call_hipLaunchKernelExC},
+	{"hipMemGetHandleForAddressRange", true, false, failsWithCode, unsupported},
+	{"hipOccupancyMaxActiveClusters", true, false, failsWithCode, unsupported},
+	{"hipOccupancyMaxPotentialClusterSize", true, false, failsWithCode, unsupported},
+	{"hipGetDriverEntryPoint", false, false, failsWithCode, call_hipGetDriverEntryPoint},
+	{"hipGetDriverEntryPoint_spt", false, true, failsWithCode, call_hipGetDriverEntryPoint_spt},
+	{"hipMemAdvise_v2", true, false, failsWithCode, call_hipMemAdvise_v2},
+	{"hipMemPrefetchAsync_v2", true, false, failsWithCode, call_hipMemPrefetchAsync_v2},
+	{"hipMemcpy3DBatchAsync", true, false, failsWithCode, unsupported},
+	{"hipMemcpy3DPeer", true, false, failsWithCode, call_hipMemcpy3DPeer},
+	{"hipMemcpy3DPeerAsync", true, false, failsWithCode, call_hipMemcpy3DPeerAsync},
+	{"hipMemcpyBatchAsync", true, false, failsWithCode, call_hipMemcpyBatchAsync},
+	{"hipMemsetD2D16", true, false, failsWithCode, call_hipMemsetD2D16},
+	{"hipMemsetD2D16Async", true, false, failsWithCode, call_hipMemsetD2D16Async},
+	{"hipMemsetD2D32", true, false, failsWithCode, call_hipMemsetD2D32},
+	{"hipMemsetD2D32Async", true, false, failsWithCode, call_hipMemsetD2D32Async},
+	{"hipMemsetD2D8", true, false, failsWithCode, call_hipMemsetD2D8},
+	{"hipMemsetD2D8Async", true, false, failsWithCode, call_hipMemsetD2D8Async},
+	{"hipModuleGetFunctionCount", true, false, failsWithCode, call_hipModuleGetFunctionCount},
+	{"hipModuleLoadFatBinary", true, false, failsWithCode, call_hipModuleLoadData},
+	{"hipStreamGetAttribute", true, false, failsWithCode, unsupported},
+	{"hipStreamGetId", true, false, failsWithCode, call_hipStreamGetId},
+	{"hipStreamSetAttribute", true, false, failsWithCode, unsupported},
+	{"hipDrvMemDiscardAndPrefetchBatchAsync", true, false, failsWithCode, unsupported},
+	{"hipDrvMemDiscardBatchAsync", true, false, failsWithCode, unsupported},
+	{"hipExtDisableLogging", true, false, failsWithCode, unsupported},
+	{"hipExtEnableLogging", true, false, failsWithCode, unsupported},
+	{"hipExtSetLoggingParams", true, false, failsWithCode, unsupported},
+	{"hipGetProcAddress_spt", false, true, failsWithCode, call_hipGetProcAddress_spt},
+	{"hipKernelGetAttribute", true, false, failsWithCode, unsupported},
+	{"hipKernelGetFunction", true, false, failsWithCode, call_hipKernelGetFunction},
+	{"hipKernelGetLibrary", true, false, failsWithCode, unsupported},
+	{"hipKernelGetName", true, false, failsWithCode, unsupported},
+	{"hipKernelGetParamInfo", true, false, failsWithCode, unsupported},
+	{"hipKernelSetAttribute", true, false, failsWithCode, unsupported},
+	{"hipLibraryEnumerateKernels", true, false, failsWithCode, unsupported},
+	{"hipLibraryGetGlobal", true, false, failsWithCode, unsupported},
+	{"hipLibraryGetKernel", true, false, failsWithCode, call_hipModuleGetFunction},
+	{"hipLibraryGetKernelCount", true, false, failsWithCode, call_hipModuleGetFunctionCount},
+	{"hipLibraryGetManaged", true, false, failsWithCode, unsupported},
+	{"hipLibraryGetModule", true, false, failsWithCode, unsupported},
+	{"hipLibraryLoadData", true, false, failsWithCode, call_hipLibraryLoadData},
+	{"hipLibraryLoadFromFile", true, false, failsWithCode, call_hipLibraryLoadFromFile},
+	{"hipLibraryUnload", true, false, failsWithCode, call_hipModuleUnload},
+	{"hipMemDiscardAndPrefetchBatchAsync", true, false, failsWithCode, unsupported},
+	{"hipMemDiscardBatchAsync", true, false, failsWithCode, unsupported},
+	{"hipMemGetMemPool", true, false, failsWithCode, unsupported},
+	{"hipMemPrefetchBatchAsync", true, false, failsWithCode, unsupported},
+	{"hipMemSetMemPool", true, false, failsWithCode, unsupported},
+	{"hipMipmappedArrayGetMemoryRequirements", true, false, failsWithCode, unsupported},
+	{"hipOccupancyAvailableDynamicSMemPerBlock", true, false, failsWithCode, unsupported},
+	{"hipStreamCopyAttributes", true, false, failsWithCode, unsupported},
+	{"hipProfilerDisableExt", true, false, failsWithCode, unsupported},
+	{"hipProfilerEnableExt", true, false, failsWithCode, unsupported},
+	{"hipProfilerGetRecordsExt", true, false, failsWithCode, unsupported},
+	{"hipProfilerRegisterChunkCallbackExt", true, false, failsWithCode, unsupported},
+	{"hipDevResourceGenerateDesc", true, false, failsWithCode, unsupported},
+	{"hipDevSmResourceSplit", true, false, failsWithCode, unsupported},
+	{"hipDevSmResourceSplitByCount", true, false, failsWithCode, unsupported},
+	{"hipDeviceGetDevResource", true, false, failsWithCode, unsupported},
+	{"hipDeviceGetExecutionCtx", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxDestroy", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxGetDevResource", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxGetDevice", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxGetId", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxRecordEvent", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxStreamCreate", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxSynchronize", true, false, failsWithCode, unsupported},
+	{"hipExecutionCtxWaitEvent", true, false, failsWithCode, unsupported},
+	{"hipGreenCtxCreate", true, false, failsWithCode, unsupported},
+	{"hipStreamGetDevResource", true, false, failsWithCode, unsupported},
+	{"hipMemGetDefaultMemPool", true, false, failsWithCode, unsupported},
+	{"hipDeviceGetLuid", true, false, failsWithCode, unsupported},
+	{"hipInitDevice", true, false, failsWithCode, unsupported},
+	{"hipKernelSetAttributeForDevice", true, false, failsWithCode, unsupported},
+	{"hipModuleEnumerateFunctions", true, false, failsWithCode, unsupported},
+	{"hipDeviceFlushGPUDirectRDMAWrites", true, false, failsWithCode, unsupported},
+	{"hipExtMemcpyBatchAsync", true, false, failsWithCode, unsupported},
+	{"hipGraphExecGetId", true, false, failsWithCode, unsupported},
+	{"hipGraphGetId", true, false, failsWithCode, unsupported},
+	{"hipGraphNodeGetLocalId", true, false, failsWithCode, unsupported},
+	{"hipGraphNodeGetToolsId", true, false, failsWithCode, unsupported},
+	{"hipKernelSetCacheConfig", true, false, failsWithCode, unsupported},
 }
 
 func call_hipExtModuleLaunchKernel(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -359,8 +658,14 @@ func call___hipRegisterFunction(t *thread, args unsafe.Pointer) (uintptr, error)
 		stub    uintptr
 		unused2 uintptr
 		name    *byte
+		unused4 uint32
+		unused5 uintptr
+		unused6 uintptr
+		unused7 uintptr
+		unused8 uintptr
+		unused9 uintptr
 	})(args)
-	__hipRegisterFunction(a.binary, a.stub, a.unused2, a.name)
+	__hipRegisterFunction(a.binary, a.stub, a.unused2, a.name, a.unused4, a.unused5, a.unused6, a.unused7, a.unused8, a.unused9)
 	return 0, nil
 }
 
@@ -371,8 +676,36 @@ func call___hipRegisterManagedVar(t *thread, args unsafe.Pointer) (uintptr, erro
 		initial ptr
 		name    *byte
 		size    sizeT
+		unused5 uint32
 	})(args)
-	__hipRegisterManagedVar(a.binary, a.pointer, a.initial, a.name, a.size)
+	__hipRegisterManagedVar(a.binary, a.pointer, a.initial, a.name, a.size, a.unused5)
+	return 0, nil
+}
+
+func call___hipRegisterSurface(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		unused0 handle
+		unused1 uintptr
+		unused2 uintptr
+		unused3 uintptr
+		unused4 int32
+		unused5 int32
+	})(args)
+	__hipRegisterSurface(a.unused0, a.unused1, a.unused2, a.unused3, a.unused4, a.unused5)
+	return 0, nil
+}
+
+func call___hipRegisterTexture(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		unused0 handle
+		unused1 uintptr
+		unused2 uintptr
+		unused3 uintptr
+		unused4 int32
+		unused5 int32
+		unused6 int32
+	})(args)
+	__hipRegisterTexture(a.unused0, a.unused1, a.unused2, a.unused3, a.unused4, a.unused5, a.unused6)
 	return 0, nil
 }
 
@@ -382,8 +715,12 @@ func call___hipRegisterVar(t *thread, args unsafe.Pointer) (uintptr, error) {
 		standIn uintptr
 		unused2 uintptr
 		name    *byte
+		unused4 int32
+		unused5 sizeT
+		unused6 int32
+		unused7 int32
 	})(args)
-	__hipRegisterVar(a.binary, a.standIn, a.unused2, a.name)
+	__hipRegisterVar(a.binary, a.standIn, a.unused2, a.name, a.unused4, a.unused5, a.unused6, a.unused7)
 	return 0, nil
 }
 
@@ -395,25 +732,35 @@ func call___hipUnregisterFatBinary(t *thread, args unsafe.Pointer) (uintptr, err
 
 func call_hipChooseDevice(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out     *int32
-		unused1 uintptr
+		out    *int32
+		wanted uintptr
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipChooseDevice(t, a.out, a.unused1)
+	return 0, hipChooseDevice(t, a.out, a.wanted)
+}
+
+func call_hipConfigureCall(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		grid   dim3
+		block  dim3
+		shared sizeT
+		stream handle
+	})(args)
+	return 0, hipConfigureCall(t, a.grid, a.block, a.shared, a.stream)
 }
 
 func call_hipCtxCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out     *handle
-		unused1 uint32
-		device  int32
+		out    *handle
+		flags  uint32
+		device int32
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipCtxCreate(t, a.out, a.unused1, a.device)
+	return 0, hipCtxCreate(t, a.out, a.flags, a.device)
 }
 
 func call_hipCtxDestroy(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -434,14 +781,6 @@ func call_hipCtxEnablePeerAccess(t *thread, args unsafe.Pointer) (uintptr, error
 	return 0, hipCtxEnablePeerAccess(t, a.peer, a.flags)
 }
 
-func call_hipDeviceGetCacheConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ out *int32 })(args)
-	if a.out == nil {
-		return 0, errNull
-	}
-	return 0, hipDeviceGetCacheConfig(t, a.out)
-}
-
 func call_hipCtxGetCurrent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct{ out *handle })(args)
 	if a.out == nil {
@@ -456,14 +795,6 @@ func call_hipGetDevice(t *thread, args unsafe.Pointer) (uintptr, error) {
 		return 0, errNull
 	}
 	return 0, hipGetDevice(t, a.out)
-}
-
-func call_hipGetDeviceFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ out *uint32 })(args)
-	if a.out == nil {
-		return 0, errNull
-	}
-	return 0, hipGetDeviceFlags(t, a.out)
 }
 
 func call_hipDeviceGetSharedMemConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -484,18 +815,9 @@ func call_hipCtxPushCurrent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipCtxPushCurrent(t, a.context)
 }
 
-func call_hipDeviceSetCacheConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ unused0 int32 })(args)
-	return 0, hipDeviceSetCacheConfig(t, a.unused0)
-}
-
 func call_hipCtxSetCurrent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct{ context handle })(args)
 	return 0, hipCtxSetCurrent(t, a.context)
-}
-
-func call_hipDeviceSynchronize(t *thread, args unsafe.Pointer) (uintptr, error) {
-	return 0, hipDeviceSynchronize(t)
 }
 
 func call_hipDeviceCanAccessPeer(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -572,6 +894,14 @@ func call_hipDeviceGetByPCIBusId(t *thread, args unsafe.Pointer) (uintptr, error
 	return 0, hipDeviceGetByPCIBusId(t, a.out, a.id)
 }
 
+func call_hipDeviceGetCacheConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ out *int32 })(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipDeviceGetCacheConfig(t, a.out)
+}
+
 func call_hipDeviceGetLimit(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out   *sizeT
@@ -585,14 +915,11 @@ func call_hipDeviceGetLimit(t *thread, args unsafe.Pointer) (uintptr, error) {
 
 func call_hipDeviceGetName(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out    *byte
+		name   *byte
 		length int32
 		device int32
 	})(args)
-	if a.out == nil {
-		return 0, errNull
-	}
-	return 0, hipDeviceGetName(t, a.out, a.length, a.device)
+	return 0, hipDeviceGetName(t, a.name, a.length, a.device)
 }
 
 func call_hipDeviceGetP2PAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -610,14 +937,11 @@ func call_hipDeviceGetP2PAttribute(t *thread, args unsafe.Pointer) (uintptr, err
 
 func call_hipDeviceGetPCIBusId(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out    *byte
+		id     *byte
 		length int32
 		device int32
 	})(args)
-	if a.out == nil {
-		return 0, errNull
-	}
-	return 0, hipDeviceGetPCIBusId(t, a.out, a.length, a.device)
+	return 0, hipDeviceGetPCIBusId(t, a.id, a.length, a.device)
 }
 
 func call_hipDeviceGetStreamPriorityRange(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -643,23 +967,42 @@ func call_hipDevicePrimaryCtxRelease(t *thread, args unsafe.Pointer) (uintptr, e
 }
 
 func call_hipDevicePrimaryCtxReset(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ device int32 })(args)
-	return 0, hipDevicePrimaryCtxReset(t, a.device)
+	a := (*struct{ unused0 int32 })(args)
+	return 0, hipDevicePrimaryCtxReset(t, a.unused0)
 }
 
 func call_hipDevicePrimaryCtxRetain(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out    *handle
-		device int32
+		context *handle
+		device  int32
 	})(args)
-	if a.out == nil {
-		return 0, errNull
-	}
-	return 0, hipDevicePrimaryCtxRetain(t, a.out, a.device)
+	return 0, hipDevicePrimaryCtxRetain(t, a.context, a.device)
+}
+
+func call_hipDevicePrimaryCtxSetFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		device  int32
+		unused1 uint32
+	})(args)
+	return 0, hipDevicePrimaryCtxSetFlags(t, a.device, a.unused1)
 }
 
 func call_hipDeviceReset(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipDeviceReset(t)
+}
+
+func call_hipDeviceSetCacheConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ unused0 int32 })(args)
+	return 0, hipDeviceSetCacheConfig(t, a.unused0)
+}
+
+func call_hipDeviceSetSharedMemConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ config uint32 })(args)
+	return 0, hipDeviceSetSharedMemConfig(t, a.config)
+}
+
+func call_hipDeviceSynchronize(t *thread, args unsafe.Pointer) (uintptr, error) {
+	return 0, hipDeviceSynchronize(t)
 }
 
 func call_hipDeviceTotalMem(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -779,6 +1122,15 @@ func call_hipExtLaunchKernel(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipExtLaunchKernel(t, a.function, a.grid, a.block, a.args, a.shared, a.stream, a.start, a.stop, a.flags)
 }
 
+func call_hipExtLaunchMultiKernelMultiDevice(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		first *deviceLaunchParams
+		count int32
+		flags uint32
+	})(args)
+	return 0, hipExtLaunchMultiKernelMultiDevice(t, a.first, a.count, a.flags)
+}
+
 func call_hipExtMallocWithFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out   *ptr
@@ -793,14 +1145,11 @@ func call_hipExtMallocWithFlags(t *thread, args unsafe.Pointer) (uintptr, error)
 
 func call_hipExtStreamCreateWithCUMask(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out   *handle
-		words uint32
-		mask  *uint32
+		stream *handle
+		words  uint32
+		mask   *uint32
 	})(args)
-	if a.out == nil {
-		return 0, errNull
-	}
-	return 0, hipExtStreamCreateWithCUMask(t, a.out, a.words, a.mask)
+	return 0, hipExtStreamCreateWithCUMask(t, a.stream, a.words, a.mask)
 }
 
 func call_hipExtStreamGetCUMask(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -843,9 +1192,21 @@ func call_hipFuncGetAttributes(t *thread, args unsafe.Pointer) (uintptr, error) 
 	return 0, hipFuncGetAttributes(t, a.out, a.function)
 }
 
+func call_hipFuncSetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		function uintptr
+		unused1  int32
+		unused2  int32
+	})(args)
+	return 0, hipFuncSetAttribute(t, a.function, a.unused1, a.unused2)
+}
+
 func call_hipFuncSetCacheConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ function uintptr })(args)
-	return 0, hipFuncSetCacheConfig(t, a.function)
+	a := (*struct {
+		function uintptr
+		unused1  int32
+	})(args)
+	return 0, hipFuncSetCacheConfig(t, a.function, a.unused1)
 }
 
 func call_hipGetDeviceCount(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -854,6 +1215,14 @@ func call_hipGetDeviceCount(t *thread, args unsafe.Pointer) (uintptr, error) {
 		return 0, errNull
 	}
 	return 0, hipGetDeviceCount(t, a.out)
+}
+
+func call_hipGetDeviceFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ out *uint32 })(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGetDeviceFlags(t, a.out)
 }
 
 func call_hipGetDeviceProperties(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -904,7 +1273,7 @@ func call_hipGetSymbolSize(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipGetSymbolSize(t, a.out, a.symbol)
 }
 
-func call_hipHostMalloc(t *thread, args unsafe.Pointer) (uintptr, error) {
+func call_hipHostAlloc(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out   *ptr
 		size  sizeT
@@ -913,19 +1282,19 @@ func call_hipHostMalloc(t *thread, args unsafe.Pointer) (uintptr, error) {
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipHostMalloc(t, a.out, a.size, a.flags)
+	return 0, hipHostAlloc(t, a.out, a.size, a.flags)
 }
 
 func call_hipHostGetDevicePointer(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out     *ptr
-		p       ptr
-		unused2 uint32
+		out   *ptr
+		p     ptr
+		flags uint32
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipHostGetDevicePointer(t, a.out, a.p, a.unused2)
+	return 0, hipHostGetDevicePointer(t, a.out, a.p, a.flags)
 }
 
 func call_hipHostGetFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -937,6 +1306,18 @@ func call_hipHostGetFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
 		return 0, errNull
 	}
 	return 0, hipHostGetFlags(t, a.out, a.p)
+}
+
+func call_hipHostMalloc(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *ptr
+		size  sizeT
+		flags uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipHostMalloc(t, a.out, a.size, a.flags)
 }
 
 func call_hipHostRegister(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -961,6 +1342,19 @@ func call_hipInit(t *thread, args unsafe.Pointer) (uintptr, error) {
 func call_hipKernelNameRef(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct{ function uintptr })(args)
 	return uintptr(hipKernelNameRef(t, a.function)), nil
+}
+
+func call_hipKernelNameRefByPtr(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		function uintptr
+		unused1  handle
+	})(args)
+	return uintptr(hipKernelNameRefByPtr(t, a.function, a.unused1)), nil
+}
+
+func call_hipLaunchByPtr(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ function uintptr })(args)
+	return 0, hipLaunchByPtr(t, a.function)
 }
 
 func call_hipLaunchCooperativeKernel(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1022,14 +1416,14 @@ func call_hipMallocHost(t *thread, args unsafe.Pointer) (uintptr, error) {
 
 func call_hipMallocManaged(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out     *ptr
-		size    sizeT
-		unused2 uint32
+		out   *ptr
+		size  sizeT
+		flags uint32
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipMallocManaged(t, a.out, a.size, a.unused2)
+	return 0, hipMallocManaged(t, a.out, a.size, a.flags)
 }
 
 func call_hipMallocPitch(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1050,12 +1444,29 @@ func call_hipMallocPitch(t *thread, args unsafe.Pointer) (uintptr, error) {
 
 func call_hipMemAdvise(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		p       ptr
-		unused1 sizeT
-		advice  int32
-		unused3 int32
+		p      ptr
+		size   sizeT
+		advice int32
+		device int32
 	})(args)
-	return 0, hipMemAdvise(t, a.p, a.unused1, a.advice, a.unused3)
+	return 0, hipMemAdvise(t, a.p, a.size, a.advice, a.device)
+}
+
+func call_hipMemAllocPitch(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out      *ptr
+		outPitch *sizeT
+		width    sizeT
+		height   int
+		element  uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	if a.outPitch == nil {
+		return 0, errNull
+	}
+	return 0, hipMemAllocPitch(t, a.out, a.outPitch, a.width, a.height, a.element)
 }
 
 func call_hipMemGetAddressRange(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1094,6 +1505,35 @@ func call_hipMemPtrGetInfo(t *thread, args unsafe.Pointer) (uintptr, error) {
 		return 0, errNull
 	}
 	return 0, hipMemPtrGetInfo(t, a.p, a.out)
+}
+
+func call_hipMemRangeGetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out       *int32
+		room      sizeT
+		attribute int32
+		p         ptr
+		size      sizeT
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemRangeGetAttribute(t, a.out, a.room, a.attribute, a.p, a.size)
+}
+
+func call_hipMemRangeGetAttributes(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		outData    **int32
+		sizes      *sizeT
+		attributes *int32
+		count      int
+		p          ptr
+		size       sizeT
+	})(args)
+	if a.outData == nil {
+		return 0, errNull
+	}
+	return 0, hipMemRangeGetAttributes(t, a.outData, a.sizes, a.attributes, a.count, a.p, a.size)
 }
 
 func call_hipMemcpy(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1272,7 +1712,7 @@ func call_hipMemcpyWithStream(t *thread, args unsafe.Pointer) (uintptr, error) {
 func call_hipMemset(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		dst   ptr
-		value uint8
+		value int32
 		n     int
 	})(args)
 	return 0, hipMemset(t, a.dst, a.value, a.n)
@@ -1282,7 +1722,7 @@ func call_hipMemset2D(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		dst    ptr
 		pitch  sizeT
-		value  uint8
+		value  int32
 		width  sizeT
 		height int
 	})(args)
@@ -1293,7 +1733,7 @@ func call_hipMemset2DAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		dst    ptr
 		pitch  sizeT
-		value  uint8
+		value  int32
 		width  sizeT
 		height int
 		stream handle
@@ -1304,7 +1744,7 @@ func call_hipMemset2DAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
 func call_hipMemset3D(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		dst   pitchedPtr
-		value uint8
+		value int32
 		e     extent
 	})(args)
 	return 0, hipMemset3D(t, a.dst, a.value, a.e)
@@ -1313,7 +1753,7 @@ func call_hipMemset3D(t *thread, args unsafe.Pointer) (uintptr, error) {
 func call_hipMemset3DAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		dst    pitchedPtr
-		value  uint8
+		value  int32
 		e      extent
 		stream handle
 	})(args)
@@ -1323,7 +1763,7 @@ func call_hipMemset3DAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
 func call_hipMemsetAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		dst    ptr
-		value  uint8
+		value  int32
 		n      int
 		stream handle
 	})(args)
@@ -1366,6 +1806,25 @@ func call_hipMemsetD32Async(t *thread, args unsafe.Pointer) (uintptr, error) {
 		stream handle
 	})(args)
 	return 0, hipMemsetD32Async(t, a.dst, a.value, a.n, a.stream)
+}
+
+func call_hipMemsetD8(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst   ptr
+		value uint8
+		n     int
+	})(args)
+	return 0, hipMemsetD8(t, a.dst, a.value, a.n)
+}
+
+func call_hipMemsetD8Async(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst    ptr
+		value  uint8
+		n      int
+		stream handle
+	})(args)
+	return 0, hipMemsetD8Async(t, a.dst, a.value, a.n, a.stream)
 }
 
 func call_hipModuleGetFunction(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1429,6 +1888,20 @@ func call_hipModuleLoadData(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipModuleLoadData(t, a.out, a.address)
 }
 
+func call_hipModuleLoadDataEx(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out     *handle
+		address ptr
+		unused2 uint32
+		unused3 uintptr
+		unused4 uintptr
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipModuleLoadDataEx(t, a.out, a.address, a.unused2, a.unused3, a.unused4)
+}
+
 func call_hipOccupancyMaxActiveBlocksPerMultiprocessor(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out      *int32
@@ -1440,6 +1913,20 @@ func call_hipOccupancyMaxActiveBlocksPerMultiprocessor(t *thread, args unsafe.Po
 		return 0, errNull
 	}
 	return 0, hipOccupancyMaxActiveBlocksPerMultiprocessor(t, a.out, a.function, a.block, a.shared)
+}
+
+func call_hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out      *int32
+		function uintptr
+		block    int32
+		shared   sizeT
+		flags    uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(t, a.out, a.function, a.block, a.shared, a.flags)
 }
 
 func call_hipOccupancyMaxPotentialBlockSize(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1459,6 +1946,24 @@ func call_hipOccupancyMaxPotentialBlockSize(t *thread, args unsafe.Pointer) (uin
 	return 0, hipOccupancyMaxPotentialBlockSize(t, a.outGrid, a.outBlock, a.function, a.shared, a.limit)
 }
 
+func call_hipModuleOccupancyMaxPotentialBlockSizeWithFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		outGrid  *int32
+		outBlock *int32
+		function uintptr
+		shared   sizeT
+		limit    int32
+		flags    uint32
+	})(args)
+	if a.outGrid == nil {
+		return 0, errNull
+	}
+	if a.outBlock == nil {
+		return 0, errNull
+	}
+	return 0, hipModuleOccupancyMaxPotentialBlockSizeWithFlags(t, a.outGrid, a.outBlock, a.function, a.shared, a.limit, a.flags)
+}
+
 func call_hipModuleUnload(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct{ module handle })(args)
 	return 0, hipModuleUnload(t, a.module)
@@ -1475,6 +1980,15 @@ func call_hipPointerGetAttributes(t *thread, args unsafe.Pointer) (uintptr, erro
 	return 0, hipPointerGetAttributes(t, a.out, a.p)
 }
 
+func call_hipPointerSetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		value     *uint32
+		attribute int32
+		p         ptr
+	})(args)
+	return 0, hipPointerSetAttribute(t, a.value, a.attribute, a.p)
+}
+
 func call_hipProfilerStart(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipProfilerStart(t)
 }
@@ -1489,24 +2003,33 @@ func call_hipSetDeviceFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipSetDeviceFlags(t, a.flags)
 }
 
+func call_hipSetupArgument(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		value  ptr
+		size   sizeT
+		offset sizeT
+	})(args)
+	return 0, hipSetupArgument(t, a.value, a.size, a.offset)
+}
+
 func call_hipStreamAddCallback(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		stream   handle
 		function uintptr
 		data     uintptr
-		unused3  uint32
+		flags    uint32
 	})(args)
-	return 0, hipStreamAddCallback(t, a.stream, a.function, a.data, a.unused3)
+	return 0, hipStreamAddCallback(t, a.stream, a.function, a.data, a.flags)
 }
 
 func call_hipStreamAttachMemAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		stream  handle
-		p       ptr
-		unused2 sizeT
-		unused3 uint32
+		stream handle
+		p      ptr
+		size   sizeT
+		flags  uint32
 	})(args)
-	return 0, hipStreamAttachMemAsync(t, a.stream, a.p, a.unused2, a.unused3)
+	return 0, hipStreamAttachMemAsync(t, a.stream, a.p, a.size, a.flags)
 }
 
 func call_hipStreamCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1590,11 +2113,11 @@ func call_hipStreamSynchronize(t *thread, args unsafe.Pointer) (uintptr, error) 
 
 func call_hipStreamWaitEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		stream  handle
-		event   handle
-		unused2 uint32
+		stream handle
+		event  handle
+		flags  uint32
 	})(args)
-	return 0, hipStreamWaitEvent(t, a.stream, a.event, a.unused2)
+	return 0, hipStreamWaitEvent(t, a.stream, a.event, a.flags)
 }
 
 func call_hiprtcAddNameExpression(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1746,13 +2269,13 @@ func call_hipGraphAddMemsetNode(t *thread, args unsafe.Pointer) (uintptr, error)
 
 func call_hipGraphCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out     *handle
-		unused1 uint32
+		out   *handle
+		flags uint32
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipGraphCreate(t, a.out, a.unused1)
+	return 0, hipGraphCreate(t, a.out, a.flags)
 }
 
 func call_hipGraphDestroy(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1767,13 +2290,16 @@ func call_hipGraphExecDestroy(t *thread, args unsafe.Pointer) (uintptr, error) {
 
 func call_hipGraphInstantiate(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		out   *handle
-		graph handle
+		out     *handle
+		graph   handle
+		unused2 uintptr
+		unused3 uintptr
+		unused4 sizeT
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipGraphInstantiate(t, a.out, a.graph)
+	return 0, hipGraphInstantiate(t, a.out, a.graph, a.unused2, a.unused3, a.unused4)
 }
 
 func call_hipGraphLaunch(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1785,8 +2311,11 @@ func call_hipGraphLaunch(t *thread, args unsafe.Pointer) (uintptr, error) {
 }
 
 func call_hipStreamBeginCapture(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ stream handle })(args)
-	return 0, hipStreamBeginCapture(t, a.stream)
+	a := (*struct {
+		stream handle
+		mode   int32
+	})(args)
+	return 0, hipStreamBeginCapture(t, a.stream, a.mode)
 }
 
 func call_hipStreamEndCapture(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1948,20 +2477,48 @@ func call_hipStreamWaitValue64(t *thread, args unsafe.Pointer) (uintptr, error) 
 
 func call_hipStreamWriteValue32(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		stream handle
-		p      ptr
-		value  uint32
+		stream  handle
+		p       ptr
+		value   uint32
+		unused3 uint32
 	})(args)
-	return 0, hipStreamWriteValue32(t, a.stream, a.p, a.value)
+	return 0, hipStreamWriteValue32(t, a.stream, a.p, a.value, a.unused3)
 }
 
 func call_hipStreamWriteValue64(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		stream handle
-		p      ptr
-		value  uint64
+		stream  handle
+		p       ptr
+		value   uint64
+		unused3 uint32
 	})(args)
-	return 0, hipStreamWriteValue64(t, a.stream, a.p, a.value)
+	return 0, hipStreamWriteValue64(t, a.stream, a.p, a.value, a.unused3)
+}
+
+func call_hipDeviceGetGraphMemAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		device    int32
+		attribute int32
+		out       unsafe.Pointer
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipDeviceGetGraphMemAttribute(t, a.device, a.attribute, a.out)
+}
+
+func call_hipDeviceGraphMemTrim(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ device int32 })(args)
+	return 0, hipDeviceGraphMemTrim(t, a.device)
+}
+
+func call_hipDeviceSetGraphMemAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		device    int32
+		attribute int32
+		value     unsafe.Pointer
+	})(args)
+	return 0, hipDeviceSetGraphMemAttribute(t, a.device, a.attribute, a.value)
 }
 
 func call_hipGraphAddChildGraphNode(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1970,7 +2527,7 @@ func call_hipGraphAddChildGraphNode(t *thread, args unsafe.Pointer) (uintptr, er
 		graph handle
 		after *handle
 		count int
-		child childGraph
+		child handle
 	})(args)
 	if a.out == nil {
 		return 0, errNull
@@ -1984,12 +2541,12 @@ func call_hipGraphAddEventRecordNode(t *thread, args unsafe.Pointer) (uintptr, e
 		graph handle
 		after *handle
 		count int
-		e     recordedEvent
+		event handle
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipGraphAddEventRecordNode(t, a.out, a.graph, a.after, a.count, a.e)
+	return 0, hipGraphAddEventRecordNode(t, a.out, a.graph, a.after, a.count, a.event)
 }
 
 func call_hipGraphAddEventWaitNode(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -1998,12 +2555,12 @@ func call_hipGraphAddEventWaitNode(t *thread, args unsafe.Pointer) (uintptr, err
 		graph handle
 		after *handle
 		count int
-		e     awaitedEvent
+		event handle
 	})(args)
 	if a.out == nil {
 		return 0, errNull
 	}
-	return 0, hipGraphAddEventWaitNode(t, a.out, a.graph, a.after, a.count, a.e)
+	return 0, hipGraphAddEventWaitNode(t, a.out, a.graph, a.after, a.count, a.event)
 }
 
 func call_hipGraphAddHostNode(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2056,6 +2613,17 @@ func call_hipGraphAddMemcpyNodeToSymbol(t *thread, args unsafe.Pointer) (uintptr
 	return 0, hipGraphAddMemcpyNodeToSymbol(t, a.out, a.graph, a.after, a.count, a.symbol, a.src, a.n, a.offset, a.kind)
 }
 
+func call_hipGraphChildGraphNodeGetGraph(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node handle
+		out  *handle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphChildGraphNodeGetGraph(t, a.node, a.out)
+}
+
 func call_hipGraphClone(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out   *handle
@@ -2075,7 +2643,7 @@ func call_hipGraphDestroyNode(t *thread, args unsafe.Pointer) (uintptr, error) {
 func call_hipGraphEventRecordNodeGetEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		node handle
-		out  *recordedEvent
+		out  *handle
 	})(args)
 	if a.out == nil {
 		return 0, errNull
@@ -2085,16 +2653,16 @@ func call_hipGraphEventRecordNodeGetEvent(t *thread, args unsafe.Pointer) (uintp
 
 func call_hipGraphEventRecordNodeSetEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		node handle
-		e    recordedEvent
+		node  handle
+		event handle
 	})(args)
-	return 0, hipGraphEventRecordNodeSetEvent(t, a.node, a.e)
+	return 0, hipGraphEventRecordNodeSetEvent(t, a.node, a.event)
 }
 
 func call_hipGraphEventWaitNodeGetEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		node handle
-		out  *awaitedEvent
+		out  *handle
 	})(args)
 	if a.out == nil {
 		return 0, errNull
@@ -2104,37 +2672,37 @@ func call_hipGraphEventWaitNodeGetEvent(t *thread, args unsafe.Pointer) (uintptr
 
 func call_hipGraphEventWaitNodeSetEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		node handle
-		e    awaitedEvent
+		node  handle
+		event handle
 	})(args)
-	return 0, hipGraphEventWaitNodeSetEvent(t, a.node, a.e)
+	return 0, hipGraphEventWaitNodeSetEvent(t, a.node, a.event)
 }
 
 func call_hipGraphExecChildGraphNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		exec  handle
 		node  handle
-		child childGraph
+		child handle
 	})(args)
 	return 0, hipGraphExecChildGraphNodeSetParams(t, a.exec, a.node, a.child)
 }
 
 func call_hipGraphExecEventRecordNodeSetEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		exec handle
-		node handle
-		e    recordedEvent
+		exec  handle
+		node  handle
+		event handle
 	})(args)
-	return 0, hipGraphExecEventRecordNodeSetEvent(t, a.exec, a.node, a.e)
+	return 0, hipGraphExecEventRecordNodeSetEvent(t, a.exec, a.node, a.event)
 }
 
 func call_hipGraphExecEventWaitNodeSetEvent(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		exec handle
-		node handle
-		e    awaitedEvent
+		exec  handle
+		node  handle
+		event handle
 	})(args)
-	return 0, hipGraphExecEventWaitNodeSetEvent(t, a.exec, a.node, a.e)
+	return 0, hipGraphExecEventWaitNodeSetEvent(t, a.exec, a.node, a.event)
 }
 
 func call_hipGraphExecHostNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2204,15 +2772,18 @@ func call_hipGraphExecMemsetNodeSetParams(t *thread, args unsafe.Pointer) (uintp
 
 func call_hipGraphExecUpdate(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		exec      handle
-		graph     handle
-		culprit   *handle
-		outResult *int32
+		exec       handle
+		graph      handle
+		outCulprit *handle
+		outResult  *int32
 	})(args)
+	if a.outCulprit == nil {
+		return 0, errNull
+	}
 	if a.outResult == nil {
 		return 0, errNull
 	}
-	return 0, hipGraphExecUpdate(t, a.exec, a.graph, a.culprit, a.outResult)
+	return 0, hipGraphExecUpdate(t, a.exec, a.graph, a.outCulprit, a.outResult)
 }
 
 func call_hipGraphGetEdges(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2245,6 +2816,18 @@ func call_hipGraphHostNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, er
 		p    *hostParams
 	})(args)
 	return 0, hipGraphHostNodeSetParams(t, a.node, a.p)
+}
+
+func call_hipGraphInstantiateWithFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *handle
+		graph handle
+		flags uint64
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphInstantiateWithFlags(t, a.out, a.graph, a.flags)
 }
 
 func call_hipGraphMemcpyNodeSetParams1D(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2371,9 +2954,43 @@ func call_hipStreamUpdateCaptureDependencies(t *thread, args unsafe.Pointer) (ui
 		stream  handle
 		handles *handle
 		count   int
-		replace uint32
+		flags   uint32
 	})(args)
-	return 0, hipStreamUpdateCaptureDependencies(t, a.stream, a.handles, a.count, a.replace)
+	return 0, hipStreamUpdateCaptureDependencies(t, a.stream, a.handles, a.count, a.flags)
+}
+
+func call_hipDrvPointerGetAttributes(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		count      uint32
+		attributes *int32
+		outData    *unsafe.Pointer
+		p          ptr
+	})(args)
+	if a.outData == nil {
+		return 0, errNull
+	}
+	return 0, hipDrvPointerGetAttributes(t, a.count, a.attributes, a.outData, a.p)
+}
+
+func call_hipGraphKernelNodeGetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node      handle
+		attribute int32
+		out       unsafe.Pointer
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphKernelNodeGetAttribute(t, a.node, a.attribute, a.out)
+}
+
+func call_hipGraphKernelNodeSetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node      handle
+		attribute int32
+		value     unsafe.Pointer
+	})(args)
+	return 0, hipGraphKernelNodeSetAttribute(t, a.node, a.attribute, a.value)
 }
 
 func call_hipPointerGetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2407,6 +3024,17 @@ func call_hipDeviceGetDefaultMemPool(t *thread, args unsafe.Pointer) (uintptr, e
 	return 0, hipDeviceGetDefaultMemPool(t, a.out, a.device)
 }
 
+func call_hipDeviceGetMemPool(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out    *handle
+		device int32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipDeviceGetMemPool(t, a.out, a.device)
+}
+
 func call_hipDeviceGetUuid(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out    *[16]byte
@@ -2416,6 +3044,14 @@ func call_hipDeviceGetUuid(t *thread, args unsafe.Pointer) (uintptr, error) {
 		return 0, errNull
 	}
 	return 0, hipDeviceGetUuid(t, a.out, a.device)
+}
+
+func call_hipDeviceSetMemPool(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		device int32
+		pool   handle
+	})(args)
+	return 0, hipDeviceSetMemPool(t, a.device, a.pool)
 }
 
 func call_hipFreeAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2451,21 +3087,70 @@ func call_hipMallocFromPoolAsync(t *thread, args unsafe.Pointer) (uintptr, error
 	return 0, hipMallocFromPoolAsync(t, a.out, a.size, a.pool, a.stream)
 }
 
+func call_hipMemPoolCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out *handle
+		p   *poolProperties
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemPoolCreate(t, a.out, a.p)
+}
+
+func call_hipMemPoolDestroy(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ pool handle })(args)
+	return 0, hipMemPoolDestroy(t, a.pool)
+}
+
+func call_hipMemPoolGetAccess(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out  *uint32
+		pool handle
+		l    *location
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemPoolGetAccess(t, a.out, a.pool, a.l)
+}
+
+func call_hipMemPoolGetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		pool      handle
+		attribute int32
+		out       unsafe.Pointer
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemPoolGetAttribute(t, a.pool, a.attribute, a.out)
+}
+
+func call_hipMemPoolSetAccess(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		pool  handle
+		list  *accessDescription
+		count int
+	})(args)
+	return 0, hipMemPoolSetAccess(t, a.pool, a.list, a.count)
+}
+
 func call_hipMemPoolSetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		pool    handle
-		unused1 int32
-		unused2 uintptr
+		pool      handle
+		attribute int32
+		value     unsafe.Pointer
 	})(args)
-	return 0, hipMemPoolSetAttribute(t, a.pool, a.unused1, a.unused2)
+	return 0, hipMemPoolSetAttribute(t, a.pool, a.attribute, a.value)
 }
 
 func call_hipMemPoolTrimTo(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		pool    handle
-		unused1 sizeT
+		pool handle
+		keep sizeT
 	})(args)
-	return 0, hipMemPoolTrimTo(t, a.pool, a.unused1)
+	return 0, hipMemPoolTrimTo(t, a.pool, a.keep)
 }
 
 func call_hipDeviceSetLimit(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2498,6 +3183,35 @@ func call_hipDrvGetErrorString(t *thread, args unsafe.Pointer) (uintptr, error) 
 	return 0, hipDrvGetErrorString(a.code, a.out)
 }
 
+func call_hipGraphDebugDotPrint(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		graph   handle
+		path    *byte
+		unused2 uint32
+	})(args)
+	return 0, hipGraphDebugDotPrint(t, a.graph, a.path, a.unused2)
+}
+
+func call_hipGraphKernelNodeCopyAttributes(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		src handle
+		dst handle
+	})(args)
+	return 0, hipGraphKernelNodeCopyAttributes(t, a.src, a.dst)
+}
+
+func call_hipGraphNodeGetEnabled(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		exec handle
+		node handle
+		out  *int32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphNodeGetEnabled(t, a.exec, a.node, a.out)
+}
+
 func call_hipGraphNodeSetEnabled(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		exec    handle
@@ -2507,9 +3221,31 @@ func call_hipGraphNodeSetEnabled(t *thread, args unsafe.Pointer) (uintptr, error
 	return 0, hipGraphNodeSetEnabled(t, a.exec, a.node, a.enabled)
 }
 
+func call_hipGraphReleaseUserObject(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		graph  handle
+		object handle
+		count  uint32
+	})(args)
+	return 0, hipGraphReleaseUserObject(t, a.graph, a.object, a.count)
+}
+
+func call_hipGraphRetainUserObject(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		graph  handle
+		object handle
+		count  uint32
+		flags  uint32
+	})(args)
+	return 0, hipGraphRetainUserObject(t, a.graph, a.object, a.count, a.flags)
+}
+
 func call_hipGraphUpload(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ exec handle })(args)
-	return 0, hipGraphUpload(t, a.exec)
+	a := (*struct {
+		exec   handle
+		stream handle
+	})(args)
+	return 0, hipGraphUpload(t, a.exec, a.stream)
 }
 
 func call_hipLaunchHostFunc(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2519,6 +3255,100 @@ func call_hipLaunchHostFunc(t *thread, args unsafe.Pointer) (uintptr, error) {
 		data     uintptr
 	})(args)
 	return 0, hipLaunchHostFunc(t, a.stream, a.function, a.data)
+}
+
+func call_hipUserObjectCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out        *handle
+		data       uintptr
+		destructor uintptr
+		references uint32
+		flags      uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipUserObjectCreate(t, a.out, a.data, a.destructor, a.references, a.flags)
+}
+
+func call_hipUserObjectRelease(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		object handle
+		count  uint32
+	})(args)
+	return 0, hipUserObjectRelease(t, a.object, a.count)
+}
+
+func call_hipUserObjectRetain(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		object handle
+		count  uint32
+	})(args)
+	return 0, hipUserObjectRetain(t, a.object, a.count)
+}
+
+func call_hipGraphAddMemAllocNode(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *handle
+		graph handle
+		after *handle
+		count int
+		p     *allocParams
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphAddMemAllocNode(t, a.out, a.graph, a.after, a.count, a.p)
+}
+
+func call_hipGraphAddMemFreeNode(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *handle
+		graph handle
+		after *handle
+		count int
+		p     ptr
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphAddMemFreeNode(t, a.out, a.graph, a.after, a.count, a.p)
+}
+
+func call_hipGraphAddNode(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *handle
+		graph handle
+		after *handle
+		count int
+		p     *nodeParams
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphAddNode(t, a.out, a.graph, a.after, a.count, a.p)
+}
+
+func call_hipGraphMemAllocNodeGetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node handle
+		out  *allocParams
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphMemAllocNodeGetParams(t, a.node, a.out)
+}
+
+func call_hipGraphMemFreeNodeGetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node handle
+		out  *ptr
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphMemFreeNodeGetParams(t, a.node, a.out)
 }
 
 func call_hipModuleLaunchCooperativeKernel(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2535,6 +3365,55 @@ func call_hipModuleLaunchCooperativeKernel(t *thread, args unsafe.Pointer) (uint
 		args     *ptr
 	})(args)
 	return 0, hipModuleLaunchCooperativeKernel(t, a.function, a.gx, a.gy, a.gz, a.bx, a.by, a.bz, a.shared, a.stream, a.args)
+}
+
+func call_hipDrvGraphAddMemcpyNode(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out     *handle
+		graph   handle
+		after   *handle
+		count   int
+		p       *driverCopy3D
+		context handle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipDrvGraphAddMemcpyNode(t, a.out, a.graph, a.after, a.count, a.p, a.context)
+}
+
+func call_hipDrvGraphAddMemsetNode(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out     *handle
+		graph   handle
+		after   *handle
+		count   int
+		p       *driverMemset
+		unused5 handle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipDrvGraphAddMemsetNode(t, a.out, a.graph, a.after, a.count, a.p, a.unused5)
+}
+
+func call_hipDrvGraphMemcpyNodeGetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node handle
+		out  *driverCopy3D
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipDrvGraphMemcpyNodeGetParams(t, a.node, a.out)
+}
+
+func call_hipDrvGraphMemcpyNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node handle
+		p    *driverCopy3D
+	})(args)
+	return 0, hipDrvGraphMemcpyNodeSetParams(t, a.node, a.p)
 }
 
 func call_hipGetDevicePropertiesR0600(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -2562,6 +3441,53 @@ func call_hipGetProcAddress(t *thread, args unsafe.Pointer) (uintptr, error) {
 	return 0, hipGetProcAddress(a.symbol, a.out, a.version, a.flags, a.status)
 }
 
+func call_hipGraphInstantiateWithParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out       *handle
+		graph     handle
+		outParams *instantiateParams
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	if a.outParams == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphInstantiateWithParams(t, a.out, a.graph, a.outParams)
+}
+
+func call_hipStreamBeginCaptureToGraph(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		stream   handle
+		graph    handle
+		after    *handle
+		edgeData uintptr
+		count    int
+		mode     int32
+	})(args)
+	return 0, hipStreamBeginCaptureToGraph(t, a.stream, a.graph, a.after, a.edgeData, a.count, a.mode)
+}
+
+func call_hipDrvGraphExecMemcpyNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		exec    handle
+		node    handle
+		p       *driverCopy3D
+		unused3 handle
+	})(args)
+	return 0, hipDrvGraphExecMemcpyNodeSetParams(t, a.exec, a.node, a.p, a.unused3)
+}
+
+func call_hipDrvGraphExecMemsetNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		exec    handle
+		node    handle
+		p       *driverMemset
+		unused3 handle
+	})(args)
+	return 0, hipDrvGraphExecMemsetNodeSetParams(t, a.exec, a.node, a.p, a.unused3)
+}
+
 func call_hipGetFuncBySymbol(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out  *handle
@@ -2571,4 +3497,295 @@ func call_hipGetFuncBySymbol(t *thread, args unsafe.Pointer) (uintptr, error) {
 		return 0, errNull
 	}
 	return 0, hipGetFuncBySymbol(t, a.out, a.stub)
+}
+
+func call_hipGraphExecGetFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		exec handle
+		out  *uint64
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGraphExecGetFlags(t, a.exec, a.out)
+}
+
+func call_hipGraphExecNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		exec handle
+		node handle
+		p    *nodeParams
+	})(args)
+	return 0, hipGraphExecNodeSetParams(t, a.exec, a.node, a.p)
+}
+
+func call_hipGraphNodeSetParams(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		node handle
+		p    *nodeParams
+	})(args)
+	return 0, hipGraphNodeSetParams(t, a.node, a.p)
+}
+
+func call_hipEventRecordWithFlags(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		event  handle
+		stream handle
+		flags  uint32
+	})(args)
+	return 0, hipEventRecordWithFlags(t, a.event, a.stream, a.flags)
+}
+
+func call_hipStreamBatchMemOp(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		stream handle
+		count  uint32
+		list   *memoryOperation
+		flags  uint32
+	})(args)
+	return 0, hipStreamBatchMemOp(t, a.stream, a.count, a.list, a.flags)
+}
+
+func call_hipDrvLaunchKernelEx(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		c        *driverLaunchConfig
+		function uintptr
+		args     *ptr
+		extra    *ptr
+	})(args)
+	return 0, hipDrvLaunchKernelEx(t, a.c, a.function, a.args, a.extra)
+}
+
+func call_hipLaunchKernelExC(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		c        *launchConfig
+		function uintptr
+		args     *ptr
+	})(args)
+	return 0, hipLaunchKernelExC(t, a.c, a.function, a.args)
+}
+
+func call_hipGetDriverEntryPoint(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		symbol *byte
+		out    *unsafe.Pointer
+		flags  uint64
+		status *int32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGetDriverEntryPoint(a.symbol, a.out, a.flags, a.status)
+}
+
+func call_hipGetDriverEntryPoint_spt(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		symbol *byte
+		out    *unsafe.Pointer
+		flags  uint64
+		status *int32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGetDriverEntryPoint_spt(a.symbol, a.out, a.flags, a.status)
+}
+
+func call_hipMemAdvise_v2(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		p      ptr
+		size   sizeT
+		advice int32
+		l      location
+	})(args)
+	return 0, hipMemAdvise_v2(t, a.p, a.size, a.advice, a.l)
+}
+
+func call_hipMemPrefetchAsync_v2(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		p      ptr
+		size   sizeT
+		to     location
+		flags  uint32
+		stream handle
+	})(args)
+	return 0, hipMemPrefetchAsync_v2(t, a.p, a.size, a.to, a.flags, a.stream)
+}
+
+func call_hipMemcpy3DPeer(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ p *peerParms })(args)
+	return 0, hipMemcpy3DPeer(t, a.p)
+}
+
+func call_hipMemcpy3DPeerAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		p      *peerParms
+		stream handle
+	})(args)
+	return 0, hipMemcpy3DPeerAsync(t, a.p, a.stream)
+}
+
+func call_hipMemcpyBatchAsync(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dsts    *ptr
+		srcs    *ptr
+		sizes   *sizeT
+		count   int
+		unused4 uintptr
+		unused5 uintptr
+		unused6 int
+		failed  *int
+		stream  handle
+	})(args)
+	return 0, hipMemcpyBatchAsync(t, a.dsts, a.srcs, a.sizes, a.count, a.unused4, a.unused5, a.unused6, a.failed, a.stream)
+}
+
+func call_hipMemsetD2D16(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst    ptr
+		pitch  sizeT
+		value  uint16
+		width  sizeT
+		height int
+	})(args)
+	return 0, hipMemsetD2D16(t, a.dst, a.pitch, a.value, a.width, a.height)
+}
+
+func call_hipMemsetD2D16Async(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst    ptr
+		pitch  sizeT
+		value  uint16
+		width  sizeT
+		height int
+		stream handle
+	})(args)
+	return 0, hipMemsetD2D16Async(t, a.dst, a.pitch, a.value, a.width, a.height, a.stream)
+}
+
+func call_hipMemsetD2D32(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst    ptr
+		pitch  sizeT
+		value  uint32
+		width  sizeT
+		height int
+	})(args)
+	return 0, hipMemsetD2D32(t, a.dst, a.pitch, a.value, a.width, a.height)
+}
+
+func call_hipMemsetD2D32Async(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst    ptr
+		pitch  sizeT
+		value  uint32
+		width  sizeT
+		height int
+		stream handle
+	})(args)
+	return 0, hipMemsetD2D32Async(t, a.dst, a.pitch, a.value, a.width, a.height, a.stream)
+}
+
+func call_hipMemsetD2D8(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst    ptr
+		pitch  sizeT
+		value  uint8
+		width  sizeT
+		height int
+	})(args)
+	return 0, hipMemsetD2D8(t, a.dst, a.pitch, a.value, a.width, a.height)
+}
+
+func call_hipMemsetD2D8Async(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		dst    ptr
+		pitch  sizeT
+		value  uint8
+		width  sizeT
+		height int
+		stream handle
+	})(args)
+	return 0, hipMemsetD2D8Async(t, a.dst, a.pitch, a.value, a.width, a.height, a.stream)
+}
+
+func call_hipModuleGetFunctionCount(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out    *uint32
+		module handle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipModuleGetFunctionCount(t, a.out, a.module)
+}
+
+func call_hipStreamGetId(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		stream handle
+		out    *uint64
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipStreamGetId(t, a.stream, a.out)
+}
+
+func call_hipGetProcAddress_spt(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		symbol  *byte
+		out     *unsafe.Pointer
+		version int32
+		flags   uint64
+		status  *int32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipGetProcAddress_spt(a.symbol, a.out, a.version, a.flags, a.status)
+}
+
+func call_hipKernelGetFunction(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out    *handle
+		kernel handle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipKernelGetFunction(t, a.out, a.kernel)
+}
+
+func call_hipLibraryLoadData(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out     *handle
+		address ptr
+		unused2 uintptr
+		unused3 uintptr
+		unused4 uint32
+		unused5 uintptr
+		unused6 uintptr
+		unused7 uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipLibraryLoadData(t, a.out, a.address, a.unused2, a.unused3, a.unused4, a.unused5, a.unused6, a.unused7)
+}
+
+func call_hipLibraryLoadFromFile(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out     *handle
+		path    *byte
+		unused2 uintptr
+		unused3 uintptr
+		unused4 uint32
+		unused5 uintptr
+		unused6 uintptr
+		unused7 uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipLibraryLoadFromFile(t, a.out, a.path, a.unused2, a.unused3, a.unused4, a.unused5, a.unused6, a.unused7)
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -34,19 +35,43 @@ type (
 // entry is an exported function.
 type entry struct {
 	name      string
-	threaded  bool // it uses the simulation, and appears in the trace
-	perThread bool // its null stream is the thread's own
+	threaded  bool                   // it uses the simulation, and appears in the trace
+	perThread bool                   // its null stream is the thread's own
+	failure   func(hip.Code) uintptr // its C result if it fails
 	call      func(*thread, unsafe.Pointer) (uintptr, error)
 }
 
-var errNull = hip.ErrInvalidValue.Because("a pointer argument is null")
+// What a function returns if it fails, by the type of its result.
+func failsWithCode(code hip.Code) uintptr { return uintptr(code) }
+func failsAsRTC(hip.Code) uintptr         { return uintptr(rtcInternalError) }
+func failsWithText(hip.Code) uintptr      { return uintptr(cString("unknown")) }
+func failsWithMinusOne(hip.Code) uintptr  { return math.MaxUint }
+func failsWithZero(hip.Code) uintptr      { return 0 }
+
+var (
+	errNull  = hip.ErrInvalidValue.Because("a pointer argument is null")
+	errFlags = hip.ErrInvalidValue.Because("the flags must be 0")
+)
+
+// unsupported serves each symbol that has no function.
+func unsupported(*thread, unsafe.Pointer) (uintptr, error) {
+	return 0, hip.ErrNotSupported.Because("it returns an error and does nothing")
+}
+
+// recode gives an error another code, where one function of ROCm differs from the others that do the same.
+func recode(err error, from, to hip.Code) error {
+	if e, ok := errors.AsType[*hip.Error](err); ok && e.Code == from {
+		return &hip.Error{Code: to, Err: e.Err}
+	}
+	return err
+}
 
 // serve runs an entry for the C thread whose twin is named, and returns its C result.
 func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			result = uintptr(e.recovered(cause))
+			result = e.failure(e.recovered(cause))
 		}
 	}()
 	var err error
@@ -62,16 +87,15 @@ func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
 		time.Sleep(time.Minute) // the signal is about to end the process; the program should not see its call fail first
 	}
 	code := hip.CodeOf(err)
-	if code == hip.ErrNotSupported {
-		refused.Store(e.name, true)
-	}
 	switch {
 	case hip.Stopped(err):
 		stopped(err)
-	case code == hip.ErrNoBinaryForGPU, code == hip.ErrInvalidImage, code == hip.ErrNotSupported, code == hip.ErrNotInitialized:
+	case code == hip.ErrNotSupported:
+		current.Load().Report.MarkUnsupported(e.name)
+	case code == hip.ErrNotInitialized: // there is no run to warn in
 		warnOnce(err.Error())
 	}
-	return uintptr(code)
+	return e.failure(code)
 }
 
 func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err error) {
@@ -79,11 +103,11 @@ func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err
 	if err != nil {
 		return 0, err
 	}
-	perThread := t.perThread
-	t.perThread = e.perThread
+	perThread := t.PerThreadDefault
+	t.PerThreadDefault = e.perThread
 	t.begin()
 	defer func() {
-		t.perThread = perThread
+		t.PerThreadDefault = perThread
 		leave(t.Returned())
 	}()
 	err = t.Call(e.name, func() (err error) {
@@ -126,23 +150,20 @@ func warnOnce(message string) {
 	}
 }
 
-// refused holds the names of the unsupported functions that the program has called.
-var refused sync.Map
-
-func unsupported(function string) hip.Code {
-	warnOnce(function + " is not supported")
-	refused.Store(function, true)
-	if s := current.Load(); s != nil {
-		s.Runtime.Warn(sim.WarnUnsupported, "%s is not supported", function)
-	}
-	return hip.ErrNotSupported
-}
-
 // store writes a result that the caller may not want.
 func store[T any](to *T, value T) {
 	if to != nil {
 		*to = value
 	}
+}
+
+// put writes a result that the caller must take.
+func put[T any](to *T, value T) error {
+	if to == nil {
+		return errNull
+	}
+	*to = value
+	return nil
 }
 
 func flag(b bool) int32 {
@@ -160,18 +181,4 @@ func putString(dst []byte, text string) {
 	if len(dst) > 0 {
 		dst[copy(dst[:len(dst)-1], text)] = 0
 	}
-}
-
-func hipGetErrorName(code int32) unsafe.Pointer { return cString(hip.Code(code).Error()) }
-
-func hipGetErrorString(code int32) unsafe.Pointer { return cString(hip.Code(code).Meaning()) }
-
-func hipDrvGetErrorName(code int32, out *unsafe.Pointer) error {
-	*out = hipGetErrorName(code)
-	return nil
-}
-
-func hipDrvGetErrorString(code int32, out *unsafe.Pointer) error {
-	*out = hipGetErrorString(code)
-	return nil
 }

@@ -60,17 +60,19 @@ int gfxsim_hip_call(int entry, void *args) {
     fputs("gfxsim: a forked child cannot use the GPU unless it calls exec first\n", stderr);
   }
   int code = forked ? NOT_INITIALIZED : (int)gfxsim_call(entry, args);
-  gfxsim_self.last_error = code == NOT_READY ? 0 : code;
+  gfxsim_self.last_result = code;
+  if (!LOAD(keeps_errors) || (code && code != NOT_READY)) gfxsim_self.last_error = code;
   return code;
 }
 
 void gfxsim_callback(word function, word a, word b, word c, word d) {
   gfxsim_thread *self = &gfxsim_self;
-  int from_program = self->in_go, last_error = self->last_error; // else this is one of Go's own threads
+  int from_program = self->in_go, last_error = self->last_error, last_result = self->last_result; // else this is one of Go's own threads
   if (from_program) leave_go(self);
   ((void (*)(word, word, word, word))function)(a, b, c, d);
   if (from_program) enter_go(self);
   self->last_error = last_error;
+  self->last_result = last_result;
 }
 
 // Go's threads do not survive a fork, so the child must never enter it.
@@ -160,7 +162,15 @@ int hipGetLastError(void) {
   return code;
 }
 
-int hipExtGetLastError(void) { return hipGetLastError(); }
+int hipExtGetLastError(void) {
+  int code = LOAD(keeps_errors) ? gfxsim_self.last_result : hipGetLastError();
+  gfxsim_self.last_result = 0;
+  return code;
+}
+
+// This one returns a struct, which the entries cannot.
+typedef struct { int x, y, z, w, kind; } channel_format;
+channel_format hipCreateChannelDesc(int x, int y, int z, int w, int kind) { return (channel_format){x, y, z, w, kind}; }
 
 // The arguments of one <<<...>>> may hold another launch, hence a stack.
 enum { MAX_NESTING = 16, MISSING_CONFIGURATION = 52 };

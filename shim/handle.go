@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -16,6 +17,8 @@ var handleCount atomic.Uintptr
 
 // table holds the objects of one kind. The zero value is empty.
 type table[T comparable] struct {
+	stale hip.Code // for a handle that is not live; ErrInvalidHandle if it is not set
+
 	mutex   sync.Mutex
 	objects map[handle]T
 	handles map[T]handle
@@ -51,7 +54,7 @@ func (t *table[T]) get(h handle) (T, error) {
 	object, ok := t.objects[h]
 	t.mutex.Unlock()
 	if !ok {
-		return object, hip.ErrInvalidHandle.Because("%#x is not a live %T", uintptr(h), object)
+		return object, cmp.Or(t.stale, hip.ErrInvalidHandle).Because("%#x is not a live %T", uintptr(h), object)
 	}
 	return object, nil
 }

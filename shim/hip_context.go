@@ -2,76 +2,93 @@
 
 package main
 
-import "github.com/gfxsim/gfxsim/hip"
+import (
+	"cmp"
+
+	"github.com/gfxsim/gfxsim/hip"
+)
 
 // As in ROCm, a device has one context. Its handle is the device's number plus one.
 
-func (t *thread) deviceOf(context handle) (int32, error) {
+func contextOf(device int) handle { return handle(device + 1) }
+
+func (t *thread) deviceOf(context handle) (int, error) {
 	if context == 0 || context > handle(t.DeviceCount()) {
 		return 0, hip.ErrInvalidContext.Because("%#x is not a context", uintptr(context))
 	}
-	return int32(context - 1), nil
+	return int(context - 1), nil
 }
 
-func hipDevicePrimaryCtxRetain(t *thread, out *handle, device int32) error {
-	return t.describe(device, func(*hip.Properties) { *out = handle(device + 1) })
+func hipDevicePrimaryCtxRetain(t *thread, context *handle, device int32) error {
+	if err := t.checkDevice(device); err != nil {
+		return err
+	}
+	return put(context, contextOf(int(device)))
 }
 
 func hipDevicePrimaryCtxRelease(t *thread, device int32) error { return t.checkDevice(device) }
 
-func hipDevicePrimaryCtxReset(t *thread, device int32) error {
-	return t.onDevice(int(device), func() error { return hipDeviceReset(t) })
+// hipDevicePrimaryCtxReset does nothing in ROCm either.
+func hipDevicePrimaryCtxReset(_ *thread, _ int32) error { return nil }
+
+func hipDevicePrimaryCtxSetFlags(t *thread, device int32, _ uint32) error {
+	if err := t.checkDevice(device); err != nil {
+		return err
+	}
+	return hip.ErrContextAlreadyInUse.Because("ROCm never changes a primary context's flags")
 }
 
 func hipDevicePrimaryCtxGetState(t *thread, device int32, flags *uint32, active *int32) error {
+	s, err := t.DeviceSettings(int(device))
 	store(flags, 0)
-	store(active, 1)
-	return t.checkDevice(device)
+	store(active, flag(s.Active))
+	return err
 }
 
-func hipCtxCreate(t *thread, out *handle, _ uint32, device int32) error {
-	if err := hipDevicePrimaryCtxRetain(t, out, device); err != nil {
-		return err
+func hipCtxCreate(t *thread, out *handle, flags uint32, device int32) error {
+	if err := t.PushContext(int(device)); err != nil {
+		return recode(err, hip.ErrInvalidDevice, hip.ErrInvalidValue)
 	}
-	return hipCtxPushCurrent(t, *out)
+	*out = contextOf(int(device))
+	return hipSetDeviceFlags(t, flags)
 }
 
 func hipCtxDestroy(t *thread, context handle) error {
-	_, err := t.deviceOf(context)
-	return err
-}
-
-func hipCtxGetCurrent(t *thread, out *handle) error {
-	*out = handle(t.Device() + 1)
+	device, err := t.deviceOf(context)
+	if err != nil {
+		return recode(err, hip.ErrInvalidContext, hip.ErrInvalidValue)
+	}
+	current := t.Device()
+	if top, empty := t.PopContext(); empty == nil && top != device {
+		return cmp.Or(t.PushContext(top), t.SetDevice(current))
+	}
 	return nil
 }
 
+func hipCtxGetCurrent(t *thread, out *handle) error { return put(out, contextOf(t.Device())) }
+
 func hipCtxSetCurrent(t *thread, context handle) error {
-	device, err := t.deviceOf(max(context, 1))
-	if err != nil {
-		return err
+	_, _ = t.PopContext() // the stack may be empty
+	if context == 0 {
+		return nil
 	}
-	return hipSetDevice(t, device)
+	return hipCtxPushCurrent(t, context)
 }
 
 func hipCtxPushCurrent(t *thread, context handle) error {
-	was := handle(t.Device() + 1)
-	err := hipCtxSetCurrent(t, context)
-	if err == nil {
-		t.contexts = append(t.contexts, was)
+	device, err := t.deviceOf(context)
+	if err != nil {
+		return err
 	}
-	return err
+	return t.PushContext(device)
 }
 
 func hipCtxPopCurrent(t *thread, popped *handle) error {
-	top := len(t.contexts) - 1
-	if top < 0 {
-		return hip.ErrInvalidContext.Because("no context has been pushed")
+	device, err := t.PopContext()
+	if err == nil {
+		store(popped, contextOf(device))
 	}
-	store(popped, handle(t.Device()+1))
-	below := t.contexts[top]
-	t.contexts = t.contexts[:top]
-	return hipCtxSetCurrent(t, below)
+	return err
 }
 
 func hipCtxEnablePeerAccess(t *thread, peer handle, flags uint32) error {

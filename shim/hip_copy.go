@@ -2,7 +2,13 @@
 
 package main
 
-import "github.com/gfxsim/gfxsim/hip"
+import (
+	"cmp"
+	"math"
+	"unsafe"
+
+	"github.com/gfxsim/gfxsim/hip"
+)
 
 func hipMemcpy(t *thread, dst, src ptr, n sizeT, kind int32) error {
 	return t.Memcpy(dst, src, n, hip.MemcpyKind(kind))
@@ -33,7 +39,11 @@ func hipMemcpyPeerAsync(t *thread, dst ptr, dstDevice int32, src ptr, srcDevice 
 }
 
 // atSymbol calls f with the address of n bytes at an offset into a registered variable.
-func (t *thread) atSymbol(symbol uintptr, offset, n sizeT, f func(ptr) error) error {
+// The copy's kind must be withHost, unless it stays on the device or leaves that to the pointers.
+func (t *thread) atSymbol(symbol uintptr, offset, n sizeT, kind int32, withHost hip.MemcpyKind, f func(ptr) error) error {
+	if k := hip.MemcpyKind(kind); k < hip.MemcpyDeviceToDevice && k != withHost {
+		return hip.ErrInvalidMemcpyDirection.Because("the kind of the copy puts the variable on the host")
+	}
 	base, size, err := t.variable(symbol)
 	if err != nil {
 		return err
@@ -45,19 +55,19 @@ func (t *thread) atSymbol(symbol uintptr, offset, n sizeT, f func(ptr) error) er
 }
 
 func hipMemcpyToSymbol(t *thread, symbol uintptr, src ptr, n, offset sizeT, kind int32) error {
-	return t.atSymbol(symbol, offset, n, func(dst ptr) error { return hipMemcpy(t, dst, src, n, kind) })
+	return t.atSymbol(symbol, offset, n, kind, hip.MemcpyHostToDevice, func(dst ptr) error { return hipMemcpy(t, dst, src, n, kind) })
 }
 
 func hipMemcpyToSymbolAsync(t *thread, symbol uintptr, src ptr, n, offset sizeT, kind int32, stream handle) error {
-	return t.atSymbol(symbol, offset, n, func(dst ptr) error { return hipMemcpyAsync(t, dst, src, n, kind, stream) })
+	return t.atSymbol(symbol, offset, n, kind, hip.MemcpyHostToDevice, func(dst ptr) error { return hipMemcpyAsync(t, dst, src, n, kind, stream) })
 }
 
 func hipMemcpyFromSymbol(t *thread, dst ptr, symbol uintptr, n, offset sizeT, kind int32) error {
-	return t.atSymbol(symbol, offset, n, func(src ptr) error { return hipMemcpy(t, dst, src, n, kind) })
+	return t.atSymbol(symbol, offset, n, kind, hip.MemcpyDeviceToHost, func(src ptr) error { return hipMemcpy(t, dst, src, n, kind) })
 }
 
 func hipMemcpyFromSymbolAsync(t *thread, dst ptr, symbol uintptr, n, offset sizeT, kind int32, stream handle) error {
-	return t.atSymbol(symbol, offset, n, func(src ptr) error { return hipMemcpyAsync(t, dst, src, n, kind, stream) })
+	return t.atSymbol(symbol, offset, n, kind, hip.MemcpyDeviceToHost, func(src ptr) error { return hipMemcpyAsync(t, dst, src, n, kind, stream) })
 }
 
 func hipMemcpy2D(t *thread, dst ptr, dstPitch sizeT, src ptr, srcPitch, width sizeT, height int, kind int32) error {
@@ -75,18 +85,21 @@ var errArray = hip.ErrNotSupported.Because("arrays and textures are not supporte
 func (e extent) box() hip.Extent { return hip.Extent{Width: e.width, Height: e.height, Depth: e.depth} }
 
 func (p pitchedPtr) surface(corner extent) hip.Surface {
-	return hip.Surface{Memory: p.ptr, Pitch: p.pitch, Rows: p.ysize, X: corner.width, Y: corner.height, Z: corner.depth}
+	return hip.Surface{Memory: p.ptr, Pitch: p.pitch, Width: p.xsize, Rows: p.ysize, X: corner.width, Y: corner.height, Z: corner.depth}
+}
+
+// copyEnd is how the runtime API's structs name one end of a copy.
+type copyEnd struct {
+	array  handle
+	corner extent
+	memory pitchedPtr
 }
 
 // memcpy3DParms is hipMemcpy3DParms.
 type memcpy3DParms struct {
-	src, dst struct {
-		array  handle
-		corner extent
-		memory pitchedPtr
-	}
-	extent extent
-	kind   int32
+	src, dst copyEnd
+	extent   extent
+	kind     int32
 }
 
 // describedCopy is one of the structs that describe a copy.
@@ -98,6 +111,14 @@ func (p *memcpy3DParms) describe() (hip.Copy, error) {
 		return hip.Copy{}, errNull
 	case p.src.array != 0 || p.dst.array != 0:
 		return hip.Copy{}, errArray
+	case p.src.memory.ptr == 0 || p.dst.memory.ptr == 0:
+		return hip.Copy{}, errNull
+	case p.src.memory.pitch < p.src.memory.xsize || p.dst.memory.pitch < p.dst.memory.xsize:
+		return hip.Copy{}, hip.ErrInvalidPitchValue.Because("a pitch is less than its xsize")
+	case max(p.src.memory.pitch, p.dst.memory.pitch) >= math.MaxInt32:
+		return hip.Copy{}, hip.ErrInvalidValue.Because("a pitch must be under 2 GiB")
+	case p.src.corner.width+p.extent.width > p.src.memory.pitch || p.dst.corner.width+p.extent.width > p.dst.memory.pitch:
+		return hip.Copy{}, hip.ErrInvalidValue.Because("the rows end past a pitch")
 	}
 	return hip.Copy{Dst: p.dst.memory.surface(p.dst.corner), Src: p.src.memory.surface(p.src.corner), Extent: p.extent.box(), Kind: hip.MemcpyKind(p.kind)}, nil
 }
@@ -136,18 +157,22 @@ func (p *driverCopy3D) describe() (hip.Copy, error) {
 	switch {
 	case p == nil:
 		return hip.Copy{}, errNull
-	case linksHIP5():
+	case linkedVersion() == 5:
 		return hip.Copy{}, hip.ErrNotSupported.Because("the layout of HIP_MEMCPY3D differs among HIP 5 releases; use hipMemcpy3D")
 	}
 	return p.copy()
 }
 
 func (p *driverCopy3D) copy() (hip.Copy, error) {
-	if array := map[bool]int32{true: 2, false: 10}[linksHIP5()]; p.src.kind == array || p.dst.kind == array {
+	if array := map[bool]int32{true: 2, false: 10}[linkedVersion() == 5]; p.src.kind == array || p.dst.kind == array {
 		return hip.Copy{}, errArray
 	}
+	kind := hip.MemcpyDefault
+	if onDevice := memoryType(hip.Device); p.src.kind == onDevice && p.dst.kind == onDevice {
+		kind = hip.MemcpyDeviceToDevice
+	}
 	return hip.Copy{Dst: p.dst.surface(p.dst.rows, p.dst.corner, p.extent.width), Src: p.src.surface(p.src.rows, p.src.corner, p.extent.width),
-		Extent: p.extent.box(), Kind: hip.MemcpyDefault}, nil
+		Extent: p.extent.box(), Kind: kind}, nil
 }
 
 // driverCopy2D is hip_Memcpy2D.
@@ -176,7 +201,7 @@ func (t *thread) copy(d describedCopy) error {
 	if err != nil {
 		return err
 	}
-	return t.Memcpy3D(c)
+	return recodePitch(t.Memcpy3D(c))
 }
 
 func (t *thread) copyAsync(d describedCopy, stream handle) error {
@@ -184,8 +209,11 @@ func (t *thread) copyAsync(d describedCopy, stream handle) error {
 	if err != nil {
 		return err
 	}
-	return t.onStream(stream, func(s *hip.Stream) error { return t.Memcpy3DAsync(c, s) })
+	return t.onStream(stream, func(s *hip.Stream) error { return recodePitch(t.Memcpy3DAsync(c, s)) })
 }
+
+// recodePitch follows the calls that take a struct, which give that code only where describe does.
+func recodePitch(err error) error { return recode(err, hip.ErrInvalidPitchValue, hip.ErrInvalidValue) }
 
 func hipMemcpy3D(t *thread, p *memcpy3DParms) error { return t.copy(p) }
 
@@ -205,50 +233,42 @@ func hipMemcpyParam2DAsync(t *thread, p *driverCopy2D, stream handle) error {
 	return t.copyAsync(p, stream)
 }
 
-func (t *thread) fillAsync(f hip.Fill, stream handle) error {
-	return t.onStream(stream, func(s *hip.Stream) error { return t.Memset3DAsync(f, s) })
+// peerParms is hipMemcpy3DPeerParms.
+type peerParms struct {
+	src, dst struct {
+		copyEnd
+		device int32
+	}
+	extent extent
 }
 
-func hipMemset(t *thread, dst ptr, value uint8, n int) error {
-	return t.Memset3D(hip.LinearFill(dst, uint32(value), 1, n))
+func (t *thread) withPeerCopy(p *peerParms, f func(describedCopy) error) error {
+	if p == nil {
+		return errNull
+	}
+	if err := cmp.Or(t.checkDevice(p.src.device), t.checkDevice(p.dst.device)); err != nil {
+		return err
+	}
+	return f(&memcpy3DParms{src: p.src.copyEnd, dst: p.dst.copyEnd, extent: p.extent, kind: int32(hip.MemcpyDeviceToDevice)})
 }
 
-func hipMemsetAsync(t *thread, dst ptr, value uint8, n int, stream handle) error {
-	return t.fillAsync(hip.LinearFill(dst, uint32(value), 1, n), stream)
+func hipMemcpy3DPeer(t *thread, p *peerParms) error { return t.withPeerCopy(p, t.copy) }
+
+func hipMemcpy3DPeerAsync(t *thread, p *peerParms, stream handle) error {
+	return t.withPeerCopy(p, func(d describedCopy) error { return t.copyAsync(d, stream) })
 }
 
-func hipMemsetD16(t *thread, dst ptr, value uint16, n int) error {
-	return t.Memset3D(hip.LinearFill(dst, uint32(value), 2, n))
-}
-
-func hipMemsetD16Async(t *thread, dst ptr, value uint16, n int, stream handle) error {
-	return t.fillAsync(hip.LinearFill(dst, uint32(value), 2, n), stream)
-}
-
-func hipMemsetD32(t *thread, dst ptr, value uint32, n int) error {
-	return t.Memset3D(hip.LinearFill(dst, value, 4, n))
-}
-
-func hipMemsetD32Async(t *thread, dst ptr, value uint32, n int, stream handle) error {
-	return t.fillAsync(hip.LinearFill(dst, value, 4, n), stream)
-}
-
-func boxFill(dst pitchedPtr, value uint8, e extent) hip.Fill {
-	return hip.Fill{Dst: dst.surface(extent{}), Extent: e.box(), Value: uint32(value), Element: 1}
-}
-
-func hipMemset3D(t *thread, dst pitchedPtr, value uint8, e extent) error {
-	return t.Memset3D(boxFill(dst, value, e))
-}
-
-func hipMemset3DAsync(t *thread, dst pitchedPtr, value uint8, e extent, stream handle) error {
-	return t.fillAsync(boxFill(dst, value, e), stream)
-}
-
-func hipMemset2D(t *thread, dst ptr, pitch sizeT, value uint8, width sizeT, height int) error {
-	return hipMemset3D(t, pitchedPtr{ptr: dst, pitch: pitch}, value, extent{width, height, 1})
-}
-
-func hipMemset2DAsync(t *thread, dst ptr, pitch sizeT, value uint8, width sizeT, height int, stream handle) error {
-	return hipMemset3DAsync(t, pitchedPtr{ptr: dst, pitch: pitch}, value, extent{width, height, 1}, stream)
+// hipMemcpyBatchAsync makes the copies one by one, in stream order, which every attribute allows.
+func hipMemcpyBatchAsync(t *thread, dsts, srcs *ptr, sizes *sizeT, count int, _, _ uintptr, _ int, failed *int, stream handle) error {
+	if dsts == nil || srcs == nil || sizes == nil || count <= 0 {
+		return errNull
+	}
+	store(failed, -1)
+	for i, n := range unsafe.Slice(sizes, count) {
+		if err := hipMemcpyDtoDAsync(t, unsafe.Slice(dsts, count)[i], unsafe.Slice(srcs, count)[i], n, stream); err != nil {
+			store(failed, i)
+			return err
+		}
+	}
+	return nil
 }

@@ -3,27 +3,26 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"sync"
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/sim"
 )
 
 func hipInit(_ *thread, flags uint32) error {
 	if flags != 0 {
-		return hip.ErrInvalidValue.Because("the flags must be 0")
+		return errFlags
 	}
 	return nil
 }
 
+// hip7 reports whether the run follows HIP 7's rules. The layout of structs follows linkedVersion instead.
+func (t *thread) hip7() bool { return t.Node().Config.Runtime.HIPVersion >= 7 }
+
 func hipRuntimeGetVersion(out *int32) error {
 	const major, minor = 10_000_000, 100_000
-	if *out = 6*major + 3*minor; linksHIP5() {
-		*out = 5*major + 7*minor
-	}
-	return nil
+	return put(out, map[int]int32{5: 5*major + 7*minor, 6: 6*major + 3*minor, 7: 7*major + 1*minor}[linkedVersion()])
 }
 
 func hipGetDeviceCount(t *thread, out *int32) error {
@@ -37,9 +36,11 @@ func hipGetDevice(t *thread, out *int32) error {
 }
 
 // hipChooseDevice has nothing to weigh, since a node's GPUs are alike.
-func hipChooseDevice(_ *thread, out *int32, _ uintptr) error {
-	*out = 0
-	return nil
+func hipChooseDevice(_ *thread, out *int32, wanted uintptr) error {
+	if wanted == 0 {
+		return errNull
+	}
+	return put(out, 0)
 }
 
 func hipSetDevice(t *thread, device int32) error { return t.SetDevice(int(device)) }
@@ -65,16 +66,6 @@ func (t *thread) describe(device int32, f func(*hip.Properties)) error {
 
 func (t *thread) checkDevice(device int32) error { return t.describe(device, func(*hip.Properties) {}) }
 
-// onDevice calls f with another device current.
-func (t *thread) onDevice(device int, f func() error) error {
-	was := t.Device()
-	if err := t.SetDevice(device); err != nil {
-		return err
-	}
-	defer t.SetDevice(was) //nolint:errcheck // it was valid, and a stopped runtime has failed f too
-	return f()
-}
-
 func hipDeviceGet(t *thread, out *int32, device int32) error {
 	return t.describe(device, func(*hip.Properties) { *out = device })
 }
@@ -83,8 +74,23 @@ func hipDeviceComputeCapability(t *thread, outMajor, outMinor *int32, device int
 	return t.describe(device, func(p *hip.Properties) { *outMajor, *outMinor = int32(p.Major), int32(p.Minor) })
 }
 
-func hipDeviceGetName(t *thread, out *byte, length, device int32) error {
-	return t.describe(device, func(p *hip.Properties) { putString(unsafe.Slice(out, max(length, 0)), p.Name) })
+// putDeviceText fails if the text is cut short of a least length.
+func (t *thread) putDeviceText(device int32, text *byte, length, least int32, f func(*hip.Properties) string) error {
+	p, err := t.Properties(int(device))
+	if err != nil {
+		return err
+	}
+	if text != nil {
+		putString(unsafe.Slice(text, max(length, 0)), f(&p))
+	}
+	if text == nil || length < least {
+		return hip.ErrInvalidValue.Because("the buffer is null, or has fewer than %d bytes", least)
+	}
+	return nil
+}
+
+func hipDeviceGetName(t *thread, name *byte, length, device int32) error {
+	return t.putDeviceText(device, name, length, 1, func(p *hip.Properties) string { return p.Name })
 }
 
 func hipDeviceTotalMem(t *thread, out *uint64, device int32) error {
@@ -99,8 +105,8 @@ func hipDeviceGetUuid(t *thread, out *[16]byte, device int32) error {
 
 func busID(p *hip.Properties) string { return fmt.Sprintf("0000:%02x:00.0", p.PCIBus) }
 
-func hipDeviceGetPCIBusId(t *thread, out *byte, length, device int32) error {
-	return t.describe(device, func(p *hip.Properties) { putString(unsafe.Slice(out, max(length, 0)), busID(p)) })
+func hipDeviceGetPCIBusId(t *thread, id *byte, length, device int32) error {
+	return t.putDeviceText(device, id, length, int32(len("0000:00:00.0"))+1, busID)
 }
 
 func hipDeviceGetByPCIBusId(t *thread, out *int32, id *byte) error {
@@ -121,48 +127,68 @@ func hipDeviceGetStreamPriorityRange(_ *thread, least, greatest *int32) error {
 
 const limitStack, limitPrintf, limitHeap = 0, 1, 2
 
-func hipDeviceGetLimit(t *thread, out *sizeT, limit int32) error {
-	switch config := &t.Node().Config; limit {
-	case limitStack:
-		*out = t.StackSize()
+func checkLimit(limit int32) error {
+	switch limit {
+	case limitStack, limitHeap:
+		return nil
 	case limitPrintf:
-		*out = config.Runtime.PrintfBuffer
-	case limitHeap:
-		*out = config.GPU.Memory.DRAM.Size // the heap grows as kernels need
-	default:
-		return hip.ErrUnsupportedLimit.Because("there is no limit %d", limit)
+		return hip.ErrUnsupportedLimit.Because("ROCm has no limit for printf; gfxsim has runtime.printf_buffer")
 	}
-	return nil
+	return hip.ErrInvalidValue.Because("there is no limit %d", limit)
+}
+
+func hipDeviceGetLimit(t *thread, out *sizeT, limit int32) error {
+	if err := checkLimit(limit); err != nil {
+		return err
+	}
+	if limit == limitHeap {
+		return put(out, t.Node().Config.GPU.Memory.DRAM.Size) // the heap grows as kernels need
+	}
+	s, err := t.DeviceSettings(t.Device())
+	*out = s.StackSize
+	return err
+}
+
+func (t *thread) changeSettings(change func(*hip.DeviceSettings)) error {
+	s, err := t.DeviceSettings(t.Device())
+	if err != nil {
+		return err
+	}
+	change(&s)
+	return t.SetDeviceSettings(t.Device(), s)
 }
 
 func hipDeviceSetLimit(t *thread, limit int32, value sizeT) error {
 	if limit == limitStack {
-		return t.SetStackSize(value)
+		return t.changeSettings(func(s *hip.DeviceSettings) { s.StackSize = value })
 	}
-	var have sim.Bytes
-	if err := hipDeviceGetLimit(t, &have, limit); err != nil || value <= have {
-		return err
+	if all := t.Node().Config.GPU.Memory.DRAM.Size; limit == limitHeap && value >= all {
+		return hip.ErrInvalidValue.Because("the heap must be smaller than the device's %v", all)
 	}
-	return hip.ErrInvalidValue.Because("limit %d cannot be more than %v", limit, have)
+	return checkLimit(limit)
 }
 
-// deviceFlags, by device, say how a host thread waits. That changes no simulated time.
-var deviceFlags sync.Map
-
 func hipSetDeviceFlags(t *thread, flags uint32) error {
-	deviceFlags.Store(t.Device(), flags)
-	return nil
+	return t.changeSettings(func(s *hip.DeviceSettings) { s.Flags = flags })
 }
 
 func hipGetDeviceFlags(t *thread, out *uint32) error {
-	flags, _ := deviceFlags.Load(t.Device())
-	*out, _ = flags.(uint32)
-	return nil
+	s, err := t.DeviceSettings(t.Device())
+	*out = s.Flags
+	return err
 }
 
 // AMD's caches and LDS banks cannot be reconfigured, so the real library ignores these too.
 
 func hipDeviceSetCacheConfig(_ *thread, _ int32) error { return nil }
+
+func hipDeviceSetSharedMemConfig(_ *thread, config uint32) error {
+	const eightByteBanks = 2
+	if config > eightByteBanks {
+		return hip.ErrInvalidValue.Because("there is no configuration %d", config)
+	}
+	return nil
+}
 
 func hipDeviceGetCacheConfig(_ *thread, out *int32) error {
 	*out = 0
@@ -194,6 +220,9 @@ func hipDeviceDisablePeerAccess(t *thread, peer int32) error {
 
 func hipExtGetLinkTypeAndHopCount(t *thread, from, to int32, outType, outHops *uint32) error {
 	const pcie, xgmi = 2, 4
+	if from == to || from < 0 || to < 0 {
+		return hip.ErrInvalidValue.Because("the devices are the same, or one is negative")
+	}
 	route, err := t.DeviceLink(int(from), int(to))
 	if *outType, *outHops = pcie, uint32(route.Hops); route.XGMI {
 		*outType = xgmi
@@ -203,6 +232,9 @@ func hipExtGetLinkTypeAndHopCount(t *thread, from, to int32, outType, outHops *u
 
 func hipDeviceGetP2PAttribute(t *thread, out *int32, attribute, from, to int32) error {
 	const rank, access, atomics, arrays = 0, 1, 2, 3
+	if from == to || cmp.Or(t.checkDevice(from), t.checkDevice(to)) != nil {
+		return hip.ErrInvalidDevice.Because("devices %d and %d are the same, or one does not exist", from, to)
+	}
 	var kind, hops uint32
 	switch attribute {
 	case rank:

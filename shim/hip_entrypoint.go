@@ -9,12 +9,16 @@ import (
 	"github.com/gfxsim/gfxsim/hip"
 )
 
+const (
+	hip6            = 600
+	perThreadStream = 2 // the flag that asks for NAME_spt
+)
+
 // The values of hipDriverProcAddressQueryResult.
 const symbolFound, symbolNotFound = 0, 1
 
 // hipGetProcAddress gives a function in the form that a version of HIP has, such as 602 for 6.2.
 func hipGetProcAddress(symbol *byte, out *unsafe.Pointer, version int32, flags uint64, status *int32) error {
-	const hip6, perThreadStream = 600, 2
 	name := goString(symbol)
 	if version >= hip6 && (name == "hipGetDeviceProperties" || name == "hipChooseDevice") {
 		name += "R0600"
@@ -32,4 +36,19 @@ func hipGetProcAddress(symbol *byte, out *unsafe.Pointer, version int32, flags u
 	}
 	store(status, symbolFound)
 	return nil
+}
+
+func hipGetProcAddress_spt(symbol *byte, out *unsafe.Pointer, version int32, flags uint64, status *int32) error {
+	if flags == 0 {
+		flags = perThreadStream
+	}
+	return hipGetProcAddress(symbol, out, version, flags, status)
+}
+
+func hipGetDriverEntryPoint(symbol *byte, out *unsafe.Pointer, flags uint64, status *int32) error {
+	return hipGetProcAddress(symbol, out, hip6, flags, status)
+}
+
+func hipGetDriverEntryPoint_spt(symbol *byte, out *unsafe.Pointer, flags uint64, status *int32) error {
+	return hipGetProcAddress_spt(symbol, out, hip6, flags, status)
 }

@@ -3,22 +3,19 @@
 package main
 
 import (
+	"bytes"
+	"fmt"
+	"os"
 	"slices"
-	"sync"
-	"sync/atomic"
+	"strconv"
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
 )
 
 var (
-	graphs table[*hip.Graph]
-	nodes  table[*hip.GraphNode]
-	execs  table[*hip.GraphExec]
-	// originals has the node that each one in a cloned graph was copied from.
-	originals sync.Map
-	// recordings spares the launches of a program that never captures from asking whether they are captured.
-	recordings atomic.Int64
+	graphs = table[*hip.Graph]{stale: hip.ErrInvalidValue}
+	nodes  = table[*hip.GraphNode]{stale: hip.ErrInvalidValue}
 )
 
 func nodeList(handles *handle, count int) (list []*hip.GraphNode, err error) {
@@ -49,51 +46,58 @@ func putNodes(list []*hip.GraphNode, array *handle, count *int) {
 	}
 }
 
-func hipGraphCreate(_ *thread, out *handle, _ uint32) error {
+func hipGraphCreate(_ *thread, out *handle, flags uint32) error {
+	if flags != 0 {
+		return errFlags
+	}
 	return graphs.creates(out)(&hip.Graph{}, nil)
 }
 
 func forgetNode(n *hip.GraphNode) {
 	nodes.forget(n)
-	nodeParams.Delete(n)
-	originals.Delete(n)
+	argumentLists.Delete(n)
+	if n.Work.Child != nil {
+		forgetGraph(n.Work.Child)
+	}
 }
 
-func hipGraphDestroy(_ *thread, graph handle) error {
-	return graphs.destroy(graph, func(g *hip.Graph) error {
-		for _, n := range g.Nodes() {
-			forgetNode(n)
-		}
-		return nil
-	})
+func forgetGraph(g *hip.Graph) {
+	graphs.forget(g)
+	for _, n := range g.Nodes() {
+		forgetNode(n)
+	}
+}
+
+func hipGraphDestroy(t *thread, graph handle) error {
+	g, err := graphs.get(graph)
+	if err != nil && graph != 0 {
+		return recode(err, hip.ErrInvalidValue, hip.ErrIllegalState)
+	} else if err != nil {
+		return err
+	}
+	forgetGraph(g)
+	return t.GraphDestroy(g)
 }
 
 func hipGraphDestroyNode(_ *thread, node handle) error {
 	return nodes.with(node, func(n *hip.GraphNode) error {
 		forgetNode(n)
-		return n.Graph().Remove(n)
+		return n.Graph.Remove(n)
 	})
 }
 
 func hipGraphClone(_ *thread, out *handle, graph handle) error {
-	return graphs.with(graph, func(g *hip.Graph) error {
-		clone, from := g.Clone(), g.Nodes()
-		for i, n := range clone.Nodes() {
-			originals.Store(n, from[i])
-			if params, ok := nodeParams.Load(from[i]); ok {
-				nodeParams.Store(n, params)
-			}
-		}
-		return graphs.creates(out)(clone, nil)
-	})
+	return graphs.with(graph, func(g *hip.Graph) error { return graphs.creates(out)(g.Clone(), nil) })
 }
 
 func hipGraphNodeFindInClone(_ *thread, out *handle, original, clone handle) error {
 	return nodes.with(original, func(wanted *hip.GraphNode) error {
 		return graphs.with(clone, func(g *hip.Graph) error {
 			for _, n := range g.Nodes() {
-				if from, _ := originals.Load(n); from == wanted {
-					return nodes.creates(out)(n, nil)
+				for from := n.Original; from != nil; from = from.Original {
+					if from == wanted {
+						return nodes.creates(out)(n, nil)
+					}
 				}
 			}
 			return hip.ErrInvalidValue.Because("the graph has no copy of the node")
@@ -132,16 +136,19 @@ func hipGraphGetNodes(_ *thread, graph handle, array *handle, outCount *int) err
 
 func hipGraphGetRootNodes(_ *thread, graph handle, array *handle, outCount *int) error {
 	return graphs.with(graph, func(g *hip.Graph) error {
-		putNodes(slices.DeleteFunc(g.Nodes(), func(n *hip.GraphNode) bool { return len(n.Dependencies()) > 0 }), array, outCount)
+		putNodes(slices.DeleteFunc(g.Nodes(), func(n *hip.GraphNode) bool { return len(n.After) > 0 }), array, outCount)
 		return nil
 	})
 }
 
 func hipGraphGetEdges(_ *thread, graph handle, from, to *handle, outCount *int) error {
+	if (from == nil) != (to == nil) {
+		return errNull
+	}
 	return graphs.with(graph, func(g *hip.Graph) error {
 		var tails, heads []*hip.GraphNode
 		for _, n := range g.Nodes() {
-			for _, earlier := range n.Dependencies() {
+			for _, earlier := range n.After {
 				tails, heads = append(tails, earlier), append(heads, n)
 			}
 		}
@@ -154,109 +161,64 @@ func hipGraphGetEdges(_ *thread, graph handle, from, to *handle, outCount *int) 
 
 func hipGraphNodeGetDependencies(_ *thread, node handle, array *handle, outCount *int) error {
 	return nodes.with(node, func(n *hip.GraphNode) error {
-		putNodes(n.Dependencies(), array, outCount)
+		putNodes(n.After, array, outCount)
 		return nil
 	})
 }
 
 func hipGraphNodeGetDependentNodes(_ *thread, node handle, array *handle, outCount *int) error {
 	return nodes.with(node, func(n *hip.GraphNode) error {
-		putNodes(slices.DeleteFunc(n.Graph().Nodes(), func(other *hip.GraphNode) bool { return !slices.Contains(other.Dependencies(), n) }), array, outCount)
+		putNodes(slices.DeleteFunc(n.Graph.Nodes(), func(other *hip.GraphNode) bool { return !slices.Contains(other.After, n) }), array, outCount)
 		return nil
 	})
 }
 
 func hipGraphNodeGetType(_ *thread, node handle, out *int32) error {
 	return nodes.with(node, func(n *hip.GraphNode) error {
-		*out = int32(n.Kind())
+		*out = int32(n.Work.Kind())
 		return nil
 	})
 }
 
-func hipGraphInstantiate(_ *thread, out *handle, graph handle) error {
-	return graphs.with(graph, func(g *hip.Graph) error { return execs.creates(out)(g.Instantiate()) })
-}
-
-func hipGraphExecDestroy(_ *thread, exec handle) error { return execs.destroy(exec, nil) }
-
-func hipGraphExecUpdate(_ *thread, exec, graph handle, culprit *handle, outResult *int32) error {
-	const topologyChanged = 2
-	err := execs.with(exec, func(x *hip.GraphExec) error { return graphs.with(graph, x.Update) })
-	store(culprit, 0)
-	*outResult = topologyChanged * flag(err != nil)
-	return err
-}
-
-func hipGraphNodeSetEnabled(_ *thread, exec, node handle, enabled uint32) error {
-	return execs.with(exec, func(x *hip.GraphExec) error {
-		return nodes.with(node, func(n *hip.GraphNode) error { return x.Enable(n, enabled != 0) })
-	})
-}
-
-func hipGraphLaunch(t *thread, exec, stream handle) error {
-	return execs.with(exec, func(x *hip.GraphExec) error {
-		return t.onStream(stream, func(s *hip.Stream) error { return failsRun(t.GraphLaunch(x, s)) })
-	})
-}
-
-// hipGraphUpload has nothing to prepare.
-func hipGraphUpload(_ *thread, exec handle) error {
-	_, err := execs.get(exec)
-	return err
-}
-
-func hipStreamBeginCapture(t *thread, stream handle) error {
-	recordings.Add(1)
-	return t.onStream(stream, t.BeginCapture)
-}
-
-func hipStreamEndCapture(t *thread, stream handle, out *handle) error {
-	*out = 0
-	return t.onStream(stream, func(s *hip.Stream) error { return graphs.creates(out)(t.EndCapture(s)) })
-}
-
-func hipThreadExchangeStreamCaptureMode(t *thread, outMode *int32) error {
-	t.captureMode, *outMode = *outMode, t.captureMode
-	return nil
-}
-
-func hipStreamIsCapturing(t *thread, stream handle, out *int32) error {
-	return hipStreamGetCaptureInfo(t, stream, out, nil)
-}
-
-func hipStreamGetCaptureInfo(t *thread, stream handle, out *int32, id *handle) error {
-	return hipStreamGetCaptureInfo_v2(t, stream, out, id, nil, nil, nil)
-}
-
-func hipStreamGetCaptureInfo_v2(t *thread, stream handle, out *int32, id, graph *handle, frontier *unsafe.Pointer, count *int) error {
-	return t.onStream(stream, func(s *hip.Stream) error {
-		info, err := t.CaptureInfo(s)
-		if *out = flag(info.Graph != nil) + flag(info.Invalidated); info.Graph == nil {
-			return err
+// hipGraphDebugDotPrint draws the nodes and their order. No flag adds details.
+func hipGraphDebugDotPrint(_ *thread, graph handle, path *byte, _ uint32) error {
+	return graphs.with(graph, func(g *hip.Graph) error {
+		if path == nil {
+			return errNull
 		}
-		store(id, graphs.handleOf(info.Graph))
-		store(graph, graphs.handleOf(info.Graph))
-		store(count, len(info.Frontier))
-		if frontier != nil {
-			handles := make([]handle, len(info.Frontier))
-			for i, n := range info.Frontier {
-				handles[i] = nodes.handleOf(n)
-			}
-			*frontier = cString(string(hip.HostOf(handles))) // C keeps the array
+		dot := bytes.NewBufferString("digraph dot {\n")
+		writeDot(dot, g, "node")
+		dot.WriteString("}\n")
+		if err := os.WriteFile(goString(path), dot.Bytes(), 0o666); err != nil {
+			return hip.ErrOperatingSystem.Because("%w", err)
 		}
 		return nil
 	})
 }
 
-func hipStreamUpdateCaptureDependencies(t *thread, stream handle, handles *handle, count int, replace uint32) error {
-	list, err := nodeList(handles, count)
-	if err != nil {
-		return err
+var nodeLabels = map[hip.NodeKind]string{
+	hip.MemcpyNode: "MEMCPY", hip.MemsetNode: "MEMSET", hip.HostNode: "HOST", hip.ChildGraphNode: "GRAPH", hip.EmptyNode: "EMPTY",
+	hip.WaitEventNode: "EVENT_WAIT", hip.EventRecordNode: "EVENT_RECORD", hip.MemAllocNode: "MEM_ALLOC", hip.MemFreeNode: "MEM_FREE",
+}
+
+func writeDot(dot *bytes.Buffer, g *hip.Graph, prefix string) {
+	names := map[*hip.GraphNode]string{}
+	for i, n := range g.Nodes() {
+		names[n] = prefix + "_" + strconv.Itoa(i)
 	}
-	return t.onStream(stream, func(s *hip.Stream) error {
-		if info, _ := t.CaptureInfo(s); replace == 0 {
-			list = append(info.Frontier, list...)
+	fmt.Fprintf(dot, "subgraph cluster_%s {\n", prefix)
+	for _, n := range g.Nodes() {
+		label := nodeLabels[n.Work.Kind()]
+		if n.Work.Kernel != nil {
+			label = n.Work.Kernel.Name()
 		}
-		return t.SetCaptureFrontier(s, list)
-	})
+		fmt.Fprintf(dot, "%s [label=%q];\n", names[n], label)
+		for _, earlier := range n.After {
+			fmt.Fprintf(dot, "%s -> %s;\n", names[earlier], names[n])
+		}
+		if n.Work.Child != nil {
+			writeDot(dot, n.Work.Child, names[n])
+		}
+	}
+	dot.WriteString("}\n")
 }

@@ -17,6 +17,19 @@ func (d dim3) dim() hip.Dim3 {
 	return hip.Dim3{X: int(d.x), Y: int(d.y), Z: int(d.z)}
 }
 
+func dim3Of(d hip.Dim3) dim3 { return dim3{uint32(d.X), uint32(max(d.Y, 1)), uint32(max(d.Z, 1))} }
+
+func shape(grid, block dim3, shared sizeT) hip.LaunchConfig {
+	return hip.LaunchConfig{Grid: grid.dim(), Block: block.dim(), Shared: shared}
+}
+
+// launchState is what a thread keeps for its launches.
+type launchState struct {
+	lastKernel *registered
+	kernarg    []byte
+	configured []configuredLaunch
+}
+
 // launch is a launch as C describes it. The arguments are either an array of pointers, or a list in extra.
 type launch struct {
 	hip.LaunchConfig
@@ -27,7 +40,22 @@ type launch struct {
 }
 
 // launch makes a refusal fail the run, since few programs check their launches.
-func (t *thread) launch(l *launch) error { return failsRun(t.tryLaunch(l)) }
+func (t *thread) launch(l *launch) error {
+	err := t.tryLaunch(l)
+	if err != nil && !t.hip7() {
+		err = recode(err, hip.ErrContextIsDestroyed, hip.ErrInvalidValue)
+	}
+	return failsRun(err)
+}
+
+// launchFromModule is launch with the codes of the hipModule functions.
+func (t *thread) launchFromModule(l *launch) error {
+	err := recode(t.launch(l), hip.ErrInvalidDeviceFunction, hip.ErrInvalidHandle)
+	if t.hip7() && !l.Cooperative {
+		return recode(err, hip.ErrInvalidConfiguration, hip.ErrInvalidValue)
+	}
+	return err
+}
 
 func (t *thread) tryLaunch(l *launch) error {
 	k, err := t.kernel(l.function)
@@ -38,22 +66,20 @@ func (t *thread) tryLaunch(l *launch) error {
 		return err
 	}
 	if l.start != 0 {
-		if l.Start, err = events.get(l.start); err != nil {
+		if l.Start, err = nodeEvent(l.start); err != nil {
 			return err
 		}
 	}
 	if l.stop != 0 {
-		if l.Stop, err = events.get(l.stop); err != nil {
+		if l.Stop, err = nodeEvent(l.stop); err != nil {
 			return err
 		}
 	}
 	// The buffer is taken, in case a callback launches on this thread meanwhile.
 	kernarg, err := l.gather(k, t.kernarg)
-	if t.kernarg = nil; err == nil {
+	t.kernarg = nil
+	if err == nil {
 		err = t.LaunchRaw(k, l.LaunchConfig, kernarg)
-	}
-	if err == nil && l.Stream != nil && recordings.Load() > 0 {
-		t.noteCapturedKernel(l, k, kernarg)
 	}
 	t.kernarg = kernarg
 	return err
@@ -63,6 +89,8 @@ func (t *thread) tryLaunch(l *launch) error {
 func (l *launch) gather(k *hip.Kernel, buffer []byte) ([]byte, error) {
 	args, size := k.Args(), k.ArgSize()
 	switch {
+	case l.args != nil && l.extra != nil:
+		return buffer, hip.ErrInvalidValue.Because("the arguments are given both as pointers and in extra")
 	case l.args == nil && l.extra != nil:
 		packed, err := packedArgs(l.extra)
 		if k.Code().HasMetadata {
@@ -119,17 +147,19 @@ func hipLaunchCooperativeKernel(t *thread, function uintptr, grid, block dim3, a
 }
 
 func hipModuleLaunchKernel(t *thread, function uintptr, gx, gy, gz, bx, by, bz, shared uint32, stream handle, args, extra *ptr) error {
-	return t.launch(&launch{LaunchConfig: hip.LaunchConfig{Grid: dim3{gx, gy, gz}.dim(), Block: dim3{bx, by, bz}.dim(), Shared: sizeT(shared)},
+	return t.launchFromModule(&launch{LaunchConfig: shape(dim3{gx, gy, gz}, dim3{bx, by, bz}, sizeT(shared)),
 		function: function, args: args, extra: extra, stream: stream})
 }
 
 func hipModuleLaunchCooperativeKernel(t *thread, function uintptr, gx, gy, gz, bx, by, bz, shared uint32, stream handle, args *ptr) error {
-	return hipLaunchCooperativeKernel(t, function, dim3{gx, gy, gz}, dim3{bx, by, bz}, args, shared, stream)
+	l := &launch{LaunchConfig: shape(dim3{gx, gy, gz}, dim3{bx, by, bz}, sizeT(shared)), function: function, args: args, stream: stream}
+	l.Cooperative = true
+	return t.launchFromModule(l)
 }
 
 // hipExtModuleLaunchKernel counts its grid in work-items.
 func hipExtModuleLaunchKernel(t *thread, function uintptr, gx, gy, gz, bx, by, bz uint32, shared sizeT, stream handle, args, extra *ptr, start, stop handle, flags uint32) error {
-	return t.launch(&launch{LaunchConfig: hip.LaunchConfig{Items: dim3{gx, gy, gz}.dim(), Block: dim3{bx, by, bz}.dim(), Shared: shared, AnyOrder: flags&anyOrderLaunch != 0},
+	return t.launchFromModule(&launch{LaunchConfig: hip.LaunchConfig{Items: dim3{gx, gy, gz}.dim(), Block: dim3{bx, by, bz}.dim(), Shared: shared, AnyOrder: flags&anyOrderLaunch != 0},
 		function: function, args: args, extra: extra, stream: stream, start: start, stop: stop})
 }
 
@@ -137,57 +167,91 @@ func hipHccModuleLaunchKernel(t *thread, function uintptr, gx, gy, gz, bx, by, b
 	return hipExtModuleLaunchKernel(t, function, gx, gy, gz, bx, by, bz, shared, stream, args, extra, start, stop, 0)
 }
 
-func hipOccupancyMaxActiveBlocksPerMultiprocessor(t *thread, out *int32, function uintptr, block int32, shared sizeT) error {
-	return t.withKernel(function, func(k *hip.Kernel) error {
-		o, err := t.Occupancy(k, int(block), shared)
-		*out = int32(o.Workgroups)
+// deviceLaunchParams is hipLaunchParams.
+type deviceLaunchParams struct {
+	function    uintptr
+	grid, block dim3
+	args        *ptr
+	shared      sizeT
+	stream      handle
+}
+
+func hipExtLaunchMultiKernelMultiDevice(t *thread, first *deviceLaunchParams, count int32, flags uint32) error {
+	const noWaitBefore, noWaitAfter = 1, 2
+	if first == nil || count < 1 || int(count) > t.DeviceCount() || flags > noWaitBefore|noWaitAfter {
+		return hip.ErrInvalidValue.Because("there must be a launch, at most one for each device, and known flags")
+	}
+	list, used := unsafe.Slice(first, count), map[int]bool{}
+	each := func(wanted bool, f func(*deviceLaunchParams) error) (err error) {
+		for i := 0; wanted && i < len(list) && err == nil; i++ {
+			err = f(&list[i])
+		}
+		return err
+	}
+	wait := func(p *deviceLaunchParams) error { return hipStreamSynchronize(t, p.stream) }
+	err := each(true, func(p *deviceLaunchParams) error {
+		device, _, err := t.streamInfo(p.stream)
+		switch {
+		case p.stream == 0:
+			return hip.ErrInvalidHandle.Because("each launch needs a stream of its own")
+		case used[device]:
+			return hip.ErrInvalidDevice.Because("device %d has two launches", device)
+		}
+		used[device] = true
 		return err
 	})
-}
-
-func hipOccupancyMaxPotentialBlockSize(t *thread, outGrid, outBlock *int32, function uintptr, shared sizeT, limit int32) error {
-	return t.withKernel(function, func(k *hip.Kernel) error {
-		grid, block, err := t.BestBlock(k, shared, int(limit))
-		*outGrid, *outBlock = int32(grid), int32(block)
-		return err
-	})
-}
-
-// funcAttributes is hipFuncAttributes.
-type funcAttributes struct {
-	binaryVersion, _                           int32
-	_, localSize                               sizeT
-	maxDynamicShared, maxThreads, registers, _ int32
-	ptxVersion                                 int32
-	sharedSize                                 sizeT
-}
-
-func hipFuncGetAttributes(t *thread, out *funcAttributes, function uintptr) error {
-	return t.withKernel(function, func(k *hip.Kernel) error {
-		return t.describe(int32(t.Device()), func(p *hip.Properties) {
-			code, version := k.Code(), int32(10*p.Major+p.Minor)
-			*out = funcAttributes{binaryVersion: version, ptxVersion: version, maxThreads: int32(k.MaxBlock()), registers: int32(code.VGPRs),
-				localSize: sizeT(code.PrivateSegmentSize), sharedSize: sizeT(code.GroupSegmentSize),
-				maxDynamicShared: int32(p.SharedMemoryPerBlock) - int32(code.GroupSegmentSize)}
+	if err == nil {
+		err = each(flags&noWaitBefore == 0, wait)
+	}
+	if err == nil {
+		err = each(true, func(p *deviceLaunchParams) error {
+			return hipLaunchKernel(t, p.function, p.grid, p.block, p.args, p.shared, p.stream)
 		})
-	})
+	}
+	if err == nil {
+		err = each(flags&noWaitAfter == 0, wait)
+	}
+	return failsRun(err)
 }
 
-func hipFuncGetAttribute(t *thread, out *int32, attribute uint32, function uintptr) error {
-	var a funcAttributes
-	if err := hipFuncGetAttributes(t, &a, function); err != nil {
-		return err
-	}
-	values := []int32{a.maxThreads, int32(a.sharedSize), 0, int32(a.localSize), a.registers, a.ptxVersion, a.binaryVersion, 0, a.maxDynamicShared, 0}
-	if int(attribute) >= len(values) {
-		return hip.ErrInvalidValue.Because("there is no function attribute %d", attribute)
-	}
-	*out = values[attribute]
+// configuredLaunch is one of the form that old compilers emit, between hipConfigureCall and hipLaunchByPtr.
+type configuredLaunch struct {
+	launch
+	arguments []byte
+}
+
+var errUnconfigured = hip.ErrMissingConfiguration.Because("hipConfigureCall must come first")
+
+func hipConfigureCall(t *thread, grid, block dim3, shared sizeT, stream handle) error {
+	t.configured = append(t.configured, configuredLaunch{launch: launch{LaunchConfig: shape(grid, block, shared), stream: stream}})
 	return nil
 }
 
-// hipFuncSetCacheConfig takes a preference that AMD's hardware has no way to follow.
-func hipFuncSetCacheConfig(t *thread, function uintptr) error {
-	_, err := t.kernel(function)
-	return err
+func hipSetupArgument(t *thread, value ptr, size, offset sizeT) error {
+	const most = 1 << 20
+	switch {
+	case len(t.configured) == 0:
+		return errUnconfigured
+	case value == 0 || size > most || offset > most:
+		return hip.ErrInvalidValue.Because("the argument is null, or lies past 1 MiB")
+	}
+	c := &t.configured[len(t.configured)-1]
+	c.arguments = append(c.arguments, make([]byte, max(int(offset+size)-len(c.arguments), 0))...)
+	copy(c.arguments[offset:], bytesAt(value, size))
+	return nil
+}
+
+func hipLaunchByPtr(t *thread, function uintptr) error {
+	top := len(t.configured) - 1
+	if top < 0 {
+		return failsRun(errUnconfigured)
+	}
+	c := t.configured[top]
+	t.configured = t.configured[:top]
+	return failsRun(t.withKernel(function, func(k *hip.Kernel) error {
+		return t.onStream(c.stream, func(s *hip.Stream) error {
+			c.Stream = s
+			return t.LaunchRaw(k, c.LaunchConfig, c.arguments)
+		})
+	}))
 }

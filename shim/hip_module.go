@@ -30,17 +30,19 @@ type fatBinary struct {
 
 // registered is a kernel or variable, which the program names by the address of its stand-in on the host.
 type registered struct {
-	address uintptr
-	gone    atomic.Bool // its library has been closed
-	binary  *fatBinary
-	name    string
-	kernel  *hip.Kernel // once it has been launched
-	storage []byte      // of a managed variable
+	address  uintptr
+	gone     atomic.Bool // its library has been closed
+	binary   *fatBinary
+	name     string
+	variable bool
+	kernel   *hip.Kernel // once it has been launched
+	storage  []byte      // of a managed variable
 }
 
 var registry struct {
 	sync.Mutex
 	byAddress map[uintptr]*registered
+	byKernel  map[*hip.Kernel]uintptr
 	unbound   []*fatBinary // those with managed variables that are not loaded yet
 }
 
@@ -54,6 +56,7 @@ func register(binary handle, address uintptr, r *registered) {
 	defer registry.Unlock()
 	if registry.byAddress == nil {
 		registry.byAddress = map[uintptr]*registered{}
+		registry.byKernel = map[*hip.Kernel]uintptr{}
 	}
 	registry.byAddress[address] = r
 	if r.storage != nil {
@@ -84,6 +87,7 @@ func __hipUnregisterFatBinary(binary handle) {
 		if r.binary == b {
 			r.gone.Store(true)
 			delete(registry.byAddress, address)
+			delete(registry.byKernel, r.kernel)
 		}
 	}
 	registry.unbound = slices.DeleteFunc(registry.unbound, func(other *fatBinary) bool { return other == b })
@@ -96,15 +100,19 @@ func __hipUnregisterFatBinary(binary handle) {
 	}
 }
 
-func __hipRegisterFunction(binary handle, stub, _ uintptr, name *byte) {
+func __hipRegisterFunction(binary handle, stub, _ uintptr, name *byte, _ uint32, _, _, _, _, _ uintptr) {
 	register(binary, stub, &registered{name: goString(name)})
 }
 
-func __hipRegisterVar(binary handle, standIn, _ uintptr, name *byte) {
-	register(binary, standIn, &registered{name: goString(name)})
+func __hipRegisterVar(binary handle, standIn, _ uintptr, name *byte, _ int32, _ sizeT, _, _ int32) {
+	register(binary, standIn, &registered{name: goString(name), variable: true})
 }
 
-func __hipRegisterManagedVar(binary handle, pointer *unsafe.Pointer, initial ptr, name *byte, size sizeT) {
+// A program may have textures and surfaces that it never uses. The calls that would use them are refused.
+func __hipRegisterTexture(_ handle, _, _, _ uintptr, _, _, _ int32) {}
+func __hipRegisterSurface(_ handle, _, _, _ uintptr, _, _ int32)    {}
+
+func __hipRegisterManagedVar(binary handle, pointer *unsafe.Pointer, initial ptr, name *byte, size sizeT, _ uint32) {
 	storage, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
 		warnOnce("no memory for the managed variable " + goString(name))
@@ -112,7 +120,7 @@ func __hipRegisterManagedVar(binary handle, pointer *unsafe.Pointer, initial ptr
 	}
 	copy(storage, bytesAt(initial, size))
 	*pointer = unsafe.Pointer(&storage[0])
-	register(binary, uintptr(*pointer), &registered{name: goString(name), storage: storage})
+	register(binary, uintptr(*pointer), &registered{name: goString(name), variable: true, storage: storage})
 }
 
 // memoryAt reads the program's memory from an address on.
@@ -173,7 +181,7 @@ func (t *thread) kernel(function uintptr) (k *hip.Kernel, err error) {
 	registry.Lock()
 	defer registry.Unlock()
 	r := registry.byAddress[function]
-	if r == nil {
+	if r == nil || r.variable {
 		if k, err = functions.get(handle(function)); err != nil {
 			return nil, hip.ErrInvalidDeviceFunction.Because("%#x is not a kernel", function)
 		}
@@ -182,12 +190,30 @@ func (t *thread) kernel(function uintptr) (k *hip.Kernel, err error) {
 	if r.kernel == nil {
 		if err = t.loadAround(r.binary); err == nil {
 			r.kernel, err = r.binary.module.Kernel(r.name)
+			registry.byKernel[r.kernel] = function
 		}
 	}
 	if err == nil {
 		t.lastKernel = r
 	}
 	return r.kernel, err
+}
+
+// addressOf undoes thread.kernel.
+func addressOf(k *hip.Kernel) uintptr {
+	registry.Lock()
+	defer registry.Unlock()
+	if stub, ok := registry.byKernel[k]; ok {
+		return stub
+	}
+	return uintptr(functions.handleOf(k))
+}
+
+func isVariable(address uintptr) bool {
+	registry.Lock()
+	defer registry.Unlock()
+	r := registry.byAddress[address]
+	return r != nil && r.variable && r.storage == nil
 }
 
 func (t *thread) withKernel(function uintptr, f func(*hip.Kernel) error) error {
@@ -203,7 +229,7 @@ func (t *thread) variable(symbol uintptr) (ptr, sizeT, error) {
 	registry.Lock()
 	defer registry.Unlock()
 	r := registry.byAddress[symbol]
-	if r == nil {
+	if r == nil || !r.variable {
 		return 0, 0, hip.ErrInvalidSymbol.Because("%#x is not a __device__, __constant__ or __managed__ variable", symbol)
 	}
 	if err := t.loadAround(r.binary); err != nil || r.storage != nil {
@@ -234,7 +260,14 @@ func hipKernelNameRef(t *thread, function uintptr) unsafe.Pointer {
 	return cString(k.Code().Name)
 }
 
+func hipKernelNameRefByPtr(t *thread, function uintptr, _ handle) unsafe.Pointer {
+	return hipKernelNameRef(t, function)
+}
+
 func hipModuleLoad(t *thread, out *handle, path *byte) error {
+	if goString(path) == "" {
+		return errNull
+	}
 	noteInput(path)
 	return modules.creates(out)(t.LoadModuleFile(goString(path)))
 }
@@ -247,13 +280,48 @@ func hipModuleLoadData(t *thread, out *handle, address ptr) error {
 	return modules.creates(out)(t.LoadModule(slices.Clone(image)))
 }
 
-func hipModuleUnload(t *thread, module handle) error { return modules.destroy(module, t.UnloadModule) }
+// The options of the next three are those of a just-in-time compiler, which ROCm ignores too.
+
+func hipModuleLoadDataEx(t *thread, out *handle, address ptr, _ uint32, _, _ uintptr) error {
+	return hipModuleLoadData(t, out, address)
+}
+
+func hipLibraryLoadData(t *thread, out *handle, address ptr, _, _ uintptr, _ uint32, _, _ uintptr, _ uint32) error {
+	return hipModuleLoadData(t, out, address)
+}
+
+func hipLibraryLoadFromFile(t *thread, out *handle, path *byte, _, _ uintptr, _ uint32, _, _ uintptr, _ uint32) error {
+	return hipModuleLoad(t, out, path)
+}
+
+// hipKernelGetFunction has nothing to convert, since a library is a module here.
+func hipKernelGetFunction(_ *thread, out *handle, kernel handle) error {
+	return functions.creates(out)(functions.get(kernel))
+}
+
+func hipModuleUnload(t *thread, module handle) error {
+	err := modules.destroy(module, t.UnloadModule)
+	if module != 0 {
+		return recode(err, hip.ErrInvalidHandle, hip.ErrNotFound)
+	}
+	return err
+}
+
+func hipModuleGetFunctionCount(_ *thread, out *uint32, module handle) error {
+	return modules.with(module, func(m *hip.Module) error { return put(out, uint32(len(m.Object().Kernels))) })
+}
 
 func hipModuleGetFunction(_ *thread, out *handle, module handle, name *byte) error {
+	if goString(name) == "" {
+		return errNull
+	}
 	return modules.with(module, func(m *hip.Module) error { return functions.creates(out)(m.Kernel(goString(name))) })
 }
 
 func hipModuleGetGlobal(t *thread, address *ptr, size *sizeT, module handle, name *byte) error {
+	if goString(name) == "" || address == nil && size == nil {
+		return errNull
+	}
 	return modules.with(module, func(m *hip.Module) error {
 		p, n, err := t.Global(m, goString(name))
 		store(address, p)

@@ -27,6 +27,7 @@ const (
 	rtcInvalidProgram rtcResult = 4
 	rtcCompilation    rtcResult = 6
 	rtcNameNotValid   rtcResult = 10
+	rtcInternalError  rtcResult = 11
 )
 
 // rtcProgram is source that the program compiles as it runs, with the clang on the machine.

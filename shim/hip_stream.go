@@ -3,6 +3,7 @@
 package main
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
@@ -10,7 +11,7 @@ import (
 )
 
 var (
-	streams table[*hip.Stream]
+	streams = table[*hip.Stream]{stale: hip.ErrContextIsDestroyed}
 	events  table[*hip.Event]
 )
 
@@ -19,22 +20,15 @@ const (
 	streamNonBlocking                    = 1
 )
 
-// stream resolves a hipStream_t. The null stream is nil.
-func (t *thread) stream(h handle) (s *hip.Stream, err error) {
-	switch {
-	case h > streamPerThread:
-		return streams.get(h)
-	case h == streamLegacy || h == 0 && !t.perThread:
+// stream resolves a hipStream_t. The default stream is nil.
+func (t *thread) stream(h handle) (*hip.Stream, error) {
+	switch h {
+	case 0, streamLegacy:
 		return nil, nil
-	case t.own == nil:
-		t.own = map[int]*hip.Stream{}
+	case streamPerThread:
+		return hip.StreamPerThread, nil
 	}
-	if s = t.own[t.Device()]; s == nil || t.Destroyed(s) {
-		if s, err = t.StreamCreate(hip.StreamOptions{}); err == nil {
-			t.own[t.Device()] = s
-		}
-	}
-	return s, err
+	return streams.get(h)
 }
 
 func (t *thread) onStream(h handle, f func(*hip.Stream) error) error {
@@ -45,19 +39,17 @@ func (t *thread) onStream(h handle, f func(*hip.Stream) error) error {
 	return f(s)
 }
 
-func (t *thread) streamDevice(s *hip.Stream) int {
-	if s == nil {
-		return t.Device()
+func (t *thread) streamInfo(h handle) (device int, o hip.StreamOptions, err error) {
+	s, err := t.stream(h)
+	if s == nil && !t.PerThreadDefault || err != nil { // asking would create the null stream
+		return t.Device(), o, err
 	}
-	return s.Device()
+	return t.StreamInfo(s)
 }
 
-func (t *thread) streamOptions(h handle) (hip.StreamOptions, error) {
-	s, err := t.stream(h)
-	if s == nil {
-		return hip.StreamOptions{}, err
-	}
-	return s.Options(), nil
+func (t *thread) checkStream(h handle) error {
+	_, _, err := t.streamInfo(h)
+	return err
 }
 
 func hipStreamCreate(t *thread, out *handle) error { return hipStreamCreateWithPriority(t, out, 0, 0) }
@@ -73,11 +65,14 @@ func hipStreamCreateWithPriority(t *thread, out *handle, flags uint32, priority 
 	return streams.creates(out)(t.StreamCreate(hip.StreamOptions{NonBlocking: flags == streamNonBlocking, Priority: hip.Priority(priority)}))
 }
 
-func hipExtStreamCreateWithCUMask(t *thread, out *handle, words uint32, mask *uint32) error {
+func hipExtStreamCreateWithCUMask(t *thread, stream *handle, words uint32, mask *uint32) error {
+	if stream == nil {
+		return recode(errNull, hip.ErrInvalidValue, hip.ErrInvalidHandle)
+	}
 	if words == 0 || mask == nil {
 		return hip.ErrInvalidValue.Because("the mask is empty")
 	}
-	return streams.creates(out)(t.StreamCreate(hip.StreamOptions{MultiprocessorMask: unsafe.Slice(mask, words)}))
+	return streams.creates(stream)(t.StreamCreate(hip.StreamOptions{MultiprocessorMask: unsafe.Slice(mask, words)}))
 }
 
 func hipExtStreamGetCUMask(t *thread, stream handle, words uint32, out *uint32) error {
@@ -96,32 +91,43 @@ func hipExtStreamGetCUMask(t *thread, stream handle, words uint32, out *uint32) 
 }
 
 func hipStreamGetFlags(t *thread, stream handle, out *int32) error {
-	o, err := t.streamOptions(stream)
+	if stream == 0 && !t.PerThreadDefault && !t.hip7() {
+		return hip.ErrInvalidValue.Because("the null stream has no flags")
+	}
+	_, o, err := t.streamInfo(stream)
 	*out = flag(o.NonBlocking)
 	return err
 }
 
 func hipStreamGetPriority(t *thread, stream handle, out *int32) error {
-	o, err := t.streamOptions(stream)
+	_, o, err := t.streamInfo(stream)
 	*out = int32(o.Priority)
 	return err
 }
 
 func hipGetStreamDeviceId(t *thread, stream handle) int32 {
-	s, err := t.stream(stream)
+	device, _, err := t.streamInfo(stream)
 	if err != nil {
 		return -1
 	}
-	return int32(t.streamDevice(s))
+	return int32(device)
 }
 
 func hipStreamGetDevice(t *thread, stream handle, out *int32) error {
-	s, err := t.stream(stream)
-	*out = int32(t.streamDevice(s))
+	device, _, err := t.streamInfo(stream)
+	*out = int32(device)
 	return err
 }
 
+// hipStreamGetId gives the number that traces show.
+func hipStreamGetId(t *thread, stream handle, out *uint64) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return put(out, uint64(s.ID())) })
+}
+
 func hipStreamDestroy(t *thread, stream handle) error {
+	if stream <= streamPerThread {
+		return t.StreamDestroy(nil)
+	}
 	return streams.destroy(stream, t.StreamDestroy)
 }
 
@@ -142,54 +148,124 @@ func hipStreamQuery(t *thread, stream handle) error {
 	return t.onStream(stream, func(s *hip.Stream) error { return ready(t.StreamQuery(s)) })
 }
 
-func hipStreamWaitEvent(t *thread, stream, event handle, _ uint32) error {
-	return t.onStream(stream, func(s *hip.Stream) error {
-		return events.with(event, func(e *hip.Event) error { return t.StreamWaitEvent(s, e) })
-	})
-}
+// externalEvent makes a capture keep the recording of an event, or a wait for one, as a node.
+const externalEvent = 1
 
-func (t *thread) callInOrder(stream handle, function uintptr, args ...uintptr) error {
-	if function == 0 {
-		return errNull
-	}
-	return t.onStream(stream, func(s *hip.Stream) error { return t.LaunchHostFunc(s, callback(function, args...)) })
+func hipStreamWaitEvent(t *thread, stream, event handle, flags uint32) error {
+	err := t.onStream(stream, func(s *hip.Stream) error {
+		return events.with(event, func(e *hip.Event) error {
+			switch {
+			case flags == 0:
+				return t.StreamWaitEvent(s, e)
+			case flags == externalEvent && t.hip7():
+				return t.Enqueue(hip.Work{Wait: e}, s)
+			}
+			return errFlags
+		})
+	})
+	return recode(err, hip.ErrContextIsDestroyed, hip.ErrInvalidHandle)
 }
 
 func hipLaunchHostFunc(t *thread, stream handle, function, data uintptr) error {
-	return t.callInOrder(stream, function, data)
+	return t.onStream(stream, func(s *hip.Stream) error {
+		return withWork(t, &hostParams{function, data}, func(w hip.Work) error { return t.Enqueue(w, s) })
+	})
 }
 
-func hipStreamAddCallback(t *thread, stream handle, function, data uintptr, _ uint32) error {
-	return t.callInOrder(stream, function, uintptr(stream), uintptr(hip.Success), data)
+func hipStreamAddCallback(t *thread, stream handle, function, data uintptr, flags uint32) error {
+	if function == 0 || flags != 0 {
+		return hip.ErrInvalidValue.Because("the function is null, or the flags are not 0")
+	}
+	return t.onStream(stream, func(s *hip.Stream) error {
+		if info, _ := t.CaptureInfo(s); info.Graph != nil && t.hip7() {
+			return t.StreamSynchronize(s) // which fails, and spoils the capture, as this call must
+		}
+		return t.LaunchHostFunc(s, callback(function, uintptr(stream), uintptr(hip.Success), data))
+	})
 }
 
-func (t *thread) waitValue(stream handle, w hip.Word, condition uint32, value, mask uint64) error {
-	return t.onStream(stream, func(s *hip.Stream) error { return t.StreamWaitValue(s, w, hip.Condition(condition), value, mask) })
+func (t *thread) waitValue(stream handle, p ptr, size sizeT, condition uint32, value, mask uint64) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return t.StreamWaitValue(s, p, size, hip.Condition(condition), value, mask) })
 }
 
 func hipStreamWaitValue32(t *thread, stream handle, p ptr, value, condition, mask uint32) error {
-	return t.waitValue(stream, hip.Word{Ptr: p, Size: 4}, condition, uint64(value), uint64(mask))
+	return t.waitValue(stream, p, 4, condition, uint64(value), uint64(mask))
 }
 
 func hipStreamWaitValue64(t *thread, stream handle, p ptr, value uint64, condition uint32, mask uint64) error {
-	return t.waitValue(stream, hip.Word{Ptr: p, Size: 8}, condition, value, mask)
+	return t.waitValue(stream, p, 8, condition, value, mask)
 }
 
-func hipStreamWriteValue32(t *thread, stream handle, p ptr, value uint32) error {
-	return t.onStream(stream, func(s *hip.Stream) error { return t.StreamWriteValue(s, hip.Word{Ptr: p, Size: 4}, uint64(value)) })
+func hipStreamWriteValue32(t *thread, stream handle, p ptr, value, _ uint32) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return t.StreamWriteValue(s, p, 4, uint64(value)) })
 }
 
-func hipStreamWriteValue64(t *thread, stream handle, p ptr, value uint64) error {
-	return t.onStream(stream, func(s *hip.Stream) error { return t.StreamWriteValue(s, hip.Word{Ptr: p, Size: 8}, value) })
+func hipStreamWriteValue64(t *thread, stream handle, p ptr, value uint64, _ uint32) error {
+	return t.onStream(stream, func(s *hip.Stream) error { return t.StreamWriteValue(s, p, 8, value) })
+}
+
+// memoryOperation is hipStreamBatchMemOpParams.
+type memoryOperation struct {
+	operation int32
+	address   ptr
+	value     uint64
+	condition uint32
+	_         [2]uint64
+}
+
+func hipStreamBatchMemOp(t *thread, stream handle, count uint32, list *memoryOperation, flags uint32) (err error) {
+	const wait32, write32, wait64, write64, most = 1, 2, 4, 5, 256
+	if list == nil || count == 0 || count > most || flags != 0 {
+		return hip.ErrInvalidValue.Because("a batch has 1 to %d operations, and no flags", most)
+	}
+	for _, o := range unsafe.Slice(list, count) {
+		switch o.operation {
+		case wait32:
+			err = hipStreamWaitValue32(t, stream, o.address, uint32(o.value), o.condition, math.MaxUint32)
+		case wait64:
+			err = hipStreamWaitValue64(t, stream, o.address, o.value, o.condition, math.MaxUint64)
+		case write32:
+			err = hipStreamWriteValue32(t, stream, o.address, uint32(o.value), 0)
+		case write64:
+			err = hipStreamWriteValue64(t, stream, o.address, o.value, 0)
+		default:
+			err = hip.ErrNotSupported.Because("a batch can only wait for values and write them")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func hipEventCreate(t *thread, out *handle) error { return hipEventCreateWithFlags(t, out, 0) }
 
 func hipEventCreateWithFlags(t *thread, out *handle, flags uint32) error {
-	return events.creates(out)(t.EventCreate(hip.EventFlags(flags)))
+	if hip.EventFlags(flags)&hip.EventBoundToDevice != 0 {
+		return hip.ErrInvalidValue.Because("the flags %#x are unknown", flags)
+	}
+	return events.creates(out)(t.EventCreate(hip.EventFlags(flags) | hip.EventBoundToDevice))
 }
 
-func hipEventDestroy(t *thread, event handle) error { return events.destroy(event, t.EventDestroy) }
+func hipEventDestroy(t *thread, event handle) error {
+	err := events.destroy(event, t.EventDestroy)
+	if event != 0 {
+		return recode(err, hip.ErrInvalidHandle, hip.ErrContextIsDestroyed)
+	}
+	return err
+}
+
+func hipEventRecordWithFlags(t *thread, event, stream handle, flags uint32) error {
+	switch flags {
+	case 0:
+		return hipEventRecord(t, event, stream)
+	case externalEvent:
+		return t.onStream(stream, func(s *hip.Stream) error {
+			return events.with(event, func(e *hip.Event) error { return t.Enqueue(hip.Work{Record: e}, s) })
+		})
+	}
+	return hip.ErrInvalidValue.Because("the flags %#x are unknown", flags)
+}
 
 func hipEventRecord(t *thread, event, stream handle) error {
 	return t.onStream(stream, func(s *hip.Stream) error {

@@ -4,7 +4,7 @@
 // the only OpenCL driver. It only translates the C ABI onto packages hip and, in the files cl_*, opencl.
 //
 // A function here that is named in symbols.txt serves that symbol; internal/entries
-// generates the C entry point from its signature. This file holds all that crosses between C and Go.
+// checks its signature and generates the C entry point. This file holds all that crosses between C and Go.
 package main
 
 /*
@@ -17,6 +17,7 @@ import "C"
 
 import (
 	"math"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -38,7 +39,7 @@ func init() { heap.DelayFirstCollection() }
 type sharedState struct {
 	clock, simulated, activity    atomic.Int64
 	calls, _, exitStatus, unsaved atomic.Int32
-	timedOwnCode                  atomic.Int32
+	timedOwnCode, keepsErrors     atomic.Int32
 }
 
 var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
@@ -55,8 +56,6 @@ func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
 		if s := current.Load(); s != nil {
 			s.exited(shared.exitStatus.Load())
 		}
-	case C.GFXSIM_UNSUPPORTED:
-		return C.word(unsupported(goString((*byte)(args))))
 	default:
 		known := *twin != 0
 		var result uintptr
@@ -137,8 +136,8 @@ func watchExit(save func()) {
 	}()
 }
 
-// sheltered puts the files that open leaves open at descriptors that the program cannot close.
-func sheltered(open func()) {
+// withPrivateFiles puts the files that open leaves open at descriptors that the program cannot close.
+func withPrivateFiles(open func()) {
 	C.gfxsim_occupy_low_descriptors()
 	defer C.gfxsim_release_low_descriptors()
 	open()
@@ -156,5 +155,13 @@ func startClocks() { C.gfxsim_start_clocks() }
 
 func signalIsDefault(s syscall.Signal) bool { return C.gfxsim_signal_is_default(C.int(s)) != 0 }
 
-// linksHIP5 reports whether the program was built for HIP 5, some of whose enums differ.
-var linksHIP5 = sync.OnceValue(func() bool { return C.gfxsim_links((*C.char)(cString("libamdhip64.so.5"))) != 0 })
+// linkedVersion is the major version of HIP that the program was built for, which decides enums and structs.
+// One that only opens the library is taken for 6.
+var linkedVersion = sync.OnceValue(func() int {
+	for _, version := range []int{7, 5} {
+		if C.gfxsim_links((*C.char)(cString("libamdhip64.so."+strconv.Itoa(version)))) != 0 {
+			return version
+		}
+	}
+	return 6
+})

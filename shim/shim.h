@@ -7,12 +7,13 @@ typedef uintptr_t word;
 typedef struct { uint32_t x, y, z; } dim3;
 typedef struct { size_t width, height, depth; } extent;
 typedef struct { word ptr; size_t pitch, xsize, ysize; } pitched_ptr;
+typedef struct { int32_t type, id; } location;
 
 // One of the program's threads.
 typedef struct {
   word id;        // of its Go twin; 0 until its first GPU call
   int in_go;
-  int last_error;
+  int last_error, last_result; // they differ in HIP 7, where a success leaves the error
   unsigned naps;  // sleeps since its last GPU call
   unsigned float_mode; // the program's own, while Go runs
 } gfxsim_thread;
@@ -27,6 +28,7 @@ typedef struct {
   int32_t exit_status;
   int32_t unsaved;   // rows may be waiting to be written
   int32_t timed_own_code; // the program has read its clock before and after much work of its own
+  int32_t keeps_errors;   // hipGetLastError follows HIP 7
 } gfxsim_shared;
 
 extern __thread gfxsim_thread gfxsim_self __attribute__((tls_model("initial-exec")));
@@ -39,7 +41,7 @@ extern gfxsim_shared gfxsim_state;
 void *gfxsim_find_real(const char *name);
 
 // Entries that are not the library's symbols.
-enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3, GFXSIM_UNSUPPORTED = -4 };
+enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3 };
 
 enum { GFXSIM_OPENCL = 1 << 16 }; // plus a slot of the dispatch table
 
@@ -63,6 +65,3 @@ void gfxsim_note(char letter, const char *text);
 
 // ALIAS names a function's twin for large files, which on a 64-bit system is the same.
 #define ALIAS(name, of) __asm__(".globl " #name "\n.set " #name ", " #of)
-
-#define UNSUPPORTED(name) \
-  int name(void) { return gfxsim_hip_call(GFXSIM_UNSUPPORTED, #name); }

@@ -44,9 +44,12 @@ var start = sync.OnceValues(func() (*simulation, error) {
 	startClocks() // first, so that the program does not see the time that starting takes
 	request, err := program.ReadRequest(getenv)
 	s := &simulation{quiet: request.Quiet}
+	if linkedVersion() >= 7 {
+		request.Preferred = []string{"runtime.profile=rocm-7"}
+	}
 	if err == nil {
-		sheltered(func() {
-			s.Session, err = request.Open(getenv, os.Args, hip.Options{Native: true, Stdout: stdout, Log: stderr}, &progress)
+		withPrivateFiles(func() {
+			s.Session, err = request.Open(environ(), os.Args, hip.Options{Native: true, Stdout: stdout, Log: stderr}, &progress)
 		})
 	}
 	if code := hip.CodeOf(err); code == hip.ErrNoDevice || code == hip.ErrInvalidDevice {
@@ -55,6 +58,7 @@ var start = sync.OnceValues(func() (*simulation, error) {
 	} else if err != nil {
 		return nil, hip.ErrNotInitialized.Because("%w", err)
 	}
+	shared.keepsErrors.Store(flag(s.Node.Config.Runtime.HIPVersion >= 7))
 	current.Store(s)
 	watchExit(s.Report.Flush)
 	for _, number := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
@@ -147,13 +151,14 @@ func (s *simulation) finish(interrupted bool) {
 		cause := s.cause
 		s.mutex.Unlock()
 		s.Node.Engine.Interrupt()
+		if shared.timedOwnCode.Load() != 0 {
+			s.Runtime.Warn(sim.WarnNotModelled, "the program read its clock before and after a long computation of its own. "+
+				"That takes no simulated time, so a CPU time or a speed-up that it prints means nothing")
+		}
 		s.Runtime.Halt(func() {
 			if interrupted {
 				cause = sim.ErrInterrupted
 				_, _ = fmt.Fprintf(stderr, "\ngfxsim: interrupted at %s\n%s\n", s.Node.Engine.Now().Rounded(), s.Node.Diagnose())
-			}
-			for function := range refused.Range {
-				s.Report.MarkUnsupported(function.(string))
 			}
 			summary, err := s.Close(cause)
 			if err != cause { //nolint:errorlint // Close returns the very cause unless it has failed itself

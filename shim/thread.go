@@ -12,13 +12,8 @@ import (
 // thread is the Go twin of one of the program's threads.
 type thread struct {
 	*hip.Runtime
-	self        handle
-	perThread   bool                // in an _spt call
-	own         map[int]*hip.Stream // hipStreamPerThread, by device
-	contexts    []handle            // under the current one
-	captureMode int32
-	lastKernel  *registered
-	kernarg     []byte
+	self handle
+	launchState
 }
 
 var (
@@ -48,9 +43,6 @@ func threadOf(twin *handle) (*thread, error) {
 
 func endThread(twin *handle) {
 	_ = threads.destroy(*twin, func(t *thread) error { // the handle is live, and this cannot fail
-		for _, s := range t.own {
-			_ = t.StreamDestroy(s) // a reset may have destroyed it, and the next call reports any fault
-		}
 		if t.Runtime != current.Load().Runtime { // closing that one would end the process
 			t.Close()
 		}

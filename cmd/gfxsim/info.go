@@ -129,7 +129,7 @@ func (d deviceInfo) print(w *strings.Builder) {
 	number("major", d.Major)
 	number("minor", d.Minor)
 	number("concurrentKernels", 1)
-	for i, name := range hip.FeatureNames() {
+	for i, name := range hip.FeatureNames {
 		number("arch."+name, int(d.Features>>i&1))
 	}
 	row("gcnArchName:", "%s", d.ArchName)

@@ -38,7 +38,7 @@ func TestAtomicsAreLostWhereHardwareLosesThem(t *testing.T) {
 		advised     allocator = func(r *rig) (hip.Ptr, error) {
 			p, err := r.MallocManaged(4)
 			require.NoError(t, err)
-			return p, r.MemAdviseCoarseGrain(p, true)
+			return p, r.MemAdvise(p, 1, hip.SetCoarseGrain, hip.HostDevice)
 		}
 	)
 	for i, c := range []struct {

@@ -21,7 +21,7 @@ import (
 const soname = "libamdhip64.so.6"
 
 // aliases are the other names under which programs look for the library.
-var aliases = []string{"libamdhip64.so.5", "libamdhip64.so", "libhiprtc.so.5", "libhiprtc.so.6", "libhiprtc.so"}
+var aliases = []string{"libamdhip64.so.5", "libamdhip64.so.7", "libamdhip64.so", "libhiprtc.so.5", "libhiprtc.so.6", "libhiprtc.so.7", "libhiprtc.so"}
 
 // Library is a directory that holds the shim.
 type Library string

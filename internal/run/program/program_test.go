@@ -99,7 +99,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "floats", settings: session.Settings{Threads: 2}},
 		{area: "spin", notReproducible: true, stderr: "^gfxsim: warning: .*watchdog.*\n$"},
 		{area: "threads", notReproducible: true, stderr: "^gfxsim: warning: .*threads"},
-		{area: "errors", stderr: "hipIpcGetMemHandle is not supported\n", status: report.Failed},
+		{area: "errors", stderr: "hipIpcGetMemHandle is not supported", status: report.Failed},
 		{area: "impossible", stderr: "^gfxsim: warning: ", status: report.Failed},
 		{area: "forks", stderr: "forked child"},
 		{area: "printf", stdout: "^before\nkernel 1\nok\n$"},

@@ -18,6 +18,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 const requestVariable = "GFXSIM_EXEC"
@@ -26,6 +27,8 @@ const requestVariable = "GFXSIM_EXEC"
 type Request struct {
 	session.Settings
 	Quiet bool `json:"quiet,omitempty"` // show no progress and no summary
+	// Preferred are settings that give way to a machine file and to Set, such as the profile that the program was linked for.
+	Preferred []string `json:"-"`
 	// Claims is a directory in which processes take numbers, so that each has its own results.
 	Claims string `json:"claims,omitempty"`
 }
@@ -46,7 +49,7 @@ func (r Request) resolve(getenv func(string) string) (machine.Config, hip.Enviro
 	if err != nil {
 		return machine.Config{}, env, err
 	}
-	config, err := machine.Load(r.Machine, slices.Concat(env.Settings, r.Set)...)
+	config, err := machine.LoadPreferring(r.Machine, r.Preferred, slices.Concat(env.Settings, r.Set))
 	if err != nil && len(env.Settings) > 0 {
 		if _, own := r.Config(); own == nil {
 			err = fmt.Errorf("with %s in the environment: %w", strings.Join(env.Used, " "), err)
@@ -56,8 +59,8 @@ func (r Request) resolve(getenv func(string) string) (machine.Config, hip.Enviro
 }
 
 // Open starts the simulation of the calling process.
-func (r Request) Open(getenv func(string) string, command []string, options hip.Options, progress *session.Progress) (*session.Session, error) {
-	config, env, err := r.resolve(getenv)
+func (r Request) Open(environ, command []string, options hip.Options, progress *session.Progress) (*session.Session, error) {
+	config, env, err := r.resolve(session.Getenv(environ))
 	if err != nil {
 		return nil, err
 	}
@@ -69,11 +72,28 @@ func (r Request) Open(getenv func(string) string, command []string, options hip.
 	}
 	options.CUMasks = env.CUMasks
 	options.Visible, r.Debug = env.Visible, r.Debug+","+env.Debug.String()
-	subject := session.Subject{Command: command, OwnTimers: true, Process: options, Progress: progress}
+	subject := session.Subject{Command: command, Environ: environ, OwnTimers: true, Process: options, Progress: progress}
 	if r.Claims != "" {
 		subject.Dir = r.claim
 	}
-	return session.Open(context.Background(), config, r.Settings, subject)
+	s, err := session.Open(context.Background(), config, r.Settings, subject)
+	if err == nil && r.Claims != "" && r.othersRunning(s.Dir) {
+		s.Runtime.Warn(sim.WarnNotModelled, "several processes use the GPU at once, but each has a machine of its own here, so they do not contend")
+	}
+	return s, err
+}
+
+// othersRunning reports whether a process with another run directory has begun and not ended.
+func (r Request) othersRunning(own string) bool {
+	claims, _ := os.ReadDir(r.Claims) // it has just been written to
+	for n := range len(claims) {
+		if dir := report.ProcessDir(r.Out, n+1); dir != own {
+			if run, err := report.ReadRun(dir); err != nil || run.Status == report.Running {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // claim takes the next number for the calling process, and returns its run directory.

@@ -21,6 +21,8 @@ type Subject struct {
 	OwnTimers bool
 	// Process holds the first process's options, but for Debug.
 	Process hip.Options
+	// Environ is a program's environment. A scenario's is that of gfxsim itself.
+	Environ []string
 	// Progress may be nil.
 	Progress *Progress
 	// Dir, if set, chooses the run directory. It is not called for a process that sees no GPU, which owes no results.
@@ -64,6 +66,7 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 		s.Node.Close()
 		return nil, err
 	}
+	s.warnOfEnvironment(subject)
 	engine := s.Node.Engine
 	if settings.TimeLimit > 0 {
 		engine.SetTimeLimit(settings.TimeLimit)

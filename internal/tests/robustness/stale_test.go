@@ -111,14 +111,15 @@ func TestMemoryFreedInAnotherStreamFaultsWhatStillUsesIt(t *testing.T) {
 			return r.Launch(mix, oneGroup(s), x, x, 1, 200_000)
 		},
 		"COPY_LINEAR": func(r *hip.Runtime, _ *hip.Kernel, s *hip.Stream, x hip.Ptr) error {
-			return r.MemcpyAsync(get(r.Malloc(size)), x, size, hip.MemcpyDefault, s)
+			return r.MemcpyAsync(get(r.Malloc(size)), x, size, hip.MemcpyDeviceToDeviceNoCU, s)
 		},
 	} {
 		inBothModes(t, hip.Options{}, func(r *hip.Runtime, _ *hip.Module, mix *hip.Kernel) {
-			x := get(r.HostMalloc(size, 0))
 			user, other := get(r.StreamCreate(hip.StreamOptions{})), get(r.StreamCreate(hip.StreamOptions{}))
+			x := get(r.MallocAsync(size, nil, user))
 			do(use(r, mix, user, x))
 			do(r.FreeAsync(x, other))
+			do(r.StreamSynchronize(other)) // which makes the pool give it back
 			err := r.DeviceSynchronize()
 			assert.ErrorIs(t, err, hip.ErrIllegalAddress)
 			assert.ErrorContains(t, err, name)

@@ -150,7 +150,14 @@ func (p *tenant) use(s *hip.Stream, buffers ...*buffer) {
 }
 
 func (p *tenant) reaches(s *hip.Stream, b *buffer) bool {
-	return b.kind != hip.Device || b.device == s.Device() || p.peers[[2]int{s.Device(), b.device}]
+	device := p.deviceOf(s)
+	return b.kind != hip.Device || b.device == device || p.peers[[2]int{device, b.device}]
+}
+
+func (p *tenant) deviceOf(s *hip.Stream) int {
+	device, _, err := p.StreamInfo(s)
+	do(err)
+	return device
 }
 
 func (p *tenant) launch() {
@@ -336,7 +343,10 @@ func (p *tenant) resetDevice() {
 	do(p.SetDevice(device))
 	do(p.DeviceReset())
 	p.buffers = slices.DeleteFunc(p.buffers, func(b *buffer) bool { return b.device == device })
-	p.streams = slices.DeleteFunc(p.streams, func(s *hip.Stream) bool { return s.Device() == device })
+	p.streams = slices.DeleteFunc(p.streams, func(s *hip.Stream) bool {
+		_, _, destroyed := p.StreamInfo(s)
+		return destroyed != nil
+	})
 	maps.DeleteFunc(p.peers, func(pair [2]int, _ bool) bool { return pair[1] == device })
 }
 

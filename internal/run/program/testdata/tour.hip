@@ -81,7 +81,7 @@ void properties() {
 void errors() {
   CHECK(hipSetDevice(9) == hipErrorInvalidDevice && hipPeekAtLastError() == hipErrorInvalidDevice);
   CHECK(hipGetErrorName(hipGetLastError()) == std::string("hipErrorInvalidDevice") && hipGetLastError() == hipSuccess);
-  CHECK(hipMalloc(nullptr, 1) == hipErrorInvalidValue && hipStreamSynchronize((hipStream_t)64) == hipErrorInvalidHandle);
+  CHECK(hipMalloc(nullptr, 1) == hipErrorInvalidValue && hipStreamSynchronize((hipStream_t)64) == hipErrorContextIsDestroyed);
   count<<<dim3(1, 0), 1>>>();
   CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
   hipIpcMemHandle_t handle;

@@ -1,0 +1,378 @@
+package hip
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Pool is device memory that is allocated and freed in stream order. It keeps
+// what is freed for reuse, and gives that back when the host synchronizes.
+type Pool struct {
+	device     *device
+	attributes PoolAttributes
+	idle       []idleBlock // by size
+	destroyed  bool
+}
+
+// PoolAttributes are a pool's settings and sizes.
+type PoolAttributes struct {
+	Device  int       // fixed when the pool is made
+	MaxSize sim.Bytes // 0 is no limit
+	// ReleaseThreshold is how much freed memory outlasts a synchronization.
+	ReleaseThreshold sim.Bytes
+	// A stream may always reuse what it has freed. FollowEvents adds what a stream that it has waited for had freed,
+	// and Opportunistic what another's finished work has. As in ROCm, InternalDependencies is only kept.
+	FollowEvents, Opportunistic, InternalDependencies bool
+	// Peers lists the other devices that may access the memory.
+	Peers []int
+
+	// Used is allocated now, and Reserved adds what is kept. Only the peaks can be set, and only to 0.
+	Used, Reserved, UsedPeak, ReservedPeak sim.Bytes
+}
+
+func (a *PoolAttributes) notePeaks() {
+	a.UsedPeak = max(a.UsedPeak, a.Used)
+	a.ReservedPeak = max(a.ReservedPeak, a.Reserved)
+}
+
+// idleBlock is freed memory that a pool keeps.
+type idleBlock struct {
+	*allocation
+	lastUses []signal
+	ordered  []*Stream // whose later work follows the last uses: the one that freed it first
+	freedAt  uint64    // how many operations that one had had
+}
+
+func (b *idleBlock) unused() bool {
+	return !slices.ContainsFunc(b.lastUses, func(s signal) bool { return !s.done() })
+}
+
+// poolSet is a device's pools.
+type poolSet struct {
+	standard, current *Pool
+	graphs            *Pool // counts what graphs allocate
+	all               []*Pool
+}
+
+func (d *device) poolSet() *poolSet {
+	if d.pools.standard == nil {
+		d.pools.standard = d.newPool(0)
+		d.pools.current = d.pools.standard
+		d.pools.graphs = d.newPool(0)
+	}
+	return &d.pools
+}
+
+func (d *device) newPool(maxSize sim.Bytes) *Pool {
+	pool := &Pool{device: d, attributes: PoolAttributes{Device: d.index, MaxSize: maxSize, FollowEvents: true, Opportunistic: true, InternalDependencies: true}}
+	d.pools.all = append(d.pools.all, pool)
+	return pool
+}
+
+// dropPools forgets what a reset of the device is about to free.
+func (d *device) dropPools() {
+	for _, pool := range d.pools.all {
+		pool.destroyed = true
+	}
+	d.pools = poolSet{}
+}
+
+func (p *process) checkPool(pool *Pool) error {
+	if pool == nil || pool.destroyed || pool.device == nil || pool.device.process != p {
+		return fail(ErrInvalidValue, "the pool has been destroyed, or is not one of this process")
+	}
+	return nil
+}
+
+// onPool runs body as one API call on a pool.
+func (r *Runtime) onPool(function string, pool *Pool, body func() error) error {
+	return r.api(function, func() error {
+		if err := r.checkPool(pool); err != nil {
+			return err
+		}
+		return body()
+	})
+}
+
+// DevicePools returns a device's default pool, the one that MallocAsync uses now, and the one that counts the memory of graphs.
+func (r *Runtime) DevicePools(device int) (standard, current, graphs *Pool, err error) {
+	err = r.api("hipDeviceGetMemPool", func() error {
+		d, err := r.deviceAt(device)
+		if err == nil {
+			set := d.poolSet()
+			standard, current, graphs = set.standard, set.current, set.graphs
+		}
+		return err
+	})
+	return standard, current, graphs, err
+}
+
+// SetDevicePool makes a pool the one that MallocAsync uses on its device.
+func (r *Runtime) SetDevicePool(pool *Pool) error {
+	return r.onPool("hipDeviceSetMemPool", pool, func() error {
+		if err := r.refuseIfUnsafeInHIP7(); err != nil {
+			return err
+		}
+		pool.device.poolSet().current = pool
+		return nil
+	})
+}
+
+// PoolCreate makes a pool on a device, of at most maxSize bytes unless that is 0.
+func (r *Runtime) PoolCreate(device int, maxSize sim.Bytes) (*Pool, error) {
+	return apiValue(r, "hipMemPoolCreate", func() (*Pool, error) {
+		d, err := r.deviceAt(device)
+		if err != nil {
+			return nil, fail(ErrInvalidValue, "%w", cause(err))
+		}
+		if err := r.refuseIfUnsafeInHIP7(); err != nil {
+			return nil, err
+		}
+		return d.newPool(maxSize), nil
+	})
+}
+
+// PoolDestroy ends a pool. What is allocated from it lasts until it is freed.
+func (r *Runtime) PoolDestroy(pool *Pool) error {
+	return r.onPool("hipMemPoolDestroy", pool, func() error {
+		set := pool.device.poolSet()
+		if pool == set.standard || pool == set.graphs {
+			return fail(ErrInvalidValue, "a device's own pool cannot be destroyed")
+		}
+		if err := r.refuseIfUnsafeInHIP7(); err != nil {
+			return err
+		}
+		if set.current == pool {
+			set.current = set.standard
+		}
+		pool.destroyed = true
+		pool.attributes.ReleaseThreshold = 0
+		pool.device.trimPools()
+		return nil
+	})
+}
+
+// PoolAttributes returns a pool's settings and sizes.
+func (r *Runtime) PoolAttributes(pool *Pool) (a PoolAttributes, err error) {
+	err = r.onPool("hipMemPoolGetAttribute", pool, func() error {
+		a = pool.attributes
+		a.Peers = slices.Clone(a.Peers)
+		return nil
+	})
+	return a, err
+}
+
+// SetPoolAttributes takes what PoolAttributes returned, with changes.
+func (r *Runtime) SetPoolAttributes(pool *Pool, a PoolAttributes) error {
+	return r.onPool("hipMemPoolSetAttribute", pool, func() error {
+		old := &pool.attributes
+		for _, peer := range a.Peers {
+			if d, err := r.deviceAt(peer); err != nil {
+				return err
+			} else if d != pool.device && !d.linkedTo(pool.device) {
+				return fail(ErrInvalidDevice, "no link lets device %d reach device %d", peer, old.Device)
+			}
+		}
+		old.ReleaseThreshold = a.ReleaseThreshold
+		old.FollowEvents, old.Opportunistic, old.InternalDependencies = a.FollowEvents, a.Opportunistic, a.InternalDependencies
+		if a.UsedPeak == 0 {
+			old.UsedPeak = 0
+		}
+		if a.ReservedPeak == 0 {
+			old.ReservedPeak = 0
+		}
+		if !slices.Equal(old.Peers, a.Peers) {
+			old.Peers = slices.Clone(a.Peers)
+			for _, allocation := range r.allocations.byRegion {
+				if allocation.pool == pool {
+					pool.share(allocation)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// share maps an allocation for the pool's peers.
+func (pool *Pool) share(a *allocation) {
+	for _, peer := range pool.attributes.Peers {
+		a.region.Visible |= memory.Only(pool.device.process.devices[peer].agent)
+	}
+}
+
+// PoolTrim gives back freed memory that is no longer in use, until at most keep bytes of it are left.
+func (r *Runtime) PoolTrim(pool *Pool, keep sim.Bytes) error {
+	return r.onPool("hipMemPoolTrimTo", pool, func() error {
+		if a := &pool.attributes; pool == pool.device.poolSet().graphs {
+			a.Reserved = a.Used
+		}
+		pool.trim(keep)
+		return nil
+	})
+}
+
+func (pool *Pool) trim(keep sim.Bytes) {
+	a := &pool.attributes
+	pool.idle = slices.DeleteFunc(pool.idle, func(b idleBlock) bool {
+		if a.Reserved-a.Used <= keep || !b.unused() {
+			return false
+		}
+		a.Reserved -= b.region.Size
+		pool.device.process.release(b.allocation)
+		return true
+	})
+}
+
+// trimPools follows each synchronization.
+func (d *device) trimPools() {
+	d.pools.all = slices.DeleteFunc(d.pools.all, func(pool *Pool) bool {
+		pool.trim(pool.attributes.ReleaseThreshold)
+		return pool.destroyed && pool.attributes.Reserved == 0
+	})
+}
+
+// MallocAsync allocates memory for a stream's later work. A nil pool is the current one of the stream's device.
+// Only memory that the pool did not have costs runtime.allocate, and is zero. In a capture it adds a node.
+func (r *Runtime) MallocAsync(size sim.Bytes, pool *Pool, s *Stream) (ptr Ptr, err error) {
+	err = r.onStream("hipMallocAsync", s, func(s *Stream) error {
+		pool = cmp.Or(pool, s.device.poolSet().current)
+		err := r.checkPool(pool)
+		switch {
+		case err != nil || size == 0:
+		case s.capturing():
+			ptr, err = r.captureMalloc(s, size, pool)
+		default:
+			ptr, err = r.mallocFromPool(s, size, pool)
+		}
+		return err
+	})
+	return ptr, err
+}
+
+func (r *Runtime) mallocFromPool(s *Stream, size sim.Bytes, pool *Pool) (Ptr, error) {
+	sizes := &pool.attributes
+	a := pool.takeIdle(s, size)
+	if a == nil {
+		if sizes.MaxSize != 0 && size > sizes.MaxSize-sizes.Reserved {
+			return 0, fail(ErrOutOfMemory, "the pool has %v of its %v, and no room for %v", sizes.Reserved, sizes.MaxSize, size)
+		}
+		err := r.spend(r.config.Allocate)
+		if err == nil {
+			a, err = r.allocate(pool.device, Device, size, 0)
+		}
+		if err != nil {
+			return 0, err
+		}
+		a.pool = pool
+		pool.share(a)
+		sizes.Reserved += size
+	}
+	a.owner = ""
+	sizes.Used += a.region.Size
+	sizes.notePeaks()
+	return Ptr(a.region.Base), nil
+}
+
+// firstIdle returns the index of the first idle block of at least a size.
+func (pool *Pool) firstIdle(size sim.Bytes) int {
+	i, _ := slices.BinarySearchFunc(pool.idle, size, func(b idleBlock, size sim.Bytes) int { return cmp.Compare(b.region.Size, size) })
+	return i
+}
+
+// takeIdle returns the smallest freed block that a stream may reuse, or nil.
+func (pool *Pool) takeIdle(s *Stream, size sim.Bytes) *allocation {
+	for i := pool.firstIdle(size); i < len(pool.idle); i++ {
+		b := pool.idle[i]
+		snug := b.region.Size <= size+size/8 // ROCm's limit on what another stream's block may waste
+		if slices.Contains(b.ordered, s) || pool.attributes.Opportunistic && snug && b.unused() {
+			pool.idle = slices.Delete(pool.idle, i, i+1)
+			return b.allocation
+		}
+	}
+	return nil
+}
+
+// FreeAsync frees memory from MallocAsync after a stream's earlier work, without waiting.
+// In a capture it adds a node. As in ROCm, for other memory it is Free.
+func (r *Runtime) FreeAsync(ptr Ptr, s *Stream) error {
+	return r.onStream("hipFreeAsync", s, func(s *Stream) error {
+		if ptr == 0 && r.hip7() {
+			return nil
+		}
+		a, err := r.freeable(ptr)
+		switch {
+		case err != nil:
+			return err
+		case s.capturing():
+			return r.captureFree(s, a)
+		case a.graphMemory != nil:
+			return r.freeGraphMemory(a.graphMemory, s)
+		case a.pool == nil:
+			return r.free(a)
+		}
+		done, err := r.mark(s, memory.ScopeNone, nil)
+		if err == nil {
+			a.pool.keep(idleBlock{a, []signal{done}, []*Stream{s}, s.operations})
+		}
+		return err
+	})
+}
+
+func (r *Runtime) freeGraphMemory(m *graphMemory, s *Stream) error {
+	if err := m.free(); err != nil {
+		return err
+	}
+	_, err := r.mark(s, memory.ScopeNone, func(sim.Span) { r.post(func(*Runtime) { m.releaseIfUnused() }) })
+	return err
+}
+
+func (pool *Pool) keep(b idleBlock) {
+	sizes := &pool.attributes
+	if sizes.Reserved-sizes.Used > sizes.Used { // ROCm then gives back all that it can, whatever the threshold
+		pool.trim(0)
+	}
+	b.owner = "a pool, to which it has been freed"
+	sizes.Used -= b.region.Size
+	pool.idle = slices.Insert(pool.idle, pool.firstIdle(b.region.Size), b)
+}
+
+// free is the body of Free. HIP 7 does not wait for memory from a pool.
+func (r *Runtime) free(a *allocation) error {
+	if a.pool != nil && r.hip7() {
+		lastUses, err := r.fenceDevice(a.device)
+		if err == nil {
+			a.pool.keep(idleBlock{allocation: a, lastUses: lastUses})
+		}
+		return err
+	}
+	if err := r.drainUsers(a); err != nil {
+		return err
+	}
+	a.device.trimPools()
+	switch {
+	case a.region.Data == nil || a.owner != "": // another thread has freed it during the wait
+	case a.pool != nil:
+		a.pool.keep(idleBlock{allocation: a})
+	case a.graphMemory != nil:
+		defer a.graphMemory.releaseIfUnused()
+		return a.graphMemory.free()
+	default:
+		r.release(a)
+	}
+	return nil
+}
+
+// followFrees lets a stream that waits for an event reuse what the event's stream had freed before it.
+func (s *Stream) followFrees(m *milestone) {
+	for _, pool := range s.device.pools.all {
+		for i := range pool.idle {
+			b := &pool.idle[i]
+			if pool.attributes.FollowEvents && len(b.ordered) > 0 && b.ordered[0] == m.stream && b.freedAt <= m.position && !slices.Contains(b.ordered, s) {
+				b.ordered = append(b.ordered, s)
+			}
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package session
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// rocmVariable matches what ROCm's runtimes may read. Each release adds some, so whole families count.
+// Programs have variables of their own that begin with GPU_ or AMD_, so those families are narrower.
+var rocmVariable = regexp.MustCompile(`^(HIP|HIPRTC|HSA|HSAKMT|HCC|ROC|ROCR|DEBUG_CLR|DEBUG_HIP)_|` +
+	`^AMD_(SERIALIZE|OCL|OPT|GPU|DIRECT|CPU)_|` +
+	`^GPU_(MAX|ENABLE|FORCE|PINNED|STAGING|RESOURCE|PREFERRED|BLIT|FLUSH|SINGLE|STREAMOPS|XFER|CP|NUM_MEM|WAVES)_|` +
+	`^(GPU_DEVICE_ORDINAL|CUDA_VISIBLE_DEVICES|OPENCL_USE_NC_MEMORY_POLICY|OCL_SET_SVM_SIZE|REMOTE_ALLOC|DISABLE_DEFERRED_ALLOC|CL_KHR_FP64)$`)
+
+// harmless matches those that choose tools, places or messages, and so change no figure.
+var harmless = regexp.MustCompile(`_(PATH|DIR|HOME|ROOT|VERSION_(MAJOR|MINOR|PATCH)|MESSAGE)$|` +
+	`^HIP_(PLATFORM|COMPILER|RUNTIME|VERSION|ARCH|ARCHITECTURES|DB|TRACE_API|PRINT_ENV)$|^HCC_AMDGPU_TARGET$`)
+
+// asModelled are settings that ask for what gfxsim does anyway.
+var asModelled = []string{"HSA_XNACK=0", "HSA_ENABLE_PEER_SDMA=1", "HSA_ENABLE_SDMA_GANG=0", "AMD_SERIALIZE_COPY=0", "AMD_OPT_FLUSH=1",
+	"HSA_FORCE_FINE_GRAIN_PCIE=1", "HSA_NO_SCRATCH_RECLAIM=1", "GPU_MAX_HEAP_SIZE=100", "GPU_MAX_ALLOC_PERCENT=100", "GPU_SINGLE_ALLOC_PERCENT=100"}
+
+// Getenv returns a function that looks a name up in a list of NAME=value.
+func Getenv(environ []string) func(name string) string {
+	return func(name string) string {
+		for _, pair := range environ {
+			if value, ok := strings.CutPrefix(pair, name+"="); ok {
+				return value
+			}
+		}
+		return ""
+	}
+}
+
+// warnOfEnvironment warns of each of ROCm's variables that would change a run on hardware, but does not change this one.
+func (s *Session) warnOfEnvironment(subject Subject) {
+	isScenario, environ := subject.Command == nil, subject.Environ
+	if isScenario {
+		environ = os.Environ()
+	}
+	for _, pair := range slices.Sorted(slices.Values(environ)) {
+		name, value, _ := strings.Cut(pair, "=")
+		if value == "" || !rocmVariable.MatchString(name) || harmless.MatchString(name) || slices.Contains(asModelled, pair) {
+			continue
+		}
+		alone, _ := hip.ReadEnvironment(Getenv([]string{pair})) // a bad value is still one that was read
+		switch {
+		case name == "HSA_XNACK":
+			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored: no page fault is recoverable, and no access migrates managed memory", pair)
+		case len(alone.Used) == 0:
+			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored: gfxsim does not model what it changes in ROCm", pair)
+		case isScenario && len(alone.Settings) > 0:
+			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored by a scenario: write --set %s", pair, strings.Join(alone.Settings, " --set "))
+		case isScenario:
+			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored by a scenario: only a program under `gfxsim exec` obeys it", pair)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"cmp"
+
+	"github.com/gfxsim/gfxsim/hip"
+)
+
+func hipOccupancyMaxActiveBlocksPerMultiprocessor(t *thread, out *int32, function uintptr, block int32, shared sizeT) error {
+	return t.withKernel(function, func(k *hip.Kernel) error {
+		o, err := t.Occupancy(k, int(block), shared)
+		*out = int32(o.Workgroups)
+		return err
+	})
+}
+
+func hipOccupancyMaxPotentialBlockSize(t *thread, outGrid, outBlock *int32, function uintptr, shared sizeT, limit int32) error {
+	return t.withKernel(function, func(k *hip.Kernel) error {
+		grid, block, err := t.BestBlock(k, shared, int(limit))
+		*outGrid, *outBlock = int32(grid), int32(block)
+		return err
+	})
+}
+
+// checkOccupancyFlags allows hipOccupancyDisableCachingOverride, which changes nothing on AMD's GPUs.
+func checkOccupancyFlags(flags uint32) error {
+	if flags > 1 {
+		return hip.ErrInvalidValue.Because("the flags %#x are unknown", flags)
+	}
+	return nil
+}
+
+func hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(t *thread, out *int32, function uintptr, block int32, shared sizeT, flags uint32) error {
+	return cmp.Or(checkOccupancyFlags(flags), hipOccupancyMaxActiveBlocksPerMultiprocessor(t, out, function, block, shared))
+}
+
+func hipModuleOccupancyMaxPotentialBlockSizeWithFlags(t *thread, outGrid, outBlock *int32, function uintptr, shared sizeT, limit int32, flags uint32) error {
+	return cmp.Or(checkOccupancyFlags(flags), hipOccupancyMaxPotentialBlockSize(t, outGrid, outBlock, function, shared, limit))
+}
+
+// funcAttributes is hipFuncAttributes.
+type funcAttributes struct {
+	binaryVersion, _                           int32
+	_, localSize                               sizeT
+	maxDynamicShared, maxThreads, registers, _ int32
+	ptxVersion                                 int32
+	sharedSize                                 sizeT
+}
+
+func hipFuncGetAttributes(t *thread, out *funcAttributes, function uintptr) error {
+	return t.withKernel(function, func(k *hip.Kernel) error {
+		return t.describe(int32(t.Device()), func(p *hip.Properties) {
+			code, version := k.Code(), int32(10*p.Major+p.Minor)
+			*out = funcAttributes{binaryVersion: version, ptxVersion: version, maxThreads: int32(k.MaxBlock()), registers: int32(code.VGPRs),
+				localSize: sizeT(code.PrivateSegmentSize), sharedSize: sizeT(code.GroupSegmentSize),
+				maxDynamicShared: int32(p.SharedMemoryPerBlock) - int32(code.GroupSegmentSize)}
+		})
+	})
+}
+
+func hipFuncGetAttribute(t *thread, out *int32, attribute uint32, function uintptr) error {
+	var a funcAttributes
+	if err := hipFuncGetAttributes(t, &a, function); err != nil {
+		return recode(err, hip.ErrInvalidDeviceFunction, hip.ErrInvalidHandle)
+	}
+	values := []int32{a.maxThreads, int32(a.sharedSize), 0, int32(a.localSize), a.registers, a.ptxVersion, a.binaryVersion, 0, a.maxDynamicShared, 0}
+	if int(attribute) >= len(values) {
+		return hip.ErrInvalidValue.Because("there is no function attribute %d", attribute)
+	}
+	*out = values[attribute]
+	return nil
+}
+
+// hipFuncSetCacheConfig takes a preference that AMD's hardware has no way to follow.
+func hipFuncSetCacheConfig(t *thread, function uintptr, _ int32) error {
+	_, err := t.kernel(function)
+	return err
+}
+
+// hipFuncSetAttribute has nothing to allow, since a kernel may always take all of LDS.
+func hipFuncSetAttribute(t *thread, function uintptr, _, _ int32) error {
+	return hipFuncSetCacheConfig(t, function, 0)
+}
