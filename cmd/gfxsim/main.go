@@ -56,7 +56,7 @@ func interruptible() context.Context {
 }
 
 // simulating lists the commands that simulate in their own process.
-var simulating = []string{"run", "sweep", sweepTask, "validate"}
+var simulating = []string{"run", "sweep", "validate"}
 
 func execute(ctx context.Context) (err error) {
 	defer session.Recover(&err)

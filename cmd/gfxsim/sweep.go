@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/internal/study/sweep"
 )
@@ -62,6 +63,10 @@ To resume a sweep, give the same command with the same --out.`,
 				return err
 			}
 			defer s.Close()
+			if o.spec.Scenario != "" && !o.spec.Isolate {
+				// The points share this process. If one runs out of memory, the sweep is resumed to find out which.
+				oom.NoteRetry("--isolate", "--out="+s.Dir())
+			}
 			return o.run(cmd, s)
 		},
 	}
@@ -71,6 +76,7 @@ To resume a sweep, give the same command with the same --out.`,
 	f.IntVarP(&o.slurm.Jobs, "jobs", "j", 0, "points to run at once (default all cores, or what Slurm allows)")
 	f.BoolVar(&o.retry, "retry-failed", false, "when resuming, run failed points again")
 	f.BoolVar(&o.spec.SkipInvalid, "skip-invalid", false, "record as failed the points whose values cannot work together, and run the others")
+	f.BoolVar(&o.spec.Isolate, "isolate", false, "run each point of a scenario in its own process, so that one that is killed for its memory fails alone")
 	f.BoolVar(&o.useSlurm, "slurm", false, "run the points as a Slurm job array, and wait for it")
 	f.StringArrayVar(&o.slurm.Args, "sbatch-arg", nil, "an `option` for sbatch, such as --sbatch-arg=--time=2:00:00")
 	f.IntVar(&o.slurm.Tasks, "slurm-tasks", 0, "share the points among at most this many array tasks (default 1000)")

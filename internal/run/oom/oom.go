@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -51,7 +52,6 @@ func Limited() bool { return len(limits()) > 0 }
 
 const (
 	childVariable = "GFXSIM_CHILD"
-	dirNote       = "gfxsim-run-directory "
 )
 
 // A child's descriptor 2 leads to its parent, since Go's runtime writes there. It also has these.
@@ -90,20 +90,42 @@ func Adopt() context.Context {
 	return ctx
 }
 
-// NoteRun tells the parent, if any, of a run directory that it must mark if this process dies.
-func NoteRun(dir string) {
-	if IsChild() {
-		_, _ = fmt.Fprintf(toParent, "%s%q\n", dirNote, dir) // without a parent nobody needs it
+// The kinds of note that a child leaves for its parent, each on a line with a quoted value.
+const (
+	runNote   = "gfxsim-run-directory"
+	retryNote = "gfxsim-retry-with"
+)
+
+var anyNote = regexp.MustCompile(`(?m)^(` + runNote + `|` + retryNote + `) (".*")\n`)
+
+func note(kind string, values ...string) {
+	for _, value := range values {
+		if IsChild() {
+			_, _ = fmt.Fprintf(toParent, "%s %q\n", kind, value) // without a parent nobody needs it
+		}
 	}
 }
+
+func notes(printed, kind string) (values []string) {
+	for _, m := range anyNote.FindAllStringSubmatch(printed, -1) {
+		if value, err := strconv.Unquote(m[2]); err == nil && m[1] == kind {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// NoteRun tells the parent, if any, of a run directory that it must mark if this process dies.
+func NoteRun(dir string) { note(runNote, dir) }
+
+// NoteRetry asks the parent, if any, to run the command again with more arguments if this process dies.
+func NoteRetry(args ...string) { note(retryNote, args...) }
 
 // runtimeIsRefused matches the ways in which Go's runtime dies of it.
 var runtimeIsRefused = regexp.MustCompile(`(?m)^fatal error: .*(out of memory|allocate memory|failed to reserve|newosproc)` +
 	`|^runtime/cgo: pthread_create failed` +
 	// The garbage collector uses some of its memory without checking that it got any.
 	`|^SIGSEGV.*\nPC=.* addr=0x[0-9a-f]{1,3}\n\ngoroutine 0 .*\nruntime\.`)
-
-var notedDir = regexp.MustCompile(`(?m)^` + dirNote + `(".*")\n`)
 
 // RunChild runs this executable again with some arguments, and returns its exit status.
 // Ending ctx interrupts it. If it runs out of memory its runs are marked as failed, and the error is an Error.
@@ -135,15 +157,17 @@ func RunChild(ctx context.Context, args ...string) (status int, err error) {
 	if runtimeIsRefused.Match(printed.Bytes()) {
 		err = Error{}
 	} else {
-		_, _ = os.Stderr.Write(notedDir.ReplaceAll(printed.Bytes(), nil)) // any other crash is shown as it is
+		_, _ = os.Stderr.Write(anyNote.ReplaceAll(printed.Bytes(), nil)) // any other crash is shown as it is
 		if cmd.ProcessState.Exited() {
 			return cmd.ProcessState.ExitCode(), nil
 		}
 		err = fmt.Errorf("the simulation was killed (%v), perhaps for want of memory: %w", cmd.ProcessState, syscall.ENOMEM)
 	}
-	for _, m := range notedDir.FindAllStringSubmatch(printed.String(), -1) {
-		dir, _ := strconv.Unquote(m[1])                     // NoteRun quoted it
+	for _, dir := range notes(printed.String(), runNote) {
 		_ = report.Abandon(dir, report.Failed, err.Error()) // the run may have been discarded
+	}
+	if more := notes(printed.String(), retryNote); more != nil && ctx.Err() == nil {
+		return RunChild(ctx, slices.Concat(args, more)...)
 	}
 	return 0, err
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gfxsim/gfxsim/internal/report"
 )
@@ -24,35 +25,40 @@ const (
 	unitForm = `\([^()]*\)|\[[^\[\]]*\]|%|\pL[\pL/]*`
 )
 
+// lazily compiles a pattern when it is first used, so that other commands do not pay for it as they start.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var (
 	// A clause is what lies between commas, semicolons and bars.
-	clauseEnd = regexp.MustCompile(`,\s|[;|]`)
+	clauseEnd = lazily(`,\s|[;|]`)
 	// As in "time: 1.5 ms" or "n=4". Several may share a clause.
-	labelled = regexp.MustCompile(`^\s*([^:=]*\pL[^:=]*?)\s*[:=]\s*(` + numberForm + `)(?:\s*(` + unitForm + `))?\.?(?:\s+|$)`)
+	labelled = lazily(`^\s*([^:=]*\pL[^:=]*?)\s*[:=]\s*(` + numberForm + `)(?:\s*(` + unitForm + `))?\.?(?:\s+|$)`)
 	// As in "Average time 1.5 (s)". It must be the whole clause.
-	worded = regexp.MustCompile(`^\s*(\pL[^:=]*?\pL[\d)\]]*)\s+(` + numberForm + `)(?:\s*(` + unitForm + `))?\.?\s*$`)
+	worded = lazily(`^\s*(\pL[^:=]*?\pL[\d)\]]*)\s+(` + numberForm + `)(?:\s*(` + unitForm + `))?\.?\s*$`)
 	// As in "Copy: " before "time = 1".
-	heading   = regexp.MustCompile(`^\s*([^:=]*?)\s*:\s`)
-	separator = regexp.MustCompile(`^[:=]`)
-	colour    = regexp.MustCompile(`\x1b\[[\d;]*m`)
+	heading   = lazily(`^\s*([^:=]*?)\s*:\s`)
+	separator = lazily(`^[:=]`)
+	colour    = lazily(`\x1b\[[\d;]*m`)
 )
 
 // labelledFigures returns each number of a line that has a label, named "label (unit)".
 func labelledFigures(line string) (figures []report.Field) {
 	prefix := ""
-	for _, clause := range clauseEnd.Split(line, -1) {
+	for _, clause := range clauseEnd().Split(line, -1) {
 		for clause != "" {
-			m := labelled.FindStringSubmatch(clause)
-			if m != nil && m[3] != "" && separator.MatchString(clause[len(m[0]):]) {
+			m := labelled().FindStringSubmatch(clause)
+			if m != nil && m[3] != "" && separator().MatchString(clause[len(m[0]):]) {
 				// What looked like a unit is the next label, as in "x = 1 y = 2".
 				m[0], m[3] = m[0][:strings.LastIndex(m[0], m[3])], ""
 			}
 			if m == nil {
-				m = worded.FindStringSubmatch(clause)
+				m = worded().FindStringSubmatch(clause)
 			}
 			if m != nil {
 				figures = append(figures, figure(prefix+m[1], m[2], m[3]))
-			} else if m = heading.FindStringSubmatch(clause); m != nil {
+			} else if m = heading().FindStringSubmatch(clause); m != nil {
 				prefix += m[1] + " "
 			} else {
 				break
@@ -120,7 +126,7 @@ func (p *plan) readFigures(output io.Reader) (rows [][]report.Field, whole bool)
 		if skip {
 			continue
 		}
-		figures := p.figuresOf(colour.ReplaceAllString(string(line), ""))
+		figures := p.figuresOf(colour().ReplaceAllString(string(line), ""))
 		if len(figures) == 0 {
 			continue
 		}

@@ -37,6 +37,8 @@ type Spec struct {
 	Figures []string `json:"figures,omitempty"`
 	// Stdin is what every point of a program reads. It may be nil.
 	Stdin *os.File `json:"-"`
+	// Isolate runs each point of a scenario in a process of its own, which is slower.
+	Isolate bool `json:"-"`
 	// SkipInvalid runs a sweep although some combinations of its values cannot work. Those points fail.
 	SkipInvalid bool `json:"-"`
 }

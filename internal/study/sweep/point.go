@@ -45,8 +45,8 @@ type runner struct {
 	dir     string
 	digests digests
 	library program.Library
-	// alone says that this process runs one point and no other.
-	alone    bool
+	// isolate gives each point of a scenario a process of its own, so that one that runs out of memory takes no other with it.
+	isolate  bool
 	warnings warningLog
 }
 
@@ -73,8 +73,7 @@ func (r *runner) run(ctx context.Context, point int) (*outcome, error) {
 	switch {
 	case r.scenario == nil:
 		run, err = r.runProgram(ctx, o.Settings, command, result)
-	case oom.IsChild() && !r.alone:
-		// Memory is limited, and a point that runs out must not take the others with it.
+	case r.isolate:
 		var status int
 		status, err = oom.RunChild(ctx, PointCommand, r.dir, strconv.Itoa(point))
 		if err == nil {
@@ -115,7 +114,6 @@ func RunPoint(ctx context.Context, dir string, point int) error {
 	if point < 0 || point >= r.points {
 		return fmt.Errorf("there is no point %d; the sweep has %d", point, r.points)
 	}
-	r.alone = true
 	_, err = r.run(ctx, point)
 	return err
 }

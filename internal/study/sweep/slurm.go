@@ -18,6 +18,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
 	"github.com/gfxsim/gfxsim/internal/base/shell"
+	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -241,6 +242,7 @@ func RunTask(ctx context.Context, dir string, task int) error {
 	if err != nil {
 		return err
 	}
+	r.isolate = oom.Limited()
 	for i := task; i < len(b.Points); i += b.Tasks {
 		if _, err := r.outcome(b.Points[i]); err == nil { // before the task was requeued
 			continue

@@ -42,7 +42,7 @@ func Open(ctx context.Context, spec Spec) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sweep{runner: runner{plan: p, dir: spec.Options.Out}, outcomes: make([]*outcome, p.points)}
+	s := &Sweep{runner: runner{plan: p, dir: spec.Options.Out, isolate: spec.Isolate}, outcomes: make([]*outcome, p.points)}
 	if s.manifest, err = newManifest(p); err != nil {
 		return nil, err
 	}
