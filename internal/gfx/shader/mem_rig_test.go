@@ -56,7 +56,7 @@ func newMemRig(t testing.TB, target isa.Target, waveSize int, instructions ...st
 	case target.Major() <= 8:
 		r.Scratch, r.S[reg], r.S[reg+1] = r.scratch.Base-0x300, 0x55, 3
 	case target < isa.GFX942:
-		r.setPair(int(reg), r.scratch.Base)
+		r.setPair(reg, r.scratch.Base)
 	default:
 		r.Scratch = r.scratch.Base
 	}

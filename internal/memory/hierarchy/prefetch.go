@@ -5,11 +5,11 @@ import (
 	"github.com/gfxsim/gfxsim/memory"
 )
 
-// Scout brings into the host's cache the tags that some requests will look up. It simulates nothing.
+// TagPrefetcher brings into the host's cache the tags that some requests will look up. It simulates nothing.
 //
 // A lookup reads a set, then a tag, then on a miss the same at the next level. Done one request at
 // a time, each of those waits for the host's memory; done for many, a step at a time, they overlap.
-type Scout struct {
+type TagPrefetcher struct {
 	probes []probe
 }
 
@@ -20,18 +20,18 @@ type probe struct {
 }
 
 // Add notes a request that a port will get.
-func (s *Scout) Add(p *Port, a memory.PAddr) {
+func (t *TagPrefetcher) Add(p *Port, a memory.PAddr) {
 	if l2 := p.xcd.l2; l2.sets != nil {
-		s.probes = append(s.probes, probe{l2, p.gpu.home.l3, a, l2.fetchSet(a)})
+		t.probes = append(t.probes, probe{l2, p.gpu.home.l3, a, l2.fetchSet(a)})
 	}
 }
 
 // Len returns how many requests have been added.
-func (s *Scout) Len() int { return len(s.probes) }
+func (t *TagPrefetcher) Len() int { return len(t.probes) }
 
 // Run finishes with the requests, and forgets them.
-func (s *Scout) Run() {
-	for probes := s.probes; len(probes) > 0; {
+func (t *TagPrefetcher) Run() {
+	for probes := t.probes; len(probes) > 0; {
 		misses := probes[:0]
 		for _, p := range probes {
 			if !p.cache.fetchTag(p.set, p.addr) && p.next != nil && p.next.sets != nil {
@@ -40,7 +40,7 @@ func (s *Scout) Run() {
 		}
 		probes = misses
 	}
-	s.probes = s.probes[:0]
+	t.probes = t.probes[:0]
 }
 
 func (c *Cache) fetchSet(a memory.PAddr) uint64 {

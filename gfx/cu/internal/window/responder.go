@@ -28,7 +28,7 @@ type responder[Body any] struct {
 
 	mu         sync.Mutex
 	_          cacheLinePad
-	tags       hierarchy.Scout
+	tags       hierarchy.TagPrefetcher
 	prefetched int // of messages
 	_          cacheLinePad
 }
