@@ -175,6 +175,7 @@ func (j *job) fire() {
 		}
 		q.advance()
 	default:
+		p.warnOfThrottling(&j.record)
 		j.emit()
 		q.jobs = without(q.jobs, j)
 		q.complete(j.index, j.packet.Completion, j.record.Span)

@@ -45,6 +45,8 @@ type Processor struct {
 
 	resetting bool
 	resetDone *sim.Event
+
+	heavyTime sim.Time // of the dispatches that would draw the most power
 }
 
 // New returns the command processor of a GPU. c must be valid.

@@ -30,3 +30,13 @@ func TestMatrixAndVectorInstructionsOverlapOnlyWhereAMDSaysSo(t *testing.T) {
 		assert.InEpsilon(t, c.cycles, r.perRound(c.kernel, s, 8)/steps/2, 0.02, "%s %s", c.preset, c.kernel)
 	}
 }
+
+func TestLongMatrixWorkWarnsThatHardwareWouldThrottle(t *testing.T) {
+	r := newRig(t, "mi300x", timed, append([]string{"gpu.clock=20MHz"}, oneCU...)...).load("matrix")
+	const roundsInAMillisecond = 20_000/(steps*32) + 1
+	r.cycles("mix_f16", shape{groups: 1, items: 64}, 2*roundsInAMillisecond) // one SIMD of four
+	r.cycles("mix_f16", shape{groups: 1, items: 256}, roundsInAMillisecond/2)
+	assert.Empty(t, r.warnings)
+	r.cycles("mix_f16", shape{groups: 1, items: 256}, roundsInAMillisecond/2)
+	assert.Len(t, r.warnings, 1)
+}
