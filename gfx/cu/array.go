@@ -65,11 +65,11 @@ func (a *Array) Instructions() uint64 { return a.instructions.Load() }
 // cycle returns the present cycle of the shader clock.
 func (a *Array) cycle() sim.Cycles { return a.parameters.clock.Cycle(a.Now()) }
 
-// send makes a launch or a stop enter a workgroup's cluster, and returns when it will.
-func (a *Array) send(wg *Workgroup, kind arrivalKind, at sim.Time) sim.Cycles {
+// send makes a launch, a stop or the replay of a wave enter a workgroup's cluster, and returns when it will.
+func (a *Array) send(wg *Workgroup, kind arrivalKind, w *wave, at sim.Time) sim.Cycles {
 	c := wg.Unit.cluster()
 	arrives := c.clock.Cycle(max(at, a.Now())) + c.InboundLatency
-	c.expect(arrival{at: arrives, kind: kind, workgroup: wg, generation: wg.generation})
+	c.expect(arrival{at: arrives, kind: kind, workgroup: wg, generation: wg.generation, wave: w})
 	a.stepper.Wake(c.index, arrives)
 	return arrives
 }

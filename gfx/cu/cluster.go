@@ -71,6 +71,7 @@ type arrivalKind uint8
 const (
 	arriveStart  arrivalKind = iota // of a workgroup
 	arriveStop                      // likewise
+	arriveReplay                    // of a parked wave
 	arriveResult                    // for a wave's registers
 )
 
@@ -110,6 +111,10 @@ func (c *cluster) Arrive() sim.Cycles {
 	case arriveStop:
 		if a.workgroup.generation == a.generation {
 			c.stop(a.workgroup, a.at)
+		}
+	case arriveReplay:
+		if a.workgroup.generation == a.generation && a.wave.state == parked {
+			c.unpark(a.wave, a.at)
 		}
 	case arriveResult:
 		a.wave.catchUp(c.env)
@@ -155,6 +160,9 @@ func (c *cluster) stop(wg *Workgroup, from sim.Cycles) {
 		}
 		if w.state == atBarrier {
 			w.leaveBarrier()
+		}
+		if w.state == parked {
+			c.unpark(w, from)
 		}
 		w.earliest = max(w.earliest, from)
 		w.stopping = true

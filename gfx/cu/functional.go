@@ -43,6 +43,14 @@ func (f *functional) add(g *Workgroup) {
 func (f *functional) stop(g *Workgroup) {
 	g.stopping = true
 	f.stopping = true
+	f.wake(g)
+}
+
+func (f *functional) wake(g *Workgroup) {
+	if g.asleep {
+		g.asleep = false
+		f.add(g)
+	}
 }
 
 // fire gives some workgroups a turn.
@@ -104,6 +112,8 @@ func (f *functional) turn(g *Workgroup) (issued int, slept sim.Cycles) {
 	case !alive:
 	case g.stopping:
 		g.stopped()
+	case g.waitsForReplay():
+		g.asleep = true
 	default:
 		f.add(g)
 	}
@@ -131,6 +141,11 @@ func (f *functional) round(g *Workgroup, env *shader.Env) (issued int, slept sim
 		if env.Lost != shader.NotLost {
 			g.warnOfLoss(env.Lost)
 			env.Lost = shader.NotLost
+		}
+		if w.Fault != nil && w.takeRetry() {
+			issued--
+			w.tallies[0].issued[w.PC.Row%shader.NumRows]-- // it counts when it is replayed
+			g.askForRetry(w)
 		}
 		if w.Fault != nil {
 			g.stopping = true

@@ -88,6 +88,10 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 	default:
 		s.Free[s.Port(position)] = after
 		if !c.execute(w, now) {
+			if w.takeRetry() {
+				c.park(w, now)
+				return
+			}
 			c.notify(faulted, w, now)
 			c.stop(w.workgroup, now+1)
 			return

@@ -53,6 +53,7 @@ func (c *cluster) turn(s *simd, now sim.Cycles) {
 // hookSite calls the hooks around an instruction. A nil one does nothing.
 type hookSite struct {
 	hooks *probe.Hooks
+	wave  *wave
 	probe.Site
 }
 
@@ -60,6 +61,7 @@ func (h *hookSite) before(w *wave, op *shader.Op, now sim.Cycles) *hookSite {
 	if h == nil {
 		return nil
 	}
+	h.wave = w
 	h.Site = probe.Site{
 		Wave: &w.Wave, Op: op, Cycle: now, Timed: !w.dispatch.Functional,
 		Kernel: w.dispatch.Name, Workgroup: w.workgroup.ID, Index: int(w.index),
@@ -71,7 +73,7 @@ func (h *hookSite) before(w *wave, op *shader.Op, now sim.Cycles) *hookSite {
 }
 
 func (h *hookSite) after() {
-	if h == nil || h.Wave.Fault != nil {
+	if h == nil || h.Wave.Fault != nil || h.wave.state == parked {
 		return
 	}
 	env, kind := h.Wave.Env, h.Op.Kind

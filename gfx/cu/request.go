@@ -29,6 +29,7 @@ const (
 	waveEnded
 	workgroupStopped
 	faulted
+	retryWanted
 	atomicLost
 
 	firstNotice = waveEnded
@@ -123,6 +124,8 @@ func (outside) Deliver(m *message) {
 		r.workgroup.stopped()
 	case faulted:
 		r.workgroup.Dispatch.Owner.Faulted(r.workgroup, int(r.slot), r.wave.Fault)
+	case retryWanted:
+		r.workgroup.askForRetry(r.wave)
 	case atomicLost:
 		r.workgroup.warnOfLoss(r.lost)
 	default:

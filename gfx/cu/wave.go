@@ -2,6 +2,7 @@ package cu
 
 import (
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -10,6 +11,7 @@ type waveState uint8
 const (
 	running waveState = iota
 	atBarrier
+	parked // until its access is replayed
 	stopped
 	ended
 )
@@ -32,6 +34,7 @@ type wave struct {
 	shader.Wave
 	firstCompletions [6]completion
 	history          history
+	retry            *vm.PageFault // that last parked it
 }
 
 // timing is the part of a wave that the timing model resets at launch.

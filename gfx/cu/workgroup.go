@@ -75,8 +75,9 @@ type Workgroup struct {
 // progress is how far a workgroup has got.
 type progress struct {
 	begun, stopping bool
-	running         int // waves on a SIMD
-	arrived         int // those of them at the barrier
+	asleep          bool // it is functional, and out of the queue until a wave is replayed
+	running         int  // waves on a SIMD
+	arrived         int  // those of them at the barrier
 }
 
 // Reserve takes slots, registers and LDS for a workgroup, or returns nil if they are not free.
@@ -118,7 +119,7 @@ func (g *Workgroup) Start(at sim.Time) {
 	}
 	g.attach()
 	g.fences = g.Unit.gpu.fences
-	begins := a.send(g, arriveStart, at)
+	begins := a.send(g, arriveStart, nil, at)
 	g.Dispatch.tallies[0].count[sim.DispatchCycles] += uint64(begins-a.cycle()) * uint64(len(g.waves))
 }
 
@@ -130,7 +131,7 @@ func (g *Workgroup) Stop() {
 		a.functional.stop(g)
 		return
 	}
-	a.send(g, arriveStop, a.Now())
+	a.send(g, arriveStop, nil, a.Now())
 }
 
 // Release frees a workgroup that has stopped or was never started.
@@ -169,6 +170,8 @@ func (g *Workgroup) Waiting(i int) string {
 		return "ended"
 	case w.state == stopped:
 		return "stopped"
+	case w.state == parked:
+		return fmt.Sprintf("waiting for the page at %v", w.retry.Addr)
 	case w.state == atBarrier:
 		return fmt.Sprintf("at a barrier, which %d of %d waves have reached", g.arrived, g.running)
 	case w.waitsOn == sim.MemoryWaitCycles:

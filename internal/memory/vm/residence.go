@@ -8,7 +8,8 @@ import (
 )
 
 // This file changes where pages reside, and who has entries for them. None of it takes simulated
-// time or moves a byte: the caller times the copies and the driver's work.
+// time or moves a byte: the caller times the copies and the driver's work. Timed waves see a change
+// from their next window on, as they do another agent's store.
 
 // pageRange returns the region that holds all n bytes at a, and the pages that they touch.
 func (s *Space) pageRange(a memory.VAddr, n sim.Bytes) (r *Region, first, end int, err error) {

@@ -18,6 +18,10 @@ const firstAddress, lastAddress = 0x2000_0000_0000, 0x5000_0000_0000
 // Space is one process's address space, shared by its GPUs. While compute units
 // run in parallel they only read it.
 type Space struct {
+	// OnRetry, if set, hears of each wave's access to an absent page, which is otherwise fatal. The wave waits,
+	// and makes the access again after replay is called, at once or from a later event. Both run as events do.
+	OnRetry func(by sim.Agent, fault *PageFault, replay func())
+
 	system  *hierarchy.System
 	regions btree.Map[memory.VAddr, *Region] // by Base
 	free    extents.Set

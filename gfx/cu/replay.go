@@ -1,0 +1,73 @@
+package cu
+
+import (
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// An access to a page that is absent has no effect. If the process has a handler for such faults, as
+// with XNACK, the wave is parked at the instruction while the others go on, and issues it again when told.
+
+// takeRetry reports whether the wave's fault is one to retry, and if so moves it from Fault to retry.
+func (w *wave) takeRetry() bool {
+	fault, ok := w.Fault.(*vm.PageFault) //nolint:errorlint // one that is wrapped is of a fetch, which is never retried
+	if !ok || !fault.Retry || w.Program.Space.OnRetry == nil {
+		return false
+	}
+	w.retry = fault
+	w.Fault = nil
+	w.state = parked
+	return true
+}
+
+// park takes a wave out of its SIMD's turns.
+func (c *cluster) park(w *wave, now sim.Cycles) {
+	w.earliest = now + c.IssuePeriod
+	w.simd.Ready[w.position] = unknown
+	c.notify(retryWanted, w, now)
+}
+
+// unpark lets the wave issue its instruction again.
+func (c *cluster) unpark(w *wave, now sim.Cycles) {
+	c.countStall(w, sim.MemoryWaitCycles, max(now-w.earliest, 0))
+	w.earliest = max(w.earliest, now)
+	w.state = running
+	c.updateReady(w)
+	c.wake(w)
+}
+
+// askForRetry hands a parked wave's fault to the process's handler.
+func (g *Workgroup) askForRetry(w *wave) {
+	generation := g.generation
+	waiting := true
+	w.Program.Space.OnRetry(w.Program.Agent, w.retry, func() {
+		if waiting && g.generation == generation { // if it was preempted, it faults anew once it is restored
+			g.replay(w)
+		}
+		waiting = false
+	})
+}
+
+func (g *Workgroup) replay(w *wave) {
+	a := g.Unit.gpu.array
+	if !g.Dispatch.Functional {
+		a.send(g, arriveReplay, w, a.Now())
+		return
+	}
+	if !g.stopping {
+		w.state = running
+		a.functional.wake(g)
+	}
+}
+
+// waitsForReplay reports whether no wave of a functional workgroup can go on until one is replayed.
+func (g *Workgroup) waitsForReplay() bool {
+	waits := false
+	for _, w := range g.waves {
+		if w != nil && w.state == running {
+			return false
+		}
+		waits = waits || w != nil && w.state == parked
+	}
+	return waits
+}
