@@ -38,10 +38,9 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, c
 func (x *xcd) obtain(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) (sim.Time, *Tag) {
 	g, l2 := x.gpu, x.l2
 	if wanted.addr.Home() != g.Agent {
-		n := wanted.sectors.bytes()
 		count[sim.L2Misses]++
-		count[sim.FetchBytes] += uint64(n)
-		return g.system.read(now, at, g.Agent, wanted.addr, n), nil
+		count[sim.FetchBytes] += uint64(wanted.sectors.bytes())
+		return g.system.readLine(now, at, g.Agent, wanted), nil
 	}
 	tag, present, victim := l2.lookUp(wanted.addr, hints.L2)
 	if present && l2.holds(tag, wanted) {
@@ -67,7 +66,7 @@ func (x *xcd) write(now, at sim.Time, written span, n sim.Bytes, hints *Hints, c
 	if home := written.addr.Home(); home != g.Agent {
 		count[sim.L2Misses] += requests
 		count[sim.WriteBytes] += uint64(size)
-		return g.system.write(now, at, g.Agent, written.addr, size) + g.system.Links.Latency(home, g.Agent) + l2.latency
+		return g.system.writeLine(now, at, g.Agent, written) + g.system.Links.Latency(home, g.Agent) + l2.latency
 	}
 	tag, present, victim := l2.lookUp(written.addr, hints.L2)
 	if tag == nil {

@@ -12,9 +12,10 @@ type System struct {
 	// Settle, if set, finishes the requests that a user of ports has made and put off.
 	Settle func()
 
-	engine   *sim.Engine
-	homes    []*home     // by agent
-	spaceIDs VirtualPage // that have been given out
+	engine    *sim.Engine
+	homes     []*home      // by agent
+	uncounted sim.Counters // takes the counts of a memory that is not the dispatch's GPU's own
+	spaceIDs  VirtualPage  // that have been given out
 }
 
 // NewSystem returns a node with host memory and no GPU yet.
@@ -69,4 +70,19 @@ func (s *System) Write(at sim.Time, by sim.Agent, a memory.PAddr, n sim.Bytes) s
 
 func (s *System) write(now, at sim.Time, by sim.Agent, a memory.PAddr, n sim.Bytes) sim.Time {
 	return s.homes[a.Home()].dram.burst(now, s.Links.Send(now, at, s.homes[by].agent, a.Home(), n), a, n)
+}
+
+// readLine is read for part of one line of another agent's memory. Unlike a burst it meets rows and refresh.
+func (s *System) readLine(now, at sim.Time, by sim.Agent, wanted span) sim.Time {
+	from := s.homes[wanted.addr.Home()]
+	at += s.Links.Latency(by, from.agent) + from.latency() - from.dram.Latency
+	at = from.dram.read(now, at, wanted, &s.uncounted)
+	return s.Links.Answer(now, at, from.agent, by, wanted.sectors.bytes())
+}
+
+// writeLine is the reverse of readLine, and ends when the memory has accepted the sectors.
+func (s *System) writeLine(now, at sim.Time, by sim.Agent, written span) sim.Time {
+	to := s.homes[written.addr.Home()]
+	at = s.Links.Send(now, at, by, to.agent, written.sectors.bytes())
+	return to.dram.write(now, at, written, &s.uncounted)
 }

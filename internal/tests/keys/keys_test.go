@@ -39,13 +39,6 @@ var untimed = map[string]string{
 	"runtime.copy.hide_peers":     "is reported to programs",
 }
 
-// withoutEffect lists the keys that should change a time and do not. Host memory is only ever
-// read and written in bursts, which book its buses and nothing else.
-var withoutEffect = []string{
-	"host.dram.write_speed", "host.dram.turnaround", "host.dram.write_batch", "host.dram.refresh",
-	"host.dram.banks", "host.dram.row", "host.dram.row_miss", "host.dram.row_cycle",
-}
-
 var leadingNumber = regexp.MustCompile(`^[0-9.]+`)
 
 // otherValues returns values that a key might take in place of its present one. Some will not load.
@@ -102,7 +95,7 @@ func TestEveryTimingKeyChangesSomeTime(t *testing.T) {
 			idle = append(idle, k.Name)
 		}
 	}
-	assert.ElementsMatch(t, withoutEffect, idle, "list B has the keys that change no time")
+	assert.Empty(t, idle, "these keys change no time")
 	for name := range untimed {
 		_, err := machine.FindKey(name)
 		assert.NoError(t, err)
