@@ -29,7 +29,7 @@ func TestAnInstructionOccupiesItsUnitForItsClass(t *testing.T) {
 	assert.InEpsilon(t, 16, cdna.perRound("sqrt_chain", shape{groups: 1, items: 64}, 8, hip.Ptr(0))/steps, 0.04)
 	// One RDNA wave issues every cycle, but waits five for its own result.
 	rdna := newRig(t, "rx6900xt", timed, "gpu.alu.taken_branch=1")
-	assert.InEpsilon(t, 5, rdna.perRound("fma_chain", shape{groups: 1, items: 32}, 8, hip.Ptr(0))/steps, 0.02)
+	assert.InEpsilon(t, 5, rdna.perRound("fma_chain", shape{groups: 1, items: 32}, 64, hip.Ptr(0))/steps, 0.02)
 }
 
 // chain returns a cycle through n bytes that visits each 128-byte line in order.
