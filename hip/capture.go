@@ -45,6 +45,7 @@ func (c *recording) join(s *Stream, nodes []*GraphNode) error {
 	case !s.capturing():
 		s.recording, s.frontier = c, nil
 		c.streams = append(c.streams, s)
+		s.enlist(unfollowedStreams)
 	case s.recording != c:
 		return c.invalidate(ErrCaptureMerge, "%v is in another capture than the event", s)
 	}
@@ -125,6 +126,7 @@ func (r *Runtime) BeginCaptureToGraph(s *Stream, mode CaptureMode, g *Graph, aft
 		s.recording = &recording{graph: g, mode: mode, thread: r, origin: s, streams: []*Stream{s}}
 		s.frontier = union(nil, after)
 		r.captures = append(r.captures, s.recording)
+		s.enlist(unfollowedStreams)
 		return nil
 	})
 }

@@ -17,16 +17,17 @@ type device struct {
 	agent   sim.Agent
 	config  *machine.GPUConfig
 
-	null      *Stream // nil until it is used
-	streams   []*Stream
-	branches  []*Stream // on which the branches of graphs run
-	queues    []*hardwareQueue
-	builtins  map[*byte]*Module
-	services  services
-	pools     poolSet
-	stackSize sim.Bytes
-	flags     uint32
-	active    bool // it has had an allocation
+	null                     *Stream // nil until it is used
+	streams                  [streamRoles][]*Stream
+	streamsMade, streamsLive int
+	branches                 []*Stream // on which the branches of graphs run
+	queues                   []*hardwareQueue
+	builtins                 map[*byte]*Module
+	services                 services
+	pools                    poolSet
+	stackSize                sim.Bytes
+	flags                    uint32
+	active                   bool // it has had an allocation
 }
 
 func (p *process) newDevice(index, gpu int) *device {
@@ -101,14 +102,15 @@ func (r *Runtime) DeviceReset() error {
 				return err
 			}
 		}
-		for _, s := range d.streams {
+		for _, s := range d.streamsOf(liveStreams) {
 			s.destroyed = true
 			r.leaveCapture(s)
 		}
 		for len(d.queues) > 0 {
 			r.destroyQueue(d, d.queues[0])
 		}
-		d.null, d.streams, d.stackSize = nil, nil, r.config.StackSize
+		d.null, d.streamsLive = nil, 0
+		d.stackSize = r.config.StackSize
 		for _, m := range r.modules {
 			m.unloadFrom(d)
 		}

@@ -230,7 +230,7 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 		l.packet.Acquire = memory.ScopeSystem // a copy may have written behind the caches
 	}
 	s.foreign, s.unmarked = false, true
-	s.operations++
+	s.countWork()
 	index := s.queue.ring.Written()
 	label := driver.Label{Origin: r.origin(s), Kernel: k.name, KernelID: k.id, Internal: ended != nil}
 	if err := r.label(s.queue.id, index, label, l.ended); err != nil {

@@ -24,8 +24,9 @@ type order struct {
 
 // advance makes work outside the queue the stream's last.
 func (s *Stream) advance(done signal) {
-	s.tail, s.foreign, s.unmarked = done, true, false
-	s.operations++
+	s.tail = done
+	s.foreign, s.unmarked = true, false
+	s.countWork()
 }
 
 // fence returns a signal that is done once all the stream's work so far is.
@@ -63,6 +64,7 @@ func (r *Runtime) marker(s *Stream, after []signal, release memory.Scope, ended 
 		if len(left) == 0 {
 			// Without a system-scope release the kernels' writes may still be in L2.
 			s.tail, s.unmarked = done, s.unmarked && release != memory.ScopeSystem
+			s.enlist(busyStreams) // again, if it was pruned while this waited for room
 			return done, nil
 		}
 	}
@@ -97,10 +99,7 @@ func (r *Runtime) implicit(s *Stream, packet bool) (after []signal, err error) {
 	null := s.device.null
 	switch {
 	case s == null:
-		for _, other := range s.device.streams {
-			if other == null || other.options.NonBlocking {
-				continue
-			}
+		for _, other := range s.device.streamsOf(unfollowedStreams) {
 			if other.capturing() {
 				return nil, other.recording.invalidate(ErrCaptureImplicit, "work on the null stream would follow %v, which is capturing", other)
 			}
@@ -139,7 +138,7 @@ func (r *Runtime) mark(s *Stream, release memory.Scope, ended func(sim.Span), ex
 	if err != nil {
 		return signal{}, err
 	}
-	s.operations++
+	s.countWork()
 	return r.marker(s, append(after, extra...), release, ended)
 }
 
@@ -168,7 +167,7 @@ func (r *Runtime) drainDevice(d *device) error {
 
 // fenceDevice returns the signals that end all the process's work so far on a device.
 func (r *Runtime) fenceDevice(d *device) (tails []signal, err error) {
-	for _, s := range slices.Clone(d.streams) {
+	for _, s := range d.streamsOf(busyStreams) {
 		done, err := r.fence(s)
 		if err != nil {
 			return nil, err

@@ -183,7 +183,7 @@ func (r *Runtime) peerCall(function string, dstDevice, srcDevice int, c Copy, s 
 // followDevices holds a stream's later work until that of some devices' null streams has ended.
 func (r *Runtime) followDevices(s *Stream, devices ...int) error {
 	for _, index := range devices {
-		if d := r.devices[index]; d != s.device && len(d.streams) > 0 {
+		if d := r.devices[index]; d != s.device && d.streamsLive > 0 {
 			null, err := r.nullStream(d)
 			if err == nil {
 				err = r.followStream(s, null)

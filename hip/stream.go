@@ -43,6 +43,8 @@ type StreamOptions struct {
 type Stream struct {
 	order
 	id        int
+	serial    int // among its device's
+	enlisted  [streamRoles]bool
 	device    *device
 	queue     *hardwareQueue
 	options   StreamOptions
@@ -121,7 +123,10 @@ func (r *Runtime) newStream(d *device, id int, o StreamOptions) (*Stream, error)
 		return nil, err
 	}
 	s := &Stream{id: id, device: d, queue: q, options: o}
-	d.streams = append(d.streams, s)
+	s.serial = d.streamsMade
+	d.streamsMade++
+	d.streamsLive++
+	s.enlist(liveStreams)
 	r.debugf(DebugSync, "%v of device %d uses hardware queue %d, which now has %d streams", s, d.index, q.id, q.streams)
 	return s, nil
 }
@@ -156,7 +161,7 @@ func (r *Runtime) destroyStream(s *Stream) error {
 	}
 	if err == nil && !s.destroyed {
 		s.destroyed = true
-		s.device.streams = slices.DeleteFunc(slices.Clone(s.device.streams), func(other *Stream) bool { return other == s })
+		s.device.streamsLive--
 		r.releaseQueue(s.device, s.queue)
 	}
 	return err
@@ -194,8 +199,12 @@ func (r *Runtime) outstanding(s *Stream) (tails []signal, err error) {
 			return nil, err
 		}
 	}
-	for _, other := range s.device.streams {
-		if other == s || s.id == 0 && !other.options.NonBlocking {
+	streams := []*Stream{s}
+	if s.id == 0 {
+		streams = s.device.streamsOf(busyStreams)
+	}
+	for _, other := range streams {
+		if other == s || !other.options.NonBlocking {
 			done, err := r.fence(other)
 			if err != nil {
 				return nil, err

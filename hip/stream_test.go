@@ -1,6 +1,8 @@
 package hip_test
 
 import (
+	"errors"
+	"fmt"
 	"sync"
 	"testing"
 
@@ -177,4 +179,26 @@ func TestStaleHandlesAreRefused(t *testing.T) {
 	require.ErrorIs(t, r.Launch(k, single(nil)), hip.ErrInvalidDeviceFunction)
 	_, err = r.StreamCreate(hip.StreamOptions{CUMask: []uint32{0}})
 	require.ErrorIs(t, err, hip.ErrInvalidValue)
+}
+
+// BenchmarkManyStreams must give the same ns/stream for both counts.
+func BenchmarkManyStreams(b *testing.B) {
+	for _, n := range []int{10_000, 40_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			r := newRig(b, "mi210")
+			r.Node().Engine.SetTimeLimit(sim.Forever)
+			k, streams := r.kernel("basic", "empty"), make([]*hip.Stream, n)
+			for b.Loop() {
+				var err error
+				for i := range streams {
+					streams[i], err = r.StreamCreate(hip.StreamOptions{})
+					require.NoError(b, errors.Join(err, r.Launch(k, single(streams[i])), r.Launch(k, single(nil))))
+				}
+				for _, s := range streams {
+					require.NoError(b, errors.Join(r.StreamSynchronize(s), r.DeviceSynchronize(), r.StreamDestroy(s)))
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/stream")
+		})
+	}
 }
