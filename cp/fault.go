@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
+	"github.com/gfxsim/gfxsim/internal/sampling"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -108,6 +109,7 @@ func (q *queue) kill(cut sim.Cut, delay sim.Time) {
 	q.stopWatching()
 	q.watchdog.Cancel()
 	q.closePreemption()
+	q.eachSampled((*sampling.Launch).Doomed)
 	for _, j := range q.jobs {
 		if j.stage != signalling {
 			j.record.Cut = cmp.Or(j.record.Cut, cut)

@@ -6,6 +6,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
+	"github.com/gfxsim/gfxsim/internal/sampling"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -34,6 +35,8 @@ type job struct {
 
 	seen uint8 // of a barrier: a bit for each signal that was seen at 0
 	launch
+
+	sampled *sampling.Launch // or nil
 }
 
 func (q *queue) newJob(packet *aql.Packet) *job {
@@ -47,7 +50,7 @@ func (q *queue) newJob(packet *aql.Packet) *job {
 	j.stage = starting
 	j.seen = 0
 	j.record = sim.Dispatch{Agent: q.cp.agent, Queue: q.id}
-	j.emits = false
+	j.emits, j.sampled, j.log = false, nil, nil
 	j.record.Start = q.cp.Now() + q.cp.config.PacketLatency
 	q.jobs, q.front = append(q.jobs, j), j
 	q.executing++
@@ -149,6 +152,9 @@ func (j *job) release(at sim.Time) {
 	if j.packet.Release != memory.ScopeNone {
 		at = j.queue.cp.gpu.Memory.Release(at, j.packet.Release, &j.record.Counters)
 	}
+	if j.sampled != nil {
+		at = j.sampled.End(at)
+	}
 	j.stage, j.record.End = releasing, at
 	j.event.At(at)
 }
@@ -158,7 +164,11 @@ func (j *job) fire() {
 	switch j.stage {
 	case starting:
 		j.stage = running
-		q.begin(j)
+		if p.Sampler != nil && j.total > 0 {
+			j.beginSampled()
+		} else {
+			q.begin(j)
+		}
 	case releasing:
 		// The writes of the signal and the read index are posted: the queue goes on without them.
 		written := q.controlRegion.Physical(q.control + aql.QueueReadIndex)
@@ -192,6 +202,9 @@ func (j *job) emit() {
 
 // emitPart emits the record of a kernel that will not end, with what it has counted until now.
 func (j *job) emitPart() {
+	if j.sampled != nil {
+		j.sampled.Abandon()
+	}
 	if !j.emits {
 		return
 	}

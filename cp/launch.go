@@ -59,6 +59,7 @@ type launch struct {
 	dispatch cu.Dispatch
 	kernel   *kernel
 	abi      abi
+	log      *shader.AccessLog // or nil
 
 	count        [3]uint64 // workgroups
 	total, ended uint64
@@ -98,6 +99,7 @@ type workgroup struct {
 	// restoredWaves is the context's waves as they were when it took its unit.
 	restoredWaves []uint8
 	stoppedAt     sim.Time
+	switching     bool // it is being stopped only to go to or from the timing model
 }
 
 // prepare checks a dispatch packet and sets up its kernel. It returns when the descriptor has been read.
@@ -214,6 +216,7 @@ func (l *launch) takeTag() int {
 
 // Init sets up a wave, from the kernel's ABI or from the save area.
 func (j *job) Init(placed *cu.Workgroup, i int, w *shader.Wave) {
+	w.Accesses = j.log
 	if g := &j.groups[placed.Tag]; g.context != nil {
 		g.context.load(j, i, w)
 	} else {
@@ -254,6 +257,11 @@ func (j *job) finish() {
 // Stopped notes that a workgroup is at rest.
 func (j *job) Stopped(placed *cu.Workgroup) {
 	g := &j.groups[placed.Tag]
+	switching := g.switching
+	if g.switching = false; switching && g.state == started {
+		j.restart(placed)
+		return
+	}
 	g.state, g.stoppedAt = stopped, j.queue.cp.Now()
 	j.queue.oneStopped()
 }

@@ -2,6 +2,7 @@ package cp
 
 import (
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/sampling"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -68,6 +69,7 @@ func (q *queue) preempt(reason string) {
 	if q.state == unmapped || q.state == leaving {
 		return
 	}
+	q.eachSampled((*sampling.Launch).Preempted)
 	q.closePreemption()
 	idle := q.executing == 0
 	q.leave()

@@ -11,6 +11,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
+	"github.com/gfxsim/gfxsim/internal/sampling"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -20,6 +21,9 @@ var le = binary.LittleEndian
 // Processor is the command processor of one GPU. Its methods return at once: what they start takes simulated time.
 type Processor struct {
 	*sim.Component
+	// Sampler is set in sampled mode.
+	Sampler *sampling.Sampler
+
 	config Config
 	gpu    *cu.GPU
 	agent  sim.Agent

@@ -93,6 +93,7 @@ func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr,
 		return 0, err
 	}
 	a.region.FineGrained = fineGrained(kind, flags)
+	a.region.DeviceOnly = !a.hostAccessible() && !(r.options.Native && r.node.Config.Links.LargeBAR)
 	return Ptr(a.region.Base), nil
 }
 

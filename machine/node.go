@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/sampling"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -32,6 +34,9 @@ type Options struct {
 	Profile bool
 	// Functional runs every kernel with no timing model.
 	Functional bool
+	// Sampled times only some of the work, and estimates the times and counters of the rest. Results stay exact.
+	// It cannot go with Functional, Timed or Profile.
+	Sampled bool
 	// Timed, if set, fast-forwards: a dispatch for which it is false runs with no timing model.
 	// It is given the kernel's demangled name and the dispatch's id, which counts from 1.
 	Timed func(kernel string, dispatch uint64) bool
@@ -69,6 +74,9 @@ func New(c Config, o Options) (*Node, error) {
 	if err := c.Validate(); err != nil {
 		return nil, fmt.Errorf("machine %s: %w", c.Name, err)
 	}
+	if o.Sampled && (o.Functional || o.Timed != nil || o.Profile || o.Hooks != nil) {
+		return nil, errors.New("sampled mode chooses for itself what to run and time, so it cannot go with Functional, Timed, Profile or Hooks")
+	}
 	if o.Engine == nil {
 		o.Engine = sim.NewEngine()
 	}
@@ -82,6 +90,10 @@ func New(c Config, o Options) (*Node, error) {
 	n.CPU = hierarchy.NewCPU(n.Memory, c.Host)
 	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile,
 		Plain: o.Plain, Hooks: o.Hooks})
+	var sampler *sampling.Sampler
+	if o.Sampled {
+		sampler = sampling.New(n.Engine, n.Memory, clock)
+	}
 	for i := range c.GPUs {
 		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
 		if i == 0 && c.GPU.SharedMemory {
@@ -89,6 +101,7 @@ func New(c Config, o Options) (*Node, error) {
 		}
 		g.CU = n.Array.AddGPU(g.Memory, c.GPU.Layout)
 		g.CP = cp.New(n.Engine, c.GPU.CP, g.CU)
+		g.CP.Sampler = sampler
 		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, c.GPU.Target, g.Memory)
 		n.GPUs = append(n.GPUs, g)
 	}

@@ -32,6 +32,7 @@ type Engine struct {
 	now         Time
 	queue       eventQueue
 	sequence    uint64
+	waits       uint64
 	limit       Time
 	deadline    Time // of the wait in progress
 	interrupted atomic.Bool
@@ -53,6 +54,9 @@ func NewEngine() *Engine {
 
 // Now returns the current time.
 func (e *Engine) Now() Time { return e.now }
+
+// Waits counts the waits that have begun. While it stays the same, no host code has run.
+func (e *Engine) Waits() uint64 { return e.waits }
 
 // SetTimeLimit makes any wait that would pass t end at t with ErrTimeLimit.
 func (e *Engine) SetTimeLimit(t Time) { e.limit = t }
@@ -82,6 +86,7 @@ func (e *Engine) RunUntilOr(done func() bool, deadline Time) error {
 	if e.inEvent {
 		return errInEvent
 	}
+	e.waits++
 	e.deadline = min(deadline, e.limit)
 	for !done() {
 		switch next := e.NextEvent(); {

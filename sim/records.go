@@ -1,7 +1,7 @@
 package sim
 
 // Record is something that happened, emitted once it is over: *APICall,
-// *Dispatch, *Copy, *Transfer, *Preemption, *Profile or *Warning. The emitter may reuse it.
+// *Dispatch, *Copy, *Transfer, *Preemption, *Profile, *Shortcut or *Warning. The emitter may reuse it.
 type Record interface{ record() }
 
 // Span is an interval of simulated time.
@@ -58,7 +58,33 @@ type Dispatch struct {
 	Counters Counters
 	// Cut is empty if the kernel ran to its end. Otherwise its span and counters are those of the part that ran.
 	Cut Cut
+	// Estimate has a Method if sampled mode estimated its span and counters.
+	Estimate Estimate
 }
+
+// Estimate says how sampled mode came by a duration, and how far off that may be.
+type Estimate struct {
+	Method Method
+	Bound  Time
+	// TimedInstructions is how many of a dispatch's were timed all the same.
+	TimedInstructions uint64
+}
+
+// Shortcut is work of the runtime's own, such as a fill or part of a copy, whose time sampled mode estimated.
+type Shortcut struct {
+	Span
+	Estimate
+}
+
+// Method is a way to estimate a duration.
+type Method string
+
+// The methods, as trace.json spells them.
+const (
+	Replayed  Method = "replayed"  // it did not run, and took the time of earlier launches that read the same bytes
+	Similar   Method = "similar"   // it ran untimed, and took the time of launches that did as much work
+	Stretches Method = "stretches" // parts of it were timed
+)
 
 // Cut is why a kernel did not run to its end.
 type Cut string
@@ -131,6 +157,7 @@ type InstructionProfile struct {
 	MemoryWait, LGKMWait, Barrier uint64
 }
 
+func (*Shortcut) record()   {}
 func (*Profile) record()    {}
 func (*APICall) record()    {}
 func (*Dispatch) record()   {}

@@ -19,6 +19,8 @@ const (
 	WarnFailedCall WarningKind = "failed-call"
 	// WarnUntimed: some work ran with no timing model.
 	WarnUntimed WarningKind = "untimed"
+	// WarnEstimated: sampled mode estimated some times.
+	WarnEstimated WarningKind = "estimated"
 	// WarnNotModelled: the run met something that hardware would treat differently.
 	WarnNotModelled WarningKind = "not-modelled"
 	// WarnProgram: the program has a bug that hardware lets pass, such as a lost atomic.

@@ -26,7 +26,7 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	machineFlags(cmd, s)
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVar(&s.Mode, "mode", session.Timing, "`timing`, or functional for results without times")
+	f.StringVar(&s.Mode, "mode", session.Timing, "`timing`; sampled for exact results and estimated times, much sooner; or functional for results without times")
 	f.IntVar(&s.Threads, "threads", 1, "host threads for one simulation; results do not depend on it")
 	f.Var((*timeLimit)(&s.TimeLimit), "time-limit", "stop after this much simulated time, such as 10ms")
 	f.StringVarP(&s.Out, "out", "o", "", "the `directory` for results, never overwritten (default a new one in "+session.DefaultOut+")")
@@ -34,7 +34,7 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	f.StringSliceVar(&s.TimeDispatches, "time-dispatch", nil, "time only these dispatch `ids`, such as 3,5-9,100-")
 	f.BoolVar(&s.Profile, "profile", false, "also count cycles and stalls for each instruction, which is slower")
 	f.StringVar(&s.Debug, "debug", "", "explain the runtime's decisions on these `topics`: api, sync, mem, copy, signal or all")
-	complete(cmd, "mode", cobra.FixedCompletions([]string{session.Timing, session.Functional}, cobra.ShellCompDirectiveNoFileComp))
+	complete(cmd, "mode", cobra.FixedCompletions(session.Modes, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func quietFlag(cmd *cobra.Command, quiet *bool) {

@@ -25,6 +25,7 @@ func (c *cluster) IssueVector(simd, position uint8, now, until sim.Cycles) {
 		tally.issued[row]++
 		tally.count[sim.FLOPs] += uint64(op.FLOPs)
 		c.issued++
+		w.issued++
 		if c.observed {
 			c.observe(w, now)
 		}

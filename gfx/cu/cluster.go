@@ -133,8 +133,15 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 			c.cus[i].l1.Invalidate()
 		}
 	}
-	wg.begin(c.env)
+	if wg.resuming {
+		wg.resume(c.env)
+	} else {
+		wg.begin(c.env)
+	}
 	for i, w := range wg.waves {
+		if w == nil { // it ended before the workgroup was stopped
+			continue
+		}
 		w.simd = &c.simds[wg.Unit.firstCU*c.SIMDs+int(wg.places[i].simd)]
 		w.born = now
 		w.sampled = now

@@ -43,13 +43,13 @@ func (f *functional) add(g *Workgroup) {
 func (f *functional) stop(g *Workgroup) {
 	g.stopping = true
 	f.stopping = true
-	f.wake(g)
+	g.wake()
 }
 
-func (f *functional) wake(g *Workgroup) {
+func (g *Workgroup) wake() {
 	if g.asleep {
 		g.asleep = false
-		f.add(g)
+		g.executor().add(g)
 	}
 }
 
@@ -64,7 +64,11 @@ func (f *functional) fire() {
 	var slept sim.Cycles
 	for turns := resident; turns > 0 && issued < workgroupTurn; turns-- {
 		f.head++
-		n, sleep := f.turn(f.queue[f.head-1])
+		g := f.queue[f.head-1]
+		n, sleep, runnable := f.turn(g, waveTurn, workgroupTurn)
+		if runnable {
+			f.add(g)
+		}
 		issued += n
 		slept += sleep
 	}
@@ -88,16 +92,17 @@ func (f *functional) putStoppingFirst() {
 	}
 }
 
-// turn runs a workgroup for a while. It returns how many instructions it issued, and its waves' longest sleep.
-func (f *functional) turn(g *Workgroup) (issued int, slept sim.Cycles) {
+// turn runs a workgroup for about so many instructions of each wave between barriers, and in all.
+// It returns how many it issued, its waves' longest sleep, and whether it needs another turn.
+func (f *functional) turn(g *Workgroup, ofWave, inAll int) (issued int, slept sim.Cycles, runnable bool) {
 	env := f.array.env()
 	env.Cycle = f.array.cycle()
 	if !g.begun {
 		g.attach()
 		g.begin(env)
 	}
-	for !g.stopping && issued < workgroupTurn {
-		n, sleep := f.round(g, env)
+	for !g.stopping && issued < inAll {
+		n, sleep := f.round(g, env, ofWave)
 		issued += n
 		slept = max(slept, sleep)
 		// Only a barrier starts another round: a wave that used up its turn may be waiting for another workgroup.
@@ -115,13 +120,13 @@ func (f *functional) turn(g *Workgroup) (issued int, slept sim.Cycles) {
 	case g.waitsForReplay():
 		g.asleep = true
 	default:
-		f.add(g)
+		runnable = true
 	}
-	return issued, slept
+	return issued, slept, runnable
 }
 
 // round gives each of a workgroup's running waves a turn, unless one faults.
-func (f *functional) round(g *Workgroup, env *shader.Env) (issued int, slept sim.Cycles) {
+func (f *functional) round(g *Workgroup, env *shader.Env, limit int) (issued int, slept sim.Cycles) {
 	site := f.array.parameters.host.site
 	for i, w := range g.waves {
 		if w == nil || w.state != running {
@@ -130,7 +135,7 @@ func (f *functional) round(g *Workgroup, env *shader.Env) (issued int, slept sim
 		var n int
 		var sleep *shader.Op
 		if site == nil {
-			n, sleep = w.interpret(waveTurn)
+			n, sleep = w.interpret(limit)
 		} else {
 			n, sleep = w.interpretWithHooks(site)
 		}

@@ -30,8 +30,9 @@ type GPU struct {
 	Target isa.Target
 	Clock  sim.Clock
 
-	array  *Array
-	fences uint64
+	array     *Array
+	fences    uint64
+	forwarder *forwarder // or nil until it is needed
 }
 
 // Invalidate is an acquire fence: each CU drops its vector and scalar caches

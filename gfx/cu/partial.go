@@ -12,11 +12,10 @@ func (d *Dispatch) CountSoFar(resident []*Workgroup) {
 	now := gpu.Clock.Cycle(gpu.Memory.System().Now())
 	for _, g := range resident {
 		for _, w := range g.waves {
-			if !d.Functional && g.begun && w != nil && w.state != ended && w.state != stopped {
+			if !g.functional && g.begun && w != nil && w.state != ended && w.state != stopped {
 				d.Counters[sim.WaveCycles] += uint64(max(now, w.born) - w.born)
 			}
 		}
 	}
-	gpu.array.collect(d)
-	d.tallies = gpu.array.lendTallies()
+	gpu.array.addTallies(d)
 }

@@ -40,8 +40,9 @@ func (c *cluster) unpark(w *wave, now sim.Cycles) {
 func (g *Workgroup) askForRetry(w *wave) {
 	generation := g.generation
 	waiting := true
+	starts := g.starts
 	w.Program.Space.OnRetry(w.Program.Agent, w.retry, func() {
-		if waiting && g.generation == generation { // if it was preempted, it faults anew once it is restored
+		if waiting && g.generation == generation && g.starts == starts { // if it was stopped, it faults anew once it runs again
 			g.replay(w)
 		}
 		waiting = false
@@ -50,13 +51,13 @@ func (g *Workgroup) askForRetry(w *wave) {
 
 func (g *Workgroup) replay(w *wave) {
 	a := g.Unit.gpu.array
-	if !g.Dispatch.Functional {
+	if !g.functional {
 		a.send(g, arriveReplay, w, a.Now())
 		return
 	}
 	if !g.stopping {
 		w.state = running
-		a.functional.wake(g)
+		g.wake()
 	}
 }
 

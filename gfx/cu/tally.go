@@ -24,6 +24,13 @@ func (a *Array) lendTallies() []tally {
 
 // collect adds a dispatch's tallies to its counters, and takes them back.
 func (a *Array) collect(d *Dispatch) {
+	a.addTallies(d)
+	a.tallies = append(a.tallies, d.tallies)
+	d.tallies = nil
+}
+
+// addTallies moves what a dispatch's tallies hold to its counters.
+func (a *Array) addTallies(d *Dispatch) {
 	c, n := &d.Counters, &d.tallies[0].issued
 	earlierFLOPCycles := c[sim.FLOPCycles]
 	for i := range d.tallies {
@@ -65,8 +72,6 @@ func (a *Array) collect(d *Dispatch) {
 	c[sim.InstsLDS] += n[shader.LDS]
 	c[sim.InstsBranch] += n[shader.Branch]
 	clear(d.tallies)
-	a.tallies = append(a.tallies, d.tallies)
-	d.tallies = nil
 }
 
 // unitCycles is time in a SIMD's vector ALU, and in the unit beside it.
@@ -100,6 +105,7 @@ func (w *wave) memoryTally() *tally { return &w.tallies[len(w.tallies)-1] }
 func (c *cluster) count(w *wave, now sim.Cycles) {
 	c.tally(w).issued[w.op.Row%shader.NumRows]++
 	c.issued++
+	w.issued++
 	if c.observed {
 		c.observe(w, now)
 	}

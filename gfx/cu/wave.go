@@ -49,7 +49,8 @@ type timing struct {
 	index    uint8 // in its workgroup
 	position uint8 // in its SIMD
 	state    waveState
-	stopping bool // its workgroup is
+	stopping bool   // its workgroup is
+	issued   uint32 // instructions since it came to its SIMD
 
 	waitsOn  sim.Counter // is charged with the time from earliest to issue
 	inLDS    bool        // the last operation that lgkmcnt counted was

@@ -32,6 +32,10 @@ type Dispatch struct {
 	code       *vm.Region
 	tallies    []tally // each thread's, then the memory system's
 	workgroups int
+
+	waves    int    // that hold a slot
+	reserved uint64 // workgroups, ever
+	paced    bool   // by FastForward
 }
 
 // Owner launches workgroups and hears what becomes of them. But for Init, its
@@ -67,6 +71,10 @@ type Workgroup struct {
 	fences     uint64
 	lds        []byte
 	hasWaves   bool
+	starts     uint64  // calls of Start
+	serial     uint64  // its place among the dispatch's, in the order of Reserve
+	functional bool    // the dispatch was, when it was last started
+	speed      float64 // instructions in a cycle when it was last timed, or 0
 
 	// This belongs to its cluster.
 	progress
@@ -76,6 +84,7 @@ type Workgroup struct {
 type progress struct {
 	begun, stopping bool
 	asleep          bool // it is functional, and out of the queue until a wave is replayed
+	resuming        bool // it is to begin where it stopped
 	running         int  // waves on a SIMD
 	arrived         int  // those of them at the barrier
 }
@@ -103,6 +112,10 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	g.Dispatch = d
 	g.Unit = u
 	g.left = waves
+	d.waves += waves
+	d.reserved++
+	g.serial = d.reserved
+	g.speed = 0
 	g.waves = slices.Grow(g.waves[:0], waves)[:waves]
 	clear(g.waves)
 	g.hasWaves = false
@@ -111,13 +124,27 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 }
 
 // Start launches the waves at a time, or now if that has passed. They begin after the inbound latency.
+// A workgroup that has stopped carries on from there.
 func (g *Workgroup) Start(at sim.Time) {
-	a := g.Unit.gpu.array
-	if g.Dispatch.Functional {
-		a.functional.add(g)
+	a, wasTimed := g.Unit.gpu.array, !g.functional
+	g.functional = g.Dispatch.Functional
+	g.stopping = false
+	g.starts++
+	if g.functional {
+		if g.begun && wasTimed {
+			g.noteSpeed(a.cycle())
+		}
+		if g.begun {
+			g.resume(a.env())
+		}
+		g.executor().add(g)
 		return
 	}
-	g.attach()
+	if g.begun {
+		g.begun, g.resuming = false, true
+	} else {
+		g.attach()
+	}
 	g.fences = g.Unit.gpu.fences
 	begins := a.send(g, arriveStart, nil, at)
 	g.Dispatch.tallies[0].count[sim.DispatchCycles] += uint64(begins-a.cycle()) * uint64(len(g.waves))
@@ -127,11 +154,24 @@ func (g *Workgroup) Start(at sim.Time) {
 // first. A wave that waits at a barrier is rewound, to execute it again.
 func (g *Workgroup) Stop() {
 	a := g.Unit.gpu.array
-	if g.Dispatch.Functional {
-		a.functional.stop(g)
+	if g.functional {
+		g.executor().stop(g)
 		return
 	}
 	a.send(g, arriveStop, nil, a.Now())
+}
+
+// executor runs workgroups with no timing model.
+type executor interface {
+	add(*Workgroup)
+	stop(*Workgroup)
+}
+
+func (g *Workgroup) executor() executor {
+	if g.Dispatch.paced {
+		return g.Unit.gpu.forwarder
+	}
+	return g.Unit.gpu.array.functional
 }
 
 // Release frees a workgroup that has stopped or was never started.
@@ -254,6 +294,7 @@ func (g *Workgroup) freeWave(i int) {
 	}
 	g.waves[i] = nil
 	g.left--
+	g.Dispatch.waves--
 }
 
 func (g *Workgroup) free() {

@@ -118,6 +118,9 @@ func (p *page) readRun(dir string) error {
 	if len(run.TimedOnly) > 0 {
 		p.Facts = append(p.Facts, [2]string{"Timed only", strings.Join(run.TimedOnly, " ")})
 	}
+	if run.Sampling != nil {
+		p.Facts = append(p.Facts, [2]string{"Estimated", describeSampling(&run)})
+	}
 	if run.Status != Running {
 		if !run.Untimed {
 			p.Facts = append(p.Facts, [2]string{"Simulated time", nanos(run.SimulatedNs)})

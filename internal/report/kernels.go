@@ -21,6 +21,7 @@ type Kernel struct {
 	sum, last         activity
 	hottest           sim.InstructionProfile
 	hottestShare      float64
+	estimates         estimates
 
 	field row    // the name as a CSV field
 	json  []byte // and as a JSON string
@@ -53,6 +54,7 @@ func (s *kernelSet) add(d *sim.Dispatch, h *Hardware) *Kernel {
 	step := float64(ns) - k.mean
 	k.mean += step / float64(k.Calls)
 	k.squares += float64(step * (float64(ns) - k.mean)) // the conversion forbids fusing, which only some hosts do
+	k.estimates.add(d)
 	k.sum.Add(&d.Counters)
 	k.sum.cycles += k.last.cycles
 	return k

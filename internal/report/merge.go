@@ -47,10 +47,25 @@ func Merge(dir string, keys []string, points []Point) error {
 			return err
 		}
 	}
+	columns := append(slices.Clone(keys), "Directory", "Status", "Kernel_Ns", "Simulated_Ns", "Instructions", "Error", warningsColumn)
+	sampled := slices.DeleteFunc(complete, func(p Point) bool { return p.Sampling == nil })
+	if len(sampled) > 0 {
+		columns = append(columns, "Kernel_Bound_Ns")
+		merge := func(out io.Writer) error { return mergeTable(out, dir, estimatesTable, leading, sampled) }
+		if err := atomicfile.Write(filepath.Join(dir, estimatesTable.name), merge); err != nil {
+			return err
+		}
+	}
 	return atomicfile.Write(filepath.Join(dir, PointsFile), func(out io.Writer) error {
-		r := header(append(slices.Clone(keys), "Directory", "Status", "Kernel_Ns", "Simulated_Ns", "Instructions", "Error", warningsColumn))
+		r := header(columns)
 		for i := range points {
-			r = r.point(&points[i]).end()
+			r = r.point(&points[i])
+			if s := points[i].Sampling; s != nil && len(sampled) > 0 {
+				r = r.intIf(points[i].Status == Complete, s.KernelBoundNs)
+			} else if len(sampled) > 0 {
+				r = r.blank()
+			}
+			r = r.end()
 		}
 		_, err := out.Write(r)
 		return err
@@ -71,7 +86,7 @@ func (r row) point(p *Point) row {
 func eachProcess(points []Point) (processes []Point) {
 	for _, p := range points {
 		for i := range 1 + p.Further {
-			processes = append(processes, Point{Dir: ProcessDir(p.Dir, i+1), Values: append(slices.Clone(p.Values), strconv.Itoa(i+1))})
+			processes = append(processes, Point{Dir: ProcessDir(p.Dir, i+1), Values: append(slices.Clone(p.Values), strconv.Itoa(i+1)), Totals: p.Totals})
 		}
 	}
 	return processes

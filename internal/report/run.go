@@ -65,6 +65,8 @@ type Totals struct {
 	Instructions uint64 `json:"instructions"`
 	// Untimed says that some dispatch ran with no timing model, so that SimulatedNs measures nothing.
 	Untimed bool `json:"untimed,omitempty"`
+	// Sampling is set in sampled mode.
+	Sampling *Sampling `json:"sampling,omitempty"`
 	// Further counts the processes beyond the first that a sweep's point adds up. They share no clock, so there is no SimulatedNs.
 	Further int `json:"further_processes,omitempty"`
 }

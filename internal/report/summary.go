@@ -90,6 +90,9 @@ func (s Summary) Print(out io.Writer) error {
 	} else if len(s.Kernels) > 0 && len(s.Run.TimedOnly) > 0 {
 		fmt.Fprintf(&b, "No dispatch was timed: none matched %s\n", cell(strings.Join(s.Run.TimedOnly, " ")))
 	}
+	if s.Run.Sampling != nil {
+		fmt.Fprintf(&b, "Sampled: %s.\n", describeSampling(&s.Run))
+	}
 	simulated := " over " + nanos(s.Run.SimulatedNs) + " of simulated time"
 	if s.Run.Untimed {
 		simulated = ""
@@ -115,7 +118,7 @@ func (s Summary) kernelRows() [][]string {
 			rows = append(rows, []string{k.Name, strconv.Itoa(k.Untimed), "untimed", "-", "-"})
 		}
 	}
-	return andMore(rows, len(s.Kernels)-most, tables[kernelAnalysis].name)
+	return andMore(s.withBounds(rows), len(s.Kernels)-most, tables[kernelAnalysis].name)
 }
 
 func (s Summary) copyRows() [][]string {

@@ -55,6 +55,8 @@ var tables = [numTables]table{
 const (
 	timedKind   = "KERNEL_DISPATCH"
 	untimedKind = "KERNEL_DISPATCH_UNTIMED"
+	// estimatedSuffix marks a dispatch or a copy that sampled mode did not time in full.
+	estimatedSuffix = "_ESTIMATED"
 )
 
 func (w *Writer) apiCall(c *sim.APICall) {
@@ -67,6 +69,9 @@ func (w *Writer) dispatch(d *sim.Dispatch) {
 	kind := timedKind
 	if !d.Timed {
 		kind, w.run.Untimed = untimedKind, true
+	}
+	if d.Estimate.Method != "" {
+		kind += estimatedSuffix
 	}
 	var k *Kernel
 	var name row
@@ -109,7 +114,11 @@ func direction(from, to sim.Agent) string {
 
 func (w *Writer) copy(c *sim.Copy) {
 	f := w.files[copyTrace]
-	r := f.buf.text("MEMORY_COPY").text("MEMORY_COPY_" + direction(c.From, c.To))
+	kind := "MEMORY_COPY"
+	if w.shortcuts.until > c.Start {
+		kind += estimatedSuffix
+	}
+	r := f.buf.text(kind).text("MEMORY_COPY_" + direction(c.From, c.To))
 	f.put(r.int(c.Stream).agent(c.From).agent(c.To).uint(c.Correlation).span(c.Span).end())
 	w.summary.addCopy(c)
 	w.timeline.copy(c)

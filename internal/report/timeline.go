@@ -137,6 +137,9 @@ func (t *timeline) dispatch(d *sim.Dispatch, k *Kernel) {
 	}
 	p := t.gpuLane(d.Agent, "Queue %d", d.Queue, d.Span)
 	e := append(t.slice(category, p, d.Span), k.json...).origin(d.Origin)
+	if d.Estimate.Method != "" {
+		e = append(e, `,"estimated":`...).word(string(d.Estimate.Method)).number(`,"bound_ns":`, uint64(d.Estimate.Bound.Nanoseconds()))
+	}
 	t.end(e.number(`,"dispatch_id":`, d.ID).number(`,"stream":`, uint64(d.Stream)).number(`,"waves":`, d.Counters[sim.Waves]))
 	t.caused(d.Correlation, anchor{p, d.Start}, false)
 }

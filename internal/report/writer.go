@@ -36,6 +36,7 @@ type Writer struct {
 	transfers transferOrder
 	results   resultColumns
 	kernels   kernelSet
+	shortcuts shortcuts
 	summary   Summary
 	scratch   [2]row
 }
@@ -70,7 +71,7 @@ func CheckUnused(dir string) error {
 		return fmt.Errorf("cannot use %s for results: %w", dir, err)
 	}
 	for _, e := range entries {
-		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || slices.ContainsFunc(tables[:], func(t table) bool { return t.name == name }) {
+		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || name == estimatesTable.name || slices.ContainsFunc(tables[:], func(t table) bool { return t.name == name }) {
 			return fmt.Errorf("%s already holds results (%s), which are never overwritten: choose another --out, or remove it", dir, name)
 		}
 	}
@@ -118,6 +119,8 @@ func (w *Writer) Record(record sim.Record) {
 		w.transfer(r)
 	case *sim.Preemption:
 		w.preemption(r)
+	case *sim.Shortcut:
+		w.shortcuts.add(r)
 	case *sim.Profile:
 		w.profile(r)
 	case *sim.Warning:
@@ -180,7 +183,7 @@ func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary,
 	w.summary.Kernels = w.kernels.sorted()
 	w.kernelTables(w.summary.Kernels)
 	w.run.KernelNs, w.run.Instructions = totalOf(w.summary.Kernels), instructions
-	var err error
+	err := w.closeEstimates(w.summary.Kernels)
 	for _, f := range w.files {
 		err = cmp.Or(err, f.close())
 	}

@@ -1,4 +1,4 @@
-// Package extents keeps the free part of a range of addresses.
+// Package extents describes parts of a range of addresses: a run of them, those that are free, or any set.
 package extents
 
 import "github.com/tidwall/btree"

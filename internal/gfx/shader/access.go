@@ -60,6 +60,7 @@ type memWork struct {
 	addrs    [lanes.Max]memory.VAddr
 	patterns ldsPatterns
 	overlay  overlay
+	logShare *logShare // of the log that was last used
 }
 
 // Perform carries out the access at once.

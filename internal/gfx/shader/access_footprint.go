@@ -209,10 +209,10 @@ func (f *footprint) update(old, operands []lanes.Reg, op *atomicOp, mode uint32,
 func (f *footprint) wrote(space *vm.Space) {
 	switch f.shape {
 	case block, indexed:
-		space.Wrote(f.region.Base+memory.VAddr(f.start), sim.Bytes(f.extent))
+		space.WaveWrote(f.region.Base+memory.VAddr(f.start), sim.Bytes(f.extent))
 	case pieced:
 		for _, p := range f.pieces {
-			space.Wrote(p.region.Base+memory.VAddr(p.offset), sim.Bytes(p.bytes))
+			space.WaveWrote(p.region.Base+memory.VAddr(p.offset), sim.Bytes(p.bytes))
 		}
 	}
 }

@@ -34,6 +34,7 @@ func (m *memInst) beginVector(w *Wave) *Access {
 
 func (a *Access) fail(w *Wave, err error) {
 	w.Fault = err
+	w.noteTrait(Faults)
 	a.shape, a.Mask, a.reached, a.exec = nowhere, 0, 0, 0
 }
 
@@ -85,6 +86,9 @@ func (a *Access) place(w *Wave, s shape, addr memory.VAddr, extent uint64, mask 
 	}
 	a.shape, a.Mask, a.reached = s, mask, mask
 	a.region, a.run, a.start, a.extent = r, run, uint64(addr-r.Base), extent
+	if w.Accesses != nil {
+		a.note(w)
+	}
 	return true
 }
 
@@ -97,6 +101,9 @@ func (a *Access) placeScalar(w *Wave, addr memory.VAddr, n uint8) {
 	a.shape, a.Mask, a.reached = block, 1, 1
 	a.region, a.start, a.extent = r, uint64(addr-r.Base), uint64(n)
 	a.run = physical - memory.PAddr(a.start)
+	if w.Accesses != nil {
+		a.note(w)
+	}
 }
 
 // placeIndexed tries to put each lane at base+offsets[lane], with step between its dwords if that is not 0.
@@ -186,6 +193,9 @@ func (a *Access) addPiece(w *Wave, lane int, at, n uint8, addr memory.VAddr) boo
 	a.pieces = append(a.pieces, piece{r, uint64(addr - r.Base), physical, uint8(lane), at, n})
 	a.reached |= 1 << lane
 	a.Mask = a.reached
+	if w.Accesses != nil {
+		a.notePiece(w)
+	}
 	return true
 }
 

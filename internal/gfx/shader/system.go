@@ -88,9 +88,13 @@ func deposit(register, v, offset, width uint32) uint32 {
 	return register&^mask | v<<offset&mask
 }
 
-func shaderClock(w *Wave) uint64 { return uint64(w.Env.Cycle) }
+func shaderClock(w *Wave) uint64 {
+	w.noteTrait(ReadsClock)
+	return uint64(w.Env.Cycle)
+}
 
 func realTime(w *Wave) uint64 {
+	w.noteTrait(ReadsClock)
 	hi, lo := bits.Mul64(uint64(w.Env.Clock.Time(w.Env.Cycle)), uint64(w.Env.RealTime))
 	ticks, _ := bits.Div64(hi, lo, uint64(sim.Second))
 	return ticks

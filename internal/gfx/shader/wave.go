@@ -39,6 +39,10 @@ type Wave struct {
 	HWID    uint32 // HW_ID, or HW_ID1
 	XCC     uint32
 
+	// Accesses, if set, hears of every access to memory.
+	Accesses *AccessLog
+	lastRead lastCoherentRead
+
 	S [128]uint32
 }
 

@@ -11,6 +11,9 @@ type System struct {
 	Links *Links
 	// Settle, if set, finishes the requests that a user of ports has made and put off.
 	Settle func()
+	// StampsWrites makes Space.Wrote stamp the region. Stamps is how many have been given.
+	StampsWrites bool
+	Stamps       uint64
 
 	engine    *sim.Engine
 	homes     []*home      // by agent

@@ -23,6 +23,10 @@ type Region struct {
 	ReadOnly bool          // for GPUs
 	// FineGrained memory is coherent with other agents while a kernel runs, so atomics on it go past L2.
 	FineGrained bool
+	// DeviceOnly promises that the host's own code never stores to it through Data, but only by calls that end in Space.Wrote.
+	DeviceOnly bool
+	// Stamped is the System's count of Stamps when the region was last written, or 0.
+	Stamped uint64
 
 	paged   bool
 	slack   sim.Bytes       // see Mapping
@@ -93,6 +97,15 @@ func (r *Region) pagedRun(by sim.Agent, a memory.VAddr, n sim.Bytes) (origin mem
 // HostMayWrite reports whether threads outside the simulation may be using the region while it does.
 func (r *Region) HostMayWrite() bool {
 	return r.backing.file != nil || (r.Home() == sim.Host || r.paged) && r.Base == addressOf(r.Data)
+}
+
+// Shared reports whether other regions may map the same pages.
+func (r *Region) Shared() bool { return r.backing.file != nil }
+
+// Stamp notes that the region has been written.
+func (r *Region) Stamp() {
+	r.space.system.Stamps++
+	r.Stamped = r.space.system.Stamps
 }
 
 // pageOf counts from the region's first page.

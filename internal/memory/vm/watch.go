@@ -32,9 +32,19 @@ func (w *Watch) Stop() {
 	}
 }
 
-// Wrote must follow every write of n bytes at a that a poller could be waiting for.
+// Wrote must follow every write of n bytes at a that a poller could be waiting for, or that a kernel could read.
 // Those who watch the same bytes through another region wake too.
 func (s *Space) Wrote(a memory.VAddr, n sim.Bytes) {
+	if s.system.StampsWrites {
+		if r := s.Find(a); r != nil {
+			r.Stamp()
+		}
+	}
+	s.WaveWrote(a, n)
+}
+
+// WaveWrote is Wrote for a wave. It stamps no region, since a launch's writes are stamped all at once.
+func (s *Space) WaveWrote(a memory.VAddr, n sim.Bytes) {
 	s.wake(a, n)
 	if s.shared > 0 {
 		s.wakeSharers(a, n)

@@ -111,7 +111,12 @@ func (s *Session) record(subject Subject) (err error) {
 func (s *Session) warnOfUntimedDispatches() {
 	warned := false
 	s.Node.Engine.Observe(sim.Observer(func(r sim.Record) {
-		if d, ok := r.(*sim.Dispatch); ok && !d.Timed && !warned {
+		switch d, ok := r.(*sim.Dispatch); {
+		case !ok || warned:
+		case d.Estimate.Method != "":
+			warned = true
+			s.Warn(sim.WarnEstimated, "some dispatches were not timed in full, so the times that the program measures are estimates; estimates.csv has their bounds")
+		case !d.Timed:
 			warned = true
 			s.Warn(sim.WarnUntimed, "some dispatches ran untimed, so any time or rate that the program measures across them means nothing")
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,8 +20,12 @@ import (
 // The modes.
 const (
 	Timing     = "timing"
+	Sampled    = "sampled"
 	Functional = "functional"
 )
+
+// Modes lists them.
+var Modes = []string{Timing, Sampled, Functional}
 
 const maxThreads = 1024
 
@@ -53,13 +58,13 @@ func (s Settings) Check() error {
 func (s Settings) mode() string { return cmp.Or(strings.ToLower(s.Mode), Timing) }
 
 func (s Settings) options() (o machine.Options, err error) {
-	o = machine.Options{Threads: s.Threads, Profile: s.Profile, Functional: s.mode() == Functional}
+	o = machine.Options{Threads: s.Threads, Profile: s.Profile, Functional: s.mode() == Functional, Sampled: s.mode() == Sampled}
 	switch choosing := len(s.TimeKernels)+len(s.TimeDispatches) > 0; {
-	case s.mode() != Timing && !o.Functional:
-		return o, suggest.Unknown("--mode", s.Mode, []string{Timing, Functional})
+	case !slices.Contains(Modes, s.mode()):
+		return o, suggest.Unknown("--mode", s.Mode, Modes)
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
-	case o.Functional && (s.Profile || choosing):
+	case s.mode() != Timing && (s.Profile || choosing):
 		return o, errors.New("--profile, --time-kernel and --time-dispatch need --mode timing")
 	case !choosing:
 		return o, nil

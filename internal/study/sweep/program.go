@@ -120,6 +120,7 @@ func together(runs []report.Run) (all report.Run) {
 		all.KernelNs += run.KernelNs
 		all.Instructions += run.Instructions
 		all.Untimed = all.Untimed || run.Untimed
+		all.Sampling = all.Sampling.Plus(run.Sampling)
 		all.Further = i
 		for _, w := range run.Warnings {
 			if !slices.Contains(all.Warnings, w) {

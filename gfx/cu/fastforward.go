@@ -1,0 +1,207 @@
+package cu
+
+import (
+	"container/heap"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// Pace is how sampled mode runs the waves of a dispatch with no timing model.
+type Pace struct {
+	// Picoseconds pass for each instruction.
+	Picoseconds float64
+	// Turn is how many instructions a wave may get ahead of the others.
+	Turn int
+	// Measured gives each workgroup the speed that it had when it was last timed. Otherwise all waves are equally fast.
+	Measured bool
+	// Report is called once, after so many more instructions.
+	After  uint64
+	Report func()
+}
+
+// FastForward makes a dispatch Functional, at a pace. One that was timed goes over a workgroup at a time, as each is
+// stopped and started again. Clearing Functional reverses that. A GPU fast-forwards one dispatch at a time.
+func (g *GPU) FastForward(d *Dispatch, p Pace) {
+	if g.forwarder == nil {
+		g.forwarder = &forwarder{array: g.array}
+		g.forwarder.event = g.array.NewEvent(g.forwarder.fire)
+	}
+	d.Functional, d.paced = true, true
+	g.forwarder.Pace = p
+}
+
+// forwarder gives workgroups turns in the order in which they would have made their progress,
+// so that the GPU holds a likely mixture of them whenever timing resumes.
+type forwarder struct {
+	Pace
+	array    *Array
+	event    *sim.Event
+	queue    turnQueue
+	arrivals []*Workgroup // that have no place in the queue yet
+	now      float64      // on the scale of turn.due
+	turns    uint64
+	stopping bool    // some workgroup is
+	unspent  float64 // picoseconds that have yet to pass
+}
+
+// turn is a workgroup's place in the queue.
+type turn struct {
+	due       float64
+	sequence  uint64
+	workgroup *Workgroup
+}
+
+type turnQueue []turn
+
+func (q *turnQueue) Len() int      { return len(*q) }
+func (q *turnQueue) Swap(i, j int) { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
+func (q *turnQueue) Less(i, j int) bool {
+	a, b := &(*q)[i], &(*q)[j]
+	return a.due < b.due || a.due == b.due && a.sequence < b.sequence
+}
+
+// Push and Pop are never called, as they would allocate.
+func (q *turnQueue) Push(any) {}
+func (q *turnQueue) Pop() any { return nil }
+
+func (f *forwarder) enqueue(g *Workgroup, due float64) {
+	f.turns++
+	f.queue = append(f.queue, turn{due, f.turns, g})
+	heap.Fix(&f.queue, len(f.queue)-1)
+}
+
+func (f *forwarder) dequeue() turn {
+	first, last := f.queue[0], len(f.queue)-1
+	f.queue[0] = f.queue[last]
+	if f.queue = f.queue[:last]; last > 0 {
+		heap.Fix(&f.queue, 0)
+	}
+	return first
+}
+
+func (f *forwarder) add(g *Workgroup) {
+	f.arrivals = append(f.arrivals, g)
+	if !f.event.Pending() {
+		f.event.After(0)
+	}
+}
+
+func (f *forwarder) stop(g *Workgroup) {
+	g.stopping = true
+	f.stopping = true
+	g.wake()
+}
+
+// admit queues the workgroups that have arrived.
+func (f *forwarder) admit() {
+	for _, g := range f.arrivals {
+		if f.Measured { // a slow one must wait for its first turn too
+			f.enqueue(g, f.now+f.length(g, f.Turn*g.left/2))
+		} else {
+			f.enqueue(g, f.now)
+		}
+	}
+	f.arrivals = f.arrivals[:0]
+}
+
+// length returns how long a workgroup takes over some instructions, on the scale of turn.due.
+func (f *forwarder) length(g *Workgroup, instructions int) float64 {
+	if f.Measured && g.speed > 0 {
+		return float64(instructions) / g.speed
+	}
+	return float64(instructions) / (usualSpeed * float64(g.left))
+}
+
+// fire gives some workgroups a turn.
+func (f *forwarder) fire() {
+	f.admit()
+	issued := 0
+	for len(f.queue) > 0 && !f.stopping && issued < workgroupTurn && (f.Report == nil || uint64(issued) < f.After) {
+		t := f.dequeue()
+		g := t.workgroup
+		each := f.length(g, 1)
+		n, _, runnable := f.array.functional.turn(g, f.Turn, f.Turn*g.left)
+		issued += n
+		f.now = t.due + float64(each*float64(n))
+		if runnable {
+			f.enqueue(g, f.now)
+		}
+		f.admit() // those that took its place
+	}
+	f.array.instructions.Add(uint64(issued))
+	f.unspent += float64(f.Picoseconds * float64(issued))
+	f.After -= min(f.After, uint64(issued))
+	if f.stopping {
+		f.handOver()
+	}
+	if len(f.queue) == 0 {
+		f.event.Cancel()
+		f.now, f.unspent = 0, 0
+		return
+	}
+	// Some time always passes, so that a wave that waits for the host lets it run.
+	wait := max(sim.Time(f.unspent), sim.Picosecond)
+	f.unspent -= float64(wait)
+	f.event.After(wait)
+	if report := f.Report; report != nil && f.After == 0 {
+		f.Report = nil
+		report()
+	}
+}
+
+// handOver reports the workgroups that were told to stop, in the order of their launch.
+func (f *forwarder) handOver() {
+	f.stopping = false
+	var stopped []*Workgroup
+	f.queue = slices.DeleteFunc(f.queue, func(t turn) bool {
+		if t.workgroup.stopping {
+			stopped = append(stopped, t.workgroup)
+		}
+		return t.workgroup.stopping
+	})
+	heap.Init(&f.queue)
+	slices.SortFunc(stopped, func(a, b *Workgroup) int { return int(a.serial - b.serial) })
+	for _, g := range stopped {
+		f.array.functional.turn(g, 0, 0)
+	}
+	f.admit()
+}
+
+// usualSpeed is a guess at a wave's instructions in a cycle.
+const usualSpeed = 1.0 / 16
+
+// noteSpeed works out how fast a workgroup that has stopped was while it was timed.
+func (g *Workgroup) noteSpeed(now sim.Cycles) {
+	const guessCycles = 200 // the weight of the guess, which matters for one that had hardly begun
+	g.speed = 0
+	for _, w := range g.waves {
+		if w != nil {
+			g.speed += (float64(w.issued) + usualSpeed*guessCycles) / float64(max(now-w.born, 0)+guessCycles)
+		}
+	}
+}
+
+// resume makes the waves of a workgroup that has stopped ready to run again.
+func (g *Workgroup) resume(env *shader.Env) {
+	g.begun, g.resuming = true, false
+	g.running, g.arrived = g.left, 0
+	for i, w := range g.waves {
+		if w != nil {
+			w.timing = timing{}
+			w.index = uint8(i)
+			w.Env = env
+		}
+	}
+}
+
+// SoFar returns what a running dispatch has counted, and how many of its waves hold a slot.
+// The counts lack the cycles of waves that are still on a SIMD.
+func (g *GPU) SoFar(d *Dispatch) (*sim.Counters, int) {
+	if d.workgroups > 0 {
+		g.Memory.System().Now() // so that no other thread is counting
+		g.array.addTallies(d)
+	}
+	return &d.Counters, d.waves
+}

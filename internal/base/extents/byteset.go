@@ -1,0 +1,97 @@
+package extents
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+const (
+	wordBytes = 64 // that one word of a page stands for
+	pageWords = 1024
+	pageBytes = pageWords * wordBytes
+	allBytes  = ^uint64(0)
+)
+
+type page [pageWords]uint64
+
+// ByteSet is a set of offsets, with a bit for each. The zero value is empty.
+type ByteSet struct {
+	pages []*page // nil where there is no member
+}
+
+func (s *ByteSet) page(i uint64) *page {
+	if n := int(i) + 1; n > len(s.pages) {
+		s.pages = slices.Grow(s.pages, n-len(s.pages))[:n]
+	}
+	if s.pages[i] == nil {
+		s.pages[i] = new(page)
+	}
+	return s.pages[i]
+}
+
+// word returns the members among the 64 offsets from a multiple of 64.
+func (s *ByteSet) word(at uint64) uint64 {
+	if i := at / pageBytes; i < uint64(len(s.pages)) && s.pages[i] != nil {
+		return s.pages[i][at%pageBytes/wordBytes]
+	}
+	return 0
+}
+
+// Add adds an extent's offsets.
+func (s *ByteSet) Add(e Extent) {
+	for at := e.Start; at < e.End; {
+		n := min(e.End-at, wordBytes-at%wordBytes)
+		s.page(at / pageBytes)[at%pageBytes/wordBytes] |= allBytes >> (wordBytes - n) << (at % wordBytes)
+		at += n
+	}
+}
+
+// Absorb moves other's members into s.
+func (s *ByteSet) Absorb(other *ByteSet) {
+	if len(s.pages) == 0 {
+		s.pages, other.pages = other.pages, nil
+	}
+	for i, from := range other.pages {
+		if from != nil {
+			to := s.page(uint64(i))
+			for k, word := range from {
+				to[k] |= word
+			}
+		}
+	}
+	other.pages = nil
+}
+
+// Size returns the number of members.
+func (s *ByteSet) Size() (n uint64) {
+	for _, p := range s.pages {
+		if p != nil {
+			for _, word := range p {
+				n += uint64(bits.OnesCount64(word))
+			}
+		}
+	}
+	return n
+}
+
+// Copy sets the members of dst, a whole buffer, from src, which is the part e of one. All members must lie in e.
+// It touches no other byte of dst, since another thread may be writing it.
+func (s *ByteSet) Copy(dst, src []byte, e Extent) {
+	for at := e.Start &^ (wordBytes - 1); at < e.End; at += wordBytes {
+		for word := s.word(at); word != 0; {
+			first := uint64(bits.TrailingZeros64(word))
+			n := uint64(bits.TrailingZeros64(^(word >> first)))
+			to, from := dst[at+first:][:n], src[at+first-e.Start:]
+			if n == 4 { // a strided store's, for which a call would cost most of the time
+				binary.LittleEndian.PutUint32(to, binary.LittleEndian.Uint32(from))
+			} else {
+				copy(to, from)
+			}
+			word &^= allBytes >> (wordBytes - n) << first
+		}
+	}
+}
+
+// Empty reports whether the set has no member.
+func (s *ByteSet) Empty() bool { return len(s.pages) == 0 }

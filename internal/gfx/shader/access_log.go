@@ -1,0 +1,177 @@
+package shader
+
+import (
+	"math/bits"
+	"sync"
+
+	"github.com/gfxsim/gfxsim/internal/base/extents"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// AccessLog collects what the waves of one launch do to memory, for sampled mode.
+// Each host thread notes its share apart, so what Take returns does not depend on the threads.
+type AccessLog struct {
+	// Exact asks for RegionUse.Bytes.
+	Exact bool
+	// Private is memory that each launch has at a new address: its arguments, packet and scratch.
+	// Accesses to it are left out.
+	Private [3]PrivateRange
+
+	mutex  sync.Mutex
+	shares []*logShare
+}
+
+// PrivateRange is part of a region.
+type PrivateRange struct {
+	Region   *vm.Region
+	Extent   extents.Extent
+	Writable bool
+}
+
+// logShare is one thread's share of a log.
+type logShare struct {
+	Usage
+	log   *AccessLog
+	owner *memWork
+	slots [256]int // for each instruction, the index in Regions that it used last
+}
+
+// Take returns what has been noted since the last call. No wave may be executing.
+func (l *AccessLog) Take() Usage {
+	var all Usage
+	for _, s := range l.shares {
+		all.Add(&s.Usage)
+		clear(s.Regions)
+		s.Usage = Usage{Regions: s.Regions[:0]}
+	}
+	return all
+}
+
+// shareOf returns the share of the thread that has a working space.
+func (l *AccessLog) shareOf(work *memWork) *logShare {
+	if s := work.logShare; s != nil && s.log == l {
+		return s
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, s := range l.shares {
+		if s.owner == work {
+			work.logShare = s
+			return s
+		}
+	}
+	work.logShare = &logShare{log: l, owner: work}
+	l.shares = append(l.shares, work.logShare)
+	return work.logShare
+}
+
+func (w *Wave) noteTrait(t Traits) {
+	if w.Accesses != nil {
+		w.Accesses.shareOf(&w.Env.Access.work).Traits |= t
+	}
+}
+
+// lineBytes is the unit of Usage.Lines.
+const lineBytes = 128
+
+// note logs an access that has been given the shape block or indexed.
+func (a *Access) note(w *Wave) {
+	s := w.Accesses.shareOf(&a.work)
+	touched := extents.Extent{Start: a.start, End: a.start + a.extent}
+	bytes, lines := a.extent, (a.extent+lineBytes-1)/lineBytes
+	if a.shape == indexed {
+		bytes = min(bytes, uint64(bits.OnesCount64(uint64(a.reached)))*uint64(a.size))
+		lines = min(lines, uint64(bits.OnesCount64(uint64(a.offsets.Heads())))+bytes/lineBytes)
+	}
+	if a.inst.scalar {
+		lines = 0
+	}
+	s.noteWaiting(w, a, a.region.Base+memory.VAddr(a.start))
+	use := s.use(w, a, a.region, touched, bytes, lines)
+	if use == nil || a.Kind == Load || !w.Accesses.Exact {
+		return
+	}
+	switch {
+	case a.shape == block, a.step == 0 && single(a.offsets.Heads()):
+		use.Bytes.Add(touched)
+	case a.step == 0:
+		for m := a.reached; m != 0; m &= m - 1 {
+			at := a.offsetOf(firstLane(m))
+			use.Bytes.Add(extents.Extent{Start: at, End: at + uint64(a.size)})
+		}
+	default:
+		for p := range a.all() {
+			use.Bytes.Add(extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)})
+		}
+	}
+}
+
+// notePiece logs the piece that an access has just been given.
+func (a *Access) notePiece(w *Wave) {
+	s, p := w.Accesses.shareOf(&a.work), &a.pieces[len(a.pieces)-1]
+	if len(a.pieces) == 1 {
+		s.noteWaiting(w, a, p.region.Base+memory.VAddr(p.offset))
+	}
+	touched := extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)}
+	use := s.use(w, a, p.region, touched, uint64(p.bytes), uint64(bit(p.at == 0)))
+	if use != nil && a.Kind != Load && w.Accesses.Exact {
+		use.Bytes.Add(touched)
+	}
+}
+
+// use adds an access to its region's use, which it returns. It returns nil for private memory.
+func (s *logShare) use(w *Wave, a *Access, r *vm.Region, touched extents.Extent, bytes, lines uint64) *RegionUse {
+	s.Lines += lines
+	for i := range s.log.Private {
+		if p := &s.log.Private[i]; p.Region == r {
+			if !p.Extent.Holds(touched) || a.Kind != Load && !p.Writable {
+				s.Traits |= Strays
+			}
+			return nil
+		}
+	}
+	slot := &s.slots[a.inst.slot]
+	if *slot >= len(s.Regions) || s.Regions[*slot].Region != r {
+		*slot = s.indexOf(r)
+	}
+	use := &s.Regions[*slot]
+	if r.Home() != w.Program.Agent {
+		s.RemoteLines += lines
+	}
+	if a.Kind != Store {
+		use.Read, use.ReadBytes = use.Read.With(touched), use.ReadBytes+sim.Bytes(bytes)
+	}
+	if a.Kind != Load {
+		use.Written, use.WrittenBytes = use.Written.With(touched), use.WrittenBytes+sim.Bytes(bytes)
+	}
+	// An atomic that returns nothing only adds to a sum. It has no part in a conversation.
+	if a.Scope > memory.ScopeNone && (a.Kind != Atomic || a.Returns) && (r.FineGrained || r.Home() == sim.Host) {
+		s.Traits |= Communicates
+	}
+	return use
+}
+
+// lastCoherentRead is a wave's last access, if that read past the CU's caches.
+type lastCoherentRead struct {
+	inst *memInst
+	addr memory.VAddr
+}
+
+// noteWaiting notices a wave that reads one address again with one instruction, and accesses nothing in between.
+func (s *logShare) noteWaiting(w *Wave, a *Access, addr memory.VAddr) {
+	if a.Scope == memory.ScopeNone || !a.Returns {
+		w.lastRead.inst = nil
+		return
+	}
+	this := lastCoherentRead{a.inst, addr}
+	switch {
+	case this != w.lastRead:
+		w.lastRead = this
+	case a.Kind == Atomic && a.inst.atomic.operands == 2:
+		s.Traits |= Retries
+	default:
+		s.Traits |= Polls
+	}
+}

@@ -1,0 +1,298 @@
+package sampling
+
+import (
+	"bytes"
+	"container/list"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/gfxsim/gfxsim/internal/base/extents"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// A recording is made in two steps. The first launch leaves only hashes, of what it read and what it wrote.
+// A second that reads the same bytes confirms it, by writing the same. Only then are outputs copied, and only
+// those that were not in place already. So launches that never repeat cost no memory, and a kernel whose
+// results depend on where or when it ran is not replayed.
+
+// part is some bytes of a region, as they once were.
+type part struct {
+	region *vm.Region
+	frames memory.PAddr // where the region was, on which the time depends
+	extent extents.Extent
+	hash   xxh3.Uint128
+}
+
+// output is the part that holds all that a launch wrote to a region.
+type output struct {
+	part
+	saved   []byte          // or nil
+	written extents.ByteSet // which bytes of saved; empty if all
+	inPlace version         // of the region, at which it is known to hold them
+}
+
+// recording is what a launch read and wrote.
+type recording struct {
+	inputs    []part
+	outputs   []output
+	confirmed bool
+
+	work     work
+	counters sim.Counters
+	used     []usedRegion
+
+	size sim.Bytes
+	age  *list.Element // in replayCache.saved, if it has a size
+}
+
+// recordings are those of launches with the same arguments.
+type recordings struct {
+	all []*recording // the latest used last
+	// updated is what the last launch read of the regions in which it also overwrote that.
+	// It must be hashed before a launch, as it is gone afterwards.
+	updated []part
+	missed  int
+}
+
+const maxRecordings = 256
+
+// thrift keeps a kernel whose launches never repeat from paying for hashes.
+type thrift struct{ credit int }
+
+const (
+	firstCredit, mostCredit = 128, 1024 // recordings
+	creditOfAMatch          = 4
+	// thriftyPeriod is the launches between recordings without credit. It is odd, as buffers often swap.
+	thriftyPeriod = 15
+	// sparse is the bytes for each instruction at which it is quicker to run a launch than to hash its memory.
+	sparse = 1024
+	// smallHash is the bytes that cost no more to hash than a launch does anyway.
+	smallHash = 64 * 1024
+)
+
+func newThrift() thrift { return thrift{firstCredit} }
+
+// replayCache bounds the memory of saved outputs.
+type replayCache struct {
+	contents *contents
+	saved    list.List // of *recording, the latest used last
+	size     sim.Bytes
+	limit    *sim.Bytes
+}
+
+// attempt is one launch's use of the recordings.
+type attempt struct {
+	cache   *replayCache
+	from    *recordings
+	thrift  *thrift
+	agent   sim.Agent
+	before  []part     // recordings.updated, hashed as the launch began
+	match   *recording // whose inputs are in memory, or nil
+	missing []bool     // for each of its outputs: not in memory, and not saved
+}
+
+// begin looks for a recording of a launch. It returns nil if this launch is not worth the hashing.
+func (c *replayCache) begin(from *recordings, t *thrift, agent sim.Agent) *attempt {
+	if from.missed++; t.credit <= 0 && from.missed%thriftyPeriod > 2 {
+		return nil
+	}
+	a := &attempt{cache: c, from: from, thrift: t, agent: agent}
+	for i, r := range slices.Backward(from.all) {
+		if a.matches(r) {
+			from.all = append(slices.Delete(from.all, i, i+1), r)
+			from.missed, t.credit = 0, min(t.credit+creditOfAMatch, mostCredit)
+			a.match, a.before = r, r.inputs
+			for i := range r.outputs {
+				a.missing = append(a.missing, r.outputs[i].saved == nil && !c.inPlace(&r.outputs[i]))
+			}
+			return a
+		}
+	}
+	for _, p := range from.updated {
+		if p.region.Data != nil {
+			a.before = append(a.before, c.partOf(p.region, p.extent))
+		}
+	}
+	return a
+}
+
+func (c *replayCache) partOf(r *vm.Region, e extents.Extent) part {
+	return part{r, r.PA, e, c.contents.hash(r, e)}
+}
+
+func (a *attempt) matches(r *recording) bool {
+	return a.reachable(r) && !slices.ContainsFunc(r.inputs, func(p part) bool { return a.cache.contents.hash(p.region, p.extent) != p.hash })
+}
+
+// reachable reports whether a launch would find a recording's memory where it was, and meet no fault.
+func (a *attempt) reachable(r *recording) bool {
+	return !slices.ContainsFunc(r.inputs, func(p part) bool { return !p.reachable(a.agent, false) }) &&
+		!slices.ContainsFunc(r.outputs, func(o output) bool { return !o.reachable(a.agent, true) })
+}
+
+func (p *part) reachable(by sim.Agent, write bool) bool {
+	r, at, n := p.region, p.region.Base.Add(sim.Bytes(p.extent.Start)), sim.Bytes(p.extent.Size())
+	// Another region of the same pages could be read by the launch, unnoticed.
+	if !r.Holds(at, n) || r.PA != p.frames || write && r.Shared() {
+		return false
+	}
+	_, ok := r.Run(by, at, n, write)
+	return ok
+}
+
+func (c *replayCache) inPlace(o *output) bool {
+	now := c.contents.of(o.region).version
+	if o.inPlace != now && c.contents.hash(o.region, o.extent) == o.hash {
+		o.inPlace = now
+	}
+	return o.inPlace == now
+}
+
+// saves reports whether the launch must run, so that its outputs can be saved.
+func (a *attempt) saves() bool { return slices.Contains(a.missing, true) }
+
+// replayable reports whether the launch need not run.
+func (a *attempt) replayable() bool { return a.match != nil && a.match.confirmed && !a.saves() }
+
+// restore writes what the launch would have. It returns false, having written nothing, if it no longer can.
+func (a *attempt) restore(space *vm.Space) bool {
+	c, r := a.cache, a.match
+	if !r.confirmed || !a.reachable(r) {
+		return false
+	}
+	if r.age != nil {
+		c.saved.MoveToBack(r.age)
+	}
+	for i := range r.outputs {
+		o := &r.outputs[i]
+		if o.saved != nil && o.inPlace != c.contents.of(o.region).version {
+			c.write(o, space)
+		}
+		space.WaveWrote(o.region.Base.Add(sim.Bytes(o.extent.Start)), sim.Bytes(o.extent.Size()))
+	}
+	return true
+}
+
+func (c *replayCache) write(o *output, space *vm.Space) {
+	dst, whole := o.extent.Of(o.region.Data), o.written.Empty()
+	same := bytes.Equal(dst, o.saved)
+	if !same {
+		if whole {
+			copy(dst, o.saved)
+		} else {
+			o.written.Copy(o.region.Data, o.saved, o.extent)
+		}
+		space.Wrote(o.region.Base.Add(sim.Bytes(o.extent.Start)), sim.Bytes(o.extent.Size()))
+	}
+	known := c.contents.of(o.region)
+	if o.inPlace = known.version; whole || same {
+		known.hashes[o.extent] = o.hash
+	}
+}
+
+// record notes a launch that has run undisturbed. Its writes have been stamped.
+func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters) {
+	r := &recording{work: w, counters: *counters, used: usedRegions(u)}
+	a.from.updated = a.from.updated[:0]
+	var size uint64
+	for _, use := range u.Regions {
+		if use.Read.With(use.Written).End > uint64(len(use.Region.Data)) { // it overran, or the region is freed
+			return
+		}
+		size += use.Read.Size() + use.Written.Size()
+	}
+	if float64(size) > smallHash+sparse*w[instructions] {
+		return
+	}
+	if a.match == nil && size > smallHash {
+		a.thrift.credit = max(a.thrift.credit-1, 0)
+	}
+	if !a.hashInputs(r, u) {
+		return
+	}
+	for _, use := range u.Regions {
+		if use.Written.Size() > 0 {
+			r.outputs = append(r.outputs, output{part: a.cache.partOf(use.Region, use.Written)})
+		}
+	}
+	if old := a.match; old != nil {
+		a.from.all = slices.DeleteFunc(a.from.all, func(other *recording) bool { return other == old })
+		r.confirmed = slices.EqualFunc(r.outputs, old.outputs, func(a, b output) bool { return a.part == b.part })
+		if r.confirmed {
+			a.saveOutputs(r, u)
+		}
+		a.cache.drop(old)
+	}
+	if len(a.from.all) == maxRecordings {
+		a.cache.drop(a.from.all[0])
+		a.from.all = slices.Delete(a.from.all, 0, 1)
+	}
+	a.from.all = append(a.from.all, r)
+	a.cache.keep(r)
+}
+
+// hashInputs reports whether all that the launch read is known, as it was before the launch.
+func (a *attempt) hashInputs(r *recording, u *shader.Usage) (complete bool) {
+	complete = true
+	for _, use := range u.Regions {
+		switch {
+		case use.Read.Meets(use.Written):
+			i := slices.IndexFunc(a.before, func(p part) bool { return p.region == use.Region && p.extent.Holds(use.Read) })
+			if complete = complete && i >= 0; complete {
+				r.inputs = append(r.inputs, a.before[i])
+			}
+			a.from.updated = append(a.from.updated, part{region: use.Region, extent: use.Read})
+		case use.Read.Size() > 0:
+			r.inputs = append(r.inputs, a.cache.partOf(use.Region, use.Read))
+		}
+	}
+	return complete
+}
+
+// saveOutputs gives a recording the copies that its match had, and those that it lacked.
+func (a *attempt) saveOutputs(r *recording, u *shader.Usage) {
+	for i := range r.outputs {
+		o := &r.outputs[i]
+		if old := &a.match.outputs[i]; !a.missing[i] {
+			o.saved, o.written = old.saved, old.written
+		} else if r.size+sim.Bytes(o.extent.Size()) <= *a.cache.limit {
+			use := slices.IndexFunc(u.Regions, func(use shader.RegionUse) bool { return use.Region == o.region })
+			o.saved = bytes.Clone(o.extent.Of(o.region.Data))
+			if written := u.Regions[use].Bytes; written.Size() < o.extent.Size() {
+				o.written = written
+			}
+		}
+		r.size += sim.Bytes(len(o.saved))
+		if !o.written.Empty() {
+			r.size += sim.Bytes(len(o.saved) / 8)
+		}
+	}
+}
+
+// keep counts a recording's saved outputs, and makes room for them.
+func (c *replayCache) keep(r *recording) {
+	if r.size == 0 {
+		return
+	}
+	r.age = c.saved.PushBack(r)
+	for c.size += r.size; c.size > *c.limit; {
+		c.drop(c.saved.Front().Value.(*recording))
+	}
+}
+
+// drop frees a recording's saved outputs. It must be confirmed again.
+func (c *replayCache) drop(r *recording) {
+	if r.age == nil {
+		return
+	}
+	c.saved.Remove(r.age)
+	c.size -= r.size
+	r.age, r.size, r.confirmed = nil, 0, false
+	for i := range r.outputs {
+		r.outputs[i].saved, r.outputs[i].written = nil, extents.ByteSet{}
+	}
+}

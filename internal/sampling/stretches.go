@@ -1,0 +1,234 @@
+package sampling
+
+import (
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// A long launch is timed at its start. From then on gaps, in which all its waves are fast-forwarded, alternate with
+// timed stretches. A stretch first lets queues and private caches fill, and then measures the rate of work.
+// A gap ends when it has gone on for long enough, when the work in it becomes unlike any that was measured,
+// or when the tail is near.
+
+// The lengths of things. A stretch must reach all of its three.
+const (
+	firstLook sim.Cycles = 8000 // shorter launches are not even looked at
+	lookEvery sim.Cycles = 500
+
+	stretchCycles       = 8000
+	stretchPerWave      = 192 // instructions
+	stretchInstructions = 100_000
+	warmUpShare         = 0.4 // of a stretch, before it
+
+	startStretches    = 2 // that the start is at least as long as
+	startInstructions = 2_000_000
+
+	gapStretches = 8 // that a gap is at least as long as
+	// spread is how many stretches a launch of known length gets, if they are that far apart.
+	spread = 8
+	// unlike is the distance at which work needs a stretch of its own.
+	unlike = 0.25
+	// mostTimed is the share of instructions past which a change of mix is not worth a stretch.
+	mostTimed = 0.2
+
+	shortTurn = 128 // instructions that a wave may get ahead
+	// forwardPace keeps the clock a little behind the estimate, which later stretches may lower.
+	forwardPace = 0.9
+)
+
+type phase uint8
+
+const (
+	starting phase = iota
+	forwarding
+	warming
+	measuring
+)
+
+// reading is a launch's progress at one time.
+type reading struct {
+	at              sim.Time
+	work            work
+	waves           int
+	unplaced, ended uint64
+}
+
+// stretches decides when a launch is timed.
+type stretches struct {
+	launch *Launch
+	shrink float64
+	phase  phase
+	gaps
+
+	readings []reading    // of the phase, from its beginning
+	skipped  shader.Usage // of the present gap
+	length   float64      // of the last stretch, in instructions
+	gapEnds  float64      // instructions
+	inTail   bool         // the last stretch was followed by none, since the end seemed near
+}
+
+func newStretches(l *Launch) *stretches {
+	return &stretches{launch: l, shrink: float64(l.sampler.Limits.Shrink), readings: []reading{{at: l.began}}}
+}
+
+func (s *stretches) read() reading {
+	l := s.launch
+	p, used := l.kernel.Progress(), l.takeUsage()
+	if s.phase == forwarding {
+		s.skipped.Add(&used)
+	}
+	return reading{l.sampler.now(), workOf(&p.Counters, &l.usage), p.Waves, p.Unplaced, p.Ended}
+}
+
+func (s *stretches) last() reading { return s.readings[len(s.readings)-1] }
+
+func (s *stretches) enter(p phase, now reading) {
+	s.phase, s.readings = p, append(s.readings[:0], now)
+}
+
+// stretchesSince returns how many stretches' worth of time and work lie between two readings.
+func (s *stretches) stretchesSince(from, now reading) float64 {
+	cycles := float64(s.launch.sampler.clock.Cycle(now.at - from.at))
+	enough := max(stretchInstructions, stretchPerWave*float64(now.waves))
+	return s.shrink * min(cycles/stretchCycles, (now.work[instructions]-from.work[instructions])/enough)
+}
+
+// look follows a launch while it is timed.
+func (s *stretches) look() {
+	l, now := s.launch, s.read()
+	if l.contested || (l.state.traits|l.usage.Traits)&alwaysTimed != 0 {
+		return
+	}
+	s.readings = append(s.readings, now)
+	first := s.readings[0]
+	done := s.stretchesSince(first, now)
+	switch {
+	case !l.sampler.alone(l): // nothing measured now says how fast it is alone
+		s.enter(s.phase, now)
+	case s.phase == warming && done >= warmUpShare:
+		s.endGap(first, now)
+		s.enter(measuring, now)
+	case s.phase == starting && done >= startStretches && s.shrink*now.work[instructions] >= startInstructions:
+		s.readings = s.readings[len(s.readings)/2:]
+		s.measured(now)
+	case s.phase == measuring && done >= 1:
+		s.measured(now)
+	}
+	if s.phase != forwarding {
+		l.tools.event.After(max(l.sampler.clock.Time(lookEvery)/sim.Time(s.shrink), (now.at-first.at)/16))
+	}
+}
+
+// measured ends a stretch, and begins a gap if enough work is left.
+func (s *stretches) measured(now reading) {
+	first := s.readings[0]
+	s.addStretch(s.readings, s.phase == starting)
+	s.length = (now.work[instructions] - first.work[instructions]) / max(s.stretchesSince(first, now), 1)
+	s.length = max(s.length, 1)
+	done := now.work[instructions]
+	left, known := s.left(now)
+	const worthwhile = 3 // stretches
+	if known && left < worthwhile*s.length && !(s.inTail && now.unplaced == 0) {
+		s.inTail = now.unplaced == 0
+		s.enter(measuring, now)
+		return
+	}
+	gap := done / 2
+	if known {
+		gap = min(gap, (done+left)/spread)
+	}
+	s.inTail, s.gapEnds = false, done+max(gap, gapStretches*s.length)
+	s.enter(forwarding, now)
+	s.forward(now)
+}
+
+// left estimates the instructions still to come, from the workgroups that have ended.
+func (s *stretches) left(now reading) (instructions float64, known bool) {
+	return s.perWorkgroup(now) * (float64(now.unplaced) + s.resident(now)/2), now.ended > 0
+}
+
+func (s *stretches) resident(now reading) float64 {
+	return float64(s.launch.desc.Workgroups - now.unplaced - now.ended)
+}
+
+// perWorkgroup takes those that are resident to be half done.
+func (s *stretches) perWorkgroup(now reading) float64 {
+	return now.work[instructions] / max(float64(now.ended)+s.resident(now)/2, 1)
+}
+
+// forward runs the next slice of a gap: about one turn of every wave.
+func (s *stretches) forward(now reading) {
+	const leastSlice = 20_000
+	s.launch.kernel.FastForward(Pace{
+		Picoseconds: forwardPace * s.presentRate(), Turn: shortTurn, Measured: s.readings[0].unplaced == 0,
+		After: uint64(max(leastSlice, shortTurn*float64(now.waves)) / s.shrink), Report: s.report,
+	})
+}
+
+// report follows each slice of a gap.
+func (s *stretches) report() {
+	l, now := s.launch, s.read()
+	first, done := s.readings[0], now.work[instructions]
+	mix := s.addSlice(s.last(), now)
+	s.readings = append(s.readings[:1], now)
+	affordable := done-s.untimed < mostTimed*done
+	// There must be enough workgroups to keep the GPU full while the tail's stretch warms up.
+	tailNear := first.unplaced > 0 && s.perWorkgroup(now)*float64(now.unplaced) < s.length
+	emptying := difference(float64(now.waves), float64(first.waves)) > unlike && (affordable || now.unplaced == 0)
+	if done >= s.gapEnds || tailNear || emptying || mix > unlike && affordable || l.usage.Traits&alwaysTimed != 0 {
+		s.resume(now)
+		return
+	}
+	s.forward(now)
+}
+
+// resume times the launch again.
+func (s *stretches) resume(now reading) {
+	l := s.launch
+	l.gpu.skip(usedRegions(&s.skipped))
+	l.gpu.warm()
+	s.skipped = shader.Usage{}
+	s.enter(warming, now)
+	l.kernel.Time()
+	l.tools.event.After(l.sampler.clock.Time(lookEvery) / sim.Time(s.shrink))
+}
+
+// stopForwarding ends the gap at once, if there is one.
+func (s *stretches) stopForwarding() {
+	if s.phase == forwarding {
+		now := s.read()
+		s.addSlice(s.last(), now)
+		s.resume(now)
+	}
+}
+
+// takeOver treats all that a launch has done as a gap. Until it has a stretch of its own, a similar launch stands in.
+func (s *stretches) takeOver(similar *sample) {
+	s.measures = append(s.measures, measure{
+		mix: similar.work.mix(), waves: float64(similar.waves), rate: similar.duration / similar.work[instructions], cold: true,
+	})
+	s.phase, s.readings[0].waves = forwarding, similar.waves
+	s.skipped.Add(&shader.Usage{Regions: withoutBytes(s.launch.usage.Regions)})
+	s.stopForwarding()
+}
+
+func withoutBytes(uses []shader.RegionUse) (plain []shader.RegionUse) {
+	for _, u := range uses {
+		plain = append(plain, shader.RegionUse{Region: u.Region, Read: u.Read, Written: u.Written, ReadBytes: u.ReadBytes, WrittenBytes: u.WrittenBytes})
+	}
+	return plain
+}
+
+// forwarded reports whether the launch has had a gap.
+func (s *stretches) forwarded() bool { return len(s.slices) > 0 || s.phase == forwarding }
+
+// settle is given all the work of a launch that has ended. It returns how much more time the gaps
+// should have taken than they did and the bound of that, in picoseconds, and their untimed instructions.
+func (s *stretches) settle(all work) (owed, bound, untimed float64) {
+	if s.phase == forwarding {
+		last := s.last()
+		s.addSlice(last, reading{at: s.launch.sampler.now(), work: all, waves: last.waves})
+	}
+	duration, bound := s.price()
+	return duration - s.passed, bound, s.untimed
+}

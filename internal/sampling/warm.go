@@ -1,0 +1,102 @@
+package sampling
+
+import (
+	"slices"
+
+	"github.com/gfxsim/gfxsim/internal/base/extents"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// usedRegion is a part of a region all of which some work read, or wrote.
+type usedRegion struct {
+	region  *vm.Region
+	extent  extents.Extent
+	written bool
+}
+
+// usedRegions leaves out what was touched only here and there, since it is not known where.
+func usedRegions(u *shader.Usage) (used []usedRegion) {
+	for _, use := range u.Regions {
+		if n := use.Read.Size(); n > 0 && 2*uint64(use.ReadBytes) >= n && use.Read != use.Written {
+			used = append(used, usedRegion{use.Region, use.Read, false})
+		}
+		if n := use.Written.Size(); n > 0 && 2*uint64(use.WrittenBytes) >= n {
+			used = append(used, usedRegion{use.Region, use.Written, true})
+		}
+	}
+	return used
+}
+
+func bytesOf(used []usedRegion) (n uint64) {
+	for _, u := range used {
+		n += u.extent.Size()
+	}
+	return n
+}
+
+// warmer brings a GPU's shared caches up to date with the work that the timing model did not see.
+type warmer struct {
+	memory   *hierarchy.GPU
+	capacity uint64
+	skipped  [][]usedRegion // the latest last
+}
+
+func newWarmer(m *hierarchy.GPU) warmer {
+	return warmer{memory: m, capacity: uint64(m.Warm(0, 0, false))}
+}
+
+// skip notes work that was not timed.
+func (w *warmer) skip(used []usedRegion) {
+	const kept = 64
+	w.skipped = slices.DeleteFunc(w.skipped, func(old []usedRegion) bool { return slices.Equal(old, used) })
+	if len(w.skipped) == kept {
+		w.skipped = slices.Delete(w.skipped, 0, 1)
+	}
+	w.skipped = append(w.skipped, used)
+}
+
+// warm puts the latest of what was skipped into the caches, as much as they could hold.
+func (w *warmer) warm() {
+	if len(w.skipped) == 0 {
+		return
+	}
+	w.memory.System().Now() // so that no request is still on its way
+	// Sets fill unevenly, so it takes more than a cache's size to push out all that it held.
+	room, first := w.capacity+w.capacity/4, len(w.skipped)
+	share := 1.0 // of the first
+	for ; first > 0 && room > 0; first-- {
+		n := bytesOf(w.skipped[first-1])
+		share = float64(min(n, room)) / float64(max(n, 1))
+		room -= min(n, room)
+	}
+	for _, used := range w.skipped[first:] {
+		w.sweep(used, share)
+		share = 1
+	}
+	w.skipped = w.skipped[:0]
+}
+
+// sweep goes through the last share of some regions side by side, as a grid does.
+func (w *warmer) sweep(used []usedRegion, share float64) {
+	const steps = 32
+	for step := range steps {
+		for _, u := range used {
+			n := uint64(share * float64(u.extent.Size()))
+			from := u.extent.End - n
+			w.touch(u, extents.Extent{Start: from + n*uint64(step)/steps, End: from + n*uint64(step+1)/steps})
+		}
+	}
+}
+
+func (w *warmer) touch(u usedRegion, e extents.Extent) {
+	for at := e.Start; at < min(e.End, uint64(len(u.region.Data))); {
+		a := u.region.Base.Add(sim.Bytes(at))
+		n := min(sim.Bytes(e.End-at), memory.PageSize-sim.Bytes(a)%memory.PageSize)
+		w.memory.Warm(u.region.Physical(a), n, u.written)
+		at += uint64(n)
+	}
+}
