@@ -47,7 +47,8 @@ func (s *kernelSet) add(d *sim.Dispatch, h *Hardware) *Kernel {
 		return k
 	}
 	ns := d.End.Nanoseconds() - d.Start.Nanoseconds()
-	if k.Calls++; ns >= k.longest {
+	k.Calls++
+	if ns >= k.longest {
 		k.longest, k.typical = ns, *d
 	}
 	k.Total, k.shortest = k.Total+ns, min(k.shortest, ns)
@@ -84,7 +85,9 @@ func totalOf(kernels []*Kernel) (ns int64) {
 }
 
 func (w *Writer) kernelTables(kernels []*Kernel) {
-	stats, analysis, total := w.files[kernelStats], w.files[kernelAnalysis], totalOf(kernels)
+	stats := w.files[kernelStats]
+	analysis := w.files[kernelAnalysis]
+	total := totalOf(kernels)
 	for _, k := range kernels {
 		if k.Calls > 0 {
 			r := stats.buf.fields(k.field).int(k.Calls).int(int(k.Total)).float(float64(k.Total) / float64(k.Calls))

@@ -103,6 +103,8 @@ func Abandon(dir string, status Status, message string) error {
 	if err != nil || run.Status != Running {
 		return err
 	}
-	run.Status, run.Error, run.WallSeconds = status, message, time.Since(run.Started).Seconds()
+	run.Status = status
+	run.Error = message
+	run.WallSeconds = time.Since(run.Started).Seconds()
 	return atomicfile.WriteJSON(filepath.Join(dir, RunFile), run)
 }

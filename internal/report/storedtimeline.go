@@ -106,8 +106,8 @@ func (l *storedLane) thin(grain float64) int {
 		if n := len(joined); n > 0 && s[sliceEnd]-joined[n-1][sliceStart] <= grain {
 			last := &joined[n-1]
 			last[sliceEnd] = s[sliceEnd]
-			last[sliceCount] = last[sliceCount] + s[sliceCount]
-			last[sliceBytes] = last[sliceBytes] + s[sliceBytes]
+			last[sliceCount] += s[sliceCount]
+			last[sliceBytes] += s[sliceBytes]
 		} else {
 			joined = append(joined, s)
 		}

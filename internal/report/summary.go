@@ -46,7 +46,9 @@ func (s *Summary) addCopy(c *sim.Copy) {
 		i, s.Copies = len(s.Copies), append(s.Copies, CopyTotal{Direction: name})
 	}
 	t := &s.Copies[i]
-	t.Count, t.Bytes, t.Time = t.Count+1, t.Bytes+c.Bytes, t.Time+c.Duration()
+	t.Count++
+	t.Bytes += c.Bytes
+	t.Time += c.Duration()
 }
 
 func plural(n uint64, noun string) string {
@@ -139,7 +141,8 @@ func (s Summary) resultRows() [][]string {
 	for _, values := range s.Results {
 		shown := make([]string, len(s.ResultColumns))
 		for i, v := range values {
-			if shown[i] = v; isNumber(v) && strings.Contains(v, ".") && len(v) > 8 {
+			shown[i] = v
+			if isNumber(v) && strings.Contains(v, ".") && len(v) > 8 {
 				f, _ := strconv.ParseFloat(v, 64)
 				shown[i] = strconv.FormatFloat(f, 'g', 7, 64)
 			}

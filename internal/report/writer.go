@@ -52,7 +52,10 @@ func Create(dir string, run Run, hardware Hardware) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, &WriteError{err}
 	}
-	w.run.Format, w.run.Version, w.run.Status, w.run.Started = FormatVersion, version.String(), Running, time.Now()
+	w.run.Format = FormatVersion
+	w.run.Version = version.String()
+	w.run.Status = Running
+	w.run.Started = time.Now()
 	if err := w.createFiles(); err != nil {
 		w.removeFiles()
 		return nil, &WriteError{err}
@@ -191,11 +194,14 @@ func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary,
 		err = &WriteError{err}
 		cause = err
 	}
-	if w.run.Status = statusOf(cause); cause != nil {
+	w.run.Status = statusOf(cause)
+	if cause != nil {
 		w.run.Error = cause.Error()
 	}
 	w.run.SimulatedNs, w.run.WallSeconds = now.Nanoseconds(), time.Since(w.run.Started).Seconds()
-	w.summary.Run, w.summary.Dir, w.summary.Hardware = w.run, w.dir, w.hardware
+	w.summary.Run = w.run
+	w.summary.Dir = w.dir
+	w.summary.Hardware = w.hardware
 	if runErr := w.writeRun(); err == nil && runErr != nil {
 		err = &WriteError{runErr}
 	}

@@ -85,7 +85,9 @@ func (t *Toolchain) Compile(ctx context.Context, job Job) (Result, error) {
 	}
 
 	n := len(job.Targets)
-	bundle, logs, errs := make(codeobject.Bundle, n), make([]string, n), make([]error, n)
+	bundle := make(codeobject.Bundle, n)
+	logs := make([]string, n)
+	errs := make([]error, n)
 	var result Result
 	var running sync.WaitGroup
 	for i, target := range job.Targets {
@@ -99,7 +101,8 @@ func (t *Toolchain) Compile(ctx context.Context, job Job) (Result, error) {
 		running.Go(func() {
 			compilers <- struct{}{}
 			defer func() { <-compilers }()
-			if logs[i], errs[i] = command.run(ctx, "compiling "+job.name()+" for "+id); errs[i] == nil {
+			logs[i], errs[i] = command.run(ctx, "compiling "+job.name()+" for "+id)
+			if errs[i] == nil {
 				bundle[i].ID, errs[i] = codeobject.ParseTargetID(id)
 			}
 			if errs[i] == nil {
@@ -120,7 +123,8 @@ func (t *Toolchain) Compile(ctx context.Context, job Job) (Result, error) {
 	if job.ListIncludes {
 		result.Includes = job.includes(w, copied)
 	}
-	if result.Code = bundle[0].Data; n > 1 {
+	result.Code = bundle[0].Data
+	if n > 1 {
 		result.Code = bundle.Marshal()
 	}
 	return result, nil
@@ -190,7 +194,8 @@ func (t *Toolchain) arguments(job *Job, w workspace) (args Command, source strin
 
 // copySource puts the source in the workspace, as clean UTF-8: the assembler refuses a byte order mark.
 func (job *Job) copySource(w workspace) (path, text string, err error) {
-	if text = job.Source; text == "" && job.File != "" {
+	text = job.Source
+	if text == "" && job.File != "" {
 		if text, err = textfile.Read(job.File, MaxSourceSize); err != nil {
 			return "", "", err
 		}

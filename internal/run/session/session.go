@@ -140,7 +140,8 @@ func (s *Session) Close(cause error) (report.Summary, error) {
 
 // Refuse ends a run whose input was bad. If nothing has happened yet it leaves no directory, and returns no summary.
 func (s *Session) Refuse(cause error) (report.Summary, error) {
-	if s.stop(); !s.Report.DiscardIfEmpty() {
+	s.stop()
+	if !s.Report.DiscardIfEmpty() {
 		return s.Close(cause)
 	}
 	if s.settings.Out == "" {

@@ -82,7 +82,8 @@ func (s Settings) chooser() (func(kernel string, dispatch uint64) bool, error) {
 		var first, last uint64
 		if m := dispatchRange.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
 			first, _ = strconv.ParseUint(m[1], 10, 64)
-			if last, _ = strconv.ParseUint(cmp.Or(m[3], m[1]), 10, 64); m[2] != "" && m[3] == "" {
+			last, _ = strconv.ParseUint(cmp.Or(m[3], m[1]), 10, 64)
+			if m[2] != "" && m[3] == "" {
 				last = ^uint64(0)
 			}
 		}
