@@ -12,6 +12,7 @@ type Config struct {
 	Slots int `yaml:"slots" range:"1..128" doc:"hardware queues for user queues, dealt to the pipes in turn: 24, but 8 on RDNA"`
 
 	Scheduling `yaml:",inline"`
+	Linger     sim.Time `yaml:"linger" range:"0..100s" doc:"how long the policies wait, kill and context-switch keep the GPU for a priority that has run out of work"`
 
 	DoorbellLatency   sim.Time   `yaml:"doorbell_latency" range:"0..1ms" doc:"from the host's doorbell write until the ring is read"`
 	Prefetch          int        `yaml:"prefetch" range:"1..64" doc:"packets that are read ahead from a ring"`
@@ -35,7 +36,7 @@ type Config struct {
 
 // Scheduling is the part of a Config that the driver may change while the GPU runs.
 type Scheduling struct {
-	Policy         string   `yaml:"policy" doc:"which queues are mapped: hardware, preemptive-priority, or a policy that the program registered"`
+	Policy         string   `yaml:"policy" doc:"which queues are mapped: hardware, preemptive-priority, wait, kill, context-switch, or a policy that the program registered"`
 	Processes      int      `yaml:"processes" range:"1..64" doc:"processes whose queues can be mapped at once"`
 	Quantum        sim.Time `yaml:"quantum" range:"1us..100s" doc:"how long a set of queues stays mapped when not all fit"`
 	PipeQuantum    sim.Time `yaml:"pipe_quantum" range:"1us..100s" doc:"how long a queue keeps its pipe while another of its priority waits"`
@@ -62,6 +63,7 @@ func DefaultConfig() Config {
 		Pipes: 4, Slots: 24,
 		Scheduling: Scheduling{Policy: "hardware", Processes: 8, Quantum: 10 * sim.Millisecond, PipeQuantum: sim.Millisecond,
 			CWSR: true, PreemptTimeout: 9 * sim.Second},
+		Linger:          10 * sim.Microsecond,
 		DoorbellLatency: 600 * sim.Nanosecond, Prefetch: 8, PacketLatency: 300 * sim.Nanosecond,
 		DispatchLatency: 400 * sim.Nanosecond, CompletionLatency: 300 * sim.Nanosecond,
 		WorkgroupCycles: 2, WaveCycles: 4, EngineBacklog: 2,

@@ -2,6 +2,7 @@ package cp
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/firmware"
 )
@@ -32,6 +33,7 @@ func (q *queue) Update(u firmware.QueueUpdate) error {
 		}
 		q.preempt(ReasonUpdate)
 		q.placement = placement
+		q.own, q.narrowed = masked{slices.Clone(u.Mask), placement}, masked{}
 	default:
 		return fmt.Errorf("there is no change %d of a queue", u.Change)
 	}

@@ -52,6 +52,7 @@ func (q *queue) begin(j *job) {
 	q.cp.rewind(q)
 	q.job, q.unplaced = j, j.total
 	q.divide(0, nil)
+	j.beginWaiting()
 	if j.total == 0 {
 		j.finish()
 	}
@@ -136,6 +137,17 @@ func (q *queue) stopDealing() {
 		q.pipe().leave(q)
 		p.dealAll() // it may have outranked them
 	}
+}
+
+// moveTo changes where the queue's workgroups go from now on.
+func (q *queue) moveTo(pl *placement) {
+	if pl == q.placement {
+		return
+	}
+	q.stopDealing()
+	q.placement = pl
+	q.placeSaved()
+	q.startDealing()
 }
 
 func (p *Processor) dealAll() {
@@ -240,6 +252,7 @@ func (q *queue) launch(e int, only *cu.Unit, t ticket) bool {
 	}
 	q.lastStart = max(q.lastStart, at)
 	q.arrived()
+	j.oneRuns()
 	placed.Start(at)
 	q.unplaced--
 	if q.unplaced == 0 {

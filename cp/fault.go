@@ -145,6 +145,7 @@ func (q *queue) discard() {
 			j.emitPart()
 		}
 		j.groups = j.groups[:0]
+		j.endJournal()
 		j.returnScratch()
 		j.returnGWS()
 	}

@@ -36,7 +36,10 @@ type job struct {
 	seen uint8 // of a barrier: a bit for each signal that was seen at 0
 	launch
 
+	activity
+
 	sampled *sampling.Launch // or nil
+	journal *journal         // or nil, if no policy can kill it
 }
 
 func (q *queue) newJob(packet *aql.Packet) *job {
@@ -49,7 +52,8 @@ func (q *queue) newJob(packet *aql.Packet) *job {
 	j.packet = *packet
 	j.stage = starting
 	j.seen = 0
-	j.record = sim.Dispatch{Agent: q.cp.agent, Queue: q.id}
+	j.record = sim.Dispatch{Agent: q.cp.agent, Queue: q.id, Priority: int(q.priority), Queued: q.entry(j.index).rung}
+	j.activity, j.journal = activity{}, nil
 	j.emits, j.sampled, j.log = false, nil, nil
 	j.record.Start = q.cp.Now() + q.cp.config.PacketLatency
 	q.jobs, q.front = append(q.jobs, j), j
@@ -75,6 +79,8 @@ func (j *job) decode() error {
 			j.emits = false // it never began
 			return err
 		}
+		j.record.Waited, q.held = q.held, 0
+		q.cp.scheduler.kernelChanged()
 		if packet.Cooperative {
 			j.takeGWS()
 		}
@@ -164,9 +170,13 @@ func (j *job) fire() {
 	switch j.stage {
 	case starting:
 		j.stage = running
-		if p.Sampler != nil && j.total > 0 {
+		switch {
+		case p.scheduler.round.MayKill:
+			j.beginJournal()
+			q.begin(j)
+		case p.Sampler != nil && j.total > 0:
 			j.beginSampled()
-		} else {
+		default:
 			q.begin(j)
 		}
 	case releasing:
@@ -180,6 +190,7 @@ func (j *job) fire() {
 		j.stage = signalling
 		j.event.At(p.system.Write(p.Now(), p.agent, written, 8))
 		q.executing--
+		q.freeSince = p.Now()
 		if q.front == j && j.packet.Type != aql.KernelDispatch {
 			q.front = nil
 		}
@@ -208,6 +219,7 @@ func (j *job) emitPart() {
 	if !j.emits {
 		return
 	}
+	j.record.Waited = j.waited()
 	var resident []*cu.Workgroup
 	for _, g := range j.groups {
 		if g.placed != nil {

@@ -232,6 +232,7 @@ func (j *job) Ended(placed *cu.Workgroup) {
 	q, p := j.queue, j.queue.cp
 	g := &j.groups[placed.Tag]
 	wasStopping, starved := g.state == stopping, !j.hasTag()
+	j.oneRests()
 	*g = workgroup{}
 	j.freeTags = append(j.freeTags, placed.Tag)
 	j.ended++
@@ -248,6 +249,9 @@ func (j *job) Ended(placed *cu.Workgroup) {
 
 func (j *job) finish() {
 	p := j.queue.cp
+	j.activity = activity{}
+	j.endJournal()
+	p.scheduler.kernelChanged()
 	j.takeCounters()
 	j.returnScratch()
 	j.returnGWS()
@@ -263,6 +267,7 @@ func (j *job) Stopped(placed *cu.Workgroup) {
 		return
 	}
 	g.state, g.stoppedAt = stopped, j.queue.cp.Now()
+	j.oneRests()
 	j.queue.oneStopped()
 }
 

@@ -37,6 +37,31 @@ type placement struct {
 	rounds [][]int
 }
 
+// masked is a mask and its placement.
+type masked struct {
+	mask      CUMask
+	placement *placement
+}
+
+// narrow returns the placement of those of the queue's CUs that a mask enables, or nil if there is none.
+func (q *queue) narrow(m CUMask) *placement {
+	if len(m) == 0 {
+		return q.own.placement
+	}
+	if !slices.Equal(m, q.narrowed.mask) {
+		both := slices.Clone(m)
+		if own := q.own.mask; len(own) > 0 {
+			both = both[:min(len(both), len(own))]
+			for i := range both {
+				both[i] &= own[i]
+			}
+		}
+		placement, _ := q.cp.placementOf(both) // nil if it enables nothing
+		q.narrowed = masked{slices.Clone(m), placement}
+	}
+	return q.narrowed.placement
+}
+
 func (p *Processor) engineOf(u *cu.Unit) int { return u.XCD*p.gpu.Layout.Engines + u.Engine }
 
 func (p *Processor) placementOf(m CUMask) (*placement, error) {

@@ -23,12 +23,14 @@ type residency struct {
 
 	dequeued, destroyed      bool
 	ready, admitted, serving bool
-	served                   sim.Time
+	served, readySince       sim.Time
 	cold                     bool // it was unmapped, so firmware must load it again
 
 	resident int // workgroups that hold a unit
 	stopping int // those of them that have been told to stop and have not yet
 	killing  bool
+	// mechanism is how it is leaving, or last left.
+	mechanism Mechanism
 
 	stop, load, watchdog *sim.Event
 
@@ -63,9 +65,19 @@ func (q *queue) groups(in workgroupState) func(yield func(address) bool) {
 
 func (p *Processor) savesWaves() bool { return p.config.CWSR && p.gpu.Target.Features().CWSR.Supported }
 
-// preempt starts to unmap the queue, if it is mapped.
-func (q *queue) preempt(reason string) {
+// preempt starts to unmap the queue, if it is mapped, as the driver does.
+func (q *queue) preempt(reason string) { q.preemptBy(Save, reason) }
+
+func (q *queue) draining() bool { return q.state == leaving && q.mechanism == Drain && !q.killing }
+
+func (q *queue) preemptBy(how Mechanism, reason string) {
 	p := q.cp
+	if how == Drain {
+		reason = ReasonDrain
+	} else if q.draining() { // the drain is cut short
+		q.mechanism, q.preemption.Reason = how, reason
+		q.stop.At(max(p.Now()+p.config.UnmapLatency, q.lastStart+p.waveTime))
+	}
 	if q.state == unmapped || q.state == leaving {
 		return
 	}
@@ -73,15 +85,32 @@ func (q *queue) preempt(reason string) {
 	q.closePreemption()
 	idle := q.executing == 0
 	q.leave()
-	q.cold = true
+	q.cold, q.mechanism = true, how
 	if idle && reason != ReasonDequeue {
 		q.unmap()
 		return
 	}
 	q.preemption = sim.Preemption{Agent: p.agent, Queue: q.id, Reason: reason, Request: p.Now()}
 	q.recording = true
+	for _, j := range q.jobs {
+		if j.active > 0 {
+			j.record.Preemptions++
+		}
+	}
 	q.stop.At(max(p.Now()+p.config.UnmapLatency, q.lastStart+p.waveTime))
 	q.watchdog.After(p.config.PreemptTimeout)
+}
+
+// endDrain lets a queue that a policy was draining go on, since it has never given up its slot.
+func (q *queue) endDrain() {
+	if !q.draining() || q.cp.resetting {
+		return
+	}
+	q.stop.Cancel()
+	q.watchdog.Cancel()
+	q.preemption.Saved, q.preemption.Restore = q.cp.Now(), q.cp.Now()
+	q.state = entering
+	q.load.After(0)
 }
 
 // leave stops launching and restoring.
@@ -135,7 +164,8 @@ func (q *queue) oneStopped() {
 
 // stopWaves takes a leaving queue through its steps: tell the waves to stop, save them once all have, unmap.
 func (q *queue) stopWaves() {
-	if q.killing || q.cp.savesWaves() {
+	saves := q.mechanism != Drain && q.cp.savesWaves()
+	if q.killing || saves || q.mechanism == Kill {
 		for a := range q.groups(started) {
 			g := a.group()
 			g.state = stopping
@@ -149,8 +179,16 @@ func (q *queue) stopWaves() {
 		q.discard()
 	case q.resident == 0:
 		q.unmap()
-	default:
+	case q.mechanism == Kill && q.dropKernel():
+	case saves:
 		q.save()
+	case q.mechanism == Kill: // it can be neither killed nor saved
+		q.mechanism = Save
+		for a := range q.groups(stopped) {
+			a.group().state = started
+			a.job.oneRuns()
+			a.job.restart(a.group().placed)
+		}
 	}
 }
 
@@ -160,7 +198,8 @@ func (q *queue) unmap() {
 	q.state, p.slots[q.slot] = unmapped, nil
 	if q.recording {
 		q.preemption.Saved = p.Now()
-		_, q.preemption.Waves = q.waves()
+		_, inMemory := q.waves()
+		q.preemption.Waves += inMemory
 	}
 	p.scheduler.settle.By(p.Now())
 }

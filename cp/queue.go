@@ -45,6 +45,7 @@ const maxQueues = 1024 // of a process, as in the driver
 
 // entry shadows a slot of the ring.
 type entry struct {
+	rung    sim.Time // when the host rang the doorbell for it
 	fetched sim.Time // when the packet reaches the processor
 	done    bool
 }
@@ -55,8 +56,10 @@ type queue struct {
 	process   *process
 	id        int
 	priority  Priority
-	placement *placement
-	profiler  firmware.Profiler
+	placement *placement // that is in force
+	// own is the queue's mask, and narrowed the last that a policy put on top of it.
+	own, narrowed masked
+	profiler      firmware.Profiler
 
 	ring, control             memory.VAddr
 	ringRegion, controlRegion *vm.Region
@@ -74,6 +77,9 @@ type queue struct {
 	watches [len(aql.Packet{}.Depends)]vm.Watch
 	blocked bool // on one of them, or on another cooperative kernel
 	scratch *vm.Region
+
+	freeSince sim.Time // when its last packet ended
+	held      sim.Time // how long its next kernel has waited for it to be mapped
 
 	dealer
 	residency
@@ -98,6 +104,7 @@ func (pr *process) NewQueue(o firmware.QueueOptions) (firmware.Queue, error) {
 	q := &queue{
 		cp: p, process: pr, id: o.ID, priority: o.Priority, placement: placement, profiler: o.Profiler,
 		ring: o.Ring, ringRegion: o.RingRegion, control: o.Control, controlRegion: o.ControlRegion,
+		own:     masked{slices.Clone(o.Mask), placement},
 		packets: packets, entries: make([]entry, 4),
 	}
 	for i := range q.watches {
@@ -143,7 +150,7 @@ func (q *queue) Doorbell(last uint64) {
 		q.entries = slices.Concat(q.entries, q.entries) // each entry is then at its new place
 	}
 	for ; q.write < end; q.write++ {
-		*q.entry(q.write) = entry{}
+		*q.entry(q.write) = entry{rung: q.cp.Now()}
 	}
 
 	q.prefetch(q.cp.Now() + q.cp.config.DoorbellLatency)
@@ -236,6 +243,9 @@ func (q *queue) noteReadiness() {
 	ready = ready && q.process.halted == nil
 	if ready != q.ready {
 		q.ready = ready
+		if ready {
+			q.readySince = q.cp.Now()
+		}
 		q.cp.scheduler.readinessChanged()
 	}
 }

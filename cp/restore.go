@@ -95,6 +95,7 @@ func (q *queue) moved(a address) {
 	counters[sim.WavesRestored] += waves
 	counters[sim.PreemptedCycles] += waves * uint64(q.cp.gpu.Clock.Cycle(q.cp.Now()-g.stoppedAt))
 	g.state = started
+	a.job.oneRuns()
 	g.placed.Start(q.cp.Now())
 	q.lastStart = max(q.lastStart, q.cp.Now())
 	q.savedCount--
@@ -109,6 +110,7 @@ func (q *queue) moved(a address) {
 func (q *queue) resume() {
 	p := q.cp
 	q.state = mapped
+	q.noteHeld()
 	p.scheduler.restoring = without(p.scheduler.restoring, q)
 	if q.recording {
 		q.preemption.Resumed = p.Now()

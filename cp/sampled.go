@@ -29,6 +29,18 @@ func (j *job) beginSampled() {
 		Waves:     int(min(j.total*uint64(j.abi.waves), uint64(j.record.WavesPerCU*len(p.gpu.Units)*p.gpu.Units[0].CUs))),
 		Contested: q.state != mapped || !j.packet.Barrier || q.overtaken(),
 	}
+	d.Private = j.privateRanges()
+	if arguments := d.Private[0]; arguments.Region != nil {
+		d.Arguments = arguments.Extent.Of(arguments.Region.Data)
+	}
+	j.sampled = p.Sampler.Admit((*sampledKernel)(j), p.gpu.Memory, d, &j.record)
+	j.log = j.sampled.Log()
+	j.sampled.Begin()
+}
+
+// privateRanges returns the memory that only this launch uses: its arguments, its packet and its scratch.
+func (j *job) privateRanges() (ranges [3]shader.PrivateRange) {
+	q := j.queue
 	private := func(a memory.VAddr, n sim.Bytes) shader.PrivateRange {
 		r := q.process.space.Find(a)
 		if r == nil {
@@ -38,18 +50,13 @@ func (j *job) beginSampled() {
 		return shader.PrivateRange{Region: r, Extent: extents.Extent{Start: start, End: min(start+uint64(n), uint64(len(r.Data)))}}
 	}
 	const widestLoad = 16 // to which a compiler may widen its last load of arguments
-	arguments := private(j.packet.Kernarg, max(sim.Bytes(j.kernel.KernargSize), 4*sim.Bytes(j.kernel.PreloadOffset+j.kernel.PreloadLength)).RoundUp(widestLoad))
-	if arguments.Region != nil {
-		d.Arguments = arguments.Extent.Of(arguments.Region.Data)
-	}
-	d.Private[0], d.Private[1] = arguments, private(q.slotAddr(j.index), aql.PacketSize)
+	ranges[0] = private(j.packet.Kernarg, max(sim.Bytes(j.kernel.KernargSize), 4*sim.Bytes(j.kernel.PreloadOffset+j.kernel.PreloadLength)).RoundUp(widestLoad))
+	ranges[1] = private(q.slotAddr(j.index), aql.PacketSize)
 	if j.scratch != nil {
-		d.Private[2] = private(j.scratch.Base, j.scratch.Size)
-		d.Private[2].Writable = true
+		ranges[2] = private(j.scratch.Base, j.scratch.Size)
+		ranges[2].Writable = true
 	}
-	j.sampled = p.Sampler.Admit((*sampledKernel)(j), p.gpu.Memory, d, &j.record)
-	j.log = j.sampled.Log()
-	j.sampled.Begin()
+	return ranges
 }
 
 // overtaken reports whether the next packet is one that does not wait for those before it.

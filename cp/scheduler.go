@@ -13,15 +13,16 @@ const (
 	ReasonRunlist = "runlist" // another queue was created, changed or destroyed
 	ReasonQuantum = "quantum" // its turn ended
 	ReasonPolicy  = "policy"  // the policy preferred another, between quanta
+	ReasonDrain   = "drain"   // the policy had its workgroups run to their end
+	ReasonKill    = "kill"    // the policy killed its kernel, to run it again
 )
 
 // scheduler asks the policy which queues should be mapped, and brings that about.
 type scheduler struct {
-	cp         *Processor
-	policy     Policy
-	round      Round
-	candidates []*queue
-	lastRound  sim.Time
+	cp        *Processor
+	policy    Policy
+	round     Round
+	lastRound sim.Time
 
 	decide, expire, settle *sim.Event
 	// A quantum starts once the queues of its turn are running, or a short one would leave no time for work.
@@ -71,12 +72,51 @@ func (s *scheduler) changed() {
 
 func (s *scheduler) readinessChanged() { s.decide.By(s.cp.Now()) }
 
+// kernelChanged follows the beginning of a kernel, or the end of its last workgroup.
+func (s *scheduler) kernelChanged() {
+	if s.round.FollowKernels {
+		s.decide.By(s.cp.Now())
+	}
+}
+
 func (s *scheduler) schedule(expired bool) {
-	p, r := s.cp, &s.round
+	r := &s.round
 	s.decide.Cancel()
-	*r = Round{Now: p.Now(), Expired: expired, Queues: r.Queues[:0], admitted: r.admitted[:0], processes: r.processes[:0],
-		slots: len(p.slots), maxProcesses: p.config.Processes}
-	s.candidates = s.candidates[:0]
+	s.beginRound(expired)
+	if len(r.Queues) > 0 {
+		s.policy.Schedule(r)
+	}
+	anyReady := slices.ContainsFunc(r.Queues, func(q Candidate) bool { return q.Ready })
+	s.contested = anyReady && slices.ContainsFunc(r.decisions, func(d decision) bool { return !d.admitted })
+	if anyReady && r.wake != sim.Forever {
+		s.decide.At(r.wake)
+	}
+	reason := ReasonPolicy
+	if expired {
+		reason, s.switching = ReasonQuantum, true
+	}
+	for _, d := range r.decisions {
+		q := d.queue
+		q.admitted = d.admitted
+		q.serving = q.admitted && q.ready
+		if q.admitted {
+			q.endDrain()
+		} else {
+			q.preemptBy(d.mechanism, reason)
+		}
+		q.moveTo(d.placement)
+	}
+	s.mapQueues()
+}
+
+// beginRound describes the queues to the policy.
+func (s *scheduler) beginRound(expired bool) {
+	p, r := s.cp, &s.round
+	*r = Round{
+		Now: p.Now(), Expired: expired, CUs: p.gpu.Layout.XCDs * p.gpu.Layout.CUs, Linger: p.config.Linger,
+		Queues: r.Queues[:0], decisions: r.decisions[:0], processes: r.processes[:0],
+		slots: len(p.slots), maxProcesses: p.config.Processes, wake: sim.Forever,
+	}
 	for _, q := range p.queues {
 		if q.serving {
 			q.served += r.Now - s.lastRound
@@ -85,27 +125,29 @@ func (s *scheduler) schedule(expired bool) {
 			q.admitted, q.serving = false, false
 			continue
 		}
-		s.candidates, r.admitted = append(s.candidates, q), append(r.admitted, false)
-		r.Queues = append(r.Queues, Candidate{ID: q.id, Process: q.process.id, Priority: q.priority,
-			Ready: q.ready, Admitted: q.admitted, Served: q.served})
-	}
-	s.lastRound = r.Now
-	if len(r.Queues) > 0 {
-		s.policy.Schedule(r)
-	}
-	s.contested = slices.Contains(r.admitted, false) && slices.ContainsFunc(r.Queues, func(q Candidate) bool { return q.Ready })
-	reason := ReasonPolicy
-	if expired {
-		reason, s.switching = ReasonQuantum, true
-	}
-	for i, q := range s.candidates {
-		q.admitted = r.admitted[i]
-		q.serving = q.admitted && q.ready
-		if !q.admitted {
-			q.preempt(reason)
+		r.decisions = append(r.decisions, decision{queue: q, placement: q.own.placement})
+		r.Queues = append(r.Queues, Candidate{
+			ID: q.id, Process: q.process.id, Priority: q.priority, Ready: q.ready, Admitted: q.admitted,
+			Served: q.served, ReadySince: q.readySince, Packets: int(q.write - q.read),
+		})
+		if q.executing > 0 {
+			r.Queues[len(r.Queues)-1].Kernel = q.describeKernel()
 		}
 	}
-	s.mapQueues()
+	s.lastRound = r.Now
+}
+
+func (q *queue) describeKernel() Kernel {
+	for _, j := range q.jobs {
+		if j.stage == starting || j.stage == running {
+			var first context
+			return Kernel{
+				Name: j.record.Kernel, Start: j.record.Start, Waited: j.waited(), Restarts: j.record.Restarts,
+				Workgroups: j.total, Ended: j.ended, Running: j.active, State: first.recordAt(&j.launch, len(j.shapes[0].waves)),
+			}
+		}
+	}
+	return Kernel{}
 }
 
 // mapQueues maps the admitted queues that it can, and times the quantum.
@@ -116,14 +158,14 @@ func (s *scheduler) mapQueues() {
 		s.expire.Cancel()
 		return
 	}
-	unmapping := slices.ContainsFunc(p.slots, func(q *queue) bool { return q != nil && q.state == leaving })
+	unmapping := slices.ContainsFunc(p.slots, func(q *queue) bool { return q != nil && q.state == leaving && !q.draining() })
 	busy := unmapping
 	for _, q := range p.queues {
 		if q.admitted && q.state == unmapped && (!unmapping || !p.config.Runlist) && s.hasRoomFor(q) {
 			s.switching = s.switching || q.cold
 			q.enter(slices.Index(p.slots, nil))
 		}
-		busy = busy || q.state == entering && !q.Resumed()
+		busy = busy || q.draining() || q.state == entering && !q.Resumed()
 	}
 	if s.switching && !busy {
 		s.switching, s.turnStart = false, p.Now()

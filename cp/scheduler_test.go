@@ -137,7 +137,7 @@ func TestRandomTenants(t *testing.T) {
 		}
 		root := openWith(t, machine.Options{Functional: rapid.IntRange(0, 4).Draw(t, "mode") == 4},
 			rapid.SampledFrom([]string{"mi300x", "mi50", "rx7900xtx"}).Draw(t, "machine"), "gpu.cus=4", "gpu.shader_engines=2", "gpu.arrays=1",
-			pick("policy", "hardware", "preemptive-priority"), pick("slots", "1", "2", "8"), pick("processes", "1", "8"), pick("pipes", "1", "4"),
+			pick("policy", "hardware", "preemptive-priority", "wait", "kill", "context-switch"), pick("slots", "1", "2", "8"), pick("processes", "1", "8"), pick("pipes", "1", "4"),
 			pick("quantum", "3us", "40us"), pick("pipe_quantum", "1us", "1ms"), pick("cwsr", "true", "false"), pick("engine_backlog", "0", "2"))
 		type tenant struct {
 			*rig

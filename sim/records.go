@@ -54,6 +54,13 @@ type Dispatch struct {
 	WavesPerCU     int    // the most that fit
 	OccupancyLimit string // what keeps more from fitting
 
+	Priority int  // of its queue when it began, from 0 to 15
+	Queued   Time // when the host rang the doorbell for it
+	// Waited is how long it was next in its queue and yet had no wave running: the queue was unmapped, or the CUs were full.
+	Waited Time
+	// Preemptions counts those that found it on the GPU. Restarts counts those that killed it, so that it began again.
+	Preemptions, Restarts int
+
 	Timed    bool // false if it ran in functional mode, so that its span means nothing
 	Counters Counters
 	// Cut is empty if the kernel ran to its end. Otherwise its span and counters are those of the part that ran.

@@ -63,6 +63,22 @@ func (s *ByteSet) Absorb(other *ByteSet) {
 	other.pages = nil
 }
 
+// Meets reports whether the two sets have a member in common.
+func (s *ByteSet) Meets(other *ByteSet) bool {
+	for i := range min(len(s.pages), len(other.pages)) {
+		a, b := s.pages[i], other.pages[i]
+		if a == nil || b == nil {
+			continue
+		}
+		for k := range a {
+			if a[k]&b[k] != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Size returns the number of members.
 func (s *ByteSet) Size() (n uint64) {
 	for _, p := range s.pages {

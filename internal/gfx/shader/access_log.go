@@ -10,11 +10,11 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// AccessLog collects what the waves of one launch do to memory, for sampled mode.
+// AccessLog collects what the waves of one launch do to memory, for sampled mode and for a policy that may kill it.
 // Each host thread notes its share apart, so what Take returns does not depend on the threads.
 type AccessLog struct {
-	// Exact asks for RegionUse.Bytes.
-	Exact bool
+	// Exact asks for RegionUse.Bytes, and ExactReads for RegionUse.Inputs.
+	Exact, ExactReads bool
 	// Private is memory that each launch has at a new address: its arguments, packet and scratch.
 	// Accesses to it are left out.
 	Private [3]PrivateRange
@@ -90,20 +90,30 @@ func (a *Access) note(w *Wave) {
 	}
 	s.noteWaiting(w, a, a.region.Base+memory.VAddr(a.start))
 	use := s.use(w, a, a.region, touched, bytes, lines)
-	if use == nil || a.Kind == Load || !w.Accesses.Exact {
+	if use == nil {
 		return
 	}
+	if a.Kind != Load && w.Accesses.Exact {
+		a.addTo(&use.Bytes, touched)
+	}
+	if a.Kind != Store && w.Accesses.ExactReads {
+		a.addTo(&use.Inputs, touched)
+	}
+}
+
+// addTo adds the bytes of a block or indexed access, which all lie in touched, to a set.
+func (a *Access) addTo(set *extents.ByteSet, touched extents.Extent) {
 	switch {
 	case a.shape == block, a.step == 0 && single(a.offsets.Heads()):
-		use.Bytes.Add(touched)
+		set.Add(touched)
 	case a.step == 0:
 		for m := a.reached; m != 0; m &= m - 1 {
 			at := a.offsetOf(firstLane(m))
-			use.Bytes.Add(extents.Extent{Start: at, End: at + uint64(a.size)})
+			set.Add(extents.Extent{Start: at, End: at + uint64(a.size)})
 		}
 	default:
 		for p := range a.all() {
-			use.Bytes.Add(extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)})
+			set.Add(extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)})
 		}
 	}
 }
@@ -118,6 +128,9 @@ func (a *Access) notePiece(w *Wave) {
 	use := s.use(w, a, p.region, touched, uint64(p.bytes), uint64(bit(p.at == 0)))
 	if use != nil && a.Kind != Load && w.Accesses.Exact {
 		use.Bytes.Add(touched)
+	}
+	if use != nil && a.Kind != Store && w.Accesses.ExactReads {
+		use.Inputs.Add(touched)
 	}
 }
 

@@ -40,6 +40,8 @@ type RegionUse struct {
 	ReadBytes, WrittenBytes sim.Bytes
 	// Bytes is exactly those that were written, if the log is Exact.
 	Bytes extents.ByteSet
+	// Inputs is exactly those that were read, if the log has ExactReads.
+	Inputs extents.ByteSet
 }
 
 // Add adds other to u. It takes over other's byte sets.
@@ -54,6 +56,7 @@ func (u *Usage) Add(other *Usage) {
 		to.Read, to.ReadBytes = to.Read.With(from.Read), to.ReadBytes+from.ReadBytes
 		to.Written, to.WrittenBytes = to.Written.With(from.Written), to.WrittenBytes+from.WrittenBytes
 		to.Bytes.Absorb(&from.Bytes)
+		to.Inputs.Absorb(&from.Inputs)
 	}
 }
 

@@ -102,6 +102,9 @@ func (r *Region) HostMayWrite() bool {
 // Shared reports whether other regions may map the same pages.
 func (r *Region) Shared() bool { return r.backing.file != nil }
 
+// Aliases reports whether another region may map some of the same pages.
+func (r *Region) Aliases(other *Region) bool { return r != other && r.backing == other.backing }
+
 // Stamp notes that the region has been written.
 func (r *Region) Stamp() {
 	r.space.system.Stamps++

@@ -52,6 +52,7 @@ var probes = []probe{
 	{"copies", hostKeys, "mi210", smallCopies, copies},
 	{"staged copies between GPUs", hostKeys, "mi210", smallCopies + "runtime.copy.peer_rule=enabled", copies},
 	{"sharing", cpKeys, "mi210", smallQueues, sharing},
+	{"sharing by priority", cpKeys, "mi210", small + "gpu.cp.policy=wait", sharing},
 	{"reset", cpKeys, "mi210", small + "gpu.cp.cwsr=false gpu.cp.preempt_timeout=2us gpu.cp.reset_latency=1ms", reset},
 	{"arithmetic", regexp.MustCompile(`^gpu\.(\w+$|alu|lds|instruction)`), "mi300x", smallCaches + "gpu.xcds=1 gpu.slots=2", arithmetic},
 	{"traffic", gpuKeys, "mi300x", smallCaches + "gpu.xcds=2", traffic(false)},
