@@ -96,7 +96,7 @@ func (p *page) read(dir string) error {
 	if err := read(dir); err != nil {
 		return err
 	}
-	for _, id := range []tableID{kernelAnalysis, instructionProfile, preemptionsCSV, resultsCSV} {
+	for _, id := range []tableID{kernelAnalysis, instructionProfile, preemptionsCSV, tenantsCSV, resultsCSV} {
 		t, err := readTable(dir, tables[id].name, pageRows)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -40,6 +40,8 @@ func Merge(dir string, keys []string, points []Point) error {
 		switch tableID(id) {
 		case traceJSON:
 			continue
+		case tenantsCSV: // which the points of an earlier release lack
+			merge = func(out io.Writer) error { return mergeTable(out, dir, t, leading, thatHave(dir, t, complete)) }
 		case resultsCSV:
 			merge = func(out io.Writer) error { return mergeResults(out, dir, leading, complete) }
 		}
@@ -69,6 +71,14 @@ func Merge(dir string, keys []string, points []Point) error {
 		}
 		_, err := out.Write(r)
 		return err
+	})
+}
+
+// thatHave returns the points whose directories hold a table.
+func thatHave(dir string, t table, points []Point) []Point {
+	return slices.DeleteFunc(slices.Clone(points), func(p Point) bool {
+		_, err := os.Stat(filepath.Join(dir, p.Dir, t.name))
+		return os.IsNotExist(err)
 	})
 }
 

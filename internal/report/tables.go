@@ -20,6 +20,7 @@ const (
 	agentInfo
 	transfersCSV
 	preemptionsCSV
+	tenantsCSV
 	kernelAnalysis
 	instructionProfile
 	resultsCSV
@@ -44,6 +45,7 @@ var tables = [numTables]table{
 		"Correlation_Id,Path,Engine,Buffer,Bytes,Start_Timestamp,End_Timestamp,Stream_Id,Source_Agent_Id,Destination_Agent_Id"},
 	preemptionsCSV: {"preemptions.csv",
 		"Queue_Id,Reason,Waves,Bytes,Request_Timestamp,Saved_Timestamp,Restore_Timestamp,Resumed_Timestamp,Agent_Id"},
+	tenantsCSV:     {"tenants.csv", tenantColumns},
 	kernelAnalysis: {"kernel_analysis.csv", analysisColumns()},
 	instructionProfile: {"instruction_profile.csv",
 		"Kernel_Name,Offset,Instruction,Count,Cycles,Percentage,Memory_Wait_Cycles,LDS_Scalar_Wait_Cycles,Barrier_Cycles"},
@@ -63,6 +65,7 @@ func (w *Writer) apiCall(c *sim.APICall) {
 	f := w.files[apiTrace]
 	f.put(f.buf.fields(row(`"HIP_RUNTIME_API_EXT",`)).text(c.Function).int(c.Process).int(c.Thread).uint(c.Correlation).span(c.Span).end())
 	w.timeline.apiCall(c)
+	w.tenants.apiCall(c)
 }
 
 func (w *Writer) dispatch(d *sim.Dispatch) {
@@ -91,6 +94,7 @@ func (w *Writer) dispatch(d *sim.Dispatch) {
 	f.put(r.end())
 	w.counterRows(d, k)
 	w.timeline.dispatch(d, k)
+	w.tenants.dispatch(d)
 }
 
 func (r row) resources(d *sim.Dispatch) row {

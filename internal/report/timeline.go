@@ -175,11 +175,15 @@ func engineOf(x *sim.Transfer) (sim.Agent, string) {
 }
 
 func (t *timeline) preemption(p *sim.Preemption) {
+	leaving := "save"
+	if p.Reason == "drain" || p.Reason == "kill" {
+		leaving = p.Reason
+	}
 	for _, phase := range [...]struct {
 		name string
 		sim.Span
 	}{
-		{"save", sim.Span{Start: p.Request, End: p.Saved}},
+		{leaving, sim.Span{Start: p.Request, End: p.Saved}},
 		{"preempted", sim.Span{Start: p.Saved, End: p.Restore}},
 		{"restore", sim.Span{Start: p.Restore, End: p.Resumed}},
 	} {

@@ -36,6 +36,7 @@ type Writer struct {
 	transfers transferOrder
 	results   resultColumns
 	kernels   kernelSet
+	tenants   tenantSet
 	shortcuts shortcuts
 	summary   Summary
 	scratch   [2]row
@@ -185,6 +186,7 @@ func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary,
 	w.transfers.finish(w.files[transfersCSV])
 	w.summary.Kernels = w.kernels.sorted()
 	w.kernelTables(w.summary.Kernels)
+	w.tenantTable()
 	w.run.KernelNs, w.run.Instructions = totalOf(w.summary.Kernels), instructions
 	err := w.closeEstimates(w.summary.Kernels)
 	for _, f := range w.files {

@@ -1,7 +1,7 @@
 // The page's sections, for a run and for a sweep.
 
-const [analysis, profile, preemptions, results, points, machine] =
-  ["kernel_analysis", "instruction_profile", "preemptions", "results", "points", "machine"]
+const [analysis, profile, preemptions, tenants, results, points, machine] =
+  ["kernel_analysis", "instruction_profile", "preemptions", "tenants", "results", "points", "machine"]
     .map((name) => new Table(report.tables[name]));
 const isSweep = report.keys.length > 0;
 const timed = analysis.rows.filter((row) => row.get("Calls") > 0);
@@ -49,6 +49,15 @@ function kernelTable() {
   return analysis.rows.length > 0 && topics.slice(0, timed.length ? 3 : 1).map((columns) => analysis.draw([...report.keys, "Kernel_Name", ...columns]));
 }
 
+function tenantTables() {
+  const names = [...report.keys, "Process_Id", "Priority", "Agent_Id"];
+  const of = (prefix) => tenants.columns.filter((column) => column.startsWith(prefix));
+  const topics = [["Top_Kernel", "Kernels", "Share_Percent", "Total_Wait_Ns", "Preemptions", "Restarts"], of("Request"), of("Latency_"), of("Wait_")];
+  const points = Map.groupBy(tenants.rows, (row) => JSON.stringify(report.keys.map((key) => row.get(key))));
+  const several = (rows) => distinct(rows.map((row) => `${row.get("Process_Id")} ${row.get("Priority")}`)).length > 1;
+  return [...points.values()].some(several) && topics.map((columns) => tenants.draw([...names, ...columns]));
+}
+
 function profiles() {
   if (!profile.rows.length) return timed.length > 0 && note("Run with --profile to see cycles and stalls beside each instruction.");
   const top = (rows) => rows.reduce((most, row) => Math.max(most, row.get("Percentage")), 0);
@@ -78,6 +87,7 @@ if (isSweep) {
 } else {
   section("Findings", findings());
 }
+section("Tenants", tenantTables());
 section("Timeline", timelines());
 section("Where wave cycles went", breakdown());
 section("Kernels", kernelTable(), !isSweep && figures(roofline(timed, kernelLabel)));
