@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
@@ -67,6 +68,10 @@ const (
 	// In the workgroup-info SGPR, above the count of waves.
 	firstWave, waveIDShift = 1 << 31, 20
 
+	// The trap temporaries that hold ids from gfx12 on. The dispatch's index is below the wave's number.
+	ttmpGroupYZ, ttmpWave, ttmpGroupX = shader.TTMP + 7, shader.TTMP + 8, shader.TTMP + 9
+	ttmpWaveShift, ttmpHasYZ          = 25, 1 << 30
+
 	modeDX10Clamp    = 1 << 8
 	modeIEEE         = 1 << 9
 	modeFP16Overflow = 1 << 23
@@ -84,6 +89,9 @@ type abi struct {
 	scratchBytes sim.Bytes // for each wave
 	architected  bool
 	stale        []uint32
+
+	idsInTTMPs    bool
+	dispatchIndex uint32 // the packet's place in its ring
 }
 
 // prepareABI fills in the user SGPRs, and returns when any preloaded arguments have been read.
@@ -96,6 +104,9 @@ func (j *job) prepareABI() (sim.Time, error) {
 	a.user = [maxUserSGPRs]uint32{}
 	a.waves = len(j.shapes[0].waves)
 	a.architected = features.Scratch.Architected
+
+	a.idsInTTMPs = features.Launch.IDsInTTMPs
+	a.dispatchIndex = uint32(j.index & (q.packets - 1))
 
 	if p.config.StaleSGPRs || features.Launch.StaleSGPRs {
 		a.stale = junk[:min(k.SGPRs(p.gpu.Target), features.Registers.SGPRs)]
@@ -137,7 +148,10 @@ func (j *job) prepareABI() (sim.Time, error) {
 }
 
 // launchMode is the MODE register that a kernel's waves start with.
-func (k *kernel) launchMode() uint32 {
+func (k *kernel) launchMode(has *isa.Features) uint32 {
+	if has.ALU.FixedMode { // the descriptor's bits for the two mean other things
+		return uint32(k.FloatMode) | modeDX10Clamp | flag(k.FP16Overflow, modeFP16Overflow)
+	}
 	return uint32(k.FloatMode) | flag(k.DX10Clamp, modeDX10Clamp) | flag(k.IEEE, modeIEEE) | flag(k.FP16Overflow, modeFP16Overflow)
 }
 
@@ -157,15 +171,20 @@ func (a *abi) start(k *kernel, g *cu.Workgroup, s *shape, i int, w *shader.Wave)
 
 	copy(w.S[:], a.stale)
 	n := copy(w.S[:k.UserSGPRs], a.user[:])
+	if a.idsInTTMPs {
+		w.S[ttmpGroupX] = g.ID[0]
+		w.S[ttmpGroupYZ] = g.ID[1] | g.ID[2]<<16
+		w.S[ttmpWave] = a.dispatchIndex | uint32(i)<<ttmpWaveShift | flag(k.WorkgroupID[1] || k.WorkgroupID[2], ttmpHasYZ)
+	}
 	for d, enabled := range k.WorkgroupID {
-		if enabled {
+		if enabled && !a.idsInTTMPs {
 			w.S[n] = g.ID[d]
 			n++
 		}
 	}
 	if k.WorkgroupInfo {
 		numbered := k.program.Target.Features().Launch.WaveID
-		w.S[n] = flag(i == 0, firstWave) | flag(numbered, uint32(i)<<waveIDShift) | uint32(len(s.waves))
+		w.S[n] = flag(i == 0 && !a.idsInTTMPs, firstWave) | flag(numbered, uint32(i)<<waveIDShift) | uint32(len(s.waves))
 		n++
 	}
 	offset := sim.Bytes(g.Tag*a.waves+i) * a.scratchBytes

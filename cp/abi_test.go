@@ -59,7 +59,7 @@ func TestAWavesOwnPrioritySurvivesARestore(t *testing.T) {
 
 func TestACooperativeGridSynchronizesThoughPreempted(t *testing.T) {
 	const groups, rounds = 7, 5
-	for _, name := range []string{"mi50", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx"} {
+	for _, name := range []string{"mi50", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx", "rx9070xt"} {
 		for _, functional := range []bool{false, true} {
 			r := openWith(t, machine.Options{Functional: functional}, name)
 			s, rotate := r.stream(hip.StreamOptions{}), r.load(gridKernels, "rotate")

@@ -63,6 +63,7 @@ const (
 	hardwareBytes = 128
 
 	statusPriority = 3
+	statusBarrier  = 1 // two bits, where hardware keeps one and the workgroup's count of signals
 )
 
 // context is a workgroup's entry in the control stack: where its records are, and of which waves.
@@ -138,6 +139,7 @@ func (c *context) store(j *job, i int, w *shader.Wave) {
 	copy(hw[savedExec:], w.S[shader.Exec:])
 	copy(hw[savedSpecial:], w.S[shader.FlatScratch:shader.TTMP])
 	copy(hw[savedTTMP:], w.S[shader.TTMP:shader.M0])
+	hw[savedStatus] |= uint32(w.Barrier) << statusBarrier
 	b = putWords(b, hw[:])
 	if i == 0 {
 		copy(b[:lds], w.LDS)
@@ -167,6 +169,7 @@ func (c *context) load(j *job, i int, w *shader.Wave) {
 	copy(w.S[shader.FlatScratch:shader.TTMP], hw[savedSpecial:])
 	copy(w.S[shader.TTMP:shader.M0], hw[savedTTMP:])
 	w.Priority = uint8(hw[savedStatus] >> statusPriority & 3)
+	w.Barrier = shader.BarrierState(hw[savedStatus] >> statusBarrier & 3)
 }
 
 // putWords and getWords return the rest of b.

@@ -67,7 +67,7 @@ func TestWavesHaveScratchOfTheirOwn(t *testing.T) {
 var recurse []byte
 
 func TestRecursionGetsADynamicStack(t *testing.T) {
-	forEach(t, []string{"r9-nano", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx"}, func(t *testing.T, r *rig) {
+	forEach(t, []string{"r9-nano", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx", "rx9070xt"}, func(t *testing.T, r *rig) {
 		out, got := r.words(3 * 96)
 		r.launch(nil, r.load(recurse, "recurse"), 3, 96, out)
 		r.ok(r.DeviceSynchronize())

@@ -44,7 +44,7 @@ func (pr *process) kernel(a memory.VAddr) (*kernel, memory.PAddr, error) {
 	if _, _, err := pr.bytes(k.entry, 4, false); err != nil {
 		return nil, 0, fmt.Errorf("fetching the kernel's first instruction: %w", err)
 	}
-	k.program, err = pr.program(shader.Kernel{Target: target, WaveSize: k.WaveSize(), Mode: k.launchMode(),
+	k.program, err = pr.program(shader.Kernel{Target: target, WaveSize: k.WaveSize(), Mode: k.launchMode(target.Features()),
 		Registers: k.AccumOffset(target) + k.AGPRs(target), AccumOffset: k.AccumOffset(target)})
 	if err != nil {
 		return nil, 0, err

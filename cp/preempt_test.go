@@ -88,7 +88,7 @@ func TestWavesSurvivePreemptionAndAdvanceInBetween(t *testing.T) {
 }
 
 func TestStateReallyTravelsThroughTheSaveArea(t *testing.T) {
-	forEach(t, []string{"mi300x", "rx7900xtx"}, func(t *testing.T, r *rig) {
+	forEach(t, []string{"mi300x", "rx7900xtx", "rx9070xt"}, func(t *testing.T, r *rig) {
 		s := r.stream(hip.StreamOptions{})
 		it := r.iterate(s, "iterate", 2, 8, 0)
 		w := r.saved(s)[1]

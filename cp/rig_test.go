@@ -28,7 +28,7 @@ const (
 )
 
 // generations has a machine for each way of launching waves.
-var generations = []string{"kaveri", "r9-nano", "mi50", "mi100", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx"}
+var generations = []string{"kaveri", "r9-nano", "mi50", "mi100", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx", "rx9070xt"}
 
 // rig is a process, and the records of its node.
 type rig struct {

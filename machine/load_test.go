@@ -33,7 +33,7 @@ func TestPresets(t *testing.T) {
 		"kaveri": {isa.GFX700, 8}, "r9-290x": {isa.GFX701, 44}, "r9-nano": {isa.GFX803, 64}, "mi25": {isa.GFX900, 64},
 		"mi50": {isa.GFX906, 60}, "mi100": {isa.GFX908, 120}, "mi210": {isa.GFX90A, 104}, "mi250x": {isa.GFX90A, 110},
 		"mi300a": {isa.GFX942, 228}, "mi300x": {isa.GFX942, 304}, "mi325x": {isa.GFX942, 304}, "mi355x": {isa.GFX950, 256},
-		"rx6900xt": {isa.GFX1030, 80}, "rx7900xtx": {isa.GFX1100, 96},
+		"rx6900xt": {isa.GFX1030, 80}, "rx7900xtx": {isa.GFX1100, 96}, "rx9060xt": {isa.GFX1200, 32}, "rx9070xt": {isa.GFX1201, 64},
 	}
 	assert.Subset(t, Presets(), slices.Collect(maps.Keys(want)))
 	for _, name := range Presets() {

@@ -17,7 +17,7 @@ import (
 )
 
 // piglitMachines has one machine for each encoding of the instruction set.
-var piglitMachines = []string{"mi300x", "mi355x", "mi25", "r9-nano", "kaveri", "rx6900xt", "rx7900xtx"}
+var piglitMachines = []string{"mi300x", "mi355x", "mi25", "r9-nano", "kaveri", "rx6900xt", "rx7900xtx", "rx9070xt"}
 
 // sampled reports whether to run the nth of piglit's files on a machine. Each machine has other ones.
 func sampled(n, machine int) bool {

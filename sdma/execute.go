@@ -29,14 +29,21 @@ func (e *Engine) copySubWindow(q *Queue, p sdmapkt.Packet) error {
 	if shift > 4 {
 		return malformed("an element of %d bytes is over 16", 1<<shift)
 	}
-	m := move{box: memory.Box{Width: sim.Bytes(p.Bits(11, 13, 0)+1) << shift, Height: int(p.Bits(11, 29, 16)) + 1, Depth: int(p.Bits(12, 10, 0)) + 1}}
+	field := e.format.Window
+	point := func(dw int) (x sim.Bytes, y, z int) {
+		return sim.Bytes(p.Bits(dw, field.Side-1, 0)), int(p.Bits(dw, 15+field.Side, 16)), int(p.Bits(dw+1, field.Depth-1, 0))
+	}
+	x, y, z := point(11)
+	m := move{box: memory.Box{Width: (x + 1) << shift, Height: y + 1, Depth: z + 1}}
 	for i, s := range []*memory.Surface{&m.src, &m.dst} {
 		dw := 1 + 5*i
-		*s = memory.Surface{Addr: p.Address(dw), Pitch: sim.Bytes(p.Bits(dw+3, 31, 13)+1) << shift, Slice: sim.Bytes(p.Bits(dw+4, 27, 0)+1) << shift}
+		pitch, slice := sim.Bytes(p.Bits(dw+3, 31, 32-field.Pitch)), sim.Bytes(p.Bits(dw+4, field.Slice-1, 0))
+		*s = memory.Surface{Addr: p.Address(dw), Pitch: (pitch + 1) << shift, Slice: (slice + 1) << shift}
 		if s.Addr%4 != 0 || s.Pitch%4 != 0 {
 			return malformed("base %v and pitch %d must be multiples of 4", s.Addr, uint64(s.Pitch))
 		}
-		s.Addr = s.Row(int(p.Bits(dw+2, 29, 16)), int(p.Bits(dw+3, 10, 0))).Add(sim.Bytes(p.Bits(dw+2, 13, 0)) << shift)
+		x, y, z := point(dw + 2)
+		s.Addr = s.Row(y, z).Add(x << shift)
 	}
 	e.start(q, m)
 	return nil

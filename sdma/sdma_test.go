@@ -20,7 +20,7 @@ import (
 
 const gfx701, gfx803, gfx900, gfx90a, gfx1100 = isa.GFX701, isa.GFX803, isa.GFX900, isa.GFX90A, isa.GFX1100
 
-var formats = map[string]isa.Target{"gfx701": gfx701, "gfx803": gfx803, "gfx900": gfx900, "gfx90a": gfx90a, "gfx1100": gfx1100}
+var formats = map[string]isa.Target{"gfx701": gfx701, "gfx803": gfx803, "gfx900": gfx900, "gfx90a": gfx90a, "gfx1100": gfx1100, "gfx1201": isa.GFX1201}
 
 type rig struct {
 	*sdmapkt.Commands
@@ -138,18 +138,20 @@ func TestCountsAreBiasedFromGFX9(t *testing.T) {
 }
 
 func TestSubWindowPacketFields(t *testing.T) {
-	g := newRig(t, gfx90a)
-	src, dst := g.noise(4096), g.alloc(4096, gpu)
-	g.Raw(1|4<<8|2<<29, // 4-byte elements
-		low(src), high(src), 1|2<<16, 1|(16-1)<<13, 128-1,
-		low(dst), high(dst), 3, (8-1)<<13, 32-1,
-		(5-1)|(3-1)<<16, 2-1)
-	g.run()
-	want := make([]byte, 4096)
-	for y, z := range (memory.Box{Height: 3, Depth: 2}).Rows {
-		copy(want[4*(3+8*y+32*z):], src.Data[4*(1+16*(2+y)+128*(1+z)):][:20])
+	for target, pitch := range map[isa.Target]int{gfx90a: 13, isa.GFX1201: 16} {
+		g := newRig(t, target)
+		src, dst := g.noise(4096), g.alloc(4096, gpu)
+		g.Raw(1|4<<8|2<<29, // 4-byte elements
+			low(src), high(src), 1|2<<16, 1|(16-1)<<pitch, 128-1,
+			low(dst), high(dst), 3, (8-1)<<pitch, 32-1,
+			(5-1)|(3-1)<<16, 2-1)
+		g.run()
+		want := make([]byte, 4096)
+		for y, z := range (memory.Box{Height: 3, Depth: 2}).Rows {
+			copy(want[4*(3+8*y+32*z):], src.Data[4*(1+16*(2+y)+128*(1+z)):][:20])
+		}
+		assert.Equal(t, want, dst.Data, target)
 	}
-	assert.Equal(t, want, dst.Data)
 }
 
 func TestCopiesAndFillsSplitAtEachGenerationsLimit(t *testing.T) {
@@ -201,7 +203,7 @@ func TestTheRingWrapsManyTimes(t *testing.T) {
 		g.run()
 		assert.Equal(t, want, dst.Data[:4000], name)
 		assert.True(t, g.queue.idle())
-		assert.Equal(t, name < "gfx9" && name != "gfx1100", g.queue.readPointer() < uint64(memory.PageSize), name)
+		assert.Equal(t, name == "gfx701" || name == "gfx803", g.queue.readPointer() < uint64(memory.PageSize), name)
 	}
 }
 

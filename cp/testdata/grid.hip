@@ -1,4 +1,4 @@
-// targets: gfx906 gfx90a gfx942 gfx950 gfx1030 gfx1100
+// targets: gfx906 gfx90a gfx942 gfx950 gfx1030 gfx1100+
 #include <hip/hip_cooperative_groups.h>
 
 // In each round every workgroup takes the next one's number, and adds 1. gfx942 and gfx1100

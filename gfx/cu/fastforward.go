@@ -186,7 +186,8 @@ func (g *Workgroup) noteSpeed(now sim.Cycles) {
 // resume makes the waves of a workgroup that has stopped ready to run again.
 func (g *Workgroup) resume(env *shader.Env) {
 	g.begun, g.resuming = true, false
-	g.running, g.arrived = g.left, 0
+	g.running = g.left
+	g.countSignals()
 	for i, w := range g.waves {
 		if w != nil {
 			w.timing = timing{}

@@ -162,7 +162,7 @@ func (f *functional) round(g *Workgroup, env *shader.Env, limit int) (issued int
 }
 
 func (g *Workgroup) passBarrier() {
-	g.arrived = 0
+	g.completeBarrier()
 	for _, w := range g.waves {
 		if w != nil && w.state == atBarrier {
 			w.state = running
@@ -211,13 +211,16 @@ func (w *wave) interpret(limit int) (issued int, sleep *shader.Op) {
 		case shader.Sleep:
 			return issued, op
 		case shader.Barrier:
-			w.PC = op
-			w.state = atBarrier
-			g.arrived++
-			return issued, nil
+			if w.arrive() {
+				w.PC = op
+				return issued, nil
+			}
+		case shader.Signal:
+			w.signal(func() { op.Run(&w.Wave, op) })
 		case shader.End:
 			w.PC = op
 			w.state = ended
+			w.withdrawSignal()
 			g.running--
 			return issued, nil
 		default:

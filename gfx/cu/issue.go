@@ -72,8 +72,13 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 	case shader.Nop:
 		after = now + max(sim.Cycles(op.Imm), 1)*c.IssuePeriod
 	case shader.Sleep:
-		after += sim.Cycles(op.Imm)
-		c.tally(w).count[sim.SleepCycles] += uint64(op.Imm)
+		cycles := sim.Cycles(op.Imm)
+		if op.Run != nil {
+			c.execute(w, now)
+			cycles = c.env.Sleep
+		}
+		after += cycles
+		c.tally(w).count[sim.SleepCycles] += uint64(cycles)
 	case shader.SetPrio:
 		w.Priority = uint8(op.Imm % priorityLevels)
 		s.rankChanged()
@@ -81,8 +86,13 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 		c.count(w, now)
 		c.reachBarrier(w, now)
 		return
+	case shader.Signal:
+		s.Free[scoreboard.Scalar] = after
+		w.signal(func() { c.execute(w, now) })
+		c.checkBarrier(w.workgroup, now)
 	case shader.End:
 		c.count(w, now)
+		w.withdrawSignal()
 		c.leave(w, ended, now)
 		return
 	default:

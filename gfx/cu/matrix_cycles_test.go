@@ -34,6 +34,10 @@ func TestAProductTakesItsDocumentedCycles(t *testing.T) {
 		{isa.GFX950, 16, 4, 1, 64, 64},
 		{isa.GFX1100, 16, 16, 1, 16, 32},
 		{isa.GFX1100, 16, 16, 1, 4, 16},
+		{isa.GFX1201, 16, 16, 1, 16, 16},
+		{isa.GFX1201, 16, 16, 1, 8, 8},
+		{isa.GFX1201, 16, 16, 1, 4, 8},
+		{isa.GFX1201, 16, 32, 1, 4, 8},
 	} {
 		shape := shader.MatrixShape{Rows: c.rows, Depth: c.depth, Blocks: c.blocks, FactorBits: c.bits}
 		assert.EqualValues(t, c.cycles, matrixCycles(c.target.Features(), shape), "%+v", c)

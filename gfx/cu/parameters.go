@@ -23,6 +23,7 @@ type parameters struct {
 	aluCycles [shader.NumRows]sim.Cycles
 
 	counterLimits [shader.NumCounters]uint8 // operations in flight at which a wave stalls
+	scalarCounter shader.Counter
 	storeCounter  shader.Counter
 	l1Banks       shader.Banks
 	ldsBanks      ldsBanks
@@ -37,6 +38,7 @@ var portOfKind = [shader.NumKinds]scoreboard.Port{
 	shader.Matrix: scoreboard.SideALU,
 	shader.SALU:   scoreboard.Scalar,
 	shader.System: scoreboard.Scalar,
+	shader.Signal: scoreboard.Scalar,
 	shader.SMEM:   scoreboard.Scalar,
 	shader.Branch: scoreboard.Branch,
 	shader.VMEM:   scoreboard.VectorMemory,
@@ -74,6 +76,11 @@ func newParameters(c Config, target isa.Target, clock sim.Clock) *parameters {
 		shader.VMCnt:   has.Counters.VM,
 		shader.LGKMCnt: has.Counters.LGKM,
 		shader.VSCnt:   has.Counters.VS,
+		shader.KMCnt:   has.Counters.KM,
+	}
+	p.scalarCounter = shader.LGKMCnt
+	if has.Counters.KM != 0 {
+		p.scalarCounter = shader.KMCnt
 	}
 	p.storeCounter = shader.VMCnt
 	if has.Counters.VS != 0 {

@@ -86,7 +86,7 @@ func (c *cluster) scalarAccess(w *wave, now sim.Cycles) {
 	c.scalarFree = max(now, c.scalarFree) + cyclesFor(sim.Bytes(a.Bytes), scalarWidth)
 	start := c.scalarFree
 	if a.Kind != shader.Load || a.Scope != memory.ScopeNone { // it bypasses the cache
-		m := c.request(scalarRequest, w, now, shader.LGKMCnt, true)
+		m := c.request(scalarRequest, w, now, c.scalarCounter, true)
 		m.Lines = lines
 		m.Body.start = start
 		return
@@ -100,10 +100,10 @@ func (c *cluster) scalarAccess(w *wave, now sim.Cycles) {
 	}
 	c.releaseLines(len(lines))
 	if last := len(c.awaitedFills); last > first {
-		r := &c.request(scalarWait, w, now, shader.LGKMCnt, false).Body
+		r := &c.request(scalarWait, w, now, c.scalarCounter, false).Body
 		r.start = start
 		r.first, r.last = int32(first), int32(last)
 		return
 	}
-	w.push(shader.LGKMCnt, now, start+c.Scalar.Latency)
+	w.push(c.scalarCounter, now, start+c.Scalar.Latency)
 }

@@ -67,7 +67,7 @@ func (a *Array) addTallies(d *Dispatch) {
 	}
 	c[sim.InstsVALU] += n[shader.Matrix]
 	c[sim.InstsMFMA] += n[shader.Matrix]
-	c[sim.InstsSALU] += n[shader.SALU] + n[shader.System]
+	c[sim.InstsSALU] += n[shader.SALU] + n[shader.System] + n[shader.Signal]
 	c[sim.InstsSMEM] += n[shader.SMEM]
 	c[sim.InstsLDS] += n[shader.LDS]
 	c[sim.InstsBranch] += n[shader.Branch]

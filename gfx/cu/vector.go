@@ -153,7 +153,9 @@ func (c *cluster) cacheControl(cu *computeUnit, w *wave, now sim.Cycles) {
 		c.scalarCache.Invalidate()
 	case shader.InvalidateCode:
 		c.codeCache.Invalidate()
-	case shader.InvalidateGL1, shader.WriteBackL2:
+	case shader.InvalidateGL1:
 		c.request(cacheRequest, w, now, shader.VMCnt, false)
+	case shader.WriteBackL2:
+		c.request(cacheRequest, w, now, c.storeCounter, false)
 	}
 }

@@ -50,18 +50,19 @@ func (w *wave) downTo(k shader.Counter, n uint8) sim.Cycles {
 	return at
 }
 
-// The rest return two cycles: that of the vector memory counters, and that of the LDS and scalar one.
+// The rest return two cycles: that of the vector memory counters, and that of the LDS and scalar ones.
 
 // waitEndsAt is for s_waitcnt.
 func (w *wave) waitEndsAt(op *shader.Op) (vector, lgkm sim.Cycles) {
 	loads := w.downTo(shader.VMCnt, op.Wait[shader.VMCnt])
 	stores := w.downTo(shader.VSCnt, op.Wait[shader.VSCnt])
-	return max(loads, stores), w.downTo(shader.LGKMCnt, op.Wait[shader.LGKMCnt])
+	lds := w.downTo(shader.LGKMCnt, op.Wait[shader.LGKMCnt])
+	return max(loads, stores), max(lds, w.downTo(shader.KMCnt, op.Wait[shader.KMCnt]))
 }
 
 // drainedAt is for a wave that ends or stops, which waits for everything.
 func (w *wave) drainedAt() (vector, lgkm sim.Cycles) {
-	return max(w.downTo(shader.VMCnt, 0), w.downTo(shader.VSCnt, 0)), w.downTo(shader.LGKMCnt, 0)
+	return max(w.downTo(shader.VMCnt, 0), w.downTo(shader.VSCnt, 0)), max(w.downTo(shader.LGKMCnt, 0), w.downTo(shader.KMCnt, 0))
 }
 
 // countersHaveRoomAt is for a memory instruction, which stalls while a counter that it would raise is full.
@@ -70,7 +71,9 @@ func (c *cluster) countersHaveRoomAt(w *wave) (vector, lgkm sim.Cycles) {
 	if c.portOf(w.op) == scoreboard.VectorMemory {
 		vector = max(w.downTo(shader.VMCnt, limits[shader.VMCnt]-1), w.downTo(shader.VSCnt, limits[shader.VSCnt]-1))
 	}
-	if w.op.Kind != shader.VMEM {
+	if w.op.Kind == shader.SMEM {
+		lgkm = w.downTo(c.scalarCounter, limits[c.scalarCounter]-1)
+	} else if w.op.Kind != shader.VMEM {
 		lgkm = w.downTo(shader.LGKMCnt, limits[shader.LGKMCnt]-1)
 	}
 	return vector, lgkm

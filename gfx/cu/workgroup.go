@@ -86,7 +86,7 @@ type progress struct {
 	asleep          bool // it is functional, and out of the queue until a wave is replayed
 	resuming        bool // it is to begin where it stopped
 	running         int  // waves on a SIMD
-	arrived         int  // those of them at the barrier
+	arrived         int  // those of them that have signalled the barrier
 }
 
 // Reserve takes slots, registers and LDS for a workgroup, or returns nil if they are not free.
@@ -266,6 +266,7 @@ func (g *Workgroup) begin(env *shader.Env) {
 		w.XCC = uint32(g.Unit.XCD)
 		d.Owner.Init(g, i, &w.Wave)
 	}
+	g.countSignals()
 }
 
 // waveEnded frees a wave that has ended, and after the last one the workgroup.

@@ -102,11 +102,15 @@ func (d *decoder) decode(l *encoding.Layout) {
 		d.decodeOperand(&d.form.operands[i])
 	}
 	switch d.Format {
+	case SOP2:
+		if d.Op.Is(Accumulates) {
+			d.Src[2] = d.Dst
+		}
 	case SOPK, SOPP:
 		d.decodeImmediate()
 	case VOP1, VOP2, VOPC, VOP3, VOP3P, VOPD, VINTERP:
 		d.decodeVector()
-	case SMEM, DS, FLAT, GLOBAL, SCRATCH, MUBUF, MTBUF, MIMG:
+	case SMEM, DS, FLAT, GLOBAL, SCRATCH, MUBUF, MTBUF, MIMG, VSAMPLE:
 		d.decodeMemory()
 	case EXP:
 		d.decodeExport()
@@ -201,20 +205,30 @@ func (d *decoder) decodeImmediate() {
 		}
 		return uint8(value & largest)
 	}
-	wait := Waitcnt{NoWait, NoWait, NoWait, NoWait}
+	wait := Waitcnt{NoWait, NoWait, NoWait, NoWait, NoWait}
 	switch name {
 	case "s_waitcnt":
 		largest := d.Target.largestCounts()
 		vm, exp, lgkm := d.Target.waitcntFields(imm)
 		wait.VM, wait.Exp, wait.LGKM = count(vm, largest[0]), count(exp, largest[1]), count(lgkm, largest[2])
-	case "s_waitcnt_vmcnt":
+		if d.Target.Major() >= 12 { // which keeps it only as another s_wait_idle
+			wait = Waitcnt{}
+		}
+	case "s_waitcnt_vmcnt", "s_wait_loadcnt":
 		wait.VM = count(imm, 63)
-	case "s_waitcnt_expcnt":
+	case "s_waitcnt_expcnt", "s_wait_expcnt":
 		wait.Exp = count(imm, 7)
-	case "s_waitcnt_lgkmcnt":
+	case "s_waitcnt_lgkmcnt", "s_wait_dscnt":
 		wait.LGKM = count(imm, 63)
-	case "s_waitcnt_vscnt":
+	case "s_waitcnt_vscnt", "s_wait_storecnt":
 		wait.VS = count(imm, 63)
+	case "s_wait_kmcnt":
+		wait.KM = count(imm, 31)
+	case "s_wait_loadcnt_dscnt":
+		wait.VM, wait.LGKM = count(imm>>8, 63), count(imm, 63)
+	case "s_wait_storecnt_dscnt":
+		wait.VS, wait.LGKM = count(imm>>8, 63), count(imm, 63)
+	case "s_wait_samplecnt", "s_wait_bvhcnt":
 	default:
 		return
 	}

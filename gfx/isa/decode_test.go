@@ -94,10 +94,10 @@ func TestConstantsFollowTheOperandType(t *testing.T) {
 }
 
 func TestWaitCounts(t *testing.T) {
-	assert.Equal(t, Waitcnt{3, NoWait, NoWait, NoWait}, decodeCase(t, GFX700, "s_waitcnt").Wait)
-	assert.Equal(t, Waitcnt{40, NoWait, 0, NoWait}, decodeCase(t, GFX900, "s_waitcnt").Wait)
-	assert.Equal(t, Waitcnt{5, NoWait, 2, NoWait}, decodeCase(t, GFX1100, "s_waitcnt").Wait)
-	assert.Equal(t, Waitcnt{NoWait, NoWait, NoWait, 0}, decodeCase(t, GFX1030, "s_waitcnt_vscnt").Wait)
+	assert.Equal(t, Waitcnt{3, NoWait, NoWait, NoWait, NoWait}, decodeCase(t, GFX700, "s_waitcnt").Wait)
+	assert.Equal(t, Waitcnt{40, NoWait, 0, NoWait, NoWait}, decodeCase(t, GFX900, "s_waitcnt").Wait)
+	assert.Equal(t, Waitcnt{5, NoWait, 2, NoWait, NoWait}, decodeCase(t, GFX1100, "s_waitcnt").Wait)
+	assert.Equal(t, Waitcnt{NoWait, NoWait, NoWait, 0, NoWait}, decodeCase(t, GFX1030, "s_waitcnt_vscnt").Wait)
 }
 
 func TestVectorModifiers(t *testing.T) {

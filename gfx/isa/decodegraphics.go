@@ -1,6 +1,7 @@
 package isa
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strings"
@@ -17,6 +18,10 @@ func (d *decoder) decodeImage() {
 		return
 	}
 	groups := d.imageAddresses()
+	if d.layout.Has(encoding.MoreAddrs) {
+		d.decodeImageAddresses(groups)
+		return
+	}
 	extra := int(d.modifier(encoding.NSA))
 	if extra == 0 {
 		if d.Addr.Count = sum(groups); d.Addr.Count > 12 {
@@ -29,6 +34,18 @@ func (d *decoder) decodeImage() {
 	if d.Addr.Count = groups[0]; (len(groups)+2)/4 != extra {
 		d.refuse("has the wrong number of address registers")
 		return
+	}
+	for i, count := range groups[1:] {
+		d.checkRange(&Operand{Kind: VGPR, Reg: Reg(d.moreAddrs[i]), Count: count})
+	}
+}
+
+// decodeImageAddresses reads gfx12's address operands, each of which has a field of its own.
+func (d *decoder) decodeImageAddresses(groups []uint8) {
+	binary.LittleEndian.PutUint32(d.moreAddrs[:], d.field(encoding.MoreAddrs)|d.field(encoding.FifthAddr)<<24)
+	d.Addr.Count = groups[0]
+	if slices.Max(d.moreAddrs[len(groups)-1:]) != 0 {
+		d.refuse("has the wrong number of address registers")
 	}
 	for i, count := range groups[1:] {
 		d.checkRange(&Operand{Kind: VGPR, Reg: Reg(d.moreAddrs[i]), Count: count})
@@ -76,6 +93,9 @@ func (in *Inst) imageAddresses() []uint8 {
 		if strings.Contains(in.Op.Name, "bvh64") {
 			groups[0] = 2
 		}
+		if last, ok := map[string]uint8{"image_bvh8_intersect_ray": 1, "image_bvh_dual_intersect_ray": 2}[in.Op.Name]; ok {
+			return []uint8{2, 2, 3, 3, last}
+		}
 		if in.flag(encoding.A16) {
 			groups = groups[:4]
 		}
@@ -83,8 +103,12 @@ func (in *Inst) imageAddresses() []uint8 {
 			groups = slices.Repeat([]uint8{1}, int(sum(groups)))
 		}
 	}
-	// gfx11 has room for five, of which the last takes the rest.
-	if last := 4; in.Target.Major() >= 11 && len(groups) > last {
+	// gfx11 has room for five, and VSAMPLE for four, of which the last takes the rest.
+	last := 4
+	if in.Format == VSAMPLE {
+		last = 3
+	}
+	if in.Target.Major() >= 11 && len(groups) > last {
 		groups = append(groups[:last], sum(groups[last:]))
 	}
 	return groups

@@ -10,6 +10,8 @@ import (
 func (d *decoder) decodeMemory() {
 	d.GLC, d.SLC, d.DLC, d.SC1 = d.flag(encoding.GLC), d.flag(encoding.SLC), d.flag(encoding.DLC), d.flag(encoding.SC1)
 	d.LDS, d.GDS, d.TFE = d.flag(encoding.LDS), d.flag(encoding.GDS), d.flag(encoding.TFE)
+	d.Scope, d.TH = uint8(d.modifier(encoding.Scope)), uint8(d.modifier(encoding.TH))
+	d.GLC = d.GLC || d.Op.Is(Atomic) && d.TH&1 != 0
 	d.Offset = int32(d.modifier(encoding.Offset))
 	switch d.Format {
 	case SMEM:
@@ -25,8 +27,11 @@ func (d *decoder) decodeMemory() {
 		d.decodeFlatAddress()
 	case MUBUF, MTBUF:
 		d.decodeBufferAddress()
-	case MIMG:
+	case MIMG, VSAMPLE:
 		d.decodeImage()
+	}
+	if d.Target.Major() >= 12 && d.Base.Count == 4 && signExtend(d.Offset, 24) < 0 {
+		d.refuse("cannot have a negative offset into a buffer")
 	}
 	if d.LDS && (d.TFE || d.flag(encoding.Acc)) {
 		d.refuse("cannot have these modifiers")
@@ -82,7 +87,7 @@ func (d *decoder) decodeScalarOffset() {
 		d.Offset = 0
 	}
 	if d.Target.Major() >= 9 {
-		d.Offset = signExtend(d.Offset, 21)
+		d.Offset = signExtend(d.Offset, d.layout.Fields[encoding.Offset].Width())
 	}
 }
 
@@ -96,7 +101,10 @@ func (d *decoder) namesNoBase(code uint32) bool {
 }
 
 func (d *decoder) decodeFlatAddress() {
-	if d.Format != FLAT {
+	if strings.Contains(d.Op.Name, "_load_tr_") && d.WaveSize == 32 {
+		d.Dst.Count *= 2
+	}
+	if d.Format != FLAT || d.Target.Major() >= 12 {
 		d.Offset = signExtend(d.Offset, d.layout.Fields[encoding.Offset].Width())
 	}
 	switch {

@@ -38,16 +38,54 @@ func (d *decoder) decodeVector() {
 	case d.Format == VOP3P && !d.Op.Is(Mixed):
 		// A source that has no choice feeds its high half to the high result.
 		d.OpSelHi |= uint8(^d.uses(encoding.OpSelHi) & 7)
-		if d.Op.Is(Matrix) && d.WaveSize == 32 {
-			d.Dst.Count *= 2
-			d.Src[2].Count *= 2
+		if d.Op.Is(Matrix) {
+			d.decodeWMMA()
 		}
+	case d.selectsByte() && d.Dst.Type == F32: // whose two bits are the other way round
+		d.Src[0].Sel = Byte0 + Select(d.OpSel&1<<1|d.OpSel>>1&1)
 	case d.interpolatesHigh() && !strings.HasSuffix(d.Op.Name, "_f16"):
 		d.refuse("has no high half")
 	case d.Format == VOPD && d.WaveSize != 32:
 		d.refuse("needs wave32")
 	case d.Format == VOPD && d.Op.Semantic == "v_cndmask_b32":
 		d.Src[2] = Operand{Kind: SGPR, Type: Mask, Count: 1, Reg: VCC}
+	}
+}
+
+// selectsByte reports whether op_sel names a byte of the source or the destination, and prints as byte_sel.
+func (in *Inst) selectsByte() bool {
+	name := in.Op.Name
+	return in.Format == VOP3 && in.Target.Major() >= 12 &&
+		(name == "v_cvt_f32_fp8" || name == "v_cvt_f32_bf8" || strings.HasPrefix(name, "v_cvt_sr_"))
+}
+
+func (in *Inst) isSWMMAC() bool { return strings.HasPrefix(in.Op.Name, "v_swmmac_") }
+
+// decodeWMMA widens the operands of a wave32 product, since the tables have those of wave64.
+func (d *decoder) decodeWMMA() {
+	if d.isSWMMAC() {
+		d.ABID, d.OpSel = d.OpSel, 0
+	}
+	if d.WaveSize == 64 {
+		return
+	}
+	d.Dst.Count *= 2
+	if !d.isSWMMAC() {
+		d.Src[2].Count *= 2
+	}
+	if d.Target.Major() < 12 { // whose factors are repeated in every 16 lanes
+		return
+	}
+	if d.ABID > 1 || d.ABID > 0 && d.Op.Name == "v_swmmac_i32_16x16x64_iu4" {
+		d.refuse("has no such set of indices")
+	}
+	switch d.Op.Name { // the smallest factors fill only 32 lanes of one register
+	case "v_wmma_i32_16x16x16_iu4":
+	case "v_swmmac_i32_16x16x32_iu4":
+		d.Src[1].Count *= 2
+	default:
+		d.Src[0].Count *= 2
+		d.Src[1].Count *= 2
 	}
 }
 

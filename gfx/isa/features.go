@@ -25,7 +25,10 @@ type Features struct {
 		// IndexingMode says that a bit of MODE makes M0 offset VGPR numbers.
 		IndexingMode bool
 		// The hardware registers that not all targets have.
-		MemoryBases, XCC, ShaderCycles bool
+		MemoryBases, XCC bool
+		StatePriv        bool // it has SCC, which STATUS then lacks
+		// ShaderCycleBits is the width of SHADER_CYCLES, or 0.
+		ShaderCycleBits int
 	}
 
 	// Launch is the state in which a wave starts.
@@ -33,6 +36,7 @@ type Features struct {
 		PackedWorkItemIDs bool // all three are in v0
 		WaveID            bool // the workgroup-info SGPR has the wave's number
 		StaleSGPRs        bool // SGPRs are never cleared
+		IDsInTTMPs        bool // the workgroup's id and the wave's number are in trap temporaries, and in no SGPR
 	}
 
 	Scratch struct {
@@ -46,7 +50,8 @@ type Features struct {
 	}
 
 	// Counters has the largest value of each wait counter. Without VS, stores count in VM.
-	Counters struct{ VM, LGKM, VS uint8 }
+	// Without KM, scalar loads count in LGKM.
+	Counters struct{ VM, LGKM, VS, KM uint8 }
 
 	ALU struct {
 		// Interlocks says that an instruction waits for its operands, and that transcendentals have a unit of their own.
@@ -63,11 +68,15 @@ type Features struct {
 		FastDenormals bool
 		// OCPFloats says that fp8 and bf8 are the Open Compute Project's, and not those with one zero and one NaN.
 		OCPFloats bool
+		// FixedMode says that MODE has no IEEE and DX10_CLAMP bits. A clamp turns a NaN into zero, and omod always applies.
+		FixedMode bool
 	}
 
 	Matrix struct {
 		// OnVALU says that matrix instructions occupy the vector ALU, for want of a unit of their own.
 		OnVALU bool
+		// RepeatsFactors is RDNA 3's layout, in which every 16 lanes hold all of A and B, and a register one item of D.
+		RepeatsFactors bool
 		// NegatesF64 says that the BLGP field of an f64 product negates its operands.
 		NegatesF64 bool
 		// RowCycles is how long a product takes for each row of its result.
@@ -94,6 +103,8 @@ type Features struct {
 		WideLoads bool
 		// M0Bits is how many bits of M0 make an LDS address.
 		M0Bits int
+		// CounterAtM0 says that ds_append and ds_consume add M0 to their offset.
+		CounterAtM0 bool
 		// CrossedReads says that 16-byte reads serve lanes 0-3 together with 20-23, and so on.
 		CrossedReads bool
 		BoundedByM0  bool
@@ -118,11 +129,19 @@ type Features struct {
 		FormatExtendsStride bool
 		// UnpackedD16 says that each 16-bit component has a register to itself.
 		UnpackedD16 bool
+		// StrideScale says that the fourth dword has a factor for the stride.
+		StrideScale bool
+		// SwizzlesSOffset says that the scalar offset is added before an offset is swizzled, and not after.
+		SwizzlesSOffset bool
 	}
 
 	Memory struct {
 		// ScopeBits says that sc0 and sc1 together name the scope of a vector access.
 		ScopeBits bool
+		// ScopeField says that every access names its scope in a field of its own.
+		ScopeField bool
+		// AtomicsNeverFlush says that atomics outside LDS keep all denormals.
+		AtomicsNeverFlush bool
 		// Hints is what the other cache-policy bits mean.
 		Hints CacheHints
 		// AtomicsKeepDenormals says that f64 minima and maxima do so in every mode.
@@ -154,6 +173,8 @@ type Features struct {
 		WrappingPointers bool
 		// Atomics says that an engine can update host memory atomically, and GCR that it has the cache control packet.
 		Atomics, GCR bool
+		// WideWindows is gfx12's layout of the sub-window copy, with more bits for its extent and fewer for its pitch.
+		WideWindows bool
 	}
 
 	// Runtime is what ROCm does with the target.
@@ -176,6 +197,7 @@ const (
 	HintsNT                          // nt also bypasses L1 and L3
 	HintsDLCForGL1                   // dlc bypasses GL1
 	HintsDLCForL3                    // dlc keeps a line out of L3
+	HintsTemporal                    // the TH field takes their place, with a hint for the near caches and one for L3
 )
 
 // Features returns the target's row, which all callers share and none may change.
@@ -193,6 +215,7 @@ func gfx700Features() (f Features) {
 	f.RealTimeMHz = 25 // assumed before gfx9, whose manuals give no rate
 	f.LDS.Limit, f.LDS.Banks, f.LDS.PermuteLanes = 64<<10, 32, 64
 	f.LDS.BoundedByM0, f.LDS.Aligned, f.LDS.M0Bits = true, true, 16
+	f.LDS.CounterAtM0 = true
 	f.Buffer.ElementSize = true
 	f.CWSR.WavesPerCU, f.CWSR.WavesPerEngine, f.CWSR.StackEntry = 40, 512, 8
 	f.SDMA.MaxCopy, f.SDMA.CountBits, f.SDMA.Align = 0x3fffe0, 22, 4
@@ -293,7 +316,7 @@ func gfx1030Features() Features {
 	f.Wave32, f.WGP = true, true
 	f.RealTimeMHz = 100
 	f.Registers.SGPRs, f.Registers.SGPRBlock = 106, 0
-	f.Registers.IndexingMode, f.Registers.ShaderCycles = false, true
+	f.Registers.IndexingMode, f.Registers.ShaderCycleBits = false, 20
 	f.Launch.WaveID = true
 	f.Scratch.HardwareRegister = true
 	f.Counters.LGKM, f.Counters.VS = 63, 63
@@ -313,10 +336,28 @@ func gfx1100Features() Features {
 	f := gfx1030Features()
 	f.Launch.PackedWorkItemIDs, f.Launch.StaleSGPRs = true, true
 	f.Scratch.Architected = true
-	f.Matrix.OnVALU = true
+	f.Matrix.OnVALU, f.Matrix.RepeatsFactors = true, true
 	f.Matrix.NarrowCycles, f.Matrix.FourBitCycles, f.Matrix.BitRate = 32, 16, 2048
 	f.Buffer.FormatBits, f.Buffer.SwizzleField = 6, true
 	f.Memory.Hints = HintsDLCForL3
 	f.CWSR.StackLimit = 0
+	return f
+}
+
+// gfx1201 differs from gfx1200 only in its size.
+func gfx1200Features() Features {
+	f := gfx1100Features()
+	f.OldestClang = 19
+	f.Registers.MemoryBases, f.Registers.ShaderCycleBits, f.Registers.StatePriv = false, 64, true
+	f.Launch.IDsInTTMPs, f.Launch.WaveID = true, false
+	f.Counters.KM = 31
+	f.ALU.OCPFloats, f.ALU.FixedMode, f.ALU.MaxSetsSCCIfEqual = true, true, true
+	f.Matrix.NarrowCycles, f.Matrix.FourBitCycles, f.Matrix.BitRate = 8, 8, 4096
+	f.Matrix.RepeatsFactors = false
+	f.LDS.PermuteLanes, f.LDS.CounterAtM0 = 64, false
+	f.Buffer.StrideScale, f.Buffer.SwizzlesSOffset = true, true
+	f.Memory.ScopeField, f.Memory.Hints = true, HintsTemporal
+	f.Memory.LosesAtomics, f.Memory.AtomicsNeverFlush = false, true
+	f.SDMA.WideWindows = true
 	return f
 }

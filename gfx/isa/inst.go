@@ -47,8 +47,8 @@ type DPP struct {
 const NoWait = 0xff
 
 // Waitcnt gives the counts at or below which a wave goes on. A field that is encoded as all ones
-// is NoWait.
-type Waitcnt struct{ VM, Exp, LGKM, VS uint8 }
+// is NoWait. gfx12's loadcnt is VM, its storecnt VS, and its dscnt LGKM.
+type Waitcnt struct{ VM, Exp, LGKM, VS, KM uint8 }
 
 // Inst is a decoded instruction. Fields that its opcode and encoding lack are zero.
 //
@@ -81,7 +81,7 @@ type Inst struct {
 	// Imm is the 16-bit immediate of SOPK and SOPP, sign-extended except for s_cmpk_*_u32.
 	// It is also the truth table of v_bitop3.
 	Imm int32
-	// Wait is set for s_waitcnt and s_waitcnt_{vm,exp,lgkm,vs}cnt.
+	// Wait is set for s_waitcnt, s_waitcnt_*cnt and s_wait_*cnt.
 	Wait Waitcnt
 
 	Clamp bool
@@ -94,6 +94,7 @@ type Inst struct {
 	DPP            DPP
 	// CBSZ, ABID and BLGP are the MFMA broadcast controls. For f64 on gfx942, BLGP holds the
 	// negation of A, B and C in bits 0 to 2. In an f8f6f4 product, CBSZ and BLGP are the formats of A and B.
+	// ABID is also the index_key of SWMMAC.
 	CBSZ, ABID, BLGP uint8
 
 	// Addr is the vector address: DS addr; FLAT, GLOBAL and SCRATCH vaddr (one register beside a
@@ -111,7 +112,9 @@ type Inst struct {
 	Offset, Offset1 int32
 	// GLC, SLC and DLC are the cache policy. gfx942's sc0 is GLC, nt is SLC and sc1 is SC1, as is
 	// gfx90a's scc. On an atomic, GLC asks for the old value.
-	GLC, SLC, DLC, SC1   bool
+	GLC, SLC, DLC, SC1 bool
+	// Scope and TH are gfx12's cache policy, as encoded. An atomic's lowest bit of TH is also in GLC.
+	Scope, TH            uint8
 	OffEn, IdxEn, Addr64 bool
 	LDS                  bool // the load writes LDS and has no Dst
 	GDS                  bool

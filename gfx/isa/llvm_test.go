@@ -62,16 +62,19 @@ func eachWaveSize(t *testing.T, targets []Target, test func(*testing.T, Target, 
 // LLVM disassembles from gfx8 on.
 var gfx7Targets, laterTargets = Targets()[:2], Targets()[2:]
 
+// losesDPPControl matches the texts in which LLVM has taken the DPP control for the code of a constant.
+var losesDPPControl = regexp.MustCompile(`Invalid dpp_ctrl|^v_(cvt_pk_(fp|bf)8|fma_mix)\w*_e64_dpp`)
+
 // misaligned is LLVM's remark on a tuple of vector registers that starts at an odd one, which Decode accepts.
 var misaligned = regexp.MustCompile(`/\*Invalid register, operand has '\w+_Align2' register class\*/`)
 
-// asksForLiteral reports whether an encoding that cannot have a literal has its code in a source.
+// asksForLiteral reports whether a refused encoding has the code of a literal in a source that cannot be one.
 func asksForLiteral(target Target, code []uint32) bool {
 	var w encoding.Words
 	copy(w[:], code)
 	generation := target.info().generation
 	l := generation.Set().Identify(&w)
-	return l != nil && !generation.AllowsLiteral(l) && slices.ContainsFunc(
+	return l != nil && (!generation.AllowsLiteral(l) || l.Format == encoding.SOP1) && slices.ContainsFunc(
 		[]encoding.Field{encoding.Src0, encoding.Src1, encoding.Src2, encoding.SOffset},
 		func(f encoding.Field) bool { return l.Get(&w, f) == encoding.SrcLiteral })
 }
@@ -107,14 +110,19 @@ func TestDisassemblyMatchesLLVM(t *testing.T) {
 			case errs[i] == nil && theirs == in.String():
 				proved[all[i].form] = true
 				agreed++
-			case valid && (errs[i] != nil || in.Format == MIMG):
+			case valid && (errs[i] != nil || in.Format == MIMG || in.Format == VSAMPLE):
 				doubts, doubtTexts = append(doubts, i), append(doubtTexts, lines[0])
 			case errs[i] != nil:
-			case !valid && in.Format == MIMG && in.Data1.Present() && strings.Contains(in.String(), "MSAA"):
+			case !valid && in.Op.Is(Graphics) && (in.Data1.Present() || target.Major() >= 12) && strings.Contains(in.String(), "MSAA"):
 				// Nothing samples a multisampled image, so LLVM lacks some of these address counts.
+			case !valid && in.Format == SMEM && !in.dataOperand().Present() && in.field(encoding.Data) > 7:
+				// LLVM refuses bits of a probe or a prefetch that the manual says are ignored.
 			case !valid && target.Features().Registers.Unified && in.Op.Is(Atomic) && in.Dst.Reg%2 != 0:
 				// LLVM refuses some misaligned tuples instead of remarking on them.
-			case in.Ext == DPP8 && in.modifier(encoding.DPPLanes)>>7 == 1:
+			case strings.HasPrefix(theirs, "v_cndmask_b32_dpp") && in.Src[1].Abs:
+				// LLVM puts vcc between the bars.
+			case in.Ext == DPP8 && in.modifier(encoding.DPPLanes)>>7 == 1,
+				in.DPP.Ctrl>>7 == 1 && losesDPPControl.MatchString(theirs):
 				// LLVM takes these lanes for the code of a constant.
 			case strings.Contains(theirs, "_XEXEC"), strings.Contains(theirs, "_XM0"):
 				// The compiler keeps exec and m0 out of some operands; the manual does not.

@@ -5,7 +5,7 @@ import "github.com/gfxsim/gfxsim/gfx/isa/internal/encoding"
 // Format is an instruction encoding.
 type Format uint8
 
-// The formats. SMEM includes gfx7's SMRD, and VOP3P includes the matrix instructions.
+// The formats. SMEM includes gfx7's SMRD, VOP3P includes the matrix instructions, and MIMG is gfx12's VIMAGE.
 const (
 	SOP1    = Format(encoding.SOP1)
 	SOP2    = Format(encoding.SOP2)
@@ -26,6 +26,7 @@ const (
 	MUBUF   = Format(encoding.MUBUF)
 	MTBUF   = Format(encoding.MTBUF)
 	MIMG    = Format(encoding.MIMG)
+	VSAMPLE = Format(encoding.VSAMPLE)
 	EXP     = Format(encoding.EXP)
 	VINTRP  = Format(encoding.VINTRP)
 	VINTERP = Format(encoding.VINTERP)
@@ -42,7 +43,7 @@ const (
 	Branch      Flags = 1 << iota // Imm is a distance in dwords from the next instruction
 	Graphics                      // an image, export or interpolation instruction
 	Atomic                        // a scalar, flat or buffer atomic
-	Matrix                        // MFMA, SMFMAC or WMMA
+	Matrix                        // MFMA, SMFMAC, WMMA or SWMMAC
 	TwoOffsets                    // DS with offset0 and offset1
 	Accumulates                   // Dst is also Src[2]
 	Mixed                         // v_mad_mix and v_fma_mix, whose OpSelHi marks the sources that are f16

@@ -58,24 +58,32 @@ func (p *printer) print() {
 		p.printVectorModifiers()
 	case SMEM, DS, FLAT, GLOBAL, SCRATCH, MUBUF, MTBUF:
 		p.printMemoryModifiers()
-	case MIMG:
+	case MIMG, VSAMPLE:
 		p.printImageModifiers()
 	case EXP:
 		p.printExport()
 	case LDSDIR:
-		p.printf(" wait_vdst:%d", p.modifier(encoding.Wait))
+		if p.layout.Has(encoding.WaitSources) {
+			p.printf(" wait_va_vdst:%d wait_vm_vsrc:%d", p.modifier(encoding.Wait), p.modifier(encoding.WaitSources))
+		} else {
+			p.printf(" wait_vdst:%d", p.modifier(encoding.Wait))
+		}
 	}
 }
 
 func (p *printer) operandText(f *operandForm) string {
 	switch {
+	case f.syntax == asScalarOffset && strings.Contains(p.Op.Name, "prefetch"):
+		return fmt.Sprintf("%#x", p.Offset)
+	case f.syntax == asLength:
+		return p.Target.scalarText(p.Target.scalarReg(Reg(p.field(encoding.ScalarOffset)), 1), 1)
 	case f.syntax == asScalarOffset:
 		return p.scalarOffsetText()
 	case f.role == toImm:
 		return p.Target.immediateText(f.syntax, p.field(f.field))
 	case f.syntax == asLiteral && p.Format != SOPK:
 		return fmt.Sprintf("%#x", p.literal)
-	case f.role == toAddr && p.Format == MIMG:
+	case f.role == toAddr && (p.Format == MIMG || p.Format == VSAMPLE):
 		return p.imageAddressText()
 	}
 	o := *p.operand(f.role)
@@ -106,13 +114,17 @@ func (p *printer) operandText(f *operandForm) string {
 // printedType returns the type by which LLVM prints a constant, which is not always the real one.
 func (p *printer) printedType(f *operandForm) Type {
 	switch name := p.Op.Name; {
-	case name == "v_ldexp_f16":
+	case name == "v_ldexp_f16", f.typ == B16 && strings.HasPrefix(name, "v_cvt_pk_f32_"):
 		return F16
+	case p.Format == SOP1 && f.typ == F16:
+		return B32
+	case p.Format == SOPC && f.typ == F16:
+		return B16
 	case f.role == toSrc1 && strings.HasSuffix(name, "_class_f16") && f.accepts&encoding.NamesHalf != 0:
 		return F16
 	case f.role == toSrc1 && strings.HasSuffix(name, "_class_f16"):
 		return B32
-	case p.Op.Is(Matrix) && p.WaveSize == 32:
+	case p.Op.Is(Matrix) && p.WaveSize == 32 && p.Target.Major() < 12:
 		return F64
 	}
 	return f.typ
@@ -248,7 +260,12 @@ func (p *printer) printVectorModifiers() {
 		} else {
 			p.number("blgp", int32(p.BLGP))
 		}
+	case p.selectsByte() && p.Dst.Type == F32:
+		p.number("byte_sel", int32(p.Src[0].Sel-Byte0))
+	case p.selectsByte():
+		p.number("byte_sel", int32(p.OpSel>>2))
 	case p.Format == VOP3P:
+		p.number("index_key", int32(p.ABID))
 		p.printPackedModifiers()
 	case p.Format == VOP3 && strings.HasSuffix(p.Op.Name, "_swap_b32"):
 		p.word(p.OpSel&2 != 0, "bound_ctrl:1")
@@ -288,9 +305,6 @@ func (p *printer) printVectorModifiers() {
 func (p *printer) printOpSel() {
 	const dst = 3
 	n, bits := int(p.form.opSelLen), uint8(p.modifier(encoding.OpSel))
-	if p.Op.Is(Accumulates) {
-		bits = p.OpSel
-	}
 	if n > 0 && p.uses(encoding.OpSel)>>dst != 0 {
 		bits = bits&(1<<(n-1)-1) | bits>>dst<<(n-1)
 	}

@@ -14,13 +14,13 @@ func (p *printer) scalarOffsetText() string {
 		offset = fmt.Sprintf("%#x", max(uint32(p.Offset)/4, p.literal))
 	}
 	if !p.SOffset.Present() {
-		if p.Target.rdna() && p.Offset == 0 {
+		if p.Target.rdna() && p.Offset == 0 && p.Target.Major() < 12 {
 			return "null"
 		}
 		return offset
 	}
 	register := p.valueText(p.SOffset, 0)
-	if p.Offset != 0 || p.flag(encoding.OffsetIsImm) {
+	if p.Offset != 0 || p.flag(encoding.OffsetIsImm) || p.Target.Major() >= 12 {
 		return register + " offset:" + offset
 	}
 	return register
@@ -51,7 +51,34 @@ func (p *printer) printMemoryModifiers() {
 	p.word(p.TFE, "tfe")
 }
 
+// temporalHintText names gfx12's TH field.
+func (p *printer) temporalHintText() string {
+	const cascade, deviceScope, systemScope = 4, 2, 3
+	stores := strings.Contains(p.Op.Name, "_store")
+	switch atomic := p.Op.Is(Atomic); {
+	case atomic && p.TH >= cascade && p.Scope < deviceScope:
+		return fmt.Sprintf("TH_ATOMIC_%#x", p.TH)
+	case !atomic && !stores && p.TH == 7:
+		return fmt.Sprintf("%#x", p.TH)
+	case atomic:
+		return "TH_ATOMIC_" + [...]string{"", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "CASCADE_RT", "CASCADE_NT", "CASCADE_NT"}[p.TH]
+	}
+	kind, names := "TH_LOAD_", [...]string{"", "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT", "NT_WB"}
+	if stores {
+		kind, names[3] = "TH_STORE_", "WB"
+	}
+	if p.Scope == systemScope {
+		names[3] = "BYPASS"
+	}
+	return kind + names[p.TH]
+}
+
 func (p *printer) printCachePolicy() {
+	if p.layout.Has(encoding.TH) {
+		p.word(p.TH != 0, "th:"+p.temporalHintText())
+		p.word(p.Scope != 0, "scope:SCOPE_"+[...]string{"CU", "SE", "DEV", "SYS"}[p.Scope])
+		return
+	}
 	names := [...]string{"glc", "slc", "dlc", "scc"}
 	if p.Target.Features().Memory.ScopeBits && p.Format != SMEM {
 		names = [...]string{"sc0", "nt", "", "sc1"}
@@ -145,7 +172,7 @@ func (p *printer) printBufferFormat() {
 
 func (p *printer) imageAddressText() string {
 	text := p.valueText(p.Addr, 0)
-	if !p.flag(encoding.NSA) {
+	if !p.flag(encoding.NSA) && (!p.layout.Has(encoding.MoreAddrs) || len(p.imageAddresses()) == 1) {
 		return text
 	}
 	names := []string{text}

@@ -96,7 +96,8 @@ func samples(target Target, waveSize int, seed uint64) []sample {
 
 func formSamples(target Target, waveSize int, l *encoding.Layout, f *form, w encoding.Words, r *rand.Rand) []sample {
 	w = w.Or(f.fixedValue)
-	if l.Format == encoding.FLAT && target.rdna() {
+	hasBase := slices.ContainsFunc(f.operands, func(o operandForm) bool { return o.field == encoding.Base })
+	if (l.Format == encoding.FLAT || l.Format == encoding.GLOBAL) && !hasBase && target.rdna() {
 		w = l.Set(w, encoding.Base, target.info().generation.NoBase())
 	}
 	var fields []encoding.Field

@@ -82,7 +82,10 @@ func (t Target) scalarReg(code Reg, count uint8) Reg {
 	case t.Major() >= 11 && (code == M0 || code == Null):
 		return code ^ M0 ^ Null // gfx11 swapped them
 	case count > 1 && (int(code) < t.sgprs() || code >= t.firstTemporary() && code < M0):
-		return code &^ Reg(min(count, 4)-1) // the hardware ignores the bits below a tuple's alignment
+		if count == 2 { // the hardware ignores the bits below a tuple's alignment
+			return code &^ 1
+		}
+		return code &^ 3
 	}
 	return code
 }

@@ -67,7 +67,8 @@ const (
 	asVCC                    // implicit
 	asLiteral                // always follows the instruction
 	asScalarOffset
-	asSmall // decimal up to 64, then hexadecimal
+	asLength // the soffset of a prefetch
+	asSmall  // decimal up to 64, then hexadecimal
 	asDecimal
 	asOptional // decimal, left out if zero
 	asHex

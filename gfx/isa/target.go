@@ -24,6 +24,8 @@ const (
 	GFX950
 	GFX1030
 	GFX1100
+	GFX1200
+	GFX1201
 	targetEnd
 )
 
@@ -49,6 +51,8 @@ var targetInfos = [targetEnd]targetInfo{
 	GFX950:  {"gfx950", 9, 5, 0, 0x4f, encoding.GFX942, &gfx950Table, gfx950Features()},
 	GFX1030: {"gfx1030", 10, 3, 0, 0x36, encoding.GFX10, &gfx1030Table, gfx1030Features()},
 	GFX1100: {"gfx1100", 11, 0, 0, 0x41, encoding.GFX11, &gfx1100Table, gfx1100Features()},
+	GFX1200: {"gfx1200", 12, 0, 0, 0x48, encoding.GFX12, &gfx1200Table, gfx1200Features()},
+	GFX1201: {"gfx1201", 12, 0, 1, 0x4e, encoding.GFX12, &gfx1200Table, gfx1200Features()},
 }
 
 // The compiler calls consumer Hawaii gfx702; the driver calls every Hawaii gfx701.
@@ -118,7 +122,7 @@ func (t *Target) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Major returns the generation, 7 to 11.
+// Major returns the generation, 7 to 12.
 func (t Target) Major() int { return t.info().major }
 
 // Version returns the three numbers of the name: 9, 0, 10 for gfx90a.

@@ -29,15 +29,15 @@ func TestParseTarget(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
-	_, err := isa.ParseTarget("gfx1201")
-	assert.ErrorContains(t, err, `unknown target "gfx1201"; the targets are gfx700, gfx701`)
+	_, err := isa.ParseTarget("gfx1250")
+	assert.ErrorContains(t, err, `unknown target "gfx1250"; the targets are gfx700, gfx701`)
 }
 
 // The flags are those of objects that LLVM wrote.
 func TestTargetOfELF(t *testing.T) {
 	for flags, want := range map[uint32]isa.Target{0x22: isa.GFX700, 0x23: isa.GFX701, 0x24: isa.GFX701, 0x2a: isa.GFX803,
 		0x12c: isa.GFX900, 0x52f: isa.GFX906, 0x530: isa.GFX908, 0x53f: isa.GFX90A, 0x54c: isa.GFX942,
-		0x36: isa.GFX1030, 0x41: isa.GFX1100} {
+		0x36: isa.GFX1030, 0x41: isa.GFX1100, 0x54f: isa.GFX950, 0x48: isa.GFX1200, 0x4e: isa.GFX1201} {
 		got, ok := isa.TargetOfELF(flags)
 		assert.True(t, ok)
 		assert.Equal(t, want, got)

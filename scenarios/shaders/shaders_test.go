@@ -44,7 +44,8 @@ func TestEveryShaderAssemblesForEveryTarget(t *testing.T) {
 		listing, err := command.CombinedOutput()
 		require.NoError(t, err, "%s: %.2000s", target, listing)
 		for _, name := range shaders.Names() {
-			assert.Equal(t, strings.HasPrefix(target, guards[name]), strings.Contains(string(listing), "\n"+name+":"), "%s on %s", name, target)
+			has := strings.HasPrefix(target, guards[name]) && !(strings.HasPrefix(name, "gws_") && strings.HasPrefix(target, "gfx12"))
+			assert.Equal(t, has, strings.Contains(string(listing), "\n"+name+":"), "%s on %s", name, target)
 		}
 	}
 }
@@ -63,7 +64,7 @@ type bench struct {
 	counts []sim.Counters
 }
 
-var generations = []string{"kaveri", "r9-nano", "mi25", "mi100", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx"}
+var generations = []string{"kaveri", "r9-nano", "mi25", "mi100", "mi210", "mi300x", "mi355x", "rx6900xt", "rx7900xtx", "rx9070xt"}
 
 func open(t *testing.T, machine string, settings ...string) *bench {
 	rt, err := hip.Open(machine, settings...)
@@ -207,7 +208,7 @@ func TestGuardedShaders(t *testing.T) {
 }
 
 func TestAGWSSemaphoreMakesAnIncrementAtomic(t *testing.T) {
-	on(t, generations, func(t *testing.T, g *bench) {
+	on(t, generations[:slices.Index(generations, "rx9070xt")], func(t *testing.T, g *bench) {
 		g.a[0] = 1
 		g.run("gws_init", 1, g.pa)
 		g.run("gws_atomic_increase", 12, g.pb)

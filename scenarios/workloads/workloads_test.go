@@ -167,7 +167,7 @@ func TestOneWrongElementOfAProductIsFound(t *testing.T) {
 }
 
 func TestOnlyMachinesWithMatrixCoresRunTheirWorkloads(t *testing.T) {
-	have := []string{"mi100", "mi210", "mi250x", "mi300a", "mi300x", "mi325x", "mi355x", "rx7900xtx"}
+	have := []string{"mi100", "mi210", "mi250x", "mi300a", "mi300x", "mi325x", "mi355x", "rx7900xtx", "rx9060xt", "rx9070xt"}
 	for _, preset := range machine.Presets() {
 		rt, done := open(t, preset, machine.Options{Functional: true})
 		for _, w := range []*Workload{gemm, attention} {

@@ -61,6 +61,7 @@ var alsoRunsOn = map[string][]string{
 	"gfx9-4-generic":  {"gfx942", "gfx950"},
 	"gfx10-3-generic": {"gfx1030"},
 	"gfx11-generic":   {"gfx1100"},
+	"gfx12-generic":   {"gfx1200", "gfx1201"},
 }
 
 // Target returns the simulated target whose tables decode code built for id.
@@ -124,7 +125,6 @@ var otherProcessors = map[uint8]string{
 	0x33: "gfx1010", 0x34: "gfx1011", 0x35: "gfx1012", 0x42: "gfx1013",
 	0x37: "gfx1031", 0x38: "gfx1032", 0x39: "gfx1033", 0x3e: "gfx1034", 0x3d: "gfx1035", 0x45: "gfx1036",
 	0x46: "gfx1101", 0x47: "gfx1102", 0x44: "gfx1103", 0x43: "gfx1150", 0x4a: "gfx1151", 0x55: "gfx1152",
-	0x48: "gfx1200", 0x4e: "gfx1201",
 	0x51: "gfx9-generic", 0x5f: "gfx9-4-generic", 0x52: "gfx10-1-generic", 0x53: "gfx10-3-generic",
 	0x54: "gfx11-generic", 0x59: "gfx12-generic",
 }

@@ -44,7 +44,7 @@ type request struct {
 	exec   lanes.Mask // the lanes that get a result: zero, unless they reach memory
 	mode   uint32     // MODE at issue
 	format bufferFormat
-	lds    uint32 // where lane 0 of a load into LDS goes
+	lds    uint32 // where lane 0 of a load into LDS goes, or where in its dword a narrow scalar load starts
 	footprint
 }
 

@@ -30,6 +30,14 @@ func cacheHints(in *isa.Inst, kind AccessKind, scope memory.Scope) (h hierarchy.
 		} else if in.DLC && kind != Load {
 			h.L2 = hierarchy.Bypass
 		}
+	case isa.HintsTemporal:
+		near, far := nonTemporal(in.TH, kind)
+		if near {
+			h.L2 = hierarchy.Stream
+		}
+		if far {
+			h.L3 = hierarchy.Evict
+		}
 	case isa.HintsDLCForL3: // RDNA 3's manual, section 4.1.1
 		if in.SLC && scope == memory.ScopeNone {
 			h.GL1 = hierarchy.Evict
@@ -39,4 +47,17 @@ func cacheHints(in *isa.Inst, kind AccessKind, scope memory.Scope) (h hierarchy.
 		}
 	}
 	return h
+}
+
+// nonTemporal reports whether a TH field expects no reuse in the near caches, and in the far one.
+// It follows tables 13 to 15 of RDNA 4's manual.
+func nonTemporal(th uint8, kind AccessKind) (near, far bool) {
+	const nt, lastUse, ntRT, rtNT, atomicNT = 1, 3, 4, 5, 2
+	switch {
+	case kind == Atomic:
+		return th&atomicNT != 0, th&atomicNT != 0
+	case th == nt, th == lastUse && kind == Load:
+		return true, true
+	}
+	return th >= ntRT && th != rtNT, th == rtNT
 }

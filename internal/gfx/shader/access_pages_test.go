@@ -96,6 +96,10 @@ func TestCacheBitsMeanWhatEachManualSays(t *testing.T) {
 			load11 + "glc": {L1: bypass, GL1: bypass}, load11 + "dlc": {L3: noAllocate},
 			load11 + "slc": {GL1: evict, L2: stream}, load11 + "glc slc": {L1: bypass, GL1: bypass, L2: stream},
 		},
+		isa.GFX1200: {
+			load11: {}, load11 + "scope:SCOPE_DEV": {L1: bypass, GL1: bypass}, load11 + "th:TH_LOAD_NT": {L2: stream, L3: evict},
+			load11 + "th:TH_LOAD_HT": {}, load11 + "th:TH_LOAD_NT_RT": {L2: stream}, load11 + "th:TH_LOAD_RT_NT": {L3: evict},
+		},
 	} {
 		r := newMemRig(t, target, 64, slices.Sorted(maps.Keys(cases))...)
 		r.setAddresses(2, r.buffer.Base, memStride(4))

@@ -56,6 +56,9 @@ func (r *request) deliver(w *Wave, raw []lanes.Reg) {
 			n = copy(w.S[m.dst:], raw[0][:r.size/4])
 		}
 		clear(w.S[m.dst+n : m.dst+m.results])
+		if m.size < 4 {
+			w.S[m.dst] = m.narrowScalar(w.S[m.dst] >> (8 * r.lds))
+		}
 		return
 	}
 	zeroMissing(raw[:dwordsOf(r.size)], r.exec&^r.reached)
@@ -90,6 +93,12 @@ func zeroMissing(raw []lanes.Reg, missing lanes.Mask) {
 func (m *memInst) receive(w *Wave, raw []lanes.Reg, mask lanes.Mask) {
 	if m.transposed.group != 0 {
 		m.transposed.apply(raw[:dwordsOf(m.size)], int(m.waveSize))
+		if m.results < dwordsOf(m.size) { // the upper 32 lanes take the second half of the registers
+			for i := range m.results {
+				copy(raw[i][32:], raw[m.results+i][:32])
+			}
+			mask |= mask << 32
+		}
 	}
 	last := m.results - 1
 	for i := range last {

@@ -34,6 +34,7 @@ var definitions = sync.OnceValue(func() table {
 	t := make(table, 2048)
 	defineScalar(t)
 	defineControl(t)
+	defineBarriers(t)
 	defineSystem(t)
 	defineVector(t)
 	defineMemory(t)

@@ -148,7 +148,7 @@ func (r *rig) set(w *Wave, place, text string, active lanes.Mask) {
 
 var kindNames = [NumKinds]string{
 	VALU: "valu", Matrix: "matrix", SALU: "salu", Waitcnt: "waitcnt", Nop: "nop", Sleep: "sleep", SetPrio: "setprio",
-	Barrier: "barrier", End: "end", Branch: "branch", System: "system", Cache: "cache",
+	Barrier: "barrier", End: "end", Branch: "branch", System: "system", Signal: "signal", Cache: "cache",
 }
 
 // check runs the n-th of a case's alternatives, and requires that nothing changes but what the case names.
@@ -176,6 +176,7 @@ func (r *rig) check(c textCase, n int, active lanes.Mask, scc bool) {
 			"kind": kindNames[op.Kind], "imm": fmt.Sprint(op.Imm), "flops": fmt.Sprint(op.FLOPs),
 			"shape": fmt.Sprintf("%d/%d/%d/%d", op.Shape.Rows, op.Shape.Depth, op.Shape.Blocks, op.Shape.FactorBits),
 			"wait":  fmt.Sprintf("%d/%d/%d", op.Wait[VMCnt], op.Wait[LGKMCnt], op.Wait[VSCnt]),
+			"kmcnt": fmt.Sprint(op.Wait[KMCnt]),
 		}[place]; {
 		case ok:
 			assert.Equal(r, value, got, where)

@@ -50,7 +50,7 @@ func holds(condition string, a, b int) bool {
 // runComparisons tries each on every pair from a ladder, equal ones included, and returns their names.
 func runComparisons(t *testing.T) (names []string) {
 	r := newRig(t)
-	for _, v := range []variant{gfx900, {isa.GFX700, 64}} {
+	for _, v := range []variant{gfx900, {isa.GFX700, 64}, gfx1200} {
 		for _, op := range isa.Opcodes(v.target) {
 			part := comparisonName.FindStringSubmatch(op.Semantic)
 			if part == nil || slices.Contains(names, op.Semantic) {
@@ -69,7 +69,7 @@ func runComparisons(t *testing.T) (names []string) {
 
 func (r *rig) checkScalarComparison(v variant, name string, immediate bool, condition, kind, width string) {
 	values, ranks := ladder(kind, width)
-	operands := map[string]string{"32": " s2, s4", "64": " s[2:3], s[4:5]"}[width]
+	operands := map[string]string{"16": " s2, s4", "32": " s2, s4", "64": " s[2:3], s[4:5]"}[width]
 	if immediate {
 		operands = " s2, 1"
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 func defineControl(t table) {
@@ -55,19 +56,26 @@ func defineWaits(t table) {
 	of := func(k Kind, imm func(int32) int32) definition {
 		return func(b *binder) { b.op.Kind, b.op.Imm = k, uint16(imm(b.in.Imm)) }
 	}
+	const sleepUnit = 64
 	none := func(int32) int32 { return 0 }
 	t.add(of(End, none), "s_endpgm", "s_endpgm_saved", "s_endpgm_ordered_ps_done")
-	t.add(of(Barrier, none), "s_barrier")
 	t.add(of(Nop, func(n int32) int32 { return n&15 + 1 }), "s_nop")
-	t.add(of(Sleep, func(n int32) int32 { return n & 127 * 64 }), "s_sleep")
+	t.add(of(Sleep, func(n int32) int32 { return n & 127 * sleepUnit }), "s_sleep")
+	t.add(func(b *binder) {
+		units := b.scalar(b.in.Src[0])
+		b.op.Kind, b.op.Imm = Sleep, sleepUnit // for functional mode, whose time is nominal
+		b.op.Run = func(w *Wave, _ *Op) { w.Env.Sleep = sim.Cycles(units.get32(w) & 127 * sleepUnit) }
+	}, "s_sleep_var")
 	t.add(of(SetPrio, func(n int32) int32 { return n & 3 }), "s_setprio")
 	// Hints, hazards that cannot arise here, and messages to blocks that need none: a sleep ends by
 	// itself, and the host watches memory instead of taking interrupts.
 	t.add(of(Nop, none), "s_clause", "s_delay_alu", "s_inst_prefetch", "s_waitcnt_depctr", "s_wait_event", "s_version",
 		"s_incperflevel", "s_decperflevel", "s_ttracedata", "s_ttracedata_imm", "s_wakeup", "s_sendmsg")
 	t.add(func(b *binder) {
-		b.op.Kind, b.op.Wait = Waitcnt, [NumCounters]uint8{VMCnt: b.in.Wait.VM, LGKMCnt: b.in.Wait.LGKM, VSCnt: b.in.Wait.VS}
-	}, "s_waitcnt", "s_waitcnt_vmcnt", "s_waitcnt_lgkmcnt", "s_waitcnt_vscnt", "s_waitcnt_expcnt")
+		b.op.Kind, b.op.Wait = Waitcnt, [NumCounters]uint8{VMCnt: b.in.Wait.VM, LGKMCnt: b.in.Wait.LGKM, VSCnt: b.in.Wait.VS, KMCnt: b.in.Wait.KM}
+	}, "s_waitcnt", "s_waitcnt_vmcnt", "s_waitcnt_lgkmcnt", "s_waitcnt_vscnt", "s_waitcnt_expcnt",
+		"s_wait_loadcnt", "s_wait_storecnt", "s_wait_dscnt", "s_wait_kmcnt", "s_wait_loadcnt_dscnt", "s_wait_storecnt_dscnt",
+		"s_wait_expcnt", "s_wait_samplecnt", "s_wait_bvhcnt")
 	t.add(of(Waitcnt, none), "s_wait_idle")
 }
 

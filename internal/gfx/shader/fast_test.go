@@ -133,7 +133,7 @@ func TestAnyEncodingRuns(t *testing.T) {
 	for i := range len(registers) * lanes.Max {
 		registers[i/64][i%64] = uint32(awkward(random, b32))
 	}
-	for _, v := range []variant{{isa.GFX700, 64}, {isa.GFX803, 64}, gfx900, gfx90a, gfx942, gfx950, {isa.GFX1030, 64}, gfx1100} {
+	for _, v := range []variant{{isa.GFX700, 64}, {isa.GFX803, 64}, gfx900, gfx90a, gfx942, gfx950, {isa.GFX1030, 64}, gfx1100, gfx1200, gfx1200Wave64} {
 		p := r.load(v, "s_nop 0").Program
 		fast, plain := Wave{Program: p, Env: r.Env}, Wave{Program: p, Env: r.Env}
 		fastAll, plainAll := slices.Clone(registers), slices.Clone(registers)

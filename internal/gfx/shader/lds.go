@@ -44,6 +44,7 @@ var ldsOperations = func() map[string]ldsOperation {
 			"min_i": "smin", "max_i": "smax", "min_u": "umin", "max_u": "umax", "min_f": "fmin", "max_f": "fmax", "add_f": "fadd",
 			"and_b": "and", "or_b": "or", "xor_b": "xor", "mskor_b": "mskor", "wrap_b": "wrap", "wrxchg_b": "swap",
 			"cmpst_b": "cmpswap", "cmpst_f": "fcmpswap", "cmpstore_b": "cmpswap", "cmpstore_f": "fcmpswap",
+			"min_num_f": "min_num", "max_num_f": "max_num", "cond_sub_u": "cond_sub", "sub_clamp_u": "csub",
 		} {
 			ops[name+width] = ldsOperation{memOperation: atomic(atomics[like])}
 			ops[strings.Replace(name, "_", "_src2_", 1)+width] = ldsOperation{memOperation: atomic(atomics[like]), src2: true}

@@ -10,6 +10,7 @@ import (
 // defineLDSLanes adds the DS instructions that do not give each lane an address in LDS.
 func defineLDSLanes(t table) {
 	t.add(ldsCrossLane(backwardPermute), "ds_bpermute_b32")
+	t.add(ldsCrossLane(backwardPermuteOfAll), "ds_bpermute_fi_b32")
 	t.add(ldsCrossLane(forwardPermute), "ds_permute_b32")
 	t.add(ldsCrossLane(swizzleLanes), "ds_swizzle_b32")
 	t.add(ldsCounter(1), "ds_append")
@@ -19,7 +20,8 @@ func defineLDSLanes(t table) {
 	}, "ds_nop")
 	t.add(func(b *binder) { b.refuse("the global data share (GDS) is not modelled") },
 		"ds_ordered_count", "ds_add_gs_reg_rtn", "ds_sub_gs_reg_rtn")
-	t.add(func(b *binder) { b.refuse("ray tracing is not modelled") }, "ds_bvh_stack_rtn_b32")
+	t.add(func(b *binder) { b.refuse("ray tracing is not modelled") },
+		"ds_bvh_stack_rtn_b32", "ds_bvh_stack_push8_pop1_rtn_b32", "ds_bvh_stack_push8_pop2_rtn_b64")
 }
 
 // ldsShuffle writes the active lanes of dst, which is none of the wave's registers. Inactive lanes send zero.
@@ -52,12 +54,22 @@ func activeValues(w *Wave, reg int, exec lanes.Mask) *lanes.Reg {
 }
 
 // permuteReach returns the bits of a lane number that a permute takes from its address.
-func (m *memInst) permuteReach() uint32 { return uint32(m.has.LDS.PermuteLanes - 1) }
+func (m *memInst) permuteReach() uint32 {
+	return uint32(min(m.has.LDS.PermuteLanes, int(m.waveSize)) - 1)
+}
 
 func backwardPermute(m *memInst) ldsShuffle {
 	reach := m.permuteReach()
 	return func(w *Wave, dst *lanes.Reg, exec lanes.Mask) {
 		lanes.Pull(dst, activeValues(w, m.data, exec), &w.V[m.addr], uint32(m.offset), reach, exec)
+	}
+}
+
+// backwardPermuteOfAll reads inactive lanes too.
+func backwardPermuteOfAll(m *memInst) ldsShuffle {
+	reach := m.permuteReach()
+	return func(w *Wave, dst *lanes.Reg, exec lanes.Mask) {
+		lanes.Pull(dst, &w.V[m.data], &w.V[m.addr], uint32(m.offset), reach, exec)
 	}
 }
 
@@ -109,7 +121,7 @@ func ldsCounter(direction int) definition {
 			w.Env.LDS.begin(LDSOneWord, 0, 1)
 			var old uint32
 			exec := w.Exec() & m.enabled
-			if at := int(w.S[M0]&0xffff+uint32(m.offset)&0xffff) &^ 3; at+4 <= len(w.LDS) {
+			if at := int(w.S[M0]&0xffff*bit(m.has.LDS.CounterAtM0)+uint32(m.offset)&0xffff) &^ 3; at+4 <= len(w.LDS) {
 				old = binary.LittleEndian.Uint32(w.LDS[at:])
 				binary.LittleEndian.PutUint32(w.LDS[at:], old+uint32(direction*bits.OnesCount64(uint64(exec))))
 			}

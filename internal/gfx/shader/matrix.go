@@ -9,7 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
-// matrices defines MFMA, SMFMAC and WMMA. A name says all that there is to know of an instruction.
+// matrices defines MFMA, SMFMAC, WMMA and SWMMAC. A name says all that there is to know of an instruction.
 func (v vectorTable) matrices() {
 	v.table.add(func(b *binder) {
 		m := newMatrix(b, v.routines)
@@ -46,7 +46,12 @@ func (v vectorTable) matrices() {
 		"v_smfmac_f32_32x32x64_fp8_fp8", "v_smfmac_f32_32x32x64_fp8_bf8", "v_smfmac_f32_32x32x64_bf8_fp8", "v_smfmac_f32_32x32x64_bf8_bf8",
 
 		"v_wmma_f32_16x16x16_f16", "v_wmma_f32_16x16x16_bf16", "v_wmma_f16_16x16x16_f16", "v_wmma_bf16_16x16x16_bf16",
-		"v_wmma_i32_16x16x16_iu8", "v_wmma_i32_16x16x16_iu4",
+		"v_wmma_i32_16x16x16_iu8", "v_wmma_i32_16x16x16_iu4", "v_wmma_i32_16x16x32_iu4",
+		"v_wmma_f32_16x16x16_fp8_fp8", "v_wmma_f32_16x16x16_fp8_bf8", "v_wmma_f32_16x16x16_bf8_fp8", "v_wmma_f32_16x16x16_bf8_bf8",
+
+		"v_swmmac_f32_16x16x32_f16", "v_swmmac_f32_16x16x32_bf16", "v_swmmac_f16_16x16x32_f16", "v_swmmac_bf16_16x16x32_bf16",
+		"v_swmmac_i32_16x16x32_iu8", "v_swmmac_i32_16x16x32_iu4", "v_swmmac_i32_16x16x64_iu4",
+		"v_swmmac_f32_16x16x32_fp8_fp8", "v_swmmac_f32_16x16x32_fp8_bf8", "v_swmmac_f32_16x16x32_bf8_fp8", "v_swmmac_f32_16x16x32_bf8_bf8",
 	)
 	v.table.add(func(b *binder) { b.refuse("it must come right before an f8f6f4 product") }, "v_mfma_ld_scale_b32")
 }
@@ -58,6 +63,7 @@ func (v vectorTable) matrices() {
 type matrix struct {
 	routines            map[string]*routine
 	sparse, wmma        bool
+	repeats             bool // as Features.Matrix.RepeatsFactors
 	mixed               bool // CBSZ and BLGP name the formats of A and B
 	out                 string
 	in                  [2]string
@@ -70,7 +76,9 @@ var matrixName = regexp.MustCompile(`^v_([a-z]+)(?:_scale)?_([a-z0-9]+)_(\d+)x\d
 
 func newMatrix(b *binder, routines map[string]*routine) *matrix {
 	part := matrixName.FindStringSubmatch(b.in.Op.Semantic)
-	m := &matrix{routines: routines, sparse: part[1] == "smfmac", wmma: part[1] == "wmma", out: part[2], in: [2]string{part[5], part[6]}}
+	m := &matrix{routines: routines, out: part[2], in: [2]string{part[5], part[6]}}
+	m.sparse, m.wmma = strings.HasPrefix(part[1], "s"), strings.Contains(part[1], "wmma")
+	m.repeats = b.has().Matrix.RepeatsFactors
 	if m.in[1] == "" {
 		m.in[1] = m.in[0]
 	}
@@ -85,12 +93,30 @@ func newMatrix(b *binder, routines map[string]*routine) *matrix {
 	m.size, _ = strconv.Atoi(part[3])
 	m.depth, _ = strconv.Atoi(part[4])
 	m.results = int(b.in.Dst.Count) / m.sum().registers()
+	if m.packsResults() {
+		m.results *= 2
+	}
 	m.blocks = m.results * b.WaveSize / (m.size * m.size)
-	if m.items = m.depth; !m.wmma {
-		m.items = m.depth * m.size * m.blocks / lanes.Max
+	if m.items = m.depth; !m.repeats {
+		m.items = m.depth * m.size * m.blocks / m.factorLanes(b.WaveSize)
 	}
 	return m
 }
+
+// factorLanes returns how many lanes the terms are spread over. An A of 4 bits may be too small for 64.
+func (m *matrix) factorLanes(waveSize int) int {
+	bitsOfA := m.size * m.depth * int(factorBits[m.in[0]])
+	if m.sparse {
+		bitsOfA /= 2
+	}
+	if m.wmma {
+		return min(waveSize, bitsOfA/32)
+	}
+	return waveSize
+}
+
+// packsResults reports whether a register of C and D holds two items.
+func (m *matrix) packsResults() bool { return !m.repeats && wideners[m.out] != nil }
 
 // sum is the type that the multiplication works in.
 func (m *matrix) sum() number {
@@ -128,8 +154,10 @@ func (m *matrix) shape() MatrixShape {
 func (m *matrix) row(item, lane int) (block, row int) {
 	group := lane / m.size
 	switch perBlock := m.results / m.blocks; {
-	case m.wmma:
+	case m.repeats:
 		return 0, item*m.size/m.results + group
+	case m.wmma:
+		return 0, item + 8*(group%2) + 4*(group/2)
 	case m.size == 4 && m.out == "f64":
 		return group % 4, group / 4
 	case m.size == 4:
@@ -188,8 +216,12 @@ func (m *matrix) addend(p *planner, item int) ref {
 	if m.sparse {
 		c = p.in.Dst
 	}
+	register, half := item*n.registers(), m.half(&p.in)
+	if m.packsResults() {
+		register, half = item/2, isa.Word0+isa.Select(item%2)
+	}
 	if c.Count = uint8(n.registers()); c.IsVector() {
-		c.Reg += isa.Reg(item * n.registers())
+		c.Reg += isa.Reg(register)
 	}
 	c.Neg = c.Neg && n != b32 || p.has().Matrix.NegatesF64 && n == f64 && p.in.BLGP&4 != 0
 	c.Abs, c.NegHi = c.NegHi && n != b32, false
@@ -197,7 +229,7 @@ func (m *matrix) addend(p *planner, item int) ref {
 		return p.read(c, n)
 	}
 	if c.IsVector() {
-		c.Sel = m.half(&p.in)
+		c.Sel = half
 	}
 	return p.emit(wideners[m.out], p.read(c, b16))
 }
@@ -264,6 +296,12 @@ func (m *matrix) byTiles(p *planner, a, b ref) {
 	}
 	narrow := map[string]*routine{"f16": nearestF32ToF16, "bf16": f32ToBF16}[m.out]
 	switch {
+	case m.packsResults():
+		sums := m.gather(p, m.addend)
+		p.emitTo(sums, multiply, a, b, sums)
+		for r := range m.results / 2 {
+			p.write(dword(p.in.Dst, r), p.emit(packers[m.out], sums.plus(2*r), sums.plus(2*r+1)), 1)
+		}
 	case narrow != nil:
 		sums := m.gather(p, m.addend)
 		p.emitTo(sums, multiply, a, b, sums)

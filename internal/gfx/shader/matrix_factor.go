@@ -20,7 +20,10 @@ func (m *matrix) factor(p *planner, i int) ref {
 		return p.read(o, f64)
 	}
 	d, raw := p.temp(items), m.registers(p, o, i)
-	width := 32 * int(o.Count) / items
+	width := int(factorBits[format])
+	if format == "xf32" {
+		width = 32
+	}
 	if small := p.smallFloat(format); small != nil {
 		scale := m.scale(p, i)
 		for item := range items {
@@ -50,6 +53,12 @@ func (m *matrix) registers(p *planner, o isa.Operand, i int) ref {
 	}
 	if from := m.broadcast(&p.in, i); from != nil {
 		raw = p.permute(raw, n, from)
+	}
+	if m.wmma && i == 1 && m.items*int(factorBits[m.in[1]]) > 32*n { // B is in 64 lanes, but A in 32
+		both := p.temp(2)
+		p.emitTo(both, mov32, raw)
+		p.emitTo(both.plus(1), mov32, p.permute(raw, 1, func(lane int) int { return lane ^ 32 }))
+		raw = both
 	}
 	if !m.wmma && n == 2*runRegisters {
 		raw = m.joinHalves(p, raw)

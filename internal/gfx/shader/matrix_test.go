@@ -64,7 +64,7 @@ type matrixCase struct {
 	m, k, blocks    int
 }
 
-var matrixCaseName = regexp.MustCompile(`^v_(mfma|smfmac|wmma)(?:_scale)?_(\w+?)_(\d+)x\d+x(\d+)(?:_(\d+)b)?_?([a-z]+\d+)_?(\w*)$`)
+var matrixCaseName = regexp.MustCompile(`^v_(mfma|smfmac|wmma|swmmac)(?:_scale)?_(\w+?)_(\d+)x\d+x(\d+)(?:_(\d+)b)?_?([a-z]+\d+)_?(\w*)$`)
 
 func newMatrixCase(v variant, op *isa.Opcode, modifiers string) matrixCase {
 	part := matrixCaseName.FindStringSubmatch(op.Semantic)
@@ -92,22 +92,46 @@ func newMatrixCase(v variant, op *isa.Opcode, modifiers string) matrixCase {
 const matrixA, matrixB, matrixIndex, matrixC, matrixD = 0, 8, 16, 32, 64
 
 func (c matrixCase) itemsPerLane() int {
-	if c.kind == "wmma" {
+	if c.target == isa.GFX1100 {
 		return c.k
 	}
-	return c.k / (64 / (c.m * c.blocks))
+	return c.k / (c.lanes / (c.m * c.blocks))
+}
+
+func (c matrixCase) sparse() bool { return c.kind[0] == 's' }
+
+func (c matrixCase) rdna4() bool { return c.target == isa.GFX1200 }
+
+// rdna4Place returns the item and the lane of a term, as AMD's matrix instruction calculator has them.
+// The items of a sparse A are counted as if it were dense.
+func (c matrixCase) rdna4Place(isA bool, i, k int) (item, lane int) {
+	bits := elementBits[c.a]
+	inHalf := bits == 4 && (c.k == 16 || c.k == 32 && c.sparse() && isA)
+	switch quarter := c.k / 4; {
+	case bits == 16 && c.lanes == 32:
+		return k%quarter + k/(2*quarter)*quarter, i + 16*(k/quarter%2)
+	case bits == 16:
+		return k % quarter, i + 16*(k/quarter)
+	case c.lanes == 32 || inHalf:
+		return k % (c.k / 2), i + 16*(k/(c.k/2))
+	default:
+		return k % quarter, i + 32*(k/quarter%2) + 16*(k/(2*quarter))
+	}
 }
 
 func (c matrixCase) scaled() bool { return strings.Contains(c.name, "_scale_") }
 
 func (c matrixCase) text() string {
-	span := func(first, bits int) string { return fmt.Sprintf("v[%d:%d]", first, first+bits/32-1) }
+	span := func(first, bits int) string { return fmt.Sprintf("v[%d:%d]", first, first+(bits-1)/32) }
 	in, out := c.itemsPerLane()*elementBits[c.a], c.m*c.m*c.blocks/c.lanes*max(elementBits[c.out], 32)
+	if c.rdna4() {
+		out = c.m * c.m / c.lanes * elementBits[c.out]
+	}
 	operands := []string{span(matrixD, out), span(matrixA, in), span(matrixB, c.itemsPerLane()*elementBits[c.b]), span(matrixC, out)}
 	if c.scaled() {
 		operands = append(operands, fmt.Sprintf("v%d, v%d op_sel:[1,0,0] op_sel_hi:[0,1,0]", matrixIndex, matrixIndex+1))
 	}
-	if c.kind == "smfmac" {
+	if c.sparse() {
 		operands[1], operands[3] = span(matrixA, in/2), span(matrixIndex, 32)
 	}
 	return strings.TrimSpace(c.name + " " + strings.Join(operands, ", ") + " " + c.modifiers)
@@ -115,6 +139,11 @@ func (c matrixCase) text() string {
 
 // putFactor places A[block][i][k], or B[block][k][i].
 func (c matrixCase) putFactor(w *Wave, register int, format string, block, i, k int, v float64) {
+	if c.rdna4() {
+		item, lane := c.rdna4Place(register == matrixA, i, k)
+		putItem(w, register, item, lane, format, v)
+		return
+	}
 	if c.kind == "wmma" {
 		for lane := i; lane < c.lanes; lane += 16 {
 			putItem(w, register, k, lane, format, v)
@@ -129,6 +158,11 @@ func (c matrixCase) putFactor(w *Wave, register int, format string, block, i, k 
 }
 
 func (c matrixCase) putResult(w *Wave, register, block, i, j int, v float64) {
+	if c.rdna4() {
+		items := c.m * c.m / c.lanes
+		putItem(w, register, i%items, 32*(i%8/items)+16*(i/8)+j, c.out, v)
+		return
+	}
 	if c.kind == "wmma" {
 		rows := c.lanes / 16
 		item := i / rows * (32 / elementBits[c.out])
@@ -158,7 +192,7 @@ func (c matrixCase) check(r *rig, sources func(block int) (a, b int), signA, sig
 		for range c.blocks {
 			d := mat.NewDense(rows, columns, nil)
 			d.Apply(func(int, int, float64) float64 {
-				if strings.HasPrefix(c.a, "iu") && c.modifiers == "" {
+				if strings.HasPrefix(c.a, "iu") && !strings.Contains(c.modifiers, "neg") {
 					return float64(random.IntN(16))
 				}
 				return float64(random.IntN(7) - 3)
@@ -172,7 +206,7 @@ func (c matrixCase) check(r *rig, sources func(block int) (a, b int), signA, sig
 		for i := range c.m {
 			for k := range c.k {
 				c.putFactor(r.Wave, matrixB, c.b, block, i, k, bs[block].At(k, i))
-				if c.kind != "smfmac" {
+				if !c.sparse() {
 					c.putFactor(r.Wave, matrixA, c.a, block, i, k, as[block].At(i, k))
 				} else if k%4 == 0 {
 					kept := random.Perm(4)
@@ -181,7 +215,7 @@ func (c matrixCase) check(r *rig, sources func(block int) (a, b int), signA, sig
 				}
 			}
 			for j := range c.m {
-				c.putResult(r.Wave, map[bool]int{false: matrixC, true: matrixD}[c.kind == "smfmac"], block, i, j, cs[block].At(i, j))
+				c.putResult(r.Wave, map[bool]int{false: matrixC, true: matrixD}[c.sparse()], block, i, j, cs[block].At(i, j))
 			}
 		}
 	}
@@ -221,9 +255,15 @@ func (c matrixCase) putScales(w *Wave, a, b *mat.Dense) {
 // putSparse keeps two of the four elements from column k on, and zeroes the others.
 func (c matrixCase) putSparse(w *Wave, a *mat.Dense, i, k int, kept []int) {
 	items := c.itemsPerLane()
-	lane, set := i+c.m*(k/items), int(bit(c.modifiers == "abid:1"))
+	first, lane, set := k%items, i+c.m*(k/items), int(bit(c.modifiers == "abid:1"))
+	if c.rdna4() {
+		_, _ = fmt.Sscanf(c.modifiers, "index_key:%d", &set)
+		if first, lane = c.rdna4Place(true, i, k); c.a == "iu4" {
+			items = max(items, 16)
+		}
+	}
 	for n, column := range kept {
-		if item := k%items/2 + n; n < 2 {
+		if item := first/2 + n; n < 2 {
 			putItem(w, matrixA, item, lane, c.a, a.At(i, k+column))
 			w.V[matrixIndex][lane] |= uint32(column) << (set*items + 2*item)
 		} else {
@@ -243,7 +283,7 @@ func newMatrixRig(t testing.TB) *rig {
 // runMatrices returns the names of the instructions that it ran.
 func runMatrices(t *testing.T) (names []string) {
 	r := newMatrixRig(t)
-	for _, v := range []variant{gfx942, gfx950, gfx90a, gfx1100, {isa.GFX1100, 64}} {
+	for _, v := range []variant{gfx942, gfx950, gfx90a, gfx1100, {isa.GFX1100, 64}, gfx1200, gfx1200Wave64} {
 		for _, op := range isa.Opcodes(v.target) {
 			if op.Is(isa.Matrix) {
 				bothWays(func() { newMatrixCase(v, op, "").check(r, ownBlock, 1, 1) })
@@ -279,6 +319,14 @@ func TestMatrixModifiers(t *testing.T) {
 		{gfx1100, "v_wmma_f32_16x16x16_f16", "neg_lo:[1,0,1] neg_hi:[1,0,0]", ownBlock, -1, -1},
 		{gfx1100, "v_wmma_i32_16x16x16_iu8", "neg_lo:[1,1,0] clamp", ownBlock, 1, 1},
 		{gfx1100, "v_wmma_i32_16x16x16_iu4", "neg_lo:[1,1,0]", ownBlock, 1, 1},
+		{gfx1200, "v_wmma_f16_16x16x16_f16", "neg_lo:[1,0,1] neg_hi:[1,0,0]", ownBlock, -1, -1},
+		{gfx1200, "v_wmma_f32_16x16x16_fp8_bf8", "neg_lo:[0,0,1]", ownBlock, 1, -1},
+		{gfx1200, "v_wmma_i32_16x16x32_iu4", "neg_lo:[1,1,0] clamp", ownBlock, 1, 1},
+		{gfx1200, "v_swmmac_f32_16x16x32_f16", "neg_lo:[1,0,0] neg_hi:[1,0,0]", ownBlock, -1, 1},
+		{gfx1200, "v_swmmac_i32_16x16x32_iu8", "index_key:1 neg_lo:[1,1,0]", ownBlock, 1, 1},
+		{gfx1200Wave64, "v_swmmac_f16_16x16x32_f16", "index_key:3", ownBlock, 1, 1},
+		{gfx1200Wave64, "v_swmmac_i32_16x16x32_iu4", "index_key:1", ownBlock, 1, 1},
+		{gfx1200Wave64, "v_swmmac_i32_16x16x64_iu4", "index_key:1", ownBlock, 1, 1},
 	} {
 		ops := isa.Opcodes(c.target)
 		op := ops[slices.IndexFunc(ops, func(op *isa.Opcode) bool { return op.Name == c.name })]

@@ -36,6 +36,8 @@ var memOperations = func() map[string]memOperation {
 		"load_sbyte_d16_hi":  {kind: Load, size: 1, field: lanes.Field{Left: 24, Right: 8, Keep: lowHalf}},
 		"load_short_d16":     {kind: Load, size: 2, field: lanes.Field{Keep: highHalf}},
 		"load_short_d16_hi":  {kind: Load, size: 2, field: lanes.Field{Left: 16, Keep: lowHalf}},
+		"load_tr_b64":        {kind: Load, size: 8, transposed: transposition{8, 8}},
+		"load_tr_b128":       {kind: Load, size: 16, transposed: transposition{8, 16}},
 		"load_dwordx8":       {kind: Load, size: 32},
 		"load_dwordx16":      {kind: Load, size: 64},
 		"store_byte":         {kind: Store, size: 1},
@@ -112,6 +114,7 @@ func defineMemory(t table) {
 			}, prefix+name)
 		}
 	}
+	defineBlocks(t)
 	defineCacheControls(t)
 	defineLDS(t)
 	defineGWS(t)
@@ -143,6 +146,9 @@ func (b *binder) memInst(operation memOperation) *memInst {
 	if m.kind == Atomic && in.Format != isa.DS {
 		m.modeSet, m.modeClear = m.atomic.denormals(b.has())
 		sent *= int(m.atomic.operands)
+	}
+	if m.transposed.group != 0 && in.Format == isa.GLOBAL && b.WaveSize == 64 { // only 32 lanes load, for all 64
+		m.results, m.enabled = m.results/2, 1<<32-1
 	}
 	if in.Op.Is(isa.TwoOffsets) {
 		m.results *= 2
@@ -186,10 +192,17 @@ func (m *memInst) registers() int {
 	return int(m.components)
 }
 
+// systemScope is the widest value of gfx12's scope field.
+const systemScope = 3
+
 // accessScope reads the cache-policy bits. An atomic's GLC asks for its result instead.
 func accessScope(in *isa.Inst, kind AccessKind) memory.Scope {
 	scopeBits := in.Target.Features().Memory.ScopeBits && in.Format != isa.SMEM
 	switch {
+	case in.Scope == systemScope:
+		return memory.ScopeSystem
+	case in.Scope != 0: // a shader engine shares no cache before L2
+		return memory.ScopeAgent
 	case in.SC1 && (kind == Atomic || in.GLC || !scopeBits):
 		return memory.ScopeSystem
 	case in.SC1, kind == Atomic, in.GLC && !scopeBits:
@@ -199,13 +212,22 @@ func accessScope(in *isa.Inst, kind AccessKind) memory.Scope {
 }
 
 func defineCacheControls(t table) {
-	t.add(cacheControl(InvalidateL1), "buffer_wbinvl1", "buffer_wbinvl1_vol", "buffer_gl0_inv", "buffer_inv")
+	t.add(cacheControl(InvalidateL1), "buffer_wbinvl1", "buffer_wbinvl1_vol", "buffer_gl0_inv", "buffer_inv", "global_inv")
 	t.add(cacheControl(InvalidateGL1), "buffer_gl1_inv", "s_gl1_inv")
-	t.add(cacheControl(WriteBackL2), "buffer_wbl2")
+	t.add(cacheControl(WriteBackL2), "buffer_wbl2", "global_wb")
+	t.add(func(b *binder) { // a request does only one thing, so it does the dearer
+		if b.in.Scope == systemScope {
+			t["global_wb"](b)
+		} else {
+			t["global_inv"](b)
+		}
+	}, "global_wbinv")
 	t.add(cacheControl(InvalidateScalar), "s_dcache_inv", "s_dcache_inv_vol")
 	// L2 never keeps another agent's lines, the scalar cache never keeps a dirty one, and a probe is only a hint.
 	t.add(cacheControl(NoAccess), "buffer_invl2", "s_dcache_wb", "s_dcache_wb_vol", "s_dcache_discard", "s_dcache_discard_x2",
 		"s_atc_probe", "s_atc_probe_buffer")
+	t.add(func(b *binder) { b.op.Kind = Nop },
+		"s_prefetch_inst", "s_prefetch_inst_pc_rel", "s_prefetch_data", "s_prefetch_data_pc_rel", "s_buffer_prefetch_data")
 }
 
 func cacheControl(kind AccessKind) definition {
@@ -214,6 +236,10 @@ func cacheControl(kind AccessKind) definition {
 		switch {
 		case b.has().Memory.ScopeBits && b.in.Format == isa.MUBUF:
 			if scope = accessScope(b.in, kind); scope == memory.ScopeNone {
+				kind = NoAccess
+			}
+		case b.has().Memory.ScopeField && b.in.Format == isa.GLOBAL: // only L2 has dirty lines, and it serves the whole device
+			if scope = accessScope(b.in, kind); scope == memory.ScopeNone || kind == WriteBackL2 && scope != memory.ScopeSystem {
 				kind = NoAccess
 			}
 		case kind == WriteBackL2:

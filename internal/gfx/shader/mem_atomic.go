@@ -109,6 +109,7 @@ func atomicsOfSize(size uint8, f *atomicFloat) map[string]*atomicOp {
 		"sub":      one(func(old, x, _ uint64, _ uint32) uint64 { return old - x }),
 		"rsub":     one(func(old, x, _ uint64, _ uint32) uint64 { return x - old }),
 		"csub":     one(func(old, x, _ uint64, _ uint32) uint64 { return old - min(old, x) }),
+		"cond_sub": one(func(old, x, _ uint64, _ uint32) uint64 { return choose(old >= x, old-x, old) }),
 		"smin":     one(func(old, x, _ uint64, _ uint32) uint64 { return choose(less(x, old), x, old) }),
 		"smax":     one(func(old, x, _ uint64, _ uint32) uint64 { return choose(less(old, x), x, old) }),
 		"umin":     one(func(old, x, _ uint64, _ uint32) uint64 { return min(old, x) }),
@@ -123,6 +124,8 @@ func atomicsOfSize(size uint8, f *atomicFloat) map[string]*atomicOp {
 		"wrap":     two(func(old, x, y uint64, _ uint32) uint64 { return choose(old >= x, old-x, old+y) }),
 		"fmin":     one(func(old, x, _ uint64, mode uint32) uint64 { return f.extreme(old, x, mode, -1) }),
 		"fmax":     one(func(old, x, _ uint64, mode uint32) uint64 { return f.extreme(old, x, mode, 1) }),
+		"min_num":  one(func(old, x, _ uint64, mode uint32) uint64 { return f.numberExtreme(old, x, mode, -1) }),
+		"max_num":  one(func(old, x, _ uint64, mode uint32) uint64 { return f.numberExtreme(old, x, mode, 1) }),
 		"fcmpswap": two(f.compareSwap),
 		"fadd":     {size: size, operands: 1, adds: f, fn: f.add},
 	}
@@ -150,6 +153,12 @@ var (
 		stored := x & tops >> 31 * math.MaxUint32
 		return old&^stored | x&stored&^tops
 	}}
+
+	// atomicOrderedAdd adds to the high dword and counts up the low one, if that is the turn which the lane names.
+	atomicOrderedAdd = &atomicOp{size: 8, operands: 1, fn: func(old, x, _ uint64, _ uint32) uint64 {
+		const lastTurn = 0xfff
+		return choose(uint32(old) == uint32(x), (old>>32+x>>32)<<32|(old+1)&lastTurn, old)
+	}}
 )
 
 // memoryAtomics has the atomics outside LDS, by what follows "atomic_" in their mnemonics.
@@ -157,6 +166,8 @@ var memoryAtomics = func() map[string]*atomicOp {
 	ops := map[string]*atomicOp{
 		"csub": atomics32["csub"], "add_f32": atomics32["fadd"], "pk_add_f16": atomicPackedF16, "pk_add_bf16": atomicPackedBF16,
 		"add_f64": atomics64["fadd"], "min_f64": atomics64["fmin"], "max_f64": atomics64["fmax"],
+		"cond_sub_u32": atomics32["cond_sub"], "min_num_f32": atomics32["min_num"], "max_num_f32": atomics32["max_num"],
+		"ordered_add_b64": atomicOrderedAdd,
 	}
 	for _, name := range []string{"swap", "cmpswap", "add", "sub", "smin", "umin", "smax", "umax", "and", "or", "xor",
 		"inc", "dec", "fcmpswap", "fmin", "fmax"} {
@@ -171,6 +182,8 @@ const atomicKeep32, atomicKeep64 = 3 << 4, 3 << 6
 // denormals returns the bits of MODE that the operation takes as set, and as clear, outside LDS.
 func (op *atomicOp) denormals(has *isa.Features) (set, cleared uint32) {
 	switch {
+	case has.Memory.AtomicsNeverFlush:
+		return atomicKeep32 | atomicKeep64, 0
 	case op.adds == &atomicF32:
 		return 0, atomicKeep32
 	case op.adds != nil, has.Memory.AtomicsKeepDenormals:
@@ -249,6 +262,17 @@ func (f *atomicFloat) extreme(old, x uint64, mode uint32, direction int64) uint6
 		return choose(x&f.quiet == 0, x|f.quiet, old)
 	}
 	return choose(f.isNaN(old) || rank(x) > rank(old), x, old)
+}
+
+// numberExtreme is extreme, except that a signalling NaN loses too.
+func (f *atomicFloat) numberExtreme(old, x uint64, mode uint32, direction int64) uint64 {
+	switch {
+	case f.isNaN(old) && f.isNaN(x):
+		return x | f.quiet
+	case f.isNaN(old), f.isNaN(x):
+		return choose(f.isNaN(x), old, x)
+	}
+	return f.flushed(f.extreme(old, x, mode, direction), mode&f.keepInput)
 }
 
 func (f *atomicFloat) compareSwap(old, x, y uint64, mode uint32) uint64 {

@@ -15,6 +15,7 @@ type bufferDescriptor [4]uint32
 const (
 	bufferSwizzleBit     = 31
 	bufferFormatShift    = 12
+	bufferScaleShift     = 18
 	bufferUnitShift      = 19
 	bufferWidthShift     = 21
 	bufferAddTIDBit      = 23
@@ -62,6 +63,14 @@ func (d *bufferDescriptor) format(has *isa.Features) uint8 {
 	return field>>3 | field&7<<4
 }
 
+// scaledStride is the stride of a vector access.
+func (d *bufferDescriptor) scaledStride(has *isa.Features) uint64 {
+	if has.Buffer.StrideScale {
+		return uint64(d.stride()) * [4]uint64{1, 4, 8, 32}[d[3]>>bufferScaleShift&3]
+	}
+	return uint64(d.stride())
+}
+
 // swizzle has a unit of 0 for a linear buffer.
 func (d *bufferDescriptor) swizzle(has *isa.Features) swizzle {
 	s := swizzle{records: 8 << (d[3] >> bufferWidthShift & 3)}
@@ -105,7 +114,7 @@ type bufferBounds struct {
 const unbounded = 1 << 62
 
 func (b *bufferInst) bounds(d *bufferDescriptor, swizzled bool, soffset uint32) bufferBounds {
-	records, stride := uint64(d.records()), uint64(d.stride())
+	records, stride := uint64(d.records()), d.scaledStride(b.has)
 	rest := max(records, uint64(soffset)) - uint64(soffset)
 	switch {
 	case b.has.Buffer.OOBSelect:
@@ -164,6 +173,10 @@ func (b *bufferInst) run(w *Wave, _ *Op) {
 	}
 	soffset, s := b.soffset.get32(w), d.swizzle(b.has)
 	base, bounds := d.base()+memory.VAddr(soffset), b.bounds(&d, s.unit != 0, soffset)
+	var swizzled uint32 // what is added to each lane's offset after its range is checked, but before it is swizzled
+	if s.unit != 0 && b.has.Buffer.SwizzlesSOffset {
+		base, swizzled = d.base(), soffset
+	}
 	var offsets *lanes.Reg
 	if b.offEn && b.idxEn {
 		offsets = &w.V[b.addr+1]
@@ -174,7 +187,7 @@ func (b *bufferInst) run(w *Wave, _ *Op) {
 	case b.idxEn || b.addr64 || bounds.records == 0:
 	case d.addTID():
 		if s.unit == 4 && int(s.records) >= w.Program.WaveSize && bounds.records == unbounded && bounds.bytes == unbounded {
-			a.locatePrivate(w, base, s.records, offsets, uint32(b.offset), a.exec)
+			a.locatePrivate(w, base, s.records, offsets, uint32(b.offset)+swizzled, a.exec)
 			return
 		}
 	case s.unit == 0 && offsets != nil:
@@ -182,7 +195,7 @@ func (b *bufferInst) run(w *Wave, _ *Op) {
 			return
 		}
 	}
-	b.locateLanes(w, a, &d, base, offsets, bounds)
+	b.locateLanes(w, a, &d, base, offsets, swizzled, bounds)
 }
 
 // placeRaw is the usual case, in which each lane has only an offset, and is wholly in range or wholly out.
@@ -205,8 +218,8 @@ func (b *bufferInst) placeRaw(w *Wave, a *Access, base memory.VAddr, offsets *la
 }
 
 // locateLanes applies the manuals' formulas to each lane.
-func (b *bufferInst) locateLanes(w *Wave, a *Access, d *bufferDescriptor, base memory.VAddr, offsets *lanes.Reg, bounds bufferBounds) {
-	s, stride, component := d.swizzle(b.has), uint64(d.stride()), min(a.size, 4)
+func (b *bufferInst) locateLanes(w *Wave, a *Access, d *bufferDescriptor, base memory.VAddr, offsets *lanes.Reg, swizzled uint32, bounds bufferBounds) {
+	s, stride, component := d.swizzle(b.has), d.scaledStride(b.has), min(a.size, 4)
 	if d.addTID() && b.components == 0 && b.has.Buffer.FormatExtendsStride {
 		stride |= uint64(d.format(b.has)&15) << 14
 	}
@@ -238,7 +251,7 @@ func (b *bufferInst) locateLanes(w *Wave, a *Access, d *bufferDescriptor, base m
 		}
 		if s.unit != 0 {
 			start += memory.VAddr(uint64(index&^(s.records-1))*stride + uint64(index%s.records*s.unit))
-			if !a.addSwizzled(w, l, start, s, offset, sizes[l]) {
+			if !a.addSwizzled(w, l, start, s, offset+swizzled, sizes[l]) {
 				return
 			}
 			continue

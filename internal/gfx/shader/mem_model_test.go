@@ -50,6 +50,12 @@ func newMemModel(target isa.Target, mnemonic string) *memModel {
 	if m.has("pk") {
 		m.bytes = 4
 	}
+	switch {
+	case m.has("cond"):
+		m.atomic = "condsub"
+	case m.has("clamp"):
+		m.atomic = "csub"
+	}
 	if m.has("write") && m.has("src2") {
 		m.store, m.atomic = false, "swap"
 	}
@@ -182,7 +188,8 @@ func (m *memModel) combine(old, data, data2 uint64) uint64 {
 	}
 	return map[string]uint64{
 		"swap": data, "sub": old - data, "rsub": data - old, "csub": pick(old < data, 0, old-data),
-		"min": pick(less(data, old), data, old), "max": pick(less(old, data), data, old),
+		"condsub": pick(old < data, old, old-data),
+		"min":     pick(less(data, old), data, old), "max": pick(less(old, data), data, old),
 		"and": old & data, "or": old | data, "xor": old ^ data, "mskor": old&^data | data2,
 		"inc": pick(old >= data, 0, old+1), "dec": pick(old == 0 || old > data, data, old-1),
 		"cmpswap": pick(old == data2, data, old), "cmpstore": pick(old == data2, data, old), "cmpst": pick(old == data, data2, old),

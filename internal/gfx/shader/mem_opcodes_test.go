@@ -59,6 +59,8 @@ func memCasesOf(target isa.Target, opcode *isa.Opcode) (cases []memCase) {
 		flags = []string{" glc", ""}
 		if (target == isa.GFX942 || target == isa.GFX950) && !m.scalar() {
 			flags[0] = " sc0"
+		} else if target == isa.GFX1200 {
+			flags[0] = " th:TH_ATOMIC_RETURN"
 		}
 		if target == isa.GFX908 && m.number == 'f' {
 			flags = flags[1:]
@@ -153,7 +155,7 @@ func (c memCase) formatCode() int {
 	switch c.target {
 	case isa.GFX1030:
 		return []int{20, 62, 72, 75, 11, 27, 69, 69}[column]
-	case isa.GFX1100:
+	case isa.GFX1100, isa.GFX1200:
 		return []int{20, 48, 58, 61, 11, 27, 55, 55}[column]
 	}
 	return []int{4, 11, 13, 14, 2, 5, 12, 12}[column] | 4<<4
@@ -403,6 +405,11 @@ var memTestedElsewhere = []string{
 	"ds_read_b64_tr_b16", "ds_read_b64_tr_b8", "ds_read_b64_tr_b4", "ds_read_b96_tr_b6", // transpose_test.go
 	"s_memtime", "s_memrealtime", // with the other timers
 	"ds_ordered_count", "ds_add_gs_reg_rtn", "ds_sub_gs_reg_rtn", "ds_bvh_stack_rtn_b32", // refused
+	"ds_bvh_stack_push8_pop1_rtn_b32", "ds_bvh_stack_push8_pop2_rtn_b64",
+	// mem_rdna4_test.go
+	"global_load_tr_b64", "global_load_tr_b128", "global_atomic_ordered_add_b64", "ds_bpermute_fi_b32",
+	"global_load_block", "global_store_block", "scratch_load_block", "scratch_store_block",
+	"s_prefetch_inst", "s_prefetch_inst_pc_rel", "s_prefetch_data", "s_prefetch_data_pc_rel", "s_buffer_prefetch_data",
 }
 
 func TestEveryMemoryOpcode(t *testing.T) {
@@ -410,7 +417,8 @@ func TestEveryMemoryOpcode(t *testing.T) {
 		target isa.Target
 		lanes  int
 	}{{isa.GFX700, 64}, {isa.GFX701, 64}, {isa.GFX803, 64}, {isa.GFX900, 64}, {isa.GFX906, 64}, {isa.GFX908, 64},
-		{isa.GFX90A, 64}, {isa.GFX942, 64}, {isa.GFX950, 64}, {isa.GFX1030, 32}, {isa.GFX1100, 32}, {isa.GFX1100, 64}} {
+		{isa.GFX90A, 64}, {isa.GFX942, 64}, {isa.GFX950, 64}, {isa.GFX1030, 32}, {isa.GFX1100, 32}, {isa.GFX1100, 64},
+		{isa.GFX1200, 32}, {isa.GFX1200, 64}} {
 		t.Run(fmt.Sprint(shape.target, "/", shape.lanes), func(t *testing.T) {
 			var cases []memCase
 			var texts []string

@@ -20,7 +20,7 @@ func bindScalarScratch(b *binder, m *memInst) {
 func bindScalarBuffer(b *binder, m *memInst) {
 	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
 		d := m.descriptor(w)
-		offset := uint64(uint32(m.offset)+m.soffset.get32(w)) &^ 3
+		offset := uint64(uint32(m.offset)+m.soffset.get32(w)) &^ uint64(min(m.size, 4)-1)
 		limit := uint64(d.records())
 		if !m.has.Buffer.RecordsInBytes {
 			limit *= uint64(max(d.stride(), 1))
@@ -37,6 +37,9 @@ func bindScalarBuffer(b *binder, m *memInst) {
 // locateScalar puts the first n bytes of a scalar access at addr. A store or atomic is that of a single lane.
 func (m *memInst) locateScalar(w *Wave, addr memory.VAddr, n uint8) {
 	a := m.begin(w, m.enabled)
+	if m.size < 4 && n != 0 { // it takes the whole dword
+		a.lds, n = uint32(addr)&3&^uint32(m.size-1), 4
+	}
 	if addr &^= 3; n == 0 || a.exec == 0 {
 		return
 	}
@@ -46,6 +49,15 @@ func (m *memInst) locateScalar(w *Wave, addr memory.VAddr, n uint8) {
 	} else {
 		a.placeScalar(w, addr, n)
 	}
+}
+
+// narrowScalar extends the byte or short at the low end of a dword.
+func (m *memInst) narrowScalar(v uint32) uint32 {
+	width := 8 * uint32(m.size)
+	if m.field.Left == 0 {
+		return field(v, 0, width)
+	}
+	return uint32(field(int32(v), 0, width))
 }
 
 func (m *memInst) bindScalarData(b *binder, sent int) {

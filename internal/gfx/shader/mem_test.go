@@ -40,6 +40,8 @@ var memCacheCases = map[string]memCacheCase{
 	"s_dcache_wb": {isa.GFX900, "", NoAccess}, "s_dcache_wb_vol": {isa.GFX900, "", NoAccess},
 	"s_dcache_discard": {isa.GFX900, "s[2:3], 0", NoAccess}, "s_dcache_discard_x2": {isa.GFX900, "s[2:3], 0", NoAccess},
 	"s_atc_probe": {isa.GFX900, "7, s[2:3], 0", NoAccess}, "s_atc_probe_buffer": {isa.GFX900, "7, s[4:7], 0", NoAccess},
+	"global_inv": {isa.GFX1200, "scope:SCOPE_DEV", InvalidateL1}, "global_wb": {isa.GFX1200, "scope:SCOPE_SYS", WriteBackL2},
+	"global_wbinv": {isa.GFX1200, "scope:SCOPE_SE", InvalidateL1},
 }
 
 func TestCacheControls(t *testing.T) {
@@ -65,6 +67,11 @@ func TestCachePolicyGivesScope(t *testing.T) {
 			"buffer_wbl2 sc1": memory.ScopeAgent, "buffer_wbl2 sc0 sc1": memory.ScopeSystem, "buffer_inv sc0": memory.ScopeNone,
 		},
 		isa.GFX1030: {load + " glc dlc": memory.ScopeAgent, load + " slc": memory.ScopeNone},
+		isa.GFX1200: {
+			load: memory.ScopeNone, load + " scope:SCOPE_SE": memory.ScopeAgent, load + " scope:SCOPE_DEV": memory.ScopeAgent,
+			load + " scope:SCOPE_SYS": memory.ScopeSystem, add + " th:TH_ATOMIC_RETURN": memory.ScopeAgent,
+			add + " th:TH_ATOMIC_RETURN scope:SCOPE_SYS": memory.ScopeSystem, "s_load_b32 s9, s[2:3], 0 scope:SCOPE_DEV": memory.ScopeAgent,
+		},
 	} {
 		var texts []string
 		for text := range scopes {
@@ -265,6 +272,9 @@ func TestNoMemoryEncodingPanics(t *testing.T) {
 			r.setAddresses(int(in.Addr.Reg)%22, []memory.VAddr{0, r.buffer.Base, memory.SharedAperture, memory.PrivateAperture}[r.rand.IntN(4)]+
 				memory.VAddr(value()), memStride(int(int32(value()))))
 			r.Fault = nil
+			if op.Kind == Nop {
+				continue
+			}
 			if op.Run(r.Wave, op); r.Fault == nil && op.Kind >= SMEM && op.Kind < LDS {
 				a := &r.Env.Access
 				a.Lines(nil, 6)

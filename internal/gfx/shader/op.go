@@ -8,6 +8,7 @@ import (
 // all threads, and never change once Program.At has returned them.
 type Op struct {
 	// Run is nil for the kinds from Waitcnt to End, which a compute unit carries out itself.
+	// A Sleep has one if its cycles are in a register, and it sets Env.Sleep to them.
 	Run  func(w *Wave, op *Op)
 	Next *Op // the instruction that follows in memory; nil where control cannot fall through
 	Addr memory.VAddr
@@ -53,6 +54,7 @@ const (
 
 	Branch // conditional or not; Run sets the PC if it is taken
 	System // a scalar instruction that reads Env.Cycle or may set Fault: timers, s_trap, anything illegal
+	Signal // Run reads Env.Barrier, and may set Wave.Barrier to Signalled
 	SMEM   // Run fills Env.Access
 	VMEM   // likewise
 	Flat   // likewise for lanes outside the LDS aperture, and Env.LDS for those in it
@@ -105,6 +107,7 @@ const (
 	VMCnt Counter = iota
 	LGKMCnt
 	VSCnt // stores, on RDNA
+	KMCnt // scalar loads, from gfx12 on
 
 	NumCounters
 )

@@ -250,14 +250,21 @@ func (p *planner) keepsHighHalf() bool {
 	return alu.KeepsHighHalf || alu.VOP3KeepsHighHalf && op.Format == isa.VOP3 && !strings.Contains(op.Semantic, "legacy")
 }
 
-// scale applies omod, which hardware ignores in IEEE mode and when it keeps denormal results.
+// scale applies omod. Unless the target's mode is fixed, hardware ignores it in IEEE mode and when it keeps denormal results.
 func (p *planner) scale(r ref, n number) ref {
-	if !n.isFloat() || p.in.OMod == isa.OModNone || p.mode(modeIEEE|n.modeField(modeDenormalOut)) != 0 {
+	fixed := p.has().ALU.FixedMode
+	if !n.isFloat() || p.in.OMod == isa.OModNone || !fixed && p.mode(modeIEEE|n.modeField(modeDenormalOut)) != 0 {
 		return r
 	}
-	factor := [...]float64{isa.OModMul2: 2, isa.OModMul4: 4, isa.OModDiv2: 0.5}[p.in.OMod]
-	r = p.apply(pick(n, mulF16, mulF32, mulF64), r, p.constant(n.Round(factor, ieee.Nearest)))
+	r = p.apply(pick(n, mulF16, mulF32, mulF64), r, p.constant(n.outputFactor(p.in.OMod)))
+	if fixed {
+		r = p.emit(pick(n, flushF16, flushF32, flushF64), r)
+	}
 	return p.emit(pick(n, addF16, addF32, addF64), r, p.constant(0)) // -0 becomes +0
+}
+
+func (n number) outputFactor(omod isa.OMod) uint64 {
+	return n.Round([...]float64{isa.OModMul2: 2, isa.OModMul4: 4, isa.OModDiv2: 0.5}[omod], ieee.Nearest)
 }
 
 func (p *planner) clamp(r ref, n number) ref {

@@ -46,6 +46,7 @@ type variant struct {
 var (
 	gfx900, gfx90a, gfx942 = variant{isa.GFX900, 64}, variant{isa.GFX90A, 64}, variant{isa.GFX942, 64}
 	gfx950, gfx1100        = variant{isa.GFX950, 64}, variant{isa.GFX1100, 32}
+	gfx1200, gfx1200Wave64 = variant{isa.GFX1200, 32}, variant{isa.GFX1200, 64}
 )
 
 func (v variant) String() string { return fmt.Sprint(v.target, "/", v.lanes) }

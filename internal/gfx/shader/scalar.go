@@ -104,6 +104,9 @@ func defineScalarArithmetic(t table) {
 	}
 	t.add(withSCC(func(a, b int32, _ bool) (int32, bool) { return a + b, a+b < a != (b < 0) }), "s_add_i32")
 	t.add(withSCC(func(a, b int32, _ bool) (int32, bool) { return a - b, a-b > a != (b < 0) }), "s_sub_i32")
+	t.add(quiet(func(a, b uint64) uint64 { return a + b }), "s_add_nc_u64")
+	t.add(quiet(func(a, b uint64) uint64 { return a - b }), "s_sub_nc_u64")
+	t.add(quiet(func(a, b uint64) uint64 { return a * b }), "s_mul_u64")
 	t.add(quiet(func(a, b int32) int32 { return a * b }), "s_mul_i32")
 	t.add(quiet(func(a, b uint64) uint64 { return a * b >> 32 }), "s_mul_hi_u32")
 	t.add(quiet(func(a, b int32) int32 { return int32(int64(a) * int64(b) >> 32) }), "s_mul_hi_i32")

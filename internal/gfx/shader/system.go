@@ -56,6 +56,7 @@ func defineSystem(t table) {
 		}
 	}, "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64")
 
+	t.add(comparing(func(_, _ uint32) bool { return false }), "s_alloc_vgpr") // no kernel starts with dynamic VGPRs
 	t.add(getRegister, "s_getreg_b32")
 	t.add(setRegister, "s_setreg_b32", "s_setreg_imm32_b32")
 	t.add(immediate(setting(func(w *Wave, v uint32) { w.Mode = deposit(w.Mode, v, 0, 4) })), "s_round_mode")
@@ -119,16 +120,18 @@ func setting(set func(w *Wave, v uint32)) definition {
 
 // The hardware registers.
 const (
-	hwMode         = 1
-	hwStatus       = 2
-	hwID           = 4
-	hwLDSAlloc     = 6
-	hwMemoryBases  = 15
-	hwXCC          = 20 // gfx942
-	hwScratchLo    = 20 // RDNA
-	hwScratchHi    = 21
-	hwID1          = 23
-	hwShaderCycles = 29
+	hwMode           = 1
+	hwStatus         = 2
+	hwID             = 4
+	hwStatePriv      = 4 // gfx12
+	hwLDSAlloc       = 6
+	hwMemoryBases    = 15
+	hwXCC            = 20 // gfx942
+	hwScratchLo      = 20 // RDNA
+	hwScratchHi      = 21
+	hwID1            = 23
+	hwShaderCycles   = 29
+	hwShaderCyclesHi = 30
 )
 
 func (b *binder) hardwareField() (id, offset, width uint32) {
@@ -140,7 +143,15 @@ func (b *binder) hardwareField() (id, offset, width uint32) {
 func hardwareRegister(has *isa.Features, id uint32) func(*Wave) uint32 {
 	switch {
 	case id == hwMode:
-		return func(w *Wave) uint32 { return w.Mode }
+		return func(w *Wave) uint32 { return w.Mode &^ fixedModeBits(has) }
+	case id == hwStatus && has.Registers.StatePriv: // EXECZ, VCCZ, VALID and WAVE64
+		return func(w *Wave) uint32 {
+			return w.flag(isa.ExecZ)<<9 | w.flag(isa.VCCZ)<<10 | 1<<16 | bit(w.Program.WaveSize == 64)<<29
+		}
+	case id == hwStatePriv && has.Registers.StatePriv: // BARRIER_COMPLETE, SCC and USER_PRIO
+		return func(w *Wave) uint32 {
+			return bit(w.Barrier == AllSignalled)<<2 | bit(w.SCC)<<9 | uint32(w.Priority)<<12
+		}
 	case id == hwStatus: // SCC, EXECZ, VCCZ and VALID
 		return func(w *Wave) uint32 { return bit(w.SCC) | w.flag(isa.ExecZ)<<9 | w.flag(isa.VCCZ)<<10 | 1<<16 }
 	case id == hwID && !has.WGP, id == hwID1 && has.WGP:
@@ -153,10 +164,20 @@ func hardwareRegister(has *isa.Features, id uint32) func(*Wave) uint32 {
 		return func(w *Wave) uint32 { return w.XCC }
 	case (id == hwScratchLo || id == hwScratchHi) && has.Scratch.HardwareRegister:
 		return func(w *Wave) uint32 { return uint32(w.Scratch >> (32 * (id - hwScratchLo))) }
-	case id == hwShaderCycles && has.Registers.ShaderCycles:
-		return func(w *Wave) uint32 { return uint32(shaderClock(w)) & (1<<20 - 1) }
+	case id == hwShaderCycles && has.Registers.ShaderCycleBits > 0:
+		return func(w *Wave) uint32 { return uint32(shaderClock(w)) & (1<<has.Registers.ShaderCycleBits - 1) }
+	case id == hwShaderCyclesHi && has.Registers.ShaderCycleBits > 32:
+		return func(w *Wave) uint32 { return uint32(shaderClock(w) >> 32) }
 	}
 	return nil
+}
+
+// fixedModeBits returns the bits of Wave.Mode that the target's MODE register lacks. They keep their values from launch.
+func fixedModeBits(has *isa.Features) uint32 {
+	if has.ALU.FixedMode {
+		return modeDX10Clamp | modeIEEE | modeSkip
+	}
+	return 0
 }
 
 func getRegister(b *binder) {
@@ -171,8 +192,9 @@ func getRegister(b *binder) {
 func setRegister(b *binder) {
 	switch id, offset, width := b.hardwareField(); {
 	case id == hwMode:
+		fixed := fixedModeBits(b.has())
 		setting(func(w *Wave, v uint32) {
-			if mode := deposit(w.Mode, v, offset, width); mode&modeSkip == 0 {
+			if mode := deposit(w.Mode, v, offset, width)&^fixed | w.Mode&fixed; mode&modeSkip == 0 {
 				w.Mode = mode
 			} else {
 				w.Fault = errSkip

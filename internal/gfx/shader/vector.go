@@ -27,6 +27,7 @@ func defineVector(t table) vectorTable {
 	v.packedMaths()
 	v.crossLane()
 	v.matrices()
+	v.scalarFloats()
 	return v
 }
 

@@ -30,8 +30,8 @@ func (v vectorTable) crossLane() {
 		}}, name)
 	}
 
-	v.compose(permuteRows(0), "v_permlane16_b32")
-	v.compose(permuteRows(16), "v_permlanex16_b32")
+	v.compose(permuteRows(0), "v_permlane16_b32", "v_permlane16_var_b32")
+	v.compose(permuteRows(16), "v_permlanex16_b32", "v_permlanex16_var_b32")
 	v.compose(vectorDef{lower: func(p *planner) {
 		if p.WaveSize == 64 {
 			p.write(p.in.Dst, p.permute(p.source(0, b32), 1, func(lane int) int { return lane ^ 32 }), 1)
@@ -144,11 +144,17 @@ func relative(lower lowering, source, destination indexField) vectorDef {
 func permuteRows(otherRow int) vectorDef {
 	return vectorDef{lower: func(p *planner) {
 		d, a := p.destination(p.in.Dst, 1)/regBytes, p.vector(p.in.Src[0])
-		low, high := p.scalar(p.in.Src[1]), p.scalar(p.in.Src[2])
+		var low, high scalar
+		perLane := -1 // the register in which each lane names its source, if one does
+		if p.in.Src[2].Present() {
+			low, high = p.scalar(p.in.Src[1]), p.scalar(p.in.Src[2])
+		} else {
+			perLane = p.vector(p.in.Src[1])
+		}
 		inactive, zero := -lanes.Mask(p.in.OpSel&1), p.in.OpSel&2 != 0
 		p.plan.custom = func(w *Wave) {
 			old, to, exec, selects := w.V[a], &w.V[d], w.Exec(), join(low.get32(w), high.get32(w))
-			if exec == w.Program.allLanes {
+			if exec == w.Program.allLanes && perLane < 0 {
 				for row := 0; row < w.Program.WaveSize; row += 16 {
 					from, to, selects := (*[16]uint32)(old[row^otherRow:]), (*[16]uint32)(to[row:]), selects
 					for i := range to {
@@ -159,7 +165,11 @@ func permuteRows(otherRow int) vectorDef {
 			}
 			for rest := exec; rest != 0; rest &= rest - 1 {
 				i := bits.TrailingZeros64(uint64(rest)) % lanes.Max
-				if from := (i&^15 ^ otherRow | int(selects>>(i&15*4)&15)) % lanes.Max; (exec|inactive)>>from&1 != 0 {
+				column := uint32(selects >> (i & 15 * 4))
+				if perLane >= 0 {
+					column = w.V[perLane][i]
+				}
+				if from := (i&^15 ^ otherRow | int(column&15)) % lanes.Max; (exec|inactive)>>from&1 != 0 {
 					to[i] = old[from]
 				} else if zero {
 					to[i] = 0

@@ -2,21 +2,26 @@ package shader
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/ieee"
 )
 
+// sameButForNaNs names the instruction whose AVX2 form another can share, since that leaves NaNs to the definition.
+var sameButForNaNs = strings.NewReplacer("_num_", "_", "imum_", "_")
+
 func (v vectorTable) packedMaths() {
 	for _, name := range []string{
 		"v_pk_add_f16", "v_pk_mul_f16", "v_pk_fma_f16", "v_pk_min_f16", "v_pk_max_f16", "v_pk_minimum3_f16", "v_pk_maximum3_f16",
+		"v_pk_min_num_f16", "v_pk_max_num_f16", "v_pk_minimum_f16", "v_pk_maximum_f16",
 		"v_pk_add_i16", "v_pk_sub_i16", "v_pk_mad_i16", "v_pk_min_i16", "v_pk_max_i16",
 		"v_pk_add_u16", "v_pk_sub_u16", "v_pk_mad_u16", "v_pk_min_u16", "v_pk_max_u16", "v_pk_mul_lo_u16",
 		"v_pk_lshlrev_b16", "v_pk_lshrrev_b16", "v_pk_ashrrev_i16",
 		"v_pk_add_f32", "v_pk_mul_f32", "v_pk_fma_f32",
 	} {
 		r := v.routines["v_"+name[len("v_pk_"):]]
-		v.routines[name] = bothHalves(r).named(name)
+		v.routines[name] = bothHalves(r).named(sameButForNaNs.Replace(name))
 		v.compose(packed(r, v.routines[name]), name)
 	}
 	v.compose(v.defs["v_pk_fma_f16"], "v_pk_fmac_f16")
@@ -29,6 +34,7 @@ func (v vectorTable) packedMaths() {
 	v.mixed(v.routines["v_mad_f32"], "v_mad_mix_f32", "v_mad_mixlo_f16", "v_mad_mixhi_f16")
 	v.mixed(v.routines["v_fma_f32"], "v_fma_mix_f32", "v_fma_mixlo_f16", "v_fma_mixhi_f16")
 	v.dotProducts()
+	v.byteDots()
 }
 
 // element returns the half of a packed source that its bit in selects names.

@@ -105,6 +105,22 @@ func (v vectorTable) byteFloats(name string) {
 	}}, "v_cvt_sr_"+name+"_f32")
 }
 
+// byteDots defines the dot products of four fp8 or bf8 items with four others.
+func (v vectorTable) byteDots() {
+	for _, a := range []string{"fp8", "bf8"} {
+		for _, b := range []string{"fp8", "bf8"} {
+			v.compose(vectorDef{flops: 8, lower: func(p *planner) {
+				p.in.Src[2].Abs, p.in.Src[2].NegHi = p.in.Src[2].NegHi, false
+				x, y, sum := p.source(0, b32), p.source(1, b32), p.source(2, b32)
+				for at := 0; at < 32; at += 8 {
+					sum = p.emit(nearestFMA32, p.smallFloat(a).widened(p, x, at), p.smallFloat(b).widened(p, y, at), sum)
+				}
+				p.write(p.in.Dst, sum, 1)
+			}}, "v_dot4_f32_"+a+"_"+b)
+		}
+	}
+}
+
 // writePart writes the word or byte of the destination that the top bits of op_sel name, and spares the rest.
 func (p *planner) writePart(r ref, bits int) {
 	part := isa.Word0 + isa.Select(p.in.OpSel>>3&1)

@@ -26,8 +26,9 @@ type Wave struct {
 	Program *Program
 	// Fault is set by an instruction that cannot complete, never by a pure one:
 	// a *vm.PageFault, a *Trap or an illegal instruction. It has no other effect.
-	Fault error
-	SCC   bool
+	Fault   error
+	SCC     bool
+	Barrier BarrierState
 	// Priority is the level that s_setprio has set.
 	Priority uint8
 	// Mode is the MODE register: rounding, denormals, clamp and IEEE.
@@ -62,6 +63,11 @@ type Env struct {
 	OverPCIe func(gpu, home sim.Agent) bool
 	// Lost is set by an atomic that had no effect. Whoever reports it clears it.
 	Lost Loss
+
+	// Barrier is the workgroup's, for a Signal instruction.
+	Barrier BarrierCounts
+	// Sleep is how long the last s_sleep_var asked for.
+	Sleep sim.Cycles
 
 	// Access is what the last SMEM, VMEM, Flat or Cache instruction asks of memory.
 	Access Access

@@ -41,9 +41,6 @@ func (c *Commands) Copy(dst, src memory.VAddr, n sim.Bytes) {
 	}
 }
 
-// The limits of a sub-window packet's fields, in elements.
-const maxSide, maxDepth, maxPitch, maxSlice = 1 << 14, 1 << 11, 1 << 19, 1 << 28
-
 // CopyBox appends sub-window copies that tile a box, or a linear copy for each
 // row if the pitches are not what that packet can hold.
 func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
@@ -54,9 +51,11 @@ func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
 	if box.Depth == 1 {
 		dst.Slice, src.Slice = dst.Pitch, src.Pitch // never stepped over
 	}
+	field := c.format.Window
+	maxSide, maxDepth := 1<<field.Side, 1<<field.Depth
 	strides := dst.Pitch | dst.Slice | src.Pitch | src.Slice
 	shift := bits.TrailingZeros64(uint64(strides|box.Width) | uint64(dst.Addr|src.Addr) | 16)
-	if strides%4 != 0 || max(dst.Pitch, src.Pitch)>>shift > maxPitch || max(dst.Slice, src.Slice)>>shift > maxSlice {
+	if strides%4 != 0 || max(dst.Pitch, src.Pitch)>>shift > 1<<field.Pitch || max(dst.Slice, src.Slice)>>shift > 1<<field.Slice {
 		for y, z := range box.Rows {
 			c.Copy(dst.Row(y, z), src.Row(y, z), box.Width)
 		}
@@ -64,13 +63,13 @@ func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
 	}
 	for z := 0; z < box.Depth; z += maxDepth {
 		for y := 0; y < box.Height; y += maxSide {
-			for x := sim.Bytes(0); x < box.Width; x += maxSide << shift {
+			for x := sim.Bytes(0); x < box.Width; x += sim.Bytes(maxSide) << shift {
 				c.Raw(uint32(OpSubWindow) | uint32(shift)<<29)
 				for _, s := range []memory.Surface{src, dst} {
 					a := s.Row(y, z).Add(x)
-					c.Raw(lo(a&^3), hi(a), lo(a&3)>>shift, uint32(s.Pitch>>shift-1)<<13, uint32(s.Slice>>shift-1))
+					c.Raw(lo(a&^3), hi(a), lo(a&3)>>shift, uint32(s.Pitch>>shift-1)<<(32-field.Pitch), uint32(s.Slice>>shift-1))
 				}
-				c.Raw(uint32(min((box.Width-x)>>shift, maxSide)-1)|uint32(min(box.Height-y, maxSide)-1)<<16,
+				c.Raw(uint32(min((box.Width-x)>>shift, sim.Bytes(maxSide))-1)|uint32(min(box.Height-y, maxSide)-1)<<16,
 					uint32(min(box.Depth-z, maxDepth)-1))
 			}
 		}

@@ -13,11 +13,16 @@ type Format struct {
 	Atomics bool
 	// CountBits is the width of a linear copy's count.
 	CountBits int
+	// Window is the layout of a sub-window copy.
+	Window Window
 
 	align sim.Bytes // of a submission
 
 	countsLessOne, gcr, wrappingPointers bool
 }
+
+// Window is the width in bits of each field of a sub-window copy. The pitch is at the top of its DW.
+type Window struct{ Side, Depth, Pitch, Slice int }
 
 // MaxFill is the most bytes that one constant fill packet writes.
 const MaxFill sim.Bytes = 0x3fffe0
@@ -25,7 +30,12 @@ const MaxFill sim.Bytes = 0x3fffe0
 // FormatOf returns the format of a target's engines.
 func FormatOf(t isa.Target) Format {
 	f := t.Features().SDMA
+	window := Window{Side: 14, Depth: 11, Pitch: 19, Slice: 28}
+	if f.WideWindows {
+		window = Window{Side: 16, Depth: 14, Pitch: 16, Slice: 32}
+	}
 	return Format{
+		Window:  window,
 		MaxCopy: sim.Bytes(f.MaxCopy), Atomics: f.Atomics, CountBits: f.CountBits, align: sim.Bytes(f.Align),
 		countsLessOne: f.CountsLessOne, gcr: f.GCR, wrappingPointers: f.WrappingPointers,
 	}

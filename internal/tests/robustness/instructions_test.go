@@ -70,6 +70,8 @@ func newVocabulary(d dice, target isa.Target, waveSize int) *vocabulary {
 		v.wait = dwords(0xbf8c0000, 0xbbfd0000)
 	case 11:
 		v.wait, v.trap = dwords(0xbf890000, 0xbc7c0000), dwords(0xbf900002)
+	case 12: // s_wait_idle
+		v.wait, v.trap = dwords(0xbf8a0000), dwords(0xbf900002)
 	}
 	return v
 }

@@ -4,7 +4,7 @@ KERNEL copy_on_signal
 	AWAIT s[0:1], 0xcafe
 	S_POLL s17, s[0:1], 4
 	ADVANCE v2, v3, 8
-	s_waitcnt lgkmcnt(0)
+	S_WAIT
 	v_mov_b32 v1, s17
 	STORE v[2:3], v1
 	s_endpgm

@@ -1,5 +1,7 @@
 // gws_atomic_increase(counter) adds 1 for each wave with a plain load and store, which resource 0,
 // as a semaphore that gws_init has set to 1, makes atomic.
+// targets: gfx700 gfx701 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100
+.if GFX < 12
 KERNEL gws_atomic_increase
 	ARGUMENTS
 	s_mov_b32 m0, 0
@@ -14,3 +16,4 @@ KERNEL gws_atomic_increase
 	ds_gws_sema_v gds
 	WAIT
 	s_endpgm
+.endif

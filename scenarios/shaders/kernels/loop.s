@@ -24,7 +24,7 @@ KERNEL \name
 	s_or_b32 s17, s17, 1
 	v_cvt_f32_u32 v3, s17
 	v_add_f32 v3, v1, v3
-	s_waitcnt lgkmcnt(0)
+	S_WAIT
 	// Four chains, of 8 full-rate instructions and 5 transcendentals each.
 	.irp r, 4, 11, 18, 25
 		v_mul_f32 v[\r], v3, v3

@@ -71,10 +71,14 @@
 // ARGUMENTS follows KERNEL. It leaves the pointers in s[0:1] and s[2:3], and also in v[2:3] and
 // v[4:5], and the number in s16. The workgroup's id is in s4, and the work-item's in v0.
 .macro ARGUMENTS
-	s_mov_b32 s4, s[GROUP_ID]
+	.if GFX >= 12
+		s_mov_b32 s4, ttmp9
+	.else
+		s_mov_b32 s4, s[GROUP_ID]
+	.endif
 	S_LOAD s16, s[0:1], 16
 	s_load_dwordx4 s[0:3], s[0:1], 0
-	s_waitcnt lgkmcnt(0)
+	S_WAIT
 	v_mov_b32 v2, s0
 	v_mov_b32 v3, s1
 	v_mov_b32 v4, s2
@@ -90,11 +94,22 @@
 	.endif
 .endm
 
+// S_WAIT waits for the wave's scalar loads.
+.macro S_WAIT
+	.if GFX >= 12
+		s_wait_kmcnt 0
+	.else
+		s_waitcnt lgkmcnt(0)
+	.endif
+.endm
+
 // S_POLL is a scalar load that sees what the host or another GPU wrote.
 .macro S_POLL dst, base, offset=0
 	.if GFX == 7
 		s_dcache_inv
 		S_LOAD \dst, \base, \offset
+	.elseif GFX >= 12
+		s_load_dword \dst, \base, \offset scope:SCOPE_SYS
 	.elseif GFX >= 10
 		s_load_dword \dst, \base, \offset glc dlc
 	.else
@@ -106,6 +121,8 @@
 .macro LOAD dst, address
 	.if GFX94X
 		flat_load_dword \dst, \address sc0 sc1
+	.elseif GFX >= 12
+		flat_load_dword \dst, \address scope:SCOPE_SYS
 	.elseif GFX >= 10
 		flat_load_dword \dst, \address glc slc dlc
 	.else
@@ -116,6 +133,8 @@
 .macro STORE address, data
 	.if GFX94X
 		flat_store_dword \address, \data sc0 sc1
+	.elseif GFX >= 12
+		flat_store_dword \address, \data scope:SCOPE_SYS
 	.else
 		flat_store_dword \address, \data glc slc
 	.endif
@@ -123,8 +142,14 @@
 
 // WAIT waits for all of the wave's memory operations.
 .macro WAIT
-	s_waitcnt vmcnt(0) lgkmcnt(0)
-	.if GFX >= 10
+	.if GFX >= 12
+		s_wait_loadcnt_dscnt 0
+		s_wait_storecnt 0
+		s_wait_kmcnt 0
+	.else
+		s_waitcnt vmcnt(0) lgkmcnt(0)
+	.endif
+	.if GFX == 10 || GFX == 11
 		s_waitcnt_vscnt null, 0
 	.endif
 .endm
@@ -170,7 +195,7 @@
 .macro AWAIT base, value
 .Lawait\@:
 	S_POLL s17, \base
-	s_waitcnt lgkmcnt(0)
+	S_WAIT
 	s_cmp_eq_u32 s17, \value
 	s_cbranch_scc0 .Lawait\@
 .endm

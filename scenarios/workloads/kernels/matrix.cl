@@ -1,5 +1,5 @@
 // Kernels for the matrix cores, on 16x16x16 products of f16 that are summed in f32: MFMA on CDNA, WMMA on RDNA.
-// targets: gfx908 gfx90a gfx942 gfx950 gfx1100
+// targets: gfx908 gfx90a gfx942 gfx950 gfx1100+
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define GROUP 256
 
@@ -11,6 +11,13 @@ typedef float8 sums;
 #define SLICE_START(lane) 0
 #define SUM_ROW(lane, r) (2 * (r) + (lane) / 16)
 #define multiply_add __builtin_amdgcn_wmma_f32_16x16x16_f16_w32
+#elif defined __GFX12__
+#define WAVE 32
+typedef half8 slice;
+typedef float8 sums;
+#define SLICE_START(lane) ((lane) / 16 * 8)
+#define SUM_ROW(lane, r) ((lane) / 16 * 8 + (r))
+#define multiply_add __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12
 #else
 #define WAVE 64
 typedef half4 slice;
@@ -79,6 +86,8 @@ static slice transposed(sums d, int lane) {
     s[2 * r + 1] = lane < 16 ? other : d[r];
   }
   return s;
+#elif defined __GFX12__
+  return convert_half8(d);
 #else
   return convert_half4(d);
 #endif

@@ -56,6 +56,8 @@ const (
 	SLC
 	DLC
 	SC1
+	Scope
+	TH
 	OffEn
 	IdxEn
 	Addr64
@@ -74,6 +76,8 @@ const (
 	LWE
 	Dim
 	NSA
+	MoreAddrs // the second to the fourth address register of an image instruction
+	FifthAddr
 	Enable
 	ExportTarget
 	Compr
@@ -81,6 +85,7 @@ const (
 	VM
 	RowEn
 	Wait
+	WaitSources
 	Fields // their number
 )
 

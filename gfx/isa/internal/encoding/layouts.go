@@ -39,10 +39,15 @@ func newSet(g Generation) *Set {
 	s := &Set{Generation: g}
 	s.addScalar()
 	s.addVector()
-	s.addScalarMemory()
 	s.addDS()
-	s.addFlat()
-	s.addBuffer()
+	if g >= GFX12 {
+		s.addGFX12Memory()
+	} else {
+		s.addScalarMemory()
+		s.addFlat()
+		s.addBuffer()
+		s.addImage()
+	}
 	s.addGraphics()
 	return s
 }
@@ -96,7 +101,7 @@ func (s *Set) addVector() {
 			s.addSDWA(f)
 		}
 	}
-	if g == GFX11 {
+	if g >= GFX11 {
 		s.addDPP(VOP3)
 		s.addDPP(VOP3P)
 		second := *s.add(VOPD, "110010", 2, fields{Opcode: bits(25, 22), Dst: bits(63, 56), Src0: src0, Src1: src1})
@@ -169,6 +174,9 @@ func (s *Set) addDS() {
 	if s.Generation.UnifiedAGPRs() {
 		l.with(fields{Acc: bit(25)})
 	}
+	if s.Generation >= GFX12 {
+		l.with(fields{GDS: {}})
+	}
 }
 
 func (s *Set) addFlat() {
@@ -237,7 +245,7 @@ func (s *Set) addBuffer() {
 	}
 }
 
-func (s *Set) addGraphics() {
+func (s *Set) addImage() {
 	g := s.Generation
 	image := s.add(MIMG, "111100", 2, fields{Opcode: bits(24, 18).and(0), DMask: bits(11, 8), Unorm: bit(12),
 		GLC: bit(13), DA: bit(14), R128: bit(15), TFE: bit(16), LWE: bit(17), SLC: bit(25), Addr: bits(39, 32),
@@ -256,7 +264,10 @@ func (s *Set) addGraphics() {
 			DLC: bit(13), GLC: bit(14), A16: bit(16), D16: bit(17), TFE: bit(53), LWE: bit(54),
 			Sampler: bits(62, 58).shifted(2)})
 	}
+}
 
+func (s *Set) addGraphics() {
+	g := s.Generation
 	attr := Bits{pos: 10, width: 6, highPos: 8, highWidth: 2} // the channel on top, as in VOP3
 	exportPrefix, interpPrefix := "111110", "110010"
 	if g.gcn3() {
@@ -271,5 +282,8 @@ func (s *Set) addGraphics() {
 	}
 	export.with(fields{RowEn: bit(13)})
 	s.add(VINTERP, "11001101", 2, longOperands()).with(fields{Opcode: bits(22, 16), Wait: bits(10, 8), OpSel: bits(14, 11)})
-	s.add(LDSDIR, "11001110", 1, fields{Opcode: bits(21, 20), Dst: bits(7, 0), Attr: attr, Wait: bits(19, 16)})
+	direct := s.add(LDSDIR, "11001110", 1, fields{Opcode: bits(21, 20), Dst: bits(7, 0), Attr: attr, Wait: bits(19, 16)})
+	if g >= GFX12 {
+		direct.with(fields{WaitSources: bit(23)})
+	}
 }

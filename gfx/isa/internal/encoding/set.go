@@ -14,6 +14,7 @@ const (
 	GFX942
 	GFX10
 	GFX11
+	GFX12
 	generations
 )
 
@@ -41,6 +42,7 @@ const (
 	MUBUF
 	MTBUF
 	MIMG
+	VSAMPLE
 	EXP
 	VINTRP
 	VINTERP
@@ -49,7 +51,7 @@ const (
 )
 
 var formatNames = [Formats]string{"", "SOP1", "SOP2", "SOPK", "SOPC", "SOPP", "SMEM", "VOP1", "VOP2", "VOPC",
-	"VOP3", "VOP3P", "VOPD", "DS", "FLAT", "GLOBAL", "SCRATCH", "MUBUF", "MTBUF", "MIMG", "EXP", "VINTRP",
+	"VOP3", "VOP3P", "VOPD", "DS", "FLAT", "GLOBAL", "SCRATCH", "MUBUF", "MTBUF", "MIMG", "VSAMPLE", "EXP", "VINTRP",
 	"VINTERP", "LDSDIR"}
 
 func (f Format) String() string {
@@ -99,6 +101,7 @@ type Set struct {
 	Layouts    [Formats][Variants]*Layout // nil where absent
 	byPrefix   [1 << prefixBits]Format
 	segment    Bits // tells FLAT, SCRATCH and GLOBAL apart
+	typed      Bits // tells MUBUF and MTBUF apart, where they share a prefix
 }
 
 var sets [generations]struct {
@@ -118,7 +121,7 @@ func (g Generation) NoBase() uint32 {
 	switch g {
 	case GFX10:
 		return 125
-	case GFX11:
+	case GFX11, GFX12:
 		return 124
 	}
 	return 127
@@ -132,6 +135,9 @@ func (s *Set) Identify(w *Words) *Layout {
 	format := s.byPrefix[w[0]>>(32-prefixBits)]
 	if format == FLAT {
 		format = [...]Format{FLAT, SCRATCH, GLOBAL, 0}[s.segment.Get(w)]
+	}
+	if format == MUBUF && s.typed.Get(w) != 0 {
+		format = MTBUF
 	}
 	variants := &s.Layouts[format]
 	plain := variants[Plain]

@@ -44,8 +44,9 @@ func generate() error {
 		gfx950  = &target{name: "gfx950", generation: encoding.GFX942}
 		gfx1030 = &target{name: "gfx1030", generation: encoding.GFX10}
 		gfx1100 = &target{name: "gfx1100", generation: encoding.GFX11}
+		gfx1200 = &target{name: "gfx1200", generation: encoding.GFX12}
 	)
-	targets := []*target{gfx700, gfx803, gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100}
+	targets := []*target{gfx700, gfx803, gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1200}
 	errs := make([]error, len(targets))
 	var group sync.WaitGroup
 	for i, t := range targets[1:] {
@@ -59,7 +60,8 @@ func generate() error {
 		return err
 	}
 	names := newSemantics()
-	if err := errors.Join(names.learnRenames(gfx90a, gfx942), names.learnRenames(gfx1030, gfx1100)); err != nil {
+	if err := errors.Join(names.learnRenames(gfx90a, gfx942), names.learnRenames(gfx1030, gfx1100),
+		names.learnRenames(gfx1100, gfx1200)); err != nil {
 		return err
 	}
 	return emit(targets, names)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -41,15 +42,20 @@ func (s *semantics) learnRenames(older, newer *target) error {
 	tool := newer.tool(64)
 	tool.Halves = false // the samples name whole registers
 	assembled, err := tool.Assemble(lines)
+	for name := range kept { // a name that an earlier target changed
+		if first, ok := s.renamed[[2]string{older.name, name}]; ok {
+			s.renamed[[2]string{newer.name, name}] = first
+		}
+	}
 	for i, a := range assembled {
 		switch name := parse(a.Text).name; {
 		case a.Code == nil:
-		case strings.Contains(name, "_iu"): // the alias sets modifiers too
+		case strings.Contains(name, "_iu"), strings.Contains(name, "_num_"): // the alias does not do quite the same
 		case newer.generation == encoding.GFX942:
 			s.renamed[[2]string{older.name, names[i]}] = name
 			s.renamed[[2]string{"gfx908", names[i]}] = name
 		default:
-			s.renamed[[2]string{newer.name, name}] = names[i]
+			s.renamed[[2]string{newer.name, name}] = cmp.Or(s.renamed[[2]string{older.name, names[i]}], names[i])
 		}
 	}
 	return err
@@ -66,6 +72,13 @@ var (
 		rule(`^v_(add|sub|subrev)_nc_`, "v_${1}_"),
 		rule(`^v_add_co_ci_u32$`, "v_addc_co_u32"),
 		rule(`^v_sub(rev)?_co_ci_u32$`, "v_subb${1}_co_u32"),
+		rule(`^(s_load|s_buffer_load)_b96$`, "${1}_dwordx3"),
+		rule(`^(s_load|s_buffer_load)_u8$`, "${1}_ubyte"),
+		rule(`^(s_load|s_buffer_load)_i8$`, "${1}_sbyte"),
+		rule(`^(s_load|s_buffer_load)_u16$`, "${1}_ushort"),
+		rule(`^(s_load|s_buffer_load)_i16$`, "${1}_sshort"),
+		rule(`_atomic_sub_clamp_u32$`, "_atomic_csub"),
+		rule(`^v_mad_co_`, "v_mad_"),
 		rule(`^v_dot2acc_`, "v_dot2c_"),
 	}
 	commonRules = []rewrite{
@@ -98,11 +111,11 @@ var flagPatterns = []struct {
 	pattern *regexp.Regexp
 }{
 	{"Branch", regexp.MustCompile(`^s_(branch|call_b64|subvector_loop_.*|cbranch_(scc|vcc|exec|cdbg|i_fork).*)$`)},
-	{"Graphics", regexp.MustCompile(`^(image_|exp$|v_interp_|lds_)`)},
+	{"Graphics", regexp.MustCompile(`^(image_|exp$|export$|v_interp_|lds_|ds_(param|direct)_load)`)},
 	{"Atomic", regexp.MustCompile(`_atomic_`)},
-	{"Matrix", regexp.MustCompile(`^v_(mfma|smfmac|wmma)_[fib]`)},
+	{"Matrix", regexp.MustCompile(`^v_(mfma|smfmac|wmma|swmmac)_[fib]`)},
 	{"TwoOffsets", regexp.MustCompile(`^ds_(read|write|wrxchg)2`)},
-	{"Accumulates", regexp.MustCompile(`^v_(mac|fmac|pk_fmac|dot\dc)_`)},
+	{"Accumulates", regexp.MustCompile(`^[sv]_(mac|fmac|pk_fmac|dot\dc)_`)},
 	{"Mixed", regexp.MustCompile(`^v_(mad|fma)_mix`)},
 	{"WritesExec", regexp.MustCompile(`^v_cmps?x_`)},
 }

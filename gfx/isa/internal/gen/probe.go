@@ -125,13 +125,16 @@ func seeds(set *encoding.Set, l *encoding.Layout, code uint32) []encoding.Words 
 	case encoding.DS:
 		also(encoding.GDS, 1)
 	case encoding.FLAT, encoding.GLOBAL, encoding.SCRATCH:
-		all[0] = l.Set(w, encoding.GLC, 1) // so that an atomic shows its result
+		all[0] = l.Set(l.Set(w, encoding.GLC, 1), encoding.TH, 1) // so that an atomic shows its result
 		also(encoding.Base, set.Generation.NoBase())
 		also(encoding.GLC, 0)
+		also(encoding.TH, 0)
 	case encoding.MUBUF:
+		also(encoding.TH, 1)
 		also(encoding.LDS, 1)
 		also(encoding.GLC, 1)
-	case encoding.MIMG:
+	case encoding.MIMG, encoding.VSAMPLE:
+		all = append(all, l.Set(l.Set(w, encoding.DMask, 15), encoding.R128, 1))
 		all = append(all, l.Set(l.Set(l.Set(w, encoding.DMask, 15), encoding.Unorm, 1), encoding.R128, 1))
 	}
 	return all
@@ -232,13 +235,15 @@ func (f *form) operandProbes(g encoding.Generation) []probe {
 		switch width := f.layout.Fields[field].Width(); {
 		case field == encoding.Imm:
 			values = []uint32{immediateMarker}
+		case field == encoding.Data && countsInData.MatchString(f.text.name):
+			values = []uint32{5}
 		case width == 9:
 			values = []uint32{encoding.SrcVGPR + marker, marker, encoding.SrcZero + 1, encoding.SrcLiteral}
 		case field == encoding.SOffset || source && f.layout.Format <= encoding.SOPC:
 			values = []uint32{marker, encoding.SrcZero + 1, encoding.SrcLiteral}
 		}
 		for _, v := range values {
-			if v == encoding.SrcLiteral && !g.AllowsLiteral(f.layout) {
+			if v == encoding.SrcLiteral && (!g.AllowsLiteral(f.layout) || strings.Contains(f.text.name, "_barrier_")) {
 				continue // LLVM crashes on it
 			}
 			probes = append(probes, probe{form: f, words: f.layout.Set(f.base, field, v), field: field, value: v})
@@ -256,8 +261,11 @@ var immediateSyntaxes = [][2]string{
 // namedSyntaxes has the immediates whose marker prints like a plain number.
 var namedSyntaxes = map[string]string{
 	"s_sendmsg": "asMessage", "s_sendmsghalt": "asMessage", "s_waitcnt_depctr": "asDepctr", "s_version": "asVersion",
-	"s_endpgm": "asOptional", "s_atc_probe": "asSmall", "s_atc_probe_buffer": "asSmall",
+	"s_endpgm": "asOptional", "s_wait_alu": "asDepctr",
 }
+
+// countsInData matches the scalar memory instructions whose data field holds a small number.
+var countsInData = regexp.MustCompile(`^s_(atc_probe|(buffer_)?prefetch_)`)
 
 var readsMask = regexp.MustCompile(`^v_(cndmask_|(addc|subb|subbrev)_|.*_co_ci_)`)
 
@@ -296,6 +304,9 @@ func (f *form) learnOperand(p probe) {
 			if f.text.name == "s_set_gpr_idx_on" || f.text.name == "s_set_gpr_idx_mode" {
 				o.syntax = "asGPRIndex"
 			}
+			if countsInData.MatchString(f.text.name) && p.field == encoding.Data {
+				o.syntax = "asSmall"
+			}
 			for _, s := range immediateSyntaxes {
 				if o.syntax == "" && strings.HasPrefix(got, s[0]) {
 					o.syntax = s[1]
@@ -326,9 +337,11 @@ func (f *form) explainRest() error {
 			*o = operand{syntax: "asVCC", count: 2}
 		case strings.HasSuffix(got, "1234"):
 			*o = operand{syntax: "asLiteral", count: 1}
+		case f.layout.Format == encoding.SMEM && i > 0 && f.operands[i-1].syntax == "asScalarOffset":
+			*o = operand{syntax: "asLength"}
 		case f.layout.Format == encoding.SMEM:
 			*o = operand{syntax: "asScalarOffset"}
-		case got == "off":
+		case got == "off", strings.HasPrefix(got, "["): // or the list of an image's addresses
 			*o = operand{field: encoding.Addr, syntax: "asRegister", count: 1, accepts: encoding.AcceptVGPR}
 		default:
 			return fmt.Errorf("no field explains operand %d", i)
@@ -373,7 +386,7 @@ func (f *form) modifierProbes() []probe {
 }
 
 // alwaysUsed are fields whose effect depends on others, so that flipping one alone shows nothing.
-var alwaysUsed = []encoding.Field{encoding.ScalarOffset, encoding.NSA, encoding.Compr, encoding.Enable,
+var alwaysUsed = []encoding.Field{encoding.ScalarOffset, encoding.NSA, encoding.MoreAddrs, encoding.FifthAddr, encoding.Compr, encoding.Enable,
 	encoding.DPPCtrl, encoding.FetchInactive}
 
 func (f *form) learnModifier(p probe) {

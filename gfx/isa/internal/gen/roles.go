@@ -58,7 +58,7 @@ var irregularTypes = []struct {
 	{regexp.MustCompile(`^v_cvt_scalef32_.*pk.*_bf16$`), [3]string{"PackedBF16", "F32"}},
 	{regexp.MustCompile(`^v_cvt_scalef32_`), [3]string{1: "F32"}},
 	{regexp.MustCompile(`^v_cvt_pk_u8_f32$`), [3]string{1: "B32", 2: "B32"}},
-	{regexp.MustCompile(`^v_(mad_[iu]32_[iu]16|smfmac_.*)$`), [3]string{2: "B32"}},
+	{regexp.MustCompile(`^v_(mad_[iu]32_[iu]16|smfmac_.*|swmmac_.*)$`), [3]string{2: "B32"}},
 	{regexp.MustCompile(`^v_(sad_u16|sat_pk_u8_i16|cvt_f32_ubyte.)$`), [3]string{"B32", "B32", "B32"}},
 	{regexp.MustCompile(`^v_mad_i64_i32$`), [3]string{2: "I64"}},
 	{regexp.MustCompile(`^v_pk_mov_b32$`), [3]string{"PackedF32", "PackedF32"}},
@@ -104,6 +104,8 @@ func (f *form) typeOf(semantic, role string, o operand) string {
 		prefix = "Packed"
 	}
 	switch {
+	case !vector && kind == "f" && bits == "16" && !strings.HasPrefix(semantic, "s_cvt_hi_") && !strings.HasPrefix(semantic, "s_cvt_pk"):
+		return "F16"
 	case !vector && o.count == 1:
 		return "B32"
 	case kind == "f" && bits == "32" && o.count == 2 && packed && !matrix:

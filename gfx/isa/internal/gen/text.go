@@ -36,9 +36,9 @@ func parse(line string) text {
 		end, depth := 0, 0
 		for ; end < len(rest) && (depth > 0 || rest[end] != ',' && rest[end] != ' '); end++ {
 			switch rest[end] {
-			case '(':
+			case '(', '[':
 				depth++
-			case ')':
+			case ')', ']':
 				depth--
 			}
 		}

@@ -26,7 +26,11 @@ type Tool struct {
 }
 
 // A rejected input prints nothing, so an instruction that is valid everywhere follows each one.
-const separatorText = "s_add_u32 s77, s77, 0x5e9a7a70"
+// gfx12 prints it under another name.
+const (
+	separatorOperands = " s77, s77, 0x5e9a7a70"
+	separatorText     = "s_add_u32" + separatorOperands
+)
 
 var separatorCode = []uint32{0x804dff4d, 0x5e9a7a70}
 
@@ -73,7 +77,7 @@ func (t Tool) run(inputs []string, separator string, args ...string) ([][]string
 	var lines []string
 	for line := range strings.Lines(out.String()) {
 		switch line = strings.TrimSpace(line); {
-		case strings.HasPrefix(line, separatorText):
+		case strings.Contains(line, separatorOperands):
 			results, lines = append(results, lines), nil
 		case line != "" && line[0] != '.' && line[0] != ';':
 			lines = append(lines, line)
