@@ -226,8 +226,8 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 		return 0, err
 	}
 	l.packet.Descriptor, l.packet.Kernarg = image.Base+memory.VAddr(k.code.DescriptorOffset), at
-	if s.foreign {
-		l.packet.Acquire = memory.ScopeSystem // a copy may have written behind the caches
+	if s.foreign || r.config.ColdLaunches { // a copy may have written behind the caches
+		l.packet.Acquire = memory.ScopeSystem
 	}
 	s.foreign, s.unmarked = false, true
 	s.countWork()

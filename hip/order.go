@@ -51,9 +51,6 @@ func (r *Runtime) marker(s *Stream, after []signal, release memory.Scope, ended 
 		left = left[copy(packet.Depends[:], left):]
 		if len(left) == 0 {
 			packet.Release, packet.Completion = release, done.addr()
-			if release == memory.ScopeSystem {
-				packet.Acquire = release // as in ROCclr's kBarrierPacketHeader, so the next kernel finds L2 cold
-			}
 		}
 		if _, _, err := r.reserve(s, 0); err != nil {
 			return signal{}, err

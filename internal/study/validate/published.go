@@ -218,6 +218,7 @@ func kernelRow(d *draft) {
 		d.run("masked-product", "cus="+size[0]+" stripe="+stripe)
 	case strings.HasPrefix(name, "vcopy_launch"):
 		d.run("lone-launch", "elements="+size[0]+" launch="+digits.FindString(name))
+		d.set("runtime.cold_launches=true") // they were taken while collecting counters
 	case name == "dram_read":
 		d.run("cold-walk", "steps="+size[0])
 	case name == "l2_read":

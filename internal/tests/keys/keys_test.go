@@ -34,6 +34,7 @@ var untimed = map[string]string{
 	"runtime.preferred_workgroup": "is OpenCL's default launch shape",
 	"runtime.split_workgroup":     "is reported to programs",
 	"runtime.build":               "is reported to programs",
+	"runtime.hip_version":         "chooses the rules of calls",
 	"runtime.legacy_properties":   "is reported to programs",
 	"runtime.non_coherent_memory": "is reported to programs",
 	"runtime.copy.hide_peers":     "is reported to programs",

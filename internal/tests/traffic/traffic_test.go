@@ -67,7 +67,7 @@ func TestCountersMatchAMDsRecordings(t *testing.T) {
 		"mi210":  {524288, 131072, 131072, 70029, 131082, 131087 * 64},
 		"mi300x": {524288, 65536, 131072, 65536, 131323, 65758 * 128},
 	} {
-		r := newRig(t, preset)
+		r := newRig(t, preset, "runtime.cold_launches=true")
 		to, from := r.malloc(8*n), r.malloc(8*n)
 		r.run("copy", n, to, from, n)
 		c := r.run("copy", n, to, from, n)
@@ -77,6 +77,17 @@ func TestCountersMatchAMDsRecordings(t *testing.T) {
 		assert.InDelta(t, recorded.hits, c[sim.L2Hits], 0.025*(recorded.hits+recorded.misses), preset)
 		assert.InEpsilon(t, recorded.misses, c[sim.L2Misses], 0.01, preset)
 		assert.InEpsilon(t, recorded.fetched, c[sim.FetchBytes], 0.01, preset)
+	}
+}
+
+// LLVM's memory model for gfx942: an acquire drops only non-coherent lines, and those of local memory are never stale.
+func TestASynchronizationLeavesL2WarmUnlessLaunchesAreCold(t *testing.T) {
+	const n = 1 << 14
+	for setting, fetched := range map[string]float64{"runtime.cold_launches=false": 0, "runtime.cold_launches=true": 8 * n} {
+		r := newRig(t, "mi300x", setting)
+		to, from := r.malloc(8*n), r.malloc(8*n)
+		r.run("copy", n, to, from, n)
+		assert.InDelta(t, fetched, r.run("copy", n, to, from, n)[sim.FetchBytes], 0.05*8*n, setting) // code and arguments are fetched too
 	}
 }
 
@@ -92,7 +103,7 @@ func TestWriteSizeIsTheSectorsWrittenWhateverTheShapeOfAWorkgroup(t *testing.T) 
 func TestANontemporalStreamSparesWhatIsReused(t *testing.T) {
 	const table, stream = 256 * sim.KiB, 2 * sim.MiB
 	for _, preset := range []string{"mi210", "mi300x", "rx6900xt", "rx7900xtx"} {
-		r := newRig(t, preset, "gpu.xcds=1", "gpu.shader_engines=1", "gpu.cus=4", "gpu.l2.size=384KiB", "gpu.l2.placement=even", "gpu.gl1.size=0")
+		r := newRig(t, preset, "gpu.xcds=1", "gpu.shader_engines=1", "gpu.cus=4", "gpu.l2.size=384KiB", "gpu.l2.placement=even", "gpu.gl1.size=0", "runtime.cold_launches=true")
 		tableAt, streamAt := r.malloc(table), r.malloc(stream)
 		assert.Greater(t, r.run("reread", stream/4, tableAt, streamAt)[sim.FetchBytes], uint64(stream+4*table), preset)
 		assert.InEpsilon(t, uint64(stream+table), r.run("reread_nontemporal", stream/4, tableAt, streamAt)[sim.FetchBytes], 0.02, preset)
