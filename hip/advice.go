@@ -56,8 +56,8 @@ func (p *process) advisedPages(ptr Ptr, n sim.Bytes) (*allocation, []pageAdvice,
 	return a, a.advice[pageOf(ptr) : pageOf(ptr.Add(n-1))+1], nil
 }
 
-// MemAdvise records advice on a range, for MemRangeAttributes. The device may be HostDevice. Only the grain has
-// an effect, on the whole of a managed or registered allocation; other advice is warned of.
+// MemAdvise records advice on managed or registered memory, for MemRangeAttributes. The device may be HostDevice. Only the grain has
+// an effect, on the whole allocation; other advice is warned of.
 func (r *Runtime) MemAdvise(ptr Ptr, n sim.Bytes, advice Advice, device int) error {
 	return r.api("hipMemAdvise", func() error {
 		if err := r.refuseIfUnsafeInHIP7(); err != nil {
@@ -75,13 +75,13 @@ func (r *Runtime) MemAdvise(ptr Ptr, n sim.Bytes, advice Advice, device int) err
 		switch {
 		case err != nil:
 			return err
-		case advice == SetCoarseGrain || advice == UnsetCoarseGrain:
-			if a.kind == Managed || a.kind == Registered {
-				a.region.FineGrained = advice == UnsetCoarseGrain
-			}
-			return nil
 		case advice == SetSyncMemops || advice == UnsetSyncMemops:
 			a.syncMemops = advice == SetSyncMemops
+			return nil
+		case a.kind != Managed && a.kind != Registered:
+			return fail(ErrInvalidValue, "%v is %v memory, not managed", ptr, a.kind)
+		case advice == SetCoarseGrain || advice == UnsetCoarseGrain:
+			a.region.FineGrained = advice == UnsetCoarseGrain
 			return nil
 		case advice < SetReadMostly || advice > UnsetAccessedBy:
 			return fail(ErrInvalidValue, "there is no advice %d", advice)

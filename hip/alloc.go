@@ -123,7 +123,8 @@ func (r *Runtime) MallocManaged(size sim.Bytes) (Ptr, error) {
 	return apiValue(r, "hipMallocManaged", func() (Ptr, error) { return r.malloc(Managed, size, 0) })
 }
 
-// Free waits for the work that could be using an allocation, and releases it. A null pointer is ignored.
+// Free waits for the work of an allocation's device, and releases the memory once no device could be using it.
+// A null pointer is ignored.
 func (r *Runtime) Free(ptr Ptr) error {
 	return r.api("hipFree", func() error {
 		if err := r.refuseIfUnsafe(); err != nil || ptr == 0 {

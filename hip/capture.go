@@ -221,7 +221,7 @@ func (r *Runtime) Record(queue func(*Stream) error) (Work, error) {
 	for _, h := range c.graph.holds { // the graph that is given the work will hold them
 		h.holders.Add(-1)
 	}
-	switch nodes := c.graph.nodes; {
+	switch nodes := c.graph.Nodes; {
 	case err != nil || len(nodes) == 0:
 		return Work{}, err
 	case len(nodes) == 1:

@@ -9,33 +9,10 @@ func (p *process) hip7() bool { return p.config.HIPVersion >= 7 }
 
 // threadState is what HIP keeps for each thread, besides its current device.
 type threadState struct {
-	contexts   []*device
+	// Contexts is the stack of hipCtxPushCurrent, as device numbers: in ROCm a device has one context.
+	Contexts []int
+
 	ownStreams map[*device]*Stream
-}
-
-// PushContext makes a device current, and puts it on the thread's stack of contexts. As in ROCm, a device has one context.
-func (r *Runtime) PushContext(device int) error {
-	return r.api("hipCtxPushCurrent", func() error {
-		d, err := r.deviceAt(device)
-		if err == nil {
-			r.current = d
-			r.contexts = append(r.contexts, d)
-		}
-		return err
-	})
-}
-
-// PopContext takes a device off the thread's stack. As in ROCm, the current device stays as it is.
-func (r *Runtime) PopContext() (device int, err error) {
-	return apiValue(r, "hipCtxPopCurrent", func() (int, error) {
-		top := len(r.contexts) - 1
-		if top < 0 {
-			return 0, fail(ErrInvalidContext, "no context has been pushed")
-		}
-		d := r.contexts[top]
-		r.contexts = r.contexts[:top]
-		return d.index, nil
-	})
 }
 
 // StreamPerThread stands, in any call, for the calling thread's own stream on its current device.

@@ -44,8 +44,8 @@ type Copy struct {
 	Kind     MemcpyKind
 }
 
-// LinearCopy describes a copy of n contiguous bytes.
-func LinearCopy(dst, src Memory, n sim.Bytes, kind MemcpyKind) Copy {
+// linearCopy describes a copy of n contiguous bytes.
+func linearCopy(dst, src Memory, n sim.Bytes, kind MemcpyKind) Copy {
 	return planarCopy(dst, n, src, n, n, 1, kind)
 }
 
@@ -56,18 +56,18 @@ func planarCopy(dst Memory, dstPitch sim.Bytes, src Memory, srcPitch, width sim.
 // Memcpy copies n bytes on the null stream and waits. As in ROCm, it does not wait
 // for a copy within one GPU, unless runtime.copy.device_blocks is true.
 func (r *Runtime) Memcpy(dst, src Memory, n sim.Bytes, kind MemcpyKind) error {
-	return r.copyCall("hipMemcpy", LinearCopy(dst, src, n, kind), nil, blocking)
+	return r.copyCall("hipMemcpy", linearCopy(dst, src, n, kind), nil, blocking)
 }
 
 // MemcpyWithStream is Memcpy on a stream.
 func (r *Runtime) MemcpyWithStream(dst, src Memory, n sim.Bytes, kind MemcpyKind, s *Stream) error {
-	return r.copyCall("hipMemcpyWithStream", LinearCopy(dst, src, n, kind), s, blockingOnStream)
+	return r.copyCall("hipMemcpyWithStream", linearCopy(dst, src, n, kind), s, blockingOnStream)
 }
 
 // MemcpyAsync queues a copy of n bytes. It returns at once only if no end is pageable and the
 // copy is not staged; pageable memory is never touched after it has returned.
 func (r *Runtime) MemcpyAsync(dst, src Memory, n sim.Bytes, kind MemcpyKind, s *Stream) error {
-	return r.copyCall("hipMemcpyAsync", LinearCopy(dst, src, n, kind), s, asynchronous)
+	return r.copyCall("hipMemcpyAsync", linearCopy(dst, src, n, kind), s, asynchronous)
 }
 
 // Memcpy2D is Memcpy3D for height rows of width bytes.
@@ -164,11 +164,11 @@ func (r *Runtime) newCopying(s *Stream, c Copy, mode callMode) (*copying, error)
 	if empty, err := checkExtent(c.Extent); empty {
 		return nil, err
 	}
-	dst, err := r.locateBox("destination", c.Dst, c.Extent)
+	dst, err := r.locateBox(destination, c.Dst, c.Extent)
 	if err != nil {
 		return nil, err
 	}
-	src, err := r.locateBox("source", c.Src, c.Extent)
+	src, err := r.locateBox(source, c.Src, c.Extent)
 	if err != nil {
 		return nil, err
 	}
@@ -199,6 +199,9 @@ func times(size sim.Bytes, count int) sim.Bytes {
 	return tooLarge
 }
 
+// The roles of a box.
+const source, destination = "source", "destination"
+
 // locateBox checks that a box that is not empty lies within one allocation, or in pageable memory.
 func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, error) {
 	x, width, slice := min(s.X, tooLarge), min(e.Width, tooLarge), times(s.Pitch, s.Rows)
@@ -219,6 +222,11 @@ func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, erro
 	}
 	if ptr, ok := s.Memory.(Ptr); ok && at.alloc == nil && !vm.Mapped(at.data[corner:]) {
 		return staging.End{}, fail(ErrInvalidValue, "%s: some of the %d bytes at %v are not mapped in the program", role, len(at.data), ptr)
+	}
+	if at.alloc != nil && at.alloc.mapping != nil {
+		if err := p.checkAccess(Ptr(at.addr), sim.Bytes(len(at.data)), role == destination); err != nil {
+			return staging.End{}, err
+		}
 	}
 	end := staging.End{Surface: memory.Surface{Addr: at.addr, Pitch: s.Pitch, Slice: slice}, Data: at.data}
 	if a := at.alloc; a != nil {
@@ -266,7 +274,7 @@ func (r *Runtime) CopyExt(src, dst Memory, n sim.Bytes, direction MemcpyKind, sr
 		if s.capturing() {
 			return s.recording.invalidate(ErrCaptureUnsupported, "a copy that waits cannot be captured")
 		}
-		c, err := r.newCopying(s, LinearCopy(dst, src, n, direction), blocking)
+		c, err := r.newCopying(s, linearCopy(dst, src, n, direction), blocking)
 		if err != nil || c == nil {
 			return err
 		}

@@ -68,10 +68,12 @@ func (p *process) locateFill(f Fill) (staging.End, error) {
 	if f.Extent.Height == 1 && f.Extent.Depth == 1 && f.Dst.Y == 0 && f.Dst.Z == 0 {
 		f.Dst.Pitch = f.Dst.X + f.Extent.Width // one row has no use for a pitch
 	}
-	dst, err := p.locateBox("destination", f.Dst, f.Extent)
+	dst, err := p.locateBox(destination, f.Dst, f.Extent)
 	switch {
-	case err != nil:
+	case CodeOf(err) == ErrInvalidPitchValue: // which only copies have
 		return dst, fail(ErrInvalidValue, "%w", cause(err))
+	case err != nil:
+		return dst, err
 	case dst.Pageable():
 		return dst, fail(ErrInvalidValue, "the destination is pageable, so no GPU can fill it")
 	case (sim.Bytes(dst.Addr)|dst.Pitch|f.Extent.Width)%f.Element != 0:

@@ -7,12 +7,13 @@ import (
 // Graph is work with dependencies, to be launched many times. The zero value is
 // an empty graph. Building one takes no simulated time, and one goroutine at a time may do it.
 type Graph struct {
-	nodes        []*GraphNode
+	Nodes []*GraphNode // in the order that they were added
+
 	holds        []*hold
 	instantiated bool
 }
 
-// GraphNode is one piece of a graph's work. Change it through the methods of its Graph.
+// GraphNode is one piece of a graph's work. Change its work and its order through the methods of its Graph.
 type GraphNode struct {
 	Work     Work
 	Graph    *Graph       // nil once the node is removed
@@ -21,9 +22,6 @@ type GraphNode struct {
 
 	disabled bool // only in the graph of a GraphExec
 }
-
-// Nodes returns the nodes in the order that they were added.
-func (g *Graph) Nodes() []*GraphNode { return slices.Clone(g.nodes) }
 
 func (g *Graph) check(nodes ...*GraphNode) error {
 	if slices.ContainsFunc(nodes, func(n *GraphNode) bool { return n == nil || n.Graph != g }) {
@@ -34,7 +32,7 @@ func (g *Graph) check(nodes ...*GraphNode) error {
 
 func (g *Graph) add(w Work, after []*GraphNode) *GraphNode {
 	n := &GraphNode{Graph: g, Work: w.clone(), After: slices.Clone(after)}
-	g.nodes = append(g.nodes, n)
+	g.Nodes = append(g.Nodes, n)
 	if w.memory != nil {
 		g.share(w.memory.hold)
 	}
@@ -95,9 +93,9 @@ func (g *Graph) Remove(n *GraphNode) error {
 		return err
 	}
 	isNode := func(other *GraphNode) bool { return other == n }
-	g.nodes = slices.DeleteFunc(g.nodes, isNode)
+	g.Nodes = slices.DeleteFunc(g.Nodes, isNode)
 	n.Graph = nil
-	for _, other := range g.nodes {
+	for _, other := range g.Nodes {
 		other.After = slices.DeleteFunc(other.After, isNode)
 	}
 	return nil
@@ -105,12 +103,12 @@ func (g *Graph) Remove(n *GraphNode) error {
 
 // Clone returns a copy of the graph, with its nodes in the same order.
 func (g *Graph) Clone() *Graph {
-	clone, copies := &Graph{}, make(map[*GraphNode]*GraphNode, len(g.nodes))
-	for _, n := range g.nodes {
+	clone, copies := &Graph{}, make(map[*GraphNode]*GraphNode, len(g.Nodes))
+	for _, n := range g.Nodes {
 		copies[n] = &GraphNode{Graph: clone, Work: n.Work.clone(), Original: n, disabled: n.disabled}
-		clone.nodes = append(clone.nodes, copies[n])
+		clone.Nodes = append(clone.Nodes, copies[n])
 	}
-	for _, n := range g.nodes {
+	for _, n := range g.Nodes {
 		for _, earlier := range n.After {
 			copies[n].After = append(copies[n].After, copies[earlier])
 		}

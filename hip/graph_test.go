@@ -51,7 +51,9 @@ func TestBuiltGraphCanBeChanged(t *testing.T) {
 	r.ok(r.GraphLaunch(exec, nil))
 	_, _, err = exec.Update(graph)
 	r.ok(err)
-	r.ok(exec.Enable(last, false))
+	disabled, err := exec.Disabled(last)
+	r.ok(err)
+	*disabled = true
 	r.ok(r.GraphLaunch(exec, nil))
 	assert.Equal(t, 12123, log.read())
 

@@ -28,7 +28,7 @@ type step struct {
 // Instantiate orders a graph's nodes and splits them into branches.
 // It refuses a cycle and, as ROCm does, a second executable of a graph that allocates or frees.
 func (g *Graph) Instantiate() (*GraphExec, error) {
-	if g.instantiated && slices.ContainsFunc(g.nodes, func(n *GraphNode) bool { return n.Work.memory != nil }) {
+	if g.instantiated && slices.ContainsFunc(g.Nodes, func(n *GraphNode) bool { return n.Work.memory != nil }) {
 		return nil, fail(ErrNotSupported, "a graph that allocates or frees memory can be instantiated only once")
 	}
 	if _, err := g.sorted(); err != nil {
@@ -50,7 +50,7 @@ func (g *Graph) Instantiate() (*GraphExec, error) {
 func (g *Graph) sorted() ([]*GraphNode, error) {
 	waiting, followers := map[*GraphNode]int{}, map[*GraphNode][]*GraphNode{}
 	var order []*GraphNode
-	for _, n := range g.nodes {
+	for _, n := range g.Nodes {
 		waiting[n] = len(n.After)
 		if len(n.After) == 0 {
 			order = append(order, n)
@@ -67,7 +67,7 @@ func (g *Graph) sorted() ([]*GraphNode, error) {
 			}
 		}
 	}
-	if len(order) < len(g.nodes) {
+	if len(order) < len(g.Nodes) {
 		return nil, fail(ErrInvalidValue, "the graph's dependencies form a cycle")
 	}
 	return order, nil
@@ -118,28 +118,16 @@ func (x *GraphExec) step(n *GraphNode) (*step, error) {
 	return &x.steps[i], nil
 }
 
-// switchable is step for the kinds of node that can be disabled.
-func (x *GraphExec) switchable(n *GraphNode) (*step, error) {
+// Disabled returns the switch that makes later launches pass over a kernel, copy or fill.
+func (x *GraphExec) Disabled(n *GraphNode) (*bool, error) {
 	s, err := x.step(n)
-	if err == nil && s.Work.Kind() > MemsetNode {
+	if err != nil {
+		return nil, err
+	}
+	if s.Work.Kind() > MemsetNode {
 		return nil, fail(ErrInvalidValue, "only a kernel, a copy or a fill can be disabled")
 	}
-	return s, err
-}
-
-// Enable says whether later launches run a kernel, copy or fill, or pass over it.
-func (x *GraphExec) Enable(n *GraphNode, enabled bool) error {
-	s, err := x.switchable(n)
-	if err == nil {
-		s.disabled = !enabled
-	}
-	return err
-}
-
-// Enabled returns what Enable has set.
-func (x *GraphExec) Enabled(n *GraphNode) (bool, error) {
-	s, err := x.switchable(n)
-	return err == nil && !s.disabled, err
+	return &s.disabled, nil
 }
 
 // Why an update is refused, with the numbers of hipGraphExecUpdateResult.

@@ -32,7 +32,7 @@ func (r *Runtime) releaseHolds(g *Graph) {
 			h.release(r)
 		}
 	}
-	for _, n := range g.nodes {
+	for _, n := range g.Nodes {
 		if n.Work.Child != nil {
 			r.releaseHolds(n.Work.Child)
 		}
@@ -69,7 +69,7 @@ func (r *Runtime) GraphExecDestroy(x *GraphExec) error {
 }
 
 func (g *Graph) holdsAnything() bool {
-	return len(g.holds) > 0 || slices.ContainsFunc(g.nodes, func(n *GraphNode) bool { return n.Work.Child != nil && n.Work.Child.holdsAnything() })
+	return len(g.holds) > 0 || slices.ContainsFunc(g.Nodes, func(n *GraphNode) bool { return n.Work.Child != nil && n.Work.Child.holdsAnything() })
 }
 
 // graphMemory is what a node allocates. Its address is fixed when the node is made, and it has its

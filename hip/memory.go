@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/tidwall/btree"
@@ -57,9 +58,10 @@ type allocation struct {
 	// boundFor is where managed memory will be once the prefetches so far have ended.
 	boundFor sim.Agent
 
-	pool        *Pool        // that it came from, or nil
-	graphMemory *graphMemory // if a graph allocates it
-	advice      []pageAdvice // nil until there is some
+	pool        *Pool           // that it came from, or nil
+	graphMemory *graphMemory    // if a graph allocates it
+	mapping     *virtualMapping // if it came from MemMap
+	advice      []pageAdvice    // nil until there is some
 	syncMemops  bool
 }
 
@@ -73,6 +75,9 @@ func (a *allocation) hostEnd() uintptr { return a.hostAddress() + uintptr(a.regi
 type allocations struct {
 	byRegion map[*vm.Region]*allocation
 	byHost   btree.Map[uintptr, *allocation] // those that the host may touch, by hostEnd
+
+	reservations btree.Map[Ptr, *vm.Reservation]
+	lateFrees    []idleBlock // that another device than their own may still be using
 }
 
 func (t *allocations) add(a *allocation) {
@@ -149,6 +154,8 @@ func (p *process) locatePtr(ptr Ptr, n sim.Bytes) (place, error) {
 	switch {
 	case ptr == 0:
 		return place{}, fail(ErrInvalidValue, "the pointer is null")
+	case a != nil && a.mapping != nil:
+		return p.locateMapped(ptr, n)
 	case a != nil && n <= a.region.Size-sim.Bytes(addr-a.region.Base):
 		return place{a, addr, a.region.Bytes(addr, n)}, nil
 	case a != nil && (a.kind != Registered || !p.options.Native):
@@ -177,6 +184,9 @@ type PointerAttributes struct {
 	HostAccessible bool
 	SyncMemops     bool  // see SetSyncMemops
 	Pool           *Pool // that it came from, or nil
+	// Physical is what MemMap has put there, or nil. Access then has what each device may do with it.
+	Physical *PhysicalMemory
+	Access   []uint32
 }
 
 // PointerAttributes classifies the first byte of m. What is in no allocation is Pageable.
@@ -187,7 +197,11 @@ func (r *Runtime) PointerAttributes(m Memory) (PointerAttributes, error) {
 			return PointerAttributes{}, err
 		}
 		a := at.alloc
-		return PointerAttributes{Kind: a.kind, Device: a.device.index, Base: Ptr(a.region.Base), Ptr: Ptr(at.addr),
-			Size: a.region.Size, Flags: a.flags, HostAccessible: a.hostAccessible(), SyncMemops: a.syncMemops, Pool: a.pool}, nil
+		answer := PointerAttributes{Kind: a.kind, Device: a.device.index, Base: Ptr(a.region.Base), Ptr: Ptr(at.addr),
+			Size: a.region.Size, Flags: a.flags, HostAccessible: a.hostAccessible(), SyncMemops: a.syncMemops, Pool: a.pool}
+		if m := a.mapping; m != nil {
+			answer.Physical, answer.Access = m.physical, slices.Clone(m.access)
+		}
+		return answer, nil
 	})
 }

@@ -159,7 +159,7 @@ func TestProperties(t *testing.T) {
 		describe("r9-nano", "runtime.non_coherent_memory=true").SVM})
 	legacy := describe("r9-nano", "runtime.profile=hcc-2016")
 	assert.Equal(t, []any{2, 0, 0, 100_000, "2222.0", 256}, []any{legacy.Major, legacy.Minor, legacy.RegsPerBlock, legacy.TimestampFrequency, legacy.Build, legacy.MaxWorkgroup})
-	assert.Equal(t, hip.Features(1<<4|1<<12), legacy.Features^describe("r9-nano").Features)
+	assert.Equal(t, uint32(1<<4|1<<12), legacy.Features^describe("r9-nano").Features)
 }
 
 func TestPrefetchMovesManagedMemory(t *testing.T) {

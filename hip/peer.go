@@ -36,7 +36,7 @@ func (d *device) setPeers(peers memory.Agents) {
 	revoked := d.peers &^ peers
 	d.peers = peers
 	for region, a := range d.process.allocations.byRegion {
-		if a.kind == Device && a.device == d {
+		if a.kind == Device && a.device == d && a.mapping == nil {
 			region.Visible = region.Visible&^revoked | peers
 		}
 	}
@@ -157,12 +157,12 @@ func (r *Runtime) DeviceLink(from, to int) (hierarchy.Route, error) {
 // MemcpyPeer queues a copy on the null stream, which the null stream of the destination's device then follows.
 // It waits only if runtime.copy.device_blocks is true. The device numbers must exist, but the pointers say where the memory is.
 func (r *Runtime) MemcpyPeer(dst Ptr, dstDevice int, src Ptr, srcDevice int, n sim.Bytes) error {
-	return r.peerCall("hipMemcpyPeer", dstDevice, srcDevice, LinearCopy(dst, src, n, MemcpyDefault), nil, blockingPeer)
+	return r.peerCall("hipMemcpyPeer", dstDevice, srcDevice, linearCopy(dst, src, n, MemcpyDefault), nil, blockingPeer)
 }
 
 // MemcpyPeerAsync is MemcpyAsync with MemcpyPeer's arguments.
 func (r *Runtime) MemcpyPeerAsync(dst Ptr, dstDevice int, src Ptr, srcDevice int, n sim.Bytes, s *Stream) error {
-	return r.peerCall("hipMemcpyPeerAsync", dstDevice, srcDevice, LinearCopy(dst, src, n, MemcpyDefault), s, asynchronous)
+	return r.peerCall("hipMemcpyPeerAsync", dstDevice, srcDevice, linearCopy(dst, src, n, MemcpyDefault), s, asynchronous)
 }
 
 func (r *Runtime) peerCall(function string, dstDevice, srcDevice int, c Copy, s *Stream, mode callMode) error {

@@ -21,11 +21,11 @@ type Pitched struct {
 // RowPitch returns the bytes from one row to the next.
 func (p Pitched) RowPitch() sim.Bytes { return times(p.Element, p.RowElements) }
 
-// SlicePitch returns the bytes from one plane to the next.
-func (p Pitched) SlicePitch() sim.Bytes { return times(p.RowPitch(), p.Height) }
+// slicePitch returns the bytes from one plane to the next.
+func (p Pitched) slicePitch() sim.Bytes { return times(p.RowPitch(), p.Height) }
 
 // Size returns the bytes of all planes, padding included.
-func (p Pitched) Size() sim.Bytes { return times(p.SlicePitch(), p.Depth) }
+func (p Pitched) Size() sim.Bytes { return times(p.slicePitch(), p.Depth) }
 
 // Extent returns the box of all the elements.
 func (p Pitched) Extent() Extent {
@@ -77,11 +77,11 @@ func (r *Runtime) Map(p Pitched) (m *Mapping, err error) {
 			return err
 		}
 		host.owner = "a mapping"
-		if err := r.copy(s, LinearCopy(Ptr(host.region.Base), p.Ptr, p.Size(), MemcpyDefault), blocking); err != nil {
+		if err := r.copy(s, linearCopy(Ptr(host.region.Base), p.Ptr, p.Size(), MemcpyDefault), blocking); err != nil {
 			r.release(host)
 			return err
 		}
-		m = &Mapping{host.region.Data[:p.Size()], p.RowPitch(), p.SlicePitch(), p, host}
+		m = &Mapping{host.region.Data[:p.Size()], p.RowPitch(), p.slicePitch(), p, host}
 		return nil
 	})
 	return m, err
@@ -93,7 +93,7 @@ func (r *Runtime) Unmap(m *Mapping) error {
 		if m == nil || m.host == nil || r.allocations.byRegion[m.host.region] != m.host {
 			return fail(ErrInvalidValue, "it is not a mapping of this process, or has been unmapped")
 		}
-		if err := r.copy(s, LinearCopy(m.pitched.Ptr, Ptr(m.host.region.Base), m.pitched.Size(), MemcpyDefault), blocking); err != nil {
+		if err := r.copy(s, linearCopy(m.pitched.Ptr, Ptr(m.host.region.Base), m.pitched.Size(), MemcpyDefault), blocking); err != nil {
 			return err
 		}
 		m.Data = nil

@@ -20,7 +20,9 @@ type Pool struct {
 // PoolAttributes are a pool's settings and sizes.
 type PoolAttributes struct {
 	Device  int       // fixed when the pool is made
-	MaxSize sim.Bytes // 0 is no limit
+	MaxSize sim.Bytes // likewise; 0 is no limit
+	// Current says that MallocAsync uses the pool on its device. It stays so until another is made current.
+	Current bool
 	// ReleaseThreshold is how much freed memory outlasts a synchronization.
 	ReleaseThreshold sim.Bytes
 	// A stream may always reuse what it has freed. FollowEvents adds what a stream that it has waited for had freed,
@@ -110,17 +112,6 @@ func (r *Runtime) DevicePools(device int) (standard, current, graphs *Pool, err 
 	return standard, current, graphs, err
 }
 
-// SetDevicePool makes a pool the one that MallocAsync uses on its device.
-func (r *Runtime) SetDevicePool(pool *Pool) error {
-	return r.onPool("hipDeviceSetMemPool", pool, func() error {
-		if err := r.refuseIfUnsafeInHIP7(); err != nil {
-			return err
-		}
-		pool.device.poolSet().current = pool
-		return nil
-	})
-}
-
 // PoolCreate makes a pool on a device, of at most maxSize bytes unless that is 0.
 func (r *Runtime) PoolCreate(device int, maxSize sim.Bytes) (*Pool, error) {
 	return apiValue(r, "hipMemPoolCreate", func() (*Pool, error) {
@@ -160,6 +151,7 @@ func (r *Runtime) PoolAttributes(pool *Pool) (a PoolAttributes, err error) {
 	err = r.onPool("hipMemPoolGetAttribute", pool, func() error {
 		a = pool.attributes
 		a.Peers = slices.Clone(a.Peers)
+		a.Current = pool == pool.device.poolSet().current
 		return nil
 	})
 	return a, err
@@ -175,6 +167,12 @@ func (r *Runtime) SetPoolAttributes(pool *Pool, a PoolAttributes) error {
 			} else if d != pool.device && !d.linkedTo(pool.device) {
 				return fail(ErrInvalidDevice, "no link lets device %d reach device %d", peer, old.Device)
 			}
+		}
+		if set := pool.device.poolSet(); a.Current && set.current != pool {
+			if err := r.refuseIfUnsafeInHIP7(); err != nil {
+				return err
+			}
+			set.current = pool
 		}
 		old.ReleaseThreshold = a.ReleaseThreshold
 		old.FollowEvents, old.Opportunistic, old.InternalDependencies = a.FollowEvents, a.Opportunistic, a.InternalDependencies
@@ -228,6 +226,7 @@ func (pool *Pool) trim(keep sim.Bytes) {
 
 // trimPools follows each synchronization.
 func (d *device) trimPools() {
+	d.process.releaseLateFrees()
 	d.pools.all = slices.DeleteFunc(d.pools.all, func(pool *Pool) bool {
 		pool.trim(pool.attributes.ReleaseThreshold)
 		return pool.destroyed && pool.attributes.Reserved == 0
@@ -337,32 +336,6 @@ func (pool *Pool) keep(b idleBlock) {
 	b.owner = "a pool, to which it has been freed"
 	sizes.Used -= b.region.Size
 	pool.idle = slices.Insert(pool.idle, pool.firstIdle(b.region.Size), b)
-}
-
-// free is the body of Free. HIP 7 does not wait for memory from a pool.
-func (r *Runtime) free(a *allocation) error {
-	if a.pool != nil && r.hip7() {
-		lastUses, err := r.fenceDevice(a.device)
-		if err == nil {
-			a.pool.keep(idleBlock{allocation: a, lastUses: lastUses})
-		}
-		return err
-	}
-	if err := r.drainUsers(a); err != nil {
-		return err
-	}
-	a.device.trimPools()
-	switch {
-	case a.region.Data == nil || a.owner != "": // another thread has freed it during the wait
-	case a.pool != nil:
-		a.pool.keep(idleBlock{allocation: a})
-	case a.graphMemory != nil:
-		defer a.graphMemory.releaseIfUnused()
-		return a.graphMemory.free()
-	default:
-		r.release(a)
-	}
-	return nil
 }
 
 // followFrees lets a stream that waits for an event reuse what the event's stream had freed before it.

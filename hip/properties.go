@@ -54,9 +54,9 @@ type Properties struct {
 	MaxWorkgroup       int  `json:"max_workgroup"`
 	SplitWorkgroup     bool `json:"split_workgroup"`
 
-	CooperativeLaunch bool     `json:"cooperative_launch"`
-	SVM               SVM      `json:"svm_capabilities"`
-	Features          Features `json:"features"`
+	CooperativeLaunch bool   `json:"cooperative_launch"`
+	SVM               SVM    `json:"svm_capabilities"`
+	Features          uint32 `json:"features"` // the bits of hipDeviceArch_t, in the order of FeatureNames
 	// Build is the runtime's version, as in "AMD-APP (2222.0)".
 	Build string `json:"build"`
 }
@@ -72,15 +72,12 @@ const (
 	SVMAtomics // shared with the host; a device's own atomics always work
 )
 
-// Features is the bits of hipDeviceArch_t, in the order of FeatureNames.
-type Features uint32
-
 // FeatureNames lists the flags of hipDeviceArch_t.
 var FeatureNames = [...]string{"hasGlobalInt32Atomics", "hasGlobalFloatAtomicExch", "hasSharedInt32Atomics", "hasSharedFloatAtomicExch",
 	"hasFloatAtomicAdd", "hasGlobalInt64Atomics", "hasSharedInt64Atomics", "hasDoubles", "hasWarpVote", "hasWarpBallot",
 	"hasWarpShuffle", "hasFunnelShift", "hasThreadFenceSystem", "hasSyncThreadsExt", "hasSurfaceFuncs", "has3dGrid", "hasDynamicParallelism"}
 
-func features(legacy bool) (set Features) {
+func features(legacy bool) (set uint32) {
 	for i, name := range FeatureNames {
 		switch name {
 		case "hasFunnelShift", "hasSyncThreadsExt", "hasSurfaceFuncs", "hasDynamicParallelism":

@@ -43,23 +43,13 @@ func Slice[T any](r *Runtime, ptr Ptr, n int) ([]T, error) {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(at.data))), n), nil
 }
 
-// Upload copies a slice to dst, as hipMemcpy does.
-func Upload[T any](r *Runtime, dst Ptr, src []T) error {
-	return r.Memcpy(dst, HostOf(src), SizeOf[T](len(src)), MemcpyDefault)
-}
-
-// Download fills a slice from src, as hipMemcpy does.
-func Download[T any](r *Runtime, dst []T, src Ptr) error {
-	return r.Memcpy(HostOf(dst), src, SizeOf[T](len(dst)), MemcpyDefault)
-}
-
 // ToDevice allocates device memory and uploads a slice to it.
 func ToDevice[T any](r *Runtime, src []T) (Ptr, error) {
 	ptr, err := r.Malloc(SizeOf[T](len(src)))
 	if err != nil {
 		return 0, err
 	}
-	return ptr, Upload(r, ptr, src)
+	return ptr, r.Memcpy(ptr, HostOf(src), SizeOf[T](len(src)), MemcpyDefault)
 }
 
 // FromDevice downloads n elements into a new slice.
@@ -71,7 +61,7 @@ func FromDevice[T any](r *Runtime, src Ptr, n int) ([]T, error) {
 		return nil, err
 	}
 	dst := make([]T, n)
-	if err := Download(r, dst, src); err != nil {
+	if err := r.Memcpy(HostOf(dst), src, SizeOf[T](n), MemcpyDefault); err != nil {
 		return nil, err
 	}
 	return dst, nil

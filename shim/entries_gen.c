@@ -989,15 +989,15 @@ int hipDeviceSetMemPool(uint32_t a0, word a1) { struct { uint32_t a0; word a1; }
 int hipFreeAsync(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipFreeAsync, &a); }
 int hipMallocAsync(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMallocAsync, &a); }
 int hipMallocFromPoolAsync(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMallocFromPoolAsync, &a); }
-int hipMemAddressFree(void) { return gfxsim_hip_call(ID_hipMemAddressFree, 0); }
-int hipMemAddressReserve(void) { return gfxsim_hip_call(ID_hipMemAddressReserve, 0); }
-int hipMemCreate(void) { return gfxsim_hip_call(ID_hipMemCreate, 0); }
+int hipMemAddressFree(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemAddressFree, &a); }
+int hipMemAddressReserve(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemAddressReserve, &a); }
+int hipMemCreate(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemCreate, &a); }
 int hipMemExportToShareableHandle(void) { return gfxsim_hip_call(ID_hipMemExportToShareableHandle, 0); }
-int hipMemGetAccess(void) { return gfxsim_hip_call(ID_hipMemGetAccess, 0); }
-int hipMemGetAllocationGranularity(void) { return gfxsim_hip_call(ID_hipMemGetAllocationGranularity, 0); }
-int hipMemGetAllocationPropertiesFromHandle(void) { return gfxsim_hip_call(ID_hipMemGetAllocationPropertiesFromHandle, 0); }
+int hipMemGetAccess(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemGetAccess, &a); }
+int hipMemGetAllocationGranularity(word a0, word a1, uint32_t a2) { struct { word a0; word a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemGetAllocationGranularity, &a); }
+int hipMemGetAllocationPropertiesFromHandle(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemGetAllocationPropertiesFromHandle, &a); }
 int hipMemImportFromShareableHandle(void) { return gfxsim_hip_call(ID_hipMemImportFromShareableHandle, 0); }
-int hipMemMap(void) { return gfxsim_hip_call(ID_hipMemMap, 0); }
+int hipMemMap(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipMemMap, &a); }
 int hipMemMapArrayAsync(void) { return gfxsim_hip_call(ID_hipMemMapArrayAsync, 0); }
 int hipMemPoolCreate(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemPoolCreate, &a); }
 int hipMemPoolDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipMemPoolDestroy, &a); }
@@ -1010,10 +1010,10 @@ int hipMemPoolImportPointer(void) { return gfxsim_hip_call(ID_hipMemPoolImportPo
 int hipMemPoolSetAccess(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemPoolSetAccess, &a); }
 int hipMemPoolSetAttribute(word a0, uint32_t a1, word a2) { struct { word a0; uint32_t a1; word a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipMemPoolSetAttribute, &a); }
 int hipMemPoolTrimTo(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemPoolTrimTo, &a); }
-int hipMemRelease(void) { return gfxsim_hip_call(ID_hipMemRelease, 0); }
-int hipMemRetainAllocationHandle(void) { return gfxsim_hip_call(ID_hipMemRetainAllocationHandle, 0); }
-int hipMemSetAccess(void) { return gfxsim_hip_call(ID_hipMemSetAccess, 0); }
-int hipMemUnmap(void) { return gfxsim_hip_call(ID_hipMemUnmap, 0); }
+int hipMemRelease(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipMemRelease, &a); }
+int hipMemRetainAllocationHandle(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemRetainAllocationHandle, &a); }
+int hipMemSetAccess(word a0, word a1, word a2, word a3) { struct { word a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_hip_call(ID_hipMemSetAccess, &a); }
+int hipMemUnmap(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipMemUnmap, &a); }
 int hipEventRecord_spt(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipEventRecord_spt, &a); }
 int hipLaunchCooperativeKernel_spt(word a0, dim3 a1, dim3 a2, word a3, uint32_t a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; uint32_t a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipLaunchCooperativeKernel_spt, &a); }
 int hipLaunchKernel_spt(word a0, dim3 a1, dim3 a2, word a3, word a4, word a5) { struct { word a0; dim3 a1; dim3 a2; word a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_hip_call(ID_hipLaunchKernel_spt, &a); }

@@ -30,7 +30,7 @@ var entries = [...]entry{
 	{"hipBindTextureToMipmappedArray", true, false, failsWithCode, unsupported},
 	{"hipChooseDevice", true, false, failsWithCode, call_hipChooseDevice},
 	{"hipChooseDeviceR0000", true, false, failsWithCode, call_hipChooseDevice},
-	{"hipConfigureCall", true, false, failsWithCode, call_hipConfigureCall},
+	{"hipConfigureCall", false, false, failsWithCode, call_hipConfigureCall},
 	{"hipCreateSurfaceObject", true, false, failsWithCode, unsupported},
 	{"hipCreateTextureObject", true, false, failsWithCode, unsupported},
 	{"hipCtxCreate", true, false, failsWithCode, call_hipCtxCreate},
@@ -390,15 +390,15 @@ var entries = [...]entry{
 	{"hipFreeAsync", true, false, failsWithCode, call_hipFreeAsync},
 	{"hipMallocAsync", true, false, failsWithCode, call_hipMallocAsync},
 	{"hipMallocFromPoolAsync", true, false, failsWithCode, call_hipMallocFromPoolAsync},
-	{"hipMemAddressFree", true, false, failsWithCode, unsupported},
-	{"hipMemAddressReserve", true, false, failsWithCode, unsupported},
-	{"hipMemCreate", true, false, failsWithCode, unsupported},
+	{"hipMemAddressFree", true, false, failsWithCode, call_hipMemAddressFree},
+	{"hipMemAddressReserve", true, false, failsWithCode, call_hipMemAddressReserve},
+	{"hipMemCreate", true, false, failsWithCode, call_hipMemCreate},
 	{"hipMemExportToShareableHandle", true, false, failsWithCode, unsupported},
-	{"hipMemGetAccess", true, false, failsWithCode, unsupported},
-	{"hipMemGetAllocationGranularity", true, false, failsWithCode, unsupported},
-	{"hipMemGetAllocationPropertiesFromHandle", true, false, failsWithCode, unsupported},
+	{"hipMemGetAccess", true, false, failsWithCode, call_hipMemGetAccess},
+	{"hipMemGetAllocationGranularity", true, false, failsWithCode, call_hipMemGetAllocationGranularity},
+	{"hipMemGetAllocationPropertiesFromHandle", true, false, failsWithCode, call_hipMemGetAllocationPropertiesFromHandle},
 	{"hipMemImportFromShareableHandle", true, false, failsWithCode, unsupported},
-	{"hipMemMap", true, false, failsWithCode, unsupported},
+	{"hipMemMap", true, false, failsWithCode, call_hipMemMap},
 	{"hipMemMapArrayAsync", true, false, failsWithCode, unsupported},
 	{"hipMemPoolCreate", true, false, failsWithCode, call_hipMemPoolCreate},
 	{"hipMemPoolDestroy", true, false, failsWithCode, call_hipMemPoolDestroy},
@@ -411,10 +411,10 @@ var entries = [...]entry{
 	{"hipMemPoolSetAccess", true, false, failsWithCode, call_hipMemPoolSetAccess},
 	{"hipMemPoolSetAttribute", true, false, failsWithCode, call_hipMemPoolSetAttribute},
 	{"hipMemPoolTrimTo", true, false, failsWithCode, call_hipMemPoolTrimTo},
-	{"hipMemRelease", true, false, failsWithCode, unsupported},
-	{"hipMemRetainAllocationHandle", true, false, failsWithCode, unsupported},
-	{"hipMemSetAccess", true, false, failsWithCode, unsupported},
-	{"hipMemUnmap", true, false, failsWithCode, unsupported},
+	{"hipMemRelease", true, false, failsWithCode, call_hipMemRelease},
+	{"hipMemRetainAllocationHandle", true, false, failsWithCode, call_hipMemRetainAllocationHandle},
+	{"hipMemSetAccess", true, false, failsWithCode, call_hipMemSetAccess},
+	{"hipMemUnmap", true, false, failsWithCode, call_hipMemUnmap},
 	{"hipEventRecord_spt", true, true, failsWithCode, call_hipEventRecord},
 	{"hipLaunchCooperativeKernel_spt", true, true, failsWithCode, call_hipLaunchCooperativeKernel},
 	{"hipLaunchKernel_spt", true, true, failsWithCode, call_hipLaunchKernel},
@@ -748,7 +748,7 @@ func call_hipConfigureCall(t *thread, args unsafe.Pointer) (uintptr, error) {
 		shared sizeT
 		stream handle
 	})(args)
-	return 0, hipConfigureCall(t, a.grid, a.block, a.shared, a.stream)
+	return 0, hipConfigureCall(a.grid, a.block, a.shared, a.stream)
 }
 
 func call_hipCtxCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
@@ -3087,6 +3087,87 @@ func call_hipMallocFromPoolAsync(t *thread, args unsafe.Pointer) (uintptr, error
 	return 0, hipMallocFromPoolAsync(t, a.out, a.size, a.pool, a.stream)
 }
 
+func call_hipMemAddressFree(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		p    ptr
+		size sizeT
+	})(args)
+	return 0, hipMemAddressFree(t, a.p, a.size)
+}
+
+func call_hipMemAddressReserve(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out     *ptr
+		size    sizeT
+		align   sizeT
+		unused3 ptr
+		flags   uint64
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemAddressReserve(t, a.out, a.size, a.align, a.unused3, a.flags)
+}
+
+func call_hipMemCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *handle
+		size  sizeT
+		p     *allocationProperties
+		flags uint64
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemCreate(t, a.out, a.size, a.p, a.flags)
+}
+
+func call_hipMemGetAccess(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out *uint64
+		l   *location
+		p   ptr
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemGetAccess(t, a.out, a.l, a.p)
+}
+
+func call_hipMemGetAllocationGranularity(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out    *sizeT
+		p      *allocationProperties
+		option uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemGetAllocationGranularity(t, a.out, a.p, a.option)
+}
+
+func call_hipMemGetAllocationPropertiesFromHandle(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out      *allocationProperties
+		physical handle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemGetAllocationPropertiesFromHandle(t, a.out, a.physical)
+}
+
+func call_hipMemMap(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		p        ptr
+		size     sizeT
+		offset   sizeT
+		physical handle
+		flags    uint64
+	})(args)
+	return 0, hipMemMap(t, a.p, a.size, a.offset, a.physical, a.flags)
+}
+
 func call_hipMemPoolCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		out *handle
@@ -3151,6 +3232,40 @@ func call_hipMemPoolTrimTo(t *thread, args unsafe.Pointer) (uintptr, error) {
 		keep sizeT
 	})(args)
 	return 0, hipMemPoolTrimTo(t, a.pool, a.keep)
+}
+
+func call_hipMemRelease(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ physical handle })(args)
+	return 0, hipMemRelease(t, a.physical)
+}
+
+func call_hipMemRetainAllocationHandle(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out *handle
+		p   ptr
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipMemRetainAllocationHandle(t, a.out, a.p)
+}
+
+func call_hipMemSetAccess(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		p     ptr
+		size  sizeT
+		list  *accessDescription
+		count int
+	})(args)
+	return 0, hipMemSetAccess(t, a.p, a.size, a.list, a.count)
+}
+
+func call_hipMemUnmap(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		p    ptr
+		size sizeT
+	})(args)
+	return 0, hipMemUnmap(t, a.p, a.size)
 }
 
 func call_hipDeviceSetLimit(t *thread, args unsafe.Pointer) (uintptr, error) {

@@ -80,7 +80,7 @@ func hipStreamUpdateCaptureDependencies(t *thread, stream handle, handles *handl
 		if info.Graph == nil {
 			return hip.ErrIllegalState.Because("the stream is not capturing")
 		}
-		if flags > set || count > len(info.Graph.Nodes()) {
+		if flags > set || count > len(info.Graph.Nodes) {
 			return hip.ErrInvalidValue.Because("the flags %#x are unknown, or the graph has fewer than %d nodes", flags, count)
 		}
 		list, err := nodeList(handles, count)

@@ -2,11 +2,7 @@
 
 package main
 
-import (
-	"cmp"
-
-	"github.com/gfxsim/gfxsim/hip"
-)
+import "github.com/gfxsim/gfxsim/hip"
 
 // As in ROCm, a device has one context. Its handle is the device's number plus one.
 
@@ -46,8 +42,8 @@ func hipDevicePrimaryCtxGetState(t *thread, device int32, flags *uint32, active 
 }
 
 func hipCtxCreate(t *thread, out *handle, flags uint32, device int32) error {
-	if err := t.PushContext(int(device)); err != nil {
-		return recode(err, hip.ErrInvalidDevice, hip.ErrInvalidValue)
+	if err := hipCtxPushCurrent(t, contextOf(int(device))); err != nil {
+		return recode(err, hip.ErrInvalidContext, hip.ErrInvalidValue)
 	}
 	*out = contextOf(int(device))
 	return hipSetDeviceFlags(t, flags)
@@ -58,9 +54,8 @@ func hipCtxDestroy(t *thread, context handle) error {
 	if err != nil {
 		return recode(err, hip.ErrInvalidContext, hip.ErrInvalidValue)
 	}
-	current := t.Device()
-	if top, empty := t.PopContext(); empty == nil && top != device {
-		return cmp.Or(t.PushContext(top), t.SetDevice(current))
+	if top := len(t.Contexts) - 1; top >= 0 && t.Contexts[top] == device {
+		t.Contexts = t.Contexts[:top]
 	}
 	return nil
 }
@@ -68,7 +63,7 @@ func hipCtxDestroy(t *thread, context handle) error {
 func hipCtxGetCurrent(t *thread, out *handle) error { return put(out, contextOf(t.Device())) }
 
 func hipCtxSetCurrent(t *thread, context handle) error {
-	_, _ = t.PopContext() // the stack may be empty
+	_ = hipCtxPopCurrent(t, nil) // the stack may be empty
 	if context == 0 {
 		return nil
 	}
@@ -80,15 +75,19 @@ func hipCtxPushCurrent(t *thread, context handle) error {
 	if err != nil {
 		return err
 	}
-	return t.PushContext(device)
+	t.Contexts = append(t.Contexts, device)
+	return t.SetDevice(device)
 }
 
+// hipCtxPopCurrent leaves the current device as it is, as ROCm does.
 func hipCtxPopCurrent(t *thread, popped *handle) error {
-	device, err := t.PopContext()
-	if err == nil {
-		store(popped, contextOf(device))
+	top := len(t.Contexts) - 1
+	if top < 0 {
+		return hip.ErrInvalidContext.Because("no context has been pushed")
 	}
-	return err
+	store(popped, contextOf(t.Contexts[top]))
+	t.Contexts = t.Contexts[:top]
+	return nil
 }
 
 func hipCtxEnablePeerAccess(t *thread, peer handle, flags uint32) error {

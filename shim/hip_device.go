@@ -128,11 +128,11 @@ func hipDeviceGetStreamPriorityRange(_ *thread, least, greatest *int32) error {
 const limitStack, limitPrintf, limitHeap = 0, 1, 2
 
 func checkLimit(limit int32) error {
-	switch limit {
-	case limitStack, limitHeap:
+	switch {
+	case limit == limitStack, limit == limitHeap:
 		return nil
-	case limitPrintf:
-		return hip.ErrUnsupportedLimit.Because("ROCm has no limit for printf; gfxsim has runtime.printf_buffer")
+	case limit <= limitPrintf:
+		return hip.ErrUnsupportedLimit.Because("ROCm has limits only for the stack and the heap")
 	}
 	return hip.ErrInvalidValue.Because("there is no limit %d", limit)
 }

@@ -63,7 +63,7 @@ func forgetNode(n *hip.GraphNode) {
 
 func forgetGraph(g *hip.Graph) {
 	graphs.forget(g)
-	for _, n := range g.Nodes() {
+	for _, n := range g.Nodes {
 		forgetNode(n)
 	}
 }
@@ -93,7 +93,7 @@ func hipGraphClone(_ *thread, out *handle, graph handle) error {
 func hipGraphNodeFindInClone(_ *thread, out *handle, original, clone handle) error {
 	return nodes.with(original, func(wanted *hip.GraphNode) error {
 		return graphs.with(clone, func(g *hip.Graph) error {
-			for _, n := range g.Nodes() {
+			for _, n := range g.Nodes {
 				for from := n.Original; from != nil; from = from.Original {
 					if from == wanted {
 						return nodes.creates(out)(n, nil)
@@ -129,14 +129,14 @@ func hipGraphRemoveDependencies(_ *thread, graph handle, from, to *handle, count
 
 func hipGraphGetNodes(_ *thread, graph handle, array *handle, outCount *int) error {
 	return graphs.with(graph, func(g *hip.Graph) error {
-		putNodes(g.Nodes(), array, outCount)
+		putNodes(g.Nodes, array, outCount)
 		return nil
 	})
 }
 
 func hipGraphGetRootNodes(_ *thread, graph handle, array *handle, outCount *int) error {
 	return graphs.with(graph, func(g *hip.Graph) error {
-		putNodes(slices.DeleteFunc(g.Nodes(), func(n *hip.GraphNode) bool { return len(n.After) > 0 }), array, outCount)
+		putNodes(slices.DeleteFunc(slices.Clone(g.Nodes), func(n *hip.GraphNode) bool { return len(n.After) > 0 }), array, outCount)
 		return nil
 	})
 }
@@ -147,7 +147,7 @@ func hipGraphGetEdges(_ *thread, graph handle, from, to *handle, outCount *int) 
 	}
 	return graphs.with(graph, func(g *hip.Graph) error {
 		var tails, heads []*hip.GraphNode
-		for _, n := range g.Nodes() {
+		for _, n := range g.Nodes {
 			for _, earlier := range n.After {
 				tails, heads = append(tails, earlier), append(heads, n)
 			}
@@ -168,7 +168,7 @@ func hipGraphNodeGetDependencies(_ *thread, node handle, array *handle, outCount
 
 func hipGraphNodeGetDependentNodes(_ *thread, node handle, array *handle, outCount *int) error {
 	return nodes.with(node, func(n *hip.GraphNode) error {
-		putNodes(slices.DeleteFunc(n.Graph.Nodes(), func(other *hip.GraphNode) bool { return !slices.Contains(other.After, n) }), array, outCount)
+		putNodes(slices.DeleteFunc(slices.Clone(n.Graph.Nodes), func(other *hip.GraphNode) bool { return !slices.Contains(other.After, n) }), array, outCount)
 		return nil
 	})
 }
@@ -203,11 +203,11 @@ var nodeLabels = map[hip.NodeKind]string{
 
 func writeDot(dot *bytes.Buffer, g *hip.Graph, prefix string) {
 	names := map[*hip.GraphNode]string{}
-	for i, n := range g.Nodes() {
+	for i, n := range g.Nodes {
 		names[n] = prefix + "_" + strconv.Itoa(i)
 	}
 	fmt.Fprintf(dot, "subgraph cluster_%s {\n", prefix)
-	for _, n := range g.Nodes() {
+	for _, n := range g.Nodes {
 		label := nodeLabels[n.Work.Kind()]
 		if n.Work.Kernel != nil {
 			label = n.Work.Kernel.Name()

@@ -87,16 +87,22 @@ func withExecNode(exec, node handle, f func(*hip.GraphExec, *hip.GraphNode) erro
 	})
 }
 
+func withSwitch(exec, node handle, f func(disabled *bool)) error {
+	return withExecNode(exec, node, func(x *hip.GraphExec, n *hip.GraphNode) error {
+		disabled, err := x.Disabled(n)
+		if err == nil {
+			f(disabled)
+		}
+		return err
+	})
+}
+
 func hipGraphNodeSetEnabled(_ *thread, exec, node handle, enabled uint32) error {
-	return withExecNode(exec, node, func(x *hip.GraphExec, n *hip.GraphNode) error { return x.Enable(n, enabled != 0) })
+	return withSwitch(exec, node, func(disabled *bool) { *disabled = enabled == 0 })
 }
 
 func hipGraphNodeGetEnabled(_ *thread, exec, node handle, out *int32) error {
-	return withExecNode(exec, node, func(x *hip.GraphExec, n *hip.GraphNode) error {
-		enabled, err := x.Enabled(n)
-		*out = flag(enabled)
-		return err
-	})
+	return withSwitch(exec, node, func(disabled *bool) { *out = flag(!*disabled) })
 }
 
 func hipGraphLaunch(t *thread, exec, stream handle) error {

@@ -151,27 +151,27 @@ func hipGraphExecMemcpyNodeSetParams1D(t *thread, exec, node handle, dst, src pt
 }
 
 func hipGraphAddMemcpyNodeToSymbol(t *thread, out *handle, graph handle, after *handle, count int, symbol uintptr, src ptr, n, offset sizeT, kind int32) error {
-	return addNode(t, out, graph, after, count, &symbolParams{symbol, src, n, offset, kind, true})
+	return addNode(t, out, graph, after, count, &symbolParams{symbol: symbol, other: src, n: n, offset: offset, kind: kind, toSymbol: true})
 }
 
 func hipGraphMemcpyNodeSetParamsToSymbol(t *thread, node handle, symbol uintptr, src ptr, n, offset sizeT, kind int32) error {
-	return setNode(t, node, &symbolParams{symbol, src, n, offset, kind, true})
+	return setNode(t, node, &symbolParams{symbol: symbol, other: src, n: n, offset: offset, kind: kind, toSymbol: true, changes: true})
 }
 
 func hipGraphExecMemcpyNodeSetParamsToSymbol(t *thread, exec, node handle, symbol uintptr, src ptr, n, offset sizeT, kind int32) error {
-	return setExecNode(t, exec, node, &symbolParams{symbol, src, n, offset, kind, true})
+	return setExecNode(t, exec, node, &symbolParams{symbol: symbol, other: src, n: n, offset: offset, kind: kind, toSymbol: true, changes: true})
 }
 
 func hipGraphAddMemcpyNodeFromSymbol(t *thread, out *handle, graph handle, after *handle, count int, dst ptr, symbol uintptr, n, offset sizeT, kind int32) error {
-	return addNode(t, out, graph, after, count, &symbolParams{symbol, dst, n, offset, kind, false})
+	return addNode(t, out, graph, after, count, &symbolParams{symbol: symbol, other: dst, n: n, offset: offset, kind: kind})
 }
 
 func hipGraphMemcpyNodeSetParamsFromSymbol(t *thread, node handle, dst ptr, symbol uintptr, n, offset sizeT, kind int32) error {
-	return setNode(t, node, &symbolParams{symbol, dst, n, offset, kind, false})
+	return setNode(t, node, &symbolParams{symbol: symbol, other: dst, n: n, offset: offset, kind: kind, changes: true})
 }
 
 func hipGraphExecMemcpyNodeSetParamsFromSymbol(t *thread, exec, node handle, dst ptr, symbol uintptr, n, offset sizeT, kind int32) error {
-	return setExecNode(t, exec, node, &symbolParams{symbol, dst, n, offset, kind, false})
+	return setExecNode(t, exec, node, &symbolParams{symbol: symbol, other: dst, n: n, offset: offset, kind: kind, changes: true})
 }
 
 func hipGraphAddEventRecordNode(t *thread, out *handle, graph handle, after *handle, count int, event handle) error {

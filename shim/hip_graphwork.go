@@ -131,11 +131,15 @@ type symbolParams struct {
 	n, offset sizeT
 	kind      int32
 	toSymbol  bool
+	changes   bool // a node that exists
 }
 
 func (p symbolParams) work(t *thread) (hip.Work, error) {
 	if p.n == 0 || p.other == 0 || p.symbol != 0 && isVariable(uintptr(p.other)) {
 		return hip.Work{}, hip.ErrInvalidValue.Because("the copy is empty, or its other end is null or a symbol too")
+	}
+	if _, unknown := t.allocation(p.other); p.changes && unknown != nil && hip.MemcpyKind(p.kind) == hip.MemcpyDeviceToDevice {
+		return hip.Work{}, p.recode(hip.ErrInvalidMemcpyDirection.Because("one end of the node's copy is pageable, which its kind denies"))
 	}
 	w, err := t.record(func(s handle) error {
 		if p.toSymbol {
@@ -143,10 +147,14 @@ func (p symbolParams) work(t *thread) (hip.Work, error) {
 		}
 		return hipMemcpyFromSymbolAsync(t, p.other, p.symbol, p.n, p.offset, p.kind, s)
 	})
+	return w, p.recode(err)
+}
+
+func (p symbolParams) recode(err error) error {
 	if p.toSymbol {
-		err = recode(err, hip.ErrInvalidMemcpyDirection, hip.ErrInvalidValue)
+		return recode(err, hip.ErrInvalidMemcpyDirection, hip.ErrInvalidValue)
 	}
-	return w, err
+	return err
 }
 
 // memsetParams is hipMemsetParams.
@@ -223,7 +231,7 @@ func (p *allocParams) work(t *thread) (hip.Work, error) {
 	var a hip.PoolAttributes
 	access := unsafe.Slice((*accessDescription)(p.access), p.entries)
 	for _, d := range access {
-		if d.access != noAccess {
+		if d.access != hip.NoAccess {
 			a.Peers = append(a.Peers, int(d.id))
 		}
 	}

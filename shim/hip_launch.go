@@ -27,7 +27,7 @@ func shape(grid, block dim3, shared sizeT) hip.LaunchConfig {
 type launchState struct {
 	lastKernel *registered
 	kernarg    []byte
-	configured []configuredLaunch
+	setUp      []byte // by hipSetupArgument
 }
 
 // launch is a launch as C describes it. The arguments are either an array of pointers, or a list in extra.
@@ -214,44 +214,28 @@ func hipExtLaunchMultiKernelMultiDevice(t *thread, first *deviceLaunchParams, co
 	return failsRun(err)
 }
 
-// configuredLaunch is one of the form that old compilers emit, between hipConfigureCall and hipLaunchByPtr.
-type configuredLaunch struct {
-	launch
-	arguments []byte
-}
-
-var errUnconfigured = hip.ErrMissingConfiguration.Because("hipConfigureCall must come first")
-
-func hipConfigureCall(t *thread, grid, block dim3, shared sizeT, stream handle) error {
-	t.configured = append(t.configured, configuredLaunch{launch: launch{LaunchConfig: shape(grid, block, shared), stream: stream}})
-	return nil
-}
-
+// hipSetupArgument and hipLaunchByPtr are how old compilers launch, after hipConfigureCall.
 func hipSetupArgument(t *thread, value ptr, size, offset sizeT) error {
 	const most = 1 << 20
-	switch {
-	case len(t.configured) == 0:
-		return errUnconfigured
-	case value == 0 || size > most || offset > most:
+	if value == 0 || size > most || offset > most {
 		return hip.ErrInvalidValue.Because("the argument is null, or lies past 1 MiB")
 	}
-	c := &t.configured[len(t.configured)-1]
-	c.arguments = append(c.arguments, make([]byte, max(int(offset+size)-len(c.arguments), 0))...)
-	copy(c.arguments[offset:], bytesAt(value, size))
+	t.setUp = append(t.setUp, make([]byte, max(int(offset+size)-len(t.setUp), 0))...)
+	copy(t.setUp[offset:], bytesAt(value, size))
 	return nil
 }
 
 func hipLaunchByPtr(t *thread, function uintptr) error {
-	top := len(t.configured) - 1
-	if top < 0 {
-		return failsRun(errUnconfigured)
+	arguments := t.setUp
+	t.setUp = nil
+	config, stream, ok := popConfiguration()
+	if !ok {
+		return failsRun(hip.ErrMissingConfiguration.Because("hipConfigureCall must come first"))
 	}
-	c := t.configured[top]
-	t.configured = t.configured[:top]
 	return failsRun(t.withKernel(function, func(k *hip.Kernel) error {
-		return t.onStream(c.stream, func(s *hip.Stream) error {
-			c.Stream = s
-			return t.LaunchRaw(k, c.LaunchConfig, c.arguments)
+		return t.onStream(stream, func(s *hip.Stream) error {
+			config.Stream = s
+			return t.LaunchRaw(k, config, arguments)
 		})
 	}))
 }

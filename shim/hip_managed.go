@@ -72,6 +72,9 @@ func hipMemRangeGetAttribute(t *thread, out *int32, room sizeT, attribute int32,
 	if err != nil {
 		return err
 	}
+	if memory, _ := t.allocation(p); attribute != coherency && memory.Kind != hip.Managed && memory.Kind != hip.Registered {
+		return hip.ErrInvalidValue.Because("%v is not managed memory", p)
+	}
 	if attribute == accessedBy && room > 0 && room%4 == 0 {
 		devices := unsafe.Slice(out, room/4)
 		for i := range devices {

@@ -17,8 +17,6 @@ type location struct{ kind, id int32 }
 const (
 	onDevice, onHost = 1, 2 // hipMemLocationType
 	pinnedAllocation = 1    // hipMemAllocationType
-
-	noAccess, readOnly, readWrite = 0, 1, 3 // hipMemAccessFlags
 )
 
 // accessDescription is hipMemAccessDesc.
@@ -70,7 +68,8 @@ func hipDeviceSetMemPool(t *thread, device int32, pool handle) error {
 		if a.Device != int(device) {
 			return hip.ErrInvalidDevice.Because("the pool is on device %d", a.Device)
 		}
-		return t.SetDevicePool(p)
+		a.Current = true
+		return t.SetPoolAttributes(p, *a)
 	})
 }
 
@@ -163,9 +162,9 @@ func hipMemPoolSetAccess(t *thread, pool handle, list *accessDescription, count 
 		}
 		for _, d := range unsafe.Slice(list, count) {
 			switch {
-			case d.kind != onDevice || d.access > readWrite:
+			case d.kind != onDevice || d.access > hip.ReadWrite:
 				return hip.ErrInvalidValue.Because("the location is not a device, or the flags are unknown")
-			case d.access == noAccess:
+			case d.access == hip.NoAccess:
 				return hip.ErrInvalidDevice.Because("ROCm cannot take access to a pool away")
 			case !slices.Contains(a.Peers, int(d.id)):
 				a.Peers = append(a.Peers, int(d.id))
@@ -181,9 +180,9 @@ func hipMemPoolGetAccess(t *thread, out *uint32, pool handle, l *location) error
 			return errNull
 		}
 		device, err := t.deviceAt(*l)
-		*out = noAccess
+		*out = hip.NoAccess
 		if device == a.Device || slices.Contains(a.Peers, device) {
-			*out = readWrite
+			*out = hip.ReadWrite
 		}
 		return err
 	})

@@ -21,7 +21,7 @@ type deviceProp5 struct {
 	totalConstMem                                                  uint64
 	major, minor, multiProcessorCount, l2CacheSize                 int32
 	maxThreadsPerMultiProcessor, _, clockInstructionRate           int32
-	arch                                                           hip.Features
+	arch                                                           uint32
 	concurrentKernels, _, pciBusID, _                              int32
 	maxSharedMemoryPerMultiProcessor                               uint64
 	_, canMapHostMemory, gcnArch                                   int32
@@ -72,7 +72,7 @@ type deviceProp6 struct {
 	gcnArchName                                           [256]byte
 	maxSharedMemoryPerMultiProcessor                      uint64
 	clockInstructionRate                                  int32
-	arch                                                  hip.Features
+	arch                                                  uint32
 	_                                                     [2]uintptr
 	_                                                     [4]int32
 	isLargeBar, _                                         int32
@@ -130,7 +130,7 @@ func hipGetDeviceProperties(t *thread, out *deviceProp5, device int32) error {
 
 // attribute returns a hipDeviceAttribute_t, whose numbers are the same in HIP 5 and 6.
 func (d *deviceProp6) attribute(number int32, gpu *machine.GPUConfig) (value int32, known bool) {
-	const amd, streamWaitValue, fineGrain = 10000, 1, 1
+	const amd, streamWaitValue, fineGrain, virtualMemory = 10000, 1, 1, 1
 	size := func(n uint64) int32 { return int32(min(n, math.MaxInt32)) }
 	values := map[int32]int32{
 		2: d.asyncEngineCount, 3: d.canMapHostMemory, 4: d.canUseHostPointerForRegisteredMem, 5: d.clockRate,
@@ -144,7 +144,7 @@ func (d *deviceProp6) attribute(number int32, gpu *machine.GPUConfig) (value int
 		71: d.regsPerBlock, 72: d.regsPerMultiprocessor, 74: size(d.sharedMemPerBlock), 75: size(d.sharedMemPerBlockOptin),
 		76: size(d.sharedMemPerMultiprocessor), 78: d.streamPrioritiesSupported, 81: size(d.textureAlignment), 82: size(d.texturePitchAlignment),
 		83: size(d.totalConstMem), 84: size(d.totalGlobalMem), 85: d.unifiedAddressing, 87: d.warpSize,
-		88: d.memoryPoolsSupported, 90: d.hostRegisterSupported, amd + 0: d.clockInstructionRate, amd + 2: size(d.maxSharedMemoryPerMultiProcessor),
+		88: d.memoryPoolsSupported, 89: virtualMemory, 90: d.hostRegisterSupported, amd + 0: d.clockInstructionRate, amd + 2: size(d.maxSharedMemoryPerMultiProcessor),
 		amd + 11: d.isLargeBar, amd + 13: streamWaitValue, amd + 15: int32(gpu.TotalCUs()), amd + 16: fineGrain,
 		amd + 17: int32(gpu.CU.RealTimeClock / 1000),
 	}

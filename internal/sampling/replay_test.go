@@ -49,7 +49,7 @@ func TestOneChangedWordMakesALaunchRunAgain(t *testing.T) {
 	for name, input := range map[string]func(r *rig) (hip.Ptr, func()){
 		"by a copy": func(r *rig) (hip.Ptr, func()) {
 			in := r.device(words)
-			return in, func() { r.must(hip.Upload(r.Runtime, in+4*at, []uint32{value})) }
+			return in, func() { r.must(r.Memcpy(in+4*at, hip.HostOf([]uint32{value}), 4, hip.MemcpyDefault)) }
 		},
 		"by a kernel": func(r *rig) (hip.Ptr, func()) {
 			in := r.device(words)

@@ -66,13 +66,13 @@ func (j *job) alloc(n int) (p hip.Ptr) {
 
 func upload[T word](j *job, data []T) hip.Ptr {
 	p := j.alloc(len(data))
-	j.do(func() error { return hip.Upload(j.rt, p, data) })
+	j.do(func() error { return j.rt.Memcpy(p, hip.HostOf(data), hip.SizeOf[T](len(data)), hip.MemcpyDefault) })
 	return p
 }
 
 func download[T word](j *job, p hip.Ptr, n int) []T {
 	data := make([]T, n)
-	j.do(func() error { return hip.Download(j.rt, data, p) })
+	j.do(func() error { return j.rt.Memcpy(hip.HostOf(data), p, hip.SizeOf[T](len(data)), hip.MemcpyDefault) })
 	return data
 }
 

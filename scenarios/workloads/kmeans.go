@@ -23,7 +23,9 @@ var kmeans = &Workload{
 
 		var assigned []uint32
 		for range v["rounds"] {
-			j.do(func() error { return hip.Upload(j.rt, onDevice, centres) })
+			j.do(func() error {
+				return j.rt.Memcpy(onDevice, hip.HostOf(centres), hip.SizeOf[float32](len(centres)), hip.MemcpyDefault)
+			})
 			j.launch("assign", line(n, v["block"]), columns, onDevice, nearest, n, features, clusters)
 			assigned = download[uint32](j, nearest, n)
 			if checkNearest(j, assigned, points, centres, features); j.err != nil {

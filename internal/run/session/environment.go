@@ -53,7 +53,7 @@ func (s *Session) warnOfEnvironment(subject Subject) {
 		case name == "HSA_XNACK":
 			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored: no page fault is recoverable, and no access migrates managed memory", pair)
 		case len(alone.Used) == 0:
-			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored: gfxsim does not model what it changes in ROCm", pair)
+			s.Runtime.Warn(sim.WarnNotModelled, "%s has no effect here; if ROCm reads it, hardware may behave differently", pair)
 		case isScenario && len(alone.Settings) > 0:
 			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored by a scenario: write --set %s", pair, strings.Join(alone.Settings, " --set "))
 		case isScenario:

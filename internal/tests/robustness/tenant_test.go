@@ -80,7 +80,7 @@ func (p *tenant) run(name string, step func()) {
 func (p *tenant) rewrite() {
 	for _, b := range p.buffers {
 		if b.last != nil {
-			do(hip.Upload(p.Runtime, b.ptr, b.want))
+			do(p.Memcpy(b.ptr, hip.HostOf(b.want), hip.SizeOf[uint32](len(b.want)), hip.MemcpyDefault))
 			do(p.StreamSynchronize(nil))
 			b.last = nil
 		}

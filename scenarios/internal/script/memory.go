@@ -179,7 +179,7 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		return a, hip.Download(c.rt, a.Data, p.ptr)
+		return a, c.rt.Memcpy(hip.Host(a.Data), p.ptr, sim.Bytes(len(a.Data)), hip.MemcpyDefault)
 	})
 
 	// The host reaches pinned and managed memory directly. A view would dangle once it is freed, so these copy.

@@ -1,0 +1,120 @@
+package hip_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// The codes in this file are those of ROCm 6.3's source, and of AMD's list of changes in HIP 7.0.
+
+const rocm7 = "runtime.profile=rocm-7"
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func TestWhatACaptureForbids(t *testing.T) {
+	malloc := func(r *hip.Runtime) error { return errorOf(r.Malloc(64)) }
+	managed := func(r *hip.Runtime) error { return errorOf(r.MallocManaged(64)) }
+	for _, c := range []struct {
+		name            string
+		profile         string
+		capture, caller hip.CaptureMode
+		otherThread     bool
+		call            func(*hip.Runtime) error
+		want            hip.Code
+	}{
+		{name: "an allocation", call: malloc, want: hip.ErrCaptureUnsupported},
+		{name: "on another thread", otherThread: true, call: malloc, want: hip.ErrCaptureUnsupported},
+		{name: "thread-local, own thread", capture: hip.CaptureThreadLocal, call: malloc, want: hip.ErrCaptureUnsupported},
+		{name: "thread-local, another thread", capture: hip.CaptureThreadLocal, otherThread: true, call: malloc},
+		{name: "a relaxed capture", capture: hip.CaptureRelaxed, call: malloc},
+		{name: "a relaxed caller", caller: hip.CaptureRelaxed, call: malloc},
+		{name: "managed memory", call: managed},
+		{name: "managed memory in HIP 7", profile: rocm7, call: managed, want: hip.ErrCaptureUnsupported},
+		{name: "a wait for the device", capture: hip.CaptureRelaxed, call: (*hip.Runtime).DeviceSynchronize, want: hip.ErrCaptureUnsupported},
+		{name: "a blocking copy", capture: hip.CaptureRelaxed, want: hip.ErrCaptureImplicit,
+			call: func(r *hip.Runtime) error { return r.Memcpy(hip.Host{0}, hip.Host{1}, 1, hip.MemcpyDefault) }},
+	} {
+		settings := []string{"gpus=1"}
+		if c.profile != "" {
+			settings = []string{c.profile}
+		}
+		r := newRig(t, "mi210", settings...)
+		s, caller := r.stream(hip.StreamOptions{NonBlocking: true}), r.Runtime
+		if c.otherThread {
+			caller = r.NewThread()
+		}
+		r.ok(r.BeginCaptureToGraph(s, c.capture, &hip.Graph{}))
+		caller.CaptureMode = c.caller
+		assert.Equal(t, c.want, hip.CodeOf(c.call(caller)), c.name)
+		if c.otherThread {
+			assert.Equal(t, hip.ErrCaptureWrongThread, hip.CodeOf(errorOf(caller.EndCapture(s))), c.name)
+			caller.Close()
+		}
+		assert.Equal(t, c.want != hip.Success, hip.CodeOf(errorOf(r.EndCapture(s))) == hip.ErrCaptureInvalidated, c.name)
+	}
+}
+
+func TestRulesThatHIP7Changed(t *testing.T) {
+	for _, c := range []struct {
+		name       string
+		six, seven hip.Code
+		call       func(*rig) error
+	}{
+		{"freeing null in a stream", hip.ErrInvalidValue, hip.Success, func(r *rig) error { return r.FreeAsync(0, nil) }},
+		{"too large a block", hip.ErrInvalidValue, hip.ErrInvalidConfiguration, func(r *rig) error {
+			return r.Launch(r.kernel("basic", "empty"), hip.LaunchConfig{Grid: hip.Dim3{X: 1}, Block: hip.Dim3{X: 2048}})
+		}},
+		{"registering twice", hip.Success, hip.ErrHostMemoryRegistered, func(r *rig) error {
+			own := make(hip.Host, 64)
+			r.ok(errorOf(r.HostRegister(own, 0)))
+			return errorOf(r.HostRegister(own, 0))
+		}},
+	} {
+		assert.Equal(t, c.six, hip.CodeOf(c.call(newRig(t, "mi210"))), c.name)
+		assert.Equal(t, c.seven, hip.CodeOf(c.call(newRig(t, "mi210", rocm7))), c.name)
+	}
+}
+
+func TestPeerCopyFollowsItsSourceInHIP7(t *testing.T) {
+	for profile, want := range map[string]uint64{"runtime.profile=rocm-6": 0, rocm7: 9} {
+		r := newRig(t, "mi210", "gpus=2", profile)
+		src, dst := r.mallocOn(0, 8), r.mallocOn(1, 8)
+		r.ok(r.Launch(r.kernel("basic", "append"), single(nil), src, 9, longNaps))
+		r.ok(r.SetDevice(1))
+		r.ok(r.MemcpyPeer(dst, 1, src, 0, 8))
+		got, err := hip.FromDevice[uint64](r.Runtime, dst, 1)
+		r.ok(err)
+		assert.Equal(t, []uint64{want}, got, profile)
+	}
+}
+
+func TestOccupancyIsROCmsEstimate(t *testing.T) {
+	r := newRig(t, "mi210", "gpu.slots=10")
+	for shared, want := range map[sim.Bytes]int{0: 4 * 8 / 4, 13000: 65536 / 13000, 65537: 0} {
+		o, err := r.Occupancy(r.kernel("basic", "empty"), 256, shared)
+		r.ok(err)
+		assert.Equal(t, want, o.Workgroups, shared)
+	}
+}
+
+func TestAdviceHoldsForThePagesThatItNames(t *testing.T) {
+	const page = 4 * sim.KiB
+	r := newRig(t, "mi210", "gpus=2")
+	warnings := r.warnings()
+	x, err := r.MallocManaged(2 * page)
+	r.ok(err)
+	r.ok(r.MemAdvise(x, page, hip.SetPreferredLocation, 1))
+	r.ok(r.MemAdvise(x, 2*page, hip.SetAccessedBy, hip.HostDevice))
+	r.ok(r.MemPrefetchAsync(x, page, 0, nil))
+	first, err := r.MemRangeAttributes(x, page)
+	r.ok(err)
+	both, err := r.MemRangeAttributes(x, 2*page)
+	r.ok(err)
+	assert.Equal(t, hip.RangeAttributes{Preferred: 1, LastPrefetch: 0, AccessedBy: []int{hip.HostDevice}}, first)
+	assert.Equal(t, hip.RangeAttributes{Preferred: hip.NoDevice, LastPrefetch: hip.NoDevice, AccessedBy: []int{hip.HostDevice}}, both)
+	assert.Len(t, *warnings, 2, "of the advice, and of the partial prefetch")
+}
