@@ -102,9 +102,9 @@ func TestGraphMemoryLivesFromLaunchToFree(t *testing.T) {
 	r.ok(r.GraphLaunch(x, s))
 	r.ok(r.GraphDestroy(g))
 	r.ok(r.GraphExecDestroy(x))
-	assert.InDelta(t, before-4*sim.MiB, r.free(), runtimeOwn)
+	assert.InDelta(t, uint64(before-4*sim.MiB), uint64(r.free()), runtimeOwn)
 	r.ok(r.Free(kept))
-	assert.InDelta(t, before, r.free(), runtimeOwn)
+	assert.InDelta(t, uint64(before), uint64(r.free()), runtimeOwn)
 }
 
 func TestMappingsJoinSeparateMemory(t *testing.T) {

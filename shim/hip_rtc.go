@@ -118,6 +118,15 @@ func hiprtcCompileProgram(t *thread, program handle, count int32, options **byte
 	return rtcSuccess
 }
 
+// rtcPrelude includes the headers that ROCm's hiprtc has built in, besides hip_runtime.h.
+func rtcPrelude() string {
+	var text string
+	for _, name := range []string{"fp16", "bfloat16", "complex", "math_constants", "cooperative_groups"} {
+		text += fmt.Sprintf("#if __has_include(<hip/hip_%[1]s.h>)\n#include <hip/hip_%[1]s.h>\n#endif\n", name)
+	}
+	return text + "#line 1\n"
+}
+
 func (p *rtcProgram) compile(target isa.Target, options []string) error {
 	dir, err := os.MkdirTemp("", "gfxsim-rtc-")
 	if err != nil {
@@ -135,7 +144,7 @@ func (p *rtcProgram) compile(target isa.Target, options []string) error {
 		return strings.HasPrefix(o, "--gpu-architecture") || strings.HasPrefix(o, "--offload-arch")
 	})
 	// A pointer to each named expression instantiates it, and leads to its symbol.
-	source := p.source + "\n"
+	source := rtcPrelude() + p.source + "\n"
 	for i, expression := range p.expressions {
 		source += fmt.Sprintf("extern \"C\" { __device__ void *__gfxsim_name%d = (void *)(%s); }\n", i, expression)
 	}

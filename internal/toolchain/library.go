@@ -67,7 +67,7 @@ func (t *Toolchain) WriteStandIns(ctx context.Context, root, dir string, librari
 		return err
 	}
 	var names []string
-	for _, name := range []string{"hip_runtime_api.h", "hip_ext.h", "hiprtc.h", "amd_detail/amd_hip_runtime_pt_api.h"} {
+	for _, name := range []string{"hip_runtime_api.h", "hip_ext.h", "hiprtc.h", "amd_detail/amd_hip_runtime_pt_api.h", "amd_detail/amd_channel_descriptor.h"} {
 		header, err := os.ReadFile(filepath.Join(root, "include", "hip", name))
 		if err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err

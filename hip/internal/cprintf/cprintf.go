@@ -85,6 +85,7 @@ func Append(out []byte, format string, args Args) []byte {
 		count, _ := strconv.Atoi(m[4])
 		slots := count + count%2 // three elements take the room of four
 		switch {
+		case arg == nil && s.verb == 's': // a buffered record has no bytes for a null string
 		case arg == nil || len(arg) < slots:
 			out = append(out, m[0]...)
 		case count == 0:

@@ -154,7 +154,7 @@ void graphs() {
 void compiles() {
   const char *header = "#define BASE 40", *name = "sub/base.h", *option = "-DSTEP=1", *lowered;
   hiprtcProgram p;
-  CHECK(!hiprtcCreateProgram(&p, "#include <sub/base.h>\ntemplate <int N> __global__ void set(int *x) { *x = BASE + STEP + N; }", "set.cu", 1, &header, &name));
+  CHECK(!hiprtcCreateProgram(&p, "#include <sub/base.h>\ntemplate <int N> __global__ void set(int *x) { *x = BASE + STEP + __half2int_rn(N); }", "set.cu", 1, &header, &name));
   CHECK(!hiprtcAddNameExpression(p, "set<1>") && !hiprtcCompileProgram(p, 1, &option) && !hiprtcGetLoweredName(p, "set<1>", &lowered));
   size_t size;
   CHECK(!hiprtcGetCodeSize(p, &size));
