@@ -14,8 +14,9 @@ type Pace struct {
 	Picoseconds float64
 	// Turn is how many instructions a wave may get ahead of the others.
 	Turn int
-	// Measured gives each workgroup the speed that it had when it was last timed. Otherwise all waves are equally fast.
-	Measured bool
+	// Speed, unless 0, is the instructions in a cycle of an average wave when it was last timed. A workgroup
+	// that was then much faster or slower stays so. Otherwise all waves are equally fast.
+	Speed float64
 	// Report is called once, after so many more instructions.
 	After  uint64
 	Report func()
@@ -97,21 +98,20 @@ func (f *forwarder) stop(g *Workgroup) {
 // admit queues the workgroups that have arrived.
 func (f *forwarder) admit() {
 	for _, g := range f.arrivals {
-		if f.Measured { // a slow one must wait for its first turn too
-			f.enqueue(g, f.now+f.length(g, f.Turn*g.left/2))
-		} else {
-			f.enqueue(g, f.now)
-		}
+		f.enqueue(g, f.now)
 	}
 	f.arrivals = f.arrivals[:0]
 }
 
-// length returns how long a workgroup takes over some instructions, on the scale of turn.due.
-func (f *forwarder) length(g *Workgroup, instructions int) float64 {
-	if f.Measured && g.speed > 0 {
-		return float64(instructions) / g.speed
+// instructionTime returns how long a workgroup takes over an instruction, on the scale of turn.due.
+func (f *forwarder) instructionTime(g *Workgroup) float64 {
+	// A small difference is chance, or is evened out, as the leader takes the cache misses for those that follow.
+	const much = 1.25
+	usual := 1 / float64(g.left)
+	if f.Speed > 0 && g.speed > 0 && max(g.speed/f.Speed, f.Speed/g.speed) > much {
+		return usual * f.Speed / g.speed
 	}
-	return float64(instructions) / (usualSpeed * float64(g.left))
+	return usual
 }
 
 // fire gives some workgroups a turn.
@@ -121,7 +121,7 @@ func (f *forwarder) fire() {
 	for len(f.queue) > 0 && !f.stopping && issued < workgroupTurn && (f.Report == nil || uint64(issued) < f.After) {
 		t := f.dequeue()
 		g := t.workgroup
-		each := f.length(g, 1)
+		each := f.instructionTime(g)
 		n, _, runnable := f.array.functional.turn(g, f.Turn, f.Turn*g.left)
 		issued += n
 		f.now = t.due + float64(each*float64(n))
@@ -169,16 +169,13 @@ func (f *forwarder) handOver() {
 	f.admit()
 }
 
-// usualSpeed is a guess at a wave's instructions in a cycle.
-const usualSpeed = 1.0 / 16
-
 // noteSpeed works out how fast a workgroup that has stopped was while it was timed.
 func (g *Workgroup) noteSpeed(now sim.Cycles) {
-	const guessCycles = 200 // the weight of the guess, which matters for one that had hardly begun
+	const guess, guessCycles = 1.0 / 16, 200 // which matter for one that had hardly begun, or was starved
 	g.speed = 0
 	for _, w := range g.waves {
 		if w != nil {
-			g.speed += (float64(w.issued) + usualSpeed*guessCycles) / float64(max(now-w.born, 0)+guessCycles)
+			g.speed += (float64(w.issued) + guess*guessCycles) / float64(max(now-w.born, 0)+guessCycles) / float64(g.left)
 		}
 	}
 }

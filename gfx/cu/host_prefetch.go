@@ -89,7 +89,9 @@ func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 	for i := len(c.inbox) - 1; i >= 0 && c.inbox[i].at < end; i-- {
 		if a := &c.inbox[i]; a.kind == arriveStart {
 			for _, w := range a.workgroup.waves {
-				prefetch.Between(w, &w.firstCompletions[usualCompletions])
+				if w != nil {
+					prefetch.Between(w, &w.firstCompletions[usualCompletions])
+				}
 			}
 		}
 	}

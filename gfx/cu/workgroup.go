@@ -74,7 +74,7 @@ type Workgroup struct {
 	starts     uint64  // calls of Start
 	serial     uint64  // its place among the dispatch's, in the order of Reserve
 	functional bool    // the dispatch was, when it was last started
-	speed      float64 // instructions in a cycle when it was last timed, or 0
+	speed      float64 // a wave's instructions in a cycle when it was last timed, or 0
 
 	// This belongs to its cluster.
 	progress

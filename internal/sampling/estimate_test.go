@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -32,6 +33,28 @@ func TestTheStepsOfASolverAreMostlyNotTimed(t *testing.T) {
 	})
 	assert.Greater(t, r.count(sim.Similar), 170)
 	assert.NotZero(t, r.last().Counters[sim.WaveCycles])
+}
+
+func TestLaunchesAreTimedAgainWhenTheirWorkDrifts(t *testing.T) {
+	for name, rounds := range map[string]func(step int) int{
+		"slowly":   func(step int) int { return 50 + step },
+		"up":       func(step int) int { return 20 + step/60*400 },
+		"down":     func(step int) int { return 420 - step/60*400 },
+		"at times": func(step int) int { return 20 + step%13/12*600 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := compare(t, sampled, 0.05, func(r *rig) {
+				out := r.device(words)
+				in, view := r.pinned(words)
+				for step := range 100 {
+					view[0], view[1] = uint32(rounds(step)), uint32(step)
+					r.launch("told", words, out, in, 0)
+					r.sync()
+				}
+			})
+			assert.Greater(t, r.count(sim.Similar), 30)
+		})
+	}
 }
 
 func TestOnlyStretchesOfALongLaunchAreTimed(t *testing.T) {
@@ -66,6 +89,39 @@ func TestKernelsThatShareTheGPUAreTimedInFull(t *testing.T) {
 		}
 	})
 	assert.Equal(t, 20, r.count(""))
+}
+
+func TestALaunchIsTimedFromTheMomentThatItIsDisturbed(t *testing.T) {
+	const n = 16 * block
+	for name, disturb := range map[string]func(r *rig, s *hip.Stream){
+		"by another kernel": func(r *rig, _ *hip.Stream) { r.launchOn(r.spare, "even", n, r.spareOut, r.spareOut, 1000) },
+		"by a preemption": func(r *rig, s *hip.Stream) {
+			r.must(r.QueueDequeue(s))
+			r.must(r.QueueRequeue(s))
+		},
+	} {
+		for way, repeats := range map[string]int{"in a gap": 0, "while replayed": 4} {
+			t.Run(name+" "+way, func(t *testing.T) {
+				var results [][]uint32
+				compare(t, sampled.shrunk(16), 0.05, func(r *rig) {
+					out, in, s := r.device(n), r.device(n), r.stream()
+					r.spare, r.spareOut = r.stream(), r.device(n)
+					for i := range repeats + 1 {
+						r.must(r.Memset(out, 0, 4*n))
+						r.sync()
+						r.launchOn(s, "even", n, out, in, 4000)
+						if i == repeats {
+							r.must(r.Sleep(50 * sim.Microsecond))
+							disturb(r, s)
+						}
+						r.sync()
+					}
+					results = append(results, r.read(out, n))
+				})
+				assert.Equal(t, results[0], results[1])
+			})
+		}
+	}
 }
 
 func TestAKernelThatWaitsForTheHostEndsWhenItIsTold(t *testing.T) {

@@ -121,7 +121,7 @@ func (g *gaps) rateOf(s *slice) (rate, bound float64) {
 			after = m
 		}
 	}
-	const base, perDistance = 0.02, 0.5
+	const base, perDistance = 0.03, 0.5
 	bound = base + perDistance*nearest
 	switch {
 	case before == nil:

@@ -26,8 +26,9 @@ type Pace struct {
 	Picoseconds float64
 	// Turn is how many instructions a wave may get ahead of the others.
 	Turn int
-	// Measured gives each workgroup the speed that it had when it was last timed. Otherwise all waves are equally fast.
-	Measured bool
+	// Speed, unless 0, is the instructions in a cycle of an average wave when it was last timed. A workgroup
+	// that was then much faster or slower stays so. Otherwise all waves are equally fast.
+	Speed float64
 	// Report is called once, after so many more instructions.
 	After  uint64
 	Report func()

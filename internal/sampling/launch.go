@@ -60,6 +60,7 @@ type Launch struct {
 	shared       bool   // its GPU, at some time
 	contested    bool   // at its start, or since by its scheduler
 	usage        shader.Usage
+	gap          shader.Usage // of the present gap between stretches, by line
 	estimate     estimate
 	stretches    *stretches // nil until it has gone on for a while
 	caughtUp     sim.Time   // how much of its time it spent being replayed, before it had to run
@@ -71,7 +72,8 @@ func (s *Sampler) Admit(k Kernel, on *hierarchy.GPU, d Description, record *sim.
 	l := &Launch{sampler: s, gpu: s.gpuOf(on), kernel: k, desc: d, record: record, state: s.stateOf(d.Program)}
 	l.family, l.repeats = s.histories.of(&d)
 	l.tools = s.lendTools(l)
-	l.tools.log.Private, l.tools.log.Exact = d.Private, false
+	l.tools.log.Private = d.Private
+	l.tools.log.Exact, l.tools.log.ByLine = false, false
 	return l
 }
 
@@ -239,11 +241,23 @@ func (l *Launch) stopCatchingUp() {
 	l.kernel.Time()
 }
 
-// takeUsage adds what the waves have logged to the launch's usage, and returns it.
-func (l *Launch) takeUsage() shader.Usage {
+// takeUsage adds what the waves have logged to the launch's usage.
+func (l *Launch) takeUsage() {
 	u := l.tools.log.Take()
+	if l.tools.log.ByLine {
+		l.gap.AddLines(&u)
+	}
 	l.usage.Add(&u)
-	return u
+}
+
+// skipGap notes, for the caches, what the launch has touched since it was last timed.
+func (l *Launch) skipGap() {
+	if l.tools.log.ByLine {
+		l.gpu.skip(usedLines(&l.gap))
+	} else {
+		l.gpu.skip(usedRegions(&l.usage))
+	}
+	l.gap, l.tools.log.ByLine = shader.Usage{}, false
 }
 
 func (l *Launch) stampWrites() {
@@ -305,8 +319,8 @@ func (l *Launch) endRun(released sim.Time) {
 	} else {
 		l.endByClock(released, w)
 	}
-	if l.record.Estimate.Method != "" {
-		l.gpu.skip(usedRegions(&l.usage))
+	if l.way != timing || l.tools.log.ByLine {
+		l.skipGap()
 	}
 
 	l.sampler.stampOthersWrites(l)
@@ -349,8 +363,8 @@ func (l *Launch) endByClock(released sim.Time, w work) {
 		l.record.Estimate = sim.Estimate{Method: sim.Stretches, Bound: sim.Time(bound), TimedInstructions: uint64(max(timed, 0))}
 		scaleTimed(&l.record.Counters, &l.record.Counters, w[instructions]/max(timed, 1))
 	}
-	if !l.shared {
-		duration := float64(l.ends - l.began)
+	const useless = 0.25 // the bound at which it says little about others
+	if duration := float64(l.ends - l.began); !l.shared && bound < useless*duration {
 		s := &sample{work: w, waves: l.desc.Waves, duration: duration, bound: bound / duration, counters: l.record.Counters}
 		l.family.add(s)
 		l.repeats.add(s)

@@ -1,7 +1,6 @@
 package sampling
 
 import (
-	"bytes"
 	"container/list"
 	"slices"
 
@@ -30,9 +29,8 @@ type part struct {
 // output is the part that holds all that a launch wrote to a region.
 type output struct {
 	part
-	saved   []byte          // or nil
-	written extents.ByteSet // which bytes of saved; empty if all
-	inPlace version         // of the region, at which it is known to hold them
+	saved   *patch  // or nil
+	inPlace version // of the region, at which it is known to hold them
 }
 
 // recording is what a launch read and wrote.
@@ -70,7 +68,7 @@ const (
 	thriftyPeriod = 15
 	// sparse is the bytes for each instruction at which it is quicker to run a launch than to hash its memory.
 	sparse = 1024
-	// smallHash is the bytes that cost no more to hash than a launch does anyway.
+	// smallHash is the bytes that cost no more to hash than any launch does to run.
 	smallHash = 64 * 1024
 )
 
@@ -90,17 +88,21 @@ type attempt struct {
 	from    *recordings
 	thrift  *thrift
 	agent   sim.Agent
+	idle    bool       // the launch is not worth hashing
 	before  []part     // recordings.updated, hashed as the launch began
 	match   *recording // whose inputs are in memory, or nil
 	missing []bool     // for each of its outputs: not in memory, and not saved
 }
 
-// begin looks for a recording of a launch. It returns nil if this launch is not worth the hashing.
+// begin looks for a recording of a launch.
 func (c *replayCache) begin(from *recordings, t *thrift, agent sim.Agent) *attempt {
-	if from.missed++; t.credit <= 0 && from.missed%thriftyPeriod > 2 {
-		return nil
-	}
 	a := &attempt{cache: c, from: from, thrift: t, agent: agent}
+	from.missed++
+	// Without credit, only some launches in a row are hashed: one to record, and those that could then match it.
+	if turn := from.missed % thriftyPeriod; t.credit <= 0 && (turn < 2 || turn > 4) {
+		a.idle = true
+		return a
+	}
 	for i, r := range slices.Backward(from.all) {
 		if a.matches(r) {
 			from.all = append(slices.Delete(from.all, i, i+1), r)
@@ -178,18 +180,11 @@ func (a *attempt) restore(space *vm.Space) bool {
 }
 
 func (c *replayCache) write(o *output, space *vm.Space) {
-	dst, whole := o.extent.Of(o.region.Data), o.written.Empty()
-	same := bytes.Equal(dst, o.saved)
-	if !same {
-		if whole {
-			copy(dst, o.saved)
-		} else {
-			o.written.Copy(o.region.Data, o.saved, o.extent)
-		}
+	if o.saved.apply(o.region.Data) {
 		space.Wrote(o.region.Base.Add(sim.Bytes(o.extent.Start)), sim.Bytes(o.extent.Size()))
 	}
 	known := c.contents.of(o.region)
-	if o.inPlace = known.version; whole || same {
+	if o.inPlace = known.version; uint64(len(o.saved.data)) == o.extent.Size() {
 		known.hashes[o.extent] = o.hash
 	}
 }
@@ -208,7 +203,15 @@ func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters) {
 	if float64(size) > smallHash+sparse*w[instructions] {
 		return
 	}
-	if a.match == nil && size > smallHash {
+	for _, use := range u.Regions {
+		if use.Read.Meets(use.Written) {
+			a.from.updated = append(a.from.updated, part{region: use.Region, extent: use.Read})
+		}
+	}
+	if a.idle {
+		return
+	}
+	if a.match == nil {
 		a.thrift.credit = max(a.thrift.credit-1, 0)
 	}
 	if !a.hashInputs(r, u) {
@@ -236,40 +239,32 @@ func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters) {
 }
 
 // hashInputs reports whether all that the launch read is known, as it was before the launch.
-func (a *attempt) hashInputs(r *recording, u *shader.Usage) (complete bool) {
-	complete = true
+func (a *attempt) hashInputs(r *recording, u *shader.Usage) bool {
 	for _, use := range u.Regions {
 		switch {
 		case use.Read.Meets(use.Written):
 			i := slices.IndexFunc(a.before, func(p part) bool { return p.region == use.Region && p.extent.Holds(use.Read) })
-			if complete = complete && i >= 0; complete {
-				r.inputs = append(r.inputs, a.before[i])
+			if i < 0 {
+				return false
 			}
-			a.from.updated = append(a.from.updated, part{region: use.Region, extent: use.Read})
+			r.inputs = append(r.inputs, a.before[i])
 		case use.Read.Size() > 0:
 			r.inputs = append(r.inputs, a.cache.partOf(use.Region, use.Read))
 		}
 	}
-	return complete
+	return true
 }
 
 // saveOutputs gives a recording the copies that its match had, and those that it lacked.
 func (a *attempt) saveOutputs(r *recording, u *shader.Usage) {
 	for i := range r.outputs {
 		o := &r.outputs[i]
-		if old := &a.match.outputs[i]; !a.missing[i] {
-			o.saved, o.written = old.saved, old.written
-		} else if r.size+sim.Bytes(o.extent.Size()) <= *a.cache.limit {
+		o.saved = a.match.outputs[i].saved
+		if a.missing[i] {
 			use := slices.IndexFunc(u.Regions, func(use shader.RegionUse) bool { return use.Region == o.region })
-			o.saved = bytes.Clone(o.extent.Of(o.region.Data))
-			if written := u.Regions[use].Bytes; written.Size() < o.extent.Size() {
-				o.written = written
-			}
+			o.saved = newPatch(o.region.Data, &u.Regions[use].Bytes, o.extent, *a.cache.limit-r.size)
 		}
-		r.size += sim.Bytes(len(o.saved))
-		if !o.written.Empty() {
-			r.size += sim.Bytes(len(o.saved) / 8)
-		}
+		r.size += o.saved.size()
 	}
 }
 
@@ -293,6 +288,6 @@ func (c *replayCache) drop(r *recording) {
 	c.size -= r.size
 	r.age, r.size, r.confirmed = nil, 0, false
 	for i := range r.outputs {
-		r.outputs[i].saved, r.outputs[i].written = nil, extents.ByteSet{}
+		r.outputs[i].saved = nil
 	}
 }

@@ -123,7 +123,7 @@ func TestSavedOutputsStayWithinTheirLimit(t *testing.T) {
 		assert.EqualValues(t, 2, r.read(out, 1)[0])
 		return r.count(sim.Replayed)
 	}
-	assert.Greater(t, replayed(2*4*words), 25)
+	assert.Greater(t, replayed(3*4*words), 25)
 	assert.Zero(t, replayed(4*words-1))
 }
 

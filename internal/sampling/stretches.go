@@ -1,7 +1,6 @@
 package sampling
 
 import (
-	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -16,14 +15,15 @@ const (
 	lookEvery sim.Cycles = 500
 
 	stretchCycles       = 8000
-	stretchPerWave      = 192 // instructions
-	stretchInstructions = 100_000
+	stretchPerWave      = 224 // of effort
+	stretchEffort = 100_000
 	warmUpShare         = 0.4 // of a stretch, before it
 
 	startStretches    = 2 // that the start is at least as long as
-	startInstructions = 2_000_000
+	startEffort = 4_000_000
 
 	gapStretches = 8 // that a gap is at least as long as
+	tailStretches = 2
 	// spread is how many stretches a launch of known length gets, if they are that far apart.
 	spread = 8
 	// unlike is the distance at which work needs a stretch of its own.
@@ -32,6 +32,7 @@ const (
 	mostTimed = 0.2
 
 	shortTurn = 128 // instructions that a wave may get ahead
+	fineTurn  = 16
 	// forwardPace keeps the clock a little behind the estimate, which later stretches may lower.
 	forwardPace = 0.9
 )
@@ -60,11 +61,11 @@ type stretches struct {
 	phase  phase
 	gaps
 
-	readings []reading    // of the phase, from its beginning
-	skipped  shader.Usage // of the present gap
-	length   float64      // of the last stretch, in instructions
-	gapEnds  float64      // instructions
-	inTail   bool         // the last stretch was followed by none, since the end seemed near
+	readings []reading // of the phase, from its beginning
+	length   float64   // of the last stretch, in instructions
+	gapEnds  float64   // instructions
+	aligning bool      // the gap is in its last slice, whose fine turns bring the waves level
+	inTail   bool      // the last stretch was followed by none, since the end seemed near
 }
 
 func newStretches(l *Launch) *stretches {
@@ -73,10 +74,8 @@ func newStretches(l *Launch) *stretches {
 
 func (s *stretches) read() reading {
 	l := s.launch
-	p, used := l.kernel.Progress(), l.takeUsage()
-	if s.phase == forwarding {
-		s.skipped.Add(&used)
-	}
+	p := l.kernel.Progress()
+	l.takeUsage()
 	return reading{l.sampler.now(), workOf(&p.Counters, &l.usage), p.Waves, p.Unplaced, p.Ended}
 }
 
@@ -89,8 +88,8 @@ func (s *stretches) enter(p phase, now reading) {
 // stretchesSince returns how many stretches' worth of time and work lie between two readings.
 func (s *stretches) stretchesSince(from, now reading) float64 {
 	cycles := float64(s.launch.sampler.clock.Cycle(now.at - from.at))
-	enough := max(stretchInstructions, stretchPerWave*float64(now.waves))
-	return s.shrink * min(cycles/stretchCycles, (now.work[instructions]-from.work[instructions])/enough)
+	enough := max(stretchEffort, stretchPerWave*float64(now.waves))
+	return s.shrink * min(cycles/stretchCycles, (now.work.effort()-from.work.effort())/enough)
 }
 
 // look follows a launch while it is timed.
@@ -108,7 +107,7 @@ func (s *stretches) look() {
 	case s.phase == warming && done >= warmUpShare:
 		s.endGap(first, now)
 		s.enter(measuring, now)
-	case s.phase == starting && done >= startStretches && s.shrink*now.work[instructions] >= startInstructions:
+	case s.phase == starting && done >= startStretches && s.shrink*now.work.effort() >= startEffort:
 		s.readings = s.readings[len(s.readings)/2:]
 		s.measured(now)
 	case s.phase == measuring && done >= 1:
@@ -128,22 +127,29 @@ func (s *stretches) measured(now reading) {
 	done := now.work[instructions]
 	left, known := s.left(now)
 	const worthwhile = 3 // stretches
-	if known && left < worthwhile*s.length && !(s.inTail && now.unplaced == 0) {
+	draining := now.unplaced == 0 && difference(float64(first.waves), float64(now.waves)) > alike
+	if draining || known && left < worthwhile*s.length && !(s.inTail && now.unplaced == 0) {
 		s.inTail = now.unplaced == 0
 		s.enter(measuring, now)
 		return
 	}
-	gap := done / 2
-	if known {
-		gap = min(gap, (done+left)/spread)
+	gap := max(done/2, gapStretches*s.length)
+	if known && left >= worthwhile*s.length { // the last gap leaves the tail to be timed
+		gap = min(gap, max((done+left)/spread, gapStretches*s.length), left-tailStretches*s.length)
 	}
-	s.inTail, s.gapEnds = false, done+max(gap, gapStretches*s.length)
+	s.inTail, s.gapEnds = false, done+gap
 	s.enter(forwarding, now)
+	s.launch.tools.log.ByLine = true
 	s.forward(now)
 }
 
-// left estimates the instructions still to come, from the workgroups that have ended.
-func (s *stretches) left(now reading) (instructions float64, known bool) {
+// left estimates the instructions still to come, from the last launch of its kind or the workgroups that have ended.
+func (s *stretches) left(now reading) (n float64, known bool) {
+	if earlier := s.launch.repeats.samples; len(earlier) > 0 {
+		if n = earlier[len(earlier)-1].work[instructions] - now.work[instructions]; n >= 0 {
+			return n, true
+		}
+	}
 	return s.perWorkgroup(now) * (float64(now.unplaced) + s.resident(now)/2), now.ended > 0
 }
 
@@ -159,10 +165,18 @@ func (s *stretches) perWorkgroup(now reading) float64 {
 // forward runs the next slice of a gap: about one turn of every wave.
 func (s *stretches) forward(now reading) {
 	const leastSlice = 20_000
-	s.launch.kernel.FastForward(Pace{
-		Picoseconds: forwardPace * s.presentRate(), Turn: shortTurn, Measured: s.readings[0].unplaced == 0,
-		After: uint64(max(leastSlice, shortTurn*float64(now.waves)) / s.shrink), Report: s.report,
-	})
+	p := Pace{
+		Picoseconds: forwardPace * s.presentRate(), Turn: shortTurn,
+		After: uint64(max(leastSlice/s.shrink, shortTurn*float64(now.waves))), Report: s.report,
+	}
+	if s.readings[0].unplaced == 0 { // until then every unit is full, and no workgroup stays slow
+		m := &s.measures[len(s.measures)-1]
+		p.Speed = float64(s.launch.sampler.clock.Time(1)) / m.rate / m.waves
+	}
+	if s.aligning {
+		p.Turn = fineTurn
+	}
+	s.launch.kernel.FastForward(p)
 }
 
 // report follows each slice of a gap.
@@ -171,11 +185,13 @@ func (s *stretches) report() {
 	first, done := s.readings[0], now.work[instructions]
 	mix := s.addSlice(s.last(), now)
 	s.readings = append(s.readings[:1], now)
+	aligned := s.aligning
 	affordable := done-s.untimed < mostTimed*done
 	// There must be enough workgroups to keep the GPU full while the tail's stretch warms up.
 	tailNear := first.unplaced > 0 && s.perWorkgroup(now)*float64(now.unplaced) < s.length
 	emptying := difference(float64(now.waves), float64(first.waves)) > unlike && (affordable || now.unplaced == 0)
-	if done >= s.gapEnds || tailNear || emptying || mix > unlike && affordable || l.usage.Traits&alwaysTimed != 0 {
+	s.aligning = !s.aligning && (done >= s.gapEnds || mix > unlike && affordable)
+	if aligned || tailNear || emptying || l.usage.Traits&alwaysTimed != 0 {
 		s.resume(now)
 		return
 	}
@@ -185,9 +201,9 @@ func (s *stretches) report() {
 // resume times the launch again.
 func (s *stretches) resume(now reading) {
 	l := s.launch
-	l.gpu.skip(usedRegions(&s.skipped))
+	l.skipGap()
 	l.gpu.warm()
-	s.skipped = shader.Usage{}
+	s.aligning = false
 	s.enter(warming, now)
 	l.kernel.Time()
 	l.tools.event.After(l.sampler.clock.Time(lookEvery) / sim.Time(s.shrink))
@@ -208,15 +224,7 @@ func (s *stretches) takeOver(similar *sample) {
 		mix: similar.work.mix(), waves: float64(similar.waves), rate: similar.duration / similar.work[instructions], cold: true,
 	})
 	s.phase, s.readings[0].waves = forwarding, similar.waves
-	s.skipped.Add(&shader.Usage{Regions: withoutBytes(s.launch.usage.Regions)})
 	s.stopForwarding()
-}
-
-func withoutBytes(uses []shader.RegionUse) (plain []shader.RegionUse) {
-	for _, u := range uses {
-		plain = append(plain, shader.RegionUse{Region: u.Region, Read: u.Read, Written: u.Written, ReadBytes: u.ReadBytes, WrittenBytes: u.WrittenBytes})
-	}
-	return plain
 }
 
 // forwarded reports whether the launch has had a gap.
@@ -228,6 +236,9 @@ func (s *stretches) settle(all work) (owed, bound, untimed float64) {
 	if s.phase == forwarding {
 		last := s.last()
 		s.addSlice(last, reading{at: s.launch.sampler.now(), work: all, waves: last.waves})
+	}
+	if s.phase != forwarding && len(s.readings) > 2 { // what there is of the last stretch
+		s.addStretch(s.readings, true)
 	}
 	duration, bound := s.price()
 	return duration - s.passed, bound, s.untimed

@@ -11,21 +11,31 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// usedRegion is a part of a region all of which some work read, or wrote.
+// usedRegion is a part of a region that some work read, or wrote.
 type usedRegion struct {
 	region  *vm.Region
 	extent  extents.Extent
 	written bool
+	lines   *extents.ByteSet // those that it touched, or nil for all
+}
+
+// usedLines is for a usage that was logged by line. In a region that was mostly written, all lines are taken to have been.
+func usedLines(u *shader.Usage) (used []usedRegion) {
+	for i := range u.Regions {
+		use := &u.Regions[i]
+		used = append(used, usedRegion{use.Region, use.Read.With(use.Written), 4*use.WrittenBytes > use.ReadBytes, &use.Lines})
+	}
+	return used
 }
 
 // usedRegions leaves out what was touched only here and there, since it is not known where.
 func usedRegions(u *shader.Usage) (used []usedRegion) {
 	for _, use := range u.Regions {
 		if n := use.Read.Size(); n > 0 && 2*uint64(use.ReadBytes) >= n && use.Read != use.Written {
-			used = append(used, usedRegion{use.Region, use.Read, false})
+			used = append(used, usedRegion{use.Region, use.Read, false, nil})
 		}
 		if n := use.Written.Size(); n > 0 && 2*uint64(use.WrittenBytes) >= n {
-			used = append(used, usedRegion{use.Region, use.Written, true})
+			used = append(used, usedRegion{use.Region, use.Written, true, nil})
 		}
 	}
 	return used
@@ -33,7 +43,11 @@ func usedRegions(u *shader.Usage) (used []usedRegion) {
 
 func bytesOf(used []usedRegion) (n uint64) {
 	for _, u := range used {
-		n += u.extent.Size()
+		if u.lines != nil {
+			n += u.lines.Size() * shader.LineBytes
+		} else {
+			n += u.extent.Size()
+		}
 	}
 	return n
 }
@@ -87,7 +101,15 @@ func (w *warmer) sweep(used []usedRegion, share float64) {
 		for _, u := range used {
 			n := uint64(share * float64(u.extent.Size()))
 			from := u.extent.End - n
-			w.touch(u, extents.Extent{Start: from + n*uint64(step)/steps, End: from + n*uint64(step+1)/steps})
+			part := extents.Extent{Start: from + n*uint64(step)/steps, End: from + n*uint64(step+1)/steps}
+			if u.lines == nil {
+				w.touch(u, part)
+				continue
+			}
+			const line = shader.LineBytes
+			for run := range u.lines.Runs(extents.Extent{Start: part.Start / line, End: (part.End + line - 1) / line}) {
+				w.touch(u, extents.Extent{Start: run.Start * line, End: run.End * line})
+			}
 		}
 	}
 }

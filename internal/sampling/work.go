@@ -39,6 +39,9 @@ func (w work) plus(factor float64, other work) work {
 	return w
 }
 
+// effort is about what it costs to time the work, in instructions.
+func (w work) effort() float64 { return w[instructions] + w[cacheLines] }
+
 // mix returns the work of an average instruction.
 func (w work) mix() work { return work{}.plus(1/max(w[instructions], 1), w) }
 

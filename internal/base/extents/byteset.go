@@ -1,7 +1,7 @@
 package extents
 
 import (
-	"encoding/binary"
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -40,6 +40,10 @@ func (s *ByteSet) word(at uint64) uint64 {
 
 // Add adds an extent's offsets.
 func (s *ByteSet) Add(e Extent) {
+	if i := e.Start / pageBytes; e.Size() == 1 && i < uint64(len(s.pages)) && s.pages[i] != nil {
+		s.pages[i][e.Start%pageBytes/wordBytes] |= 1 << (e.Start % wordBytes)
+		return
+	}
 	for at := e.Start; at < e.End; {
 		n := min(e.End-at, wordBytes-at%wordBytes)
 		s.page(at / pageBytes)[at%pageBytes/wordBytes] |= allBytes >> (wordBytes - n) << (at % wordBytes)
@@ -91,23 +95,29 @@ func (s *ByteSet) Size() (n uint64) {
 	return n
 }
 
-// Copy sets the members of dst, a whole buffer, from src, which is the part e of one. All members must lie in e.
-// It touches no other byte of dst, since another thread may be writing it.
-func (s *ByteSet) Copy(dst, src []byte, e Extent) {
-	for at := e.Start &^ (wordBytes - 1); at < e.End; at += wordBytes {
-		for word := s.word(at); word != 0; {
-			first := uint64(bits.TrailingZeros64(word))
-			n := uint64(bits.TrailingZeros64(^(word >> first)))
-			to, from := dst[at+first:][:n], src[at+first-e.Start:]
-			if n == 4 { // a strided store's, for which a call would cost most of the time
-				binary.LittleEndian.PutUint32(to, binary.LittleEndian.Uint32(from))
-			} else {
-				copy(to, from)
+// Runs yields the members within an extent, as ascending runs.
+func (s *ByteSet) Runs(within Extent) iter.Seq[Extent] {
+	return func(yield func(Extent) bool) {
+		var run Extent
+		for at := within.Start &^ (wordBytes - 1); at < within.End; at += wordBytes {
+			for word := s.word(at); word != 0; {
+				first := uint64(bits.TrailingZeros64(word))
+				n := uint64(bits.TrailingZeros64(^(word >> first)))
+				word &^= allBytes >> (wordBytes - n) << first
+				next := Extent{max(at+first, within.Start), min(at+first+n, within.End)}
+				switch {
+				case next.Start >= next.End:
+				case run.Size() == 0 || run.End == next.Start:
+					run = run.With(next)
+				case !yield(run):
+					return
+				default:
+					run = next
+				}
 			}
-			word &^= allBytes >> (wordBytes - n) << first
+		}
+		if run.Size() > 0 {
+			yield(run)
 		}
 	}
 }
-
-// Empty reports whether the set has no member.
-func (s *ByteSet) Empty() bool { return len(s.pages) == 0 }

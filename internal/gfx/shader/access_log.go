@@ -15,6 +15,8 @@ import (
 type AccessLog struct {
 	// Exact asks for RegionUse.Bytes, and ExactReads for RegionUse.Inputs.
 	Exact, ExactReads bool
+	// ByLine asks for RegionUse.Lines.
+	ByLine bool
 	// Private is memory that each launch has at a new address: its arguments, packet and scratch.
 	// Accesses to it are left out.
 	Private [3]PrivateRange
@@ -43,6 +45,9 @@ func (l *AccessLog) Take() Usage {
 	var all Usage
 	for _, s := range l.shares {
 		all.Add(&s.Usage)
+		for i := range s.Regions {
+			all.Regions[all.indexOf(s.Regions[i].Region)].Lines.Absorb(&s.Regions[i].Lines)
+		}
 		clear(s.Regions)
 		s.Usage = Usage{Regions: s.Regions[:0]}
 	}
@@ -73,48 +78,46 @@ func (w *Wave) noteTrait(t Traits) {
 	}
 }
 
-// lineBytes is the unit of Usage.Lines.
-const lineBytes = 128
-
 // note logs an access that has been given the shape block or indexed.
 func (a *Access) note(w *Wave) {
 	s := w.Accesses.shareOf(&a.work)
 	touched := extents.Extent{Start: a.start, End: a.start + a.extent}
-	bytes, lines := a.extent, (a.extent+lineBytes-1)/lineBytes
+	bytes, lines := a.extent, (a.extent+LineBytes-1)/LineBytes
 	if a.shape == indexed {
 		bytes = min(bytes, uint64(bits.OnesCount64(uint64(a.reached)))*uint64(a.size))
-		lines = min(lines, uint64(bits.OnesCount64(uint64(a.offsets.Heads())))+bytes/lineBytes)
+		lines = min(lines, uint64(bits.OnesCount64(uint64(a.offsets.Heads())))+bytes/LineBytes)
 	}
 	if a.inst.scalar {
 		lines = 0
 	}
 	s.noteWaiting(w, a, a.region.Base+memory.VAddr(a.start))
 	use := s.use(w, a, a.region, touched, bytes, lines)
-	if use == nil {
-		return
-	}
-	if a.Kind != Load && w.Accesses.Exact {
-		a.addTo(&use.Bytes, touched)
-	}
-	if a.Kind != Store && w.Accesses.ExactReads {
-		a.addTo(&use.Inputs, touched)
-	}
-}
-
-// addTo adds the bytes of a block or indexed access, which all lie in touched, to a set.
-func (a *Access) addTo(set *extents.ByteSet, touched extents.Extent) {
 	switch {
-	case a.shape == block, a.step == 0 && single(a.offsets.Heads()):
-		set.Add(touched)
+	case use == nil || !s.log.ByLine && !s.log.ExactReads && (a.Kind == Load || !s.log.Exact):
+	case a.shape == block:
+		s.mark(use, a.Kind, touched)
 	case a.step == 0:
-		for m := a.reached; m != 0; m &= m - 1 {
-			at := a.offsetOf(firstLane(m))
-			set.Add(extents.Extent{Start: at, End: at + uint64(a.size)})
+		for heads := a.offsets.Heads(); heads != 0; heads &= heads - 1 {
+			at := a.offsetOf(firstLane(heads))
+			s.mark(use, a.Kind, extents.Extent{Start: at, End: at + uint64(runLength(&a.offsets, firstLane(heads)))})
 		}
 	default:
 		for p := range a.all() {
-			set.Add(extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)})
+			s.mark(use, a.Kind, extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)})
 		}
+	}
+}
+
+// mark adds bytes that are all touched to the sets that the log asks for.
+func (s *logShare) mark(use *RegionUse, kind AccessKind, e extents.Extent) {
+	if s.log.Exact && kind != Load {
+		use.Bytes.Add(e)
+	}
+	if s.log.ExactReads && kind != Store {
+		use.Inputs.Add(e)
+	}
+	if s.log.ByLine {
+		use.Lines.Add(extents.Extent{Start: e.Start / LineBytes, End: (e.End + LineBytes - 1) / LineBytes})
 	}
 }
 
@@ -126,11 +129,8 @@ func (a *Access) notePiece(w *Wave) {
 	}
 	touched := extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)}
 	use := s.use(w, a, p.region, touched, uint64(p.bytes), uint64(bit(p.at == 0)))
-	if use != nil && a.Kind != Load && w.Accesses.Exact {
-		use.Bytes.Add(touched)
-	}
-	if use != nil && a.Kind != Store && w.Accesses.ExactReads {
-		use.Inputs.Add(touched)
+	if use != nil {
+		s.mark(use, a.Kind, touched)
 	}
 }
 

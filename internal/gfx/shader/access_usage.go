@@ -10,6 +10,9 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
+// LineBytes is the size of the lines that a Usage counts.
+const LineBytes = 128
+
 // Usage is what waves did to memory.
 type Usage struct {
 	Regions []RegionUse // by address
@@ -42,22 +45,38 @@ type RegionUse struct {
 	Bytes extents.ByteSet
 	// Inputs is exactly those that were read, if the log has ExactReads.
 	Inputs extents.ByteSet
+	// Lines has the number of each line that was touched, if the log is ByLine.
+	Lines extents.ByteSet
 }
 
-// Add adds other to u. It takes over other's byte sets.
+// Add adds other to u. It takes over other's Bytes and Inputs, and leaves out its Lines.
 func (u *Usage) Add(other *Usage) {
 	u.Traits |= other.Traits
 	u.Lines += other.Lines
 	u.RemoteLines += other.RemoteLines
 	for i := range other.Regions {
 		from := &other.Regions[i]
-		at := u.indexOf(from.Region)
-		to := &u.Regions[at]
-		to.Read, to.ReadBytes = to.Read.With(from.Read), to.ReadBytes+from.ReadBytes
-		to.Written, to.WrittenBytes = to.Written.With(from.Written), to.WrittenBytes+from.WrittenBytes
+		to := u.extend(from)
 		to.Bytes.Absorb(&from.Bytes)
 		to.Inputs.Absorb(&from.Inputs)
 	}
+}
+
+// AddLines adds other's regions to u, and takes over their Lines.
+func (u *Usage) AddLines(other *Usage) {
+	for i := range other.Regions {
+		from := &other.Regions[i]
+		u.extend(from).Lines.Absorb(&from.Lines)
+	}
+}
+
+// extend adds a use's extents and counts to those of its region, and returns them.
+func (u *Usage) extend(from *RegionUse) *RegionUse {
+	i := u.indexOf(from.Region)
+	to := &u.Regions[i]
+	to.Read, to.ReadBytes = to.Read.With(from.Read), to.ReadBytes+from.ReadBytes
+	to.Written, to.WrittenBytes = to.Written.With(from.Written), to.WrittenBytes+from.WrittenBytes
+	return to
 }
 
 // indexOf finds a region's use, or adds it.

@@ -99,8 +99,8 @@ func (r *Region) HostMayWrite() bool {
 	return r.backing.file != nil || (r.Home() == sim.Host || r.paged) && r.Base == addressOf(r.Data)
 }
 
-// Shared reports whether other regions may map the same pages.
-func (r *Region) Shared() bool { return r.backing.file != nil }
+// Shared reports whether other regions map the same pages.
+func (r *Region) Shared() bool { return len(r.backing.regions) > 1 }
 
 // Aliases reports whether another region may map some of the same pages.
 func (r *Region) Aliases(other *Region) bool { return r != other && r.backing == other.backing }
