@@ -42,7 +42,7 @@ const (
 func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
 	a := &allocation{kind: kind, device: d, flags: flags}
 	native := p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR)
-	m := vm.Mapping{Size: size, Home: sim.Host, How: vm.Addressing(native)}
+	m := vm.Mapping{Size: size, Home: sim.Host, How: vm.Addressing(native), At: p.placement()}
 	if kind == Device {
 		m.Home = d.agent
 		if size < smallAllocation {

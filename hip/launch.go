@@ -211,6 +211,11 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 			return 0, err
 		}
 	}
+	if request := r.options.Snapshot; request != nil && ended == nil && request.Wanted(k.name) {
+		if err := r.snapshot(s, k, &c, &l.packet, kernarg, image); err != nil {
+			return 0, err
+		}
+	}
 	size := max(sim.Bytes(k.code.KernargSize), sim.Bytes(k.code.Descriptor.KernargSize), sim.Bytes(len(kernarg)))
 	at, segment, err := r.reserve(s, size)
 	if err != nil {

@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/capture"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -29,6 +31,8 @@ type Options struct {
 	Native bool
 	// ErrorsChecked says that the caller lets no error pass unseen, so that a failed call gives no warning.
 	ErrorsChecked bool
+	// Snapshot is how the command's --capture gets its dispatch.
+	Snapshot *capture.Request
 }
 
 // Runtime is one host thread of a process on a node. Like a thread, it has a current device.
@@ -51,6 +55,8 @@ type Runtime struct {
 
 // process is what the threads of a program share.
 type process struct {
+	placeAt memory.VAddr // see PlaceAt
+
 	*system
 	processCopyState
 	id       int

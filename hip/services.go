@@ -22,11 +22,13 @@ func (s *services) close() {
 	*s = services{}
 }
 
+const runtimeOwner = "the runtime"
+
 // allocateOwn maps memory for the runtime's own use.
 func (p *process) allocateOwn(d *device, kind MemoryKind, size sim.Bytes) (*allocation, error) {
 	a, err := p.allocate(d, kind, size, 0)
 	if err == nil {
-		a.owner = "the runtime"
+		a.owner = runtimeOwner
 	}
 	return a, err
 }

@@ -20,6 +20,8 @@ const (
 type Object struct {
 	ID      TargetID
 	Version int
+	// File is the ELF file that it was read from.
+	File []byte
 	// Kernels are in the order of the metadata, followed by those that have none.
 	Kernels []*Kernel
 	// Symbols and Segments are in order of offset.
@@ -41,7 +43,7 @@ func Parse(file []byte) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Object{ID: id, Version: versionOf(file), kernels: map[string]*Kernel{}, symbols: map[string]Symbol{}}
+	o := &Object{ID: id, File: file, Version: versionOf(file), kernels: map[string]*Kernel{}, symbols: map[string]Symbol{}}
 	if err := withELF(bytes.NewReader(file), func(f *elf.File) error { return o.read(f, file) }); err != nil {
 		return nil, fmt.Errorf("bad code object: %w", err)
 	}

@@ -44,6 +44,9 @@ func NewSpace(s *hierarchy.System) *Space {
 	return space
 }
 
+// SkipTo makes the addresses that the space chooses begin at a, unless they are past it.
+func (s *Space) SkipTo(a memory.VAddr) { s.next = max(s.next, uint64(a)) }
+
 // Addressing says what address a region gets.
 type Addressing bool
 

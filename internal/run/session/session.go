@@ -39,6 +39,7 @@ type Session struct {
 	settings  Settings
 	component *sim.Component // gives the warnings that belong to no part of the machine
 	stops     []func()
+	capturer  *capturer // or nil
 }
 
 // Open builds a machine, which Settings.Config resolves, and starts its run directory.
@@ -52,6 +53,10 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 		return nil, err
 	}
 	s := &Session{settings: settings, Dir: settings.Out}
+	if s.capturer, err = settings.capturer(); err != nil {
+		return nil, err
+	}
+	subject.Process.Snapshot = s.captureRequest(subject)
 	if s.Node, err = machine.New(config, options); err != nil {
 		return nil, err
 	}
@@ -73,6 +78,9 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	}
 	unwatch := context.AfterFunc(ctx, engine.Interrupt)
 	s.stops = append(s.stops, func() { unwatch() })
+	if settings.mode() == Timing && options.Timed == nil && !options.Profile {
+		s.stops = append(s.stops, mentionSampling(engine.Log, subject.Progress, slowRun))
+	}
 	if p := subject.Progress; p != nil && p.Terminal != nil {
 		s.stops = append(s.stops, p.follow(s.Node))
 	}
@@ -131,6 +139,9 @@ func (s *Session) Warn(kind sim.WarningKind, text string) { s.component.Warn(kin
 // Memory stays mapped until the Runtime is closed, since an exiting program may still touch it.
 func (s *Session) Close(cause error) (report.Summary, error) {
 	s.stop()
+	if err := s.closeCapture(); err != nil {
+		cause = &Failure{err}
+	}
 	summary, err := s.Report.Close(s.Node.Engine.Now(), s.Node.Array.Instructions(), cause)
 	if err != nil {
 		err = &Failure{err}

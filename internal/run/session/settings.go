@@ -40,6 +40,9 @@ type Settings struct {
 	Debug     string   `json:"debug,omitempty"`   // as hip.ParseDebug reads it
 	Profile   bool     `json:"profile,omitempty"` // fill instruction_profile.csv
 
+	// Capture names a dispatch to save as a scenario: ID, NAME or NAME@N.
+	Capture string `json:"capture,omitempty"`
+
 	// TimeKernels and TimeDispatches fast-forward all dispatches but those that they choose.
 	TimeKernels    []string `json:"time_kernels,omitempty"`    // names, in which * matches anything
 	TimeDispatches []string `json:"time_dispatches,omitempty"` // ids from 1, or ranges such as 5-9 and 100-
@@ -52,7 +55,8 @@ func (s Settings) Config() (machine.Config, error) { return machine.Load(s.Machi
 func (s Settings) Check() error {
 	_, err := s.options()
 	_, debugErr := hip.ParseDebug(s.Debug)
-	return cmp.Or(err, debugErr)
+	_, captureErr := s.capturer()
+	return cmp.Or(err, debugErr, captureErr)
 }
 
 func (s Settings) mode() string { return cmp.Or(strings.ToLower(s.Mode), Timing) }

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-const npyMagic = "\x93NUMPY"
+	"github.com/gfxsim/gfxsim/internal/base/npy"
+)
 
 var (
 	npyType  = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w)(\d*)['"]`)
@@ -68,7 +68,7 @@ func readHeader(r io.Reader, size int64) (string, int64, error) {
 	const longest = 1 << 20
 	errNotNPY := errors.New("it is not a .npy file; write one with numpy.save")
 	var start [8]byte
-	if _, err := io.ReadFull(r, start[:]); err != nil || string(start[:6]) != npyMagic || start[6] < 1 || start[6] > 3 {
+	if _, err := io.ReadFull(r, start[:]); err != nil || string(start[:6]) != npy.Magic || start[6] < 1 || start[6] > 3 {
 		return "", 0, errNotNPY
 	}
 	var length [4]byte
@@ -98,10 +98,7 @@ func (a Array) rowMajor(shape []int) Array {
 
 // WriteNPY writes a as a NumPy file of one dimension.
 func (a Array) WriteNPY(w io.Writer) error {
-	const alignment, prefix = 64, len(npyMagic) + 4
-	header := fmt.Sprintf("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%d,), }", a.Type.Kind, a.Type.Size, a.Len())
-	header += strings.Repeat(" ", alignment-1-(prefix+len(header))%alignment) + "\n"
-	if _, err := w.Write(append(le.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))), header...)); err != nil {
+	if _, err := w.Write(npy.Header(byte(a.Type.Kind), a.Type.Size, a.Len())); err != nil {
 		return err
 	}
 	_, err := w.Write(a.Data)

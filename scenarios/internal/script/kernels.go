@@ -71,12 +71,21 @@ func (w *words) Unpack(v starlark.Value) error {
 	return nil
 }
 
-func loadModule(c *call) (starlark.Value, error) {
+func loadModule(c *call) (module starlark.Value, err error) {
 	var name string
 	var options words
-	if err := c.unpack("path", &name, "options?", &options); err != nil {
+	var address uint64
+	if err := c.unpack("path", &name, "options?", &options, "address?", &address); err != nil {
 		return nil, err
 	}
+	err = c.rt.PlaceAt(hip.Ptr(address), func() (err error) {
+		module, err = c.module(name, options)
+		return err
+	})
+	return module, err
+}
+
+func (c *call) module(name string, options words) (starlark.Value, error) {
 	path := c.path(name)
 	embedded, inner := c.files.embedded(path)
 	_, notSource := toolchain.LanguageOf(path)
@@ -127,6 +136,22 @@ func (d *dim3) Unpack(v starlark.Value) (err error) {
 	return nil
 }
 
+// offset3 is an argument: a list of up to three numbers.
+type offset3 [3]uint64
+
+func (o *offset3) Unpack(v starlark.Value) error {
+	list, ok := elements(v)
+	if !ok || list.Len() > len(o) {
+		return fmt.Errorf("got %v, want a list of up to 3 numbers", v)
+	}
+	for i := range list.Len() {
+		if err := starlark.AsInt(list.Index(i), &o[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func launch(c *call) (starlark.Value, error) {
 	var k ref[*kernel]
 	var config hip.LaunchConfig
@@ -136,7 +161,7 @@ func launch(c *call) (starlark.Value, error) {
 	var start, stop eventRef
 	err := c.unpack("kernel", &k, "grid?", (*dim3)(&config.Grid), "block?", (*dim3)(&config.Block), "args?", &values,
 		"stream??", &s, "shared?", &shared, "items?", (*dim3)(&config.Items), "start??", &start, "stop??", &stop,
-		"cooperative?", &config.Cooperative, "any_order?", &config.AnyOrder)
+		"cooperative?", &config.Cooperative, "any_order?", &config.AnyOrder, "offset?", (*offset3)(&config.Offset), "dimensions?", &config.Dimensions)
 	if err != nil {
 		return nil, err
 	}

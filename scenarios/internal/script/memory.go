@@ -107,10 +107,14 @@ func copySize(dst, src memoryArg, n size) sim.Bytes {
 func allocator(allocate func(*hip.Runtime, sim.Bytes) (hip.Ptr, error)) binding {
 	return func(c *call) (starlark.Value, error) {
 		var n size
-		if err := c.unpack("size", &n); err != nil {
+		var ptr hip.Ptr
+		if err := c.unpack("size", &n, "address?", (*uint64)(&ptr)); err != nil {
 			return nil, err
 		}
-		ptr, err := allocate(c.rt, n.Bytes)
+		err := c.rt.PlaceAt(ptr, func() (err error) {
+			ptr, err = allocate(c.rt, n.Bytes)
+			return err
+		})
 		return c.newPointer(ptr, n.Bytes, err)
 	}
 }
