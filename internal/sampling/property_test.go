@@ -90,7 +90,7 @@ func TestRandomProgramsLeaveTheMemoryOfFunctionalModeAndTheSameRecordsOnAnyThrea
 	rapid.Check(t, func(t *rapid.T) {
 		steps := rapid.SliceOfN(rapid.Custom(drawStep), 1, 5).Draw(t, "steps")
 		s, plain := sampled.shrunk(rapid.SampledFrom([]uint64{1, 500, 2000}).Draw(t, "shrink")), functional
-		s.preset = rapid.SampledFrom([]string{"mi210", "mi300x", "rx7900xtx"}).Draw(t, "machine")
+		s.preset = rapid.SampledFrom([]string{"mi210", "mi300x", "rx7900xtx", "rx9070xt"}).Draw(t, "machine")
 		s.sampler.Saved = rapid.SampledFrom([]sim.Bytes{sim.GiB, 12 * sim.KiB}).Draw(t, "saved")
 		s.native, plain.preset = rapid.Bool().Draw(t, "native"), s.preset
 		r := s.open(t)

@@ -37,6 +37,7 @@ var fewCUs = map[string][]string{
 	"mi210":     {"gpu.cus=8", "gpu.shader_engines=2"},
 	"mi300x":    {"gpu.cus=4", "gpu.xcds=2", "gpu.shader_engines=2"},
 	"rx7900xtx": {"gpu.cus=8", "gpu.shader_engines=2"},
+	"rx9070xt":  {"gpu.cus=8", "gpu.shader_engines=2"},
 }
 
 type rig struct {

@@ -14,15 +14,15 @@ const (
 	firstLook sim.Cycles = 8000 // shorter launches are not even looked at
 	lookEvery sim.Cycles = 500
 
-	stretchCycles       = 8000
-	stretchPerWave      = 224 // of effort
-	stretchEffort = 100_000
-	warmUpShare         = 0.4 // of a stretch, before it
+	stretchCycles  = 8000
+	stretchPerWave = 224 // of effort
+	stretchEffort  = 100_000
+	warmUpShare    = 0.4 // of a stretch, before it
 
-	startStretches    = 2 // that the start is at least as long as
-	startEffort = 4_000_000
+	startStretches = 2 // that the start is at least as long as
+	startEffort    = 4_000_000
 
-	gapStretches = 8 // that a gap is at least as long as
+	gapStretches  = 8 // that a gap is at least as long as
 	tailStretches = 2
 	// spread is how many stretches a launch of known length gets, if they are that far apart.
 	spread = 8

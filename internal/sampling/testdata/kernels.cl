@@ -1,4 +1,4 @@
-// targets: gfx90a gfx942 gfx1100
+// targets: gfx90a gfx942 gfx1100 gfx1201
 // Every kernel takes (out, in, k), and works on one word of each for each work-item.
 
 #define KERNEL(name) kernel void name(global uint *out, global const uint *in, uint k)
