@@ -19,14 +19,15 @@ gpu:
   lds:
     latency: 31                    # fitted
   l1:
-    latency: 71                    # fitted
+    latency: 79                    # fitted
+    width: 64B                     # fitted
   gl1:
     size: 0B                       # documented
   l2:
     size: 8MiB                     # documented
     channels: 32                   # estimated
     read_width: 72                 # fitted
-    latency: 160                   # fitted
+    latency: 162                   # fitted
   l3:
     size: 64MiB                    # documented
     channels: 16                   # estimated
@@ -41,10 +42,14 @@ gpu:
     channels: 16                   # documented
     latency: 35ns                  # fitted
   cp:
+    dispatch_latency: 500ns        # fitted
+    completion_latency: 400ns      # fitted
     wave_cycles: 0.93              # fitted
     workgroup_cycles: 0.51         # fitted
 links:
   pcie:
     bandwidth: 63015MB/s           # documented
+host:
+  wake: 12600ns                    # fitted
 runtime:
   launch: 390ns                    # fitted

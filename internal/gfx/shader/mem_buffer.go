@@ -13,6 +13,7 @@ type bufferDescriptor [4]uint32
 
 // Fields of a descriptor's second and fourth dwords.
 const (
+	bufferCacheBit       = 30
 	bufferSwizzleBit     = 31
 	bufferFormatShift    = 12
 	bufferScaleShift     = 18
@@ -78,6 +79,7 @@ func (d *bufferDescriptor) swizzle(has *isa.Features) swizzle {
 	case has.Buffer.SwizzleField:
 		s.unit = [4]uint32{0, 4, 8, 16}[d[1]>>30]
 	case d[1]>>bufferSwizzleBit == 0:
+	case d[1]>>bufferCacheBit&1 != 0 && !d.addTID(): // HipKittens sets both bits, and hardware reads its matrices as linear
 	case !has.Buffer.ElementSize:
 		s.unit = 4
 	default:

@@ -215,3 +215,12 @@ func TestDescriptorSelectsChannels(t *testing.T) {
 	r.run(half)
 	require.EqualValues(t, 0x3c00_c000, r.V[12][0], "f32 is truncated to f16")
 }
+
+func TestABufferWithACacheSwizzleIsLinear(t *testing.T) {
+	const load = "buffer_load_dword v12, v2, s[4:7], 0 offen"
+	r := newMemRig(t, isa.GFX950, 64, load)
+	r.set(2, memStride(4))
+	r.setBuffer(r.buffer.Base, 3<<14|8192, memRigBytes)
+	r.run(load)
+	assert.Equal(t, r.buffer.Data[:256], asBytes(r.V[12][:]))
+}
