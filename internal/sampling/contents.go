@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/gfxsim/gfxsim/internal/base/dirty"
 	"github.com/gfxsim/gfxsim/internal/base/extents"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
@@ -13,7 +14,8 @@ import (
 // contents tells what memory holds, by hashes. It reads the bytes again only if they may have changed.
 //
 // The simulator's own writes stamp their region. The program's stores call nothing, but it runs only between
-// two waits of the engine. So what is known of memory that it can reach lasts until the present wait ends.
+// two waits of the engine. So what is known of memory that it can reach lasts until the present wait ends,
+// unless the host's system can say that no page was written.
 type contents struct {
 	engine  *sim.Engine
 	regions map[*vm.Region]*regionContents
@@ -23,13 +25,15 @@ type contents struct {
 type regionContents struct {
 	version      version
 	stamp, waits uint64 // as they were when the version was last checked
+	guard        guard
 	hashes       map[extents.Extent]xxh3.Uint128
 }
 
 // version changes whenever a region's bytes may have. It is never 0.
 type version uint64
 
-func (c *contents) of(r *vm.Region) *regionContents {
+// of returns what is known of a region, of which the caller is about to use a part.
+func (c *contents) of(r *vm.Region, e extents.Extent) *regionContents {
 	known := c.regions[r]
 	if known == nil {
 		if len(c.regions) >= c.sweepAt {
@@ -39,8 +43,14 @@ func (c *contents) of(r *vm.Region) *regionContents {
 		known = &regionContents{version: 1, stamp: r.Stamped, hashes: map[extents.Extent]xxh3.Uint128{}}
 		c.regions[r] = known
 	}
-	hostRan := known.waits != c.engine.Waits() && (!r.DeviceOnly || r.HostMayWrite())
-	if known.stamp != r.Stamped || hostRan || r.Shared() {
+	changed := known.stamp != r.Stamped || r.Shared()
+	if changed {
+		known.guard.broken()
+	} else if known.waits != c.engine.Waits() && (!r.DeviceOnly || r.HostMayWrite()) {
+		changed = known.guard.mayHaveChanged(r)
+	}
+	known.guard.used = known.guard.used.With(e)
+	if changed {
 		known.version++
 		clear(known.hashes)
 	}
@@ -48,9 +58,37 @@ func (c *contents) of(r *vm.Region) *regionContents {
 	return known
 }
 
+// guard has the host's system watch a region that is hashed again and again. It changes no result, only the speed.
+type guard struct {
+	used, watched extents.Extent
+	// A write to a watched page is slow. So a region must stay quiet for a while first, and for longer after each write.
+	quiet, breaks int
+}
+
+func (g *guard) broken() {
+	if g.watched.Size() > 0 {
+		g.breaks = min(g.breaks+1, 16)
+	}
+	g.watched, g.quiet = extents.Extent{}, 0
+}
+
+// mayHaveChanged reports whether the program may have written to a region since the last call.
+func (g *guard) mayHaveChanged(r *vm.Region) bool {
+	if g.watched.Size() > 0 {
+		if g.watched == g.used && !r.InFile() && !dirty.Written(g.watched.Of(r.Data)) {
+			return false
+		}
+		g.broken()
+	}
+	if g.quiet++; g.quiet == 2<<g.breaks && g.used.Size() > smallHash && r.Owned() && !r.InFile() && dirty.Guard(g.used.Of(r.Data)) {
+		g.watched = g.used
+	}
+	return true
+}
+
 // hash returns the hash of part of a region.
 func (c *contents) hash(r *vm.Region, e extents.Extent) xxh3.Uint128 {
-	known := c.of(r)
+	known := c.of(r, e)
 	h, ok := known.hashes[e]
 	if !ok {
 		h = xxh3.Hash128(e.Of(r.Data))

@@ -147,7 +147,7 @@ func (p *part) reachable(by sim.Agent, write bool) bool {
 }
 
 func (c *replayCache) inPlace(o *output) bool {
-	now := c.contents.of(o.region).version
+	now := c.contents.of(o.region, o.extent).version
 	if o.inPlace != now && c.contents.hash(o.region, o.extent) == o.hash {
 		o.inPlace = now
 	}
@@ -171,7 +171,7 @@ func (a *attempt) restore(space *vm.Space) bool {
 	}
 	for i := range r.outputs {
 		o := &r.outputs[i]
-		if o.saved != nil && o.inPlace != c.contents.of(o.region).version {
+		if o.saved != nil && o.inPlace != c.contents.of(o.region, o.extent).version {
 			c.write(o, space)
 		}
 		space.WaveWrote(o.region.Base.Add(sim.Bytes(o.extent.Start)), sim.Bytes(o.extent.Size()))
@@ -183,7 +183,7 @@ func (c *replayCache) write(o *output, space *vm.Space) {
 	if o.saved.apply(o.region.Data) {
 		space.Wrote(o.region.Base.Add(sim.Bytes(o.extent.Start)), sim.Bytes(o.extent.Size()))
 	}
-	known := c.contents.of(o.region)
+	known := c.contents.of(o.region, o.extent)
 	if o.inPlace = known.version; uint64(len(o.saved.data)) == o.extent.Size() {
 		known.hashes[o.extent] = o.hash
 	}

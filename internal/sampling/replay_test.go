@@ -76,6 +76,46 @@ func TestOneChangedWordMakesALaunchRunAgain(t *testing.T) {
 	}
 }
 
+func TestOneStoreIntoLargePinnedMemoryIsSeenHoweverLongItWasQuiet(t *testing.T) {
+	const n = 128 * block
+	r := sampled.open(t)
+	out := r.device(n)
+	in, view := r.pinned(n)
+	for value := range uint32(3) {
+		view[n/2] = value
+		for range 30 {
+			r.launch("scale", n, out, in, 0)
+			r.sync()
+		}
+		require.Equal(t, sim.Replayed, r.last().Estimate.Method)
+		assert.Equal(t, 3*value, r.read(out, n)[n/2])
+	}
+}
+
+// BenchmarkReplay is a launch and a wait for it, with 64 MiB to check that the host could have written, or could not.
+func BenchmarkReplay(b *testing.B) {
+	const n = 8 << 20
+	for name, native := range map[string]bool{"device": false, "host-visible": true} {
+		b.Run(name, func(b *testing.B) {
+			s := sampled
+			s.native = native
+			r := s.open(b)
+			out, in := r.device(n), r.device(n)
+			step := func() {
+				r.launch("scale", n, out, in, 0)
+				r.sync()
+				r.dispatches = r.dispatches[:0]
+			}
+			for range 20 {
+				step()
+			}
+			for b.Loop() {
+				step()
+			}
+		})
+	}
+}
+
 func TestReplayRestoresOnlyTheBytesThatWereWritten(t *testing.T) {
 	r := sampled.open(t)
 	in := r.device(words)
