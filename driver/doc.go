@@ -7,5 +7,5 @@
 // Arguments and results are plain data: numbers, addresses and strings. The exception
 // is [Process.Memory], which stands for the process's own mappings.
 //
-// A host thread makes its calls between [Driver.Enter] and [Driver.Leave].
+// One host thread at a time may make calls. A [Host] lets others run while it waits.
 package driver

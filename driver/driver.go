@@ -1,19 +1,27 @@
 package driver
 
 import (
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Driver serves all processes of one node.
 type Driver struct {
+	*device
+	host Host
+
+	events    []Event
+	delivered int         // of events
+	unread    func() bool // hasEvent, made once
+}
+
+// device is what the connections to a node share.
+type device struct {
 	node      *machine.Node
 	engine    *sim.Engine
 	component *sim.Component
-	threads   threads
-
-	events    []Event
-	delivered int // of events
+	pages     vm.Pool
 	// attention does nothing. Hardware that runs on within one event must stop for it, and so a wait can end.
 	attention *sim.Event
 
@@ -22,13 +30,26 @@ type Driver struct {
 	dispatchCount                                   uint64
 }
 
+// Host blocks the calling thread until over holds or a time comes, which may be sim.Forever. It runs the node's
+// engine meanwhile, and may let other threads run. Unless the wait yields, none of those may use this Driver.
+type Host func(over func() bool, until sim.Time, yield bool) error
+
 // New returns the driver of a node. A node has only one.
 func New(node *machine.Node) *Driver {
-	d := &Driver{node: node, engine: node.Engine, component: node.Engine.NewComponent("Driver")}
-	d.threads.turn.L = &d.threads.mutex
+	d := Driver{device: &device{node: node, engine: node.Engine, component: node.Engine.NewComponent("Driver")}}
 	d.attention = d.component.NewEvent(func() {})
-	return d
+	return d.Connect()
 }
+
+// Connect returns the same driver for another runtime, with events and a Host of its own.
+func (d *Driver) Connect() *Driver {
+	other := &Driver{device: d.device}
+	other.unread = other.hasEvent
+	return other
+}
+
+// SetHost says how threads wait. With none there is one thread, which runs the engine itself.
+func (d *Driver) SetHost(host Host) { d.host = host }
 
 // Now returns the simulated time.
 func (d *Driver) Now() sim.Time { return d.engine.Now() }

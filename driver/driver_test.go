@@ -50,8 +50,6 @@ func open(t *testing.T) *client {
 			c.dispatches = append(c.dispatches, *d)
 		}
 	}))
-	c.driver.Enter()
-	t.Cleanup(c.driver.Leave)
 	c.Process = c.driver.Open()
 	t.Cleanup(c.Close)
 	return c

@@ -31,7 +31,7 @@ type Event struct {
 	Err     error
 }
 
-// NextEvent takes the node's oldest unread event, whichever process it is for.
+// NextEvent takes the oldest unread event of the processes that this Driver has opened.
 // No wait lets time pass until all are read.
 func (d *Driver) NextEvent() (e Event, ok bool) {
 	if !d.hasEvent() {

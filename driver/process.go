@@ -53,7 +53,7 @@ type Process struct {
 func (d *Driver) Open() *Process {
 	d.processCount++
 	p := &Process{
-		ID: d.processCount, Memory: vm.NewSpace(d.node.Memory), driver: d,
+		ID: d.processCount, Memory: d.pages.NewSpace(d.node.Memory), driver: d,
 		queues: map[int]*queue{}, alarms: map[uint64]*wordAlarm{}, held: map[*vm.Region]int{},
 		overruns: map[overrunKind]bool{},
 	}

@@ -21,6 +21,7 @@ const (
 	QueueResumed                  // Queue is mapped, and its saved waves run again or wait for room
 	Stopped                       // after a fault or Halt, the process's last wave is at rest
 	Slept                         // it is Time
+	Notified                      // never: the wait ends when there is an Event to read
 )
 
 // Wait describes a wait.
@@ -30,7 +31,7 @@ type Wait struct {
 	Value int64
 	Queue int
 	Time  sim.Time
-	// Yield lets other threads enter meanwhile, so the caller must hold nothing half done.
+	// Yield lets other threads make calls meanwhile, so the caller must hold nothing half done.
 	Yield bool
 }
 
@@ -44,12 +45,11 @@ type waiter struct {
 
 	region *vm.Region // that holds the word
 	queue  *queue
-	timer  *sim.Event
 }
 
 // Wait lets simulated time pass until a condition holds, and reports whether it does. It returns
-// sooner when there is an Event to read, when the process is halted, or when another thread has had
-// a turn. The caller then looks at its events and waits again.
+// sooner when there is an Event to read, or when the process is halted.
+// The caller then looks at its events and waits again.
 //
 // Its error wraps sim.ErrIdle, sim.ErrTimeLimit or sim.ErrInterrupted, and says what each queue waits for.
 func (p *Process) Wait(wait Wait) (met bool, err error) {
@@ -58,27 +58,33 @@ func (p *Process) Wait(wait Wait) (met bool, err error) {
 	if err := w.prepare(); err != nil {
 		return false, err
 	}
-	if w.timer != nil {
-		defer w.timer.Cancel()
+	until := sim.Forever
+	if w.For == Slept {
+		until = max(w.Time, d.Now())
 	}
 	switch {
 	case w.over():
-	case w.Yield && d.threads.extra > 0:
+	case d.host != nil:
 		shared := w // only this copy goes to the heap
-		err = d.waitAmongThreads(&shared)
+		err = d.host(shared.over, until, w.Yield)
 	default:
-		err = d.engine.RunUntil(w.over)
+		err = d.engine.RunUntilOr(w.over, until)
 	}
 	if err != nil {
 		return false, d.explain(err)
 	}
-	return w.met(), nil
+	return w.met() || w.For == Slept && !w.over() && d.Now() >= w.Time, nil
 }
 
-// WorkUntil lets time pass while the thread itself works, so that no other thread enters.
+// WorkUntil lets time pass while the thread itself works, so that no other thread makes a call.
 // It returns sooner, and false, when there is an Event to read.
 func (d *Driver) WorkUntil(t sim.Time) (done bool, err error) {
-	if err := d.engine.RunUntilOr(d.hasEvent, t); err != nil {
+	if d.host != nil {
+		err = d.host(d.unread, t, false)
+	} else {
+		err = d.engine.RunUntilOr(d.unread, t)
+	}
+	if err != nil {
 		return false, d.explain(err)
 	}
 	return !d.hasEvent(), nil
@@ -97,10 +103,7 @@ func (w *waiter) prepare() (err error) {
 		w.queue, err = p.queue(w.Queue)
 	case QueueLeft, QueueResumed:
 		w.queue, err = p.computeQueue(w.Queue)
-	case Slept:
-		w.timer = p.driver.component.NewEvent(func() {})
-		w.timer.At(w.Time)
-	case Stopped:
+	case Stopped, Slept, Notified:
 	default:
 		err = fmt.Errorf("%w: there is no condition %d", ErrInvalid, w.For)
 	}
@@ -135,7 +138,7 @@ func (w *waiter) met() bool {
 	case Stopped:
 		return w.process.stopped()
 	default:
-		return !w.timer.Pending()
+		return false
 	}
 }
 

@@ -237,7 +237,7 @@ func (r *Runtime) HostUnregister(m Memory) error {
 // MemGetInfo returns the free and total bytes of the current device's memory.
 func (r *Runtime) MemGetInfo() (free, total sim.Bytes, err error) {
 	err = r.api("hipMemGetInfo", func() error {
-		free, total = r.node.Memory.Capacity(r.current.agent)
+		free, total = r.driver.Capacity(r.current.agent)
 		return nil
 	})
 	return free, total, err

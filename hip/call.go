@@ -12,10 +12,10 @@ func (r *Runtime) enter(function string) error {
 	r.lock()
 	r.depth++
 	if r.depth == 1 {
-		r.correlations++
+		r.link.Numbers.Calls++
 		r.call = sim.APICall{
 			Span:     sim.Span{Start: r.driver.Now()},
-			Origin:   sim.Origin{Correlation: r.correlations, Process: r.id, Thread: r.thread},
+			Origin:   sim.Origin{Correlation: r.link.Numbers.Calls, Process: r.id, Thread: r.thread},
 			Function: function,
 		}
 	}
@@ -87,9 +87,6 @@ func (r *Runtime) origin(s *Stream) sim.Origin {
 	o.Stream = s.id
 	return o
 }
-
-// Returned gives the time at which the thread's last call ended. Unlike Now it takes no lock.
-func (r *Runtime) Returned() sim.Time { return r.call.End }
 
 // Call makes all that body does on this thread one call, with one name, cost and row in traces.
 // It is for a layer that translates another API onto this one.

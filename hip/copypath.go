@@ -63,7 +63,7 @@ func (c *copying) run() (err error) {
 
 func (c *copying) pipeline() *staging.Pipeline[signal] {
 	r := c.r
-	return &staging.Pipeline[signal]{Copier: c, Config: &r.config.Staging, Host: &r.node.Config.Host, CPU: r.node.CPU, Space: r.space,
+	return &staging.Pipeline[signal]{Copier: c, Config: &r.config.Staging, Host: &r.node.Config.Host, CPU: r.link.CPU, Space: r.space,
 		Dst: c.Dst, Src: c.Src, Box: c.Box}
 }
 

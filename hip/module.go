@@ -171,8 +171,8 @@ func (r *Runtime) UnloadModule(m *Module) error {
 
 // Kernel finds a kernel by its mangled name or, if that is unambiguous, by its name in the source.
 func (m *Module) Kernel(name string) (*Kernel, error) {
-	m.process.lock()
-	defer m.process.unlock()
+	m.process.link.Threads.Enter(nil)
+	defer m.process.link.Threads.Leave()
 	k, err := m.named(name)
 	if err != nil {
 		return nil, named(err, "hipModuleGetFunction")
@@ -191,8 +191,8 @@ func (m *Module) named(name string) (*Kernel, error) {
 func (m *Module) kernel(code *codeobject.Kernel) *Kernel {
 	k := m.kernels[code]
 	if k == nil {
-		m.process.kernelID++
-		k = &Kernel{module: m, code: code, name: codeobject.Demangle(code.Name), id: m.process.kernelID,
+		m.process.link.Numbers.Kernels++
+		k = &Kernel{module: m, code: code, name: codeobject.Demangle(code.Name), id: m.process.link.Numbers.Kernels,
 			args: code.ExplicitArgs(), hidden: hiddenArgs(code)}
 		m.kernels[code] = k
 	}

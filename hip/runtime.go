@@ -8,6 +8,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/capture"
+	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
@@ -33,6 +34,8 @@ type Options struct {
 	ErrorsChecked bool
 	// Snapshot is how the command's --capture gets its dispatch.
 	Snapshot *capture.Request
+	// Link is for `gfxsim exec`, whose threads are the operating system's and whose node may be in another process.
+	Link kfd.Link
 }
 
 // Runtime is one host thread of a process on a node. Like a thread, it has a current device.
@@ -46,6 +49,8 @@ type Runtime struct {
 	*process
 	threadState
 	thread  int
+	first   bool // of its process
+	turn    *kfd.Thread
 	current *device
 	call    sim.APICall // in progress
 	depth   int         // of calls within it
@@ -61,7 +66,7 @@ type process struct {
 	processCopyState
 	id       int
 	options  Options
-	kfd      *driver.Process
+	kfd      kfd.Process
 	space    *vm.Space
 	handlers handlers
 	devices  []*device
@@ -97,7 +102,7 @@ func Open(nameOrFile string, settings ...string) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newSystem(node)
+	s := newSystem(node, kfd.Link{})
 	s.ownsNode = true
 	return s.newProcess(Options{})
 }
@@ -105,7 +110,7 @@ func Open(nameOrFile string, settings ...string) (*Runtime, error) {
 // New starts the first process of a node, which stays the caller's to close.
 // Further ones come from [Runtime.NewProcess].
 func New(node *machine.Node, options Options) (*Runtime, error) {
-	return newSystem(node).newProcess(options)
+	return newSystem(node, options.Link).newProcess(options)
 }
 
 func (s *system) newProcess(o Options) (*Runtime, error) {
@@ -123,18 +128,26 @@ func (s *system) newProcess(o Options) (*Runtime, error) {
 			return nil, fail(ErrInvalidDevice, "the visible GPUs are %v, but each must be from 0 to %d and appear once", o.Visible, s.node.Config.GPUs-1)
 		}
 	}
-	kfd := s.driver.Open()
-	p := &process{system: s, id: kfd.ID, options: o, kfd: kfd, space: kfd.Memory, handlers: newHandlers()}
+	p := &process{system: s, options: o, handlers: newHandlers()}
+	p.kfd, p.id, p.space = s.driver.Open()
 	s.processes[p.id] = p
 	for i, gpu := range o.Visible {
 		p.devices = append(p.devices, p.newDevice(i, gpu))
 	}
-	return p.newThread(), nil
+	return p.newThread(true), nil
 }
 
-func (p *process) newThread() *Runtime {
-	p.threadCount++
-	return &Runtime{process: p, thread: p.threadCount, current: p.devices[0]}
+func (p *process) newThread(first bool) *Runtime {
+	count := p.threadsSoFar()
+	*count++
+	return &Runtime{process: p, thread: *count, first: first, turn: p.link.Threads.Add(!first), current: p.devices[0]}
+}
+
+func (p *process) threadsSoFar() *int {
+	if p.link.Numbers.ThreadsApart {
+		return &p.link.Numbers.Threads
+	}
+	return &p.threadCount
 }
 
 // NewProcess starts another process on the node, with its own address space and
@@ -149,13 +162,12 @@ func (r *Runtime) NewProcess() (*Runtime, error) {
 }
 
 // NewThread returns another thread of this process, for another goroutine, which closes it when done.
-// The order of two threads' calls depends on the real host, so such a run is not reproducible.
+// Threads take turns in simulated time, in the same order on every run.
 func (r *Runtime) NewThread() *Runtime {
 	r.lock()
 	defer r.unlock()
 	r.extraThreads++
-	r.driver.AddThreads(1)
-	return r.newThread()
+	return r.newThread(false)
 }
 
 // Close ends a thread that came from NewThread. On a process's first thread it
@@ -167,10 +179,13 @@ func (r *Runtime) Close() {
 		return
 	}
 	r.ended = true
-	if r.thread > 1 {
+	defer r.link.Threads.Remove(r.turn)
+	if !r.first {
 		r.destroyOwnStreams()
 		r.extraThreads--
-		r.driver.AddThreads(-1)
+		if count := r.threadsSoFar(); *count == r.thread && r.call.Correlation == 0 {
+			*count-- // no record has its number
+		}
 		return
 	}
 	r.closed, r.failure = true, errClosed()

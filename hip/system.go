@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -14,7 +15,8 @@ import (
 // system is what all processes of a node share.
 type system struct {
 	node      *machine.Node
-	driver    *driver.Driver
+	link      kfd.Link
+	driver    kfd.Driver
 	config    *machine.Runtime
 	component *sim.Component // emits the runtime's records
 	ownsNode  bool
@@ -23,19 +25,21 @@ type system struct {
 	// tasks is host work that the GPU has asked for. Unlike an event's handler, a task may make calls and wait.
 	tasks []func(*Runtime)
 
-	extraThreads, kernelID int
-	correlations           uint64
+	extraThreads int
 }
 
-func newSystem(node *machine.Node) *system {
+func newSystem(node *machine.Node, link kfd.Link) *system {
+	if link.Driver == nil {
+		link = kfd.ForGoroutines(node)
+	}
 	return &system{
-		node: node, driver: driver.New(node), config: &node.Config.Runtime,
+		node: node, link: link, driver: link.Driver, config: &node.Config.Runtime,
 		component: node.Engine.NewComponent("Runtime"), processes: map[int]*process{},
 	}
 }
 
-func (s *system) lock()   { s.driver.Enter() }
-func (s *system) unlock() { s.driver.Leave() }
+func (r *Runtime) lock()   { r.link.Threads.Enter(r.turn) }
+func (r *Runtime) unlock() { r.link.Threads.Leave() }
 
 // post queues host work from an event's handler.
 func (s *system) post(task func(*Runtime)) { s.tasks = append(s.tasks, task) }

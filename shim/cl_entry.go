@@ -58,7 +58,7 @@ func refuses(name string, errcode int, code opencl.Code) clEntry {
 // lacks is the entry of a function that gfxsim does not have, and warns of.
 func lacks(name string, errcode int, what string) clEntry {
 	return clEntry{name, errcode, func(*opencl.Call, unsafe.Pointer) (uintptr, error) {
-		current.Load().Report.MarkUnsupported(name)
+		current.Load().MarkUnsupported(name)
 		return 0, errors.Join(opencl.ErrInvalidOperation, hip.ErrNotSupported.Because("the device has no %s", what))
 	}}
 }
@@ -104,7 +104,7 @@ func (e *clEntry) serve(twin *handle, args unsafe.Pointer) uintptr {
 		stopped(err)
 	case e.name == "clEnqueueNDRangeKernel", e.name == "clEnqueueTask", errors.Is(err, hip.ErrLaunchOutOfResources):
 		if s := current.Load(); s != nil { // few programs check their launches
-			s.blame(fmt.Errorf("%s: %w", e.name, err))
+			s.Blame(fmt.Errorf("%s: %w", e.name, err))
 		}
 	case errors.Is(err, hip.ErrNotInitialized): // there is no run to warn in
 		warnOnce(e.name + ": " + err.Error())
@@ -125,7 +125,7 @@ func (e *clEntry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, e
 		return 0, err
 	}
 	t.begin()
-	defer t.end()
+	defer leave()
 	p, err := platformOf(t)
 	if err != nil {
 		return 0, err

@@ -90,6 +90,6 @@ func clSetEventCallback(c *opencl.Call, a *struct {
 }) error {
 	e, h, notify := a.event.get(), a.event, a.notify
 	insist(notify.function != 0, opencl.ErrInvalidValue, "the callback is null")
-	current.Load().watch()
+	current.Load().expectCallback()
 	return c.OnStatus(e, a.status, func(status opencl.Status) { callback(notify.function, uintptr(h), uintptr(status), notify.data)() })
 }

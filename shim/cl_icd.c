@@ -12,7 +12,7 @@ static int forked;
 
 static word call(int slot, word *args) {
   if (forked) {
-    fputs("gfxsim: a forked child cannot use OpenCL unless it calls exec first\n", stderr);
+    fputs("gfxsim: a child that is forked after the first GPU call cannot use OpenCL unless it calls exec first\n", stderr);
     _exit(1);
   }
   return gfxsim_call(GFXSIM_OPENCL + slot, args);
@@ -36,7 +36,7 @@ static void *const dispatch[] = {ALL(NAME)};
 
 const void *gfxsim_cl_dispatch(void) { return dispatch; }
 
-static void in_child(void) { forked = 1; }
+static void in_child(void) { forked = gfxsim_go_is_running(); }
 
 __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, in_child); }
 

@@ -9,20 +9,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shim.h"
+#include "turn.h"
 
 static sem_t dying;
 static void (*real_exit)(int); // found early, since the search is not safe in a signal handler
 
 void gfxsim_await_death(void) {
-  while (sem_wait(&dying)) {}
+  while (REAL(sem_wait)(&dying)) {}
 }
 
 static void keep_rows(void) {
   enum { PATIENCE_MS = 5000 }; // the crash may have taken Go with it
   if (!LOAD(unsaved) || !gfxsim_has_go()) return;
-  sem_post(&dying);
-  for (int waited = 0; LOAD(unsaved) && waited < PATIENCE_MS; waited++) poll(NULL, 0, 1);
+  REAL(sem_post)(&dying);
+  for (int waited = 0; LOAD(unsaved) && waited < PATIENCE_MS; waited++) REAL(poll)(NULL, 0, 1);
 }
 
 static void on_fatal_signal(int number) {
@@ -31,17 +31,19 @@ static void on_fatal_signal(int number) {
   raise(number);
 }
 
-// Go's constructor comes later, and its handlers pass on what is not Go's own.
-__attribute__((constructor(102))) static void catch_fatal_signals(void) {
+// Go starts next, and its handlers pass on what is not Go's own.
+void gfxsim_catch_fatal_signals(void) {
   static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGHUP, SIGQUIT, SIGALRM, SIGXCPU};
   struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
-  real_exit = REAL(_exit);
   sem_init(&dying, 0, 0);
   for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
     if (gfxsim_signal_is_default(fatal[i])) sigaction(fatal[i], &action, NULL);
 }
 
+__attribute__((constructor(101))) static void find_real_exit(void) { real_exit = REAL(_exit); }
+
 void _exit(int status) {
+  if (status == 0 && gfxsim_has_go()) gfxsim_mark(TERMINATED); // as Python's workers end
   keep_rows();
   (real_exit ?: REAL(_exit))(status);
   __builtin_unreachable();

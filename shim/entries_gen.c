@@ -613,13 +613,13 @@ int _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4
 int _ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv(void) { return gfxsim_hip_call(ID__ZN8hip_impl22hipLaunchKernelGGLImplEmRK4dim3S2_jP12ihipStream_tPPv, 0); }
 word __hipGetPCH(void) { return gfxsim_call(ID___hipGetPCH, 0); }
 int __hipOnError(void) { return gfxsim_hip_call(ID___hipOnError, 0); }
-word __hipRegisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID___hipRegisterFatBinary, &a); }
-word __hipRegisterFunction(word a0, word a1, word a2, word a3, uint32_t a4, word a5, word a6, word a7, word a8, word a9) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; word a6; word a7; word a8; word a9; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9}; return gfxsim_call(ID___hipRegisterFunction, &a); }
-word __hipRegisterManagedVar(word a0, word a1, word a2, word a3, word a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(ID___hipRegisterManagedVar, &a); }
-word __hipRegisterSurface(word a0, word a1, word a2, word a3, uint32_t a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(ID___hipRegisterSurface, &a); }
-word __hipRegisterTexture(word a0, word a1, word a2, word a3, uint32_t a4, uint32_t a5, uint32_t a6) { struct { word a0; word a1; word a2; word a3; uint32_t a4; uint32_t a5; uint32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_call(ID___hipRegisterTexture, &a); }
-word __hipRegisterVar(word a0, word a1, word a2, word a3, uint32_t a4, word a5, uint32_t a6, uint32_t a7) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; uint32_t a6; uint32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_call(ID___hipRegisterVar, &a); }
-word __hipUnregisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID___hipUnregisterFatBinary, &a); }
+word __hipRegisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_register(ID___hipRegisterFatBinary, &a, sizeof a); }
+word __hipRegisterFunction(word a0, word a1, word a2, word a3, uint32_t a4, word a5, word a6, word a7, word a8, word a9) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; word a6; word a7; word a8; word a9; } a = {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9}; return gfxsim_register(ID___hipRegisterFunction, &a, sizeof a); }
+word __hipRegisterManagedVar(word a0, word a1, word a2, word a3, word a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; word a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_register_managed(ID___hipRegisterManagedVar, &a, sizeof a); }
+word __hipRegisterSurface(word a0, word a1, word a2, word a3, uint32_t a4, uint32_t a5) { struct { word a0; word a1; word a2; word a3; uint32_t a4; uint32_t a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_register(ID___hipRegisterSurface, &a, sizeof a); }
+word __hipRegisterTexture(word a0, word a1, word a2, word a3, uint32_t a4, uint32_t a5, uint32_t a6) { struct { word a0; word a1; word a2; word a3; uint32_t a4; uint32_t a5; uint32_t a6; } a = {a0, a1, a2, a3, a4, a5, a6}; return gfxsim_register(ID___hipRegisterTexture, &a, sizeof a); }
+word __hipRegisterVar(word a0, word a1, word a2, word a3, uint32_t a4, word a5, uint32_t a6, uint32_t a7) { struct { word a0; word a1; word a2; word a3; uint32_t a4; word a5; uint32_t a6; uint32_t a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_register(ID___hipRegisterVar, &a, sizeof a); }
+word __hipUnregisterFatBinary(word a0) { struct { word a0; } a = {a0}; return gfxsim_unregister(ID___hipUnregisterFatBinary, &a, sizeof a); }
 word hipApiName(void) { return gfxsim_call(ID_hipApiName, 0); }
 int hipArray3DCreate(void) { return gfxsim_hip_call(ID_hipArray3DCreate, 0); }
 int hipArrayCreate(void) { return gfxsim_hip_call(ID_hipArrayCreate, 0); }

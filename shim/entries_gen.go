@@ -672,13 +672,13 @@ func call___hipRegisterFunction(t *thread, args unsafe.Pointer) (uintptr, error)
 func call___hipRegisterManagedVar(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		binary  handle
-		pointer *unsafe.Pointer
-		initial ptr
+		unused1 *unsafe.Pointer
+		storage ptr
 		name    *byte
 		size    sizeT
 		unused5 uint32
 	})(args)
-	__hipRegisterManagedVar(a.binary, a.pointer, a.initial, a.name, a.size, a.unused5)
+	__hipRegisterManagedVar(a.binary, a.unused1, a.storage, a.name, a.size, a.unused5)
 	return 0, nil
 }
 

@@ -78,6 +78,7 @@ func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
 	if e.threaded {
 		result, err = e.simulate(twin, args)
 	} else {
+		current.Load().queue()
 		result, err = e.call(nil, args)
 	}
 	if err == nil {
@@ -91,7 +92,7 @@ func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
 	case hip.Stopped(err):
 		stopped(err)
 	case code == hip.ErrNotSupported:
-		current.Load().Report.MarkUnsupported(e.name)
+		current.Load().MarkUnsupported(e.name)
 	case code == hip.ErrNotInitialized: // there is no run to warn in
 		warnOnce(err.Error())
 	}
@@ -108,7 +109,7 @@ func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err
 	t.begin()
 	defer func() {
 		t.PerThreadDefault = perThread
-		leave(t.Returned())
+		leave()
 	}()
 	err = t.Call(e.name, func() (err error) {
 		result, err = e.call(t, args)
@@ -129,7 +130,7 @@ func (e *entry) recovered(cause any) hip.Code {
 	}
 	warnOnce(err.Error() + stack)
 	if s := current.Load(); s != nil { // the call was left half done
-		s.blame(err)
+		s.Blame(err)
 	}
 	return code
 }
@@ -137,7 +138,7 @@ func (e *entry) recovered(cause any) hip.Code {
 // failsRun makes an error, if there is one, the cause of the run's failure.
 func failsRun(err error) error {
 	if err != nil && !hip.Stopped(err) { // stopped reports those
-		current.Load().blame(err)
+		current.Load().Blame(err)
 	}
 	return err
 }

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,9 +12,15 @@
 #include <unistd.h>
 
 #include "_cgo_export.h"
+#include "turn.h"
 
 __thread gfxsim_thread gfxsim_self;
 gfxsim_shared gfxsim_state;
+
+void *gfxsim_find_real(const char *name) {
+  void *real = strstr(name, "pthread_cond_") && !strstr(name, "clock") ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : NULL; // x86-64 also has obsolete ones
+  return real ? real : dlsym(RTLD_NEXT, name);
+}
 
 // Go's arithmetic needs the default rounding and denormals, which -ffast-math and fesetround change.
 #ifdef __x86_64__
@@ -29,6 +34,7 @@ enum { DEFAULT_FLOAT_MODE = 0, FLOAT_FLAGS = 0 };
 #endif
 
 static void enter_go(gfxsim_thread *self) {
+  gfxsim_enter_call();
   self->in_go = 1;
   self->float_mode = get_float_mode();
   if ((self->float_mode & ~FLOAT_FLAGS) != DEFAULT_FLOAT_MODE) set_float_mode(DEFAULT_FLOAT_MODE);
@@ -37,17 +43,17 @@ static void enter_go(gfxsim_thread *self) {
 static void leave_go(gfxsim_thread *self) {
   if (get_float_mode() != self->float_mode) set_float_mode(self->float_mode);
   self->in_go = 0;
+  gfxsim_leave_call();
 }
 
 static int forked;
-static pid_t owner;
-static pthread_key_t thread_key;
 
 word gfxsim_call(int entry, void *args) {
   if (forked) return (word) "unavailable after fork"; // of use only where a string is expected
   gfxsim_thread *self = &gfxsim_self;
   if (entry != GFXSIM_CATCH_UP) self->naps = 0;
   enter_go(self);
+  if (!gfxsim_go_is_running()) gfxsim_start_go();
   word result = gfxsimEnter(self, entry, args);
   leave_go(self);
   return result;
@@ -57,7 +63,7 @@ int gfxsim_hip_call(int entry, void *args) {
   enum { NOT_INITIALIZED = 3, NOT_READY = 600 };
   if (forked == 1) {
     forked++;
-    fputs("gfxsim: a forked child cannot use the GPU unless it calls exec first\n", stderr);
+    fputs("gfxsim: a child that is forked after the first GPU call cannot use the GPU unless it calls exec first\n", stderr);
   }
   int code = forked ? NOT_INITIALIZED : (int)gfxsim_call(entry, args);
   gfxsim_self.last_result = code;
@@ -75,37 +81,13 @@ void gfxsim_callback(word function, word a, word b, word c, word d) {
   self->last_result = last_result;
 }
 
-// Go's threads do not survive a fork, so the child must never enter it.
+// Go's threads do not survive a fork, so once they have started the child must never enter it.
 static void in_child(void) {
-  forked = 1;
-  gfxsim_state.clocks_on = 0;
+  forked = gfxsim_go_is_running();
+  gfxsim_self.id = 0;
 }
 
-// Unlike forked, this also knows a child of vfork.
-int gfxsim_has_go(void) { return getpid() == owner; }
-
-static void thread_exit(void *self) { gfxsim_call(GFXSIM_THREAD_EXIT, self); }
-
-void gfxsim_watch_thread(gfxsim_thread *self) { pthread_setspecific(thread_key, self); }
-
-static sem_t started;
-void gfxsim_go_has_started(void) { sem_post(&started); }
-
-// Go's threads inherit the float mode in which its own constructor runs: after this one, and before the next.
-__attribute__((constructor(101))) static void before_go_starts(void) {
-  owner = getpid();
-  pthread_atfork(NULL, NULL, in_child);
-  pthread_key_create(&thread_key, thread_exit);
-  sem_init(&started, 0, 0);
-  gfxsim_occupy_low_descriptors();
-  enter_go(&gfxsim_self);
-}
-
-__attribute__((constructor)) static void after_go_starts(void) {
-  while (sem_wait(&started)) {}
-  leave_go(&gfxsim_self);
-  gfxsim_release_low_descriptors();
-}
+__attribute__((constructor(101))) static void watch_forks(void) { pthread_atfork(NULL, NULL, in_child); }
 
 // A handler that is registered after main has begun runs before the destructors.
 static void note_status(int status, void *unused) { __atomic_store_n(&gfxsim_state.exit_status, status & 0xff, __ATOMIC_RELAXED); }
@@ -131,11 +113,12 @@ static int needs(struct dl_phdr_info *object, size_t size, void *soname) {
       if (d->d_tag == DT_STRTAB) strings = d->d_un.d_ptr;
     if (strings < object->dlpi_addr) strings += object->dlpi_addr; // the loader relocates only a writable table
     for (d = first; d->d_tag != DT_NULL; d++)
-      if (d->d_tag == DT_NEEDED && !strcmp((char *)strings + d->d_un.d_val, soname)) return 1;
+      if (d->d_tag == DT_NEEDED && !strncmp((char *)strings + d->d_un.d_val, soname, strlen(soname))) return 1;
   }
   return 0;
 }
 
+// gfxsim_links reports whether the program needs a library whose name begins so.
 int gfxsim_links(const char *soname) { return dl_iterate_phdr(needs, (void *)soname); }
 
 // Asking the library's own handle passes over a wrapper that the program has of the same name.
@@ -194,12 +177,18 @@ int __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, word *str
 }
 
 // Older compilers call these for host arithmetic on halves. A float is passed in a register that the entries do not carry.
+static void need_go(void) {
+  if (!gfxsim_go_is_running()) gfxsim_call(GFXSIM_CATCH_UP, NULL);
+}
+
 float __gnu_h2f_ieee(uint16_t half) {
+  need_go();
   union { uint32_t bits; float value; } f = {gfxsimHalfToFloat(half)};
   return f.value;
 }
 
 uint16_t __gnu_f2h_ieee(float value) {
+  need_go();
   union { float value; uint32_t bits; } f = {value};
   return gfxsimFloatToHalf(f.bits);
 }

@@ -30,13 +30,24 @@ func (t *table[T]) handleOf(object T) handle {
 	defer t.mutex.Unlock()
 	h, ok := t.handles[object]
 	if !ok {
-		if t.objects == nil {
-			t.objects, t.handles = map[handle]T{}, map[T]handle{}
-		}
 		h = handle(0x1000 + 16*handleCount.Add(1))
-		t.objects[h], t.handles[object] = object, h
+		t.put(h, object)
 	}
 	return h
+}
+
+// add gives an object a handle of the caller's choice.
+func (t *table[T]) add(h handle, object T) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.put(h, object)
+}
+
+func (t *table[T]) put(h handle, object T) {
+	if t.objects == nil {
+		t.objects, t.handles = map[handle]T{}, map[T]handle{}
+	}
+	t.objects[h], t.handles[object] = object, h
 }
 
 // creates returns a function that takes a constructor's results and stores the new object's handle.

@@ -8,8 +8,6 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 )
@@ -71,8 +69,11 @@ type fatBinaryWrapper struct {
 	image ptr
 }
 
+// __hipRegisterFatBinary makes the wrapper's address its handle, which start.c gives the program before Go has started.
 func __hipRegisterFatBinary(wrapper *fatBinaryWrapper) handle {
-	return fatBinaries.handleOf(&fatBinary{image: wrapper.image})
+	h := handle(uintptr(unsafe.Pointer(wrapper)))
+	fatBinaries.add(h, &fatBinary{image: wrapper.image})
+	return h
 }
 
 // __hipUnregisterFatBinary comes at exit or dlclose. As in ROCm, it waits for the kernels that are still running.
@@ -112,15 +113,9 @@ func __hipRegisterVar(binary handle, standIn, _ uintptr, name *byte, _ int32, _ 
 func __hipRegisterTexture(_ handle, _, _, _ uintptr, _, _, _ int32) {}
 func __hipRegisterSurface(_ handle, _, _, _ uintptr, _, _ int32)    {}
 
-func __hipRegisterManagedVar(binary handle, pointer *unsafe.Pointer, initial ptr, name *byte, size sizeT, _ uint32) {
-	storage, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
-	if err != nil {
-		warnOnce("no memory for the managed variable " + goString(name))
-		return
-	}
-	copy(storage, bytesAt(initial, size))
-	*pointer = unsafe.Pointer(&storage[0])
-	register(binary, uintptr(*pointer), &registered{name: goString(name), variable: true, storage: storage})
+// __hipRegisterManagedVar gets the variable's own pages from start.c, in place of its initial value.
+func __hipRegisterManagedVar(binary handle, _ *unsafe.Pointer, storage ptr, name *byte, size sizeT, _ uint32) {
+	register(binary, uintptr(storage), &registered{name: goString(name), variable: true, storage: bytesAt(storage, size)})
 }
 
 // memoryAt reads the program's memory from an address on.
@@ -152,7 +147,7 @@ func (t *thread) load(b *fatBinary) error {
 		b.module, err = t.LoadModule(image)
 	}
 	if err != nil { // few programs check their launches, and the run must not pass for complete
-		current.Load().blame(err)
+		current.Load().Blame(err)
 	}
 	for _, variable := range b.managed {
 		if err == nil {

@@ -10,7 +10,7 @@ package main
 /*
 #cgo LDFLAGS: -ldl -Wl,-wrap,mmap -Wl,-wrap,pthread_create
 #include <stdlib.h>
-#include "shim.h"
+#include "turn.h"
 extern char **environ;
 */
 import "C"
@@ -27,6 +27,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/gfxsim/gfxsim/internal/base/heap"
+	"github.com/gfxsim/gfxsim/internal/run/turns"
 )
 
 //go:generate go run ./internal/entries
@@ -37,9 +38,9 @@ func init() { heap.DelayFirstCollection() }
 
 // sharedState mirrors gfxsim_shared.
 type sharedState struct {
-	clock, simulated, activity    atomic.Int64
-	calls, _, exitStatus, unsaved atomic.Int32
-	timedOwnCode, keepsErrors     atomic.Int32
+	activity, processorOrigin  atomic.Int64
+	calls, exitStatus, unsaved atomic.Int32
+	timedOwnCode, keepsErrors  atomic.Int32
 }
 
 var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
@@ -50,6 +51,8 @@ func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
 	switch id {
 	case C.GFXSIM_CATCH_UP:
 		catchUp(*twin)
+	case C.GFXSIM_SERVE:
+		current.Load().serve()
 	case C.GFXSIM_THREAD_EXIT:
 		endThread(twin)
 	case C.GFXSIM_PROCESS_EXIT:
@@ -57,17 +60,10 @@ func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
 			s.exited(shared.exitStatus.Load())
 		}
 	default:
-		known := *twin != 0
-		var result uintptr
 		if id >= C.GFXSIM_OPENCL {
-			result = clEntries[id-C.GFXSIM_OPENCL].serve(twin, args)
-		} else {
-			result = entries[id].serve(twin, args)
+			return C.word(clEntries[id-C.GFXSIM_OPENCL].serve(twin, args))
 		}
-		if !known && *twin != 0 {
-			C.gfxsim_watch_thread(self)
-		}
-		return C.word(result)
+		return C.word(entries[id].serve(twin, args))
 	}
 	return 0
 }
@@ -151,7 +147,33 @@ func init() {
 // noteInput tells a sweep of a file that Go reads for the program.
 func noteInput(path *byte) { C.gfxsim_opened((*C.char)(unsafe.Pointer(path)), 0) }
 
-func startClocks() { C.gfxsim_start_clocks() }
+// turnTable returns the run's table of turns. A program that `gfxsim exec` did not start makes its own.
+func turnTable(chargesHost bool) (*turns.Table, error) {
+	if turns.Size != C.sizeof_gfxsim_table {
+		panic("turn.h and package turns disagree")
+	}
+	if path := getenv(turns.Variable); path != "" || C.gfxsim_turns != nil {
+		return turns.TableAt(unsafe.Pointer(C.gfxsim_turns))
+	}
+	table, err := turns.NewTable(chargesHost)
+	if err == nil {
+		C.gfxsim_use_table(table.Address())
+	}
+	return table, err
+}
+
+func startService() error {
+	if errno := C.gfxsim_start_service(); errno != 0 {
+		return syscall.Errno(errno)
+	}
+	return nil
+}
+
+// watch says that the program can see the GPU's progress without making a call, so that it may spin on that.
+func (*simulation) watch() { C.gfxsim_mark(C.WATCHING) }
+
+// expectCallback says that a thread may block until the GPU has had a function called.
+func (*simulation) expectCallback() { C.gfxsim_mark(C.CALLBACKS) }
 
 func signalIsDefault(s syscall.Signal) bool { return C.gfxsim_signal_is_default(C.int(s)) != 0 }
 

@@ -23,7 +23,6 @@ static void out_of_memory(void) {
 }
 
 __typeof__(mmap) __real_mmap;
-__typeof__(pthread_create) __real_pthread_create;
 
 __attribute__((visibility("hidden"))) void *__wrap_mmap(void *at, size_t size, int protection, int flags, int fd, off_t offset) {
   void *mapped = __real_mmap(at, size, protection, flags, fd, offset);
@@ -33,7 +32,7 @@ __attribute__((visibility("hidden"))) void *__wrap_mmap(void *at, size_t size, i
 
 // EAGAIN means no room for a stack, or too many threads. Go tries again for a while, so only the first ends the program here.
 __attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument) {
-  int error = __real_pthread_create(thread, attributes, run, argument);
+  int error = gfxsim_create_go_thread(thread, attributes, run, argument);
   size_t stack;
   if (error == EAGAIN && attributes && !pthread_attr_getstacksize(attributes, &stack))
     munmap(__wrap_mmap(NULL, stack + getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), stack + getpagesize());

@@ -1,5 +1,6 @@
 // What the shim's C files share with each other and with Go.
 #pragma once
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,15 +17,20 @@ typedef struct {
   int last_error, last_result; // they differ in HIP 7, where a success leaves the error
   unsigned naps;  // sleeps since its last GPU call
   unsigned float_mode; // the program's own, while Go runs
+
+  void *slot;        // in the table of turns, or NULL
+  int unscheduled;   // it takes no turns
+  int stray_signal;  // the last signal was not the program's
+  unsigned locks;    // of mutexes, so far
+  void *woken_with;  // the mutex that it has held since a condition woke it
+  int64_t processor_time; // when its own code last began to run, in nanoseconds
 } gfxsim_thread;
 
 // What all threads share. The fields are read and written atomically, by Go too.
 typedef struct {
-  int64_t clock;     // the program's time in picoseconds, which reads push ahead of the simulation's
-  int64_t simulated; // the simulation's, when a call last ended
-  int64_t activity;  // grows whenever a call ends or the watchdog moves the simulation on
-  int32_t calls;     // in progress
-  int32_t clocks_on;
+  int64_t activity;         // grows whenever a call ends
+  int64_t processor_origin; // what the process's processor clock would have read at time 0, in nanoseconds
+  int32_t calls;            // in progress
   int32_t exit_status;
   int32_t unsaved;   // rows may be waiting to be written
   int32_t timed_own_code; // the program has read its clock before and after much work of its own
@@ -41,16 +47,21 @@ extern gfxsim_shared gfxsim_state;
 void *gfxsim_find_real(const char *name);
 
 // Entries that are not the library's symbols.
-enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3 };
+enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3, GFXSIM_SERVE = -4 };
 
 enum { GFXSIM_OPENCL = 1 << 16 }; // plus a slot of the dispatch table
 
 word gfxsim_call(int entry, void *args);
 int gfxsim_hip_call(int entry, void *args);
 void gfxsim_callback(word function, word a, word b, word c, word d);
-void gfxsim_watch_thread(gfxsim_thread *self);
 void gfxsim_watch_exit(void);
-void gfxsim_start_clocks(void);
+void gfxsim_start_go(void);
+int gfxsim_go_is_running(void);
+word gfxsim_register(int entry, void *args, size_t size);
+word gfxsim_register_managed(int entry, void *args, size_t size);
+word gfxsim_unregister(int entry, void *args, size_t size);
+int gfxsim_create_go_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
+void gfxsim_catch_fatal_signals(void);
 void gfxsim_write(int to_stderr, const void *text, size_t size);
 void *gfxsim_exported(const char *name);
 int gfxsim_links(const char *soname);

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,24 +12,24 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/run/program"
 	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/internal/run/turns"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// simulation is the process's node and its run directory.
+// simulation is the process's part in the run.
 type simulation struct {
-	*session.Session
-	quiet               bool
+	*program.Process
 	adopted             atomic.Bool // one of the program's threads has taken Runtime as its own
-	watchdog            sync.Once
 	finished            sync.Once
 	ending, interrupted atomic.Bool
 	unwritten           bool // finish could not write the results
 
 	mutex     sync.Mutex
-	cause     error // why the run has failed
 	stoppedAt time.Time
 	refusals  int // calls that have failed since
 }
@@ -41,15 +40,19 @@ var current atomic.Pointer[simulation]
 var progress = session.Progress{Simulating: func() bool { return shared.calls.Load() > 0 }}
 
 var start = sync.OnceValues(func() (*simulation, error) {
-	startClocks() // first, so that the program does not see the time that starting takes
+	var used unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // first, so that the program does not see the time that starting takes
 	request, err := program.ReadRequest(getenv)
-	s := &simulation{quiet: request.Quiet}
+	s := &simulation{}
 	if linkedVersion() >= 7 {
 		request.Preferred = []string{"runtime.profile=rocm-7"}
 	}
 	if err == nil {
 		withPrivateFiles(func() {
-			s.Session, err = request.Open(environ(), os.Args, hip.Options{Native: true, Stdout: stdout, Log: stderr}, &progress)
+			var table *turns.Table
+			if table, err = turnTable(request.HostTime == session.Measured); err == nil {
+				s.Process, err = request.Join(table, environ(), hip.Options{Native: true, Stdout: stdout, Log: stderr}, &progress)
+			}
 		})
 	}
 	if code := hip.CodeOf(err); code == hip.ErrNoDevice || code == hip.ErrInvalidDevice {
@@ -58,13 +61,17 @@ var start = sync.OnceValues(func() (*simulation, error) {
 	} else if err != nil {
 		return nil, hip.ErrNotInitialized.Because("%w", err)
 	}
-	shared.keepsErrors.Store(flag(s.Node.Config.Runtime.HIPVersion >= 7))
+	shared.keepsErrors.Store(flag(s.Runtime.Node().Config.Runtime.HIPVersion >= 7))
+	shared.processorOrigin.Store(used.Nano()/1000*1000 + 1000 - s.Table.Now().Nanoseconds())
 	current.Store(s)
-	watchExit(s.Report.Flush)
+	watchExit(s.Flush)
 	for _, number := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		if signalIsDefault(number) {
+		if s.HasNode() && signalIsDefault(number) {
 			s.catch(number)
 		}
+	}
+	if err := startService(); err != nil {
+		s.abort("cannot start the runtime's thread: " + err.Error())
 	}
 	return s, nil
 })
@@ -73,7 +80,6 @@ func (s *simulation) newThread() *hip.Runtime {
 	if !s.adopted.Swap(true) {
 		return s.Runtime
 	}
-	s.Warn(sim.WarnNotReproducible, "several of the program's threads made GPU calls, so another run may give other times")
 	return s.Runtime.NewThread()
 }
 
@@ -82,7 +88,7 @@ func (s *simulation) aside(calls func(*thread) error) {
 	t := &thread{Runtime: s.Runtime.NewThread()}
 	defer t.Close()
 	t.begin()
-	defer t.end()
+	defer leave()
 	if err := calls(t); hip.Stopped(err) {
 		stopped(err)
 	}
@@ -96,27 +102,21 @@ func stopped(err error) {
 	if s.ending.Load() {
 		return
 	}
-	if errors.Is(err, sim.ErrInterrupted) && !s.interrupted.Load() { // only a failed write does that
-		s.abort("the results cannot be written, so the program is ended")
+	if errors.Is(err, sim.ErrInterrupted) && !s.interrupted.Load() { // only a failed write, or the end of the run, does that
+		s.abort("the run has ended or its results cannot be written, so the program is ended")
 	}
 	s.mutex.Lock()
 	if s.refusals++; s.refusals == 1 {
-		s.cause, s.stoppedAt = cmp.Or(s.cause, err), time.Now()
+		s.stoppedAt = time.Now()
+		s.Blame(err)
 		_, _ = fmt.Fprintln(stderr, "gfxsim:", err)
-		s.Report.Flush()
+		s.Flush()
 	}
 	hopeless := s.refusals > maxRefusals && time.Since(s.stoppedAt) > grace
 	s.mutex.Unlock()
 	if hopeless {
 		s.abort("the program keeps calling although the GPU has stopped, so it is ended")
 	}
-}
-
-// blame makes the run a failed one.
-func (s *simulation) blame(err error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.cause = cmp.Or(s.cause, err)
 }
 
 // resumed notes that a reset has cleared the fault, so that another is reported too.
@@ -135,41 +135,28 @@ func (s *simulation) abort(why string) {
 // exited ends the run of a program that may have given up half way.
 func (s *simulation) exited(status int32) {
 	if status != 0 {
-		s.blame(fmt.Errorf("the program ended with status %d", status))
+		s.Blame(fmt.Errorf("the program ended with status %d", status))
 	}
+	if shared.timedOwnCode.Load() != 0 {
+		s.Runtime.Warn(sim.WarnNotModelled, "the program read its clock before and after a long computation of its own. "+
+			"That takes no simulated time, so a CPU time or a speed-up that it prints means nothing")
+	}
+	s.AwaitOthers()
 	if s.finish(false); s.unwritten && status == 0 {
 		_, _ = stdout.Write(nil) // flushes
 		os.Exit(session.ExitFailed)
 	}
 }
 
-// finish closes the run directory. Other threads may be in calls, which then fail.
+// finish ends the process's part. Other threads may be in calls, which then fail.
 func (s *simulation) finish(interrupted bool) {
 	s.finished.Do(func() {
 		s.ending.Store(true)
-		s.mutex.Lock()
-		cause := s.cause
-		s.mutex.Unlock()
-		s.Node.Engine.Interrupt()
-		if shared.timedOwnCode.Load() != 0 {
-			s.Runtime.Warn(sim.WarnNotModelled, "the program read its clock before and after a long computation of its own. "+
-				"That takes no simulated time, so a CPU time or a speed-up that it prints means nothing")
+		flush := func() { _, _ = stdout.Write(nil) } // so that the summary comes last
+		if err := s.End(interrupted, flush); err != nil {
+			warnOnce(err.Error())
+			s.unwritten = true
 		}
-		s.Runtime.Halt(func() {
-			if interrupted {
-				cause = sim.ErrInterrupted
-				_, _ = fmt.Fprintf(stderr, "\ngfxsim: interrupted at %s\n%s\n", s.Node.Engine.Now().Rounded(), s.Node.Diagnose())
-			}
-			summary, err := s.Close(cause)
-			if err != cause { //nolint:errorlint // Close returns the very cause unless it has failed itself
-				warnOnce(err.Error())
-				s.unwritten = true
-			}
-			if !s.quiet {
-				_, _ = stdout.Write(nil) // flushes, so that the summary comes last
-				_ = summary.Print(stderr)
-			}
-		})
 	})
 }
 

@@ -3,10 +3,14 @@
 package main
 
 import (
+	"cmp"
+	"os"
 	"sync/atomic"
+	"time"
 
+	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/sim"
+	"github.com/gfxsim/gfxsim/internal/run/session"
 )
 
 // thread is the Go twin of one of the program's threads.
@@ -51,49 +55,81 @@ func endThread(twin *handle) {
 	*twin = 0
 }
 
-// begin brings the simulation up to the program's clock, which reads and sleeps have moved.
+// begin brings the simulation up to the thread's clock, which reads have moved, and lets earlier calls of other threads go first.
 func (t *thread) begin() {
 	shared.calls.Add(1)
-	if clock := shared.clock.Load(); clock > shared.simulated.Load() {
-		if err := t.SleepUntil(sim.Time(clock)); hip.Stopped(err) {
+	table := current.Load().Table
+	if clock := table.Clock(); clock > table.Now() || table.Contended() {
+		if err := t.SleepUntil(clock); hip.Stopped(err) {
 			stopped(err)
 		}
 	}
 }
 
-func (t *thread) end() { leave(t.Now()) }
-
-// leave ends a call, which returns to the program at a simulated time.
-func leave(now sim.Time) {
-	publish(now)
+// leave ends a call.
+func leave() {
+	shared.activity.Add(1)
 	shared.calls.Add(-1)
 	progress.Hide()
 }
 
-// publish brings the program's clock up to the simulation.
-func publish(now sim.Time) {
-	shared.simulated.Store(int64(now))
-	for seen := shared.clock.Load(); seen < int64(now) && !shared.clock.CompareAndSwap(seen, int64(now)); {
-		seen = shared.clock.Load()
+// queue waits until no other thread of the process is in the middle of a call.
+func (s *simulation) queue() {
+	if s != nil && s.Table.Contended() {
+		_ = s.Await(driver.Wait{For: driver.Slept}) // the call meets the same failure
 	}
-	shared.activity.Add(1)
 }
 
 func catchUp(twin handle) {
 	if t, err := threads.get(twin); err == nil {
 		t.begin()
 		clDeliver(t.Runtime)
-		t.end()
+		leave()
 	}
 }
 
 // callback returns a function for the runtime to call, which calls one of the program's.
 func callback(function uintptr, args ...uintptr) func() {
 	s := current.Load()
-	s.watch()
+	s.expectCallback()
 	return func() {
-		publish(s.Runtime.Now())
 		progress.Hide()
 		callC(function, args...)
+		s.queue()
+	}
+}
+
+// serve is the runtime's own thread. It does what the GPU asks of the host while none of the program's threads is in a call.
+func (s *simulation) serve() {
+	for failed := false; !s.ending.Load() && !s.Table.IsOver(); {
+		err := s.Await(driver.Wait{For: driver.Notified})
+		if s.ending.Load() {
+			return
+		}
+		t := s.Runtime.NewThread()
+		if err == nil {
+			err = cmp.Or(t.SleepUntil(0), t.Err())
+		}
+		clDeliver(t)
+		t.Close()
+		if hip.Stopped(err) && !failed {
+			stopped(err)
+			go s.abandon()
+		}
+		failed = hip.Stopped(err)
+	}
+}
+
+// abandon follows a failure that no call was waiting to return. If the
+// program still makes none, it is waiting for what will never come.
+func (s *simulation) abandon() {
+	const grace = 30 * time.Second
+	seen := shared.activity.Load()
+	if time.Sleep(grace); shared.activity.Load() == seen && shared.calls.Load() == 0 {
+		warnOnce("the program has made no call since the GPU stopped, so it is ended")
+		if s.HasNode() {
+			s.finish(false)
+		}
+		os.Exit(session.ExitFailed)
 	}
 }

@@ -34,6 +34,7 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	f.StringSliceVar(&s.TimeDispatches, "time-dispatch", nil, "time only these dispatch `ids`, such as 3,5-9,100-")
 	f.StringVar(&s.Capture, "capture", "", "save this `dispatch` as a scenario: its id, a kernel's name, or NAME@N for its Nth launch")
 	f.BoolVar(&s.Profile, "profile", false, "also count cycles and stalls for each instruction, which is slower")
+	f.StringVar(&s.HostTime, "host-time", "", "what a program's own computation `costs`: free (default), or measured, which is not reproducible")
 	f.StringVar(&s.Debug, "debug", "", "explain the runtime's decisions on these `topics`: api, sync, mem, copy, signal or all")
 	complete(cmd, "mode", cobra.FixedCompletions(session.Modes, cobra.ShellCompDirectiveNoFileComp))
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/internal/base/alarm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -63,7 +62,6 @@ func (c *Call) SetUserEvent(e *Event, status Status) error {
 		return ErrInvalidOperation.Because("the user event has been set already")
 	}
 	e.status = status
-	defer c.changed.Broadcast()
 	return c.unblock()
 }
 
@@ -168,6 +166,7 @@ var patience = 30 * time.Second
 
 // awaitSubmission blocks until the user events before a command are set, which a callback or another thread may do.
 func (c *Call) awaitSubmission(e *Event) error {
+	began, from := time.Now(), c.rt.Now()
 	for c.deliver(); e.pending(); c.deliver() {
 		if i := slices.IndexFunc(c.watched, func(w *Event) bool { return !w.pending() }); i >= 0 {
 			if err := c.await(c.watched[i]); hip.Stopped(err) {
@@ -175,7 +174,13 @@ func (c *Call) awaitSubmission(e *Event) error {
 			}
 			continue
 		}
-		if alarm.Wait(&c.changed, patience, c.changed.Wait) && e.pending() {
+		const shareOfWait = 64
+		var err error
+		c.unlocked(func() { err = c.rt.Sleep(min(pollPeriod+(c.rt.Now()-from)/shareOfWait, sim.Millisecond)) })
+		if err != nil {
+			return err
+		}
+		if time.Since(began) > patience && e.pending() {
 			return &hip.Error{Code: hip.ErrLaunchTimeOut, Err: ErrOutOfResources.Because("the call waits for a user event that no thread has set in %v", patience)}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/opencl/internal/clc"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 const vendor = "Advanced Micro Devices, Inc."
@@ -19,8 +20,7 @@ type Platform struct {
 
 	devices []*Device
 
-	mutex   sync.Mutex
-	changed sync.Cond // signalled when a user event is set
+	mutex sync.Mutex
 	// blocked are the queues that hold commands back, and watched the events that have callbacks.
 	blocked  []*Queue
 	watched  []*Event
@@ -31,7 +31,6 @@ type Platform struct {
 // New returns the platform of a runtime's process.
 func New(rt *hip.Runtime) (*Platform, error) {
 	p := &Platform{}
-	p.changed.L = &p.mutex
 	for i := range rt.DeviceCount() {
 		properties, err := rt.Properties(i)
 		if err != nil {
@@ -53,7 +52,7 @@ type Call struct {
 func (p *Platform) Do(rt *hip.Runtime, name string, body func(*Call) error) (err error) {
 	c := &Call{p, rt}
 	refusal := rt.Call(name, func() error {
-		p.mutex.Lock()
+		c.lock()
 		defer p.mutex.Unlock()
 		err = body(c)
 		c.deliver()
@@ -66,10 +65,19 @@ func (p *Platform) Do(rt *hip.Runtime, name string, body func(*Call) error) (err
 // by other means than Do should call Do afterwards.
 func (p *Platform) Watching() bool { return p.watching.Load() }
 
+// pollPeriod is how often a thread looks whether another has done what it waits for. That one can run only while it sleeps.
+const pollPeriod = sim.Microsecond
+
+func (c *Call) lock() {
+	for !c.mutex.TryLock() {
+		_ = c.rt.Sleep(pollPeriod) // the holder's wait fails too
+	}
+}
+
 // unlocked runs f while other threads may make calls.
-func (p *Platform) unlocked(f func()) {
-	p.mutex.Unlock()
-	defer p.mutex.Lock()
+func (c *Call) unlocked(f func()) {
+	c.mutex.Unlock()
+	defer c.lock()
 	f()
 }
 

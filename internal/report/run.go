@@ -49,6 +49,8 @@ type Run struct {
 	NotReproducible []string `json:"not_reproducible,omitempty"`
 	// Unsupported names the functions that a program called in vain, so that the run lacks their work.
 	Unsupported []string `json:"unsupported,omitempty"`
+	// Processes are those of a program that used the GPU.
+	Processes []Process `json:"processes,omitempty"`
 
 	Totals
 	Started     time.Time `json:"started"`
@@ -56,6 +58,23 @@ type Run struct {
 
 	// Machine holds every machine key's resolved value.
 	Machine map[string]string `json:"machine"`
+}
+
+// Process says which program a Process_Id is.
+type Process struct {
+	ID          int      `json:"id"`
+	Command     []string `json:"command"`
+	Environment []string `json:"environment,omitempty"` // ROCm's variables that it obeyed
+}
+
+// AddProcess lists a process in run.json.
+func (w *Writer) AddProcess(p Process) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.run.Processes = append(w.run.Processes, p)
+	if p.ID > 1 {
+		_ = w.writeRun() // Close writes it again, and reports a failure
+	}
 }
 
 // Totals sums up a run.

@@ -34,12 +34,19 @@ type Copier[S any] interface {
 	Record(Step, sim.Span)
 }
 
+// Processor has the methods of hierarchy.CPU, which may be in another OS process.
+type Processor interface {
+	Pageable(offset sim.Bytes) memory.PAddr
+	Copy(at sim.Time, dst, src memory.PAddr, n sim.Bytes) sim.Time
+	Fence(at sim.Time, a memory.PAddr) sim.Time
+}
+
 // Pipeline carries out one copy.
 type Pipeline[S any] struct {
 	Copier[S]
 	Config *Config
 	Host   *memory.HostConfig
-	CPU    *hierarchy.CPU
+	CPU    Processor
 	Space  *vm.Space
 
 	Dst, Src End
@@ -202,6 +209,7 @@ func (p *Pipeline[S]) pinned(step Step) error {
 		return err
 	}
 	defer p.Space.Free(region)
+	region.ReadOnly = end == &step.Src
 	end.Region, end.Addr = region, region.Base
 	done, err := p.Submit(step, none)
 	if err == nil {

@@ -23,6 +23,12 @@ type Backing struct {
 	file    *os.File // or nil while the bytes are one region's own
 	regions []*Region
 	holds   int // calls of Space.Share that Release has yet to undo
+
+	pool    *Pool
+	id      uint64    // 0 until it is shared
+	inArena bool      // its bytes are in the pool's arena, which is then its file
+	at      sim.Bytes // in its file
+	owner   Owner     // that has the real one, or nil
 }
 
 func (b *Backing) size() sim.Bytes { return sim.Bytes(b.pages) * memory.PageSize }
@@ -40,9 +46,12 @@ func (s *Space) NewBacking(size sim.Bytes, home sim.Agent) (*Backing, error) {
 
 // back gives a region its pages. It has its address and its host bytes.
 func (s *Space) back(r *Region, m Mapping) error {
+	if s.twin.owner != nil {
+		return s.backByOwner(r, m)
+	}
 	b := m.Backing
 	if b == nil {
-		b = &Backing{system: s.system, pages: r.pageCount()}
+		b = &Backing{system: s.system, pool: s.pool, pages: r.pageCount()}
 		var err error
 		if b.start, err = s.system.Frames(m.Home).Take(b.size()); err != nil {
 			return err
@@ -54,7 +63,7 @@ func (s *Space) back(r *Region, m Mapping) error {
 	switch {
 	case b.file != nil:
 		s.shared++
-		return mapFile(r.Data, b.file, m.Offset)
+		return mapFile(r.Data, b.file, b.at+m.Offset)
 	case m.Shareable:
 		return s.moveToFile(r, nil)
 	}
@@ -66,13 +75,25 @@ func (s *Space) Share(r *Region) (*Backing, error) {
 	if r.Data == nil || !r.owned {
 		return nil, errors.New("only memory that is allocated, and not yet freed, can be shared")
 	}
-	if r.backing.file == nil {
-		if err := s.moveToFile(r, r.Data); err != nil {
-			return nil, err
-		}
+	b := r.backing
+	var err error
+	switch {
+	case b.owner != nil:
+		b.id, err = b.owner.Share(r.Base)
+		return b, err
+	case b.file != nil:
+	case b.inArena:
+		b.file = b.pool.arena
+		s.shared++
+	default:
+		err = s.moveToFile(r, r.Data)
 	}
-	r.backing.holds++
-	return r.backing, nil
+	if err != nil {
+		return nil, err
+	}
+	b.holds++
+	b.pool.register(b)
+	return b, nil
 }
 
 // moveToFile puts a file with some content in place of a region's own bytes.
@@ -104,7 +125,9 @@ func (b *Backing) File() *os.File { return b.file }
 
 // Release undoes one Space.Share or Space.NewBacking.
 func (b *Backing) Release() {
-	if b.holds > 0 {
+	if b.owner != nil {
+		b.owner.Release(b.id)
+	} else if b.holds > 0 {
 		b.holds--
 		b.freeIfUnused()
 	}
@@ -119,12 +142,15 @@ func (b *Backing) detach(r *Region) {
 }
 
 func (b *Backing) freeIfUnused() {
-	if len(b.regions) > 0 || b.holds > 0 {
+	if len(b.regions) > 0 || b.holds > 0 || b.owner != nil {
 		return
 	}
 	b.giveFrames(0, b.pages)
-	if b.file != nil {
+	delete(b.pool.shared, b.id)
+	if b.inArena {
+		discardInFile(b.pool.arena, b.at, b.size())
+	} else if b.file != nil {
 		_ = b.file.Close() // nothing that it holds is wanted
-		b.file = nil
 	}
+	b.file = nil
 }

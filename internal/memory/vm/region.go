@@ -28,11 +28,13 @@ type Region struct {
 	// Stamped is the System's count of Stamps when the region was last written, or 0.
 	Stamped uint64
 
-	paged   bool
-	slack   sim.Bytes       // see Mapping
-	frames  []memory.PAddr  // of each page, or nil while they are contiguous; part of the backing's table
-	absent  []memory.Agents // for each page, who has no entry for it; or nil
-	tlbBase memory.VAddr    // what TLBs see as Base
+	paged bool
+	// nativeInTwin says that a program in another OS process has it at Base.
+	nativeInTwin bool
+	slack        sim.Bytes       // see Mapping
+	frames       []memory.PAddr  // of each page, or nil while they are contiguous; part of the backing's table
+	absent       []memory.Agents // for each page, who has no entry for it; or nil
+	tlbBase      memory.VAddr    // what TLBs see as Base
 
 	space    *Space
 	within   *Reservation // or nil
@@ -96,7 +98,7 @@ func (r *Region) pagedRun(by sim.Agent, a memory.VAddr, n sim.Bytes) (origin mem
 
 // HostMayWrite reports whether threads outside the simulation may be using the region while it does.
 func (r *Region) HostMayWrite() bool {
-	return r.backing.file != nil || (r.Home() == sim.Host || r.paged) && r.Base == addressOf(r.Data)
+	return r.backing.file != nil || (r.Home() == sim.Host || r.paged) && (r.Base == addressOf(r.Data) || r.nativeInTwin)
 }
 
 // Shared reports whether other regions map the same pages.

@@ -50,6 +50,11 @@ func (s *Space) Reserve(size, align sim.Bytes, how Addressing) (*Reservation, er
 		v.Base = addressOf(v.data)
 	}
 	s.reservations[v] = true
+	if s.twin.owner != nil {
+		if err := s.twin.owner.Reserve(v.Base, v.Size); err != nil {
+			return nil, errors.Join(err, s.Unreserve(v))
+		}
+	}
 	return v, nil
 }
 
@@ -62,6 +67,9 @@ func (s *Space) Unreserve(v *Reservation) error {
 		return fmt.Errorf("memory is still mapped in the addresses at %v", v.Base)
 	}
 	delete(s.reservations, v)
+	if s.twin.owner != nil {
+		s.twin.owner.Unreserve(v.Base)
+	}
 	s.free.Give(v.addresses)
 	s.host.unmap(v.mapped, s.regions.Len())
 	v.data = nil

@@ -76,6 +76,9 @@ func (s *Space) TradeFrames(a memory.VAddr, twin *Region) error {
 	if err != nil {
 		return err
 	}
+	if s.twin.owner != nil {
+		s.twin.owner.TradeFrames(a, twin.Base)
+	}
 	ours, theirs := r.backing, twin.backing
 	first, end = first+r.first, end+r.first
 	for other := twin.first; first < end; {

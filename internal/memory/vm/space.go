@@ -35,11 +35,14 @@ type Space struct {
 	watches  []*Watch
 	shared   int // regions whose backing others may map
 	overruns overrunLog
+
+	pool *Pool
+	twin twin // of a space whose node is in another OS process
 }
 
 // NewSpace returns an empty address space.
 func NewSpace(s *hierarchy.System) *Space {
-	space := &Space{system: s, id: s.NewSpaceID(), reservations: map[*Reservation]bool{}}
+	space := &Space{system: s, pool: &Pool{}, id: s.NewSpaceID(), reservations: map[*Reservation]bool{}}
 	space.free.Give(extents.Extent{Start: firstAddress, End: lastAddress})
 	return space
 }
@@ -111,7 +114,7 @@ func (m *Mapping) validate() error {
 		return fmt.Errorf("the address %v and the offset %d must be multiples of %v", m.At, uint64(m.Offset), memory.PageSize)
 	case m.At > addressLimit-memory.VAddr(m.Size):
 		return fmt.Errorf("%v at %v lie beyond the last address", m.Size, m.At)
-	case m.Backing != nil && m.Backing.file == nil:
+	case m.Backing != nil && m.Backing.file == nil && m.Backing.owner == nil:
 		return errors.New("the pages have been released")
 	case m.Backing != nil && (m.Offset > m.Backing.size() || m.Size > m.Backing.size()-m.Offset):
 		return fmt.Errorf("%v from offset %d overrun the %v of pages", m.Size, uint64(m.Offset), m.Backing.size())
@@ -132,7 +135,7 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 		err = s.place(r, 0)
 	}
 	if err == nil {
-		err = s.back(r, Mapping{Home: sim.Host})
+		err = s.back(r, Mapping{Home: sim.Host, How: how})
 	}
 	return s.insert(r, err)
 }
@@ -210,6 +213,7 @@ func (s *Space) Free(r *Region) {
 
 func (s *Space) release(r *Region) {
 	s.free.Give(r.reserved)
+	s.twin.release(r)
 	if r.backing != nil {
 		r.backing.detach(r)
 	}

@@ -35,6 +35,9 @@ func (w *Watch) Stop() {
 // Wrote must follow every write of n bytes at a that a poller could be waiting for, or that a kernel could read.
 // Those who watch the same bytes through another region wake too.
 func (s *Space) Wrote(a memory.VAddr, n sim.Bytes) {
+	if s.twin.owner != nil {
+		s.twin.owner.Wrote(a, n)
+	}
 	if s.system.StampsWrites {
 		if r := s.Find(a); r != nil {
 			r.Stamp()

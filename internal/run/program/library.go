@@ -165,8 +165,8 @@ func build(ctx context.Context, source fs.FS, tree string, l Library) error {
 		return err
 	}
 	// With -trimpath, Go's build cache serves every such tree.
-	link := fmt.Sprintf(`-w -X %s/internal/base/version.release=%s -extldflags '-Wl,-soname,%s -Xlinker "--version-script=%s"'`,
-		version.Module, version.String(), soname, filepath.Join(tree, "shim", "versions_gen.map"))
+	link := fmt.Sprintf(`-w -X %s/internal/base/version.release=%s -extldflags '-Wl,-soname,%s -Xlinker "--version-script=%s" -T "%s"'`,
+		version.Module, version.String(), soname, filepath.Join(tree, "shim", "versions_gen.map"), filepath.Join(tree, "shim", "start.ld"))
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags", link, "-o", l.Path(), "./shim")
 	cmd.Dir, cmd.Env = tree, append(os.Environ(), "CGO_ENABLED=1", "GOWORK=off", "GOOS=linux", "GOARCH="+runtime.GOARCH)
 	if output, err := cmd.CombinedOutput(); err != nil {

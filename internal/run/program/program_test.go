@@ -98,10 +98,10 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "memory", settings: session.Settings{Mode: session.Functional, Set: []string{"runtime.profile=hcc-2016"}}, stderr: "^gfxsim: warning: .*untimed.*\n.*hipMemcpyToSymbol.*\n$"},
 		{area: "floats", settings: session.Settings{Threads: 2}},
 		{area: "spin", notReproducible: true, stderr: "^gfxsim: warning: .*watchdog.*\n$"},
-		{area: "threads", notReproducible: true, stderr: "^gfxsim: warning: .*threads"},
+		{area: "threads"},
 		{area: "errors", stderr: "hipIpcGetMemHandle is not supported", status: report.Failed},
 		{area: "impossible", stderr: "^gfxsim: warning: ", status: report.Failed},
-		{area: "forks", stderr: "forked child"},
+		{area: "forks", stderr: "forked after the first GPU call"},
 		{area: "printf", stdout: "^before\nkernel 1\nok\n$"},
 		{area: "unwaited", stdout: "^ok\nkernel 2\n$"},
 		{area: "assert", stderr: "(?s)n == 1.*insist", status: report.Failed},
@@ -147,18 +147,21 @@ func TestUnmodifiedProgram(t *testing.T) {
 	t.Run("no GPU call, no simulation", func(t *testing.T) {
 		assert.Equal(t, result{stdout: "ok\n"}, run(t, session.Settings{}, tour, "nothing"))
 	})
-	t.Run("each process of a script has the same results of its own", func(t *testing.T) {
+	t.Run("the processes of a script share a run directory", func(t *testing.T) {
 		r := run(t, session.Settings{}, "sh", "-c", `exec 3</ 4</ 5</ 6</ && cd / && "$0" memory && "$0" memory`, tour)
 		require.Equal(t, "ok\nok\n", r.stdout)
+		assert.Len(t, r.run.Processes, 2)
+		alone := run(t, session.Settings{}, tour, "memory")
 		for table, want := range map[string]string{"hip_api_trace.csv": "hipMemcpyToSymbol", "kernel_trace.csv": "append"} {
-			first, err := os.ReadFile(filepath.Join(r.Dir, table))
+			rows, err := os.ReadFile(filepath.Join(r.Dir, table))
 			require.NoError(t, err)
-			second, err := os.ReadFile(filepath.Join(r.Dir, "process-2", table))
+			once, err := os.ReadFile(filepath.Join(alone.Dir, table))
 			require.NoError(t, err)
-			assert.Contains(t, string(first), want)
-			assert.Equal(t, string(first), string(second))
+			assert.Positive(t, strings.Count(string(once), want))
+			assert.Equal(t, 2*strings.Count(string(once), want), strings.Count(string(rows), want))
 		}
 	})
+	t.Run("threads and processes", func(t *testing.T) { testThreadsAndProcesses(t, library, tour) })
 	t.Run("kernels in a shared library that comes and goes", func(t *testing.T) {
 		r := run(t, session.Settings{}, tour, "memory", compile(t, "plugin.hip", "-shared", "-fPIC"))
 		assert.Equal(t, "ok\n", r.stdout, r.stderr)

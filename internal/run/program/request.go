@@ -3,22 +3,14 @@
 package program
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/hip"
-	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/sim"
 )
 
 const requestVariable = "GFXSIM_EXEC"
@@ -29,8 +21,6 @@ type Request struct {
 	Quiet bool `json:"quiet,omitempty"` // show no progress and no summary
 	// Preferred are settings that give way to a machine file and to Set, such as the profile that the program was linked for.
 	Preferred []string `json:"-"`
-	// Claims is a directory in which processes take numbers, so that each has its own results.
-	Claims string `json:"claims,omitempty"`
 }
 
 // ReadRequest returns the request that a process was started with. Without one it is the default machine.
@@ -56,53 +46,4 @@ func (r Request) resolve(getenv func(string) string) (machine.Config, hip.Enviro
 		}
 	}
 	return config, env, err
-}
-
-// Open starts the simulation of the calling process.
-func (r Request) Open(environ, command []string, options hip.Options, progress *session.Progress) (*session.Session, error) {
-	config, env, err := r.resolve(session.Getenv(environ))
-	if err != nil {
-		return nil, err
-	}
-	if env.Print {
-		_, _ = fmt.Fprintf(options.Log, "gfxsim: the environment has %s, which sets [%s]\n", strings.Join(env.Used, " "), strings.Join(env.Settings, " "))
-	}
-	if !r.Quiet && r.Debug == "" && env.Debug == 0 {
-		progress.Terminal = session.Terminal()
-	}
-	options.CUMasks = env.CUMasks
-	options.Visible, r.Debug = env.Visible, r.Debug+","+env.Debug.String()
-	subject := session.Subject{Command: command, Environ: environ, OwnTimers: true, Process: options, Progress: progress}
-	if r.Claims != "" {
-		subject.Dir = r.claim
-	}
-	s, err := session.Open(context.Background(), config, r.Settings, subject)
-	if err == nil && r.Claims != "" && r.othersRunning(s.Dir) {
-		s.Runtime.Warn(sim.WarnNotModelled, "several processes use the GPU at once, but each has a machine of its own here, so they do not contend")
-	}
-	return s, err
-}
-
-// othersRunning reports whether a process with another run directory has begun and not ended.
-func (r Request) othersRunning(own string) bool {
-	claims, _ := os.ReadDir(r.Claims) // it has just been written to
-	for n := range len(claims) {
-		if dir := report.ProcessDir(r.Out, n+1); dir != own {
-			if run, err := report.ReadRun(dir); err != nil || run.Status == report.Running {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// claim takes the next number for the calling process, and returns its run directory.
-func (r Request) claim() (string, error) {
-	for n := 1; ; n++ {
-		if err := os.Mkdir(filepath.Join(r.Claims, strconv.Itoa(n)), 0o700); err == nil {
-			return report.ProcessDir(r.Out, n), nil
-		} else if !errors.Is(err, fs.ErrExist) {
-			return "", fmt.Errorf("this process has outlived `gfxsim exec`: %w", err)
-		}
-	}
 }

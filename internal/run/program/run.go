@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -43,9 +42,8 @@ const KilledBySignal = 128
 type Outcome struct {
 	Status int // its exit status, or KilledBySignal plus a signal
 	// Dir is the run directory. It is empty if the program made no GPU call.
-	Dir string
-	// Runs holds the run.json of each process that used the GPU, in the order of their directories.
-	Runs  []report.Run
+	Dir   string
+	Run   report.Run // its run.json
 	Reads Reads
 }
 
@@ -73,10 +71,12 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 		return o, err
 	}
 	r := Request{Settings: p.Settings, Quiet: p.Quiet}
-	if r.Claims, err = os.MkdirTemp("", "gfxsim-exec-"); err != nil {
+	scratch, err := os.MkdirTemp("", "gfxsim-exec-")
+	if err != nil {
 		return o, err
 	}
-	defer os.RemoveAll(r.Claims)
+	defer os.RemoveAll(scratch)
+	outOfMemory := filepath.Join(scratch, "out-of-memory") // the shim makes it when it is refused memory
 	if o.Dir = r.Out; o.Dir == "" {
 		o.Dir, err = session.NewDir(p.Command[0])
 		defer func() { _, _ = os.Remove(r.Out), os.Remove(session.DefaultOut) }() // each only if empty
@@ -100,49 +100,48 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 		}
 		defer func() { o.Reads = opened.reads(p.Library) }()
 	}
-	state, err := p.wait(ctx, r, opened)
+	cmd, err := p.command(ctx, r, opened, outOfMemory)
 	if err != nil {
 		return o, err
 	}
-	o.Status = state.ExitCode()
-	status, why := report.Failed, fmt.Sprintf("the program ended with status %d without running its exit handlers", o.Status)
-	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		o.Status, why = KilledBySignal+int(wait.Signal()), "the program was killed by a signal: "+wait.Signal().String()
+	usedGPU, err := p.supervise(ctx, r, cmd)
+	if err != nil {
+		return o, err
+	}
+	o.Status = cmd.ProcessState.ExitCode()
+	status, why := report.Failed, howItEnded(cmd.ProcessState)
+	if wait, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		o.Status = KilledBySignal + int(wait.Signal())
+	} else {
+		why += " without running its exit handlers"
 	}
 	if ctx.Err() != nil {
 		status = report.Interrupted
 	}
-	if os.Remove(r.outOfMemoryMarker()) == nil {
-		return r.ranOutOfMemory(o)
+	if os.Remove(outOfMemory) == nil {
+		_ = report.Abandon(r.Out, report.Failed, oom.Error{}.Error()) // there is already a better error to report
+		return o, oom.Error{}
 	}
-	claims, err := os.ReadDir(r.Claims)
-	for n := range len(claims) {
-		run, lost := p.conclude(report.ProcessDir(r.Out, n+1), status, why)
-		if o.Runs = append(o.Runs, run); lost != nil && o.Status == 0 {
-			err = &session.Failure{Err: lost}
-		}
-	}
-	if len(claims) == 0 {
+	if !usedGPU {
 		o.Dir = ""
+		return o, nil
 	}
-	return o, err
+	if o.Run, err = p.conclude(r.Out, status, why); err != nil && o.Status == 0 {
+		return o, &session.Failure{Err: err}
+	}
+	return o, nil
 }
 
 const outOfMemoryVariable = "GFXSIM_OUT_OF_MEMORY"
 
-// outOfMemoryMarker is the file that the shim makes when it is refused memory.
-func (r Request) outOfMemoryMarker() string { return filepath.Join(r.Claims, "out-of-memory") }
-
-// ranOutOfMemory fails the runs that are unfinished.
-func (r Request) ranOutOfMemory(o Outcome) (Outcome, error) {
-	claims, _ := os.ReadDir(r.Claims) // there is already a better error to report
-	for n := range len(claims) {
-		_ = report.Abandon(report.ProcessDir(r.Out, n+1), report.Failed, oom.Error{}.Error())
+func howItEnded(state *os.ProcessState) string {
+	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		return "the program was killed by a signal: " + wait.Signal().String()
 	}
-	return o, oom.Error{}
+	return fmt.Sprint("the program ended with status ", state.ExitCode())
 }
 
-// conclude gives a status to a process's run if it has none, and returns an error if its results could not be written.
+// conclude gives a status to the run if it has none, and returns an error if its results could not be written.
 func (p Program) conclude(dir string, status report.Status, why string) (report.Run, error) {
 	run, err := report.ReadRun(dir)
 	switch {
@@ -158,27 +157,29 @@ func (p Program) conclude(dir string, status report.Status, why string) (report.
 	return run, report.Abandon(dir, status, why)
 }
 
-func (p Program) wait(ctx context.Context, r Request, opened openLog) (*os.ProcessState, error) {
+func (p Program) command(ctx context.Context, r Request, opened openLog, outOfMemory string) (*exec.Cmd, error) {
 	request, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
-	cmd.Env = slices.Concat(os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
-	cmd.Env = append(cmd.Env, outOfMemoryVariable+"="+r.outOfMemoryMarker())
+	cmd.Env = slices.Concat(waitingPolitely, os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
+	cmd.Env = append(cmd.Env, outOfMemoryVariable+"="+outOfMemory)
 	if opened != "" {
 		cmd.Env = append(cmd.Env, openLogVariable+"="+string(opened))
 	}
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 10 * time.Second
-	cmd.SysProcAttr = diesWithUs()
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return nil, fmt.Errorf("cannot run %s: %w", p.Command[0], err)
-	}
-	return cmd.ProcessState, nil
+	return cmd, nil
+}
+
+// waitingPolitely makes common libraries sleep or yield where they would spin, since a spin holds simulated time still.
+// It also keeps Open MPI on this host, whose cores do not limit the ranks. The user's own variables win.
+var waitingPolitely = []string{
+	"GOMP_SPINCOUNT=1000", "KMP_BLOCKTIME=0", "OPENBLAS_THREAD_TIMEOUT=4",
+	"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_hwloc_base_binding_policy=none",
+	"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob=^tcp", "OMPI_MCA_plm=isolated",
 }
 
 // environment makes the loader prefer the library to any that is installed, and hides other OpenCL drivers.

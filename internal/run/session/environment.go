@@ -37,6 +37,11 @@ func Getenv(environ []string) func(name string) string {
 	}
 }
 
+// WarnOfEnvironment is for a further process of a program.
+func (s *Session) WarnOfEnvironment(environ []string) {
+	s.warnOfEnvironment(Subject{Command: []string{}, Environ: environ})
+}
+
 // warnOfEnvironment warns of each of ROCm's variables that would change a run on hardware, but does not change this one.
 func (s *Session) warnOfEnvironment(subject Subject) {
 	isScenario, environ := subject.Command == nil, subject.Environ
@@ -51,13 +56,13 @@ func (s *Session) warnOfEnvironment(subject Subject) {
 		alone, _ := hip.ReadEnvironment(Getenv([]string{pair})) // a bad value is still one that was read
 		switch {
 		case name == "HSA_XNACK":
-			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored: no page fault is recoverable, and no access migrates managed memory", pair)
+			s.component.Warn(sim.WarnNotModelled, "%s is ignored: no page fault is recoverable, and no access migrates managed memory", pair)
 		case len(alone.Used) == 0:
-			s.Runtime.Warn(sim.WarnNotModelled, "%s has no effect here; if ROCm reads it, hardware may behave differently", pair)
+			s.component.Warn(sim.WarnNotModelled, "%s has no effect here; if ROCm reads it, hardware may behave differently", pair)
 		case isScenario && len(alone.Settings) > 0:
-			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored by a scenario: write --set %s", pair, strings.Join(alone.Settings, " --set "))
+			s.component.Warn(sim.WarnNotModelled, "%s is ignored by a scenario: write --set %s", pair, strings.Join(alone.Settings, " --set "))
 		case isScenario:
-			s.Runtime.Warn(sim.WarnNotModelled, "%s is ignored by a scenario: only a program under `gfxsim exec` obeys it", pair)
+			s.component.Warn(sim.WarnNotModelled, "%s is ignored by a scenario: only a program under `gfxsim exec` obeys it", pair)
 		}
 	}
 }

@@ -3,10 +3,12 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/machine"
@@ -25,8 +27,10 @@ type Subject struct {
 	Environ []string
 	// Progress may be nil.
 	Progress *Progress
-	// Dir, if set, chooses the run directory. It is not called for a process that sees no GPU, which owes no results.
-	Dir func() (string, error)
+	// Link, if set, makes the node's driver, for threads that are not goroutines.
+	Link func(*machine.Node) kfd.Link
+	// NoProcess leaves the session without a Runtime, since all its processes are elsewhere.
+	NoProcess bool
 }
 
 // Session is a simulation that is being recorded.
@@ -49,6 +53,9 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	if err != nil {
 		return nil, err
 	}
+	if settings.HostTime == Measured && subject.Command == nil {
+		return nil, errors.New("--host-time measured is for programs; a scenario's own steps take no simulated time")
+	}
 	if subject.Process.Debug, err = hip.ParseDebug(settings.Debug); err != nil {
 		return nil, err
 	}
@@ -64,7 +71,13 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	if subject.Process.Log != nil {
 		s.Node.Engine.Log = subject.Process.Log
 	}
-	if s.Runtime, err = hip.New(s.Node, subject.Process); err == nil {
+	if subject.Link != nil {
+		subject.Process.Link = subject.Link(s.Node)
+	}
+	if !subject.NoProcess {
+		s.Runtime, err = hip.New(s.Node, subject.Process)
+	}
+	if err == nil {
 		err = s.record(subject)
 	}
 	if err != nil {
@@ -72,6 +85,9 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 		return nil, err
 	}
 	s.warnOfEnvironment(subject)
+	if settings.HostTime == Measured {
+		s.Warn(sim.WarnNotReproducible, "the program's own computation takes the time that it took on this host, so another run will give other times")
+	}
 	engine := s.Node.Engine
 	if settings.TimeLimit > 0 {
 		engine.SetTimeLimit(settings.TimeLimit)
@@ -88,9 +104,7 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 }
 
 func (s *Session) record(subject Subject) (err error) {
-	if subject.Dir != nil {
-		s.Dir, err = subject.Dir()
-	} else if s.Dir == "" {
+	if s.Dir == "" {
 		s.Dir, err = NewDir(append(slices.Clone(subject.Command), subject.Scenario)[0])
 	}
 	if err != nil {

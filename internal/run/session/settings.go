@@ -27,6 +27,12 @@ const (
 // Modes lists them.
 var Modes = []string{Timing, Sampled, Functional}
 
+// What a program's own computation costs.
+const (
+	Free     = "free"
+	Measured = "measured"
+)
+
 const maxThreads = 1024
 
 // Settings are what the common flags ask for. The zero value is the default, and JSON carries them to another process.
@@ -36,9 +42,10 @@ type Settings struct {
 	Mode      string   `json:"mode,omitempty"`
 	Threads   int      `json:"threads,omitempty"`
 	TimeLimit sim.Time `json:"time_limit,omitempty"`
-	Out       string   `json:"out,omitempty"`     // the run directory; empty makes a new one under DefaultOut
-	Debug     string   `json:"debug,omitempty"`   // as hip.ParseDebug reads it
-	Profile   bool     `json:"profile,omitempty"` // fill instruction_profile.csv
+	Out       string   `json:"out,omitempty"`       // the run directory; empty makes a new one under DefaultOut
+	Debug     string   `json:"debug,omitempty"`     // as hip.ParseDebug reads it
+	Profile   bool     `json:"profile,omitempty"`   // fill instruction_profile.csv
+	HostTime  string   `json:"host_time,omitempty"` // Free, which is the default, or Measured
 
 	// Capture names a dispatch to save as a scenario: ID, NAME or NAME@N.
 	Capture string `json:"capture,omitempty"`
@@ -66,6 +73,8 @@ func (s Settings) options() (o machine.Options, err error) {
 	switch choosing := len(s.TimeKernels)+len(s.TimeDispatches) > 0; {
 	case !slices.Contains(Modes, s.mode()):
 		return o, suggest.Unknown("--mode", s.Mode, Modes)
+	case s.HostTime != "" && s.HostTime != Free && s.HostTime != Measured:
+		return o, suggest.Unknown("--host-time", s.HostTime, []string{Free, Measured})
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
 	case s.mode() != Timing && (s.Profile || choosing):

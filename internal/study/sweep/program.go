@@ -48,7 +48,7 @@ func (r *runner) runProgram(ctx context.Context, s session.Settings, command []s
 	}
 	r.noteStdin(result.Inputs, stdin)
 
-	run := together(ended.Runs)
+	run := ended.Run
 	switch signal := syscall.Signal(ended.Status - program.KilledBySignal); {
 	case run.Status == report.Interrupted || signal == syscall.SIGINT || signal == syscall.SIGTERM:
 		return run, sim.ErrInterrupted // the signal may reach the program before it reaches us
@@ -112,27 +112,4 @@ func (r *runner) keepFigures(dir string, run *report.Run) error {
 		return &report.WriteError{Err: err}
 	}
 	return nil
-}
-
-// together adds up the runs of a program's processes, and takes the status of the first that is not complete.
-func together(runs []report.Run) (all report.Run) {
-	for i, run := range runs {
-		all.KernelNs += run.KernelNs
-		all.Instructions += run.Instructions
-		all.Untimed = all.Untimed || run.Untimed
-		all.Sampling = all.Sampling.Plus(run.Sampling)
-		all.Further = i
-		for _, w := range run.Warnings {
-			if !slices.Contains(all.Warnings, w) {
-				all.Warnings = append(all.Warnings, w)
-			}
-		}
-		if i == 0 || all.Status == report.Complete {
-			all.Status, all.Error = run.Status, run.Error
-		}
-	}
-	if len(runs) == 1 {
-		all.SimulatedNs = runs[0].SimulatedNs
-	}
-	return all
 }

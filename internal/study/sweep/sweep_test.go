@@ -90,15 +90,6 @@ func TestAProgramsSweepIsNotResumedUnderOtherROCmVariables(t *testing.T) {
 	assert.ErrorContains(t, open("HIP_VISIBLE_DEVICES", "1"), "environment variables has changed")
 }
 
-func TestAPointHasTheWorkAndTheFailureOfEveryProcess(t *testing.T) {
-	good := report.Run{Status: report.Complete, Totals: report.Totals{SimulatedNs: 9, KernelNs: 2, Instructions: 5}}
-	bad := report.Run{Status: report.Failed, Error: "why"}
-	assert.Equal(t, good, together([]report.Run{good}))
-	bad.Totals = report.Totals{KernelNs: 1}
-	assert.Equal(t, report.Run{Status: report.Failed, Error: "why", Totals: report.Totals{KernelNs: 5, Instructions: 10, Further: 2}},
-		together([]report.Run{good, bad, good}))
-}
-
 func TestAFileThatChangesIsReadAgain(t *testing.T) {
 	var d digests
 	path := filepath.Join(t.TempDir(), "input")

@@ -46,6 +46,9 @@ func cSource(entries []symbol, functions map[string]function) []byte {
 		if len(parameters) > 0 {
 			pack, args = fmt.Sprintf("struct { %s; } a = {%s}; ", strings.Join(parameters, "; "), strings.Join(values, ", ")), "&a"
 		}
+		if deferred := beforeGo(s.name); deferred != "" {
+			call, args = deferred, args+", sizeof a"
+		}
 		fmt.Fprintf(w, "%s %s(%s) { %sreturn %s(ID_%[2]s, %[6]s); }\n", result, s.name, cmp.Or(strings.Join(parameters, ", "), "void"), pack, call, args)
 	}
 	return w.Bytes()
@@ -115,4 +118,17 @@ func versionScript(symbols []symbol) []byte {
 	}
 	w.WriteString("};\n")
 	return w.Bytes()
+}
+
+// beforeGo returns the function of start.c that serves a symbol without starting Go, if one does.
+func beforeGo(symbol string) string {
+	switch {
+	case symbol == "__hipUnregisterFatBinary":
+		return "gfxsim_unregister"
+	case symbol == "__hipRegisterManagedVar":
+		return "gfxsim_register_managed"
+	case strings.HasPrefix(symbol, "__hipRegister"):
+		return "gfxsim_register"
+	}
+	return ""
 }

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package program
-
-import "syscall"
-
-func diesWithUs() *syscall.SysProcAttr { return nil }

@@ -1,0 +1,140 @@
+package program_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/program"
+	"github.com/gfxsim/gfxsim/internal/run/session"
+)
+
+// tables returns the bytes of each table and of the timeline.
+func (r result) tables(t *testing.T) map[string]string {
+	t.Helper()
+	names, err := filepath.Glob(filepath.Join(r.Dir, "*.csv"))
+	require.NoError(t, err)
+	all := map[string]string{}
+	for _, name := range append(names, filepath.Join(r.Dir, "trace.json")) {
+		text, err := os.ReadFile(name)
+		require.NoError(t, err)
+		all[filepath.Base(name)] = string(text)
+	}
+	return all
+}
+
+// figures returns the numbers that a program printed.
+func (r result) figures() (numbers []float64) {
+	for word := range strings.FieldsSeq(r.stdout) {
+		if n, err := strconv.ParseFloat(word, 64); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
+}
+
+func testThreadsAndProcesses(t *testing.T, library program.Library, tour string) {
+	app := compile(t, "turns.hip")
+	shell := func(t *testing.T, settings session.Settings, script string) result {
+		return execute(t.Context(), t, program.Program{Command: []string{"sh", "-c", script, app, tour}, Library: library, Settings: settings})
+	}
+	// good runs a script in which $0 is the program, and $1 the tour.
+	good := func(t *testing.T, script string, set ...string) result {
+		r := shell(t, session.Settings{Set: set}, script)
+		require.Equal(t, report.Complete, r.run.Status, r.stdout+r.stderr)
+		require.True(t, strings.HasSuffix(r.stdout, "ok\n"), r.stdout)
+		assert.Empty(t, r.run.NotReproducible)
+		return r
+	}
+	repeats := func(t *testing.T, script string, set ...string) result {
+		first, second := good(t, script, set...), good(t, script, set...)
+		assert.Equal(t, first.stdout, second.stdout)
+		assert.Equal(t, first.tables(t), second.tables(t))
+		return first
+	}
+
+	t.Run("neither a bystander nor the host's speed changes a time", func(t *testing.T) {
+		alone := good(t, `exec "$0" bystander none 0`).stdout
+		for _, kind := range []string{"sleep 60", "condition 1", "poll 1", "yield 1", "clock 1"} {
+			assert.Equal(t, alone, good(t, `exec "$0" bystander `+kind).stdout, kind)
+		}
+	})
+	t.Run("the host's computation can be charged", func(t *testing.T) {
+		r := shell(t, session.Settings{HostTime: session.Measured}, `exec "$0" bystander none 20`)
+		assert.Greater(t, r.figures()[0], 23000.0, "it computes for 20 + 1 + 1 + 1 ms")
+		assert.NotEmpty(t, r.run.NotReproducible)
+	})
+	t.Run("workers take the same tasks in every run", func(t *testing.T) {
+		assert.Subset(t, repeats(t, `exec "$0" pool 4`).figures(), []float64{0, 1, 2, 3})
+		good(t, `exec "$0" pool 256`)
+	})
+	t.Run("it makes no difference which process has the node", func(t *testing.T) {
+		for _, command := range []string{`"$0" waits`, `"$0" registered`, `"$0" pool 3`, `"$1" memory`, `"$1" graphs`, `"$1" clocks`, `"$1" printf`} {
+			assert.Equal(t, good(t, "exec "+command).tables(t), good(t, command+"; true").tables(t), command)
+		}
+	})
+	t.Run("two programs contend", func(t *testing.T) {
+		alone := good(t, `"$0" tenant 2`).figures()[0]
+		r := repeats(t, `"$0" tenant 2 & "$0" tenant 2; wait`)
+		assert.Greater(t, r.figures()[1], 1.8*alone, "each fills the GPU")
+		require.Len(t, r.run.Processes, 2)
+		assert.Equal(t, report.Process{ID: 2, Command: []string{app, "tenant", "2"}}, r.run.Processes[1])
+		assert.Contains(t, r.tables(t)["trace.json"], "Process 2")
+	})
+	t.Run("a shell's sleep is simulated, and its last job is waited for", func(t *testing.T) {
+		r := good(t, `"$0" many 1; sleep 100; "$0" tenant 1 &`)
+		assert.InDelta(t, 100e9, r.run.SimulatedNs, 1e6)
+	})
+	t.Run("a program that has the node serves its children", func(t *testing.T) {
+		assert.Len(t, good(t, `exec "$0" parent "$0 many 3"`).run.Processes, 4)
+	})
+	for how, cause := range map[string]string{"kill": "process 1 .*was killed", "crash": "process 1 .*crashed", "fault": "process 1 .*page fault", "term": "^$"} {
+		t.Run("a process frees the GPU and stops no other: "+how, func(t *testing.T) {
+			r := shell(t, session.Settings{}, `exec "$0" victim `+how)
+			assert.Equal(t, "ok\n", r.stdout)
+			assert.Regexp(t, cause, r.run.Error)
+			assert.Equal(t, how == "term", r.run.Status == report.Complete)
+		})
+	}
+	t.Run("a process from elsewhere is refused", func(t *testing.T) {
+		dir := t.TempDir()
+		t.Chdir(dir)
+		// The stranger must not descend from the process that runs the program, so that is a child of this one.
+		supervisor := exec.Command(os.Args[0], "-test.run=^TestSupervisor$")
+		supervisor.Env = append(os.Environ(), "TEST_LIBRARY="+string(library))
+		stdin, err := supervisor.StdinPipe()
+		require.NoError(t, err)
+		stdout, err := supervisor.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, supervisor.Start())
+		_, err = stdout.Read(make([]byte, 1))
+		require.NoError(t, err)
+		environ, err := os.ReadFile("environ")
+		require.NoError(t, err)
+		stranger := exec.Command(app, "tenant", "1")
+		stranger.Env = strings.FieldsFunc(string(environ), func(r rune) bool { return r == 0 })
+		output, err := stranger.CombinedOutput()
+		assert.Error(t, err)
+		assert.Contains(t, string(output), "not one of its own")
+		require.NoError(t, stdin.Close())
+		require.NoError(t, supervisor.Wait())
+	})
+}
+
+// TestSupervisor is a run that shows its environment, and lasts until its input ends.
+func TestSupervisor(t *testing.T) {
+	library := os.Getenv("TEST_LIBRARY")
+	if library == "" {
+		t.Skip("it is a part of another test")
+	}
+	r := execute(t.Context(), t, program.Program{Command: []string{"sh", "-c", "env -0 >environ; echo; cat"},
+		Library: program.Library(library), Stdin: os.Stdin, Stdout: os.Stdout})
+	assert.Empty(t, r.Dir, "no process of its own used the GPU")
+}
