@@ -17,7 +17,7 @@ func underEnvironment(t *testing.T, name string, variables map[string]string) *r
 	env, err := hip.ReadEnvironment(func(name string) string { return variables[name] })
 	require.NoError(t, err)
 	node := simtest.Node(t, machine.Options{}, name, "gpus=2", "gpu.cus=16", "gpu.shader_engines=2", "gpu.arrays=1")
-	return &rig{Runtime: simtest.Runtime(t, node, hip.Options{Visible: env.Visible, CUMasks: env.CUMasks}), t: t}
+	return &rig{Runtime: simtest.Runtime(t, node, hip.Options{Visible: env.Visible, CUMasks: env.CUMasks, Priority: env.Priority}), t: t}
 }
 
 // unitsUsed counts the CUs, or workgroup processors, that a stream's workgroups reach. Each workgroup takes a CU's LDS.

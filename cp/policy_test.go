@@ -1,6 +1,7 @@
 package cp_test
 
 import (
+	_ "embed"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -293,4 +294,31 @@ func TestRandomPolicies(t *testing.T) {
 		}
 	})
 	assert.Positive(t, restarts)
+}
+
+func TestTheEnvironmentGivesNormalStreamsAPriority(t *testing.T) {
+	r := underEnvironment(t, "mi210", map[string]string{"GFXSIM_PRIORITY": " High"})
+	assert.Equal(t, cp.PriorityHigh, r.status(nil).Priority)
+	assert.Equal(t, cp.PriorityLow, r.status(r.stream(hip.StreamOptions{Priority: hip.PriorityLow})).Priority)
+
+	_, err := hip.ReadEnvironment(func(name string) string { return map[string]string{"GFXSIM_PRIORITY": "1"}[name] })
+	assert.ErrorContains(t, err, "low, normal or high")
+}
+
+//go:embed testdata/rerun.hsaco
+var rerun []byte
+
+func TestAKillLooksAtTheVeryBytesThatWereTouched(t *testing.T) {
+	const groups, n = 2048, 2048 * 256
+	for kernel, wrong := range map[string]bool{"interleaved": false, "last_reads_first": true} {
+		r := small(t, "gpu.cp.policy=kill")
+		low, high := r.lowAndHigh()
+		data, noop := r.deviceWords(2*n), r.shader("noop")
+		r.launch(low, r.load(rerun, kernel), groups, 256, data)
+		r.awaitWaves(low)
+		r.launch(high, noop, 1, 1)
+		r.ok(r.DeviceSynchronize())
+		assert.Equal(t, 1, r.of(low)[0].Restarts, kernel)
+		assert.Equal(t, wrong, r.warned("may be wrong"), kernel)
+	}
 }

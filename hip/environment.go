@@ -13,8 +13,9 @@ type Environment struct {
 	// Settings are key=value pairs for machine.Load. Put any that should win after them.
 	Settings []string
 	Debug    Debug
-	Visible  []int   // for Options
-	CUMasks  CUMasks // for Options
+	Visible  []int    // for Options
+	CUMasks  CUMasks  // for Options
+	Priority Priority // for Options, from GFXSIM_PRIORITY: ROCm has no such variable
 	// Used lists the variables that were read, as NAME=value, and Print says that the program wants them shown.
 	Used  []string
 	Print bool
@@ -91,6 +92,8 @@ var variables = []struct {
 	{"HIP_PRINT_ENV", func(e *Environment, n sim.Bytes) { e.Print = n != 0 }},
 }
 
+var priorityNames = map[string]Priority{"low": PriorityLow, "normal": PriorityNormal, "high": PriorityHigh}
+
 // preferredWorkgroup takes 0 to mean the default, as ROCm does.
 func preferredWorkgroup(e *Environment, n sim.Bytes) {
 	if n != 0 {
@@ -152,6 +155,12 @@ func ReadEnvironment(getenv func(name string) string) (Environment, error) {
 		e.Visible = visible
 		if name != hipList {
 			rocrVisible = visible
+		}
+	}
+	if text := read("GFXSIM_PRIORITY"); text != "" {
+		var known bool
+		if e.Priority, known = priorityNames[strings.ToLower(text)]; !known {
+			return e, fmt.Errorf("GFXSIM_PRIORITY is %q, but must be low, normal or high", text)
 		}
 	}
 	var err error

@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -75,8 +76,9 @@ func (p *process) createQueue(d *device, q *hardwareQueue, mask driver.CUMask) e
 	}
 	ring := control.Add(memory.PageSize)
 	q.control, q.ring = control, aql.NewRing(data[:memory.PageSize], data[memory.PageSize:], ring)
+	priority := cmp.Or(q.priority, p.options.Priority).clamped()
 	q.id, err = p.kfd.CreateQueue(driver.QueueArgs{
-		GPU: d.agent.GPU(), Ring: ring, RingSize: size, Control: control, Priority: q.priority.hardware(), Mask: mask,
+		GPU: d.agent.GPU(), Ring: ring, RingSize: size, Control: control, Priority: priority.hardware(), Mask: mask,
 	})
 	if err != nil {
 		p.freeRaw(control)

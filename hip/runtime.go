@@ -27,6 +27,8 @@ type Options struct {
 	Visible []int
 	// CUMasks restricts the CUs of all the process's streams.
 	CUMasks CUMasks
+	// Priority is what the queues of the process's normal streams get. It is clamped as a stream's is.
+	Priority Priority
 	// Native is for a program written in C. Host-accessible memory gets the host's own addresses,
 	// and a Ptr that no allocation holds is taken to point at the program's pageable memory.
 	Native bool

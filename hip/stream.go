@@ -19,6 +19,8 @@ const (
 	PriorityLow    Priority = 1
 )
 
+func (p Priority) clamped() Priority { return min(max(p, PriorityHigh), PriorityLow) }
+
 // hardware returns the queue priority that ROCm gives a stream's.
 func (p Priority) hardware() driver.Priority {
 	return [...]driver.Priority{driver.PriorityHigh, driver.PriorityNormal, driver.PriorityLow}[p-PriorityHigh]
@@ -116,7 +118,7 @@ func (r *Runtime) nullStream(d *device) (*Stream, error) {
 }
 
 func (r *Runtime) newStream(d *device, id int, o StreamOptions) (*Stream, error) {
-	o.Priority = min(max(o.Priority, PriorityHigh), PriorityLow)
+	o.Priority = o.Priority.clamped()
 	o.CUMask, o.MultiprocessorMask = slices.Clone(o.CUMask), slices.Clone(o.MultiprocessorMask)
 	q, err := r.acquireQueue(d, o)
 	if err != nil {

@@ -45,6 +45,7 @@ func (r Request) Join(table *turns.Table, environ []string, options hip.Options,
 		return nil, hip.ErrNoDevice.Because("the visible GPUs are %v, and the machine has 0 to %d", v, config.GPUs-1)
 	}
 	options.CUMasks, options.Visible = env.CUMasks, env.Visible
+	options.Priority = env.Priority
 	p, hello := &Process{Table: table}, remote.Hello{Command: os.Args, Environ: environ, Preferred: r.Preferred}
 	if table.Scheduler() == os.Getpid() {
 		table.SetClocks()
