@@ -23,8 +23,9 @@ func (j *job) beginSampled() {
 	d := sampling.Description{
 		Shape: sampling.Shape{
 			Program: j.kernel.program, Units: &q.placement.allowed, Workgroup: j.packet.Workgroup,
-			LDS: j.packet.LDS, Scratch: j.packet.Scratch, Acquire: j.packet.Acquire, Release: j.packet.Release,
+			LDS: j.packet.LDS, Scratch: j.packet.Scratch,
 		},
+		Acquire: j.packet.Acquire, Release: j.packet.Release,
 		Grid: j.packet.Grid, Workgroups: j.total,
 		Waves:     int(min(j.total*uint64(j.abi.waves), uint64(j.record.WavesPerCU*len(p.gpu.Units)*p.gpu.Units[0].CUs))),
 		Contested: q.state != mapped || !j.packet.Barrier || q.overtaken(),

@@ -15,7 +15,9 @@ const (
 	// alike is the distance within which two launches did the same work.
 	alike = 0.1
 	// leastBound is the error bound of an estimate from samples that agree exactly.
-	leastBound = 0.01
+	leastBound = 0.015
+	// jitter is how much chance, such as meeting a DRAM refresh, adds to the bound of any launch.
+	jitter = 50 * sim.Nanosecond
 
 	longestGap   = 64 // launches between two that are timed
 	keptSamples  = 24
@@ -74,7 +76,7 @@ func (h *history) estimate(w work, waves int) estimate {
 	e.duration /= count
 	// At worst the time follows the feature that differs most, or does not change at all.
 	unlike := e.distance / max(1-e.distance, leastBound)
-	e.bound = e.duration * (max(leastBound, 2*h.noise) + inherited/count + unlike)
+	e.bound = e.duration*(max(leastBound, 2*h.noise)+inherited/count+unlike) + float64(jitter)
 	return e
 }
 
@@ -118,7 +120,10 @@ func (h *history) judge(s *sample) {
 }
 
 // settled reports whether the samples are good enough to stand for a launch of the same work, for good.
-func (h *history) settled() bool { return h.gap > 0 || h.timed >= 2*blendedCount }
+func (h *history) settled(w work) bool {
+	const cheap = 300_000 // the effort at which more samples than two are worth having
+	return h.gap > 0 && (h.timed > blendedCount || w.effort() > cheap) || h.timed >= 2*blendedCount
+}
 
 // maySkip reports whether the next launch may go untimed.
 func (h *history) maySkip() bool {
@@ -132,7 +137,8 @@ func (h *history) drifted() { h.gap = 0 }
 // familyKey groups the launches of one shape whose grids are about as large.
 type familyKey struct {
 	Shape
-	size int
+	fences fences
+	size   int
 }
 
 // repeatKey groups those that also have the same grid and arguments.
@@ -144,8 +150,18 @@ type repeatKey struct {
 
 // repeats are launches with the same arguments.
 type repeats struct {
-	history
+	histories [numFences]history
 	recordings
+}
+
+// add notes a timed launch. A long one speaks for those with other fences too.
+func (r *repeats) add(f fences, s *sample) {
+	const long = 300 * sim.Microsecond
+	for i := range r.histories {
+		if fences(i) == f || s.duration > float64(long) {
+			r.histories[i].add(s)
+		}
+	}
 }
 
 // histories finds a launch's history.
@@ -162,7 +178,7 @@ func (h *histories) of(d *Description) (*history, *repeats) {
 		h.families = map[familyKey]*history{}
 	}
 	const sizesPerDoubling = 12
-	f := familyKey{d.Shape, int(sizesPerDoubling * math.Log2(float64(d.Workgroups)))}
+	f := familyKey{d.Shape, d.fences(), int(sizesPerDoubling * math.Log2(float64(d.Workgroups)))}
 	if h.families[f] == nil {
 		h.families[f] = &history{}
 	}

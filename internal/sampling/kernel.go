@@ -43,19 +43,33 @@ type Progress struct {
 
 // Shape is what launches must share to be compared.
 type Shape struct {
-	Program          *shader.Program
-	Units            *[][]bool // those that its queue may use
-	Workgroup        [3]uint16
-	LDS, Scratch     uint32
-	Acquire, Release memory.Scope
+	Program      *shader.Program
+	Units        *[][]bool // those that its queue may use
+	Workgroup    [3]uint16
+	LDS, Scratch uint32
+}
+
+// fences is which of a launch's two fences have system scope. They change its time, but not its results.
+type fences uint8
+
+const numFences = 4
+
+func (d *Description) fences() (f fences) {
+	for i, scope := range [...]memory.Scope{d.Acquire, d.Release} {
+		if scope == memory.ScopeSystem {
+			f |= 1 << i
+		}
+	}
+	return f
 }
 
 // Description is what is known of a launch before it runs.
 type Description struct {
 	Shape
-	Grid       [3]uint32
-	Arguments  []byte
-	Workgroups uint64
+	Acquire, Release memory.Scope
+	Grid             [3]uint32
+	Arguments        []byte
+	Workgroups       uint64
 	// Waves is how many the GPU holds at once, or all of them if that is fewer.
 	Waves   int
 	Private [3]shader.PrivateRange

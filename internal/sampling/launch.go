@@ -51,7 +51,8 @@ type Launch struct {
 	state   *kernelState
 	family  *history
 	repeats *repeats
-	trusted *history // one of those two, unless it is being timed
+	own     *history // of those repeats that have its fences
+	trusted *history // family or own, unless it is being timed
 	attempt *attempt // or nil
 
 	way          way
@@ -71,6 +72,7 @@ type Launch struct {
 func (s *Sampler) Admit(k Kernel, on *hierarchy.GPU, d Description, record *sim.Dispatch) *Launch {
 	l := &Launch{sampler: s, gpu: s.gpuOf(on), kernel: k, desc: d, record: record, state: s.stateOf(d.Program)}
 	l.family, l.repeats = s.histories.of(&d)
+	l.own = &l.repeats.histories[d.fences()]
 	l.tools = s.lendTools(l)
 	l.tools.log.Private = d.Private
 	l.tools.log.Exact, l.tools.log.ByLine = false, false
@@ -111,9 +113,9 @@ func (l *Launch) Begin() {
 
 // trustFor reports whether some history has settled on the time of exactly some work.
 func (l *Launch) trustFor(w work) bool {
-	for _, h := range [...]*history{&l.repeats.history, l.family} {
+	for _, h := range [...]*history{l.own, l.family} {
 		// A replayed launch is never timed again, so other arguments speak for it only if they hardly matter.
-		if h.settled() && (h != l.family || h.noise <= agreement && h.timed > blendedCount) {
+		if h.settled(w) && (h != l.family || h.noise <= agreement && h.timed > blendedCount) {
 			if l.estimate = h.estimate(w, l.desc.Waves); l.estimate.distance <= agreement {
 				l.trusted = h
 				return true
@@ -126,7 +128,7 @@ func (l *Launch) trustFor(w work) bool {
 // trustToSkip reports whether some history lets the launch go untimed.
 func (l *Launch) trustToSkip() bool {
 	h := l.family
-	if own := &l.repeats.history; own.gap > 0 && (own.noise < h.noise/2 || h.gap == 0) {
+	if own := l.own; own.gap > 0 && (own.noise < h.noise/2 || h.gap == 0) {
 		h = own
 	}
 	// Timing one that will be replayed from then on is the better buy.
@@ -283,7 +285,7 @@ func (l *Launch) End(released sim.Time) sim.Time {
 	l.ends = max(l.ends, s.now())
 	switch e := &l.record.Estimate; {
 	case e.Method == "" && s.estimated:
-		e.Bound = sim.Time(afterSkipBound * float64(l.ends-l.record.Start))
+		e.Bound = sim.Time(afterSkipBound*float64(l.ends-l.record.Start)) + jitter
 	case e.Method != "" && l.record.ID == 0: // the runtime's own
 		s.shortcut(sim.Span{Start: l.began, End: l.ends}, *e)
 	case e.Method != "":
@@ -307,6 +309,7 @@ func (l *Launch) endRun(released sim.Time) {
 		l.share()
 	}
 	w := workOf(counters, &l.usage)
+	l.gpu.earn(w)
 	if l.way == following {
 		l.estimate = l.trusted.estimate(w, l.desc.Waves)
 		if l.estimate.distance > alike {
@@ -367,7 +370,7 @@ func (l *Launch) endByClock(released sim.Time, w work) {
 	if duration := float64(l.ends - l.began); !l.shared && bound < useless*duration {
 		s := &sample{work: w, waves: l.desc.Waves, duration: duration, bound: bound / duration, counters: l.record.Counters}
 		l.family.add(s)
-		l.repeats.add(s)
+		l.repeats.add(l.desc.fences(), s)
 	}
 }
 

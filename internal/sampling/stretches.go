@@ -145,7 +145,7 @@ func (s *stretches) measured(now reading) {
 
 // left estimates the instructions still to come, from the last launch of its kind or the workgroups that have ended.
 func (s *stretches) left(now reading) (n float64, known bool) {
-	if earlier := s.launch.repeats.samples; len(earlier) > 0 {
+	if earlier := s.launch.own.samples; len(earlier) > 0 {
 		if n = earlier[len(earlier)-1].work[instructions] - now.work[instructions]; n >= 0 {
 			return n, true
 		}
@@ -202,6 +202,7 @@ func (s *stretches) report() {
 func (s *stretches) resume(now reading) {
 	l := s.launch
 	l.skipGap()
+	l.gpu.allowOnce()
 	l.gpu.warm()
 	s.aligning = false
 	s.enter(warming, now)

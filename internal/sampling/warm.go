@@ -57,11 +57,27 @@ type warmer struct {
 	memory   *hierarchy.GPU
 	capacity uint64
 	skipped  [][]usedRegion // the latest last
+	// allowance is the bytes that may yet be put in. It keeps a short timed launch from paying, each time, for a long replayed one.
+	allowance uint64
 }
 
 func newWarmer(m *hierarchy.GPU) warmer {
-	return warmer{memory: m, capacity: uint64(m.Warm(0, 0, false))}
+	const firstFills = 32
+	capacity := uint64(m.Warm(0, 0, false))
+	return warmer{memory: m, capacity: capacity, allowance: firstFills * capacity}
 }
+
+// earn allows as much warming as takes a small part of the time that some work took to run.
+func (w *warmer) earn(done work) {
+	const bytesPerInstruction = 16
+	w.allowance += uint64(bytesPerInstruction * done.effort())
+}
+
+// allowOnce makes sure that the next warm is carried out.
+func (w *warmer) allowOnce() { w.allowance = max(w.allowance, w.fill()) }
+
+// fill returns the bytes that push out all that the caches held. That is more than their size, as sets fill unevenly.
+func (w *warmer) fill() uint64 { return w.capacity + w.capacity/4 }
 
 // skip notes work that was not timed.
 func (w *warmer) skip(used []usedRegion) {
@@ -79,14 +95,17 @@ func (w *warmer) warm() {
 		return
 	}
 	w.memory.System().Now() // so that no request is still on its way
-	// Sets fill unevenly, so it takes more than a cache's size to push out all that it held.
-	room, first := w.capacity+w.capacity/4, len(w.skipped)
+	room, first := w.fill(), len(w.skipped)
 	share := 1.0 // of the first
 	for ; first > 0 && room > 0; first-- {
 		n := bytesOf(w.skipped[first-1])
 		share = float64(min(n, room)) / float64(max(n, 1))
 		room -= min(n, room)
 	}
+	if w.fill()-room > w.allowance {
+		return
+	}
+	w.allowance -= w.fill() - room
 	for _, used := range w.skipped[first:] {
 		w.sweep(used, share)
 		share = 1
