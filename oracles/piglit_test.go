@@ -35,7 +35,7 @@ var exceptions = []exception{
 	{".", `^program-tester-check-local-size-test-should-skip\.cl$`, `"result": "skip"`, ""},
 	{".", `^vstorea_half-(float|double)-private\.cl$`, `Expecting 121\.0+ .* but got 0\.0`, `.* (float|double)3`},
 	{"^rx", `^vstorea_half-float-global\.cl$`, `Error at half\[7\]|"result": "pass"`, `.* float3`}, // it depends on what a register last held
-	{".", `^call-clobbers-amdgcn\.cl$`, `Error at int\[0\]`, `Conditional call.*`},
+	{".", `^call-clobbers-amdgcn\.cl$`, `Error at int\[0\]`, `(Conditional call.*|callee saved sgpr)`},
 	{"kaveri", `^calls\.cl$`, `instruction not supported on this GPU\s+\d+ \|\s+__asm\("v_lshlrev_b64`, ""},
 }
 

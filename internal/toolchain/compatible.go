@@ -32,6 +32,7 @@ func (t *Toolchain) checkTargets(targets []isa.Target) error {
 const (
 	firstWithKernelCopies = 21 // it also emits each kernel as a function, which other kernels may call
 	firstWithBareGeneric  = 22 // a generic pointer's mangled name has no address space
+	firstWithStrictCasts  = 22 // mixing pointer types is an error, and no longer a warning
 )
 
 const (
@@ -43,6 +44,9 @@ const (
 func (t *Toolchain) adaptOpenCL(ctx context.Context, args Command, w workspace) (Command, error) {
 	if t.Version >= firstWithKernelCopies { // those that nothing calls are dropped
 		args = slices.Concat(Command{"-mllvm", "-amdgpu-internalize-symbols"}, args)
+	}
+	if t.Version >= firstWithStrictCasts {
+		args = slices.Concat(Command{"-Wno-error=incompatible-pointer-types"}, args)
 	}
 	if t.Version < firstWithBareGeneric || t.ROCm != "" {
 		return args, nil

@@ -23,6 +23,7 @@ func TestEachClangLinksBuiltinsOfGenericPointers(t *testing.T) {
 		barrier(CLK_LOCAL_MEM_FENCE);
 		printf("%f\n", shared[expected]);
 	}`
+	const mixesPointers = "kernel void k(global int *p) { global short *q = p; *q = 1; }"
 	testenv.Need(t, Check(OpenCL))
 	for _, version := range []string{llvm.FittedVersion, llvm.Version} {
 		tools, err := Open(testenv.Tool(t, "clang-"+version))
@@ -30,6 +31,9 @@ func TestEachClangLinksBuiltinsOfGenericPointers(t *testing.T) {
 		result, err := tools.Compile(t.Context(), Job{Source: source, Language: OpenCL, Targets: []isa.Target{isa.GFX942}})
 		require.NoError(t, err, version)
 		assert.Empty(t, result.Log, version)
+		result, err = tools.Compile(t.Context(), Job{Source: mixesPointers, Language: OpenCL, Targets: []isa.Target{isa.GFX942}})
+		require.NoError(t, err, version)
+		assert.Contains(t, result.Log, "warning: incompatible pointer types", version)
 	}
 }
 
