@@ -43,6 +43,7 @@ type forwarder struct {
 	arrivals []*Workgroup // that have no place in the queue yet
 	now      float64      // on the scale of turn.due
 	turns    uint64
+	taken    []takenTurn
 	stopping bool    // some workgroup is
 	unspent  float64 // picoseconds that have yet to pass
 }
@@ -53,6 +54,9 @@ type turn struct {
 	sequence  uint64
 	workgroup *Workgroup
 }
+
+// takenTurn is when a turn began and how long each of its instructions takes, on the scale of turn.due.
+type takenTurn struct{ due, each float64 }
 
 type turnQueue []turn
 
@@ -119,17 +123,9 @@ func (f *forwarder) fire() {
 	f.admit()
 	issued := 0
 	for len(f.queue) > 0 && !f.stopping && issued < workgroupTurn && (f.Report == nil || uint64(issued) < f.After) {
-		t := f.dequeue()
-		g := t.workgroup
-		each := f.instructionTime(g)
-		n, _, runnable := f.array.functional.turn(g, f.Turn, f.Turn*g.left)
-		issued += n
-		f.now = t.due + float64(each*float64(n))
-		if runnable {
-			f.enqueue(g, f.now)
-		}
-		f.admit() // those that took its place
+		issued += f.giveTurns(f.After - min(f.After, uint64(issued)))
 	}
+	f.array.env().Settle()
 	f.array.instructions.Add(uint64(issued))
 	f.unspent += float64(f.Picoseconds * float64(issued))
 	f.After -= min(f.After, uint64(issued))
@@ -149,6 +145,47 @@ func (f *forwarder) fire() {
 		f.Report = nil
 		report()
 	}
+}
+
+// giveTurns gives the first workgroup a turn, or the first few as a batch. It returns the instructions that they issued.
+func (f *forwarder) giveTurns(untilReport uint64) (issued int) {
+	// A workgroup has one turn in a batch. So if speeds differ, a batch must be a small part of a round.
+	const batchesInRound = 8
+	done := func(i int, g *Workgroup, r turnResult) {
+		issued += r.issued
+		f.now = f.taken[i].due + float64(f.taken[i].each*float64(r.issued))
+		if r.runnable {
+			f.enqueue(g, f.now)
+		}
+		f.admit() // those that took its place
+	}
+	most, batch := len(f.queue), &f.array.functional.batch
+	if f.Speed > 0 {
+		most /= batchesInRound
+	}
+	if f.Report != nil {
+		most = int(min(uint64(most), untilReport/uint64(1+f.Turn*f.queue[0].workgroup.left)))
+	}
+	f.taken = f.taken[:0]
+	n := batch.room(most)
+	if n == 0 {
+		g := f.take()
+		done(0, g, f.array.functional.turn(g, f.Turn, f.Turn*g.left))
+		return issued
+	}
+	for range n {
+		g := f.take()
+		batch.add(g, f.Turn, f.Turn*g.left)
+	}
+	batch.run(done)
+	return issued
+}
+
+// take begins the turn of the first workgroup.
+func (f *forwarder) take() *Workgroup {
+	t := f.dequeue()
+	f.taken = append(f.taken, takenTurn{t.due, f.instructionTime(t.workgroup)})
+	return t.workgroup
 }
 
 // handOver reports the workgroups that were told to stop, in the order of their launch.

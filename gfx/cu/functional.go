@@ -1,6 +1,9 @@
 package cu
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -21,10 +24,13 @@ type functional struct {
 	queue    []*Workgroup
 	head     int
 	stopping bool // some workgroup in the queue is
+	arrived  int  // workgroups, since the last turn
+	batch    batch
 }
 
 func newFunctional(a *Array) *functional {
 	f := &functional{array: a}
+	f.batch.functional, f.batch.runPart = f, f.batch.runIsolated
 	f.event = a.NewEvent(f.fire)
 	return f
 }
@@ -35,6 +41,7 @@ func (f *functional) add(g *Workgroup) {
 		f.head = 0
 	}
 	f.queue = append(f.queue, g)
+	f.arrived++
 	if p := f.array.parameters; !f.event.Pending() {
 		f.event.After(p.clock.Time(p.InboundLatency))
 	}
@@ -55,6 +62,7 @@ func (g *Workgroup) wake() {
 
 // fire gives some workgroups a turn.
 func (f *functional) fire() {
+	sortByID(f.queue[max(len(f.queue)-f.arrived, f.head):])
 	if f.stopping {
 		f.stopping = false
 		f.putStoppingFirst()
@@ -62,16 +70,26 @@ func (f *functional) fire() {
 	resident := len(f.queue) - f.head
 	var issued int
 	var slept sim.Cycles
-	for turns := resident; turns > 0 && issued < workgroupTurn; turns-- {
-		f.head++
-		g := f.queue[f.head-1]
-		n, sleep, runnable := f.turn(g, waveTurn, workgroupTurn)
-		if runnable {
+	done := func(_ int, g *Workgroup, r turnResult) {
+		if r.runnable {
 			f.add(g)
 		}
-		issued += n
-		slept += sleep
+		issued += r.issued
+		slept += r.slept
 	}
+	if n := f.batch.room(resident); n > 0 {
+		for range n {
+			f.batch.add(f.next(), waveTurn, workgroupTurn)
+		}
+		f.batch.run(done)
+	} else {
+		for turns := resident; turns > 0 && issued < workgroupTurn; turns-- {
+			g := f.next()
+			done(0, g, f.turn(g, waveTurn, workgroupTurn))
+		}
+	}
+	f.arrived = 0
+	f.array.env().Settle()
 	f.array.instructions.Add(uint64(issued))
 	if f.head == len(f.queue) {
 		f.event.Cancel()
@@ -79,6 +97,26 @@ func (f *functional) fire() {
 	}
 	elapsed := 1 + (sim.Cycles(issued)+slept)/sim.Cycles(resident)
 	f.event.After(f.array.parameters.clock.Time(elapsed))
+}
+
+func (f *functional) next() *Workgroup {
+	f.head++
+	return f.queue[f.head-1]
+}
+
+// sortByID puts each run of one dispatch's workgroups in the order of the grid, where the dispatcher deals
+// an XCD's share at a time. Neighbours use neighbouring memory, which the host then reads in sequence.
+func sortByID(groups []*Workgroup) {
+	for len(groups) > 1 {
+		n := 1
+		for n < len(groups) && groups[n].Dispatch == groups[0].Dispatch {
+			n++
+		}
+		slices.SortFunc(groups[:n], func(a, b *Workgroup) int {
+			return cmp.Or(cmp.Compare(a.ID[2], b.ID[2]), cmp.Compare(a.ID[1], b.ID[1]), cmp.Compare(a.ID[0], b.ID[0]))
+		})
+		groups = groups[n:]
+	}
 }
 
 // putStoppingFirst saves a preemption from waiting for a whole round.
@@ -92,73 +130,95 @@ func (f *functional) putStoppingFirst() {
 	}
 }
 
+// turnResult is what a workgroup issued in a turn, its waves' longest sleep, and whether it needs another.
+type turnResult struct {
+	issued   int
+	slept    sim.Cycles
+	runnable bool
+}
+
 // turn runs a workgroup for about so many instructions of each wave between barriers, and in all.
-// It returns how many it issued, its waves' longest sleep, and whether it needs another turn.
-func (f *functional) turn(g *Workgroup, ofWave, inAll int) (issued int, slept sim.Cycles, runnable bool) {
+// Before the engine goes on, the caller must settle its Env.
+func (f *functional) turn(g *Workgroup, ofWave, inAll int) turnResult {
 	env := f.array.env()
 	env.Cycle = f.array.cycle()
 	if !g.begun {
 		g.attach()
 		g.begin(env)
 	}
+	issued, slept, _ := f.rounds(g, 0, ofWave, inAll)
+	return turnResult{issued, slept, g.endTurn()}
+}
+
+// rounds is the running of a turn. Only an isolated workgroup is ever interrupted.
+func (f *functional) rounds(g *Workgroup, thread, ofWave, inAll int) (issued int, slept sim.Cycles, interrupted bool) {
 	for !g.stopping && issued < inAll {
-		n, sleep := f.round(g, env, ofWave)
+		n, sleep, interrupted := f.round(g, thread, ofWave)
 		issued += n
-		slept = max(slept, sleep)
+		if slept = max(slept, sleep); interrupted {
+			return issued, slept, true
+		}
 		// Only a barrier starts another round: a wave that used up its turn may be waiting for another workgroup.
 		if g.stopping || g.arrived == 0 || g.arrived < g.running {
 			break
 		}
 		g.passBarrier()
 	}
+	return issued, slept, false
+}
+
+// endTurn reports what has become of a workgroup to its owner, and returns whether it needs another turn.
+func (g *Workgroup) endTurn() (runnable bool) {
 	alive := g.running > 0
 	g.freeEndedWaves()
 	switch {
 	case !alive:
 	case g.stopping:
+		g.Unit.gpu.array.env().Settle()
 		g.stopped()
 	case g.waitsForReplay():
 		g.asleep = true
 	default:
-		runnable = true
+		return true
 	}
-	return issued, slept, runnable
+	return false
 }
 
-// round gives each of a workgroup's running waves a turn, unless one faults.
-func (f *functional) round(g *Workgroup, env *shader.Env, limit int) (issued int, slept sim.Cycles) {
-	site := f.array.parameters.host.site
+// round gives each of a workgroup's running waves a turn, unless one faults or is held.
+func (f *functional) round(g *Workgroup, thread, limit int) (issued int, slept sim.Cycles, interrupted bool) {
+	site, env, t := f.array.parameters.host.site, f.array.threads[thread].env, &g.Dispatch.tallies[thread]
 	for i, w := range g.waves {
 		if w == nil || w.state != running {
 			continue
 		}
-		var n int
-		var sleep *shader.Op
-		if site == nil {
-			n, sleep = w.interpret(limit)
-		} else {
-			n, sleep = w.interpretWithHooks(site)
-		}
+		w.Env = env
+		n, sleep := w.interpret(limit, t, site)
 		issued += n
-		if sleep != nil {
-			slept = max(slept, sim.Cycles(sleep.Imm))
+		slept = max(slept, sleep)
+		isolated := env.Isolated()
+		if w.Fault != nil && (isolated || w.takeRetry()) {
+			issued--
+			t.issued[w.PC.Row%shader.NumRows]-- // it counts when it runs again
+			if isolated {
+				w.Fault = nil
+				return issued, slept, true
+			}
+			g.askForRetry(w)
 		}
-		if env.Lost != shader.NotLost {
+		switch {
+		case env.Held.Exists():
+			return issued, slept, true
+		case w.Fault != nil:
+			g.stopping = true
+			env.Settle()
+			g.Dispatch.Owner.Faulted(g, i, w.Fault)
+			return issued, slept, false
+		case env.Lost != shader.NotLost && !isolated:
 			g.warnOfLoss(env.Lost)
 			env.Lost = shader.NotLost
 		}
-		if w.Fault != nil && w.takeRetry() {
-			issued--
-			w.tallies[0].issued[w.PC.Row%shader.NumRows]-- // it counts when it is replayed
-			g.askForRetry(w)
-		}
-		if w.Fault != nil {
-			g.stopping = true
-			g.Dispatch.Owner.Faulted(g, i, w.Fault)
-			break
-		}
 	}
-	return issued, slept
+	return issued, slept, false
 }
 
 func (g *Workgroup) passBarrier() {
@@ -183,63 +243,76 @@ func (g *Workgroup) freeEndedWaves() {
 	}
 }
 
-// interpretWithHooks is a wave's turn, an instruction at a time.
-func (w *wave) interpretWithHooks(site *hookSite) (issued int, sleep *shader.Op) {
-	for ; issued < waveTurn && sleep == nil && w.state == running && w.Fault == nil; issued++ {
-		site.before(w, w.PC, w.Env.Cycle)
-		_, sleep = w.interpret(1)
-		site.after()
+// interpret runs a wave until it must pause, or has issued so many instructions and comes to the end of a branch.
+// It returns how many it issued, and how long it then sleeps.
+func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep sim.Cycles) {
+	for blockMayBegin := true; ; {
+		if blockMayBegin && site == nil {
+			n, paused := w.RunBlocks(limit-issued, shader.Counts{Rows: &t.issued, Counters: &t.count})
+			if issued += n; paused {
+				return issued, 0
+			}
+		}
+		op := w.PC
+		if site != nil {
+			site.before(w, op, w.Env.Cycle)
+		}
+		goesOn := w.step(t)
+		if site != nil {
+			site.after()
+		}
+		issued++
+		jumped := op.Kind == shader.Branch || w.PC != op.Next
+		switch {
+		case op.Kind == shader.Sleep:
+			return issued, sim.Cycles(op.Imm)
+		case !goesOn, jumped && issued >= limit:
+			return issued, 0
+		}
+		blockMayBegin = jumped || !op.FitsBlock()
 	}
-	return issued, sleep
 }
 
-// interpret runs a wave until it has issued so many instructions, or must pause.
-// It returns how many it issued, and the last if that was an s_sleep.
-func (w *wave) interpret(limit int) (issued int, sleep *shader.Op) {
-	g, env, t := w.workgroup, w.Env, &w.tallies[0]
-	for issued < limit {
-		op := w.PC
-		issued++
-		t.issued[op.Row%shader.NumRows]++
-		w.PC = op.Next
-		if op.Kind <= shader.SALU {
-			op.Run(&w.Wave, op)
-			continue
+// step executes a wave's next instruction, and reports whether the wave can go on.
+func (w *wave) step(t *tally) bool {
+	op, env := w.PC, w.Env
+	t.issued[op.Row%shader.NumRows]++
+	w.PC = op.Next
+	if op.Kind <= shader.SALU {
+		op.Run(&w.Wave, op)
+		return true
+	}
+	switch op.Kind {
+	case shader.Waitcnt, shader.Nop, shader.SetPrio, shader.Sleep:
+	case shader.Barrier:
+		if w.arrive() {
+			w.PC = op
+			return false
+		}
+	case shader.Signal:
+		w.signal(func() { op.Run(&w.Wave, op) })
+	case shader.End:
+		w.PC = op
+		w.state = ended
+		w.withdrawSignal()
+		w.workgroup.running--
+		return false
+	default:
+		op.Run(&w.Wave, op)
+		if w.Fault != nil {
+			w.PC = op
+			return false
 		}
 		switch op.Kind {
-		case shader.Waitcnt, shader.Nop, shader.SetPrio:
-		case shader.Sleep:
-			return issued, op
-		case shader.Barrier:
-			if w.arrive() {
-				w.PC = op
-				return issued, nil
-			}
-		case shader.Signal:
-			w.signal(func() { op.Run(&w.Wave, op) })
-		case shader.End:
-			w.PC = op
-			w.state = ended
-			w.withdrawSignal()
-			g.running--
-			return issued, nil
-		default:
-			op.Run(&w.Wave, op)
-			if w.Fault != nil {
-				w.PC = op
-				return issued, nil
-			}
-			switch op.Kind {
-			case shader.Flat:
-				t.countFlat(&env.LDS)
-				fallthrough
-			case shader.VMEM:
-				t.countVector(&env.Access)
-				env.Access.Perform(&w.Wave)
-			case shader.SMEM:
-				env.Access.Perform(&w.Wave)
-			}
+		case shader.Flat:
+			t.countFlat(&env.LDS)
+			fallthrough
+		case shader.VMEM:
+			t.countVector(&env.Access)
+			return w.Perform()
+		case shader.SMEM:
+			return w.Perform()
 		}
 	}
-	return issued, nil
+	return true
 }

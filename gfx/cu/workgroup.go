@@ -232,7 +232,7 @@ func (g *Workgroup) attach() {
 	d := g.Dispatch
 	g.hasWaves = true
 	g.Unit.gpu.array.stepper.Footprint += sim.Bytes(len(g.waves)) * d.footprint()
-	g.lds = slices.Grow(g.lds[:0], int(d.need.lds))[:d.need.lds]
+	g.sizeLDS()
 	for i := range g.waves {
 		g.waves[i] = g.Unit.gpu.array.waves.Get()
 	}

@@ -21,7 +21,7 @@ type Tile struct {
 
 // Product is a matrix multiply-add on 32-bit elements, wherever they lie in their registers.
 type Product struct {
-	Tiles   []Tile
+	Tiles   []Tile  // an even number
 	K       []int32 // for each term of the sum, its distance from k = 0, alike in A and B
 	RowStep int32   // from a row of a tile to the next, in A
 	Integer bool    // otherwise f32, with one fused multiply-add for each term
@@ -32,6 +32,10 @@ func (p *Product) Run(d, a, b, c *Reg, _, _ Mask) (out, left Mask) {
 	switch {
 	case !AVX2:
 		p.plain(d, a, b, c)
+	case AVX512 && p.Integer:
+		productI32AVX512(d, a, b, c, p.Tiles, p.K, int(p.RowStep))
+	case AVX512:
+		productF32AVX512(d, a, b, c, p.Tiles, p.K, int(p.RowStep))
 	case p.Integer:
 		productI32AVX2(d, a, b, c, p.Tiles, p.K, int(p.RowStep))
 	default:

@@ -168,6 +168,12 @@ func (f *footprint) read(raw []lanes.Reg) {
 }
 
 func (f *footprint) write(raw []lanes.Reg, space *vm.Space) {
+	f.move(raw)
+	f.wrote(space)
+}
+
+// move is write, but wakes nothing that watches the bytes.
+func (f *footprint) move(raw []lanes.Reg) {
 	switch f.shape {
 	case block:
 		copy(f.bytes(), asBytes(raw[0][f.first:]))
@@ -184,7 +190,6 @@ func (f *footprint) write(raw []lanes.Reg, space *vm.Space) {
 			copy(p.data(), p.in(raw))
 		}
 	}
-	f.wrote(space)
 }
 
 // update applies an atomic lane by lane. old may be operands.

@@ -91,9 +91,9 @@ func (a *Access) note(w *Wave) {
 		lines = 0
 	}
 	s.noteWaiting(w, a, a.region.Base+memory.VAddr(a.start))
-	use := s.use(w, a, a.region, touched, bytes, lines)
+	use := s.use(w.Program.Agent, a.inst, a.region, touched, bytes, lines)
 	switch {
-	case use == nil || !s.log.ByLine && !s.log.ExactReads && (a.Kind == Load || !s.log.Exact):
+	case use == nil || !s.log.needsEach(a.Kind):
 	case a.shape == block:
 		s.mark(use, a.Kind, touched)
 	case a.step == 0:
@@ -121,6 +121,11 @@ func (s *logShare) mark(use *RegionUse, kind AccessKind, e extents.Extent) {
 	}
 }
 
+// needsEach reports whether the log wants more of an access than its bounds and size.
+func (l *AccessLog) needsEach(kind AccessKind) bool {
+	return l.ByLine || l.ExactReads || kind != Load && l.Exact
+}
+
 // notePiece logs the piece that an access has just been given.
 func (a *Access) notePiece(w *Wave) {
 	s, p := w.Accesses.shareOf(&a.work), &a.pieces[len(a.pieces)-1]
@@ -128,39 +133,39 @@ func (a *Access) notePiece(w *Wave) {
 		s.noteWaiting(w, a, p.region.Base+memory.VAddr(p.offset))
 	}
 	touched := extents.Extent{Start: p.offset, End: p.offset + uint64(p.bytes)}
-	use := s.use(w, a, p.region, touched, uint64(p.bytes), uint64(bit(p.at == 0)))
+	use := s.use(w.Program.Agent, a.inst, p.region, touched, uint64(p.bytes), uint64(bit(p.at == 0)))
 	if use != nil {
 		s.mark(use, a.Kind, touched)
 	}
 }
 
 // use adds an access to its region's use, which it returns. It returns nil for private memory.
-func (s *logShare) use(w *Wave, a *Access, r *vm.Region, touched extents.Extent, bytes, lines uint64) *RegionUse {
+func (s *logShare) use(by sim.Agent, m *memInst, r *vm.Region, touched extents.Extent, bytes, lines uint64) *RegionUse {
 	s.Lines += lines
 	for i := range s.log.Private {
 		if p := &s.log.Private[i]; p.Region == r {
-			if !p.Extent.Holds(touched) || a.Kind != Load && !p.Writable {
+			if !p.Extent.Holds(touched) || m.kind != Load && !p.Writable {
 				s.Traits |= Strays
 			}
 			return nil
 		}
 	}
-	slot := &s.slots[a.inst.slot]
+	slot := &s.slots[m.slot]
 	if *slot >= len(s.Regions) || s.Regions[*slot].Region != r {
 		*slot = s.indexOf(r)
 	}
 	use := &s.Regions[*slot]
-	if r.Home() != w.Program.Agent {
+	if r.Home() != by {
 		s.RemoteLines += lines
 	}
-	if a.Kind != Store {
+	if m.kind != Store {
 		use.Read, use.ReadBytes = use.Read.With(touched), use.ReadBytes+sim.Bytes(bytes)
 	}
-	if a.Kind != Load {
+	if m.kind != Load {
 		use.Written, use.WrittenBytes = use.Written.With(touched), use.WrittenBytes+sim.Bytes(bytes)
 	}
 	// An atomic that returns nothing only adds to a sum. It has no part in a conversation.
-	if a.Scope > memory.ScopeNone && (a.Kind != Atomic || a.Returns) && (r.FineGrained || r.Home() == sim.Host) {
+	if m.scope > memory.ScopeNone && (m.kind != Atomic || m.returns) && (r.FineGrained || r.Home() == sim.Host) {
 		s.Traits |= Communicates
 	}
 	return use

@@ -60,6 +60,7 @@ type binder struct {
 
 	flag    isa.Kind // SCC, VCCZ or ExecZ, if a source is one of them
 	refusal string
+	parts   opParts
 }
 
 // has returns the features of the target.

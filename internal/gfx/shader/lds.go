@@ -95,6 +95,7 @@ func (operation ldsOperation) bind(b *binder) {
 		m.data, m.data1 = m.data1, m.data
 	}
 	d.in, d.out = m.ldsTraffic(d.parts)
+	b.parts.lds = d
 	switch op.Kind, op.Run = LDS, d.run; {
 	case operation.src2:
 		op.Run, d.src2 = d.runSrc2, b.memInst(memOperation{kind: Load, size: m.size})

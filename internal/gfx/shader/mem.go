@@ -80,6 +80,7 @@ type memInst struct {
 	returns  bool
 	scalar   bool  // dst and data are SGPRs
 	direct   bool  // a load whose dwords go to VGPRs as they are
+	linear   bool  // its address is a sum of its operands, with no descriptor or swizzle
 	slot     uint8 // in the caches that remember what an instruction did last
 	waveSize uint8
 	ldsKey   ldsKey
@@ -129,7 +130,7 @@ func (b *binder) memInst(operation memOperation) *memInst {
 		hasAddr: in.Addr.Present(), hasBase: in.Base.Present(), base: b.scalar(in.Base), soffset: b.scalar(in.SOffset), offset: in.Offset,
 	}
 	m.hints = cacheHints(in, m.kind, m.scope)
-	m.pc = b.op.Addr
+	m.pc, b.parts.mem = b.op.Addr, m
 	m.viaLDS, m.ldsBase = m.viaLDS || in.LDS, 1<<m.has.LDS.M0Bits-1
 	m.returns = m.kind == Load || m.kind == Atomic && in.Dst.Present()
 	m.direct = m.kind == Load && m.size >= 4 && !m.scalar && !m.viaLDS && m.transposed == transposition{}

@@ -6,11 +6,11 @@ import (
 )
 
 func bindGlobal(b *binder, m *memInst) {
-	b.op.Kind, b.op.Run = VMEM, m.global
+	b.op.Kind, b.op.Run, m.linear = VMEM, m.global, true
 }
 
 func bindFlat(b *binder, m *memInst) {
-	b.op.Kind, b.op.Run = Flat, m.flat
+	b.op.Kind, b.op.Run, m.linear = Flat, m.flat, true
 }
 
 func bindScratch(b *binder, m *memInst) {

@@ -6,6 +6,7 @@ import (
 )
 
 func bindScalar(b *binder, m *memInst) {
+	m.linear = true
 	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
 		m.locateScalar(w, memory.VAddr(m.base.get64(w))+memory.VAddr(m.offset)+memory.VAddr(m.soffset.get32(w)), m.size)
 	}

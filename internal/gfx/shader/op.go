@@ -31,6 +31,8 @@ type Op struct {
 	FLOPs uint32
 	// Ahead is the vector registers that a wave uses from here until it is likely to pause.
 	Ahead Registers
+
+	parts *opParts // nil if it cannot be in a block
 }
 
 // Kind says how a compute unit treats an instruction.

@@ -102,8 +102,7 @@ func (p *plan) run(w *Wave) {
 		p.custom(w)
 		return
 	}
-	temps := w.Env.temporaries()
-	at := spaces{unsafe.Pointer(unsafe.SliceData(w.V)), p.constants, unsafe.Pointer(temps)}
+	at, temps := p.spaces(w), w.Env.temporaries()
 	exec, in := w.Exec(), lanes.Mask(p.in.get64(w))
 	if p.everyLane {
 		exec = w.Program.allLanes
@@ -116,24 +115,33 @@ func (p *plan) run(w *Wave) {
 			lanes.Broadcast(d, v)
 		}
 	}
-	var result lanes.Mask
-	for i := range p.steps {
-		s := &p.steps[i]
-		out, left := lanes.Mask(0), exec
-		if s.fast != nil {
-			out, left = s.fast(at.at(s.d), at.at(s.a), at.at(s.b), at.at(s.c), exec, in)
-		}
-		if left != 0 {
-			out = out&^left | s.finish(w, &at, left, in)
-		}
-		result |= out
-	}
+	result := runSteps(p.steps, w, &at, exec, in)
 	if p.out.exists {
 		p.out.set(w, result, exec)
 	}
 	if p.out.toExec {
 		maskResult{to: scalarDst{Exec, Exec + 1}, invert: p.out.invert}.set(w, result, exec)
 	}
+}
+
+func (p *plan) spaces(w *Wave) spaces {
+	return spaces{unsafe.Pointer(unsafe.SliceData(w.V)), p.constants, unsafe.Pointer(w.Env.temporaries())}
+}
+
+// runSteps returns the mask that the steps compute.
+func runSteps(steps []step, w *Wave, at *spaces, exec, in lanes.Mask) (result lanes.Mask) {
+	for i := range steps {
+		s := &steps[i]
+		out, left := lanes.Mask(0), exec
+		if s.fast != nil {
+			out, left = s.fast(at.at(s.d), at.at(s.a), at.at(s.b), at.at(s.c), exec, in)
+		}
+		if left != 0 {
+			out = out&^left | s.finish(w, at, left, in)
+		}
+		result |= out
+	}
+	return result
 }
 
 // finish does some lanes by the plain definition.
@@ -159,6 +167,7 @@ type valu struct {
 func (b *binder) vectorOp(lower lowering, relative bool) {
 	v := &valu{in: b.in, lower: lower, relative: relative}
 	v.first = b.makePlan(lower, b.Mode&^modeIndexing, 0)
+	b.parts.valu = v
 	p := &v.first
 	oneStep := len(p.steps) == 1 && p.steps[0].fast != nil && p.dpp == nil && !p.everyLane && !p.out.toExec
 	switch {

@@ -41,6 +41,7 @@ type Program struct {
 	mu        sync.Mutex
 	ops       map[memory.VAddr]*Op
 	constants *constantPool
+	blocks    map[*Env]*blockCache
 }
 
 // maxReach bounds what one call of At decodes. Zeros are valid code, so a wild jump into a large
@@ -51,7 +52,7 @@ const maxReach = 1 << 20
 func NewProgram(k Kernel, space *vm.Space, agent sim.Agent) *Program {
 	return &Program{
 		Kernel: k, Space: space, Agent: agent, allLanes: 1<<k.WaveSize - 1, table: definitions(),
-		ops: map[memory.VAddr]*Op{}, constants: newConstantPool(),
+		ops: map[memory.VAddr]*Op{}, constants: newConstantPool(), blocks: map[*Env]*blockCache{},
 	}
 }
 
@@ -169,6 +170,7 @@ func (p *Program) bind(op *Op, in *isa.Inst) {
 		b.refuse(whyNot(in.Op))
 	}
 	b.finish()
+	b.keepParts()
 }
 
 // recentWrites holds the results of the last four VALU instructions, newest first; VOPD has two.

@@ -21,6 +21,7 @@ type routine struct {
 	each func(x *lane, a, b, c uint64) uint64
 	// fast is the same for many lanes, when rounding is to nearest. If each is nil, it is all there is.
 	fast lanes.Func
+	name string // of fast, in package lanes
 
 	dst      number
 	src      [3]number
@@ -53,7 +54,7 @@ func (r *routine) ignoringMode() *routine { r.denormal = true; return r }
 // named attaches the AVX2 form that package lanes has under a name, if any.
 func (r *routine) named(name string) *routine {
 	if r.fast == nil {
-		r.fast = lanes.Fast(name)
+		r.fast, r.name = lanes.Fast(name), name
 	}
 	if r.clamped != nil {
 		r.clamped.named(name + "_clamp")

@@ -74,6 +74,10 @@ type Env struct {
 	// LDS is what the last LDS or Flat instruction did there.
 	LDS LDSAccess
 
-	temps *[maxTemps]lanes.Reg // for the steps of a plan; made when first needed
-	lane  lane
+	// Held is set by an access that an isolated wave must wait for. Whoever completes it clears it.
+	Held Held
+
+	working *untimed             // made when first needed
+	temps   *[maxTemps]lanes.Reg // for the steps of a plan; made when first needed
+	lane    lane
 }

@@ -101,6 +101,12 @@ func (p *workers) run(ready []int, step Step) bool {
 		p.private.flush(own, step)
 		return false
 	}
+	p.share(ready, step)
+	return true
+}
+
+// share opens a window to all threads, and waits until it is done.
+func (p *workers) share(ready []int, step Step) {
 	if !p.started {
 		p.start()
 	}
@@ -125,7 +131,6 @@ func (p *workers) run(ready []int, step Step) bool {
 		}
 	}
 	p.rethrow()
-	return true
 }
 
 // rethrow raises another thread's panic on the caller's goroutine, where it can be reported.

@@ -48,7 +48,7 @@ func conversionRoutines() {
 	}
 
 	routines["v_cvt_f64_f32"] = func(g *group) { g.set64(widen(ctx.VCVTPS2PD, g.a)) }
-	routines["v_cvt_f32_f64"] = func(g *group) { g.d = narrow(ctx.VCVTPD2PSY, g.a64()) }
+	routines["v_cvt_f32_f64"] = func(g *group) { g.d = narrow(toSingle, g.a64()) }
 	routines["v_cvt_f64_i32"] = func(g *group) { g.set64(widen(ctx.VCVTDQ2PD, g.a)) }
 	// The low dword of 2^52 + n is n.
 	routines["v_cvt_f64_u32"] = func(g *group) {

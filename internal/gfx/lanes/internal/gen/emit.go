@@ -22,7 +22,7 @@ var (
 	ctx   = build.NewContext()
 	stubs bytes.Buffer // the Go declarations
 	// avo cannot see the package's types, and needs only their layout.
-	builtinTypes = strings.NewReplacer("*Reg", "*uint32", "*Offsets", "*uint32", "[]Tile", "[]int32", "Mask", "uint64")
+	builtinTypes = strings.NewReplacer("*Reg", "*uint32", "*Offsets", "*uint32", "*Machine", "*uint32", "[]Tile", "[]int32", "Mask", "uint64")
 )
 
 // function begins a routine, and declares it to Go.
@@ -54,16 +54,12 @@ func imm(x int) operand.U8 { return operand.U8(x) }
 
 // apply returns the result of an instruction in a new register. The operands are in the assembler's order.
 func apply(instruction func(...operand.Op), operands ...operand.Op) ymm {
-	v := ctx.YMM()
+	v := vector()
 	instruction(append(operands, v)...)
 	return v
 }
 
-func clone(from operand.Op) ymm {
-	v := ctx.YMM()
-	ctx.VMOVDQU(from, v)
-	return v
-}
+func clone(from operand.Op) ymm { return apply(move, from) }
 
 func data(name string, quads []uint64) operand.Mem {
 	mem := ctx.StaticGlobal(name)

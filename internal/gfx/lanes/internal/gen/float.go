@@ -24,13 +24,13 @@ type arithmetic struct {
 var (
 	ps = arithmetic{
 		op2(ctx.VADDPS), op2(ctx.VSUBPS), op2(ctx.VMULPS), op2(ctx.VDIVPS), op2(ctx.VMINPS), op2(ctx.VMAXPS),
-		op1(ctx.VSQRTPS), fused(ctx.VFMADD231PS), fused(ctx.VFNMADD231PS), withImmediate(fixed(ctx.VROUNDPS)),
-		op2Immediate(ctx.VCMPPS), func(v float64) vec { return kf(float32(v)) },
+		op1(ctx.VSQRTPS), fused(ctx.VFMADD231PS), fused(ctx.VFNMADD231PS), withImmediate(either(fixed(ctx.VROUNDPS), ctx.VRNDSCALEPS)),
+		op2Immediate(comparison(ctx.VCMPPS, 4)), func(v float64) vec { return kf(float32(v)) },
 	}
 	pd = arithmetic{
 		op2(ctx.VADDPD), op2(ctx.VSUBPD), op2(ctx.VMULPD), op2(ctx.VDIVPD), op2(ctx.VMINPD), op2(ctx.VMAXPD),
-		op1(ctx.VSQRTPD), fused(ctx.VFMADD231PD), fused(ctx.VFNMADD231PD), withImmediate(fixed(ctx.VROUNDPD)),
-		op2Immediate(ctx.VCMPPD), kd,
+		op1(ctx.VSQRTPD), fused(ctx.VFMADD231PD), fused(ctx.VFNMADD231PD), withImmediate(either(fixed(ctx.VROUNDPD), ctx.VRNDSCALEPD)),
+		op2Immediate(comparison(ctx.VCMPPD, 8)), kd,
 	}
 )
 
@@ -56,12 +56,12 @@ var (
 	pk16 = precision{ps, ieee.F16, "f16", true}
 )
 
-// values are the host vectors that hold eight lanes: one of f32, or two of f64 or of packed f16.
+// values are the host vectors that hold a group of lanes: one of f32, or two of f64 or of packed f16.
 type values []vec
 
 func (p precision) read(lo, hi vec) values {
 	if p.packed {
-		return values{op1(ctx.VCVTPH2PS)(lo), op1(ctx.VCVTPH2PS)(lo.(operand.Mem).Offset(16))}
+		return values{op1(ctx.VCVTPH2PS)(lo), op1(ctx.VCVTPH2PS)(lo.(operand.Mem).Offset(2 * groupLanes()))}
 	}
 	switch p.Bits {
 	case 16:
@@ -165,6 +165,11 @@ func (p precision) setTop(g *group, top vec) {
 }
 
 func fromHalf(a vec) vec {
+	if wide {
+		packed := ctx.YMM()
+		ctx.VPMOVDW(load(a), packed)
+		return op1(ctx.VCVTPH2PS)(packed)
+	}
 	packed := permuteQuads(shuffleBytes(a, twice(0x0d0c090805040100, 0)), 0x08)
 	lo := ctx.YMM()
 	ctx.VMOVDQU(packed, lo)
@@ -172,7 +177,7 @@ func fromHalf(a vec) vec {
 }
 
 func toHalf(a vec, direction uint8) vec {
-	packed := ctx.XMM()
+	packed := lowerHalf(vector())
 	ctx.VCVTPS2PH(operand.U8(direction), load(a), packed)
 	return op1(ctx.VPMOVZXWD)(packed)
 }
@@ -288,7 +293,7 @@ func (p precision) exponentRoutines() {
 		// exp underflows often, so this goes through f64 and leaves nothing.
 		binary("v_ldexp_f32", func(a, n vec) vec {
 			scale := interleave(k(0), shlBy(add(minI(maxI(n, k(1<<32-400)), k(400)), k(1023)), 20))
-			return narrow(ctx.VCVTPD2PSY, widen(ctx.VCVTPS2PD, a).with(scale, pd.mul))
+			return narrow(toSingle, widen(ctx.VCVTPS2PD, a).with(scale, pd.mul))
 		})
 	}
 }
@@ -318,7 +323,7 @@ func (p precision) divisionRoutines(reach uint32) {
 	}
 	routines["v_div_scale_"+p.suffix] = func(g *group) {
 		zero := p.isZero(g.c, g.cHi)
-		g.left = unusual(g, zero)
+		g.out, g.left = k(0), unusual(g, zero)
 		p.setTop(g, choose(zero, k(p.inTop(p.NaN())), p.top(g.a, g.aHi)))
 		if p.Bits == 64 {
 			g.d = andNot(g.a, zero)
@@ -366,7 +371,9 @@ func multiplyAddRoutines() {
 		g.left = or(outside(magnitude(g.b), 1, 0x7bff), outside(magnitude(g.c), 0, 0x7bff))
 		g.d = or(andNot(magnitude(g.a), equal(magnitude(g.c), k(0))), and(xor(g.b, g.c), k(0x8000)))
 	}
-	unary("flush_halves", func(a vec) vec { return andNot(a, and(op2(ctx.VPCMPEQW)(and(a, k(0x7c007c00)), k(0)), k(0x7fff7fff))) })
+	unary("flush_halves", func(a vec) vec {
+		return andNot(a, and(op2(comparison(ctx.VPCMPEQW, 2))(and(a, k(0x7c007c00)), k(0)), k(0x7fff7fff)))
+	})
 	binary("v_mul_legacy_f32", func(a, b vec) vec {
 		return andNot(ps.mul(a, b), or(ps.compare(a, k(0), isEqual), ps.compare(b, k(0), isEqual)))
 	})

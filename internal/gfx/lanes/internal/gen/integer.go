@@ -96,7 +96,7 @@ func sumBytes(a vec) vec {
 
 // permuteBytes leaves the selectors that replicate a sign, 8 to 11.
 func permuteBytes(g *group) {
-	equalBytes := op2(ctx.VPCMPEQB)
+	equalBytes := op2(comparison(ctx.VPCMPEQB, 1))
 	selector := op2(ctx.VPMINUB)(g.c, k(0x0d0d0d0d))
 	index := or(and(selector, k(0x03030303)), twice(0x0404040400000000, 0x0c0c0c0c08080808))
 	source := and(selector, k(0x0c0c0c0c))
@@ -115,6 +115,9 @@ func product(multiply func(...operand.Op), a, b vec) (lo, hi vec) {
 	a, b = load(a), load(b)
 	even, odd := op2(multiply)(a, b), op2(multiply)(shr64By(a, 32), shr64By(b, 32))
 	weave := func(even, odd vec) vec {
+		if wide {
+			return choose(k64(sign<<32), odd, even)
+		}
 		d := ctx.YMM()
 		ctx.VPBLENDD(operand.U8(0xaa), odd, even, d)
 		return d
@@ -218,10 +221,16 @@ func wideRoutines() {
 		hi, lo := shift64(shr, shl, xor(negative, g.bHi), xor(negative, g.b), g.a)
 		g.d, g.dHi = xor(lo, negative), xor(hi, negative)
 	}
+	// These two are v_lshl_add_u64 for a shift that is known to be 0, and to be at most 4.
+	routines["add_u64"] = func(g *group) { g.d, g.dHi = add64(g.a, g.aHi, load(g.c), g.cHi) }
+	routines["scale_add_u64"] = func(g *group) {
+		a, n := load(g.a), load(g.b)
+		g.d, g.dHi = add64(shl(a, n), or(shl(g.aHi, n), shr(a, sub(k(32), n))), load(g.c), g.cHi)
+	}
 	routines["v_lshl_add_u64"] = func(g *group) {
-		a, n := load(g.a), and(g.b, k(7))
-		n = andNot(n, greater(n, k(4)))
-		g.d, g.dHi = add64(shl(a, n), or(shl(g.aHi, n), shr(a, sub(k(32), n))), g.c, g.cHi)
+		n := and(g.b, k(7))
+		g.b = andNot(n, greater(n, k(4)))
+		routines["scale_add_u64"](g)
 	}
 	for letter, less := range map[string]func(a, b vec) vec{"u": below, "i": func(a, b vec) vec { return greater(b, a) }} {
 		routines["v_cmp_eq_"+letter+"64"] = func(g *group) { g.out = and(equal(g.a, g.b), equal(g.aHi, g.bHi)) }

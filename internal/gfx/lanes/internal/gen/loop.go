@@ -8,7 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// group is eight lanes of a routine's operands. A body reads the sources and sets the results.
+// group is as many lanes as a host vector holds, of a routine's operands. A body reads the sources and sets the results.
 type group struct {
 	a, b, c       vec // low halves
 	aHi, bHi, cHi vec

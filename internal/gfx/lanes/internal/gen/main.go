@@ -1,7 +1,8 @@
 //go:build avo
 
-// Command gen writes the AVX2 routines of package lanes. For the vector ALU, the tables in integer.go and
-// float.go say what happens to eight lanes, and loop.go puts the loop and the EXEC mask around that.
+// Command gen writes the assembly of package lanes. For the vector ALU, the tables in integer.go and
+// float.go say what happens to a group of lanes. loop.go makes an AVX2 function of each entry, and
+// step_vector.go an AVX-512 step. The other step_*.go files have the rest of the steps.
 package main
 
 import (
@@ -33,16 +34,20 @@ func main() {
 	wholeRegisterRoutines()
 	addressRoutines()
 
+	wide = true
+	matrixProducts("AVX512")
+	stepHandlers()
+
 	file, err := ctx.Result()
 	check(err)
 	check(pass.Compile.Execute(file))
 	config := printer.Config{Name: "internal/gfx/lanes/internal/gen"}
 	text, err := printer.NewGoAsm(config).Print(file)
 	check(err)
-	check(os.WriteFile("routine_amd64.s", text, 0o644))
+	check(os.WriteFile("routine_amd64.s", withHandlerTable(text), 0o644))
 	source, err := format.Source(fmt.Appendf(nil,
-		"// %s\n\npackage lanes\n\nfunc generated(name string) Func {\nswitch name {\n%s}\nreturn nil\n}\n\n%s",
-		config.GeneratedWarning(), &cases, &stubs))
+		"// %s\n\npackage lanes\n\nfunc generated(name string) Func {\nswitch name {\n%s}\nreturn nil\n}\n\n%s%s",
+		config.GeneratedWarning(), &cases, &stubs, handlerIndex()))
 	check(err)
 	check(os.WriteFile("routine_amd64.go", source, 0o644))
 }

@@ -40,7 +40,7 @@ func log2(a vec) quads {
 }
 
 func sine(a vec, reduce func(x, magnitude vec) vec) vec {
-	return narrow(ctx.VCVTPD2PSY, widen(ctx.VCVTPS2PD, ps.sub(a, ps.round(a, nearest))).each(func(x vec) vec {
+	return narrow(toSingle, widen(ctx.VCVTPS2PD, ps.sub(a, ps.round(a, nearest))).each(func(x vec) vec {
 		x = reduce(x, and(x, k64(math.MaxInt64)))
 		return pd.mul(horner(ieee.SinSeries, pd.mul(x, x)), x)
 	}))
@@ -63,13 +63,13 @@ func transcendentalRoutines() {
 		return choose(notPositiveNormal(x), y, corrected)
 	})
 	define("v_exp_", func(a vec) (d, left vec) {
-		return flush32(narrow(ctx.VCVTPD2PSY, exp2(a))), ps.compare(a, a, isUnordered)
+		return flush32(narrow(toSingle, exp2(a))), ps.compare(a, a, isUnordered)
 	})
 	f32.unary("v_log_", func(a vec) vec {
 		x := flush32(a)
 		// Of a negative number, an infinity or a NaN, the square root is what the logarithm is.
 		special := choose(ps.compare(x, k(0), isEqual), kf(float32(math.Inf(-1))), ps.sqrt(x))
-		return choose(notPositiveNormal(x), special, narrow(ctx.VCVTPD2PSY, log2(x)))
+		return choose(notPositiveNormal(x), special, narrow(toSingle, log2(x)))
 	})
 	define("v_sin_", func(a vec) (d, left vec) {
 		d = sine(a, func(x, magnitude vec) vec {

@@ -9,7 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-// vec is 256 bits, in a register or in memory. The functions on it take operands in the order of
+// vec is a host vector, in a register or in memory. The functions on it take operands in the order of
 // mathematics, not of the assembler, and return a new register.
 type vec = operand.Op
 
@@ -25,6 +25,9 @@ var constants = map[[4]uint64]vec{}
 func table(quads [4]uint64) vec {
 	if constants[quads] == nil {
 		constants[quads] = data(fmt.Sprint("k", len(constants)), quads[:])
+	}
+	if wide {
+		return apply(ctx.VBROADCASTI64X4, constants[quads])
 	}
 	return constants[quads]
 }
@@ -54,7 +57,7 @@ func op1(instruction func(...operand.Op)) func(a vec) vec {
 
 func op2(instruction func(...operand.Op)) func(a, b vec) vec {
 	return func(a, b vec) vec {
-		d := ctx.YMM()
+		d := vector()
 		instruction(b, load(a), d)
 		return d
 	}
@@ -71,7 +74,7 @@ func withImmediate(instruction func(...operand.Op)) func(a vec, n uint8) vec {
 
 func op2Immediate(instruction func(...operand.Op)) func(a, b vec, n uint8) vec {
 	return func(a, b vec, n uint8) vec {
-		d := ctx.YMM()
+		d := vector()
 		instruction(operand.U8(n), b, load(a), d)
 		return d
 	}
@@ -87,13 +90,13 @@ func fused(instruction func(...operand.Op)) func(a, b, c vec) vec {
 
 var (
 	add, sub, mul      = op2(ctx.VPADDD), op2(ctx.VPSUBD), op2(ctx.VPMULLD)
-	and, or, xor       = op2(fixed(ctx.VPAND)), op2(fixed(ctx.VPOR)), op2(fixed(ctx.VPXOR))
+	and, or, xor       = op2(either(fixed(ctx.VPAND), ctx.VPANDD)), op2(either(fixed(ctx.VPOR), ctx.VPORD)), op2(either(fixed(ctx.VPXOR), ctx.VPXORD))
 	shl, shr, sar      = op2(ctx.VPSLLVD), op2(ctx.VPSRLVD), op2(ctx.VPSRAVD)
 	shlBy, shrBy       = withImmediate(ctx.VPSLLD), withImmediate(ctx.VPSRLD)
 	sarBy              = withImmediate(ctx.VPSRAD)
 	minU, maxU         = op2(ctx.VPMINUD), op2(ctx.VPMAXUD)
 	minI, maxI         = op2(ctx.VPMINSD), op2(ctx.VPMAXSD)
-	equal, greater     = op2(ctx.VPCMPEQD), op2(ctx.VPCMPGTD)
+	equal, greater     = op2(comparison(ctx.VPCMPEQD, 4)), op2(comparison(ctx.VPCMPGTD, 4))
 	shl64By, shr64By   = withImmediate(ctx.VPSLLQ), withImmediate(ctx.VPSRLQ)
 	shuffleBytes       = op2(ctx.VPSHUFB)
 	shuffle            = op2Immediate(ctx.VSHUFPS)
@@ -102,19 +105,28 @@ var (
 )
 
 // andNot returns a &^ b.
-func andNot(a, b vec) vec { return op2(fixed(ctx.VPANDN))(b, a) }
+func andNot(a, b vec) vec { return op2(either(fixed(ctx.VPANDN), ctx.VPANDND))(b, a) }
 
 func not(a vec) vec { return xor(a, k(ones)) }
 
 // choose returns a where the sign bit of mask is set, and b elsewhere.
 func choose(mask, a, b vec) vec {
+	if wide {
+		b = load(b)
+		return apply(ctx.VPBLENDMD, a, b, signsOf(mask))
+	}
 	d := ctx.YMM()
 	ctx.VBLENDVPS(load(mask), a, load(b), d)
 	return d
 }
 
 // below compares unsigned integers.
-func below(a, b vec) vec { return greater(xor(b, k(sign)), xor(a, k(sign))) }
+func below(a, b vec) vec {
+	if wide {
+		return op2Immediate(comparison(ctx.VPCMPUD, 4))(a, b, isLess)
+	}
+	return greater(xor(b, k(sign)), xor(a, k(sign)))
+}
 
 // outside is set where a, unsigned, is not from lo to hi.
 func outside(a vec, lo, hi uint32) vec { return greater(add(a, k(sign-lo)), k(hi-lo+sign)) }
@@ -136,7 +148,7 @@ func bits(a vec, offset, width uint8, signed bool) vec {
 func low16(a vec) vec    { return bits(a, 0, 16, false) }
 func signed16(a vec) vec { return bits(a, 0, 16, true) }
 
-// quads is eight 64-bit values: lanes 0, 1, 4 and 5, and then lanes 2, 3, 6 and 7.
+// quads is a 64-bit value for each lane: lanes 0, 1, 4, 5 and so on, and then lanes 2, 3, 6, 7 and so on.
 type quads [2]vec
 
 func interleave(lo, hi vec) quads {
@@ -154,29 +166,32 @@ func (q quads) with(r quads, f func(a, b vec) vec) quads { return quads{f(q[0], 
 func (g *group) a64() quads    { return interleave(g.a, g.aHi) }
 func (g *group) set64(q quads) { g.d, g.dHi = q.lo(), q.hi() }
 
-// halves splits a vector into its two 128-bit halves.
+// halves splits a vector in two.
 func halves(a vec) (lo, hi vec) {
-	whole, upper := ctx.YMM(), ctx.XMM()
-	ctx.VMOVDQU(a, whole)
-	ctx.VEXTRACTI128(operand.U8(1), whole, upper)
-	return whole.AsX(), upper
+	whole, upper := clone(a), lowerHalf(vector())
+	either(fixed(ctx.VEXTRACTI128), ctx.VEXTRACTI64X4)(operand.U8(1), whole, upper)
+	return lowerHalf(whole), upper
 }
 
-// widen converts eight 32-bit values to f64.
+// widen converts 32-bit values to f64.
 func widen(convert func(...operand.Op), a vec) quads {
-	lo, hi := halves(permuteQuads(a, 0xd8))
+	lo, hi := halves(evenQuadsFirst(a))
 	return quads{op1(convert)(lo), op1(convert)(hi)}
 }
 
-// narrow converts eight f64 values to 32 bits.
-func narrow(convert func(...operand.Op), q quads) vec { return permuteQuads(joined(convert, q), 0xd8) }
+// narrow converts f64 values to 32 bits.
+func narrow(convert func(...operand.Op), q quads) vec { return alternateQuads(joined(convert, q)) }
 
 // joined converts two vectors to half their size, and puts them side by side.
 func joined(convert func(...operand.Op), q quads) vec {
-	lo, hi, d := ctx.YMM(), ctx.XMM(), ctx.YMM()
-	convert(q[0], lo.AsX())
+	lo, hi, d := vector(), lowerHalf(vector()), vector()
+	convert(q[0], lowerHalf(lo))
 	convert(q[1], hi)
-	ctx.VINSERTI128(operand.U8(1), hi, lo, d)
+	if wide {
+		ctx.VINSERTI64X4(operand.U8(1), hi, lo, d)
+	} else {
+		ctx.VINSERTI128(operand.U8(1), hi, lo, d)
+	}
 	return d
 }
 

@@ -11,8 +11,12 @@ import (
 func wholeRegisterRoutines() {
 	broadcast()
 	permute()
-	matrixProduct("productF32AVX2", func(a, b, sum vec) { ctx.VFMADD231PS(b, a, sum) })
-	matrixProduct("productI32AVX2", func(a, b, sum vec) { ctx.VPADDD(mul(a, b), sum, sum) })
+	matrixProducts("AVX2")
+}
+
+func matrixProducts(suffix string) {
+	matrixProduct("productF32"+suffix, func(a, b, sum vec) { ctx.VFMADD231PS(b, a, sum) })
+	matrixProduct("productI32"+suffix, func(a, b, sum vec) { ctx.VPADDD(mul(a, b), sum, sum) })
 }
 
 func broadcast() {
@@ -38,8 +42,9 @@ func permute() {
 	finish()
 }
 
-// matrixProduct keeps a tile of 4 by 16 sums in eight registers.
+// matrixProduct keeps eight vectors of sums in registers: one tile of 4 by 16, or with AVX-512 two.
 func matrixProduct(name string, multiplyAdd func(a, b, sum vec)) {
+	const tileBytes, rows, columns = 12, 4, 16
 	function(name, "(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)")
 	slice := func(name string) (operand.Mem, reg.Register) {
 		return operand.Mem{Base: ctx.Load(ctx.Param(name).Base(), ctx.GP64())}, ctx.Load(ctx.Param(name).Len(), ctx.GP64())
@@ -49,43 +54,56 @@ func matrixProduct(name string, multiplyAdd func(a, b, sum vec)) {
 		ctx.LEAQ(operand.Mem{Base: base, Index: lanes, Scale: 4}, r)
 		return operand.Mem{Base: r}
 	}
+	tileRow := func(first operand.Mem) (row []vec) {
+		for lane := 0; lane < columns; lane += groupLanes() {
+			row = append(row, load(first.Offset(4*lane)))
+		}
+		return row
+	}
 	tile, tiles := slice("tiles")
-	step := param("rowStep")
+	step, threeSteps := param("rowStep"), ctx.GP64()
+	ctx.LEAQ(at(step, 0).Idx(step, 2), threeSteps)
+	operandOf := func(name string, t, field int) operand.Mem {
+		return plus(param(name), index(tile.Offset(t*tileBytes+4*field)))
+	}
 
 	place("tile")
-	var sums [4][2]vec
-	c := plus(param("c"), index(tile))
-	for row := range sums {
-		sums[row] = [2]vec{load(c.Offset(256 * row)), load(c.Offset(256*row + 32))}
+	sums := make([][rows][]vec, groupLanes()/8)
+	var as, bs []operand.Mem
+	for t := range sums {
+		c := operandOf("c", t, 0)
+		for row := range rows {
+			sums[t][row] = tileRow(c.Offset(regBytes * row))
+		}
+		as, bs = append(as, operandOf("a", t, 1)), append(bs, operandOf("b", t, 2))
 	}
-	rows := []operand.Mem{plus(param("a"), index(tile.Offset(4)))}
-	for len(rows) < len(sums) {
-		rows = append(rows, plus(rows[len(rows)-1].Base, step))
-	}
-	b := plus(param("b"), index(tile.Offset(8)))
 	term, terms := slice("ks")
 
 	place("term")
-	at := index(term)
-	columns := [2]vec{load(b.Idx(at, 4)), load(b.Idx(at, 4).Offset(32))}
-	for row, a := range rows {
-		element := op1(ctx.VBROADCASTSS)(a.Idx(at, 4))
-		for i, column := range columns {
-			multiplyAdd(element, column, sums[row][i])
+	distance := index(term)
+	for t := range sums {
+		a, b := plus(as[t].Base, distance), tileRow(bs[t].Idx(distance, 4))
+		for row, from := range [rows]operand.Mem{a, a.Idx(step, 4), a.Idx(step, 8), a.Idx(threeSteps, 4)} {
+			element := op1(ctx.VBROADCASTSS)(from)
+			for i, column := range b {
+				multiplyAdd(element, column, sums[t][row][i])
+			}
 		}
 	}
 	ctx.ADDQ(operand.U8(4), term.Base)
 	ctx.DECQ(terms)
 	ctx.JNZ(operand.LabelRef("term"))
 
-	d := plus(param("d"), index(tile))
-	for row := range sums {
-		for i, sum := range sums[row] {
-			ctx.VMOVDQU(sum, d.Offset(256*row+32*i))
+	for t := range sums {
+		d := operandOf("d", t, 0)
+		for row := range rows {
+			for i, sum := range sums[t][row] {
+				move(sum, d.Offset(regBytes*row+blockBytes*i))
+			}
 		}
 	}
-	ctx.ADDQ(operand.U8(12), tile.Base)
-	ctx.DECQ(tiles)
-	ctx.JNZ(operand.LabelRef("tile"))
+	ctx.ADDQ(imm(tileBytes*len(sums)), tile.Base)
+	ctx.SUBQ(imm(len(sums)), tiles)
+	ctx.JG(operand.LabelRef("tile"))
 	finish()
 }
