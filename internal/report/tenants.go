@@ -43,6 +43,9 @@ type hostThread struct{ process, thread int }
 type tenantSet struct {
 	byID map[tenantID]*tenant
 	open map[hostThread][]request
+	// To save each launch a look-up and an allocation:
+	last  *tenant
+	spare []request
 }
 
 func (s *tenantSet) dispatch(d *sim.Dispatch) {
@@ -50,7 +53,10 @@ func (s *tenantSet) dispatch(d *sim.Dispatch) {
 		return
 	}
 	id := tenantID{d.Process, d.Priority, d.Agent}
-	t := s.byID[id]
+	t := s.last
+	if t == nil || t.tenantID != id {
+		t = s.byID[id]
+	}
 	if t == nil {
 		if s.byID == nil {
 			s.byID, s.open = map[tenantID]*tenant{}, map[hostThread][]request{}
@@ -58,6 +64,7 @@ func (s *tenantSet) dispatch(d *sim.Dispatch) {
 		t = &tenant{tenantID: id, span: sim.Span{Start: d.Queued}, kernelTime: map[string]sim.Time{}}
 		s.byID[id] = t
 	}
+	s.last = t
 	t.span = extended(t.span, d)
 	t.waveCycles += d.Counters[sim.WaveCycles]
 	t.waited += d.Waited
@@ -72,6 +79,9 @@ func (s *tenantSet) dispatch(d *sim.Dispatch) {
 
 	thread := hostThread{d.Process, d.Thread}
 	open := s.open[thread]
+	if open == nil {
+		open, s.spare = s.spare, nil
+	}
 	if i := slices.IndexFunc(open, func(r request) bool { return r.tenant == t }); i >= 0 {
 		open[i].Span = extended(open[i].Span, d)
 	} else {
@@ -99,10 +109,12 @@ func (s *tenantSet) apiCall(c *sim.APICall) {
 }
 
 func (s *tenantSet) endRequests(thread hostThread) {
-	for _, r := range s.open[thread] {
+	open := s.open[thread]
+	for _, r := range open {
 		r.tenant.requests.add(r.End.Nanoseconds() - r.Start.Nanoseconds())
 	}
 	delete(s.open, thread)
+	s.spare = open[:0]
 }
 
 // finish returns the tenants in order, with their shares.
