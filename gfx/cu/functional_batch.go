@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/base/prefetch"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
@@ -24,8 +25,8 @@ type batch struct {
 }
 
 const (
-	// leastBatch is the fewest workgroups that run as a batch.
-	leastBatch = 4
+	// A batch has from leastBatch to mostBatch workgroups.
+	leastBatch, mostBatch = 4, 192
 	// batchInstructions outweighs what it costs to wake a thread, and leaves the journals in the host's cache.
 	batchInstructions = 64 << 10
 	// batchParts is how many runs of turns the threads can take.
@@ -61,7 +62,7 @@ func (b *batch) room(waiting int) int {
 	if b.usualTurn == 0 {
 		return min(waiting, batchParts)
 	}
-	return min(waiting, max(batchInstructions/b.usualTurn, batchParts))
+	return min(waiting, mostBatch, max(batchInstructions/b.usualTurn, batchParts))
 }
 
 func (b *batch) add(g *Workgroup, ofWave, inAll int) {
@@ -97,6 +98,7 @@ func (b *batch) run(done func(i int, g *Workgroup, r turnResult)) {
 		first, end := b.turnsOf(part)
 		for i := first; i < end; i++ {
 			t := &b.turns[i]
+			b.prefetch(i)
 			b.finish(t, &b.parts[part])
 			issued += t.issued
 			done(i, t.workgroup, t.turnResult)
@@ -110,12 +112,20 @@ func (b *batch) turnsOf(part int) (first, end int) {
 	return len(b.turns) * part / len(b.partOrder), len(b.turns) * (part + 1) / len(b.partOrder)
 }
 
+// prefetch fetches what the turns after one will use. A GPU has too many workgroups for the host's cache.
+func (b *batch) prefetch(i int) {
+	if i+2 < len(b.turns) {
+		prefetch.Value(b.turns[i+2].workgroup)
+	}
+}
+
 // runIsolated runs one part's turns, on any thread.
 func (b *batch) runIsolated(thread, part int) {
 	env, storage := b.functional.array.threads[thread].env, &b.parts[part]
 	for i, end := b.turnsOf(part); i < end; i++ {
 		t := &b.turns[i]
 		g := t.workgroup
+		b.prefetch(i)
 		if t.borrowed = !g.begun; t.borrowed {
 			storage.lend(g)
 			g.begin(env)

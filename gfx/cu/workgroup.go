@@ -78,6 +78,10 @@ type Workgroup struct {
 
 	// This belongs to its cluster.
 	progress
+
+	// These back waves and places, if there are few.
+	firstWaves  [4]*wave
+	firstPlaces [4]place
 }
 
 // progress is how far a workgroup has got.
@@ -100,6 +104,9 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	}
 	free := &u.gpu.array.workgroups
 	g := free.Get()
+	if g.waves == nil {
+		g.waves, g.places = g.firstWaves[:], g.firstPlaces[:]
+	}
 	g.places = slices.Grow(g.places[:0], waves)[:waves]
 	if !u.room.take(d.need, g.places) {
 		free.Put(g)

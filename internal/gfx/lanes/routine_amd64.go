@@ -1554,7 +1554,7 @@ func productI32AVX512(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)
 //go:noescape
 func runSteps(m *Machine)
 
-var handlers [460]uintptr
+var handlers [461]uintptr
 
 func findHandler(name string) Handler {
 	switch name {
@@ -2468,16 +2468,18 @@ func findHandler(name string) Handler {
 		return Handler{handlers[453], false, false, false}
 	case "flat_store16":
 		return Handler{handlers[454], false, false, false}
-	case "scalar_load4":
+	case "lds_add4":
 		return Handler{handlers[455], false, false, false}
-	case "scalar_load8":
+	case "scalar_load4":
 		return Handler{handlers[456], false, false, false}
-	case "scalar_load16":
+	case "scalar_load8":
 		return Handler{handlers[457], false, false, false}
-	case "scalar_load32":
+	case "scalar_load16":
 		return Handler{handlers[458], false, false, false}
-	case "scalar_load64":
+	case "scalar_load32":
 		return Handler{handlers[459], false, false, false}
+	case "scalar_load64":
+		return Handler{handlers[460], false, false, false}
 	}
 	return Handler{}
 }

@@ -60602,6 +60602,9 @@ TEXT stepBasedLoad1<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -60635,6 +60638,22 @@ TEXT stepBasedLoad1<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged144
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line145:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line145
+	MOVQ R11, 56(R13)
 
 unlogged144:
 	TZCNTQ     R8, CX
@@ -60650,7 +60669,7 @@ unlogged144:
 	VPMOVZXBD  16(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done145
+	JZ         done146
 	PREFETCHT1 288(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXBD  32(R12), K6, Z0
@@ -60660,7 +60679,7 @@ unlogged144:
 	VPMOVZXBD  48(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done145:
+done146:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -60703,6 +60722,9 @@ scattered:
 	ADDQ            $0x01, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -60727,7 +60749,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged146
+	JEQ             unlogged147
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -60777,8 +60799,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged147
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z10
+	VPADDD          Z1, Z2, Z11
+	VPSRLD          $0x07, Z11, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z10, Z12, Z10
+	VPCMPD          $0x04, Z10, Z12, K1
+	VMOVDQU32       Z12, Z10
+	VPCOMPRESSD     Z12, K1, Z10
+	VMOVDQU32       Z10, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z10
+	VPADDD          Z10, Z11, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z10
+	VPSRLD          $0x07, Z10, Z11
+	VPADDD          Z0, Z11, Z11
+	VALIGND         $0x0f, Z12, Z11, Z12
+	VPCMPD          $0x04, Z12, Z11, K1
+	VMOVDQU32       Z11, Z12
+	VPCOMPRESSD     Z11, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z12
+	VPADDD          Z12, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z12
+	VPCOMPRESSD     Z10, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z10
+	VPSRLD          $0x07, Z10, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z11, Z12, Z11
+	VPCMPD          $0x04, Z11, Z12, K1
+	VMOVDQU32       Z12, Z11
+	VPCOMPRESSD     Z12, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z11
+	VPADDD          Z11, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z10
+	VPADDD          Z0, Z10, Z10
+	VALIGND         $0x0f, Z12, Z10, Z11
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z11
+	VPADDD          Z11, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z10, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged146:
+unlogged147:
 	CMPQ            R14, $0x01
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -60815,7 +60937,7 @@ several:
 	VBROADCASTI64X4 k46<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart148
+	JNZ             apart149
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -60835,9 +60957,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
-	JMP             done149
+	JMP             done150
 
-apart148:
+apart149:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -60851,7 +60973,7 @@ apart148:
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
 
-done149:
+done150:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -60867,7 +60989,7 @@ done149:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart150
+	JNZ             apart151
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -60887,9 +61009,9 @@ done149:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
-	JMP             done151
+	JMP             done152
 
-apart150:
+apart151:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -60903,9 +61025,9 @@ apart150:
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
 
-done151:
+done152:
 	KORTESTD        K6, K6
-	JZ              done147
+	JZ              done148
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -60921,7 +61043,7 @@ done151:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart152
+	JNZ             apart153
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -60941,9 +61063,9 @@ done151:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
-	JMP             done153
+	JMP             done154
 
-apart152:
+apart153:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -60957,7 +61079,7 @@ apart152:
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
 
-done153:
+done154:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -60973,7 +61095,7 @@ done153:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart154
+	JNZ             apart155
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -60993,9 +61115,9 @@ done153:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
-	JMP             done155
+	JMP             done156
 
-apart154:
+apart155:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VMOVDQU32       Z0, Z1
@@ -61009,8 +61131,8 @@ apart154:
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
 
-done155:
-done147:
+done156:
+done148:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61025,7 +61147,7 @@ idle:
 	JMP  (SI)
 
 // func stepBasedStore1()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -61073,6 +61195,9 @@ TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -61104,7 +61229,7 @@ TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged156
+	JEQ          unlogged157
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x01, AX, AX
 	CMPQ         AX, R14
@@ -61113,30 +61238,47 @@ TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged157
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged156:
-	MOVQ      1472(R9), R11
-	ADDQ      $+128, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000001, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDB   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDB   Z0, 80(R11)
-	KORTESTD  K6, K6
-	JZ        done157
-	VMOVDQU32 128(R10), Z0
-	VPMOVDB   Z0, 96(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDB   Z0, 112(R11)
+line158:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line158
+	MOVQ R11, 56(R13)
 
-done157:
+unlogged157:
+	MOVQ       1472(R9), R11
+	ADDQ       $+128, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000001, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	VMOVDQU32  (R10), Z0
+	VPMOVDB    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDB    Z0, 80(R11)
+	KORTESTD   K6, K6
+	JZ         done159
+	VMOVDQU32  128(R10), Z0
+	VPMOVDB    Z0, 96(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDB    Z0, 112(R11)
+
+done159:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61179,6 +61321,9 @@ scattered:
 	ADDQ            $0x01, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -61210,7 +61355,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged158
+	JEQ             unlogged160
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -61260,34 +61405,142 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged160
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z1, Z2, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z7
+	VPADDD          Z7, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged158:
-	MOVQ      1472(R9), R11
-	ADDQ      $+384, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000001, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z2, 128(R11)
-	VMOVDQU32 Z3, 192(R11)
-	VMOVDQU32 Z4, 256(R11)
-	VMOVDQU32 Z5, 320(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDB   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDB   Z0, 80(R11)
-	KORTESTD  K6, K6
-	JZ        done159
-	VMOVDQU32 128(R10), Z0
-	VPMOVDB   Z0, 96(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDB   Z0, 112(R11)
+unlogged160:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+384, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000001, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z2, 128(R11)
+	VMOVDQU32  Z3, 192(R11)
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  Z5, 320(R11)
+	VMOVDQU32  (R10), Z0
+	VPMOVDB    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDB    Z0, 80(R11)
+	KORTESTD   K6, K6
+	JZ         done161
+	VMOVDQU32  128(R10), Z0
+	VPMOVDB    Z0, 96(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDB    Z0, 112(R11)
 
-done159:
+done161:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61350,6 +61603,9 @@ TEXT stepBasedLoad2<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -61374,7 +61630,7 @@ TEXT stepBasedLoad2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged160
+	JEQ          unlogged162
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -61383,8 +61639,24 @@ TEXT stepBasedLoad2<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged162
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged160:
+line163:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line163
+	MOVQ R11, 56(R13)
+
+unlogged162:
 	TZCNTQ     R8, CX
 	SHLL       $0x01, CX
 	SUBQ       CX, DX
@@ -61398,7 +61670,7 @@ unlogged160:
 	VPMOVZXWD  32(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done161
+	JZ         done164
 	PREFETCHT1 576(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXWD  64(R12), K6, Z0
@@ -61408,7 +61680,7 @@ unlogged160:
 	VPMOVZXWD  96(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done161:
+done164:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61451,6 +61723,9 @@ scattered:
 	ADDQ            $0x02, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -61475,7 +61750,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged162
+	JEQ             unlogged165
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -61525,8 +61800,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged165
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z10
+	VPADDD          Z1, Z2, Z11
+	VPSRLD          $0x07, Z11, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z10, Z12, Z10
+	VPCMPD          $0x04, Z10, Z12, K1
+	VMOVDQU32       Z12, Z10
+	VPCOMPRESSD     Z12, K1, Z10
+	VMOVDQU32       Z10, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z10
+	VPADDD          Z10, Z11, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z10
+	VPSRLD          $0x07, Z10, Z11
+	VPADDD          Z0, Z11, Z11
+	VALIGND         $0x0f, Z12, Z11, Z12
+	VPCMPD          $0x04, Z12, Z11, K1
+	VMOVDQU32       Z11, Z12
+	VPCOMPRESSD     Z11, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z12
+	VPADDD          Z12, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z12
+	VPCOMPRESSD     Z10, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z10
+	VPSRLD          $0x07, Z10, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z11, Z12, Z11
+	VPCMPD          $0x04, Z11, Z12, K1
+	VMOVDQU32       Z12, Z11
+	VPCOMPRESSD     Z12, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z11
+	VPADDD          Z11, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z10
+	VPADDD          Z0, Z10, Z10
+	VALIGND         $0x0f, Z12, Z10, Z11
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z11
+	VPADDD          Z11, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z10, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged162:
+unlogged165:
 	CMPQ            R14, $0x02
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -61563,7 +61938,7 @@ several:
 	VBROADCASTI64X4 k22<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart164
+	JNZ             apart167
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -61583,9 +61958,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
-	JMP             done165
+	JMP             done168
 
-apart164:
+apart167:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -61599,7 +61974,7 @@ apart164:
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
 
-done165:
+done168:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -61615,7 +61990,7 @@ done165:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart166
+	JNZ             apart169
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -61635,9 +62010,9 @@ done165:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
-	JMP             done167
+	JMP             done170
 
-apart166:
+apart169:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -61651,9 +62026,9 @@ apart166:
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
 
-done167:
+done170:
 	KORTESTD        K6, K6
-	JZ              done163
+	JZ              done166
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -61669,7 +62044,7 @@ done167:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart168
+	JNZ             apart171
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -61689,9 +62064,9 @@ done167:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
-	JMP             done169
+	JMP             done172
 
-apart168:
+apart171:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -61705,7 +62080,7 @@ apart168:
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
 
-done169:
+done172:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -61721,7 +62096,7 @@ done169:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart170
+	JNZ             apart173
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -61741,9 +62116,9 @@ done169:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
-	JMP             done171
+	JMP             done174
 
-apart170:
+apart173:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VMOVDQU32       Z0, Z1
@@ -61757,8 +62132,8 @@ apart170:
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
 
-done171:
-done163:
+done174:
+done166:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61773,7 +62148,7 @@ idle:
 	JMP  (SI)
 
 // func stepBasedStore2()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -61821,6 +62196,9 @@ TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -61852,7 +62230,7 @@ TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged172
+	JEQ          unlogged175
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -61861,30 +62239,48 @@ TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged175
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged172:
-	MOVQ      1472(R9), R11
-	ADDQ      $+192, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000002, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDW   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDW   Z0, 96(R11)
-	KORTESTD  K6, K6
-	JZ        done173
-	VMOVDQU32 128(R10), Z0
-	VPMOVDW   Z0, 128(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDW   Z0, 160(R11)
+line176:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line176
+	MOVQ R11, 56(R13)
 
-done173:
+unlogged175:
+	MOVQ       1472(R9), R11
+	ADDQ       $+192, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000002, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	VMOVDQU32  (R10), Z0
+	VPMOVDW    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDW    Z0, 96(R11)
+	KORTESTD   K6, K6
+	JZ         done177
+	VMOVDQU32  128(R10), Z0
+	VPMOVDW    Z0, 128(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDW    Z0, 160(R11)
+
+done177:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61927,6 +62323,9 @@ scattered:
 	ADDQ            $0x02, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -61958,7 +62357,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged174
+	JEQ             unlogged178
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -62008,34 +62407,142 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged178
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z1, Z2, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z7
+	VPADDD          Z7, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged174:
-	MOVQ      1472(R9), R11
-	ADDQ      $+448, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000002, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z2, 192(R11)
-	VMOVDQU32 Z3, 256(R11)
-	VMOVDQU32 Z4, 320(R11)
-	VMOVDQU32 Z5, 384(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDW   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDW   Z0, 96(R11)
-	KORTESTD  K6, K6
-	JZ        done175
-	VMOVDQU32 128(R10), Z0
-	VPMOVDW   Z0, 128(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDW   Z0, 160(R11)
+unlogged178:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+448, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000002, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z2, 192(R11)
+	VMOVDQU32  Z3, 256(R11)
+	VMOVDQU32  Z4, 320(R11)
+	VMOVDQU32  Z5, 384(R11)
+	VMOVDQU32  (R10), Z0
+	VPMOVDW    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDW    Z0, 96(R11)
+	KORTESTD   K6, K6
+	JZ         done179
+	VMOVDQU32  128(R10), Z0
+	VPMOVDW    Z0, 128(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDW    Z0, 160(R11)
 
-done175:
+done179:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62098,6 +62605,9 @@ TEXT stepBasedLoad4<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -62122,7 +62632,7 @@ TEXT stepBasedLoad4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged176
+	JEQ          unlogged180
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -62131,8 +62641,24 @@ TEXT stepBasedLoad4<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged180
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged176:
+line181:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line181
+	MOVQ R11, 56(R13)
+
+unlogged180:
 	TZCNTQ     R8, CX
 	SHLL       $0x02, CX
 	SUBQ       CX, DX
@@ -62146,7 +62672,7 @@ unlogged176:
 	VMOVDQU32  64(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done177
+	JZ         done182
 	PREFETCHT1 1152(R12)
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  128(R12), K6, Z0
@@ -62156,7 +62682,7 @@ unlogged176:
 	VMOVDQU32  192(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done177:
+done182:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62199,6 +62725,9 @@ scattered:
 	ADDQ            $0x04, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -62223,7 +62752,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged178
+	JEQ             unlogged183
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -62273,8 +62802,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged183
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z10
+	VPADDD          Z1, Z2, Z11
+	VPSRLD          $0x07, Z11, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z10, Z12, Z10
+	VPCMPD          $0x04, Z10, Z12, K1
+	VMOVDQU32       Z12, Z10
+	VPCOMPRESSD     Z12, K1, Z10
+	VMOVDQU32       Z10, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z10
+	VPADDD          Z10, Z11, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z10
+	VPSRLD          $0x07, Z10, Z11
+	VPADDD          Z0, Z11, Z11
+	VALIGND         $0x0f, Z12, Z11, Z12
+	VPCMPD          $0x04, Z12, Z11, K1
+	VMOVDQU32       Z11, Z12
+	VPCOMPRESSD     Z11, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z12
+	VPADDD          Z12, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z12
+	VPCOMPRESSD     Z10, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z10
+	VPSRLD          $0x07, Z10, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z11, Z12, Z11
+	VPCMPD          $0x04, Z11, Z12, K1
+	VMOVDQU32       Z12, Z11
+	VPCOMPRESSD     Z12, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z11
+	VPADDD          Z11, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z10
+	VPADDD          Z0, Z10, Z10
+	VALIGND         $0x0f, Z12, Z10, Z11
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z11
+	VPADDD          Z11, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z10, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged178:
+unlogged183:
 	CMPQ         R14, $0x04
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -62309,7 +62938,7 @@ several:
 	VBROADCASTI64X4 k6<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart180
+	JNZ             apart185
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -62324,9 +62953,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
-	JMP             done181
+	JMP             done186
 
-apart180:
+apart185:
 	VPBROADCASTD 128(R9), Z0
 	VPSUBD       Z0, Z2, Z0
 	VMOVDQU32    Z0, Z1
@@ -62338,7 +62967,7 @@ apart180:
 	VPBLENDMD    Z1, Z0, K4, Z6
 	VMOVDQU32    Z6, (R10)
 
-done181:
+done186:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -62354,7 +62983,7 @@ done181:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart182
+	JNZ             apart187
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -62369,9 +62998,9 @@ done181:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
-	JMP             done183
+	JMP             done188
 
-apart182:
+apart187:
 	VPBROADCASTD 192(R9), Z0
 	VPSUBD       Z0, Z3, Z0
 	VMOVDQU32    Z0, Z1
@@ -62383,9 +63012,9 @@ apart182:
 	VPBLENDMD    Z1, Z0, K5, Z7
 	VMOVDQU32    Z7, 64(R10)
 
-done183:
+done188:
 	KORTESTD        K6, K6
-	JZ              done179
+	JZ              done184
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -62401,7 +63030,7 @@ done183:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart184
+	JNZ             apart189
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -62416,9 +63045,9 @@ done183:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
-	JMP             done185
+	JMP             done190
 
-apart184:
+apart189:
 	VPBROADCASTD 256(R9), Z0
 	VPSUBD       Z0, Z4, Z0
 	VMOVDQU32    Z0, Z1
@@ -62430,7 +63059,7 @@ apart184:
 	VPBLENDMD    Z1, Z0, K6, Z8
 	VMOVDQU32    Z8, 128(R10)
 
-done185:
+done190:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -62446,7 +63075,7 @@ done185:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart186
+	JNZ             apart191
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -62461,9 +63090,9 @@ done185:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
-	JMP             done187
+	JMP             done192
 
-apart186:
+apart191:
 	VPBROADCASTD 320(R9), Z0
 	VPSUBD       Z0, Z5, Z0
 	VMOVDQU32    Z0, Z1
@@ -62475,8 +63104,8 @@ apart186:
 	VPBLENDMD    Z1, Z0, K7, Z9
 	VMOVDQU32    Z9, 192(R10)
 
-done187:
-done179:
+done192:
+done184:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62491,7 +63120,7 @@ idle:
 	JMP  (SI)
 
 // func stepBasedStore4()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -62539,6 +63168,9 @@ TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -62570,7 +63202,7 @@ TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged188
+	JEQ          unlogged193
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -62579,30 +63211,50 @@ TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged193
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged188:
-	MOVQ      1472(R9), R11
-	ADDQ      $+320, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000004, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 Z0, 128(R11)
-	KORTESTD  K6, K6
-	JZ        done189
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 Z0, 256(R11)
+line194:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line194
+	MOVQ R11, 56(R13)
 
-done189:
+unlogged193:
+	MOVQ       1472(R9), R11
+	ADDQ       $+320, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000004, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  Z0, 128(R11)
+	KORTESTD   K6, K6
+	JZ         done195
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  Z0, 256(R11)
+
+done195:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62645,6 +63297,9 @@ scattered:
 	ADDQ            $0x04, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -62676,7 +63331,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged190
+	JEQ             unlogged196
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -62726,34 +63381,142 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged196
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z1, Z2, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z7
+	VPADDD          Z7, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged190:
-	MOVQ      1472(R9), R11
-	ADDQ      $+576, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000004, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z2, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 Z4, 448(R11)
-	VMOVDQU32 Z5, 512(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 Z0, 128(R11)
-	KORTESTD  K6, K6
-	JZ        done191
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 Z0, 256(R11)
+unlogged196:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+576, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000004, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z2, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  Z4, 448(R11)
+	VMOVDQU32  Z5, 512(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  Z0, 128(R11)
+	KORTESTD   K6, K6
+	JZ         done197
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  Z0, 256(R11)
 
-done191:
+done197:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62814,6 +63577,9 @@ TEXT stepBasedLoad8<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -62838,7 +63604,7 @@ TEXT stepBasedLoad8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged192
+	JEQ          unlogged198
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -62847,8 +63613,24 @@ TEXT stepBasedLoad8<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged198
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged192:
+line199:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line199
+	MOVQ R11, 56(R13)
+
+unlogged198:
 	TZCNTQ     R8, CX
 	SHLL       $0x03, CX
 	SUBQ       CX, DX
@@ -62874,7 +63656,7 @@ unlogged192:
 	VMOVDQU32  Z2, 64(R10)
 	VMOVDQU32  Z3, 320(R10)
 	KORTESTD   K6, K6
-	JZ         done193
+	JZ         done200
 	PREFETCHT1 2304(R12)
 	PREFETCHT1 2368(R12)
 	VMOVDQU32  256(R12), Z0
@@ -62896,7 +63678,7 @@ unlogged192:
 	VMOVDQU32  Z2, 192(R10)
 	VMOVDQU32  Z3, 448(R10)
 
-done193:
+done200:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62939,6 +63721,9 @@ scattered:
 	ADDQ            $0x08, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -62963,7 +63748,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged194
+	JEQ             unlogged201
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -63013,8 +63798,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged201
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z14
+	VPADDD          Z1, Z2, Z15
+	VPSRLD          $0x07, Z15, Z16
+	VPADDD          Z0, Z16, Z16
+	VALIGND         $0x0f, Z14, Z16, Z14
+	VPCMPD          $0x04, Z14, Z16, K1
+	VMOVDQU32       Z16, Z14
+	VPCOMPRESSD     Z16, K1, Z14
+	VMOVDQU32       Z14, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z14
+	VPADDD          Z14, Z15, Z14
+	VPSRLD          $0x07, Z14, Z14
+	VPADDD          Z0, Z14, Z14
+	VPCMPD          $0x04, Z16, Z14, K1
+	VMOVDQU32       Z14, Z15
+	VPCOMPRESSD     Z14, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z14
+	VPSRLD          $0x07, Z14, Z15
+	VPADDD          Z0, Z15, Z15
+	VALIGND         $0x0f, Z16, Z15, Z16
+	VPCMPD          $0x04, Z16, Z15, K1
+	VMOVDQU32       Z15, Z16
+	VPCOMPRESSD     Z15, K1, Z16
+	VMOVDQU32       Z16, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z16
+	VPADDD          Z16, Z14, Z14
+	VPSRLD          $0x07, Z14, Z14
+	VPADDD          Z0, Z14, Z14
+	VPCMPD          $0x04, Z15, Z14, K1
+	VMOVDQU32       Z14, Z16
+	VPCOMPRESSD     Z14, K1, Z16
+	VMOVDQU32       Z16, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z14
+	VPSRLD          $0x07, Z14, Z16
+	VPADDD          Z0, Z16, Z16
+	VALIGND         $0x0f, Z15, Z16, Z15
+	VPCMPD          $0x04, Z15, Z16, K1
+	VMOVDQU32       Z16, Z15
+	VPCOMPRESSD     Z16, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z15
+	VPADDD          Z15, Z14, Z14
+	VPSRLD          $0x07, Z14, Z14
+	VPADDD          Z0, Z14, Z14
+	VPCMPD          $0x04, Z16, Z14, K1
+	VMOVDQU32       Z14, Z15
+	VPCOMPRESSD     Z14, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z14
+	VPADDD          Z0, Z14, Z14
+	VALIGND         $0x0f, Z16, Z14, Z15
+	VPCMPD          $0x04, Z15, Z14, K1
+	VMOVDQU32       Z14, Z15
+	VPCOMPRESSD     Z14, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z15
+	VPADDD          Z15, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z14, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged194:
+unlogged201:
 	CMPQ         R14, $0x08
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -63062,7 +63947,7 @@ several:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart196
+	JNZ             apart203
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -63083,9 +63968,9 @@ several:
 	VMOVDQU32       256(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z7
 	VMOVDQU32       Z7, 256(R10)
-	JMP             done197
+	JMP             done204
 
-apart196:
+apart203:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -63133,7 +64018,7 @@ apart196:
 	VPBLENDMD       Z1, Z0, K4, Z7
 	VMOVDQU32       Z7, 256(R10)
 
-done197:
+done204:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -63149,7 +64034,7 @@ done197:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart198
+	JNZ             apart205
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -63170,9 +64055,9 @@ done197:
 	VMOVDQU32       320(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z9
 	VMOVDQU32       Z9, 320(R10)
-	JMP             done199
+	JMP             done206
 
-apart198:
+apart205:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -63220,9 +64105,9 @@ apart198:
 	VPBLENDMD       Z1, Z0, K5, Z9
 	VMOVDQU32       Z9, 320(R10)
 
-done199:
+done206:
 	KORTESTD        K6, K6
-	JZ              done195
+	JZ              done202
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -63238,7 +64123,7 @@ done199:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart200
+	JNZ             apart207
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -63259,9 +64144,9 @@ done199:
 	VMOVDQU32       384(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z11
 	VMOVDQU32       Z11, 384(R10)
-	JMP             done201
+	JMP             done208
 
-apart200:
+apart207:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -63309,7 +64194,7 @@ apart200:
 	VPBLENDMD       Z1, Z0, K6, Z11
 	VMOVDQU32       Z11, 384(R10)
 
-done201:
+done208:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -63325,7 +64210,7 @@ done201:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart202
+	JNZ             apart209
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -63346,9 +64231,9 @@ done201:
 	VMOVDQU32       448(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z13
 	VMOVDQU32       Z13, 448(R10)
-	JMP             done203
+	JMP             done210
 
-apart202:
+apart209:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -63396,8 +64281,8 @@ apart202:
 	VPBLENDMD       Z1, Z0, K7, Z13
 	VMOVDQU32       Z13, 448(R10)
 
-done203:
-done195:
+done210:
+done202:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -63412,7 +64297,7 @@ idle:
 	JMP  (SI)
 
 // func stepBasedStore8()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -63460,6 +64345,9 @@ TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -63491,7 +64379,7 @@ TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged204
+	JEQ          unlogged211
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -63500,54 +64388,78 @@ TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged211
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged204:
-	MOVQ      1472(R9), R11
-	ADDQ      $+576, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000008, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 192(R11)
-	VMOVDQU32 Z3, 256(R11)
-	KORTESTD  K6, K6
-	JZ        done205
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 448(R11)
-	VMOVDQU32 Z3, 512(R11)
+line212:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line212
+	MOVQ R11, 56(R13)
 
-done205:
+unlogged211:
+	MOVQ       1472(R9), R11
+	ADDQ       $+576, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000008, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 192(R11)
+	VMOVDQU32  Z3, 256(R11)
+	KORTESTD   K6, K6
+	JZ         done213
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 448(R11)
+	VMOVDQU32  Z3, 512(R11)
+
+done213:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -63590,6 +64502,9 @@ scattered:
 	ADDQ            $0x08, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -63621,7 +64536,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged206
+	JEQ             unlogged214
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -63671,58 +64586,166 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged214
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z1, Z2, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z7
+	VPADDD          Z7, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged206:
-	MOVQ      1472(R9), R11
-	ADDQ      $+832, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000008, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z2, 576(R11)
-	VMOVDQU32 Z3, 640(R11)
-	VMOVDQU32 Z4, 704(R11)
-	VMOVDQU32 Z5, 768(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 192(R11)
-	VMOVDQU32 Z3, 256(R11)
-	KORTESTD  K6, K6
-	JZ        done207
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 448(R11)
-	VMOVDQU32 Z3, 512(R11)
+unlogged214:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+832, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000008, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z2, 576(R11)
+	VMOVDQU32  Z3, 640(R11)
+	VMOVDQU32  Z4, 704(R11)
+	VMOVDQU32  Z5, 768(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 192(R11)
+	VMOVDQU32  Z3, 256(R11)
+	KORTESTD   K6, K6
+	JZ         done215
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 448(R11)
+	VMOVDQU32  Z3, 512(R11)
 
-done207:
+done215:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -63795,6 +64818,9 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	ADDQ            $0x0c, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -63819,7 +64845,7 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged208
+	JEQ             unlogged216
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x0c, AX, AX
 	CMPQ            AX, R14
@@ -63869,8 +64895,108 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged216
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z17
+	VBROADCASTI64X4 k45<>+0(SB), Z18
+	VPADDD          Z17, Z1, Z19
+	VPSRLD          $0x07, Z19, Z20
+	VPADDD          Z0, Z20, Z20
+	VALIGND         $0x0f, Z18, Z20, Z18
+	VPCMPD          $0x04, Z18, Z20, K1
+	VMOVDQU32       Z20, Z18
+	VPCOMPRESSD     Z20, K1, Z18
+	VMOVDQU32       Z18, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z18
+	VPADDD          Z18, Z19, Z18
+	VPSRLD          $0x07, Z18, Z18
+	VPADDD          Z0, Z18, Z18
+	VPCMPD          $0x04, Z20, Z18, K1
+	VMOVDQU32       Z18, Z19
+	VPCOMPRESSD     Z18, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z17, Z2, Z18
+	VPSRLD          $0x07, Z18, Z19
+	VPADDD          Z0, Z19, Z19
+	VALIGND         $0x0f, Z20, Z19, Z20
+	VPCMPD          $0x04, Z20, Z19, K1
+	VMOVDQU32       Z19, Z20
+	VPCOMPRESSD     Z19, K1, Z20
+	VMOVDQU32       Z20, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z20
+	VPADDD          Z20, Z18, Z18
+	VPSRLD          $0x07, Z18, Z18
+	VPADDD          Z0, Z18, Z18
+	VPCMPD          $0x04, Z19, Z18, K1
+	VMOVDQU32       Z18, Z20
+	VPCOMPRESSD     Z18, K1, Z20
+	VMOVDQU32       Z20, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z17, Z3, Z18
+	VPSRLD          $0x07, Z18, Z20
+	VPADDD          Z0, Z20, Z20
+	VALIGND         $0x0f, Z19, Z20, Z19
+	VPCMPD          $0x04, Z19, Z20, K1
+	VMOVDQU32       Z20, Z19
+	VPCOMPRESSD     Z20, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z19
+	VPADDD          Z19, Z18, Z18
+	VPSRLD          $0x07, Z18, Z18
+	VPADDD          Z0, Z18, Z18
+	VPCMPD          $0x04, Z20, Z18, K1
+	VMOVDQU32       Z18, Z19
+	VPCOMPRESSD     Z18, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z17, Z4, Z17
+	VPSRLD          $0x07, Z17, Z18
+	VPADDD          Z0, Z18, Z18
+	VALIGND         $0x0f, Z20, Z18, Z19
+	VPCMPD          $0x04, Z19, Z18, K1
+	VMOVDQU32       Z18, Z19
+	VPCOMPRESSD     Z18, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z19
+	VPADDD          Z19, Z17, Z17
+	VPSRLD          $0x07, Z17, Z17
+	VPADDD          Z0, Z17, Z0
+	VPCMPD          $0x04, Z18, Z0, K1
+	VMOVDQU32       Z0, Z17
+	VPCOMPRESSD     Z0, K1, Z17
+	VMOVDQU32       Z17, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged208:
+unlogged216:
 	CMPQ         R14, $0x0c
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -63931,7 +65057,7 @@ several:
 	VBROADCASTI64X4 k162<>+0(SB), Z17
 	VPCMPUD         $0x06, Z17, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart210
+	JNZ             apart218
 	VBROADCASTI64X4 k160<>+0(SB), Z17
 	VPADDD          Z17, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -63958,9 +65084,9 @@ several:
 	VMOVDQU32       512(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z7
 	VMOVDQU32       Z7, 512(R10)
-	JMP             done211
+	JMP             done219
 
-apart210:
+apart218:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -64011,7 +65137,7 @@ apart210:
 	VPBLENDMD       Z1, Z0, K4, Z7
 	VMOVDQU32       Z7, 512(R10)
 
-done211:
+done219:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64027,7 +65153,7 @@ done211:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart212
+	JNZ             apart220
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -64054,9 +65180,9 @@ done211:
 	VMOVDQU32       576(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z10
 	VMOVDQU32       Z10, 576(R10)
-	JMP             done213
+	JMP             done221
 
-apart212:
+apart220:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -64107,9 +65233,9 @@ apart212:
 	VPBLENDMD       Z1, Z0, K5, Z10
 	VMOVDQU32       Z10, 576(R10)
 
-done213:
+done221:
 	KORTESTD        K6, K6
-	JZ              done209
+	JZ              done217
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64125,7 +65251,7 @@ done213:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart214
+	JNZ             apart222
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -64152,9 +65278,9 @@ done213:
 	VMOVDQU32       640(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z13
 	VMOVDQU32       Z13, 640(R10)
-	JMP             done215
+	JMP             done223
 
-apart214:
+apart222:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -64205,7 +65331,7 @@ apart214:
 	VPBLENDMD       Z1, Z0, K6, Z13
 	VMOVDQU32       Z13, 640(R10)
 
-done215:
+done223:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64221,7 +65347,7 @@ done215:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart216
+	JNZ             apart224
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -64248,9 +65374,9 @@ done215:
 	VMOVDQU32       704(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z16
 	VMOVDQU32       Z16, 704(R10)
-	JMP             done217
+	JMP             done225
 
-apart216:
+apart224:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -64301,8 +65427,8 @@ apart216:
 	VPBLENDMD       Z1, Z0, K7, Z16
 	VMOVDQU32       Z16, 704(R10)
 
+done225:
 done217:
-done209:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -64315,6 +65441,12 @@ declined:
 idle:
 	ADDQ $0x40, SI
 	JMP  (SI)
+
+DATA k165<>+0(SB)/8, $0x0000000b0000000b
+DATA k165<>+8(SB)/8, $0x0000000b0000000b
+DATA k165<>+16(SB)/8, $0x0000000b0000000b
+DATA k165<>+24(SB)/8, $0x0000000b0000000b
+GLOBL k165<>(SB), RODATA|NOPTR, $32
 
 // func stepBasedLoad16()
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, CMOV, MMX+, POPCNT
@@ -64363,6 +65495,9 @@ TEXT stepBasedLoad16<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -64387,7 +65522,7 @@ TEXT stepBasedLoad16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged218
+	JEQ          unlogged226
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -64396,8 +65531,24 @@ TEXT stepBasedLoad16<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged226
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged218:
+line227:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line227
+	MOVQ R11, 56(R13)
+
+unlogged226:
 	TZCNTQ     R8, CX
 	SHLL       $0x04, CX
 	SUBQ       CX, DX
@@ -64459,7 +65610,7 @@ unlogged218:
 	VMOVDQU32  Z3, 576(R10)
 	VMOVDQU32  Z4, 832(R10)
 	KORTESTD   K6, K6
-	JZ         done219
+	JZ         done228
 	PREFETCHT1 4608(R12)
 	PREFETCHT1 4672(R12)
 	PREFETCHT1 4736(R12)
@@ -64517,7 +65668,7 @@ unlogged218:
 	VMOVDQU32  Z3, 704(R10)
 	VMOVDQU32  Z4, 960(R10)
 
-done219:
+done228:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -64560,6 +65711,9 @@ scattered:
 	ADDQ            $0x10, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -64584,7 +65738,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged220
+	JEQ             unlogged229
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -64634,8 +65788,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged229
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z22
+	VPADDD          Z1, Z2, Z23
+	VPSRLD          $0x07, Z23, Z24
+	VPADDD          Z0, Z24, Z24
+	VALIGND         $0x0f, Z22, Z24, Z22
+	VPCMPD          $0x04, Z22, Z24, K1
+	VMOVDQU32       Z24, Z22
+	VPCOMPRESSD     Z24, K1, Z22
+	VMOVDQU32       Z22, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z22
+	VPADDD          Z22, Z23, Z22
+	VPSRLD          $0x07, Z22, Z22
+	VPADDD          Z0, Z22, Z22
+	VPCMPD          $0x04, Z24, Z22, K1
+	VMOVDQU32       Z22, Z23
+	VPCOMPRESSD     Z22, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z22
+	VPSRLD          $0x07, Z22, Z23
+	VPADDD          Z0, Z23, Z23
+	VALIGND         $0x0f, Z24, Z23, Z24
+	VPCMPD          $0x04, Z24, Z23, K1
+	VMOVDQU32       Z23, Z24
+	VPCOMPRESSD     Z23, K1, Z24
+	VMOVDQU32       Z24, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z24
+	VPADDD          Z24, Z22, Z22
+	VPSRLD          $0x07, Z22, Z22
+	VPADDD          Z0, Z22, Z22
+	VPCMPD          $0x04, Z23, Z22, K1
+	VMOVDQU32       Z22, Z24
+	VPCOMPRESSD     Z22, K1, Z24
+	VMOVDQU32       Z24, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z22
+	VPSRLD          $0x07, Z22, Z24
+	VPADDD          Z0, Z24, Z24
+	VALIGND         $0x0f, Z23, Z24, Z23
+	VPCMPD          $0x04, Z23, Z24, K1
+	VMOVDQU32       Z24, Z23
+	VPCOMPRESSD     Z24, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z23
+	VPADDD          Z23, Z22, Z22
+	VPSRLD          $0x07, Z22, Z22
+	VPADDD          Z0, Z22, Z22
+	VPCMPD          $0x04, Z24, Z22, K1
+	VMOVDQU32       Z22, Z23
+	VPCOMPRESSD     Z22, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z22
+	VPADDD          Z0, Z22, Z22
+	VALIGND         $0x0f, Z24, Z22, Z23
+	VPCMPD          $0x04, Z23, Z22, K1
+	VMOVDQU32       Z22, Z23
+	VPCOMPRESSD     Z22, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z23
+	VPADDD          Z23, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z22, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged220:
+unlogged229:
 	CMPQ         R14, $0x10
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -64709,7 +65963,7 @@ several:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart222
+	JNZ             apart231
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -64742,9 +65996,9 @@ several:
 	VMOVDQU32       768(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z9
 	VMOVDQU32       Z9, 768(R10)
-	JMP             done223
+	JMP             done232
 
-apart222:
+apart231:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -64798,7 +66052,7 @@ apart222:
 	VPBLENDMD       Z0, Z1, K4, Z9
 	VMOVDQU32       Z9, 768(R10)
 
-done223:
+done232:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64814,7 +66068,7 @@ done223:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart224
+	JNZ             apart233
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -64847,9 +66101,9 @@ done223:
 	VMOVDQU32       832(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z13
 	VMOVDQU32       Z13, 832(R10)
-	JMP             done225
+	JMP             done234
 
-apart224:
+apart233:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -64903,9 +66157,9 @@ apart224:
 	VPBLENDMD       Z0, Z1, K5, Z13
 	VMOVDQU32       Z13, 832(R10)
 
-done225:
+done234:
 	KORTESTD        K6, K6
-	JZ              done221
+	JZ              done230
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64921,7 +66175,7 @@ done225:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart226
+	JNZ             apart235
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -64954,9 +66208,9 @@ done225:
 	VMOVDQU32       896(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z17
 	VMOVDQU32       Z17, 896(R10)
-	JMP             done227
+	JMP             done236
 
-apart226:
+apart235:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -65010,7 +66264,7 @@ apart226:
 	VPBLENDMD       Z0, Z1, K6, Z17
 	VMOVDQU32       Z17, 896(R10)
 
-done227:
+done236:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -65026,7 +66280,7 @@ done227:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart228
+	JNZ             apart237
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -65059,9 +66313,9 @@ done227:
 	VMOVDQU32       960(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z21
 	VMOVDQU32       Z21, 960(R10)
-	JMP             done229
+	JMP             done238
 
-apart228:
+apart237:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -65115,8 +66369,8 @@ apart228:
 	VPBLENDMD       Z0, Z1, K7, Z21
 	VMOVDQU32       Z21, 960(R10)
 
-done229:
-done221:
+done238:
+done230:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -65131,7 +66385,7 @@ idle:
 	JMP  (SI)
 
 // func stepBasedStore16()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepBasedStore16<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -65179,6 +66433,9 @@ TEXT stepBasedStore16<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -65210,7 +66467,7 @@ TEXT stepBasedStore16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged230
+	JEQ          unlogged239
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -65219,118 +66476,150 @@ TEXT stepBasedStore16<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged239
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged230:
-	MOVQ      1472(R9), R11
-	ADDQ      $+1088, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000010, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 512(R10), Z2
-	VMOVDQU32 768(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 Z4, 256(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 576(R10), Z2
-	VMOVDQU32 832(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 Z0, 448(R11)
-	VMOVDQU32 Z4, 512(R11)
-	KORTESTD  K6, K6
-	JZ        done231
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 640(R10), Z2
-	VMOVDQU32 896(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 576(R11)
-	VMOVDQU32 Z3, 640(R11)
-	VMOVDQU32 Z0, 704(R11)
-	VMOVDQU32 Z4, 768(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 704(R10), Z2
-	VMOVDQU32 960(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 832(R11)
-	VMOVDQU32 Z3, 896(R11)
-	VMOVDQU32 Z0, 960(R11)
-	VMOVDQU32 Z4, 1024(R11)
+line240:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line240
+	MOVQ R11, 56(R13)
 
-done231:
+unlogged239:
+	MOVQ       1472(R9), R11
+	ADDQ       $+1088, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000010, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 896(R12)
+	PREFETCHT1 960(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  768(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  832(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  Z0, 448(R11)
+	VMOVDQU32  Z4, 512(R11)
+	KORTESTD   K6, K6
+	JZ         done241
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  896(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 576(R11)
+	VMOVDQU32  Z3, 640(R11)
+	VMOVDQU32  Z0, 704(R11)
+	VMOVDQU32  Z4, 768(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  960(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 832(R11)
+	VMOVDQU32  Z3, 896(R11)
+	VMOVDQU32  Z0, 960(R11)
+	VMOVDQU32  Z4, 1024(R11)
+
+done241:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -65373,6 +66662,9 @@ scattered:
 	ADDQ            $0x10, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -65404,7 +66696,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged232
+	JEQ             unlogged242
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -65454,122 +66746,230 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged242
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z1, Z2, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z7
+	VPADDD          Z7, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged232:
-	MOVQ      1472(R9), R11
-	ADDQ      $+1344, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000010, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z2, 1088(R11)
-	VMOVDQU32 Z3, 1152(R11)
-	VMOVDQU32 Z4, 1216(R11)
-	VMOVDQU32 Z5, 1280(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 512(R10), Z2
-	VMOVDQU32 768(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 Z4, 256(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 576(R10), Z2
-	VMOVDQU32 832(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 Z0, 448(R11)
-	VMOVDQU32 Z4, 512(R11)
-	KORTESTD  K6, K6
-	JZ        done233
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 640(R10), Z2
-	VMOVDQU32 896(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 576(R11)
-	VMOVDQU32 Z3, 640(R11)
-	VMOVDQU32 Z0, 704(R11)
-	VMOVDQU32 Z4, 768(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 704(R10), Z2
-	VMOVDQU32 960(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 832(R11)
-	VMOVDQU32 Z3, 896(R11)
-	VMOVDQU32 Z0, 960(R11)
-	VMOVDQU32 Z4, 1024(R11)
+unlogged242:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+1344, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000010, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z2, 1088(R11)
+	VMOVDQU32  Z3, 1152(R11)
+	VMOVDQU32  Z4, 1216(R11)
+	VMOVDQU32  Z5, 1280(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  768(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  832(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  Z0, 448(R11)
+	VMOVDQU32  Z4, 512(R11)
+	KORTESTD   K6, K6
+	JZ         done243
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  896(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 576(R11)
+	VMOVDQU32  Z3, 640(R11)
+	VMOVDQU32  Z0, 704(R11)
+	VMOVDQU32  Z4, 768(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  960(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 832(R11)
+	VMOVDQU32  Z3, 896(R11)
+	VMOVDQU32  Z0, 960(R11)
+	VMOVDQU32  Z4, 1024(R11)
 
-done233:
+done243:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -65638,6 +67038,9 @@ TEXT stepFlatLoad1<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -65662,7 +67065,7 @@ TEXT stepFlatLoad1<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged234
+	JEQ          unlogged244
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x01, AX, AX
 	CMPQ         AX, R14
@@ -65671,8 +67074,24 @@ TEXT stepFlatLoad1<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged244
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged234:
+line245:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line245
+	MOVQ R11, 56(R13)
+
+unlogged244:
 	TZCNTQ     R8, CX
 	SHLL       $0x00, CX
 	SUBQ       CX, DX
@@ -65686,7 +67105,7 @@ unlogged234:
 	VPMOVZXBD  16(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done235
+	JZ         done246
 	PREFETCHT1 288(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXBD  32(R12), K6, Z0
@@ -65696,7 +67115,7 @@ unlogged234:
 	VPMOVZXBD  48(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done235:
+done246:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -65739,6 +67158,9 @@ scattered:
 	ADDQ            $0x01, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -65763,7 +67185,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged236
+	JEQ             unlogged247
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -65813,8 +67235,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged247
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z9
+	VBROADCASTI64X4 k45<>+0(SB), Z10
+	VPADDD          Z9, Z1, Z11
+	VPSRLD          $0x07, Z11, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z10, Z12, Z10
+	VPCMPD          $0x04, Z10, Z12, K1
+	VMOVDQU32       Z12, Z10
+	VPCOMPRESSD     Z12, K1, Z10
+	VMOVDQU32       Z10, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z10
+	VPADDD          Z10, Z11, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z2, Z10
+	VPSRLD          $0x07, Z10, Z11
+	VPADDD          Z0, Z11, Z11
+	VALIGND         $0x0f, Z12, Z11, Z12
+	VPCMPD          $0x04, Z12, Z11, K1
+	VMOVDQU32       Z11, Z12
+	VPCOMPRESSD     Z11, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z12
+	VPADDD          Z12, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z12
+	VPCOMPRESSD     Z10, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z3, Z10
+	VPSRLD          $0x07, Z10, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z11, Z12, Z11
+	VPCMPD          $0x04, Z11, Z12, K1
+	VMOVDQU32       Z12, Z11
+	VPCOMPRESSD     Z12, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z11
+	VPADDD          Z11, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z4, Z9
+	VPSRLD          $0x07, Z9, Z10
+	VPADDD          Z0, Z10, Z10
+	VALIGND         $0x0f, Z12, Z10, Z11
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z11
+	VPADDD          Z11, Z9, Z9
+	VPSRLD          $0x07, Z9, Z9
+	VPADDD          Z0, Z9, Z0
+	VPCMPD          $0x04, Z10, Z0, K1
+	VMOVDQU32       Z0, Z9
+	VPCOMPRESSD     Z0, K1, Z9
+	VMOVDQU32       Z9, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged236:
+unlogged247:
 	CMPQ            R14, $0x01
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -65851,7 +67373,7 @@ several:
 	VBROADCASTI64X4 k46<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z9, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart238
+	JNZ             apart249
 	VBROADCASTI64X4 k159<>+0(SB), Z1
 	VPADDD          Z1, Z9, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -65871,9 +67393,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
-	JMP             done239
+	JMP             done250
 
-apart238:
+apart249:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z1, Z0
 	VMOVDQU32       Z0, Z1
@@ -65887,7 +67409,7 @@ apart238:
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
 
-done239:
+done250:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -65903,7 +67425,7 @@ done239:
 	VBROADCASTI64X4 k46<>+0(SB), Z5
 	VPCMPUD         $0x06, Z5, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart240
+	JNZ             apart251
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -65923,9 +67445,9 @@ done239:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
-	JMP             done241
+	JMP             done252
 
-apart240:
+apart251:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -65939,9 +67461,9 @@ apart240:
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
 
-done241:
+done252:
 	KORTESTD        K6, K6
-	JZ              done237
+	JZ              done248
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -65957,7 +67479,7 @@ done241:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart242
+	JNZ             apart253
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -65977,9 +67499,9 @@ done241:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
-	JMP             done243
+	JMP             done254
 
-apart242:
+apart253:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -65993,7 +67515,7 @@ apart242:
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
 
-done243:
+done254:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -66009,7 +67531,7 @@ done243:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart244
+	JNZ             apart255
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -66029,9 +67551,9 @@ done243:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
-	JMP             done245
+	JMP             done256
 
-apart244:
+apart255:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -66045,8 +67567,8 @@ apart244:
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
 
-done245:
-done237:
+done256:
+done248:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66061,7 +67583,7 @@ idle:
 	JMP  (SI)
 
 // func stepFlatStore1()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -66115,6 +67637,9 @@ TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -66146,7 +67671,7 @@ TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged246
+	JEQ          unlogged257
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x01, AX, AX
 	CMPQ         AX, R14
@@ -66155,30 +67680,47 @@ TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged257
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged246:
-	MOVQ      1472(R9), R11
-	ADDQ      $+128, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000001, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDB   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDB   Z0, 80(R11)
-	KORTESTD  K6, K6
-	JZ        done247
-	VMOVDQU32 128(R10), Z0
-	VPMOVDB   Z0, 96(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDB   Z0, 112(R11)
+line258:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line258
+	MOVQ R11, 56(R13)
 
-done247:
+unlogged257:
+	MOVQ       1472(R9), R11
+	ADDQ       $+128, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000001, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	VMOVDQU32  (R10), Z0
+	VPMOVDB    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDB    Z0, 80(R11)
+	KORTESTD   K6, K6
+	JZ         done259
+	VMOVDQU32  128(R10), Z0
+	VPMOVDB    Z0, 96(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDB    Z0, 112(R11)
+
+done259:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66221,6 +67763,9 @@ scattered:
 	ADDQ            $0x01, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -66252,7 +67797,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged248
+	JEQ             unlogged260
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -66302,34 +67847,142 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged260
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z5
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z5, Z1, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z2, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z3, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z4, Z5
+	VPSRLD          $0x07, Z5, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k3<>+0(SB), Z7
+	VPADDD          Z7, Z5, Z5
+	VPSRLD          $0x07, Z5, Z5
+	VPADDD          Z0, Z5, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z5
+	VPCOMPRESSD     Z0, K1, Z5
+	VMOVDQU32       Z5, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged248:
-	MOVQ      1472(R9), R11
-	ADDQ      $+384, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000001, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z1, 128(R11)
-	VMOVDQU32 Z2, 192(R11)
-	VMOVDQU32 Z3, 256(R11)
-	VMOVDQU32 Z4, 320(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDB   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDB   Z0, 80(R11)
-	KORTESTD  K6, K6
-	JZ        done249
-	VMOVDQU32 128(R10), Z0
-	VPMOVDB   Z0, 96(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDB   Z0, 112(R11)
+unlogged260:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+384, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000001, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z1, 128(R11)
+	VMOVDQU32  Z2, 192(R11)
+	VMOVDQU32  Z3, 256(R11)
+	VMOVDQU32  Z4, 320(R11)
+	VMOVDQU32  (R10), Z0
+	VPMOVDB    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDB    Z0, 80(R11)
+	KORTESTD   K6, K6
+	JZ         done261
+	VMOVDQU32  128(R10), Z0
+	VPMOVDB    Z0, 96(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDB    Z0, 112(R11)
 
-done249:
+done261:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66398,6 +68051,9 @@ TEXT stepFlatLoad2<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -66422,7 +68078,7 @@ TEXT stepFlatLoad2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged250
+	JEQ          unlogged262
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -66431,8 +68087,24 @@ TEXT stepFlatLoad2<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged262
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged250:
+line263:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line263
+	MOVQ R11, 56(R13)
+
+unlogged262:
 	TZCNTQ     R8, CX
 	SHLL       $0x01, CX
 	SUBQ       CX, DX
@@ -66446,7 +68118,7 @@ unlogged250:
 	VPMOVZXWD  32(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done251
+	JZ         done264
 	PREFETCHT1 576(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXWD  64(R12), K6, Z0
@@ -66456,7 +68128,7 @@ unlogged250:
 	VPMOVZXWD  96(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done251:
+done264:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66499,6 +68171,9 @@ scattered:
 	ADDQ            $0x02, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -66523,7 +68198,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged252
+	JEQ             unlogged265
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -66573,8 +68248,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged265
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z9
+	VBROADCASTI64X4 k45<>+0(SB), Z10
+	VPADDD          Z9, Z1, Z11
+	VPSRLD          $0x07, Z11, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z10, Z12, Z10
+	VPCMPD          $0x04, Z10, Z12, K1
+	VMOVDQU32       Z12, Z10
+	VPCOMPRESSD     Z12, K1, Z10
+	VMOVDQU32       Z10, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z10
+	VPADDD          Z10, Z11, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z2, Z10
+	VPSRLD          $0x07, Z10, Z11
+	VPADDD          Z0, Z11, Z11
+	VALIGND         $0x0f, Z12, Z11, Z12
+	VPCMPD          $0x04, Z12, Z11, K1
+	VMOVDQU32       Z11, Z12
+	VPCOMPRESSD     Z11, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z12
+	VPADDD          Z12, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z12
+	VPCOMPRESSD     Z10, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z3, Z10
+	VPSRLD          $0x07, Z10, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z11, Z12, Z11
+	VPCMPD          $0x04, Z11, Z12, K1
+	VMOVDQU32       Z12, Z11
+	VPCOMPRESSD     Z12, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z11
+	VPADDD          Z11, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z4, Z9
+	VPSRLD          $0x07, Z9, Z10
+	VPADDD          Z0, Z10, Z10
+	VALIGND         $0x0f, Z12, Z10, Z11
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z11
+	VPADDD          Z11, Z9, Z9
+	VPSRLD          $0x07, Z9, Z9
+	VPADDD          Z0, Z9, Z0
+	VPCMPD          $0x04, Z10, Z0, K1
+	VMOVDQU32       Z0, Z9
+	VPCOMPRESSD     Z0, K1, Z9
+	VMOVDQU32       Z9, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged252:
+unlogged265:
 	CMPQ            R14, $0x02
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -66611,7 +68386,7 @@ several:
 	VBROADCASTI64X4 k22<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z9, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart254
+	JNZ             apart267
 	VBROADCASTI64X4 k42<>+0(SB), Z1
 	VPADDD          Z1, Z9, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -66631,9 +68406,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
-	JMP             done255
+	JMP             done268
 
-apart254:
+apart267:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z1, Z0
 	VMOVDQU32       Z0, Z1
@@ -66647,7 +68422,7 @@ apart254:
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
 
-done255:
+done268:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -66663,7 +68438,7 @@ done255:
 	VBROADCASTI64X4 k22<>+0(SB), Z5
 	VPCMPUD         $0x06, Z5, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart256
+	JNZ             apart269
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -66683,9 +68458,9 @@ done255:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
-	JMP             done257
+	JMP             done270
 
-apart256:
+apart269:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -66699,9 +68474,9 @@ apart256:
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
 
-done257:
+done270:
 	KORTESTD        K6, K6
-	JZ              done253
+	JZ              done266
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -66717,7 +68492,7 @@ done257:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart258
+	JNZ             apart271
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -66737,9 +68512,9 @@ done257:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
-	JMP             done259
+	JMP             done272
 
-apart258:
+apart271:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -66753,7 +68528,7 @@ apart258:
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
 
-done259:
+done272:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -66769,7 +68544,7 @@ done259:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart260
+	JNZ             apart273
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -66789,9 +68564,9 @@ done259:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
-	JMP             done261
+	JMP             done274
 
-apart260:
+apart273:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -66805,8 +68580,8 @@ apart260:
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
 
-done261:
-done253:
+done274:
+done266:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66821,7 +68596,7 @@ idle:
 	JMP  (SI)
 
 // func stepFlatStore2()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -66875,6 +68650,9 @@ TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -66906,7 +68684,7 @@ TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged262
+	JEQ          unlogged275
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -66915,30 +68693,48 @@ TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged275
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged262:
-	MOVQ      1472(R9), R11
-	ADDQ      $+192, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000002, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDW   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDW   Z0, 96(R11)
-	KORTESTD  K6, K6
-	JZ        done263
-	VMOVDQU32 128(R10), Z0
-	VPMOVDW   Z0, 128(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDW   Z0, 160(R11)
+line276:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line276
+	MOVQ R11, 56(R13)
 
-done263:
+unlogged275:
+	MOVQ       1472(R9), R11
+	ADDQ       $+192, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000002, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	VMOVDQU32  (R10), Z0
+	VPMOVDW    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDW    Z0, 96(R11)
+	KORTESTD   K6, K6
+	JZ         done277
+	VMOVDQU32  128(R10), Z0
+	VPMOVDW    Z0, 128(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDW    Z0, 160(R11)
+
+done277:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66981,6 +68777,9 @@ scattered:
 	ADDQ            $0x02, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -67012,7 +68811,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged264
+	JEQ             unlogged278
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -67062,34 +68861,142 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged278
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z5
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z5, Z1, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z2, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z3, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z4, Z5
+	VPSRLD          $0x07, Z5, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k161<>+0(SB), Z7
+	VPADDD          Z7, Z5, Z5
+	VPSRLD          $0x07, Z5, Z5
+	VPADDD          Z0, Z5, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z5
+	VPCOMPRESSD     Z0, K1, Z5
+	VMOVDQU32       Z5, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged264:
-	MOVQ      1472(R9), R11
-	ADDQ      $+448, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000002, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z1, 192(R11)
-	VMOVDQU32 Z2, 256(R11)
-	VMOVDQU32 Z3, 320(R11)
-	VMOVDQU32 Z4, 384(R11)
-	VMOVDQU32 (R10), Z0
-	VPMOVDW   Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VPMOVDW   Z0, 96(R11)
-	KORTESTD  K6, K6
-	JZ        done265
-	VMOVDQU32 128(R10), Z0
-	VPMOVDW   Z0, 128(R11)
-	VMOVDQU32 192(R10), Z0
-	VPMOVDW   Z0, 160(R11)
+unlogged278:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+448, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000002, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z1, 192(R11)
+	VMOVDQU32  Z2, 256(R11)
+	VMOVDQU32  Z3, 320(R11)
+	VMOVDQU32  Z4, 384(R11)
+	VMOVDQU32  (R10), Z0
+	VPMOVDW    Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VPMOVDW    Z0, 96(R11)
+	KORTESTD   K6, K6
+	JZ         done279
+	VMOVDQU32  128(R10), Z0
+	VPMOVDW    Z0, 128(R11)
+	VMOVDQU32  192(R10), Z0
+	VPMOVDW    Z0, 160(R11)
 
-done265:
+done279:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67158,6 +69065,9 @@ TEXT stepFlatLoad4<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -67182,7 +69092,7 @@ TEXT stepFlatLoad4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged266
+	JEQ          unlogged280
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -67191,8 +69101,24 @@ TEXT stepFlatLoad4<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged280
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged266:
+line281:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line281
+	MOVQ R11, 56(R13)
+
+unlogged280:
 	TZCNTQ     R8, CX
 	SHLL       $0x02, CX
 	SUBQ       CX, DX
@@ -67206,7 +69132,7 @@ unlogged266:
 	VMOVDQU32  64(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done267
+	JZ         done282
 	PREFETCHT1 1152(R12)
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  128(R12), K6, Z0
@@ -67216,7 +69142,7 @@ unlogged266:
 	VMOVDQU32  192(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done267:
+done282:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67259,6 +69185,9 @@ scattered:
 	ADDQ            $0x04, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -67283,7 +69212,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged268
+	JEQ             unlogged283
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -67333,8 +69262,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged283
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z9
+	VBROADCASTI64X4 k45<>+0(SB), Z10
+	VPADDD          Z9, Z1, Z11
+	VPSRLD          $0x07, Z11, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z10, Z12, Z10
+	VPCMPD          $0x04, Z10, Z12, K1
+	VMOVDQU32       Z12, Z10
+	VPCOMPRESSD     Z12, K1, Z10
+	VMOVDQU32       Z10, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z10
+	VPADDD          Z10, Z11, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z2, Z10
+	VPSRLD          $0x07, Z10, Z11
+	VPADDD          Z0, Z11, Z11
+	VALIGND         $0x0f, Z12, Z11, Z12
+	VPCMPD          $0x04, Z12, Z11, K1
+	VMOVDQU32       Z11, Z12
+	VPCOMPRESSD     Z11, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z12
+	VPADDD          Z12, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z12
+	VPCOMPRESSD     Z10, K1, Z12
+	VMOVDQU32       Z12, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z3, Z10
+	VPSRLD          $0x07, Z10, Z12
+	VPADDD          Z0, Z12, Z12
+	VALIGND         $0x0f, Z11, Z12, Z11
+	VPCMPD          $0x04, Z11, Z12, K1
+	VMOVDQU32       Z12, Z11
+	VPCOMPRESSD     Z12, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z11
+	VPADDD          Z11, Z10, Z10
+	VPSRLD          $0x07, Z10, Z10
+	VPADDD          Z0, Z10, Z10
+	VPCMPD          $0x04, Z12, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z9, Z4, Z9
+	VPSRLD          $0x07, Z9, Z10
+	VPADDD          Z0, Z10, Z10
+	VALIGND         $0x0f, Z12, Z10, Z11
+	VPCMPD          $0x04, Z11, Z10, K1
+	VMOVDQU32       Z10, Z11
+	VPCOMPRESSD     Z10, K1, Z11
+	VMOVDQU32       Z11, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z11
+	VPADDD          Z11, Z9, Z9
+	VPSRLD          $0x07, Z9, Z9
+	VPADDD          Z0, Z9, Z0
+	VPCMPD          $0x04, Z10, Z0, K1
+	VMOVDQU32       Z0, Z9
+	VPCOMPRESSD     Z0, K1, Z9
+	VMOVDQU32       Z9, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged268:
+unlogged283:
 	CMPQ         R14, $0x04
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -67369,7 +69398,7 @@ several:
 	VBROADCASTI64X4 k6<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z9, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart270
+	JNZ             apart285
 	VBROADCASTI64X4 k160<>+0(SB), Z1
 	VPADDD          Z1, Z9, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -67384,9 +69413,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
-	JMP             done271
+	JMP             done286
 
-apart270:
+apart285:
 	VPBROADCASTD 128(R9), Z0
 	VPSUBD       Z0, Z1, Z0
 	VMOVDQU32    Z0, Z1
@@ -67398,7 +69427,7 @@ apart270:
 	VPBLENDMD    Z1, Z0, K4, Z5
 	VMOVDQU32    Z5, (R10)
 
-done271:
+done286:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -67414,7 +69443,7 @@ done271:
 	VBROADCASTI64X4 k6<>+0(SB), Z5
 	VPCMPUD         $0x06, Z5, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart272
+	JNZ             apart287
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -67429,9 +69458,9 @@ done271:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
-	JMP             done273
+	JMP             done288
 
-apart272:
+apart287:
 	VPBROADCASTD 192(R9), Z0
 	VPSUBD       Z0, Z2, Z0
 	VMOVDQU32    Z0, Z1
@@ -67443,9 +69472,9 @@ apart272:
 	VPBLENDMD    Z1, Z0, K5, Z6
 	VMOVDQU32    Z6, 64(R10)
 
-done273:
+done288:
 	KORTESTD        K6, K6
-	JZ              done269
+	JZ              done284
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -67461,7 +69490,7 @@ done273:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart274
+	JNZ             apart289
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -67476,9 +69505,9 @@ done273:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
-	JMP             done275
+	JMP             done290
 
-apart274:
+apart289:
 	VPBROADCASTD 256(R9), Z0
 	VPSUBD       Z0, Z3, Z0
 	VMOVDQU32    Z0, Z1
@@ -67490,7 +69519,7 @@ apart274:
 	VPBLENDMD    Z1, Z0, K6, Z7
 	VMOVDQU32    Z7, 128(R10)
 
-done275:
+done290:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -67506,7 +69535,7 @@ done275:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart276
+	JNZ             apart291
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -67521,9 +69550,9 @@ done275:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
-	JMP             done277
+	JMP             done292
 
-apart276:
+apart291:
 	VPBROADCASTD 320(R9), Z0
 	VPSUBD       Z0, Z4, Z0
 	VMOVDQU32    Z0, Z1
@@ -67535,8 +69564,8 @@ apart276:
 	VPBLENDMD    Z1, Z0, K7, Z8
 	VMOVDQU32    Z8, 192(R10)
 
-done277:
-done269:
+done292:
+done284:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67551,7 +69580,7 @@ idle:
 	JMP  (SI)
 
 // func stepFlatStore4()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -67605,6 +69634,9 @@ TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -67636,7 +69668,7 @@ TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged278
+	JEQ          unlogged293
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -67645,30 +69677,50 @@ TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged293
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged278:
-	MOVQ      1472(R9), R11
-	ADDQ      $+320, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000004, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 Z0, 128(R11)
-	KORTESTD  K6, K6
-	JZ        done279
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 Z0, 256(R11)
+line294:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line294
+	MOVQ R11, 56(R13)
 
-done279:
+unlogged293:
+	MOVQ       1472(R9), R11
+	ADDQ       $+320, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000004, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  Z0, 128(R11)
+	KORTESTD   K6, K6
+	JZ         done295
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  Z0, 256(R11)
+
+done295:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67711,6 +69763,9 @@ scattered:
 	ADDQ            $0x04, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -67742,7 +69797,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged280
+	JEQ             unlogged296
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -67792,34 +69847,142 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged296
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z5
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z5, Z1, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z2, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z3, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z4, Z5
+	VPSRLD          $0x07, Z5, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k164<>+0(SB), Z7
+	VPADDD          Z7, Z5, Z5
+	VPSRLD          $0x07, Z5, Z5
+	VPADDD          Z0, Z5, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z5
+	VPCOMPRESSD     Z0, K1, Z5
+	VMOVDQU32       Z5, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged280:
-	MOVQ      1472(R9), R11
-	ADDQ      $+576, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000004, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z1, 320(R11)
-	VMOVDQU32 Z2, 384(R11)
-	VMOVDQU32 Z3, 448(R11)
-	VMOVDQU32 Z4, 512(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 Z0, 64(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 Z0, 128(R11)
-	KORTESTD  K6, K6
-	JZ        done281
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 Z0, 256(R11)
+unlogged296:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+576, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000004, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z1, 320(R11)
+	VMOVDQU32  Z2, 384(R11)
+	VMOVDQU32  Z3, 448(R11)
+	VMOVDQU32  Z4, 512(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  Z0, 64(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  Z0, 128(R11)
+	KORTESTD   K6, K6
+	JZ         done297
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  Z0, 256(R11)
 
-done281:
+done297:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67886,6 +70049,9 @@ TEXT stepFlatLoad8<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -67910,7 +70076,7 @@ TEXT stepFlatLoad8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged282
+	JEQ          unlogged298
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -67919,8 +70085,24 @@ TEXT stepFlatLoad8<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged298
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged282:
+line299:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line299
+	MOVQ R11, 56(R13)
+
+unlogged298:
 	TZCNTQ     R8, CX
 	SHLL       $0x03, CX
 	SUBQ       CX, DX
@@ -67946,7 +70128,7 @@ unlogged282:
 	VMOVDQU32  Z2, 64(R10)
 	VMOVDQU32  Z3, 320(R10)
 	KORTESTD   K6, K6
-	JZ         done283
+	JZ         done300
 	PREFETCHT1 2304(R12)
 	PREFETCHT1 2368(R12)
 	VMOVDQU32  256(R12), Z0
@@ -67968,7 +70150,7 @@ unlogged282:
 	VMOVDQU32  Z2, 192(R10)
 	VMOVDQU32  Z3, 448(R10)
 
-done283:
+done300:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68011,6 +70193,9 @@ scattered:
 	ADDQ            $0x08, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -68035,7 +70220,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged284
+	JEQ             unlogged301
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -68085,8 +70270,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged301
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z13
+	VBROADCASTI64X4 k45<>+0(SB), Z14
+	VPADDD          Z13, Z1, Z15
+	VPSRLD          $0x07, Z15, Z16
+	VPADDD          Z0, Z16, Z16
+	VALIGND         $0x0f, Z14, Z16, Z14
+	VPCMPD          $0x04, Z14, Z16, K1
+	VMOVDQU32       Z16, Z14
+	VPCOMPRESSD     Z16, K1, Z14
+	VMOVDQU32       Z14, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z14
+	VPADDD          Z14, Z15, Z14
+	VPSRLD          $0x07, Z14, Z14
+	VPADDD          Z0, Z14, Z14
+	VPCMPD          $0x04, Z16, Z14, K1
+	VMOVDQU32       Z14, Z15
+	VPCOMPRESSD     Z14, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z13, Z2, Z14
+	VPSRLD          $0x07, Z14, Z15
+	VPADDD          Z0, Z15, Z15
+	VALIGND         $0x0f, Z16, Z15, Z16
+	VPCMPD          $0x04, Z16, Z15, K1
+	VMOVDQU32       Z15, Z16
+	VPCOMPRESSD     Z15, K1, Z16
+	VMOVDQU32       Z16, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z16
+	VPADDD          Z16, Z14, Z14
+	VPSRLD          $0x07, Z14, Z14
+	VPADDD          Z0, Z14, Z14
+	VPCMPD          $0x04, Z15, Z14, K1
+	VMOVDQU32       Z14, Z16
+	VPCOMPRESSD     Z14, K1, Z16
+	VMOVDQU32       Z16, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z13, Z3, Z14
+	VPSRLD          $0x07, Z14, Z16
+	VPADDD          Z0, Z16, Z16
+	VALIGND         $0x0f, Z15, Z16, Z15
+	VPCMPD          $0x04, Z15, Z16, K1
+	VMOVDQU32       Z16, Z15
+	VPCOMPRESSD     Z16, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z15
+	VPADDD          Z15, Z14, Z14
+	VPSRLD          $0x07, Z14, Z14
+	VPADDD          Z0, Z14, Z14
+	VPCMPD          $0x04, Z16, Z14, K1
+	VMOVDQU32       Z14, Z15
+	VPCOMPRESSD     Z14, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z13, Z4, Z13
+	VPSRLD          $0x07, Z13, Z14
+	VPADDD          Z0, Z14, Z14
+	VALIGND         $0x0f, Z16, Z14, Z15
+	VPCMPD          $0x04, Z15, Z14, K1
+	VMOVDQU32       Z14, Z15
+	VPCOMPRESSD     Z14, K1, Z15
+	VMOVDQU32       Z15, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z15
+	VPADDD          Z15, Z13, Z13
+	VPSRLD          $0x07, Z13, Z13
+	VPADDD          Z0, Z13, Z0
+	VPCMPD          $0x04, Z14, Z0, K1
+	VMOVDQU32       Z0, Z13
+	VPCOMPRESSD     Z0, K1, Z13
+	VMOVDQU32       Z13, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged284:
+unlogged301:
 	CMPQ         R14, $0x08
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -68134,7 +70419,7 @@ several:
 	VBROADCASTI64X4 k111<>+0(SB), Z13
 	VPCMPUD         $0x06, Z13, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart286
+	JNZ             apart303
 	VBROADCASTI64X4 k160<>+0(SB), Z13
 	VPADDD          Z13, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -68155,9 +70440,9 @@ several:
 	VMOVDQU32       256(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, 256(R10)
-	JMP             done287
+	JMP             done304
 
-apart286:
+apart303:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -68205,7 +70490,7 @@ apart286:
 	VPBLENDMD       Z1, Z0, K4, Z6
 	VMOVDQU32       Z6, 256(R10)
 
-done287:
+done304:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -68221,7 +70506,7 @@ done287:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart288
+	JNZ             apart305
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -68242,9 +70527,9 @@ done287:
 	VMOVDQU32       320(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z8
 	VMOVDQU32       Z8, 320(R10)
-	JMP             done289
+	JMP             done306
 
-apart288:
+apart305:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -68292,9 +70577,9 @@ apart288:
 	VPBLENDMD       Z1, Z0, K5, Z8
 	VMOVDQU32       Z8, 320(R10)
 
-done289:
+done306:
 	KORTESTD        K6, K6
-	JZ              done285
+	JZ              done302
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -68310,7 +70595,7 @@ done289:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart290
+	JNZ             apart307
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -68331,9 +70616,9 @@ done289:
 	VMOVDQU32       384(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z10
 	VMOVDQU32       Z10, 384(R10)
-	JMP             done291
+	JMP             done308
 
-apart290:
+apart307:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -68381,7 +70666,7 @@ apart290:
 	VPBLENDMD       Z1, Z0, K6, Z10
 	VMOVDQU32       Z10, 384(R10)
 
-done291:
+done308:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -68397,7 +70682,7 @@ done291:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart292
+	JNZ             apart309
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -68418,9 +70703,9 @@ done291:
 	VMOVDQU32       448(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z12
 	VMOVDQU32       Z12, 448(R10)
-	JMP             done293
+	JMP             done310
 
-apart292:
+apart309:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -68468,8 +70753,8 @@ apart292:
 	VPBLENDMD       Z1, Z0, K7, Z12
 	VMOVDQU32       Z12, 448(R10)
 
-done293:
-done285:
+done310:
+done302:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68484,7 +70769,7 @@ idle:
 	JMP  (SI)
 
 // func stepFlatStore8()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -68538,6 +70823,9 @@ TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -68569,7 +70857,7 @@ TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged294
+	JEQ          unlogged311
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -68578,54 +70866,78 @@ TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged311
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged294:
-	MOVQ      1472(R9), R11
-	ADDQ      $+576, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000008, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 192(R11)
-	VMOVDQU32 Z3, 256(R11)
-	KORTESTD  K6, K6
-	JZ        done295
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 448(R11)
-	VMOVDQU32 Z3, 512(R11)
+line312:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line312
+	MOVQ R11, 56(R13)
 
-done295:
+unlogged311:
+	MOVQ       1472(R9), R11
+	ADDQ       $+576, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000008, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 192(R11)
+	VMOVDQU32  Z3, 256(R11)
+	KORTESTD   K6, K6
+	JZ         done313
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 448(R11)
+	VMOVDQU32  Z3, 512(R11)
+
+done313:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68668,6 +70980,9 @@ scattered:
 	ADDQ            $0x08, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -68699,7 +71014,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged296
+	JEQ             unlogged314
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -68749,58 +71064,166 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged314
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z5
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z5, Z1, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z2, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z3, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z4, Z5
+	VPSRLD          $0x07, Z5, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k18<>+0(SB), Z7
+	VPADDD          Z7, Z5, Z5
+	VPSRLD          $0x07, Z5, Z5
+	VPADDD          Z0, Z5, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z5
+	VPCOMPRESSD     Z0, K1, Z5
+	VMOVDQU32       Z5, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged296:
-	MOVQ      1472(R9), R11
-	ADDQ      $+832, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000008, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z1, 576(R11)
-	VMOVDQU32 Z2, 640(R11)
-	VMOVDQU32 Z3, 704(R11)
-	VMOVDQU32 Z4, 768(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 192(R11)
-	VMOVDQU32 Z3, 256(R11)
-	KORTESTD  K6, K6
-	JZ        done297
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 w19<>+0(SB), Z2
-	VPERMI2D  Z1, Z0, Z2
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z1, Z0, Z3
-	VMOVDQU32 Z2, 448(R11)
-	VMOVDQU32 Z3, 512(R11)
+unlogged314:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+832, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000008, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z1, 576(R11)
+	VMOVDQU32  Z2, 640(R11)
+	VMOVDQU32  Z3, 704(R11)
+	VMOVDQU32  Z4, 768(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 192(R11)
+	VMOVDQU32  Z3, 256(R11)
+	KORTESTD   K6, K6
+	JZ         done315
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  w19<>+0(SB), Z2
+	VPERMI2D   Z1, Z0, Z2
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  Z2, 448(R11)
+	VMOVDQU32  Z3, 512(R11)
 
-done297:
+done315:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68879,6 +71302,9 @@ TEXT stepFlatLoad12<>(SB), NOSPLIT, $0
 	ADDQ            $0x0c, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -68903,7 +71329,7 @@ TEXT stepFlatLoad12<>(SB), NOSPLIT, $0
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged298
+	JEQ             unlogged316
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x0c, AX, AX
 	CMPQ            AX, R14
@@ -68953,8 +71379,108 @@ TEXT stepFlatLoad12<>(SB), NOSPLIT, $0
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged316
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z17
+	VBROADCASTI64X4 k45<>+0(SB), Z18
+	VPADDD          Z17, Z1, Z19
+	VPSRLD          $0x07, Z19, Z20
+	VPADDD          Z0, Z20, Z20
+	VALIGND         $0x0f, Z18, Z20, Z18
+	VPCMPD          $0x04, Z18, Z20, K1
+	VMOVDQU32       Z20, Z18
+	VPCOMPRESSD     Z20, K1, Z18
+	VMOVDQU32       Z18, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z18
+	VPADDD          Z18, Z19, Z18
+	VPSRLD          $0x07, Z18, Z18
+	VPADDD          Z0, Z18, Z18
+	VPCMPD          $0x04, Z20, Z18, K1
+	VMOVDQU32       Z18, Z19
+	VPCOMPRESSD     Z18, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z17, Z2, Z18
+	VPSRLD          $0x07, Z18, Z19
+	VPADDD          Z0, Z19, Z19
+	VALIGND         $0x0f, Z20, Z19, Z20
+	VPCMPD          $0x04, Z20, Z19, K1
+	VMOVDQU32       Z19, Z20
+	VPCOMPRESSD     Z19, K1, Z20
+	VMOVDQU32       Z20, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z20
+	VPADDD          Z20, Z18, Z18
+	VPSRLD          $0x07, Z18, Z18
+	VPADDD          Z0, Z18, Z18
+	VPCMPD          $0x04, Z19, Z18, K1
+	VMOVDQU32       Z18, Z20
+	VPCOMPRESSD     Z18, K1, Z20
+	VMOVDQU32       Z20, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z17, Z3, Z18
+	VPSRLD          $0x07, Z18, Z20
+	VPADDD          Z0, Z20, Z20
+	VALIGND         $0x0f, Z19, Z20, Z19
+	VPCMPD          $0x04, Z19, Z20, K1
+	VMOVDQU32       Z20, Z19
+	VPCOMPRESSD     Z20, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z19
+	VPADDD          Z19, Z18, Z18
+	VPSRLD          $0x07, Z18, Z18
+	VPADDD          Z0, Z18, Z18
+	VPCMPD          $0x04, Z20, Z18, K1
+	VMOVDQU32       Z18, Z19
+	VPCOMPRESSD     Z18, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z17, Z4, Z17
+	VPSRLD          $0x07, Z17, Z18
+	VPADDD          Z0, Z18, Z18
+	VALIGND         $0x0f, Z20, Z18, Z19
+	VPCMPD          $0x04, Z19, Z18, K1
+	VMOVDQU32       Z18, Z19
+	VPCOMPRESSD     Z18, K1, Z19
+	VMOVDQU32       Z19, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z19
+	VPADDD          Z19, Z17, Z17
+	VPSRLD          $0x07, Z17, Z17
+	VPADDD          Z0, Z17, Z0
+	VPCMPD          $0x04, Z18, Z0, K1
+	VMOVDQU32       Z0, Z17
+	VPCOMPRESSD     Z0, K1, Z17
+	VMOVDQU32       Z17, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged298:
+unlogged316:
 	CMPQ         R14, $0x0c
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -69015,7 +71541,7 @@ several:
 	VBROADCASTI64X4 k162<>+0(SB), Z17
 	VPCMPUD         $0x06, Z17, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart300
+	JNZ             apart318
 	VBROADCASTI64X4 k160<>+0(SB), Z17
 	VPADDD          Z17, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -69042,9 +71568,9 @@ several:
 	VMOVDQU32       512(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z7
 	VMOVDQU32       Z7, 512(R10)
-	JMP             done301
+	JMP             done319
 
-apart300:
+apart318:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -69095,7 +71621,7 @@ apart300:
 	VPBLENDMD       Z1, Z0, K4, Z7
 	VMOVDQU32       Z7, 512(R10)
 
-done301:
+done319:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -69111,7 +71637,7 @@ done301:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart302
+	JNZ             apart320
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -69138,9 +71664,9 @@ done301:
 	VMOVDQU32       576(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z10
 	VMOVDQU32       Z10, 576(R10)
-	JMP             done303
+	JMP             done321
 
-apart302:
+apart320:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -69191,9 +71717,9 @@ apart302:
 	VPBLENDMD       Z1, Z0, K5, Z10
 	VMOVDQU32       Z10, 576(R10)
 
-done303:
+done321:
 	KORTESTD        K6, K6
-	JZ              done299
+	JZ              done317
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -69209,7 +71735,7 @@ done303:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart304
+	JNZ             apart322
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -69236,9 +71762,9 @@ done303:
 	VMOVDQU32       640(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z13
 	VMOVDQU32       Z13, 640(R10)
-	JMP             done305
+	JMP             done323
 
-apart304:
+apart322:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -69289,7 +71815,7 @@ apart304:
 	VPBLENDMD       Z1, Z0, K6, Z13
 	VMOVDQU32       Z13, 640(R10)
 
-done305:
+done323:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -69305,7 +71831,7 @@ done305:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart306
+	JNZ             apart324
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -69332,9 +71858,9 @@ done305:
 	VMOVDQU32       704(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z16
 	VMOVDQU32       Z16, 704(R10)
-	JMP             done307
+	JMP             done325
 
-apart306:
+apart324:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -69385,8 +71911,8 @@ apart306:
 	VPBLENDMD       Z1, Z0, K7, Z16
 	VMOVDQU32       Z16, 704(R10)
 
-done307:
-done299:
+done325:
+done317:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -69453,6 +71979,9 @@ TEXT stepFlatLoad16<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -69477,7 +72006,7 @@ TEXT stepFlatLoad16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged308
+	JEQ          unlogged326
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -69486,8 +72015,24 @@ TEXT stepFlatLoad16<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged326
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged308:
+line327:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line327
+	MOVQ R11, 56(R13)
+
+unlogged326:
 	TZCNTQ     R8, CX
 	SHLL       $0x04, CX
 	SUBQ       CX, DX
@@ -69549,7 +72094,7 @@ unlogged308:
 	VMOVDQU32  Z3, 576(R10)
 	VMOVDQU32  Z4, 832(R10)
 	KORTESTD   K6, K6
-	JZ         done309
+	JZ         done328
 	PREFETCHT1 4608(R12)
 	PREFETCHT1 4672(R12)
 	PREFETCHT1 4736(R12)
@@ -69607,7 +72152,7 @@ unlogged308:
 	VMOVDQU32  Z3, 704(R10)
 	VMOVDQU32  Z4, 960(R10)
 
-done309:
+done328:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -69650,6 +72195,9 @@ scattered:
 	ADDQ            $0x10, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -69674,7 +72222,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged310
+	JEQ             unlogged329
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -69724,8 +72272,108 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged329
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z21
+	VBROADCASTI64X4 k45<>+0(SB), Z22
+	VPADDD          Z21, Z1, Z23
+	VPSRLD          $0x07, Z23, Z24
+	VPADDD          Z0, Z24, Z24
+	VALIGND         $0x0f, Z22, Z24, Z22
+	VPCMPD          $0x04, Z22, Z24, K1
+	VMOVDQU32       Z24, Z22
+	VPCOMPRESSD     Z24, K1, Z22
+	VMOVDQU32       Z22, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z22
+	VPADDD          Z22, Z23, Z22
+	VPSRLD          $0x07, Z22, Z22
+	VPADDD          Z0, Z22, Z22
+	VPCMPD          $0x04, Z24, Z22, K1
+	VMOVDQU32       Z22, Z23
+	VPCOMPRESSD     Z22, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z21, Z2, Z22
+	VPSRLD          $0x07, Z22, Z23
+	VPADDD          Z0, Z23, Z23
+	VALIGND         $0x0f, Z24, Z23, Z24
+	VPCMPD          $0x04, Z24, Z23, K1
+	VMOVDQU32       Z23, Z24
+	VPCOMPRESSD     Z23, K1, Z24
+	VMOVDQU32       Z24, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z24
+	VPADDD          Z24, Z22, Z22
+	VPSRLD          $0x07, Z22, Z22
+	VPADDD          Z0, Z22, Z22
+	VPCMPD          $0x04, Z23, Z22, K1
+	VMOVDQU32       Z22, Z24
+	VPCOMPRESSD     Z22, K1, Z24
+	VMOVDQU32       Z24, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z21, Z3, Z22
+	VPSRLD          $0x07, Z22, Z24
+	VPADDD          Z0, Z24, Z24
+	VALIGND         $0x0f, Z23, Z24, Z23
+	VPCMPD          $0x04, Z23, Z24, K1
+	VMOVDQU32       Z24, Z23
+	VPCOMPRESSD     Z24, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z23
+	VPADDD          Z23, Z22, Z22
+	VPSRLD          $0x07, Z22, Z22
+	VPADDD          Z0, Z22, Z22
+	VPCMPD          $0x04, Z24, Z22, K1
+	VMOVDQU32       Z22, Z23
+	VPCOMPRESSD     Z22, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z21, Z4, Z21
+	VPSRLD          $0x07, Z21, Z22
+	VPADDD          Z0, Z22, Z22
+	VALIGND         $0x0f, Z24, Z22, Z23
+	VPCMPD          $0x04, Z23, Z22, K1
+	VMOVDQU32       Z22, Z23
+	VPCOMPRESSD     Z22, K1, Z23
+	VMOVDQU32       Z23, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z23
+	VPADDD          Z23, Z21, Z21
+	VPSRLD          $0x07, Z21, Z21
+	VPADDD          Z0, Z21, Z0
+	VPCMPD          $0x04, Z22, Z0, K1
+	VMOVDQU32       Z0, Z21
+	VPCOMPRESSD     Z0, K1, Z21
+	VMOVDQU32       Z21, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged310:
+unlogged329:
 	CMPQ         R14, $0x10
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -69799,7 +72447,7 @@ several:
 	VBROADCASTI64X4 k163<>+0(SB), Z21
 	VPCMPUD         $0x06, Z21, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart312
+	JNZ             apart331
 	VBROADCASTI64X4 k160<>+0(SB), Z21
 	VPADDD          Z21, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -69832,9 +72480,9 @@ several:
 	VMOVDQU32       768(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z8
 	VMOVDQU32       Z8, 768(R10)
-	JMP             done313
+	JMP             done332
 
-apart312:
+apart331:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -69888,7 +72536,7 @@ apart312:
 	VPBLENDMD       Z0, Z1, K4, Z8
 	VMOVDQU32       Z8, 768(R10)
 
-done313:
+done332:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -69904,7 +72552,7 @@ done313:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart314
+	JNZ             apart333
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -69937,9 +72585,9 @@ done313:
 	VMOVDQU32       832(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z12
 	VMOVDQU32       Z12, 832(R10)
-	JMP             done315
+	JMP             done334
 
-apart314:
+apart333:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -69993,9 +72641,9 @@ apart314:
 	VPBLENDMD       Z0, Z1, K5, Z12
 	VMOVDQU32       Z12, 832(R10)
 
-done315:
+done334:
 	KORTESTD        K6, K6
-	JZ              done311
+	JZ              done330
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -70011,7 +72659,7 @@ done315:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart316
+	JNZ             apart335
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -70044,9 +72692,9 @@ done315:
 	VMOVDQU32       896(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z16
 	VMOVDQU32       Z16, 896(R10)
-	JMP             done317
+	JMP             done336
 
-apart316:
+apart335:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -70100,7 +72748,7 @@ apart316:
 	VPBLENDMD       Z0, Z1, K6, Z16
 	VMOVDQU32       Z16, 896(R10)
 
-done317:
+done336:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -70116,7 +72764,7 @@ done317:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart318
+	JNZ             apart337
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -70149,9 +72797,9 @@ done317:
 	VMOVDQU32       960(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z20
 	VMOVDQU32       Z20, 960(R10)
-	JMP             done319
+	JMP             done338
 
-apart318:
+apart337:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -70205,8 +72853,8 @@ apart318:
 	VPBLENDMD       Z0, Z1, K7, Z20
 	VMOVDQU32       Z20, 960(R10)
 
-done319:
-done311:
+done338:
+done330:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -70221,7 +72869,7 @@ idle:
 	JMP  (SI)
 
 // func stepFlatStore16()
-// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT stepFlatStore16<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -70275,6 +72923,9 @@ TEXT stepFlatStore16<>(SB), NOSPLIT, $0
 	JNZ          declined
 	LEAQ         (R12)(DX*1), CX
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -70306,7 +72957,7 @@ TEXT stepFlatStore16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged320
+	JEQ          unlogged339
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -70315,118 +72966,150 @@ TEXT stepFlatStore16<>(SB), NOSPLIT, $0
 	LEAQ         127(R14), R11
 	SHRQ         $0x07, R11
 	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged339
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
 
-unlogged320:
-	MOVQ      1472(R9), R11
-	ADDQ      $+1088, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000010, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x01, 40(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 512(R10), Z2
-	VMOVDQU32 768(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 Z4, 256(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 576(R10), Z2
-	VMOVDQU32 832(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 Z0, 448(R11)
-	VMOVDQU32 Z4, 512(R11)
-	KORTESTD  K6, K6
-	JZ        done321
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 640(R10), Z2
-	VMOVDQU32 896(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 576(R11)
-	VMOVDQU32 Z3, 640(R11)
-	VMOVDQU32 Z0, 704(R11)
-	VMOVDQU32 Z4, 768(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 704(R10), Z2
-	VMOVDQU32 960(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 832(R11)
-	VMOVDQU32 Z3, 896(R11)
-	VMOVDQU32 Z0, 960(R11)
-	VMOVDQU32 Z4, 1024(R11)
+line340:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line340
+	MOVQ R11, 56(R13)
 
-done321:
+unlogged339:
+	MOVQ       1472(R9), R11
+	ADDQ       $+1088, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000010, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 896(R12)
+	PREFETCHT1 960(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  768(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  832(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  Z0, 448(R11)
+	VMOVDQU32  Z4, 512(R11)
+	KORTESTD   K6, K6
+	JZ         done341
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  896(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 576(R11)
+	VMOVDQU32  Z3, 640(R11)
+	VMOVDQU32  Z0, 704(R11)
+	VMOVDQU32  Z4, 768(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  960(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 832(R11)
+	VMOVDQU32  Z3, 896(R11)
+	VMOVDQU32  Z0, 960(R11)
+	VMOVDQU32  Z4, 1024(R11)
+
+done341:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -70469,6 +73152,9 @@ scattered:
 	ADDQ            $0x10, R14
 	LEAQ            (R12)(DX*1), CX
 	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	CMPQ            AX, 8(R13)
@@ -70500,7 +73186,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged322
+	JEQ             unlogged342
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -70550,124 +73236,319 @@ scattered:
 	CMPQ            R11, AX
 	CMOVQHI         AX, R11
 	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged342
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z5
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z5, Z1, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z2, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z3, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z4, Z5
+	VPSRLD          $0x07, Z5, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k6<>+0(SB), Z7
+	VPADDD          Z7, Z5, Z5
+	VPSRLD          $0x07, Z5, Z5
+	VPADDD          Z0, Z5, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z5
+	VPCOMPRESSD     Z0, K1, Z5
+	VMOVDQU32       Z5, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
 
-unlogged322:
-	MOVQ      1472(R9), R11
-	ADDQ      $+1344, 1472(R9)
-	ADDQ      DX, R12
-	MOVQ      R12, (R11)
-	MOVQ      CX, 8(R11)
-	MOVQ      R14, 16(R11)
-	MOVQ      R8, 24(R11)
-	MOVL      $0x00000010, 32(R11)
-	MOVL      DX, 36(R11)
-	MOVB      $0x00, 40(R11)
-	VMOVDQU32 Z1, 1088(R11)
-	VMOVDQU32 Z2, 1152(R11)
-	VMOVDQU32 Z3, 1216(R11)
-	VMOVDQU32 Z4, 1280(R11)
-	VMOVDQU32 (R10), Z0
-	VMOVDQU32 256(R10), Z1
-	VMOVDQU32 512(R10), Z2
-	VMOVDQU32 768(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 64(R11)
-	VMOVDQU32 Z3, 128(R11)
-	VMOVDQU32 Z0, 192(R11)
-	VMOVDQU32 Z4, 256(R11)
-	VMOVDQU32 64(R10), Z0
-	VMOVDQU32 320(R10), Z1
-	VMOVDQU32 576(R10), Z2
-	VMOVDQU32 832(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 320(R11)
-	VMOVDQU32 Z3, 384(R11)
-	VMOVDQU32 Z0, 448(R11)
-	VMOVDQU32 Z4, 512(R11)
-	KORTESTD  K6, K6
-	JZ        done323
-	VMOVDQU32 128(R10), Z0
-	VMOVDQU32 384(R10), Z1
-	VMOVDQU32 640(R10), Z2
-	VMOVDQU32 896(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 576(R11)
-	VMOVDQU32 Z3, 640(R11)
-	VMOVDQU32 Z0, 704(R11)
-	VMOVDQU32 Z4, 768(R11)
-	VMOVDQU32 192(R10), Z0
-	VMOVDQU32 448(R10), Z1
-	VMOVDQU32 704(R10), Z2
-	VMOVDQU32 960(R10), Z3
-	VMOVDQU32 w19<>+0(SB), Z4
-	VPERMI2D  Z2, Z0, Z4
-	VMOVDQU32 w20<>+0(SB), Z5
-	VPERMI2D  Z2, Z0, Z5
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z3, Z1, Z0
-	VMOVDQU32 w20<>+0(SB), Z2
-	VPERMI2D  Z3, Z1, Z2
-	VMOVDQU32 w19<>+0(SB), Z1
-	VPERMI2D  Z0, Z4, Z1
-	VMOVDQU32 w20<>+0(SB), Z3
-	VPERMI2D  Z0, Z4, Z3
-	VMOVDQU32 w19<>+0(SB), Z0
-	VPERMI2D  Z2, Z5, Z0
-	VMOVDQU32 w20<>+0(SB), Z4
-	VPERMI2D  Z2, Z5, Z4
-	VMOVDQU32 Z1, 832(R11)
-	VMOVDQU32 Z3, 896(R11)
-	VMOVDQU32 Z0, 960(R11)
-	VMOVDQU32 Z4, 1024(R11)
+unlogged342:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+1344, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x00000010, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z1, 1088(R11)
+	VMOVDQU32  Z2, 1152(R11)
+	VMOVDQU32  Z3, 1216(R11)
+	VMOVDQU32  Z4, 1280(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  768(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 64(R11)
+	VMOVDQU32  Z3, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  832(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 320(R11)
+	VMOVDQU32  Z3, 384(R11)
+	VMOVDQU32  Z0, 448(R11)
+	VMOVDQU32  Z4, 512(R11)
+	KORTESTD   K6, K6
+	JZ         done343
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  896(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 576(R11)
+	VMOVDQU32  Z3, 640(R11)
+	VMOVDQU32  Z0, 704(R11)
+	VMOVDQU32  Z4, 768(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  960(R10), Z3
+	VMOVDQU32  w19<>+0(SB), Z4
+	VPERMI2D   Z2, Z0, Z4
+	VMOVDQU32  w20<>+0(SB), Z5
+	VPERMI2D   Z2, Z0, Z5
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z3, Z1, Z0
+	VMOVDQU32  w20<>+0(SB), Z2
+	VPERMI2D   Z3, Z1, Z2
+	VMOVDQU32  w19<>+0(SB), Z1
+	VPERMI2D   Z0, Z4, Z1
+	VMOVDQU32  w20<>+0(SB), Z3
+	VPERMI2D   Z0, Z4, Z3
+	VMOVDQU32  w19<>+0(SB), Z0
+	VPERMI2D   Z2, Z5, Z0
+	VMOVDQU32  w20<>+0(SB), Z4
+	VPERMI2D   Z2, Z5, Z4
+	VMOVDQU32  Z1, 832(R11)
+	VMOVDQU32  Z3, 896(R11)
+	VMOVDQU32  Z0, 960(R11)
+	VMOVDQU32  Z4, 1024(R11)
 
-done323:
+done343:
 	ADDQ $0x40, SI
 	JMP  (SI)
+
+declined:
+	MOVL 60(SI), AX
+	MOVL AX, 1504(R9)
+	VZEROUPPER
+	RET
+
+idle:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+// func stepLdsAdd4()
+// Requires: AVX, AVX512BW, AVX512F, BMI
+TEXT stepLdsAdd4<>(SB), NOSPLIT, $0
+	TZCNTQ          R8, CX
+	JCS             idle
+	KMOVQ           R8, K4
+	KSHIFTRQ        $0x10, K4, K5
+	KSHIFTRQ        $0x20, K4, K6
+	KSHIFTRQ        $0x30, K4, K7
+	MOVQ            8(SI), R10
+	ADDQ            DI, R10
+	MOVQ            16(SI), R11
+	ADDQ            DI, R11
+	MOVL            44(SI), R12
+	MOVL            (R11)(CX*4), DX
+	VPBROADCASTD    DX, Z0
+	VPBLENDMD       (R11), Z0, K4, Z1
+	VMOVDQU32       Z1, 128(R9)
+	VPBLENDMD       64(R11), Z0, K5, Z2
+	VMOVDQU32       Z2, 192(R9)
+	VPBLENDMD       128(R11), Z0, K6, Z3
+	VMOVDQU32       Z3, 256(R9)
+	VPBLENDMD       192(R11), Z0, K7, Z4
+	VMOVDQU32       Z4, 320(R9)
+	VPORD           Z2, Z1, Z0
+	VPORD           Z4, Z3, Z5
+	VPORD           Z5, Z0, Z0
+	VPBROADCASTD    R12, Z5
+	VPORD           Z5, Z0, Z0
+	VBROADCASTI64X4 k164<>+0(SB), Z5
+	VPTESTMD        Z5, Z0, K1
+	KORTESTW        K1, K1
+	JNZ             declined
+	VPMINUD         Z2, Z1, Z0
+	VPMINUD         Z4, Z3, Z5
+	VPMINUD         Z5, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VMOVD           X0, DX
+	VPMAXUD         Z2, Z1, Z0
+	VPMAXUD         Z4, Z3, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VMOVD           X0, R14
+	SUBL            DX, R14
+	JS              declined
+	ADDQ            $0x04, R14
+	LEAQ            (R12)(DX*1), CX
+	ADDQ            R14, CX
+	CMPQ            CX, 1448(R9)
+	JHI             declined
+	ADDQ            1440(R9), R12
+	MOVQ            R8, R14
+
+lane:
+	TZCNTQ R14, DX
+	MOVL   128(R9)(DX*4), CX
+	MOVL   (R10)(DX*4), AX
+	ADDL   AX, (R12)(CX*1)
+	BLSRQ  R14, R14
+	JNZ    lane
+	ADDQ   $0x40, SI
+	JMP    (SI)
 
 declined:
 	MOVL 60(SI), AX
@@ -70700,6 +73581,9 @@ TEXT stepScalarLoad4<>(SB), NOSPLIT, $0
 	MOVQ         R12, CX
 	MOVL         $0x00000004, R14
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -70724,11 +73608,29 @@ TEXT stepScalarLoad4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	ADDQ         R14, 40(R13)
-	MOVQ         8(SI), R10
-	MOVL         (R12), AX
-	MOVL         AX, (BX)(R10*1)
-	ADDQ         $0x40, SI
-	JMP          (SI)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           copy
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line344:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line344
+	MOVQ R11, 56(R13)
+
+copy:
+	MOVQ 8(SI), R10
+	MOVL (R12), AX
+	MOVL AX, (BX)(R10*1)
+	ADDQ $0x40, SI
+	JMP  (SI)
 
 declined:
 	MOVL 60(SI), AX
@@ -70757,6 +73659,9 @@ TEXT stepScalarLoad8<>(SB), NOSPLIT, $0
 	MOVQ         R12, CX
 	MOVL         $0x00000008, R14
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -70781,11 +73686,29 @@ TEXT stepScalarLoad8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	ADDQ         R14, 40(R13)
-	MOVQ         8(SI), R10
-	MOVQ         (R12), AX
-	MOVQ         AX, (BX)(R10*1)
-	ADDQ         $0x40, SI
-	JMP          (SI)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           copy
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line345:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line345
+	MOVQ R11, 56(R13)
+
+copy:
+	MOVQ 8(SI), R10
+	MOVQ (R12), AX
+	MOVQ AX, (BX)(R10*1)
+	ADDQ $0x40, SI
+	JMP  (SI)
 
 declined:
 	MOVL 60(SI), AX
@@ -70814,6 +73737,9 @@ TEXT stepScalarLoad16<>(SB), NOSPLIT, $0
 	MOVQ         R12, CX
 	MOVL         $0x00000010, R14
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -70838,11 +73764,29 @@ TEXT stepScalarLoad16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	ADDQ         R14, 40(R13)
-	MOVQ         8(SI), R10
-	VMOVDQU      (R12), X0
-	VMOVDQU      X0, (BX)(R10*1)
-	ADDQ         $0x40, SI
-	JMP          (SI)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           copy
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line346:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line346
+	MOVQ R11, 56(R13)
+
+copy:
+	MOVQ    8(SI), R10
+	VMOVDQU (R12), X0
+	VMOVDQU X0, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
 
 declined:
 	MOVL 60(SI), AX
@@ -70871,6 +73815,9 @@ TEXT stepScalarLoad32<>(SB), NOSPLIT, $0
 	MOVQ         R12, CX
 	MOVL         $0x00000020, R14
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -70895,13 +73842,31 @@ TEXT stepScalarLoad32<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	ADDQ         R14, 40(R13)
-	MOVQ         8(SI), R10
-	VMOVDQU      (R12), X0
-	VMOVDQU      X0, (BX)(R10*1)
-	VMOVDQU      16(R12), X0
-	VMOVDQU      X0, 16(BX)(R10*1)
-	ADDQ         $0x40, SI
-	JMP          (SI)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           copy
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line347:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line347
+	MOVQ R11, 56(R13)
+
+copy:
+	MOVQ    8(SI), R10
+	VMOVDQU (R12), X0
+	VMOVDQU X0, (BX)(R10*1)
+	VMOVDQU 16(R12), X0
+	VMOVDQU X0, 16(BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
 
 declined:
 	MOVL 60(SI), AX
@@ -70930,6 +73895,9 @@ TEXT stepScalarLoad64<>(SB), NOSPLIT, $0
 	MOVQ         R12, CX
 	MOVL         $0x00000040, R14
 	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	CMPQ         AX, 8(R13)
@@ -70954,17 +73922,35 @@ TEXT stepScalarLoad64<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	ADDQ         R14, 40(R13)
-	MOVQ         8(SI), R10
-	VMOVDQU      (R12), X0
-	VMOVDQU      X0, (BX)(R10*1)
-	VMOVDQU      16(R12), X0
-	VMOVDQU      X0, 16(BX)(R10*1)
-	VMOVDQU      32(R12), X0
-	VMOVDQU      X0, 32(BX)(R10*1)
-	VMOVDQU      48(R12), X0
-	VMOVDQU      X0, 48(BX)(R10*1)
-	ADDQ         $0x40, SI
-	JMP          (SI)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           copy
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line348:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line348
+	MOVQ R11, 56(R13)
+
+copy:
+	MOVQ    8(SI), R10
+	VMOVDQU (R12), X0
+	VMOVDQU X0, (BX)(R10*1)
+	VMOVDQU 16(R12), X0
+	VMOVDQU X0, 16(BX)(R10*1)
+	VMOVDQU 32(R12), X0
+	VMOVDQU X0, 32(BX)(R10*1)
+	VMOVDQU 48(R12), X0
+	VMOVDQU X0, 48(BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
 
 declined:
 	MOVL 60(SI), AX
@@ -71427,9 +74413,10 @@ DATA ·handlers+3608(SB)/8, $stepFlatStore8<>(SB)
 DATA ·handlers+3616(SB)/8, $stepFlatLoad12<>(SB)
 DATA ·handlers+3624(SB)/8, $stepFlatLoad16<>(SB)
 DATA ·handlers+3632(SB)/8, $stepFlatStore16<>(SB)
-DATA ·handlers+3640(SB)/8, $stepScalarLoad4<>(SB)
-DATA ·handlers+3648(SB)/8, $stepScalarLoad8<>(SB)
-DATA ·handlers+3656(SB)/8, $stepScalarLoad16<>(SB)
-DATA ·handlers+3664(SB)/8, $stepScalarLoad32<>(SB)
-DATA ·handlers+3672(SB)/8, $stepScalarLoad64<>(SB)
-GLOBL ·handlers(SB), RODATA, $3680
+DATA ·handlers+3640(SB)/8, $stepLdsAdd4<>(SB)
+DATA ·handlers+3648(SB)/8, $stepScalarLoad4<>(SB)
+DATA ·handlers+3656(SB)/8, $stepScalarLoad8<>(SB)
+DATA ·handlers+3664(SB)/8, $stepScalarLoad16<>(SB)
+DATA ·handlers+3672(SB)/8, $stepScalarLoad32<>(SB)
+DATA ·handlers+3680(SB)/8, $stepScalarLoad64<>(SB)
+GLOBL ·handlers(SB), RODATA, $3688

@@ -70,4 +70,10 @@ type Window struct {
 	Low, High  uint64  // bound the offsets that were touched
 	Bytes      uint64
 	Lines      uint64 // of 128 bytes, estimated from the runs of lanes
+	// Trace, unless 0, is where the numbers of the lines that are touched go, as dwords. It needs Machine.Logging.
+	// An access is declined if it is past TraceEnd, which MaxTraced more dwords must follow.
+	Trace, TraceEnd uintptr
 }
+
+// MaxTraced is the most that one access writes to a trace.
+const MaxTraced = 2 * Max

@@ -93,7 +93,7 @@ func (a *Access) note(w *Wave) {
 	s.noteWaiting(w, a, a.region.Base+memory.VAddr(a.start))
 	use := s.use(w.Program.Agent, a.inst, a.region, touched, bytes, lines)
 	switch {
-	case use == nil || !s.log.needsEach(a.Kind):
+	case use == nil || !s.log.ByLine && !s.log.needsBytes(a.Kind):
 	case a.shape == block:
 		s.mark(use, a.Kind, touched)
 	case a.step == 0:
@@ -121,9 +121,9 @@ func (s *logShare) mark(use *RegionUse, kind AccessKind, e extents.Extent) {
 	}
 }
 
-// needsEach reports whether the log wants more of an access than its bounds and size.
-func (l *AccessLog) needsEach(kind AccessKind) bool {
-	return l.ByLine || l.ExactReads || kind != Load && l.Exact
+// needsBytes reports whether the log wants each byte of an access.
+func (l *AccessLog) needsBytes(kind AccessKind) bool {
+	return l.ExactReads || kind != Load && l.Exact
 }
 
 // notePiece logs the piece that an access has just been given.

@@ -238,6 +238,7 @@ func (e *Env) Settle() {
 	}
 	for _, open := range u.windows {
 		u.close(open, e)
+		open.listed = false
 	}
 	u.windows = u.windows[:0]
 }

@@ -202,11 +202,12 @@ func TestBlocksOfAccessesMatchTheDefinitions(t *testing.T) {
 		text := fmt.Sprintf("s_mov_b32 s2, 2;again: global_load_%[1]s %[5]s, v0, s[0:1] offset:16;flat_load_%[1]s %[6]s, v[2:3];"+
 			"ds_write_b%[3]s v0, %[6]s offset:32;ds_read_%[4]s%[3]s %[7]s, v0;global_store_%[2]s v[2:3], %[7]s, off offset:-8;"+
 			"s_load_dwordx4 s[4:7], s[0:1], 0x400;global_store_%[2]s v0, %[5]s, s[0:1] offset:1024;ds_read2_b32 v[4:5], v0 offset0:3 offset1:1;"+
-			"ds_write2_b64 v0, v[4:5], v[8:9] offset0:3 offset1:1;s_sub_u32 s2, s2, 1;s_cmp_lg_u32 s2, 0;s_cbranch_scc1 again",
+			"ds_write2_b64 v0, v[4:5], v[8:9] offset0:3 offset1:1;s_sub_u32 s2, s2, 1;s_cmp_lg_u32 s2, 0;s_cbranch_scc1 again;"+
+			"s_cmp_eq_u32 s3, 0;s_cbranch_scc1 end;ds_add_u32 v0, v4 offset:8;end: s_nop 0",
 			c.load, c.store, c.bits, kind, v(4), v(8), v(12))
 		for _, target := range []variant{gfx942, gfx1100} {
 			r.load(target, text).warmUp()
-			r.Accesses = &AccessLog{}
+			r.Accesses = &AccessLog{ByLine: true}
 			for range 2 * *trials {
 				before := &outcome{V: slices.Clone(stock[:len(r.V)]), LDS: noise[:4096], Memory: noise[4096:]}
 				before.V[0] = someOffsets(random, c.size)
@@ -217,6 +218,7 @@ func TestBlocksOfAccessesMatchTheDefinitions(t *testing.T) {
 				if random.IntN(4) == 0 {
 					exec = lanes.Mask(1<<random.IntN(64)-1) << random.IntN(20)
 				}
+				before.S[3] = random.Uint32N(2)
 				before.S[0], before.S[1], before.S[Exec], before.S[Exec+1] = uint32(data.Base), uint32(data.Base>>32), uint32(exec), uint32(exec>>32)
 				r.requireSame(r.from(before, data, false), r.from(before, data, true), fmt.Sprintf("%v, %d bytes, lanes %x", target, c.size, exec))
 			}

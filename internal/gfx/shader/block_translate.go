@@ -297,6 +297,9 @@ func vectorOffset(register int) uintptr { return uintptr(register) * uintptr(reg
 
 func (t *translator) ldsAccess(d *ldsInst) bool {
 	handler := d.mover("lds")
+	if d.atomic == atomicAdd32 && !d.returns && d.src2 == nil {
+		handler = handlerOf("lds_add4")
+	}
 	if handler == 0 || d.bounded || d.cleared != 0 {
 		return false
 	}

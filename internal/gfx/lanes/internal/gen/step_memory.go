@@ -15,6 +15,7 @@ var (
 	windowBase, windowSize, windowHost = at(rc, 0), at(rc, 8), at(rc, 16)
 	windowLow, windowHigh              = at(rc, 24), at(rc, 32)
 	windowBytes, windowLines           = at(rc, 40), at(rc, 48)
+	windowTrace, windowTraceEnd        = at(rc, 56), at(rc, 64)
 )
 
 // The fields of lanes.Record.
@@ -46,6 +47,7 @@ func memoryHandlers() {
 			}
 		}
 	}
+	access{how: inLDS, n: 4, stores: true, adds: true}.emit("add")
 	for n := 4; n <= 64; n *= 2 {
 		scalarLoad(n)
 	}
@@ -58,6 +60,7 @@ type access struct {
 	how    addressing
 	n      int
 	stores bool
+	adds   bool // it is an atomic sum in LDS that returns nothing
 }
 
 // emit has two paths: for lanes whose elements lie as the lanes do, and for any others.
@@ -77,7 +80,7 @@ func (a access) emit(verb string) {
 	a.base()
 	ctx.MOVL(at(ra, 0).Idx(cx, 4), dx.As32())
 
-	if a.n != 12 {
+	if a.n != 12 && !a.adds {
 		a.inOrder()
 	}
 	place("scattered")
@@ -148,6 +151,9 @@ func (a access) inOrder() {
 	switch {
 	case a.how != inLDS && a.stores:
 		a.record(true)
+		for line := 0; line < 64*a.n; line += groupBytes {
+			ctx.PREFETCHT1(at(rb, line)) // for when the journal is committed
+		}
 		a.image(at(ra, recordBytes))
 	case a.stores:
 		ctx.ADDQ(dx, rb)
@@ -183,6 +189,12 @@ func (a access) scattered() {
 		offsets = append(offsets, apply(ctx.VPBLENDMD, at(ra, i*groupBytes), first, active))
 		move(offsets[i], spareOffsets.Offset(i*groupBytes))
 	}
+	if a.adds {
+		union := or(or(or(offsets[0], offsets[1]), or(offsets[2], offsets[3])), apply(ctx.VPBROADCASTD, rb.As32()))
+		ctx.VPTESTMD(k(3), union, reg.K1)
+		ctx.KORTESTW(reg.K1, reg.K1)
+		ctx.JNZ(declined) // it may not be aligned
+	}
 	extreme := func(instruction func(...operand.Op), into reg.GPPhysical) {
 		f := op2(instruction)
 		v := f(f(offsets[0], offsets[1]), f(offsets[2], offsets[3]))
@@ -200,6 +212,10 @@ func (a access) scattered() {
 
 	switch {
 	case a.how != inLDS && a.stores:
+		for i := range groupMasks {
+			ctx.MOVL(spareOffsets.Offset(i*groupBytes), ax.As32())
+			ctx.PREFETCHT1(at(rb, 0).Idx(ax, 1))
+		}
 		a.record(false)
 		for i, v := range offsets {
 			move(v, at(ra, recordBytes+64*a.n+i*groupBytes))
@@ -251,7 +267,68 @@ func (a access) check(offsets []vec) {
 		ctx.CMOVQHI(ax, ra)
 	}
 	ctx.ADDQ(ra, windowLines)
+	if offsets == nil {
+		traceRun(unlogged)
+	} else {
+		a.traceEach(offsets, unlogged)
+	}
 	place(unlogged)
+}
+
+// beginTrace puts the end of the window's trace in ra, or jumps if it keeps none.
+func beginTrace(none operand.LabelRef) {
+	ctx.MOVQ(windowTrace, ra)
+	ctx.TESTQ(ra, ra)
+	ctx.JZ(none)
+}
+
+// traceRun adds the lines of the ex bytes at the address cx to the window's trace.
+func traceRun(none operand.LabelRef) {
+	beginTrace(none)
+	ctx.MOVQ(cx, ax)
+	ctx.SUBQ(windowBase, ax)
+	ctx.LEAQ(at(ax, -1).Idx(ex, 1), reg.R15)
+	ctx.SHRQ(imm(7), ax)
+	ctx.SHRQ(imm(7), reg.R15)
+	loop := newLabel("line")
+	place(loop)
+	ctx.MOVL(ax.As32(), at(ra, 0))
+	ctx.ADDQ(imm(4), ra)
+	ctx.INCQ(ax)
+	ctx.CMPQ(ax, reg.R15)
+	ctx.JLS(loop)
+	ctx.MOVQ(ra, windowTrace)
+}
+
+// traceEach adds the line of each element's first byte and of its last, but none twice in a row.
+func (a access) traceEach(offsets []vec, none operand.LabelRef) {
+	const isNot = 4
+	beginTrace(none)
+	ctx.MOVQ(cx, ax)
+	ctx.SUBQ(windowBase, ax)
+	ctx.RORQ(imm(7), ax)
+	lowestLine := apply(ctx.VPBROADCASTD, ax.As32())
+	ctx.SHRQ(imm(64-7), ax)
+	ctx.SUBL(dx.As32(), ax.As32())
+	intoLine := apply(ctx.VPBROADCASTD, ax.As32())
+	keep := func(lines, unless vec) {
+		ctx.VPCMPD(imm(isNot), unless, lines, reg.K1)
+		kept := clone(lines)
+		ctx.VPCOMPRESSD(lines, reg.K1, kept)
+		move(kept, at(ra, 0))
+		ctx.KMOVW(reg.K1, ax.As32())
+		ctx.POPCNTL(ax.As32(), ax.As32())
+		ctx.LEAQ(at(ra, 0).Idx(ax, 4), ra)
+	}
+	before := k(ones)
+	for _, v := range offsets {
+		v = add(v, intoLine)
+		lines := add(shrBy(v, 7), lowestLine)
+		keep(lines, apply(ctx.VALIGND, imm(15), before, lines))
+		keep(add(shrBy(add(v, k(uint32(a.n-1))), 7), lowestLine), lines)
+		before = lines
+	}
+	ctx.MOVQ(ra, windowTrace)
 }
 
 // countRuns sets ra to the number of lanes that Offsets.Heads would return.
@@ -274,6 +351,9 @@ func (a access) countRuns(offsets []vec) {
 // passWindow lets through ex bytes at the address cx, and turns rb from a virtual address into the host's. It changes ax and ra.
 func passWindow(stores bool) {
 	ctx.MOVQ(stepOperand(3), rc)
+	ctx.MOVQ(windowTrace, ax)
+	ctx.CMPQ(ax, windowTraceEnd)
+	ctx.JHI(declined)
 	ctx.MOVQ(cx, ax)
 	ctx.SUBQ(windowBase, ax)
 	ctx.CMPQ(ax, windowSize)
@@ -345,6 +425,8 @@ func scalarLoad(n int) {
 	ctx.MOVL(operand.U32(n), ex.As32())
 	passWindow(false)
 	ctx.ADDQ(ex, windowBytes)
+	traceRun("copy")
+	place("copy")
 	ctx.MOVQ(stepOperand(0), rd)
 	for offset := 0; offset < n; offset += 16 {
 		copyBytes(min(n, 16), at(rb, offset), at(sgprs, offset).Idx(rd, 1))

@@ -224,7 +224,12 @@ func (a access) writeEach() {
 	if a.n == 16 {
 		ctx.ADDL(dx.As32(), dx.As32())
 	}
-	copyBytes(a.n, from.Idx(dx, scale), at(rb, 0).Idx(cx, 1))
+	if to := at(rb, 0).Idx(cx, 1); a.adds {
+		ctx.MOVL(from.Idx(dx, scale), ax.As32())
+		ctx.ADDL(ax.As32(), to)
+	} else {
+		copyBytes(a.n, from.Idx(dx, scale), to)
+	}
 	ctx.BLSRQ(ex, ex)
 	ctx.JNZ(operand.LabelRef("lane"))
 }
