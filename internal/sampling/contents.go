@@ -75,12 +75,12 @@ func (g *guard) broken() {
 // mayHaveChanged reports whether the program may have written to a region since the last call.
 func (g *guard) mayHaveChanged(r *vm.Region) bool {
 	if g.watched.Size() > 0 {
-		if g.watched == g.used && !r.InFile() && !dirty.Written(g.watched.Of(r.Data)) {
+		if g.watched == g.used && r.Private() && !dirty.Written(g.watched.Of(r.Data)) {
 			return false
 		}
 		g.broken()
 	}
-	if g.quiet++; g.quiet == 2<<g.breaks && g.used.Size() > smallHash && r.Owned() && !r.InFile() && dirty.Guard(g.used.Of(r.Data)) {
+	if g.quiet++; g.quiet == 2<<g.breaks && g.used.Size() > smallHash && r.Private() && dirty.Guard(g.used.Of(r.Data)) {
 		g.watched = g.used
 	}
 	return true

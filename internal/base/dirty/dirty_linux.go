@@ -25,6 +25,7 @@ const (
 	protect           = 1
 	checkRegistered   = 2
 	pageIsWritten     = 2
+	pageIsFile        = 4 // which another process could write unseen
 )
 
 // scanArgument is struct pm_scan_arg.
@@ -80,7 +81,8 @@ func Guard(data []byte) bool {
 
 // Written reports whether the pages of some data may have been written since Guard succeeded for them.
 func Written(data []byte) bool {
-	scan := scanArgument{flags: checkRegistered, found: new([3]uint64), capacity: 1, maxPages: 1, required: pageIsWritten, returned: pageIsWritten}
+	scan := scanArgument{flags: checkRegistered, found: new([3]uint64), capacity: 1, maxPages: 1, anyOf: pageIsWritten | pageIsFile}
+	scan.returned = scan.anyOf
 	scan.size = uint64(unsafe.Sizeof(scan))
 	scan.start, scan.end = pagesOf(data)
 	found, ok := ioctl(open().pagemap, ioctlPagemapScan, &scan)

@@ -107,11 +107,8 @@ func (r *Region) Shared() bool { return len(r.backing.regions) > 1 }
 // Aliases reports whether another region may map some of the same pages.
 func (r *Region) Aliases(other *Region) bool { return r != other && r.backing == other.backing }
 
-// Owned reports whether Data was mapped for the region, and is not a program's own memory.
-func (r *Region) Owned() bool { return r.owned }
-
-// InFile reports whether another OS process may have mapped the region's pages.
-func (r *Region) InFile() bool { return r.backing.file != nil }
+// Private reports whether Data was mapped for this region alone, so that only this OS process can write it.
+func (r *Region) Private() bool { return r.owned && r.backing.file == nil && !r.backing.inArena }
 
 // Stamp notes that the region has been written.
 func (r *Region) Stamp() {

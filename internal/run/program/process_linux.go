@@ -60,6 +60,12 @@ func (r Request) Join(table *turns.Table, environ []string, options hip.Options,
 	if options.Debug, err = hip.ParseDebug(r.Debug + "," + env.Debug.String()); err != nil {
 		return nil, err
 	}
+	options.Snapshot, err = r.CaptureRequest(session.Capturing{
+		Subject: strings.Join(os.Args, " "), Dir: func() string { return r.Out }, Config: &config, Log: options.Log, Failed: p.Blame,
+	})
+	if err != nil {
+		return nil, err
+	}
 	standIn, err := machine.New(config, machine.Options{})
 	if err != nil {
 		return nil, err

@@ -80,6 +80,16 @@ func testThreadsAndProcesses(t *testing.T, library program.Library, tour string)
 			assert.Equal(t, good(t, "exec "+command).tables(t), good(t, command+"; true").tables(t), command)
 		}
 	})
+	t.Run("replay sees the program's stores, and capture works, whichever process has the node", func(t *testing.T) {
+		stores := compile(t, "stores.hip")
+		for _, script := range []string{`exec "$0"`, `"$0"; true`} {
+			settings := session.Settings{Mode: session.Sampled, Capture: "add@200"}
+			r := execute(t.Context(), t, program.Program{Command: []string{"sh", "-c", script, stores}, Library: library, Settings: settings})
+			assert.Equal(t, "ok\n", r.stdout, script)
+			assert.Greater(t, strings.Count(r.tables(t)["trace.json"], `"replayed"`), 200, script)
+			assert.FileExists(t, filepath.Join(r.Dir, "capture", "capture.star"), script)
+		}
+	})
 	t.Run("two programs contend", func(t *testing.T) {
 		alone := good(t, `"$0" tenant 2`).figures()[0]
 		r := repeats(t, `"$0" tenant 2 & "$0" tenant 2; wait`)

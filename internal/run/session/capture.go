@@ -1,7 +1,11 @@
 package session
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,7 +26,6 @@ type capturer struct {
 	wanted           uint64 // which of those that match, from 1
 	launches, passed uint64
 	kernel           string // that was found
-	err              error
 }
 
 var captureText = regexp.MustCompile(`^(?:(\d{1,18})|([^@]*[^@\d][^@]*)(?:@(\d{1,18}))?)$`)
@@ -62,25 +65,45 @@ func (c *capturer) wants(kernel string) bool {
 	return c.passed == c.wanted
 }
 
-// captureRequest returns what the runtime needs to know of --capture, or nil.
-func (s *Session) captureRequest(subject Subject) *capture.Request {
-	c := s.capturer
-	if c == nil {
-		return nil
+// Capturing is where a process's captured dispatch goes.
+type Capturing struct {
+	Subject string        // the scenario or the command
+	Dir     func() string // the run directory
+	Config  *machine.Config
+	Log     io.Writer
+	Failed  func(error)
+}
+
+// CaptureRequest returns what a process's runtime needs to know of --capture, or nil.
+// Each process counts its own launches, and the first to reach the dispatch saves it.
+func (s Settings) CaptureRequest(to Capturing) (*capture.Request, error) {
+	c, err := s.capturer()
+	if c == nil || err != nil {
+		return nil, err
 	}
 	return &capture.Request{Wanted: c.wants, Save: func(d *capture.Dispatch) {
-		dir := filepath.Join(s.Dir, captureDir)
-		from := capture.Source{
-			Description: fmt.Sprintf("Dispatch %d of %s: %s", c.launches, subject.Scenario+strings.Join(subject.Command, " "), c.kernel),
-			Machine:     preferred(&s.Node.Config),
+		dir := filepath.Join(to.Dir(), captureDir)
+		from := capture.Source{Description: fmt.Sprintf("Dispatch %d of %s: %s", c.launches, to.Subject, c.kernel), Machine: preferred(to.Config)}
+		switch err := capture.Write(dir, d, from); {
+		case err == nil:
+			_, _ = fmt.Fprintf(to.Log, "gfxsim: captured dispatch %d; run it with: gfxsim run %s\n", c.launches, filepath.Join(dir, capture.Script))
+		case !errors.Is(err, fs.ErrExist):
+			to.Failed(fmt.Errorf("cannot save the captured dispatch: %w", err))
 		}
-		if c.err = capture.Write(dir, d, from); c.err != nil {
-			c.err = fmt.Errorf("cannot save the captured dispatch: %w", c.err)
+	}}, nil
+}
+
+// requestCapture is CaptureRequest for the session's own process.
+func (s *Session) requestCapture(subject *Subject) (err error) {
+	subject.Process.Snapshot, err = s.settings.CaptureRequest(Capturing{
+		Subject: subject.Scenario + strings.Join(subject.Command, " "), Dir: func() string { return s.Dir },
+		Config: &s.Node.Config, Log: s.Node.Engine.Log,
+		Failed: func(err error) {
+			s.captureErr = &Failure{err}
 			s.Node.Engine.Interrupt()
-			return
-		}
-		_, _ = fmt.Fprintf(s.Node.Engine.Log, "gfxsim: captured dispatch %d; run it with: gfxsim run %s\n", c.launches, filepath.Join(dir, capture.Script))
-	}}
+		},
+	})
+	return err
 }
 
 // preferred returns a preset that can run a machine's code: the machine itself, if it is one.
@@ -96,14 +119,12 @@ func preferred(config *machine.Config) []string {
 	return []string{config.Name}
 }
 
-// closeCapture returns why the dispatch could not be saved. It warns if there was none.
-func (s *Session) closeCapture() error {
-	c := s.capturer
-	if c == nil {
-		return nil
+// warnIfNothingCaptured is for the end of a run.
+func (s *Session) warnIfNothingCaptured() {
+	if s.settings.Capture == "" {
+		return
 	}
-	if c.kernel == "" {
-		s.Warn(sim.WarnFailedCall, fmt.Sprintf("--capture %s saved nothing: %d of the run's %d dispatches matched", s.settings.Capture, c.passed, c.launches))
+	if _, err := os.Stat(filepath.Join(s.Dir, captureDir)); err != nil && s.captureErr == nil {
+		s.Warn(sim.WarnFailedCall, fmt.Sprintf("--capture %s saved nothing: the run had no such dispatch, as kernel_trace.csv shows", s.settings.Capture))
 	}
-	return c.err
 }

@@ -40,10 +40,10 @@ type Session struct {
 	Report  *report.Writer
 	Dir     string
 
-	settings  Settings
-	component *sim.Component // gives the warnings that belong to no part of the machine
-	stops     []func()
-	capturer  *capturer // or nil
+	settings   Settings
+	component  *sim.Component // gives the warnings that belong to no part of the machine
+	stops      []func()
+	captureErr error
 }
 
 // Open builds a machine, which Settings.Config resolves, and starts its run directory.
@@ -60,10 +60,6 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 		return nil, err
 	}
 	s := &Session{settings: settings, Dir: settings.Out}
-	if s.capturer, err = settings.capturer(); err != nil {
-		return nil, err
-	}
-	subject.Process.Snapshot = s.captureRequest(subject)
 	if s.Node, err = machine.New(config, options); err != nil {
 		return nil, err
 	}
@@ -74,7 +70,7 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	if subject.Link != nil {
 		subject.Process.Link = subject.Link(s.Node)
 	}
-	if !subject.NoProcess {
+	if err = s.requestCapture(&subject); err == nil && !subject.NoProcess {
 		s.Runtime, err = hip.New(s.Node, subject.Process)
 	}
 	if err == nil {
@@ -153,9 +149,8 @@ func (s *Session) Warn(kind sim.WarningKind, text string) { s.component.Warn(kin
 // Memory stays mapped until the Runtime is closed, since an exiting program may still touch it.
 func (s *Session) Close(cause error) (report.Summary, error) {
 	s.stop()
-	if err := s.closeCapture(); err != nil {
-		cause = &Failure{err}
-	}
+	s.warnIfNothingCaptured()
+	cause = cmp.Or(s.captureErr, cause)
 	summary, err := s.Report.Close(s.Node.Engine.Now(), s.Node.Array.Instructions(), cause)
 	if err != nil {
 		err = &Failure{err}
