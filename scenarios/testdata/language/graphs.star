@@ -54,3 +54,14 @@ page.unmap(addresses)
 page.unmap(addresses + 4 * KiB)
 page.release()
 hip.unreserve(addresses)
+
+# A prefetch moves managed memory to the GPU and back.
+managed, before = hip.malloc_managed("64MiB"), hip.mem_info().free
+hip.advise(managed, "coarse-grain")
+hip.prefetch(managed)
+hip.synchronize()
+check(hip.mem_info().free <= before - 64 * MiB, "it takes the GPU's memory")
+hip.prefetch(managed, -1)
+hip.synchronize()
+check(hip.mem_info().free > before - 64 * MiB, "it has left the GPU")
+check_equal(hip.attempt(lambda: hip.advise(x, "coarse-grain", on = False)).code, "hipErrorInvalidValue")

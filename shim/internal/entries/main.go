@@ -67,8 +67,16 @@ func check(symbols []symbol, functions map[string]function) (err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		if apiName.MatchString(name) && !slices.Contains(served, name) {
-			err = errors.Join(err, fmt.Errorf("%s: %w", functions[name].position, suggest.Unknown("symbol", name, served)))
+			err = errors.Join(err, unknownSymbol(name, functions[name], served))
 		}
 	}
 	return err
+}
+
+// unknownSymbol names the nearest symbol only, since there are hundreds.
+func unknownSymbol(name string, f function, known []string) error {
+	if nearest := suggest.Nearest(name, known); nearest != "" {
+		return fmt.Errorf("%s: symbols.txt has no %s; did you mean %s?", f.position, name, nearest)
+	}
+	return fmt.Errorf("%s: symbols.txt has no %s; add its prototype there", f.position, name)
 }
