@@ -23,7 +23,7 @@ type cluster struct {
 	// pending is the stores and atomics in the outbox, which the cluster's own loads must see.
 	pending shader.Pending
 
-	scalarCache, codeCache hierarchy.Cache
+	scalarCache, codeCache hierarchy.Private
 	scalarFree             sim.Cycles
 	port                   *hierarchy.Port // of those two caches
 	fills                  []fill          // their misses that have no answer yet
@@ -46,8 +46,8 @@ func newCluster(p *parameters, units []*Unit) *cluster {
 		parameters:  p,
 		cus:         make([]computeUnit, cus),
 		simds:       make([]simd, cus*p.SIMDs),
-		scalarCache: hierarchy.NewCache(p.Scalar),
-		codeCache:   hierarchy.NewCache(p.Code),
+		scalarCache: hierarchy.NewPrivate(p.Scalar),
+		codeCache:   hierarchy.NewPrivate(p.Code),
 		port:        units[0].newPort(),
 	}
 	for i := range c.cus {

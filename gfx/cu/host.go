@@ -23,6 +23,7 @@ type thread struct {
 	env     *shader.Env
 	profile profile // nil unless asked for
 	issuing []*wave // for host_prefetch.go
+	loads   lateLoads
 	_       cacheLinePad
 }
 
@@ -95,6 +96,9 @@ func (c *cluster) Run(step window.Step) (next sim.Cycles, issued uint32) {
 	c.observed = t.profile != nil || c.scheduler.usesHistory
 	c.issued = 0
 
+	if step.Prefetch {
+		c.prefetchIDs()
+	}
 	c.fillsAnswered()
 	for _, answered := range c.outbox.Drain(step) {
 		for i := range answered {
@@ -107,6 +111,7 @@ func (c *cluster) Run(step window.Step) (next sim.Cycles, issued uint32) {
 		next = c.runCycle(step.End - 1)
 	} else {
 		next = c.turns.Run(c, c.nextArrival(), step.End)
+		t.loads.finishAll()
 	}
 	return next, c.issued
 }
@@ -124,6 +129,9 @@ func (p *parameters) needs(op *shader.Op) scoreboard.Port {
 
 // catchUp executes the ALU instructions that have issued. Call it before anything reads or writes the wave's registers.
 func (w *wave) catchUp(env *shader.Env) {
+	if w.loading != nil {
+		w.loading.finish()
+	}
 	w.Env = env
 	runahead.CatchUp(&w.Wave, w.op)
 }

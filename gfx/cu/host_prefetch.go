@@ -30,6 +30,9 @@ func (d *Dispatch) footprint() sim.Bytes {
 	return sim.Bytes(unsafe.Sizeof(shader.Wave{})) + sim.Bytes(dwordBytes*d.WaveSize*d.Registers)
 }
 
+// prefetcher is an Owner that can prefetch what it keeps for a workgroup. It may read what Owner.Init may.
+type prefetcher interface{ PrefetchFor(*Workgroup) }
+
 // Prefetch fetches the cluster, then its SIMDs and queues, then the waves that will issue, then their registers.
 func (c *cluster) Prefetch(stage window.Stage, step window.Step) {
 	switch stage {
@@ -38,8 +41,8 @@ func (c *cluster) Prefetch(stage window.Stage, step window.Step) {
 	case 1:
 		answers := c.outbox.Prefetch()
 		for i := range c.simds {
-			if s := &c.simds[i]; answers || c.turns.Due(i) < step.End {
-				prefetch.Between(s, &s.lastOnPort)
+			if answers || c.turns.Due(i) < step.End {
+				prefetch.Value(&c.simds[i])
 			}
 		}
 		prefetch.Slice(c.cus)
@@ -47,23 +50,26 @@ func (c *cluster) Prefetch(stage window.Stage, step window.Step) {
 	case 2:
 		c.prefetchWaves(&c.host.threads[step.Thread], step.End)
 	default:
-		t := &c.host.threads[step.Thread]
-		for _, w := range t.issuing {
-			if w.op.Kind > shader.SALU { // or else it may not get as far as to execute anything
-				w.prefetchRegisters(step.End)
-			}
-		}
-		t.issuing = t.issuing[:0]
+		c.prefetchOperands(&c.host.threads[step.Thread], step.End)
 	}
 }
+
+// Offsets in a wave.
+const (
+	atState       = unsafe.Offsetof(wave{}.Wave)
+	atSGPRs       = atState + unsafe.Offsetof(shader.Wave{}.S)
+	atCompletions = unsafe.Offsetof(wave{}.firstCompletions)
+	oneCompletion = unsafe.Sizeof(completion{})
+	pastUsual     = atCompletions + usualCompletions*oneCompletion
+)
 
 func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 	for _, messages := range c.outbox.Held() {
 		for i := range messages {
 			if r := &messages[i].Body; r.kind < firstNotice {
-				w := r.wave
-				prefetch.Between(w, &w.Wave)
-				prefetch.Line(&w.firstCompletions[min(int(r.slot), len(w.firstCompletions)-1)])
+				slot := atCompletions + uintptr(min(int(r.slot), len(r.wave.firstCompletions)-1))*oneCompletion
+				prefetch.Part(r.wave, 0, atState)
+				prefetch.Part(r.wave, slot, slot+oneCompletion)
 			}
 		}
 	}
@@ -78,22 +84,69 @@ func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 		}
 		for ; due != 0; due &= due - 1 {
 			w := s.waves[bits.TrailingZeros(due)]
-			prefetch.Between(w, &w.S[usualSGPRs])
-			prefetch.Between(&w.S[shader.VCC], &w.firstCompletions[usualCompletions])
+			prefetch.Part(w, 0, atSGPRs+usualSGPRs*dwordBytes)
+			prefetch.Part(w, atSGPRs+shader.VCC*dwordBytes, pastUsual)
 			t.issuing = append(t.issuing, w)
 		}
 	}
 	for i := range c.cus {
-		c.cus[i].l1.PrefetchSets()
+		cu := &c.cus[i]
+		cu.l1.PrefetchSets()
+		if q := &cu.misses; q.head != q.tail {
+			prefetch.Line(q.at(q.head))
+		}
 	}
 	for i := len(c.inbox) - 1; i >= 0 && c.inbox[i].at < end; i-- {
 		if a := &c.inbox[i]; a.kind == arriveStart {
-			for _, w := range a.workgroup.waves {
+			prefetch.Value(a.workgroup)
+		}
+	}
+}
+
+func (c *cluster) prefetchOperands(t *thread, end sim.Cycles) {
+	c.outbox.PrefetchRoom(len(t.issuing))
+	if len(t.issuing) > 0 {
+		c.pending.Prefetch()
+	}
+	for _, w := range t.issuing {
+		switch kind := w.op.Kind; {
+		case kind == shader.End:
+			prefetch.Part(w.workgroup, unsafe.Offsetof(Workgroup{}.progress), unsafe.Offsetof(Workgroup{}.firstWaves))
+		case kind > shader.SALU: // or else it may not get as far as to execute anything
+			w.prefetchRegisters(end)
+		}
+	}
+	t.issuing = t.issuing[:0]
+	for i := len(c.inbox) - 1; i >= 0 && c.inbox[i].at < end; i-- {
+		if a := &c.inbox[i]; a.kind == arriveStart {
+			g := a.workgroup
+			prefetch.Line(g.Unit)
+			g.prefetchOwner()
+			for _, w := range g.waves {
 				if w != nil {
-					prefetch.Between(w, &w.firstCompletions[usualCompletions])
+					prefetch.Part(w, 0, pastUsual)
 				}
 			}
 		}
+	}
+}
+
+// prefetchIDs begins a private step. It fetches the register that gets each new wave's work-item ids.
+func (c *cluster) prefetchIDs() {
+	for i := len(c.inbox) - 1; i >= 0 && c.inbox[i].at < c.step.End; i-- {
+		if a := &c.inbox[i]; a.kind == arriveStart {
+			for _, w := range a.workgroup.waves {
+				if w != nil && len(w.V) > 0 {
+					prefetch.Value(&w.V[0])
+				}
+			}
+		}
+	}
+}
+
+func (g *Workgroup) prefetchOwner() {
+	if owner := g.Dispatch.prefetcher; owner != nil {
+		owner.PrefetchFor(g)
 	}
 }
 
@@ -127,8 +180,7 @@ func (outside) Prefetch(stage window.Stage, m *message) {
 	case r.kind == waveEnded && stage == 1:
 		prefetch.Value(r.workgroup)
 	case r.kind == waveEnded:
-		prefetch.Line(&r.workgroup.waves[r.slot])
-		prefetch.Line(&r.workgroup.places[r.slot])
+		r.workgroup.prefetchOwner()
 		prefetch.Value(r.workgroup.Unit)
 	case r.deferred != nil && stage == 1:
 		r.deferred.Prefetch()

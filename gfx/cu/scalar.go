@@ -21,8 +21,11 @@ type fill struct {
 
 // lookUp returns when a line of the scalar or instruction cache is ready. If
 // that is not known yet, it adds the line's fill to awaitedFills and returns 0.
-func (c *cluster) lookUp(cache *hierarchy.Cache, config *memory.CacheConfig, line shader.Line, w *wave, now sim.Cycles) sim.Cycles {
-	tag, hit := cache.Touch(line.Addr)
+func (c *cluster) lookUp(cache *hierarchy.Private, config *memory.CacheConfig, line shader.Line, w *wave, now sim.Cycles) sim.Cycles {
+	tag, hit := cache.Touch(line.Addr, int64(max(now-config.Latency, 0)))
+	if tag == nil { // it came long ago
+		return 0
+	}
 	if !hit {
 		tag.Ready = int64(unknown) + int64(len(c.fills))
 		c.post(fillRequest, w, now).Body.first = int32(len(c.fills))

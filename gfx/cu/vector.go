@@ -20,7 +20,7 @@ type vectorPipeline struct {
 	// soonestReturn is the soonest that the last load can be back. Only host.go needs it.
 	soonestReturn sim.Cycles
 	misses        missQueue
-	l1            hierarchy.Cache
+	l1            hierarchy.Private
 	port          *hierarchy.Port
 }
 
@@ -75,7 +75,7 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	// A plain load reads its data now, and everything else takes effect as it leaves the cluster.
 	// But results reach registers in order, so a load may not overtake one that is deferred.
 	plainLoad := load && a.Scope == memory.ScopeNone
-	deferred := !plainLoad || w.deferred > 0 || !c.pending.Load(a, &w.Wave)
+	deferred := !plainLoad || w.deferred > 0 || !c.load(a, w)
 
 	counter := c.storeCounter
 	if a.Returns {
@@ -89,6 +89,7 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	m := c.request(vectorRequest, w, now, counter, deferred)
 	m.Port = cu.port
 	m.Lines = leaving
+	m.Writes = a.Kind == shader.Store
 	r := &m.Body
 	r.cu = cu.index
 	r.start = start
@@ -105,14 +106,7 @@ func (c *cluster) throughL1(cu *computeUnit, a *shader.Access, lines []shader.Li
 	switch {
 	case a.Kind == shader.Load && a.Hints.L1 == hierarchy.Keep:
 		c.prefetchTags(cu, len(lines))
-		misses := 0
-		for _, line := range lines {
-			if _, hit := cu.l1.Touch(line.Addr); !hit {
-				lines[misses] = line
-				misses++
-			}
-		}
-		return lines[:misses]
+		return cu.l1.Misses(lines)
 	case a.Hints.L1 == hierarchy.Bypass:
 		for _, line := range lines {
 			cu.l1.Drop(line.Addr)

@@ -29,6 +29,7 @@ type wave struct {
 	dispatch  *Dispatch
 	tallies   []tally // the dispatch's
 	workgroup *Workgroup
+	loading   *lateLoad // or nil
 	// completions back the wait counters. They start as firstCompletions, which is all that most waves need.
 	completions []completion
 	shader.Wave

@@ -30,7 +30,8 @@ type Dispatch struct {
 	// Derived whenever a workgroup is reserved and there is no other.
 	need       grant
 	code       *vm.Region
-	tallies    []tally // each thread's, then the memory system's
+	prefetcher prefetcher // the Owner, if it is one
+	tallies    []tally    // each thread's, then the memory system's
 	workgroups int
 
 	waves    int    // that hold a slot
@@ -98,6 +99,7 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if d.workgroups == 0 {
 		d.need = u.gpu.grant(d.Demand)
 		d.code = d.Program.Space.Find(d.Entry)
+		d.prefetcher, _ = d.Owner.(prefetcher)
 	}
 	if !u.room.mayHold(d.need, waves) {
 		return nil

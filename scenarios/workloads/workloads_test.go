@@ -215,3 +215,16 @@ func BenchmarkWorkloads(b *testing.B) {
 		}
 	}
 }
+
+// The host prefetches, and copies the bytes of loads late, only once the waves take megabytes.
+func TestAFullGPURunsAsOnThePlainPath(t *testing.T) {
+	large := map[string]Values{"vecadd": {"size": 150_000}, "fir": {"size": 70_000, "taps": 3}}
+	forEach(t, []string{"mi210", "rx7900xtx"}, func(t *testing.T, w *Workload, preset string) {
+		if values := large[w.Name]; values != nil {
+			want := run(t, w, values, preset, machine.Options{Plain: true})
+			for _, options := range []machine.Options{{Threads: 1}, {Threads: 2, Eager: true}} {
+				assert.Equal(t, want.Dispatches, run(t, w, values, preset, options).Dispatches, "%+v", options)
+			}
+		}
+	})
+}

@@ -16,10 +16,9 @@ func Slice[T any](s []T) {
 	}
 }
 
-// Between fetches the part of a variable from the start of one field to the start of a later one.
-func Between[A, B any](from *A, to *B) {
-	span((*byte)(unsafe.Pointer(from)), uintptr(unsafe.Pointer(to))-uintptr(unsafe.Pointer(from)))
-}
+// Part fetches a variable's bytes from one offset to another. It takes no pointers to
+// fields, since Go makes those only after it has read the variable, to check for nil.
+func Part[T any](p *T, from, to uintptr) { span((*byte)(unsafe.Add(unsafe.Pointer(p), from)), to-from) }
 
 // Line fetches the cache line in which a variable starts.
 func Line[T any](p *T) { one((*byte)(unsafe.Pointer(p))) }

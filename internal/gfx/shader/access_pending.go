@@ -95,17 +95,25 @@ func (p *Pending) Reset() {
 // Load carries out a vector load that sees the pending stores. If it overlaps
 // a pending atomic, Load does nothing and returns false.
 func (p *Pending) Load(a *Access, w *Wave) bool {
+	if last := p.lastOverlap(a); last >= 0 {
+		return p.forward(a, w, last)
+	}
+	a.load(w)
+	return true
+}
+
+// lastOverlap returns the last of the writes that a load may overlap, or -1.
+func (p *Pending) lastOverlap(a *Access) int {
 	if len(p.writes) > 0 && a.shape != nowhere && !a.inst.scalar {
 		if r := a.bounds(); r.overlaps(p.all) {
 			for i := len(p.ranges) - 1; i >= 0; i-- {
 				if r.overlaps(p.ranges[i]) {
-					return p.forward(a, w, i)
+					return i
 				}
 			}
 		}
 	}
-	a.load(w)
-	return true
+	return -1
 }
 
 // forward is Load where no write after the last can overlap.

@@ -31,14 +31,6 @@ type Cache struct {
 // NewCache returns an empty cache whose set index is the low bits of the line number.
 func NewCache(c memory.CacheConfig) Cache { return newCache(c, false) }
 
-// NewVectorCache returns an empty vector L1. That has four sets of very many ways: two bits
-// of the line number pick one, and the others are folded to deal lines evenly within it.
-func NewVectorCache(c memory.CacheConfig) Cache {
-	cache := NewCache(c)
-	cache.mix = folded
-	return cache
-}
-
 func newCache(c memory.CacheConfig, hashed bool) Cache {
 	sets := int(c.Size/c.Line) / c.Ways
 	return Cache{
@@ -88,7 +80,11 @@ func (c *Cache) tag(set uint64, way int) *Tag { return &c.tags[uint64(way)*c.ind
 // allocates nothing, the tag is nil. victim is what must be written back of a line that was replaced.
 func (c *Cache) lookUp(a memory.PAddr, keep Retention) (tag *Tag, present bool, victim writeBack) {
 	line := c.lineOf(a)
-	i := c.setOf(line)
+	return c.lookUpIn(c.setOf(line), line, a, keep)
+}
+
+// lookUpIn is lookUp for a caller that knows the set and the line's number.
+func (c *Cache) lookUpIn(i, line uint64, a memory.PAddr, keep Retention) (tag *Tag, present bool, victim writeBack) {
 	if i >= uint64(len(c.sets)) {
 		c.allocate()
 	}
@@ -208,9 +204,15 @@ func (c *Cache) markDirty(tag *Tag, written span, l3 Retention) (cleaned writeBa
 	if s.dirty.count() <= c.dirtyWays {
 		return cleaned
 	}
+	other := c.oldestOf(s, s.dirty&^only(way))
+	return c.takeDirty(s, other, c.tag(uint64(c.lastSet), other))
+}
+
+// oldestOf returns the least recently used of some ways, of which there must be one.
+func (c *Cache) oldestOf(s *set, ways waySet) int {
 	for age := int(c.ways) - 1; ; age-- {
-		if other := s.wayAt(age); other != way && s.dirty.has(other) {
-			return c.takeDirty(s, other, c.tag(uint64(c.lastSet), other))
+		if way := s.wayAt(age); ways.has(way) {
+			return way
 		}
 	}
 }

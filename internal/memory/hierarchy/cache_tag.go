@@ -53,10 +53,13 @@ func (c *Cache) noteWrite(t *Tag, written span, l3 Retention) {
 	}
 }
 
+func (c *Cache) addrOf(t *Tag) memory.PAddr {
+	return memory.PAddr(t.state & lineBits << (c.shift & 63))
+}
+
 // takeDirty marks a way clean, and returns what was dirty.
 func (c *Cache) takeDirty(s *set, way int, t *Tag) writeBack {
-	addr := memory.PAddr(t.state & lineBits << (c.shift & 63))
-	line := writeBack{span: c.sectorsOf(addr, uint8(t.state>>dirtyShift))}
+	line := writeBack{span: c.sectorsOf(c.addrOf(t), uint8(t.state>>dirtyShift))}
 	if t.state&skipsL3 != 0 {
 		line.l3 = Evict
 	}

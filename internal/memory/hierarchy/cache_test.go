@@ -139,3 +139,38 @@ func TestFIFOEvictsTheOldestLineHoweverRecentlyUsed(t *testing.T) {
 	}
 	require.ErrorContains(t, memory.CacheConfig{Ways: 1, Line: 64, Policy: "mru"}.Validate(), "fifo, lru, random")
 }
+
+func TestAPrivateCacheHitsJustWhenACacheDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const line = 64
+		sets := rapid.SampledFrom([]int{1, 3, 16, 32}).Draw(t, "sets")
+		config := memory.CacheConfig{Size: sim.Bytes(sets * 2 * line), Ways: 2, Line: line}
+		plain, timed, untimed := NewCache(config), NewPrivate(config), NewPrivate(config)
+		for now := range int64(300) {
+			a := memory.PAddr(rapid.IntRange(0, 3).Draw(t, "round")*sets+rapid.SampledFrom([]int{0, 1, 16}).Draw(t, "set")) * line
+			switch rapid.IntRange(0, 20).Draw(t, "action") {
+			case 19:
+				plain.Drop(a)
+				timed.Drop(a)
+				untimed.Drop(a)
+			case 20:
+				plain.Invalidate()
+				timed.Invalidate()
+				untimed.Invalidate()
+			default:
+				want, wantHit := plain.Touch(a)
+				got, hit := timed.Touch(a, now)
+				require.Equal(t, wantHit, hit)
+				require.Equal(t, wantHit, len(untimed.Misses([]Request{{Addr: a}})) == 0)
+				switch {
+				case !hit:
+					want.Ready, got.Ready = now+5, now+5
+				case got == nil:
+					require.LessOrEqual(t, want.Ready, now)
+				default:
+					require.Equal(t, want.Ready, got.Ready)
+				}
+			}
+		}
+	})
+}

@@ -14,5 +14,5 @@
 // Fences are in gpu.go, and what DMA engines and the host's CPU do is in system.go and cpu.go.
 // All caches share cache.go and placement.go.
 //
-// cache_set.go, cache_tag.go, prefetch.go and sparse.go make the host faster, and decide nothing.
+// cache_set.go, cache_tag.go, cache_private.go, prefetch.go and sparse.go make the host faster, and decide nothing.
 package hierarchy

@@ -10,37 +10,92 @@ import (
 // A lookup reads a set, then a tag, then on a miss the same at the next level. Done one request at
 // a time, each of those waits for the host's memory; done for many, a step at a time, they overlap.
 type TagPrefetcher struct {
-	probes []probe
+	inL2, inL3 []probe
+	leaving    []leaver
 }
 
 type probe struct {
 	cache, next *banked // next may be nil
 	addr        memory.PAddr
 	set         uint64
+	write       bool
 }
 
-// Add notes a request that a port will get.
-func (t *TagPrefetcher) Add(p *Port, a memory.PAddr) {
-	if l2 := p.xcd.l2; l2.sets != nil {
-		t.probes = append(t.probes, probe{l2, p.gpu.home.l3, a, l2.fetchSet(a)})
+// leaver is a dirty line of L2 that a request will probably send to L3.
+type leaver struct {
+	l2, l3 *banked
+	tag    *Tag
+}
+
+// Add notes an access that a port will get.
+func (t *TagPrefetcher) Add(p *Port, lines []Request, write bool) {
+	l2, l3 := p.xcd.l2, p.gpu.home.l3
+	if l2.sets == nil || len(lines) == 0 {
+		return
+	}
+	if l3 != nil && l3.sets == nil {
+		l3 = nil
+	}
+	p.fetchTLB(&lines[0])
+	for i := range lines {
+		t.inL2 = append(t.inL2, probe{l2, l3, lines[i].Addr, l2.fetchSet(lines[i].Addr), write})
 	}
 }
 
-// Len returns how many requests have been added.
-func (t *TagPrefetcher) Len() int { return len(t.probes) }
+func (p *Port) fetchTLB(r *Request) {
+	const usualTags = 8 // the ways that fill first
+	if tlb := &p.tlb.entries; p.gpu.entryOf(r) != p.tlb.last {
+		prefetch.Slice(tlb.sets)
+		prefetch.Slice(tlb.tags[:min(usualTags, len(tlb.tags))])
+	}
+}
 
-// Run finishes with the requests, and forgets them.
+// Len returns how many lines have been added.
+func (t *TagPrefetcher) Len() int { return len(t.inL2) }
+
+// Run finishes with the accesses, and forgets them.
 func (t *TagPrefetcher) Run() {
-	for probes := t.probes; len(probes) > 0; {
-		misses := probes[:0]
-		for _, p := range probes {
-			if !p.cache.fetchTag(p.set, p.addr) && p.next != nil && p.next.sets != nil {
-				misses = append(misses, probe{p.next, nil, p.addr, p.next.fetchSet(p.addr)})
-			}
+	for i := range t.inL2 {
+		p := &t.inL2[i]
+		if p.cache.fetchTag(p.set, p.addr) || p.next == nil {
+			continue
 		}
-		probes = misses
+		if !p.write {
+			t.addToL3(p.next, p.addr)
+		}
+		if tag := p.cache.fetchLeaver(p.set, p.write); tag != nil {
+			t.leaving = append(t.leaving, leaver{p.cache, p.next, tag})
+		}
 	}
-	t.probes = t.probes[:0]
+	for _, l := range t.leaving {
+		t.addToL3(l.l3, l.l2.addrOf(l.tag))
+	}
+	for i := range t.inL3 {
+		p := &t.inL3[i]
+		p.cache.fetchTag(p.set, p.addr)
+	}
+	t.inL2, t.inL3, t.leaving = t.inL2[:0], t.inL3[:0], t.leaving[:0]
+}
+
+func (t *TagPrefetcher) addToL3(l3 *banked, a memory.PAddr) {
+	t.inL3 = append(t.inL3, probe{cache: l3, addr: a, set: l3.fetchSet(a)})
+}
+
+// fetchLeaver fetches the tag of the line that a miss in set i would write back, if there is one.
+func (c *Cache) fetchLeaver(i uint64, write bool) *Tag {
+	s := &c.sets[i]
+	if s.dirty == 0 || s.epoch != c.epoch {
+		return nil
+	}
+	if oldest := c.oldest(s); s.dirty.has(oldest) {
+		return c.tag(i, oldest)
+	}
+	if !write || s.dirty.count() < c.dirtyWays {
+		return nil
+	}
+	tag := c.tag(i, c.oldestOf(s, s.dirty))
+	prefetch.Line(tag)
+	return tag
 }
 
 func (c *Cache) fetchSet(a memory.PAddr) uint64 {
@@ -62,7 +117,7 @@ func (c *Cache) fetchTag(i uint64, a memory.PAddr) (present bool) {
 }
 
 // PrefetchSets starts to bring a small cache's sets into the host's cache.
-func (c *Cache) PrefetchSets() { prefetch.Slice(c.sets) }
+func (p *Private) PrefetchSets() { prefetch.Slice(p.cache.sets) }
 
 // PrefetchTags does the same for its tags.
-func (c *Cache) PrefetchTags() { prefetch.Slice(c.tags) }
+func (p *Private) PrefetchTags() { prefetch.Slice(p.cache.tags) }

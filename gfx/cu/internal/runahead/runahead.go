@@ -5,7 +5,7 @@
 // The plain loop visits every SIMD in every cycle and executes each instruction as it issues, so
 // the host spends its time moving between waves. This package takes three short cuts.
 //
-//  1. A SIMD takes turn after turn, ahead of its neighbours, while they could not notice.
+//  1. A SIMD issues one instruction after another, ahead of its neighbours, while they could not notice.
 //  2. A wave that is sure to win the vector port again issues a series of instructions in one call.
 //  3. ALU instructions, whose cost depends on no value, execute only when something needs their results.
 package runahead
@@ -23,8 +23,10 @@ const (
 
 	// local marks, in Table.Needs, an instruction that the other SIMDs cannot notice.
 	local scoreboard.Port = scoreboard.NumPorts
-	// localShift turns that flag into a cycle beyond scoreboard.Unknown.
-	localShift = 64 - scoreboard.UnknownSpareBits
+
+	positionBits = 4
+	// unsought is a position that has yet to be looked for.
+	unsought = scoreboard.MaxWaves
 )
 
 // Cluster is the hardware that this package drives.
@@ -42,9 +44,10 @@ type Cluster interface {
 
 // Turns knows when each SIMD of a cluster next has a wave to issue.
 type Turns struct {
-	count  int
-	due    [MaxSIMDs]sim.Cycles
-	tables [MaxSIMDs]*scoreboard.Table
+	count    int
+	due      [MaxSIMDs]sim.Cycles
+	position [MaxSIMDs]uint8 // of the wave that issues then, or unsought
+	tables   [MaxSIMDs]*scoreboard.Table
 }
 
 // Add adds the cluster's next SIMD.
@@ -61,6 +64,7 @@ func (t *Turns) Due(simd int) sim.Cycles { return t.due[simd] }
 func (t *Turns) Wake(simd uint8, turn sim.Cycles) {
 	due := &t.due[simd%MaxSIMDs]
 	*due = min(*due, turn)
+	t.position[simd%MaxSIMDs] = unsought
 }
 
 // Mark adds to a port what this package needs to know of the instruction.
@@ -90,7 +94,9 @@ func (t *Turns) Run(c Cluster, arrival, end sim.Cycles) sim.Cycles {
 	}
 }
 
-// first returns the SIMD that is due soonest, and of several the lowest.
+// first returns the SIMD that is due soonest, and of several the lowest. If it were inlined, Go would compile min to a branch.
+//
+//go:noinline
 func (t *Turns) first() (simd uint8, due sim.Cycles) {
 	// The SIMD's number rides in the low bits, which breaks ties without a branch.
 	least := scoreboard.Unknown << simdBits
@@ -100,44 +106,59 @@ func (t *Turns) first() (simd uint8, due sim.Cycles) {
 	return uint8(least & (MaxSIMDs - 1)), least >> simdBits
 }
 
-// take gives a SIMD its turn, and then those before the horizon in which it issues only local instructions.
+// take gives a SIMD its turn, and then goes on until the horizon while it issues only local instructions.
+// It may thus stop in the middle of a turn.
 func (t *Turns) take(c Cluster, simd uint8, now, horizon sim.Cycles) {
-	table, due := t.tables[simd%MaxSIMDs], &t.due[simd%MaxSIMDs]
+	simd %= MaxSIMDs
+	table := t.tables[simd]
+	own := now // no other SIMD is due before this turn
+	position, turn := t.position[simd], now
+	if position == unsought {
+		position, turn = next(table)
+	}
 	for {
-		*due = scoreboard.Unknown
-		next := scoreboard.Unknown // when any wave can issue
-		noticed := horizon         // when one can issue an instruction that is not local
-		for position := range table.Count {
-			earliest := table.Earliest(position)
-			if earliest <= now {
-				switch {
-				case table.Port(position) != scoreboard.VectorALU:
-					c.Issue(simd, position, now)
-				case table.Count == 1: // it has no rival
-					c.IssueVector(simd, position, now, horizon)
-				default:
-					c.IssueVector(simd, position, now, now)
-					if followsAtOnce(table, position) {
-						keepVectorPort(c, table, simd, position, horizon)
-					}
-				}
-				earliest = table.Earliest(position)
-			}
-			next = min(next, earliest)
-			ifLocal := sim.Cycles(table.Needs[position%scoreboard.MaxWaves]&local) << localShift
-			noticed = min(noticed, earliest|ifLocal)
-		}
-		if table.Stale {
+		if turn != now && table.Stale {
 			c.Reorder(simd)
+			position, turn = next(table)
 		}
-		now = table.TurnAt(next)
-		// A barrier may have woken a wave that the loop had passed, and another SIMD may yet wake one.
-		woken := *due != scoreboard.Unknown
-		if now >= noticed || woken || table.AtBarrier > 0 {
-			*due = min(*due, now)
+		// Another SIMD may open a barrier at any time.
+		if turn != own && (turn >= horizon || table.Needs[position%scoreboard.MaxWaves]&local == 0 || table.AtBarrier > 0) {
+			t.due[simd], t.position[simd] = min(turn, scoreboard.Unknown), position
 			return
 		}
+		now = turn
+		switch {
+		case table.Port(position) != scoreboard.VectorALU:
+			c.Issue(simd, position, now)
+		case table.Count == 1: // it has no rival
+			c.IssueVector(simd, position, now, horizon)
+		default:
+			c.IssueVector(simd, position, now, now)
+			if followsAtOnce(table, position) {
+				keepVectorPort(c, table, simd, position, horizon)
+			}
+		}
+		if table.Count == 1 {
+			turn = table.TurnAt(table.Earliest(0))
+		} else {
+			position, turn = next(table)
+		}
 	}
+}
+
+// next returns the wave that issues next, and in which turn.
+//
+//go:noinline
+func next(table *scoreboard.Table) (position uint8, turn sim.Cycles) {
+	// It works as first does. Adding toLast puts each turn on the last cycle of a period, so that an OR rounds up to one.
+	last := table.Period - 1
+	toLast := last - table.Phase
+	least := (scoreboard.Unknown + last) << positionBits
+	for i := range int(min(table.Count, scoreboard.MaxWaves)) {
+		earliest := max(table.Ready[i], table.Free[table.Needs[i]%scoreboard.NumPorts])
+		least = min(least, (earliest+toLast|last)<<positionBits|sim.Cycles(i))
+	}
+	return uint8(least & (scoreboard.MaxWaves - 1)), least>>positionBits - toLast
 }
 
 // followsAtOnce reports whether a wave has another local vector instruction that is ready as soon as the port is.

@@ -10,10 +10,11 @@ import (
 type Message[Body any] struct {
 	At sim.Cycles
 	// Lines are those that it will send through Port, if any.
-	Port  *hierarchy.Port
-	Lines []hierarchy.Request
-	from  int32 // the cluster
-	Body  Body
+	Port   *hierarchy.Port
+	Lines  []hierarchy.Request
+	Writes bool  // those lines; only prefetching uses it
+	from   int32 // the cluster
+	Body   Body
 }
 
 // Outbox holds a cluster's messages until they have been answered.
@@ -65,6 +66,15 @@ func (o *Outbox[Body]) Drain(step Step) [2][]Message[Body] {
 
 // Held returns all the messages that the outbox holds.
 func (o *Outbox[Body]) Held() [2][]Message[Body] { return [2][]Message[Body]{o.late, o.messages} }
+
+// PrefetchRoom brings into the host's cache the storage for the first n messages of the next step.
+func (o *Outbox[Body]) PrefetchRoom(n int) {
+	const usualLines = 3
+	if held := len(o.messages); held < n {
+		prefetch.Slice(o.messages[held:min(n, cap(o.messages))])
+	}
+	prefetch.Slice(o.Lines[:min(n*usualLines, cap(o.Lines))])
+}
 
 // Prefetch starts to bring those into the host's cache, and reports whether there are any.
 func (o *Outbox[Body]) Prefetch() bool {

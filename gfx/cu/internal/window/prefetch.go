@@ -84,8 +84,8 @@ func (r *responder[Body]) prefetchTags(i int) int {
 			}
 		}
 		m := r.messages[i]
-		for _, line := range m.Lines {
-			r.tags.Add(m.Port, line.Addr)
+		if len(m.Lines) > 0 {
+			r.tags.Add(m.Port, m.Lines, m.Writes)
 		}
 	}
 	r.tags.Run()

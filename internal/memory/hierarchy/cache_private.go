@@ -1,0 +1,82 @@
+package hierarchy
+
+import "github.com/gfxsim/gfxsim/memory"
+
+// notedSets is how many sets' newest lines a Private cache remembers.
+const notedSets = 16
+
+// Private is a cache of one CU or cluster, whose waves mostly ask for the same few lines.
+//
+// Using the newest line of an LRU set changes nothing. So it remembers which those are, in
+// far less of the host's memory than sets and tags take. It simulates just what a Cache does.
+type Private struct {
+	cache Cache
+	// newest has, by set modulo notedSets, the last line that was used, plus one; or 0.
+	newest [notedSets]uint64
+}
+
+// NewPrivate returns an empty cache whose set index is the low bits of the line number.
+func NewPrivate(c memory.CacheConfig) Private { return Private{cache: NewCache(c)} }
+
+// NewVectorCache returns an empty vector L1. That has four sets of very many ways: two bits
+// of the line number pick one, and the others are folded to deal lines evenly within it.
+func NewVectorCache(c memory.CacheConfig) Private {
+	p := NewPrivate(c)
+	p.cache.mix = folded
+	return p
+}
+
+// Touch is Cache.Touch. But it may return no tag for a hit whose Ready is at most
+// past, which must not be negative and never goes back.
+func (p *Private) Touch(a memory.PAddr, past int64) (tag *Tag, hit bool) {
+	c := &p.cache
+	line := c.lineOf(a)
+	i := c.setOf(line)
+	newest := &p.newest[i%notedSets]
+	if *newest == line+1 {
+		return nil, true
+	}
+	*newest = 0
+	tag, hit = c.Touch(a)
+	if hit && tag.Ready <= past && c.policy == nil {
+		*newest = line + 1
+	}
+	return tag, hit
+}
+
+// Misses touches some lines, and returns those that were absent, in the storage of those given.
+// It is for a cache whose tags have no Ready.
+func (p *Private) Misses(lines []Request) []Request {
+	c, misses := &p.cache, 0
+	for _, r := range lines {
+		line := c.lineOf(r.Addr)
+		i := c.setOf(line)
+		newest := &p.newest[i%notedSets]
+		if *newest == line+1 {
+			continue
+		}
+		if c.policy == nil {
+			*newest = line + 1
+		}
+		if _, hit, _ := c.lookUpIn(i, line, r.Addr, Keep); !hit {
+			lines[misses] = r
+			misses++
+		}
+	}
+	return lines[:misses]
+}
+
+// Drop is Cache.Drop.
+func (p *Private) Drop(a memory.PAddr) {
+	c := &p.cache
+	line := c.lineOf(a)
+	i := c.setOf(line)
+	p.newest[i%notedSets] = 0
+	c.drop(i, line)
+}
+
+// Invalidate is Cache.Invalidate.
+func (p *Private) Invalidate() {
+	clear(p.newest[:])
+	p.cache.Invalidate()
+}
