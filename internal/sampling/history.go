@@ -32,6 +32,7 @@ type sample struct {
 	duration float64 // picoseconds, from its first workgroup to the end of its release fence
 	bound    float64 // relative, if only stretches of it were timed
 	counters sim.Counters
+	skips    uint64 // its GPU's count of them, when it was taken
 	// stale marks one that later ones have shown not to be typical, such as a first launch on cold caches.
 	stale bool
 }
@@ -120,9 +121,10 @@ func (h *history) judge(s *sample) {
 }
 
 // settled reports whether the samples are good enough to stand for a launch of the same work, for good.
-func (h *history) settled(w work) bool {
+// Cheap launches get more samples, but only until any launch is skipped: they would then find caches that it had not disturbed.
+func (h *history) settled(w work, skips uint64) bool {
 	const cheap = 300_000 // the effort at which more samples than two are worth having
-	return h.gap > 0 && (h.timed > blendedCount || w.effort() > cheap) || h.timed >= 2*blendedCount
+	return h.gap > 0 && (h.timed > blendedCount || w.effort() > cheap || h.samples[len(h.samples)-1].skips != skips) || h.timed >= 2*blendedCount
 }
 
 // maySkip reports whether the next launch may go untimed.

@@ -115,7 +115,7 @@ func (l *Launch) Begin() {
 func (l *Launch) trustFor(w work) bool {
 	for _, h := range [...]*history{l.own, l.family} {
 		// A replayed launch is never timed again, so other arguments speak for it only if they hardly matter.
-		if h.settled(w) && (h != l.family || h.noise <= agreement && h.timed > blendedCount) {
+		if h.settled(w, l.gpu.skips) && (h != l.family || h.noise <= agreement && h.timed > blendedCount) {
 			if l.estimate = h.estimate(w, l.desc.Waves); l.estimate.distance <= agreement {
 				l.trusted = h
 				return true
@@ -340,6 +340,7 @@ func (l *Launch) endRun(released sim.Time) {
 // endByHistory gives the launch the time and counters of its estimate.
 func (l *Launch) endByHistory(how sim.Method, w work) {
 	e := &l.estimate
+	l.gpu.skips++
 	l.ends = l.began + sim.Time(e.duration)
 	late := max(l.sampler.now()-l.ends, 0)
 	l.record.Estimate = sim.Estimate{Method: how, Bound: sim.Time(e.bound) + late}
@@ -368,7 +369,7 @@ func (l *Launch) endByClock(released sim.Time, w work) {
 	}
 	const useless = 0.25 // the bound at which it says little about others
 	if duration := float64(l.ends - l.began); !l.shared && bound < useless*duration {
-		s := &sample{work: w, waves: l.desc.Waves, duration: duration, bound: bound / duration, counters: l.record.Counters}
+		s := &sample{work: w, waves: l.desc.Waves, duration: duration, bound: bound / duration, counters: l.record.Counters, skips: l.gpu.skips}
 		l.family.add(s)
 		l.repeats.add(l.desc.fences(), s)
 	}

@@ -53,6 +53,8 @@ type gpu struct {
 	warmer
 	// last is the latest launch whose waves have ended, which may have time left to pass.
 	last *Launch
+	// skips counts the launches of which nothing was timed.
+	skips uint64
 }
 
 // New returns the sampler of a node, whose shader clock is given.
