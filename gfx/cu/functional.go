@@ -246,14 +246,22 @@ func (g *Workgroup) freeEndedWaves() {
 // interpret runs a wave until it must pause, or has issued so many instructions and comes to the end of a branch.
 // It returns how many it issued, and how long it then sleeps.
 func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep sim.Cycles) {
+	useBlocks := site == nil && shader.BlocksRun()
 	for blockMayBegin := true; ; {
-		if blockMayBegin && site == nil {
+		if blockMayBegin && useBlocks {
 			n, paused := w.RunBlocks(limit-issued, shader.Counts{Rows: &t.issued, Counters: &t.count})
 			if issued += n; paused {
 				return issued, 0
 			}
 		}
 		op := w.PC
+		for ; op.Kind <= shader.Nop && site == nil; op = w.PC { // the quick part of step
+			t.issued[op.Row%shader.NumRows]++
+			issued++
+			if w.PC = op.Next; op.Run != nil {
+				op.Run(&w.Wave, op)
+			}
+		}
 		if site != nil {
 			site.before(w, op, w.Env.Cycle)
 		}
@@ -278,11 +286,9 @@ func (w *wave) step(t *tally) bool {
 	op, env := w.PC, w.Env
 	t.issued[op.Row%shader.NumRows]++
 	w.PC = op.Next
-	if op.Kind <= shader.SALU {
-		op.Run(&w.Wave, op)
-		return true
-	}
 	switch op.Kind {
+	case shader.VALU, shader.Matrix, shader.SALU:
+		op.Run(&w.Wave, op)
 	case shader.Waitcnt, shader.Nop, shader.SetPrio, shader.Sleep:
 	case shader.Barrier:
 		if w.arrive() {

@@ -129,6 +129,12 @@ func (b *batch) runIsolated(thread, part int) {
 		if t.borrowed = !g.begun; t.borrowed {
 			storage.lend(g)
 			g.begin(env)
+		} else if i+1 < end {
+			for _, w := range b.turns[i+1].workgroup.waves {
+				if w != nil {
+					prefetch.Value(&w.Wave)
+				}
+			}
 		}
 		env.Isolate()
 		t.issued, t.slept, t.interrupted = b.functional.rounds(g, thread, t.ofWave, t.inAll)

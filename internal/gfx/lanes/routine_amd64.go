@@ -36,6 +36,8 @@ func generated(name string) Func {
 		return flushF64
 	case "flush_halves":
 		return flushHalves
+	case "high_f16_to_f32":
+		return highF16ToF32
 	case "narrow_e2m1":
 		return narrowE2m1
 	case "narrow_e2m3":
@@ -647,6 +649,9 @@ func flushF64(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func flushHalves(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
+
+//go:noescape
+func highF16ToF32(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
 
 //go:noescape
 func narrowE2m1(d, a, b, c *Reg, exec, in Mask) (out, left Mask)
@@ -1554,7 +1559,7 @@ func productI32AVX512(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)
 //go:noescape
 func runSteps(m *Machine)
 
-var handlers [461]uintptr
+var handlers [462]uintptr
 
 func findHandler(name string) Handler {
 	switch name {
@@ -1602,884 +1607,886 @@ func findHandler(name string) Handler {
 		return Handler{handlers[20], false, false, true}
 	case "flush_halves":
 		return Handler{handlers[21], false, false, true}
+	case "high_f16_to_f32":
+		return Handler{handlers[22], false, false, true}
 	case "narrow_e2m1":
-		return Handler{handlers[22], false, false, false}
-	case "narrow_e2m3":
 		return Handler{handlers[23], false, false, false}
-	case "narrow_e3m2":
+	case "narrow_e2m3":
 		return Handler{handlers[24], false, false, false}
-	case "narrow_e4m3":
+	case "narrow_e3m2":
 		return Handler{handlers[25], false, false, false}
-	case "narrow_e4m3fnuz":
+	case "narrow_e4m3":
 		return Handler{handlers[26], false, false, false}
-	case "narrow_e5m2":
+	case "narrow_e4m3fnuz":
 		return Handler{handlers[27], false, false, false}
-	case "narrow_e5m2fnuz":
+	case "narrow_e5m2":
 		return Handler{handlers[28], false, false, false}
+	case "narrow_e5m2fnuz":
+		return Handler{handlers[29], false, false, false}
 	case "scale_add_u64":
-		return Handler{handlers[29], false, false, true}
-	case "scale_add_u64_from_a":
 		return Handler{handlers[30], false, false, true}
-	case "scale_add_u64_from_b":
+	case "scale_add_u64_from_a":
 		return Handler{handlers[31], false, false, true}
-	case "scale_add_u64_from_c":
+	case "scale_add_u64_from_b":
 		return Handler{handlers[32], false, false, true}
-	case "scale_of":
+	case "scale_add_u64_from_c":
 		return Handler{handlers[33], false, false, true}
-	case "unscale_of":
+	case "scale_of":
 		return Handler{handlers[34], false, false, true}
-	case "v_add3_u32":
+	case "unscale_of":
 		return Handler{handlers[35], false, false, true}
-	case "v_add3_u32_from_a":
+	case "v_add3_u32":
 		return Handler{handlers[36], false, false, true}
-	case "v_add3_u32_from_b":
+	case "v_add3_u32_from_a":
 		return Handler{handlers[37], false, false, true}
-	case "v_add3_u32_from_c":
+	case "v_add3_u32_from_b":
 		return Handler{handlers[38], false, false, true}
+	case "v_add3_u32_from_c":
+		return Handler{handlers[39], false, false, true}
 	case "v_add_co_u32":
-		return Handler{handlers[39], false, true, true}
-	case "v_add_co_u32_from_a":
 		return Handler{handlers[40], false, true, true}
-	case "v_add_co_u32_from_b":
+	case "v_add_co_u32_from_a":
 		return Handler{handlers[41], false, true, true}
+	case "v_add_co_u32_from_b":
+		return Handler{handlers[42], false, true, true}
 	case "v_add_f16":
-		return Handler{handlers[42], false, false, true}
-	case "v_add_f32":
 		return Handler{handlers[43], false, false, true}
-	case "v_add_f32_from_a":
+	case "v_add_f32":
 		return Handler{handlers[44], false, false, true}
-	case "v_add_f32_from_b":
+	case "v_add_f32_from_a":
 		return Handler{handlers[45], false, false, true}
-	case "v_add_f64":
+	case "v_add_f32_from_b":
 		return Handler{handlers[46], false, false, true}
-	case "v_add_i16":
+	case "v_add_f64":
 		return Handler{handlers[47], false, false, true}
-	case "v_add_i16_clamp":
+	case "v_add_i16":
 		return Handler{handlers[48], false, false, true}
-	case "v_add_i32":
+	case "v_add_i16_clamp":
 		return Handler{handlers[49], false, false, true}
-	case "v_add_i32_clamp":
+	case "v_add_i32":
 		return Handler{handlers[50], false, false, true}
-	case "v_add_lshl_u32":
+	case "v_add_i32_clamp":
 		return Handler{handlers[51], false, false, true}
-	case "v_add_u16":
+	case "v_add_lshl_u32":
 		return Handler{handlers[52], false, false, true}
-	case "v_add_u16_clamp":
+	case "v_add_u16":
 		return Handler{handlers[53], false, false, true}
-	case "v_add_u32":
+	case "v_add_u16_clamp":
 		return Handler{handlers[54], false, false, true}
-	case "v_add_u32_from_a":
+	case "v_add_u32":
 		return Handler{handlers[55], false, false, true}
-	case "v_add_u32_from_b":
+	case "v_add_u32_from_a":
 		return Handler{handlers[56], false, false, true}
-	case "v_add_u32_clamp":
+	case "v_add_u32_from_b":
 		return Handler{handlers[57], false, false, true}
+	case "v_add_u32_clamp":
+		return Handler{handlers[58], false, false, true}
 	case "v_addc_co_u32":
-		return Handler{handlers[58], true, true, true}
+		return Handler{handlers[59], true, true, true}
 	case "v_alignbit_b32":
-		return Handler{handlers[59], false, false, true}
-	case "v_alignbyte_b32":
 		return Handler{handlers[60], false, false, true}
-	case "v_and_b16":
+	case "v_alignbyte_b32":
 		return Handler{handlers[61], false, false, true}
-	case "v_and_b32":
+	case "v_and_b16":
 		return Handler{handlers[62], false, false, true}
-	case "v_and_b32_from_a":
+	case "v_and_b32":
 		return Handler{handlers[63], false, false, true}
-	case "v_and_b32_from_b":
+	case "v_and_b32_from_a":
 		return Handler{handlers[64], false, false, true}
-	case "v_and_or_b32":
+	case "v_and_b32_from_b":
 		return Handler{handlers[65], false, false, true}
-	case "v_ashrrev_i16":
+	case "v_and_or_b32":
 		return Handler{handlers[66], false, false, true}
-	case "v_ashrrev_i32":
+	case "v_ashrrev_i16":
 		return Handler{handlers[67], false, false, true}
-	case "v_ashrrev_i32_from_a":
+	case "v_ashrrev_i32":
 		return Handler{handlers[68], false, false, true}
-	case "v_ashrrev_i32_from_b":
+	case "v_ashrrev_i32_from_a":
 		return Handler{handlers[69], false, false, true}
-	case "v_ashrrev_i64":
+	case "v_ashrrev_i32_from_b":
 		return Handler{handlers[70], false, false, true}
-	case "v_bcnt_u32_b32":
+	case "v_ashrrev_i64":
 		return Handler{handlers[71], false, false, true}
-	case "v_bfe_i32":
+	case "v_bcnt_u32_b32":
 		return Handler{handlers[72], false, false, true}
-	case "v_bfe_u32":
+	case "v_bfe_i32":
 		return Handler{handlers[73], false, false, true}
-	case "v_bfe_u32_from_a":
+	case "v_bfe_u32":
 		return Handler{handlers[74], false, false, true}
-	case "v_bfe_u32_from_b":
+	case "v_bfe_u32_from_a":
 		return Handler{handlers[75], false, false, true}
-	case "v_bfe_u32_from_c":
+	case "v_bfe_u32_from_b":
 		return Handler{handlers[76], false, false, true}
-	case "v_bfi_b32":
+	case "v_bfe_u32_from_c":
 		return Handler{handlers[77], false, false, true}
-	case "v_bfm_b32":
+	case "v_bfi_b32":
 		return Handler{handlers[78], false, false, true}
-	case "v_bfrev_b32":
+	case "v_bfm_b32":
 		return Handler{handlers[79], false, false, true}
-	case "v_ceil_f16":
+	case "v_bfrev_b32":
 		return Handler{handlers[80], false, false, true}
-	case "v_ceil_f32":
+	case "v_ceil_f16":
 		return Handler{handlers[81], false, false, true}
-	case "v_ceil_f64":
+	case "v_ceil_f32":
 		return Handler{handlers[82], false, false, true}
+	case "v_ceil_f64":
+		return Handler{handlers[83], false, false, true}
 	case "v_cmp_class_f16":
-		return Handler{handlers[83], false, true, false}
-	case "v_cmp_class_f32":
 		return Handler{handlers[84], false, true, false}
-	case "v_cmp_class_f64":
+	case "v_cmp_class_f32":
 		return Handler{handlers[85], false, true, false}
-	case "v_cmp_eq_f16":
+	case "v_cmp_class_f64":
 		return Handler{handlers[86], false, true, false}
-	case "v_cmp_eq_f32":
+	case "v_cmp_eq_f16":
 		return Handler{handlers[87], false, true, false}
-	case "v_cmp_eq_f64":
+	case "v_cmp_eq_f32":
 		return Handler{handlers[88], false, true, false}
-	case "v_cmp_eq_i16":
+	case "v_cmp_eq_f64":
 		return Handler{handlers[89], false, true, false}
-	case "v_cmp_eq_i32":
+	case "v_cmp_eq_i16":
 		return Handler{handlers[90], false, true, false}
-	case "v_cmp_eq_i64":
+	case "v_cmp_eq_i32":
 		return Handler{handlers[91], false, true, false}
-	case "v_cmp_eq_u16":
+	case "v_cmp_eq_i64":
 		return Handler{handlers[92], false, true, false}
-	case "v_cmp_eq_u32":
+	case "v_cmp_eq_u16":
 		return Handler{handlers[93], false, true, false}
-	case "v_cmp_eq_u32_from_a":
+	case "v_cmp_eq_u32":
 		return Handler{handlers[94], false, true, false}
-	case "v_cmp_eq_u32_from_b":
+	case "v_cmp_eq_u32_from_a":
 		return Handler{handlers[95], false, true, false}
-	case "v_cmp_eq_u64":
+	case "v_cmp_eq_u32_from_b":
 		return Handler{handlers[96], false, true, false}
-	case "v_cmp_le_f16":
+	case "v_cmp_eq_u64":
 		return Handler{handlers[97], false, true, false}
-	case "v_cmp_le_f32":
+	case "v_cmp_le_f16":
 		return Handler{handlers[98], false, true, false}
-	case "v_cmp_le_f64":
+	case "v_cmp_le_f32":
 		return Handler{handlers[99], false, true, false}
-	case "v_cmp_lg_f16":
+	case "v_cmp_le_f64":
 		return Handler{handlers[100], false, true, false}
-	case "v_cmp_lg_f32":
+	case "v_cmp_lg_f16":
 		return Handler{handlers[101], false, true, false}
-	case "v_cmp_lg_f64":
+	case "v_cmp_lg_f32":
 		return Handler{handlers[102], false, true, false}
-	case "v_cmp_lt_f16":
+	case "v_cmp_lg_f64":
 		return Handler{handlers[103], false, true, false}
-	case "v_cmp_lt_f32":
+	case "v_cmp_lt_f16":
 		return Handler{handlers[104], false, true, false}
-	case "v_cmp_lt_f32_from_a":
+	case "v_cmp_lt_f32":
 		return Handler{handlers[105], false, true, false}
-	case "v_cmp_lt_f32_from_b":
+	case "v_cmp_lt_f32_from_a":
 		return Handler{handlers[106], false, true, false}
-	case "v_cmp_lt_f64":
+	case "v_cmp_lt_f32_from_b":
 		return Handler{handlers[107], false, true, false}
-	case "v_cmp_lt_i16":
+	case "v_cmp_lt_f64":
 		return Handler{handlers[108], false, true, false}
-	case "v_cmp_lt_i32":
+	case "v_cmp_lt_i16":
 		return Handler{handlers[109], false, true, false}
-	case "v_cmp_lt_i32_from_a":
+	case "v_cmp_lt_i32":
 		return Handler{handlers[110], false, true, false}
-	case "v_cmp_lt_i32_from_b":
+	case "v_cmp_lt_i32_from_a":
 		return Handler{handlers[111], false, true, false}
-	case "v_cmp_lt_i64":
+	case "v_cmp_lt_i32_from_b":
 		return Handler{handlers[112], false, true, false}
-	case "v_cmp_lt_u16":
+	case "v_cmp_lt_i64":
 		return Handler{handlers[113], false, true, false}
-	case "v_cmp_lt_u32":
+	case "v_cmp_lt_u16":
 		return Handler{handlers[114], false, true, false}
-	case "v_cmp_lt_u32_from_a":
+	case "v_cmp_lt_u32":
 		return Handler{handlers[115], false, true, false}
-	case "v_cmp_lt_u32_from_b":
+	case "v_cmp_lt_u32_from_a":
 		return Handler{handlers[116], false, true, false}
-	case "v_cmp_lt_u64":
+	case "v_cmp_lt_u32_from_b":
 		return Handler{handlers[117], false, true, false}
-	case "v_cmp_o_f16":
+	case "v_cmp_lt_u64":
 		return Handler{handlers[118], false, true, false}
-	case "v_cmp_o_f32":
+	case "v_cmp_o_f16":
 		return Handler{handlers[119], false, true, false}
-	case "v_cmp_o_f64":
+	case "v_cmp_o_f32":
 		return Handler{handlers[120], false, true, false}
+	case "v_cmp_o_f64":
+		return Handler{handlers[121], false, true, false}
 	case "v_cndmask_b16":
-		return Handler{handlers[121], true, false, true}
-	case "v_cndmask_b32":
 		return Handler{handlers[122], true, false, true}
-	case "v_cndmask_b32_from_a":
+	case "v_cndmask_b32":
 		return Handler{handlers[123], true, false, true}
-	case "v_cndmask_b32_from_b":
+	case "v_cndmask_b32_from_a":
 		return Handler{handlers[124], true, false, true}
+	case "v_cndmask_b32_from_b":
+		return Handler{handlers[125], true, false, true}
 	case "v_cos_f32":
-		return Handler{handlers[125], false, false, false}
+		return Handler{handlers[126], false, false, false}
 	case "v_cvt_f16_f32":
-		return Handler{handlers[126], false, false, true}
-	case "v_cvt_f16_i16":
 		return Handler{handlers[127], false, false, true}
-	case "v_cvt_f16_u16":
+	case "v_cvt_f16_i16":
 		return Handler{handlers[128], false, false, true}
-	case "v_cvt_f32_f16":
+	case "v_cvt_f16_u16":
 		return Handler{handlers[129], false, false, true}
-	case "v_cvt_f32_f16_from_a":
+	case "v_cvt_f32_f16":
 		return Handler{handlers[130], false, false, true}
-	case "v_cvt_f32_f64":
+	case "v_cvt_f32_f16_from_a":
 		return Handler{handlers[131], false, false, true}
-	case "v_cvt_f32_i32":
+	case "v_cvt_f32_f64":
 		return Handler{handlers[132], false, false, true}
-	case "v_cvt_f32_u32":
+	case "v_cvt_f32_i32":
 		return Handler{handlers[133], false, false, true}
-	case "v_cvt_f32_ubyte0":
+	case "v_cvt_f32_u32":
 		return Handler{handlers[134], false, false, true}
-	case "v_cvt_f32_ubyte1":
+	case "v_cvt_f32_ubyte0":
 		return Handler{handlers[135], false, false, true}
-	case "v_cvt_f32_ubyte2":
+	case "v_cvt_f32_ubyte1":
 		return Handler{handlers[136], false, false, true}
-	case "v_cvt_f32_ubyte3":
+	case "v_cvt_f32_ubyte2":
 		return Handler{handlers[137], false, false, true}
-	case "v_cvt_f64_f32":
+	case "v_cvt_f32_ubyte3":
 		return Handler{handlers[138], false, false, true}
-	case "v_cvt_f64_i32":
+	case "v_cvt_f64_f32":
 		return Handler{handlers[139], false, false, true}
-	case "v_cvt_f64_u32":
+	case "v_cvt_f64_i32":
 		return Handler{handlers[140], false, false, true}
-	case "v_cvt_flr_i32_f32":
+	case "v_cvt_f64_u32":
 		return Handler{handlers[141], false, false, true}
-	case "v_cvt_i16_f16":
+	case "v_cvt_flr_i32_f32":
 		return Handler{handlers[142], false, false, true}
-	case "v_cvt_i32_f32":
+	case "v_cvt_i16_f16":
 		return Handler{handlers[143], false, false, true}
-	case "v_cvt_i32_f64":
+	case "v_cvt_i32_f32":
 		return Handler{handlers[144], false, false, true}
-	case "v_cvt_i32_i16":
+	case "v_cvt_i32_f64":
 		return Handler{handlers[145], false, false, true}
+	case "v_cvt_i32_i16":
+		return Handler{handlers[146], false, false, true}
 	case "v_cvt_pk_bf16_f32":
-		return Handler{handlers[146], false, false, false}
-	case "v_cvt_pk_f16_f32":
 		return Handler{handlers[147], false, false, false}
+	case "v_cvt_pk_f16_f32":
+		return Handler{handlers[148], false, false, false}
 	case "v_cvt_pk_i16_f32":
-		return Handler{handlers[148], false, false, true}
-	case "v_cvt_pk_u16_f32":
 		return Handler{handlers[149], false, false, true}
-	case "v_cvt_pkrtz_f16_f32":
+	case "v_cvt_pk_u16_f32":
 		return Handler{handlers[150], false, false, true}
-	case "v_cvt_u16_f16":
+	case "v_cvt_pkrtz_f16_f32":
 		return Handler{handlers[151], false, false, true}
-	case "v_cvt_u32_f32":
+	case "v_cvt_u16_f16":
 		return Handler{handlers[152], false, false, true}
-	case "v_cvt_u32_f64":
+	case "v_cvt_u32_f32":
 		return Handler{handlers[153], false, false, true}
-	case "v_cvt_u32_u16":
+	case "v_cvt_u32_f64":
 		return Handler{handlers[154], false, false, true}
+	case "v_cvt_u32_u16":
+		return Handler{handlers[155], false, false, true}
 	case "v_div_fixup_f16":
-		return Handler{handlers[155], false, false, false}
-	case "v_div_fixup_f32":
 		return Handler{handlers[156], false, false, false}
-	case "v_div_fixup_f64":
+	case "v_div_fixup_f32":
 		return Handler{handlers[157], false, false, false}
+	case "v_div_fixup_f64":
+		return Handler{handlers[158], false, false, false}
 	case "v_div_fmas_f32":
-		return Handler{handlers[158], true, false, false}
-	case "v_div_fmas_f64":
 		return Handler{handlers[159], true, false, false}
+	case "v_div_fmas_f64":
+		return Handler{handlers[160], true, false, false}
 	case "v_div_scale_f32":
-		return Handler{handlers[160], false, true, false}
-	case "v_div_scale_f64":
 		return Handler{handlers[161], false, true, false}
+	case "v_div_scale_f64":
+		return Handler{handlers[162], false, true, false}
 	case "v_dot2_f32_bf16":
-		return Handler{handlers[162], false, false, true}
-	case "v_dot2_f32_f16":
 		return Handler{handlers[163], false, false, true}
-	case "v_dot2_i32_i16":
+	case "v_dot2_f32_f16":
 		return Handler{handlers[164], false, false, true}
-	case "v_dot2_u32_u16":
+	case "v_dot2_i32_i16":
 		return Handler{handlers[165], false, false, true}
-	case "v_dot4_i32_i8":
+	case "v_dot2_u32_u16":
 		return Handler{handlers[166], false, false, true}
-	case "v_dot4_u32_u8":
+	case "v_dot4_i32_i8":
 		return Handler{handlers[167], false, false, true}
+	case "v_dot4_u32_u8":
+		return Handler{handlers[168], false, false, true}
 	case "v_dot8_i32_i4":
-		return Handler{handlers[168], false, false, false}
-	case "v_dot8_u32_u4":
 		return Handler{handlers[169], false, false, false}
-	case "v_exp_f32":
+	case "v_dot8_u32_u4":
 		return Handler{handlers[170], false, false, false}
+	case "v_exp_f32":
+		return Handler{handlers[171], false, false, false}
 	case "v_ffbh_i32":
-		return Handler{handlers[171], false, false, true}
-	case "v_ffbh_u32":
 		return Handler{handlers[172], false, false, true}
-	case "v_ffbl_b32":
+	case "v_ffbh_u32":
 		return Handler{handlers[173], false, false, true}
-	case "v_floor_f16":
+	case "v_ffbl_b32":
 		return Handler{handlers[174], false, false, true}
-	case "v_floor_f32":
+	case "v_floor_f16":
 		return Handler{handlers[175], false, false, true}
-	case "v_floor_f64":
+	case "v_floor_f32":
 		return Handler{handlers[176], false, false, true}
+	case "v_floor_f64":
+		return Handler{handlers[177], false, false, true}
 	case "v_fma_f16":
-		return Handler{handlers[177], false, false, false}
+		return Handler{handlers[178], false, false, false}
 	case "v_fma_f32":
-		return Handler{handlers[178], false, false, true}
-	case "v_fma_f32_from_a":
 		return Handler{handlers[179], false, false, true}
-	case "v_fma_f32_from_b":
+	case "v_fma_f32_from_a":
 		return Handler{handlers[180], false, false, true}
-	case "v_fma_f32_from_c":
+	case "v_fma_f32_from_b":
 		return Handler{handlers[181], false, false, true}
-	case "v_fma_f64":
+	case "v_fma_f32_from_c":
 		return Handler{handlers[182], false, false, true}
-	case "v_fract_f16":
+	case "v_fma_f64":
 		return Handler{handlers[183], false, false, true}
-	case "v_fract_f32":
+	case "v_fract_f16":
 		return Handler{handlers[184], false, false, true}
-	case "v_fract_f64":
+	case "v_fract_f32":
 		return Handler{handlers[185], false, false, true}
+	case "v_fract_f64":
+		return Handler{handlers[186], false, false, true}
 	case "v_frexp_exp_i16_f16":
-		return Handler{handlers[186], false, false, false}
-	case "v_frexp_exp_i32_f32":
 		return Handler{handlers[187], false, false, false}
-	case "v_frexp_exp_i32_f64":
+	case "v_frexp_exp_i32_f32":
 		return Handler{handlers[188], false, false, false}
-	case "v_frexp_mant_f16":
+	case "v_frexp_exp_i32_f64":
 		return Handler{handlers[189], false, false, false}
-	case "v_frexp_mant_f32":
+	case "v_frexp_mant_f16":
 		return Handler{handlers[190], false, false, false}
-	case "v_frexp_mant_f64":
+	case "v_frexp_mant_f32":
 		return Handler{handlers[191], false, false, false}
-	case "v_ldexp_f16":
+	case "v_frexp_mant_f64":
 		return Handler{handlers[192], false, false, false}
+	case "v_ldexp_f16":
+		return Handler{handlers[193], false, false, false}
 	case "v_ldexp_f32":
-		return Handler{handlers[193], false, false, true}
+		return Handler{handlers[194], false, false, true}
 	case "v_ldexp_f64":
-		return Handler{handlers[194], false, false, false}
-	case "v_log_f32":
 		return Handler{handlers[195], false, false, false}
+	case "v_log_f32":
+		return Handler{handlers[196], false, false, false}
 	case "v_lshl_add_u32":
-		return Handler{handlers[196], false, false, true}
-	case "v_lshl_add_u32_from_a":
 		return Handler{handlers[197], false, false, true}
-	case "v_lshl_add_u32_from_b":
+	case "v_lshl_add_u32_from_a":
 		return Handler{handlers[198], false, false, true}
-	case "v_lshl_add_u32_from_c":
+	case "v_lshl_add_u32_from_b":
 		return Handler{handlers[199], false, false, true}
-	case "v_lshl_add_u64":
+	case "v_lshl_add_u32_from_c":
 		return Handler{handlers[200], false, false, true}
-	case "v_lshl_or_b32":
+	case "v_lshl_add_u64":
 		return Handler{handlers[201], false, false, true}
-	case "v_lshl_or_b32_from_a":
+	case "v_lshl_or_b32":
 		return Handler{handlers[202], false, false, true}
-	case "v_lshl_or_b32_from_b":
+	case "v_lshl_or_b32_from_a":
 		return Handler{handlers[203], false, false, true}
-	case "v_lshl_or_b32_from_c":
+	case "v_lshl_or_b32_from_b":
 		return Handler{handlers[204], false, false, true}
-	case "v_lshlrev_b16":
+	case "v_lshl_or_b32_from_c":
 		return Handler{handlers[205], false, false, true}
-	case "v_lshlrev_b32":
+	case "v_lshlrev_b16":
 		return Handler{handlers[206], false, false, true}
-	case "v_lshlrev_b32_from_a":
+	case "v_lshlrev_b32":
 		return Handler{handlers[207], false, false, true}
-	case "v_lshlrev_b32_from_b":
+	case "v_lshlrev_b32_from_a":
 		return Handler{handlers[208], false, false, true}
-	case "v_lshlrev_b64":
+	case "v_lshlrev_b32_from_b":
 		return Handler{handlers[209], false, false, true}
-	case "v_lshrrev_b16":
+	case "v_lshlrev_b64":
 		return Handler{handlers[210], false, false, true}
-	case "v_lshrrev_b32":
+	case "v_lshrrev_b16":
 		return Handler{handlers[211], false, false, true}
-	case "v_lshrrev_b32_from_a":
+	case "v_lshrrev_b32":
 		return Handler{handlers[212], false, false, true}
-	case "v_lshrrev_b32_from_b":
+	case "v_lshrrev_b32_from_a":
 		return Handler{handlers[213], false, false, true}
-	case "v_lshrrev_b64":
+	case "v_lshrrev_b32_from_b":
 		return Handler{handlers[214], false, false, true}
+	case "v_lshrrev_b64":
+		return Handler{handlers[215], false, false, true}
 	case "v_mad_f16":
-		return Handler{handlers[215], false, false, false}
-	case "v_mad_f32":
 		return Handler{handlers[216], false, false, false}
+	case "v_mad_f32":
+		return Handler{handlers[217], false, false, false}
 	case "v_mad_i16":
-		return Handler{handlers[217], false, false, true}
-	case "v_mad_i32_i16":
 		return Handler{handlers[218], false, false, true}
-	case "v_mad_i32_i24":
+	case "v_mad_i32_i16":
 		return Handler{handlers[219], false, false, true}
+	case "v_mad_i32_i24":
+		return Handler{handlers[220], false, false, true}
 	case "v_mad_i64_i32":
-		return Handler{handlers[220], false, true, true}
+		return Handler{handlers[221], false, true, true}
 	case "v_mad_u16":
-		return Handler{handlers[221], false, false, true}
-	case "v_mad_u32_u16":
 		return Handler{handlers[222], false, false, true}
-	case "v_mad_u32_u24":
+	case "v_mad_u32_u16":
 		return Handler{handlers[223], false, false, true}
+	case "v_mad_u32_u24":
+		return Handler{handlers[224], false, false, true}
 	case "v_mad_u64_u32":
-		return Handler{handlers[224], false, true, true}
+		return Handler{handlers[225], false, true, true}
 	case "v_max3_f16":
-		return Handler{handlers[225], false, false, false}
-	case "v_max3_f32":
 		return Handler{handlers[226], false, false, false}
+	case "v_max3_f32":
+		return Handler{handlers[227], false, false, false}
 	case "v_max3_i16":
-		return Handler{handlers[227], false, false, true}
-	case "v_max3_i32":
 		return Handler{handlers[228], false, false, true}
-	case "v_max3_u16":
+	case "v_max3_i32":
 		return Handler{handlers[229], false, false, true}
-	case "v_max3_u32":
+	case "v_max3_u16":
 		return Handler{handlers[230], false, false, true}
+	case "v_max3_u32":
+		return Handler{handlers[231], false, false, true}
 	case "v_max_f16":
-		return Handler{handlers[231], false, false, false}
-	case "v_max_f32":
 		return Handler{handlers[232], false, false, false}
-	case "v_max_f64":
+	case "v_max_f32":
 		return Handler{handlers[233], false, false, false}
+	case "v_max_f64":
+		return Handler{handlers[234], false, false, false}
 	case "v_max_i16":
-		return Handler{handlers[234], false, false, true}
-	case "v_max_i32":
 		return Handler{handlers[235], false, false, true}
-	case "v_max_u16":
+	case "v_max_i32":
 		return Handler{handlers[236], false, false, true}
-	case "v_max_u32":
+	case "v_max_u16":
 		return Handler{handlers[237], false, false, true}
+	case "v_max_u32":
+		return Handler{handlers[238], false, false, true}
 	case "v_maxmin_f16":
-		return Handler{handlers[238], false, false, false}
-	case "v_maxmin_f32":
 		return Handler{handlers[239], false, false, false}
+	case "v_maxmin_f32":
+		return Handler{handlers[240], false, false, false}
 	case "v_maxmin_i16":
-		return Handler{handlers[240], false, false, true}
-	case "v_maxmin_i32":
 		return Handler{handlers[241], false, false, true}
-	case "v_maxmin_u16":
+	case "v_maxmin_i32":
 		return Handler{handlers[242], false, false, true}
-	case "v_maxmin_u32":
+	case "v_maxmin_u16":
 		return Handler{handlers[243], false, false, true}
+	case "v_maxmin_u32":
+		return Handler{handlers[244], false, false, true}
 	case "v_med3_f16":
-		return Handler{handlers[244], false, false, false}
-	case "v_med3_f32":
 		return Handler{handlers[245], false, false, false}
+	case "v_med3_f32":
+		return Handler{handlers[246], false, false, false}
 	case "v_med3_i16":
-		return Handler{handlers[246], false, false, true}
-	case "v_med3_i32":
 		return Handler{handlers[247], false, false, true}
-	case "v_med3_u16":
+	case "v_med3_i32":
 		return Handler{handlers[248], false, false, true}
-	case "v_med3_u32":
+	case "v_med3_u16":
 		return Handler{handlers[249], false, false, true}
+	case "v_med3_u32":
+		return Handler{handlers[250], false, false, true}
 	case "v_min3_f16":
-		return Handler{handlers[250], false, false, false}
-	case "v_min3_f32":
 		return Handler{handlers[251], false, false, false}
+	case "v_min3_f32":
+		return Handler{handlers[252], false, false, false}
 	case "v_min3_i16":
-		return Handler{handlers[252], false, false, true}
-	case "v_min3_i32":
 		return Handler{handlers[253], false, false, true}
-	case "v_min3_u16":
+	case "v_min3_i32":
 		return Handler{handlers[254], false, false, true}
-	case "v_min3_u32":
+	case "v_min3_u16":
 		return Handler{handlers[255], false, false, true}
+	case "v_min3_u32":
+		return Handler{handlers[256], false, false, true}
 	case "v_min_f16":
-		return Handler{handlers[256], false, false, false}
-	case "v_min_f32":
 		return Handler{handlers[257], false, false, false}
-	case "v_min_f64":
+	case "v_min_f32":
 		return Handler{handlers[258], false, false, false}
+	case "v_min_f64":
+		return Handler{handlers[259], false, false, false}
 	case "v_min_i16":
-		return Handler{handlers[259], false, false, true}
-	case "v_min_i32":
 		return Handler{handlers[260], false, false, true}
-	case "v_min_u16":
+	case "v_min_i32":
 		return Handler{handlers[261], false, false, true}
-	case "v_min_u32":
+	case "v_min_u16":
 		return Handler{handlers[262], false, false, true}
+	case "v_min_u32":
+		return Handler{handlers[263], false, false, true}
 	case "v_minmax_f16":
-		return Handler{handlers[263], false, false, false}
-	case "v_minmax_f32":
 		return Handler{handlers[264], false, false, false}
+	case "v_minmax_f32":
+		return Handler{handlers[265], false, false, false}
 	case "v_minmax_i16":
-		return Handler{handlers[265], false, false, true}
-	case "v_minmax_i32":
 		return Handler{handlers[266], false, false, true}
-	case "v_minmax_u16":
+	case "v_minmax_i32":
 		return Handler{handlers[267], false, false, true}
-	case "v_minmax_u32":
+	case "v_minmax_u16":
 		return Handler{handlers[268], false, false, true}
-	case "v_mov_b16":
+	case "v_minmax_u32":
 		return Handler{handlers[269], false, false, true}
-	case "v_mov_b32":
+	case "v_mov_b16":
 		return Handler{handlers[270], false, false, true}
-	case "v_mov_b64":
+	case "v_mov_b32":
 		return Handler{handlers[271], false, false, true}
-	case "v_mul_f16":
+	case "v_mov_b64":
 		return Handler{handlers[272], false, false, true}
-	case "v_mul_f32":
+	case "v_mul_f16":
 		return Handler{handlers[273], false, false, true}
-	case "v_mul_f32_from_a":
+	case "v_mul_f32":
 		return Handler{handlers[274], false, false, true}
-	case "v_mul_f32_from_b":
+	case "v_mul_f32_from_a":
 		return Handler{handlers[275], false, false, true}
-	case "v_mul_f64":
+	case "v_mul_f32_from_b":
 		return Handler{handlers[276], false, false, true}
-	case "v_mul_hi_i32":
+	case "v_mul_f64":
 		return Handler{handlers[277], false, false, true}
-	case "v_mul_hi_i32_i24":
+	case "v_mul_hi_i32":
 		return Handler{handlers[278], false, false, true}
-	case "v_mul_hi_u32":
+	case "v_mul_hi_i32_i24":
 		return Handler{handlers[279], false, false, true}
-	case "v_mul_hi_u32_u24":
+	case "v_mul_hi_u32":
 		return Handler{handlers[280], false, false, true}
-	case "v_mul_i32_i24":
+	case "v_mul_hi_u32_u24":
 		return Handler{handlers[281], false, false, true}
-	case "v_mul_legacy_f32":
+	case "v_mul_i32_i24":
 		return Handler{handlers[282], false, false, true}
-	case "v_mul_lo_u16":
+	case "v_mul_legacy_f32":
 		return Handler{handlers[283], false, false, true}
-	case "v_mul_lo_u32":
+	case "v_mul_lo_u16":
 		return Handler{handlers[284], false, false, true}
-	case "v_mul_lo_u32_from_a":
+	case "v_mul_lo_u32":
 		return Handler{handlers[285], false, false, true}
-	case "v_mul_lo_u32_from_b":
+	case "v_mul_lo_u32_from_a":
 		return Handler{handlers[286], false, false, true}
-	case "v_mul_u32_u24":
+	case "v_mul_lo_u32_from_b":
 		return Handler{handlers[287], false, false, true}
-	case "v_not_b16":
+	case "v_mul_u32_u24":
 		return Handler{handlers[288], false, false, true}
-	case "v_not_b32":
+	case "v_not_b16":
 		return Handler{handlers[289], false, false, true}
-	case "v_or3_b32":
+	case "v_not_b32":
 		return Handler{handlers[290], false, false, true}
-	case "v_or_b16":
+	case "v_or3_b32":
 		return Handler{handlers[291], false, false, true}
-	case "v_or_b32":
+	case "v_or_b16":
 		return Handler{handlers[292], false, false, true}
-	case "v_or_b32_from_a":
+	case "v_or_b32":
 		return Handler{handlers[293], false, false, true}
-	case "v_or_b32_from_b":
+	case "v_or_b32_from_a":
 		return Handler{handlers[294], false, false, true}
-	case "v_pack_b32_f16":
+	case "v_or_b32_from_b":
 		return Handler{handlers[295], false, false, true}
+	case "v_pack_b32_f16":
+		return Handler{handlers[296], false, false, true}
 	case "v_perm_b32":
-		return Handler{handlers[296], false, false, false}
+		return Handler{handlers[297], false, false, false}
 	case "v_pk_add_f16":
-		return Handler{handlers[297], false, false, true}
-	case "v_pk_add_i16":
 		return Handler{handlers[298], false, false, true}
-	case "v_pk_add_u16":
+	case "v_pk_add_i16":
 		return Handler{handlers[299], false, false, true}
+	case "v_pk_add_u16":
+		return Handler{handlers[300], false, false, true}
 	case "v_pk_fma_f16":
-		return Handler{handlers[300], false, false, false}
+		return Handler{handlers[301], false, false, false}
 	case "v_pk_mad_i16":
-		return Handler{handlers[301], false, false, true}
-	case "v_pk_mad_u16":
 		return Handler{handlers[302], false, false, true}
-	case "v_pk_max_i16":
+	case "v_pk_mad_u16":
 		return Handler{handlers[303], false, false, true}
-	case "v_pk_max_u16":
+	case "v_pk_max_i16":
 		return Handler{handlers[304], false, false, true}
-	case "v_pk_min_i16":
+	case "v_pk_max_u16":
 		return Handler{handlers[305], false, false, true}
-	case "v_pk_min_u16":
+	case "v_pk_min_i16":
 		return Handler{handlers[306], false, false, true}
-	case "v_pk_mul_f16":
+	case "v_pk_min_u16":
 		return Handler{handlers[307], false, false, true}
-	case "v_pk_mul_lo_u16":
+	case "v_pk_mul_f16":
 		return Handler{handlers[308], false, false, true}
-	case "v_pk_sub_i16":
+	case "v_pk_mul_lo_u16":
 		return Handler{handlers[309], false, false, true}
-	case "v_pk_sub_u16":
+	case "v_pk_sub_i16":
 		return Handler{handlers[310], false, false, true}
-	case "v_prng_b32":
+	case "v_pk_sub_u16":
 		return Handler{handlers[311], false, false, true}
-	case "v_rcp_f32":
+	case "v_prng_b32":
 		return Handler{handlers[312], false, false, true}
-	case "v_rcp_f64":
+	case "v_rcp_f32":
 		return Handler{handlers[313], false, false, true}
-	case "v_rndne_f16":
+	case "v_rcp_f64":
 		return Handler{handlers[314], false, false, true}
-	case "v_rndne_f32":
+	case "v_rndne_f16":
 		return Handler{handlers[315], false, false, true}
-	case "v_rndne_f64":
+	case "v_rndne_f32":
 		return Handler{handlers[316], false, false, true}
+	case "v_rndne_f64":
+		return Handler{handlers[317], false, false, true}
 	case "v_rsq_f32":
-		return Handler{handlers[317], false, false, false}
+		return Handler{handlers[318], false, false, false}
 	case "v_rsq_f64":
-		return Handler{handlers[318], false, false, true}
-	case "v_sad_u32":
 		return Handler{handlers[319], false, false, true}
-	case "v_sad_u8":
+	case "v_sad_u32":
 		return Handler{handlers[320], false, false, true}
+	case "v_sad_u8":
+		return Handler{handlers[321], false, false, true}
 	case "v_sin_f32":
-		return Handler{handlers[321], false, false, false}
+		return Handler{handlers[322], false, false, false}
 	case "v_sqrt_f32":
-		return Handler{handlers[322], false, false, true}
-	case "v_sqrt_f64":
 		return Handler{handlers[323], false, false, true}
+	case "v_sqrt_f64":
+		return Handler{handlers[324], false, false, true}
 	case "v_sub_co_u32":
-		return Handler{handlers[324], false, true, true}
+		return Handler{handlers[325], false, true, true}
 	case "v_sub_f16":
-		return Handler{handlers[325], false, false, true}
-	case "v_sub_f32":
 		return Handler{handlers[326], false, false, true}
-	case "v_sub_f32_from_a":
+	case "v_sub_f32":
 		return Handler{handlers[327], false, false, true}
-	case "v_sub_f32_from_b":
+	case "v_sub_f32_from_a":
 		return Handler{handlers[328], false, false, true}
-	case "v_sub_i16":
+	case "v_sub_f32_from_b":
 		return Handler{handlers[329], false, false, true}
-	case "v_sub_i16_clamp":
+	case "v_sub_i16":
 		return Handler{handlers[330], false, false, true}
-	case "v_sub_i32":
+	case "v_sub_i16_clamp":
 		return Handler{handlers[331], false, false, true}
-	case "v_sub_i32_clamp":
+	case "v_sub_i32":
 		return Handler{handlers[332], false, false, true}
-	case "v_sub_u16":
+	case "v_sub_i32_clamp":
 		return Handler{handlers[333], false, false, true}
-	case "v_sub_u16_clamp":
+	case "v_sub_u16":
 		return Handler{handlers[334], false, false, true}
-	case "v_sub_u32":
+	case "v_sub_u16_clamp":
 		return Handler{handlers[335], false, false, true}
-	case "v_sub_u32_from_a":
+	case "v_sub_u32":
 		return Handler{handlers[336], false, false, true}
-	case "v_sub_u32_from_b":
+	case "v_sub_u32_from_a":
 		return Handler{handlers[337], false, false, true}
-	case "v_sub_u32_clamp":
+	case "v_sub_u32_from_b":
 		return Handler{handlers[338], false, false, true}
+	case "v_sub_u32_clamp":
+		return Handler{handlers[339], false, false, true}
 	case "v_subb_co_u32":
-		return Handler{handlers[339], true, true, true}
+		return Handler{handlers[340], true, true, true}
 	case "v_trunc_f16":
-		return Handler{handlers[340], false, false, true}
-	case "v_trunc_f32":
 		return Handler{handlers[341], false, false, true}
-	case "v_trunc_f64":
+	case "v_trunc_f32":
 		return Handler{handlers[342], false, false, true}
-	case "v_xad_u32":
+	case "v_trunc_f64":
 		return Handler{handlers[343], false, false, true}
-	case "v_xnor_b32":
+	case "v_xad_u32":
 		return Handler{handlers[344], false, false, true}
-	case "v_xor3_b32":
+	case "v_xnor_b32":
 		return Handler{handlers[345], false, false, true}
-	case "v_xor_b16":
+	case "v_xor3_b32":
 		return Handler{handlers[346], false, false, true}
-	case "v_xor_b32":
+	case "v_xor_b16":
 		return Handler{handlers[347], false, false, true}
-	case "v_xor_b32_from_a":
+	case "v_xor_b32":
 		return Handler{handlers[348], false, false, true}
-	case "v_xor_b32_from_b":
+	case "v_xor_b32_from_a":
 		return Handler{handlers[349], false, false, true}
+	case "v_xor_b32_from_b":
+		return Handler{handlers[350], false, false, true}
 	case "widen_e2m1":
-		return Handler{handlers[350], false, false, false}
-	case "widen_e2m3":
 		return Handler{handlers[351], false, false, false}
-	case "widen_e3m2":
+	case "widen_e2m3":
 		return Handler{handlers[352], false, false, false}
-	case "widen_e4m3":
+	case "widen_e3m2":
 		return Handler{handlers[353], false, false, false}
-	case "widen_e4m3fnuz":
+	case "widen_e4m3":
 		return Handler{handlers[354], false, false, false}
-	case "widen_e5m2":
+	case "widen_e4m3fnuz":
 		return Handler{handlers[355], false, false, false}
-	case "widen_e5m2fnuz":
+	case "widen_e5m2":
 		return Handler{handlers[356], false, false, false}
-	case "splat":
+	case "widen_e5m2fnuz":
 		return Handler{handlers[357], false, false, false}
-	case "load_exec":
+	case "splat":
 		return Handler{handlers[358], false, false, false}
-	case "every_lane":
+	case "load_exec":
 		return Handler{handlers[359], false, false, false}
-	case "s_add_u32":
+	case "every_lane":
 		return Handler{handlers[360], false, false, false}
-	case "s_sub_u32":
+	case "s_add_u32":
 		return Handler{handlers[361], false, false, false}
-	case "s_add_i32":
+	case "s_sub_u32":
 		return Handler{handlers[362], false, false, false}
-	case "s_sub_i32":
+	case "s_add_i32":
 		return Handler{handlers[363], false, false, false}
-	case "s_addc_u32":
+	case "s_sub_i32":
 		return Handler{handlers[364], false, false, false}
-	case "s_subb_u32":
+	case "s_addc_u32":
 		return Handler{handlers[365], false, false, false}
-	case "s_mul_i32":
+	case "s_subb_u32":
 		return Handler{handlers[366], false, false, false}
-	case "s_mul_hi_u32":
+	case "s_mul_i32":
 		return Handler{handlers[367], false, false, false}
-	case "s_min_i32":
+	case "s_mul_hi_u32":
 		return Handler{handlers[368], false, false, false}
-	case "s_min_u32":
+	case "s_min_i32":
 		return Handler{handlers[369], false, false, false}
-	case "s_mov_b32":
+	case "s_min_u32":
 		return Handler{handlers[370], false, false, false}
-	case "s_cselect_b32":
+	case "s_mov_b32":
 		return Handler{handlers[371], false, false, false}
-	case "s_and_b32":
+	case "s_cselect_b32":
 		return Handler{handlers[372], false, false, false}
-	case "s_and_saveexec_b32":
+	case "s_and_b32":
 		return Handler{handlers[373], false, false, false}
-	case "s_or_b32":
+	case "s_and_saveexec_b32":
 		return Handler{handlers[374], false, false, false}
-	case "s_or_saveexec_b32":
+	case "s_or_b32":
 		return Handler{handlers[375], false, false, false}
-	case "s_xor_b32":
+	case "s_or_saveexec_b32":
 		return Handler{handlers[376], false, false, false}
-	case "s_xor_saveexec_b32":
+	case "s_xor_b32":
 		return Handler{handlers[377], false, false, false}
-	case "s_andn2_b32":
+	case "s_xor_saveexec_b32":
 		return Handler{handlers[378], false, false, false}
-	case "s_andn2_saveexec_b32":
+	case "s_andn2_b32":
 		return Handler{handlers[379], false, false, false}
-	case "s_orn2_b32":
+	case "s_andn2_saveexec_b32":
 		return Handler{handlers[380], false, false, false}
-	case "s_orn2_saveexec_b32":
+	case "s_orn2_b32":
 		return Handler{handlers[381], false, false, false}
-	case "s_lshl_b32":
+	case "s_orn2_saveexec_b32":
 		return Handler{handlers[382], false, false, false}
-	case "s_lshr_b32":
+	case "s_lshl_b32":
 		return Handler{handlers[383], false, false, false}
-	case "s_ashr_i32":
+	case "s_lshr_b32":
 		return Handler{handlers[384], false, false, false}
-	case "s_mov_b64":
+	case "s_ashr_i32":
 		return Handler{handlers[385], false, false, false}
-	case "s_cselect_b64":
+	case "s_mov_b64":
 		return Handler{handlers[386], false, false, false}
-	case "s_and_b64":
+	case "s_cselect_b64":
 		return Handler{handlers[387], false, false, false}
-	case "s_and_saveexec_b64":
+	case "s_and_b64":
 		return Handler{handlers[388], false, false, false}
-	case "s_or_b64":
+	case "s_and_saveexec_b64":
 		return Handler{handlers[389], false, false, false}
-	case "s_or_saveexec_b64":
+	case "s_or_b64":
 		return Handler{handlers[390], false, false, false}
-	case "s_xor_b64":
+	case "s_or_saveexec_b64":
 		return Handler{handlers[391], false, false, false}
-	case "s_xor_saveexec_b64":
+	case "s_xor_b64":
 		return Handler{handlers[392], false, false, false}
-	case "s_andn2_b64":
+	case "s_xor_saveexec_b64":
 		return Handler{handlers[393], false, false, false}
-	case "s_andn2_saveexec_b64":
+	case "s_andn2_b64":
 		return Handler{handlers[394], false, false, false}
-	case "s_orn2_b64":
+	case "s_andn2_saveexec_b64":
 		return Handler{handlers[395], false, false, false}
-	case "s_orn2_saveexec_b64":
+	case "s_orn2_b64":
 		return Handler{handlers[396], false, false, false}
-	case "s_lshl_b64":
+	case "s_orn2_saveexec_b64":
 		return Handler{handlers[397], false, false, false}
-	case "s_lshr_b64":
+	case "s_lshl_b64":
 		return Handler{handlers[398], false, false, false}
-	case "s_ashr_i64":
+	case "s_lshr_b64":
 		return Handler{handlers[399], false, false, false}
-	case "s_cmp_eq_i32":
+	case "s_ashr_i64":
 		return Handler{handlers[400], false, false, false}
-	case "s_cmp_eq_u32":
+	case "s_cmp_eq_i32":
 		return Handler{handlers[401], false, false, false}
-	case "s_cmp_eq_u64":
+	case "s_cmp_eq_u32":
 		return Handler{handlers[402], false, false, false}
-	case "s_cmp_lg_i32":
+	case "s_cmp_eq_u64":
 		return Handler{handlers[403], false, false, false}
-	case "s_cmp_lg_u32":
+	case "s_cmp_lg_i32":
 		return Handler{handlers[404], false, false, false}
-	case "s_cmp_lg_u64":
+	case "s_cmp_lg_u32":
 		return Handler{handlers[405], false, false, false}
-	case "s_cmp_lt_i32":
+	case "s_cmp_lg_u64":
 		return Handler{handlers[406], false, false, false}
-	case "s_cmp_lt_u32":
+	case "s_cmp_lt_i32":
 		return Handler{handlers[407], false, false, false}
-	case "s_cmp_le_i32":
+	case "s_cmp_lt_u32":
 		return Handler{handlers[408], false, false, false}
-	case "s_cmp_le_u32":
+	case "s_cmp_le_i32":
 		return Handler{handlers[409], false, false, false}
-	case "s_cmp_gt_i32":
+	case "s_cmp_le_u32":
 		return Handler{handlers[410], false, false, false}
-	case "s_cmp_gt_u32":
+	case "s_cmp_gt_i32":
 		return Handler{handlers[411], false, false, false}
-	case "s_cmp_ge_i32":
+	case "s_cmp_gt_u32":
 		return Handler{handlers[412], false, false, false}
-	case "s_cmp_ge_u32":
+	case "s_cmp_ge_i32":
 		return Handler{handlers[413], false, false, false}
-	case "end_block":
+	case "s_cmp_ge_u32":
 		return Handler{handlers[414], false, false, false}
-	case "s_branch":
+	case "end_block":
 		return Handler{handlers[415], false, false, false}
-	case "s_cbranch_scc0":
+	case "s_branch":
 		return Handler{handlers[416], false, false, false}
-	case "s_cbranch_scc1":
+	case "s_cbranch_scc0":
 		return Handler{handlers[417], false, false, false}
-	case "s_cbranch_vccz":
+	case "s_cbranch_scc1":
 		return Handler{handlers[418], false, false, false}
-	case "s_cbranch_vccnz":
+	case "s_cbranch_vccz":
 		return Handler{handlers[419], false, false, false}
-	case "s_cbranch_execz":
+	case "s_cbranch_vccnz":
 		return Handler{handlers[420], false, false, false}
-	case "s_cbranch_execnz":
+	case "s_cbranch_execz":
 		return Handler{handlers[421], false, false, false}
-	case "lds_load1":
+	case "s_cbranch_execnz":
 		return Handler{handlers[422], false, false, false}
-	case "lds_store1":
+	case "lds_load1":
 		return Handler{handlers[423], false, false, false}
-	case "lds_load2":
+	case "lds_store1":
 		return Handler{handlers[424], false, false, false}
-	case "lds_store2":
+	case "lds_load2":
 		return Handler{handlers[425], false, false, false}
-	case "lds_load4":
+	case "lds_store2":
 		return Handler{handlers[426], false, false, false}
-	case "lds_store4":
+	case "lds_load4":
 		return Handler{handlers[427], false, false, false}
-	case "lds_load8":
+	case "lds_store4":
 		return Handler{handlers[428], false, false, false}
-	case "lds_store8":
+	case "lds_load8":
 		return Handler{handlers[429], false, false, false}
-	case "lds_load12":
+	case "lds_store8":
 		return Handler{handlers[430], false, false, false}
-	case "lds_load16":
+	case "lds_load12":
 		return Handler{handlers[431], false, false, false}
-	case "lds_store16":
+	case "lds_load16":
 		return Handler{handlers[432], false, false, false}
-	case "based_load1":
+	case "lds_store16":
 		return Handler{handlers[433], false, false, false}
-	case "based_store1":
+	case "based_load1":
 		return Handler{handlers[434], false, false, false}
-	case "based_load2":
+	case "based_store1":
 		return Handler{handlers[435], false, false, false}
-	case "based_store2":
+	case "based_load2":
 		return Handler{handlers[436], false, false, false}
-	case "based_load4":
+	case "based_store2":
 		return Handler{handlers[437], false, false, false}
-	case "based_store4":
+	case "based_load4":
 		return Handler{handlers[438], false, false, false}
-	case "based_load8":
+	case "based_store4":
 		return Handler{handlers[439], false, false, false}
-	case "based_store8":
+	case "based_load8":
 		return Handler{handlers[440], false, false, false}
-	case "based_load12":
+	case "based_store8":
 		return Handler{handlers[441], false, false, false}
-	case "based_load16":
+	case "based_load12":
 		return Handler{handlers[442], false, false, false}
-	case "based_store16":
+	case "based_load16":
 		return Handler{handlers[443], false, false, false}
-	case "flat_load1":
+	case "based_store16":
 		return Handler{handlers[444], false, false, false}
-	case "flat_store1":
+	case "flat_load1":
 		return Handler{handlers[445], false, false, false}
-	case "flat_load2":
+	case "flat_store1":
 		return Handler{handlers[446], false, false, false}
-	case "flat_store2":
+	case "flat_load2":
 		return Handler{handlers[447], false, false, false}
-	case "flat_load4":
+	case "flat_store2":
 		return Handler{handlers[448], false, false, false}
-	case "flat_store4":
+	case "flat_load4":
 		return Handler{handlers[449], false, false, false}
-	case "flat_load8":
+	case "flat_store4":
 		return Handler{handlers[450], false, false, false}
-	case "flat_store8":
+	case "flat_load8":
 		return Handler{handlers[451], false, false, false}
-	case "flat_load12":
+	case "flat_store8":
 		return Handler{handlers[452], false, false, false}
-	case "flat_load16":
+	case "flat_load12":
 		return Handler{handlers[453], false, false, false}
-	case "flat_store16":
+	case "flat_load16":
 		return Handler{handlers[454], false, false, false}
-	case "lds_add4":
+	case "flat_store16":
 		return Handler{handlers[455], false, false, false}
-	case "scalar_load4":
+	case "lds_add4":
 		return Handler{handlers[456], false, false, false}
-	case "scalar_load8":
+	case "scalar_load4":
 		return Handler{handlers[457], false, false, false}
-	case "scalar_load16":
+	case "scalar_load8":
 		return Handler{handlers[458], false, false, false}
-	case "scalar_load32":
+	case "scalar_load16":
 		return Handler{handlers[459], false, false, false}
-	case "scalar_load64":
+	case "scalar_load32":
 		return Handler{handlers[460], false, false, false}
+	case "scalar_load64":
+		return Handler{handlers[461], false, false, false}
 	}
 	return Handler{}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gfxsim/gfxsim/internal/base/prefetch"
 	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
@@ -88,6 +89,9 @@ func (e *Env) ClearJournal() {
 // Perform carries out an untimed wave's Env.Access, or sets Env.Held and returns false.
 func (w *Wave) Perform() bool {
 	a, u := &w.Env.Access, w.Env.untimed()
+	if a.shape == block && !a.inst.scalar {
+		a.prefetchForLaterWaves()
+	}
 	if !u.isolated {
 		u.commitAll(a.space)
 		u.makeRoom()
@@ -107,6 +111,14 @@ func (w *Wave) Perform() bool {
 		return false
 	}
 	return true
+}
+
+// prefetchForLaterWaves fetches what follows a block, as steps do.
+func (a *Access) prefetchForLaterWaves() {
+	const wavesAhead = 4
+	if ahead := a.start + wavesAhead*uint64(regBytes); ahead+a.extent <= uint64(len(a.region.Data)) {
+		prefetch.Slice(a.region.Data[ahead : ahead+a.extent])
+	}
 }
 
 func (w *Wave) isScratch(r *vm.Region) bool { return r.Holds(w.Scratch, 1) }

@@ -72,10 +72,13 @@ const (
 	branchTo              // op, unless the turn is over
 )
 
+// BlocksRun reports whether this host can call RunBlocks.
+func BlocksRun() bool { return lanes.AVX2 && lanes.AVX512 }
+
 // RunBlocks runs a wave for as long as there are blocks for it. It pauses at the first branch that ends limit
 // instructions or more, at a fault, and at an access that is held. Env.Settle completes the counts.
 func (w *Wave) RunBlocks(limit int, counts Counts) (issued int, paused bool) {
-	if !lanes.AVX2 || !lanes.AVX512 || w.Mode != w.Program.Mode&^modeIndexing || !w.PC.FitsBlock() {
+	if w.Mode != w.Program.Mode&^modeIndexing || !w.PC.FitsBlock() {
 		return 0, false
 	}
 	u := w.Env.untimed()

@@ -33,6 +33,7 @@ func TestAVX2MatchesTheDefinitions(t *testing.T) {
 		"clamp_f16": clampF16, "clamp_f32": clampF32, "clamp_f64": clampF64,
 		"flush_halves": flushHalves, "and_xor": andXor, "and_xor_high": andXorHigh, "bf16_to_f32": bf16ToF32, "bf16_from_f32": f32ToBF16,
 	})
+	routines["high_f16_to_f32"] = highF16ToF32
 	routines["scale_of"], routines["unscale_of"] = scaleOf, unscaleOf
 	for name, f := range smallFloats {
 		routines["widen_"+name], routines["narrow_"+name] = f.widen, f.narrowTwo

@@ -116,6 +116,9 @@ func (m *matrix) broadcast(in *isa.Inst, i int) func(lane int) int {
 	}
 }
 
+// highF16ToF32 saves a step for half of the commonest factors.
+var highF16ToF32 = newRoutine(func(x *lane, a, _, _ uint64) uint64 { return exactF16ToF32.each(x, a>>16, 0, 0) }, b32, b32).named("high_f16_to_f32")
+
 // widen converts the field that starts at a bit of a register.
 func (m *matrix) widen(p *planner, d, raw ref, format string, width, at int, signed bool) {
 	offset := p.constant(uint64(at))
@@ -127,6 +130,10 @@ func (m *matrix) widen(p *planner, d, raw ref, format string, width, at int, sig
 	case "i8", "iu8", "iu4":
 		p.emitTo(d, map[bool]*routine{true: bfeI32, false: bfeU32}[signed], raw, offset, p.constant(uint64(width)))
 	default:
+		if at > 0 && format == "f16" && !m.flushes(p) {
+			p.emitTo(d, highF16ToF32, raw)
+			return
+		}
 		if at > 0 {
 			p.emitTo(d, lshrrev32, offset, raw)
 			raw = d

@@ -34,6 +34,7 @@ func conversionRoutines() {
 		return or(toHalf(x[0], nearest), shlBy(toHalf(x[1], nearest), 16)), nil, or(beyond(x[0]), beyond(x[1]))
 	})
 	unary("v_cvt_f32_f16", fromHalf)
+	unary("high_f16_to_f32", func(a vec) vec { return fromHalf(shrBy(a, 16)) })
 	unary("v_cvt_f16_f32", func(a vec) vec { return toHalf(a, nearest) })
 	binary("v_cvt_pkrtz_f16_f32", func(a, b vec) vec { return or(toHalf(a, towardZero), shlBy(toHalf(b, towardZero), 16)) })
 	unary("v_cvt_f16_u16", func(a vec) vec { return toHalf(toFloat(low16(a)), nearest) })
