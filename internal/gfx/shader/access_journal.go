@@ -115,7 +115,7 @@ func (w *Wave) Perform() bool {
 
 // prefetchForLaterWaves fetches what follows a block, as steps do.
 func (a *Access) prefetchForLaterWaves() {
-	const wavesAhead = 4
+	const wavesAhead = 8
 	if ahead := a.start + wavesAhead*uint64(regBytes); ahead+a.extent <= uint64(len(a.region.Data)) {
 		prefetch.Slice(a.region.Data[ahead : ahead+a.extent])
 	}

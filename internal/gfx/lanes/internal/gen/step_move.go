@@ -70,13 +70,13 @@ func zip(parts []vec) []vec {
 }
 
 // wavesAhead is how far loads prefetch. Later waves are likely to read what follows.
-const wavesAhead = 4
+const wavesAhead = 8
 
 // readInOrder reads a group whose lane 0 would be at rb.
 func (a access) readInOrder(i int) {
 	from := at(rb, 16*i*a.n)
 	for line := 0; line < 16*a.n && a.how != inLDS; line += groupBytes {
-		ctx.PREFETCHT1(from.Offset(line + wavesAhead*64*a.n))
+		ctx.PREFETCHT0(from.Offset(line + wavesAhead*64*a.n))
 	}
 	if a.n <= 4 {
 		v := clone(register(0, i))
