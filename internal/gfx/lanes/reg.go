@@ -1,5 +1,5 @@
 // Package lanes holds the routines that work on all lanes of a vector register.
-// Each has one plain Go definition; the hot ones also have generated AVX2.
+// Each has one plain Go definition; the hot ones also have generated AVX2, and AVX-512 steps (step.go).
 // The definitions of those that are instructions are in package shader.
 package lanes
 
