@@ -109,10 +109,9 @@ func (c *cluster) prefetchOperands(t *thread, end sim.Cycles) {
 		c.pending.Prefetch()
 	}
 	for _, w := range t.issuing {
-		switch kind := w.op.Kind; {
-		case kind == shader.End:
+		if w.op.Kind == shader.End {
 			prefetch.Part(w.workgroup, unsafe.Offsetof(Workgroup{}.progress), unsafe.Offsetof(Workgroup{}.firstWaves))
-		case kind > shader.SALU: // or else it may not get as far as to execute anything
+		} else {
 			w.prefetchRegisters(end)
 		}
 	}

@@ -79,12 +79,12 @@ func (c *Cache) tag(set uint64, way int) *Tag { return &c.tags[uint64(way)*c.ind
 // lookUp returns a line's tag, and whether the line was there. If it was not, and the retention
 // allocates nothing, the tag is nil. victim is what must be written back of a line that was replaced.
 func (c *Cache) lookUp(a memory.PAddr, keep Retention) (tag *Tag, present bool, victim writeBack) {
-	line := c.lineOf(a)
-	return c.lookUpIn(c.setOf(line), line, a, keep)
+	return c.lookUpIn(c.setOf(c.lineOf(a)), a, keep)
 }
 
-// lookUpIn is lookUp for a caller that knows the set and the line's number.
-func (c *Cache) lookUpIn(i, line uint64, a memory.PAddr, keep Retention) (tag *Tag, present bool, victim writeBack) {
+// lookUpIn is lookUp for a caller that knows the set.
+func (c *Cache) lookUpIn(i uint64, a memory.PAddr, keep Retention) (tag *Tag, present bool, victim writeBack) {
+	line := c.lineOf(a)
 	if i >= uint64(len(c.sets)) {
 		c.allocate()
 	}

@@ -37,7 +37,7 @@ func (p *Private) Touch(a memory.PAddr, past int64) (tag *Tag, hit bool) {
 		return nil, true
 	}
 	*newest = 0
-	tag, hit = c.Touch(a)
+	tag, hit, _ = c.lookUpIn(i, a, Keep)
 	if hit && tag.Ready <= past && c.policy == nil {
 		*newest = line + 1
 	}
@@ -48,18 +48,33 @@ func (p *Private) Touch(a memory.PAddr, past int64) (tag *Tag, hit bool) {
 // It is for a cache whose tags have no Ready.
 func (p *Private) Misses(lines []Request) []Request {
 	c, misses := &p.cache, 0
-	for _, r := range lines {
-		line := c.lineOf(r.Addr)
+	for k := range lines {
+		a := lines[k].Addr
+		line := c.lineOf(a)
 		i := c.setOf(line)
 		newest := &p.newest[i%notedSets]
 		if *newest == line+1 {
 			continue
 		}
-		if c.policy == nil {
+		var hit bool
+		if c.policy == nil && i < uint64(len(c.sets)) && c.sets[i].epoch == c.epoch {
+			// This is all that lookUpIn would do, as no line is dirty.
 			*newest = line + 1
+			s := &c.sets[i]
+			way := c.confirm(i, line, s.candidates(line))
+			if hit = way != absent; !hit {
+				way = c.oldest(s)
+				s.install(way, c.tag(i, way), line)
+			}
+			s.promote(way)
+		} else {
+			*newest = 0
+			_, hit, _ = c.lookUpIn(i, a, Keep)
 		}
-		if _, hit, _ := c.lookUpIn(i, line, r.Addr, Keep); !hit {
-			lines[misses] = r
+		if !hit {
+			if misses != k {
+				lines[misses] = lines[k]
+			}
 			misses++
 		}
 	}

@@ -31,9 +31,10 @@ func (h *home) read(now, at sim.Time, wanted span, keep Retention, count *sim.Co
 
 func (h *home) readL3(now, at sim.Time, wanted span, keep Retention, count *sim.Counters) sim.Time {
 	l3 := h.l3
+	set := l3.fetchSet(wanted.addr)
 	at = l3.book(now, at, wanted.addr, l3.read.time(wanted.sectors.bytes()), false)
 	count[sim.L3ReadBytes] += uint64(wanted.sectors.bytes())
-	tag, present, victim := l3.lookUp(wanted.addr, keep)
+	tag, present, victim := l3.lookUpIn(set, wanted.addr, keep)
 	if present && l3.holds(tag, wanted) {
 		count[sim.L3Hits]++
 		return max(at, sim.Time(tag.Ready)) + l3.latency

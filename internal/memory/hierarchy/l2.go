@@ -15,8 +15,13 @@ type xcd struct {
 }
 
 func (x *xcd) read(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
+	return x.readIn(x.l2.fetchSet(wanted.addr), now, at, wanted, hints, count)
+}
+
+// readIn is read for a caller that knows L2's set.
+func (x *xcd) readIn(set uint64, now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
 	at = x.l2.book(now, at, wanted.addr, x.l2.read.time(wanted.sectors.bytes()), false)
-	back, _ := x.obtain(now, at, wanted, hints, count)
+	back, _ := x.obtain(set, now, at, wanted, hints, count)
 	return back + x.l2.latency
 }
 
@@ -26,7 +31,7 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, c
 	at = x.l2.book(now, at, words.addr, busy, false)
 	allocating := *hints
 	allocating.L2 = min(hints.L2, Stream) // L2 does the arithmetic, so it needs the line
-	back, tag := x.obtain(now, at, words, &allocating, count)
+	back, tag := x.obtain(x.l2.setOf(x.l2.lineOf(words.addr)), now, at, words, &allocating, count)
 	if tag != nil {
 		cleaned := x.l2.markDirty(tag, words, hints.L3)
 		back = max(back, x.evict(now, at, cleaned, count))
@@ -35,14 +40,14 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, c
 }
 
 // obtain returns when L2 has the data of some sectors, and their line's tag if it keeps the line.
-func (x *xcd) obtain(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) (sim.Time, *Tag) {
+func (x *xcd) obtain(set uint64, now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) (sim.Time, *Tag) {
 	g, l2 := x.gpu, x.l2
 	if wanted.addr.Home() != g.Agent {
 		count[sim.L2Misses]++
 		count[sim.FetchBytes] += uint64(wanted.sectors.bytes())
 		return g.system.readLine(now, at, g.Agent, wanted), nil
 	}
-	tag, present, victim := l2.lookUp(wanted.addr, hints.L2)
+	tag, present, victim := l2.lookUpIn(set, wanted.addr, hints.L2)
 	if present && l2.holds(tag, wanted) {
 		count[sim.L2Hits]++
 		return max(at, sim.Time(tag.Ready)), tag

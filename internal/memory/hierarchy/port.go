@@ -72,10 +72,13 @@ func (p *Port) read(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 	}
 	at, done := a.Start, a.Start
 	first := SectorsOf(0, a.LineSize)
+	var sets setFinder
+	sets.begin(&p.xcd.l2.Cache, a.Lines)
 	for i := range a.Lines {
 		r := &a.Lines[i]
 		line := span{r.Addr, first << sectorOf(r.Addr)}
-		done = max(done, p.xcd.read(now, p.translate(now, at, r, count)+bypass, line, &a.Hints, count))
+		set := sets.next(&p.xcd.l2.Cache, a.Lines, i)
+		done = max(done, p.xcd.readIn(set, now, p.translate(now, at, r, count)+bypass, line, &a.Hints, count))
 		at += a.Step
 	}
 	return done

@@ -98,10 +98,34 @@ func (c *Cache) fetchLeaver(i uint64, write bool) *Tag {
 	return tag
 }
 
+// fetchSet returns the set of an address, and starts to bring it into the host's cache.
 func (c *Cache) fetchSet(a memory.PAddr) uint64 {
 	i := c.setOf(c.lineOf(a))
-	prefetch.Line(&c.sets[i])
+	if i < uint64(len(c.sets)) {
+		prefetch.Line(&c.sets[i])
+	}
 	return i
+}
+
+// setsAhead is how many lines before its lookup a line's set is fetched.
+const setsAhead = 4
+
+// setFinder gives the sets of some lines in turn, each of which it has fetched a few lines earlier.
+type setFinder [setsAhead]uint64
+
+func (f *setFinder) begin(c *Cache, lines []Request) {
+	for i := range lines[:min(len(lines), setsAhead)] {
+		f[i] = c.fetchSet(lines[i].Addr)
+	}
+}
+
+func (f *setFinder) next(c *Cache, lines []Request, i int) uint64 {
+	slot := &f[uint(i)%setsAhead]
+	set := *slot
+	if i+setsAhead < len(lines) {
+		*slot = c.fetchSet(lines[i+setsAhead].Addr)
+	}
+	return set
 }
 
 // fetchTag fetches the tag that a line probably has in set i, or else the one that it would replace.
