@@ -32,7 +32,7 @@ var direct = map[string][]string{
 	"internal/gfx":              {"gfx/isa", "internal/memory"},
 	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
 	"gfx":                       {"internal/gfx"},
-	"internal/firmware":         {"memory"},
+	"internal/firmware":         {"internal/memory"},
 	"internal/packet":           {"internal/memory", "gfx/isa"},
 	"sdma":                      {"internal/packet"},
 	"internal/sampling":         {"internal/gfx"},
