@@ -213,9 +213,9 @@ func (f *functional) round(g *Workgroup, thread, limit int) (issued int, slept s
 			env.Settle()
 			g.Dispatch.Owner.Faulted(g, i, w.Fault)
 			return issued, slept, false
-		case env.Lost != shader.NotLost && !isolated:
-			g.warnOfLoss(env.Lost)
-			env.Lost = shader.NotLost
+		case env.Caveat != shader.NoCaveat && !isolated:
+			g.warnOf(env.Caveat)
+			env.Caveat = shader.NoCaveat
 		}
 	}
 	return issued, slept, false

@@ -41,7 +41,7 @@ type batchTurn struct {
 	turnResult
 	stores      shader.Stores
 	held        shader.Held
-	lost        shader.Loss
+	caveat      shader.Caveat
 	interrupted bool // the rest of the turn is due
 	borrowed    bool // it began on its part's storage
 }
@@ -138,8 +138,8 @@ func (b *batch) runIsolated(thread, part int) {
 		}
 		env.Isolate()
 		t.issued, t.slept, t.interrupted = b.functional.rounds(g, thread, t.ofWave, t.inAll)
-		t.stores, t.held, t.lost = env.Rejoin(), env.Held, env.Lost
-		env.Held, env.Lost = shader.Held{}, shader.NotLost
+		t.stores, t.held, t.caveat = env.Rejoin(), env.Held, env.Caveat
+		env.Held, env.Caveat = shader.Held{}, shader.NoCaveat
 		if t.borrowed && g.running == 0 {
 			storage.takeBack(g)
 		}
@@ -171,8 +171,8 @@ func (g *Workgroup) sizeLDS() {
 // finish completes a turn on the engine's thread.
 func (b *batch) finish(t *batchTurn, storage *batchPart) {
 	g, a := t.workgroup, b.functional.array
-	if t.lost != shader.NotLost {
-		g.warnOfLoss(t.lost)
+	if t.caveat != shader.NoCaveat {
+		g.warnOf(t.caveat)
 	}
 	if t.borrowed && g.running == 0 {
 		for i := range g.waves[1:] {

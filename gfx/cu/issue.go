@@ -142,9 +142,9 @@ func (c *cluster) execute(w *wave, now sim.Cycles) bool {
 		w.PC = op
 		return false
 	}
-	if env.Lost != shader.NotLost {
-		c.notify(atomicLost, w, now).lost = env.Lost
-		env.Lost = shader.NotLost
+	if env.Caveat != shader.NoCaveat {
+		c.notify(caveatMet, w, now).caveat = env.Caveat
+		env.Caveat = shader.NoCaveat
 	}
 	return true
 }

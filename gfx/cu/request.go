@@ -30,7 +30,7 @@ const (
 	workgroupStopped
 	faulted
 	retryWanted
-	atomicLost
+	caveatMet
 
 	firstNotice = waveEnded
 )
@@ -58,7 +58,7 @@ type request struct {
 	counter shader.Counter
 	slot    uint8 // in that counter; or for a notice the wave, in its workgroup
 	cu      uint8 // in the cluster
-	lost    shader.Loss
+	caveat  shader.Caveat
 }
 
 // post starts a message, which is the caller's to fill in before the next.
@@ -126,8 +126,8 @@ func (outside) Deliver(m *message) {
 		r.workgroup.Dispatch.Owner.Faulted(r.workgroup, int(r.slot), r.wave.Fault)
 	case retryWanted:
 		r.workgroup.askForRetry(r.wave)
-	case atomicLost:
-		r.workgroup.warnOfLoss(r.lost)
+	case caveatMet:
+		r.workgroup.warnOf(r.caveat)
 	default:
 		if r.deferred != nil {
 			r.deferred.Commit()

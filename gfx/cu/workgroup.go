@@ -290,8 +290,9 @@ func (g *Workgroup) waveEnded(i int) {
 	g.recycle()
 }
 
-func (g *Workgroup) warnOfLoss(why shader.Loss) {
-	g.Unit.gpu.array.Warn(sim.WarnProgram, "an atomic of kernel %s did nothing and returned 0, as it would on this GPU: %v", g.Dispatch.Name, why)
+func (g *Workgroup) warnOf(why shader.Caveat) {
+	kind, text := why.Warning(g.Dispatch.Name)
+	g.Unit.gpu.array.Warn(kind, "%s", text)
 }
 
 func (g *Workgroup) stopped() { g.Dispatch.Owner.Stopped(g) }

@@ -133,6 +133,8 @@ type Features struct {
 		StrideScale bool
 		// SwizzlesSOffset says that the scalar offset is added before an offset is swizzled, and not after.
 		SwizzlesSOffset bool
+		// CacheSwizzleIsLinear says that a resource with both swizzle bits is linear. No manual says so, but HipKittens relies on it.
+		CacheSwizzleIsLinear bool
 	}
 
 	Memory struct {
@@ -296,6 +298,7 @@ func gfx942Features() Features {
 	f.RealTimeMHz = 100
 	f.Memory.ScopeBits, f.Memory.Hints = true, HintsNT
 	f.Memory.LosesAtomics = false
+	f.Buffer.CacheSwizzleIsLinear = true
 	f.SDMA.MaxCopy, f.SDMA.CountBits = 1<<22-1, 22
 	f.Runtime.DeviceKernargs = true
 	return f

@@ -51,7 +51,6 @@ func defineBarriers(t table) {
 		})(b)
 		b.op.Kind = Signal
 	}, "s_get_barrier_state")
-	t.add(func(b *binder) { b.refuse("named barriers are not in the RDNA 4 manual") }, "s_barrier_init", "s_barrier_join", "s_barrier_leave")
 }
 
 // namesBarrier reports whether the first source is the workgroup's barrier, which M0 cannot name.

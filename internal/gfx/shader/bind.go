@@ -2,6 +2,7 @@ package shader
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
@@ -48,6 +49,14 @@ func Executes(op *isa.Opcode) bool { return definitions()[op.Semantic] != nil }
 func whyNot(op *isa.Opcode) string {
 	if op.Is(isa.Graphics) {
 		return "image, export and interpolation instructions are not simulated"
+	}
+	switch name := op.Semantic; {
+	case strings.HasPrefix(name, "ds_bvh_stack_"):
+		return "ray tracing is not modelled"
+	case name == "ds_ordered_count", strings.HasSuffix(name, "_gs_reg_rtn"):
+		return "the global data share (GDS) is not modelled"
+	case name == "s_barrier_init", name == "s_barrier_join", name == "s_barrier_leave":
+		return "named barriers are not in the RDNA 4 manual"
 	}
 	return "it is not implemented"
 }

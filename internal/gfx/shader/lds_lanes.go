@@ -18,10 +18,6 @@ func defineLDSLanes(t table) {
 	t.add(func(b *binder) {
 		b.op.Kind, b.op.Run = LDS, func(w *Wave, _ *Op) { w.Env.LDS.begin(LDSOneWord, 0, 0) }
 	}, "ds_nop")
-	t.add(func(b *binder) { b.refuse("the global data share (GDS) is not modelled") },
-		"ds_ordered_count", "ds_add_gs_reg_rtn", "ds_sub_gs_reg_rtn")
-	t.add(func(b *binder) { b.refuse("ray tracing is not modelled") },
-		"ds_bvh_stack_rtn_b32", "ds_bvh_stack_push8_pop1_rtn_b32", "ds_bvh_stack_push8_pop2_rtn_b64")
 }
 
 // ldsShuffle writes the active lanes of dst, which is none of the wave's registers. Inactive lanes send zero.

@@ -72,14 +72,19 @@ func (d *bufferDescriptor) scaledStride(has *isa.Features) uint64 {
 	return uint64(d.stride())
 }
 
+// ignoresSwizzle reports whether the descriptor is linear though the manual would swizzle it.
+func (d *bufferDescriptor) ignoresSwizzle(has *isa.Features) bool {
+	const both = 1<<bufferCacheBit | 1<<bufferSwizzleBit
+	return has.Buffer.CacheSwizzleIsLinear && d[1]&both == both && !d.addTID()
+}
+
 // swizzle has a unit of 0 for a linear buffer.
 func (d *bufferDescriptor) swizzle(has *isa.Features) swizzle {
 	s := swizzle{records: 8 << (d[3] >> bufferWidthShift & 3)}
 	switch {
 	case has.Buffer.SwizzleField:
 		s.unit = [4]uint32{0, 4, 8, 16}[d[1]>>30]
-	case d[1]>>bufferSwizzleBit == 0:
-	case d[1]>>bufferCacheBit&1 != 0 && !d.addTID(): // HipKittens sets both bits, and hardware reads its matrices as linear
+	case d[1]>>bufferSwizzleBit == 0, d.ignoresSwizzle(has):
 	case !has.Buffer.ElementSize:
 		s.unit = 4
 	default:
@@ -172,6 +177,9 @@ func (b *bufferInst) run(w *Wave, _ *Op) {
 	}
 	if a.exec == 0 || !bound {
 		return
+	}
+	if d.ignoresSwizzle(b.has) {
+		w.Env.Caveat = SwizzleIgnored
 	}
 	soffset, s := b.soffset.get32(w), d.swizzle(b.has)
 	base, bounds := d.base()+memory.VAddr(soffset), b.bounds(&d, s.unit != 0, soffset)

@@ -216,11 +216,20 @@ func TestDescriptorSelectsChannels(t *testing.T) {
 	require.EqualValues(t, 0x3c00_c000, r.V[12][0], "f32 is truncated to f16")
 }
 
-func TestABufferWithACacheSwizzleIsLinear(t *testing.T) {
+func TestBothSwizzleBitsAreLinearOnlyWithACaveat(t *testing.T) {
 	const load = "buffer_load_dword v12, v2, s[4:7], 0 offen"
-	r := newMemRig(t, isa.GFX950, 64, load)
-	r.set(2, memStride(4))
-	r.setBuffer(r.buffer.Base, 3<<14|8192, memRigBytes)
-	r.run(load)
-	assert.Equal(t, r.buffer.Data[:256], asBytes(r.V[12][:]))
+	// Swizzled, with the index 0 and 8 records to a group, each dword lies 8 dwords after the last.
+	for target, want := range map[isa.Target]struct {
+		step   int
+		caveat Caveat
+	}{isa.GFX950: {4, SwizzleIgnored}, isa.GFX90A: {32, NoCaveat}} {
+		r := newMemRig(t, target, 64, load)
+		r.set(2, memStride(4))
+		r.setBuffer(r.buffer.Base, 3<<14|8192, memRigBytes)
+		r.run(load)
+		for lane := range 64 {
+			assert.Equal(t, r.buffer.Data[lane*want.step:][:4], asBytes(r.V[12][lane:lane+1]), "%v, lane %d", target, lane)
+		}
+		assert.Equal(t, want.caveat, r.Env.Caveat, target)
+	}
 }

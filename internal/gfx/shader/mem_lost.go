@@ -21,24 +21,6 @@ const (
 	reachesPCIe
 )
 
-// Loss says why an atomic had no effect.
-type Loss uint8
-
-// The reasons.
-const (
-	NotLost Loss = iota
-	LostInFabric
-	LostOnPCIe
-)
-
-func (l Loss) String() string {
-	return [...]string{
-		NotLost:      "it was not lost",
-		LostInFabric: "floating-point atomic instructions do not work on fine-grained memory; use coarse-grained memory, or safe atomics",
-		LostOnPCIe:   "PCIe carries only add, exchange and compare-and-swap to fine-grained memory; use coarse-grained or device memory",
-	}[l]
-}
-
 // losing returns an atomic instruction that drops the lanes which it cannot reach.
 func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
 	if atomic.reach == reachesPCIe {
@@ -68,15 +50,15 @@ func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
 	}
 }
 
-// lost reports whether the operation cannot reach an address of a region, and if so notes why in Env.Lost.
+// lost reports whether the operation cannot reach an address of a region, and if so notes why in Env.Caveat.
 func (op *atomicOp) lost(w *Wave, r *vm.Region, at memory.PAddr) bool {
 	switch {
 	case !r.FineGrained:
 		return false
 	case op.reach == reachesL2:
-		w.Env.Lost = LostInFabric
+		w.Env.Caveat = LostInFabric
 	case w.Env.OverPCIe(w.Program.Agent, at.Home()):
-		w.Env.Lost = LostOnPCIe
+		w.Env.Caveat = LostOnPCIe
 	default:
 		return false
 	}

@@ -61,8 +61,8 @@ type Env struct {
 	RealTime sim.Freq
 	// OverPCIe reports whether a GPU reaches an agent's memory over PCIe.
 	OverPCIe func(gpu, home sim.Agent) bool
-	// Lost is set by an atomic that had no effect. Whoever reports it clears it.
-	Lost Loss
+	// Caveat is set by an instruction that the user should hear of. Whoever reports it clears it.
+	Caveat Caveat
 
 	// Barrier is the workgroup's, for a Signal instruction.
 	Barrier BarrierCounts
