@@ -90,7 +90,7 @@ func (q *queue) preemptBy(how Mechanism, reason string) {
 		q.unmap()
 		return
 	}
-	q.preemption = sim.Preemption{Agent: p.agent, Queue: q.id, Reason: reason, Request: p.Now()}
+	q.preemption = sim.Preemption{Process: q.process.id, Agent: p.agent, Queue: q.id, Reason: reason, Request: p.Now()}
 	q.recording = true
 	for _, j := range q.jobs {
 		if j.active > 0 {

@@ -1,7 +1,9 @@
 package hip
 
 import (
+	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -24,6 +26,10 @@ func (r *Runtime) enter(function string) error {
 		return errClosed()
 	case r.depth > 1:
 		return nil
+	case strings.HasSuffix(function, "LaunchKernel"):
+		// A launch spends more before it looks at the GPU. One wait for both saves a trip to a node in another process.
+		r.owed = r.node.Config.Host.Call
+		return nil
 	}
 	return r.spend(r.node.Config.Host.Call)
 }
@@ -31,6 +37,9 @@ func (r *Runtime) enter(function string) error {
 // leave ends an API call: it names the call in its error, records it and releases the lock.
 func (r *Runtime) leave(err *error) {
 	defer r.unlock()
+	if r.owed > 0 && r.depth == 1 {
+		*err = cmp.Or(r.spend(0), *err)
+	}
 	if *err != nil {
 		*err = named(*err, r.call.Function)
 		r.reported(*err)

@@ -30,7 +30,8 @@ type Event struct {
 	device    *device // that was current when it was made
 	flags     EventFlags
 	destroyed bool
-	last      *milestone // nil until it is recorded
+	last      *milestone   // nil until it is recorded
+	shared    *sharedEvent // nil unless it is for other processes too
 
 	// Where it was last recorded, if that was in a capture:
 	recording *recording
@@ -63,6 +64,9 @@ func (r *Runtime) reached(e *Event) (signal, error) {
 	if e.recording.active() {
 		return signal{}, e.recording.invalidate(ErrCapturedEvent, "the event was recorded in a capture that has not ended")
 	}
+	if e.shared != nil {
+		return e.shared.signalOf(e.shared.recordings()), r.failure
+	}
 	if e.last == nil {
 		return signal{}, r.failure
 	}
@@ -82,7 +86,12 @@ func (r *Runtime) EventCreate(flags EventFlags) (*Event, error) {
 		if flags&(EventInterprocess|EventDisableTiming) == EventInterprocess {
 			return nil, fail(ErrInvalidValue, "an event for other processes must disable timing")
 		}
-		return &Event{device: r.current, flags: flags}, nil
+		e := &Event{device: r.current, flags: flags}
+		var err error
+		if flags&EventInterprocess != 0 {
+			e.shared, err = r.newSharedEvent()
+		}
+		return e, err
 	})
 }
 
@@ -128,6 +137,9 @@ func (r *Runtime) record(e *Event, s *Stream) (err error) {
 			release = memory.ScopeAgent
 		}
 		m.reached, err = r.mark(s, release, func(span sim.Span) { m.time = span.End })
+	}
+	if err == nil && e.shared != nil {
+		err = r.recordShared(e.shared, s)
 	}
 	if err == nil {
 		e.last, e.recording, e.frontier = m, nil, nil

@@ -56,6 +56,7 @@ type Runtime struct {
 	current *device
 	call    sim.APICall // in progress
 	depth   int         // of calls within it
+	owed    sim.Time    // host time that the call has yet to spend
 	ended   bool
 	kernarg []byte // reused by Launch
 }

@@ -68,6 +68,7 @@ func (r *Runtime) unlocked(f func()) {
 
 // spend lets d pass while the host thread works.
 func (r *Runtime) spend(d sim.Time) error {
+	d, r.owed = d+r.owed, 0
 	for until := r.driver.Now() + d; ; r.handleEvents() {
 		done, err := r.driver.WorkUntil(until)
 		if err != nil {

@@ -731,11 +731,11 @@ int hipHostRegister(word a0, word a1, uint32_t a2) { struct { word a0; word a1; 
 int hipHostUnregister(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipHostUnregister, &a); }
 int hipInit(uint32_t a0) { struct { uint32_t a0; } a = {a0}; return gfxsim_hip_call(ID_hipInit, &a); }
 word hipInitActivityCallback(void) { return gfxsim_call(ID_hipInitActivityCallback, 0); }
-int hipIpcCloseMemHandle(void) { return gfxsim_hip_call(ID_hipIpcCloseMemHandle, 0); }
-int hipIpcGetEventHandle(void) { return gfxsim_hip_call(ID_hipIpcGetEventHandle, 0); }
-int hipIpcGetMemHandle(void) { return gfxsim_hip_call(ID_hipIpcGetMemHandle, 0); }
-int hipIpcOpenEventHandle(void) { return gfxsim_hip_call(ID_hipIpcOpenEventHandle, 0); }
-int hipIpcOpenMemHandle(void) { return gfxsim_hip_call(ID_hipIpcOpenMemHandle, 0); }
+int hipIpcCloseMemHandle(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipIpcCloseMemHandle, &a); }
+int hipIpcGetEventHandle(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipIpcGetEventHandle, &a); }
+int hipIpcGetMemHandle(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipIpcGetMemHandle, &a); }
+int hipIpcOpenEventHandle(word a0, ipc_handle a1) { struct { word a0; ipc_handle a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipIpcOpenEventHandle, &a); }
+int hipIpcOpenMemHandle(word a0, ipc_handle a1, uint32_t a2) { struct { word a0; ipc_handle a1; uint32_t a2; } a = {a0, a1, a2}; return gfxsim_hip_call(ID_hipIpcOpenMemHandle, &a); }
 word hipKernelNameRef(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID_hipKernelNameRef, &a); }
 word hipKernelNameRefByPtr(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hipKernelNameRefByPtr, &a); }
 int hipLaunchByPtr(word a0) { struct { word a0; } a = {a0}; return gfxsim_hip_call(ID_hipLaunchByPtr, &a); }

@@ -132,11 +132,11 @@ var entries = [...]entry{
 	{"hipHostUnregister", true, false, failsWithCode, call_hipHostUnregister},
 	{"hipInit", true, false, failsWithCode, call_hipInit},
 	{"hipInitActivityCallback", true, false, failsWithZero, unsupported},
-	{"hipIpcCloseMemHandle", true, false, failsWithCode, unsupported},
-	{"hipIpcGetEventHandle", true, false, failsWithCode, unsupported},
-	{"hipIpcGetMemHandle", true, false, failsWithCode, unsupported},
-	{"hipIpcOpenEventHandle", true, false, failsWithCode, unsupported},
-	{"hipIpcOpenMemHandle", true, false, failsWithCode, unsupported},
+	{"hipIpcCloseMemHandle", true, false, failsWithCode, call_hipIpcCloseMemHandle},
+	{"hipIpcGetEventHandle", true, false, failsWithCode, call_hipIpcGetEventHandle},
+	{"hipIpcGetMemHandle", true, false, failsWithCode, call_hipIpcGetMemHandle},
+	{"hipIpcOpenEventHandle", true, false, failsWithCode, call_hipIpcOpenEventHandle},
+	{"hipIpcOpenMemHandle", true, false, failsWithCode, call_hipIpcOpenMemHandle},
 	{"hipKernelNameRef", true, false, failsWithText, call_hipKernelNameRef},
 	{"hipKernelNameRefByPtr", true, false, failsWithText, call_hipKernelNameRefByPtr},
 	{"hipLaunchByPtr", true, false, failsWithCode, call_hipLaunchByPtr},
@@ -1337,6 +1337,56 @@ func call_hipHostUnregister(t *thread, args unsafe.Pointer) (uintptr, error) {
 func call_hipInit(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct{ flags uint32 })(args)
 	return 0, hipInit(t, a.flags)
+}
+
+func call_hipIpcCloseMemHandle(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ p ptr })(args)
+	return 0, hipIpcCloseMemHandle(t, a.p)
+}
+
+func call_hipIpcGetEventHandle(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *ipcHandle
+		event handle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipIpcGetEventHandle(t, a.out, a.event)
+}
+
+func call_hipIpcGetMemHandle(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out *ipcHandle
+		p   ptr
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipIpcGetMemHandle(t, a.out, a.p)
+}
+
+func call_hipIpcOpenEventHandle(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out *handle
+		h   ipcHandle
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipIpcOpenEventHandle(t, a.out, a.h)
+}
+
+func call_hipIpcOpenMemHandle(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		out   *ptr
+		h     ipcHandle
+		flags uint32
+	})(args)
+	if a.out == nil {
+		return 0, errNull
+	}
+	return 0, hipIpcOpenMemHandle(t, a.out, a.h, a.flags)
 }
 
 func call_hipKernelNameRef(t *thread, args unsafe.Pointer) (uintptr, error) {

@@ -9,6 +9,7 @@ typedef struct { uint32_t x, y, z; } dim3;
 typedef struct { size_t width, height, depth; } extent;
 typedef struct { word ptr; size_t pitch, xsize, ysize; } pitched_ptr;
 typedef struct { int32_t type, id; } location;
+typedef struct { uint64_t words[8]; } ipc_handle;
 
 // One of the program's threads.
 typedef struct {

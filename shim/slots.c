@@ -31,7 +31,7 @@ static gfxsim_slot *claim_slot(void) {
     slot->tid = slot->flags = slot->key = slot->clock = 0;
     slot->due = NEVER;
     slot->birth = __atomic_fetch_add(&births, 1, __ATOMIC_RELAXED);
-    SET(table->alone, 0);
+    if (SWAP(table->alone, 1, 0)) gfxsim_ring();
     return slot;
   }
   return NULL;
@@ -64,8 +64,9 @@ int gfxsim_has_threads(void) { return __atomic_load_n(&has_threads, __ATOMIC_REL
 
 void gfxsim_mark(int flag) {
   gfxsim_slot *slot = gfxsim_self.slot;
-  if (slot) __atomic_or_fetch(&slot->flags, flag, __ATOMIC_SEQ_CST);
-  if (flag == CALLBACKS) SET(has_threads, 1); // they may run on the service thread
+  if (!slot || __atomic_fetch_or(&slot->flags, flag, __ATOMIC_SEQ_CST) & flag || flag != CALLBACKS) return;
+  SET(has_threads, 1); // they may run on the service thread
+  gfxsim_ring();
 }
 
 // The scheduler frees the slot once the thread is gone, and has therefore woken whoever joins it.

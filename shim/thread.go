@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // thread is the Go twin of one of the program's threads.
@@ -103,7 +105,7 @@ func callback(function uintptr, args ...uintptr) func() {
 func (s *simulation) serve() {
 	for failed := false; !s.ending.Load() && !s.Table.IsOver(); {
 		err := s.Await(driver.Wait{For: driver.Notified})
-		if s.ending.Load() {
+		if s.ending.Load() || err != nil && !errors.Is(err, sim.ErrTimeLimit) && !errors.Is(err, sim.ErrInterrupted) {
 			return
 		}
 		t := s.Runtime.NewThread()
@@ -112,11 +114,12 @@ func (s *simulation) serve() {
 		}
 		clDeliver(t)
 		t.Close()
-		if hip.Stopped(err) && !failed {
+		hasStopped := hip.Stopped(err) || errors.Is(err, sim.ErrTimeLimit) || errors.Is(err, sim.ErrInterrupted)
+		if hasStopped && !failed {
 			stopped(err)
 			go s.abandon()
 		}
-		failed = hip.Stopped(err)
+		failed = hasStopped
 	}
 }
 

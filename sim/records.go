@@ -138,11 +138,12 @@ type Transfer struct {
 
 // Preemption is one preemption of a queue. A time that never came is 0.
 type Preemption struct {
-	Agent  Agent
-	Queue  int
-	Reason string
-	Waves  int
-	Bytes  Bytes
+	Process int
+	Agent   Agent
+	Queue   int
+	Reason  string
+	Waves   int
+	Bytes   Bytes
 
 	Request, Saved, Restore, Resumed Time
 }

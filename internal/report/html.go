@@ -46,6 +46,8 @@ type page struct {
 	// Quantities gives the number for each value of a key that has a unit, such as 8MiB.
 	Quantities map[string]float64 `json:"quantities"`
 	Timelines  []*storedTimeline  `json:"timelines"`
+
+	processDirs int // of a stored run that has a directory for each process, or 0
 }
 
 // WriteHTML writes one self-contained page about the run or the sweep in dir.
@@ -97,7 +99,7 @@ func (p *page) read(dir string) error {
 		return err
 	}
 	for _, id := range []tableID{kernelAnalysis, instructionProfile, preemptionsCSV, tenantsCSV, resultsCSV} {
-		t, err := readTable(dir, tables[id].name, pageRows)
+		t, err := p.readTable(dir, tables[id].name)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -136,6 +138,14 @@ func (p *page) readRun(dir string) error {
 		values.Rows = append(values.Rows, []string{key, run.Machine[key]})
 	}
 	p.Tables["machine"] = values
+	for _, process := range run.Processes {
+		if len(run.Processes) > 1 {
+			p.Facts = append(p.Facts, [2]string{fmt.Sprint("Process ", process.ID), cell(strings.Join(process.Command, " "))})
+		}
+	}
+	if further := storedProcesses(dir); len(further) > 0 {
+		return p.readProcesses(dir, append([]Run{run}, further...))
+	}
 	t, err := readTimeline(dir, pageSlices)
 	p.Timelines = append(p.Timelines, t)
 	return err

@@ -33,7 +33,7 @@ func sampleRun(t *testing.T, dir string, scale int) Totals {
 		require.NoError(t, w.Result(Field{Name: "size", Value: strconv.Itoa(scale)}, Field{Name: "name", Value: name}, Field{Name: "time_ns", Value: strconv.Itoa(i * scale)}))
 	}
 	w.Record(&sim.Transfer{Span: span(10, 90), Path: sim.PathDirect, Engine: "GPU[0].SDMA[1]", To: 1})
-	w.Record(&sim.Preemption{Agent: 1, Queue: 1, Reason: "quantum", Request: 1000, Saved: 2000})
+	w.Record(&sim.Preemption{Process: 1, Agent: 1, Queue: 1, Reason: "quantum", Request: 1000, Saved: 2000})
 	return finish(t, w).Run.Totals
 }
 
@@ -129,7 +129,18 @@ func TestRunPageInChromium(t *testing.T) {
 	sampleRun(t, dir, 1)
 	dom := rendered(t, dir, "")
 	for _, want := range append([]string{"<h2>Findings", "<h2>Where wave cycles went", "<h2>Preemptions", "s_endpgm", "GFLOP/s",
-		"Host: Process 1 thread 1", "GPU 0: Queue 1 preemptions", "GPU 0: SDMA[1]"}, awkwardNames...) {
+		"Host: Process 1 thread 1", "GPU 0: Process 1 queue 1 preemptions", "GPU 0: SDMA[1]"}, awkwardNames...) {
+		assert.Contains(t, dom, want)
+	}
+}
+
+func TestThePageOfAStoredRunShowsEachProcessDirectory(t *testing.T) {
+	dir := t.TempDir()
+	sampleRun(t, dir, 1)
+	sampleRun(t, ProcessDir(dir, 2), 7)
+	require.NoError(t, os.WriteFile(filepath.Join(ProcessDir(dir, 2), RunFile), []byte(`{"format": 1, "status": "failed", "error": "why", "command": ["./b"]}`), 0o600))
+	dom := rendered(t, dir, "")
+	for _, want := range []string{"./b: failed", "process 2: why", "Process=2 two", "did not contend", ">Process=2</option>"} {
 		assert.Contains(t, dom, want)
 	}
 }

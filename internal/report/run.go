@@ -90,7 +90,7 @@ type Totals struct {
 	Further int `json:"further_processes,omitempty"`
 }
 
-// ProcessDir returns the run directory of the nth of a program's processes to use the GPU, from 1.
+// ProcessDir returns where an earlier release kept the run of the nth of a program's processes, from 1.
 func ProcessDir(out string, n int) string {
 	if n == 1 {
 		return out

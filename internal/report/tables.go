@@ -42,9 +42,9 @@ var tables = [numTables]table{
 	kernelStats: {"kernel_stats.csv", "Name,Calls,TotalDurationNs,AverageNs,Percentage,MinNs,MaxNs,StdDev"},
 	agentInfo:   {"agent_info.csv", agentColumns},
 	transfersCSV: {"transfers.csv",
-		"Correlation_Id,Path,Engine,Buffer,Bytes,Start_Timestamp,End_Timestamp,Stream_Id,Source_Agent_Id,Destination_Agent_Id"},
+		"Correlation_Id,Path,Engine,Buffer,Bytes,Start_Timestamp,End_Timestamp,Stream_Id,Source_Agent_Id,Destination_Agent_Id,Process_Id"},
 	preemptionsCSV: {"preemptions.csv",
-		"Queue_Id,Reason,Waves,Bytes,Request_Timestamp,Saved_Timestamp,Restore_Timestamp,Resumed_Timestamp,Agent_Id"},
+		"Queue_Id,Reason,Waves,Bytes,Request_Timestamp,Saved_Timestamp,Restore_Timestamp,Resumed_Timestamp,Agent_Id,Process_Id"},
 	tenantsCSV:     {"tenants.csv", tenantColumns},
 	kernelAnalysis: {"kernel_analysis.csv", analysisColumns()},
 	instructionProfile: {"instruction_profile.csv",
@@ -143,7 +143,7 @@ func (w *Writer) preemption(p *sim.Preemption) {
 			r = r.time(t)
 		}
 	}
-	f.put(r.agent(p.Agent).end())
+	f.put(r.agent(p.Agent).int(p.Process).end())
 	w.summary.Preemptions++
 	w.summary.SavedBytes += p.Bytes
 	w.timeline.preemption(p)

@@ -120,8 +120,8 @@ func (t *timeline) hostLane(kind string, o sim.Origin, s sim.Span) place {
 	return t.reserve(trackKey{sim.Host, kind, o.Process, o.Thread}, s, func() string { return fmt.Sprintf(kind, o.Process, o.Thread) })
 }
 
-func (t *timeline) gpuLane(a sim.Agent, kind string, n int, s sim.Span) place {
-	return t.reserve(trackKey{agent: a, format: kind, a: n}, s, func() string { return fmt.Sprintf(kind, n) })
+func (t *timeline) gpuLane(a sim.Agent, kind string, n, process int, s sim.Span) place {
+	return t.reserve(trackKey{a, kind, n, process}, s, func() string { return fmt.Sprintf(kind, process, n) })
 }
 
 func (t *timeline) apiCall(c *sim.APICall) {
@@ -135,7 +135,7 @@ func (t *timeline) dispatch(d *sim.Dispatch, k *Kernel) {
 	if !d.Timed {
 		category = "untimed"
 	}
-	p := t.gpuLane(d.Agent, "Queue %d", d.Queue, d.Span)
+	p := t.gpuLane(d.Agent, "Process %d queue %d", d.Queue, d.Process, d.Span)
 	e := append(t.slice(category, p, d.Span), k.json...).origin(d.Origin)
 	if d.Estimate.Method != "" {
 		e = append(e, `,"estimated":`...).word(string(d.Estimate.Method)).number(`,"bound_ns":`, uint64(d.Estimate.Bound.Nanoseconds()))
@@ -145,7 +145,7 @@ func (t *timeline) dispatch(d *sim.Dispatch, k *Kernel) {
 }
 
 func (t *timeline) copy(c *sim.Copy) {
-	p := t.gpuLane(max(c.To, c.From), "Stream %d copies", c.Stream, c.Span)
+	p := t.gpuLane(max(c.To, c.From), "Process %d stream %d copies", c.Stream, c.Process, c.Span)
 	t.end(t.slice("copy", p, c.Span).word(direction(c.From, c.To)).origin(c.Origin).number(`,"bytes":`, uint64(c.Bytes)))
 }
 
@@ -157,7 +157,7 @@ func (t *timeline) transfer(x *sim.Transfer) {
 		agent, name := engineOf(x)
 		p = t.reserve(trackKey{agent: agent, format: name}, x.Span, func() string { return name })
 	}
-	t.end(t.slice("transfer", p, x.Span).word(string(x.Path)).origin(x.Origin).number(`,"bytes":`, uint64(x.Bytes)))
+	t.end(t.slice("transfer", p, x.Span).word(string(x.Path)).origin(x.Origin).number(`,"process":`, uint64(x.Process)).number(`,"bytes":`, uint64(x.Bytes)))
 	if x.Engine != "cpu" {
 		t.caused(x.Correlation, anchor{p, x.Start}, true)
 	}
@@ -190,7 +190,7 @@ func (t *timeline) preemption(p *sim.Preemption) {
 		if phase.End == 0 {
 			return
 		}
-		e := t.slice("preemption", t.gpuLane(p.Agent, "Queue %d preemptions", p.Queue, phase.Span), phase.Span).word(phase.name)
+		e := t.slice("preemption", t.gpuLane(p.Agent, "Process %d queue %d preemptions", p.Queue, p.Process, phase.Span), phase.Span).word(phase.name)
 		e = append(e.raw(`,"args":{"reason":`), quoteJSON(p.Reason)...)
 		t.end(e.number(`,"waves":`, uint64(p.Waves)).number(`,"bytes":`, uint64(p.Bytes)))
 	}

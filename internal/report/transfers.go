@@ -53,7 +53,7 @@ func (r row) transfer(t *sim.Transfer) row {
 	} else {
 		r = r.int(t.Buffer)
 	}
-	return r.bytes(t.Bytes).span(t.Span).int(t.Stream).agent(t.From).agent(t.To).end()
+	return r.bytes(t.Bytes).span(t.Span).int(t.Stream).agent(t.From).agent(t.To).int(t.Process).end()
 }
 
 func (o *transferOrder) finish(f *file) {
@@ -81,7 +81,7 @@ func (o *transferOrder) finish(f *file) {
 
 // startOf returns a row's Start_Timestamp, and 0 for the header.
 func startOf(line []byte) int64 {
-	const fromEnd = 5
+	const fromEnd = 6
 	fields := bytes.Split(line, []byte{','})
 	start, _ := strconv.ParseInt(string(fields[len(fields)-fromEnd]), 10, 64)
 	return start

@@ -44,17 +44,15 @@ func (r *Run) addStoredWarnings() {
 
 // ReadWarnings returns the warnings in the run directories of all of a program's processes, each once.
 func ReadWarnings(out string) (all []sim.Warning) {
-	for process := 1; ; process++ {
-		run, err := ReadRun(ProcessDir(out, process))
-		if err != nil { // there is no further process
-			return all
-		}
+	first, _ := ReadRun(out) // if it cannot be read it has none
+	for _, run := range append([]Run{first}, storedProcesses(out)...) {
 		for _, w := range run.Warnings {
 			if !slices.Contains(all, w) {
 				all = append(all, w)
 			}
 		}
 	}
+	return all
 }
 
 // The column of points.csv that holds a point's warnings, and what stands between two of them.

@@ -78,7 +78,7 @@ func TestRowsAreWrittenAsRocprofv3Does(t *testing.T) {
 		"memory_copy_trace.csv":  `"MEMORY_COPY","MEMORY_COPY_DEVICE_TO_HOST",2,"Agent 2","Agent 0",3,5,9`,
 		"hip_api_trace.csv":      `"HIP_RUNTIME_API_EXT","hipMemcpy",4,5,3,1,2`,
 		"counter_collection.csv": `7,7,"Agent 1",1,1,1,2048,1,"k(int, int)",128,512,0,8,0,16,"SQ_WAVES",32,1000,3500`,
-		"preemptions.csv":        `2,"quantum",3,4,5,6,,,"Agent 1"`,
+		"preemptions.csv":        `2,"quantum",3,4,5,6,,,"Agent 1",0`,
 	} {
 		data, err := os.ReadFile(filepath.Join(w.dir, name))
 		require.NoError(t, err)
@@ -240,7 +240,7 @@ func TestTimelineHasTracksAndFlows(t *testing.T) {
 		w.Record(&sim.Transfer{Span: span(2100+100*i, 2200+100*i), Origin: origin(3), Path: sim.PathDirect, Engine: "GPU[1].SDMA[0]", To: 2})
 	}
 	w.Record(&sim.APICall{Span: span(2000, 2400), Origin: origin(3), Function: "hipMemcpy"})
-	w.Record(&sim.Preemption{Agent: 1, Queue: 1, Request: 100_000, Saved: 200_000, Restore: 300_000, Resumed: 400_000})
+	w.Record(&sim.Preemption{Process: 1, Agent: 1, Queue: 1, Request: 100_000, Saved: 200_000, Restore: 300_000, Resumed: 400_000})
 	finish(t, w)
 
 	all := events(t, w.dir)
@@ -262,8 +262,8 @@ func TestTimelineHasTracksAndFlows(t *testing.T) {
 			flows[e.ID] += e.Ph + e.Bp + ":" + all[i].Name + " "
 		}
 	}
-	assert.Subset(t, drawn, []string{"Host/Process 1 thread 1 hipMemcpy 2+0.4", "GPU 0/Queue 1 first 0.015+1.485", "GPU 0/Queue 1 (2) overlapping 0.025+1.575",
-		"GPU 1/SDMA[0] direct 2.2+0.1", "GPU 0/Queue 1 preemptions save 0.1+0.1", "GPU 0/Queue 1 preemptions restore 0.3+0.1"})
+	assert.Subset(t, drawn, []string{"Host/Process 1 thread 1 hipMemcpy 2+0.4", "GPU 0/Process 1 queue 1 first 0.015+1.485", "GPU 0/Process 1 queue 1 (2) overlapping 0.025+1.575",
+		"GPU 1/SDMA[0] direct 2.2+0.1", "GPU 0/Process 1 queue 1 preemptions save 0.1+0.1", "GPU 0/Process 1 queue 1 preemptions restore 0.3+0.1"})
 	assert.Equal(t, map[int]string{1: "s:hipLaunchKernel fe:first ", 2: "s:hipLaunchKernel fe:overlapping ", 3: "s:hipMemcpy fe:direct "}, flows)
 }
 

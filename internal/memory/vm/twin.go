@@ -53,15 +53,15 @@ type Pages struct {
 
 // Access is those fields of a Region that a runtime sets.
 type Access struct {
-	Visible               memory.Agents
-	ReadOnly, FineGrained bool
+	Visible                           memory.Agents
+	ReadOnly, FineGrained, DeviceOnly bool
 }
 
-func (r *Region) access() Access { return Access{r.Visible, r.ReadOnly, r.FineGrained} }
+func (r *Region) access() Access { return Access{r.Visible, r.ReadOnly, r.FineGrained, r.DeviceOnly} }
 
 // SetAccess sets them all.
 func (r *Region) SetAccess(a Access) {
-	r.Visible, r.ReadOnly, r.FineGrained = a.Visible, a.ReadOnly, a.FineGrained
+	r.Visible, r.ReadOnly, r.FineGrained, r.DeviceOnly = a.Visible, a.ReadOnly, a.FineGrained, a.DeviceOnly
 }
 
 // twin is the state of either of the two spaces.

@@ -3,7 +3,7 @@
 const [analysis, profile, preemptions, tenants, results, points, machine] =
   ["kernel_analysis", "instruction_profile", "preemptions", "tenants", "results", "points", "machine"]
     .map((name) => new Table(report.tables[name]));
-const isSweep = report.keys.length > 0;
+const isSweep = points.rows.length > 0;
 const timed = analysis.rows.filter((row) => row.get("Calls") > 0);
 const kernelLabel = (row) => [...report.keys.map((key) => `${key}=${row.get(key)}`), row.get("Kernel_Name")].join(" ");
 
@@ -22,7 +22,7 @@ function timelines() {
   const all = report.timelines ?? [];
   if (!all.length) return null;
   const holder = el("div", {}, timeline(all[0]));
-  return [isSweep && select("Point", all.map((t) => t.label), 0, (i) => holder.replaceChildren(timeline(all[i]))), holder];
+  return [report.keys.length > 0 && select(isSweep ? "Point" : "Process", all.map((t) => t.label), 0, (i) => holder.replaceChildren(timeline(all[i]))), holder];
 }
 
 function breakdown() {

@@ -4,7 +4,7 @@
   const canvas = () => document.querySelector("canvas");
   const [labelWidth, axisHeight, rowHeight] = [250, 22, 22];
   const width = canvas().clientWidth - labelWidth;
-  const row = canvas().getAttribute("aria-label").split(", ").findIndex((name) => /Queue \d+$/.test(name));
+  const row = canvas().getAttribute("aria-label").split(", ").findIndex((name) => /queue \d+$/.test(name));
   const send = (Kind, type, x, more) => {
     const box = canvas().getBoundingClientRect();
     const where = { clientX: box.left + labelWidth + x, clientY: box.top + axisHeight + (row + 0.5) * rowHeight };

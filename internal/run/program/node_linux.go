@@ -93,6 +93,9 @@ func (n *sharedNode) Admit(p *turns.Process, hello remote.Hello) (*driver.Driver
 		}
 	}
 	n.session.WarnOfEnvironment(hello.Environ)
+	if getenv := session.Getenv(hello.Environ); getenv("PMIX_RANK") != "" || getenv("PMI_RANK") != "" {
+		n.session.Warn(sim.WarnNotReproducible, "MPI's launcher and its ranks race as they start, so another run may number the processes otherwise and give slightly other times")
+	}
 	return n.driver, n.session.Node, nil
 }
 
@@ -113,7 +116,7 @@ func (n *sharedNode) Blame(err error) {
 	n.cause = cmp.Or(n.cause, err)
 }
 
-func (n *sharedNode) MarkUnsupported(function string) { n.session.Report.MarkUnsupported(function) }
+func (n *sharedNode) Session() *session.Session { return n.session }
 
 func (n *sharedNode) Simulating(is bool) {
 	if n.simulating.Swap(is) && !is {

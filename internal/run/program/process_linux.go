@@ -60,16 +60,11 @@ func (r Request) Join(table *turns.Table, environ []string, options hip.Options,
 	if options.Debug, err = hip.ParseDebug(r.Debug + "," + env.Debug.String()); err != nil {
 		return nil, err
 	}
-	options.Snapshot, err = r.CaptureRequest(session.Capturing{
-		Subject: strings.Join(os.Args, " "), Dir: func() string { return r.Out }, Config: &config, Log: options.Log, Failed: p.Blame,
-	})
-	if err != nil {
-		return nil, err
-	}
 	standIn, err := machine.New(config, machine.Options{})
 	if err != nil {
 		return nil, err
 	}
+	options.Snapshot = r.CaptureRequest(p.client.WantsCapture, p.client.Captured)
 	options.Link = p.keep(p.client.Link(standIn))
 	p.Runtime, err = hip.New(standIn, options)
 	return p, err
@@ -109,11 +104,12 @@ func (o opener) Open() (kfd.Process, int, *vm.Space) {
 func (p *Process) HasNode() bool { return p.node != nil }
 
 // Await is a wait on the driver outside any call of the runtime.
-func (p *Process) Await(w driver.Wait) error {
+func (p *Process) Await(w driver.Wait) (err error) {
+	defer session.Recover(&err) // a call has panicked before, and left the node half done
 	p.Link.Threads.Enter(nil)
 	defer p.Link.Threads.Leave()
 	w.Yield = true
-	_, err := p.Driver.Wait(w)
+	_, err = p.Driver.Wait(w)
 	return err
 }
 
@@ -129,7 +125,7 @@ func (p *Process) Blame(cause error) {
 // MarkUnsupported notes that the program has called a function in vain.
 func (p *Process) MarkUnsupported(function string) {
 	if p.HasNode() {
-		p.node.MarkUnsupported(function)
+		p.node.session.Report.MarkUnsupported(function)
 	} else {
 		p.client.MarkUnsupported(function)
 	}

@@ -99,7 +99,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "floats", settings: session.Settings{Threads: 2}},
 		{area: "spin", notReproducible: true, stderr: "^gfxsim: warning: .*watchdog.*\n$"},
 		{area: "threads"},
-		{area: "errors", stderr: "hipIpcGetMemHandle is not supported", status: report.Failed},
+		{area: "errors", stderr: "hipDestroyTextureObject is not supported", status: report.Failed},
 		{area: "impossible", stderr: "^gfxsim: warning: ", status: report.Failed},
 		{area: "forks", stderr: "forked after the first GPU call"},
 		{area: "printf", stdout: "^before\nkernel 1\nok\n$"},
@@ -119,7 +119,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 			assert.Regexp(t, cmp.Or(c.stderr, "^$"), r.stderr)
 			assert.Equal(t, c.exit, r.Status)
 			assert.Equal(t, cmp.Or(c.status, report.Complete), r.run.Status)
-			assert.Equal(t, c.area == "errors", slices.Contains(r.run.Unsupported, "hipIpcGetMemHandle"))
+			assert.Equal(t, c.area == "errors", slices.Contains(r.run.Unsupported, "hipDestroyTextureObject"))
 			assert.Equal(t, c.notReproducible, len(r.run.NotReproducible) > 0, r.run.NotReproducible)
 		})
 	}

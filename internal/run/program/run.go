@@ -179,7 +179,8 @@ func (p Program) command(ctx context.Context, r Request, opened openLog, outOfMe
 var waitingPolitely = []string{
 	"GOMP_SPINCOUNT=1000", "KMP_BLOCKTIME=0", "OPENBLAS_THREAD_TIMEOUT=4",
 	"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_hwloc_base_binding_policy=none",
-	"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob=^tcp", "OMPI_MCA_plm=isolated",
+	"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_plm=isolated",
+	"OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_osc=sm,pt2pt", "HWLOC_COMPONENTS=-opencl,-gl", // or a launcher would make the first GPU call
 }
 
 // environment makes the loader prefer the library to any that is installed, and hides other OpenCL drivers.

@@ -1,6 +1,7 @@
 package program_test
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/internal/run/program"
 	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
 )
 
 // tables returns the bytes of each table and of the timeline.
@@ -56,7 +58,7 @@ func testThreadsAndProcesses(t *testing.T, library program.Library, tour string)
 	repeats := func(t *testing.T, script string, set ...string) result {
 		first, second := good(t, script, set...), good(t, script, set...)
 		assert.Equal(t, first.stdout, second.stdout)
-		assert.Equal(t, first.tables(t), second.tables(t))
+		assert.True(t, maps.Equal(first.tables(t), second.tables(t)), "the tables differ")
 		return first
 	}
 
@@ -96,7 +98,24 @@ func testThreadsAndProcesses(t *testing.T, library program.Library, tour string)
 		assert.Greater(t, r.figures()[1], 1.8*alone, "each fills the GPU")
 		require.Len(t, r.run.Processes, 2)
 		assert.Equal(t, report.Process{ID: 2, Command: []string{app, "tenant", "2"}}, r.run.Processes[1])
-		assert.Contains(t, r.tables(t)["trace.json"], "Process 2")
+		assert.Contains(t, r.tables(t)["trace.json"], "Process 2 queue 2")
+	})
+	t.Run("a ring all-reduce through IPC", func(t *testing.T) {
+		assert.Len(t, repeats(t, `exec "$0" ring 8`, "gpus=8").run.Processes, 8)
+	})
+	t.Run("Open MPI's ranks share the node", func(t *testing.T) {
+		flags, err := exec.Command("mpicc", "--showme").Output()
+		testenv.Need(t, err)
+		solver := compile(t, "solver.hip", strings.Fields(string(flags))[1:]...)
+		r := shell(t, session.Settings{Set: []string{"gpus=4"}}, "mpirun --allow-run-as-root -np 4 "+solver)
+		assert.Equal(t, "15\n", r.stdout, r.stderr)
+		assert.Equal(t, report.Complete, r.run.Status)
+		assert.Len(t, r.run.Processes, 4)
+	})
+	t.Run("a dispatch of any process can be captured", func(t *testing.T) {
+		r := shell(t, session.Settings{Capture: "2"}, `"$0" many 2`)
+		assert.Contains(t, r.stderr, "captured dispatch 2", "each process launches once")
+		assert.DirExists(t, filepath.Join(r.Dir, "capture"))
 	})
 	t.Run("a shell's sleep is simulated, and its last job is waited for", func(t *testing.T) {
 		r := good(t, `"$0" many 1; sleep 100; "$0" tenant 1 &`)

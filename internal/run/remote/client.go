@@ -10,6 +10,7 @@ import (
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/internal/run/turns"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
@@ -60,10 +61,25 @@ var blame = posted(func(c *client, cause *error) { c.blame(*cause) })
 // Blame makes the run a failed one.
 func (c *Client) Blame(cause error) { _ = blame.post(c, cause) } // it fails only once the run has ended
 
-var unsupported = posted(func(c *client, function *string) { c.server.run.MarkUnsupported(*function) })
+var unsupported = posted(func(c *client, function *string) { c.server.run.Session().Report.MarkUnsupported(*function) })
 
 // MarkUnsupported notes that the process has called a function in vain.
 func (c *Client) MarkUnsupported(function string) { _ = unsupported.post(c, function) } // likewise
+
+var wantsCapture = answered(func(c *client, kernel *string) (*session.Capture, error) {
+	return c.server.run.Session().WantsCapture(*kernel), nil
+})
+
+// WantsCapture is the run's [session.Session.WantsCapture]. It is called within a call on the driver.
+func (c *Client) WantsCapture(kernel string) *session.Capture {
+	wanted, _ := wantsCapture.ask(c, kernel) // the launch meets the same failure
+	return wanted
+}
+
+var captured = posted(func(c *client, err *error) { c.server.run.Session().Captured(*err) })
+
+// Captured is the run's [session.Session.Captured].
+func (c *Client) Captured(err error) { _ = captured.post(c, err) } // likewise
 
 var leave = posted(func(c *client, _ *none) { c.hasLeft = true })
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/internal/run/turns"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
@@ -27,7 +28,7 @@ type Run interface {
 	// Closing precedes the freeing of what a process had, which has ended without a word if it has not left.
 	Closing(hasLeft bool)
 	Blame(error)
-	MarkUnsupported(function string)
+	Session() *session.Session
 	// Simulating says whether the node runs now, or one of the program's threads.
 	Simulating(bool)
 }

@@ -1,11 +1,8 @@
 package session
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,6 +23,7 @@ type capturer struct {
 	wanted           uint64 // which of those that match, from 1
 	launches, passed uint64
 	kernel           string // that was found
+	err              error
 }
 
 var captureText = regexp.MustCompile(`^(?:(\d{1,18})|([^@]*[^@\d][^@]*)(?:@(\d{1,18}))?)$`)
@@ -65,45 +63,47 @@ func (c *capturer) wants(kernel string) bool {
 	return c.passed == c.wanted
 }
 
-// Capturing is where a process's captured dispatch goes.
-type Capturing struct {
-	Subject string        // the scenario or the command
-	Dir     func() string // the run directory
-	Config  *machine.Config
-	Log     io.Writer
-	Failed  func(error)
+// Capture is where a dispatch is to be saved, and what to say of it.
+type Capture struct {
+	Dir  string
+	From capture.Source
 }
 
-// CaptureRequest returns what a process's runtime needs to know of --capture, or nil.
-// Each process counts its own launches, and the first to reach the dispatch saves it.
-func (s Settings) CaptureRequest(to Capturing) (*capture.Request, error) {
-	c, err := s.capturer()
-	if c == nil || err != nil {
-		return nil, err
+// WantsCapture counts a launch, and returns nil unless it is the one that --capture names.
+func (s *Session) WantsCapture(kernel string) *Capture {
+	c := s.capturer
+	if c == nil || !c.wants(kernel) {
+		return nil
 	}
-	return &capture.Request{Wanted: c.wants, Save: func(d *capture.Dispatch) {
-		dir := filepath.Join(to.Dir(), captureDir)
-		from := capture.Source{Description: fmt.Sprintf("Dispatch %d of %s: %s", c.launches, to.Subject, c.kernel), Machine: preferred(to.Config)}
-		switch err := capture.Write(dir, d, from); {
-		case err == nil:
-			_, _ = fmt.Fprintf(to.Log, "gfxsim: captured dispatch %d; run it with: gfxsim run %s\n", c.launches, filepath.Join(dir, capture.Script))
-		case !errors.Is(err, fs.ErrExist):
-			to.Failed(fmt.Errorf("cannot save the captured dispatch: %w", err))
-		}
-	}}, nil
+	return &Capture{filepath.Join(s.Dir, captureDir), capture.Source{
+		Description: fmt.Sprintf("Dispatch %d of %s: %s", c.launches, s.subject, c.kernel), Machine: preferred(&s.Node.Config),
+	}}
 }
 
-// requestCapture is CaptureRequest for the session's own process.
-func (s *Session) requestCapture(subject *Subject) (err error) {
-	subject.Process.Snapshot, err = s.settings.CaptureRequest(Capturing{
-		Subject: subject.Scenario + strings.Join(subject.Command, " "), Dir: func() string { return s.Dir },
-		Config: &s.Node.Config, Log: s.Node.Engine.Log,
-		Failed: func(err error) {
-			s.captureErr = &Failure{err}
-			s.Node.Engine.Interrupt()
+// Captured is told whether it could be saved.
+func (s *Session) Captured(err error) {
+	if c := s.capturer; err != nil {
+		c.err = fmt.Errorf("cannot save the captured dispatch: %w", err)
+		s.Node.Engine.Interrupt()
+	} else {
+		_, _ = fmt.Fprintf(s.Node.Engine.Log, "gfxsim: captured dispatch %d; run it with: gfxsim run %s\n", c.launches, filepath.Join(s.Dir, captureDir, capture.Script))
+	}
+}
+
+// CaptureRequest returns what a runtime needs to know of --capture, or nil. The functions are a Session's, wherever that is.
+func (s Settings) CaptureRequest(wants func(kernel string) *Capture, captured func(error)) *capture.Request {
+	if s.Capture == "" {
+		return nil
+	}
+	var wanted *Capture
+	return &capture.Request{
+		Wanted: func(kernel string) bool {
+			c := wants(kernel)
+			wanted = cmp.Or(c, wanted)
+			return c != nil
 		},
-	})
-	return err
+		Save: func(d *capture.Dispatch) { captured(capture.Write(wanted.Dir, d, wanted.From)) },
+	}
 }
 
 // preferred returns a preset that can run a machine's code: the machine itself, if it is one.
@@ -119,12 +119,14 @@ func preferred(config *machine.Config) []string {
 	return []string{config.Name}
 }
 
-// warnIfNothingCaptured is for the end of a run.
-func (s *Session) warnIfNothingCaptured() {
-	if s.settings.Capture == "" {
-		return
+// closeCapture returns why the dispatch could not be saved. It warns if there was none.
+func (s *Session) closeCapture() error {
+	c := s.capturer
+	if c == nil {
+		return nil
 	}
-	if _, err := os.Stat(filepath.Join(s.Dir, captureDir)); err != nil && s.captureErr == nil {
-		s.Warn(sim.WarnFailedCall, fmt.Sprintf("--capture %s saved nothing: the run had no such dispatch, as kernel_trace.csv shows", s.settings.Capture))
+	if c.kernel == "" {
+		s.Warn(sim.WarnFailedCall, fmt.Sprintf("--capture %s saved nothing: %d of the run's %d dispatches matched", s.settings.Capture, c.passed, c.launches))
 	}
+	return c.err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/kfd"
@@ -40,10 +41,11 @@ type Session struct {
 	Report  *report.Writer
 	Dir     string
 
-	settings   Settings
-	component  *sim.Component // gives the warnings that belong to no part of the machine
-	stops      []func()
-	captureErr error
+	settings  Settings
+	component *sim.Component // gives the warnings that belong to no part of the machine
+	stops     []func()
+	subject   string
+	capturer  *capturer // or nil
 }
 
 // Open builds a machine, which Settings.Config resolves, and starts its run directory.
@@ -60,6 +62,11 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 		return nil, err
 	}
 	s := &Session{settings: settings, Dir: settings.Out}
+	if s.capturer, err = settings.capturer(); err != nil {
+		return nil, err
+	}
+	subject.Process.Snapshot = settings.CaptureRequest(s.WantsCapture, s.Captured)
+	s.subject = subject.Scenario + strings.Join(subject.Command, " ")
 	if s.Node, err = machine.New(config, options); err != nil {
 		return nil, err
 	}
@@ -70,7 +77,7 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	if subject.Link != nil {
 		subject.Process.Link = subject.Link(s.Node)
 	}
-	if err = s.requestCapture(&subject); err == nil && !subject.NoProcess {
+	if !subject.NoProcess {
 		s.Runtime, err = hip.New(s.Node, subject.Process)
 	}
 	if err == nil {
@@ -149,8 +156,9 @@ func (s *Session) Warn(kind sim.WarningKind, text string) { s.component.Warn(kin
 // Memory stays mapped until the Runtime is closed, since an exiting program may still touch it.
 func (s *Session) Close(cause error) (report.Summary, error) {
 	s.stop()
-	s.warnIfNothingCaptured()
-	cause = cmp.Or(s.captureErr, cause)
+	if err := s.closeCapture(); err != nil {
+		cause = &Failure{err}
+	}
 	summary, err := s.Report.Close(s.Node.Engine.Now(), s.Node.Array.Instructions(), cause)
 	if err != nil {
 		err = &Failure{err}

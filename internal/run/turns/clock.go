@@ -75,11 +75,15 @@ func (s *Scheduler) next() *Thread {
 	s.deciding = true
 	defer func() { s.deciding = false }()
 	s.server.Collect()
-	mustLook := s.queue(s.holder)
+	last := s.holder
+	mustLook := s.queue(last)
 	s.holder, s.lastAhead = nil, nil
+	if last != nil && s.hasReturned(last) {
+		return last
+	}
 	for !s.quitting() {
 		heard := s.table.bell.Load()
-		if mustLook || s.thorough {
+		if mustLook {
 			s.Settle()
 		} else {
 			s.refresh()
@@ -101,6 +105,16 @@ func (s *Scheduler) next() *Thread {
 		mustLook = s.queue(t)
 	}
 	return nil
+}
+
+// hasReturned reports whether a holder that blocked in the kernel has been woken, with no other thread having had a turn.
+// It then carries on, since on another day it would not have blocked, or not long enough to be seen.
+func (s *Scheduler) hasReturned(t *Thread) bool {
+	if state := t.slot.state.Load(); state != outside && state != arriving || t.spinning {
+		return false
+	}
+	s.awaitCalm()
+	return s.bySlot[t.index] == t && t.slot.state.Load() == arriving
 }
 
 // queue gives a ticket to a holder that has begun to wait for the node, and reports whether it is time to look outside.

@@ -145,6 +145,7 @@ func (s *Scheduler) forget(t *Thread) {
 	p := t.Process
 	p.threads--
 	p.Terminated = p.Terminated || t.slot.has(terminated)
+	s.handOnFlags(t)
 	if p.exclusive == t {
 		p.exclusive = nil
 	}
@@ -153,6 +154,15 @@ func (s *Scheduler) forget(t *Thread) {
 	}
 	s.bySlot[t.index] = nil
 	s.threads = slices.DeleteFunc(slices.Clone(s.threads), func(other *Thread) bool { return other == t }) // a caller may be looping over them
+}
+
+// handOnFlags keeps what a thread that ends has said of its process.
+func (s *Scheduler) handOnFlags(ended *Thread) {
+	for _, t := range s.threads {
+		if t.Process == ended.Process && t.slot.has(service) {
+			t.slot.flags.Or(ended.slot.flags.Load() & (watching | callbacks))
+		}
+	}
 }
 
 func (s *Scheduler) release(t *Thread) {

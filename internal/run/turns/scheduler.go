@@ -5,6 +5,7 @@ package turns
 import (
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -72,6 +73,7 @@ type Scheduler struct {
 const (
 	shortestNap = 20 * time.Microsecond
 	longestNap  = 40 * time.Millisecond
+	loneNap     = 250 * time.Millisecond
 )
 
 // NewScheduler returns the scheduler of a table. It takes over from any other, while the calling thread has the turn.
@@ -146,6 +148,8 @@ func (s *Scheduler) Run() {
 		if yielded {
 			s.grant(s.next())
 			rang = true
+		} else if s.needsLittleWatching() {
+			rang, pause = s.nap(heard, loneNap), shortestNap
 		} else {
 			rang = s.nap(heard, pause)
 		}
@@ -155,6 +159,13 @@ func (s *Scheduler) Run() {
 			pause = min(pause+pause/4, longestNap)
 		}
 	}
+}
+
+// needsLittleWatching reports whether a lone thread has the node, and can hold up nothing but a spin of its own. Any change to that rings.
+func (s *Scheduler) needsLittleWatching() bool {
+	t := s.holder
+	return t != nil && s.table.alone.Load() != 0 && t.Process.Pid == s.pid && !t.hasSpun &&
+		!slices.ContainsFunc(s.threads, func(t *Thread) bool { return t.slot.has(callbacks) })
 }
 
 func (s *Scheduler) closeFiles() {
@@ -198,7 +209,8 @@ func (s *Scheduler) hasBlocked(t *Thread, state int32) bool {
 	if s.holder == nil {
 		return true
 	}
-	if s.table.alone.Load() != 0 && !t.slot.has(watching|callbacks) && t.Process.Pid == s.pid {
+	mayBeWaitedFor := slices.ContainsFunc(s.threads, func(t *Thread) bool { return t.slot.has(watching | callbacks) })
+	if s.table.alone.Load() != 0 && !mayBeWaitedFor && t.Process.Pid == s.pid {
 		return false // nobody else could use it
 	}
 	a := s.lookAt(t.Process, t, t.kernelTask())
@@ -280,6 +292,9 @@ func (s *Scheduler) Await(over func() bool, until sim.Time, yield bool) error {
 	if t == nil || s.quitting() {
 		return sim.ErrInterrupted
 	}
+	if s.isLeftAlone(until, yield) {
+		return s.awaitAlone(t, over, until, yield)
+	}
 	t.Await(over, until, yield, nil)
 	s.decider = t
 	next := s.next()
@@ -300,4 +315,36 @@ func (s *Scheduler) Await(over func() bool, until sim.Time, yield bool) error {
 		panic(s.panicked)
 	}
 	return t.err
+}
+
+// isLeftAlone reports whether the run's only thread may run the node with no decision to make.
+func (s *Scheduler) isLeftAlone(until sim.Time, yield bool) bool {
+	if s.table.alone.Load() == 0 || s.holder.slot.has(service) || s.failed != nil || s.table.Contended() || !s.serviceWaits() {
+		return false
+	}
+	if !yield && until <= s.looked+lookPeriod {
+		return true
+	}
+	forked := s.hasForked()
+	s.confirming = false
+	return !forked
+}
+
+func (s *Scheduler) serviceWaits() bool {
+	return !slices.ContainsFunc(s.threads, func(t *Thread) bool { return t != s.holder && (t.over == nil || t.until < sim.Forever) })
+}
+
+func (s *Scheduler) awaitAlone(t *Thread, over func() bool, until sim.Time, yield bool) error {
+	hasLooked := yield || until > s.looked+lookPeriod
+	if hasLooked {
+		s.looked = s.now
+	}
+	err := s.engine.RunUntilOr(over, until)
+	s.now, s.jumps = s.engine.Now(), 0
+	s.table.now.Store(int64(s.now))
+	t.watchdog.reset()
+	if hasLooked {
+		s.discovered = time.Since(began) // nothing forks while the node runs
+	}
+	return err
 }

@@ -9,6 +9,11 @@ import (
 
 // Settle waits until no thread of the run can do anything more, and queues those that have arrived from outside.
 func (s *Scheduler) Settle() {
+	s.awaitCalm()
+	s.takeArrivals()
+}
+
+func (s *Scheduler) awaitCalm() {
 	for pause := shortestNap; !s.quitting(); {
 		heard := s.table.bell.Load()
 		calm, busy := s.pass()
@@ -20,6 +25,9 @@ func (s *Scheduler) Settle() {
 			pause = min(pause+pause/4, longestNap)
 		}
 	}
+}
+
+func (s *Scheduler) takeArrivals() {
 	for _, p := range s.ended {
 		s.server.Ended(p)
 	}

@@ -83,7 +83,7 @@ var (
 	parameterTypes = map[string]string{
 		"ptr": "ptr", "handle": "ptr", "uintptr": "ptr", "unsafe.Pointer": "ptr",
 		"sizeT": "i64", "int": "i64", "uint64": "i64", "int32": "i32", "uint32": "i32", "uint16": "i16", "uint8": "i8",
-		"dim3": "dim3", "extent": "extent", "pitchedPtr": "pitched", "location": "location",
+		"dim3": "dim3", "extent": "extent", "pitchedPtr": "pitched", "location": "location", "ipcHandle": "ipc",
 	}
 	resultTypes = map[string]string{"error": status, "rtcResult": "rtc", "unsafe.Pointer": "text", "handle": "ptr", "int32": "i32"}
 )

@@ -84,8 +84,7 @@ void errors() {
   CHECK(hipMalloc(nullptr, 1) == hipErrorInvalidValue && hipStreamSynchronize((hipStream_t)64) == hipErrorContextIsDestroyed);
   count<<<dim3(1, 0), 1>>>();
   CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
-  hipIpcMemHandle_t handle;
-  for (int i = 0; i < 2; i++) CHECK(hipIpcGetMemHandle(&handle, nullptr) == hipErrorNotSupported);
+  for (int i = 0; i < 2; i++) CHECK(hipDestroyTextureObject(0) == hipErrorNotSupported);
 }
 
 void memory() {

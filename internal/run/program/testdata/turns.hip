@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -258,6 +259,42 @@ void registered() {
   CHECK(from == to);
 }
 
+// ring is an all-reduce with a process for each GPU. Each adds what its neighbour has so far to its own value,
+// reading the neighbour's memory once the neighbour's event says that it is there. A pipe says that the event is recorded.
+void ring() {
+  const int size = number(0);
+  std::vector<std::array<int, 2>> pipes(size);
+  for (auto &ends : pipes) CHECK(!pipe(ends.data()));
+  ranks(size, [&](int rank) {
+    auto pass = [&](auto message) {
+      CHECK(write(pipes[(rank + 1) % size][1], &message, sizeof message) == sizeof message);
+      CHECK(read(pipes[rank][0], &message, sizeof message) == sizeof message);
+      return message;
+    };
+    OK(hipSetDevice(rank));
+    int *sums = device(64 * size), *theirs, total;
+    hipEvent_t ready, theirsReady;
+    hipIpcMemHandle_t memory;
+    hipIpcEventHandle_t event;
+    OK(hipEventCreateWithFlags(&ready, hipEventInterprocess | hipEventDisableTiming));
+    OK(hipIpcGetMemHandle(&memory, sums));
+    OK(hipIpcGetEventHandle(&event, ready));
+    OK(hipIpcOpenMemHandle((void **)&theirs, pass(memory), hipIpcMemLazyEnablePeerAccess));
+    OK(hipIpcOpenEventHandle(&theirsReady, pass(event)));
+    add<<<size, 64>>>(sums, 1 << rank, 10 * rank); // so that some are far behind
+    for (int step = 1; step < size; step++) {
+      OK(hipEventRecord(ready));
+      pass(step);
+      OK(hipStreamWaitEvent(0, theirsReady, 0));
+      for (int i = 1; i < size; i++) pass(step); // no event is recorded again until all wait for this recording
+      sum<<<1, 64>>>(sums + 64 * step, theirs + 64 * (step - 1));
+    }
+    OK(hipMemcpy(&total, sums + 64 * size - 1, sizeof total, hipMemcpyDeviceToHost));
+    CHECK(total == (1 << size) - 1);
+    OK(hipIpcCloseMemHandle(theirs));
+  });
+}
+
 // parent uses the GPU, and then starts a command that does too.
 void parent() {
   int *data = pinned();
@@ -272,7 +309,7 @@ int main(int, char **argv) {
   arguments = argv + 2;
   std::map<std::string, void (*)()>{
       {"bystander", bystander}, {"pool", pool}, {"waits", waits}, {"tenant", tenant}, {"many", many},
-      {"victim", victim}, {"registered", registered}, {"parent", parent},
+      {"victim", victim}, {"registered", registered}, {"parent", parent}, {"ring", ring},
   }.at(argv[1])();
   puts("ok");
 }
