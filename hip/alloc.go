@@ -93,7 +93,8 @@ func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr,
 		return 0, err
 	}
 	a.region.FineGrained = fineGrained(kind, flags)
-	a.region.DeviceOnly = !a.hostAccessible() && !(r.options.Native && r.node.Config.Links.LargeBAR)
+	throughBAR := r.options.Native && r.node.Config.Links.LargeBAR
+	a.region.DeviceOnly = !a.hostAccessible() && !throughBAR
 	return Ptr(a.region.Base), nil
 }
 

@@ -41,6 +41,8 @@ func TestEveryVariableSetsKeysThatExist(t *testing.T) {
 			return "0:1"
 		case "ROC_AQL_QUEUE_SIZE":
 			return "64"
+		case "GFXSIM_PRIORITY":
+			return "high"
 		}
 		return "1"
 	})

@@ -56,7 +56,7 @@ func (f failedCall) isAnswer() bool {
 	}
 	switch f.function {
 	case "hipPointerGetAttribute", "hipPointerGetAttributes", "hipMemGetAddressRange", "hipHostGetFlags", // is this memory known?
-		"clGetDeviceIDs", "clGetDeviceInfo", "clGetPlatformInfo": // is there such a device, or such an extension?
+		"clGetDeviceIDs", "clCreateContextFromType", "clGetDeviceInfo", "clGetPlatformInfo": // is there such a device, or such an extension?
 		return true
 	}
 	return false

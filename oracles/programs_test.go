@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,18 +20,30 @@ func TestHostAPIAgreesWithPocl(t *testing.T) {
 	tour := hostProgram(t, "tour")
 	for _, c := range []struct {
 		area, want, set string
-		ours            bool // the specification leaves the outcome open
+		warned          []string // how each of gfxsim's warnings begins
+		ours            bool     // the specification leaves the outcome open
 	}{
-		{area: "buffers"}, {area: "maps"}, {area: "arguments"}, {area: "events"}, {area: "threads"}, {area: "programs"},
+		{area: "buffers", warned: []string{"clEnqueueCopyBuffer failed"}},
+		{area: "maps"},
+		{area: "arguments", warned: []string{"clEnqueueTask failed"}},
+		{area: "events", warned: []string{"clGetEventProfilingInfo failed"}},
+		{area: "threads", warned: []string{"a thread ran on without a call"}},
+		{area: "programs", warned: []string{"clBuildProgram failed"}},
 		{area: "print", want: "^kernel 7\nok\n$"},
 		{area: "halves", set: "gpus=2", ours: true},
 		{area: "fault", want: "(?s)^gfxsim: .*add.*\nok\n$", ours: true},
-		{area: "misuse", want: "^gfxsim: clCreateImage is not supported: the device has no images or samplers\nok\n$", ours: true},
+		{area: "misuse", ours: true, warned: []string{"clEnqueueReadBuffer failed", "clReleaseMemObject failed", "clFinish failed",
+			"clCreateImage is not supported: the device has no images or samplers"}},
 	} {
 		t.Run(c.area, func(t *testing.T) {
 			t.Parallel()
 			want := cmp.Or(c.want, "^ok\n$")
 			output, _ := simulate(t, session.Settings{Machine: "mi210", Set: strings.Fields(c.set)}, tour, c.area)
+			for _, start := range c.warned {
+				line := regexp.MustCompile("gfxsim: warning: " + start + ".*\n")
+				assert.Regexp(t, line, output)
+				output = line.ReplaceAllString(output, "")
+			}
 			assert.Regexp(t, want, output)
 			if !c.ours {
 				theirs, err := onPocl(t, tour, c.area).Output()

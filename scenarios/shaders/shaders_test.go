@@ -44,7 +44,8 @@ func TestEveryShaderAssemblesForEveryTarget(t *testing.T) {
 		listing, err := command.CombinedOutput()
 		require.NoError(t, err, "%s: %.2000s", target, listing)
 		for _, name := range shaders.Names() {
-			has := strings.HasPrefix(target, guards[name]) && !(strings.HasPrefix(name, "gws_") && strings.HasPrefix(target, "gfx12"))
+			dropped := strings.HasPrefix(name, "gws_") && strings.HasPrefix(target, "gfx12")
+			has := strings.HasPrefix(target, guards[name]) && !dropped
 			assert.Equal(t, has, strings.Contains(string(listing), "\n"+name+":"), "%s on %s", name, target)
 		}
 	}

@@ -38,8 +38,8 @@ const PendingRanges = 8
 type Machine struct {
 	// Lows and Highs bound the addresses of the stores in the journal. A load that overlaps a range is declined.
 	Lows, Highs [PendingRanges]uint64
-	offsets     Reg
-	image       [4]Reg
+	_           Reg    // the steps' room for a load's or store's offsets
+	_           [4]Reg // and for its bytes
 
 	Step         uintptr // the first to run
 	V, S, SCC    uintptr // the wave's

@@ -142,7 +142,7 @@ func TestBlocksOfRandomInstructionsMatchTheDefinitions(t *testing.T) {
 			some := someALUCode(random, v)
 			copy(r.code.Data, some)
 			p := &Program{Kernel: Kernel{Target: v.target, WaveSize: v.lanes}, Space: r.Program.Space, Agent: 1}
-			if in, err := p.Inst(r.code.Base); err == nil && int(in.Size) <= len(some) && staysInLine(in.Op.Semantic) {
+			if in, err := p.Inst(r.code.Base); err == nil && in.Size <= len(some) && staysInLine(in.Op.Semantic) {
 				code, n = append(code, some[:in.Size]...), n-1
 			}
 		}
