@@ -225,7 +225,7 @@ func TestAFaultIsAnEventAndStopsTheProcessOnEveryGPU(t *testing.T) {
 	c.await(driver.Wait{For: driver.Slept, Time: 10 * sim.Microsecond})
 	src, _ := c.alloc(page, sim.Host)
 	dst, _ := c.alloc(page, sim.GPUAgent(1))
-	require.NoError(t, c.Map(dst, memory.Only(sim.GPUAgent(1))))
+	require.NoError(t, c.Map(dst, vm.Only(sim.GPUAgent(1))))
 	c.sdmaQueue(copyLinear(dst, src, 64)...)
 	require.ErrorIs(t, c.Recover(), driver.ErrInvalid)
 

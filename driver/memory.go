@@ -26,7 +26,7 @@ func (p *Process) Allocate(size sim.Bytes, home sim.Agent) (memory.VAddr, error)
 }
 
 // Map leaves an allocation mapped for these agents only. Another's access is then a page fault.
-func (p *Process) Map(base memory.VAddr, agents memory.Agents) error {
+func (p *Process) Map(base memory.VAddr, agents vm.Agents) error {
 	r, err := p.allocation(base)
 	if err == nil {
 		r.Visible = agents

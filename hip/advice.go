@@ -3,6 +3,7 @@ package hip
 import (
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -32,8 +33,8 @@ const NoDevice = -2
 // pageAdvice is what the program has said of one page.
 type pageAdvice struct {
 	readMostly            bool
-	preferred, prefetched int16         // a device, HostDevice or NoDevice
-	accessedBy            memory.Agents // by GPU, not by device number
+	preferred, prefetched int16     // a device, HostDevice or NoDevice
+	accessedBy            vm.Agents // by GPU, not by device number
 }
 
 // advisedPages returns the advice of each page of a range in an allocation.
@@ -103,9 +104,9 @@ func (p *pageAdvice) take(advice Advice, device int, agent sim.Agent) {
 	case UnsetPreferredLocation:
 		p.preferred = NoDevice
 	case SetAccessedBy:
-		p.accessedBy |= memory.Only(agent)
+		p.accessedBy |= vm.Only(agent)
 	default:
-		p.accessedBy &^= memory.Only(agent)
+		p.accessedBy &^= vm.Only(agent)
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/staging"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -23,7 +23,7 @@ type blit struct {
 }
 
 // strides reports whether a box goes to the kernels that stride, whose workgroups a CU smaller than any that exists may not hold.
-func (d *device) strides(box memory.Box) bool {
+func (d *device) strides(box pitched.Box) bool {
 	largest, _ := d.config.LargestWorkgroup()
 	return box.Linear() && largest >= MaxBlock
 }
@@ -42,7 +42,7 @@ func (r *Runtime) stride(s *Stream, n, element sim.Bytes, lanes int, ends ...sta
 }
 
 // boxBlit returns a kernel with a work-item for each element of a box, as wide as all of alignment's bits allow.
-func boxBlit(kernel string, dst staging.End, box memory.Box, alignment sim.Bytes, args ...any) blit {
+func boxBlit(kernel string, dst staging.End, box pitched.Box, alignment sim.Bytes, args ...any) blit {
 	alignment |= sim.Bytes(dst.Addr) | dst.Pitch | dst.Slice | box.Width
 	element := sim.Bytes(16)
 	for alignment%element != 0 {
@@ -71,7 +71,7 @@ func (r *Runtime) copyBlit(s *Stream, step staging.Step) blit {
 	return blit{kernel, shape, []any{Ptr(dst.Addr), Ptr(src.Addr), step.Width, items}}
 }
 
-func (r *Runtime) fillBlit(s *Stream, dst staging.End, box memory.Box, pattern uint32) blit {
+func (r *Runtime) fillBlit(s *Stream, dst staging.End, box pitched.Box, pattern uint32) blit {
 	if !s.device.strides(box) {
 		return boxBlit("blit_fill_box", dst, box, 0, pattern)
 	}

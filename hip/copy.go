@@ -3,9 +3,9 @@ package hip
 import (
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/staging"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -35,7 +35,7 @@ type Surface struct {
 }
 
 // Extent is the size of a box: Depth planes of Height rows of Width bytes.
-type Extent = memory.Box
+type Extent = pitched.Box
 
 // Copy describes any copy. The Memcpy calls are its simple forms.
 type Copy struct {
@@ -228,7 +228,7 @@ func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, erro
 			return staging.End{}, err
 		}
 	}
-	end := staging.End{Surface: memory.Surface{Addr: at.addr, Pitch: s.Pitch, Slice: slice}, Data: at.data}
+	end := staging.End{Surface: pitched.Surface{Addr: at.addr, Pitch: s.Pitch, Slice: slice}, Data: at.data}
 	if a := at.alloc; a != nil {
 		if end.Region = a.region; a.kind == Device {
 			end.Owner = a.device.agent

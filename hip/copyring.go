@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/internal/staging"
@@ -15,7 +16,7 @@ import (
 
 // copyState is what a context keeps for copies.
 type copyState struct {
-	peers     memory.Agents // the other contexts that may access this one's memory
+	peers     vm.Agents // the other contexts that may access this one's memory
 	rings     []*ring
 	xgmiPeers []sim.Agent // in order of first use
 	uploads   []*uploadPool

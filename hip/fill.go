@@ -1,9 +1,9 @@
 package hip
 
 import (
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/internal/staging"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -19,7 +19,7 @@ type Fill struct {
 // LinearFill describes a fill of count contiguous elements.
 func LinearFill(dst Memory, value uint32, element sim.Bytes, count int) Fill {
 	n := times(element, count)
-	return Fill{Surface{Memory: dst, Pitch: n}, memory.Line(n), value, element}
+	return Fill{Surface{Memory: dst, Pitch: n}, pitched.Line(n), value, element}
 }
 
 // Memset sets n bytes on the null stream, with a kernel. As in ROCm it waits, unless it begins at

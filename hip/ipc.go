@@ -80,13 +80,13 @@ func (r *Runtime) IPCOpenMemHandle(h IPCHandle) (Ptr, error) {
 			return 0, err
 		}
 		home := a.region.Home()
-		a.region.Visible, a.region.FineGrained = memory.Only(sim.Host), fineGrained(Device, a.flags)
+		a.region.Visible, a.region.FineGrained = vm.Only(sim.Host), fineGrained(Device, a.flags)
 		for _, d := range r.devices {
 			if d.agent == home {
 				a.device = d
 			}
 			if d.agent == home || home == sim.Host || r.node.Memory.Links.Reaches(d.agent, home) {
-				a.region.Visible |= memory.Only(d.agent)
+				a.region.Visible |= vm.Only(d.agent)
 			}
 		}
 		if !a.region.Visible.Has(r.current.agent) {

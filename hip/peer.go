@@ -7,7 +7,6 @@ import (
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/machine"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -28,11 +27,11 @@ func (d *device) linkedTo(peer *device) bool {
 
 // mapToPeers maps a region of the device's memory for it and the contexts on its list, and no other.
 func (d *device) mapToPeers(region *vm.Region) {
-	region.Visible = memory.Only(sim.Host) | memory.Only(d.agent) | d.peers
+	region.Visible = vm.Only(sim.Host) | vm.Only(d.agent) | d.peers
 }
 
 // setPeers changes the device's list, and remaps the allocations that it already has.
-func (d *device) setPeers(peers memory.Agents) {
+func (d *device) setPeers(peers vm.Agents) {
 	revoked := d.peers &^ peers
 	d.peers = peers
 	for region, a := range d.process.allocations.byRegion {
@@ -58,7 +57,7 @@ func (d *device) see(owner *device, ends ...staging.End) bool {
 	}
 	for _, end := range ends {
 		if end.Owner == owner.agent {
-			end.Region.Visible |= memory.Only(d.agent)
+			end.Region.Visible |= vm.Only(d.agent)
 		}
 	}
 	return true
@@ -118,7 +117,7 @@ func (r *Runtime) DeviceEnablePeerAccess(peer int, flags uint32) error {
 		if p.peers.Has(r.current.agent) {
 			return fail(ErrPeerAccessAlreadyEnabled, "device %d already has access to device %d", r.current.index, peer)
 		}
-		p.setPeers(p.peers | memory.Only(r.current.agent))
+		p.setPeers(p.peers | vm.Only(r.current.agent))
 		return nil
 	})
 }
@@ -138,7 +137,7 @@ func (r *Runtime) DeviceDisablePeerAccess(peer int) error {
 				return err
 			}
 		}
-		p.setPeers(p.peers &^ memory.Only(r.current.agent))
+		p.setPeers(p.peers &^ vm.Only(r.current.agent))
 		return nil
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -197,7 +198,7 @@ func (r *Runtime) SetPoolAttributes(pool *Pool, a PoolAttributes) error {
 // share maps an allocation for the pool's peers.
 func (pool *Pool) share(a *allocation) {
 	for _, peer := range pool.attributes.Peers {
-		a.region.Visible |= memory.Only(pool.device.process.devices[peer].agent)
+		a.region.Visible |= vm.Only(pool.device.process.devices[peer].agent)
 	}
 }
 

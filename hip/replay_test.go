@@ -61,7 +61,7 @@ func (p *pagedRun) words(at Ptr) []uint32 {
 // pageOut takes the GPU's entries away.
 func (p *pagedRun) pageOut() *pagedRun {
 	for _, buffer := range []Ptr{p.dst, p.src} {
-		require.NoError(p.t, p.space.SetPresent(memory.VAddr(buffer), 4*pagedItems, memory.Only(sim.GPUAgent(0)), false))
+		require.NoError(p.t, p.space.SetPresent(memory.VAddr(buffer), 4*pagedItems, vm.Only(sim.GPUAgent(0)), false))
 	}
 	return p
 }
@@ -72,7 +72,7 @@ func (p *pagedRun) serveAfter(delay sim.Time) *pagedRun {
 		p.faults++
 		serve := func() {
 			assert.NoError(p.t, p.space.Migrate(fault.Addr, 1, by))
-			assert.NoError(p.t, p.space.SetPresent(fault.Addr, 1, memory.Only(by), true))
+			assert.NoError(p.t, p.space.SetPresent(fault.Addr, 1, vm.Only(by), true))
 			replay()
 		}
 		if delay == 0 {

@@ -124,7 +124,7 @@ func (r *Runtime) MemMap(ptr Ptr, size sim.Bytes, m *PhysicalMemory) error {
 		if err != nil {
 			return fail(ErrInvalidValue, "%w", err)
 		}
-		region.Visible = memory.Only(sim.Host)
+		region.Visible = vm.Only(sim.Host)
 		m.mappings++
 		r.allocations.add(&allocation{region: region, kind: Device, device: m.device, owner: "a mapping; unmap it instead", lasting: true,
 			mapping: &virtualMapping{physical: m, access: make([]uint32, len(r.devices))}})
@@ -193,9 +193,9 @@ func (r *Runtime) MemSetAccess(ptr Ptr, size sim.Bytes, device int, access uint3
 				return fail(ErrInvalidValue, "no link lets device %d reach device %d", device, a.device.index)
 			}
 			a.mapping.access[device] = access
-			a.region.Visible |= memory.Only(d.agent)
+			a.region.Visible |= vm.Only(d.agent)
 			if access == NoAccess {
-				a.region.Visible &^= memory.Only(d.agent)
+				a.region.Visible &^= vm.Only(d.agent)
 			}
 			a.region.ReadOnly = !slices.Contains(a.mapping.access, ReadWrite)
 		}

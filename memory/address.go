@@ -34,18 +34,6 @@ const (
 	PrivateAperture VAddr = 2 << 48
 )
 
-// Agents is a set of agents.
-type Agents uint64
-
-// Everyone holds every agent.
-const Everyone = ^Agents(0)
-
-// Only returns the set of one agent.
-func Only(a sim.Agent) Agents { return 1 << a }
-
-// Has reports whether a is in the set.
-func (s Agents) Has(a sim.Agent) bool { return s&Only(a) != 0 }
-
 // Scope is how far an access or a fence must be coherent. The values are AQL's.
 type Scope uint8
 

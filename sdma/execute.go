@@ -3,6 +3,7 @@ package sdma
 import (
 	"encoding/binary"
 
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -20,7 +21,7 @@ func (e *Engine) copyLinear(q *Queue, p sdmapkt.Packet) error {
 	if p[2] != 0 {
 		return malformed("byte swapping (%#x) is not modelled", p[2])
 	}
-	e.start(q, move{src: memory.Surface{Addr: p.Address(3)}, dst: memory.Surface{Addr: p.Address(5)}, box: memory.Line(n)})
+	e.start(q, move{src: pitched.Surface{Addr: p.Address(3)}, dst: pitched.Surface{Addr: p.Address(5)}, box: pitched.Line(n)})
 	return nil
 }
 
@@ -34,11 +35,11 @@ func (e *Engine) copySubWindow(q *Queue, p sdmapkt.Packet) error {
 		return sim.Bytes(p.Bits(dw, field.Side-1, 0)), int(p.Bits(dw, 15+field.Side, 16)), int(p.Bits(dw+1, field.Depth-1, 0))
 	}
 	x, y, z := point(11)
-	m := move{box: memory.Box{Width: (x + 1) << shift, Height: y + 1, Depth: z + 1}}
-	for i, s := range []*memory.Surface{&m.src, &m.dst} {
+	m := move{box: pitched.Box{Width: (x + 1) << shift, Height: y + 1, Depth: z + 1}}
+	for i, s := range []*pitched.Surface{&m.src, &m.dst} {
 		dw := 1 + 5*i
 		pitch, slice := sim.Bytes(p.Bits(dw+3, 31, 32-field.Pitch)), sim.Bytes(p.Bits(dw+4, field.Slice-1, 0))
-		*s = memory.Surface{Addr: p.Address(dw), Pitch: (pitch + 1) << shift, Slice: (slice + 1) << shift}
+		*s = pitched.Surface{Addr: p.Address(dw), Pitch: (pitch + 1) << shift, Slice: (slice + 1) << shift}
 		if s.Addr%4 != 0 || s.Pitch%4 != 0 {
 			return malformed("base %v and pitch %d must be multiples of 4", s.Addr, uint64(s.Pitch))
 		}
@@ -50,7 +51,7 @@ func (e *Engine) copySubWindow(q *Queue, p sdmapkt.Packet) error {
 }
 
 func (e *Engine) constantFill(q *Queue, p sdmapkt.Packet) error {
-	m := move{dst: memory.Surface{Addr: p.Address(1)}, box: memory.Line(sim.Bytes(p[4] + e.format.Bias())), fill: true, pattern: p[3]}
+	m := move{dst: pitched.Surface{Addr: p.Address(1)}, box: pitched.Line(sim.Bytes(p[4] + e.format.Bias())), fill: true, pattern: p[3]}
 	switch size := p.Bits(0, 31, 30); {
 	case p[4]>>22 != 0 || m.box.Width == 0:
 		return malformed("%d bytes is not a count that its 22 bits hold", uint64(m.box.Width))

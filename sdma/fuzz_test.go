@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
-	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -38,7 +38,7 @@ func FuzzPackets(f *testing.F) {
 		g := newRig(t, []isa.Target{gfx701, gfx803, gfx900, gfx90a, gfx1100}[format%5])
 		require.EqualValues(t, data, g.alloc(size, gpu).Base)
 		hidden, constant := g.alloc(size, gpu), g.alloc(size, gpu)
-		hidden.Visible, constant.ReadOnly = memory.Only(sim.Host), true
+		hidden.Visible, constant.ReadOnly = vm.Only(sim.Host), true
 		for packets = packets[:min(len(packets), 512)]; len(packets) >= 4; packets = packets[4:] {
 			g.Raw(binary.LittleEndian.Uint32(packets))
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -11,8 +12,8 @@ import (
 
 // move is a copy or fill packet, and how far it has been issued.
 type move struct {
-	dst, src memory.Surface
-	box      memory.Box
+	dst, src pitched.Surface
+	box      pitched.Box
 	fill     bool
 	pattern  uint32
 

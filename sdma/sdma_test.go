@@ -11,6 +11,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
@@ -147,7 +148,7 @@ func TestSubWindowPacketFields(t *testing.T) {
 			(5-1)|(3-1)<<16, 2-1)
 		g.run()
 		want := make([]byte, 4096)
-		for y, z := range (memory.Box{Height: 3, Depth: 2}).Rows {
+		for y, z := range (pitched.Box{Height: 3, Depth: 2}).Rows {
 			copy(want[4*(3+8*y+32*z):], src.Data[4*(1+16*(2+y)+128*(1+z)):][:20])
 		}
 		assert.Equal(t, want, dst.Data, target)
@@ -171,12 +172,12 @@ func TestCopiesAndFillsSplitAtEachGenerationsLimit(t *testing.T) {
 }
 
 func TestABoxLargerThanAPacketIsTiled(t *testing.T) {
-	for _, box := range []memory.Box{{Width: 3, Height: 1<<14 + 5, Depth: 1}, {Width: 1<<14 + 1, Height: 2, Depth: 1}, {Width: 3, Height: 2, Depth: 1<<11 + 1}} {
+	for _, box := range []pitched.Box{{Width: 3, Height: 1<<14 + 5, Depth: 1}, {Width: 1<<14 + 1, Height: 2, Depth: 1}, {Width: 3, Height: 2, Depth: 1<<11 + 1}} {
 		g := newRig(t, gfx90a)
-		s := memory.Surface{Pitch: box.Width.RoundUp(4)}
+		s := pitched.Surface{Pitch: box.Width.RoundUp(4)}
 		s.Slice = s.Offset(box.Height, 0)
 		src, dst := g.noise(s.Span(box)), g.alloc(s.Span(box), gpu)
-		g.CopyBox(memory.Surface{Addr: dst.Base, Pitch: s.Pitch, Slice: s.Slice}, memory.Surface{Addr: src.Base, Pitch: s.Pitch, Slice: s.Slice}, box)
+		g.CopyBox(pitched.Surface{Addr: dst.Base, Pitch: s.Pitch, Slice: s.Slice}, pitched.Surface{Addr: src.Base, Pitch: s.Pitch, Slice: s.Slice}, box)
 		g.run()
 		want := make([]byte, len(dst.Data))
 		for y, z := range box.Rows {

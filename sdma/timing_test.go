@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
@@ -39,18 +40,18 @@ func TestACopyIsBoundByTheEngineOrByItsBytesInFlight(t *testing.T) {
 	const n, burst, slow = 64 * sim.KiB, sim.KiB, sim.GBps
 	link := memory.DefaultLinksConfig().PCIe.Latency
 	trip := 2*link + memory.DefaultHostConfig().DRAM.Latency
-	rows := memory.Box{Width: 4, Height: 1000, Depth: 1}
+	rows := pitched.Box{Width: 4, Height: 1000, Depth: 1}
 	for name, c := range map[string]struct {
 		change func(*sdma.Config)
-		box    memory.Box
+		box    pitched.Box
 		want   sim.Time
 	}{
-		"bandwidth":              {func(c *sdma.Config) { c.Bandwidth = slow }, memory.Line(n), slow.Time(n)},
+		"bandwidth":              {func(c *sdma.Config) { c.Bandwidth = slow }, pitched.Line(n), slow.Time(n)},
 		"a short row costs 64 B": {func(c *sdma.Config) { c.Bandwidth = slow }, rows, slow.Time(64 * 1000)},
-		"two bursts a trip":      {func(c *sdma.Config) { c.Burst, c.InFlight = burst, 2*burst }, memory.Line(n), sim.Time(n/burst/2) * trip},
+		"two bursts a trip":      {func(c *sdma.Config) { c.Burst, c.InFlight = burst, 2*burst }, pitched.Line(n), sim.Time(n/burst/2) * trip},
 	} {
 		g := newRig(t, gfx90a, c.change, func(c *sdma.Config) { c.Setup = 0 })
-		surface := func(home sim.Agent) memory.Surface { return memory.Surface{Addr: g.alloc(n, home).Base, Pitch: 16} }
+		surface := func(home sim.Agent) pitched.Surface { return pitched.Surface{Addr: g.alloc(n, home).Base, Pitch: 16} }
 		g.CopyBox(surface(gpu), surface(sim.Host), c.box)
 		g.Trap(0) // waits for the last burst
 		assert.InEpsilon(t, float64(c.want), float64(g.run().Duration()), 0.08, name)

@@ -3,17 +3,17 @@ package staging
 import (
 	"iter"
 
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // End is one end of a copy.
 type End struct {
-	memory.Surface            // in pageable memory, Addr is only an offset
-	Data           []byte     // from the box's first byte
-	Region         *vm.Region // nil if the memory is pageable
-	Owner          sim.Agent  // the GPU that it was allocated on, or the host
+	pitched.Surface            // in pageable memory, Addr is only an offset
+	Data            []byte     // from the box's first byte
+	Region          *vm.Region // nil if the memory is pageable
+	Owner           sim.Agent  // the GPU that it was allocated on, or the host
 }
 
 // Pageable reports whether only the CPU can reach the end.
@@ -29,7 +29,7 @@ func (e End) Skip(n sim.Bytes) End {
 
 // piece is part of a box.
 type piece struct {
-	memory.Box
+	pitched.Box
 	x    sim.Bytes
 	y, z int
 }
@@ -37,7 +37,7 @@ type piece struct {
 func (e End) at(p piece) End { return e.Skip(e.Offset(p.y, p.z) + p.x) }
 
 // pieces cuts a box into parts that span at most limit bytes when their rows are pitch apart.
-func pieces(box memory.Box, pitch, limit sim.Bytes) iter.Seq[piece] {
+func pieces(box pitched.Box, pitch, limit sim.Bytes) iter.Seq[piece] {
 	width, rows := min(box.Width, limit), 1
 	if width == box.Width && box.Height > 1 {
 		rows += int((limit - width) / pitch)
@@ -46,7 +46,7 @@ func pieces(box memory.Box, pitch, limit sim.Bytes) iter.Seq[piece] {
 		for z := range box.Depth {
 			for y := 0; y < box.Height; y += rows {
 				for x := sim.Bytes(0); x < box.Width; x += width {
-					if !yield(piece{memory.Box{Width: min(width, box.Width-x), Height: min(rows, box.Height-y), Depth: 1}, x, y, z}) {
+					if !yield(piece{pitched.Box{Width: min(width, box.Width-x), Height: min(rows, box.Height-y), Depth: 1}, x, y, z}) {
 						return
 					}
 				}
@@ -106,8 +106,8 @@ func (p *Pool[S]) Close(space *vm.Space) {
 }
 
 // bufferPitch keeps a buffer's rows at a pitch that a sub-window packet can hold.
-func bufferPitch(box memory.Box) sim.Bytes { return box.Width.RoundUp(4) }
+func bufferPitch(box pitched.Box) sim.Bytes { return box.Width.RoundUp(4) }
 
 func (b *buffer[S]) holding(p piece) End {
-	return End{Surface: memory.Surface{Addr: b.region.Base, Pitch: bufferPitch(p.Box)}, Data: b.region.Data, Region: b.region}
+	return End{Surface: pitched.Surface{Addr: b.region.Base, Pitch: bufferPitch(p.Box)}, Data: b.region.Data, Region: b.region}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -17,7 +18,7 @@ type Step struct {
 	Path     sim.Path
 	Buffer   int
 	Dst, Src End
-	memory.Box
+	pitched.Box
 }
 
 // Copier is the host thread and the stream that a copy runs on.
@@ -50,7 +51,7 @@ type Pipeline[S any] struct {
 	Space  *vm.Space
 
 	Dst, Src End
-	Box      memory.Box
+	Box      pitched.Box
 }
 
 // ErrNoLargeBAR refuses the CPU strategy where the CPU cannot address the GPU's memory.

@@ -37,7 +37,7 @@ func TestAnAccessDoesTheSameWhereverItsPagesAreAndAfterARetry(t *testing.T) {
 		offset := paged.randomAccess(text)
 		plain.run(text)
 
-		require.NoError(t, space.SetPresent(paged.buffer.Base, memRigBytes, memory.Everyone, false))
+		require.NoError(t, space.SetPresent(paged.buffer.Base, memRigBytes, vm.Everyone, false))
 		registers, bytes := slices.Clone(paged.V), slices.Clone(paged.buffer.Data)
 		a := paged.issue(text)
 		for ; paged.Fault != nil; a = paged.issue(text) {
@@ -46,7 +46,7 @@ func TestAnAccessDoesTheSameWhereverItsPagesAreAndAfterARetry(t *testing.T) {
 			require.True(t, fault.Retry)
 			a.Perform(paged.Wave)
 			require.True(t, slices.Equal(registers, paged.V) && slices.Equal(bytes, paged.buffer.Data), "a fault had an effect")
-			require.NoError(t, space.SetPresent(fault.Addr, 1, memory.Everyone, true))
+			require.NoError(t, space.SetPresent(fault.Addr, 1, vm.Everyone, true))
 		}
 
 		want := map[memory.PAddr]hierarchy.VirtualPage{}

@@ -173,7 +173,7 @@ func TestBadAddressFaultsAndChangesNothing(t *testing.T) {
 	r.buffer.ReadOnly = true
 	requireFault(store, r.buffer.Base+2, "read-only")
 	r.run(load)
-	r.buffer.Visible = memory.Only(memRigAgent + 1)
+	r.buffer.Visible = vm.Only(memRigAgent + 1)
 	requireFault(load, r.buffer.Base+2, "this device")
 
 	freed := r.alloc(4096)

@@ -32,7 +32,7 @@ type writeQueue struct {
 }
 
 type bank struct {
-	activations sim.Calendar
+	activations Calendar
 	open        uint64 // the row's number, plus one
 }
 
@@ -114,7 +114,7 @@ func (d *dram) activate(now, at sim.Time, a memory.PAddr) (channel uint64, open 
 func (d *dram) newBanks() []bank {
 	banks := make([]bank, d.Banks)
 	for i := range banks {
-		banks[i].activations = sim.NewCalendar(d.RowCycle)
+		banks[i].activations = NewCalendar(d.RowCycle)
 	}
 	return banks
 }

@@ -48,10 +48,10 @@ func (s *System) AddGPU(c memory.Config, clock sim.Clock, xcds int) *GPU {
 		g.home.l3 = newBanked(c.L3, sim.NewClock(cmp.Or(c.L3Clock, clock.Freq())))
 	}
 	for range xcds {
-		fabric := sim.NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
+		fabric := NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
 		g.xcds = append(g.xcds, &xcd{
 			gpu: g, l2: newBanked(c.L2, clock), in: fabric, out: fabric,
-			tlb: utcl2{newTLB(c.TLB.L2Entries), sim.NewCalendar(g.walkInterval)},
+			tlb: utcl2{newTLB(c.TLB.L2Entries), NewCalendar(g.walkInterval)},
 		})
 	}
 	s.homes = append(s.homes, g.home)

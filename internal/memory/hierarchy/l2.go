@@ -8,9 +8,9 @@ import "github.com/gfxsim/gfxsim/sim"
 type xcd struct {
 	gpu     *GPU
 	l2      *banked
-	in, out sim.Calendar // the fabric
-	trip    sim.Time     // that the last line took to come from memory
-	flushed sim.Time     // when the fences that waves have sent will be through
+	in, out Calendar // the fabric
+	trip    sim.Time // that the last line took to come from memory
+	flushed sim.Time // when the fences that waves have sent will be through
 	tlb     utcl2
 }
 

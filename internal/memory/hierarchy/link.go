@@ -9,7 +9,7 @@ import (
 
 // wire is one direction of a link.
 type wire struct {
-	calendar      sim.Calendar
+	calendar      Calendar
 	back          *wire
 	byte          pace
 	header, reply pace // for each packet
@@ -22,7 +22,7 @@ type wire struct {
 func newLink(c memory.LinkConfig, width int) *wire {
 	w := wire{byte: paceOf(float64(c.Bandwidth) * float64(width)), payload: c.Payload.Log2(), latency: c.Latency}
 	w.header, w.reply = w.byte.times(c.Header), w.byte.times(c.Reply)
-	w.calendar = sim.NewCalendar(w.byte.time(sim.KiB))
+	w.calendar = NewCalendar(w.byte.time(sim.KiB))
 	back := w
 	w.back, back.back = &back, &w
 	return &w

@@ -16,7 +16,7 @@ type Port struct {
 // gl1 is the read cache of one shader array.
 type gl1 struct {
 	Cache
-	port sim.Calendar
+	port Calendar
 }
 
 // NewPort returns a port in an XCD and a shader array, which is numbered across the GPU.
@@ -24,7 +24,7 @@ func (g *GPU) NewPort(xcd, array int) *Port {
 	p := &Port{gpu: g, xcd: g.xcds[xcd], tlb: utcl1{entries: newTLB(g.config.TLB.L1Entries), last: noEntry}}
 	if g.config.GL1.Size > 0 {
 		if g.gl1s[array] == nil {
-			g.gl1s[array] = &gl1{newCache(g.config.GL1, true), sim.NewCalendar(g.gl1Pace.time(g.config.GL1.Line))}
+			g.gl1s[array] = &gl1{newCache(g.config.GL1, true), NewCalendar(g.gl1Pace.time(g.config.GL1.Line))}
 		}
 		p.gl1 = g.gl1s[array]
 	}

@@ -52,14 +52,14 @@ func (p pace) time(n sim.Bytes) sim.Time {
 
 // bus is a channel that carries both reads and writes.
 type bus struct {
-	sim.Calendar
+	Calendar
 	writing bool
 }
 
 func buses(n int, service sim.Time) []bus {
 	all := make([]bus, n)
 	for i := range all {
-		all[i].Calendar = sim.NewCalendar(service)
+		all[i].Calendar = NewCalendar(service)
 	}
 	return all
 }

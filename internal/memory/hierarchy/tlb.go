@@ -30,7 +30,7 @@ type utcl1 struct {
 // utcl2 is an XCD's TLB, and its page walkers.
 type utcl2 struct {
 	entries Cache
-	walkers sim.Calendar
+	walkers Calendar
 }
 
 // newTLB returns a cache of page numbers.

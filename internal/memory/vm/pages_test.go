@@ -143,7 +143,7 @@ func TestEachPageResidesAndIsPresentWhereItWasLastPut(t *testing.T) {
 			action := rapid.IntRange(0, 2).Draw(t, "action")
 			switch action {
 			case 0:
-				require.NoError(t, s.SetPresent(a, n, memory.Only(g.Agent), to == g.Agent))
+				require.NoError(t, s.SetPresent(a, n, Only(g.Agent), to == g.Agent))
 			case 1:
 				require.NoError(t, s.Migrate(a, n, to))
 			default:
@@ -229,10 +229,10 @@ func BenchmarkAFaultMigratesAPage(b *testing.B) {
 	s := NewSpace(g.System())
 	defer s.Close()
 	r := must(s.Alloc(sim.Bytes(b.N)*memory.PageSize, sim.Host, Simulated))
-	require.NoError(b, s.SetPresent(r.Base, r.Size, memory.Only(g.Agent), false))
+	require.NoError(b, s.SetPresent(r.Base, r.Size, Only(g.Agent), false))
 	for page := range sim.Bytes(b.N) {
 		a := r.Base.Add(page * memory.PageSize)
 		require.NoError(b, s.Migrate(a, 1, g.Agent))
-		require.NoError(b, s.SetPresent(a, 1, memory.Only(g.Agent), true))
+		require.NoError(b, s.SetPresent(a, 1, Only(g.Agent), true))
 	}
 }

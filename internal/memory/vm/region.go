@@ -19,8 +19,8 @@ type Region struct {
 	// host's own bytes. It is nil once the region is freed.
 	Data []byte
 
-	Visible  memory.Agents // who has it mapped
-	ReadOnly bool          // for GPUs
+	Visible  Agents // who has it mapped
+	ReadOnly bool   // for GPUs
 	// FineGrained memory is coherent with other agents while a kernel runs, so atomics on it go past L2.
 	FineGrained bool
 	// DeviceOnly promises that the host's own code never stores to it through Data, but only by calls that end in Space.Wrote.
@@ -31,10 +31,10 @@ type Region struct {
 	paged bool
 	// nativeInTwin says that a program in another OS process has it at Base.
 	nativeInTwin bool
-	slack        sim.Bytes       // see Mapping
-	frames       []memory.PAddr  // of each page, or nil while they are contiguous; part of the backing's table
-	absent       []memory.Agents // for each page, who has no entry for it; or nil
-	tlbBase      memory.VAddr    // what TLBs see as Base
+	slack        sim.Bytes      // see Mapping
+	frames       []memory.PAddr // of each page, or nil while they are contiguous; part of the backing's table
+	absent       []Agents       // for each page, who has no entry for it; or nil
+	tlbBase      memory.VAddr   // what TLBs see as Base
 
 	space    *Space
 	within   *Reservation // or nil

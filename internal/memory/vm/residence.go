@@ -23,13 +23,13 @@ func (s *Space) pageRange(a memory.VAddr, n sim.Bytes) (r *Region, first, end in
 
 // SetPresent gives some agents entries for the pages of n bytes at a, or takes them away.
 // An access to a page that has none is a PageFault with Retry.
-func (s *Space) SetPresent(a memory.VAddr, n sim.Bytes, agents memory.Agents, present bool) error {
+func (s *Space) SetPresent(a memory.VAddr, n sim.Bytes, agents Agents, present bool) error {
 	r, first, end, err := s.pageRange(a, n)
 	if err != nil || present && r.absent == nil {
 		return err
 	}
 	if r.absent == nil {
-		r.absent = make([]memory.Agents, r.pageCount())
+		r.absent = make([]Agents, r.pageCount())
 	}
 	for page := first; page < end; page++ {
 		if present {

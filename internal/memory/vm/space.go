@@ -92,7 +92,7 @@ func (s *Space) Map(m Mapping) (*Region, error) {
 	if err := m.validate(); err != nil {
 		return nil, err
 	}
-	r := &Region{Size: m.Size, Visible: memory.Everyone, space: s, slack: m.Slack.RoundUp(memory.PageSize), owned: true}
+	r := &Region{Size: m.Size, Visible: Everyone, space: s, slack: m.Slack.RoundUp(memory.PageSize), owned: true}
 	var err error
 	if m.Within != nil {
 		err = s.placeWithin(r, m.Within, m.At)
@@ -127,7 +127,7 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 	if len(data) == 0 {
 		return nil, errors.New("cannot pin 0 bytes")
 	}
-	r := &Region{Size: sim.Bytes(len(data)), Data: data[:len(data):len(data)], Visible: memory.Everyone, space: s}
+	r := &Region{Size: sim.Bytes(len(data)), Data: data[:len(data):len(data)], Visible: Everyone, space: s}
 	var err error
 	if how == Native {
 		r.Base = addressOf(data)

@@ -29,7 +29,7 @@ func TestResolveNamesWhyAnAccessFaults(t *testing.T) {
 	}
 	freed, plain, constant, hidden := alloc(), alloc(), alloc(), alloc()
 	s.Free(freed)
-	constant.ReadOnly, hidden.Visible = true, memory.Only(sim.Host)
+	constant.ReadOnly, hidden.Visible = true, Only(sim.Host)
 
 	got, err := s.Resolve(g.Agent, plain.Base+4092, 4, true)
 	require.NoError(t, err)

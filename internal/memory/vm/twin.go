@@ -53,7 +53,7 @@ type Pages struct {
 
 // Access is those fields of a Region that a runtime sets.
 type Access struct {
-	Visible                           memory.Agents
+	Visible                           Agents
 	ReadOnly, FineGrained, DeviceOnly bool
 }
 

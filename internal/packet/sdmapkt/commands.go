@@ -3,6 +3,7 @@ package sdmapkt
 import (
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/memory/pitched"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -43,7 +44,7 @@ func (c *Commands) Copy(dst, src memory.VAddr, n sim.Bytes) {
 
 // CopyBox appends sub-window copies that tile a box, or a linear copy for each
 // row if the pitches are not what that packet can hold.
-func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
+func (c *Commands) CopyBox(dst, src pitched.Surface, box pitched.Box) {
 	if box.Linear() {
 		c.Copy(dst.Addr, src.Addr, box.Width)
 		return
@@ -65,7 +66,7 @@ func (c *Commands) CopyBox(dst, src memory.Surface, box memory.Box) {
 		for y := 0; y < box.Height; y += maxSide {
 			for x := sim.Bytes(0); x < box.Width; x += sim.Bytes(maxSide) << shift {
 				c.Raw(uint32(OpSubWindow) | uint32(shift)<<29)
-				for _, s := range []memory.Surface{src, dst} {
+				for _, s := range []pitched.Surface{src, dst} {
 					a := s.Row(y, z).Add(x)
 					c.Raw(lo(a&^3), hi(a), lo(a&3)>>shift, uint32(s.Pitch>>shift-1)<<(32-field.Pitch), uint32(s.Slice>>shift-1))
 				}

@@ -1,6 +1,10 @@
-package memory
+// Package pitched describes the rows and planes that a copy or a fill covers.
+package pitched
 
-import "github.com/gfxsim/gfxsim/sim"
+import (
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
 
 // Box is the extent of a copy: Depth planes of Height rows of Width bytes.
 type Box struct {
@@ -30,7 +34,7 @@ func (b Box) Rows(yield func(y, z int) bool) {
 
 // Surface is where a box begins in pitched memory.
 type Surface struct {
-	Addr         VAddr
+	Addr         memory.VAddr
 	Pitch, Slice sim.Bytes // from one row, and from one plane, to the next
 }
 
@@ -38,7 +42,7 @@ type Surface struct {
 func (s Surface) Offset(y, z int) sim.Bytes { return sim.Bytes(y)*s.Pitch + sim.Bytes(z)*s.Slice }
 
 // Row returns the address of a row of a plane.
-func (s Surface) Row(y, z int) VAddr { return s.Addr.Add(s.Offset(y, z)) }
+func (s Surface) Row(y, z int) memory.VAddr { return s.Addr.Add(s.Offset(y, z)) }
 
 // Span returns the distance from a box's first byte to past its last.
 func (s Surface) Span(b Box) sim.Bytes { return s.Offset(b.Height-1, b.Depth-1) + b.Width }

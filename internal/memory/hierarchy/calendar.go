@@ -1,8 +1,10 @@
-package sim
+package hierarchy
 
 import (
 	"maps"
 	"math/bits"
+
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 // Calendar is a resource that serves one request at a time, such as a channel
@@ -16,12 +18,12 @@ type Calendar struct {
 	// backlog is a run of pages that are known to be full, so that a saturated resource is booked as quickly as an idle one.
 	backlog, backlogEnd int64
 	shift               uint8 // log2 of a page's length
-	far                 *scattered
+	far                 *sparsePages
 }
 
-// scattered takes the ring's place while a few bookings span a long time, as behind a very slow
+// sparsePages takes the ring's place while a few bookings span a long time, as behind a very slow
 // resource. A ring would grow with that time, and this grows only with the bookings.
-type scattered struct {
+type sparsePages struct {
 	pages map[int64]*page
 	sweep int // the size at which to drop the pages that have passed
 }
@@ -33,14 +35,14 @@ type page struct {
 }
 
 // NewCalendar returns a free calendar whose usual booking lasts service.
-func NewCalendar(service Time) Calendar {
+func NewCalendar(service sim.Time) Calendar {
 	const bookingsPerPage, shortest, longest = 4, 11, 24
 	return Calendar{shift: uint8(min(max(bits.Len64(uint64(service*bookingsPerPage)), shortest), longest))}
 }
 
 // Reserve books d of service, none of it before at, and returns when the last
 // of it ends. No later call may ask for a time before now.
-func (c *Calendar) Reserve(now, at, d Time) Time {
+func (c *Calendar) Reserve(now, at, d sim.Time) sim.Time {
 	shift := c.shift & 63
 	n := int64(at) >> shift
 	if uint64(n-c.backlog) < uint64(c.backlogEnd-c.backlog) {
@@ -50,29 +52,29 @@ func (c *Calendar) Reserve(now, at, d Time) Time {
 		// Whether the slot's page has passed is a toss-up, so it is a mask and not a branch.
 		p := &c.pages[i]
 		passed := (p.number - int64(now)>>shift) >> 63
-		if booked := Time(int64(p.booked)&^passed) + d; (p.number^n)&^passed == 0 && booked < 1<<shift {
+		if booked := sim.Time(int64(p.booked)&^passed) + d; (p.number^n)&^passed == 0 && booked < 1<<shift {
 			*p = page{number: n, booked: int32(booked)}
-			return max(at+d, Time(n<<shift)+booked)
+			return max(at+d, sim.Time(n<<shift)+booked)
 		}
 	}
 	return c.spill(int64(now)>>shift, n, at, d)
 }
 
 // spill books a request that does not fit in page n, the first that may have room for it.
-func (c *Calendar) spill(oldest, n int64, at, d Time) Time {
-	length, first := Time(1)<<c.shift, n
+func (c *Calendar) spill(oldest, n int64, at, d sim.Time) sim.Time {
+	length, first := sim.Time(1)<<c.shift, n
 	for left := d; ; n++ {
 		n = c.firstWithRoom(oldest, n)
 		p := c.page(oldest, n)
-		take := min(left, length-Time(p.booked))
+		take := min(left, length-sim.Time(p.booked))
 		p.booked += int32(take)
-		if Time(p.booked) == length {
+		if sim.Time(p.booked) == length {
 			p.skip = 1
 		}
 		left -= take
 		if left == 0 {
 			c.noteFull(first, n+int64(p.skip))
-			return max(at+d, Time(n)*length+Time(p.booked))
+			return max(at+d, sim.Time(n)*length+sim.Time(p.booked))
 		}
 	}
 }
@@ -142,7 +144,7 @@ func (c *Calendar) grow(oldest int64) {
 		}
 	}
 	if len(old) >= large && len(live) < len(old)/sparse {
-		c.pages, c.far = nil, &scattered{pages: map[int64]*page{}}
+		c.pages, c.far = nil, &sparsePages{pages: map[int64]*page{}}
 		for _, p := range live {
 			c.far.pages[p.number] = &p
 		}

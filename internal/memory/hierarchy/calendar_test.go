@@ -1,4 +1,4 @@
-package sim_test
+package hierarchy
 
 import (
 	"runtime"
@@ -12,14 +12,14 @@ import (
 
 func TestABacklogIsServedAtExactlyTheServiceRate(t *testing.T) {
 	const service = 3 * sim.Nanosecond
-	c := sim.NewCalendar(service)
+	c := NewCalendar(service)
 	for i := range sim.Time(10_000) {
 		require.Equal(t, (i+1)*service, c.Reserve(0, 0, service))
 	}
 }
 
 func TestABookingFarAheadDelaysNothingEarlier(t *testing.T) {
-	c := sim.NewCalendar(sim.Nanosecond)
+	c := NewCalendar(sim.Nanosecond)
 	assert.Equal(t, 2*sim.Millisecond, c.Reserve(0, sim.Millisecond, sim.Millisecond))
 	assert.Equal(t, 6*sim.Nanosecond, c.Reserve(0, 5*sim.Nanosecond, sim.Nanosecond))
 	assert.InDelta(t, 2*sim.Millisecond.Seconds(), c.Reserve(0, 1500*sim.Microsecond, sim.Nanosecond).Seconds(), 10e-9)
@@ -29,7 +29,7 @@ func TestABookingFarAheadDelaysNothingEarlier(t *testing.T) {
 func TestRequestsInOrderWaitAsInAQueueToWithinAPage(t *testing.T) {
 	const service, page = sim.Nanosecond, 4096 * sim.Picosecond
 	rapid.Check(t, func(t *rapid.T) {
-		c := sim.NewCalendar(service)
+		c := NewCalendar(service)
 		var now, free sim.Time
 		for range 200 {
 			now += sim.Time(rapid.IntRange(0, 9000).Draw(t, "gap"))
@@ -44,7 +44,7 @@ func TestRequestsInOrderWaitAsInAQueueToWithinAPage(t *testing.T) {
 }
 
 func BenchmarkReserve(b *testing.B) {
-	c := sim.NewCalendar(sim.Nanosecond)
+	c := NewCalendar(sim.Nanosecond)
 	for i := range sim.Time(b.N) {
 		now := i * sim.Nanosecond
 		c.Reserve(now, now+i%64*sim.Nanosecond, sim.Nanosecond)
@@ -53,7 +53,7 @@ func BenchmarkReserve(b *testing.B) {
 
 func TestBookingsFarApartCostMemoryOnlyForThemselves(t *testing.T) {
 	const bookings, apart = 20_000, 1 << 23 * sim.Picosecond // a ring would need 40 million pages
-	c := sim.NewCalendar(100 * sim.Picosecond)
+	c := NewCalendar(100 * sim.Picosecond)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for round := range sim.Time(2) {
