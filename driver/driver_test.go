@@ -104,7 +104,7 @@ func (c *client) load(name string) memory.VAddr {
 	base, image := c.alloc(object.ImageSize(), sim.Host)
 	require.NoError(c.t, object.WriteImage(image, uint64(base)))
 	for f, text := range object.Functions() {
-		c.SetCode(base, []driver.Symbol{{Name: f.Name, Addr: base + memory.VAddr(f.Offset), Size: sim.Bytes(len(text))}})
+		c.SetCode(base, []driver.Symbol{{Name: f.Name, Addr: base + memory.VAddr(f.Offset), Size: sim.Bytes(len(text))}}, nil)
 	}
 	return base + memory.VAddr(object.Kernels[0].DescriptorOffset)
 }

@@ -3,6 +3,7 @@ package driver
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/memory"
@@ -23,13 +24,19 @@ type Symbol struct {
 type code struct {
 	base    memory.VAddr
 	symbols []Symbol
+	lines   func() *codeobject.LineTable
 }
 
 // SetCode names the code in the allocation at base. With no symbols it forgets them.
 // Call it too after unloading or overwriting code, since it drops the GPUs' decoded instructions.
-func (p *Process) SetCode(base memory.VAddr, symbols []Symbol) {
+// The code object's file, which may be nil and must not change, gives source lines.
+func (p *Process) SetCode(base memory.VAddr, symbols []Symbol, file []byte) {
 	if len(symbols) > 0 {
-		p.code = append(p.code, code{base, slices.Clone(symbols)})
+		lines := sync.OnceValue(func() *codeobject.LineTable {
+			table, _ := codeobject.ReadLines(file) // a message without its line is better than none
+			return table
+		})
+		p.code = append(p.code, code{base, slices.Clone(symbols), lines})
 		return
 	}
 	p.code = slices.DeleteFunc(p.code, func(c code) bool { return c.base == base })
@@ -39,23 +46,41 @@ func (p *Process) SetCode(base memory.VAddr, symbols []Symbol) {
 }
 
 func (p *Process) symbolAt(a memory.VAddr) (Symbol, bool) {
+	c, s := p.codeAt(a)
+	return s, c.lines != nil
+}
+
+// sourceAt returns the source line of the instruction at an address.
+func (p *Process) sourceAt(a memory.VAddr) codeobject.Position {
+	c, _ := p.codeAt(a)
+	if c.lines == nil {
+		return codeobject.Position{}
+	}
+	return c.lines().At(uint64(a - c.base))
+}
+
+func (p *Process) codeAt(a memory.VAddr) (code, Symbol) {
 	for _, c := range slices.Backward(p.code) {
 		for _, s := range c.symbols {
 			if s.Addr <= a && a < s.Addr.Add(s.Size) {
-				return s, true
+				return c, s
 			}
 		}
 	}
-	return Symbol{}, false
+	return code{}, Symbol{}
 }
 
-// describeAddress names a code address for a diagnosis, as in "scale+0x1c".
+// describeAddress names a code address for a diagnosis, as in "scale+0x1c" or "scale+0x1c at scale.hip:7".
 func (p *Process) describeAddress(a memory.VAddr) string {
 	s, ok := p.symbolAt(a)
 	if !ok {
 		return ""
 	}
-	return fmt.Sprintf("%s+%#x", codeobject.Demangle(s.Name), uint64(a-s.Addr))
+	place := fmt.Sprintf("%s+%#x", codeobject.Demangle(s.Name), uint64(a-s.Addr))
+	if source := p.sourceAt(a); source.Line != 0 {
+		place += " at " + source.String()
+	}
+	return place
 }
 
 // Label is what a runtime knows of some work, beyond its packets.

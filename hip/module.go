@@ -111,7 +111,11 @@ func (r *Runtime) image(m *Module, d *device) (*vm.Region, error) {
 	}
 	a.owner, m.images[d.index] = "a module", a
 	m.writeManaged(a.region)
-	r.kfd.SetCode(a.region.Base, m.functions(a.region.Base))
+	var withLines []byte
+	if m.object.HasLines {
+		withLines = m.object.File
+	}
+	r.kfd.SetCode(a.region.Base, m.functions(a.region.Base), withLines)
 	for _, code := range m.object.Kernels {
 		if code.Kind == "init" {
 			if err := r.runOnce(d, m.kernel(code)); err != nil {
@@ -138,7 +142,7 @@ func (m *Module) unloadFrom(d *device) {
 	if a := m.images[d.index]; a != nil {
 		m.process.release(a)
 		m.images[d.index] = nil
-		m.process.kfd.SetCode(a.region.Base, nil)
+		m.process.kfd.SetCode(a.region.Base, nil, nil)
 	}
 }
 

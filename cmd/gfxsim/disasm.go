@@ -44,6 +44,7 @@ file, which is compiled first. Of code for several targets, the machine's is lis
 	}
 	targets.add(cmd)
 	cmd.Flags().StringVar(&kernel, "kernel", "", "list only the kernel of this `name`")
+	cmd.Flags().BoolP("lines", "g", false, "compile a source file with line tables, so that its lines are listed")
 	return cmd
 }
 
@@ -92,7 +93,11 @@ func readCode(cmd *cobra.Command, name string, flags *targetFlags) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	result, err := toolchain.Compile(cmd.Context(), toolchain.Job{File: name, Targets: targets, Features: features})
+	var options []string
+	if lines, _ := cmd.Flags().GetBool("lines"); lines {
+		options = []string{"-gline-tables-only"}
+	}
+	result, err := toolchain.Compile(cmd.Context(), toolchain.Job{File: name, Targets: targets, Features: features, Options: options})
 	return result.Code, err
 }
 
@@ -112,7 +117,11 @@ func listObjects(w io.Writer, objects []*codeobject.Object, kernel string) error
 			}
 		}
 		fmt.Fprintf(w, "// %v, code object version %d, kernels: %d\n", o.ID, o.Version, len(o.Kernels))
-		listObject(w, o, target, only)
+		lines, err := codeobject.ReadLines(o.File)
+		if err != nil {
+			fmt.Fprintf(w, "// no source lines: %v\n", err)
+		}
+		listObject(w, o, target, only, &sourceLister{table: lines, files: map[string][]string{}})
 	}
 	if len(missing) < len(objects) {
 		return nil
@@ -120,7 +129,7 @@ func listObjects(w io.Writer, objects []*codeobject.Object, kernel string) error
 	return errors.Join(missing...)
 }
 
-func listObject(w io.Writer, o *codeobject.Object, target isa.Target, only *codeobject.Kernel) {
+func listObject(w io.Writer, o *codeobject.Object, target isa.Target, only *codeobject.Kernel, source *sourceLister) {
 	// Functions do not say what waves they are for, so they take their kernels'.
 	waveSize := target.DefaultWaveSize()
 	kernels, labels := map[uint64]*codeobject.Kernel{}, map[uint64][]string{}
@@ -141,13 +150,41 @@ func listObject(w io.Writer, o *codeobject.Object, target isa.Target, only *code
 		} else {
 			fmt.Fprintf(w, "\n// function %s\n", cmp.Or(codeobject.Demangle(function.Name), "with no name"))
 		}
+		source.last = codeobject.Position{}
 		for line := range isa.Disassemble(target, waveSize, code, function.Offset) {
 			for _, label := range labels[line.Address] {
 				fmt.Fprintf(w, "%s:\n", label)
 			}
+			source.list(w, line.Address)
 			fmt.Fprintf(w, "  %v\n", line)
 		}
 	}
+}
+
+// sourceLister puts each source line, as a comment, before the instructions that came from it.
+type sourceLister struct {
+	table *codeobject.LineTable
+	files map[string][]string
+	last  codeobject.Position
+}
+
+func (s *sourceLister) list(w io.Writer, offset uint64) {
+	at := s.table.At(offset)
+	if at.Line == 0 || at == s.last {
+		return
+	}
+	s.last = at
+	lines, known := s.files[at.Path()]
+	if !known {
+		text, _ := codeobject.ReadFile(at.Path()) // a file that has gone leaves only its name
+		lines = strings.Split(string(text), "\n")
+		s.files[at.Path()] = lines
+	}
+	comment := "// " + at.String()
+	if at.Line > 0 && at.Line <= len(lines) {
+		comment += "  " + strings.TrimSpace(lines[at.Line-1])
+	}
+	fmt.Fprintln(w, strings.TrimSpace(comment))
 }
 
 func describeKernel(w io.Writer, k *codeobject.Kernel, target isa.Target) {

@@ -56,7 +56,7 @@ type Process interface {
 	SetScheduling(gpu int, s driver.Scheduling) error
 	Doorbell(id int, value uint64) error
 	Trace(id int, position uint64, l driver.Label) error
-	SetCode(memory.VAddr, []driver.Symbol)
+	SetCode(memory.VAddr, []driver.Symbol, []byte)
 	SetAlarm(id uint64, word memory.VAddr, delay sim.Time)
 	Wait(driver.Wait) (met bool, err error)
 }

@@ -28,6 +28,8 @@ type Object struct {
 	Symbols  []Symbol
 	Segments []Segment
 	Printf   []PrintfFormat
+	// HasLines says that ReadLines will find a table in File.
+	HasLines bool
 
 	imageSize   uint64
 	relocations []relocation
@@ -59,6 +61,7 @@ func (o *Object) read(f *elf.File, file []byte) error {
 			return fmt.Errorf("section %q is compressed, which only debug information may be", s.Name)
 		}
 	}
+	o.HasLines = f.Section(lineSection) != nil
 	if err := o.readSegments(f, file); err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@
 package remote
 
 import (
+	"slices"
+
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -134,10 +136,25 @@ func (c *connection) Trace(id int, position uint64, l driver.Label) error {
 	return trace.post(c.Client, triple[int, uint64, driver.Label]{id, position, l})
 }
 
-var setCode = posted(func(c *client, a *pair[memory.VAddr, []driver.Symbol]) { c.process.SetCode(a.A, a.B) })
+// A code object may be larger than the mailbox, so it goes ahead in parts.
+const codePartSize = 256 << 10
 
-func (c *connection) SetCode(base memory.VAddr, symbols []driver.Symbol) {
-	_ = setCode.post(c.Client, pair[memory.VAddr, []driver.Symbol]{base, symbols}) // the next wait meets the same failure
+var codePart = answered(func(c *client, part *string) (none, error) {
+	c.codeFile = append(c.codeFile, *part...)
+	return none{}, nil
+})
+
+var setCode = posted(func(c *client, a *pair[memory.VAddr, []driver.Symbol]) {
+	c.process.SetCode(a.A, a.B, c.codeFile)
+	c.codeFile = nil
+})
+
+// SetCode drops errors, since the next wait meets the same failure.
+func (c *connection) SetCode(base memory.VAddr, symbols []driver.Symbol, file []byte) {
+	for part := range slices.Chunk(file, codePartSize) {
+		_, _ = codePart.ask(c.Client, string(part))
+	}
+	_ = setCode.post(c.Client, pair[memory.VAddr, []driver.Symbol]{base, symbols})
 }
 
 var setAlarm = posted(func(c *client, a *triple[uint64, memory.VAddr, sim.Time]) { c.process.SetAlarm(a.A, a.B, a.C) })

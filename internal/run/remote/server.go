@@ -62,6 +62,8 @@ type request struct {
 
 // client is the server's end of a process.
 type client struct {
+	codeFile []byte // that is on its way
+
 	server  *Server
 	pid     int
 	name    string
