@@ -14,6 +14,10 @@ type Driver struct {
 	events    []Event
 	delivered int         // of events
 	unread    func() bool // hasEvent, made once
+
+	// Without a Host there is one wait at a time, which is kept here to spare the heap.
+	lone       waiter
+	loneIsOver func() bool
 }
 
 // device is what the connections to a node share.
@@ -45,6 +49,7 @@ func New(node *machine.Node) *Driver {
 func (d *Driver) Connect() *Driver {
 	other := &Driver{device: d.device}
 	other.unread = other.hasEvent
+	other.loneIsOver = other.lone.over
 	return other
 }
 

@@ -68,7 +68,8 @@ func (p *Process) Wait(wait Wait) (met bool, err error) {
 		shared := w // only this copy goes to the heap
 		err = d.host(shared.over, until, w.Yield)
 	default:
-		err = d.engine.RunUntilOr(w.over, until)
+		d.lone = w
+		err = d.engine.RunUntilOr(d.loneIsOver, until)
 	}
 	if err != nil {
 		return false, d.explain(err)

@@ -133,6 +133,9 @@ func (s *system) newProcess(o Options) (*Runtime, error) {
 	}
 	p := &process{system: s, options: o, handlers: newHandlers()}
 	p.kfd, p.id, p.space = s.driver.Open()
+	if s.link.Opened != nil {
+		s.link.Opened(p.kfd)
+	}
 	s.processes[p.id] = p
 	for i, gpu := range o.Visible {
 		p.devices = append(p.devices, p.newDevice(i, gpu))

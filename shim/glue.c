@@ -44,6 +44,7 @@ static void leave_go(gfxsim_thread *self) {
   if (get_float_mode() != self->float_mode) set_float_mode(self->float_mode);
   self->in_go = 0;
   gfxsim_leave_call();
+  if (self->output) gfxsim_flush_output();
 }
 
 static int forked;
@@ -52,6 +53,7 @@ word gfxsim_call(int entry, void *args) {
   if (forked) return (word) "unavailable after fork"; // of use only where a string is expected
   gfxsim_thread *self = &gfxsim_self;
   if (entry != GFXSIM_CATCH_UP) self->naps = 0;
+  if (!self->id && self->routine && entry >= 0) gfxsim_check_openmp();
   enter_go(self);
   if (!gfxsim_go_is_running()) gfxsim_start_go();
   word result = gfxsimEnter(self, entry, args);
@@ -97,29 +99,43 @@ __attribute__((destructor)) static void process_exit(void) {
   if (LOAD(activity)) gfxsim_call(GFXSIM_PROCESS_EXIT, NULL);
 }
 
-// Kernels print through stdio, to stay in order with the program's own buffered output.
-void gfxsim_write(int to_stderr, const void *text, size_t size) {
-  FILE *file = to_stderr ? stderr : stdout;
-  fwrite(text, 1, size, file);
-  fflush(file);
+static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object) {
+  static const ElfW(Dyn) empty = {DT_NULL};
+  for (const ElfW(Phdr) *h = object->dlpi_phdr; h < object->dlpi_phdr + object->dlpi_phnum; h++)
+    if (h->p_type == PT_DYNAMIC) return (void *)(object->dlpi_addr + h->p_vaddr);
+  return &empty;
+}
+
+static word dynamic_value(const struct dl_phdr_info *object, int tag) {
+  const ElfW(Dyn) *d = dynamic_section(object);
+  while (d->d_tag != DT_NULL && d->d_tag != tag) d++;
+  return d->d_un.d_val;
+}
+
+static const char *strings_of(const struct dl_phdr_info *object) {
+  word strings = dynamic_value(object, DT_STRTAB);
+  return (char *)(strings < object->dlpi_addr ? strings + object->dlpi_addr : strings); // the loader relocates only a writable table
 }
 
 static int needs(struct dl_phdr_info *object, size_t size, void *soname) {
-  for (const ElfW(Phdr) *h = object->dlpi_phdr; h < object->dlpi_phdr + object->dlpi_phnum; h++) {
-    if (h->p_type != PT_DYNAMIC) continue;
-    const ElfW(Dyn) *first = (void *)(object->dlpi_addr + h->p_vaddr), *d;
-    word strings = 0;
-    for (d = first; d->d_tag != DT_NULL; d++)
-      if (d->d_tag == DT_STRTAB) strings = d->d_un.d_ptr;
-    if (strings < object->dlpi_addr) strings += object->dlpi_addr; // the loader relocates only a writable table
-    for (d = first; d->d_tag != DT_NULL; d++)
-      if (d->d_tag == DT_NEEDED && !strncmp((char *)strings + d->d_un.d_val, soname, strlen(soname))) return 1;
-  }
+  for (const ElfW(Dyn) *d = dynamic_section(object); d->d_tag != DT_NULL; d++)
+    if (d->d_tag == DT_NEEDED && !strncmp(strings_of(object) + d->d_un.d_val, soname, strlen(soname))) return 1;
   return 0;
 }
 
 // gfxsim_links reports whether the program needs a library whose name begins so.
 int gfxsim_links(const char *soname) { return dl_iterate_phdr(needs, (void *)soname); }
+
+static int imports(struct dl_phdr_info *object, size_t size, void *argument) {
+  const gfxsim_import *wanted = argument;
+  if (!needs(object, size, (void *)wanted->soname)) return 0;
+  for (const char *const *name = wanted->names; *name; name++)
+    if (memmem(strings_of(object), dynamic_value(object, DT_STRSZ), *name, strlen(*name))) return 1;
+  return 0;
+}
+
+// gfxsim_imports reports whether a part of the program that needs a library names any of some symbols.
+int gfxsim_imports(gfxsim_import wanted) { return dl_iterate_phdr(imports, &wanted); }
 
 // Asking the library's own handle passes over a wrapper that the program has of the same name.
 void *gfxsim_exported(const char *name) {

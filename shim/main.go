@@ -121,6 +121,14 @@ func (s stdio) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
+// flushOutput is for the service thread, which otherwise never leaves Go.
+func (s *simulation) flushOutput() {
+	if C.gfxsim_has_output() != 0 {
+		callC(uintptr(C.gfxsim_flush_output))
+		s.queue()
+	}
+}
+
 // watchExit has the run finished when the program exits, and save called if it dies instead.
 func watchExit(save func()) {
 	C.gfxsim_watch_exit()

@@ -20,11 +20,13 @@ typedef struct {
   unsigned float_mode; // the program's own, while Go runs
 
   void *slot;        // in the table of turns, or NULL
+  void *routine;     // that it was started with
   int unscheduled;   // it takes no turns
   int stray_signal;  // the last signal was not the program's
   unsigned locks;    // of mutexes, so far
   void *woken_with;  // the mutex that it has held since a condition woke it
   int64_t processor_time; // when its own code last began to run, in nanoseconds
+  void *output;      // that it could not write yet: output.c
 } gfxsim_thread;
 
 // What all threads share. The fields are read and written atomically, by Go too.
@@ -64,8 +66,12 @@ word gfxsim_unregister(int entry, void *args, size_t size);
 int gfxsim_create_go_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
 void gfxsim_catch_fatal_signals(void);
 void gfxsim_write(int to_stderr, const void *text, size_t size);
+int gfxsim_has_output(void);
+void gfxsim_flush_output(void);
 void *gfxsim_exported(const char *name);
 int gfxsim_links(const char *soname);
+typedef struct { const char *soname, *const *names; } gfxsim_import; // a part of each will do, and NULL ends the names
+int gfxsim_imports(gfxsim_import wanted);
 int gfxsim_signal_is_default(int number);
 int gfxsim_has_go(void);
 void gfxsim_go_has_started(void);

@@ -60,6 +60,9 @@ gfxsim_slot *gfxsim_own_slot(void) {
 // Until the first GPU call of the run, the threads of launchers and interpreters are left to the kernel.
 int gfxsim_is_ordered(void) { return gfxsim_turns && (is_gpu_program || GET(gfxsim_turns->phase) == STARTED); }
 
+// An interpreter becomes a GPU program when it loads one's kernels.
+void gfxsim_expect_gpu_calls(void) { is_gpu_program = 1; }
+
 int gfxsim_has_threads(void) { return __atomic_load_n(&has_threads, __ATOMIC_RELAXED); }
 
 void gfxsim_mark(int flag) {
@@ -81,15 +84,19 @@ static void in_child(void) {
   gfxsim_self.slot = NULL;
   has_threads = births = 0;
   gfxsim_forget_waiters();
+  gfxsim_forget_timers();
   if (!table_is_shared) gfxsim_turns = NULL;
   pthread_setspecific(exit_key, NULL);
   gfxsim_own_slot();
 }
 
+// As for kill, a pid of 0 or less names a group.
 static void mark_process(pid_t pid, int flag) {
+  pid_t group = pid ? -pid : getpgrp();
   for (int i = 0; i < GET(gfxsim_turns->used); i++) {
     gfxsim_slot *slot = &gfxsim_turns->slots[i];
-    if (GET(slot->state) > CLAIMED && slot->pid == pid) __atomic_or_fetch(&slot->flags, flag, __ATOMIC_SEQ_CST);
+    if (GET(slot->state) <= CLAIMED) continue;
+    if (pid > 0 ? slot->pid == pid : getpgid(slot->pid) == group && slot->pid != getpid()) __atomic_or_fetch(&slot->flags, flag, __ATOMIC_SEQ_CST);
   }
 }
 
@@ -135,6 +142,7 @@ static void *start_thread(void *argument) {
   free(argument);
   if (start.slot) {
     adopt_slot(start.slot);
+    gfxsim_self.routine = start.run;
     gfxsim_self.unscheduled = 0;
     gfxsim_await_turn(start.slot);
   }
@@ -202,10 +210,13 @@ static int signalled(int result) {
 int kill(pid_t pid, int number) {
   if (number && gfxsim_self.slot && gfxsim_turns) {
     if (gfxsim_is_ordered()) gfxsim_take_turn();
-    if (pid != getpid() && (number == SIGTERM || number == SIGINT)) mark_process(abs(pid), TERMINATED);
+    if (pid != getpid() && (number == SIGTERM || number == SIGINT)) mark_process(pid, TERMINATED);
+    if (number == SIGSTOP || number == SIGTSTP) mark_process(pid, STOPPED);
   }
   return signalled(REAL(syscall)(SYS_kill, pid, number));
 }
+
+int killpg(pid_t group, int number) { return group < 0 ? REAL(killpg)(group, number) : kill(-group, number); }
 
 int pthread_kill(pthread_t thread, int number) { return signalled(REAL(pthread_kill)(thread, number)); }
 

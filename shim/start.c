@@ -78,6 +78,7 @@ void gfxsim_start_go(void) {
 
 // gfxsim_register serves __hipRegister*, and returns the handle.
 word gfxsim_register(int entry, void *args, size_t size) {
+  gfxsim_expect_gpu_calls();
   REAL(pthread_mutex_lock)(&starting);
   registration *r = running ? NULL : calloc(1, sizeof *r);
   if (r) {

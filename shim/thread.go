@@ -114,6 +114,7 @@ func (s *simulation) serve() {
 		}
 		clDeliver(t)
 		t.Close()
+		s.flushOutput()
 		hasStopped := hip.Stopped(err) || errors.Is(err, sim.ErrTimeLimit) || errors.Is(err, sim.ErrInterrupted)
 		if hasStopped && !failed {
 			stopped(err)

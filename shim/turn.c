@@ -74,6 +74,7 @@ gfxsim_slot *gfxsim_take_turn(void) {
     int state = GET(slot->state);
     if (state == RUNNING) {
       gfxsim_resume(slot);
+      if (gfxsim_next_timer) gfxsim_check_timers();
       if (charges_host()) charge_own_code(slot);
       if (GET(slot->state) == RUNNING) return slot;
     } else if (state == REFUSED) gfxsim_self.unscheduled = 1;

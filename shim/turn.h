@@ -7,7 +7,8 @@
 #include "shim.h"
 
 enum { FREE, CLAIMED, OUTSIDE, ARRIVING, PARKED, AHEAD, EXPIRED, RUNNING, CALLING, REQUESTING, WAITING, REFUSED };
-enum { EXITING = 1, REPLACED = 2, SERVICE = 4, WATCHING = 8, CALLBACKS = 16, SAMPLED = 32, TERMINATED = 64 };
+enum { EXITING = 1, REPLACED = 2, SERVICE = 4, WATCHING = 8, CALLBACKS = 16, SAMPLED = 32, TERMINATED = 64, STOPPED = 128 };
+enum { REAL_TIMER = 1, OPENMP_RACE = 2 };
 enum { BEFORE_GPU, STARTED, OVER };
 enum { MAX_THREADS = 16384, CLOCKS = CLOCK_TAI + 1 };
 
@@ -25,8 +26,8 @@ typedef struct {
   int64_t now;
   uint64_t tickets;
   int64_t origin[CLOCKS]; // in nanoseconds
-  int32_t phase, bell, listeners, used, scheduler, supervisor, alone, contended, signalled, charges_host, holder, root;
-  int32_t unused[24];
+  int32_t phase, bell, listeners, used, scheduler, supervisor, alone, contended, signalled, charges_host, holder, root, doubts;
+  int32_t unused[23];
   gfxsim_slot slots[MAX_THREADS];
 } gfxsim_table;
 
@@ -39,6 +40,7 @@ extern gfxsim_table *gfxsim_turns; // NULL until the process has one
 // A thread's place in the table: slots.c.
 gfxsim_slot *gfxsim_own_slot(void);
 int gfxsim_is_ordered(void);
+void gfxsim_expect_gpu_calls(void);
 int gfxsim_has_threads(void);
 void gfxsim_mark(int flag);
 int gfxsim_start_service(void);
@@ -74,3 +76,9 @@ static inline int is_valid_time(const struct timespec *t) { return t && t->tv_se
 long gfxsim_wait_outside(gfxsim_slot *slot, int64_t due, long (*attempt)(void *, int64_t), void *arguments);
 
 void gfxsim_catch_samples(void);
+
+// What the turns cannot order: doubts.c.
+extern int64_t gfxsim_next_timer; // when one of the process's timers expires, in real nanoseconds, or 0
+void gfxsim_check_timers(void);
+void gfxsim_forget_timers(void);
+void gfxsim_check_openmp(void);

@@ -30,9 +30,11 @@ type Engine struct {
 	Log io.Writer
 
 	now         Time
+	stamp       akita.VTimeInSec // of the last event
 	queue       eventQueue
 	sequence    uint64
 	waits       uint64
+	wait        wait // in progress
 	limit       Time
 	deadline    Time // of the wait in progress
 	interrupted atomic.Bool
@@ -88,35 +90,57 @@ func (e *Engine) RunUntilOr(done func() bool, deadline Time) error {
 	}
 	e.waits++
 	e.deadline = min(deadline, e.limit)
-	for !done() {
-		switch next := e.NextEvent(); {
-		case e.interrupted.Load():
-			return ErrInterrupted
-		case next == Forever && deadline >= Forever:
-			return ErrIdle
-		case next > e.deadline:
-			e.now = max(e.now, e.deadline)
-			if deadline > e.limit {
-				return ErrTimeLimit
-			}
-			return nil
-		}
-		if err := e.step(); err != nil {
+	e.wait = wait{done: done, until: deadline}
+	for e.feed() {
+		e.inEvent = true
+		err := e.SerialEngine.Run()
+		e.inEvent = false
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return e.wait.err
 }
 
-func (e *Engine) step() error {
-	ev := e.queue.remove(0)
-	e.now = ev.at
-	ev.stamp = max(akita.VTimeInSec(ev.at.Seconds()), e.SerialEngine.CurrentTime())
-	e.SerialEngine.Schedule(ev)
-	e.inEvent = true
-	err := e.SerialEngine.Run()
-	e.inEvent = false
-	return err
+// wait is a call of RunUntilOr.
+type wait struct {
+	done   func() bool
+	until  Time
+	isOver bool
+	err    error
+}
+
+// feed gives Akita the next event, or returns false if the wait is over.
+func (e *Engine) feed() bool {
+	w := &e.wait
+	switch {
+	case w.isOver, w.done():
+	case e.interrupted.Load():
+		w.err = ErrInterrupted
+	case e.NextEvent() == Forever && w.until >= Forever:
+		w.err = ErrIdle
+	case e.NextEvent() > e.deadline:
+		e.now = max(e.now, e.deadline)
+		if w.until > e.limit {
+			w.err = ErrTimeLimit
+		}
+	default:
+		ev := e.queue.remove(0)
+		e.now = ev.at
+		e.stamp = max(akita.VTimeInSec(ev.at.Seconds()), e.stamp)
+		ev.stamp = e.stamp
+		e.SerialEngine.Schedule(ev)
+		return true
+	}
+	w.isOver = true
+	return false
+}
+
+// fired follows each event. Feeding the next one now saves stopping and starting Akita, but a hook has yet to see this one end.
+func (e *Engine) fired() {
+	if e.inEvent && e.NumHooks() == 0 {
+		e.feed()
+	}
 }
 
 // Run handles events until none is left.

@@ -19,6 +19,8 @@ type Link struct {
 	CPU     staging.Processor
 	// Numbers is shared by the runtimes of all OS processes.
 	Numbers *Numbers
+	// Opened, if set, is given each process that the runtime opens.
+	Opened func(Process)
 }
 
 // Numbers holds the last that was given out of each kind.

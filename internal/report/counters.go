@@ -97,19 +97,19 @@ func CounterTable() string {
 func (w *Writer) counterRows(d *sim.Dispatch, k *Kernel) {
 	before := w.scratch[0][:0].uint(d.Correlation).uint(d.ID).agent(d.Agent).int(d.Queue).int(d.Process).int(d.Thread)
 	before = before.uint(volume(d.Grid)).int(d.KernelID).fields(k.field).uint(volume(d.Workgroup)).resources(d)
-	after := w.scratch[1][:0].span(d.Span).end()
-	w.scratch = [2]row{before, after}
+	between := w.scratch[1][:0].span(d.Span).end().fields(before) // the end of a row and the start of the next, to copy at once
+	w.scratch = [2]row{before, between}
 
 	f := w.files[counterCollection]
-	r := f.buf
+	r := f.buf.fields(before)
 	for i := range counters {
 		c := &counters[i]
 		if c.Timed && !d.Timed {
 			continue
 		}
 		if v := c.inUnit(&k.last); finite(v) {
-			r = r.fields(before).fields(c.field).float(v).fields(after)
+			r = r.fields(c.field).float(v).fields(between)
 		}
 	}
-	f.put(r)
+	f.put(r[:len(r)-len(before)])
 }

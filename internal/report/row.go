@@ -29,8 +29,20 @@ func isNumber(s string) bool {
 	return err == nil && finite(f) && !strings.ContainsAny(s, "xX_")
 }
 
-func (r row) uint(n uint64) row        { return append(strconv.AppendUint(r, n, 10), ',') }
-func (r row) int(n int) row            { return append(strconv.AppendInt(r, int64(n), 10), ',') }
+func (r row) uint(n uint64) row {
+	if n < 10 { // as most counters and ids are
+		return append(r, '0'+byte(n), ',')
+	}
+	return append(strconv.AppendUint(r, n, 10), ',')
+}
+
+func (r row) int(n int) row {
+	if n < 0 {
+		return append(strconv.AppendInt(r, int64(n), 10), ',')
+	}
+	return r.uint(uint64(n))
+}
+
 func (r row) bytes(n sim.Bytes) row    { return r.uint(uint64(n)) }
 func (r row) time(t sim.Time) row      { return r.int(int(t.Nanoseconds())) }
 func (r row) span(s sim.Span) row      { return r.time(s.Start).time(s.End) }

@@ -3,7 +3,6 @@ package program
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/gfxsim/gfxsim/internal/base/cachedir"
 	"github.com/gfxsim/gfxsim/internal/base/version"
@@ -35,7 +36,7 @@ func (l Library) exists() bool {
 }
 
 // eachSource visits the files that a build needs.
-func eachSource(source fs.FS, visit func(path string, data []byte) error) error {
+func eachSource(source fs.FS, visit func(path string, file io.Reader) error) error {
 	return fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -45,24 +46,26 @@ func eachSource(source fs.FS, visit func(path string, data []byte) error) error 
 		case entry.IsDir() || strings.HasSuffix(path, "_test.go"):
 			return nil
 		}
-		data, err := fs.ReadFile(source, path)
+		file, err := source.Open(path)
 		if err != nil {
 			return err
 		}
-		return visit(path, data)
+		defer file.Close()
+		return visit(path, file)
 	})
 }
 
 // libraryName names a library after what it is built from, so that a stale one is never found.
 func libraryName(source fs.FS) (string, error) {
-	hash := sha256.New()
+	hash := xxh3.New()
 	fmt.Fprintln(hash, version.String())
-	err := eachSource(source, func(path string, data []byte) error {
-		fmt.Fprintln(hash, path, len(data))
-		_, err := hash.Write(data)
+	buffer := make([]byte, 32<<10) // every exec does this, and fresh memory would cost more than the hash
+	err := eachSource(source, func(path string, file io.Reader) error {
+		size, err := io.CopyBuffer(hash, file, buffer)
+		fmt.Fprintln(hash, path, size)
 		return err
 	})
-	return fmt.Sprintf("shim-%s-%x", runtime.GOARCH, hash.Sum(nil)[:10]), err
+	return fmt.Sprintf("shim-%s-%x", runtime.GOARCH, hash.Sum(nil)), err
 }
 
 // ShippedDir returns where a release archive keeps its library: lib, beside the executable.
@@ -157,9 +160,10 @@ func CheckBuildTools(ctx context.Context) error {
 }
 
 func build(ctx context.Context, source fs.FS, tree string, l Library) error {
-	err := eachSource(source, func(path string, data []byte) error {
+	err := eachSource(source, func(path string, file io.Reader) error {
+		data, err := io.ReadAll(file)
 		path = filepath.Join(tree, path)
-		return errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666))
+		return errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666))
 	})
 	if err != nil {
 		return err

@@ -135,6 +135,7 @@ func (n *sharedNode) close(interrupted bool) (report.Summary, error) {
 		cause = sim.ErrInterrupted
 		_, _ = fmt.Fprintf(n.log, "\ngfxsim: interrupted at %s\n%s\n", node.Engine.Now().Rounded(), cmp.Or(node.Diagnose(), n.waits))
 	}
+	n.scheduler.WarnOfDoubts()
 	summary, err := n.session.Close(cause)
 	if err == cause { //nolint:errorlint // Close returns the very cause unless it has failed itself
 		return summary, nil

@@ -9,7 +9,6 @@ import (
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/kfd"
-	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/run/remote"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/internal/run/turns"
@@ -85,19 +84,8 @@ func (p *Process) takeNode(r Request, hello remote.Hello, options hip.Options, p
 // keep notes a link, and the process that a runtime will open on it.
 func (p *Process) keep(link kfd.Link) kfd.Link {
 	p.Link = link
-	link.Driver = opener{link.Driver, p}
+	link.Opened = func(handle kfd.Process) { p.Driver = handle }
 	return link
-}
-
-type opener struct {
-	kfd.Driver
-	process *Process
-}
-
-func (o opener) Open() (kfd.Process, int, *vm.Space) {
-	handle, id, space := o.Driver.Open()
-	o.process.Driver = handle
-	return handle, id, space
 }
 
 // HasNode reports whether the run ends with this process.

@@ -112,6 +112,27 @@ func testThreadsAndProcesses(t *testing.T, library program.Library, tour string)
 		assert.Equal(t, report.Complete, r.run.Status)
 		assert.Len(t, r.run.Processes, 4)
 	})
+	t.Run("time passes while a process is stopped", func(t *testing.T) {
+		r := good(t, `"$0" many 1; "$0" tenant 1 & sleep 0.00005; kill -STOP $!; sleep 1; kill -CONT $!; wait`)
+		assert.InDelta(t, 1e6, r.figures()[0], 1e3, "its kernel was running when it was stopped for a second")
+	})
+	t.Run("a kernel prints into a pipe whose reader sleeps", func(t *testing.T) {
+		assert.Equal(t, []float64{1024 + 1}, good(t, `"$0" talk | "$0" listen`).figures())
+	})
+	t.Run("a real timer is warned of if it expires", func(t *testing.T) {
+		good(t, `exec "$0" timer 1000`)
+		assert.Regexp(t, "timer", shell(t, session.Settings{}, `exec "$0" timer 0`).run.NotReproducible)
+	})
+	t.Run("GCC's OpenMP repeats, or is warned of", func(t *testing.T) {
+		with := func(schedule string) string {
+			app := filepath.Join(t.TempDir(), "app")
+			output, err := exec.Command("gcc", "-fopenmp", "-DSCHEDULE="+schedule, "testdata/openmp.c", library.Path(), "-o", app).CombinedOutput()
+			require.NoError(t, err, "%s", output)
+			return `exec "` + app + `"`
+		}
+		repeats(t, with("static"))
+		assert.Regexp(t, "OpenMP", shell(t, session.Settings{}, with("dynamic")).run.NotReproducible)
+	})
 	t.Run("a dispatch of any process can be captured", func(t *testing.T) {
 		r := shell(t, session.Settings{Capture: "2"}, `"$0" many 2`)
 		assert.Contains(t, r.stderr, "captured dispatch 2", "each process launches once")

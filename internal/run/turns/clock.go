@@ -123,7 +123,7 @@ func (s *Scheduler) queue(t *Thread) bool {
 		return true
 	}
 	t.slot.ticket.Store(s.table.tickets.Add(1))
-	return t.Process.exclusive != t || t.until > s.looked+lookPeriod || s.spinners > 0
+	return t.Process.exclusive != t || t.until > s.looked+lookPeriod || s.spinners > 0 || s.table.signalled.Load() != 0
 }
 
 // resume ends a thread's wait for the node, and reports whether it has not begun another.
@@ -152,7 +152,7 @@ func (s *Scheduler) survey() (p plan) {
 	for _, t := range s.threads {
 		due := sim.Time(t.slot.due.Load())
 		switch state := t.slot.state.Load(); {
-		case t.over != nil && t.Process.exclusive != nil && t.Process.exclusive != t:
+		case t.isStopped(), t.over != nil && t.Process.exclusive != nil && t.Process.exclusive != t:
 			continue
 		case t.over != nil:
 			s.waiters = append(s.waiters, t)

@@ -68,6 +68,11 @@ func (t *Thread) kernelTask() *task {
 	return t.task
 }
 
+// isStopped reports whether time must pass without a thread. For a stop from outside the run, as by Ctrl-Z, it stands still instead.
+func (t *Thread) isStopped() bool {
+	return t.slot.has(stopped) && t.task != nil && t.task.asleep && t.task.stopped
+}
+
 // process returns nil for one that does not descend from the supervisor.
 func (s *Scheduler) process(pid int32) *Process {
 	if p := s.processes[pid]; p != nil {

@@ -42,6 +42,7 @@ type Scheduler struct {
 
 	engine   *sim.Engine // nil until the first GPU call
 	warn     func(string)
+	doubted  int32 // the table's doubts that it has warned of
 	now      sim.Time
 	failed   error // why the node can run no more
 	panicked any   // what it panicked with, if that is why
@@ -144,12 +145,15 @@ func (s *Scheduler) Run() {
 	rang := true
 	for pause := shortestNap; !s.quitting(); {
 		heard := s.table.bell.Load()
+		s.WarnOfDoubts()
 		yielded, blocked := s.hasYielded(rang)
 		if yielded {
 			s.grant(s.next())
 			rang = true
 		} else if s.needsLittleWatching() {
 			rang, pause = s.nap(heard, loneNap), shortestNap
+		} else if rang && s.expectsRequest(heard) {
+			continue
 		} else {
 			rang = s.nap(heard, pause)
 		}
@@ -159,6 +163,11 @@ func (s *Scheduler) Run() {
 			pause = min(pause+pause/4, longestNap)
 		}
 	}
+}
+
+// expectsRequest spins for a moment while another process has the turn, and reports whether the bell has rung.
+func (s *Scheduler) expectsRequest(heard int32) bool {
+	return s.holder != nil && s.holder.Process.Pid != s.pid && s.table.listening.spin(func() bool { return s.table.bell.Load() != heard })
 }
 
 // needsLittleWatching reports whether a lone thread has the node, and can hold up nothing but a spin of its own. Any change to that rings.

@@ -44,6 +44,7 @@ const (
 	callbacks        // its process has given the GPU a function to call
 	sampled          // the watchdog wants a sample
 	terminated       // its process ends on purpose: by _exit(0), or because another has asked it to
+	stopped          // a process of the run has sent its process a signal such as SIGSTOP
 )
 
 // The phases of a run.
@@ -91,7 +92,8 @@ type shared struct {
 	chargesHost     int32
 	holder          atomic.Int32 // the slot that has the turn
 	root            atomic.Int32 // the process that the supervisor started
-	_               [24]int32
+	doubts          atomic.Int32 // bits, in the order of doubtTexts
+	_               [23]int32
 
 	slots [maxThreads]slot
 }
@@ -105,6 +107,8 @@ type Table struct {
 	// Mailbox is for the thread that has the turn, and the scheduler.
 	Mailbox []byte
 	file    *os.File
+	// One is for the scheduler, and one for the threads of this process that ask it.
+	listening, asking spinner
 }
 
 // NewTable returns the table of a run whose processes descend from this one.
@@ -196,6 +200,7 @@ func (t *Table) Request() error {
 		return ErrOver
 	}
 	t.ring()
+	t.asking.spin(func() bool { return s.state.Load() == calling })
 	return t.awaitTurn(s)
 }
 

@@ -113,10 +113,11 @@ type task struct {
 	dir                string
 	syscall, schedstat procFile
 
-	asleep bool
-	waker  waker
-	runs   int64    // how often it had been given a processor when it fell asleep
-	since  sim.Time // when that was
+	asleep  bool
+	stopped bool // by a signal, if it is asleep
+	waker   waker
+	runs    int64    // how often it had been given a processor when it fell asleep
+	since   sim.Time // when that was
 }
 
 func newTask(pid, tid int32) *task {
@@ -156,7 +157,9 @@ func (k *task) look(streams *streams) activity {
 		k.asleep = true
 		return still
 	}
-	switch status := readStatus(k.dir); {
+	status := readStatus(k.dir)
+	k.stopped = status.state == 'T'
+	switch {
 	case status.ended():
 		return gone
 	case status.state != 'S' && status.state != 'T': // the others are on their way, as is one that waits for a disk or a debugger

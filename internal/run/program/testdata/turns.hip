@@ -5,6 +5,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -295,6 +296,33 @@ void ring() {
   });
 }
 
+__global__ void say() { printf("%100d\n", (int)threadIdx.x); }
+
+// talk has a kernel print more than a pipe holds.
+void talk() {
+  say<<<1, 1024>>>();
+  OK(hipDeviceSynchronize());
+}
+
+// listen counts lines, slowly.
+void listen() {
+  int lines = 0;
+  for (char line[200]; fgets(line, sizeof line, stdin); lines++) usleep(10);
+  printf("%d\n", lines);
+}
+
+// timer waits for a real timer, or stops it in time.
+void timer() {
+  static volatile sig_atomic_t expired;
+  signal(SIGALRM, [](int) { expired = 1; });
+  int *data = pinned();
+  itimerval setting{{}, {number(0), 1000}};
+  CHECK(!setitimer(ITIMER_REAL, &setting, nullptr));
+  do work(data, 1);
+  while (number(0) == 0 && !expired);
+  alarm(0);
+}
+
 // parent uses the GPU, and then starts a command that does too.
 void parent() {
   int *data = pinned();
@@ -310,6 +338,7 @@ int main(int, char **argv) {
   std::map<std::string, void (*)()>{
       {"bystander", bystander}, {"pool", pool}, {"waits", waits}, {"tenant", tenant}, {"many", many},
       {"victim", victim}, {"registered", registered}, {"parent", parent}, {"ring", ring},
+      {"talk", talk}, {"listen", listen}, {"timer", timer},
   }.at(argv[1])();
   puts("ok");
 }
