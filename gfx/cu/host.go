@@ -20,11 +20,12 @@ type hostSettings struct {
 
 // thread is what belongs to one host thread.
 type thread struct {
-	env     *shader.Env
-	profile profile // nil unless asked for
-	issuing []*wave // for host_prefetch.go
-	loads   lateLoads
-	_       cacheLinePad
+	env      *shader.Env
+	profile  profile // nil unless asked for
+	issuing  []*wave // for host_prefetch.go
+	loads    lateLoads
+	patterns *shader.Patterns // nil on the plain path
+	_        cacheLinePad
 }
 
 // cacheLinePad keeps threads out of each other's cache lines.
@@ -35,6 +36,7 @@ type hostState struct {
 	// These are of the thread that has it for this window.
 	env      *shader.Env
 	profile  profile
+	patterns *shader.Patterns
 	step     window.Step
 	observed bool   // each instruction that issues goes to observe
 	issued   uint32 // instructions in this window
@@ -64,6 +66,9 @@ func (a *Array) setUpHost(o Options) {
 	for i := range a.threads {
 		t := &a.threads[i]
 		t.env = &shader.Env{Clock: p.clock, RealTime: p.RealTimeClock, OverPCIe: a.overPCIe}
+		if !p.host.plain {
+			t.patterns = new(shader.Patterns)
+		}
 		if o.Profile {
 			t.profile = profile{}
 		}
@@ -92,6 +97,7 @@ func (c *cluster) Run(step window.Step) (next sim.Cycles, issued uint32) {
 	t := &c.host.threads[step.Thread]
 	c.env = t.env
 	c.profile = t.profile
+	c.patterns = t.patterns
 	c.step = step
 	c.observed = t.profile != nil || c.scheduler.usesHistory
 	c.issued = 0

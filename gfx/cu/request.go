@@ -109,6 +109,13 @@ func (c *cluster) linesOf(a *shader.Access, lineShift uint8) []shader.Line {
 	return c.outbox.Lines[first:]
 }
 
+// coalesce is linesOf for the vector L1. It also gives what the access costs in the banks.
+func (c *cluster) coalesce(a *shader.Access) (lines []shader.Line, cycles, lookups int) {
+	first := len(c.outbox.Lines)
+	c.outbox.Lines, cycles, lookups = c.patterns.Coalesce(a, &c.l1Banks, c.outbox.Lines)
+	return c.outbox.Lines[first:], cycles, lookups
+}
+
 // releaseLines gives back the storage of the last n lines, which will not leave the cluster.
 func (c *cluster) releaseLines(n int) { c.outbox.Lines = c.outbox.Lines[:len(c.outbox.Lines)-n] }
 

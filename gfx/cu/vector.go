@@ -46,8 +46,7 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	load := a.Kind == shader.Load
 
 	// The address unit.
-	lines := c.linesOf(a, c.l1Banks.LineShift)
-	inBanks, lookups := c.l1Banks.Cost(a)
+	lines, inBanks, lookups := c.coalesce(a)
 	tally.countVector(a)
 	tally.countLines(a, lines, lookups)
 	width := l1.StoreWidth

@@ -138,7 +138,7 @@ func TestNoMixOfAccessesLosesASector(t *testing.T) {
 		var fetched, written [32]Sectors // by block
 		for range 100 {
 			block, op := random.IntN(len(written)), Operation(random.IntN(3))
-			addr := device + memory.PAddr(block)*memory.PAddr(blockSize) + memory.PAddr(random.IntN(int(blockSize)))&^memory.PAddr(line-1)
+			addr := device + memory.PAddr(block)*memory.PAddr(SectorBlock) + memory.PAddr(random.IntN(int(SectorBlock)))&^memory.PAddr(line-1)
 			a := access(op, 0, addr, line, Hints{GL1: retention(), L2: retention(), L3: retention()})
 			r := &a.Lines[0]
 			if op != Read {

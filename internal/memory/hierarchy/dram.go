@@ -40,7 +40,7 @@ func newDRAM(c memory.DRAMConfig) *dram {
 	d := &dram{
 		DRAMConfig: c, banks: make([][]bank, c.Channels),
 		channel: newSpread(c.Channels, true), bank: newSpread(c.Banks, true),
-		interleave: c.Interleave.Log2(), row: c.Row.Log2(), piece: min(c.Interleave, c.Row, blockSize),
+		interleave: c.Interleave.Log2(), row: c.Row.Log2(), piece: min(c.Interleave, c.Row, SectorBlock),
 		bus: paceOf(float64(c.Bandwidth) * c.Efficiency / float64(c.Channels)),
 	}
 	d.writeBus = paceOf(float64(c.Bandwidth) * min(c.Efficiency*cmp.Or(c.WriteSpeed, 1), 1) / float64(c.Channels))

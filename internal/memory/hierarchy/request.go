@@ -59,8 +59,8 @@ type Access struct {
 const (
 	// SectorSize is the unit in which caches track writes, and the least that moves between two levels.
 	SectorSize sim.Bytes = 32
-	// blockSize is the longest line that a cache may have.
-	blockSize sim.Bytes = 32 * SectorSize
+	// SectorBlock is the longest line that a cache may have.
+	SectorBlock sim.Bytes = 32 * SectorSize
 )
 
 // Sectors is a set of the sectors in one aligned KiB, a bit for each. No line crosses such a
@@ -74,7 +74,7 @@ func SectorsOf(a memory.PAddr, n sim.Bytes) Sectors {
 	return 2<<(last&31) - 1<<(first&31)
 }
 
-func sectorOf(a memory.PAddr) uint { return uint(a) % uint(blockSize) / uint(SectorSize) }
+func sectorOf(a memory.PAddr) uint { return uint(a) % uint(SectorBlock) / uint(SectorSize) }
 
 func (s Sectors) bytes() sim.Bytes { return sim.Bytes(bits.OnesCount32(uint32(s))) * SectorSize }
 
@@ -97,7 +97,7 @@ func wholeLine(a memory.PAddr, size sim.Bytes) span { return span{a, SectorsOf(a
 func (s *span) next(size sim.Bytes) span {
 	sectors := uint(size / SectorSize)
 	first := uint(bits.TrailingZeros32(uint32(s.sectors))) & -sectors
-	part := span{s.addr&^memory.PAddr(blockSize-1) + memory.PAddr(first)*memory.PAddr(SectorSize), s.sectors & Sectors((uint64(1)<<(sectors&63)-1)<<(first&63))}
+	part := span{s.addr&^memory.PAddr(SectorBlock-1) + memory.PAddr(first)*memory.PAddr(SectorSize), s.sectors & Sectors((uint64(1)<<(sectors&63)-1)<<(first&63))}
 	s.sectors &^= part.sectors
 	return part
 }

@@ -52,7 +52,9 @@ type Turns struct {
 
 // Add adds the cluster's next SIMD.
 func (t *Turns) Add(table *scoreboard.Table) {
-	t.due[t.count] = scoreboard.Unknown
+	for i := t.count; i < MaxSIMDs; i++ {
+		t.due[i] = scoreboard.Unknown
+	}
 	t.tables[t.count] = table
 	t.count++
 }
@@ -99,9 +101,13 @@ func (t *Turns) Run(c Cluster, arrival, end sim.Cycles) sim.Cycles {
 //go:noinline
 func (t *Turns) first() (simd uint8, due sim.Cycles) {
 	// The SIMD's number rides in the low bits, which breaks ties without a branch.
+	// Taking four at a time shortens the chain of comparisons that wait for each other.
 	least := scoreboard.Unknown << simdBits
-	for i, due := range t.due[:t.count] {
-		least = min(least, due<<simdBits|sim.Cycles(i))
+	for i := 0; i < t.count; i += 4 {
+		due := (*[4]sim.Cycles)(t.due[i&(MaxSIMDs-4):])
+		low := min(due[0]<<simdBits, due[1]<<simdBits|1)
+		high := min(due[2]<<simdBits|2, due[3]<<simdBits|3)
+		least = min(least, min(low, high)|sim.Cycles(i))
 	}
 	return uint8(least & (MaxSIMDs - 1)), least >> simdBits
 }
