@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/base/textfile"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
@@ -134,7 +134,7 @@ func (o *ccOptions) run(cmd *cobra.Command) error {
 		}
 	}
 	switch {
-	case err != nil && undefinedMain.MatchString(result.Log):
+	case err != nil && undefinedMain().MatchString(result.Log):
 		return fmt.Errorf("%w\nfor kernels with no host program, pass --device-only", err)
 	case err != nil:
 		return err
@@ -185,9 +185,9 @@ func (o *ccOptions) compileCodeObject(ctx context.Context, tools *toolchain.Tool
 const standardStream = "-"
 
 var (
-	definesMain   = regexp.MustCompile(`\bmain\s*\(`)
-	undefinedMain = regexp.MustCompile(`undefined (reference to .|symbol: )main\b`)
-	forTheHost    = regexp.MustCompile(`\.([cCh]|hpp|hipi|o|obj|lo|a|so[.\d]*)$`)
+	definesMain   = lazy.Regexp(`\bmain\s*\(`)
+	undefinedMain = lazy.Regexp(`undefined (reference to .|symbol: )main\b`)
+	forTheHost    = lazy.Regexp(`\.([cCh]|hpp|hipi|o|obj|lo|a|so[.\d]*)$`)
 )
 
 // languageOf returns an input's language, or "" if it is none of the GPU's.
@@ -249,7 +249,7 @@ func (o *ccOptions) chooseKind(args toolchain.Arguments) error {
 		case toolchain.OpenCL, toolchain.Assembly, toolchain.PreprocessedAssembly:
 			o.deviceOnly = true
 		case "":
-			if _, err := toolchain.LanguageOf(file); !forTheHost.MatchString(file) {
+			if _, err := toolchain.LanguageOf(file); !forTheHost().MatchString(file) {
 				return err
 			}
 		case toolchain.HIP:
@@ -264,7 +264,7 @@ func (o *ccOptions) chooseKind(args toolchain.Arguments) error {
 		if err != nil {
 			return err
 		}
-		o.deviceOnly = !definesMain.MatchString(text)
+		o.deviceOnly = !definesMain().MatchString(text)
 	}
 	if o.deviceOnly && (len(files) > 1 || languageOf(inputs[0]) == "") {
 		return fmt.Errorf("a code object is made from one source file, not from %s", strings.Join(files, ", "))

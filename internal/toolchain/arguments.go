@@ -3,11 +3,11 @@ package toolchain
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 )
 
@@ -112,8 +112,8 @@ func (args Arguments) Links() bool {
 }
 
 var (
-	targetOption  = regexp.MustCompile(`^(--offload-arch=?|--amdgpu-target=|--cuda-gpu-arch=)`)
-	processorName = regexp.MustCompile(`^gfx\d+([\da-f]{2}|(-\d)?-generic)$`)
+	targetOption  = lazy.Regexp(`^(--offload-arch=?|--amdgpu-target=|--cuda-gpu-arch=)`)
+	processorName = lazy.Regexp(`^gfx\d+([\da-f]{2}|(-\d)?-generic)$`)
 )
 
 // Targets takes the options that name targets out of a command line. "native" means the defaults, as does naming none.
@@ -121,7 +121,7 @@ var (
 func (args Arguments) Targets(defaults []codeobject.TargetID) (rest Arguments, ids []codeobject.TargetID, note string, err error) {
 	var names []string
 	for _, a := range args {
-		if option := targetOption.FindString(a.Words[0]); option != "" {
+		if option := targetOption().FindString(a.Words[0]); option != "" {
 			names = append(names, strings.FieldsFunc(strings.ToLower(a.value(option)), func(r rune) bool { return strings.ContainsRune(",; ", r) })...)
 		} else {
 			rest = append(rest, a)
@@ -151,7 +151,7 @@ func (args Arguments) Targets(defaults []codeobject.TargetID) (rest Arguments, i
 		switch _, err := id.Target(); {
 		case err == nil:
 			add(canonical(id))
-		case processorName.MatchString(id.Processor):
+		case processorName().MatchString(id.Processor):
 			lacking, firstLack = append(lacking, name), cmp.Or(firstLack, err)
 		default:
 			return nil, nil, "", err

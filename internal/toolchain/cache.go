@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
 	"github.com/gfxsim/gfxsim/internal/base/cachedir"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 )
 
 // A cache has 256 directories, each of which keeps its newest results.
@@ -45,15 +45,15 @@ func (t *Toolchain) CompileCached(ctx context.Context, job Job) (result Result, 
 }
 
 var (
-	lineSplice   = regexp.MustCompile(`(\\|\?\?/)\s*\n`)
-	readsOutside = regexp.MustCompile(`include|import|embed|incbin|__DATE|__TIME`)
-	plainOption  = regexp.MustCompile(`^-([DUIO]|cl-|w$|W[^,]*$|Xclang$)`)
+	lineSplice   = lazy.Regexp(`(\\|\?\?/)\s*\n`)
+	readsOutside = lazy.Regexp(`include|import|embed|incbin|__DATE|__TIME`)
+	plainOption  = lazy.Regexp(`^-([DUIO]|cl-|w$|W[^,]*$|Xclang$)`)
 )
 
 func (job *Job) selfContained() bool {
-	text := lineSplice.ReplaceAllString(job.Prelude+job.Source+strings.Join(job.Options, " "), "")
-	return job.Language == OpenCL && job.Source != "" && !readsOutside.MatchString(text) &&
-		!slices.ContainsFunc(job.Options, func(o string) bool { return !plainOption.MatchString(o) })
+	text := lineSplice().ReplaceAllString(job.Prelude+job.Source+strings.Join(job.Options, " "), "")
+	return job.Language == OpenCL && job.Source != "" && !readsOutside().MatchString(text) &&
+		!slices.ContainsFunc(job.Options, func(o string) bool { return !plainOption().MatchString(o) })
 }
 
 // key digests a job, our flags and headers, and the size and date of each file of the toolchain.

@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 )
 
 // oldestClang is the first release that knows every target.
@@ -73,7 +73,7 @@ const SDKMarker = ".gfxsim-sdk"
 // IsSDK reports whether `gfxsim sdk` made a directory.
 func IsSDK(dir string) bool { return exists(filepath.Join(dir, SDKMarker)) }
 
-var clangName = regexp.MustCompile(`^clang(?:-(\d+))?$`)
+var clangName = lazy.Regexp(`^clang(?:-(\d+))?$`)
 
 func clangsOnPath() []string {
 	var paths []string
@@ -83,7 +83,7 @@ func clangsOnPath() []string {
 		}
 		entries, _ := os.ReadDir(dir) // PATH often names directories that do not exist
 		for _, entry := range entries {
-			if clangName.MatchString(entry.Name()) {
+			if clangName().MatchString(entry.Name()) {
 				paths = append(paths, filepath.Join(dir, entry.Name()))
 			}
 		}
@@ -112,7 +112,7 @@ func Open(clang string) (*Toolchain, error) {
 }
 
 func versionOf(clang string) (int, error) {
-	if m := clangName.FindStringSubmatch(filepath.Base(clang)); m != nil && m[1] != "" {
+	if m := clangName().FindStringSubmatch(filepath.Base(clang)); m != nil && m[1] != "" {
 		return strconv.Atoi(m[1])
 	}
 	out, err := exec.Command(clang, "-dumpversion").Output()

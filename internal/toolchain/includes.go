@@ -3,19 +3,19 @@ package toolchain
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/base/textfile"
 )
 
 const dependencyFile = "dependencies"
 
 var (
-	makeWord        = regexp.MustCompile(`(?:\\[ #]|\S)+`)
+	makeWord        = lazy.Regexp(`(?:\\[ #]|\S)+`)
 	makeEscapes     = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")
-	assemblerSource = regexp.MustCompile(`\.(include|incbin)\s+"([^"]+)"`)
+	assemblerSource = lazy.Regexp(`\.(include|incbin)\s+"([^"]+)"`)
 )
 
 // includes lists the user's files that a compiled job read besides its source. System headers are left out.
@@ -23,7 +23,7 @@ func (job *Job) includes(w workspace, source string) []string {
 	var files []string
 	rule, _ := os.ReadFile(w.path(dependencyFile)) // plain assembly has none
 	_, prerequisites, _ := strings.Cut(strings.ReplaceAll(string(rule), "\\\n", " "), ": ")
-	for _, word := range makeWord.FindAllString(prerequisites, -1) {
+	for _, word := range makeWord().FindAllString(prerequisites, -1) {
 		if path := filepath.Clean(makeEscapes.Replace(word)); !strings.HasPrefix(path, string(w)) {
 			files = append(files, path)
 		}
@@ -45,7 +45,7 @@ func (job *Job) addAssemblerIncludes(files []string, source string) []string {
 		}
 	}
 	text, _ := textfile.Read(source, MaxSourceSize) // the assembler has refused what cannot be read
-	for _, m := range assemblerSource.FindAllStringSubmatch(text, -1) {
+	for _, m := range assemblerSource().FindAllStringSubmatch(text, -1) {
 		for _, dir := range dirs {
 			path := filepath.Join(dir, m[2])
 			if _, err := os.Stat(path); err == nil && !slices.Contains(files, path) {

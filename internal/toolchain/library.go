@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 )
 
 // hipLibraryName is what -lamdhip64 looks for.
@@ -31,20 +32,20 @@ type HIPVersion struct{ Major, Minor, Patch string }
 
 func (v HIPVersion) String() string { return v.Major + "." + v.Minor + "." + v.Patch }
 
-var versionMacros = regexp.MustCompile(`(?s)HIP_VERSION_MAJOR\s+(\d+).*?HIP_VERSION_MINOR\s+(\d+)(?:.*?HIP_VERSION_PATCH\s+(\d+))?`)
+var versionMacros = lazy.Regexp(`(?s)HIP_VERSION_MAJOR\s+(\d+).*?HIP_VERSION_MINOR\s+(\d+)(?:.*?HIP_VERSION_PATCH\s+(\d+))?`)
 
 // ReadHIPVersion returns the version of the headers under a root.
 func ReadHIPVersion(root string) (HIPVersion, error) {
 	path := filepath.Join(root, "include", "hip", "hip_version.h")
 	text, _ := os.ReadFile(path) // without it there is no match
-	m := versionMacros.FindStringSubmatch(string(text))
+	m := versionMacros().FindStringSubmatch(string(text))
 	if m == nil {
 		return HIPVersion{}, &MissingError{path, "install the package libamdhip64-dev"}
 	}
 	return HIPVersion{m[1], m[2], cmp.Or(m[3], "0")}, nil
 }
 
-var hipName = regexp.MustCompile(`\b(?:__)?hip(?:rtc)?[A-Z]\w*`)
+var hipName = lazy.Regexp(`\b(?:__)?hip(?:rtc)?[A-Z]\w*`)
 
 // compilerCalls are called by the code that clang generates, so no header need declare them.
 var compilerCalls = strings.Fields(`__hipRegisterFatBinary __hipUnregisterFatBinary __hipRegisterFunction __hipRegisterVar
@@ -72,7 +73,7 @@ func (t *Toolchain) WriteStandIns(ctx context.Context, root, dir string, librari
 		if err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
-		names = append(names, hipName.FindAllString(string(header), -1)...)
+		names = append(names, hipName().FindAllString(string(header), -1)...)
 	}
 	slices.Sort(names)
 	var source strings.Builder

@@ -6,10 +6,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/x448/float16"
 )
 
@@ -46,7 +46,7 @@ func CString(b []byte) string {
 	return string(text)
 }
 
-var conversion = regexp.MustCompile(`^%([-+ #0']*)(\*|\d*)(\.(?:\*|\d*))?(?:v(\d\d?))?(hh|hl|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcspn%])`)
+var conversion = lazy.Regexp(`^%([-+ #0']*)(\*|\d*)(\.(?:\*|\d*))?(?:v(\d\d?))?(hh|hl|h|ll|l|j|z|t|L)?([diouxXfFeEgGaAcspn%])`)
 
 // maxField bounds a width or precision, which a kernel may compute wrongly.
 const maxField = 1 << 16
@@ -65,7 +65,7 @@ func Append(out []byte, format string, args Args) []byte {
 			return append(out, format...)
 		}
 		out, format = append(out, format[:i]...), format[i:]
-		m := conversion.FindStringSubmatch(format)
+		m := conversion().FindStringSubmatch(format)
 		if m == nil || m[6] == "%" {
 			out, format = append(out, '%'), format[1:]
 			if m != nil {
@@ -182,7 +182,7 @@ func (s spec) integer(arg []byte) string {
 	return s.pad(prefix, digits, s.precision < 0)
 }
 
-var paddedExponent = regexp.MustCompile(`(p[+-])0(\d)$`)
+var paddedExponent = lazy.Regexp(`(p[+-])0(\d)$`)
 
 func (s spec) float(arg []byte) string {
 	v := math.Float64frombits(word(arg))
@@ -199,7 +199,7 @@ func (s spec) float(arg []byte) string {
 	case math.IsInf(v, 0):
 		return s.pad(sign, "inf", false)
 	case verb == 'a':
-		return s.pad(sign+"0x", paddedExponent.ReplaceAllString(strconv.FormatFloat(v, 'x', s.precision, 64)[2:], "$1$2"), true)
+		return s.pad(sign+"0x", paddedExponent().ReplaceAllString(strconv.FormatFloat(v, 'x', s.precision, 64)[2:], "$1$2"), true)
 	}
 	layout, precision := "%.*", s.precision
 	if s.has("#") {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/report"
 )
 
@@ -96,7 +96,7 @@ const (
 	retryNote = "gfxsim-retry-with"
 )
 
-var anyNote = regexp.MustCompile(`(?m)^(` + runNote + `|` + retryNote + `) (".*")\n`)
+var anyNote = lazy.Regexp(`(?m)^(` + runNote + `|` + retryNote + `) (".*")\n`)
 
 func note(kind string, values ...string) {
 	for _, value := range values {
@@ -107,7 +107,7 @@ func note(kind string, values ...string) {
 }
 
 func notes(printed, kind string) (values []string) {
-	for _, m := range anyNote.FindAllStringSubmatch(printed, -1) {
+	for _, m := range anyNote().FindAllStringSubmatch(printed, -1) {
 		if value, err := strconv.Unquote(m[2]); err == nil && m[1] == kind {
 			values = append(values, value)
 		}
@@ -122,7 +122,7 @@ func NoteRun(dir string) { note(runNote, dir) }
 func NoteRetry(args ...string) { note(retryNote, args...) }
 
 // runtimeIsRefused matches the ways in which Go's runtime dies of it.
-var runtimeIsRefused = regexp.MustCompile(`(?m)^fatal error: .*(out of memory|allocate memory|failed to reserve|newosproc)` +
+var runtimeIsRefused = lazy.Regexp(`(?m)^fatal error: .*(out of memory|allocate memory|failed to reserve|newosproc)` +
 	`|^runtime/cgo: pthread_create failed` +
 	// The garbage collector uses some of its memory without checking that it got any.
 	`|^SIGSEGV.*\nPC=.* addr=0x[0-9a-f]{1,3}\n\ngoroutine 0 .*\nruntime\.`)
@@ -154,10 +154,10 @@ func RunChild(ctx context.Context, args ...string) (status int, err error) {
 		return 0, err
 	}
 
-	if runtimeIsRefused.Match(printed.Bytes()) {
+	if runtimeIsRefused().Match(printed.Bytes()) {
 		err = Error{}
 	} else {
-		_, _ = os.Stderr.Write(anyNote.ReplaceAll(printed.Bytes(), nil)) // any other crash is shown as it is
+		_, _ = os.Stderr.Write(anyNote().ReplaceAll(printed.Bytes(), nil)) // any other crash is shown as it is
 		if cmd.ProcessState.Exited() {
 			return cmd.ProcessState.ExitCode(), nil
 		}

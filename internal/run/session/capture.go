@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/capture"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
@@ -26,7 +26,7 @@ type capturer struct {
 	err              error
 }
 
-var captureText = regexp.MustCompile(`^(?:(\d{1,18})|([^@]*[^@\d][^@]*)(?:@(\d{1,18}))?)$`)
+var captureText = lazy.Regexp(`^(?:(\d{1,18})|([^@]*[^@\d][^@]*)(?:@(\d{1,18}))?)$`)
 
 // capturer returns nil if nothing is to be captured.
 func (s Settings) capturer() (c *capturer, err error) {
@@ -35,7 +35,7 @@ func (s Settings) capturer() (c *capturer, err error) {
 	}
 	c = &capturer{}
 	var kernels []string
-	if m := captureText.FindStringSubmatch(strings.TrimSpace(s.Capture)); m != nil {
+	if m := captureText().FindStringSubmatch(strings.TrimSpace(s.Capture)); m != nil {
 		if c.wanted = 1; m[1]+m[3] != "" {
 			c.wanted, _ = strconv.ParseUint(m[1]+m[3], 10, 64)
 		}

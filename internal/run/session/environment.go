@@ -2,23 +2,23 @@ package session
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // rocmVariable matches what ROCm's runtimes may read. Each release adds some, so whole families count.
 // Programs have variables of their own that begin with GPU_ or AMD_, so those families are narrower.
-var rocmVariable = regexp.MustCompile(`^(HIP|HIPRTC|HSA|HSAKMT|HCC|ROC|ROCR|DEBUG_CLR|DEBUG_HIP)_|` +
+var rocmVariable = lazy.Regexp(`^(HIP|HIPRTC|HSA|HSAKMT|HCC|ROC|ROCR|DEBUG_CLR|DEBUG_HIP)_|` +
 	`^AMD_(SERIALIZE|OCL|OPT|GPU|DIRECT|CPU)_|` +
 	`^GPU_(MAX|ENABLE|FORCE|PINNED|STAGING|RESOURCE|PREFERRED|BLIT|FLUSH|SINGLE|STREAMOPS|XFER|CP|NUM_MEM|WAVES)_|` +
 	`^(GPU_DEVICE_ORDINAL|CUDA_VISIBLE_DEVICES|OPENCL_USE_NC_MEMORY_POLICY|OCL_SET_SVM_SIZE|REMOTE_ALLOC|DISABLE_DEFERRED_ALLOC|CL_KHR_FP64)$`)
 
 // harmless matches those that choose tools, places or messages, and so change no figure.
-var harmless = regexp.MustCompile(`_(PATH|DIR|HOME|ROOT|VERSION_(MAJOR|MINOR|PATCH)|MESSAGE)$|` +
+var harmless = lazy.Regexp(`_(PATH|DIR|HOME|ROOT|VERSION_(MAJOR|MINOR|PATCH)|MESSAGE)$|` +
 	`^HIP_(PLATFORM|COMPILER|RUNTIME|VERSION|ARCH|ARCHITECTURES|DB|TRACE_API|PRINT_ENV)$|^HCC_AMDGPU_TARGET$`)
 
 // asModelled are settings that ask for what gfxsim does anyway.
@@ -50,7 +50,7 @@ func (s *Session) warnOfEnvironment(subject Subject) {
 	}
 	for _, pair := range slices.Sorted(slices.Values(environ)) {
 		name, value, _ := strings.Cut(pair, "=")
-		if value == "" || !rocmVariable.MatchString(name) || harmless.MatchString(name) || slices.Contains(asModelled, pair) {
+		if value == "" || !rocmVariable().MatchString(name) || harmless().MatchString(name) || slices.Contains(asModelled, pair) {
 			continue
 		}
 		alone, _ := hip.ReadEnvironment(Getenv([]string{pair})) // a bad value is still one that was read

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
@@ -86,14 +87,14 @@ func (s Settings) options() (o machine.Options, err error) {
 	return o, err
 }
 
-var dispatchRange = regexp.MustCompile(`^(\d{1,18})(?:(-|\.\.)(\d{0,18}))?$`)
+var dispatchRange = lazy.Regexp(`^(\d{1,18})(?:(-|\.\.)(\d{0,18}))?$`)
 
 // chooser returns whether a dispatch is to be timed. With both names and ids, it must match one of each.
 func (s Settings) chooser() (func(kernel string, dispatch uint64) bool, error) {
 	var ranges [][2]uint64
 	for _, text := range s.TimeDispatches {
 		var first, last uint64
-		if m := dispatchRange.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
+		if m := dispatchRange().FindStringSubmatch(strings.TrimSpace(text)); m != nil {
 			first, _ = strconv.ParseUint(m[1], 10, 64)
 			last, _ = strconv.ParseUint(cmp.Or(m[3], m[1]), 10, 64)
 			if m[2] != "" && m[3] == "" {

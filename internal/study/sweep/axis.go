@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -63,7 +63,7 @@ func ParseAxis(text string) (Axis, error) {
 
 var (
 	errTooMany = fmt.Errorf("the sweep has more than the limit of %d points", maxPoints)
-	rangeForm  = regexp.MustCompile(`^(-?\.?\d.*?)\.\.([^:]*)(?::\s*([x*]?)(.*))?$`)
+	rangeForm  = lazy.Regexp(`^(-?\.?\d.*?)\.\.([^:]*)(?::\s*([x*]?)(.*))?$`)
 )
 
 // scale is a kind of quantity that a range can run over.
@@ -101,7 +101,7 @@ func formatNumber(f float64) string {
 
 // expand returns a range's values, or the item itself if it is not one.
 func expand(item string) ([]string, error) {
-	m := rangeForm.FindStringSubmatch(item)
+	m := rangeForm().FindStringSubmatch(item)
 	if item == "" {
 		return nil, nil
 	} else if m == nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -18,13 +19,13 @@ type environment map[string]string
 const digestDigits = 5
 
 // ofTheLogin matches the variables that differ between terminals, logins and jobs. Shells and libraries read them, and no result depends on them.
-var ofTheLogin = regexp.MustCompile(`^(_|PWD|OLDPWD|SHLVL|HOSTNAME|TMPDIR|DISPLAY|COLUMNS|LINES|COLORTERM|LS_COLORS|STY|WINDOW|WINDOWID|` +
+var ofTheLogin = lazy.Regexp(`^(_|PWD|OLDPWD|SHLVL|HOSTNAME|TMPDIR|DISPLAY|COLUMNS|LINES|COLORTERM|LS_COLORS|STY|WINDOW|WINDOWID|` +
 	`(TERM|TMUX|SSH_|XDG_SESSION|XDG_RUNTIME|DBUS_|SLURM|GFXSIM_).*)$`)
 
 func currentEnvironment() environment {
 	e := environment{}
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); !ofTheLogin.MatchString(name) {
+		if name, _, _ := strings.Cut(entry, "="); !ofTheLogin().MatchString(name) {
 			e[name] = digestText(entry)[:digestDigits]
 		}
 	}

@@ -10,13 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/base/shell"
 	"github.com/gfxsim/gfxsim/internal/run/oom"
 	"github.com/gfxsim/gfxsim/internal/run/session"
@@ -132,14 +132,14 @@ func (s *Sweep) RunSlurm(ctx context.Context, o Slurm) error {
 }
 
 var (
-	arrayLimit     = regexp.MustCompile(`(?m)^MaxArraySize\s*=\s*(\d+)|\bmax_array_tasks=(\d+)`)
-	clustersOption = regexp.MustCompile(`(?:^| )(?:--clusters?[= ]|-M ?)(\S+)`)
+	arrayLimit     = lazy.Regexp(`(?m)^MaxArraySize\s*=\s*(\d+)|\bmax_array_tasks=(\d+)`)
+	clustersOption = lazy.Regexp(`(?:^| )(?:--clusters?[= ]|-M ?)(\S+)`)
 )
 
 // maxTasks returns the largest array, up to most, that every cluster which sbatch may choose allows.
 func maxTasks(ctx context.Context, sbatchArgs []string, most int) int {
 	clusters := cmp.Or(os.Getenv("SBATCH_CLUSTERS"), os.Getenv("SLURM_CLUSTERS"))
-	for _, m := range clustersOption.FindAllStringSubmatch(strings.Join(sbatchArgs, " "), -1) {
+	for _, m := range clustersOption().FindAllStringSubmatch(strings.Join(sbatchArgs, " "), -1) {
 		clusters = m[1]
 	}
 	for cluster := range strings.SplitSeq(clusters, ",") {
@@ -148,7 +148,7 @@ func maxTasks(ctx context.Context, sbatchArgs []string, most int) int {
 			args = slices.Insert(args, 0, "--clusters="+cluster)
 		}
 		config, _ := slurmTool(ctx, "scontrol", args...) // without it, sbatch has the last word
-		for _, m := range arrayLimit.FindAllStringSubmatch(config, -1) {
+		for _, m := range arrayLimit().FindAllStringSubmatch(config, -1) {
 			if limit, _ := strconv.Atoi(m[1] + m[2]); limit > 0 {
 				most = min(most, limit)
 			}
@@ -191,7 +191,7 @@ func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (*job, error)
 	if err != nil {
 		return nil, err
 	}
-	m := submittedJob.FindStringSubmatch(out)
+	m := submittedJob().FindStringSubmatch(out)
 	if m == nil {
 		return nil, fmt.Errorf("sbatch printed no job id, but %q", out)
 	}
@@ -200,7 +200,7 @@ func (s *Sweep) submit(ctx context.Context, o Slurm, points []int) (*job, error)
 }
 
 // submittedJob matches what sbatch --parsable prints: the id, and the cluster if one was chosen.
-var submittedJob = regexp.MustCompile(`(?m)^(\d+)(?:;(.*))?$`)
+var submittedJob = lazy.Regexp(`(?m)^(\d+)(?:;(.*))?$`)
 
 // wait polls less and less often, to spare the cluster's controller, and bears with a few failures of it.
 func (s *Sweep) wait(ctx context.Context, job *job) error {

@@ -6,9 +6,9 @@ import (
 	"image/color"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/plotutil"
@@ -16,14 +16,14 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]`)
+var unsafeInName = lazy.Regexp(`[^\pL\pN_-]`)
 
 // plotAll draws simulated against measured, for each suite and for each machine's part of it.
 func plotAll(dir string, outcomes []*Outcome) error {
 	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o *Outcome) bool { return o.Simulated == 0 })
 	var err error
 	save := func(name string, outcomes []*Outcome, label func(*Outcome) string) {
-		err = errors.Join(err, scatter(filepath.Join(dir, unsafeInName.ReplaceAllString(name, "_")+".svg"), name, outcomes, label))
+		err = errors.Join(err, scatter(filepath.Join(dir, unsafeInName().ReplaceAllString(name, "_")+".svg"), name, outcomes, label))
 	}
 	bySuite := map[string][]*Outcome{}
 	for _, suite := range suites(outcomes) {

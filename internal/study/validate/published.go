@@ -2,11 +2,11 @@ package validate
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/study/micro"
 )
 
@@ -187,13 +187,13 @@ func dispatchRow(d *draft) {
 	}
 }
 
-var digits = regexp.MustCompile(`\d+`)
+var digits = lazy.Regexp(`\d+`)
 
 // programFlags names the options that take the numbers in a problem size, where that is not --size alone.
 var programFlags = map[string][]string{"fir": {"--length", "--taps"}, "kmeans": {"--points", "--features", "--clusters"}, "nbody": {"--bodies"}}
 
 func kernelRow(d *draft) {
-	name, size := d.row["benchmark"], digits.FindAllString(d.row["problem_size"], -1)
+	name, size := d.row["benchmark"], digits().FindAllString(d.row["problem_size"], -1)
 	d.Suite = "kernels"
 	d.measure(micro.Microseconds, "time_median_us", "time_mean_us")
 	switch stripe, masked := strings.CutPrefix(name, "matmul1024_mask_stripe"); {
@@ -217,7 +217,7 @@ func kernelRow(d *draft) {
 		d.Suite = "cu-mask"
 		d.run("masked-product", "cus="+size[0]+" stripe="+stripe)
 	case strings.HasPrefix(name, "vcopy_launch"):
-		d.run("lone-launch", "elements="+size[0]+" launch="+digits.FindString(name))
+		d.run("lone-launch", "elements="+size[0]+" launch="+digits().FindString(name))
 		d.set("runtime.cold_launches=true") // they were taken while collecting counters
 	case name == "dram_read":
 		d.run("cold-walk", "steps="+size[0])
@@ -228,12 +228,12 @@ func kernelRow(d *draft) {
 	}
 }
 
-var coRunning = regexp.MustCompile(`^matmul wg(\d+) beside wg(\d+); (\w+)$`)
+var coRunning = lazy.Regexp(`^matmul wg(\d+) beside wg(\d+); (\w+)$`)
 
 func sharingRow(d *draft) {
 	d.Suite = "co-running"
 	d.measure(micro.Microseconds, "value")
-	m := coRunning.FindStringSubmatch(d.row["scenario"])
+	m := coRunning().FindStringSubmatch(d.row["scenario"])
 	switch {
 	case m == nil:
 		d.LeftOut = noBenchmark
@@ -252,7 +252,7 @@ func peakRow(d *draft) {
 	switch test, variant := d.row["test"], d.row["variant"]; {
 	case test == "roofline_bandwidth":
 		d.Suite, d.Unit = "roofline", micro.GBps
-		d.run("roofline", "chain="+digits.FindString(variant))
+		d.run("roofline", "chain="+digits().FindString(variant))
 	case test == "roofline_compute":
 		d.Suite, d.LeftOut = "roofline", "the bandwidth of the same run is used"
 		return

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/internal/study/micro"
 	"github.com/gfxsim/gfxsim/machine"
@@ -128,7 +128,7 @@ func microbenchmark(ctx context.Context, o *Outcome) (micro.Result, error) {
 	return b.Run(rt, params)
 }
 
-var lastNumber = regexp.MustCompile(`(\d*\.?\d+(?:[eE][-+]?\d+)?)\D*$`)
+var lastNumber = lazy.Regexp(`(\d*\.?\d+(?:[eE][-+]?\d+)?)\D*$`)
 
 // program takes the last number that a program prints as its time.
 func (r Runner) program(ctx context.Context, o *Outcome) (micro.Result, error) {
@@ -148,7 +148,7 @@ func (r Runner) program(ctx context.Context, o *Outcome) (micro.Result, error) {
 	if err != nil {
 		return micro.Result{}, err
 	}
-	found := lastNumber.FindStringSubmatch(stdout)
+	found := lastNumber().FindStringSubmatch(stdout)
 	if found == nil {
 		return micro.Result{}, errors.New("it printed no number, but must end with its time")
 	}

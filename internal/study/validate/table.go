@@ -12,11 +12,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/internal/base/textfile"
 	"github.com/gfxsim/gfxsim/internal/study/micro"
@@ -84,15 +84,15 @@ var errNoMeasurements = errors.New("it holds no measurements")
 type row map[string]string
 
 var (
-	firstSeparator = regexp.MustCompile(`(?m)^[^#,;\t\n][^,;\t\n]*([,;\t])`)
-	headerLine     = regexp.MustCompile(`(?im)^([^#\n].*[,;\t])?[ "]*measured[ "]*([,;\t]|$)`)
-	thousands      = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+	firstSeparator = lazy.Regexp(`(?m)^[^#,;\t\n][^,;\t\n]*([,;\t])`)
+	headerLine     = lazy.Regexp(`(?im)^([^#\n].*[,;\t])?[ "]*measured[ "]*([,;\t]|$)`)
+	thousands      = lazy.Regexp(`^[1-9]\d{0,2}\.\d{3}$`)
 )
 
 // withoutTitle blanks the lines above the header, such as a title or a spreadsheet's sep=, and keeps their count.
 func withoutTitle(text string) string {
 	start := 0
-	if at := headerLine.FindStringIndex(text); at != nil {
+	if at := headerLine().FindStringIndex(text); at != nil {
 		start = at[0]
 	}
 	return strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:]
@@ -100,7 +100,7 @@ func withoutTitle(text string) string {
 
 // separator returns what follows the first name in the header.
 func separator(text string) rune {
-	if m := firstSeparator.FindStringSubmatch(text); m != nil {
+	if m := firstSeparator().FindStringSubmatch(text); m != nil {
 		return rune(m[1][0])
 	}
 	return ','
@@ -147,7 +147,7 @@ func parseTable(path, text string) ([]Point, error) {
 			r[header[i]] = strings.TrimSpace(cell)
 		}
 		if in.Comma == ';' { // as a spreadsheet writes where the decimal mark is a comma
-			if thousands.MatchString(r["measured"]) {
+			if thousands().MatchString(r["measured"]) {
 				return nil, fmt.Errorf("%s:%d: measured is %q, which is ambiguous beside semicolons: use a decimal comma and no thousands mark", path, line, r["measured"])
 			}
 			r["measured"] = strings.Replace(r["measured"], ",", ".", 1)

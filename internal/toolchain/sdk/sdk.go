@@ -13,10 +13,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"text/template"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/base/shell"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
@@ -137,12 +137,12 @@ func (s *SDK) link(name, to string) error {
 }
 
 // rocmHeaders matches the directories of HIP and of the libraries that are installed with it.
-var rocmHeaders = regexp.MustCompile(`^(hip|roc|hsa|thrust$|ck(_tile)?$)`)
+var rocmHeaders = lazy.Regexp(`^(hip|roc|hsa|thrust$|ck(_tile)?$)`)
 
 func (s *SDK) linkHeaders(root string) error {
 	entries, err := os.ReadDir(filepath.Join(root, "include"))
 	for _, e := range entries {
-		if rocmHeaders.MatchString(e.Name()) {
+		if rocmHeaders().MatchString(e.Name()) {
 			err = cmp.Or(err, s.link(path.Join("include", e.Name()), filepath.Join(root, "include", e.Name())))
 		}
 	}
@@ -150,13 +150,13 @@ func (s *SDK) linkHeaders(root string) error {
 }
 
 // llvmTools matches those of LLVM's programs that a build may call by their path in ROCm.
-var llvmTools = regexp.MustCompile(`^(llvm-.*|clang-offload-.*|ld\.lld|lld|llc|opt)$`)
+var llvmTools = lazy.Regexp(`^(llvm-.*|clang-offload-.*|ld\.lld|lld|llc|opt)$`)
 
 func (s *SDK) linkTools(bin string) error {
 	entries, err := os.ReadDir(bin)
 	for _, e := range entries {
 		tool := filepath.Join(bin, e.Name())
-		if _, dangling := os.Stat(tool); dangling == nil && llvmTools.MatchString(e.Name()) {
+		if _, dangling := os.Stat(tool); dangling == nil && llvmTools().MatchString(e.Name()) {
 			err = cmp.Or(err, s.link(path.Join("llvm/bin", e.Name()), tool))
 		}
 	}

@@ -4,18 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/base/npy"
 )
 
 var (
-	npyType  = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w)(\d*)['"]`)
-	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
-	npyOrder = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*True`)
+	npyType  = lazy.Regexp(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w)(\d*)['"]`)
+	npyShape = lazy.Regexp(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
+	npyOrder = lazy.Regexp(`['"]fortran_order['"]\s*:\s*True`)
 )
 
 // ReadNPY reads a NumPy file of size bytes. Several dimensions are flattened in row-major order.
@@ -24,7 +24,7 @@ func ReadNPY(r io.Reader, size int64) (Array, error) {
 	if err != nil {
 		return Array{}, err
 	}
-	descr, dims := npyType.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
+	descr, dims := npyType().FindStringSubmatch(header), npyShape().FindStringSubmatch(header)
 	var t Type
 	if descr != nil {
 		t.Size, _ = strconv.Atoi(descr[3])
@@ -57,7 +57,7 @@ func ReadNPY(r io.Reader, size int64) (Array, error) {
 			slices.Reverse(element)
 		}
 	}
-	if npyOrder.MatchString(header) {
+	if npyOrder().MatchString(header) {
 		a = a.rowMajor(slices.DeleteFunc(shape, func(length int) bool { return length == 1 }))
 	}
 	return a, nil

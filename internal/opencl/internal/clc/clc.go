@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 
@@ -85,7 +85,7 @@ func withFiles(files map[string]string, use func(dir string) (Output, error)) (O
 	return use(dir)
 }
 
-var refusedOption = regexp.MustCompile(`(?m)^(clang\S*: )?error: (unknown argument|unsupported option|invalid value .* in '-)`)
+var refusedOption = lazy.Regexp(`(?m)^(clang\S*: )?error: (unknown argument|unsupported option|invalid value .* in '-)`)
 
 func (c *Compiler) run(source string, o Options, extension string, extra ...string) (Output, error) {
 	clang, err := toolchain.Find()
@@ -96,7 +96,7 @@ func (c *Compiler) run(source string, o Options, extension string, extra ...stri
 		"-Xclang", "-cl-ext=-cl_khr_3d_image_writes,-cl_khr_mipmap_image,-cl_khr_mipmap_image_writes"}
 	result, err := clang.CompileCached(context.Background(), toolchain.Job{File: "program.cl", Source: source + "\n",
 		Language: toolchain.OpenCL, Targets: []isa.Target{c.Target}, Options: slices.Concat(device, extra, o.flags)})
-	if err != nil && refusedOption.MatchString(result.Log) {
+	if err != nil && refusedOption().MatchString(result.Log) {
 		err = fmt.Errorf("%w: %w", ErrOptions, err)
 	}
 	if o.Temps != "" && len(result.Commands) > 0 {

@@ -3,9 +3,10 @@ package clc
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 )
 
 // ErrOptions marks options that the compiler does not take.
@@ -22,15 +23,15 @@ type Options struct {
 }
 
 var (
-	optionWord = regexp.MustCompile(`(?:\\"|"(?:\\"|[^"])*"|[^\s"])+|"`)
+	optionWord = lazy.Regexp(`(?:\\"|"(?:\\"|[^"])*"|[^\s"])+|"`)
 	unquote    = strings.NewReplacer(`\"`, `"`, `"`, "")
-	clangFlag  = regexp.MustCompile(`^-([DUI].|cl-|[Wfm].|O[0-3sz]?$|[wg]$)`)
+	clangFlag  = lazy.Regexp(`^-([DUI].|cl-|[Wfm].|O[0-3sz]?$|[wg]$)`)
 )
 
 // Parse splits an option string. Double quotes group words, and \" is a quote itself.
 func Parse(text string) (Options, error) {
 	o := Options{Text: text}
-	for words := optionWord.FindAllString(text, -1); len(words) > 0; words = words[1:] {
+	for words := optionWord().FindAllString(text, -1); len(words) > 0; words = words[1:] {
 		switch word := unquote.Replace(words[0]); {
 		case slices.Contains([]string{"-D", "-U", "-I"}, word) && len(words) > 1:
 			words = words[1:]
@@ -47,7 +48,7 @@ func Parse(text string) (Options, error) {
 		case word == "-enable-link-options":
 		case word == "-cl-opt-disable": // which -O2 would otherwise override
 			o.flags = append(o.flags, "-O0")
-		case clangFlag.MatchString(word):
+		case clangFlag().MatchString(word):
 			o.flags = append(o.flags, word)
 		default:
 			return o, fmt.Errorf("%w: %s is not an option of OpenCL C, or lacks its value or closing quote", ErrOptions, words[0])
