@@ -882,11 +882,11 @@ word hiprtcGetErrorString(uint32_t a0) { struct { uint32_t a0; } a = {a0}; retur
 word hiprtcGetLoweredName(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(ID_hiprtcGetLoweredName, &a); }
 word hiprtcGetProgramLog(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetProgramLog, &a); }
 word hiprtcGetProgramLogSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetProgramLogSize, &a); }
-word hiprtcLinkAddData(void) { return gfxsim_call(ID_hiprtcLinkAddData, 0); }
-word hiprtcLinkAddFile(void) { return gfxsim_call(ID_hiprtcLinkAddFile, 0); }
-word hiprtcLinkComplete(void) { return gfxsim_call(ID_hiprtcLinkComplete, 0); }
-word hiprtcLinkCreate(void) { return gfxsim_call(ID_hiprtcLinkCreate, 0); }
-word hiprtcLinkDestroy(void) { return gfxsim_call(ID_hiprtcLinkDestroy, 0); }
+word hiprtcLinkAddData(word a0, uint32_t a1, word a2, word a3, word a4, uint32_t a5, word a6, word a7) { struct { word a0; uint32_t a1; word a2; word a3; word a4; uint32_t a5; word a6; word a7; } a = {a0, a1, a2, a3, a4, a5, a6, a7}; return gfxsim_call(ID_hiprtcLinkAddData, &a); }
+word hiprtcLinkAddFile(word a0, uint32_t a1, word a2, uint32_t a3, word a4, word a5) { struct { word a0; uint32_t a1; word a2; uint32_t a3; word a4; word a5; } a = {a0, a1, a2, a3, a4, a5}; return gfxsim_call(ID_hiprtcLinkAddFile, &a); }
+word hiprtcLinkComplete(word a0, word a1, word a2) { struct { word a0; word a1; word a2; } a = {a0, a1, a2}; return gfxsim_call(ID_hiprtcLinkComplete, &a); }
+word hiprtcLinkCreate(uint32_t a0, word a1, word a2, word a3) { struct { uint32_t a0; word a1; word a2; word a3; } a = {a0, a1, a2, a3}; return gfxsim_call(ID_hiprtcLinkCreate, &a); }
+word hiprtcLinkDestroy(word a0) { struct { word a0; } a = {a0}; return gfxsim_call(ID_hiprtcLinkDestroy, &a); }
 word hiprtcVersion(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcVersion, &a); }
 int hipArrayDestroy(void) { return gfxsim_hip_call(ID_hipArrayDestroy, 0); }
 int hipDestroyExternalMemory(void) { return gfxsim_hip_call(ID_hipDestroyExternalMemory, 0); }
@@ -1074,8 +1074,8 @@ int hipStreamIsCapturing_spt(word a0, word a1) { struct { word a0; word a1; } a 
 int hipUserObjectCreate(word a0, word a1, word a2, uint32_t a3, uint32_t a4) { struct { word a0; word a1; word a2; uint32_t a3; uint32_t a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipUserObjectCreate, &a); }
 int hipUserObjectRelease(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipUserObjectRelease, &a); }
 int hipUserObjectRetain(word a0, uint32_t a1) { struct { word a0; uint32_t a1; } a = {a0, a1}; return gfxsim_hip_call(ID_hipUserObjectRetain, &a); }
-word hiprtcGetBitcode(void) { return gfxsim_call(ID_hiprtcGetBitcode, 0); }
-word hiprtcGetBitcodeSize(void) { return gfxsim_call(ID_hiprtcGetBitcodeSize, 0); }
+word hiprtcGetBitcode(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetBitcode, &a); }
+word hiprtcGetBitcodeSize(word a0, word a1) { struct { word a0; word a1; } a = {a0, a1}; return gfxsim_call(ID_hiprtcGetBitcodeSize, &a); }
 int hipGraphAddMemAllocNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddMemAllocNode, &a); }
 int hipGraphAddMemFreeNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddMemFreeNode, &a); }
 int hipGraphAddNode(word a0, word a1, word a2, word a3, word a4) { struct { word a0; word a1; word a2; word a3; word a4; } a = {a0, a1, a2, a3, a4}; return gfxsim_hip_call(ID_hipGraphAddNode, &a); }

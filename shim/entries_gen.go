@@ -283,11 +283,11 @@ var entries = [...]entry{
 	{"hiprtcGetLoweredName", false, false, failsAsRTC, call_hiprtcGetLoweredName},
 	{"hiprtcGetProgramLog", false, false, failsAsRTC, call_hiprtcGetProgramLog},
 	{"hiprtcGetProgramLogSize", false, false, failsAsRTC, call_hiprtcGetProgramLogSize},
-	{"hiprtcLinkAddData", true, false, failsAsRTC, unsupported},
-	{"hiprtcLinkAddFile", true, false, failsAsRTC, unsupported},
-	{"hiprtcLinkComplete", true, false, failsAsRTC, unsupported},
-	{"hiprtcLinkCreate", true, false, failsAsRTC, unsupported},
-	{"hiprtcLinkDestroy", true, false, failsAsRTC, unsupported},
+	{"hiprtcLinkAddData", false, false, failsAsRTC, call_hiprtcLinkAddData},
+	{"hiprtcLinkAddFile", false, false, failsAsRTC, call_hiprtcLinkAddFile},
+	{"hiprtcLinkComplete", true, false, failsAsRTC, call_hiprtcLinkComplete},
+	{"hiprtcLinkCreate", false, false, failsAsRTC, call_hiprtcLinkCreate},
+	{"hiprtcLinkDestroy", false, false, failsAsRTC, call_hiprtcLinkDestroy},
 	{"hiprtcVersion", false, false, failsAsRTC, call_hiprtcVersion},
 	{"hipArrayDestroy", true, false, failsWithCode, unsupported},
 	{"hipDestroyExternalMemory", true, false, failsWithCode, unsupported},
@@ -475,8 +475,8 @@ var entries = [...]entry{
 	{"hipUserObjectCreate", true, false, failsWithCode, call_hipUserObjectCreate},
 	{"hipUserObjectRelease", true, false, failsWithCode, call_hipUserObjectRelease},
 	{"hipUserObjectRetain", true, false, failsWithCode, call_hipUserObjectRetain},
-	{"hiprtcGetBitcode", true, false, failsAsRTC, unsupported},
-	{"hiprtcGetBitcodeSize", true, false, failsAsRTC, unsupported},
+	{"hiprtcGetBitcode", false, false, failsAsRTC, call_hiprtcGetBitcode},
+	{"hiprtcGetBitcodeSize", false, false, failsAsRTC, call_hiprtcGetBitcodeSize},
 	{"hipGraphAddMemAllocNode", true, false, failsWithCode, call_hipGraphAddMemAllocNode},
 	{"hipGraphAddMemFreeNode", true, false, failsWithCode, call_hipGraphAddMemFreeNode},
 	{"hipGraphAddNode", true, false, failsWithCode, call_hipGraphAddNode},
@@ -2250,6 +2250,56 @@ func call_hiprtcGetProgramLogSize(t *thread, args unsafe.Pointer) (uintptr, erro
 	return uintptr(hiprtcGetProgramLogSize(a.program, a.size)), nil
 }
 
+func call_hiprtcLinkAddData(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		link    handle
+		kind    int32
+		image   *byte
+		size    int
+		unused4 *byte
+		unused5 uint32
+		unused6 unsafe.Pointer
+		unused7 unsafe.Pointer
+	})(args)
+	return uintptr(hiprtcLinkAddData(a.link, a.kind, a.image, a.size, a.unused4, a.unused5, a.unused6, a.unused7)), nil
+}
+
+func call_hiprtcLinkAddFile(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		link    handle
+		kind    int32
+		path    *byte
+		unused3 uint32
+		unused4 unsafe.Pointer
+		unused5 unsafe.Pointer
+	})(args)
+	return uintptr(hiprtcLinkAddFile(a.link, a.kind, a.path, a.unused3, a.unused4, a.unused5)), nil
+}
+
+func call_hiprtcLinkComplete(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		link handle
+		code *unsafe.Pointer
+		size *int
+	})(args)
+	return uintptr(hiprtcLinkComplete(t, a.link, a.code, a.size)), nil
+}
+
+func call_hiprtcLinkCreate(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		count   uint32
+		options *int32
+		values  *uintptr
+		link    *handle
+	})(args)
+	return uintptr(hiprtcLinkCreate(a.count, a.options, a.values, a.link)), nil
+}
+
+func call_hiprtcLinkDestroy(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct{ link handle })(args)
+	return uintptr(hiprtcLinkDestroy(a.link)), nil
+}
+
 func call_hiprtcVersion(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		major *int32
@@ -3450,6 +3500,22 @@ func call_hipUserObjectRetain(t *thread, args unsafe.Pointer) (uintptr, error) {
 		count  uint32
 	})(args)
 	return 0, hipUserObjectRetain(t, a.object, a.count)
+}
+
+func call_hiprtcGetBitcode(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program handle
+		dst     *byte
+	})(args)
+	return uintptr(hiprtcGetBitcode(a.program, a.dst)), nil
+}
+
+func call_hiprtcGetBitcodeSize(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		program handle
+		size    *int
+	})(args)
+	return uintptr(hiprtcGetBitcodeSize(a.program, a.size)), nil
 }
 
 func call_hipGraphAddMemAllocNode(t *thread, args unsafe.Pointer) (uintptr, error) {

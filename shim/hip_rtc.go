@@ -28,6 +28,7 @@ const (
 	rtcCompilation    rtcResult = 6
 	rtcNameNotValid   rtcResult = 10
 	rtcInternalError  rtcResult = 11
+	rtcLinking        rtcResult = 100
 )
 
 // rtcProgram is source that the program compiles as it runs, with the clang on the machine.
@@ -38,6 +39,7 @@ type rtcProgram struct {
 	lowered      map[string]string
 	log          string
 	code         []byte
+	relocatable  bool // the code is LLVM bitcode, for the linker
 }
 
 var rtcPrograms table[*rtcProgram]
@@ -71,7 +73,7 @@ func hiprtcVersion(major, minor *int32) rtcResult {
 
 func hiprtcGetErrorString(result int32) unsafe.Pointer {
 	name, ok := map[rtcResult]string{rtcSuccess: "SUCCESS", rtcInvalidInput: "ERROR_INVALID_INPUT", rtcInvalidProgram: "ERROR_INVALID_PROGRAM",
-		rtcCompilation: "ERROR_COMPILATION", rtcNameNotValid: "ERROR_NAME_EXPRESSION_NOT_VALID"}[rtcResult(result)]
+		rtcCompilation: "ERROR_COMPILATION", rtcNameNotValid: "ERROR_NAME_EXPRESSION_NOT_VALID", rtcLinking: "ERROR_LINKING"}[rtcResult(result)]
 	if !ok {
 		name = "ERROR_INTERNAL_ERROR"
 	}
@@ -118,10 +120,14 @@ func hiprtcCompileProgram(t *thread, program handle, count int32, options **byte
 	return rtcSuccess
 }
 
-// rtcPrelude includes the headers that ROCm's hiprtc has built in, besides hip_runtime.h.
-func rtcPrelude() string {
+// prelude includes the headers that ROCm's hiprtc has built in, besides hip_runtime.h.
+func (p *rtcProgram) prelude() string {
+	names := []string{"fp16", "bfloat16", "complex", "math_constants"}
+	if !p.relocatable || strings.Contains(p.source, "cooperative_groups") { // HIP 5's defines a function that two modules cannot both have
+		names = append(names, "cooperative_groups")
+	}
 	var text string
-	for _, name := range []string{"fp16", "bfloat16", "complex", "math_constants", "cooperative_groups"} {
+	for _, name := range names {
 		text += fmt.Sprintf("#if __has_include(<hip/hip_%[1]s.h>)\n#include <hip/hip_%[1]s.h>\n#endif\n", name)
 	}
 	return text + "#line 1\n"
@@ -143,8 +149,15 @@ func (p *rtcProgram) compile(target isa.Target, options []string) error {
 	options = slices.DeleteFunc(options, func(o string) bool {
 		return strings.HasPrefix(o, "--gpu-architecture") || strings.HasPrefix(o, "--offload-arch")
 	})
+	if slices.Contains(options, "-D__HIPRTC_PTRDIFF_T_IS_LONG_LONG__=1") || slices.Contains(options, "-D__HIPRTC_PTRDIFF_T_IS_LONG_LONG__") {
+		options = append(options, "-U__PTRDIFF_TYPE__", "-D__PTRDIFF_TYPE__=long long")
+	}
+	p.relocatable = slices.Contains(options, "-fgpu-rdc")
+	if p.relocatable {
+		options = append(options, "-c", "-emit-llvm", "-fuse-cuid=random") // each module's own symbols need names of their own
+	}
 	// A pointer to each named expression instantiates it, and leads to its symbol.
-	source := rtcPrelude() + p.source + "\n"
+	source := p.prelude() + p.source + "\n"
 	for i, expression := range p.expressions {
 		source += fmt.Sprintf("extern \"C\" { __device__ void *__gfxsim_name%d = (void *)(%s); }\n", i, expression)
 	}
@@ -152,6 +165,9 @@ func (p *rtcProgram) compile(target isa.Target, options []string) error {
 		Targets: []isa.Target{target}, Options: append([]string{"-std=c++17", "-I", dir}, options...)})
 	if p.log, p.code = result.Log, result.Code; err != nil {
 		return err
+	}
+	if p.relocatable {
+		return nil
 	}
 	return p.lowerNames()
 }

@@ -73,6 +73,7 @@ func Write(ctx context.Context, dir string, targets []codeobject.TargetID, compi
 		func() error { return s.linkHeaders(root) },
 		func() error { return s.linkTools(filepath.Join(tools.Prefix(), "bin")) },
 		func() error { return s.writeLibraries(ctx, tools) },
+		func() error { return s.linkFindModule(root) },
 		s.writeTemplates,
 	} {
 		if err := step(); err != nil {
@@ -144,6 +145,19 @@ func (s *SDK) linkHeaders(root string) error {
 	for _, e := range entries {
 		if rocmHeaders().MatchString(e.Name()) {
 			err = cmp.Or(err, s.link(path.Join("include", e.Name()), filepath.Join(root, "include", e.Name())))
+		}
+	}
+	return err
+}
+
+// linkFindModule offers CMake's older FindHIP module, if it was installed with the headers, wherever ROCm has had it.
+func (s *SDK) linkFindModule(root string) (err error) {
+	for _, pattern := range []string{"lib/cmake/hip/FindHIP*", "lib/*/cmake/hip/FindHIP*"} {
+		found, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed
+		for _, file := range found {
+			for _, dir := range []string{"lib/cmake/hip", "cmake", "hip/cmake"} {
+				err = cmp.Or(err, s.link(path.Join(dir, path.Base(file)), filepath.Join(root, file)))
+			}
 		}
 	}
 	return err

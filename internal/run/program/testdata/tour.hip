@@ -150,7 +150,41 @@ void graphs() {
   CHECK(*log == 123524);
 }
 
+// Debian's headers lack hiprtc's linker.
+template <class... Arguments> int rtc(const char *name, Arguments... arguments) {
+  return ((int (*)(Arguments...))dlsym(RTLD_DEFAULT, name))(arguments...);
+}
+
+// links has a kernel call a function of another module.
+void links() {
+  const char *options[] = {"-fgpu-rdc", "-D__HIPRTC_PTRDIFF_T_IS_LONG_LONG__=1"};
+  const int bitcode = 100;
+  void *link;
+  CHECK(!rtc("hiprtcLinkCreate", 0, nullptr, nullptr, &link));
+  size_t size;
+  for (const char *source : {"__device__ int answer() { return 41 + __is_same(ptrdiff_t, long long); }",
+                             "__device__ int answer(); extern \"C\" __global__ void ask(int *x) { *x = answer(); }"}) {
+    hiprtcProgram p;
+    CHECK(!hiprtcCreateProgram(&p, source, "part.cu", 0, nullptr, nullptr) && !hiprtcCompileProgram(p, 2, options) && !rtc("hiprtcGetBitcodeSize", p, &size));
+    std::vector<char> code(size);
+    CHECK(!rtc("hiprtcGetBitcode", p, code.data()));
+    CHECK(!rtc("hiprtcLinkAddData", link, bitcode, code.data(), size, "part", 0, nullptr, nullptr));
+  }
+  void *code;
+  hipModule_t module;
+  hipFunction_t ask;
+  CHECK(!rtc("hiprtcLinkComplete", link, &code, &size));
+  OK(hipModuleLoadData(&module, code));
+  OK(hipModuleGetFunction(&ask, module, "ask"));
+  int *x = pinned<int>();
+  void *arguments[] = {&x};
+  OK(hipModuleLaunchKernel(ask, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+  OK(hipDeviceSynchronize());
+  CHECK(*x == 42 && !rtc("hiprtcLinkDestroy", link));
+}
+
 void compiles() {
+  links();
   const char *header = "#define BASE 40", *name = "sub/base.h", *option = "-DSTEP=1", *lowered;
   hiprtcProgram p;
   CHECK(!hiprtcCreateProgram(&p, "#include <sub/base.h>\ntemplate <int N> __global__ void set(int *x) { *x = BASE + STEP + __half2int_rn(N); }", "set.cu", 1, &header, &name));
