@@ -73,7 +73,11 @@ func (r *Runtime) IPCOpenMemHandle(h IPCHandle) (Ptr, error) {
 		if err := r.spend(r.config.Allocate); err != nil {
 			return 0, err
 		}
-		a := &allocation{kind: Device, device: r.current, flags: HostFlags(h[ipcFlags]), owner: importedOwner}
+		if a := r.imported(h); a != nil {
+			a.imports.opens++
+			return Ptr(a.region.Base) + Ptr(h[ipcOffset]), nil
+		}
+		a := &allocation{kind: Device, device: r.current, flags: HostFlags(h[ipcFlags]), owner: importedOwner, imports: imports{h[ipcPages], 1}}
 		native := r.options.Native && (a.hostAccessible() || r.node.Config.Links.LargeBAR)
 		var err error
 		if a.region, err = r.mapHandle(ipcMemory, h, vm.Addressing(native)); err != nil {
@@ -98,12 +102,32 @@ func (r *Runtime) IPCOpenMemHandle(h IPCHandle) (Ptr, error) {
 	})
 }
 
-// IPCCloseMemHandle waits for the work that could be using such memory, and unmaps it.
+// imports counts how often another process's pages have been opened and not closed.
+type imports struct {
+	pages uint64
+	opens int
+}
+
+// imported returns the allocation that a handle has been opened as, or nil.
+func (p *process) imported(h IPCHandle) *allocation {
+	for _, a := range p.allocations.byRegion {
+		if a.imports.opens > 0 && a.imports.pages == h[ipcPages] && h[ipcKind] == ipcMemory && h[ipcOffset] < uint64(a.region.Size) {
+			return a
+		}
+	}
+	return nil
+}
+
+// IPCCloseMemHandle undoes one IPCOpenMemHandle. The last waits for the work that could be using the memory, and unmaps it.
 func (r *Runtime) IPCCloseMemHandle(ptr Ptr) error {
 	return r.api("hipIpcCloseMemHandle", func() error {
 		a := r.find(ptr)
 		if a == nil || a.owner != importedOwner {
 			return fail(ErrInvalidValue, "%v is not in memory from hipIpcOpenMemHandle", ptr)
+		}
+		if a.imports.opens > 1 {
+			a.imports.opens--
+			return nil
 		}
 		block, err := r.withLastUses(a)
 		if err == nil {

@@ -63,6 +63,7 @@ type allocation struct {
 	mapping     *virtualMapping // if it came from MemMap
 	advice      []pageAdvice    // nil until there is some
 	syncMemops  bool
+	imports     imports
 }
 
 func (a *allocation) hostAddress() uintptr {

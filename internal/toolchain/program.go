@@ -67,7 +67,8 @@ func (t *Toolchain) Build(ctx context.Context, p Program) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		ours = append(ours, "-L", dir)
+		// What ROCm's library needs in turn is never loaded, and a linker with a sysroot of its own, as conda's has, cannot find it.
+		ours = append(ours, "-L", dir, "-Wl,--allow-shlib-undefined")
 		if p.Driver == CC || p.Driver == HIPCC {
 			libraries = []string{"-lamdhip64"}
 		}

@@ -280,7 +280,12 @@ void ring() {
     OK(hipEventCreateWithFlags(&ready, hipEventInterprocess | hipEventDisableTiming));
     OK(hipIpcGetMemHandle(&memory, sums));
     OK(hipIpcGetEventHandle(&event, ready));
-    OK(hipIpcOpenMemHandle((void **)&theirs, pass(memory), hipIpcMemLazyEnablePeerAccess));
+    void *again;
+    memory = pass(memory);
+    OK(hipIpcOpenMemHandle((void **)&theirs, memory, hipIpcMemLazyEnablePeerAccess));
+    OK(hipIpcOpenMemHandle(&again, memory, hipIpcMemLazyEnablePeerAccess));
+    CHECK(again == theirs);
+    OK(hipIpcCloseMemHandle(again));
     OK(hipIpcOpenEventHandle(&theirsReady, pass(event)));
     add<<<size, 64>>>(sums, 1 << rank, 10 * rank); // so that some are far behind
     for (int step = 1; step < size; step++) {
