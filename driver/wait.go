@@ -2,6 +2,7 @@ package driver
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
@@ -150,6 +151,9 @@ func (w *waiter) word() int64 {
 // explain adds to the engine's reason for ending a wait what each queue and wave is doing.
 func (d *Driver) explain(err error) error {
 	err = fmt.Errorf("%w at %s", err, d.Now().Rounded())
+	if !errors.Is(err, sim.ErrIdle) && !errors.Is(err, sim.ErrTimeLimit) && !errors.Is(err, sim.ErrInterrupted) {
+		return err // an event was left half done
+	}
 	if waits := d.node.Diagnose(); waits != "" {
 		err = fmt.Errorf("%w\n%s", err, waits)
 	}

@@ -68,7 +68,6 @@ func recode(err error, from, to hip.Code) error {
 
 // serve runs an entry for the C thread whose twin is named, and returns its C result.
 func (e *entry) serve(twin *handle, args unsafe.Pointer) (result uintptr) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
 			result = e.failure(e.recovered(cause))

@@ -17,6 +17,7 @@ import "C"
 
 import (
 	"math"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -47,6 +48,7 @@ var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))
 
 //export gfxsimEnter
 func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // any entry may run the node, which touches the program's memory
 	twin := (*handle)(unsafe.Pointer(&self.id))
 	switch id {
 	case C.GFXSIM_CATCH_UP:

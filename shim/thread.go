@@ -83,10 +83,15 @@ func (s *simulation) queue() {
 }
 
 func catchUp(twin handle) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			(&entry{name: "a sleep"}).recovered(cause)
+		}
+	}()
 	if t, err := threads.get(twin); err == nil {
+		defer leave()
 		t.begin()
 		clDeliver(t.Runtime)
-		leave()
 	}
 }
 

@@ -108,6 +108,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		{area: "fault", stderr: "0x40.*append", status: report.Failed},
 		{area: "too-large", settings: session.Settings{Set: []string{"gpu.slots=1"}}, stderr: "fits no", status: report.Failed},
 		{area: "unmapped", stderr: "is not mapped", status: report.Failed},
+		{area: "unmapped-asleep", stderr: "is not mapped", status: report.Failed},
 		{area: "large-bar"}, {area: "closes"},
 		{area: "abort", stdout: "^$", stderr: "killed by a signal: aborted", exit: 134, status: report.Failed},
 		{area: "forever", settings: session.Settings{TimeLimit: sim.Millisecond}, stdout: "line", stderr: "(?s)time limit.*forever", exit: 3, status: report.TimeLimit},

@@ -129,6 +129,9 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 	if o.Run, err = p.conclude(r.Out, status, why); err != nil && o.Status == 0 {
 		return o, &session.Failure{Err: err}
 	}
+	if o.Status == 0 && o.Run.Status == report.Interrupted { // the command had left processes running
+		o.Status = KilledBySignal + int(syscall.SIGINT)
+	}
 	return o, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"sync/atomic"
@@ -44,7 +45,9 @@ func (p Program) supervise(ctx context.Context, r Request, cmd *exec.Cmd) (usedG
 		return false, fmt.Errorf("cannot run %s: %w", p.Command[0], err)
 	}
 	n.scheduler.SetRoot(cmd.Process.Pid)
+	stop := interruptTheRest(ctx, table)
 	broken := n.serveUntilEnd(ctx, cmd)
+	stop()
 	if n.session == nil {
 		return n.handedOver, cmp.Or(broken, n.unstarted)
 	}
@@ -55,13 +58,44 @@ func (p Program) supervise(ctx context.Context, r Request, cmd *exec.Cmd) (usedG
 	if state := cmd.ProcessState; !state.Success() {
 		n.Blame(errors.New(howItEnded(state)))
 	}
-	summary, err := n.close(ctx.Err() != nil)
+	interrupted := ctx.Err() != nil || wasInterrupted(cmd.ProcessState)
+	summary, err := n.close(interrupted)
 	if !r.Quiet {
 		_ = summary.Print(n.log)
-	} else if n.vanished() {
+	} else if n.vanished() && !interrupted {
 		_, _ = fmt.Fprintln(n.log, "gfxsim:", n.cause)
 	}
 	return true, cmp.Or(broken, err)
+}
+
+// wasInterrupted matters because Ctrl-C may end the command before gfxsim has noticed it.
+func wasInterrupted(state *os.ProcessState) bool {
+	wait, ok := state.Sys().(syscall.WaitStatus)
+	return ok && wait.Signaled() && wait.Signal() == syscall.SIGINT
+}
+
+// interruptTheRest passes an interrupt on to the command's descendants if it does not do so itself, as a shell that waits for one does not.
+func interruptTheRest(ctx context.Context, table *turns.Table) (stop func()) {
+	const grace = time.Second
+	ended, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		select {
+		case <-ctx.Done():
+		case <-ended:
+		}
+		select {
+		case <-time.After(grace):
+			for _, pid := range table.Descendants() {
+				_ = unix.Kill(pid, unix.SIGINT) // it may have ended
+			}
+		case <-ended:
+		}
+	}()
+	return func() {
+		close(ended)
+		<-stopped
+	}
 }
 
 // serveUntilEnd returns when the command has ended, and after it any process that uses the GPU.

@@ -1,6 +1,7 @@
 package program_test
 
 import (
+	"context"
 	"maps"
 	"os"
 	"os/exec"
@@ -132,6 +133,14 @@ func testThreadsAndProcesses(t *testing.T, library program.Library, tour string)
 		}
 		repeats(t, with("static"))
 		assert.Regexp(t, "OpenMP", shell(t, session.Settings{}, with("dynamic")).run.NotReproducible)
+	})
+	t.Run("an interrupt reaches what a shell waits for, or has left behind", func(t *testing.T) {
+		for _, script := range []string{`"$1" forever; true`, `"$1" forever &`} {
+			ctx, cancel := context.WithCancel(t.Context())
+			r := execute(ctx, t, program.Program{Command: []string{"sh", "-c", script, app, tour}, Library: library, Stdout: onWrite(cancel)})
+			assert.Equal(t, report.Interrupted, r.run.Status, script)
+			assert.Equal(t, 130, r.Status, script)
+		}
 	})
 	t.Run("a dispatch of any process can be captured", func(t *testing.T) {
 		r := shell(t, session.Settings{Capture: "2"}, `"$0" many 2`)

@@ -123,7 +123,7 @@ func (s *Scheduler) refresh() {
 func (s *Scheduler) admit(index int32) {
 	slot := &s.table.slots[index]
 	pid := slot.pid.Load()
-	if slot.has(replaced) || unix.Kill(int(pid), 0) == unix.ESRCH { //nolint:errorlint // a bare errno
+	if slot.has(replaced) || unix.Kill(int(pid), 0) == unix.ESRCH {
 		slot.state.Store(free)
 		return
 	}

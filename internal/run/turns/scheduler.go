@@ -92,6 +92,7 @@ func NewScheduler(table *Table, server Server) *Scheduler {
 		if t.slot.tid.Load() == int32(unix.Gettid()) {
 			t.slot.state.Store(calling)
 			s.hold(t)
+			t.kernelTask().openFiles()
 		}
 	}
 	return s
@@ -246,7 +247,7 @@ func (s *Scheduler) grant(t *Thread) {
 		return
 	}
 	s.hold(t)
-	t.watchdog.reset()
+	t.resetWatchdog()
 	s.publish(t)
 	for {
 		state, next := t.slot.state.Load(), running
@@ -351,7 +352,7 @@ func (s *Scheduler) awaitAlone(t *Thread, over func() bool, until sim.Time, yiel
 	err := s.engine.RunUntilOr(over, until)
 	s.now, s.jumps = s.engine.Now(), 0
 	s.table.now.Store(int64(s.now))
-	t.watchdog.reset()
+	t.resetWatchdog()
 	if hasLooked {
 		s.discovered = time.Since(began) // nothing forks while the node runs
 	}

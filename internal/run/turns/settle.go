@@ -119,7 +119,7 @@ func (s *Scheduler) lookOutside(t *Thread, thorough bool) activity {
 	a := s.lookAt(t.Process, t, k)
 	switch {
 	case a == fellAsleep:
-		t.watchdog.reset()
+		t.resetWatchdog()
 	case a != active || s.bySlot[t.index] != t:
 	case t.spinning || s.isSpinning(t):
 		s.spinners++

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -163,6 +164,24 @@ func (t *Table) End() {
 		wake(&t.slots[i].state)
 	}
 	t.ring()
+}
+
+// Descendants returns the run's live processes, other than the one that the supervisor started.
+func (t *Table) Descendants() (pids []int) {
+	for i := range t.used.Load() {
+		pid := t.slots[i].pid.Load()
+		if t.slots[i].state.Load() <= claimed || pid == t.root.Load() || slices.Contains(pids, int(pid)) {
+			continue
+		}
+		ancestor := pid
+		for ancestor > 0 && ancestor != t.supervisor {
+			ancestor = readStatus(fmt.Sprint("/proc/", ancestor)).parent
+		}
+		if ancestor == t.supervisor {
+			pids = append(pids, int(pid))
+		}
+	}
+	return pids
 }
 
 // Close frees a table from NewTable.

@@ -20,8 +20,9 @@ type procFile struct {
 	fd   int // or 0 until it is opened
 }
 
-// lowestDescriptor keeps these files apart from those of a program that hosts the node.
-const lowestDescriptor = 512
+// These keep the files apart from those of a program that hosts the node. What is opened
+// while the shim starts lands from firstPrivate on, where the program cannot close it.
+const firstPrivate, lowestDescriptor = 448, 512
 
 // read returns nil if the file cannot be read.
 func (f *procFile) read(buffer []byte) []byte {
@@ -30,14 +31,17 @@ func (f *procFile) read(buffer []byte) []byte {
 		if err != nil {
 			return nil
 		}
-		defer unix.Close(fd)
-		if f.fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, lowestDescriptor); err != nil {
-			f.fd = fd // for this read only
-			defer func() { f.fd = 0 }()
+		f.fd = fd
+		if fd < firstPrivate {
+			defer unix.Close(fd)
+			if f.fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, lowestDescriptor); err != nil {
+				f.fd = fd // for this read only
+				defer func() { f.fd = 0 }()
+			}
 		}
 	}
 	n, err := unix.Pread(f.fd, buffer, 0)
-	if err == unix.EBADF { //nolint:errorlint // a bare errno
+	if err == unix.EBADF {
 		f.fd = 0 // the program has closed all its descriptors
 		return f.read(buffer)
 	}
@@ -75,6 +79,10 @@ type status struct {
 
 func readStatus(dir string) status {
 	line, _ := os.ReadFile(dir + "/stat") // it is empty if the task is gone
+	return parseStatus(line)
+}
+
+func parseStatus(line []byte) status {
 	open, end := bytes.IndexByte(line, '('), bytes.LastIndexByte(line, ')')
 	if open < 0 || end < open || end+2 >= len(line) {
 		return status{}
@@ -112,6 +120,7 @@ type task struct {
 	pid, tid           int32
 	dir                string
 	syscall, schedstat procFile
+	stat               procFile // is kept open only by openFiles
 
 	asleep  bool
 	stopped bool // by a signal, if it is asleep
@@ -125,7 +134,24 @@ func newTask(pid, tid int32) *task {
 	return &task{pid: pid, tid: tid, dir: dir, syscall: procFile{path: dir + "/syscall"}, schedstat: procFile{path: dir + "/schedstat"}}
 }
 
+// openFiles opens all that a look needs. An open beside a running thread would take the descriptor that it expects to get next.
+func (k *task) openFiles() {
+	k.stat.path = k.dir + "/stat"
+	for _, f := range []*procFile{&k.syscall, &k.schedstat, &k.stat} {
+		f.read(nil)
+	}
+}
+
+func (k *task) status() status {
+	if k.stat.fd == 0 {
+		return readStatus(k.dir)
+	}
+	var buffer [1024]byte
+	return parseStatus(k.stat.read(buffer[:]))
+}
+
 func (k *task) close() {
+	k.stat.close()
 	k.syscall.close()
 	k.schedstat.close()
 }
@@ -157,7 +183,7 @@ func (k *task) look(streams *streams) activity {
 		k.asleep = true
 		return still
 	}
-	status := readStatus(k.dir)
+	status := k.status()
 	k.stopped = status.state == 'T'
 	switch {
 	case status.ended():

@@ -38,7 +38,7 @@ type watchdog struct {
 	states    map[uint64]bool
 }
 
-func (w *watchdog) reset() {
+func (w *watchdog) resetWatchdog() {
 	w.spinning, w.timed, w.asked = false, false, false
 }
 
@@ -125,7 +125,7 @@ func (s *Scheduler) runAhead(holder *Thread) {
 	}
 	if t := s.nextAhead(); t != nil && t.slot.state.CompareAndSwap(parked, ahead) {
 		t.releasedAt, s.lastAhead, s.sampling = t.slot.ticket.Load(), t, true
-		t.watchdog.reset()
+		t.resetWatchdog()
 		wake(&t.slot.state)
 	}
 }

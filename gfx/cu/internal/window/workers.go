@@ -158,6 +158,7 @@ func (p *workers) close() {
 }
 
 func (p *workers) serve(me int, wake <-chan struct{}) {
+	debug.SetPanicOnFault(true) // a program may unmap memory that its kernel uses
 	var last uint64
 	for range wake {
 		for spins := 0; spins < spinsBeforeSleeping; spins++ {

@@ -316,6 +316,14 @@ void closes() {
   CHECK(own == 3 && lseek(own, 0, SEEK_END) == 0);
 }
 
+void unmapped(int microseconds) {
+  int *x = (int *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  OK(hipHostRegister(x, 4096, 0));
+  mprotect(x, 4096, PROT_NONE), append<<<1, 1>>>(x, 2, 0);
+  if (microseconds) usleep(microseconds);
+  CHECK(hipDeviceSynchronize() && hipDeviceSynchronize());
+}
+
 void reads() {
   CHECK(std::ifstream("stream") && fopen("stdio", "r") && open("plain", O_RDONLY) >= 0 && !fopen("absent", "r"));
   CHECK(fopen("output", "w") && fopen("output", "r"));
@@ -348,12 +356,8 @@ int main(int argc, char **argv) {
       {"raise", [] { launches(), raise(SIGSEGV); }},
       {"impossible", [] { count<<<1, 2048>>>(); }},
       {"too-large", [] { count<<<1, 1024>>>(); }},
-      {"unmapped", [] {
-         int *x = (int *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-         OK(hipHostRegister(x, 4096, 0));
-         mprotect(x, 4096, PROT_NONE), append<<<1, 1>>>(x, 2, 0);
-         CHECK(hipDeviceSynchronize() && hipDeviceSynchronize());
-       }},
+      {"unmapped", [] { unmapped(0); }},
+      {"unmapped-asleep", [] { unmapped(1000); }},
       {"closes", closes},
       {"reads", reads},
       {"launch", [] { count<<<1, 1>>>(); OK(hipGetLastError()); }},
