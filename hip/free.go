@@ -2,6 +2,10 @@ package hip
 
 import (
 	"slices"
+
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
+	"github.com/gfxsim/gfxsim/memory"
 )
 
 // free is the body of Free. As in ROCm it waits for the allocation's own device, and HIP 7 does not even do that for a pool's memory.
@@ -27,8 +31,7 @@ func (r *Runtime) free(a *allocation) error {
 	case block.unused():
 		r.release(a)
 	default:
-		a.owner = "an earlier free"
-		r.allocations.lateFrees = append(r.allocations.lateFrees, block)
+		r.freeLate(block)
 	}
 	return nil
 }
@@ -44,9 +47,36 @@ func (r *Runtime) withLastUses(a *allocation) (idleBlock, error) {
 		if err != nil {
 			return block, err
 		}
-		block.lastUses = append(block.lastUses, slices.DeleteFunc(tails, signal.done)...)
+		tails = slices.DeleteFunc(tails, signal.done)
+		if len(tails) > 0 {
+			block.users |= vm.Only(d.agent)
+		}
+		block.lastUses = append(block.lastUses, tails...)
 	}
 	return block, nil
+}
+
+// freeLate keeps an allocation only for the work that other devices already have, and releases it the moment that has ended.
+func (p *process) freeLate(b idleBlock) {
+	b.owner = "an earlier free"
+	b.region.Visible &= b.users
+	p.allocations.remove(b.allocation)
+	p.allocations.lateFrees = append(p.allocations.lateFrees, b)
+	for _, use := range b.lastUses {
+		p.alarm(use.addr()+aql.SignalValue, 0, p.releaseLateFrees)
+	}
+}
+
+// releaseIfNamed releases at once what was freed and is yet an argument of a new kernel, so that using it faults.
+func (p *process) releaseIfNamed(kernarg []byte) {
+	const pointerSize = 8
+	for _, b := range p.allocations.lateFrees {
+		for word := range slices.Chunk(kernarg, pointerSize) {
+			if len(word) == pointerSize && b.region.Holds(memory.VAddr(le.Uint64(word)), 1) {
+				p.release(b.allocation)
+			}
+		}
+	}
 }
 
 func (p *process) releaseLateFrees() {

@@ -69,10 +69,15 @@ func (p *process) label(queue int, position uint64, l driver.Label, ended func(s
 // wake calls f once, when a host thread that sleeps on a word would wake; for address 0, one that is woken now.
 // It returns the alarm's id.
 func (p *process) wake(word memory.VAddr, f func()) uint64 {
+	return p.alarm(word, p.node.Config.Host.Wake, f)
+}
+
+// alarm is wake with any delay.
+func (p *process) alarm(word memory.VAddr, delay sim.Time, f func()) uint64 {
 	h := &p.handlers
 	h.alarmCount++
 	h.alarms[h.alarmCount] = f
-	p.kfd.SetAlarm(h.alarmCount, word, p.node.Config.Host.Wake)
+	p.kfd.SetAlarm(h.alarmCount, word, delay)
 	return h.alarmCount
 }
 

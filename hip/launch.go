@@ -202,6 +202,7 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 	if err != nil {
 		return 0, err
 	}
+	r.releaseIfNamed(kernarg)
 	after, err := r.packetDependencies(s)
 	if err != nil {
 		return 0, err

@@ -183,3 +183,18 @@ func TestPrefetchMovesManagedMemory(t *testing.T) {
 	assert.Greater(t, timeOn(hip.HostDevice), overTheLink)
 	assert.EqualValues(t, 4, x[n-1])
 }
+
+func TestOnlyEarlierWorkOfAnotherDeviceMayUseFreedMemory(t *testing.T) {
+	for _, laterOn := range []int{0, 1} {
+		r := newRig(t, "mi210", "gpus=2")
+		appendDigit := r.kernel("basic", "append")
+		ptr, err := r.HostMalloc(8, 0)
+		r.ok(err)
+		r.ok(r.SetDevice(1))
+		r.ok(r.Launch(appendDigit, single(nil), ptr, 1, slow))
+		r.ok(r.Free(ptr))
+		r.ok(r.SetDevice(laterOn))
+		r.ok(r.Launch(appendDigit, single(nil), ptr, 1, 0))
+		assert.ErrorContains(t, r.DeviceSynchronize(), "page fault")
+	}
+}

@@ -47,6 +47,7 @@ type idleBlock struct {
 	lastUses []signal
 	ordered  []*Stream // whose later work follows the last uses: the one that freed it first
 	freedAt  uint64    // how many operations that one had had
+	users    vm.Agents // whose work those are, if withLastUses found them
 }
 
 func (b *idleBlock) unused() bool {
@@ -315,7 +316,7 @@ func (r *Runtime) FreeAsync(ptr Ptr, s *Stream) error {
 		}
 		done, err := r.mark(s, memory.ScopeNone, nil)
 		if err == nil {
-			a.pool.keep(idleBlock{a, []signal{done}, []*Stream{s}, s.operations})
+			a.pool.keep(idleBlock{a, []signal{done}, []*Stream{s}, s.operations, 0})
 		}
 		return err
 	})

@@ -73,7 +73,7 @@ func Write(ctx context.Context, dir string, targets []codeobject.TargetID, compi
 		func() error { return s.linkHeaders(root) },
 		func() error { return s.linkTools(filepath.Join(tools.Prefix(), "bin")) },
 		func() error { return s.writeLibraries(ctx, tools) },
-		func() error { return s.linkFindModule(root) },
+		func() error { return s.writeFindModule(root) },
 		s.writeTemplates,
 	} {
 		if err := step(); err != nil {
@@ -150,17 +150,28 @@ func (s *SDK) linkHeaders(root string) error {
 	return err
 }
 
-// linkFindModule offers CMake's older FindHIP module, if it was installed with the headers, wherever ROCm has had it.
-func (s *SDK) linkFindModule(root string) (err error) {
-	for _, pattern := range []string{"lib/cmake/hip/FindHIP*", "lib/*/cmake/hip/FindHIP*"} {
-		found, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed
-		for _, file := range found {
-			for _, dir := range []string{"lib/cmake/hip", "cmake", "hip/cmake"} {
-				err = cmp.Or(err, s.link(path.Join(dir, path.Base(file)), filepath.Join(root, file)))
-			}
+// findModule stands in front of AMD's, which CMake 3.21 and later refuse unless the architectures are set. hipcc chooses those.
+const findModule = `if(NOT DEFINED CMAKE_HIP_ARCHITECTURES)
+  set(CMAKE_HIP_ARCHITECTURES OFF)
+endif()
+include([[%s]])
+`
+
+// writeFindModule offers CMake's older FindHIP module, if it was installed with the headers, wherever ROCm has had it.
+func (s *SDK) writeFindModule(root string) error {
+	const name, amds = "FindHIP.cmake", "share/FindHIP"
+	for _, pattern := range []string{amds, "lib/cmake/hip", "lib/*/cmake/hip"} { // the root may be an SDK
+		found, _ := fs.Glob(os.DirFS(root), path.Join(pattern, name)) // the patterns are well formed
+		if len(found) == 0 {
+			continue
 		}
+		err := s.link(amds, filepath.Join(root, path.Dir(found[0])))
+		for _, dir := range []string{"lib/cmake/hip", "cmake", "hip/cmake"} {
+			err = cmp.Or(err, s.write(path.Join(dir, name), fmt.Appendf(nil, findModule, filepath.Join(s.Dir, amds, name))))
+		}
+		return err
 	}
-	return err
+	return nil
 }
 
 // llvmTools matches those of LLVM's programs that a build may call by their path in ROCm.
