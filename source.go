@@ -6,5 +6,5 @@ import "embed"
 // Source is all that the shim is built from. The gfxsim command carries it, so
 // that wherever it is run it can build a library that matches it exactly.
 //
-//go:embed go.mod go.sum cp driver gfx hip internal machine memory sdma shim sim
+//go:embed go.mod go.sum cp driver ext gfx hip internal machine memory sdma shim sim
 var Source embed.FS

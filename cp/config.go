@@ -19,6 +19,7 @@ type Config struct {
 	PacketLatency     sim.Time   `yaml:"packet_latency" range:"0..1ms" doc:"firmware's time to decode any packet"`
 	DispatchLatency   sim.Time   `yaml:"dispatch_latency" range:"0..1ms" doc:"from a kernel's start timestamp to its first workgroup"`
 	CompletionLatency sim.Time   `yaml:"completion_latency" range:"0..1ms" doc:"from a kernel's last wave to its release fence"`
+	Placement         string     `yaml:"placement" kind:"workgroup placement" doc:"which XCD and CU each workgroup goes to"`
 	WorkgroupCycles   float64    `yaml:"workgroup_cycles" range:"0.1..1000" doc:"cycles between two workgroups that a pipe sends to one XCD"`
 	WaveCycles        float64    `yaml:"wave_cycles" range:"0.1..1000" doc:"cycles between two waves that one shader engine starts"`
 	LaunchCycles      sim.Cycles `yaml:"launch_cycles" range:"0..10000" doc:"from finding room for a workgroup until it is sent there"`
@@ -36,7 +37,7 @@ type Config struct {
 
 // Scheduling is the part of a Config that the driver may change while the GPU runs.
 type Scheduling struct {
-	Policy         string   `yaml:"policy" doc:"which queues are mapped: hardware, preemptive-priority, wait, kill, context-switch, or a policy that the program registered"`
+	Policy         string   `yaml:"policy" kind:"queue policy" doc:"which queues are mapped"`
 	Processes      int      `yaml:"processes" range:"1..64" doc:"processes whose queues can be mapped at once"`
 	Quantum        sim.Time `yaml:"quantum" range:"1us..100s" doc:"how long a set of queues stays mapped when not all fit"`
 	PipeQuantum    sim.Time `yaml:"pipe_quantum" range:"1us..100s" doc:"how long a queue keeps its pipe while another of its priority waits"`
@@ -53,7 +54,7 @@ func (s Scheduling) Validate() error {
 	if s.Processes < 1 {
 		return fmt.Errorf("processes is %d, but must be at least 1", s.Processes)
 	}
-	_, err := newPolicy(s.Policy)
+	_, err := policies.Find(s.Policy)
 	return err
 }
 
@@ -66,7 +67,7 @@ func DefaultConfig() Config {
 		Linger:          10 * sim.Microsecond,
 		DoorbellLatency: 600 * sim.Nanosecond, Prefetch: 8, PacketLatency: 300 * sim.Nanosecond,
 		DispatchLatency: 400 * sim.Nanosecond, CompletionLatency: 300 * sim.Nanosecond,
-		WorkgroupCycles: 2, WaveCycles: 4, EngineBacklog: 2,
+		Placement: "round-robin", WorkgroupCycles: 2, WaveCycles: 4, EngineBacklog: 2,
 		UnmapLatency: 2 * sim.Microsecond, MapLatency: 2 * sim.Microsecond, TrapCycles: 600, SaveWindow: 256 * sim.KiB,
 		ResetLatency: 500 * sim.Millisecond, Runlist: true,
 	}

@@ -26,7 +26,7 @@ type ticket struct {
 
 // stripe is the share of a grid that goes to one XCD, in order.
 type stripe struct {
-	redo    []uint64 // workgroups that were left behind when the mask changed
+	redo    []uint64 // workgroups that were left behind when the mask changed, or that an extension sent here
 	next    uint64
 	turn    int // in its round of engines
 	stalled int // the engine whose backlog is over its limit, or -1
@@ -51,6 +51,9 @@ func (q *queue) begin(j *job) {
 	}
 	q.cp.rewind(q)
 	q.job, q.unplaced = j, j.total
+	if q.cp.placing != nil {
+		q.cp.askPlacement(j)
+	}
 	q.divide(0, nil)
 	j.beginWaiting()
 	if j.total == 0 {
@@ -80,6 +83,9 @@ func (q *queue) divide(next uint64, redo []uint64) {
 	for i, n := range redo {
 		s := &q.stripes[i%len(rounds)]
 		s.redo = append(s.redo, n)
+	}
+	if q.job.destinations != nil {
+		q.divideAsPlaced(next, redo)
 	}
 	if q.dealtBy != q.placement {
 		q.dealtBy = q.placement
@@ -200,6 +206,9 @@ func (q *queue) send(i int) {
 		if s.turn == len(round) {
 			s.turn = 0
 		}
+		if u := q.chosenUnit(n); u != nil {
+			e = p.engineOf(u)
+		}
 		at := max(*free, p.Now())
 		if !q.job.dispatch.Functional {
 			*free = at + p.workgroupTime
@@ -232,6 +241,9 @@ func (q *queue) launch(e int, only *cu.Unit, t ticket) bool {
 	}
 	id, shape := j.locate(t.n)
 	waves := len(shape.waves)
+	if u := q.chosenUnit(t.n); u != nil {
+		only = u
+	}
 	var placed *cu.Workgroup
 	if only != nil {
 		placed = q.reserve(j, e, only, waves)

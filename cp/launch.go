@@ -63,6 +63,7 @@ type launch struct {
 
 	count        [3]uint64 // workgroups
 	total, ended uint64
+	destinations []destination // by workgroup, if an extension places them
 	// shapes is indexed by a bit for each dimension in which a workgroup is cut short.
 	shapes  [8]*shape
 	partial [3]uint32 // the id that is cut short in each dimension, or none
@@ -123,7 +124,7 @@ func (j *job) prepare() (sim.Time, error) {
 	target := p.gpu.Target
 	j.dispatch = cu.Dispatch{
 		Demand: cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
-		Name:   j.record.Kernel, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
+		Name:   j.record.Kernel, Process: q.process.id, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
 	}
 	waves := len(j.shapes[0].waves)
 	perUnit, limit := p.gpu.Occupancy(j.dispatch.Demand, waves)

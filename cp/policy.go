@@ -1,9 +1,11 @@
 package cp
 
 import (
+	"reflect"
 	"slices"
 
-	"github.com/gfxsim/gfxsim/internal/base/registry"
+	"github.com/gfxsim/gfxsim/ext"
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -134,16 +136,23 @@ func (r *Round) WakeAt(t sim.Time) {
 	}
 }
 
-var policies = registry.New("policy", map[string]func() Policy{})
+var policies = extension.NewKind("queue policy", reflect.TypeFor[Policy]())
 
 // RegisterPolicy makes a policy available as gpu.cp.policy. Call it from an init function.
-// It panics if the name is taken.
-func RegisterPolicy(name string, create func() Policy) { policies.Add(name, create) }
+// It panics if the name is taken. For one that has keys or counters, use package ext.
+func RegisterPolicy(name string, create func() Policy) { policies.AddFromCaller(name, create) }
 
-func newPolicy(name string) (Policy, error) {
-	create, err := policies.Get(name)
-	if err != nil {
-		return nil, err
+// setPolicy builds the policy of a name, which must be valid.
+func (s *scheduler) setPolicy(name string) {
+	site := ext.Site{Agent: s.cp.agent, Section: "gpu.cp"}
+	s.extension = extension.New(s.cp.system.Extensions, policies, name, site.Agent, site)
+	s.policy, _ = s.extension.Model.(Policy)
+	if create, ok := s.extension.Model.(func() Policy); ok {
+		s.extension.Call(func() { s.policy = create() })
 	}
-	return create(), nil
+}
+
+func (s *scheduler) askPolicy() {
+	defer s.extension.Leave(s.cp.Now(), nil)
+	s.policy.Schedule(&s.round)
 }

@@ -1,6 +1,8 @@
 package cp
 
-func init() { RegisterPolicy("hardware", func() Policy { return &hardware{} }) }
+func init() {
+	policies.Add("hardware", "maps the queues that fit, and rotates them each quantum", func() Policy { return &hardware{} })
+}
 
 // hardware is the firmware's scheduler. It maps queues in order of creation, and if not all fit it
 // moves on after each quantum. It looks neither at priorities nor at whether a queue has work.

@@ -6,7 +6,9 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-func init() { RegisterPolicy("preemptive-priority", func() Policy { return &preemptivePriority{} }) }
+func init() {
+	policies.Add("preemptive-priority", "only the highest priority that has work is mapped", func() Policy { return &preemptivePriority{} })
+}
 
 // preemptivePriority gives the whole GPU to the ready queues of the highest priority, and preempts
 // the others. If those do not all fit, they take turns.

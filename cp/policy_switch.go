@@ -1,6 +1,8 @@
 package cp
 
-func init() { RegisterPolicy("context-switch", func() Policy { return &contextSwitch{} }) }
+func init() {
+	policies.Add("context-switch", "a higher priority saves the waves of lower ones", func() Policy { return &contextSwitch{} })
+}
 
 // contextSwitch gives the GPU to the highest priority, by saving the other waves and restoring them later.
 // It is the context switch of Tanasic et al. (ISCA 2014). No work is lost, but all their state crosses the host link twice.

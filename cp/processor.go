@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
@@ -38,7 +40,8 @@ type Processor struct {
 	pipes     []pipe
 	engines   []engine // by XCD, then engine
 	everyUnit *placement
-	dealing   []*queue // the mapped queues that have workgroups to place
+	dealing   []*queue            // the mapped queues that have workgroups to place
+	placing   *extension.Instance // nil for the hardware's own placement
 	mover     mover
 	shapes    map[shapeKey]*shape
 
@@ -73,6 +76,7 @@ func New(e *sim.Engine, c Config, gpu *cu.GPU) *Processor {
 		p.pipes[i].init(p)
 	}
 	p.everyUnit = p.place(nil)
+	p.placing = extension.New(p.system.Extensions, placements, c.Placement, agent, ext.Site{Agent: agent, Section: "gpu.cp"})
 	p.scheduler.init(p)
 	p.mover.init(p)
 	p.resetDone = p.NewEvent(p.finishReset)

@@ -3,6 +3,7 @@ package cp
 import (
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -21,6 +22,7 @@ const (
 type scheduler struct {
 	cp        *Processor
 	policy    Policy
+	extension *extension.Instance // that it is
 	round     Round
 	lastRound sim.Time
 
@@ -34,11 +36,8 @@ type scheduler struct {
 }
 
 func (s *scheduler) init(p *Processor) {
-	var err error
-	if s.policy, err = newPolicy(p.config.Policy); err != nil {
-		panic("cp: " + err.Error())
-	}
 	s.cp = p
+	s.setPolicy(p.config.Policy)
 	s.decide = p.NewEvent(func() { s.schedule(false) })
 	s.expire = p.NewEvent(func() { s.schedule(true) })
 	s.settle = p.NewEvent(s.mapQueues)
@@ -51,7 +50,7 @@ func (p *Processor) SetScheduling(c Scheduling) error {
 	}
 	s := &p.scheduler
 	if c.Policy != p.config.Policy {
-		s.policy, _ = newPolicy(c.Policy) // Validate has found it
+		s.setPolicy(c.Policy)
 	}
 	p.config.Scheduling, s.turnStart = c, p.Now()
 	s.schedule(false)
@@ -84,7 +83,7 @@ func (s *scheduler) schedule(expired bool) {
 	s.decide.Cancel()
 	s.beginRound(expired)
 	if len(r.Queues) > 0 {
-		s.policy.Schedule(r)
+		s.askPolicy()
 	}
 	anyReady := slices.ContainsFunc(r.Queues, func(q Candidate) bool { return q.Ready })
 	s.contested = anyReady && slices.ContainsFunc(r.decisions, func(d decision) bool { return !d.admitted })

@@ -125,7 +125,7 @@ func codeOfCause(err error) Code {
 		return ErrOutOfMemory
 	case errors.Is(err, driver.ErrInvalid):
 		return ErrInvalidValue
-	case errors.Is(err, sim.ErrIdle), errors.Is(err, sim.ErrTimeLimit), errors.Is(err, sim.ErrInterrupted):
+	case errors.Is(err, sim.ErrIdle), errors.Is(err, sim.ErrTimeLimit), errors.Is(err, sim.ErrInterrupted), errors.Is(err, sim.ErrExtension):
 		return ErrLaunchTimeOut
 	}
 	return CodeOf(err)

@@ -7,6 +7,7 @@ import (
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
@@ -22,6 +23,8 @@ type Config struct {
 	Host    memory.HostConfig  `yaml:"host" doc:"the host"`
 	Links   memory.LinksConfig `yaml:"links" doc:"the links between the host and the GPUs"`
 	Runtime Runtime            `yaml:"runtime" doc:"the HIP runtime and the driver"`
+
+	extensionKeys *extension.Keys
 }
 
 // GPUConfig describes one GPU.
@@ -31,8 +34,8 @@ type GPUConfig struct {
 	Clock        sim.Freq   `yaml:"clock" range:"1MHz..20000MHz" doc:"shader clock; every value in cycles counts its periods"`
 	cu.Layout    `yaml:",inline"`
 	SharedMemory bool     `yaml:"shared_memory" doc:"the GPU's memory is the host's too, as on an APU"`
-	MemoryClock  sim.Freq `yaml:"memory_clock" range:"1MHz..20000MHz" doc:"the memory clock that programs see; dram.bandwidth sets the speed"`
-	MemoryBus    int      `yaml:"memory_bus" range:"32..65536" doc:"the width in bits of the memory bus that programs see"`
+	MemoryClock  sim.Freq `yaml:"memory_clock" range:"1MHz..20000MHz" doc:"the memory clock that programs see; unless set, it follows dram.bandwidth, which sets the speed"`
+	MemoryBus    int      `yaml:"memory_bus" range:"32..65536" doc:"the width in bits of the memory bus that programs see; unless set, it follows dram.channels"`
 
 	CU     cu.Config     `yaml:",inline"`
 	Memory memory.Config `yaml:",inline"`

@@ -24,6 +24,7 @@ type setting struct {
 	key, value string
 	origin     string // "FILE:LINE", or the override as typed
 	bundled    bool
+	source     string // the file, or nothing for an override
 	file       string // on the first setting of a file that is not a preset
 }
 
@@ -122,7 +123,7 @@ func (r *reader) readSection(key string, where ast.Node, n *ast.MappingNode) err
 }
 
 func (r *reader) add(key string, where ast.Node, value string) error {
-	s := setting{key: key, value: strings.TrimSpace(value), origin: r.at(where), bundled: r.bundled}
+	s := setting{key: key, value: strings.TrimSpace(value), origin: r.at(where), bundled: r.bundled, source: r.name}
 	if line, twice := r.lines[key]; twice {
 		return fmt.Errorf("%s: %s was already set on line %d", s.origin, key, line)
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/internal/base/textfile"
 	"github.com/gfxsim/gfxsim/sim"
@@ -26,6 +27,8 @@ type Key struct {
 	index     []int
 	low, high reflect.Value // invalid if there is no range
 	choices   []string
+	kind      *extension.Kind  // whose entries it chooses from, or nil
+	owner     *extension.Entry // whose struct it lies in, or nil for Config
 }
 
 // section is a struct within a Config. An inlined one has its parent's name.
@@ -33,6 +36,7 @@ type section struct {
 	name, doc string
 	index     []int
 	inline    bool
+	owner     *extension.Entry // as in Key
 }
 
 // schema is all that Config's tags say.
@@ -40,11 +44,15 @@ type schema struct {
 	keys     []Key
 	byName   map[string]*Key
 	sections []section // children before their parent
+	mistakes []error   // in the tags of extensions
 }
 
 var theSchema = sync.OnceValue(func() *schema {
 	s := &schema{byName: map[string]*Key{}}
 	s.walk(reflect.TypeFor[Config](), section{})
+	for _, e := range extension.Registered() {
+		s.walk(e.Defaults().Type(), section{name: e.Section(), doc: e.Doc, owner: e})
+	}
 	for i := range s.keys {
 		s.byName[s.keys[i].Name] = &s.keys[i]
 	}
@@ -53,31 +61,45 @@ var theSchema = sync.OnceValue(func() *schema {
 
 func (s *schema) walk(t reflect.Type, parent section) {
 	for f := range t.Fields() {
-		tag := f.Tag.Get("yaml")
-		if !f.IsExported() || tag == "-" {
+		tag, tagged := f.Tag.Lookup("yaml")
+		if !f.IsExported() || !tagged || tag == "-" {
 			continue
 		}
 		name, option, _ := strings.Cut(tag, ",")
-		name, index := join(parent.name, name), slices.Concat(parent.index, f.Index)
+		name, index := join(parent.name, canonical(name)), slices.Concat(parent.index, f.Index)
 		if f.Type.Kind() == reflect.Struct {
-			s.walk(f.Type, section{name, f.Tag.Get("doc"), index, option == "inline"})
-		} else {
-			s.keys = append(s.keys, newKey(name, index, f))
+			s.walk(f.Type, section{name, f.Tag.Get("doc"), index, option == "inline", parent.owner})
+			continue
 		}
+		k, err := newKey(name, index, f)
+		if err != nil {
+			s.mistakes = append(s.mistakes, fmt.Errorf("the key %s cannot be made: %w", name, err))
+			continue
+		}
+		k.owner = parent.owner
+		s.keys = append(s.keys, k)
 	}
 	s.sections = append(s.sections, parent)
 }
 
 func join(section, name string) string { return strings.Trim(section+"."+name, ".") }
 
-func newKey(name string, index []int, f reflect.StructField) Key {
+func newKey(name string, index []int, f reflect.StructField) (Key, error) {
 	k := Key{Name: name, Doc: f.Tag.Get("doc"), Allowed: "text", index: index}
 	low, high, ranged := strings.Cut(f.Tag.Get("range"), "..")
 	switch choices := f.Tag.Get("choices"); {
+	case !isValue(f.Type):
+		return k, fmt.Errorf("it is a %v, but a key holds a number, text, or true or false", f.Type)
+	case f.Tag.Get("kind") != "":
+		k.kind = extension.KindNamed(f.Tag.Get("kind"))
+		k.choices = k.kind.Names()
+		k.Allowed = strings.Join(k.choices, ", ")
+	case ranged && (f.Type.Kind() == reflect.String || f.Type.Kind() == reflect.Bool):
+		return k, errors.New("it has a range, but is not a number")
 	case ranged:
 		k.low, k.high = reflect.New(f.Type).Elem(), reflect.New(f.Type).Elem()
 		if err := errors.Join(parseValue(k.low, low), parseValue(k.high, high)); err != nil {
-			panic(fmt.Sprintf("machine: the range tag of %s: %v", name, err))
+			return k, fmt.Errorf("its range tag: %w", err)
 		}
 		k.Allowed = low + " to " + high
 		if f.Type == reflect.TypeFor[sim.Cycles]() {
@@ -95,7 +117,12 @@ func newKey(name string, index []int, f reflect.StructField) Key {
 		}
 		k.Allowed = strings.Join(names, ", ")
 	}
-	return k
+	return k, nil
+}
+
+func isValue(t reflect.Type) bool {
+	v := reflect.Zero(t)
+	return v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.String || v.Kind() == reflect.Bool
 }
 
 // Keys lists every key of a Config, in the order of a machine file.
@@ -118,6 +145,9 @@ func FindKey(name string) (Key, error) {
 	hint := ""
 	if near := suggest.Nearest(name, names); near != "" {
 		hint = fmt.Sprintf(" (did you mean %s?)", near)
+	}
+	if within(name, "ext") && s.children("ext") == nil {
+		return Key{}, fmt.Errorf("unknown machine key %q: this gfxsim has no extension with keys; `gfxsim build --with` adds them", name)
 	}
 	parent := parentOf(name)
 	for parent != "" && s.children(parent) == nil {
@@ -151,8 +181,16 @@ func (s *schema) children(section string) []string {
 // Get returns the key's value in c, written so that it reads back exactly.
 func (k Key) Get(c *Config) string { return fmt.Sprint(k.Value(c).Interface()) }
 
-// Value returns the key's field of c, in its Go type.
-func (k Key) Value(c *Config) reflect.Value { return reflect.ValueOf(c).Elem().FieldByIndex(k.index) }
+// Value returns the key's field of c, in its Go type. That of an extension's key is a copy.
+func (k Key) Value(c *Config) reflect.Value { return c.structOf(k.owner).FieldByIndex(k.index) }
+
+// structOf returns the Config itself, or a copy of an extension's struct.
+func (c *Config) structOf(owner *extension.Entry) reflect.Value {
+	if owner == nil {
+		return reflect.ValueOf(c).Elem()
+	}
+	return c.extensionKeys.Of(owner)
+}
 
 // Check refuses text that the key could hold in no machine.
 func (k Key) Check(text string) error { return k.set(&Config{}, text) }
@@ -162,11 +200,15 @@ func (k Key) set(c *Config, text string) error {
 	if k.choices != nil {
 		text = strings.ToLower(text)
 	}
-	if err := parseValue(k.Value(c), text); err != nil {
+	fields := c.structOf(k.owner)
+	if err := parseValue(fields.FieldByIndex(k.index), text); err != nil {
 		if k.low.IsValid() || k.Value(c).Kind() == reflect.Bool {
 			return fmt.Errorf("%s: %w; allowed: %s", k.Name, err, k.Allowed)
 		}
 		return fmt.Errorf("%s: %w", k.Name, err)
+	}
+	if k.owner != nil {
+		c.extensionKeys = c.extensionKeys.With(k.owner, fields)
 	}
 	return k.check(c)
 }
@@ -175,6 +217,12 @@ func (k Key) check(c *Config) error {
 	v := k.Value(c)
 	if k.low.IsValid() && (less(v, k.low) || less(k.high, v)) {
 		return fmt.Errorf("%s is %s; allowed: %s", k.Name, k.Get(c), k.Allowed)
+	}
+	if k.kind != nil {
+		if _, err := k.kind.Find(v.String()); err != nil {
+			return fmt.Errorf("%s: %w", k.Name, err)
+		}
+		return nil
 	}
 	if k.choices != nil && !slices.Contains(k.choices, k.Get(c)) {
 		return suggest.Unknown(k.Name, k.Get(c), k.choices)
@@ -240,14 +288,14 @@ func (c *Config) validate() (section string, err error) {
 		}
 	}
 	for _, sec := range s.sections {
-		if sec.index == nil {
+		if sec.name == "" {
 			continue
 		}
-		if v, ok := reflect.ValueOf(c).Elem().FieldByIndex(sec.index).Addr().Interface().(interface{ Validate() error }); ok {
+		if v, ok := c.structOf(sec.owner).FieldByIndex(sec.index).Addr().Interface().(interface{ Validate() error }); ok {
 			if err := v.Validate(); err != nil {
 				return sec.name, fmt.Errorf("%s: %s", sec.name, strings.ReplaceAll(err.Error(), "\n", "; "))
 			}
 		}
 	}
-	return "gpu", c.checkWorkgroup()
+	return "gpu", cmp.Or(c.checkWorkgroup(), c.checkExtensions())
 }

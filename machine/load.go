@@ -2,12 +2,14 @@ package machine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/internal/base/textfile"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -28,6 +30,9 @@ func Load(machine string, overrides ...string) (Config, error) {
 // LoadPreferring is [Load] with further key=value pairs, such as a scenario asks for,
 // which replace a preset's values but give way to a machine file's and to the overrides.
 func LoadPreferring(machine string, preferred, overrides []string) (Config, error) {
+	if err := errors.Join(extension.Mistakes(), errors.Join(theSchema().mistakes...)); err != nil {
+		return Config{}, err
+	}
 	settings, err := gather(setting{value: cmp.Or(machine, Default)}, "", nil)
 	if err != nil {
 		return Config{}, err
@@ -83,7 +88,7 @@ func gather(ref setting, dir string, chain []string) ([]setting, error) {
 		}
 	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	own := []setting{{key: "name", value: name, bundled: true}, {key: "description", bundled: true}}
+	own := []setting{{key: "name", value: name, bundled: true, source: name}, {key: "description", bundled: true, source: name}}
 	if !f.bundled {
 		own[0].file = path
 	}
@@ -126,19 +131,38 @@ func resolve(settings []setting) (Config, error) {
 	if c.Runtime, err = runtimeProfile(strings.ToLower(strings.TrimSpace(profile.value))); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", profile.origin, err)
 	}
-	for _, s := range settings {
-		key, err := FindKey(s.key)
-		if err == nil {
-			err = key.set(&c, s.value)
+	for rest := settings; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].source == rest[0].source {
+			n++
 		}
-		if err != nil {
-			return Config{}, fmt.Errorf("%s: %w", s.origin, err)
+		if err := c.apply(rest[:n]); err != nil {
+			return Config{}, err
 		}
+		rest = rest[n:]
 	}
 	if section, err := c.validate(); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", cmp.Or(blame(settings, section), "machine "+c.Name), err)
 	}
 	return c, nil
+}
+
+// apply makes the settings of one source.
+func (c *Config) apply(settings []setting) error {
+	before := c.GPU
+	for _, s := range settings {
+		key, err := FindKey(s.key)
+		if err == nil {
+			err = key.set(c, s.value)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.origin, err)
+		}
+	}
+	if !settings[0].bundled {
+		c.GPU.followMemory(&before, settings)
+	}
+	return nil
 }
 
 // blame lists where the user last set values in a section.

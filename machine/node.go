@@ -10,6 +10,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/sampling"
+	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -32,6 +33,12 @@ type Options struct {
 	Hooks *probe.Hooks
 	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
 	Profile bool
+	// Interval, if set, has a sim.Sample emitted for each stretch of that length. It cannot go with Functional or Sampled.
+	Interval sim.Time
+	// Trace, if set, is told of each 64 bytes that are asked of a GPU's TraceLevel: "l2", "l3" or "dram".
+	// Any one thread at a time calls it. It cannot go with Functional or Sampled.
+	Trace      func(gpu sim.Agent, a memory.PAddr, write bool)
+	TraceLevel string
 	// Functional runs every kernel with no timing model.
 	Functional bool
 	// Sampled times only some of the work, and estimates the times and counters of the rest. Results stay exact.
@@ -77,6 +84,9 @@ func New(c Config, o Options) (*Node, error) {
 	if o.Sampled && (o.Functional || o.Timed != nil || o.Profile || o.Hooks != nil) {
 		return nil, errors.New("sampled mode chooses for itself what to run and time, so it cannot go with Functional, Timed, Profile or Hooks")
 	}
+	if err := o.checkWatching(&c); err != nil {
+		return nil, err
+	}
 	if o.Engine == nil {
 		o.Engine = sim.NewEngine()
 	}
@@ -87,6 +97,7 @@ func New(c Config, o Options) (*Node, error) {
 	n := &Node{Config: c, Options: o, Engine: o.Engine}
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = hierarchy.NewSystem(n.Engine, c.Host.DRAM, hierarchy.NewLinks(c.GPUs, c.Links))
+	n.setUpWatching()
 	n.CPU = hierarchy.NewCPU(n.Memory, c.Host)
 	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile,
 		Plain: o.Plain, Hooks: o.Hooks})
@@ -104,6 +115,12 @@ func New(c Config, o Options) (*Node, error) {
 		g.CP.Sampler = sampler
 		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, c.GPU.Target, g.Memory)
 		n.GPUs = append(n.GPUs, g)
+	}
+	n.Memory.WatchLinks()
+	n.declareExtensionSeries()
+	if err := n.Engine.Failure(); err != nil {
+		n.Close()
+		return nil, err
 	}
 	return n, nil
 }
@@ -132,4 +149,7 @@ func (n *Node) Close() {
 		g.CP.Flush()
 	}
 	n.Array.Close()
+	if recorder := n.Memory.Watching.Series; recorder != nil {
+		recorder.Close(n.Engine.Now())
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -17,7 +18,7 @@ type CacheConfig struct {
 	Ways    int        `yaml:"ways" range:"1..16" doc:"associativity"`
 	Line    sim.Bytes  `yaml:"line" range:"32..1KiB" doc:"line size, a power of two"`
 	Latency sim.Cycles `yaml:"latency" range:"1..100000" doc:"what a hit here adds to the levels nearer the wave"`
-	Policy  string     `yaml:"policy" doc:"replacement policy: lru, fifo, random, or one registered with memory.RegisterPolicy"`
+	Policy  string     `yaml:"policy" kind:"cache policy" doc:"which lines it keeps and replaces"`
 }
 
 func powerOfTwo(key string, n sim.Bytes) error {
@@ -30,9 +31,6 @@ func powerOfTwo(key string, n sim.Bytes) error {
 // Validate refuses a cache that does not divide into sets.
 func (c CacheConfig) Validate() error {
 	if err := powerOfTwo("line", c.Line); err != nil {
-		return err
-	}
-	if _, err := policies.Get(c.Policy); err != nil {
 		return err
 	}
 	if set := c.Line * sim.Bytes(c.Ways); c.Size%set != 0 {
@@ -51,6 +49,7 @@ type BankedConfig struct {
 	Turnaround  float64   `yaml:"turnaround" range:"0..1024" doc:"cycles that a channel loses when a write follows a read, or a read a write"`
 	DirtyWays   int       `yaml:"dirty_ways" range:"1..16" doc:"dirty lines that a set keeps; one more sends the oldest to memory"`
 	Placement   string    `yaml:"placement" choices:"even,scattered,aligned" doc:"how lines fall on sets: evenly at any stride; each 4 KiB page at random; or evenly, but each pair keeping its place within 16 lines"`
+	Prefetcher  string    `yaml:"prefetcher" kind:"prefetcher" doc:"what fetches lines before they are asked for"`
 }
 
 // Validate refuses a geometry that cannot be built.
@@ -74,6 +73,8 @@ type DRAMConfig struct {
 	Latency    sim.Time  `yaml:"latency" range:"0..100us" doc:"what a read of an open row adds to the caches"`
 	RowMiss    sim.Time  `yaml:"row_miss" range:"0..10us" doc:"what opening a row adds (tRP + tRCD)"`
 	RowCycle   sim.Time  `yaml:"row_cycle" range:"1ns..10us" doc:"least time between two rows of one bank (tRC)"`
+	Mapping    string    `yaml:"mapping" kind:"address mapping" doc:"how addresses fall on channels, banks and rows"`
+	Model      string    `yaml:"model" kind:"memory model" doc:"what times the requests; another than dram may ignore the values here"`
 }
 
 // Validate refuses a geometry that cannot be built.
@@ -138,11 +139,12 @@ func DefaultConfig() Config {
 	return Config{
 		GL1: CacheConfig{Ways: 16, Line: 128, Latency: 50, Policy: lru},
 		L2: BankedConfig{CacheConfig{Size: 8 * sim.MiB, Ways: 16, Line: 128, Latency: 110, Policy: lru},
-			32, 256, 128, 64, 0, 16, "even"},
+			32, 256, 128, 64, 0, 16, "even", extension.None},
 		L3: BankedConfig{CacheConfig{Ways: 16, Line: 128, Latency: 300, Policy: lru},
-			128, 256, 64, 64, 0, 16, "even"},
+			128, 256, 64, 64, 0, 16, "even", extension.None},
 		DRAM: DRAMConfig{Size: 64 * sim.GiB, Bandwidth: 1638 * sim.GBps, Efficiency: 0.86, WriteSpeed: 1, Channels: 32, Interleave: 256,
-			Banks: 64, Row: 2 * sim.KiB, Latency: 200 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 45 * sim.Nanosecond},
+			Banks: 64, Row: 2 * sim.KiB, Latency: 200 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 45 * sim.Nanosecond,
+			Mapping: "hashed", Model: "dram"},
 		TLB: TLBConfig{Page: 2 * sim.MiB, HostPage: 2 * sim.MiB, L1Entries: 32, L2Entries: 4096, L2Latency: 80,
 			Walk: 400 * sim.Nanosecond, Walkers: 64},
 		GL1Width:             512,

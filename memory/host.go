@@ -23,7 +23,8 @@ type HostConfig struct {
 func DefaultHostConfig() HostConfig {
 	return HostConfig{
 		DRAM: DRAMConfig{Size: 512 * sim.GiB, Bandwidth: 204800 * sim.GBps / 1000, Efficiency: 0.8, WriteSpeed: 1, Channels: 8, Interleave: 256,
-			Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond},
+			Banks: 32, Row: 8 * sim.KiB, Latency: 90 * sim.Nanosecond, RowMiss: 28 * sim.Nanosecond, RowCycle: 46 * sim.Nanosecond,
+			Mapping: "hashed", Model: "dram"},
 		Call: 100 * sim.Nanosecond, CopyCall: 2 * sim.Microsecond, Wake: 1500 * sim.Nanosecond,
 		Memcpy: 12 * sim.GBps, BARWrite: 6 * sim.GBps,
 		Pin: 25 * sim.Microsecond, PinPage: 30 * sim.Nanosecond, Unpin: 15 * sim.Microsecond, UnpinPage: 10 * sim.Nanosecond,

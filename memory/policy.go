@@ -3,8 +3,9 @@ package memory
 import (
 	"cmp"
 	"math/rand/v2"
+	"reflect"
 
-	"github.com/gfxsim/gfxsim/internal/base/registry"
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 )
 
 // Policy chooses which line of a full set to evict. Each cache has its own.
@@ -22,23 +23,28 @@ type NewPolicy func(sets, ways int) Policy
 // lru is built into the caches, so it needs no Policy.
 const lru = "lru"
 
-var policies = registry.New("policy", map[string]NewPolicy{
-	lru:      func(int, int) Policy { return nil },
-	"fifo":   func(sets, ways int) Policy { return &fifo{make([]uint8, sets), ways} },
-	"random": func(_, ways int) Policy { return random{rand.New(rand.NewPCG(1, 1)), ways} },
-})
+var policies = extension.NewKind("cache policy", reflect.TypeFor[Policy]()).
+	Add(lru, "replaces the line that has gone longest without use", nil).
+	Add("fifo", "replaces the line that came first", NewPolicy(newFIFO)).
+	Add("random", "replaces any line, by a fixed sequence", NewPolicy(newRandom))
 
 // RegisterPolicy lets a cache's "policy" key name a replacement policy. Call it from an init function.
-func RegisterPolicy(name string, build NewPolicy) { policies.Add(name, build) }
+// For one that has keys or counters, or sees the instruction, use package ext.
+func RegisterPolicy(name string, build NewPolicy) { policies.AddFromCaller(name, build) }
 
-// BuildPolicy returns the policy for one cache of so many sets. It is nil for lru, and for a name that Validate refuses.
+// BuildPolicy returns a bundled policy for one cache of so many sets. It is nil for lru, and for any other name.
 func (c CacheConfig) BuildPolicy(sets int) Policy {
-	build, err := policies.Get(cmp.Or(c.Policy, lru))
-	if err != nil {
-		return nil
+	if e, err := policies.Find(cmp.Or(c.Policy, lru)); err == nil && e.IsBuiltIn() {
+		if build, ok := e.Value.(NewPolicy); ok {
+			return build(sets, c.Ways)
+		}
 	}
-	return build(sets, c.Ways)
+	return nil
 }
+
+func newFIFO(sets, ways int) Policy { return &fifo{make([]uint8, sets), ways} }
+
+func newRandom(_, ways int) Policy { return random{rand.New(rand.NewPCG(1, 1)), ways} }
 
 type fifo struct {
 	oldest []uint8 // by set

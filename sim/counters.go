@@ -52,7 +52,26 @@ const (
 	DRAMWriteBytes
 	TLBMisses
 
-	NumCounters
+	UTCL1Misses
+	DRAMActivations
+	PCIeReadBytes
+	PCIeWriteBytes
+	XGMIReadBytes
+	XGMIWriteBytes
+
+	LDSBytes
+	L1ReadBytes
+	L1WriteBytes
+	GL1ReadBytes
+	GL1Hits
+	GL1Misses
+	L2ReadBytes
+	L2WriteBytes
+	L3WriteBytes
+
+	// ExtensionCounters is the first of those that a machine's extensions take, in the order of run.json.
+	ExtensionCounters
+	NumCounters = ExtensionCounters + 16
 )
 
 // CounterInfo describes a counter to every output, and to the manual.
@@ -64,7 +83,9 @@ type CounterInfo struct {
 	// RDNAUnit replaces Unit on RDNA, if it is set.
 	RDNAUnit CounterUnit
 	// Timed says that functional mode does not count it.
-	Timed   bool
+	Timed bool
+	// Sparse says that it is not written where it is 0.
+	Sparse  bool
 	Meaning string
 }
 
@@ -81,13 +102,15 @@ var (
 	inInstructions = CounterUnit{"wavefront instructions", 1}
 	inOperations   = CounterUnit{"operations", 1}
 	inLines        = CounterUnit{"lines", 1}
+	inRows         = CounterUnit{"rows", 1}
+	inEvents       = CounterUnit{"events", 1}
 	inRequests     = CounterUnit{"requests", 1}
 	inCycles       = CounterUnit{"cycles", 1}
 	inQuadCycles   = CounterUnit{"four cycles", 4}
 	inKiB          = CounterUnit{"KiB", float64(KiB)}
 )
 
-var counterInfos = [NumCounters]CounterInfo{
+var counterInfos = [ExtensionCounters]CounterInfo{
 	Waves:         {Name: "SQ_WAVES", Unit: inWaves, Meaning: "waves launched"},
 	WavesSaved:    {Name: "SQ_WAVES_SAVED", Unit: inWaves, Meaning: "waves stopped by a preemption"},
 	WavesRestored: {Name: "SQ_WAVES_RESTORED", Unit: inWaves, Meaning: "waves resumed after one"},
@@ -126,18 +149,40 @@ var counterInfos = [NumCounters]CounterInfo{
 	L1WriteRequests: {Name: "TCP_TCC_WRITE_REQ", Unit: inRequests, Timed: true, Meaning: "requests of up to 64 bytes that stores sent on to L2"},
 	L2Hits:          {Name: "TCC_HIT", Unit: inRequests, Timed: true, Meaning: "requests that hit in L2"},
 	L2Misses:        {Name: "TCC_MISS", Unit: inRequests, Timed: true, Meaning: "requests that missed in L2"},
-	L3Hits:          {Unit: inRequests, Timed: true, Meaning: "reads that hit in L3"},
-	L3Misses:        {Unit: inRequests, Timed: true, Meaning: "reads that missed in L3"},
+	L3Hits:          {Name: "L3_HIT", Unit: inRequests, Timed: true, Sparse: true, Meaning: "reads that hit in L3"},
+	L3Misses:        {Name: "L3_MISS", Unit: inRequests, Timed: true, Sparse: true, Meaning: "reads that missed in L3"},
 	L3ReadBytes:     {Unit: inKiB, Timed: true, Meaning: "data read through L3, whether it hit or missed"},
 	FetchBytes:      {Name: "FETCH_SIZE", Unit: inKiB, Timed: true, Meaning: "data read from beyond L2"},
 	WriteBytes:      {Name: "WRITE_SIZE", Unit: inKiB, Timed: true, Meaning: "data written beyond L2, in sectors of 32 bytes"},
-	DRAMReadBytes:   {Unit: inKiB, Timed: true, Meaning: "data read from the GPU's own DRAM"},
-	DRAMWriteBytes:  {Unit: inKiB, Timed: true, Meaning: "data written to the GPU's own DRAM, by this dispatch or evicted by it"},
-	TLBMisses:       {Unit: inRequests, Timed: true, Meaning: "page walks"},
+	DRAMReadBytes:   {Name: "DRAM_READ_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data read from the GPU's own DRAM"},
+	DRAMWriteBytes:  {Name: "DRAM_WRITE_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data written to the GPU's own DRAM, by this dispatch or evicted by it"},
+	TLBMisses:       {Name: "UTCL2_MISS", Unit: inRequests, Timed: true, Sparse: true, Meaning: "misses in an XCD's TLB, each a page walk"},
+
+	UTCL1Misses:     {Name: "UTCL1_MISS", Unit: inRequests, Timed: true, Sparse: true, Meaning: "misses in the TLBs of CUs and of their scalar and instruction caches"},
+	DRAMActivations: {Name: "DRAM_ACTIVATE", Unit: inRows, Timed: true, Sparse: true, Meaning: "rows opened in the GPU's own DRAM"},
+	PCIeReadBytes:   {Name: "PCIE_READ_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data read from the host, or from a GPU that no xGMI path reaches"},
+	PCIeWriteBytes:  {Name: "PCIE_WRITE_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data written there"},
+	XGMIReadBytes:   {Name: "XGMI_READ_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data read from other GPUs over xGMI"},
+	XGMIWriteBytes:  {Name: "XGMI_WRITE_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data written there"},
+
+	LDSBytes:     {Unit: inKiB, Timed: true, Meaning: "data of full waves between registers and LDS, whatever the EXEC mask"},
+	L1ReadBytes:  {Unit: inKiB, Timed: true, Meaning: "data that vector loads brought to registers, at least a dword a lane"},
+	L1WriteBytes: {Unit: inKiB, Timed: true, Meaning: "data that vector stores and atomics took from them"},
+	GL1ReadBytes: {Unit: inKiB, Timed: true, Meaning: "data read through GL1, whether it hit or missed"},
+	GL1Hits:      {Unit: inRequests, Timed: true, Meaning: "reads that hit in GL1"},
+	GL1Misses:    {Unit: inRequests, Timed: true, Meaning: "reads that missed in GL1"},
+	L2ReadBytes:  {Unit: inKiB, Timed: true, Meaning: "data read through L2, whether it hit or missed"},
+	L2WriteBytes: {Unit: inKiB, Timed: true, Meaning: "sectors that stores and atomics sent to L2"},
+	L3WriteBytes: {Unit: inKiB, Timed: true, Meaning: "data written through L3"},
 }
 
 // Info describes the counter.
-func (c Counter) Info() CounterInfo { return counterInfos[c] }
+func (c Counter) Info() CounterInfo {
+	if c >= ExtensionCounters {
+		return CounterInfo{Unit: inEvents, Timed: true}
+	}
+	return counterInfos[c]
+}
 
 // Counters holds a value for each Counter, as the model counts it: in single events, bytes and cycles.
 type Counters [NumCounters]uint64

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ var (
 	ErrIdle        = errors.New("deadlock: nothing is left that could end the wait")
 	ErrTimeLimit   = errors.New("the time limit was reached")
 	ErrInterrupted = errors.New("interrupted")
+	ErrExtension   = errors.New("an extension failed")
 	errInEvent     = errors.New("the simulation cannot go on: an event has panicked, or is waiting")
 )
 
@@ -22,7 +24,7 @@ var (
 // which by itself has neither a stable order nor a way to stop.
 //
 // Engine is also an akita.Engine: Akita components built on it share the
-// timeline, and its hooks see every event. Only Interrupt may be called from
+// timeline, and its hooks see every event. Only Interrupt and Fail may be called from
 // another goroutine.
 type Engine struct {
 	*akita.SerialEngine
@@ -38,6 +40,7 @@ type Engine struct {
 	limit       Time
 	deadline    Time // of the wait in progress
 	interrupted atomic.Bool
+	failure     atomic.Pointer[error]
 	inEvent     bool // a panic leaves it set, and Akita's lock held
 
 	components []*Component
@@ -65,6 +68,20 @@ func (e *Engine) SetTimeLimit(t Time) { e.limit = t }
 
 // Interrupt makes the current wait, and all later ones, end with ErrInterrupted.
 func (e *Engine) Interrupt() { e.interrupted.Store(true) }
+
+// Fail is Interrupt with another error, which wraps ErrExtension. The first is kept.
+func (e *Engine) Fail(err error) {
+	e.failure.CompareAndSwap(nil, &err)
+	e.Interrupt()
+}
+
+// Failure returns the error that Fail was given, or nil.
+func (e *Engine) Failure() error {
+	if err := e.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
 
 // NextEvent returns the time of the earliest scheduled event, or Forever.
 func (e *Engine) NextEvent() Time {
@@ -116,7 +133,7 @@ func (e *Engine) feed() bool {
 	switch {
 	case w.isOver, w.done():
 	case e.interrupted.Load():
-		w.err = ErrInterrupted
+		w.err = cmp.Or(e.Failure(), ErrInterrupted)
 	case e.NextEvent() == Forever && w.until >= Forever:
 		w.err = ErrIdle
 	case e.NextEvent() > e.deadline:

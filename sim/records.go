@@ -1,7 +1,7 @@
 package sim
 
 // Record is something that happened, emitted once it is over: *APICall,
-// *Dispatch, *Copy, *Transfer, *Preemption, *Profile, *Shortcut or *Warning. The emitter may reuse it.
+// *Dispatch, *Copy, *Transfer, *Preemption, *Profile, *Sample, *Shortcut or *Warning. The emitter may reuse it.
 type Record interface{ record() }
 
 // Span is an interval of simulated time.

@@ -29,8 +29,9 @@ type cluster struct {
 	fills                  []fill          // their misses that have no answer yet
 	awaitedFills           []int32         // indexes into fills; a request names a run of them
 
-	fences uint64 // the GPU's acquire fences that it has carried out
-	index  int    // in the node
+	meters *meters // or nil
+	fences uint64  // the GPU's acquire fences that it has carried out
+	index  int     // in the node
 }
 
 // computeUnit is what a CU's SIMDs share.
@@ -50,16 +51,22 @@ func newCluster(p *parameters, units []*Unit) *cluster {
 		codeCache:   hierarchy.NewPrivate(p.Code),
 		port:        units[0].newPort(),
 	}
+	g := units[0].gpu
+	c.meters = g.newMeters()
+	c.scalarCache.Extend(g.Memory, "gpu.scalar_cache", p.Scalar)
+	c.codeCache.Extend(g.Memory, "gpu.instruction_cache", p.Code)
 	for i := range c.cus {
 		cu := &c.cus[i]
 		cu.index = uint8(i)
 		cu.l1 = hierarchy.NewVectorCache(p.L1.CacheConfig)
+		cu.l1.Extend(g.Memory, "gpu.l1", p.L1.CacheConfig)
 		cu.port = units[0].newPort()
 	}
 	for i := range c.simds {
 		s := &c.simds[i]
 		s.index = uint8(i)
 		s.cu = &c.cus[i/p.SIMDs]
+		s.setUpScheduler(g)
 		s.Period = p.IssuePeriod
 		s.Phase = sim.Cycles(i%p.SIMDs) % p.IssuePeriod
 	}
@@ -149,6 +156,9 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 		w.stopping = wg.stopping
 		w.passShift = c.passShift(wg.Dispatch)
 		c.admit(w)
+		if c.meters != nil {
+			c.meters.waves.Step(c.clock.Time(now), 1)
+		}
 		c.advance(w, w.PC, now, now)
 		c.wake(w)
 	}
@@ -182,6 +192,9 @@ func (c *cluster) stop(wg *Workgroup, from sim.Cycles) {
 func (c *cluster) leave(w *wave, state waveState, now sim.Cycles) {
 	wg := w.workgroup
 	c.tally(w).count[sim.WaveCycles] += uint64(now - w.born)
+	if c.meters != nil {
+		c.meters.waves.Step(c.clock.Time(now), -1)
+	}
 	wg.running--
 	w.state = state
 	w.simd.remove(w)

@@ -19,7 +19,7 @@ type Config struct {
 	SGPRs       int        `yaml:"sgprs" range:"128..4096" doc:"scalar registers of one SIMD"`
 	Sharing     int        `yaml:"sharing" range:"1..4" doc:"CUs that share a scalar and an instruction cache"`
 
-	WaveScheduler string `yaml:"wave_scheduler" doc:"which of a SIMD's waves of equal priority issues first: oldest, round-robin, greedy, or a registered one"`
+	WaveScheduler string `yaml:"wave_scheduler" kind:"wave scheduler" doc:"which of a SIMD's waves of equal priority issues first"`
 
 	ALU struct {
 		Plain       sim.Cycles `yaml:"plain" range:"1..1024" doc:"ordinary vector instruction"`
@@ -37,10 +37,19 @@ type Config struct {
 		Dependent   sim.Cycles `yaml:"dependent" range:"0..64" doc:"further wait before a vector result can be used: 0, but 4 on RDNA"`
 	} `yaml:"alu" doc:"how long an instruction of a full wave occupies its unit"`
 
+	Matrix struct {
+		F64 float64 `yaml:"f64" range:"0.01..64" doc:"f64 factors"`
+		F32 float64 `yaml:"f32" range:"0.01..64" doc:"f32 and xf32 factors"`
+		F16 float64 `yaml:"f16" range:"0.01..64" doc:"f16 and bf16 factors"`
+		F8  float64 `yaml:"f8" range:"0.01..64" doc:"fp8, bf8 and 8-bit integer factors"`
+		F4  float64 `yaml:"f4" range:"0.01..64" doc:"factors of 6 and 4 bits"`
+	} `yaml:"matrix" doc:"throughput of the matrix unit, over that of the target; an instruction still takes a whole turn to issue"`
+
 	LDS struct {
 		Size    sim.Bytes  `yaml:"size" range:"1KiB..16MiB" doc:"capacity for each CU; RDNA pools that of a pair"`
 		Grant   sim.Bytes  `yaml:"grant" range:"4..64KiB" doc:"granule in which a workgroup is given LDS"`
 		Latency sim.Cycles `yaml:"latency" range:"1..10000" doc:"load-to-use, besides the time in the banks"`
+		Banks   int        `yaml:"banks" range:"0..64" doc:"banks of a dword each: 4, 8, 16, 32 or 64; 0 takes those of the target"`
 		Port    sim.Bytes  `yaml:"port" range:"4..1KiB" doc:"bytes a cycle between one SIMD and the LDS"`
 		Queue   sim.Cycles `yaml:"queue" range:"0..10000" doc:"backlog of the banks at which issue stalls"`
 	} `yaml:"lds" doc:"local data share"`
@@ -77,8 +86,8 @@ func (c Config) Validate() error {
 	if c.IssuePeriod == 3 {
 		return errors.New("issue_period must be 1, 2 or 4")
 	}
-	if _, err := schedulers.Get(c.WaveScheduler); err != nil {
-		return fmt.Errorf("wave_scheduler: %w", err)
+	if banks := c.LDS.Banks; banks != 0 && (banks < fewestBanks || banks&(banks-1) != 0) {
+		return fmt.Errorf("lds.banks is %d, but must be 0 or a power of two from %d", banks, fewestBanks)
 	}
 	return nil
 }
@@ -106,6 +115,12 @@ func DefaultConfig() Config {
 	c.ALU.Trans64 = 16
 	c.ALU.SlowScalar = 8
 	c.ALU.TakenBranch = 20
+
+	c.Matrix.F64 = 1
+	c.Matrix.F32 = 1
+	c.Matrix.F16 = 1
+	c.Matrix.F8 = 1
+	c.Matrix.F4 = 1
 
 	c.LDS.Size = 64 * sim.KiB
 	c.LDS.Grant = 512

@@ -24,7 +24,8 @@ type thread struct {
 	profile  profile // nil unless asked for
 	issuing  []*wave // for host_prefetch.go
 	loads    lateLoads
-	patterns *shader.Patterns // nil on the plain path
+	patterns *shader.Patterns          // nil on the plain path
+	ranks    [scoreboard.MaxWaves]rank // for scheduler.go
 	_        cacheLinePad
 }
 
@@ -99,7 +100,7 @@ func (c *cluster) Run(step window.Step) (next sim.Cycles, issued uint32) {
 	c.profile = t.profile
 	c.patterns = t.patterns
 	c.step = step
-	c.observed = t.profile != nil || c.scheduler.usesHistory
+	c.observed = t.profile != nil || c.usesHistory || c.meters != nil
 	c.issued = 0
 
 	if step.Prefetch {

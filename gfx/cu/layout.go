@@ -46,6 +46,7 @@ func share(n, parts, i int) int { return (n + parts - 1 - i) / parts }
 func (a *Array) AddGPU(m *hierarchy.GPU, l Layout) *GPU {
 	p := a.parameters
 	g := &GPU{Memory: m, Config: p.Config, Layout: l, Target: p.target, Clock: p.clock, array: a}
+	g.newMeters() // so that the first interval has their series
 	m.System().Settle = a.stepper.Settle
 	a.links = m.System().Links
 	cus := cusPerUnit(p.target)

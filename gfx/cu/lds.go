@@ -25,6 +25,14 @@ func (c *cluster) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 		start := max(now, s.cu.ldsFree)
 		s.cu.ldsFree = start + sim.Cycles(inBanks)
 		finished = start + max(sim.Cycles(inBanks), onPort)
+
+		if a.Form != shader.LDSOneWord {
+			bytes := dwordBytes * waveSize * int(max(a.In, a.Out))
+			c.tally(w).count[sim.LDSBytes] += uint64(bytes)
+			if c.meters != nil {
+				c.meters.lds.Add(c.clock.Time(start), int64(bytes))
+			}
+		}
 	}
 	w.inLDS = true
 	w.push(shader.LGKMCnt, now, finished+c.LDS.Latency)

@@ -4,12 +4,16 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 )
 
 // maxBanks bounds the LDS banks of all targets, which are a power of two.
 const maxBanks = 64
+
+// fewestBanks serve one lane of the widest access at once.
+const fewestBanks = 4
 
 // ldsBanks is how LDS serves a wave's lanes.
 //
@@ -22,6 +26,15 @@ type ldsBanks struct {
 	crossedReads bool
 	// forReads is how many banks serve reads of 4, 8 and 16 bytes, if they have more.
 	forReads int
+}
+
+// newLDSBanks returns a target's banks, or so many if that is not 0. Those serve reads and writes alike.
+func newLDSBanks(has *isa.Features, count int) ldsBanks {
+	const fewestCrossed = 32 // with fewer, a phase of 16-byte reads is a single quad or less
+	if count == 0 {
+		return ldsBanks{count: has.LDS.Banks, crossedReads: has.LDS.CrossedReads, forReads: has.LDS.ReadBanks}
+	}
+	return ldsBanks{count: count, crossedReads: has.LDS.CrossedReads && count >= fewestCrossed}
 }
 
 // serving returns the banks as they are for a pattern.
@@ -38,7 +51,7 @@ func (b ldsBanks) cycles(a *shader.LDSAccess, waveSize int) (busy, conflicts int
 	case shader.LDSOneWord:
 		return 1, 0
 	case shader.LDSCrossLane:
-		return waveSize / b.count, 0
+		return max(waveSize/b.count, 1), 0
 	}
 	for _, part := range a.Parts() {
 		p := part.LDSPattern
@@ -59,7 +72,7 @@ func (b ldsBanks) cycles(a *shader.LDSAccess, waveSize int) (busy, conflicts int
 
 // phases returns in how many phases a wave is served.
 func (b ldsBanks) phases(p *shader.LDSPattern, waveSize int) int {
-	return waveSize << elementShift(p) / 4 >> bits.TrailingZeros(uint(b.count))
+	return max(waveSize<<elementShift(p)/4>>bits.TrailingZeros(uint(b.count)), 1)
 }
 
 // elementShift returns the log2 of the bytes that a lane takes in the banks: 4, 8 or 16.

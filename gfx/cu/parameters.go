@@ -13,10 +13,11 @@ import (
 // parameters is a Config and a target's features, in the form that the model looks things up in.
 type parameters struct {
 	Config
-	target    isa.Target
-	has       *isa.Features
-	clock     sim.Clock
-	scheduler scheduler
+	target isa.Target
+	has    *isa.Features
+	clock  sim.Clock
+	// usesHistory says that the wave scheduler hears of each instruction.
+	usesHistory bool
 
 	// These are by shader.Row.
 	ports     [shader.NumRows]scoreboard.Port
@@ -51,12 +52,12 @@ func newParameters(c Config, target isa.Target, clock sim.Clock) *parameters {
 	has := target.Features()
 	p := &parameters{
 		Config: c, target: target, has: has, clock: clock,
-		ldsBanks:      ldsBanks{count: has.LDS.Banks, crossedReads: has.LDS.CrossedReads, forReads: has.LDS.ReadBanks},
+		ldsBanks:      newLDSBanks(has, c.LDS.Banks),
 		l1Banks:       l1Banks(&c),
 		codeLineShift: c.Code.Line.Log2(),
 		interlocks:    has.ALU.Interlocks,
 	}
-	p.scheduler, _ = schedulers.Get(c.WaveScheduler) // Validate reports an error
+	p.usesHistory = usesHistory(c.WaveScheduler)
 
 	copy(p.ports[:], portOfKind[:])
 	for cost, cycles := range aluCycles(&c) {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/machine"
@@ -18,9 +18,13 @@ import (
 
 // An order with no sense to it, not even transitive, must still not let the host show.
 func init() {
-	cu.RegisterScheduler("erratic", func(a, b cu.Candidate) bool {
-		return (a.Arrival*7+b.Issued*3+uint64(a.LastIssue/4))%5 < 2
-	})
+	ext.Register("erratic", "", erratic{})
+}
+
+type erratic struct{}
+
+func (erratic) Before(a, b *ext.Wave) bool {
+	return a.Arrival != b.Arrival && (a.Arrival*7+b.Issued*3+a.Accesses+b.Workgroup+uint64(a.LastIssue/4))%5 < 2
 }
 
 // contended has workloads of sizes at which the waves of a small GPU compete for their SIMDs.

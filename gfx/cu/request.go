@@ -1,6 +1,7 @@
 package cu
 
 import (
+	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
@@ -43,8 +44,9 @@ type request struct {
 	deferred  *shader.Deferred // the data to move when it is delivered, if any
 	tally     *tally           // for the memory system to count in
 
-	start  sim.Cycles // when its pipeline gets to it
-	answer sim.Cycles // when its data is back
+	pc     memory.VAddr // of the instruction
+	start  sim.Cycles   // when its pipeline gets to it
+	answer sim.Cycles   // when its data is back
 
 	first, last      int32
 	busy, onDataPath int32  // cycles in the address unit, and on the return path
@@ -87,6 +89,7 @@ func (c *cluster) notify(kind requestKind, w *wave, now sim.Cycles) *request {
 func (c *cluster) request(kind requestKind, w *wave, now sim.Cycles, counter shader.Counter, deferred bool) *message {
 	a, m := &c.env.Access, c.post(kind, w, now)
 	r := &m.Body
+	r.pc = w.op.Addr
 	r.access = a.Kind
 	r.scope = a.Scope
 	r.hints = a.Hints
@@ -178,6 +181,9 @@ func (o outside) sendLines(m *message, size sim.Bytes) sim.Cycles {
 		Operation: hierarchy.Operation(r.access), Hints: r.hints,
 		Lines: m.Lines, LineSize: size, Start: o.clock.Time(r.start),
 	}
+	if m.Port.IsExtended() {
+		a.Source = r.source(r.operation())
+	}
 	if len(m.Lines) > 1 {
 		a.Step = o.clock.Time(sim.Cycles(r.busy)) / sim.Time(len(m.Lines))
 	}
@@ -196,8 +202,31 @@ func (o outside) sendCacheControl(m *message) sim.Cycles {
 func (o outside) sendFill(m *message, f *fill) {
 	now := o.clock.Time(m.At)
 	a := hierarchy.Access{Operation: hierarchy.Read, Lines: f.line[:], LineSize: f.cache.Line, Start: now}
+	if m.Port.IsExtended() {
+		a.Source = m.Body.source(ext.ScalarLoad)
+		if f.cache == &o.Code {
+			a.Source.Operation = ext.Fetch
+		}
+	}
 	back := o.clock.Cycle(m.Port.Send(now, &a, &m.Body.tally.count))
 	f.ready = o.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency
+}
+
+// source describes a request to the caches' extensions.
+func (r *request) source(operation ext.Operation) hierarchy.Source {
+	return hierarchy.Source{Kernel: r.tally.kernel, PC: r.pc, Operation: operation}
+}
+
+func (r *request) operation() ext.Operation {
+	switch {
+	case r.access == shader.Store:
+		return ext.Store
+	case r.access == shader.Atomic:
+		return ext.Atomic
+	case r.kind == scalarRequest:
+		return ext.ScalarLoad
+	}
+	return ext.Load
 }
 
 // receive takes in an answer, and readies the wave if it was waiting for that.

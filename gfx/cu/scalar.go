@@ -28,7 +28,8 @@ func (c *cluster) lookUp(cache *hierarchy.Private, config *memory.CacheConfig, l
 	}
 	if !hit {
 		tag.Ready = int64(unknown) + int64(len(c.fills))
-		c.post(fillRequest, w, now).Body.first = int32(len(c.fills))
+		r := &c.post(fillRequest, w, now).Body
+		r.first, r.pc = int32(len(c.fills)), w.op.Addr
 		line.Addr &^= memory.PAddr(config.Line - 1)
 		c.fills = append(c.fills, fill{line: [1]shader.Line{line}, cache: config, tag: tag})
 	}

@@ -1,46 +1,35 @@
 package cu
 
 import (
+	"reflect"
+
+	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
-	"github.com/gfxsim/gfxsim/internal/base/registry"
+	"github.com/gfxsim/gfxsim/internal/base/extension"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
 // This file is the only place that orders waves. Everything else takes a SIMD's positions as it finds them.
 
-// Candidate is what a wave scheduler knows of a wave.
-type Candidate struct {
-	// Arrival numbers a SIMD's waves as they come to it, so the oldest has the lowest.
-	Arrival uint64
-	// Issued is how many instructions it has issued there, and LastIssue the cycle of the last, or 0.
-	Issued    uint64
-	LastIssue sim.Cycles
-	// HoldsPort says that its last instruction went to a port, and that no other wave has issued to that port since.
-	HoldsPort bool
+var schedulers = extension.NewKind("wave scheduler", reflect.TypeFor[ext.WaveScheduler]())
+
+// bundledScheduler is an order that needs no state of its own. ext.WaveScheduler describes before.
+type bundledScheduler struct {
+	before func(a, b *ext.Wave) bool
+	// isFixed says that it reads only Arrival. It then simulates faster, since issuing an instruction cannot change the order.
+	isFixed bool
 }
 
-// RegisterScheduler makes an order of waves available as gpu.wave_scheduler. Call it from an
-// init function. It panics if the name is taken.
-//
-// Where two waves of a SIMD are ready for one port, the one of higher priority issues: that of
-// its dispatch, then that of s_setprio. Among equals, a issues if before(a, b) is true, and
-// the older if neither is before the other. before must depend on nothing but its arguments.
-func RegisterScheduler(name string, before func(a, b Candidate) bool) {
-	schedulers.Add(name, scheduler{before: before, usesHistory: true})
+// usesHistory reports whether the scheduler of a name must hear of each instruction.
+func usesHistory(name string) bool {
+	e, err := schedulers.Find(name)
+	if err != nil {
+		panic("cu: " + err.Error())
+	}
+	bundled, _ := e.Value.(bundledScheduler)
+	return !bundled.isFixed
 }
-
-// registerFixedScheduler is RegisterScheduler for an order that needs only Candidate.Arrival.
-// It simulates faster, since issuing an instruction cannot change the order.
-func registerFixedScheduler(name string, before func(a, b uint64) bool) {
-	schedulers.Add(name, scheduler{before: func(a, b Candidate) bool { return before(a.Arrival, b.Arrival) }})
-}
-
-type scheduler struct {
-	before      func(a, b Candidate) bool
-	usesHistory bool
-}
-
-var schedulers = registry.New("wave scheduler", map[string]scheduler{})
 
 // priorityLevels is the range of s_setprio.
 const priorityLevels = 4
@@ -48,18 +37,18 @@ const priorityLevels = 4
 // rank is all that decides a wave's position.
 type rank struct {
 	priority int
-	Candidate
+	ext.Wave
 }
 
 // outranks is the order of waves.
-func (s scheduler) outranks(a, b *rank) bool {
+func (o *order) outranks(a, b *rank) bool {
 	switch {
 	case a.priority != b.priority:
 		return a.priority > b.priority
-	case s.before(a.Candidate, b.Candidate):
-		return true
+	case a.Arrival < b.Arrival:
+		return !o.before(&b.Wave, &a.Wave)
 	default:
-		return a.Arrival < b.Arrival && !s.before(b.Candidate, a.Candidate)
+		return o.before(&a.Wave, &b.Wave)
 	}
 }
 
@@ -68,42 +57,50 @@ type order struct {
 	unsorted bool // some rank has changed in this turn
 	arrivals uint64
 	// lowest is a rank that outranks none of its waves, as of the last sort or arrival.
-	lowest rank
+	lowest  rank
+	before  func(a, b *ext.Wave) bool
+	outside *outsideScheduler // nil for a bundled scheduler
 	// lastOnPort is the Arrival of the wave that last issued to each port.
 	lastOnPort [scoreboard.NumPorts]uint64
 }
 
 // history is what a wave has issued. It is kept only for a scheduler that uses it.
 type history struct {
-	issued    uint64
-	lastIssue sim.Cycles
-	lastPort  scoreboard.Port
+	issued, accesses uint64
+	lastIssue        sim.Cycles
+	lastPort         scoreboard.Port
 }
 
-func (c *cluster) rankOf(w *wave) rank {
-	r := rank{priority: w.dispatch.Priority*priorityLevels + int(w.Priority)}
+// setRank fills in a wave's rank.
+func (c *cluster) setRank(r *rank, w *wave) {
+	r.priority = w.dispatch.Priority*priorityLevels + int(w.Priority)
 	r.Arrival = w.arrival
-	if c.scheduler.usesHistory {
+	if c.usesHistory {
 		h := &w.history
-		r.Issued = h.issued
+		r.Workgroup = w.workgroup.serial
+		r.Issued, r.Accesses = h.issued, h.accesses
 		r.LastIssue = h.lastIssue
 		r.HoldsPort = h.lastPort != scoreboard.NoPort && w.simd.lastOnPort[h.lastPort] == w.arrival
 	}
-	return r
 }
+
+// ranks returns the working space of the thread that is running the cluster.
+func (c *cluster) ranks() *[scoreboard.MaxWaves]rank { return &c.host.threads[c.step.Thread].ranks }
 
 // admit gives a new wave its position.
 func (c *cluster) admit(w *wave) {
 	s := w.simd
 	s.arrivals++
 	w.arrival = s.arrivals
-	if c.scheduler.usesHistory {
+	if c.usesHistory {
 		w.history = history{}
 	}
 	s.put(s.Count, w, unknown, scoreboard.NoPort)
 	s.Count++
-	if r := c.rankOf(w); s.Count == 1 || c.scheduler.outranks(&s.lowest, &r) {
-		s.lowest = r
+	r := &c.ranks()[0]
+	c.setRank(r, w)
+	if s.outside == nil && (s.Count == 1 || s.outranks(&s.lowest, r)) {
+		s.lowest = *r
 	} else {
 		c.sort(s)
 	}
@@ -117,6 +114,13 @@ func (c *cluster) noteIssue(w *wave, now sim.Cycles) {
 	h.lastPort = c.portOf(w.op)
 	w.simd.lastOnPort[h.lastPort] = w.arrival
 	w.simd.rankChanged()
+	if kind := w.op.Kind; kind == shader.VMEM || kind == shader.Flat {
+		h.accesses++
+	}
+	if outside := w.simd.outside; outside != nil && outside.listener != nil {
+		c.setRank(&outside.shown, w)
+		outside.issued(c.clock.Time(now), &c.tally(w).count)
+	}
 }
 
 func (s *simd) rankChanged() {
@@ -135,18 +139,41 @@ func (c *cluster) Reorder(simd uint8) {
 	s.Stale = false
 }
 
-// sort puts a SIMD's waves in order, by insertion.
+// sort puts a SIMD's waves in order.
 func (c *cluster) sort(s *simd) {
-	var ranks [scoreboard.MaxWaves]rank
-	for from, w := range s.waves[:s.Count] {
-		r, ready, needs := c.rankOf(w), s.Ready[from], s.Needs[from]
-		to := uint8(from)
-		for ; to > 0 && c.scheduler.outranks(&r, &ranks[to-1]); to-- {
-			ranks[to] = ranks[to-1]
-			s.put(to, s.waves[to-1], s.Ready[to-1], s.Needs[to-1])
-		}
-		ranks[to] = r
-		s.put(to, w, ready, needs)
+	ranks := c.ranks()[:s.Count]
+	var order [scoreboard.MaxWaves]uint8 // the old position of the wave for each new one
+	for position, w := range s.waves[:s.Count] {
+		c.setRank(&ranks[position], w)
 	}
-	s.lowest = ranks[s.Count-1]
+	if s.outside == nil {
+		s.sortRanks(ranks, &order)
+	} else if !s.sortGuarded(ranks, &order) {
+		return
+	}
+	s.lowest = ranks[order[s.Count-1]]
+	first := uint8(0) // that changes
+	for first < s.Count && order[first] == first {
+		first++
+	}
+	if first == s.Count {
+		return
+	}
+	waves := s.waves
+	ready, needs := s.Ready, s.Needs
+	for to := first; to < s.Count; to++ {
+		from := order[to]
+		s.put(to, waves[from], ready[from], needs[from])
+	}
+}
+
+// sortRanks finds the order of some ranks, by insertion.
+func (s *simd) sortRanks(ranks []rank, order *[scoreboard.MaxWaves]uint8) {
+	for from := range ranks {
+		to := from
+		for ; to > 0 && s.outranks(&ranks[from], &ranks[order[to-1]]); to-- {
+			order[to] = order[to-1]
+		}
+		order[to] = uint8(from)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -11,6 +12,7 @@ import (
 type tally struct {
 	issued [shader.NumRows]uint64
 	count  sim.Counters
+	kernel *hierarchy.Kernel // that the memory system's counts for
 	_      cacheLinePad
 }
 
@@ -73,7 +75,11 @@ func (a *Array) addTallies(d *Dispatch) {
 	c[sim.InstsLDS] += n[shader.LDS]
 	c[sim.InstsBranch] += n[shader.Branch]
 	clear(d.tallies)
+	d.nameTally()
 }
+
+// nameTally tells the memory system's tally whose it is.
+func (d *Dispatch) nameTally() { d.tallies[len(d.tallies)-1].kernel = &d.source }
 
 // unitCycles is time in a SIMD's vector ALU, and in the unit beside it.
 type unitCycles struct{ vector, side uint64 }
@@ -112,12 +118,15 @@ func (c *cluster) count(w *wave, now sim.Cycles) {
 	}
 }
 
-// observe shows that instruction to the profile and the scheduler, if they want it.
+// observe shows that instruction to the profile, the time series and the scheduler, if they want it.
 func (c *cluster) observe(w *wave, now sim.Cycles) {
 	if c.profile != nil {
 		c.sample(w, now, 1)
 	}
-	if c.scheduler.usesHistory {
+	if c.meters != nil {
+		c.meters.instructions.Add(c.clock.Time(now), 1)
+	}
+	if c.usesHistory {
 		c.noteIssue(w, now)
 	}
 }

@@ -3,6 +3,7 @@ package cu
 import (
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
@@ -49,21 +50,25 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	lines, inBanks, lookups := c.coalesce(a)
 	tally.countVector(a)
 	tally.countLines(a, lines, lookups)
-	width := l1.StoreWidth
+	width, moved := l1.StoreWidth, sim.L1WriteBytes
 	if load {
-		width = l1.Width
+		width, moved = l1.Width, sim.L1ReadBytes
 	}
 	dataBytes := sim.Bytes(bits.OnesCount64(uint64(a.Mask)) * max(int(a.Bytes), dwordBytes))
 	onDataPath := cyclesFor(dataBytes, width)
 	start := max(now, cu.addressFree)
 	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(inBanks), onDataPath)
 	cu.addressFree = start + busy
+	tally.count[moved] += uint64(dataBytes)
+	if c.meters != nil {
+		c.meters.l1(load).Add(c.clock.Time(start), int64(dataBytes))
+	}
 	if l1.Clauses && w.op.Next != nil && w.op.Next.Kind == shader.VMEM {
 		cu.clauseTurn = now + c.IssuePeriod
 	}
 
 	// L1.
-	leaving := c.throughL1(cu, a, lines)
+	leaving := c.throughL1(cu, w, lines, start)
 	c.releaseLines(len(lines) - len(leaving))
 	a.SetPages(leaving, c.l1Banks.LineShift)
 	if load {
@@ -101,9 +106,13 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 }
 
 // throughL1 returns the lines that go on to L2, in the storage of those given. L1 is write-through.
-func (c *cluster) throughL1(cu *computeUnit, a *shader.Access, lines []shader.Line) []shader.Line {
-	switch {
+func (c *cluster) throughL1(cu *computeUnit, w *wave, lines []shader.Line, at sim.Cycles) []shader.Line {
+	switch a := &c.env.Access; {
 	case a.Kind == shader.Load && a.Hints.L1 == hierarchy.Keep:
+		if cu.l1.IsExtended() {
+			from := hierarchy.Source{Kernel: &w.dispatch.source, PC: w.op.Addr, Operation: ext.Load}
+			return cu.l1.ExtendedMisses(lines, from, c.clock.Time(at), &c.tally(w).count)
+		}
 		c.prefetchTags(cu, len(lines))
 		return cu.l1.Misses(lines)
 	case a.Hints.L1 == hierarchy.Bypass:

@@ -62,7 +62,7 @@ type timing struct {
 	vectors   uint8                      // VALU instructions issued, modulo 256
 	results   [trackedResults]sim.Cycles // when the results of the last of those can be used
 
-	arrival uint64     // as in Candidate
+	arrival uint64     // as in ext.Wave
 	born    sim.Cycles // when it came to its SIMD
 	sampled sim.Cycles // up to when the profile has its time
 	prefetched

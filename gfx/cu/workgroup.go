@@ -6,6 +6,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -16,6 +17,7 @@ import (
 type Dispatch struct {
 	Demand
 	Name     string // the kernel's, for profiles
+	Process  int
 	Program  *shader.Program
 	Entry    memory.VAddr // locates the code in physical memory
 	Priority int
@@ -29,6 +31,7 @@ type Dispatch struct {
 
 	// Derived whenever a workgroup is reserved and there is no other.
 	need       grant
+	source     hierarchy.Kernel
 	code       *vm.Region
 	prefetcher prefetcher // the Owner, if it is one
 	tallies    []tally    // each thread's, then the memory system's
@@ -98,6 +101,7 @@ type progress struct {
 func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	if d.workgroups == 0 {
 		d.need = u.gpu.grant(d.Demand)
+		d.source = hierarchy.Kernel{Name: d.Name, Entry: d.Entry, Process: d.Process}
 		d.code = d.Program.Space.Find(d.Entry)
 		d.prefetcher, _ = d.Owner.(prefetcher)
 	}
@@ -117,6 +121,7 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	d.workgroups++
 	if d.workgroups == 1 {
 		d.tallies = u.gpu.array.lendTallies()
+		d.nameTally()
 	}
 	g.Dispatch = d
 	g.Unit = u

@@ -17,6 +17,7 @@ type banked struct {
 	turnaround  sim.Time
 	channel     spread
 	interleave  uint8
+	meter       *meter // or nil
 }
 
 func newBanked(c memory.BankedConfig, clock sim.Clock) *banked {
@@ -44,4 +45,13 @@ func (b *banked) book(now, at sim.Time, a memory.PAddr, d sim.Time, write bool) 
 	i, _ := b.channel.of(uint64(a) >> (b.interleave & 63))
 	d += b.channels[i].turn(write, b.turnaround)
 	return b.channels[i].Reserve(now, at, d) - d
+}
+
+// lookUpToWrite is lookUp for a write, which needs none of the line's data.
+func (b *banked) lookUpToWrite(a memory.PAddr, keep Retention, from *Source, at sim.Time, count *sim.Counters) (*Tag, bool, writeBack) {
+	set := b.setOf(b.lineOf(a))
+	if b.extensions != nil {
+		return b.extensions.lookUp(set, span{addr: a}, keep, *from, at, count)
+	}
+	return b.lookUpIn(set, a, keep)
 }

@@ -23,9 +23,10 @@ type Cache struct {
 	lastWay uint8
 	lastSet uint32
 
-	dirtyWays int // most in a set
-	dirtySets []uint32
-	policy    memory.Policy // nil for LRU
+	dirtyWays  int // most in a set
+	dirtySets  []uint32
+	policy     memory.Policy    // nil for LRU
+	extensions *cacheExtensions // or nil
 }
 
 // NewCache returns an empty cache whose set index is the low bits of the line number.
@@ -159,7 +160,7 @@ func (c *Cache) use(set uint64, way int) *Tag {
 // askPolicy returns the way to use. A way that is empty or streamed is replaced without asking.
 func (c *Cache) askPolicy(set uint64, way int, a memory.PAddr, present bool) int {
 	if !present && c.sets[set].kept.has(way) {
-		way = int(uint(c.policy.Victim(int(set))) % uint(c.ways))
+		way = c.policy.Victim(int(set))
 	}
 	c.policy.Touch(int(set), way, a, present)
 	return way

@@ -12,7 +12,7 @@
 //	link.go     PCIe and xGMI, if the memory is another agent's
 //
 // Fences are in gpu.go, and what DMA engines and the host's CPU do is in system.go and cpu.go.
-// All caches share cache.go and placement.go.
+// All caches share cache.go and placement.go. Extensions join in extend_*.go, and meter.go records traffic over time.
 //
 // cache_set.go, cache_tag.go, cache_private.go, prefetch.go and sparse.go make the host faster, and decide nothing.
 package hierarchy

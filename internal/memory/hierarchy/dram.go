@@ -3,6 +3,7 @@ package hierarchy
 import (
 	"cmp"
 
+	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -21,6 +22,11 @@ type dram struct {
 	bus, writeBus   pace
 	writes          []writeQueue // by channel
 	batch           sim.Time     // that a full write queue takes
+
+	// These are nil unless asked for.
+	mapping *dramExtension[ext.Mapping]
+	model   *dramExtension[ext.Memory]
+	meter   *meter
 }
 
 // writeQueue gathers a channel's writes. Whatever meets a batch waits for all
@@ -55,12 +61,21 @@ func newDRAM(c memory.DRAMConfig) *dram {
 // read returns when the data of some sectors is back.
 func (d *dram) read(now, at sim.Time, wanted span, count *sim.Counters) sim.Time {
 	count[sim.DRAMReadBytes] += uint64(wanted.sectors.bytes())
+	if d.meter != nil {
+		d.meter.asked(wanted, false)
+	}
+	if d.model != nil {
+		return d.serve(now, at, wanted.first(), wanted.sectors.bytes(), false, count)
+	}
 	done := at
 	for wanted.sectors != 0 {
 		part := wanted.next(d.piece)
-		channel, open := d.activate(now, at, part.addr)
+		channel, open := d.activate(now, at, part.addr, count)
 		bus := &d.buses[channel]
 		left := bus.Reserve(now, open, bus.turn(false, d.Turnaround)+d.bus.time(part.sectors.bytes()))
+		if d.meter != nil {
+			d.meter.moved(left, left, part.sectors.bytes(), false)
+		}
 		done = max(done, d.afterRefresh(channel, left))
 	}
 	return done + d.Latency
@@ -77,16 +92,30 @@ func (d *dram) afterRefresh(channel uint64, at sim.Time) sim.Time {
 
 // write returns when some sectors are accepted. They are counted when their batch leaves.
 func (d *dram) write(now, at sim.Time, written span, count *sim.Counters) sim.Time {
+	if written.sectors == 0 {
+		return at
+	}
+	if d.meter != nil {
+		d.meter.asked(written, true)
+	}
+	if d.model != nil {
+		count[sim.DRAMWriteBytes] += uint64(written.sectors.bytes())
+		return d.serve(now, at, written.first(), written.sectors.bytes(), true, count)
+	}
 	accepted := at
 	for written.sectors != 0 {
 		part := written.next(d.piece)
-		channel, open := d.activate(now, at, part.addr)
+		channel, open := d.activate(now, at, part.addr, count)
 		bus, q, n := &d.buses[channel], &d.writes[channel], part.sectors.bytes()
 		q.bytes += n
 		q.gathered += bus.turn(true, d.Turnaround) + d.writeBus.time(n)
 		if q.gathered >= d.batch {
 			count[sim.DRAMWriteBytes] += uint64(q.bytes)
-			*q = writeQueue{room: bus.Reserve(now, open, q.gathered)}
+			left := bus.Reserve(now, open, q.gathered)
+			if d.meter != nil {
+				d.meter.moved(left-q.gathered, left, q.bytes, true)
+			}
+			*q = writeQueue{room: left}
 		}
 		accepted = max(accepted, open, q.room)
 	}
@@ -94,20 +123,26 @@ func (d *dram) write(now, at sim.Time, written span, count *sim.Counters) sim.Ti
 }
 
 // activate returns the channel of an address, and when its row is open.
-func (d *dram) activate(now, at sim.Time, a memory.PAddr) (channel uint64, open sim.Time) {
+func (d *dram) activate(now, at sim.Time, a memory.PAddr, count *sim.Counters) (channel uint64, open sim.Time) {
 	shift := d.interleave & 63
 	channel, round := d.channel.of(uint64(a) >> shift)
 	inChannel := round<<shift | uint64(a)&(1<<shift-1)
 	row := inChannel >> (d.row & 63)
+	i, _ := d.bank.of(row)
+	if d.mapping != nil {
+		l := d.mapped(at, a, count)
+		channel, row = uint64(l.Channel), l.Row
+		i = uint64(l.Bank)
+	}
 	if d.banks[channel] == nil {
 		d.banks[channel] = d.newBanks()
 	}
-	i, _ := d.bank.of(row)
 	b := &d.banks[channel][i]
 	if b.open == row+1 {
 		return channel, at
 	}
 	b.open = row + 1
+	count[sim.DRAMActivations]++
 	return channel, b.activations.Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
 }
 
@@ -121,7 +156,25 @@ func (d *dram) newBanks() []bank {
 
 // burst moves a contiguous range and returns when the last of it leaves a bus.
 // It reads whole rows, whose activations hide behind the transfer, so it books only the buses.
-func (d *dram) burst(now, at sim.Time, a memory.PAddr, n sim.Bytes) sim.Time {
+func (d *dram) burst(now, at sim.Time, a memory.PAddr, n sim.Bytes, write bool) sim.Time {
+	if d.meter != nil {
+		d.meter.askedRange(a, n, write)
+	}
+	if d.model != nil {
+		done := d.serve(now, at, a, n, write, nil)
+		if write {
+			return done
+		}
+		return max(at, done-d.Latency) // which the caller adds
+	}
+	done := d.bookBuses(now, at, a, n)
+	if d.meter != nil {
+		d.meter.moved(at, done, n, write)
+	}
+	return done
+}
+
+func (d *dram) bookBuses(now, at sim.Time, a memory.PAddr, n sim.Bytes) sim.Time {
 	done := at
 	if rounds := n / (d.Interleave * sim.Bytes(d.Channels)); rounds > 0 {
 		share := rounds * d.Interleave
@@ -133,6 +186,9 @@ func (d *dram) burst(now, at sim.Time, a memory.PAddr, n sim.Bytes) sim.Time {
 	for n > 0 {
 		piece := min(n, d.Interleave-sim.Bytes(a)&(d.Interleave-1))
 		channel, _ := d.channel.of(uint64(a) >> d.interleave)
+		if d.mapping != nil {
+			channel = uint64(d.mapped(at, a, nil).Channel)
+		}
 		done = max(done, d.buses[channel].Reserve(now, at, d.bus.time(piece)))
 		a, n = a+memory.PAddr(piece), n-piece
 	}

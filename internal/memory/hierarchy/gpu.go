@@ -3,6 +3,7 @@ package hierarchy
 import (
 	"cmp"
 
+	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -11,12 +12,14 @@ import (
 type GPU struct {
 	Agent sim.Agent
 
-	system *System
-	config memory.Config
-	clock  sim.Clock
-	home   *home
-	xcds   []*xcd
-	gl1s   map[int]*gl1 // by shader array
+	system     *System
+	config     memory.Config
+	clock      sim.Clock
+	home       *home
+	xcds       []*xcd
+	gl1s       map[int]*gl1 // by shader array
+	gl1Meter   *meter       // or nil
+	isExtended bool         // a shared cache has an extension
 	// l2Scope is the narrowest scope that an L2 cannot serve: with one for each
 	// XCD they are not coherent even within the GPU.
 	l2Scope memory.Scope
@@ -55,7 +58,34 @@ func (s *System) AddGPU(c memory.Config, clock sim.Clock, xcds int) *GPU {
 		})
 	}
 	s.homes = append(s.homes, g.home)
+	g.extendAndWatch()
 	return g
+}
+
+// extendAndWatch gives each level its extensions and its meter.
+func (g *GPU) extendAndWatch() {
+	c, w := &g.config, &g.system.Watching
+	if c.GL1.Size > 0 {
+		g.gl1Meter = w.newMeter(g.Agent, "", "GL1")
+	}
+	l2Meter := w.newMeter(g.Agent, LevelL2, "L2")
+	for _, x := range g.xcds {
+		x.l2.meter = l2Meter
+		g.extend(&x.l2.Cache, "gpu.l2", c.L2.CacheConfig, c.L2.Prefetcher)
+	}
+	if l3 := g.home.l3; l3 != nil {
+		l3.meter = w.newMeter(g.Agent, LevelL3, "L3")
+		g.extend(&l3.Cache, "gpu.l3", c.L3.CacheConfig, c.L3.Prefetcher)
+	}
+	g.home.dram.meter = w.newMeter(g.Agent, LevelDRAM, "DRAM")
+	g.home.dram.extend(g.system.Extensions, g.Agent, "gpu.dram")
+}
+
+func (g *GPU) extend(c *Cache, section string, config memory.CacheConfig, prefetcher string) {
+	c.extend(g.system.Extensions, ext.Site{Agent: g.Agent, Section: section, Cache: config}, prefetcher)
+	if c.extensions != nil && !g.isExtended { // a GL1 is built late, but the first before any request
+		g.isExtended = true
+	}
 }
 
 // System returns the node's memory.

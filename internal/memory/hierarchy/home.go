@@ -11,6 +11,8 @@ type home struct {
 	frames *Frames
 	l3     *banked // or nil
 	dram   *dram
+	// source is that of the access that is passing through the GPU, if its caches have extensions.
+	source Source
 }
 
 func newHome(agent sim.Agent, c memory.DRAMConfig) *home {
@@ -34,7 +36,17 @@ func (h *home) readL3(now, at sim.Time, wanted span, keep Retention, count *sim.
 	set := l3.fetchSet(wanted.addr)
 	at = l3.book(now, at, wanted.addr, l3.read.time(wanted.sectors.bytes()), false)
 	count[sim.L3ReadBytes] += uint64(wanted.sectors.bytes())
-	tag, present, victim := l3.lookUpIn(set, wanted.addr, keep)
+	if l3.meter != nil {
+		l3.meter.served(at, wanted, false)
+	}
+	var tag *Tag
+	var present bool
+	var victim writeBack
+	if l3.extensions == nil {
+		tag, present, victim = l3.lookUpIn(set, wanted.addr, keep)
+	} else {
+		tag, present, victim = l3.extensions.lookUp(set, wanted, keep, h.source, at, count)
+	}
 	if present && l3.holds(tag, wanted) {
 		count[sim.L3Hits]++
 		return max(at, sim.Time(tag.Ready)) + l3.latency
@@ -64,7 +76,11 @@ func (h *home) write(now, at sim.Time, written span, keep Retention, count *sim.
 func (h *home) writeL3(now, at sim.Time, written span, keep Retention, count *sim.Counters) sim.Time {
 	l3 := h.l3
 	at = l3.book(now, at, written.addr, l3.write.time(written.sectors.bytes()), true)
-	tag, present, victim := l3.lookUp(written.addr, keep)
+	count[sim.L3WriteBytes] += uint64(written.sectors.bytes())
+	if l3.meter != nil {
+		l3.meter.served(at, written, true)
+	}
+	tag, present, victim := l3.lookUpToWrite(written.addr, keep, &writeBackSource, at, count)
 	if tag == nil {
 		return h.dram.write(now, at, written, count)
 	}
@@ -82,4 +98,9 @@ func (h *home) latency() sim.Time {
 		return h.dram.Latency
 	}
 	return h.dram.Latency + h.l3.latency
+}
+
+// has reports whether an address lies in the memory.
+func (h *home) has(a memory.PAddr) bool {
+	return uint64(a)>>memory.HomeShift == uint64(h.agent) && sim.Bytes(offsetOf(a)) < h.dram.Size
 }

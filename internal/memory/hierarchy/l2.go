@@ -21,6 +21,10 @@ func (x *xcd) read(now, at sim.Time, wanted span, hints *Hints, count *sim.Count
 // readIn is read for a caller that knows L2's set.
 func (x *xcd) readIn(set uint64, now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
 	at = x.l2.book(now, at, wanted.addr, x.l2.read.time(wanted.sectors.bytes()), false)
+	count[sim.L2ReadBytes] += uint64(wanted.sectors.bytes())
+	if x.l2.meter != nil {
+		x.l2.meter.served(at, wanted, false)
+	}
 	back, _ := x.obtain(set, now, at, wanted, hints, count)
 	return back + x.l2.latency
 }
@@ -29,6 +33,10 @@ func (x *xcd) readIn(set uint64, now, at sim.Time, wanted span, hints *Hints, co
 func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, count *sim.Counters) sim.Time {
 	busy := sim.Time(rounds) * x.gpu.atomic
 	at = x.l2.book(now, at, words.addr, busy, false)
+	count[sim.L2WriteBytes] += uint64(words.sectors.bytes())
+	if x.l2.meter != nil {
+		x.l2.meter.served(at, words, true)
+	}
 	allocating := *hints
 	allocating.L2 = min(hints.L2, Stream) // L2 does the arithmetic, so it needs the line
 	back, tag := x.obtain(x.l2.setOf(x.l2.lineOf(words.addr)), now, at, words, &allocating, count)
@@ -45,9 +53,16 @@ func (x *xcd) obtain(set uint64, now, at sim.Time, wanted span, hints *Hints, co
 	if wanted.addr.Home() != g.Agent {
 		count[sim.L2Misses]++
 		count[sim.FetchBytes] += uint64(wanted.sectors.bytes())
-		return g.system.readLine(now, at, g.Agent, wanted), nil
+		return g.system.readLine(now, at, g.Agent, wanted, count), nil
 	}
-	tag, present, victim := l2.lookUpIn(set, wanted.addr, hints.L2)
+	var tag *Tag
+	var present bool
+	var victim writeBack
+	if l2.extensions == nil {
+		tag, present, victim = l2.lookUpIn(set, wanted.addr, hints.L2)
+	} else {
+		tag, present, victim = l2.extensions.lookUp(set, wanted, hints.L2, g.home.source, at, count)
+	}
 	if present && l2.holds(tag, wanted) {
 		count[sim.L2Hits]++
 		return max(at, sim.Time(tag.Ready)), tag
@@ -68,12 +83,16 @@ func (x *xcd) write(now, at sim.Time, written span, n sim.Bytes, hints *Hints, c
 	g, l2 := x.gpu, x.l2
 	size, requests := written.sectors.bytes(), written.sectors.WriteRequests()
 	at = l2.book(now, at, written.addr, l2.write.time(min(n.RoundUp(SectorSize), size)), true)
+	count[sim.L2WriteBytes] += uint64(size)
+	if l2.meter != nil {
+		l2.meter.served(at, written, true)
+	}
 	if home := written.addr.Home(); home != g.Agent {
 		count[sim.L2Misses] += requests
 		count[sim.WriteBytes] += uint64(size)
-		return g.system.writeLine(now, at, g.Agent, written) + g.system.Links.Latency(home, g.Agent) + l2.latency
+		return g.system.writeLine(now, at, g.Agent, written, count) + g.system.Links.Latency(home, g.Agent) + l2.latency
 	}
-	tag, present, victim := l2.lookUp(written.addr, hints.L2)
+	tag, present, victim := l2.lookUpToWrite(written.addr, hints.L2, &g.home.source, at, count)
 	if tag == nil {
 		count[sim.L2Misses] += requests
 		return x.evict(now, at, writeBack{written, hints.L3}, count) + l2.latency + g.store

@@ -1,8 +1,10 @@
 package hierarchy
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/base/series"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -16,6 +18,10 @@ type wire struct {
 	split         pace // for each packet that answers a read
 	payload       uint8
 	latency       sim.Time
+
+	lane  *series.Lane // or nil
+	owner sim.Agent    // of that series
+	name  string
 }
 
 // newLink returns one direction of width parallel links; its back is the other.
@@ -39,7 +45,12 @@ func (w *wire) send(now, at sim.Time, n sim.Bytes, read bool) sim.Time {
 	if reply != 0 {
 		w.back.calendar.Reserve(now, at, reply.time(packets))
 	}
-	return w.calendar.Reserve(now, at, w.byte.time(n)+header.time(packets)) + w.latency
+	busy := w.byte.time(n) + header.time(packets)
+	sent := w.calendar.Reserve(now, at, busy)
+	if w.lane != nil {
+		w.lane.Spread(sent-busy, sent, int64(n))
+	}
+	return sent + w.latency
 }
 
 // Route describes the way from one agent to another.
@@ -56,6 +67,7 @@ type Route struct {
 type Links struct {
 	config memory.LinksConfig
 	routes [][]Route // by agent, from and to
+	wires  []*wire
 }
 
 // NewLinks returns the links of a node. The config must be valid.
@@ -85,6 +97,8 @@ func (l *Links) routePCIe(gpus int) {
 	for i := range gpus {
 		w := newLink(c.PCIe.LinkConfig, 1)
 		w.back.split = w.byte.times(c.PCIe.DownHeader)
+		l.name(w, sim.GPUAgent(i), "PCIe_Out")
+		l.name(w.back, sim.GPUAgent(i), "PCIe_In")
 		up[sim.GPUAgent(i)], socket[sim.GPUAgent(i)] = w, i/c.GPUsPerSocket
 	}
 	between := map[[2]int]*wire{}
@@ -100,6 +114,8 @@ func (l *Links) routePCIe(gpus int) {
 			if a, b := socket[from], socket[to]; a != b {
 				if between[[2]int{a, b}] == nil {
 					w := newLink(c.Socket, 1)
+					l.name(w, sim.Host, fmt.Sprintf("Socket%d_To_Socket%d", a, b))
+					l.name(w.back, sim.Host, fmt.Sprintf("Socket%d_To_Socket%d", b, a))
 					between[[2]int{a, b}], between[[2]int{b, a}] = w, w.back
 				}
 				wires = append(wires, between[[2]int{a, b}])
@@ -121,6 +137,8 @@ func (l *Links) routeHive(first, n int, wiring [][]int) {
 			if width := wiring[a][b]; width > 0 {
 				wires[a][b] = newLink(l.config.XGMI, width)
 				wires[b][a] = wires[a][b].back
+				l.name(wires[a][b], sim.GPUAgent(first+a), fmt.Sprintf("XGMI_To_GPU%d", first+b))
+				l.name(wires[b][a], sim.GPUAgent(first+b), fmt.Sprintf("XGMI_To_GPU%d", first+a))
 				widths = append(widths, width)
 			}
 		}

@@ -1,6 +1,7 @@
 package hierarchy
 
 import (
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -16,7 +17,8 @@ type Port struct {
 // gl1 is the read cache of one shader array.
 type gl1 struct {
 	Cache
-	port Calendar
+	port  Calendar
+	meter *meter // or nil
 }
 
 // NewPort returns a port in an XCD and a shader array, which is numbered across the GPU.
@@ -24,7 +26,9 @@ func (g *GPU) NewPort(xcd, array int) *Port {
 	p := &Port{gpu: g, xcd: g.xcds[xcd], tlb: utcl1{entries: newTLB(g.config.TLB.L1Entries), last: noEntry}}
 	if g.config.GL1.Size > 0 {
 		if g.gl1s[array] == nil {
-			g.gl1s[array] = &gl1{newCache(g.config.GL1, true), NewCalendar(g.gl1Pace.time(g.config.GL1.Line))}
+			c := &gl1{newCache(g.config.GL1, true), NewCalendar(g.gl1Pace.time(g.config.GL1.Line)), g.gl1Meter}
+			g.extend(&c.Cache, "gpu.gl1", g.config.GL1, extension.None)
+			g.gl1s[array] = c
 		}
 		p.gl1 = g.gl1s[array]
 	}
@@ -42,9 +46,29 @@ func (p *Port) LeastLatency() sim.Cycles {
 // Send returns when the last line of an access has completed.
 // now is when the access is made, which never goes back: System.Now, or in System.Settle an earlier time.
 func (p *Port) Send(now sim.Time, a *Access, count *sim.Counters) sim.Time {
-	if a.Operation == Read {
+	switch {
+	case p.gpu.isExtended:
+		return p.sendExtended(now, a, count)
+	case a.Operation == Read:
 		return p.read(now, a, count)
 	}
+	return p.write(now, a, count)
+}
+
+// sendExtended is Send where a shared cache has an extension.
+func (p *Port) sendExtended(now sim.Time, a *Access, count *sim.Counters) (done sim.Time) {
+	p.gpu.home.source = a.Source
+	if a.Operation == Read {
+		done = p.read(now, a, count)
+	} else {
+		done = p.write(now, a, count)
+	}
+	p.xcd.prefetch(now, count)
+	return done
+}
+
+// write is for stores and atomics.
+func (p *Port) write(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 	at, done := a.Start, a.Start
 	for i := range a.Lines {
 		r := &a.Lines[i]
@@ -117,10 +141,22 @@ func (p *Port) readGL1(now, at sim.Time, wanted span, hints *Hints, count *sim.C
 	g := p.gpu
 	busy := g.gl1Pace.time(wanted.sectors.bytes())
 	at = p.gl1.port.Reserve(now, at, busy) - busy
-	tag, hit, _ := p.gl1.lookUp(wanted.addr, hints.GL1)
+	count[sim.GL1ReadBytes] += uint64(wanted.sectors.bytes())
+	if p.gl1.meter != nil {
+		p.gl1.meter.served(at, wanted, false)
+	}
+	var tag *Tag
+	var hit bool
+	if set := p.gl1.setOf(p.gl1.lineOf(wanted.addr)); p.gl1.extensions == nil {
+		tag, hit, _ = p.gl1.lookUpIn(set, wanted.addr, hints.GL1)
+	} else {
+		tag, hit, _ = p.gl1.extensions.lookUp(set, span{addr: wanted.addr}, hints.GL1, g.home.source, at, count)
+	}
 	if hit {
+		count[sim.GL1Hits]++
 		return max(at, sim.Time(tag.Ready)) + g.gl1Latency
 	}
+	count[sim.GL1Misses]++
 	if tag != nil {
 		wanted = wholeLine(wanted.addr, g.config.GL1.Line)
 	}
@@ -151,3 +187,6 @@ func (p *Port) InvalidateGL1() {
 		p.gl1.Invalidate()
 	}
 }
+
+// IsExtended reports whether an Access needs its Source.
+func (p *Port) IsExtended() bool { return p.gpu.isExtended }

@@ -54,6 +54,7 @@ type Access struct {
 	LineSize  sim.Bytes // a read takes the whole of each line
 	// The first line enters the port at Start, and each of the others Step after the one before it.
 	Start, Step sim.Time
+	Source      Source
 }
 
 const (
@@ -91,6 +92,9 @@ type span struct {
 }
 
 func wholeLine(a memory.PAddr, size sim.Bytes) span { return span{a, SectorsOf(a, size)} }
+
+// first returns the address of the first sector.
+func (s span) first() memory.PAddr { return s.next(SectorSize).addr }
 
 // next removes and returns the sectors in the first line of a size that has any.
 // It is how a request of one level becomes those of the next.

@@ -1,6 +1,7 @@
 package hierarchy
 
 import (
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -14,17 +15,30 @@ type System struct {
 	// StampsWrites makes Space.Wrote stamp the region. Stamps is how many have been given.
 	StampsWrites bool
 	Stamps       uint64
+	// Extend sets these.
+	Extensions *extension.Set
+	Watching   Watching
 
-	engine    *sim.Engine
-	homes     []*home      // by agent
-	uncounted sim.Counters // takes the counts of a memory that is not the dispatch's GPU's own
-	spaceIDs  VirtualPage  // that have been given out
+	engine   *sim.Engine
+	homes    []*home     // by agent
+	spaceIDs VirtualPage // that have been given out
 }
 
 // NewSystem returns a node with host memory and no GPU yet.
 func NewSystem(engine *sim.Engine, host memory.DRAMConfig, links *Links) *System {
-	return &System{Links: links, engine: engine, homes: []*home{newHome(sim.Host, host)}}
+	return &System{Links: links, engine: engine, homes: []*home{newHome(sim.Host, host)}, Extensions: extension.NewSet(engine, nil, nil)}
 }
+
+// Extend gives the node its extensions, and says what it records. Call it before AddGPU.
+func (s *System) Extend(set *extension.Set, w Watching) {
+	s.Extensions, s.Watching = set, w
+	host := s.homes[sim.Host].dram
+	host.meter = w.newMeter(sim.Host, LevelDRAM, "DRAM")
+	host.extend(set, sim.Host, "host.dram")
+}
+
+// WatchLinks gives the links their series. Call it after AddGPU, so that those come last.
+func (s *System) WatchLinks() { s.Links.watch(s.Watching.Series) }
 
 // Now returns the present, once every earlier request has been booked.
 func (s *System) Now() sim.Time {
@@ -46,10 +60,10 @@ func (s *System) Capacity(a sim.Agent) (free, total sim.Bytes) {
 	return f.size - f.used, f.size
 }
 
-// Burst books n contiguous bytes on the channels of their memory, past every cache,
+// Burst books a read of n contiguous bytes on the channels of their memory, past every cache,
 // and returns when the last has moved. Latency and links are the caller's to add.
 func (s *System) Burst(at sim.Time, a memory.PAddr, n sim.Bytes) sim.Time {
-	return s.homes[a.Home()].dram.burst(s.Now(), at, a, n)
+	return s.homes[a.Home()].dram.burst(s.Now(), at, a, n, false)
 }
 
 // Latency returns the unloaded latency of an agent's memory, seen from beside it.
@@ -63,7 +77,7 @@ func (s *System) Read(at sim.Time, by sim.Agent, a memory.PAddr, n sim.Bytes) si
 func (s *System) read(now, at sim.Time, by sim.Agent, a memory.PAddr, n sim.Bytes) sim.Time {
 	from, to := a.Home(), s.homes[by].agent
 	at += s.Links.Latency(to, from)
-	return s.Links.Answer(now, s.homes[from].dram.burst(now, at, a, n)+s.Latency(from), from, to, n)
+	return s.Links.Answer(now, s.homes[from].dram.burst(now, at, a, n, false)+s.Latency(from), from, to, n)
 }
 
 // Write is the reverse of Read, and ends when the bytes are in memory.
@@ -72,20 +86,30 @@ func (s *System) Write(at sim.Time, by sim.Agent, a memory.PAddr, n sim.Bytes) s
 }
 
 func (s *System) write(now, at sim.Time, by sim.Agent, a memory.PAddr, n sim.Bytes) sim.Time {
-	return s.homes[a.Home()].dram.burst(now, s.Links.Send(now, at, s.homes[by].agent, a.Home(), n), a, n)
+	return s.homes[a.Home()].dram.burst(now, s.Links.Send(now, at, s.homes[by].agent, a.Home(), n), a, n, true)
 }
 
 // readLine is read for part of one line of another agent's memory. Unlike a burst it meets rows and refresh.
-func (s *System) readLine(now, at sim.Time, by sim.Agent, wanted span) sim.Time {
+func (s *System) readLine(now, at sim.Time, by sim.Agent, wanted span, count *sim.Counters) sim.Time {
 	from := s.homes[wanted.addr.Home()]
+	if s.Links.routes[by][from.agent].XGMI {
+		count[sim.XGMIReadBytes] += uint64(wanted.sectors.bytes())
+	} else {
+		count[sim.PCIeReadBytes] += uint64(wanted.sectors.bytes())
+	}
 	at += s.Links.Latency(by, from.agent) + from.latency() - from.dram.Latency
-	at = from.dram.read(now, at, wanted, &s.uncounted)
+	at = from.dram.read(now, at, wanted, &s.Extensions.Uncharged)
 	return s.Links.Answer(now, at, from.agent, by, wanted.sectors.bytes())
 }
 
 // writeLine is the reverse of readLine, and ends when the memory has accepted the sectors.
-func (s *System) writeLine(now, at sim.Time, by sim.Agent, written span) sim.Time {
+func (s *System) writeLine(now, at sim.Time, by sim.Agent, written span, count *sim.Counters) sim.Time {
 	to := s.homes[written.addr.Home()]
+	if s.Links.routes[by][to.agent].XGMI {
+		count[sim.XGMIWriteBytes] += uint64(written.sectors.bytes())
+	} else {
+		count[sim.PCIeWriteBytes] += uint64(written.sectors.bytes())
+	}
 	at = s.Links.Send(now, at, by, to.agent, written.sectors.bytes())
-	return to.dram.write(now, at, written, &s.uncounted)
+	return to.dram.write(now, at, written, &s.Extensions.Uncharged)
 }

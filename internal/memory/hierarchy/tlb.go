@@ -63,6 +63,7 @@ func (p *Port) translate(now, at sim.Time, r *Request, count *sim.Counters) sim.
 
 func (p *Port) translateInXCD(now, at sim.Time, entry VirtualPage, count *sim.Counters) sim.Time {
 	g, tlb := p.gpu, &p.xcd.tlb
+	count[sim.UTCL1Misses]++
 	tag, hit := tlb.entries.Touch(memory.PAddr(entry))
 	if !hit {
 		count[sim.TLBMisses]++

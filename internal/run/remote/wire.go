@@ -132,7 +132,7 @@ func (l layout) read(r *reader, value unsafe.Pointer) {
 
 // causes are what callers look for in an error. The last stands for any page fault.
 var causes = []error{
-	sim.ErrIdle, sim.ErrTimeLimit, sim.ErrInterrupted, driver.ErrInvalid, driver.ErrNoQueue, driver.ErrNoRoom, driver.ErrReset,
+	sim.ErrIdle, sim.ErrTimeLimit, sim.ErrInterrupted, sim.ErrExtension, driver.ErrInvalid, driver.ErrNoQueue, driver.ErrNoRoom, driver.ErrReset,
 	memory.ErrOutOfMemory, vm.ErrOverlap, vm.ErrNotShared, &vm.PageFault{},
 }
 

@@ -105,7 +105,7 @@ func attempt(c *call) (starlark.Value, error) {
 	}
 	_, err := starlark.Call(c.thread, f, nil, nil)
 	refusal, ok := errors.AsType[*hip.Error](err)
-	if !ok || errors.Is(err, sim.ErrTimeLimit) || errors.Is(err, sim.ErrInterrupted) {
+	if !ok || errors.Is(err, sim.ErrTimeLimit) || errors.Is(err, sim.ErrInterrupted) || errors.Is(err, sim.ErrExtension) {
 		return nil, err
 	}
 	for _, p := range c.processes {
