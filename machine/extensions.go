@@ -14,7 +14,6 @@ import (
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
-	"github.com/gfxsim/gfxsim/sim"
 )
 
 // chosenExtensions lists those that the keys name, but for the built-in ones. The keys must be valid.
@@ -87,19 +86,15 @@ func (e seriesEmitter) Func(ctx akita.HookCtx) {
 	}
 }
 
-// shortestInterval is about the grain at which memory is booked.
-const shortestInterval = 10 * sim.Nanosecond
-
 // checkWatching refuses an interval or a trace that would record nothing, or too much.
 func (o *Options) checkWatching(c *Config) error {
-	levels := []string{hierarchy.LevelL2, hierarchy.LevelL3, hierarchy.LevelDRAM}
 	switch {
 	case (o.Interval != 0 || o.Trace != nil) && (o.Functional || o.Sampled):
 		return errors.New("an interval and an address trace need timing mode")
-	case o.Interval != 0 && o.Interval < shortestInterval:
-		return fmt.Errorf("the interval is %v, but must be at least %v", o.Interval, shortestInterval)
-	case o.Trace != nil && !slices.Contains(levels, o.TraceLevel):
-		return suggest.Unknown("level to trace", o.TraceLevel, levels)
+	case o.Interval != 0 && o.Interval < series.Shortest:
+		return fmt.Errorf("the interval is %v, but must be at least %v", o.Interval, series.Shortest)
+	case o.Trace != nil && !slices.Contains(hierarchy.Levels, o.TraceLevel):
+		return suggest.Unknown("level to trace", o.TraceLevel, hierarchy.Levels)
 	case o.Trace != nil && o.TraceLevel == hierarchy.LevelL3 && c.GPU.Memory.L3.Size == 0:
 		return fmt.Errorf("%s has no L3 to trace; what leaves its L2 arrives at the level dram", c.Name)
 	}

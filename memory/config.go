@@ -33,6 +33,9 @@ func (c CacheConfig) Validate() error {
 	if err := powerOfTwo("line", c.Line); err != nil {
 		return err
 	}
+	if _, err := policies.Find(c.Policy); err != nil {
+		return err
+	}
 	if set := c.Line * sim.Bytes(c.Ways); c.Size%set != 0 {
 		return fmt.Errorf("size is %v, but must be a multiple of ways x line (%v)", c.Size, set)
 	}

@@ -8,7 +8,7 @@ import (
 
 func TestEveryCounterDescribesItself(t *testing.T) {
 	named := map[string]bool{}
-	for c := range NumCounters {
+	for c := range ExtensionCounters {
 		info := c.Info()
 		assert.NotEmpty(t, info.Meaning, "counter %d needs a row in counterInfos", c)
 		assert.Positive(t, info.Unit.Size, "counter %d needs a unit", c)

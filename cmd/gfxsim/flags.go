@@ -28,14 +28,17 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	f.SortFlags = false
 	f.StringVar(&s.Mode, "mode", session.Timing, "`timing`; sampled for exact results and estimated times, much sooner; or functional for results without times")
 	f.IntVar(&s.Threads, "threads", 1, "host threads for one simulation; results do not depend on it")
-	f.Var((*timeLimit)(&s.TimeLimit), "time-limit", "stop after this much simulated time, such as 10ms")
+	f.Var((*duration)(&s.TimeLimit), "time-limit", "stop after this much simulated time, such as 10ms")
 	f.StringVarP(&s.Out, "out", "o", "", "the `directory` for results, never overwritten (default a new one in "+session.DefaultOut+")")
 	f.StringArrayVar(&s.TimeKernels, "time-kernel", nil, "time only kernels of this `name` (* matches anything), and fast-forward the rest")
 	f.StringSliceVar(&s.TimeDispatches, "time-dispatch", nil, "time only these dispatch `ids`, such as 3,5-9,100-")
 	f.StringVar(&s.Capture, "capture", "", "save this `dispatch` as a scenario: its id, a kernel's name, or NAME@N for its Nth launch")
 	f.BoolVar(&s.Profile, "profile", false, "also count cycles and stalls for each instruction, which is slower")
+	f.Var((*duration)(&s.Interval), "interval", "also write occupancy, issue rate and traffic for each stretch of this length, such as 1us")
+	f.StringVar(&s.TraceAddresses, "trace-addresses", "", "also write the addresses that arrive at a `level`, for Ramulator 2: l2, l3 or dram")
 	f.StringVar(&s.HostTime, "host-time", "", "what a program's own computation `costs`: free (default), or measured, which is not reproducible")
 	f.StringVar(&s.Debug, "debug", "", "explain the runtime's decisions on these `topics`: api, sync, mem, copy, signal or all")
+	complete(cmd, "trace-addresses", cobra.FixedCompletions(session.TraceLevels, cobra.ShellCompDirectiveNoFileComp))
 	complete(cmd, "mode", cobra.FixedCompletions(session.Modes, cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -71,18 +74,18 @@ func completeKeys(*cobra.Command, []string, string) (keys []string, _ cobra.Shel
 	return keys, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
 }
 
-type timeLimit sim.Time
+type duration sim.Time
 
-func (t *timeLimit) Type() string { return "duration" }
+func (t *duration) Type() string { return "duration" }
 
-func (t *timeLimit) String() string {
+func (t *duration) String() string {
 	if *t == 0 {
 		return ""
 	}
 	return sim.Time(*t).String()
 }
 
-func (t *timeLimit) Set(text string) error {
+func (t *duration) Set(text string) error {
 	err := (*sim.Time)(t).UnmarshalText([]byte(text))
 	if err == nil && *t == 0 {
 		return errors.New("it must be above 0")

@@ -2,10 +2,13 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/scenarios"
 )
@@ -15,7 +18,7 @@ func init() { commands = append(commands, listCommand) }
 func listCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "list",
-		Short:   "List the bundled scenarios and machines",
+		Short:   "List the bundled scenarios and machines, and the policies and extensions",
 		Example: "  gfxsim list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -43,7 +46,28 @@ func listCommand() *cobra.Command {
 				}
 				fmt.Fprintf(out, "  %s\t%v\t%d CUs\t%s\n", name, c.GPU.Target, c.GPU.TotalCUs(), c.Description)
 			}
+			listExtensions(out)
 			return out.Flush()
 		},
+	}
+}
+
+// listExtensions lists what each kind of key can choose, with the keys and the counters of each choice.
+func listExtensions(out io.Writer) {
+	fmt.Fprintln(out, "\nPolicies and extensions (--set KEY=NAME; `gfxsim build --with` adds more)")
+	keys := machine.Keys()
+	for _, e := range extension.All() {
+		if e.Name == extension.None {
+			continue
+		}
+		fmt.Fprintf(out, "  %s\t%s\n", e.Name, strings.TrimSuffix(e.KindNames()+": "+e.Doc, ": "))
+		for _, k := range keys {
+			if strings.HasPrefix(k.Name, e.Section()+".") && !e.IsBuiltIn() {
+				fmt.Fprintf(out, "\t  key %s: %s (%s)\n", k.Name, k.Doc, k.Allowed)
+			}
+		}
+		for _, c := range e.Counters {
+			fmt.Fprintf(out, "\t  counter %s: %s\n", c.Name, c.Doc)
+		}
 	}
 }

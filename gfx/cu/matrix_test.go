@@ -40,3 +40,18 @@ func TestLongMatrixWorkWarnsThatHardwareWouldThrottle(t *testing.T) {
 	r.cycles("mix_f16", shape{groups: 1, items: 256}, roundsInAMillisecond/2)
 	assert.Len(t, r.warnings, 1)
 }
+
+func TestEachMatrixKeyScalesItsOwnType(t *testing.T) {
+	for _, c := range []struct {
+		setting, kernel string
+		cycles          float64
+	}{
+		{"gpu.matrix.f16=0.5", "mix_f16", 64},
+		{"gpu.matrix.f32=0.5", "mix_f16", 32},
+		{"gpu.matrix.f32=2", "mix_f32", 16 + 7*4},
+		{"gpu.matrix.f64=0.25", "mix_f64", 128 + 7*4},
+	} {
+		r := newRig(t, "mi300x", timed, c.setting).load("matrix")
+		assert.InEpsilon(t, c.cycles, r.perRound(c.kernel, shape{groups: 1, items: 512}, 8)/steps/2, 0.02, c.setting)
+	}
+}

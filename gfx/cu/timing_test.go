@@ -85,6 +85,17 @@ func TestAConflictOnAllBanksIs32TimesSlower(t *testing.T) {
 	assert.EqualValues(t, 62*4*steps*waves, r.last.Counters[sim.LDSConflictCycles])
 }
 
+func TestLDSServesAsManyLanesAtOnceAsItHasBanks(t *testing.T) {
+	const waves = 32
+	for banks, cycles := range map[string][2]float64{"8": {8, 64}, "64": {1, 32}} {
+		r := newRig(t, "mi300x", timed, append([]string{"gpu.lds.banks=" + banks, "gpu.lds.port=1KiB"}, oneCU...)...)
+		for i, stride := range []int{1, 32} {
+			got := r.perRound("lds_stride", shape{groups: waves / 8, items: 512, lds: 16 * sim.KiB}, 4, stride) / steps / waves
+			assert.InEpsilon(t, cycles[i], got, 0.1, "%s banks, stride %d", banks, stride)
+		}
+	}
+}
+
 func TestACrossLaneOperationReleasesItsWaitCounter(t *testing.T) {
 	const latency = 400
 	for preset, items := range map[string]int{"mi300x": 64, "rx6900xt": 32} {

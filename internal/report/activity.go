@@ -25,6 +25,9 @@ func (a *activity) mfmaBusy() float64 { return 100 * a.of(sim.MFMACycles) / a.si
 func (a *activity) occupancy() float64 {
 	return 100 * a.of(sim.WaveCycles) / (a.simdCycles() * float64(a.hardware.Slots))
 }
+func (a *activity) l1Hit() float64 {
+	return 100 - 100*a.of(sim.L1ReadMisses)/(a.of(sim.L1Accesses)-a.of(sim.L1Writes))
+}
 func (a *activity) l2Hit() float64 { return a.share(sim.L2Hits, sim.L2Misses) }
 
 // share returns the first count as a percentage of both.

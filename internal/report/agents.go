@@ -27,6 +27,7 @@ type Hardware struct {
 	Bandwidth sim.Rate // of device memory, at its peak
 	// The peaks of L3 for reads and for writes, as far as the fabric lets them through; 0 without an L3.
 	L3Bandwidth, L3WriteBandwidth sim.Rate
+	Peaks                         Peaks
 
 	Queues, SDMAEngines, XGMIEngines, SDMAQueues int
 }

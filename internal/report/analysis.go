@@ -96,9 +96,7 @@ var metrics = []metric{
 	{"VALUBusy", (*activity).valuBusy},
 	{"MfmaUtil", (*activity).mfmaBusy},
 	{"LDSBankConflict", (*activity).ldsConflicts},
-	{"L1CacheHit", func(a *activity) float64 {
-		return 100 - 100*a.of(sim.L1ReadMisses)/(a.of(sim.L1Accesses)-a.of(sim.L1Writes))
-	}},
+	{"L1CacheHit", (*activity).l1Hit},
 	{"L2CacheHit", (*activity).l2Hit},
 	{"L3CacheHit", func(a *activity) float64 { return a.share(sim.L3Hits, sim.L3Misses) }},
 	{"TLB_Misses", spent(sim.TLBMisses)},

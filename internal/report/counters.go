@@ -88,6 +88,9 @@ func CounterTable() string {
 		if c.Timed {
 			dispatches = "timed"
 		}
+		if c.Sparse {
+			dispatches += ", unless 0"
+		}
 		fmt.Fprintf(&b, "| `%s` | %s | %s | %s |\n", c.Name, unit, dispatches, c.Meaning)
 	}
 	return b.String()
@@ -102,12 +105,12 @@ func (w *Writer) counterRows(d *sim.Dispatch, k *Kernel) {
 
 	f := w.files[counterCollection]
 	r := f.buf.fields(before)
-	for i := range counters {
-		c := &counters[i]
+	for i := range w.counters {
+		c := &w.counters[i]
 		if c.Timed && !d.Timed {
 			continue
 		}
-		if v := c.inUnit(&k.last); finite(v) {
+		if v := c.inUnit(&k.last); finite(v) && (v != 0 || !c.Sparse) {
 			r = r.fields(c.field).float(v).fields(between)
 		}
 	}

@@ -93,6 +93,7 @@ func (w *Writer) kernelTables(kernels []*Kernel) {
 			r := stats.buf.fields(k.field).int(k.Calls).int(int(k.Total)).float(float64(k.Total) / float64(k.Calls))
 			r = r.float(100 * float64(k.Total) / float64(total)).int(int(k.shortest)).int(int(k.longest))
 			stats.put(r.float(math.Sqrt(k.squares / float64(max(k.Calls-1, 1)))).end())
+			w.files[kernelMemory].put(w.files[kernelMemory].buf.levelRows(k))
 		}
 		analysis.put(analysis.buf.analysis(k))
 	}

@@ -40,13 +40,21 @@ func Merge(dir string, keys []string, points []Point) error {
 		switch tableID(id) {
 		case traceJSON:
 			continue
-		case tenantsCSV: // which the points of an earlier release lack
+		case tenantsCSV, kernelMemory: // which the points of an earlier release lack
 			merge = func(out io.Writer) error { return mergeTable(out, dir, t, leading, thatHave(dir, t, complete)) }
 		case resultsCSV:
 			merge = func(out io.Writer) error { return mergeResults(out, dir, leading, complete) }
 		}
 		if err := atomicfile.Write(filepath.Join(dir, t.name), merge); err != nil {
 			return err
+		}
+	}
+	for _, t := range occasionalTables {
+		if have := thatHave(dir, t, complete); len(have) > 0 {
+			merge := func(out io.Writer) error { return mergeTable(out, dir, t, leading, have) }
+			if err := atomicfile.Write(filepath.Join(dir, t.name), merge); err != nil {
+				return err
+			}
 		}
 	}
 	columns := append(slices.Clone(keys), "Directory", "Status", "Kernel_Ns", "Simulated_Ns", "Instructions", "Error", warningsColumn)

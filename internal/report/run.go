@@ -43,6 +43,13 @@ type Run struct {
 	Mode       string            `json:"mode"`
 	TimedOnly  []string          `json:"timed_only,omitempty"` // the dispatches chosen for timing, if not all
 	Threads    int               `json:"threads"`
+	// Set is the changes to the machine that were asked for, as key=value.
+	Set []string `json:"set,omitempty"`
+	// IntervalNs is that of timeseries.csv, and TracedLevel that of the address traces.
+	IntervalNs  float64 `json:"interval_ns,omitempty"`
+	TracedLevel string  `json:"traced_level,omitempty"`
+	// Extensions are those that the machine uses.
+	Extensions []Extension `json:"extensions,omitempty"`
 	// Warnings say what makes the figures less than they seem.
 	Warnings []sim.Warning `json:"warnings,omitempty"`
 	// NotReproducible repeats the texts of the warnings of that kind.

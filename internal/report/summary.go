@@ -67,7 +67,7 @@ func (s Summary) Print(out io.Writer) error {
 		hardware = fmt.Sprintf("%d x %s each", s.Hardware.GPUs, hardware)
 	}
 	fmt.Fprintf(&b, "%s on %s (%s): %s\n", cell(name), cell(s.Run.Machine["name"]), hardware, s.Run.Status)
-	for _, rows := range [][][]string{s.kernelRows(), s.copyRows(), s.tenantRows(), s.resultRows()} {
+	for _, rows := range [][][]string{s.kernelRows(), s.copyRows(), s.tenantRows(), s.extensionRows(), s.resultRows()} {
 		if len(rows) > 1 {
 			b.WriteByte('\n')
 			printTable(&b, rows)

@@ -22,6 +22,7 @@ const (
 	preemptionsCSV
 	tenantsCSV
 	kernelAnalysis
+	kernelMemory
 	instructionProfile
 	resultsCSV
 	traceJSON
@@ -47,11 +48,15 @@ var tables = [numTables]table{
 		"Queue_Id,Reason,Waves,Bytes,Request_Timestamp,Saved_Timestamp,Restore_Timestamp,Resumed_Timestamp,Agent_Id,Process_Id"},
 	tenantsCSV:     {"tenants.csv", tenantColumns},
 	kernelAnalysis: {"kernel_analysis.csv", analysisColumns()},
+	kernelMemory:   {"kernel_memory.csv", levelColumns},
 	instructionProfile: {"instruction_profile.csv",
 		"Kernel_Name,Offset,Instruction,Count,Cycles,Percentage,Memory_Wait_Cycles,LDS_Scalar_Wait_Cycles,Barrier_Cycles"},
 	resultsCSV: {"results.csv", "Result"}, // until the first row names its own
 	traceJSON:  {name: "trace.json"},
 }
+
+// occasionalTables are those that only some runs have.
+var occasionalTables = []table{seriesTable, extensionTable}
 
 // The values of kernel_trace.csv's Kind. An untimed dispatch's timestamps order it, and measure nothing.
 const (
@@ -93,6 +98,7 @@ func (w *Writer) dispatch(d *sim.Dispatch) {
 	}
 	f.put(r.end())
 	w.counterRows(d, k)
+	w.addToExtensions(&d.Counters)
 	w.timeline.dispatch(d, k)
 	w.tenants.dispatch(d)
 }

@@ -66,18 +66,24 @@ func (t *timeline) reserve(key trackKey, s sim.Span, label func() string) place 
 		}
 	}
 	t.lanes++
-	p := place{int32(key.agent) + 1, int32(t.lanes) + int32(len(t.agents))} // a tid never equals a pid
+	p := place{t.process(key.agent), int32(t.lanes) + int32(len(t.agents))} // a tid never equals a pid
 	tr.lanes = append(tr.lanes, lane{p, s.End})
-	if key.agent != sim.Host && !t.agents[key.agent] {
-		t.agents[key.agent] = true
-		t.name("process_name", place{pid: p.pid}, fmt.Sprint("GPU ", key.agent.GPU()))
-	}
 	name := label()
 	if len(tr.lanes) > 1 {
 		name += fmt.Sprintf(" (%d)", len(tr.lanes))
 	}
 	t.name("thread_name", p, name)
 	return p
+}
+
+// process returns an agent's pid, which it names on first use.
+func (t *timeline) process(a sim.Agent) int32 {
+	pid := int32(a) + 1
+	if a != sim.Host && !t.agents[a] {
+		t.agents[a] = true
+		t.name("process_name", place{pid: pid}, fmt.Sprint("GPU ", a.GPU()))
+	}
+	return pid
 }
 
 func (t *timeline) name(kind string, p place, name string) {

@@ -32,6 +32,11 @@ type Writer struct {
 	onError  func()
 	closed   bool
 
+	open            []*file // all files
+	counters        []counter
+	extensionTotals []*ExtensionCounter
+
+	series    timeSeries
 	timeline  timeline
 	transfers transferOrder
 	results   resultColumns
@@ -53,6 +58,7 @@ func Create(dir string, run Run, hardware Hardware) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, &WriteError{err}
 	}
+	w.counters, w.extensionTotals = withExtensions(&w.run), w.run.extensionCounters()
 	w.run.Format = FormatVersion
 	w.run.Version = version.String()
 	w.run.Status = Running
@@ -75,7 +81,7 @@ func CheckUnused(dir string) error {
 		return fmt.Errorf("cannot use %s for results: %w", dir, err)
 	}
 	for _, e := range entries {
-		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || name == estimatesTable.name || slices.ContainsFunc(tables[:], func(t table) bool { return t.name == name }) {
+		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || name == estimatesTable.name || slices.ContainsFunc(slices.Concat(tables[:], occasionalTables), func(t table) bool { return t.name == name }) {
 			return fmt.Errorf("%s already holds results (%s), which are never overwritten: choose another --out, or remove it", dir, name)
 		}
 	}
@@ -94,6 +100,14 @@ func (w *Writer) createFiles() (err error) {
 		if w.files[i], err = createFile(filepath.Join(w.dir, t.name), head, tail); err != nil {
 			return err
 		}
+		w.open = append(w.open, w.files[i])
+	}
+	if w.run.IntervalNs > 0 {
+		head := header(strings.Split(seriesTable.columns, ","))
+		if w.series.file, err = createFile(filepath.Join(w.dir, seriesTable.name), head, ""); err != nil {
+			return err
+		}
+		w.open = append(w.open, w.series.file)
 	}
 	return cmp.Or(w.err(), w.writeRun())
 }
@@ -125,6 +139,8 @@ func (w *Writer) Record(record sim.Record) {
 		w.preemption(r)
 	case *sim.Shortcut:
 		w.shortcuts.add(r)
+	case *sim.Sample:
+		w.sample(r)
 	case *sim.Profile:
 		w.profile(r)
 	case *sim.Warning:
@@ -147,7 +163,7 @@ func (w *Writer) Flush() {
 		return
 	}
 	w.transfers.drain(w.files[transfersCSV], 0)
-	for _, f := range w.files {
+	for _, f := range w.open {
 		f.flush()
 	}
 	if w.err() == nil {
@@ -165,7 +181,7 @@ func (w *Writer) OnError(stop func()) {
 }
 
 func (w *Writer) err() error {
-	for _, f := range w.files {
+	for _, f := range w.open {
 		if f.err != nil {
 			return f.err
 		}
@@ -188,8 +204,9 @@ func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary,
 	w.kernelTables(w.summary.Kernels)
 	w.tenantTable()
 	w.run.KernelNs, w.run.Instructions = totalOf(w.summary.Kernels), instructions
-	err := w.closeEstimates(w.summary.Kernels)
-	for _, f := range w.files {
+	w.closeSeries(now)
+	err := cmp.Or(w.closeEstimates(w.summary.Kernels), w.closeExtensions())
+	for _, f := range w.open {
 		err = cmp.Or(err, f.close())
 	}
 	if err != nil {
@@ -245,11 +262,9 @@ func (w *Writer) DiscardIfEmpty() bool {
 
 // removeFiles does its best: there is already a better error to report.
 func (w *Writer) removeFiles() {
-	for _, f := range w.files {
-		if f != nil {
-			_ = f.os.Close()
-			_ = os.Remove(f.os.Name())
-		}
+	for _, f := range w.open {
+		_ = f.os.Close()
+		_ = os.Remove(f.os.Name())
 	}
 	if w.madeDir {
 		_ = os.Remove(w.dir)

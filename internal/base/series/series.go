@@ -11,6 +11,9 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
+// Shortest is the shortest interval. It is about the grain at which memory is booked.
+const Shortest = 10 * sim.Nanosecond
+
 // Unit turns an interval's sum into the value that is written.
 type Unit func(sum float64, length sim.Time) float64
 

@@ -13,6 +13,9 @@ const (
 	LevelDRAM = "dram"
 )
 
+// Levels lists them.
+var Levels = []string{LevelL2, LevelL3, LevelDRAM}
+
 // TraceUnit is how many bytes one traced address stands for.
 const TraceUnit sim.Bytes = 64
 

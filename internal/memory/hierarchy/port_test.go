@@ -65,7 +65,7 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 	assertNear(t, tlb+l2, read(neighbour, 2))
 	assertNear(t, tlb+c.TLB.Walk+l3, read(otherXCD, 3))
 	assert.Equal(t, sim.Counters{sim.L2Hits: 2, sim.L2Misses: 2, sim.L3Hits: 1, sim.L3Misses: 1, sim.L3ReadBytes: 256,
-		sim.FetchBytes: 256, sim.DRAMReadBytes: 128, sim.TLBMisses: 2}, count)
+		sim.FetchBytes: 256, sim.DRAMReadBytes: 128, sim.TLBMisses: 2, sim.UTCL1Misses: 3, sim.DRAMActivations: 1, sim.L2ReadBytes: 512}, count)
 }
 
 func TestALoadThatBypassesL1TakesLonger(t *testing.T) {

@@ -19,6 +19,8 @@ func hardware(c *machine.Config) report.Hardware {
 		clock := cmp.Or(g.Memory.L3Clock, g.Clock)
 		return min(sim.Rate(float64(g.Memory.L3.Channels)*width*float64(clock)), fabric*sim.Rate(g.XCDs))
 	}
+	l3Reads := l3Peak(g.Memory.L3.ReadWidth, g.Memory.FabricBandwidth)
+	l3Writes := l3Peak(g.Memory.L3.WriteWidth, g.Memory.FabricWriteBandwidth)
 	return report.Hardware{
 		GPUs: c.GPUs, Product: g.Product, Clock: g.Clock,
 		Target: g.Target.String(), TargetVersion: 10000*major + 100*minor + stepping, RDNA: g.Target.Features().WGP,
@@ -26,10 +28,53 @@ func hardware(c *machine.Config) report.Hardware {
 		XCDs: g.XCDs, Engines: g.XCDs * g.Engines, Arrays: g.Arrays, CUs: g.TotalCUs(),
 		SIMDs: g.CU.SIMDs, Slots: g.CU.Slots, WaveSize: g.Target.DefaultWaveSize(), LDS: g.CU.LDS.Size,
 
-		L3Bandwidth:      l3Peak(g.Memory.L3.ReadWidth, g.Memory.FabricBandwidth),
-		L3WriteBandwidth: l3Peak(g.Memory.L3.WriteWidth, g.Memory.FabricWriteBandwidth),
+		L3Bandwidth:      l3Reads,
+		L3WriteBandwidth: l3Writes,
 		L2Line:           g.Memory.L2.Line, Memory: g.Memory.DRAM.Size, Bandwidth: g.Memory.DRAM.Bandwidth,
+		Peaks: peaks(c, l3Reads, l3Writes),
 
 		Queues: g.CP.Slots, SDMAEngines: g.SDMA.Engines, XGMIEngines: g.SDMA.XGMIEngines, SDMAQueues: g.SDMA.Queues,
 	}
+}
+
+// peaks returns the most that each level of one GPU can move.
+func peaks(c *machine.Config, l3Reads, l3Writes sim.Rate) report.Peaks {
+	const bankBytes = 4
+	g, m := &c.GPU, &c.GPU.Memory
+	rate := func(units int, bytesPerCycle float64) sim.Rate {
+		return sim.Rate(float64(units) * bytesPerCycle * float64(g.Clock))
+	}
+	lds := g.Target.Features().LDS
+	banks := cmp.Or(g.CU.LDS.Banks, max(lds.Banks, lds.ReadBanks))
+	l2Channels := g.XCDs * m.L2.Channels
+	p := report.Peaks{
+		LDS:  report.Peak{Read: rate(g.TotalCUs(), float64(banks*bankBytes))},
+		L1:   report.Peak{Read: rate(g.TotalCUs(), float64(g.CU.L1.Width)), Write: rate(g.TotalCUs(), float64(g.CU.L1.StoreWidth))},
+		L2:   report.Peak{Read: rate(l2Channels, m.L2.ReadWidth), Write: rate(l2Channels, m.L2.WriteWidth)},
+		L3:   report.Peak{Read: l3Reads, Write: l3Writes, Duplex: true},
+		DRAM: report.Peak{Read: m.DRAM.Bandwidth, Write: m.DRAM.Bandwidth},
+	}
+	if m.GL1.Size > 0 {
+		p.GL1.Read = rate(g.XCDs*g.Engines*g.Arrays, m.GL1Width)
+	}
+	if !g.SharedMemory || c.GPUs > 1 {
+		p.PCIe = report.Peak{Read: c.Links.PCIe.Bandwidth, Write: c.Links.PCIe.Bandwidth, Duplex: true}
+	}
+	xgmi := c.Links.XGMI.Bandwidth * sim.Rate(mostLinks(c))
+	p.XGMI = report.Peak{Read: xgmi, Write: xgmi, Duplex: true}
+	return p
+}
+
+// mostLinks returns how many xGMI links the best-connected GPU has.
+func mostLinks(c *machine.Config) (most int) {
+	wiring, _ := c.Links.Wiring() // the machine is valid
+	present := min(c.GPUs, len(wiring))
+	for _, widths := range wiring[:present] {
+		links := 0
+		for _, width := range widths[:present] {
+			links += width
+		}
+		most = max(most, links)
+	}
+	return most
 }

@@ -45,6 +45,7 @@ type Session struct {
 	component *sim.Component // gives the warnings that belong to no part of the machine
 	stops     []func()
 	subject   string
+	traces    addressTraces
 	capturer  *capturer // or nil
 }
 
@@ -67,6 +68,10 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	}
 	subject.Process.Snapshot = settings.CaptureRequest(s.WantsCapture, s.Captured)
 	s.subject = subject.Scenario + strings.Join(subject.Command, " ")
+	if options.TraceLevel != "" {
+		s.traces.byGPU = map[sim.Agent]*report.AddressTrace{}
+		options.Trace = s.traceAddress
+	}
 	if s.Node, err = machine.New(config, options); err != nil {
 		return nil, err
 	}
@@ -117,6 +122,8 @@ func (s *Session) record(subject Subject) (err error) {
 	run := report.Run{
 		Scenario: subject.Scenario, Command: subject.Command, Mode: s.settings.mode(), Threads: max(s.settings.Threads, 1),
 		TimedOnly: slices.Concat(s.settings.TimeKernels, s.settings.TimeDispatches), Machine: config.Values(),
+		Set: s.settings.Set, Extensions: describeExtensions(s.Node.Memory.Extensions),
+		IntervalNs: float64(s.settings.Interval) / float64(sim.Nanosecond), TracedLevel: s.Node.Options.TraceLevel,
 	}
 	if s.Report, err = report.Create(s.Dir, run, hardware(config)); err != nil {
 		return err
@@ -159,6 +166,10 @@ func (s *Session) Close(cause error) (report.Summary, error) {
 	if err := s.closeCapture(); err != nil {
 		cause = &Failure{err}
 	}
+	if err := cmp.Or(s.traces.close(), s.Node.Engine.Failure()); err != nil {
+		cause = &Failure{err}
+	}
+	s.Report.AddUncharged(&s.Node.Memory.Extensions.Uncharged)
 	summary, err := s.Report.Close(s.Node.Engine.Now(), s.Node.Array.Instructions(), cause)
 	if err != nil {
 		err = &Failure{err}
@@ -169,7 +180,7 @@ func (s *Session) Close(cause error) (report.Summary, error) {
 // Refuse ends a run whose input was bad. If nothing has happened yet it leaves no directory, and returns no summary.
 func (s *Session) Refuse(cause error) (report.Summary, error) {
 	s.stop()
-	if !s.Report.DiscardIfEmpty() {
+	if len(s.traces.byGPU) > 0 || !s.Report.DiscardIfEmpty() {
 		return s.Close(cause)
 	}
 	if s.settings.Out == "" {

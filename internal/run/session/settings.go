@@ -13,7 +13,9 @@ import (
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/base/lazy"
+	"github.com/gfxsim/gfxsim/internal/base/series"
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -27,6 +29,9 @@ const (
 
 // Modes lists them.
 var Modes = []string{Timing, Sampled, Functional}
+
+// TraceLevels lists those whose addresses can be traced.
+var TraceLevels = hierarchy.Levels
 
 // What a program's own computation costs.
 const (
@@ -47,6 +52,11 @@ type Settings struct {
 	Debug     string   `json:"debug,omitempty"`     // as hip.ParseDebug reads it
 	Profile   bool     `json:"profile,omitempty"`   // fill instruction_profile.csv
 	HostTime  string   `json:"host_time,omitempty"` // Free, which is the default, or Measured
+
+	// Interval is that of timeseries.csv, or 0 for none.
+	Interval sim.Time `json:"interval,omitempty"`
+	// TraceAddresses is the level whose requests go to addresses-gpuN.txt.gz: l2, l3 or dram.
+	TraceAddresses string `json:"trace_addresses,omitempty"`
 
 	// Capture names a dispatch to save as a scenario: ID, NAME or NAME@N.
 	Capture string `json:"capture,omitempty"`
@@ -71,6 +81,7 @@ func (s Settings) mode() string { return cmp.Or(strings.ToLower(s.Mode), Timing)
 
 func (s Settings) options() (o machine.Options, err error) {
 	o = machine.Options{Threads: s.Threads, Profile: s.Profile, Functional: s.mode() == Functional, Sampled: s.mode() == Sampled}
+	o.Interval, o.TraceLevel = s.Interval, strings.ToLower(s.TraceAddresses)
 	switch choosing := len(s.TimeKernels)+len(s.TimeDispatches) > 0; {
 	case !slices.Contains(Modes, s.mode()):
 		return o, suggest.Unknown("--mode", s.Mode, Modes)
@@ -80,6 +91,12 @@ func (s Settings) options() (o machine.Options, err error) {
 		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
 	case s.mode() != Timing && (s.Profile || choosing):
 		return o, errors.New("--profile, --time-kernel and --time-dispatch need --mode timing")
+	case s.mode() != Timing && (s.Interval != 0 || s.TraceAddresses != ""):
+		return o, errors.New("--interval and --trace-addresses need --mode timing")
+	case s.Interval != 0 && s.Interval < series.Shortest:
+		return o, fmt.Errorf("--interval is %v, but must be at least %v", s.Interval, series.Shortest)
+	case s.TraceAddresses != "" && !slices.Contains(TraceLevels, o.TraceLevel):
+		return o, suggest.Unknown("--trace-addresses", s.TraceAddresses, TraceLevels)
 	case !choosing:
 		return o, nil
 	}

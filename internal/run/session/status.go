@@ -34,7 +34,7 @@ func ExitStatus(err error) int {
 		return 0
 	case errors.Is(err, sim.ErrInterrupted):
 		return ExitInterrupted
-	case failed || hip.Stopped(err) || errors.Is(err, syscall.ENOMEM):
+	case failed || hip.Stopped(err) || errors.Is(err, sim.ErrExtension) || errors.Is(err, syscall.ENOMEM):
 		return ExitFailed
 	}
 	return ExitBadInput

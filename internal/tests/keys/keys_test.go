@@ -22,6 +22,18 @@ var untimed = map[string]string{
 	"gpu.product":                 "is reported to programs",
 	"gpu.memory_clock":            "is reported to programs",
 	"gpu.memory_bus":              "is reported to programs",
+	"gpu.l2.prefetcher":           "chooses an extension, which package ext tests",
+	"gpu.l3.prefetcher":           "chooses an extension, which package ext tests",
+	"gpu.dram.mapping":            "chooses an extension, which package ext tests",
+	"gpu.dram.model":              "chooses an extension, which package ext tests",
+	"gpu.cp.placement":            "chooses an extension, which package ext tests",
+	"host.dram.mapping":           "chooses an extension, which package ext tests",
+	"host.dram.model":             "chooses an extension, which package ext tests",
+	"gpu.matrix.f64":              "scales instructions of one type, which gfx/cu tests",
+	"gpu.matrix.f32":              "scales instructions of one type, which gfx/cu tests",
+	"gpu.matrix.f16":              "scales instructions of one type, which gfx/cu tests",
+	"gpu.matrix.f8":               "scales instructions of one type, which gfx/cu tests",
+	"gpu.matrix.f4":               "scales instructions of one type, which gfx/cu tests",
 	"gpu.realtime_clock":          "scales a counter that kernels read",
 	"gpu.host_fabric":             "decides which atomics reach host memory",
 	"gpu.cp.stale_sgprs":          "fills registers",
@@ -48,7 +60,7 @@ func otherValues(k machine.Key, present string) (values []string) {
 	n, err := strconv.ParseFloat(number, 64)
 	switch {
 	case k.Allowed == "text":
-		values = []string{"fifo", "random", "preemptive-priority", "round-robin", "none"}
+		values = []string{"none"}
 	case err != nil:
 		values = strings.Split(k.Allowed, ", ")
 	case n == 0:
