@@ -8,3 +8,8 @@ import "embed"
 //
 //go:embed go.mod go.sum cp driver ext gfx hip internal machine memory sdma shim sim
 var Source embed.FS
+
+// CommandSource is the rest of what the command is built from, for `gfxsim build`.
+//
+//go:embed source.go cmd/gfxsim/*.go scenarios
+var CommandSource embed.FS

@@ -155,7 +155,7 @@ var counterInfos = [ExtensionCounters]CounterInfo{
 	FetchBytes:      {Name: "FETCH_SIZE", Unit: inKiB, Timed: true, Meaning: "data read from beyond L2"},
 	WriteBytes:      {Name: "WRITE_SIZE", Unit: inKiB, Timed: true, Meaning: "data written beyond L2, in sectors of 32 bytes"},
 	DRAMReadBytes:   {Name: "DRAM_READ_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data read from the GPU's own DRAM"},
-	DRAMWriteBytes:  {Name: "DRAM_WRITE_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data written to the GPU's own DRAM, by this dispatch or evicted by it"},
+	DRAMWriteBytes:  {Name: "DRAM_WRITE_SIZE", Unit: inKiB, Timed: true, Sparse: true, Meaning: "data written to the GPU's own DRAM, by this dispatch or evicted by it, counted when a channel's batch of writes leaves"},
 	TLBMisses:       {Name: "UTCL2_MISS", Unit: inRequests, Timed: true, Sparse: true, Meaning: "misses in an XCD's TLB, each a page walk"},
 
 	UTCL1Misses:     {Name: "UTCL1_MISS", Unit: inRequests, Timed: true, Sparse: true, Meaning: "misses in the TLBs of CUs and of their scalar and instruction caches"},

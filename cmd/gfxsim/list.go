@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -16,13 +17,21 @@ import (
 func init() { commands = append(commands, listCommand) }
 
 func listCommand() *cobra.Command {
-	return &cobra.Command{
+	var added bool
+	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the bundled scenarios and machines, and the policies and extensions",
 		Example: "  gfxsim list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			if added {
+				if _, err := machine.Load(""); err != nil { // as for an extension that could not be registered
+					return err
+				}
+				listExtensions(out, slices.DeleteFunc(extension.All(), (*extension.Entry).IsBuiltIn))
+				return out.Flush()
+			}
 			heading := ""
 			for _, name := range scenarios.Names() {
 				s, err := scenarios.Find(name)
@@ -46,17 +55,19 @@ func listCommand() *cobra.Command {
 				}
 				fmt.Fprintf(out, "  %s\t%v\t%d CUs\t%s\n", name, c.GPU.Target, c.GPU.TotalCUs(), c.Description)
 			}
-			listExtensions(out)
+			fmt.Fprintln(out, "\nPolicies and extensions (--set KEY=NAME; `gfxsim build` adds more)")
+			listExtensions(out, extension.All())
 			return out.Flush()
 		},
 	}
+	cmd.Flags().BoolVar(&added, "added", false, "list only the extensions that gfxsim build added")
+	return cmd
 }
 
 // listExtensions lists what each kind of key can choose, with the keys and the counters of each choice.
-func listExtensions(out io.Writer) {
-	fmt.Fprintln(out, "\nPolicies and extensions (--set KEY=NAME; `gfxsim build --with` adds more)")
+func listExtensions(out io.Writer, entries []*extension.Entry) {
 	keys := machine.Keys()
-	for _, e := range extension.All() {
+	for _, e := range entries {
 		if e.Name == extension.None {
 			continue
 		}

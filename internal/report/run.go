@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/linked"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -48,6 +49,8 @@ type Run struct {
 	// IntervalNs is that of timeseries.csv, and TracedLevel that of the address traces.
 	IntervalNs  float64 `json:"interval_ns,omitempty"`
 	TracedLevel string  `json:"traced_level,omitempty"`
+	// Modules are those that `gfxsim build` linked in.
+	Modules []linked.Module `json:"modules,omitempty"`
 	// Extensions are those that the machine uses.
 	Extensions []Extension `json:"extensions,omitempty"`
 	// Warnings say what makes the figures less than they seem.

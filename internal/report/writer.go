@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/linked"
 	"github.com/gfxsim/gfxsim/internal/base/version"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -61,6 +62,7 @@ func Create(dir string, run Run, hardware Hardware) (*Writer, error) {
 	w.counters, w.extensionTotals = withExtensions(&w.run), w.run.extensionCounters()
 	w.run.Format = FormatVersion
 	w.run.Version = version.String()
+	w.run.Modules = linked.Modules()
 	w.run.Status = Running
 	w.run.Started = time.Now()
 	if err := w.createFiles(); err != nil {

@@ -70,7 +70,7 @@ func (d *dram) read(now, at sim.Time, wanted span, count *sim.Counters) sim.Time
 	done := at
 	for wanted.sectors != 0 {
 		part := wanted.next(d.piece)
-		channel, open := d.activate(now, at, part.addr, count)
+		channel, open := d.activate(now, at, part, count)
 		bus := &d.buses[channel]
 		left := bus.Reserve(now, open, bus.turn(false, d.Turnaround)+d.bus.time(part.sectors.bytes()))
 		if d.meter != nil {
@@ -105,7 +105,7 @@ func (d *dram) write(now, at sim.Time, written span, count *sim.Counters) sim.Ti
 	accepted := at
 	for written.sectors != 0 {
 		part := written.next(d.piece)
-		channel, open := d.activate(now, at, part.addr, count)
+		channel, open := d.activate(now, at, part, count)
 		bus, q, n := &d.buses[channel], &d.writes[channel], part.sectors.bytes()
 		q.bytes += n
 		q.gathered += bus.turn(true, d.Turnaround) + d.writeBus.time(n)
@@ -122,15 +122,15 @@ func (d *dram) write(now, at sim.Time, written span, count *sim.Counters) sim.Ti
 	return accepted
 }
 
-// activate returns the channel of an address, and when its row is open.
-func (d *dram) activate(now, at sim.Time, a memory.PAddr, count *sim.Counters) (channel uint64, open sim.Time) {
-	shift := d.interleave & 63
+// activate returns the channel of some sectors, and when their row is open.
+func (d *dram) activate(now, at sim.Time, part span, count *sim.Counters) (channel uint64, open sim.Time) {
+	a, shift := part.addr, d.interleave&63
 	channel, round := d.channel.of(uint64(a) >> shift)
 	inChannel := round<<shift | uint64(a)&(1<<shift-1)
 	row := inChannel >> (d.row & 63)
 	i, _ := d.bank.of(row)
 	if d.mapping != nil {
-		l := d.mapped(at, a, count)
+		l := d.mapped(at, part.first(), count)
 		channel, row = uint64(l.Channel), l.Row
 		i = uint64(l.Bank)
 	}

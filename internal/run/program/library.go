@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/gfxsim/gfxsim/internal/base/cachedir"
+	"github.com/gfxsim/gfxsim/internal/base/linked"
 	"github.com/gfxsim/gfxsim/internal/base/version"
 )
 
@@ -35,32 +36,17 @@ func (l Library) exists() bool {
 	return err == nil
 }
 
-// eachSource visits the files that a build needs.
-func eachSource(source fs.FS, visit func(path string, file io.Reader) error) error {
-	return fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.Name() == "testdata":
-			return fs.SkipDir
-		case entry.IsDir() || strings.HasSuffix(path, "_test.go"):
-			return nil
-		}
-		file, err := source.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		return visit(path, file)
-	})
-}
-
 // libraryName names a library after what it is built from, so that a stale one is never found.
 func libraryName(source fs.FS) (string, error) {
 	hash := xxh3.New()
 	fmt.Fprintln(hash, version.String())
 	buffer := make([]byte, 32<<10) // every exec does this, and fresh memory would cost more than the hash
-	err := eachSource(source, func(path string, file io.Reader) error {
+	err := linked.EachSource(source, func(path string) error {
+		file, err := source.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
 		size, err := io.CopyBuffer(hash, file, buffer)
 		fmt.Fprintln(hash, path, size)
 		return err
@@ -160,11 +146,7 @@ func CheckBuildTools(ctx context.Context) error {
 }
 
 func build(ctx context.Context, source fs.FS, tree string, l Library) error {
-	err := eachSource(source, func(path string, file io.Reader) error {
-		data, err := io.ReadAll(file)
-		path = filepath.Join(tree, path)
-		return errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666))
-	})
+	err := linked.WriteSource(source, tree)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/base/atomicfile"
+	"github.com/gfxsim/gfxsim/internal/base/linked"
 	"github.com/gfxsim/gfxsim/internal/base/version"
 	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/machine"
@@ -33,6 +34,9 @@ func newManifest(p *plan) (*manifest, error) {
 	m.Options.Out = ""
 	if self, err := os.Executable(); err == nil && !version.Exact() {
 		m.Sources["this build of gfxsim"] = digestFile(self)
+	}
+	if modules := linked.Modules(); len(modules) > 0 {
+		m.Sources["the source of the extensions"] = asJSON(modules)
 	}
 	if p.scenario != nil {
 		text, err := p.scenario.Source()
@@ -88,7 +92,7 @@ func (m *manifest) differs(old *manifest) string {
 	if m.Format != old.Format || m.Version != old.Version {
 		return fmt.Sprintf("it was made by gfxsim %s, and this is %s", old.Version, m.Version)
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.Sources)) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(m.Sources)), slices.Sorted(maps.Keys(old.Sources))) {
 		if m.Sources[name] != old.Sources[name] {
 			return name + " has changed"
 		}
