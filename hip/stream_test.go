@@ -3,8 +3,10 @@ package hip_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -149,6 +151,40 @@ func TestThreadsWorkSideBySide(t *testing.T) {
 	}
 	threads.Wait()
 	assert.Equal(t, []uint64{111111111, 222222222, 333333333, 444444444}, got)
+}
+
+func TestThreadsTakeTurnsInOneOrderHoweverSlowTheHost(t *testing.T) {
+	order := func(slow int) (turns []int, end sim.Time) {
+		r := newRig(t, "mi210")
+		out, _ := pinned[uint64](r, 1)
+		appendDigit := r.kernel("basic", "append")
+		var threads sync.WaitGroup
+		var mutex sync.Mutex
+		for i := range 4 {
+			thread, s := r.NewThread(), r.stream(hip.StreamOptions{})
+			threads.Go(func() {
+				defer thread.Close()
+				for range 5 {
+					for began := time.Now(); i == slow && time.Since(began) < time.Millisecond; {
+						runtime.Gosched()
+					}
+					assert.NoError(t, thread.Launch(appendDigit, single(s), out, 1, 1+i))
+					assert.NoError(t, thread.StreamSynchronize(s))
+					mutex.Lock()
+					turns = append(turns, i)
+					mutex.Unlock()
+				}
+			})
+		}
+		threads.Wait()
+		return turns, r.Now()
+	}
+	want, wantEnd := order(-1)
+	for slow := range 4 {
+		got, end := order(slow)
+		assert.Equal(t, want, got)
+		assert.Equal(t, wantEnd, end)
+	}
 }
 
 func TestTimeLimitNamesTheKernel(t *testing.T) {

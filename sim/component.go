@@ -42,7 +42,7 @@ func (c *Component) Handle(e akita.Event) error {
 		return fmt.Errorf("%s cannot handle a %T", c.Name(), e)
 	}
 	ev.fire()
-	c.Engine.fired()
+	c.Engine.fireMore()
 	return nil
 }
 

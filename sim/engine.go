@@ -20,7 +20,7 @@ var (
 )
 
 // Engine is the only clock of a simulation. It orders events by (time,
-// component, sequence) and feeds them one at a time to an Akita SerialEngine,
+// component, sequence) and feeds them to an Akita SerialEngine,
 // which by itself has neither a stable order nor a way to stop.
 //
 // Engine is also an akita.Engine: Akita components built on it share the
@@ -32,7 +32,7 @@ type Engine struct {
 	Log io.Writer
 
 	now         Time
-	stamp       akita.VTimeInSec // of the last event
+	stamp       akita.VTimeInSec // of the last event that Akita was given
 	queue       eventQueue
 	sequence    uint64
 	waits       uint64
@@ -108,7 +108,10 @@ func (e *Engine) RunUntilOr(done func() bool, deadline Time) error {
 	e.waits++
 	e.deadline = min(deadline, e.limit)
 	e.wait = wait{done: done, until: deadline}
-	for e.feed() {
+	for ev := e.next(); ev != nil; ev = e.next() {
+		e.stamp = max(akita.VTimeInSec(ev.at.Seconds()), e.stamp)
+		ev.stamp = e.stamp
+		e.SerialEngine.Schedule(ev)
 		e.inEvent = true
 		err := e.SerialEngine.Run()
 		e.inEvent = false
@@ -127,8 +130,8 @@ type wait struct {
 	err    error
 }
 
-// feed gives Akita the next event, or returns false if the wait is over.
-func (e *Engine) feed() bool {
+// next moves time to the next event and returns it, or nil if the wait is over.
+func (e *Engine) next() *Event {
 	w := &e.wait
 	switch {
 	case w.isOver, w.done():
@@ -144,19 +147,22 @@ func (e *Engine) feed() bool {
 	default:
 		ev := e.queue.remove(0)
 		e.now = ev.at
-		e.stamp = max(akita.VTimeInSec(ev.at.Seconds()), e.stamp)
-		ev.stamp = e.stamp
-		e.SerialEngine.Schedule(ev)
-		return true
+		return ev
 	}
 	w.isOver = true
-	return false
+	return nil
 }
 
-// fired follows each event. Feeding the next one now saves stopping and starting Akita, but a hook has yet to see this one end.
-func (e *Engine) fired() {
-	if e.inEvent && e.NumHooks() == 0 {
-		e.feed()
+// fireMore follows an event that Akita has run. Its locks cost more than most events do, so
+// unless a hook must see each one, some more fire within the same. Pause takes effect after those.
+func (e *Engine) fireMore() {
+	const batch = 64
+	for i := 1; i < batch && e.inEvent && e.NumHooks() == 0; i++ {
+		ev := e.next()
+		if ev == nil {
+			return
+		}
+		ev.fire()
 	}
 }
 

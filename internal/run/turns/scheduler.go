@@ -73,6 +73,7 @@ type Scheduler struct {
 // The real times for which the scheduler sleeps before it looks again.
 const (
 	shortestNap = 20 * time.Microsecond
+	firstNap    = 2 * time.Millisecond
 	longestNap  = 40 * time.Millisecond
 	loneNap     = 250 * time.Millisecond
 )
@@ -144,7 +145,7 @@ func (s *Scheduler) Run() {
 	debug.SetPanicOnFault(true)
 	// A thread that blocks in the kernel does not ring. The naps are short while that keeps happening.
 	rang := true
-	for pause := shortestNap; !s.quitting(); {
+	for pause := firstNap; !s.quitting(); {
 		heard := s.table.bell.Load()
 		s.WarnOfDoubts()
 		yielded, blocked := s.hasYielded(rang)
