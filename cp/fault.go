@@ -109,7 +109,7 @@ func (q *queue) kill(cut sim.Cut, delay sim.Time) {
 	q.stopWatching()
 	q.watchdog.Cancel()
 	q.closePreemption()
-	q.eachSampled((*sampling.Launch).Doomed)
+	q.eachSampled((*sampling.Launch).Killed)
 	for _, j := range q.jobs {
 		if j.stage != signalling {
 			j.record.Cut = cmp.Or(j.record.Cut, cut)

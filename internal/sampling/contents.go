@@ -25,7 +25,7 @@ type contents struct {
 type regionContents struct {
 	version      version
 	stamp, waits uint64 // as they were when the version was last checked
-	guard        guard
+	pageWatch    pageWatch
 	hashes       map[extents.Extent]xxh3.Uint128
 }
 
@@ -45,11 +45,11 @@ func (c *contents) of(r *vm.Region, e extents.Extent) *regionContents {
 	}
 	changed := known.stamp != r.Stamped || r.Shared()
 	if changed {
-		known.guard.broken()
+		known.pageWatch.reset()
 	} else if known.waits != c.engine.Waits() && (!r.DeviceOnly || r.HostMayWrite()) {
-		changed = known.guard.mayHaveChanged(r)
+		changed = known.pageWatch.mayHaveChanged(r)
 	}
-	known.guard.used = known.guard.used.With(e)
+	known.pageWatch.used = known.pageWatch.used.With(e)
 	if changed {
 		known.version++
 		clear(known.hashes)
@@ -58,29 +58,29 @@ func (c *contents) of(r *vm.Region, e extents.Extent) *regionContents {
 	return known
 }
 
-// guard has the host's system watch a region that is hashed again and again. It changes no result, only the speed.
-type guard struct {
+// pageWatch has the host's system watch a region that is hashed again and again. It changes no result, only the speed.
+type pageWatch struct {
 	used, watched extents.Extent
 	// A write to a watched page is slow. So a region must stay quiet for a while first, and for longer after each write.
-	quiet, breaks int
+	quiet, writes int
 }
 
-func (g *guard) broken() {
+func (g *pageWatch) reset() {
 	if g.watched.Size() > 0 {
-		g.breaks = min(g.breaks+1, 16)
+		g.writes = min(g.writes+1, 16)
 	}
 	g.watched, g.quiet = extents.Extent{}, 0
 }
 
 // mayHaveChanged reports whether the program may have written to a region since the last call.
-func (g *guard) mayHaveChanged(r *vm.Region) bool {
+func (g *pageWatch) mayHaveChanged(r *vm.Region) bool {
 	if g.watched.Size() > 0 {
 		if g.watched == g.used && r.Private() && !dirty.Written(g.watched.Of(r.Data)) {
 			return false
 		}
-		g.broken()
+		g.reset()
 	}
-	if g.quiet++; g.quiet == 2<<g.breaks && g.used.Size() > smallHash && r.Private() && dirty.Guard(g.used.Of(r.Data)) {
+	if g.quiet++; g.quiet == 2<<g.writes && g.used.Size() > smallHash && r.Private() && dirty.Guard(g.used.Of(r.Data)) {
 		g.watched = g.used
 	}
 	return true

@@ -143,8 +143,8 @@ func (g *gaps) presentRate() float64 {
 	return rate
 }
 
-// price returns the picoseconds that all slices would have taken, and the bound of that.
-func (g *gaps) price() (duration, bound float64) {
+// gapTime returns the picoseconds that all slices would have taken, and the bound of that.
+func (g *gaps) gapTime() (duration, bound float64) {
 	for i := range g.slices {
 		rate, relative := g.rateOf(&g.slices[i])
 		t := float64(rate * g.slices[i].work[instructions])

@@ -86,7 +86,7 @@ func (h *history) add(s *sample) {
 	h.timed++
 	h.skipped = 0
 	if h.timed > 1 {
-		h.judge(s)
+		h.compare(s)
 	}
 	if len(h.samples) == keptSamples { // the oldest that is like the new one makes room, so that rare kinds stay
 		i := slices.IndexFunc(h.samples[:keptSamples-blendedCount], func(old *sample) bool { return old.work.distance(s.work) < alike })
@@ -95,8 +95,8 @@ func (h *history) add(s *sample) {
 	h.samples = append(h.samples, s)
 }
 
-// judge compares a timed launch with what would have been estimated for it.
-func (h *history) judge(s *sample) {
+// compare compares a timed launch with what would have been estimated for it.
+func (h *history) compare(s *sample) {
 	e := h.estimate(s.work, s.waves)
 	miss := difference(e.duration, s.duration)
 	const warmUps, weight = 2, 0.25
@@ -136,8 +136,8 @@ func (h *history) maySkip() bool {
 // drifted makes the next launches be timed.
 func (h *history) drifted() { h.gap = 0 }
 
-// familyKey groups the launches of one shape whose grids are about as large.
-type familyKey struct {
+// similarKey groups the launches of one shape whose grids are about as large.
+type similarKey struct {
 	Shape
 	fences fences
 	size   int
@@ -156,7 +156,7 @@ type repeats struct {
 	recordings
 }
 
-// add notes a timed launch. A long one speaks for those with other fences too.
+// add notes a timed launch. A long one also counts for those with other fences.
 func (r *repeats) add(f fences, s *sample) {
 	const long = 300 * sim.Microsecond
 	for i := range r.histories {
@@ -168,25 +168,25 @@ func (r *repeats) add(f fences, s *sample) {
 
 // histories finds a launch's history.
 type histories struct {
-	families map[familyKey]*history
-	repeats  map[repeatKey]*repeats
+	similar map[similarKey]*history
+	repeats map[repeatKey]*repeats
 }
 
 func (h *histories) of(d *Description) (*history, *repeats) {
 	if len(h.repeats) == maxKinds || h.repeats == nil {
 		h.repeats = map[repeatKey]*repeats{}
 	}
-	if len(h.families) == maxKinds || h.families == nil {
-		h.families = map[familyKey]*history{}
+	if len(h.similar) == maxKinds || h.similar == nil {
+		h.similar = map[similarKey]*history{}
 	}
 	const sizesPerDoubling = 12
-	f := familyKey{d.Shape, d.fences(), int(sizesPerDoubling * math.Log2(float64(d.Workgroups)))}
-	if h.families[f] == nil {
-		h.families[f] = &history{}
+	f := similarKey{d.Shape, d.fences(), int(sizesPerDoubling * math.Log2(float64(d.Workgroups)))}
+	if h.similar[f] == nil {
+		h.similar[f] = &history{}
 	}
 	r := repeatKey{d.Shape, d.Grid, xxh3.Hash128(d.Arguments)}
 	if h.repeats[r] == nil {
 		h.repeats[r] = &repeats{}
 	}
-	return h.families[f], h.repeats[r]
+	return h.similar[f], h.repeats[r]
 }

@@ -12,25 +12,25 @@ import (
 type way uint8
 
 const (
-	timing     way = iota // in full, or in stretches
-	following             // fast-forwarded, on the word of similar launches
-	replaying             // not at all: its outputs are restored when its time is up
-	catchingUp            // it was being replayed, and now does the work of the time that has passed
+	timing         way = iota // in full, or in stretches
+	fastForwarding            // fast-forwarded, with its time taken from similar launches
+	replaying                 // not at all: its outputs are restored when its time is up
+	catchingUp                // it was being replayed, and now does the work of the time that has passed
 )
 
 // The traits that rule out a way.
 const (
 	// neverReplayed launches depend on more than their inputs.
 	neverReplayed = shader.ReadsClock | shader.Communicates | shader.Polls | shader.Strays
-	// alwaysTimed launches do other work when fast-forwarded, or tell the time.
+	// alwaysTimed launches do other work when fast-forwarded, or read a clock.
 	alwaysTimed = shader.ReadsClock | shader.Communicates | shader.Polls | shader.Retries | shader.Faults
 )
 
 const (
 	// overrun is how much more work than any sample a launch may do before it is timed after all.
 	overrun = 1.25
-	// followingPace keeps the clock behind the estimate, since time cannot be taken back.
-	followingPace = 0.7
+	// similarPace keeps the clock behind the estimate, since time cannot be taken back.
+	similarPace = 0.7
 	// longTurn is for when no wave will be timed again, so that their order does not matter.
 	longTurn = 1024
 	// afterSkipBound is the relative error of a timed launch that finds the caches as untimed work left them.
@@ -46,13 +46,13 @@ type Launch struct {
 	kernel  Kernel
 	desc    Description
 	record  *sim.Dispatch
-	tools   *launchTools // nil once its waves have ended
+	buffers *launchBuffers // nil once its waves have ended
 
 	state   *kernelState
-	family  *history
+	similar *history
 	repeats *repeats
 	own     *history // of those repeats that have its fences
-	trusted *history // family or own, unless it is being timed
+	source  *history // similar or own, unless it is being timed
 	attempt *attempt // or nil
 
 	way          way
@@ -71,16 +71,16 @@ type Launch struct {
 // Admit takes on a launch. Call Begin next. The record is filled in by End.
 func (s *Sampler) Admit(k Kernel, on *hierarchy.GPU, d Description, record *sim.Dispatch) *Launch {
 	l := &Launch{sampler: s, gpu: s.gpuOf(on), kernel: k, desc: d, record: record, state: s.stateOf(d.Program)}
-	l.family, l.repeats = s.histories.of(&d)
+	l.similar, l.repeats = s.histories.of(&d)
 	l.own = &l.repeats.histories[d.fences()]
-	l.tools = s.lendTools(l)
-	l.tools.log.Private = d.Private
-	l.tools.log.Exact, l.tools.log.ByLine = false, false
+	l.buffers = s.buffersFor(l)
+	l.buffers.log.Private = d.Private
+	l.buffers.log.Exact, l.buffers.log.ByLine = false, false
 	return l
 }
 
 // Log is where the launch's waves must note their accesses.
-func (l *Launch) Log() *shader.AccessLog { return &l.tools.log }
+func (l *Launch) Log() *shader.AccessLog { return &l.buffers.log }
 
 // Begin chooses the launch's way, and starts it.
 func (l *Launch) Begin() {
@@ -88,36 +88,36 @@ func (l *Launch) Begin() {
 	if l.contested = l.desc.Contested; l.contested {
 		l.share()
 	}
-	s.meetOthers(l)
+	s.markSharing(l)
 	s.stampOthersWrites(l)
 	s.running = append(s.running, l)
 	l.began, l.stamp = s.now(), l.gpu.memory.System().Stamps
 	if !l.shared && l.state.traits&neverReplayed == 0 {
-		l.attempt = s.replays.begin(&l.repeats.recordings, &l.state.thrift, l.gpu.memory.Agent)
+		l.attempt = s.replays.begin(&l.repeats.recordings, &l.state.hashBudget, l.gpu.memory.Agent)
 	}
 	switch {
-	case l.state.wary > 0:
+	case l.state.timedLaunchesLeft > 0:
 		l.time()
-	case l.attempt != nil && l.attempt.replayable() && l.trustFor(l.attempt.match.work):
+	case l.attempt != nil && l.attempt.replayable() && l.estimateExactly(l.attempt.match.work):
 		l.way = replaying
-		l.tools.event.After(sim.Time(l.estimate.duration))
+		l.buffers.event.After(sim.Time(l.estimate.duration))
 		return
-	case l.state.traits&alwaysTimed == 0 && l.trustToSkip():
-		l.follow()
+	case l.state.traits&alwaysTimed == 0 && l.chooseToSkip():
+		l.fastForward()
 	default:
 		l.time()
 	}
-	l.tools.log.Exact = l.attempt != nil && l.attempt.saves()
+	l.buffers.log.Exact = l.attempt != nil && l.attempt.saves()
 	l.kernel.Start()
 }
 
-// trustFor reports whether some history has settled on the time of exactly some work.
-func (l *Launch) trustFor(w work) bool {
-	for _, h := range [...]*history{l.own, l.family} {
-		// A replayed launch is never timed again, so other arguments speak for it only if they hardly matter.
-		if h.settled(w, l.gpu.skips) && (h != l.family || h.noise <= agreement && h.timed > blendedCount) {
+// estimateExactly reports whether some history has settled on the time of exactly some work.
+func (l *Launch) estimateExactly(w work) bool {
+	for _, h := range [...]*history{l.own, l.similar} {
+		// A replayed launch is never timed again, so launches with other arguments are used only if those hardly matter.
+		if h.settled(w, l.gpu.skips) && (h != l.similar || h.noise <= agreement && h.timed > blendedCount) {
 			if l.estimate = h.estimate(w, l.desc.Waves); l.estimate.distance <= agreement {
-				l.trusted = h
+				l.source = h
 				return true
 			}
 		}
@@ -125,44 +125,44 @@ func (l *Launch) trustFor(w work) bool {
 	return false
 }
 
-// trustToSkip reports whether some history lets the launch go untimed.
-func (l *Launch) trustToSkip() bool {
-	h := l.family
+// chooseToSkip reports whether some history lets the launch go untimed.
+func (l *Launch) chooseToSkip() bool {
+	h := l.similar
 	if own := l.own; own.gap > 0 && (own.noise < h.noise/2 || h.gap == 0) {
 		h = own
 	}
-	// Timing one that will be replayed from then on is the better buy.
-	if !h.maySkip() || l.attempt != nil && l.attempt.match != nil && !l.trustFor(l.attempt.match.work) {
+	// Timing one that will be replayed from then on saves more than skipping it.
+	if !h.maySkip() || l.attempt != nil && l.attempt.match != nil && !l.estimateExactly(l.attempt.match.work) {
 		return false
 	}
 	h.skipped++
-	l.trusted = h
+	l.source = h
 	return true
 }
 
 func (l *Launch) time() {
 	l.way = timing
 	l.gpu.warm()
-	l.tools.event.After(l.sampler.clock.Time(firstLook / sim.Cycles(l.sampler.Limits.Shrink)))
+	l.buffers.event.After(l.sampler.clock.Time(firstCheck / sim.Cycles(l.sampler.Limits.Shrink)))
 }
 
-func (l *Launch) follow() {
-	l.way = following
+func (l *Launch) fastForward() {
+	l.way = fastForwarding
 	rate, most := math.Inf(1), 0.0
-	for _, s := range l.trusted.samples {
+	for _, s := range l.source.samples {
 		rate = min(rate, s.duration/s.work[instructions])
 		most = max(most, overrun*s.work[instructions])
 	}
 	// If the launch does overrun, its waves should all have come about as far.
 	turn := min(longTurn, 1+int(most)/l.desc.Waves)
-	l.kernel.FastForward(Pace{Picoseconds: followingPace * rate, Turn: turn, After: uint64(most), Report: l.stopFollowing})
+	l.kernel.FastForward(Pace{Picoseconds: similarPace * rate, Turn: turn, After: uint64(most), Report: l.timeTheRest})
 }
 
-// stopFollowing times the rest of a launch that has turned out to be unlike its history.
-func (l *Launch) stopFollowing() {
-	l.trusted.drifted()
+// timeTheRest times the rest of a launch that has turned out to be unlike its history.
+func (l *Launch) timeTheRest() {
+	l.source.drifted()
 	l.way, l.stretches = timing, newStretches(l)
-	l.stretches.takeOver(l.trusted.estimate(l.stretches.read().work, l.desc.Waves).from)
+	l.stretches.takeOver(l.source.estimate(l.stretches.read().work, l.desc.Waves).from)
 }
 
 // fire handles the launch's event.
@@ -174,7 +174,7 @@ func (l *Launch) fire() {
 		l.stretches = newStretches(l)
 		fallthrough
 	default:
-		l.stretches.look()
+		l.stretches.check()
 	}
 }
 
@@ -192,13 +192,13 @@ func (l *Launch) endReplay() {
 		l.kernel.Skip()
 		return
 	}
-	l.way, l.attempt = following, nil // it runs after all, though its time has passed
-	l.kernel.FastForward(Pace{Turn: longTurn, After: uint64(overrun * r.work[instructions]), Report: l.stopFollowing})
+	l.way, l.attempt = fastForwarding, nil // it runs after all, though its time has passed
+	l.kernel.FastForward(Pace{Turn: longTurn, After: uint64(overrun * r.work[instructions]), Report: l.timeTheRest})
 	l.kernel.Start()
 }
 
 // share notes that the launch does not have its GPU to itself.
-func (l *Launch) share() { l.shared, l.state.wary = true, waryLaunches }
+func (l *Launch) share() { l.shared, l.state.timedLaunchesLeft = true, launchesAfterSharing }
 
 // Preempted says that the launch's queue is about to be unmapped. The rest of it is timed in full.
 func (l *Launch) Preempted() {
@@ -210,7 +210,7 @@ func (l *Launch) Preempted() {
 // It reports whether the launch would still have had waves there.
 func (l *Launch) Disturb() bool {
 	now := l.sampler.now()
-	if l.tools == nil { // too late: its waves have run ahead of the clock, and ended
+	if l.buffers == nil { // too late: its waves have run ahead of the clock, and ended
 		if l.record.Estimate.Method == "" || l.ends <= now {
 			return false
 		}
@@ -222,12 +222,12 @@ func (l *Launch) Disturb() bool {
 	switch l.way {
 	case replaying:
 		l.way, l.caughtUp = catchingUp, now-l.began
-		l.tools.event.Cancel()
+		l.buffers.event.Cancel()
 		done := l.attempt.match.work[instructions] * float64(l.caughtUp) / l.estimate.duration
 		l.kernel.FastForward(Pace{Turn: shortTurn, After: uint64(done), Report: l.stopCatchingUp})
 		l.kernel.Start()
-	case following:
-		l.stopFollowing()
+	case fastForwarding:
+		l.timeTheRest()
 	case timing:
 		if l.stretches != nil {
 			l.stretches.stopForwarding()
@@ -239,14 +239,14 @@ func (l *Launch) Disturb() bool {
 func (l *Launch) stopCatchingUp() {
 	l.caughtUpWork = float64(l.kernel.Progress().Counters[sim.Insts])
 	l.time()
-	l.tools.event.Cancel()
+	l.buffers.event.Cancel()
 	l.kernel.Time()
 }
 
 // takeUsage adds what the waves have logged to the launch's usage.
 func (l *Launch) takeUsage() {
-	u := l.tools.log.Take()
-	if l.tools.log.ByLine {
+	u := l.buffers.log.Take()
+	if l.buffers.log.ByLine {
 		l.gap.AddLines(&u)
 	}
 	l.usage.Add(&u)
@@ -254,12 +254,12 @@ func (l *Launch) takeUsage() {
 
 // skipGap notes, for the caches, what the launch has touched since it was last timed.
 func (l *Launch) skipGap() {
-	if l.tools.log.ByLine {
+	if l.buffers.log.ByLine {
 		l.gpu.skip(usedLines(&l.gap))
 	} else {
 		l.gpu.skip(usedRegions(&l.usage))
 	}
-	l.gap, l.tools.log.ByLine = shader.Usage{}, false
+	l.gap, l.buffers.log.ByLine = shader.Usage{}, false
 }
 
 func (l *Launch) stampWrites() {
@@ -292,7 +292,7 @@ func (l *Launch) End(released sim.Time) sim.Time {
 		s.estimated = true
 	}
 	if !l.shared {
-		l.state.wary = max(l.state.wary-1, 0)
+		l.state.timedLaunchesLeft = max(l.state.timedLaunchesLeft-1, 0)
 	}
 	l.gpu.last = l
 	s.retire(l)
@@ -309,11 +309,11 @@ func (l *Launch) endRun(released sim.Time) {
 		l.share()
 	}
 	w := workOf(counters, &l.usage)
-	l.gpu.earn(w)
-	if l.way == following {
-		l.estimate = l.trusted.estimate(w, l.desc.Waves)
+	l.gpu.allowFor(w)
+	if l.way == fastForwarding {
+		l.estimate = l.source.estimate(w, l.desc.Waves)
 		if l.estimate.distance > alike {
-			l.trusted.drifted()
+			l.source.drifted()
 		}
 		if faulted {
 			l.estimate.bound += float64(l.sampler.now() - l.began)
@@ -322,7 +322,7 @@ func (l *Launch) endRun(released sim.Time) {
 	} else {
 		l.endByClock(released, w)
 	}
-	if l.way != timing || l.tools.log.ByLine {
+	if l.way != timing || l.buffers.log.ByLine {
 		l.skipGap()
 	}
 
@@ -356,10 +356,10 @@ func (l *Launch) endByClock(released sim.Time, w work) {
 		timed = 0
 	}
 	if l.stretches != nil && l.stretches.forwarded() {
-		owed, gapBound, untimed := l.stretches.settle(w)
-		l.ends, bound, timed = max(released+sim.Time(owed), l.sampler.now()), gapBound, timed-untimed
+		extra, gapBound, untimed := l.stretches.finish(w)
+		l.ends, bound, timed = max(released+sim.Time(extra), l.sampler.now()), gapBound, timed-untimed
 		if l.shared { // the other work saw this launch further on than it was
-			bound += sharedBound * max(owed, 0)
+			bound += sharedBound * max(extra, 0)
 		}
 	}
 	if timed < w[instructions] {
@@ -370,14 +370,14 @@ func (l *Launch) endByClock(released sim.Time, w work) {
 	const useless = 0.25 // the bound at which it says little about others
 	if duration := float64(l.ends - l.began); !l.shared && bound < useless*duration {
 		s := &sample{work: w, waves: l.desc.Waves, duration: duration, bound: bound / duration, counters: l.record.Counters, skips: l.gpu.skips}
-		l.family.add(s)
+		l.similar.add(s)
 		l.repeats.add(l.desc.fences(), s)
 	}
 }
 
 // Abandon forgets a launch that will not end, once no wave of it can run. Its record is marked if any of it was skipped.
 func (l *Launch) Abandon() {
-	if l.tools == nil {
+	if l.buffers == nil {
 		return
 	}
 	if l.way != timing || l.caughtUp > 0 || l.stretches != nil && l.stretches.forwarded() {
@@ -388,9 +388,9 @@ func (l *Launch) Abandon() {
 	l.sampler.retire(l)
 }
 
-// Doomed says that the launch's waves are being killed, so that it must start or change nothing more.
-func (l *Launch) Doomed() {
-	if l.tools != nil {
-		l.tools.event.Cancel()
+// Killed says that the launch's waves are being killed, so that it must start or change nothing more.
+func (l *Launch) Killed() {
+	if l.buffers != nil {
+		l.buffers.event.Cancel()
 	}
 }

@@ -58,21 +58,21 @@ type recordings struct {
 
 const maxRecordings = 256
 
-// thrift keeps a kernel whose launches never repeat from paying for hashes.
-type thrift struct{ credit int }
+// hashBudget keeps a kernel whose launches never repeat from being hashed every time.
+type hashBudget struct{ recordings int }
 
 const (
-	firstCredit, mostCredit = 128, 1024 // recordings
-	creditOfAMatch          = 4
-	// thriftyPeriod is the launches between recordings without credit. It is odd, as buffers often swap.
-	thriftyPeriod = 15
+	firstBudget, mostBudget = 128, 1024 // recordings
+	budgetPerMatch          = 4
+	// unbudgetedPeriod is the launches between recordings once the budget is used up. It is odd, as buffers often swap.
+	unbudgetedPeriod = 15
 	// sparse is the bytes for each instruction at which it is quicker to run a launch than to hash its memory.
 	sparse = 1024
 	// smallHash is the bytes that cost no more to hash than any launch does to run.
 	smallHash = 64 * 1024
 )
 
-func newThrift() thrift { return thrift{firstCredit} }
+func newHashBudget() hashBudget { return hashBudget{firstBudget} }
 
 // replayCache bounds the memory of saved outputs.
 type replayCache struct {
@@ -86,7 +86,7 @@ type replayCache struct {
 type attempt struct {
 	cache   *replayCache
 	from    *recordings
-	thrift  *thrift
+	budget  *hashBudget
 	agent   sim.Agent
 	idle    bool       // the launch is not worth hashing
 	before  []part     // recordings.updated, hashed as the launch began
@@ -95,18 +95,18 @@ type attempt struct {
 }
 
 // begin looks for a recording of a launch.
-func (c *replayCache) begin(from *recordings, t *thrift, agent sim.Agent) *attempt {
-	a := &attempt{cache: c, from: from, thrift: t, agent: agent}
+func (c *replayCache) begin(from *recordings, t *hashBudget, agent sim.Agent) *attempt {
+	a := &attempt{cache: c, from: from, budget: t, agent: agent}
 	from.missed++
-	// Without credit, only some launches in a row are hashed: one to record, and those that could then match it.
-	if turn := from.missed % thriftyPeriod; t.credit <= 0 && (turn < 2 || turn > 4) {
+	// With no budget left, only some launches in a row are hashed: one to record, and those that could then match it.
+	if turn := from.missed % unbudgetedPeriod; t.recordings <= 0 && (turn < 2 || turn > 4) {
 		a.idle = true
 		return a
 	}
 	for i, r := range slices.Backward(from.all) {
 		if a.matches(r) {
 			from.all = append(slices.Delete(from.all, i, i+1), r)
-			from.missed, t.credit = 0, min(t.credit+creditOfAMatch, mostCredit)
+			from.missed, t.recordings = 0, min(t.recordings+budgetPerMatch, mostBudget)
 			a.match, a.before = r, r.inputs
 			for i := range r.outputs {
 				a.missing = append(a.missing, r.outputs[i].saved == nil && !c.inPlace(&r.outputs[i]))
@@ -212,7 +212,7 @@ func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters) {
 		return
 	}
 	if a.match == nil {
-		a.thrift.credit = max(a.thrift.credit-1, 0)
+		a.budget.recordings = max(a.budget.recordings-1, 0)
 	}
 	if !a.hashInputs(r, u) {
 		return

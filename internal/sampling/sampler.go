@@ -21,7 +21,7 @@ type Sampler struct {
 	kernels   map[*shader.Program]*kernelState
 	gpus      map[sim.Agent]*gpu
 	running   []*Launch // on any GPU
-	spare     []*launchTools
+	spare     []*launchBuffers
 	estimated bool // anything, so far
 }
 
@@ -38,15 +38,15 @@ var DefaultLimits = Limits{Saved: 2 * sim.GiB, Shrink: 1}
 
 // kernelState is what is known of a kernel on one GPU, whatever its shape and arguments.
 type kernelState struct {
-	// wary counts the launches that are still to be timed because one shared its GPU.
-	wary int
+	// timedLaunchesLeft counts the launches that are still to be timed because one shared its GPU.
+	timedLaunchesLeft int
 	// traits are those of all its launches so far.
 	traits shader.Traits
-	thrift
+	hashBudget
 }
 
-// waryLaunches is how many launches of a kernel must have had the GPU alone before it is expected to again.
-const waryLaunches = 8
+// launchesAfterSharing is how many launches of a kernel must have had the GPU alone before it is expected to again.
+const launchesAfterSharing = 8
 
 // gpu is one GPU's share of a Sampler.
 type gpu struct {
@@ -91,13 +91,13 @@ func (s *Sampler) stateOf(p *shader.Program) *kernelState {
 		if len(s.kernels) == maxKinds {
 			clear(s.kernels)
 		}
-		s.kernels[p] = &kernelState{thrift: newThrift()}
+		s.kernels[p] = &kernelState{hashBudget: newHashBudget()}
 	}
 	return s.kernels[p]
 }
 
-// meetOthers tells a launch that is about to begin and those on its GPU of each other.
-func (s *Sampler) meetOthers(l *Launch) {
+// markSharing tells a launch that is about to begin and those on its GPU of each other.
+func (s *Sampler) markSharing(l *Launch) {
 	if last := l.gpu.last; last != nil && last.ends > s.now() && last.Disturb() {
 		l.share()
 	}
@@ -124,16 +124,16 @@ func (s *Sampler) stampOthersWrites(l *Launch) {
 	}
 }
 
-// launchTools are the parts of a launch that are reused.
-type launchTools struct {
+// launchBuffers are the parts of a launch that are reused.
+type launchBuffers struct {
 	log    shader.AccessLog
 	event  *sim.Event
 	launch *Launch
 }
 
-func (s *Sampler) lendTools(l *Launch) *launchTools {
+func (s *Sampler) buffersFor(l *Launch) *launchBuffers {
 	if len(s.spare) == 0 {
-		t := &launchTools{}
+		t := &launchBuffers{}
 		t.event = s.component.NewEvent(func() { t.launch.fire() })
 		s.spare = append(s.spare, t)
 	}
@@ -144,7 +144,7 @@ func (s *Sampler) lendTools(l *Launch) *launchTools {
 
 // retire takes a launch out of those that are running.
 func (s *Sampler) retire(l *Launch) {
-	l.tools.event.Cancel()
+	l.buffers.event.Cancel()
 	s.running = slices.DeleteFunc(s.running, func(other *Launch) bool { return other == l })
-	s.spare, l.tools = append(s.spare, l.tools), nil
+	s.spare, l.buffers = append(s.spare, l.buffers), nil
 }

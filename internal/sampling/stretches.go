@@ -11,8 +11,8 @@ import (
 
 // The lengths of things. A stretch must reach all of its three.
 const (
-	firstLook sim.Cycles = 8000 // shorter launches are not even looked at
-	lookEvery sim.Cycles = 500
+	firstCheck sim.Cycles = 8000 // shorter launches are never checked
+	checkEvery sim.Cycles = 500
 
 	stretchCycles  = 8000
 	stretchPerWave = 224 // of effort
@@ -92,8 +92,8 @@ func (s *stretches) stretchesSince(from, now reading) float64 {
 	return s.shrink * min(cycles/stretchCycles, (now.work.effort()-from.work.effort())/enough)
 }
 
-// look follows a launch while it is timed.
-func (s *stretches) look() {
+// check follows a launch while it is timed.
+func (s *stretches) check() {
 	l, now := s.launch, s.read()
 	if l.contested || (l.state.traits|l.usage.Traits)&alwaysTimed != 0 {
 		return
@@ -114,7 +114,7 @@ func (s *stretches) look() {
 		s.measured(now)
 	}
 	if s.phase != forwarding {
-		l.tools.event.After(max(l.sampler.clock.Time(lookEvery)/sim.Time(s.shrink), (now.at-first.at)/16))
+		l.buffers.event.After(max(l.sampler.clock.Time(checkEvery)/sim.Time(s.shrink), (now.at-first.at)/16))
 	}
 }
 
@@ -139,7 +139,7 @@ func (s *stretches) measured(now reading) {
 	}
 	s.inTail, s.gapEnds = false, done+gap
 	s.enter(forwarding, now)
-	s.launch.tools.log.ByLine = true
+	s.launch.buffers.log.ByLine = true
 	s.forward(now)
 }
 
@@ -186,11 +186,11 @@ func (s *stretches) report() {
 	mix := s.addSlice(s.last(), now)
 	s.readings = append(s.readings[:1], now)
 	aligned := s.aligning
-	affordable := done-s.untimed < mostTimed*done
+	withinTimedShare := done-s.untimed < mostTimed*done
 	// There must be enough workgroups to keep the GPU full while the tail's stretch warms up.
 	tailNear := first.unplaced > 0 && s.perWorkgroup(now)*float64(now.unplaced) < s.length
-	emptying := difference(float64(now.waves), float64(first.waves)) > unlike && (affordable || now.unplaced == 0)
-	s.aligning = !s.aligning && (done >= s.gapEnds || mix > unlike && affordable)
+	emptying := difference(float64(now.waves), float64(first.waves)) > unlike && (withinTimedShare || now.unplaced == 0)
+	s.aligning = !s.aligning && (done >= s.gapEnds || mix > unlike && withinTimedShare)
 	if aligned || tailNear || emptying || l.usage.Traits&alwaysTimed != 0 {
 		s.resume(now)
 		return
@@ -207,7 +207,7 @@ func (s *stretches) resume(now reading) {
 	s.aligning = false
 	s.enter(warming, now)
 	l.kernel.Time()
-	l.tools.event.After(l.sampler.clock.Time(lookEvery) / sim.Time(s.shrink))
+	l.buffers.event.After(l.sampler.clock.Time(checkEvery) / sim.Time(s.shrink))
 }
 
 // stopForwarding ends the gap at once, if there is one.
@@ -231,9 +231,9 @@ func (s *stretches) takeOver(similar *sample) {
 // forwarded reports whether the launch has had a gap.
 func (s *stretches) forwarded() bool { return len(s.slices) > 0 || s.phase == forwarding }
 
-// settle is given all the work of a launch that has ended. It returns how much more time the gaps
+// finish is given all the work of a launch that has ended. It returns how much more time the gaps
 // should have taken than they did and the bound of that, in picoseconds, and their untimed instructions.
-func (s *stretches) settle(all work) (owed, bound, untimed float64) {
+func (s *stretches) finish(all work) (extra, bound, untimed float64) {
 	if s.phase == forwarding {
 		last := s.last()
 		s.addSlice(last, reading{at: s.launch.sampler.now(), work: all, waves: last.waves})
@@ -241,6 +241,6 @@ func (s *stretches) settle(all work) (owed, bound, untimed float64) {
 	if s.phase != forwarding && len(s.readings) > 2 { // what there is of the last stretch
 		s.addStretch(s.readings, true)
 	}
-	duration, bound := s.price()
+	duration, bound := s.gapTime()
 	return duration - s.passed, bound, s.untimed
 }

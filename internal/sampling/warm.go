@@ -57,7 +57,7 @@ type warmer struct {
 	memory   *hierarchy.GPU
 	capacity uint64
 	skipped  [][]usedRegion // the latest last
-	// allowance is the bytes that may yet be put in. It keeps a short timed launch from paying, each time, for a long replayed one.
+	// allowance is the bytes that may yet be put in. It keeps a short timed launch from warming, each time, all that a long replayed one touched.
 	allowance uint64
 }
 
@@ -67,8 +67,8 @@ func newWarmer(m *hierarchy.GPU) warmer {
 	return warmer{memory: m, capacity: capacity, allowance: firstFills * capacity}
 }
 
-// earn allows as much warming as takes a small part of the time that some work took to run.
-func (w *warmer) earn(done work) {
+// allowFor allows as much warming as takes a small part of the time that some work took to run.
+func (w *warmer) allowFor(done work) {
 	const bytesPerInstruction = 16
 	w.allowance += uint64(bytesPerInstruction * done.effort())
 }
