@@ -1,7 +1,6 @@
 package cu
 
 import (
-	"container/heap"
 	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
@@ -58,30 +57,45 @@ type turn struct {
 // takenTurn is when a turn began and how long each of its instructions takes, on the scale of turn.due.
 type takenTurn struct{ due, each float64 }
 
-type turnQueue []turn
-
-func (q *turnQueue) Len() int      { return len(*q) }
-func (q *turnQueue) Swap(i, j int) { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
-func (q *turnQueue) Less(i, j int) bool {
-	a, b := &(*q)[i], &(*q)[j]
-	return a.due < b.due || a.due == b.due && a.sequence < b.sequence
+func (t *turn) before(other *turn) bool {
+	return t.due < other.due || t.due == other.due && t.sequence < other.sequence
 }
 
-// Push and Pop are never called, as they would allocate.
-func (q *turnQueue) Push(any) {}
-func (q *turnQueue) Pop() any { return nil }
+// turnQueue is a binary heap. Through container/heap it took a tenth of the time of short workgroups.
+type turnQueue []turn
+
+// raise puts a turn at place i or above.
+func (q turnQueue) raise(t turn, i int) {
+	for ; i > 0 && t.before(&q[(i-1)/2]); i = (i - 1) / 2 {
+		q[i] = q[(i-1)/2]
+	}
+	q[i] = t
+}
+
+// replaceFirst drops the first turn and adds a late one, which is likely to belong near the bottom.
+func (q turnQueue) replaceFirst(t turn) {
+	i := 0
+	for child := 1; child < len(q); child = 2*i + 1 {
+		if child+1 < len(q) && q[child+1].before(&q[child]) {
+			child++
+		}
+		q[i] = q[child]
+		i = child
+	}
+	q.raise(t, i)
+}
 
 func (f *forwarder) enqueue(g *Workgroup, due float64) {
 	f.turns++
-	f.queue = append(f.queue, turn{due, f.turns, g})
-	heap.Fix(&f.queue, len(f.queue)-1)
+	f.queue = append(f.queue, turn{})
+	f.queue.raise(turn{due, f.turns, g}, len(f.queue)-1)
 }
 
 func (f *forwarder) dequeue() turn {
-	first, last := f.queue[0], len(f.queue)-1
-	f.queue[0] = f.queue[last]
-	if f.queue = f.queue[:last]; last > 0 {
-		heap.Fix(&f.queue, 0)
+	first, last := f.queue[0], f.queue[len(f.queue)-1]
+	f.queue = f.queue[:len(f.queue)-1]
+	if len(f.queue) > 0 {
+		f.queue.replaceFirst(last)
 	}
 	return first
 }
@@ -198,7 +212,9 @@ func (f *forwarder) handOver() {
 		}
 		return t.workgroup.stopping
 	})
-	heap.Init(&f.queue)
+	for i, t := range f.queue {
+		f.queue.raise(t, i)
+	}
 	slices.SortFunc(stopped, func(a, b *Workgroup) int { return int(a.serial - b.serial) })
 	for _, g := range stopped {
 		f.array.functional.turn(g, 0, 0)

@@ -35,6 +35,8 @@ type sample struct {
 	skips    uint64 // its GPU's count of them, when it was taken
 	// stale marks one that later ones have shown not to be typical, such as a first launch on cold caches.
 	stale bool
+	// sufficient marks one that needs no repeat: it was costly, and so long that cold caches cannot have mattered.
+	sufficient bool
 }
 
 // history is the timed launches of one kind, and how well each predicted the next.
@@ -124,7 +126,14 @@ func (h *history) compare(s *sample) {
 // Cheap launches get more samples, but only until any launch is skipped: they would then find caches that it had not disturbed.
 func (h *history) settled(w work, skips uint64) bool {
 	const cheap = 300_000 // the effort at which more samples than two are worth having
-	return h.gap > 0 && (h.timed > blendedCount || w.effort() > cheap || h.samples[len(h.samples)-1].skips != skips) || h.timed >= 2*blendedCount
+	if h.timed == 0 {
+		return false
+	}
+	last := h.samples[len(h.samples)-1]
+	if last.sufficient || h.timed >= 2*blendedCount {
+		return true
+	}
+	return h.gap > 0 && (h.timed > blendedCount || w.effort() > cheap || last.skips != skips)
 }
 
 // maySkip reports whether the next launch may go untimed.

@@ -31,8 +31,10 @@ const (
 	overrun = 1.25
 	// similarPace keeps the clock behind the estimate, since time cannot be taken back.
 	similarPace = 0.7
-	// longTurn is for when no wave will be timed again, so that their order does not matter.
-	longTurn = 1024
+	// longTurn is for when no wave will be timed soon, so that their order does not matter.
+	longTurn = 4096
+	// costlyEffort is that of a launch which takes the host a second or more, so that it is not worth running just to confirm it.
+	costlyEffort = 100_000_000
 	// afterSkipBound is the relative error of a timed launch that finds the caches as untimed work left them.
 	afterSkipBound = 0.03
 	// sharedBound is the relative error of an estimate for time in which the GPU turned out to be shared.
@@ -333,7 +335,7 @@ func (l *Launch) endRun(released sim.Time) {
 	}
 	l.stampWrites()
 	if l.attempt != nil && !met && l.usage.Traits&neverReplayed == 0 {
-		l.attempt.record(&l.usage, w, counters)
+		l.attempt.record(&l.usage, w, counters, l.costly(w))
 	}
 }
 
@@ -370,9 +372,17 @@ func (l *Launch) endByClock(released sim.Time, w work) {
 	const useless = 0.25 // the bound at which it says little about others
 	if duration := float64(l.ends - l.began); !l.shared && bound < useless*duration {
 		s := &sample{work: w, waves: l.desc.Waves, duration: duration, bound: bound / duration, counters: l.record.Counters, skips: l.gpu.skips}
+		s.sufficient = l.costly(w) && float64(l.gpu.coldCost(&l.usage)) < agreement*duration
+		if s.sufficient {
+			s.bound += float64(l.gpu.coldCost(&l.usage)) / duration
+		}
 		l.similar.add(s)
 		l.repeats.add(l.desc.fences(), s)
 	}
+}
+
+func (l *Launch) costly(w work) bool {
+	return w.effort()*float64(l.sampler.Limits.Shrink) >= costlyEffort
 }
 
 // Abandon forgets a launch that will not end, once no wave of it can run. Its record is marked if any of it was skipped.

@@ -16,7 +16,7 @@ import (
 // A recording is made in two steps. The first launch leaves only hashes, of what it read and what it wrote.
 // A second that reads the same bytes confirms it, by writing the same. Only then are outputs copied, and only
 // those that were not in place already. So launches that never repeat cost no memory, and a kernel whose
-// results depend on where or when it ran is not replayed.
+// results depend on where or when it ran is not replayed. A costly launch is not confirmed: its first results stand.
 
 // part is some bytes of a region, as they once were.
 type part struct {
@@ -54,6 +54,9 @@ type recordings struct {
 	// It must be hashed before a launch, as it is gone afterwards.
 	updated []part
 	missed  int
+	// saveNext is set by a costly first launch that overwrote its inputs. The next one saves its outputs at once.
+	saveNext bool
+	recorded bool // some launch has got as far as record
 }
 
 const maxRecordings = 256
@@ -84,14 +87,15 @@ type replayCache struct {
 
 // attempt is one launch's use of the recordings.
 type attempt struct {
-	cache   *replayCache
-	from    *recordings
-	budget  *hashBudget
-	agent   sim.Agent
-	idle    bool       // the launch is not worth hashing
-	before  []part     // recordings.updated, hashed as the launch began
-	match   *recording // whose inputs are in memory, or nil
-	missing []bool     // for each of its outputs: not in memory, and not saved
+	cache    *replayCache
+	from     *recordings
+	budget   *hashBudget
+	agent    sim.Agent
+	savesAll bool       // it has no match, but saves its outputs
+	idle     bool       // the launch is not worth hashing
+	before   []part     // recordings.updated, hashed as the launch began
+	match    *recording // whose inputs are in memory, or nil
+	missing  []bool     // for each of its outputs: not in memory, and not saved
 }
 
 // begin looks for a recording of a launch.
@@ -114,6 +118,7 @@ func (c *replayCache) begin(from *recordings, t *hashBudget, agent sim.Agent) *a
 			return a
 		}
 	}
+	a.savesAll, from.saveNext = from.saveNext, false
 	for _, p := range from.updated {
 		if p.region.Data != nil {
 			a.before = append(a.before, c.partOf(p.region, p.extent))
@@ -155,7 +160,7 @@ func (c *replayCache) inPlace(o *output) bool {
 }
 
 // saves reports whether the launch must run, so that its outputs can be saved.
-func (a *attempt) saves() bool { return slices.Contains(a.missing, true) }
+func (a *attempt) saves() bool { return a.savesAll || slices.Contains(a.missing, true) }
 
 // replayable reports whether the launch need not run.
 func (a *attempt) replayable() bool { return a.match != nil && a.match.confirmed && !a.saves() }
@@ -190,7 +195,7 @@ func (c *replayCache) write(o *output, space *vm.Space) {
 }
 
 // record notes a launch that has run undisturbed. Its writes have been stamped.
-func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters) {
+func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters, costly bool) {
 	r := &recording{work: w, counters: *counters, used: usedRegions(u)}
 	a.from.updated = a.from.updated[:0]
 	var size uint64
@@ -208,6 +213,8 @@ func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters) {
 			a.from.updated = append(a.from.updated, part{region: use.Region, extent: use.Read})
 		}
 	}
+	a.from.saveNext = costly && !a.from.recorded && len(a.from.updated) > 0
+	a.from.recorded = true
 	if a.idle {
 		return
 	}
@@ -229,6 +236,11 @@ func (a *attempt) record(u *shader.Usage, w work, counters *sim.Counters) {
 			a.saveOutputs(r, u)
 		}
 		a.cache.drop(old)
+	} else if costly {
+		r.confirmed = true
+		if a.savesAll {
+			a.saveOutputs(r, u)
+		}
 	}
 	if len(a.from.all) == maxRecordings {
 		a.cache.drop(a.from.all[0])
@@ -259,8 +271,9 @@ func (a *attempt) hashInputs(r *recording, u *shader.Usage) bool {
 func (a *attempt) saveOutputs(r *recording, u *shader.Usage) {
 	for i := range r.outputs {
 		o := &r.outputs[i]
-		o.saved = a.match.outputs[i].saved
-		if a.missing[i] {
+		if a.match != nil && !a.missing[i] {
+			o.saved = a.match.outputs[i].saved
+		} else {
 			use := slices.IndexFunc(u.Regions, func(use shader.RegionUse) bool { return use.Region == o.region })
 			o.saved = newPatch(o.region.Data, &u.Regions[use].Bytes, o.extent, *a.cache.limit-r.size)
 		}

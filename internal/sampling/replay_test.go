@@ -177,3 +177,28 @@ func TestAReplayedLaunchFaultsOnceItsInputIsFreed(t *testing.T) {
 	r.launch("scale", words, out, in, 1)
 	assert.ErrorContains(t, r.DeviceSynchronize(), "freed")
 }
+
+func TestACostlyLaunchIsNotRunJustToConfirmIt(t *testing.T) {
+	const n, rounds = 8 * block, 100_000
+	for name, c := range map[string]struct {
+		inPlace bool
+		runs    int
+	}{"with its own output": {false, 1}, "in place, after a clear": {true, 2}} {
+		t.Run(name, func(t *testing.T) {
+			var results [][]uint32
+			r := compare(t, sampled.shrunk(16), 0.03, func(r *rig) {
+				out, in := r.device(n), r.device(n)
+				for range 3 {
+					if c.inPlace {
+						in = out
+						r.must(r.MemsetAsync(out, 1, 4*n, nil))
+					}
+					r.launch("even", n, out, in, rounds)
+				}
+				results = append(results, r.read(out, n))
+			})
+			assert.Equal(t, results[0], results[1])
+			assert.Equal(t, 3-c.runs, r.count(sim.Replayed))
+		})
+	}
+}

@@ -32,7 +32,11 @@ const (
 	mostTimed = 0.2
 
 	shortTurn = 128 // instructions that a wave may get ahead
-	fineTurn  = 16
+	// turnsInGap is how many turns of each wave must fit in the rest of a gap. Longer turns are quicker, since a wave's
+	// registers leave the host's cache between them. They shorten as the gap ends, which brings the waves level again.
+	turnsInGap = 16
+	// aligningTurns is how many turns make up one in the last slice of a gap.
+	aligningTurns = 8
 	// forwardPace keeps the clock a little behind the estimate, which later stretches may lower.
 	forwardPace = 0.9
 )
@@ -64,12 +68,13 @@ type stretches struct {
 	readings []reading // of the phase, from its beginning
 	length   float64   // of the last stretch, in instructions
 	gapEnds  float64   // instructions
+	turn     int       // of the last slice, in instructions
 	aligning bool      // the gap is in its last slice, whose fine turns bring the waves level
 	inTail   bool      // the last stretch was followed by none, since the end seemed near
 }
 
 func newStretches(l *Launch) *stretches {
-	return &stretches{launch: l, shrink: float64(l.sampler.Limits.Shrink), readings: []reading{{at: l.began}}}
+	return &stretches{launch: l, shrink: float64(l.sampler.Limits.Shrink), turn: shortTurn, readings: []reading{{at: l.began}}}
 }
 
 func (s *stretches) read() reading {
@@ -165,18 +170,33 @@ func (s *stretches) perWorkgroup(now reading) float64 {
 // forward runs the next slice of a gap: about one turn of every wave.
 func (s *stretches) forward(now reading) {
 	const leastSlice = 20_000
+	if !s.aligning {
+		s.turn = s.turnAt(now)
+	}
 	p := Pace{
-		Picoseconds: forwardPace * s.presentRate(), Turn: shortTurn,
-		After: uint64(max(leastSlice/s.shrink, shortTurn*float64(now.waves))), Report: s.report,
+		Picoseconds: forwardPace * s.presentRate(), Turn: s.turn,
+		After: uint64(max(leastSlice/s.shrink, float64(s.turn*now.waves))), Report: s.report,
 	}
 	if s.readings[0].unplaced == 0 { // until then every unit is full, and no workgroup stays slow
 		m := &s.measures[len(s.measures)-1]
 		p.Speed = float64(s.launch.sampler.clock.Time(1)) / m.rate / m.waves
 	}
 	if s.aligning {
-		p.Turn = fineTurn
+		p.Turn /= aligningTurns
 	}
 	s.launch.kernel.FastForward(p)
+}
+
+// turnAt returns how many instructions a wave may get ahead in the next slice.
+func (s *stretches) turnAt(now reading) int {
+	left := s.gapEnds - now.work[instructions]
+	if now.unplaced > 0 { // the tail ends the gap too
+		left = min(left, s.perWorkgroup(now)*float64(now.unplaced))
+	}
+	// A workgroup must have many turns too, or all would come to start together.
+	left = min(left, s.perWorkgroup(now)*s.resident(now))
+	turn := int(left / turnsInGap / float64(max(now.waves, 1)))
+	return min(max(turn, shortTurn), longTurn)
 }
 
 // report follows each slice of a gap.

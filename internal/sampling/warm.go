@@ -73,6 +73,16 @@ func (w *warmer) allowFor(done work) {
 	w.allowance += uint64(bytesPerInstruction * done.effort())
 }
 
+// coldCost returns about the most that a launch can lose by finding the caches empty.
+func (w *warmer) coldCost(u *shader.Usage) sim.Time {
+	const firstMisses = 5 * sim.Microsecond // of instructions, arguments and translations
+	var touched uint64
+	for _, use := range u.Regions {
+		touched += use.Read.With(use.Written).Size()
+	}
+	return firstMisses + w.memory.FillTime(sim.Bytes(min(touched, w.capacity)))
+}
+
 // allowOnce makes sure that the next warm is carried out.
 func (w *warmer) allowOnce() { w.allowance = max(w.allowance, w.fill()) }
 

@@ -51,6 +51,16 @@ func (s *ByteSet) Add(e Extent) {
 	}
 }
 
+// AddEach adds single offsets. It is quick where most are members already.
+func (s *ByteSet) AddEach(offsets []uint32) {
+	for _, offset := range offsets {
+		at := uint64(offset)
+		if bit := uint64(1) << (at % wordBytes); s.word(at)&bit == 0 {
+			s.page(at / pageBytes)[at%pageBytes/wordBytes] |= bit
+		}
+	}
+}
+
 // Absorb moves other's members into s.
 func (s *ByteSet) Absorb(other *ByteSet) {
 	if len(s.pages) == 0 {

@@ -1559,7 +1559,7 @@ func productI32AVX512(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)
 //go:noescape
 func runSteps(m *Machine)
 
-var handlers [462]uintptr
+var handlers [474]uintptr
 
 func findHandler(name string) Handler {
 	switch name {
@@ -2301,192 +2301,216 @@ func findHandler(name string) Handler {
 		return Handler{handlers[367], false, false, false}
 	case "s_mul_hi_u32":
 		return Handler{handlers[368], false, false, false}
-	case "s_min_i32":
+	case "s_mul_hi_i32":
 		return Handler{handlers[369], false, false, false}
-	case "s_min_u32":
+	case "s_min_i32":
 		return Handler{handlers[370], false, false, false}
-	case "s_mov_b32":
+	case "s_min_u32":
 		return Handler{handlers[371], false, false, false}
-	case "s_cselect_b32":
+	case "s_mov_b32":
 		return Handler{handlers[372], false, false, false}
-	case "s_and_b32":
+	case "s_cselect_b32":
 		return Handler{handlers[373], false, false, false}
-	case "s_and_saveexec_b32":
+	case "s_not_b32":
 		return Handler{handlers[374], false, false, false}
-	case "s_or_b32":
+	case "s_bcnt1_i32_b32":
 		return Handler{handlers[375], false, false, false}
-	case "s_or_saveexec_b32":
+	case "s_ff1_i32_b32":
 		return Handler{handlers[376], false, false, false}
-	case "s_xor_b32":
+	case "s_and_b32":
 		return Handler{handlers[377], false, false, false}
-	case "s_xor_saveexec_b32":
+	case "s_and_saveexec_b32":
 		return Handler{handlers[378], false, false, false}
-	case "s_andn2_b32":
+	case "s_or_b32":
 		return Handler{handlers[379], false, false, false}
-	case "s_andn2_saveexec_b32":
+	case "s_or_saveexec_b32":
 		return Handler{handlers[380], false, false, false}
-	case "s_orn2_b32":
+	case "s_xor_b32":
 		return Handler{handlers[381], false, false, false}
-	case "s_orn2_saveexec_b32":
+	case "s_xor_saveexec_b32":
 		return Handler{handlers[382], false, false, false}
-	case "s_lshl_b32":
+	case "s_andn2_b32":
 		return Handler{handlers[383], false, false, false}
-	case "s_lshr_b32":
+	case "s_andn2_saveexec_b32":
 		return Handler{handlers[384], false, false, false}
-	case "s_ashr_i32":
+	case "s_orn2_b32":
 		return Handler{handlers[385], false, false, false}
-	case "s_mov_b64":
+	case "s_orn2_saveexec_b32":
 		return Handler{handlers[386], false, false, false}
-	case "s_cselect_b64":
+	case "s_lshl_b32":
 		return Handler{handlers[387], false, false, false}
-	case "s_and_b64":
+	case "s_lshr_b32":
 		return Handler{handlers[388], false, false, false}
-	case "s_and_saveexec_b64":
+	case "s_ashr_i32":
 		return Handler{handlers[389], false, false, false}
-	case "s_or_b64":
+	case "s_mov_b64":
 		return Handler{handlers[390], false, false, false}
-	case "s_or_saveexec_b64":
+	case "s_cselect_b64":
 		return Handler{handlers[391], false, false, false}
-	case "s_xor_b64":
+	case "s_not_b64":
 		return Handler{handlers[392], false, false, false}
-	case "s_xor_saveexec_b64":
+	case "s_bcnt1_i32_b64":
 		return Handler{handlers[393], false, false, false}
-	case "s_andn2_b64":
+	case "s_ff1_i32_b64":
 		return Handler{handlers[394], false, false, false}
-	case "s_andn2_saveexec_b64":
+	case "s_and_b64":
 		return Handler{handlers[395], false, false, false}
-	case "s_orn2_b64":
+	case "s_and_saveexec_b64":
 		return Handler{handlers[396], false, false, false}
-	case "s_orn2_saveexec_b64":
+	case "s_or_b64":
 		return Handler{handlers[397], false, false, false}
-	case "s_lshl_b64":
+	case "s_or_saveexec_b64":
 		return Handler{handlers[398], false, false, false}
-	case "s_lshr_b64":
+	case "s_xor_b64":
 		return Handler{handlers[399], false, false, false}
-	case "s_ashr_i64":
+	case "s_xor_saveexec_b64":
 		return Handler{handlers[400], false, false, false}
-	case "s_cmp_eq_i32":
+	case "s_andn2_b64":
 		return Handler{handlers[401], false, false, false}
-	case "s_cmp_eq_u32":
+	case "s_andn2_saveexec_b64":
 		return Handler{handlers[402], false, false, false}
-	case "s_cmp_eq_u64":
+	case "s_orn2_b64":
 		return Handler{handlers[403], false, false, false}
-	case "s_cmp_lg_i32":
+	case "s_orn2_saveexec_b64":
 		return Handler{handlers[404], false, false, false}
-	case "s_cmp_lg_u32":
+	case "s_lshl_b64":
 		return Handler{handlers[405], false, false, false}
-	case "s_cmp_lg_u64":
+	case "s_lshr_b64":
 		return Handler{handlers[406], false, false, false}
-	case "s_cmp_lt_i32":
+	case "s_ashr_i64":
 		return Handler{handlers[407], false, false, false}
-	case "s_cmp_lt_u32":
+	case "s_cmp_eq_i32":
 		return Handler{handlers[408], false, false, false}
-	case "s_cmp_le_i32":
+	case "s_cmp_eq_u32":
 		return Handler{handlers[409], false, false, false}
-	case "s_cmp_le_u32":
+	case "s_cmp_eq_u64":
 		return Handler{handlers[410], false, false, false}
-	case "s_cmp_gt_i32":
+	case "s_cmp_lg_i32":
 		return Handler{handlers[411], false, false, false}
-	case "s_cmp_gt_u32":
+	case "s_cmp_lg_u32":
 		return Handler{handlers[412], false, false, false}
-	case "s_cmp_ge_i32":
+	case "s_cmp_lg_u64":
 		return Handler{handlers[413], false, false, false}
-	case "s_cmp_ge_u32":
+	case "s_cmp_lt_i32":
 		return Handler{handlers[414], false, false, false}
-	case "end_block":
+	case "s_cmp_lt_u32":
 		return Handler{handlers[415], false, false, false}
-	case "s_branch":
+	case "s_cmp_le_i32":
 		return Handler{handlers[416], false, false, false}
-	case "s_cbranch_scc0":
+	case "s_cmp_le_u32":
 		return Handler{handlers[417], false, false, false}
-	case "s_cbranch_scc1":
+	case "s_cmp_gt_i32":
 		return Handler{handlers[418], false, false, false}
-	case "s_cbranch_vccz":
+	case "s_cmp_gt_u32":
 		return Handler{handlers[419], false, false, false}
-	case "s_cbranch_vccnz":
+	case "s_cmp_ge_i32":
 		return Handler{handlers[420], false, false, false}
-	case "s_cbranch_execz":
+	case "s_cmp_ge_u32":
 		return Handler{handlers[421], false, false, false}
-	case "s_cbranch_execnz":
+	case "read_lane":
 		return Handler{handlers[422], false, false, false}
-	case "lds_load1":
+	case "read_first_lane":
 		return Handler{handlers[423], false, false, false}
-	case "lds_store1":
+	case "write_lane":
 		return Handler{handlers[424], false, false, false}
-	case "lds_load2":
+	case "end_block":
 		return Handler{handlers[425], false, false, false}
-	case "lds_store2":
+	case "s_branch":
 		return Handler{handlers[426], false, false, false}
-	case "lds_load4":
+	case "s_cbranch_scc0":
 		return Handler{handlers[427], false, false, false}
-	case "lds_store4":
+	case "s_cbranch_scc1":
 		return Handler{handlers[428], false, false, false}
-	case "lds_load8":
+	case "s_cbranch_vccz":
 		return Handler{handlers[429], false, false, false}
-	case "lds_store8":
+	case "s_cbranch_vccnz":
 		return Handler{handlers[430], false, false, false}
-	case "lds_load12":
+	case "s_cbranch_execz":
 		return Handler{handlers[431], false, false, false}
-	case "lds_load16":
+	case "s_cbranch_execnz":
 		return Handler{handlers[432], false, false, false}
-	case "lds_store16":
+	case "lds_load1":
 		return Handler{handlers[433], false, false, false}
-	case "based_load1":
+	case "lds_store1":
 		return Handler{handlers[434], false, false, false}
-	case "based_store1":
+	case "lds_load2":
 		return Handler{handlers[435], false, false, false}
-	case "based_load2":
+	case "lds_store2":
 		return Handler{handlers[436], false, false, false}
-	case "based_store2":
+	case "lds_load4":
 		return Handler{handlers[437], false, false, false}
-	case "based_load4":
+	case "lds_store4":
 		return Handler{handlers[438], false, false, false}
-	case "based_store4":
+	case "lds_load8":
 		return Handler{handlers[439], false, false, false}
-	case "based_load8":
+	case "lds_store8":
 		return Handler{handlers[440], false, false, false}
-	case "based_store8":
+	case "lds_load12":
 		return Handler{handlers[441], false, false, false}
-	case "based_load12":
+	case "lds_load16":
 		return Handler{handlers[442], false, false, false}
-	case "based_load16":
+	case "lds_store16":
 		return Handler{handlers[443], false, false, false}
-	case "based_store16":
+	case "based_load1":
 		return Handler{handlers[444], false, false, false}
-	case "flat_load1":
+	case "based_store1":
 		return Handler{handlers[445], false, false, false}
-	case "flat_store1":
+	case "based_load2":
 		return Handler{handlers[446], false, false, false}
-	case "flat_load2":
+	case "based_store2":
 		return Handler{handlers[447], false, false, false}
-	case "flat_store2":
+	case "based_load4":
 		return Handler{handlers[448], false, false, false}
-	case "flat_load4":
+	case "based_store4":
 		return Handler{handlers[449], false, false, false}
-	case "flat_store4":
+	case "based_load8":
 		return Handler{handlers[450], false, false, false}
-	case "flat_load8":
+	case "based_store8":
 		return Handler{handlers[451], false, false, false}
-	case "flat_store8":
+	case "based_load12":
 		return Handler{handlers[452], false, false, false}
-	case "flat_load12":
+	case "based_store12":
 		return Handler{handlers[453], false, false, false}
-	case "flat_load16":
+	case "based_load16":
 		return Handler{handlers[454], false, false, false}
-	case "flat_store16":
+	case "based_store16":
 		return Handler{handlers[455], false, false, false}
-	case "lds_add4":
+	case "flat_load1":
 		return Handler{handlers[456], false, false, false}
-	case "scalar_load4":
+	case "flat_store1":
 		return Handler{handlers[457], false, false, false}
-	case "scalar_load8":
+	case "flat_load2":
 		return Handler{handlers[458], false, false, false}
-	case "scalar_load16":
+	case "flat_store2":
 		return Handler{handlers[459], false, false, false}
-	case "scalar_load32":
+	case "flat_load4":
 		return Handler{handlers[460], false, false, false}
-	case "scalar_load64":
+	case "flat_store4":
 		return Handler{handlers[461], false, false, false}
+	case "flat_load8":
+		return Handler{handlers[462], false, false, false}
+	case "flat_store8":
+		return Handler{handlers[463], false, false, false}
+	case "flat_load12":
+		return Handler{handlers[464], false, false, false}
+	case "flat_store12":
+		return Handler{handlers[465], false, false, false}
+	case "flat_load16":
+		return Handler{handlers[466], false, false, false}
+	case "flat_store16":
+		return Handler{handlers[467], false, false, false}
+	case "lds_add4":
+		return Handler{handlers[468], false, false, false}
+	case "scalar_load4":
+		return Handler{handlers[469], false, false, false}
+	case "scalar_load8":
+		return Handler{handlers[470], false, false, false}
+	case "scalar_load16":
+		return Handler{handlers[471], false, false, false}
+	case "scalar_load32":
+		return Handler{handlers[472], false, false, false}
+	case "scalar_load64":
+		return Handler{handlers[473], false, false, false}
 	}
 	return Handler{}
 }

@@ -55603,6 +55603,25 @@ TEXT stepSMulHiU32<>(SB), NOSPLIT, $0
 	ADDQ    $0x40, SI
 	JMP     (SI)
 
+// func stepSMulHiI32()
+TEXT stepSMulHiI32<>(SB), NOSPLIT, $0
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    (R11), DX
+	MOVBQSX 42(SI), R12
+	ANDQ    BX, R12
+	ADDQ    24(SI), R12
+	MOVL    (R12), CX
+	MOVQ    8(SI), R10
+	MOVLQSX CX, CX
+	MOVLQSX DX, DX
+	IMULQ   CX, DX
+	SHRQ    $0x20, DX
+	MOVL    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
 // func stepSMinI32()
 // Requires: CMOV
 TEXT stepSMinI32<>(SB), NOSPLIT, $0
@@ -55670,6 +55689,51 @@ TEXT stepSCselectB32<>(SB), NOSPLIT, $0
 	MOVBLZX (R13), AX
 	NEGL    AX
 	CMOVQCC CX, DX
+	MOVL    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
+// func stepSNotB32()
+TEXT stepSNotB32<>(SB), NOSPLIT, $0
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    (R11), DX
+	MOVQ    8(SI), R10
+	NOTQ    DX
+	TESTL   DX, DX
+	MOVQ    1432(R9), R13
+	SETNE   (R13)
+	MOVL    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
+// func stepSBcnt1I32B32()
+// Requires: POPCNT
+TEXT stepSBcnt1I32B32<>(SB), NOSPLIT, $0
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    (R11), DX
+	MOVQ    8(SI), R10
+	POPCNTQ DX, DX
+	MOVQ    1432(R9), R13
+	SETNE   (R13)
+	MOVL    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
+// func stepSFf1I32B32()
+// Requires: BMI
+TEXT stepSFf1I32B32<>(SB), NOSPLIT, $0
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    (R11), DX
+	MOVQ    8(SI), R10
+	TZCNTQ  DX, DX
+	SBBQ    AX, AX
+	ORQ     AX, DX
 	MOVL    DX, (BX)(R10*1)
 	ADDQ    $0x40, SI
 	JMP     (SI)
@@ -55995,6 +56059,60 @@ TEXT stepSCselectB64<>(SB), NOSPLIT, $0
 	NEGL    AX
 	CMOVQCC CX, DX
 	MOVQ    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
+// func stepSNotB64()
+TEXT stepSNotB64<>(SB), NOSPLIT, $0
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    4(R11), AX
+	MOVL    (R11), DX
+	SHLQ    $0x20, AX
+	ORQ     AX, DX
+	MOVQ    8(SI), R10
+	NOTQ    DX
+	TESTQ   DX, DX
+	MOVQ    1432(R9), R13
+	SETNE   (R13)
+	MOVQ    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
+// func stepSBcnt1I32B64()
+// Requires: POPCNT
+TEXT stepSBcnt1I32B64<>(SB), NOSPLIT, $0
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    4(R11), AX
+	MOVL    (R11), DX
+	SHLQ    $0x20, AX
+	ORQ     AX, DX
+	MOVQ    8(SI), R10
+	POPCNTQ DX, DX
+	MOVQ    1432(R9), R13
+	SETNE   (R13)
+	MOVL    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
+// func stepSFf1I32B64()
+// Requires: BMI
+TEXT stepSFf1I32B64<>(SB), NOSPLIT, $0
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    4(R11), AX
+	MOVL    (R11), DX
+	SHLQ    $0x20, AX
+	ORQ     AX, DX
+	MOVQ    8(SI), R10
+	TZCNTQ  DX, DX
+	SBBQ    AX, AX
+	ORQ     AX, DX
+	MOVL    DX, (BX)(R10*1)
 	ADDQ    $0x40, SI
 	JMP     (SI)
 
@@ -56587,6 +56705,51 @@ TEXT stepSCmpGeU32<>(SB), NOSPLIT, $0
 	ADDQ    $0x40, SI
 	JMP     (SI)
 
+// func stepReadLane()
+TEXT stepReadLane<>(SB), NOSPLIT, $0
+	MOVBQSX 42(SI), R12
+	ANDQ    BX, R12
+	ADDQ    24(SI), R12
+	MOVL    (R12), CX
+	ANDL    44(SI), CX
+	MOVQ    32(SI), R13
+	ADDQ    DI, R13
+	MOVL    (R13)(CX*4), DX
+	MOVQ    8(SI), R10
+	MOVL    DX, (BX)(R10*1)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
+// func stepReadFirstLane()
+// Requires: BMI
+TEXT stepReadFirstLane<>(SB), NOSPLIT, $0
+	TZCNTQ R8, CX
+	ANDL   44(SI), CX
+	MOVQ   32(SI), R13
+	ADDQ   DI, R13
+	MOVL   (R13)(CX*4), DX
+	MOVQ   8(SI), R10
+	MOVL   DX, (BX)(R10*1)
+	ADDQ   $0x40, SI
+	JMP    (SI)
+
+// func stepWriteLane()
+TEXT stepWriteLane<>(SB), NOSPLIT, $0
+	MOVBQSX 42(SI), R12
+	ANDQ    BX, R12
+	ADDQ    24(SI), R12
+	MOVL    (R12), CX
+	ANDL    44(SI), CX
+	MOVBQSX 41(SI), R11
+	ANDQ    BX, R11
+	ADDQ    16(SI), R11
+	MOVL    (R11), DX
+	MOVQ    32(SI), R13
+	ADDQ    DI, R13
+	MOVL    DX, (R13)(CX*4)
+	ADDQ    $0x40, SI
+	JMP     (SI)
+
 // func stepEndBlock()
 TEXT stepEndBlock<>(SB), NOSPLIT, $0
 	CMPQ 32(SI), $0x00
@@ -56869,8 +57032,7 @@ TEXT stepLdsLoad1<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -56887,7 +57049,7 @@ TEXT stepLdsLoad1<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -56897,7 +57059,7 @@ TEXT stepLdsLoad1<>(SB), NOSPLIT, $0
 	JHI          declined
 	ADDQ         1440(R9), R12
 	TZCNTQ       R8, CX
-	SHLL         $0x00, CX
+	IMUL3L       $0x01, CX, CX
 	SUBQ         CX, DX
 	ADDQ         DX, R12
 	VMOVDQU32    (R10), Z0
@@ -57261,8 +57423,7 @@ TEXT stepLdsStore1<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -57279,7 +57440,7 @@ TEXT stepLdsStore1<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -57387,8 +57548,7 @@ TEXT stepLdsLoad2<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -57405,7 +57565,7 @@ TEXT stepLdsLoad2<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -57415,7 +57575,7 @@ TEXT stepLdsLoad2<>(SB), NOSPLIT, $0
 	JHI          declined
 	ADDQ         1440(R9), R12
 	TZCNTQ       R8, CX
-	SHLL         $0x01, CX
+	IMUL3L       $0x02, CX, CX
 	SUBQ         CX, DX
 	ADDQ         DX, R12
 	VMOVDQU32    (R10), Z0
@@ -57773,8 +57933,7 @@ TEXT stepLdsStore2<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -57791,7 +57950,7 @@ TEXT stepLdsStore2<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -57899,8 +58058,7 @@ TEXT stepLdsLoad4<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -57917,7 +58075,7 @@ TEXT stepLdsLoad4<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -57927,7 +58085,7 @@ TEXT stepLdsLoad4<>(SB), NOSPLIT, $0
 	JHI          declined
 	ADDQ         1440(R9), R12
 	TZCNTQ       R8, CX
-	SHLL         $0x02, CX
+	IMUL3L       $0x04, CX, CX
 	SUBQ         CX, DX
 	ADDQ         DX, R12
 	VMOVDQU32    (R10), Z0
@@ -58261,8 +58419,7 @@ TEXT stepLdsStore4<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -58279,7 +58436,7 @@ TEXT stepLdsStore4<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -58385,8 +58542,7 @@ TEXT stepLdsLoad8<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -58403,7 +58559,7 @@ TEXT stepLdsLoad8<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -58413,7 +58569,7 @@ TEXT stepLdsLoad8<>(SB), NOSPLIT, $0
 	JHI          declined
 	ADDQ         1440(R9), R12
 	TZCNTQ       R8, CX
-	SHLL         $0x03, CX
+	IMUL3L       $0x08, CX, CX
 	SUBQ         CX, DX
 	ADDQ         DX, R12
 	VMOVDQU32    (R12), Z0
@@ -58958,8 +59114,7 @@ TEXT stepLdsStore8<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -58976,7 +59131,7 @@ TEXT stepLdsStore8<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -59146,7 +59301,7 @@ DATA w20<>+56(SB)/8, $0x0000001f0000000f
 GLOBL w20<>(SB), RODATA|NOPTR, $64
 
 // func stepLdsLoad12()
-// Requires: AVX, AVX512BW, AVX512F, BMI
+// Requires: AVX, AVX512BW, AVX512F, BMI, POPCNT
 TEXT stepLdsLoad12<>(SB), NOSPLIT, $0
 	TZCNTQ       R8, CX
 	JCS          idle
@@ -59160,38 +59315,150 @@ TEXT stepLdsLoad12<>(SB), NOSPLIT, $0
 	ADDQ         DI, R11
 	MOVL         44(SI), R12
 	MOVL         (R11)(CX*4), DX
+	CMPQ         R8, 1456(R9)
+	JNZ          scattered
+	IMUL3L       $0x0c, CX, R14
+	MOVL         DX, AX
+	SUBL         R14, AX
+	VPBROADCASTD AX, Z0
+	VPADDD       w21<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, (R11), Z1, K4, K1
+	VPADDD       w22<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, 64(R11), Z1, K5, K2
+	KORW         K2, K1, K1
+	VPADDD       w23<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, 128(R11), Z1, K6, K2
+	KORW         K2, K1, K1
+	VPADDD       w24<>+0(SB), Z0, Z0
+	VPCMPD       $0x04, 192(R11), Z0, K7, K2
+	KORTESTW     K1, K2
+	JNZ          scattered
+	POPCNTQ      R8, R14
+	IMUL3L       $0x0c, R14, R14
+	LEAQ         -1(DX)(R14*1), AX
+	SHRQ         $0x20, AX
+	JNZ          declined
+	LEAQ         (R12)(DX*1), CX
+	ADDQ         R14, CX
+	CMPQ         CX, 1448(R9)
+	JHI          declined
+	ADDQ         1440(R9), R12
+	TZCNTQ       R8, CX
+	IMUL3L       $0x0c, CX, CX
+	SUBQ         CX, DX
+	ADDQ         DX, R12
+	VMOVDQU32    (R12), Z0
+	VMOVDQU32    64(R12), Z1
+	VMOVDQU32    128(R12), Z2
+	VMOVDQU32    w25<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w26<>+0(SB), Z4
+	VPERMI2D     Z2, Z3, Z4
+	VMOVDQU32    w27<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w28<>+0(SB), Z5
+	VPERMI2D     Z2, Z3, Z5
+	VMOVDQU32    w29<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w30<>+0(SB), Z0
+	VPERMI2D     Z2, Z3, Z0
+	VMOVDQU32    Z4, (R10)
+	VMOVDQU32    Z5, 256(R10)
+	VMOVDQU32    Z0, 512(R10)
+	VMOVDQU32    192(R12), Z0
+	VMOVDQU32    256(R12), Z1
+	VMOVDQU32    320(R12), Z2
+	VMOVDQU32    w25<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w26<>+0(SB), Z4
+	VPERMI2D     Z2, Z3, Z4
+	VMOVDQU32    w27<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w28<>+0(SB), Z5
+	VPERMI2D     Z2, Z3, Z5
+	VMOVDQU32    w29<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w30<>+0(SB), Z0
+	VPERMI2D     Z2, Z3, Z0
+	VMOVDQU32    Z4, 64(R10)
+	VMOVDQU32    Z5, 320(R10)
+	VMOVDQU32    Z0, 576(R10)
+	KORTESTD     K6, K6
+	JZ           done123
+	VMOVDQU32    384(R12), Z0
+	VMOVDQU32    448(R12), Z1
+	VMOVDQU32    512(R12), Z2
+	VMOVDQU32    w25<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w26<>+0(SB), Z4
+	VPERMI2D     Z2, Z3, Z4
+	VMOVDQU32    w27<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w28<>+0(SB), Z5
+	VPERMI2D     Z2, Z3, Z5
+	VMOVDQU32    w29<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w30<>+0(SB), Z0
+	VPERMI2D     Z2, Z3, Z0
+	VMOVDQU32    Z4, 128(R10)
+	VMOVDQU32    Z5, 384(R10)
+	VMOVDQU32    Z0, 640(R10)
+	VMOVDQU32    576(R12), Z0
+	VMOVDQU32    640(R12), Z1
+	VMOVDQU32    704(R12), Z2
+	VMOVDQU32    w25<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w26<>+0(SB), Z4
+	VPERMI2D     Z2, Z3, Z4
+	VMOVDQU32    w27<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w28<>+0(SB), Z5
+	VPERMI2D     Z2, Z3, Z5
+	VMOVDQU32    w29<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z3
+	VMOVDQU32    w30<>+0(SB), Z0
+	VPERMI2D     Z2, Z3, Z0
+	VMOVDQU32    Z4, 192(R10)
+	VMOVDQU32    Z5, 448(R10)
+	VMOVDQU32    Z0, 704(R10)
+
+done123:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+scattered:
 	VPBROADCASTD DX, Z0
-	VPBLENDMD    (R11), Z0, K4, Z1
-	VMOVDQU32    Z1, 128(R9)
-	VPBLENDMD    64(R11), Z0, K5, Z2
-	VMOVDQU32    Z2, 192(R9)
-	VPBLENDMD    128(R11), Z0, K6, Z3
-	VMOVDQU32    Z3, 256(R9)
-	VPBLENDMD    192(R11), Z0, K7, Z4
-	VMOVDQU32    Z4, 320(R9)
-	VPMINUD      Z2, Z1, Z0
-	VPMINUD      Z4, Z3, Z17
-	VPMINUD      Z17, Z0, Z0
-	VSHUFI32X4   $0x4e, Z0, Z0, Z17
-	VPMINUD      Z17, Z0, Z0
-	VSHUFI32X4   $0xb1, Z0, Z0, Z17
-	VPMINUD      Z17, Z0, Z0
-	VPSHUFD      $0x4e, Z0, Z17
-	VPMINUD      Z17, Z0, Z0
-	VPSHUFD      $0xb1, Z0, Z17
-	VPMINUD      Z17, Z0, Z0
+	VPBLENDMD    (R11), Z0, K4, Z2
+	VMOVDQU32    Z2, 128(R9)
+	VPBLENDMD    64(R11), Z0, K5, Z3
+	VMOVDQU32    Z3, 192(R9)
+	VPBLENDMD    128(R11), Z0, K6, Z4
+	VMOVDQU32    Z4, 256(R9)
+	VPBLENDMD    192(R11), Z0, K7, Z5
+	VMOVDQU32    Z5, 320(R9)
+	VPMINUD      Z3, Z2, Z0
+	VPMINUD      Z5, Z4, Z1
+	VPMINUD      Z1, Z0, Z0
+	VSHUFI32X4   $0x4e, Z0, Z0, Z1
+	VPMINUD      Z1, Z0, Z0
+	VSHUFI32X4   $0xb1, Z0, Z0, Z1
+	VPMINUD      Z1, Z0, Z0
+	VPSHUFD      $0x4e, Z0, Z1
+	VPMINUD      Z1, Z0, Z0
+	VPSHUFD      $0xb1, Z0, Z1
+	VPMINUD      Z1, Z0, Z0
 	VMOVD        X0, DX
-	VPMAXUD      Z2, Z1, Z0
-	VPMAXUD      Z4, Z3, Z17
-	VPMAXUD      Z17, Z0, Z0
-	VSHUFI32X4   $0x4e, Z0, Z0, Z17
-	VPMAXUD      Z17, Z0, Z0
-	VSHUFI32X4   $0xb1, Z0, Z0, Z17
-	VPMAXUD      Z17, Z0, Z0
-	VPSHUFD      $0x4e, Z0, Z17
-	VPMAXUD      Z17, Z0, Z0
-	VPSHUFD      $0xb1, Z0, Z17
-	VPMAXUD      Z17, Z0, Z0
+	VPMAXUD      Z3, Z2, Z0
+	VPMAXUD      Z5, Z4, Z1
+	VPMAXUD      Z1, Z0, Z0
+	VSHUFI32X4   $0x4e, Z0, Z0, Z1
+	VPMAXUD      Z1, Z0, Z0
+	VSHUFI32X4   $0xb1, Z0, Z0, Z1
+	VPMAXUD      Z1, Z0, Z0
+	VPSHUFD      $0x4e, Z0, Z1
+	VPMAXUD      Z1, Z0, Z0
+	VPSHUFD      $0xb1, Z0, Z1
+	VPMAXUD      Z1, Z0, Z0
 	VMOVD        X0, R14
 	SUBL         DX, R14
 	JS           declined
@@ -59205,90 +59472,90 @@ TEXT stepLdsLoad12<>(SB), NOSPLIT, $0
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
 	VMOVDQU32    (R10), Z1
-	VPBLENDMD    Z0, Z1, K4, Z5
-	VMOVDQU32    Z5, (R10)
+	VPBLENDMD    Z0, Z1, K4, Z6
+	VMOVDQU32    Z6, (R10)
 	VMOVDQU32    64(R10), Z1
-	VPBLENDMD    Z0, Z1, K5, Z6
-	VMOVDQU32    Z6, 64(R10)
+	VPBLENDMD    Z0, Z1, K5, Z7
+	VMOVDQU32    Z7, 64(R10)
 	VMOVDQU32    128(R10), Z1
-	VPBLENDMD    Z0, Z1, K6, Z7
-	VMOVDQU32    Z7, 128(R10)
+	VPBLENDMD    Z0, Z1, K6, Z8
+	VMOVDQU32    Z8, 128(R10)
 	VMOVDQU32    192(R10), Z1
-	VPBLENDMD    Z0, Z1, K7, Z8
-	VMOVDQU32    Z8, 192(R10)
+	VPBLENDMD    Z0, Z1, K7, Z9
+	VMOVDQU32    Z9, 192(R10)
 	VPBROADCASTD 4(R12)(DX*1), Z0
 	VMOVDQU32    256(R10), Z1
-	VPBLENDMD    Z0, Z1, K4, Z9
-	VMOVDQU32    Z9, 256(R10)
+	VPBLENDMD    Z0, Z1, K4, Z10
+	VMOVDQU32    Z10, 256(R10)
 	VMOVDQU32    320(R10), Z1
-	VPBLENDMD    Z0, Z1, K5, Z10
-	VMOVDQU32    Z10, 320(R10)
+	VPBLENDMD    Z0, Z1, K5, Z11
+	VMOVDQU32    Z11, 320(R10)
 	VMOVDQU32    384(R10), Z1
-	VPBLENDMD    Z0, Z1, K6, Z11
-	VMOVDQU32    Z11, 384(R10)
+	VPBLENDMD    Z0, Z1, K6, Z12
+	VMOVDQU32    Z12, 384(R10)
 	VMOVDQU32    448(R10), Z1
-	VPBLENDMD    Z0, Z1, K7, Z12
-	VMOVDQU32    Z12, 448(R10)
+	VPBLENDMD    Z0, Z1, K7, Z13
+	VMOVDQU32    Z13, 448(R10)
 	VPBROADCASTD 8(R12)(DX*1), Z0
 	VMOVDQU32    512(R10), Z1
-	VPBLENDMD    Z0, Z1, K4, Z13
-	VMOVDQU32    Z13, 512(R10)
+	VPBLENDMD    Z0, Z1, K4, Z14
+	VMOVDQU32    Z14, 512(R10)
 	VMOVDQU32    576(R10), Z1
-	VPBLENDMD    Z0, Z1, K5, Z14
-	VMOVDQU32    Z14, 576(R10)
+	VPBLENDMD    Z0, Z1, K5, Z15
+	VMOVDQU32    Z15, 576(R10)
 	VMOVDQU32    640(R10), Z1
-	VPBLENDMD    Z0, Z1, K6, Z15
-	VMOVDQU32    Z15, 640(R10)
+	VPBLENDMD    Z0, Z1, K6, Z16
+	VMOVDQU32    Z16, 640(R10)
 	VMOVDQU32    704(R10), Z1
-	VPBLENDMD    Z0, Z1, K7, Z16
-	VMOVDQU32    Z16, 704(R10)
+	VPBLENDMD    Z0, Z1, K7, Z17
+	VMOVDQU32    Z17, 704(R10)
 	ADDQ         $0x40, SI
 	JMP          (SI)
 
 several:
 	VPBROADCASTD    128(R9), Z0
-	VPSUBD          Z0, Z1, Z0
+	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
-	VBROADCASTI64X4 k162<>+0(SB), Z17
-	VPCMPUD         $0x06, Z17, Z0, K4, K1
+	VBROADCASTI64X4 k162<>+0(SB), Z1
+	VPCMPUD         $0x06, Z1, Z0, K4, K1
 	KMOVW           K1, K2
 	KMOVW           K1, AX
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
-	VPBROADCASTD    128(R9)(AX*4), Z17
-	VPSUBD          Z17, Z1, Z1
+	VPBROADCASTD    128(R9)(AX*4), Z1
+	VPSUBD          Z1, Z2, Z1
 	VPRORD          $0x02, Z1, Z1
-	VBROADCASTI64X4 k162<>+0(SB), Z17
-	VPCMPUD         $0x06, Z17, Z1, K2, K1
+	VBROADCASTI64X4 k162<>+0(SB), Z2
+	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart124
-	VBROADCASTI64X4 k160<>+0(SB), Z17
-	VPADDD          Z17, Z1, K2, Z0
+	JNZ             apart125
+	VBROADCASTI64X4 k160<>+0(SB), Z2
+	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
 	MOVL            128(R9), CX
 	VMOVDQU32       (R12)(CX*1), Z1
-	VMOVDQU32       (R12)(AX*1), Z17
+	VMOVDQU32       (R12)(AX*1), Z2
 	VBROADCASTI64X4 k3<>+0(SB), Z18
 	VPADDD          Z18, Z0, Z18
-	VPERMI2D        Z17, Z1, Z18
+	VPERMI2D        Z2, Z1, Z18
 	VMOVDQU32       (R10), Z19
-	VPBLENDMD       Z18, Z19, K4, Z5
-	VMOVDQU32       Z5, (R10)
-	VBROADCASTI64X4 k161<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z5
-	VPERMI2D        Z17, Z1, Z5
+	VPBLENDMD       Z18, Z19, K4, Z6
+	VMOVDQU32       Z6, (R10)
+	VBROADCASTI64X4 k161<>+0(SB), Z6
+	VPADDD          Z6, Z0, Z6
+	VPERMI2D        Z2, Z1, Z6
 	VMOVDQU32       256(R10), Z18
-	VPBLENDMD       Z5, Z18, K4, Z6
-	VMOVDQU32       Z6, 256(R10)
-	VBROADCASTI64X4 k53<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z0
-	VPERMI2D        Z17, Z1, Z0
+	VPBLENDMD       Z6, Z18, K4, Z7
+	VMOVDQU32       Z7, 256(R10)
+	VBROADCASTI64X4 k53<>+0(SB), Z6
+	VPADDD          Z6, Z0, Z0
+	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       512(R10), Z1
-	VPBLENDMD       Z0, Z1, K4, Z7
-	VMOVDQU32       Z7, 512(R10)
-	JMP             done125
+	VPBLENDMD       Z0, Z1, K4, Z8
+	VMOVDQU32       Z8, 512(R10)
+	JMP             done126
 
-apart124:
+apart125:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -59306,13 +59573,13 @@ apart124:
 	MOVL            180(R9), CX
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z1, Z1
 	MOVL            136(R9), CX
-	VBROADCASTI32X4 (R12)(CX*1), Z17
+	VBROADCASTI32X4 (R12)(CX*1), Z2
 	MOVL            152(R9), CX
-	VINSERTI32X4    $0x01, (R12)(CX*1), Z17, Z17
+	VINSERTI32X4    $0x01, (R12)(CX*1), Z2, Z2
 	MOVL            168(R9), CX
-	VINSERTI32X4    $0x02, (R12)(CX*1), Z17, Z17
+	VINSERTI32X4    $0x02, (R12)(CX*1), Z2, Z2
 	MOVL            184(R9), CX
-	VINSERTI32X4    $0x03, (R12)(CX*1), Z17, Z17
+	VINSERTI32X4    $0x03, (R12)(CX*1), Z2, Z2
 	MOVL            140(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z18
 	MOVL            156(R9), CX
@@ -59323,25 +59590,25 @@ apart124:
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z18, Z18
 	VSHUFPS         $0x88, Z1, Z0, Z19
 	VSHUFPS         $0xdd, Z1, Z0, Z0
-	VSHUFPS         $0x88, Z18, Z17, Z1
-	VSHUFPS         $0xdd, Z18, Z17, Z17
+	VSHUFPS         $0x88, Z18, Z2, Z1
+	VSHUFPS         $0xdd, Z18, Z2, Z2
 	VSHUFPS         $0x88, Z1, Z19, Z18
 	VSHUFPS         $0xdd, Z1, Z19, Z1
-	VSHUFPS         $0x88, Z17, Z0, Z19
-	VSHUFPS         $0xdd, Z17, Z0, Z0
+	VSHUFPS         $0x88, Z2, Z0, Z19
+	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       (R10), Z0
-	VPBLENDMD       Z18, Z0, K4, Z5
-	VMOVDQU32       Z5, (R10)
+	VPBLENDMD       Z18, Z0, K4, Z6
+	VMOVDQU32       Z6, (R10)
 	VMOVDQU32       256(R10), Z0
-	VPBLENDMD       Z19, Z0, K4, Z6
-	VMOVDQU32       Z6, 256(R10)
+	VPBLENDMD       Z19, Z0, K4, Z7
+	VMOVDQU32       Z7, 256(R10)
 	VMOVDQU32       512(R10), Z0
-	VPBLENDMD       Z1, Z0, K4, Z7
-	VMOVDQU32       Z7, 512(R10)
+	VPBLENDMD       Z1, Z0, K4, Z8
+	VMOVDQU32       Z8, 512(R10)
 
-done125:
+done126:
 	VPBROADCASTD    192(R9), Z0
-	VPSUBD          Z0, Z2, Z0
+	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
 	VBROADCASTI64X4 k162<>+0(SB), Z1
 	VPCMPUD         $0x06, Z1, Z0, K5, K1
@@ -59350,39 +59617,39 @@ done125:
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
 	VPBROADCASTD    192(R9)(AX*4), Z1
-	VPSUBD          Z1, Z2, Z1
+	VPSUBD          Z1, Z3, Z1
 	VPRORD          $0x02, Z1, Z1
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart126
+	JNZ             apart127
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
 	MOVL            192(R9), CX
 	VMOVDQU32       (R12)(CX*1), Z1
 	VMOVDQU32       (R12)(AX*1), Z2
-	VBROADCASTI64X4 k3<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z5
-	VPERMI2D        Z2, Z1, Z5
+	VBROADCASTI64X4 k3<>+0(SB), Z3
+	VPADDD          Z3, Z0, Z3
+	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       64(R10), Z6
-	VPBLENDMD       Z5, Z6, K5, Z8
-	VMOVDQU32       Z8, 64(R10)
-	VBROADCASTI64X4 k161<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z5
-	VPERMI2D        Z2, Z1, Z5
+	VPBLENDMD       Z3, Z6, K5, Z9
+	VMOVDQU32       Z9, 64(R10)
+	VBROADCASTI64X4 k161<>+0(SB), Z3
+	VPADDD          Z3, Z0, Z3
+	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       320(R10), Z6
-	VPBLENDMD       Z5, Z6, K5, Z9
-	VMOVDQU32       Z9, 320(R10)
-	VBROADCASTI64X4 k53<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z0
+	VPBLENDMD       Z3, Z6, K5, Z10
+	VMOVDQU32       Z10, 320(R10)
+	VBROADCASTI64X4 k53<>+0(SB), Z3
+	VPADDD          Z3, Z0, Z0
 	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       576(R10), Z1
-	VPBLENDMD       Z0, Z1, K5, Z10
-	VMOVDQU32       Z10, 576(R10)
-	JMP             done127
+	VPBLENDMD       Z0, Z1, K5, Z11
+	VMOVDQU32       Z11, 576(R10)
+	JMP             done128
 
-apart126:
+apart127:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -59408,36 +59675,36 @@ apart126:
 	MOVL            248(R9), CX
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z2, Z2
 	MOVL            204(R9), CX
-	VBROADCASTI32X4 (R12)(CX*1), Z5
+	VBROADCASTI32X4 (R12)(CX*1), Z3
 	MOVL            220(R9), CX
-	VINSERTI32X4    $0x01, (R12)(CX*1), Z5, Z5
+	VINSERTI32X4    $0x01, (R12)(CX*1), Z3, Z3
 	MOVL            236(R9), CX
-	VINSERTI32X4    $0x02, (R12)(CX*1), Z5, Z5
+	VINSERTI32X4    $0x02, (R12)(CX*1), Z3, Z3
 	MOVL            252(R9), CX
-	VINSERTI32X4    $0x03, (R12)(CX*1), Z5, Z5
+	VINSERTI32X4    $0x03, (R12)(CX*1), Z3, Z3
 	VSHUFPS         $0x88, Z1, Z0, Z6
 	VSHUFPS         $0xdd, Z1, Z0, Z0
-	VSHUFPS         $0x88, Z5, Z2, Z1
-	VSHUFPS         $0xdd, Z5, Z2, Z2
-	VSHUFPS         $0x88, Z1, Z6, Z5
+	VSHUFPS         $0x88, Z3, Z2, Z1
+	VSHUFPS         $0xdd, Z3, Z2, Z2
+	VSHUFPS         $0x88, Z1, Z6, Z3
 	VSHUFPS         $0xdd, Z1, Z6, Z1
 	VSHUFPS         $0x88, Z2, Z0, Z6
 	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       64(R10), Z0
-	VPBLENDMD       Z5, Z0, K5, Z8
-	VMOVDQU32       Z8, 64(R10)
+	VPBLENDMD       Z3, Z0, K5, Z9
+	VMOVDQU32       Z9, 64(R10)
 	VMOVDQU32       320(R10), Z0
-	VPBLENDMD       Z6, Z0, K5, Z9
-	VMOVDQU32       Z9, 320(R10)
+	VPBLENDMD       Z6, Z0, K5, Z10
+	VMOVDQU32       Z10, 320(R10)
 	VMOVDQU32       576(R10), Z0
-	VPBLENDMD       Z1, Z0, K5, Z10
-	VMOVDQU32       Z10, 576(R10)
+	VPBLENDMD       Z1, Z0, K5, Z11
+	VMOVDQU32       Z11, 576(R10)
 
-done127:
+done128:
 	KORTESTD        K6, K6
-	JZ              done123
+	JZ              done124
 	VPBROADCASTD    256(R9), Z0
-	VPSUBD          Z0, Z3, Z0
+	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
 	VBROADCASTI64X4 k162<>+0(SB), Z1
 	VPCMPUD         $0x06, Z1, Z0, K6, K1
@@ -59446,12 +59713,12 @@ done127:
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
 	VPBROADCASTD    256(R9)(AX*4), Z1
-	VPSUBD          Z1, Z3, Z1
+	VPSUBD          Z1, Z4, Z1
 	VPRORD          $0x02, Z1, Z1
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart128
+	JNZ             apart129
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -59461,24 +59728,24 @@ done127:
 	VBROADCASTI64X4 k3<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
-	VMOVDQU32       128(R10), Z5
-	VPBLENDMD       Z3, Z5, K6, Z11
-	VMOVDQU32       Z11, 128(R10)
+	VMOVDQU32       128(R10), Z4
+	VPBLENDMD       Z3, Z4, K6, Z12
+	VMOVDQU32       Z12, 128(R10)
 	VBROADCASTI64X4 k161<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
-	VMOVDQU32       384(R10), Z5
-	VPBLENDMD       Z3, Z5, K6, Z12
-	VMOVDQU32       Z12, 384(R10)
+	VMOVDQU32       384(R10), Z4
+	VPBLENDMD       Z3, Z4, K6, Z13
+	VMOVDQU32       Z13, 384(R10)
 	VBROADCASTI64X4 k53<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z0
 	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       640(R10), Z1
-	VPBLENDMD       Z0, Z1, K6, Z13
-	VMOVDQU32       Z13, 640(R10)
-	JMP             done129
+	VPBLENDMD       Z0, Z1, K6, Z14
+	VMOVDQU32       Z14, 640(R10)
+	JMP             done130
 
-apart128:
+apart129:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -59511,27 +59778,27 @@ apart128:
 	VINSERTI32X4    $0x02, (R12)(CX*1), Z3, Z3
 	MOVL            316(R9), CX
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z3, Z3
-	VSHUFPS         $0x88, Z1, Z0, Z5
+	VSHUFPS         $0x88, Z1, Z0, Z4
 	VSHUFPS         $0xdd, Z1, Z0, Z0
 	VSHUFPS         $0x88, Z3, Z2, Z1
 	VSHUFPS         $0xdd, Z3, Z2, Z2
-	VSHUFPS         $0x88, Z1, Z5, Z3
-	VSHUFPS         $0xdd, Z1, Z5, Z1
-	VSHUFPS         $0x88, Z2, Z0, Z5
+	VSHUFPS         $0x88, Z1, Z4, Z3
+	VSHUFPS         $0xdd, Z1, Z4, Z1
+	VSHUFPS         $0x88, Z2, Z0, Z4
 	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       128(R10), Z0
-	VPBLENDMD       Z3, Z0, K6, Z11
-	VMOVDQU32       Z11, 128(R10)
+	VPBLENDMD       Z3, Z0, K6, Z12
+	VMOVDQU32       Z12, 128(R10)
 	VMOVDQU32       384(R10), Z0
-	VPBLENDMD       Z5, Z0, K6, Z12
-	VMOVDQU32       Z12, 384(R10)
+	VPBLENDMD       Z4, Z0, K6, Z13
+	VMOVDQU32       Z13, 384(R10)
 	VMOVDQU32       640(R10), Z0
-	VPBLENDMD       Z1, Z0, K6, Z13
-	VMOVDQU32       Z13, 640(R10)
+	VPBLENDMD       Z1, Z0, K6, Z14
+	VMOVDQU32       Z14, 640(R10)
 
-done129:
+done130:
 	VPBROADCASTD    320(R9), Z0
-	VPSUBD          Z0, Z4, Z0
+	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
 	VBROADCASTI64X4 k162<>+0(SB), Z1
 	VPCMPUD         $0x06, Z1, Z0, K7, K1
@@ -59540,12 +59807,12 @@ done129:
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
 	VPBROADCASTD    320(R9)(AX*4), Z1
-	VPSUBD          Z1, Z4, Z1
+	VPSUBD          Z1, Z5, Z1
 	VPRORD          $0x02, Z1, Z1
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart130
+	JNZ             apart131
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -59556,23 +59823,23 @@ done129:
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       192(R10), Z4
-	VPBLENDMD       Z3, Z4, K7, Z14
-	VMOVDQU32       Z14, 192(R10)
+	VPBLENDMD       Z3, Z4, K7, Z15
+	VMOVDQU32       Z15, 192(R10)
 	VBROADCASTI64X4 k161<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       448(R10), Z4
-	VPBLENDMD       Z3, Z4, K7, Z15
-	VMOVDQU32       Z15, 448(R10)
+	VPBLENDMD       Z3, Z4, K7, Z16
+	VMOVDQU32       Z16, 448(R10)
 	VBROADCASTI64X4 k53<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z0
 	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       704(R10), Z1
-	VPBLENDMD       Z0, Z1, K7, Z16
-	VMOVDQU32       Z16, 704(R10)
-	JMP             done131
+	VPBLENDMD       Z0, Z1, K7, Z17
+	VMOVDQU32       Z17, 704(R10)
+	JMP             done132
 
-apart130:
+apart131:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -59614,17 +59881,17 @@ apart130:
 	VSHUFPS         $0x88, Z2, Z0, Z4
 	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       192(R10), Z0
-	VPBLENDMD       Z3, Z0, K7, Z14
-	VMOVDQU32       Z14, 192(R10)
+	VPBLENDMD       Z3, Z0, K7, Z15
+	VMOVDQU32       Z15, 192(R10)
 	VMOVDQU32       448(R10), Z0
-	VPBLENDMD       Z4, Z0, K7, Z15
-	VMOVDQU32       Z15, 448(R10)
+	VPBLENDMD       Z4, Z0, K7, Z16
+	VMOVDQU32       Z16, 448(R10)
 	VMOVDQU32       704(R10), Z0
-	VPBLENDMD       Z1, Z0, K7, Z16
-	VMOVDQU32       Z16, 704(R10)
+	VPBLENDMD       Z1, Z0, K7, Z17
+	VMOVDQU32       Z17, 704(R10)
 
-done131:
-done123:
+done132:
+done124:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -59637,6 +59904,106 @@ declined:
 idle:
 	ADDQ $0x40, SI
 	JMP  (SI)
+
+DATA w21<>+0(SB)/8, $0x0000000c00000000
+DATA w21<>+8(SB)/8, $0x0000002400000018
+DATA w21<>+16(SB)/8, $0x0000003c00000030
+DATA w21<>+24(SB)/8, $0x0000005400000048
+DATA w21<>+32(SB)/8, $0x0000006c00000060
+DATA w21<>+40(SB)/8, $0x0000008400000078
+DATA w21<>+48(SB)/8, $0x0000009c00000090
+DATA w21<>+56(SB)/8, $0x000000b4000000a8
+GLOBL w21<>(SB), RODATA|NOPTR, $64
+
+DATA w22<>+0(SB)/8, $0x000000cc000000c0
+DATA w22<>+8(SB)/8, $0x000000e4000000d8
+DATA w22<>+16(SB)/8, $0x000000fc000000f0
+DATA w22<>+24(SB)/8, $0x0000011400000108
+DATA w22<>+32(SB)/8, $0x0000012c00000120
+DATA w22<>+40(SB)/8, $0x0000014400000138
+DATA w22<>+48(SB)/8, $0x0000015c00000150
+DATA w22<>+56(SB)/8, $0x0000017400000168
+GLOBL w22<>(SB), RODATA|NOPTR, $64
+
+DATA w23<>+0(SB)/8, $0x0000018c00000180
+DATA w23<>+8(SB)/8, $0x000001a400000198
+DATA w23<>+16(SB)/8, $0x000001bc000001b0
+DATA w23<>+24(SB)/8, $0x000001d4000001c8
+DATA w23<>+32(SB)/8, $0x000001ec000001e0
+DATA w23<>+40(SB)/8, $0x00000204000001f8
+DATA w23<>+48(SB)/8, $0x0000021c00000210
+DATA w23<>+56(SB)/8, $0x0000023400000228
+GLOBL w23<>(SB), RODATA|NOPTR, $64
+
+DATA w24<>+0(SB)/8, $0x0000024c00000240
+DATA w24<>+8(SB)/8, $0x0000026400000258
+DATA w24<>+16(SB)/8, $0x0000027c00000270
+DATA w24<>+24(SB)/8, $0x0000029400000288
+DATA w24<>+32(SB)/8, $0x000002ac000002a0
+DATA w24<>+40(SB)/8, $0x000002c4000002b8
+DATA w24<>+48(SB)/8, $0x000002dc000002d0
+DATA w24<>+56(SB)/8, $0x000002f4000002e8
+GLOBL w24<>(SB), RODATA|NOPTR, $64
+
+DATA w25<>+0(SB)/8, $0x0000000300000000
+DATA w25<>+8(SB)/8, $0x0000000900000006
+DATA w25<>+16(SB)/8, $0x0000000f0000000c
+DATA w25<>+24(SB)/8, $0x0000001500000012
+DATA w25<>+32(SB)/8, $0x0000001b00000018
+DATA w25<>+40(SB)/8, $0x000000010000001e
+DATA w25<>+48(SB)/8, $0x0000000700000004
+DATA w25<>+56(SB)/8, $0x0000000d0000000a
+GLOBL w25<>(SB), RODATA|NOPTR, $64
+
+DATA w26<>+0(SB)/8, $0x0000000100000000
+DATA w26<>+8(SB)/8, $0x0000000300000002
+DATA w26<>+16(SB)/8, $0x0000000500000004
+DATA w26<>+24(SB)/8, $0x0000000700000006
+DATA w26<>+32(SB)/8, $0x0000000900000008
+DATA w26<>+40(SB)/8, $0x000000110000000a
+DATA w26<>+48(SB)/8, $0x0000001700000014
+DATA w26<>+56(SB)/8, $0x0000001d0000001a
+GLOBL w26<>(SB), RODATA|NOPTR, $64
+
+DATA w27<>+0(SB)/8, $0x0000000400000001
+DATA w27<>+8(SB)/8, $0x0000000a00000007
+DATA w27<>+16(SB)/8, $0x000000100000000d
+DATA w27<>+24(SB)/8, $0x0000001600000013
+DATA w27<>+32(SB)/8, $0x0000001c00000019
+DATA w27<>+40(SB)/8, $0x000000020000001f
+DATA w27<>+48(SB)/8, $0x0000000800000005
+DATA w27<>+56(SB)/8, $0x0000000e0000000b
+GLOBL w27<>(SB), RODATA|NOPTR, $64
+
+DATA w28<>+0(SB)/8, $0x0000000100000000
+DATA w28<>+8(SB)/8, $0x0000000300000002
+DATA w28<>+16(SB)/8, $0x0000000500000004
+DATA w28<>+24(SB)/8, $0x0000000700000006
+DATA w28<>+32(SB)/8, $0x0000000900000008
+DATA w28<>+40(SB)/8, $0x000000120000000a
+DATA w28<>+48(SB)/8, $0x0000001800000015
+DATA w28<>+56(SB)/8, $0x0000001e0000001b
+GLOBL w28<>(SB), RODATA|NOPTR, $64
+
+DATA w29<>+0(SB)/8, $0x0000000500000002
+DATA w29<>+8(SB)/8, $0x0000000b00000008
+DATA w29<>+16(SB)/8, $0x000000110000000e
+DATA w29<>+24(SB)/8, $0x0000001700000014
+DATA w29<>+32(SB)/8, $0x0000001d0000001a
+DATA w29<>+40(SB)/8, $0x0000000300000000
+DATA w29<>+48(SB)/8, $0x0000000900000006
+DATA w29<>+56(SB)/8, $0x0000000f0000000c
+GLOBL w29<>(SB), RODATA|NOPTR, $64
+
+DATA w30<>+0(SB)/8, $0x0000000100000000
+DATA w30<>+8(SB)/8, $0x0000000300000002
+DATA w30<>+16(SB)/8, $0x0000000500000004
+DATA w30<>+24(SB)/8, $0x0000000700000006
+DATA w30<>+32(SB)/8, $0x0000000900000008
+DATA w30<>+40(SB)/8, $0x0000001300000010
+DATA w30<>+48(SB)/8, $0x0000001900000016
+DATA w30<>+56(SB)/8, $0x0000001f0000001c
+GLOBL w30<>(SB), RODATA|NOPTR, $64
 
 DATA k162<>+0(SB)/8, $0x0000000d0000000d
 DATA k162<>+8(SB)/8, $0x0000000d0000000d
@@ -59661,25 +60028,24 @@ TEXT stepLdsLoad16<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
-	VPADDD       w21<>+0(SB), Z0, Z1
+	VPADDD       w31<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, (R11), Z1, K4, K1
-	VPADDD       w22<>+0(SB), Z0, Z1
+	VPADDD       w32<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 64(R11), Z1, K5, K2
 	KORW         K2, K1, K1
-	VPADDD       w23<>+0(SB), Z0, Z1
+	VPADDD       w33<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 128(R11), Z1, K6, K2
 	KORW         K2, K1, K1
-	VPADDD       w24<>+0(SB), Z0, Z0
+	VPADDD       w34<>+0(SB), Z0, Z0
 	VPCMPD       $0x04, 192(R11), Z0, K7, K2
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -59689,7 +60055,7 @@ TEXT stepLdsLoad16<>(SB), NOSPLIT, $0
 	JHI          declined
 	ADDQ         1440(R9), R12
 	TZCNTQ       R8, CX
-	SHLL         $0x04, CX
+	IMUL3L       $0x10, CX, CX
 	SUBQ         CX, DX
 	ADDQ         DX, R12
 	VMOVDQU32    (R12), Z0
@@ -59741,7 +60107,7 @@ TEXT stepLdsLoad16<>(SB), NOSPLIT, $0
 	VMOVDQU32    Z3, 576(R10)
 	VMOVDQU32    Z4, 832(R10)
 	KORTESTD     K6, K6
-	JZ           done132
+	JZ           done133
 	VMOVDQU32    512(R12), Z0
 	VMOVDQU32    576(R12), Z1
 	VMOVDQU32    640(R12), Z2
@@ -59791,7 +60157,7 @@ TEXT stepLdsLoad16<>(SB), NOSPLIT, $0
 	VMOVDQU32    Z3, 704(R10)
 	VMOVDQU32    Z4, 960(R10)
 
-done132:
+done133:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -59910,7 +60276,7 @@ several:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart134
+	JNZ             apart135
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -59941,9 +60307,9 @@ several:
 	VMOVDQU32       768(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z9
 	VMOVDQU32       Z9, 768(R10)
-	JMP             done135
+	JMP             done136
 
-apart134:
+apart135:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -59997,7 +60363,7 @@ apart134:
 	VPBLENDMD       Z0, Z1, K4, Z9
 	VMOVDQU32       Z9, 768(R10)
 
-done135:
+done136:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -60013,7 +60379,7 @@ done135:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart136
+	JNZ             apart137
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -60044,9 +60410,9 @@ done135:
 	VMOVDQU32       832(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z13
 	VMOVDQU32       Z13, 832(R10)
-	JMP             done137
+	JMP             done138
 
-apart136:
+apart137:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -60100,9 +60466,9 @@ apart136:
 	VPBLENDMD       Z0, Z1, K5, Z13
 	VMOVDQU32       Z13, 832(R10)
 
-done137:
+done138:
 	KORTESTD        K6, K6
-	JZ              done133
+	JZ              done134
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -60118,7 +60484,7 @@ done137:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart138
+	JNZ             apart139
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -60149,9 +60515,9 @@ done137:
 	VMOVDQU32       896(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z17
 	VMOVDQU32       Z17, 896(R10)
-	JMP             done139
+	JMP             done140
 
-apart138:
+apart139:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -60205,7 +60571,7 @@ apart138:
 	VPBLENDMD       Z0, Z1, K6, Z17
 	VMOVDQU32       Z17, 896(R10)
 
-done139:
+done140:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -60221,7 +60587,7 @@ done139:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart140
+	JNZ             apart141
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -60252,9 +60618,9 @@ done139:
 	VMOVDQU32       960(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z21
 	VMOVDQU32       Z21, 960(R10)
-	JMP             done141
+	JMP             done142
 
-apart140:
+apart141:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -60308,8 +60674,8 @@ apart140:
 	VPBLENDMD       Z0, Z1, K7, Z21
 	VMOVDQU32       Z21, 960(R10)
 
-done141:
-done133:
+done142:
+done134:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -60323,45 +60689,45 @@ idle:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
-DATA w21<>+0(SB)/8, $0x0000001000000000
-DATA w21<>+8(SB)/8, $0x0000003000000020
-DATA w21<>+16(SB)/8, $0x0000005000000040
-DATA w21<>+24(SB)/8, $0x0000007000000060
-DATA w21<>+32(SB)/8, $0x0000009000000080
-DATA w21<>+40(SB)/8, $0x000000b0000000a0
-DATA w21<>+48(SB)/8, $0x000000d0000000c0
-DATA w21<>+56(SB)/8, $0x000000f0000000e0
-GLOBL w21<>(SB), RODATA|NOPTR, $64
+DATA w31<>+0(SB)/8, $0x0000001000000000
+DATA w31<>+8(SB)/8, $0x0000003000000020
+DATA w31<>+16(SB)/8, $0x0000005000000040
+DATA w31<>+24(SB)/8, $0x0000007000000060
+DATA w31<>+32(SB)/8, $0x0000009000000080
+DATA w31<>+40(SB)/8, $0x000000b0000000a0
+DATA w31<>+48(SB)/8, $0x000000d0000000c0
+DATA w31<>+56(SB)/8, $0x000000f0000000e0
+GLOBL w31<>(SB), RODATA|NOPTR, $64
 
-DATA w22<>+0(SB)/8, $0x0000011000000100
-DATA w22<>+8(SB)/8, $0x0000013000000120
-DATA w22<>+16(SB)/8, $0x0000015000000140
-DATA w22<>+24(SB)/8, $0x0000017000000160
-DATA w22<>+32(SB)/8, $0x0000019000000180
-DATA w22<>+40(SB)/8, $0x000001b0000001a0
-DATA w22<>+48(SB)/8, $0x000001d0000001c0
-DATA w22<>+56(SB)/8, $0x000001f0000001e0
-GLOBL w22<>(SB), RODATA|NOPTR, $64
+DATA w32<>+0(SB)/8, $0x0000011000000100
+DATA w32<>+8(SB)/8, $0x0000013000000120
+DATA w32<>+16(SB)/8, $0x0000015000000140
+DATA w32<>+24(SB)/8, $0x0000017000000160
+DATA w32<>+32(SB)/8, $0x0000019000000180
+DATA w32<>+40(SB)/8, $0x000001b0000001a0
+DATA w32<>+48(SB)/8, $0x000001d0000001c0
+DATA w32<>+56(SB)/8, $0x000001f0000001e0
+GLOBL w32<>(SB), RODATA|NOPTR, $64
 
-DATA w23<>+0(SB)/8, $0x0000021000000200
-DATA w23<>+8(SB)/8, $0x0000023000000220
-DATA w23<>+16(SB)/8, $0x0000025000000240
-DATA w23<>+24(SB)/8, $0x0000027000000260
-DATA w23<>+32(SB)/8, $0x0000029000000280
-DATA w23<>+40(SB)/8, $0x000002b0000002a0
-DATA w23<>+48(SB)/8, $0x000002d0000002c0
-DATA w23<>+56(SB)/8, $0x000002f0000002e0
-GLOBL w23<>(SB), RODATA|NOPTR, $64
+DATA w33<>+0(SB)/8, $0x0000021000000200
+DATA w33<>+8(SB)/8, $0x0000023000000220
+DATA w33<>+16(SB)/8, $0x0000025000000240
+DATA w33<>+24(SB)/8, $0x0000027000000260
+DATA w33<>+32(SB)/8, $0x0000029000000280
+DATA w33<>+40(SB)/8, $0x000002b0000002a0
+DATA w33<>+48(SB)/8, $0x000002d0000002c0
+DATA w33<>+56(SB)/8, $0x000002f0000002e0
+GLOBL w33<>(SB), RODATA|NOPTR, $64
 
-DATA w24<>+0(SB)/8, $0x0000031000000300
-DATA w24<>+8(SB)/8, $0x0000033000000320
-DATA w24<>+16(SB)/8, $0x0000035000000340
-DATA w24<>+24(SB)/8, $0x0000037000000360
-DATA w24<>+32(SB)/8, $0x0000039000000380
-DATA w24<>+40(SB)/8, $0x000003b0000003a0
-DATA w24<>+48(SB)/8, $0x000003d0000003c0
-DATA w24<>+56(SB)/8, $0x000003f0000003e0
-GLOBL w24<>(SB), RODATA|NOPTR, $64
+DATA w34<>+0(SB)/8, $0x0000031000000300
+DATA w34<>+8(SB)/8, $0x0000033000000320
+DATA w34<>+16(SB)/8, $0x0000035000000340
+DATA w34<>+24(SB)/8, $0x0000037000000360
+DATA w34<>+32(SB)/8, $0x0000039000000380
+DATA w34<>+40(SB)/8, $0x000003b0000003a0
+DATA w34<>+48(SB)/8, $0x000003d0000003c0
+DATA w34<>+56(SB)/8, $0x000003f0000003e0
+GLOBL w34<>(SB), RODATA|NOPTR, $64
 
 DATA k163<>+0(SB)/8, $0x0000000c0000000c
 DATA k163<>+8(SB)/8, $0x0000000c0000000c
@@ -60392,25 +60758,24 @@ TEXT stepLdsStore16<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
-	VPADDD       w21<>+0(SB), Z0, Z1
+	VPADDD       w31<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, (R11), Z1, K4, K1
-	VPADDD       w22<>+0(SB), Z0, Z1
+	VPADDD       w32<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 64(R11), Z1, K5, K2
 	KORW         K2, K1, K1
-	VPADDD       w23<>+0(SB), Z0, Z1
+	VPADDD       w33<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 128(R11), Z1, K6, K2
 	KORW         K2, K1, K1
-	VPADDD       w24<>+0(SB), Z0, Z0
+	VPADDD       w34<>+0(SB), Z0, Z0
 	VPCMPD       $0x04, 192(R11), Z0, K7, K2
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -60469,7 +60834,7 @@ TEXT stepLdsStore16<>(SB), NOSPLIT, $0
 	VMOVDQU32    Z0, 384(R12)
 	VMOVDQU32    Z4, 448(R12)
 	KORTESTD     K6, K6
-	JZ           done142
+	JZ           done143
 	VMOVDQU32    128(R10), Z0
 	VMOVDQU32    384(R10), Z1
 	VMOVDQU32    640(R10), Z2
@@ -60519,7 +60884,7 @@ TEXT stepLdsStore16<>(SB), NOSPLIT, $0
 	VMOVDQU32    Z0, 896(R12)
 	VMOVDQU32    Z4, 960(R12)
 
-done142:
+done143:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -60614,7 +60979,7 @@ scattered:
 	VMOVDQU32    Z0, 768(R9)
 	VMOVDQU32    Z4, 832(R9)
 	KORTESTD     K6, K6
-	JZ           done143
+	JZ           done144
 	VMOVDQU32    128(R10), Z0
 	VMOVDQU32    384(R10), Z1
 	VMOVDQU32    640(R10), Z2
@@ -60664,7 +61029,7 @@ scattered:
 	VMOVDQU32    Z0, 1280(R9)
 	VMOVDQU32    Z4, 1344(R9)
 
-done143:
+done144:
 	MOVQ R8, R14
 
 lane:
@@ -60713,8 +61078,7 @@ TEXT stepBasedLoad1<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -60731,7 +61095,7 @@ TEXT stepBasedLoad1<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -60764,7 +61128,7 @@ TEXT stepBasedLoad1<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged144
+	JEQ          unlogged145
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x01, AX, AX
 	CMPQ         AX, R14
@@ -60775,24 +61139,24 @@ TEXT stepBasedLoad1<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged144
+	JZ           unlogged145
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line145:
+line146:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line145
+	JLS  line146
 	MOVQ R11, 56(R13)
 
-unlogged144:
+unlogged145:
 	TZCNTQ     R8, CX
-	SHLL       $0x00, CX
+	IMUL3L     $0x01, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 512(R12)
@@ -60804,7 +61168,7 @@ unlogged144:
 	VPMOVZXBD  16(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done146
+	JZ         done147
 	PREFETCHT0 544(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXBD  32(R12), K6, Z0
@@ -60814,7 +61178,7 @@ unlogged144:
 	VPMOVZXBD  48(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done146:
+done147:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -60884,7 +61248,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged147
+	JEQ             unlogged148
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -60936,7 +61300,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged147
+	JZ              unlogged148
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -61035,7 +61399,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged147:
+unlogged148:
 	CMPQ            R14, $0x01
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -61072,7 +61436,7 @@ several:
 	VBROADCASTI64X4 k46<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart149
+	JNZ             apart150
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -61092,9 +61456,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
-	JMP             done150
+	JMP             done151
 
-apart149:
+apart150:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -61108,7 +61472,7 @@ apart149:
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
 
-done150:
+done151:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -61124,7 +61488,7 @@ done150:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart151
+	JNZ             apart152
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -61144,9 +61508,9 @@ done150:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
-	JMP             done152
+	JMP             done153
 
-apart151:
+apart152:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -61160,9 +61524,9 @@ apart151:
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
 
-done152:
+done153:
 	KORTESTD        K6, K6
-	JZ              done148
+	JZ              done149
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -61178,7 +61542,7 @@ done152:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart153
+	JNZ             apart154
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -61198,9 +61562,9 @@ done152:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
-	JMP             done154
+	JMP             done155
 
-apart153:
+apart154:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -61214,7 +61578,7 @@ apart153:
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
 
-done154:
+done155:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -61230,7 +61594,7 @@ done154:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart155
+	JNZ             apart156
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -61250,9 +61614,9 @@ done154:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
-	JMP             done156
+	JMP             done157
 
-apart155:
+apart156:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VMOVDQU32       Z0, Z1
@@ -61266,8 +61630,8 @@ apart155:
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
 
-done156:
-done148:
+done157:
+done149:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61306,8 +61670,7 @@ TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -61324,7 +61687,7 @@ TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -61364,7 +61727,7 @@ TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged157
+	JEQ          unlogged158
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x01, AX, AX
 	CMPQ         AX, R14
@@ -61375,22 +61738,22 @@ TEXT stepBasedStore1<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged157
+	JZ           unlogged158
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line158:
+line159:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line158
+	JLS  line159
 	MOVQ R11, 56(R13)
 
-unlogged157:
+unlogged158:
 	MOVQ       1472(R9), R11
 	ADDQ       $+128, 1472(R9)
 	ADDQ       DX, R12
@@ -61407,13 +61770,13 @@ unlogged157:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDB    Z0, 80(R11)
 	KORTESTD   K6, K6
-	JZ         done159
+	JZ         done160
 	VMOVDQU32  128(R10), Z0
 	VPMOVDB    Z0, 96(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDB    Z0, 112(R11)
 
-done159:
+done160:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61490,7 +61853,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged160
+	JEQ             unlogged161
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -61542,7 +61905,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged160
+	JZ              unlogged161
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -61641,7 +62004,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged160:
+unlogged161:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -61669,13 +62032,13 @@ unlogged160:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDB    Z0, 80(R11)
 	KORTESTD   K6, K6
-	JZ         done161
+	JZ         done162
 	VMOVDQU32  128(R10), Z0
 	VPMOVDB    Z0, 96(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDB    Z0, 112(R11)
 
-done161:
+done162:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61714,8 +62077,7 @@ TEXT stepBasedLoad2<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -61732,7 +62094,7 @@ TEXT stepBasedLoad2<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -61765,7 +62127,7 @@ TEXT stepBasedLoad2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged162
+	JEQ          unlogged163
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -61776,24 +62138,24 @@ TEXT stepBasedLoad2<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged162
+	JZ           unlogged163
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line163:
+line164:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line163
+	JLS  line164
 	MOVQ R11, 56(R13)
 
-unlogged162:
+unlogged163:
 	TZCNTQ     R8, CX
-	SHLL       $0x01, CX
+	IMUL3L     $0x02, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 1024(R12)
@@ -61805,7 +62167,7 @@ unlogged162:
 	VPMOVZXWD  32(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done164
+	JZ         done165
 	PREFETCHT0 1088(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXWD  64(R12), K6, Z0
@@ -61815,7 +62177,7 @@ unlogged162:
 	VPMOVZXWD  96(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done164:
+done165:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -61885,7 +62247,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged165
+	JEQ             unlogged166
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -61937,7 +62299,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged165
+	JZ              unlogged166
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -62036,7 +62398,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged165:
+unlogged166:
 	CMPQ            R14, $0x02
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -62073,7 +62435,7 @@ several:
 	VBROADCASTI64X4 k22<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart167
+	JNZ             apart168
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -62093,9 +62455,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
-	JMP             done168
+	JMP             done169
 
-apart167:
+apart168:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -62109,7 +62471,7 @@ apart167:
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
 
-done168:
+done169:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -62125,7 +62487,7 @@ done168:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart169
+	JNZ             apart170
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -62145,9 +62507,9 @@ done168:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
-	JMP             done170
+	JMP             done171
 
-apart169:
+apart170:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -62161,9 +62523,9 @@ apart169:
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
 
-done170:
+done171:
 	KORTESTD        K6, K6
-	JZ              done166
+	JZ              done167
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -62179,7 +62541,7 @@ done170:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart171
+	JNZ             apart172
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -62199,9 +62561,9 @@ done170:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
-	JMP             done172
+	JMP             done173
 
-apart171:
+apart172:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -62215,7 +62577,7 @@ apart171:
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
 
-done172:
+done173:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -62231,7 +62593,7 @@ done172:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart173
+	JNZ             apart174
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -62251,9 +62613,9 @@ done172:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
-	JMP             done174
+	JMP             done175
 
-apart173:
+apart174:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VMOVDQU32       Z0, Z1
@@ -62267,8 +62629,8 @@ apart173:
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
 
-done174:
-done166:
+done175:
+done167:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62307,8 +62669,7 @@ TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -62325,7 +62686,7 @@ TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -62365,7 +62726,7 @@ TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged175
+	JEQ          unlogged176
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -62376,22 +62737,22 @@ TEXT stepBasedStore2<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged175
+	JZ           unlogged176
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line176:
+line177:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line176
+	JLS  line177
 	MOVQ R11, 56(R13)
 
-unlogged175:
+unlogged176:
 	MOVQ       1472(R9), R11
 	ADDQ       $+192, 1472(R9)
 	ADDQ       DX, R12
@@ -62409,13 +62770,13 @@ unlogged175:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDW    Z0, 96(R11)
 	KORTESTD   K6, K6
-	JZ         done177
+	JZ         done178
 	VMOVDQU32  128(R10), Z0
 	VPMOVDW    Z0, 128(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDW    Z0, 160(R11)
 
-done177:
+done178:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62492,7 +62853,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged178
+	JEQ             unlogged179
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -62544,7 +62905,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged178
+	JZ              unlogged179
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -62643,7 +63004,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged178:
+unlogged179:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -62671,13 +63032,13 @@ unlogged178:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDW    Z0, 96(R11)
 	KORTESTD   K6, K6
-	JZ         done179
+	JZ         done180
 	VMOVDQU32  128(R10), Z0
 	VPMOVDW    Z0, 128(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDW    Z0, 160(R11)
 
-done179:
+done180:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62716,8 +63077,7 @@ TEXT stepBasedLoad4<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -62734,7 +63094,7 @@ TEXT stepBasedLoad4<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -62767,7 +63127,7 @@ TEXT stepBasedLoad4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged180
+	JEQ          unlogged181
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -62778,24 +63138,24 @@ TEXT stepBasedLoad4<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged180
+	JZ           unlogged181
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line181:
+line182:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line181
+	JLS  line182
 	MOVQ R11, 56(R13)
 
-unlogged180:
+unlogged181:
 	TZCNTQ     R8, CX
-	SHLL       $0x02, CX
+	IMUL3L     $0x04, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 2048(R12)
@@ -62807,7 +63167,7 @@ unlogged180:
 	VMOVDQU32  64(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done182
+	JZ         done183
 	PREFETCHT0 2176(R12)
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  128(R12), K6, Z0
@@ -62817,7 +63177,7 @@ unlogged180:
 	VMOVDQU32  192(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done182:
+done183:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -62887,7 +63247,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged183
+	JEQ             unlogged184
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -62939,7 +63299,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged183
+	JZ              unlogged184
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -63038,7 +63398,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged183:
+unlogged184:
 	CMPQ         R14, $0x04
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -63073,7 +63433,7 @@ several:
 	VBROADCASTI64X4 k6<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart185
+	JNZ             apart186
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -63088,9 +63448,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, (R10)
-	JMP             done186
+	JMP             done187
 
-apart185:
+apart186:
 	VPBROADCASTD 128(R9), Z0
 	VPSUBD       Z0, Z2, Z0
 	VMOVDQU32    Z0, Z1
@@ -63102,7 +63462,7 @@ apart185:
 	VPBLENDMD    Z1, Z0, K4, Z6
 	VMOVDQU32    Z6, (R10)
 
-done186:
+done187:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -63118,7 +63478,7 @@ done186:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart187
+	JNZ             apart188
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -63133,9 +63493,9 @@ done186:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z7
 	VMOVDQU32       Z7, 64(R10)
-	JMP             done188
+	JMP             done189
 
-apart187:
+apart188:
 	VPBROADCASTD 192(R9), Z0
 	VPSUBD       Z0, Z3, Z0
 	VMOVDQU32    Z0, Z1
@@ -63147,9 +63507,9 @@ apart187:
 	VPBLENDMD    Z1, Z0, K5, Z7
 	VMOVDQU32    Z7, 64(R10)
 
-done188:
+done189:
 	KORTESTD        K6, K6
-	JZ              done184
+	JZ              done185
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -63165,7 +63525,7 @@ done188:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart189
+	JNZ             apart190
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -63180,9 +63540,9 @@ done188:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z8
 	VMOVDQU32       Z8, 128(R10)
-	JMP             done190
+	JMP             done191
 
-apart189:
+apart190:
 	VPBROADCASTD 256(R9), Z0
 	VPSUBD       Z0, Z4, Z0
 	VMOVDQU32    Z0, Z1
@@ -63194,7 +63554,7 @@ apart189:
 	VPBLENDMD    Z1, Z0, K6, Z8
 	VMOVDQU32    Z8, 128(R10)
 
-done190:
+done191:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -63210,7 +63570,7 @@ done190:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart191
+	JNZ             apart192
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -63225,9 +63585,9 @@ done190:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z9
 	VMOVDQU32       Z9, 192(R10)
-	JMP             done192
+	JMP             done193
 
-apart191:
+apart192:
 	VPBROADCASTD 320(R9), Z0
 	VPSUBD       Z0, Z5, Z0
 	VMOVDQU32    Z0, Z1
@@ -63239,8 +63599,8 @@ apart191:
 	VPBLENDMD    Z1, Z0, K7, Z9
 	VMOVDQU32    Z9, 192(R10)
 
-done192:
-done184:
+done193:
+done185:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -63279,8 +63639,7 @@ TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -63297,7 +63656,7 @@ TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -63337,7 +63696,7 @@ TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged193
+	JEQ          unlogged194
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -63348,22 +63707,22 @@ TEXT stepBasedStore4<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged193
+	JZ           unlogged194
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line194:
+line195:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line194
+	JLS  line195
 	MOVQ R11, 56(R13)
 
-unlogged193:
+unlogged194:
 	MOVQ       1472(R9), R11
 	ADDQ       $+320, 1472(R9)
 	ADDQ       DX, R12
@@ -63383,13 +63742,13 @@ unlogged193:
 	VMOVDQU32  64(R10), Z0
 	VMOVDQU32  Z0, 128(R11)
 	KORTESTD   K6, K6
-	JZ         done195
+	JZ         done196
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  Z0, 192(R11)
 	VMOVDQU32  192(R10), Z0
 	VMOVDQU32  Z0, 256(R11)
 
-done195:
+done196:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -63466,7 +63825,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged196
+	JEQ             unlogged197
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -63518,7 +63877,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged196
+	JZ              unlogged197
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -63617,7 +63976,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged196:
+unlogged197:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -63645,13 +64004,13 @@ unlogged196:
 	VMOVDQU32  64(R10), Z0
 	VMOVDQU32  Z0, 128(R11)
 	KORTESTD   K6, K6
-	JZ         done197
+	JZ         done198
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  Z0, 192(R11)
 	VMOVDQU32  192(R10), Z0
 	VMOVDQU32  Z0, 256(R11)
 
-done197:
+done198:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -63688,8 +64047,7 @@ TEXT stepBasedLoad8<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -63706,7 +64064,7 @@ TEXT stepBasedLoad8<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -63739,7 +64097,7 @@ TEXT stepBasedLoad8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged198
+	JEQ          unlogged199
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -63750,24 +64108,24 @@ TEXT stepBasedLoad8<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged198
+	JZ           unlogged199
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line199:
+line200:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line199
+	JLS  line200
 	MOVQ R11, 56(R13)
 
-unlogged198:
+unlogged199:
 	TZCNTQ     R8, CX
-	SHLL       $0x03, CX
+	IMUL3L     $0x08, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 4096(R12)
@@ -63791,7 +64149,7 @@ unlogged198:
 	VMOVDQU32  Z2, 64(R10)
 	VMOVDQU32  Z3, 320(R10)
 	KORTESTD   K6, K6
-	JZ         done200
+	JZ         done201
 	PREFETCHT0 4352(R12)
 	PREFETCHT0 4416(R12)
 	VMOVDQU32  256(R12), Z0
@@ -63813,7 +64171,7 @@ unlogged198:
 	VMOVDQU32  Z2, 192(R10)
 	VMOVDQU32  Z3, 448(R10)
 
-done200:
+done201:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -63883,7 +64241,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged201
+	JEQ             unlogged202
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -63935,7 +64293,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged201
+	JZ              unlogged202
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -64034,7 +64392,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged201:
+unlogged202:
 	CMPQ         R14, $0x08
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -64082,7 +64440,7 @@ several:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart203
+	JNZ             apart204
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -64103,9 +64461,9 @@ several:
 	VMOVDQU32       256(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z7
 	VMOVDQU32       Z7, 256(R10)
-	JMP             done204
+	JMP             done205
 
-apart203:
+apart204:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -64153,7 +64511,7 @@ apart203:
 	VPBLENDMD       Z1, Z0, K4, Z7
 	VMOVDQU32       Z7, 256(R10)
 
-done204:
+done205:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64169,7 +64527,7 @@ done204:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart205
+	JNZ             apart206
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -64190,9 +64548,9 @@ done204:
 	VMOVDQU32       320(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z9
 	VMOVDQU32       Z9, 320(R10)
-	JMP             done206
+	JMP             done207
 
-apart205:
+apart206:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -64240,9 +64598,9 @@ apart205:
 	VPBLENDMD       Z1, Z0, K5, Z9
 	VMOVDQU32       Z9, 320(R10)
 
-done206:
+done207:
 	KORTESTD        K6, K6
-	JZ              done202
+	JZ              done203
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64258,7 +64616,7 @@ done206:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart207
+	JNZ             apart208
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -64279,9 +64637,9 @@ done206:
 	VMOVDQU32       384(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z11
 	VMOVDQU32       Z11, 384(R10)
-	JMP             done208
+	JMP             done209
 
-apart207:
+apart208:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -64329,7 +64687,7 @@ apart207:
 	VPBLENDMD       Z1, Z0, K6, Z11
 	VMOVDQU32       Z11, 384(R10)
 
-done208:
+done209:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -64345,7 +64703,7 @@ done208:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart209
+	JNZ             apart210
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -64366,9 +64724,9 @@ done208:
 	VMOVDQU32       448(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z13
 	VMOVDQU32       Z13, 448(R10)
-	JMP             done210
+	JMP             done211
 
-apart209:
+apart210:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -64416,8 +64774,8 @@ apart209:
 	VPBLENDMD       Z1, Z0, K7, Z13
 	VMOVDQU32       Z13, 448(R10)
 
-done210:
-done202:
+done211:
+done203:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -64456,8 +64814,7 @@ TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -64474,7 +64831,7 @@ TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -64514,7 +64871,7 @@ TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged211
+	JEQ          unlogged212
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -64525,22 +64882,22 @@ TEXT stepBasedStore8<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged211
+	JZ           unlogged212
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line212:
+line213:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line212
+	JLS  line213
 	MOVQ R11, 56(R13)
 
-unlogged211:
+unlogged212:
 	MOVQ       1472(R9), R11
 	ADDQ       $+576, 1472(R9)
 	ADDQ       DX, R12
@@ -64576,7 +64933,7 @@ unlogged211:
 	VMOVDQU32  Z2, 192(R11)
 	VMOVDQU32  Z3, 256(R11)
 	KORTESTD   K6, K6
-	JZ         done213
+	JZ         done214
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  w19<>+0(SB), Z2
@@ -64594,7 +64951,7 @@ unlogged211:
 	VMOVDQU32  Z2, 448(R11)
 	VMOVDQU32  Z3, 512(R11)
 
-done213:
+done214:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -64671,7 +65028,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged214
+	JEQ             unlogged215
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -64723,7 +65080,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged214
+	JZ              unlogged215
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -64822,7 +65179,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged214:
+unlogged215:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -64862,7 +65219,7 @@ unlogged214:
 	VMOVDQU32  Z2, 192(R11)
 	VMOVDQU32  Z3, 256(R11)
 	KORTESTD   K6, K6
-	JZ         done215
+	JZ         done216
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  w19<>+0(SB), Z2
@@ -64880,7 +65237,7 @@ unlogged214:
 	VMOVDQU32  Z2, 448(R11)
 	VMOVDQU32  Z3, 512(R11)
 
-done215:
+done216:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -64897,56 +65254,231 @@ idle:
 // func stepBasedLoad12()
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, CMOV, MMX+, POPCNT
 TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
-	TZCNTQ          R8, CX
-	JCS             idle
-	KMOVQ           R8, K4
-	KSHIFTRQ        $0x10, K4, K5
-	KSHIFTRQ        $0x20, K4, K6
-	KSHIFTRQ        $0x30, K4, K7
-	MOVQ            8(SI), R10
-	ADDQ            DI, R10
-	MOVQ            16(SI), R11
-	ADDQ            DI, R11
-	MOVQ            24(SI), R12
-	MOVL            4(BX)(R12*1), AX
-	MOVL            (BX)(R12*1), R12
-	SHLQ            $0x20, AX
-	ORQ             AX, R12
-	MOVLQSX         44(SI), AX
-	ADDQ            AX, R12
-	MOVL            (R11)(CX*4), DX
+	TZCNTQ       R8, CX
+	JCS          idle
+	KMOVQ        R8, K4
+	KSHIFTRQ     $0x10, K4, K5
+	KSHIFTRQ     $0x20, K4, K6
+	KSHIFTRQ     $0x30, K4, K7
+	MOVQ         8(SI), R10
+	ADDQ         DI, R10
+	MOVQ         16(SI), R11
+	ADDQ         DI, R11
+	MOVQ         24(SI), R12
+	MOVL         4(BX)(R12*1), AX
+	MOVL         (BX)(R12*1), R12
+	SHLQ         $0x20, AX
+	ORQ          AX, R12
+	MOVLQSX      44(SI), AX
+	ADDQ         AX, R12
+	MOVL         (R11)(CX*4), DX
+	CMPQ         R8, 1456(R9)
+	JNZ          scattered
+	IMUL3L       $0x0c, CX, R14
+	MOVL         DX, AX
+	SUBL         R14, AX
+	VPBROADCASTD AX, Z0
+	VPADDD       w21<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, (R11), Z1, K4, K1
+	VPADDD       w22<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, 64(R11), Z1, K5, K2
+	KORW         K2, K1, K1
+	VPADDD       w23<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, 128(R11), Z1, K6, K2
+	KORW         K2, K1, K1
+	VPADDD       w24<>+0(SB), Z0, Z0
+	VPCMPD       $0x04, 192(R11), Z0, K7, K2
+	KORTESTW     K1, K2
+	JNZ          scattered
+	POPCNTQ      R8, R14
+	IMUL3L       $0x0c, R14, R14
+	LEAQ         -1(DX)(R14*1), AX
+	SHRQ         $0x20, AX
+	JNZ          declined
+	LEAQ         (R12)(DX*1), CX
+	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	CMPQ         AX, 8(R13)
+	JCC          declined
+	LEAQ         (AX)(R14*1), R11
+	CMPQ         R11, 8(R13)
+	JHI          declined
+	VPBROADCASTQ CX, Z0
+	VPBROADCASTQ R14, Z1
+	VPADDQ       Z1, Z0, Z1
+	VPCMPUQ      $0x01, 64(R9), Z0, K1
+	VPCMPUQ      $0x06, (R9), Z1, K2
+	KTESTB       K1, K2
+	JNZ          declined
+	CMPQ         AX, 24(R13)
+	CMOVQHI      24(R13), AX
+	MOVQ         AX, 24(R13)
+	CMPQ         R11, 32(R13)
+	CMOVQCS      32(R13), R11
+	MOVQ         R11, 32(R13)
+	MOVB         $0x01, 1513(R9)
+	SUBQ         (R13), R12
+	ADDQ         16(R13), R12
+	CMPB         1512(R9), $0x00
+	JEQ          unlogged217
+	POPCNTQ      R8, AX
+	IMUL3Q       $0x0c, AX, AX
+	CMPQ         AX, R14
+	CMOVQHI      R14, AX
+	ADDQ         AX, 40(R13)
+	LEAQ         127(R14), R11
+	SHRQ         $0x07, R11
+	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged217
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line218:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line218
+	MOVQ R11, 56(R13)
+
+unlogged217:
+	TZCNTQ     R8, CX
+	IMUL3L     $0x0c, CX, CX
+	SUBQ       CX, DX
+	ADDQ       DX, R12
+	PREFETCHT0 6144(R12)
+	PREFETCHT0 6208(R12)
+	PREFETCHT0 6272(R12)
+	VMOVDQU32  (R12), Z0
+	VMOVDQU32  64(R12), Z1
+	VMOVDQU32  128(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, (R10)
+	VMOVDQU32  Z5, 256(R10)
+	VMOVDQU32  Z0, 512(R10)
+	PREFETCHT0 6336(R12)
+	PREFETCHT0 6400(R12)
+	PREFETCHT0 6464(R12)
+	VMOVDQU32  192(R12), Z0
+	VMOVDQU32  256(R12), Z1
+	VMOVDQU32  320(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 64(R10)
+	VMOVDQU32  Z5, 320(R10)
+	VMOVDQU32  Z0, 576(R10)
+	KORTESTD   K6, K6
+	JZ         done219
+	PREFETCHT0 6528(R12)
+	PREFETCHT0 6592(R12)
+	PREFETCHT0 6656(R12)
+	VMOVDQU32  384(R12), Z0
+	VMOVDQU32  448(R12), Z1
+	VMOVDQU32  512(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 128(R10)
+	VMOVDQU32  Z5, 384(R10)
+	VMOVDQU32  Z0, 640(R10)
+	PREFETCHT0 6720(R12)
+	PREFETCHT0 6784(R12)
+	PREFETCHT0 6848(R12)
+	VMOVDQU32  576(R12), Z0
+	VMOVDQU32  640(R12), Z1
+	VMOVDQU32  704(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 192(R10)
+	VMOVDQU32  Z5, 448(R10)
+	VMOVDQU32  Z0, 704(R10)
+
+done219:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+scattered:
 	VPBROADCASTD    DX, Z0
-	VPBLENDMD       (R11), Z0, K4, Z1
-	VMOVDQU32       Z1, 128(R9)
-	VPBLENDMD       64(R11), Z0, K5, Z2
-	VMOVDQU32       Z2, 192(R9)
-	VPBLENDMD       128(R11), Z0, K6, Z3
-	VMOVDQU32       Z3, 256(R9)
-	VPBLENDMD       192(R11), Z0, K7, Z4
-	VMOVDQU32       Z4, 320(R9)
-	VPMINUD         Z2, Z1, Z0
-	VPMINUD         Z4, Z3, Z17
-	VPMINUD         Z17, Z0, Z0
-	VSHUFI32X4      $0x4e, Z0, Z0, Z17
-	VPMINUD         Z17, Z0, Z0
-	VSHUFI32X4      $0xb1, Z0, Z0, Z17
-	VPMINUD         Z17, Z0, Z0
-	VPSHUFD         $0x4e, Z0, Z17
-	VPMINUD         Z17, Z0, Z0
-	VPSHUFD         $0xb1, Z0, Z17
-	VPMINUD         Z17, Z0, Z0
+	VPBLENDMD       (R11), Z0, K4, Z2
+	VMOVDQU32       Z2, 128(R9)
+	VPBLENDMD       64(R11), Z0, K5, Z3
+	VMOVDQU32       Z3, 192(R9)
+	VPBLENDMD       128(R11), Z0, K6, Z4
+	VMOVDQU32       Z4, 256(R9)
+	VPBLENDMD       192(R11), Z0, K7, Z5
+	VMOVDQU32       Z5, 320(R9)
+	VPMINUD         Z3, Z2, Z0
+	VPMINUD         Z5, Z4, Z1
+	VPMINUD         Z1, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
 	VMOVD           X0, DX
-	VPMAXUD         Z2, Z1, Z0
-	VPMAXUD         Z4, Z3, Z17
-	VPMAXUD         Z17, Z0, Z0
-	VSHUFI32X4      $0x4e, Z0, Z0, Z17
-	VPMAXUD         Z17, Z0, Z0
-	VSHUFI32X4      $0xb1, Z0, Z0, Z17
-	VPMAXUD         Z17, Z0, Z0
-	VPSHUFD         $0x4e, Z0, Z17
-	VPMAXUD         Z17, Z0, Z0
-	VPSHUFD         $0xb1, Z0, Z17
-	VPMAXUD         Z17, Z0, Z0
+	VPMAXUD         Z3, Z2, Z0
+	VPMAXUD         Z5, Z4, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
 	VMOVD           X0, R14
 	SUBL            DX, R14
 	JS              declined
@@ -64964,10 +65496,10 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	CMPQ            R11, 8(R13)
 	JHI             declined
 	VPBROADCASTQ    CX, Z0
-	VPBROADCASTQ    R14, Z17
-	VPADDQ          Z17, Z0, Z17
+	VPBROADCASTQ    R14, Z1
+	VPADDQ          Z1, Z0, Z1
 	VPCMPUQ         $0x01, 64(R9), Z0, K1
-	VPCMPUQ         $0x06, (R9), Z17, K2
+	VPCMPUQ         $0x06, (R9), Z1, K2
 	KTESTB          K1, K2
 	JNZ             declined
 	CMPQ            AX, 24(R13)
@@ -64980,42 +65512,42 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged216
+	JEQ             unlogged220
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x0c, AX, AX
 	CMPQ            AX, R14
 	CMOVQHI         R14, AX
 	ADDQ            AX, 40(R13)
 	SHRQ            $0x07, AX
-	VALIGND         $0x0f, Z1, Z1, Z0
-	VPSUBD          Z0, Z1, Z0
+	VALIGND         $0x0f, Z2, Z2, Z0
+	VPSUBD          Z0, Z2, Z0
 	VPTESTNMD       Z0, Z0, K1
-	VBROADCASTI64X4 k163<>+0(SB), Z17
-	VPCMPEQD        Z17, Z0, K2
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
 	KORW            K1, K2, K1
 	KSHIFTLQ        $0x00, K1, K1
 	KORQ            K1, K1, K3
-	VALIGND         $0x0f, Z1, Z2, Z0
-	VPSUBD          Z0, Z2, Z0
-	VPTESTNMD       Z0, Z0, K1
-	VBROADCASTI64X4 k163<>+0(SB), Z17
-	VPCMPEQD        Z17, Z0, K2
-	KORW            K1, K2, K1
-	KSHIFTLQ        $0x10, K1, K1
-	KORQ            K1, K3, K3
 	VALIGND         $0x0f, Z2, Z3, Z0
 	VPSUBD          Z0, Z3, Z0
 	VPTESTNMD       Z0, Z0, K1
-	VBROADCASTI64X4 k163<>+0(SB), Z17
-	VPCMPEQD        Z17, Z0, K2
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
 	KORW            K1, K2, K1
-	KSHIFTLQ        $0x20, K1, K1
+	KSHIFTLQ        $0x10, K1, K1
 	KORQ            K1, K3, K3
 	VALIGND         $0x0f, Z3, Z4, Z0
 	VPSUBD          Z0, Z4, Z0
 	VPTESTNMD       Z0, Z0, K1
-	VBROADCASTI64X4 k163<>+0(SB), Z17
-	VPCMPEQD        Z17, Z0, K2
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x20, K1, K1
+	KORQ            K1, K3, K3
+	VALIGND         $0x0f, Z4, Z5, Z0
+	VPSUBD          Z0, Z5, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
 	KORW            K1, K2, K1
 	KSHIFTLQ        $0x30, K1, K1
 	KORQ            K1, K3, K3
@@ -65032,16 +65564,16 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged216
+	JZ              unlogged220
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
 	VPBROADCASTD    AX, Z0
 	SHRQ            $0x39, AX
 	SUBL            DX, AX
-	VPBROADCASTD    AX, Z17
+	VPBROADCASTD    AX, Z1
 	VBROADCASTI64X4 k45<>+0(SB), Z18
-	VPADDD          Z17, Z1, Z19
+	VPADDD          Z1, Z2, Z19
 	VPSRLD          $0x07, Z19, Z20
 	VPADDD          Z0, Z20, Z20
 	VALIGND         $0x0f, Z18, Z20, Z18
@@ -65063,7 +65595,7 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	KMOVW           K1, AX
 	POPCNTL         AX, AX
 	LEAQ            (R11)(AX*4), R11
-	VPADDD          Z17, Z2, Z18
+	VPADDD          Z1, Z3, Z18
 	VPSRLD          $0x07, Z18, Z19
 	VPADDD          Z0, Z19, Z19
 	VALIGND         $0x0f, Z20, Z19, Z20
@@ -65085,7 +65617,7 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	KMOVW           K1, AX
 	POPCNTL         AX, AX
 	LEAQ            (R11)(AX*4), R11
-	VPADDD          Z17, Z3, Z18
+	VPADDD          Z1, Z4, Z18
 	VPSRLD          $0x07, Z18, Z20
 	VPADDD          Z0, Z20, Z20
 	VALIGND         $0x0f, Z19, Z20, Z19
@@ -65107,8 +65639,8 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	KMOVW           K1, AX
 	POPCNTL         AX, AX
 	LEAQ            (R11)(AX*4), R11
-	VPADDD          Z17, Z4, Z17
-	VPSRLD          $0x07, Z17, Z18
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z18
 	VPADDD          Z0, Z18, Z18
 	VALIGND         $0x0f, Z20, Z18, Z19
 	VPCMPD          $0x04, Z19, Z18, K1
@@ -65119,109 +65651,109 @@ TEXT stepBasedLoad12<>(SB), NOSPLIT, $0
 	POPCNTL         AX, AX
 	LEAQ            (R11)(AX*4), R11
 	VBROADCASTI64X4 k165<>+0(SB), Z19
-	VPADDD          Z19, Z17, Z17
-	VPSRLD          $0x07, Z17, Z17
-	VPADDD          Z0, Z17, Z0
+	VPADDD          Z19, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
 	VPCMPD          $0x04, Z18, Z0, K1
-	VMOVDQU32       Z0, Z17
-	VPCOMPRESSD     Z0, K1, Z17
-	VMOVDQU32       Z17, (R11)
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
 	KMOVW           K1, AX
 	POPCNTL         AX, AX
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged216:
+unlogged220:
 	CMPQ         R14, $0x0c
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
 	VMOVDQU32    (R10), Z1
-	VPBLENDMD    Z0, Z1, K4, Z5
-	VMOVDQU32    Z5, (R10)
+	VPBLENDMD    Z0, Z1, K4, Z6
+	VMOVDQU32    Z6, (R10)
 	VMOVDQU32    64(R10), Z1
-	VPBLENDMD    Z0, Z1, K5, Z6
-	VMOVDQU32    Z6, 64(R10)
+	VPBLENDMD    Z0, Z1, K5, Z7
+	VMOVDQU32    Z7, 64(R10)
 	VMOVDQU32    128(R10), Z1
-	VPBLENDMD    Z0, Z1, K6, Z7
-	VMOVDQU32    Z7, 128(R10)
+	VPBLENDMD    Z0, Z1, K6, Z8
+	VMOVDQU32    Z8, 128(R10)
 	VMOVDQU32    192(R10), Z1
-	VPBLENDMD    Z0, Z1, K7, Z8
-	VMOVDQU32    Z8, 192(R10)
+	VPBLENDMD    Z0, Z1, K7, Z9
+	VMOVDQU32    Z9, 192(R10)
 	VPBROADCASTD 4(R12)(DX*1), Z0
 	VMOVDQU32    256(R10), Z1
-	VPBLENDMD    Z0, Z1, K4, Z9
-	VMOVDQU32    Z9, 256(R10)
+	VPBLENDMD    Z0, Z1, K4, Z10
+	VMOVDQU32    Z10, 256(R10)
 	VMOVDQU32    320(R10), Z1
-	VPBLENDMD    Z0, Z1, K5, Z10
-	VMOVDQU32    Z10, 320(R10)
+	VPBLENDMD    Z0, Z1, K5, Z11
+	VMOVDQU32    Z11, 320(R10)
 	VMOVDQU32    384(R10), Z1
-	VPBLENDMD    Z0, Z1, K6, Z11
-	VMOVDQU32    Z11, 384(R10)
+	VPBLENDMD    Z0, Z1, K6, Z12
+	VMOVDQU32    Z12, 384(R10)
 	VMOVDQU32    448(R10), Z1
-	VPBLENDMD    Z0, Z1, K7, Z12
-	VMOVDQU32    Z12, 448(R10)
+	VPBLENDMD    Z0, Z1, K7, Z13
+	VMOVDQU32    Z13, 448(R10)
 	VPBROADCASTD 8(R12)(DX*1), Z0
 	VMOVDQU32    512(R10), Z1
-	VPBLENDMD    Z0, Z1, K4, Z13
-	VMOVDQU32    Z13, 512(R10)
+	VPBLENDMD    Z0, Z1, K4, Z14
+	VMOVDQU32    Z14, 512(R10)
 	VMOVDQU32    576(R10), Z1
-	VPBLENDMD    Z0, Z1, K5, Z14
-	VMOVDQU32    Z14, 576(R10)
+	VPBLENDMD    Z0, Z1, K5, Z15
+	VMOVDQU32    Z15, 576(R10)
 	VMOVDQU32    640(R10), Z1
-	VPBLENDMD    Z0, Z1, K6, Z15
-	VMOVDQU32    Z15, 640(R10)
+	VPBLENDMD    Z0, Z1, K6, Z16
+	VMOVDQU32    Z16, 640(R10)
 	VMOVDQU32    704(R10), Z1
-	VPBLENDMD    Z0, Z1, K7, Z16
-	VMOVDQU32    Z16, 704(R10)
+	VPBLENDMD    Z0, Z1, K7, Z17
+	VMOVDQU32    Z17, 704(R10)
 	ADDQ         $0x40, SI
 	JMP          (SI)
 
 several:
 	VPBROADCASTD    128(R9), Z0
-	VPSUBD          Z0, Z1, Z0
+	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
-	VBROADCASTI64X4 k162<>+0(SB), Z17
-	VPCMPUD         $0x06, Z17, Z0, K4, K1
+	VBROADCASTI64X4 k162<>+0(SB), Z1
+	VPCMPUD         $0x06, Z1, Z0, K4, K1
 	KMOVW           K1, K2
 	KMOVW           K1, AX
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
-	VPBROADCASTD    128(R9)(AX*4), Z17
-	VPSUBD          Z17, Z1, Z1
+	VPBROADCASTD    128(R9)(AX*4), Z1
+	VPSUBD          Z1, Z2, Z1
 	VPRORD          $0x02, Z1, Z1
-	VBROADCASTI64X4 k162<>+0(SB), Z17
-	VPCMPUD         $0x06, Z17, Z1, K2, K1
+	VBROADCASTI64X4 k162<>+0(SB), Z2
+	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart218
-	VBROADCASTI64X4 k160<>+0(SB), Z17
-	VPADDD          Z17, Z1, K2, Z0
+	JNZ             apart222
+	VBROADCASTI64X4 k160<>+0(SB), Z2
+	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
 	MOVL            128(R9), CX
 	VMOVDQU32       (R12)(CX*1), Z1
-	VMOVDQU32       (R12)(AX*1), Z17
+	VMOVDQU32       (R12)(AX*1), Z2
 	PREFETCHT1      512(R12)(CX*1)
 	PREFETCHT1      512(R12)(AX*1)
 	VBROADCASTI64X4 k3<>+0(SB), Z18
 	VPADDD          Z18, Z0, Z18
-	VPERMI2D        Z17, Z1, Z18
+	VPERMI2D        Z2, Z1, Z18
 	VMOVDQU32       (R10), Z19
-	VPBLENDMD       Z18, Z19, K4, Z5
-	VMOVDQU32       Z5, (R10)
-	VBROADCASTI64X4 k161<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z5
-	VPERMI2D        Z17, Z1, Z5
+	VPBLENDMD       Z18, Z19, K4, Z6
+	VMOVDQU32       Z6, (R10)
+	VBROADCASTI64X4 k161<>+0(SB), Z6
+	VPADDD          Z6, Z0, Z6
+	VPERMI2D        Z2, Z1, Z6
 	VMOVDQU32       256(R10), Z18
-	VPBLENDMD       Z5, Z18, K4, Z6
-	VMOVDQU32       Z6, 256(R10)
-	VBROADCASTI64X4 k53<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z0
-	VPERMI2D        Z17, Z1, Z0
+	VPBLENDMD       Z6, Z18, K4, Z7
+	VMOVDQU32       Z7, 256(R10)
+	VBROADCASTI64X4 k53<>+0(SB), Z6
+	VPADDD          Z6, Z0, Z0
+	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       512(R10), Z1
-	VPBLENDMD       Z0, Z1, K4, Z7
-	VMOVDQU32       Z7, 512(R10)
-	JMP             done219
+	VPBLENDMD       Z0, Z1, K4, Z8
+	VMOVDQU32       Z8, 512(R10)
+	JMP             done223
 
-apart218:
+apart222:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -65239,13 +65771,13 @@ apart218:
 	MOVL            180(R9), CX
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z1, Z1
 	MOVL            136(R9), CX
-	VBROADCASTI32X4 (R12)(CX*1), Z17
+	VBROADCASTI32X4 (R12)(CX*1), Z2
 	MOVL            152(R9), CX
-	VINSERTI32X4    $0x01, (R12)(CX*1), Z17, Z17
+	VINSERTI32X4    $0x01, (R12)(CX*1), Z2, Z2
 	MOVL            168(R9), CX
-	VINSERTI32X4    $0x02, (R12)(CX*1), Z17, Z17
+	VINSERTI32X4    $0x02, (R12)(CX*1), Z2, Z2
 	MOVL            184(R9), CX
-	VINSERTI32X4    $0x03, (R12)(CX*1), Z17, Z17
+	VINSERTI32X4    $0x03, (R12)(CX*1), Z2, Z2
 	MOVL            140(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z18
 	MOVL            156(R9), CX
@@ -65256,25 +65788,25 @@ apart218:
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z18, Z18
 	VSHUFPS         $0x88, Z1, Z0, Z19
 	VSHUFPS         $0xdd, Z1, Z0, Z0
-	VSHUFPS         $0x88, Z18, Z17, Z1
-	VSHUFPS         $0xdd, Z18, Z17, Z17
+	VSHUFPS         $0x88, Z18, Z2, Z1
+	VSHUFPS         $0xdd, Z18, Z2, Z2
 	VSHUFPS         $0x88, Z1, Z19, Z18
 	VSHUFPS         $0xdd, Z1, Z19, Z1
-	VSHUFPS         $0x88, Z17, Z0, Z19
-	VSHUFPS         $0xdd, Z17, Z0, Z0
+	VSHUFPS         $0x88, Z2, Z0, Z19
+	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       (R10), Z0
-	VPBLENDMD       Z18, Z0, K4, Z5
-	VMOVDQU32       Z5, (R10)
+	VPBLENDMD       Z18, Z0, K4, Z6
+	VMOVDQU32       Z6, (R10)
 	VMOVDQU32       256(R10), Z0
-	VPBLENDMD       Z19, Z0, K4, Z6
-	VMOVDQU32       Z6, 256(R10)
+	VPBLENDMD       Z19, Z0, K4, Z7
+	VMOVDQU32       Z7, 256(R10)
 	VMOVDQU32       512(R10), Z0
-	VPBLENDMD       Z1, Z0, K4, Z7
-	VMOVDQU32       Z7, 512(R10)
+	VPBLENDMD       Z1, Z0, K4, Z8
+	VMOVDQU32       Z8, 512(R10)
 
-done219:
+done223:
 	VPBROADCASTD    192(R9), Z0
-	VPSUBD          Z0, Z2, Z0
+	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
 	VBROADCASTI64X4 k162<>+0(SB), Z1
 	VPCMPUD         $0x06, Z1, Z0, K5, K1
@@ -65283,12 +65815,12 @@ done219:
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
 	VPBROADCASTD    192(R9)(AX*4), Z1
-	VPSUBD          Z1, Z2, Z1
+	VPSUBD          Z1, Z3, Z1
 	VPRORD          $0x02, Z1, Z1
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart220
+	JNZ             apart224
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -65297,27 +65829,27 @@ done219:
 	VMOVDQU32       (R12)(AX*1), Z2
 	PREFETCHT1      512(R12)(CX*1)
 	PREFETCHT1      512(R12)(AX*1)
-	VBROADCASTI64X4 k3<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z5
-	VPERMI2D        Z2, Z1, Z5
+	VBROADCASTI64X4 k3<>+0(SB), Z3
+	VPADDD          Z3, Z0, Z3
+	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       64(R10), Z6
-	VPBLENDMD       Z5, Z6, K5, Z8
-	VMOVDQU32       Z8, 64(R10)
-	VBROADCASTI64X4 k161<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z5
-	VPERMI2D        Z2, Z1, Z5
+	VPBLENDMD       Z3, Z6, K5, Z9
+	VMOVDQU32       Z9, 64(R10)
+	VBROADCASTI64X4 k161<>+0(SB), Z3
+	VPADDD          Z3, Z0, Z3
+	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       320(R10), Z6
-	VPBLENDMD       Z5, Z6, K5, Z9
-	VMOVDQU32       Z9, 320(R10)
-	VBROADCASTI64X4 k53<>+0(SB), Z5
-	VPADDD          Z5, Z0, Z0
+	VPBLENDMD       Z3, Z6, K5, Z10
+	VMOVDQU32       Z10, 320(R10)
+	VBROADCASTI64X4 k53<>+0(SB), Z3
+	VPADDD          Z3, Z0, Z0
 	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       576(R10), Z1
-	VPBLENDMD       Z0, Z1, K5, Z10
-	VMOVDQU32       Z10, 576(R10)
-	JMP             done221
+	VPBLENDMD       Z0, Z1, K5, Z11
+	VMOVDQU32       Z11, 576(R10)
+	JMP             done225
 
-apart220:
+apart224:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -65343,36 +65875,36 @@ apart220:
 	MOVL            248(R9), CX
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z2, Z2
 	MOVL            204(R9), CX
-	VBROADCASTI32X4 (R12)(CX*1), Z5
+	VBROADCASTI32X4 (R12)(CX*1), Z3
 	MOVL            220(R9), CX
-	VINSERTI32X4    $0x01, (R12)(CX*1), Z5, Z5
+	VINSERTI32X4    $0x01, (R12)(CX*1), Z3, Z3
 	MOVL            236(R9), CX
-	VINSERTI32X4    $0x02, (R12)(CX*1), Z5, Z5
+	VINSERTI32X4    $0x02, (R12)(CX*1), Z3, Z3
 	MOVL            252(R9), CX
-	VINSERTI32X4    $0x03, (R12)(CX*1), Z5, Z5
+	VINSERTI32X4    $0x03, (R12)(CX*1), Z3, Z3
 	VSHUFPS         $0x88, Z1, Z0, Z6
 	VSHUFPS         $0xdd, Z1, Z0, Z0
-	VSHUFPS         $0x88, Z5, Z2, Z1
-	VSHUFPS         $0xdd, Z5, Z2, Z2
-	VSHUFPS         $0x88, Z1, Z6, Z5
+	VSHUFPS         $0x88, Z3, Z2, Z1
+	VSHUFPS         $0xdd, Z3, Z2, Z2
+	VSHUFPS         $0x88, Z1, Z6, Z3
 	VSHUFPS         $0xdd, Z1, Z6, Z1
 	VSHUFPS         $0x88, Z2, Z0, Z6
 	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       64(R10), Z0
-	VPBLENDMD       Z5, Z0, K5, Z8
-	VMOVDQU32       Z8, 64(R10)
+	VPBLENDMD       Z3, Z0, K5, Z9
+	VMOVDQU32       Z9, 64(R10)
 	VMOVDQU32       320(R10), Z0
-	VPBLENDMD       Z6, Z0, K5, Z9
-	VMOVDQU32       Z9, 320(R10)
+	VPBLENDMD       Z6, Z0, K5, Z10
+	VMOVDQU32       Z10, 320(R10)
 	VMOVDQU32       576(R10), Z0
-	VPBLENDMD       Z1, Z0, K5, Z10
-	VMOVDQU32       Z10, 576(R10)
+	VPBLENDMD       Z1, Z0, K5, Z11
+	VMOVDQU32       Z11, 576(R10)
 
-done221:
+done225:
 	KORTESTD        K6, K6
-	JZ              done217
+	JZ              done221
 	VPBROADCASTD    256(R9), Z0
-	VPSUBD          Z0, Z3, Z0
+	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
 	VBROADCASTI64X4 k162<>+0(SB), Z1
 	VPCMPUD         $0x06, Z1, Z0, K6, K1
@@ -65381,12 +65913,12 @@ done221:
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
 	VPBROADCASTD    256(R9)(AX*4), Z1
-	VPSUBD          Z1, Z3, Z1
+	VPSUBD          Z1, Z4, Z1
 	VPRORD          $0x02, Z1, Z1
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart222
+	JNZ             apart226
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -65398,24 +65930,24 @@ done221:
 	VBROADCASTI64X4 k3<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
-	VMOVDQU32       128(R10), Z5
-	VPBLENDMD       Z3, Z5, K6, Z11
-	VMOVDQU32       Z11, 128(R10)
+	VMOVDQU32       128(R10), Z4
+	VPBLENDMD       Z3, Z4, K6, Z12
+	VMOVDQU32       Z12, 128(R10)
 	VBROADCASTI64X4 k161<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
-	VMOVDQU32       384(R10), Z5
-	VPBLENDMD       Z3, Z5, K6, Z12
-	VMOVDQU32       Z12, 384(R10)
+	VMOVDQU32       384(R10), Z4
+	VPBLENDMD       Z3, Z4, K6, Z13
+	VMOVDQU32       Z13, 384(R10)
 	VBROADCASTI64X4 k53<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z0
 	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       640(R10), Z1
-	VPBLENDMD       Z0, Z1, K6, Z13
-	VMOVDQU32       Z13, 640(R10)
-	JMP             done223
+	VPBLENDMD       Z0, Z1, K6, Z14
+	VMOVDQU32       Z14, 640(R10)
+	JMP             done227
 
-apart222:
+apart226:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -65448,27 +65980,27 @@ apart222:
 	VINSERTI32X4    $0x02, (R12)(CX*1), Z3, Z3
 	MOVL            316(R9), CX
 	VINSERTI32X4    $0x03, (R12)(CX*1), Z3, Z3
-	VSHUFPS         $0x88, Z1, Z0, Z5
+	VSHUFPS         $0x88, Z1, Z0, Z4
 	VSHUFPS         $0xdd, Z1, Z0, Z0
 	VSHUFPS         $0x88, Z3, Z2, Z1
 	VSHUFPS         $0xdd, Z3, Z2, Z2
-	VSHUFPS         $0x88, Z1, Z5, Z3
-	VSHUFPS         $0xdd, Z1, Z5, Z1
-	VSHUFPS         $0x88, Z2, Z0, Z5
+	VSHUFPS         $0x88, Z1, Z4, Z3
+	VSHUFPS         $0xdd, Z1, Z4, Z1
+	VSHUFPS         $0x88, Z2, Z0, Z4
 	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       128(R10), Z0
-	VPBLENDMD       Z3, Z0, K6, Z11
-	VMOVDQU32       Z11, 128(R10)
+	VPBLENDMD       Z3, Z0, K6, Z12
+	VMOVDQU32       Z12, 128(R10)
 	VMOVDQU32       384(R10), Z0
-	VPBLENDMD       Z5, Z0, K6, Z12
-	VMOVDQU32       Z12, 384(R10)
+	VPBLENDMD       Z4, Z0, K6, Z13
+	VMOVDQU32       Z13, 384(R10)
 	VMOVDQU32       640(R10), Z0
-	VPBLENDMD       Z1, Z0, K6, Z13
-	VMOVDQU32       Z13, 640(R10)
+	VPBLENDMD       Z1, Z0, K6, Z14
+	VMOVDQU32       Z14, 640(R10)
 
-done223:
+done227:
 	VPBROADCASTD    320(R9), Z0
-	VPSUBD          Z0, Z4, Z0
+	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
 	VBROADCASTI64X4 k162<>+0(SB), Z1
 	VPCMPUD         $0x06, Z1, Z0, K7, K1
@@ -65477,12 +66009,12 @@ done223:
 	TZCNTL          AX, AX
 	ANDL            $0x0f, AX
 	VPBROADCASTD    320(R9)(AX*4), Z1
-	VPSUBD          Z1, Z4, Z1
+	VPSUBD          Z1, Z5, Z1
 	VPRORD          $0x02, Z1, Z1
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart224
+	JNZ             apart228
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -65495,23 +66027,23 @@ done223:
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       192(R10), Z4
-	VPBLENDMD       Z3, Z4, K7, Z14
-	VMOVDQU32       Z14, 192(R10)
+	VPBLENDMD       Z3, Z4, K7, Z15
+	VMOVDQU32       Z15, 192(R10)
 	VBROADCASTI64X4 k161<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z3
 	VPERMI2D        Z2, Z1, Z3
 	VMOVDQU32       448(R10), Z4
-	VPBLENDMD       Z3, Z4, K7, Z15
-	VMOVDQU32       Z15, 448(R10)
+	VPBLENDMD       Z3, Z4, K7, Z16
+	VMOVDQU32       Z16, 448(R10)
 	VBROADCASTI64X4 k53<>+0(SB), Z3
 	VPADDD          Z3, Z0, Z0
 	VPERMI2D        Z2, Z1, Z0
 	VMOVDQU32       704(R10), Z1
-	VPBLENDMD       Z0, Z1, K7, Z16
-	VMOVDQU32       Z16, 704(R10)
-	JMP             done225
+	VPBLENDMD       Z0, Z1, K7, Z17
+	VMOVDQU32       Z17, 704(R10)
+	JMP             done229
 
-apart224:
+apart228:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -65553,17 +66085,17 @@ apart224:
 	VSHUFPS         $0x88, Z2, Z0, Z4
 	VSHUFPS         $0xdd, Z2, Z0, Z0
 	VMOVDQU32       192(R10), Z0
-	VPBLENDMD       Z3, Z0, K7, Z14
-	VMOVDQU32       Z14, 192(R10)
+	VPBLENDMD       Z3, Z0, K7, Z15
+	VMOVDQU32       Z15, 192(R10)
 	VMOVDQU32       448(R10), Z0
-	VPBLENDMD       Z4, Z0, K7, Z15
-	VMOVDQU32       Z15, 448(R10)
+	VPBLENDMD       Z4, Z0, K7, Z16
+	VMOVDQU32       Z16, 448(R10)
 	VMOVDQU32       704(R10), Z0
-	VPBLENDMD       Z1, Z0, K7, Z16
-	VMOVDQU32       Z16, 704(R10)
+	VPBLENDMD       Z1, Z0, K7, Z17
+	VMOVDQU32       Z17, 704(R10)
 
-done225:
-done217:
+done229:
+done221:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -65582,6 +66114,612 @@ DATA k165<>+8(SB)/8, $0x0000000b0000000b
 DATA k165<>+16(SB)/8, $0x0000000b0000000b
 DATA k165<>+24(SB)/8, $0x0000000b0000000b
 GLOBL k165<>(SB), RODATA|NOPTR, $32
+
+// func stepBasedStore12()
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
+TEXT stepBasedStore12<>(SB), NOSPLIT, $0
+	TZCNTQ       R8, CX
+	JCS          idle
+	KMOVQ        R8, K4
+	KSHIFTRQ     $0x10, K4, K5
+	KSHIFTRQ     $0x20, K4, K6
+	KSHIFTRQ     $0x30, K4, K7
+	MOVQ         8(SI), R10
+	ADDQ         DI, R10
+	MOVQ         16(SI), R11
+	ADDQ         DI, R11
+	MOVQ         24(SI), R12
+	MOVL         4(BX)(R12*1), AX
+	MOVL         (BX)(R12*1), R12
+	SHLQ         $0x20, AX
+	ORQ          AX, R12
+	MOVLQSX      44(SI), AX
+	ADDQ         AX, R12
+	MOVL         (R11)(CX*4), DX
+	SHRXQ        CX, R8, AX
+	LEAQ         1(AX), R14
+	TESTQ        AX, R14
+	JNZ          scattered
+	IMUL3L       $0x0c, CX, R14
+	MOVL         DX, AX
+	SUBL         R14, AX
+	VPBROADCASTD AX, Z0
+	VPADDD       w21<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, (R11), Z1, K4, K1
+	VPADDD       w22<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, 64(R11), Z1, K5, K2
+	KORW         K2, K1, K1
+	VPADDD       w23<>+0(SB), Z0, Z1
+	VPCMPD       $0x04, 128(R11), Z1, K6, K2
+	KORW         K2, K1, K1
+	VPADDD       w24<>+0(SB), Z0, Z0
+	VPCMPD       $0x04, 192(R11), Z0, K7, K2
+	KORTESTW     K1, K2
+	JNZ          scattered
+	POPCNTQ      R8, R14
+	IMUL3L       $0x0c, R14, R14
+	LEAQ         -1(DX)(R14*1), AX
+	SHRQ         $0x20, AX
+	JNZ          declined
+	LEAQ         (R12)(DX*1), CX
+	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	CMPQ         AX, 8(R13)
+	JCC          declined
+	LEAQ         (AX)(R14*1), R11
+	CMPQ         R11, 8(R13)
+	JHI          declined
+	VPBROADCASTQ CX, Z0
+	VPBROADCASTQ R14, Z1
+	VPADDQ       Z1, Z0, Z1
+	MOVQ         1472(R9), R13
+	CMPQ         R13, 1480(R9)
+	JHI          declined
+	MOVQ         32(SI), R13
+	KMOVW        48(SI), K1
+	VMOVDQU32    (R9), Z2
+	VMOVDQU32    64(R9), Z3
+	VPMINUQ      Z0, Z2, K1, Z2
+	VPMAXUQ      Z1, Z3, K1, Z3
+	VMOVDQU32    Z2, (R9)
+	VMOVDQU32    Z3, 64(R9)
+	CMPQ         AX, 24(R13)
+	CMOVQHI      24(R13), AX
+	MOVQ         AX, 24(R13)
+	CMPQ         R11, 32(R13)
+	CMOVQCS      32(R13), R11
+	MOVQ         R11, 32(R13)
+	MOVB         $0x01, 1513(R9)
+	SUBQ         (R13), R12
+	ADDQ         16(R13), R12
+	CMPB         1512(R9), $0x00
+	JEQ          unlogged230
+	POPCNTQ      R8, AX
+	IMUL3Q       $0x0c, AX, AX
+	CMPQ         AX, R14
+	CMOVQHI      R14, AX
+	ADDQ         AX, 40(R13)
+	LEAQ         127(R14), R11
+	SHRQ         $0x07, R11
+	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged230
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line231:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line231
+	MOVQ R11, 56(R13)
+
+unlogged230:
+	MOVQ       1472(R9), R11
+	ADDQ       $+832, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x0000000c, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 64(R11)
+	VMOVDQU32  Z5, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  Z5, 320(R11)
+	VMOVDQU32  Z0, 384(R11)
+	KORTESTD   K6, K6
+	JZ         done232
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 448(R11)
+	VMOVDQU32  Z5, 512(R11)
+	VMOVDQU32  Z0, 576(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 640(R11)
+	VMOVDQU32  Z5, 704(R11)
+	VMOVDQU32  Z0, 768(R11)
+
+done232:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+scattered:
+	VPBROADCASTD    DX, Z0
+	VPBLENDMD       (R11), Z0, K4, Z2
+	VMOVDQU32       Z2, 128(R9)
+	VPBLENDMD       64(R11), Z0, K5, Z3
+	VMOVDQU32       Z3, 192(R9)
+	VPBLENDMD       128(R11), Z0, K6, Z4
+	VMOVDQU32       Z4, 256(R9)
+	VPBLENDMD       192(R11), Z0, K7, Z5
+	VMOVDQU32       Z5, 320(R9)
+	VPMINUD         Z3, Z2, Z0
+	VPMINUD         Z5, Z4, Z1
+	VPMINUD         Z1, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z1
+	VPMINUD         Z1, Z0, Z0
+	VMOVD           X0, DX
+	VPMAXUD         Z3, Z2, Z0
+	VPMAXUD         Z5, Z4, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z1
+	VPMAXUD         Z1, Z0, Z0
+	VMOVD           X0, R14
+	SUBL            DX, R14
+	JS              declined
+	ADDQ            $0x0c, R14
+	LEAQ            (R12)(DX*1), CX
+	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	CMPQ            AX, 8(R13)
+	JCC             declined
+	LEAQ            (AX)(R14*1), R11
+	CMPQ            R11, 8(R13)
+	JHI             declined
+	VPBROADCASTQ    CX, Z0
+	VPBROADCASTQ    R14, Z1
+	VPADDQ          Z1, Z0, Z1
+	MOVQ            1472(R9), R13
+	CMPQ            R13, 1480(R9)
+	JHI             declined
+	MOVQ            32(SI), R13
+	KMOVW           48(SI), K1
+	VMOVDQU32       (R9), Z6
+	VMOVDQU32       64(R9), Z7
+	VPMINUQ         Z0, Z6, K1, Z6
+	VPMAXUQ         Z1, Z7, K1, Z7
+	VMOVDQU32       Z6, (R9)
+	VMOVDQU32       Z7, 64(R9)
+	CMPQ            AX, 24(R13)
+	CMOVQHI         24(R13), AX
+	MOVQ            AX, 24(R13)
+	CMPQ            R11, 32(R13)
+	CMOVQCS         32(R13), R11
+	MOVQ            R11, 32(R13)
+	MOVB            $0x01, 1513(R9)
+	SUBQ            (R13), R12
+	ADDQ            16(R13), R12
+	CMPB            1512(R9), $0x00
+	JEQ             unlogged233
+	POPCNTQ         R8, AX
+	IMUL3Q          $0x0c, AX, AX
+	CMPQ            AX, R14
+	CMOVQHI         R14, AX
+	ADDQ            AX, 40(R13)
+	SHRQ            $0x07, AX
+	VALIGND         $0x0f, Z2, Z2, Z0
+	VPSUBD          Z0, Z2, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x00, K1, K1
+	KORQ            K1, K1, K3
+	VALIGND         $0x0f, Z2, Z3, Z0
+	VPSUBD          Z0, Z3, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x10, K1, K1
+	KORQ            K1, K3, K3
+	VALIGND         $0x0f, Z3, Z4, Z0
+	VPSUBD          Z0, Z4, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x20, K1, K1
+	KORQ            K1, K3, K3
+	VALIGND         $0x0f, Z4, Z5, Z0
+	VPSUBD          Z0, Z5, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z1
+	VPCMPEQD        Z1, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x30, K1, K1
+	KORQ            K1, K3, K3
+	KSHIFTLQ        $0x01, K4, K1
+	KANDQ           K1, K3, K3
+	KMOVQ           K3, R11
+	ANDNQ           R8, R11, R11
+	POPCNTQ         R11, R11
+	ADDQ            R11, AX
+	LEAQ            127(R14), R11
+	SHRQ            $0x07, R11
+	CMPQ            R11, AX
+	CMOVQHI         AX, R11
+	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged233
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z1
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z1, Z2, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z3, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z4, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z1, Z5, Z1
+	VPSRLD          $0x07, Z1, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z7
+	VPADDD          Z7, Z1, Z1
+	VPSRLD          $0x07, Z1, Z1
+	VPADDD          Z0, Z1, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z1
+	VPCOMPRESSD     Z0, K1, Z1
+	VMOVDQU32       Z1, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
+
+unlogged233:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+1088, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x0000000c, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z2, 832(R11)
+	VMOVDQU32  Z3, 896(R11)
+	VMOVDQU32  Z4, 960(R11)
+	VMOVDQU32  Z5, 1024(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 64(R11)
+	VMOVDQU32  Z5, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  Z5, 320(R11)
+	VMOVDQU32  Z0, 384(R11)
+	KORTESTD   K6, K6
+	JZ         done234
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 448(R11)
+	VMOVDQU32  Z5, 512(R11)
+	VMOVDQU32  Z0, 576(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 640(R11)
+	VMOVDQU32  Z5, 704(R11)
+	VMOVDQU32  Z0, 768(R11)
+
+done234:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+declined:
+	MOVL 60(SI), AX
+	MOVL AX, 1504(R9)
+	VZEROUPPER
+	RET
+
+idle:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+DATA w35<>+0(SB)/8, $0x0000001000000000
+DATA w35<>+8(SB)/8, $0x0000000100000000
+DATA w35<>+16(SB)/8, $0x0000000100000011
+DATA w35<>+24(SB)/8, $0x0000001200000002
+DATA w35<>+32(SB)/8, $0x0000000300000002
+DATA w35<>+40(SB)/8, $0x0000000300000013
+DATA w35<>+48(SB)/8, $0x0000001400000004
+DATA w35<>+56(SB)/8, $0x0000000500000004
+GLOBL w35<>(SB), RODATA|NOPTR, $64
+
+DATA w36<>+0(SB)/8, $0x0000000100000000
+DATA w36<>+8(SB)/8, $0x0000000300000010
+DATA w36<>+16(SB)/8, $0x0000001100000004
+DATA w36<>+24(SB)/8, $0x0000000700000006
+DATA w36<>+32(SB)/8, $0x0000000900000012
+DATA w36<>+40(SB)/8, $0x000000130000000a
+DATA w36<>+48(SB)/8, $0x0000000d0000000c
+DATA w36<>+56(SB)/8, $0x0000000f00000014
+GLOBL w36<>(SB), RODATA|NOPTR, $64
+
+DATA w37<>+0(SB)/8, $0x0000000500000015
+DATA w37<>+8(SB)/8, $0x0000001600000006
+DATA w37<>+16(SB)/8, $0x0000000700000006
+DATA w37<>+24(SB)/8, $0x0000000700000017
+DATA w37<>+32(SB)/8, $0x0000001800000008
+DATA w37<>+40(SB)/8, $0x0000000900000008
+DATA w37<>+48(SB)/8, $0x0000000900000019
+DATA w37<>+56(SB)/8, $0x0000001a0000000a
+GLOBL w37<>(SB), RODATA|NOPTR, $64
+
+DATA w38<>+0(SB)/8, $0x0000001500000000
+DATA w38<>+8(SB)/8, $0x0000000300000002
+DATA w38<>+16(SB)/8, $0x0000000500000016
+DATA w38<>+24(SB)/8, $0x0000001700000006
+DATA w38<>+32(SB)/8, $0x0000000900000008
+DATA w38<>+40(SB)/8, $0x0000000b00000018
+DATA w38<>+48(SB)/8, $0x000000190000000c
+DATA w38<>+56(SB)/8, $0x0000000f0000000e
+GLOBL w38<>(SB), RODATA|NOPTR, $64
+
+DATA w39<>+0(SB)/8, $0x0000000b0000000a
+DATA w39<>+8(SB)/8, $0x0000000b0000001b
+DATA w39<>+16(SB)/8, $0x0000001c0000000c
+DATA w39<>+24(SB)/8, $0x0000000d0000000c
+DATA w39<>+32(SB)/8, $0x0000000d0000001d
+DATA w39<>+40(SB)/8, $0x0000001e0000000e
+DATA w39<>+48(SB)/8, $0x0000000f0000000e
+DATA w39<>+56(SB)/8, $0x0000000f0000001f
+GLOBL w39<>(SB), RODATA|NOPTR, $64
+
+DATA w40<>+0(SB)/8, $0x000000010000001a
+DATA w40<>+8(SB)/8, $0x0000001b00000002
+DATA w40<>+16(SB)/8, $0x0000000500000004
+DATA w40<>+24(SB)/8, $0x000000070000001c
+DATA w40<>+32(SB)/8, $0x0000001d00000008
+DATA w40<>+40(SB)/8, $0x0000000b0000000a
+DATA w40<>+48(SB)/8, $0x0000000d0000001e
+DATA w40<>+56(SB)/8, $0x0000001f0000000e
+GLOBL w40<>(SB), RODATA|NOPTR, $64
 
 // func stepBasedLoad16()
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, CMOV, MMX+, POPCNT
@@ -65606,25 +66744,24 @@ TEXT stepBasedLoad16<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
-	VPADDD       w21<>+0(SB), Z0, Z1
+	VPADDD       w31<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, (R11), Z1, K4, K1
-	VPADDD       w22<>+0(SB), Z0, Z1
+	VPADDD       w32<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 64(R11), Z1, K5, K2
 	KORW         K2, K1, K1
-	VPADDD       w23<>+0(SB), Z0, Z1
+	VPADDD       w33<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 128(R11), Z1, K6, K2
 	KORW         K2, K1, K1
-	VPADDD       w24<>+0(SB), Z0, Z0
+	VPADDD       w34<>+0(SB), Z0, Z0
 	VPCMPD       $0x04, 192(R11), Z0, K7, K2
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -65657,7 +66794,7 @@ TEXT stepBasedLoad16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged226
+	JEQ          unlogged235
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -65668,24 +66805,24 @@ TEXT stepBasedLoad16<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged226
+	JZ           unlogged235
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line227:
+line236:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line227
+	JLS  line236
 	MOVQ R11, 56(R13)
 
-unlogged226:
+unlogged235:
 	TZCNTQ     R8, CX
-	SHLL       $0x04, CX
+	IMUL3L     $0x10, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 8192(R12)
@@ -65745,7 +66882,7 @@ unlogged226:
 	VMOVDQU32  Z3, 576(R10)
 	VMOVDQU32  Z4, 832(R10)
 	KORTESTD   K6, K6
-	JZ         done228
+	JZ         done237
 	PREFETCHT0 8704(R12)
 	PREFETCHT0 8768(R12)
 	PREFETCHT0 8832(R12)
@@ -65803,7 +66940,7 @@ unlogged226:
 	VMOVDQU32  Z3, 704(R10)
 	VMOVDQU32  Z4, 960(R10)
 
-done228:
+done237:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -65873,7 +67010,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged229
+	JEQ             unlogged238
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -65925,7 +67062,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged229
+	JZ              unlogged238
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -66024,7 +67161,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged229:
+unlogged238:
 	CMPQ         R14, $0x10
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -66098,7 +67235,7 @@ several:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart231
+	JNZ             apart240
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -66131,9 +67268,9 @@ several:
 	VMOVDQU32       768(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z9
 	VMOVDQU32       Z9, 768(R10)
-	JMP             done232
+	JMP             done241
 
-apart231:
+apart240:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -66187,7 +67324,7 @@ apart231:
 	VPBLENDMD       Z0, Z1, K4, Z9
 	VMOVDQU32       Z9, 768(R10)
 
-done232:
+done241:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -66203,7 +67340,7 @@ done232:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart233
+	JNZ             apart242
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -66236,9 +67373,9 @@ done232:
 	VMOVDQU32       832(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z13
 	VMOVDQU32       Z13, 832(R10)
-	JMP             done234
+	JMP             done243
 
-apart233:
+apart242:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -66292,9 +67429,9 @@ apart233:
 	VPBLENDMD       Z0, Z1, K5, Z13
 	VMOVDQU32       Z13, 832(R10)
 
-done234:
+done243:
 	KORTESTD        K6, K6
-	JZ              done230
+	JZ              done239
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -66310,7 +67447,7 @@ done234:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart235
+	JNZ             apart244
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -66343,9 +67480,9 @@ done234:
 	VMOVDQU32       896(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z17
 	VMOVDQU32       Z17, 896(R10)
-	JMP             done236
+	JMP             done245
 
-apart235:
+apart244:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -66399,7 +67536,7 @@ apart235:
 	VPBLENDMD       Z0, Z1, K6, Z17
 	VMOVDQU32       Z17, 896(R10)
 
-done236:
+done245:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z5, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -66415,7 +67552,7 @@ done236:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart237
+	JNZ             apart246
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -66448,9 +67585,9 @@ done236:
 	VMOVDQU32       960(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z21
 	VMOVDQU32       Z21, 960(R10)
-	JMP             done238
+	JMP             done247
 
-apart237:
+apart246:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -66504,8 +67641,8 @@ apart237:
 	VPBLENDMD       Z0, Z1, K7, Z21
 	VMOVDQU32       Z21, 960(R10)
 
-done238:
-done230:
+done247:
+done239:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66544,25 +67681,24 @@ TEXT stepBasedStore16<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
-	VPADDD       w21<>+0(SB), Z0, Z1
+	VPADDD       w31<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, (R11), Z1, K4, K1
-	VPADDD       w22<>+0(SB), Z0, Z1
+	VPADDD       w32<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 64(R11), Z1, K5, K2
 	KORW         K2, K1, K1
-	VPADDD       w23<>+0(SB), Z0, Z1
+	VPADDD       w33<>+0(SB), Z0, Z1
 	VPCMPD       $0x04, 128(R11), Z1, K6, K2
 	KORW         K2, K1, K1
-	VPADDD       w24<>+0(SB), Z0, Z0
+	VPADDD       w34<>+0(SB), Z0, Z0
 	VPCMPD       $0x04, 192(R11), Z0, K7, K2
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -66602,7 +67738,7 @@ TEXT stepBasedStore16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged239
+	JEQ          unlogged248
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -66613,22 +67749,22 @@ TEXT stepBasedStore16<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged239
+	JZ           unlogged248
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line240:
+line249:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line240
+	JLS  line249
 	MOVQ R11, 56(R13)
 
-unlogged239:
+unlogged248:
 	MOVQ       1472(R9), R11
 	ADDQ       $+1088, 1472(R9)
 	ADDQ       DX, R12
@@ -66704,7 +67840,7 @@ unlogged239:
 	VMOVDQU32  Z0, 448(R11)
 	VMOVDQU32  Z4, 512(R11)
 	KORTESTD   K6, K6
-	JZ         done241
+	JZ         done250
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  640(R10), Z2
@@ -66754,7 +67890,7 @@ unlogged239:
 	VMOVDQU32  Z0, 960(R11)
 	VMOVDQU32  Z4, 1024(R11)
 
-done241:
+done250:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -66831,7 +67967,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged242
+	JEQ             unlogged251
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -66883,7 +68019,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged242
+	JZ              unlogged251
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -66982,7 +68118,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged242:
+unlogged251:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -67054,7 +68190,7 @@ unlogged242:
 	VMOVDQU32  Z0, 448(R11)
 	VMOVDQU32  Z4, 512(R11)
 	KORTESTD   K6, K6
-	JZ         done243
+	JZ         done252
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  640(R10), Z2
@@ -67104,7 +68240,7 @@ unlogged242:
 	VMOVDQU32  Z0, 960(R11)
 	VMOVDQU32  Z4, 1024(R11)
 
-done243:
+done252:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67149,8 +68285,7 @@ TEXT stepFlatLoad1<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -67167,7 +68302,7 @@ TEXT stepFlatLoad1<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -67200,7 +68335,7 @@ TEXT stepFlatLoad1<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged244
+	JEQ          unlogged253
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x01, AX, AX
 	CMPQ         AX, R14
@@ -67211,24 +68346,24 @@ TEXT stepFlatLoad1<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged244
+	JZ           unlogged253
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line245:
+line254:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line245
+	JLS  line254
 	MOVQ R11, 56(R13)
 
-unlogged244:
+unlogged253:
 	TZCNTQ     R8, CX
-	SHLL       $0x00, CX
+	IMUL3L     $0x01, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 512(R12)
@@ -67240,7 +68375,7 @@ unlogged244:
 	VPMOVZXBD  16(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done246
+	JZ         done255
 	PREFETCHT0 544(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXBD  32(R12), K6, Z0
@@ -67250,7 +68385,7 @@ unlogged244:
 	VPMOVZXBD  48(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done246:
+done255:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67320,7 +68455,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged247
+	JEQ             unlogged256
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -67372,7 +68507,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged247
+	JZ              unlogged256
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -67471,7 +68606,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged247:
+unlogged256:
 	CMPQ            R14, $0x01
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -67508,7 +68643,7 @@ several:
 	VBROADCASTI64X4 k46<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z9, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart249
+	JNZ             apart258
 	VBROADCASTI64X4 k159<>+0(SB), Z1
 	VPADDD          Z1, Z9, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -67528,9 +68663,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
-	JMP             done250
+	JMP             done259
 
-apart249:
+apart258:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z1, Z0
 	VMOVDQU32       Z0, Z1
@@ -67544,7 +68679,7 @@ apart249:
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
 
-done250:
+done259:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -67560,7 +68695,7 @@ done250:
 	VBROADCASTI64X4 k46<>+0(SB), Z5
 	VPCMPUD         $0x06, Z5, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart251
+	JNZ             apart260
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -67580,9 +68715,9 @@ done250:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
-	JMP             done252
+	JMP             done261
 
-apart251:
+apart260:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -67596,9 +68731,9 @@ apart251:
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
 
-done252:
+done261:
 	KORTESTD        K6, K6
-	JZ              done248
+	JZ              done257
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -67614,7 +68749,7 @@ done252:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart253
+	JNZ             apart262
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -67634,9 +68769,9 @@ done252:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
-	JMP             done254
+	JMP             done263
 
-apart253:
+apart262:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -67650,7 +68785,7 @@ apart253:
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
 
-done254:
+done263:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x00, Z0, Z0
@@ -67666,7 +68801,7 @@ done254:
 	VBROADCASTI64X4 k46<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart255
+	JNZ             apart264
 	VBROADCASTI64X4 k159<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -67686,9 +68821,9 @@ done254:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
-	JMP             done256
+	JMP             done265
 
-apart255:
+apart264:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -67702,8 +68837,8 @@ apart255:
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
 
-done256:
-done248:
+done265:
+done257:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67748,8 +68883,7 @@ TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -67766,7 +68900,7 @@ TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x00, R14
+	IMUL3L       $0x01, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -67806,7 +68940,7 @@ TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged257
+	JEQ          unlogged266
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x01, AX, AX
 	CMPQ         AX, R14
@@ -67817,22 +68951,22 @@ TEXT stepFlatStore1<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged257
+	JZ           unlogged266
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line258:
+line267:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line258
+	JLS  line267
 	MOVQ R11, 56(R13)
 
-unlogged257:
+unlogged266:
 	MOVQ       1472(R9), R11
 	ADDQ       $+128, 1472(R9)
 	ADDQ       DX, R12
@@ -67849,13 +68983,13 @@ unlogged257:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDB    Z0, 80(R11)
 	KORTESTD   K6, K6
-	JZ         done259
+	JZ         done268
 	VMOVDQU32  128(R10), Z0
 	VPMOVDB    Z0, 96(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDB    Z0, 112(R11)
 
-done259:
+done268:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -67932,7 +69066,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged260
+	JEQ             unlogged269
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x01, AX, AX
 	CMPQ            AX, R14
@@ -67984,7 +69118,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged260
+	JZ              unlogged269
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -68083,7 +69217,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged260:
+unlogged269:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -68111,13 +69245,13 @@ unlogged260:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDB    Z0, 80(R11)
 	KORTESTD   K6, K6
-	JZ         done261
+	JZ         done270
 	VMOVDQU32  128(R10), Z0
 	VPMOVDB    Z0, 96(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDB    Z0, 112(R11)
 
-done261:
+done270:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68162,8 +69296,7 @@ TEXT stepFlatLoad2<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -68180,7 +69313,7 @@ TEXT stepFlatLoad2<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -68213,7 +69346,7 @@ TEXT stepFlatLoad2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged262
+	JEQ          unlogged271
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -68224,24 +69357,24 @@ TEXT stepFlatLoad2<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged262
+	JZ           unlogged271
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line263:
+line272:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line263
+	JLS  line272
 	MOVQ R11, 56(R13)
 
-unlogged262:
+unlogged271:
 	TZCNTQ     R8, CX
-	SHLL       $0x01, CX
+	IMUL3L     $0x02, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 1024(R12)
@@ -68253,7 +69386,7 @@ unlogged262:
 	VPMOVZXWD  32(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done264
+	JZ         done273
 	PREFETCHT0 1088(R12)
 	VMOVDQU32  128(R10), Z0
 	VPMOVZXWD  64(R12), K6, Z0
@@ -68263,7 +69396,7 @@ unlogged262:
 	VPMOVZXWD  96(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done264:
+done273:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68333,7 +69466,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged265
+	JEQ             unlogged274
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -68385,7 +69518,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged265
+	JZ              unlogged274
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -68484,7 +69617,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged265:
+unlogged274:
 	CMPQ            R14, $0x02
 	JNE             several
 	VPBROADCASTD    (R12)(DX*1), Z0
@@ -68521,7 +69654,7 @@ several:
 	VBROADCASTI64X4 k22<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z9, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart267
+	JNZ             apart276
 	VBROADCASTI64X4 k42<>+0(SB), Z1
 	VPADDD          Z1, Z9, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -68541,9 +69674,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
-	JMP             done268
+	JMP             done277
 
-apart267:
+apart276:
 	VPBROADCASTD    128(R9), Z0
 	VPSUBD          Z0, Z1, Z0
 	VMOVDQU32       Z0, Z1
@@ -68557,7 +69690,7 @@ apart267:
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
 
-done268:
+done277:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -68573,7 +69706,7 @@ done268:
 	VBROADCASTI64X4 k22<>+0(SB), Z5
 	VPCMPUD         $0x06, Z5, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart269
+	JNZ             apart278
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -68593,9 +69726,9 @@ done268:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
-	JMP             done270
+	JMP             done279
 
-apart269:
+apart278:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VMOVDQU32       Z0, Z1
@@ -68609,9 +69742,9 @@ apart269:
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
 
-done270:
+done279:
 	KORTESTD        K6, K6
-	JZ              done266
+	JZ              done275
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -68627,7 +69760,7 @@ done270:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart271
+	JNZ             apart280
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -68647,9 +69780,9 @@ done270:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
-	JMP             done272
+	JMP             done281
 
-apart271:
+apart280:
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VMOVDQU32       Z0, Z1
@@ -68663,7 +69796,7 @@ apart271:
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
 
-done272:
+done281:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x01, Z0, Z0
@@ -68679,7 +69812,7 @@ done272:
 	VBROADCASTI64X4 k22<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart273
+	JNZ             apart282
 	VBROADCASTI64X4 k42<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -68699,9 +69832,9 @@ done272:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
-	JMP             done274
+	JMP             done283
 
-apart273:
+apart282:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VMOVDQU32       Z0, Z1
@@ -68715,8 +69848,8 @@ apart273:
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
 
-done274:
-done266:
+done283:
+done275:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68761,8 +69894,7 @@ TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -68779,7 +69911,7 @@ TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x01, R14
+	IMUL3L       $0x02, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -68819,7 +69951,7 @@ TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged275
+	JEQ          unlogged284
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x02, AX, AX
 	CMPQ         AX, R14
@@ -68830,22 +69962,22 @@ TEXT stepFlatStore2<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged275
+	JZ           unlogged284
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line276:
+line285:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line276
+	JLS  line285
 	MOVQ R11, 56(R13)
 
-unlogged275:
+unlogged284:
 	MOVQ       1472(R9), R11
 	ADDQ       $+192, 1472(R9)
 	ADDQ       DX, R12
@@ -68863,13 +69995,13 @@ unlogged275:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDW    Z0, 96(R11)
 	KORTESTD   K6, K6
-	JZ         done277
+	JZ         done286
 	VMOVDQU32  128(R10), Z0
 	VPMOVDW    Z0, 128(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDW    Z0, 160(R11)
 
-done277:
+done286:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -68946,7 +70078,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged278
+	JEQ             unlogged287
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x02, AX, AX
 	CMPQ            AX, R14
@@ -68998,7 +70130,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged278
+	JZ              unlogged287
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -69097,7 +70229,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged278:
+unlogged287:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -69125,13 +70257,13 @@ unlogged278:
 	VMOVDQU32  64(R10), Z0
 	VPMOVDW    Z0, 96(R11)
 	KORTESTD   K6, K6
-	JZ         done279
+	JZ         done288
 	VMOVDQU32  128(R10), Z0
 	VPMOVDW    Z0, 128(R11)
 	VMOVDQU32  192(R10), Z0
 	VPMOVDW    Z0, 160(R11)
 
-done279:
+done288:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -69176,8 +70308,7 @@ TEXT stepFlatLoad4<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -69194,7 +70325,7 @@ TEXT stepFlatLoad4<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -69227,7 +70358,7 @@ TEXT stepFlatLoad4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged280
+	JEQ          unlogged289
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -69238,24 +70369,24 @@ TEXT stepFlatLoad4<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged280
+	JZ           unlogged289
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line281:
+line290:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line281
+	JLS  line290
 	MOVQ R11, 56(R13)
 
-unlogged280:
+unlogged289:
 	TZCNTQ     R8, CX
-	SHLL       $0x02, CX
+	IMUL3L     $0x04, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 2048(R12)
@@ -69267,7 +70398,7 @@ unlogged280:
 	VMOVDQU32  64(R12), K5, Z0
 	VMOVDQU32  Z0, 64(R10)
 	KORTESTD   K6, K6
-	JZ         done282
+	JZ         done291
 	PREFETCHT0 2176(R12)
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  128(R12), K6, Z0
@@ -69277,7 +70408,7 @@ unlogged280:
 	VMOVDQU32  192(R12), K7, Z0
 	VMOVDQU32  Z0, 192(R10)
 
-done282:
+done291:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -69347,7 +70478,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged283
+	JEQ             unlogged292
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -69399,7 +70530,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged283
+	JZ              unlogged292
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -69498,7 +70629,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged283:
+unlogged292:
 	CMPQ         R14, $0x04
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -69533,7 +70664,7 @@ several:
 	VBROADCASTI64X4 k6<>+0(SB), Z10
 	VPCMPUD         $0x06, Z10, Z9, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart285
+	JNZ             apart294
 	VBROADCASTI64X4 k160<>+0(SB), Z1
 	VPADDD          Z1, Z9, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -69548,9 +70679,9 @@ several:
 	VMOVDQU32       (R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z5
 	VMOVDQU32       Z5, (R10)
-	JMP             done286
+	JMP             done295
 
-apart285:
+apart294:
 	VPBROADCASTD 128(R9), Z0
 	VPSUBD       Z0, Z1, Z0
 	VMOVDQU32    Z0, Z1
@@ -69562,7 +70693,7 @@ apart285:
 	VPBLENDMD    Z1, Z0, K4, Z5
 	VMOVDQU32    Z5, (R10)
 
-done286:
+done295:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -69578,7 +70709,7 @@ done286:
 	VBROADCASTI64X4 k6<>+0(SB), Z5
 	VPCMPUD         $0x06, Z5, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart287
+	JNZ             apart296
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -69593,9 +70724,9 @@ done286:
 	VMOVDQU32       64(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z6
 	VMOVDQU32       Z6, 64(R10)
-	JMP             done288
+	JMP             done297
 
-apart287:
+apart296:
 	VPBROADCASTD 192(R9), Z0
 	VPSUBD       Z0, Z2, Z0
 	VMOVDQU32    Z0, Z1
@@ -69607,9 +70738,9 @@ apart287:
 	VPBLENDMD    Z1, Z0, K5, Z6
 	VMOVDQU32    Z6, 64(R10)
 
-done288:
+done297:
 	KORTESTD        K6, K6
-	JZ              done284
+	JZ              done293
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -69625,7 +70756,7 @@ done288:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart289
+	JNZ             apart298
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -69640,9 +70771,9 @@ done288:
 	VMOVDQU32       128(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z7
 	VMOVDQU32       Z7, 128(R10)
-	JMP             done290
+	JMP             done299
 
-apart289:
+apart298:
 	VPBROADCASTD 256(R9), Z0
 	VPSUBD       Z0, Z3, Z0
 	VMOVDQU32    Z0, Z1
@@ -69654,7 +70785,7 @@ apart289:
 	VPBLENDMD    Z1, Z0, K6, Z7
 	VMOVDQU32    Z7, 128(R10)
 
-done290:
+done299:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -69670,7 +70801,7 @@ done290:
 	VBROADCASTI64X4 k6<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart291
+	JNZ             apart300
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -69685,9 +70816,9 @@ done290:
 	VMOVDQU32       192(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z8
 	VMOVDQU32       Z8, 192(R10)
-	JMP             done292
+	JMP             done301
 
-apart291:
+apart300:
 	VPBROADCASTD 320(R9), Z0
 	VPSUBD       Z0, Z4, Z0
 	VMOVDQU32    Z0, Z1
@@ -69699,8 +70830,8 @@ apart291:
 	VPBLENDMD    Z1, Z0, K7, Z8
 	VMOVDQU32    Z8, 192(R10)
 
-done292:
-done284:
+done301:
+done293:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -69745,8 +70876,7 @@ TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -69763,7 +70893,7 @@ TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x02, R14
+	IMUL3L       $0x04, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -69803,7 +70933,7 @@ TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged293
+	JEQ          unlogged302
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x04, AX, AX
 	CMPQ         AX, R14
@@ -69814,22 +70944,22 @@ TEXT stepFlatStore4<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged293
+	JZ           unlogged302
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line294:
+line303:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line294
+	JLS  line303
 	MOVQ R11, 56(R13)
 
-unlogged293:
+unlogged302:
 	MOVQ       1472(R9), R11
 	ADDQ       $+320, 1472(R9)
 	ADDQ       DX, R12
@@ -69849,13 +70979,13 @@ unlogged293:
 	VMOVDQU32  64(R10), Z0
 	VMOVDQU32  Z0, 128(R11)
 	KORTESTD   K6, K6
-	JZ         done295
+	JZ         done304
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  Z0, 192(R11)
 	VMOVDQU32  192(R10), Z0
 	VMOVDQU32  Z0, 256(R11)
 
-done295:
+done304:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -69932,7 +71062,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged296
+	JEQ             unlogged305
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x04, AX, AX
 	CMPQ            AX, R14
@@ -69984,7 +71114,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged296
+	JZ              unlogged305
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -70083,7 +71213,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged296:
+unlogged305:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -70111,13 +71241,13 @@ unlogged296:
 	VMOVDQU32  64(R10), Z0
 	VMOVDQU32  Z0, 128(R11)
 	KORTESTD   K6, K6
-	JZ         done297
+	JZ         done306
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  Z0, 192(R11)
 	VMOVDQU32  192(R10), Z0
 	VMOVDQU32  Z0, 256(R11)
 
-done297:
+done306:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -70160,8 +71290,7 @@ TEXT stepFlatLoad8<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -70178,7 +71307,7 @@ TEXT stepFlatLoad8<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -70211,7 +71340,7 @@ TEXT stepFlatLoad8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged298
+	JEQ          unlogged307
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -70222,24 +71351,24 @@ TEXT stepFlatLoad8<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged298
+	JZ           unlogged307
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line299:
+line308:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line299
+	JLS  line308
 	MOVQ R11, 56(R13)
 
-unlogged298:
+unlogged307:
 	TZCNTQ     R8, CX
-	SHLL       $0x03, CX
+	IMUL3L     $0x08, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 4096(R12)
@@ -70263,7 +71392,7 @@ unlogged298:
 	VMOVDQU32  Z2, 64(R10)
 	VMOVDQU32  Z3, 320(R10)
 	KORTESTD   K6, K6
-	JZ         done300
+	JZ         done309
 	PREFETCHT0 4352(R12)
 	PREFETCHT0 4416(R12)
 	VMOVDQU32  256(R12), Z0
@@ -70285,7 +71414,7 @@ unlogged298:
 	VMOVDQU32  Z2, 192(R10)
 	VMOVDQU32  Z3, 448(R10)
 
-done300:
+done309:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -70355,7 +71484,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged301
+	JEQ             unlogged310
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -70407,7 +71536,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged301
+	JZ              unlogged310
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -70506,7 +71635,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged301:
+unlogged310:
 	CMPQ         R14, $0x08
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -70554,7 +71683,7 @@ several:
 	VBROADCASTI64X4 k111<>+0(SB), Z13
 	VPCMPUD         $0x06, Z13, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart303
+	JNZ             apart312
 	VBROADCASTI64X4 k160<>+0(SB), Z13
 	VPADDD          Z13, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -70575,9 +71704,9 @@ several:
 	VMOVDQU32       256(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z6
 	VMOVDQU32       Z6, 256(R10)
-	JMP             done304
+	JMP             done313
 
-apart303:
+apart312:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -70625,7 +71754,7 @@ apart303:
 	VPBLENDMD       Z1, Z0, K4, Z6
 	VMOVDQU32       Z6, 256(R10)
 
-done304:
+done313:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -70641,7 +71770,7 @@ done304:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart305
+	JNZ             apart314
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -70662,9 +71791,9 @@ done304:
 	VMOVDQU32       320(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z8
 	VMOVDQU32       Z8, 320(R10)
-	JMP             done306
+	JMP             done315
 
-apart305:
+apart314:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -70712,9 +71841,9 @@ apart305:
 	VPBLENDMD       Z1, Z0, K5, Z8
 	VMOVDQU32       Z8, 320(R10)
 
-done306:
+done315:
 	KORTESTD        K6, K6
-	JZ              done302
+	JZ              done311
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -70730,7 +71859,7 @@ done306:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart307
+	JNZ             apart316
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -70751,9 +71880,9 @@ done306:
 	VMOVDQU32       384(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z10
 	VMOVDQU32       Z10, 384(R10)
-	JMP             done308
+	JMP             done317
 
-apart307:
+apart316:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -70801,7 +71930,7 @@ apart307:
 	VPBLENDMD       Z1, Z0, K6, Z10
 	VMOVDQU32       Z10, 384(R10)
 
-done308:
+done317:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -70817,7 +71946,7 @@ done308:
 	VBROADCASTI64X4 k111<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart309
+	JNZ             apart318
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -70838,9 +71967,9 @@ done308:
 	VMOVDQU32       448(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z12
 	VMOVDQU32       Z12, 448(R10)
-	JMP             done310
+	JMP             done319
 
-apart309:
+apart318:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -70888,8 +72017,8 @@ apart309:
 	VPBLENDMD       Z1, Z0, K7, Z12
 	VMOVDQU32       Z12, 448(R10)
 
-done310:
-done302:
+done319:
+done311:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -70934,8 +72063,7 @@ TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
@@ -70952,7 +72080,7 @@ TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x03, R14
+	IMUL3L       $0x08, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -70992,7 +72120,7 @@ TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged311
+	JEQ          unlogged320
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x08, AX, AX
 	CMPQ         AX, R14
@@ -71003,22 +72131,22 @@ TEXT stepFlatStore8<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged311
+	JZ           unlogged320
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line312:
+line321:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line312
+	JLS  line321
 	MOVQ R11, 56(R13)
 
-unlogged311:
+unlogged320:
 	MOVQ       1472(R9), R11
 	ADDQ       $+576, 1472(R9)
 	ADDQ       DX, R12
@@ -71054,7 +72182,7 @@ unlogged311:
 	VMOVDQU32  Z2, 192(R11)
 	VMOVDQU32  Z3, 256(R11)
 	KORTESTD   K6, K6
-	JZ         done313
+	JZ         done322
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  w19<>+0(SB), Z2
@@ -71072,7 +72200,7 @@ unlogged311:
 	VMOVDQU32  Z2, 448(R11)
 	VMOVDQU32  Z3, 512(R11)
 
-done313:
+done322:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -71149,7 +72277,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged314
+	JEQ             unlogged323
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x08, AX, AX
 	CMPQ            AX, R14
@@ -71201,7 +72329,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged314
+	JZ              unlogged323
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -71300,7 +72428,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged314:
+unlogged323:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -71340,7 +72468,7 @@ unlogged314:
 	VMOVDQU32  Z2, 192(R11)
 	VMOVDQU32  Z3, 256(R11)
 	KORTESTD   K6, K6
-	JZ         done315
+	JZ         done324
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  w19<>+0(SB), Z2
@@ -71358,7 +72486,7 @@ unlogged314:
 	VMOVDQU32  Z2, 448(R11)
 	VMOVDQU32  Z3, 512(R11)
 
-done315:
+done324:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -71375,30 +72503,205 @@ idle:
 // func stepFlatLoad12()
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, CMOV, MMX+, POPCNT
 TEXT stepFlatLoad12<>(SB), NOSPLIT, $0
-	TZCNTQ          R8, CX
-	JCS             idle
-	KMOVQ           R8, K4
-	KSHIFTRQ        $0x10, K4, K5
-	KSHIFTRQ        $0x20, K4, K6
-	KSHIFTRQ        $0x30, K4, K7
-	MOVQ            8(SI), R10
-	ADDQ            DI, R10
-	MOVQ            16(SI), R11
-	ADDQ            DI, R11
-	MOVL            256(R11)(CX*4), R12
-	VPBROADCASTD    256(R11)(CX*4), Z0
-	VPCMPD          $0x04, 256(R11), Z0, K4, K1
-	VPCMPD          $0x04, 320(R11), Z0, K5, K2
-	KORW            K2, K1, K1
-	VPCMPD          $0x04, 384(R11), Z0, K6, K2
-	KORW            K2, K1, K1
-	VPCMPD          $0x04, 448(R11), Z0, K7, K2
-	KORTESTW        K1, K2
-	JNZ             declined
-	SHLQ            $0x20, R12
-	MOVLQSX         44(SI), AX
-	ADDQ            AX, R12
-	MOVL            (R11)(CX*4), DX
+	TZCNTQ       R8, CX
+	JCS          idle
+	KMOVQ        R8, K4
+	KSHIFTRQ     $0x10, K4, K5
+	KSHIFTRQ     $0x20, K4, K6
+	KSHIFTRQ     $0x30, K4, K7
+	MOVQ         8(SI), R10
+	ADDQ         DI, R10
+	MOVQ         16(SI), R11
+	ADDQ         DI, R11
+	MOVL         256(R11)(CX*4), R12
+	VPBROADCASTD 256(R11)(CX*4), Z0
+	VPCMPD       $0x04, 256(R11), Z0, K4, K1
+	VPCMPD       $0x04, 320(R11), Z0, K5, K2
+	KORW         K2, K1, K1
+	VPCMPD       $0x04, 384(R11), Z0, K6, K2
+	KORW         K2, K1, K1
+	VPCMPD       $0x04, 448(R11), Z0, K7, K2
+	KORTESTW     K1, K2
+	JNZ          declined
+	SHLQ         $0x20, R12
+	MOVLQSX      44(SI), AX
+	ADDQ         AX, R12
+	MOVL         (R11)(CX*4), DX
+	CMPQ         R8, 1456(R9)
+	JNZ          scattered
+	IMUL3L       $0x0c, CX, R14
+	MOVL         DX, AX
+	SUBL         R14, AX
+	VPBROADCASTD AX, Z0
+	VPADDD       w21<>+0(SB), Z0, Z17
+	VPCMPD       $0x04, (R11), Z17, K4, K1
+	VPADDD       w22<>+0(SB), Z0, Z17
+	VPCMPD       $0x04, 64(R11), Z17, K5, K2
+	KORW         K2, K1, K1
+	VPADDD       w23<>+0(SB), Z0, Z17
+	VPCMPD       $0x04, 128(R11), Z17, K6, K2
+	KORW         K2, K1, K1
+	VPADDD       w24<>+0(SB), Z0, Z0
+	VPCMPD       $0x04, 192(R11), Z0, K7, K2
+	KORTESTW     K1, K2
+	JNZ          scattered
+	POPCNTQ      R8, R14
+	IMUL3L       $0x0c, R14, R14
+	LEAQ         -1(DX)(R14*1), AX
+	SHRQ         $0x20, AX
+	JNZ          declined
+	LEAQ         (R12)(DX*1), CX
+	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	CMPQ         AX, 8(R13)
+	JCC          declined
+	LEAQ         (AX)(R14*1), R11
+	CMPQ         R11, 8(R13)
+	JHI          declined
+	VPBROADCASTQ CX, Z0
+	VPBROADCASTQ R14, Z1
+	VPADDQ       Z1, Z0, Z1
+	VPCMPUQ      $0x01, 64(R9), Z0, K1
+	VPCMPUQ      $0x06, (R9), Z1, K2
+	KTESTB       K1, K2
+	JNZ          declined
+	CMPQ         AX, 24(R13)
+	CMOVQHI      24(R13), AX
+	MOVQ         AX, 24(R13)
+	CMPQ         R11, 32(R13)
+	CMOVQCS      32(R13), R11
+	MOVQ         R11, 32(R13)
+	MOVB         $0x01, 1513(R9)
+	SUBQ         (R13), R12
+	ADDQ         16(R13), R12
+	CMPB         1512(R9), $0x00
+	JEQ          unlogged325
+	POPCNTQ      R8, AX
+	IMUL3Q       $0x0c, AX, AX
+	CMPQ         AX, R14
+	CMOVQHI      R14, AX
+	ADDQ         AX, 40(R13)
+	LEAQ         127(R14), R11
+	SHRQ         $0x07, R11
+	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged325
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line326:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line326
+	MOVQ R11, 56(R13)
+
+unlogged325:
+	TZCNTQ     R8, CX
+	IMUL3L     $0x0c, CX, CX
+	SUBQ       CX, DX
+	ADDQ       DX, R12
+	PREFETCHT0 6144(R12)
+	PREFETCHT0 6208(R12)
+	PREFETCHT0 6272(R12)
+	VMOVDQU32  (R12), Z0
+	VMOVDQU32  64(R12), Z1
+	VMOVDQU32  128(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, (R10)
+	VMOVDQU32  Z5, 256(R10)
+	VMOVDQU32  Z0, 512(R10)
+	PREFETCHT0 6336(R12)
+	PREFETCHT0 6400(R12)
+	PREFETCHT0 6464(R12)
+	VMOVDQU32  192(R12), Z0
+	VMOVDQU32  256(R12), Z1
+	VMOVDQU32  320(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 64(R10)
+	VMOVDQU32  Z5, 320(R10)
+	VMOVDQU32  Z0, 576(R10)
+	KORTESTD   K6, K6
+	JZ         done327
+	PREFETCHT0 6528(R12)
+	PREFETCHT0 6592(R12)
+	PREFETCHT0 6656(R12)
+	VMOVDQU32  384(R12), Z0
+	VMOVDQU32  448(R12), Z1
+	VMOVDQU32  512(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 128(R10)
+	VMOVDQU32  Z5, 384(R10)
+	VMOVDQU32  Z0, 640(R10)
+	PREFETCHT0 6720(R12)
+	PREFETCHT0 6784(R12)
+	PREFETCHT0 6848(R12)
+	VMOVDQU32  576(R12), Z0
+	VMOVDQU32  640(R12), Z1
+	VMOVDQU32  704(R12), Z2
+	VMOVDQU32  w25<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w26<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w27<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w28<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w29<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w30<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 192(R10)
+	VMOVDQU32  Z5, 448(R10)
+	VMOVDQU32  Z0, 704(R10)
+
+done327:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+scattered:
 	VPBROADCASTD    DX, Z0
 	VPBLENDMD       (R11), Z0, K4, Z1
 	VMOVDQU32       Z1, 128(R9)
@@ -71464,7 +72767,7 @@ TEXT stepFlatLoad12<>(SB), NOSPLIT, $0
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged316
+	JEQ             unlogged328
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x0c, AX, AX
 	CMPQ            AX, R14
@@ -71516,7 +72819,7 @@ TEXT stepFlatLoad12<>(SB), NOSPLIT, $0
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged316
+	JZ              unlogged328
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -71615,7 +72918,7 @@ TEXT stepFlatLoad12<>(SB), NOSPLIT, $0
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged316:
+unlogged328:
 	CMPQ         R14, $0x0c
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -71676,7 +72979,7 @@ several:
 	VBROADCASTI64X4 k162<>+0(SB), Z17
 	VPCMPUD         $0x06, Z17, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart318
+	JNZ             apart330
 	VBROADCASTI64X4 k160<>+0(SB), Z17
 	VPADDD          Z17, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -71703,9 +73006,9 @@ several:
 	VMOVDQU32       512(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z7
 	VMOVDQU32       Z7, 512(R10)
-	JMP             done319
+	JMP             done331
 
-apart318:
+apart330:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -71756,7 +73059,7 @@ apart318:
 	VPBLENDMD       Z1, Z0, K4, Z7
 	VMOVDQU32       Z7, 512(R10)
 
-done319:
+done331:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -71772,7 +73075,7 @@ done319:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart320
+	JNZ             apart332
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -71799,9 +73102,9 @@ done319:
 	VMOVDQU32       576(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z10
 	VMOVDQU32       Z10, 576(R10)
-	JMP             done321
+	JMP             done333
 
-apart320:
+apart332:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -71852,9 +73155,9 @@ apart320:
 	VPBLENDMD       Z1, Z0, K5, Z10
 	VMOVDQU32       Z10, 576(R10)
 
-done321:
+done333:
 	KORTESTD        K6, K6
-	JZ              done317
+	JZ              done329
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -71870,7 +73173,7 @@ done321:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart322
+	JNZ             apart334
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -71897,9 +73200,9 @@ done321:
 	VMOVDQU32       640(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z13
 	VMOVDQU32       Z13, 640(R10)
-	JMP             done323
+	JMP             done335
 
-apart322:
+apart334:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -71950,7 +73253,7 @@ apart322:
 	VPBLENDMD       Z1, Z0, K6, Z13
 	VMOVDQU32       Z13, 640(R10)
 
-done323:
+done335:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -71966,7 +73269,7 @@ done323:
 	VBROADCASTI64X4 k162<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart324
+	JNZ             apart336
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -71993,9 +73296,9 @@ done323:
 	VMOVDQU32       704(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z16
 	VMOVDQU32       Z16, 704(R10)
-	JMP             done325
+	JMP             done337
 
-apart324:
+apart336:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -72046,8 +73349,560 @@ apart324:
 	VPBLENDMD       Z1, Z0, K7, Z16
 	VMOVDQU32       Z16, 704(R10)
 
-done325:
-done317:
+done337:
+done329:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+declined:
+	MOVL 60(SI), AX
+	MOVL AX, 1504(R9)
+	VZEROUPPER
+	RET
+
+idle:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+// func stepFlatStore12()
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
+TEXT stepFlatStore12<>(SB), NOSPLIT, $0
+	TZCNTQ       R8, CX
+	JCS          idle
+	KMOVQ        R8, K4
+	KSHIFTRQ     $0x10, K4, K5
+	KSHIFTRQ     $0x20, K4, K6
+	KSHIFTRQ     $0x30, K4, K7
+	MOVQ         8(SI), R10
+	ADDQ         DI, R10
+	MOVQ         16(SI), R11
+	ADDQ         DI, R11
+	MOVL         256(R11)(CX*4), R12
+	VPBROADCASTD 256(R11)(CX*4), Z0
+	VPCMPD       $0x04, 256(R11), Z0, K4, K1
+	VPCMPD       $0x04, 320(R11), Z0, K5, K2
+	KORW         K2, K1, K1
+	VPCMPD       $0x04, 384(R11), Z0, K6, K2
+	KORW         K2, K1, K1
+	VPCMPD       $0x04, 448(R11), Z0, K7, K2
+	KORTESTW     K1, K2
+	JNZ          declined
+	SHLQ         $0x20, R12
+	MOVLQSX      44(SI), AX
+	ADDQ         AX, R12
+	MOVL         (R11)(CX*4), DX
+	SHRXQ        CX, R8, AX
+	LEAQ         1(AX), R14
+	TESTQ        AX, R14
+	JNZ          scattered
+	IMUL3L       $0x0c, CX, R14
+	MOVL         DX, AX
+	SUBL         R14, AX
+	VPBROADCASTD AX, Z0
+	VPADDD       w21<>+0(SB), Z0, Z5
+	VPCMPD       $0x04, (R11), Z5, K4, K1
+	VPADDD       w22<>+0(SB), Z0, Z5
+	VPCMPD       $0x04, 64(R11), Z5, K5, K2
+	KORW         K2, K1, K1
+	VPADDD       w23<>+0(SB), Z0, Z5
+	VPCMPD       $0x04, 128(R11), Z5, K6, K2
+	KORW         K2, K1, K1
+	VPADDD       w24<>+0(SB), Z0, Z0
+	VPCMPD       $0x04, 192(R11), Z0, K7, K2
+	KORTESTW     K1, K2
+	JNZ          scattered
+	POPCNTQ      R8, R14
+	IMUL3L       $0x0c, R14, R14
+	LEAQ         -1(DX)(R14*1), AX
+	SHRQ         $0x20, AX
+	JNZ          declined
+	LEAQ         (R12)(DX*1), CX
+	MOVQ         32(SI), R13
+	MOVQ         56(R13), AX
+	CMPQ         AX, 64(R13)
+	JHI          declined
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	CMPQ         AX, 8(R13)
+	JCC          declined
+	LEAQ         (AX)(R14*1), R11
+	CMPQ         R11, 8(R13)
+	JHI          declined
+	VPBROADCASTQ CX, Z0
+	VPBROADCASTQ R14, Z1
+	VPADDQ       Z1, Z0, Z1
+	MOVQ         1472(R9), R13
+	CMPQ         R13, 1480(R9)
+	JHI          declined
+	MOVQ         32(SI), R13
+	KMOVW        48(SI), K1
+	VMOVDQU32    (R9), Z2
+	VMOVDQU32    64(R9), Z3
+	VPMINUQ      Z0, Z2, K1, Z2
+	VPMAXUQ      Z1, Z3, K1, Z3
+	VMOVDQU32    Z2, (R9)
+	VMOVDQU32    Z3, 64(R9)
+	CMPQ         AX, 24(R13)
+	CMOVQHI      24(R13), AX
+	MOVQ         AX, 24(R13)
+	CMPQ         R11, 32(R13)
+	CMOVQCS      32(R13), R11
+	MOVQ         R11, 32(R13)
+	MOVB         $0x01, 1513(R9)
+	SUBQ         (R13), R12
+	ADDQ         16(R13), R12
+	CMPB         1512(R9), $0x00
+	JEQ          unlogged338
+	POPCNTQ      R8, AX
+	IMUL3Q       $0x0c, AX, AX
+	CMPQ         AX, R14
+	CMOVQHI      R14, AX
+	ADDQ         AX, 40(R13)
+	LEAQ         127(R14), R11
+	SHRQ         $0x07, R11
+	ADDQ         R11, 48(R13)
+	MOVQ         56(R13), R11
+	TESTQ        R11, R11
+	JZ           unlogged338
+	MOVQ         CX, AX
+	SUBQ         (R13), AX
+	LEAQ         -1(AX)(R14*1), R15
+	SHRQ         $0x07, AX
+	SHRQ         $0x07, R15
+
+line339:
+	MOVL AX, (R11)
+	ADDQ $0x04, R11
+	INCQ AX
+	CMPQ AX, R15
+	JLS  line339
+	MOVQ R11, 56(R13)
+
+unlogged338:
+	MOVQ       1472(R9), R11
+	ADDQ       $+832, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x0000000c, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x01, 40(R11)
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 64(R11)
+	VMOVDQU32  Z5, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  Z5, 320(R11)
+	VMOVDQU32  Z0, 384(R11)
+	KORTESTD   K6, K6
+	JZ         done340
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 448(R11)
+	VMOVDQU32  Z5, 512(R11)
+	VMOVDQU32  Z0, 576(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 640(R11)
+	VMOVDQU32  Z5, 704(R11)
+	VMOVDQU32  Z0, 768(R11)
+
+done340:
+	ADDQ $0x40, SI
+	JMP  (SI)
+
+scattered:
+	VPBROADCASTD    DX, Z0
+	VPBLENDMD       (R11), Z0, K4, Z1
+	VMOVDQU32       Z1, 128(R9)
+	VPBLENDMD       64(R11), Z0, K5, Z2
+	VMOVDQU32       Z2, 192(R9)
+	VPBLENDMD       128(R11), Z0, K6, Z3
+	VMOVDQU32       Z3, 256(R9)
+	VPBLENDMD       192(R11), Z0, K7, Z4
+	VMOVDQU32       Z4, 320(R9)
+	VPMINUD         Z2, Z1, Z0
+	VPMINUD         Z4, Z3, Z5
+	VPMINUD         Z5, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z5
+	VPMINUD         Z5, Z0, Z0
+	VMOVD           X0, DX
+	VPMAXUD         Z2, Z1, Z0
+	VPMAXUD         Z4, Z3, Z5
+	VPMAXUD         Z5, Z0, Z0
+	VSHUFI32X4      $0x4e, Z0, Z0, Z5
+	VPMAXUD         Z5, Z0, Z0
+	VSHUFI32X4      $0xb1, Z0, Z0, Z5
+	VPMAXUD         Z5, Z0, Z0
+	VPSHUFD         $0x4e, Z0, Z5
+	VPMAXUD         Z5, Z0, Z0
+	VPSHUFD         $0xb1, Z0, Z5
+	VPMAXUD         Z5, Z0, Z0
+	VMOVD           X0, R14
+	SUBL            DX, R14
+	JS              declined
+	ADDQ            $0x0c, R14
+	LEAQ            (R12)(DX*1), CX
+	MOVQ            32(SI), R13
+	MOVQ            56(R13), AX
+	CMPQ            AX, 64(R13)
+	JHI             declined
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	CMPQ            AX, 8(R13)
+	JCC             declined
+	LEAQ            (AX)(R14*1), R11
+	CMPQ            R11, 8(R13)
+	JHI             declined
+	VPBROADCASTQ    CX, Z0
+	VPBROADCASTQ    R14, Z5
+	VPADDQ          Z5, Z0, Z5
+	MOVQ            1472(R9), R13
+	CMPQ            R13, 1480(R9)
+	JHI             declined
+	MOVQ            32(SI), R13
+	KMOVW           48(SI), K1
+	VMOVDQU32       (R9), Z6
+	VMOVDQU32       64(R9), Z7
+	VPMINUQ         Z0, Z6, K1, Z6
+	VPMAXUQ         Z5, Z7, K1, Z7
+	VMOVDQU32       Z6, (R9)
+	VMOVDQU32       Z7, 64(R9)
+	CMPQ            AX, 24(R13)
+	CMOVQHI         24(R13), AX
+	MOVQ            AX, 24(R13)
+	CMPQ            R11, 32(R13)
+	CMOVQCS         32(R13), R11
+	MOVQ            R11, 32(R13)
+	MOVB            $0x01, 1513(R9)
+	SUBQ            (R13), R12
+	ADDQ            16(R13), R12
+	CMPB            1512(R9), $0x00
+	JEQ             unlogged341
+	POPCNTQ         R8, AX
+	IMUL3Q          $0x0c, AX, AX
+	CMPQ            AX, R14
+	CMOVQHI         R14, AX
+	ADDQ            AX, 40(R13)
+	SHRQ            $0x07, AX
+	VALIGND         $0x0f, Z1, Z1, Z0
+	VPSUBD          Z0, Z1, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z5
+	VPCMPEQD        Z5, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x00, K1, K1
+	KORQ            K1, K1, K3
+	VALIGND         $0x0f, Z1, Z2, Z0
+	VPSUBD          Z0, Z2, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z5
+	VPCMPEQD        Z5, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x10, K1, K1
+	KORQ            K1, K3, K3
+	VALIGND         $0x0f, Z2, Z3, Z0
+	VPSUBD          Z0, Z3, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z5
+	VPCMPEQD        Z5, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x20, K1, K1
+	KORQ            K1, K3, K3
+	VALIGND         $0x0f, Z3, Z4, Z0
+	VPSUBD          Z0, Z4, Z0
+	VPTESTNMD       Z0, Z0, K1
+	VBROADCASTI64X4 k163<>+0(SB), Z5
+	VPCMPEQD        Z5, Z0, K2
+	KORW            K1, K2, K1
+	KSHIFTLQ        $0x30, K1, K1
+	KORQ            K1, K3, K3
+	KSHIFTLQ        $0x01, K4, K1
+	KANDQ           K1, K3, K3
+	KMOVQ           K3, R11
+	ANDNQ           R8, R11, R11
+	POPCNTQ         R11, R11
+	ADDQ            R11, AX
+	LEAQ            127(R14), R11
+	SHRQ            $0x07, R11
+	CMPQ            R11, AX
+	CMOVQHI         AX, R11
+	ADDQ            R11, 48(R13)
+	MOVQ            56(R13), R11
+	TESTQ           R11, R11
+	JZ              unlogged341
+	MOVQ            CX, AX
+	SUBQ            (R13), AX
+	RORQ            $0x07, AX
+	VPBROADCASTD    AX, Z0
+	SHRQ            $0x39, AX
+	SUBL            DX, AX
+	VPBROADCASTD    AX, Z5
+	VBROADCASTI64X4 k45<>+0(SB), Z6
+	VPADDD          Z5, Z1, Z7
+	VPSRLD          $0x07, Z7, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z6, Z8, Z6
+	VPCMPD          $0x04, Z6, Z8, K1
+	VMOVDQU32       Z8, Z6
+	VPCOMPRESSD     Z8, K1, Z6
+	VMOVDQU32       Z6, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z6
+	VPADDD          Z6, Z7, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z2, Z6
+	VPSRLD          $0x07, Z6, Z7
+	VPADDD          Z0, Z7, Z7
+	VALIGND         $0x0f, Z8, Z7, Z8
+	VPCMPD          $0x04, Z8, Z7, K1
+	VMOVDQU32       Z7, Z8
+	VPCOMPRESSD     Z7, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z8
+	VPADDD          Z8, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z8
+	VPCOMPRESSD     Z6, K1, Z8
+	VMOVDQU32       Z8, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z3, Z6
+	VPSRLD          $0x07, Z6, Z8
+	VPADDD          Z0, Z8, Z8
+	VALIGND         $0x0f, Z7, Z8, Z7
+	VPCMPD          $0x04, Z7, Z8, K1
+	VMOVDQU32       Z8, Z7
+	VPCOMPRESSD     Z8, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z7
+	VPADDD          Z7, Z6, Z6
+	VPSRLD          $0x07, Z6, Z6
+	VPADDD          Z0, Z6, Z6
+	VPCMPD          $0x04, Z8, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VPADDD          Z5, Z4, Z5
+	VPSRLD          $0x07, Z5, Z6
+	VPADDD          Z0, Z6, Z6
+	VALIGND         $0x0f, Z8, Z6, Z7
+	VPCMPD          $0x04, Z7, Z6, K1
+	VMOVDQU32       Z6, Z7
+	VPCOMPRESSD     Z6, K1, Z7
+	VMOVDQU32       Z7, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	VBROADCASTI64X4 k165<>+0(SB), Z7
+	VPADDD          Z7, Z5, Z5
+	VPSRLD          $0x07, Z5, Z5
+	VPADDD          Z0, Z5, Z0
+	VPCMPD          $0x04, Z6, Z0, K1
+	VMOVDQU32       Z0, Z5
+	VPCOMPRESSD     Z0, K1, Z5
+	VMOVDQU32       Z5, (R11)
+	KMOVW           K1, AX
+	POPCNTL         AX, AX
+	LEAQ            (R11)(AX*4), R11
+	MOVQ            R11, 56(R13)
+
+unlogged341:
+	MOVL       128(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       192(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       256(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVL       320(R9), AX
+	PREFETCHT1 (R12)(AX*1)
+	MOVQ       1472(R9), R11
+	ADDQ       $+1088, 1472(R9)
+	ADDQ       DX, R12
+	MOVQ       R12, (R11)
+	MOVQ       CX, 8(R11)
+	MOVQ       R14, 16(R11)
+	MOVQ       R8, 24(R11)
+	MOVL       $0x0000000c, 32(R11)
+	MOVL       DX, 36(R11)
+	MOVB       $0x00, 40(R11)
+	VMOVDQU32  Z1, 832(R11)
+	VMOVDQU32  Z2, 896(R11)
+	VMOVDQU32  Z3, 960(R11)
+	VMOVDQU32  Z4, 1024(R11)
+	VMOVDQU32  (R10), Z0
+	VMOVDQU32  256(R10), Z1
+	VMOVDQU32  512(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 64(R11)
+	VMOVDQU32  Z5, 128(R11)
+	VMOVDQU32  Z0, 192(R11)
+	VMOVDQU32  64(R10), Z0
+	VMOVDQU32  320(R10), Z1
+	VMOVDQU32  576(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 256(R11)
+	VMOVDQU32  Z5, 320(R11)
+	VMOVDQU32  Z0, 384(R11)
+	KORTESTD   K6, K6
+	JZ         done342
+	VMOVDQU32  128(R10), Z0
+	VMOVDQU32  384(R10), Z1
+	VMOVDQU32  640(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 448(R11)
+	VMOVDQU32  Z5, 512(R11)
+	VMOVDQU32  Z0, 576(R11)
+	VMOVDQU32  192(R10), Z0
+	VMOVDQU32  448(R10), Z1
+	VMOVDQU32  704(R10), Z2
+	VMOVDQU32  w35<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w36<>+0(SB), Z4
+	VPERMI2D   Z2, Z3, Z4
+	VMOVDQU32  w37<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w38<>+0(SB), Z5
+	VPERMI2D   Z2, Z3, Z5
+	VMOVDQU32  w39<>+0(SB), Z3
+	VPERMI2D   Z1, Z0, Z3
+	VMOVDQU32  w40<>+0(SB), Z0
+	VPERMI2D   Z2, Z3, Z0
+	VMOVDQU32  Z4, 640(R11)
+	VMOVDQU32  Z5, 704(R11)
+	VMOVDQU32  Z0, 768(R11)
+
+done342:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -72090,25 +73945,24 @@ TEXT stepFlatLoad16<>(SB), NOSPLIT, $0
 	MOVL         (R11)(CX*4), DX
 	CMPQ         R8, 1456(R9)
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
-	VPADDD       w21<>+0(SB), Z0, Z21
+	VPADDD       w31<>+0(SB), Z0, Z21
 	VPCMPD       $0x04, (R11), Z21, K4, K1
-	VPADDD       w22<>+0(SB), Z0, Z21
+	VPADDD       w32<>+0(SB), Z0, Z21
 	VPCMPD       $0x04, 64(R11), Z21, K5, K2
 	KORW         K2, K1, K1
-	VPADDD       w23<>+0(SB), Z0, Z21
+	VPADDD       w33<>+0(SB), Z0, Z21
 	VPCMPD       $0x04, 128(R11), Z21, K6, K2
 	KORW         K2, K1, K1
-	VPADDD       w24<>+0(SB), Z0, Z0
+	VPADDD       w34<>+0(SB), Z0, Z0
 	VPCMPD       $0x04, 192(R11), Z0, K7, K2
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -72141,7 +73995,7 @@ TEXT stepFlatLoad16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged326
+	JEQ          unlogged343
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -72152,24 +74006,24 @@ TEXT stepFlatLoad16<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged326
+	JZ           unlogged343
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line327:
+line344:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line327
+	JLS  line344
 	MOVQ R11, 56(R13)
 
-unlogged326:
+unlogged343:
 	TZCNTQ     R8, CX
-	SHLL       $0x04, CX
+	IMUL3L     $0x10, CX, CX
 	SUBQ       CX, DX
 	ADDQ       DX, R12
 	PREFETCHT0 8192(R12)
@@ -72229,7 +74083,7 @@ unlogged326:
 	VMOVDQU32  Z3, 576(R10)
 	VMOVDQU32  Z4, 832(R10)
 	KORTESTD   K6, K6
-	JZ         done328
+	JZ         done345
 	PREFETCHT0 8704(R12)
 	PREFETCHT0 8768(R12)
 	PREFETCHT0 8832(R12)
@@ -72287,7 +74141,7 @@ unlogged326:
 	VMOVDQU32  Z3, 704(R10)
 	VMOVDQU32  Z4, 960(R10)
 
-done328:
+done345:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -72357,7 +74211,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged329
+	JEQ             unlogged346
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -72409,7 +74263,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged329
+	JZ              unlogged346
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -72508,7 +74362,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged329:
+unlogged346:
 	CMPQ         R14, $0x10
 	JNE          several
 	VPBROADCASTD (R12)(DX*1), Z0
@@ -72582,7 +74436,7 @@ several:
 	VBROADCASTI64X4 k163<>+0(SB), Z21
 	VPCMPUD         $0x06, Z21, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart331
+	JNZ             apart348
 	VBROADCASTI64X4 k160<>+0(SB), Z21
 	VPADDD          Z21, Z1, K2, Z0
 	MOVL            128(R9)(AX*4), AX
@@ -72615,9 +74469,9 @@ several:
 	VMOVDQU32       768(R10), Z1
 	VPBLENDMD       Z0, Z1, K4, Z8
 	VMOVDQU32       Z8, 768(R10)
-	JMP             done332
+	JMP             done349
 
-apart331:
+apart348:
 	MOVL            128(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            144(R9), CX
@@ -72671,7 +74525,7 @@ apart331:
 	VPBLENDMD       Z0, Z1, K4, Z8
 	VMOVDQU32       Z8, 768(R10)
 
-done332:
+done349:
 	VPBROADCASTD    192(R9), Z0
 	VPSUBD          Z0, Z2, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -72687,7 +74541,7 @@ done332:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart333
+	JNZ             apart350
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            192(R9)(AX*4), AX
@@ -72720,9 +74574,9 @@ done332:
 	VMOVDQU32       832(R10), Z1
 	VPBLENDMD       Z0, Z1, K5, Z12
 	VMOVDQU32       Z12, 832(R10)
-	JMP             done334
+	JMP             done351
 
-apart333:
+apart350:
 	MOVL            192(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            208(R9), CX
@@ -72776,9 +74630,9 @@ apart333:
 	VPBLENDMD       Z0, Z1, K5, Z12
 	VMOVDQU32       Z12, 832(R10)
 
-done334:
+done351:
 	KORTESTD        K6, K6
-	JZ              done330
+	JZ              done347
 	VPBROADCASTD    256(R9), Z0
 	VPSUBD          Z0, Z3, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -72794,7 +74648,7 @@ done334:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart335
+	JNZ             apart352
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            256(R9)(AX*4), AX
@@ -72827,9 +74681,9 @@ done334:
 	VMOVDQU32       896(R10), Z1
 	VPBLENDMD       Z0, Z1, K6, Z16
 	VMOVDQU32       Z16, 896(R10)
-	JMP             done336
+	JMP             done353
 
-apart335:
+apart352:
 	MOVL            256(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            272(R9), CX
@@ -72883,7 +74737,7 @@ apart335:
 	VPBLENDMD       Z0, Z1, K6, Z16
 	VMOVDQU32       Z16, 896(R10)
 
-done336:
+done353:
 	VPBROADCASTD    320(R9), Z0
 	VPSUBD          Z0, Z4, Z0
 	VPRORD          $0x02, Z0, Z0
@@ -72899,7 +74753,7 @@ done336:
 	VBROADCASTI64X4 k163<>+0(SB), Z2
 	VPCMPUD         $0x06, Z2, Z1, K2, K1
 	KORTESTW        K1, K1
-	JNZ             apart337
+	JNZ             apart354
 	VBROADCASTI64X4 k160<>+0(SB), Z2
 	VPADDD          Z2, Z1, K2, Z0
 	MOVL            320(R9)(AX*4), AX
@@ -72932,9 +74786,9 @@ done336:
 	VMOVDQU32       960(R10), Z1
 	VPBLENDMD       Z0, Z1, K7, Z20
 	VMOVDQU32       Z20, 960(R10)
-	JMP             done338
+	JMP             done355
 
-apart337:
+apart354:
 	MOVL            320(R9), CX
 	VBROADCASTI32X4 (R12)(CX*1), Z0
 	MOVL            336(R9), CX
@@ -72988,8 +74842,8 @@ apart337:
 	VPBLENDMD       Z0, Z1, K7, Z20
 	VMOVDQU32       Z20, 960(R10)
 
-done338:
-done330:
+done355:
+done347:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -73034,25 +74888,24 @@ TEXT stepFlatStore16<>(SB), NOSPLIT, $0
 	LEAQ         1(AX), R14
 	TESTQ        AX, R14
 	JNZ          scattered
-	MOVL         CX, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, CX, R14
 	MOVL         DX, AX
 	SUBL         R14, AX
 	VPBROADCASTD AX, Z0
-	VPADDD       w21<>+0(SB), Z0, Z5
+	VPADDD       w31<>+0(SB), Z0, Z5
 	VPCMPD       $0x04, (R11), Z5, K4, K1
-	VPADDD       w22<>+0(SB), Z0, Z5
+	VPADDD       w32<>+0(SB), Z0, Z5
 	VPCMPD       $0x04, 64(R11), Z5, K5, K2
 	KORW         K2, K1, K1
-	VPADDD       w23<>+0(SB), Z0, Z5
+	VPADDD       w33<>+0(SB), Z0, Z5
 	VPCMPD       $0x04, 128(R11), Z5, K6, K2
 	KORW         K2, K1, K1
-	VPADDD       w24<>+0(SB), Z0, Z0
+	VPADDD       w34<>+0(SB), Z0, Z0
 	VPCMPD       $0x04, 192(R11), Z0, K7, K2
 	KORTESTW     K1, K2
 	JNZ          scattered
 	POPCNTQ      R8, R14
-	SHLL         $0x04, R14
+	IMUL3L       $0x10, R14, R14
 	LEAQ         -1(DX)(R14*1), AX
 	SHRQ         $0x20, AX
 	JNZ          declined
@@ -73092,7 +74945,7 @@ TEXT stepFlatStore16<>(SB), NOSPLIT, $0
 	SUBQ         (R13), R12
 	ADDQ         16(R13), R12
 	CMPB         1512(R9), $0x00
-	JEQ          unlogged339
+	JEQ          unlogged356
 	POPCNTQ      R8, AX
 	IMUL3Q       $0x10, AX, AX
 	CMPQ         AX, R14
@@ -73103,22 +74956,22 @@ TEXT stepFlatStore16<>(SB), NOSPLIT, $0
 	ADDQ         R11, 48(R13)
 	MOVQ         56(R13), R11
 	TESTQ        R11, R11
-	JZ           unlogged339
+	JZ           unlogged356
 	MOVQ         CX, AX
 	SUBQ         (R13), AX
 	LEAQ         -1(AX)(R14*1), R15
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line340:
+line357:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line340
+	JLS  line357
 	MOVQ R11, 56(R13)
 
-unlogged339:
+unlogged356:
 	MOVQ       1472(R9), R11
 	ADDQ       $+1088, 1472(R9)
 	ADDQ       DX, R12
@@ -73194,7 +75047,7 @@ unlogged339:
 	VMOVDQU32  Z0, 448(R11)
 	VMOVDQU32  Z4, 512(R11)
 	KORTESTD   K6, K6
-	JZ         done341
+	JZ         done358
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  640(R10), Z2
@@ -73244,7 +75097,7 @@ unlogged339:
 	VMOVDQU32  Z0, 960(R11)
 	VMOVDQU32  Z4, 1024(R11)
 
-done341:
+done358:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -73321,7 +75174,7 @@ scattered:
 	SUBQ            (R13), R12
 	ADDQ            16(R13), R12
 	CMPB            1512(R9), $0x00
-	JEQ             unlogged342
+	JEQ             unlogged359
 	POPCNTQ         R8, AX
 	IMUL3Q          $0x10, AX, AX
 	CMPQ            AX, R14
@@ -73373,7 +75226,7 @@ scattered:
 	ADDQ            R11, 48(R13)
 	MOVQ            56(R13), R11
 	TESTQ           R11, R11
-	JZ              unlogged342
+	JZ              unlogged359
 	MOVQ            CX, AX
 	SUBQ            (R13), AX
 	RORQ            $0x07, AX
@@ -73472,7 +75325,7 @@ scattered:
 	LEAQ            (R11)(AX*4), R11
 	MOVQ            R11, 56(R13)
 
-unlogged342:
+unlogged359:
 	MOVL       128(R9), AX
 	PREFETCHT1 (R12)(AX*1)
 	MOVL       192(R9), AX
@@ -73544,7 +75397,7 @@ unlogged342:
 	VMOVDQU32  Z0, 448(R11)
 	VMOVDQU32  Z4, 512(R11)
 	KORTESTD   K6, K6
-	JZ         done343
+	JZ         done360
 	VMOVDQU32  128(R10), Z0
 	VMOVDQU32  384(R10), Z1
 	VMOVDQU32  640(R10), Z2
@@ -73594,7 +75447,7 @@ unlogged342:
 	VMOVDQU32  Z0, 960(R11)
 	VMOVDQU32  Z4, 1024(R11)
 
-done343:
+done360:
 	ADDQ $0x40, SI
 	JMP  (SI)
 
@@ -73752,12 +75605,12 @@ TEXT stepScalarLoad4<>(SB), NOSPLIT, $0
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line344:
+line361:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line344
+	JLS  line361
 	MOVQ R11, 56(R13)
 
 copy:
@@ -73830,12 +75683,12 @@ TEXT stepScalarLoad8<>(SB), NOSPLIT, $0
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line345:
+line362:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line345
+	JLS  line362
 	MOVQ R11, 56(R13)
 
 copy:
@@ -73908,12 +75761,12 @@ TEXT stepScalarLoad16<>(SB), NOSPLIT, $0
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line346:
+line363:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line346
+	JLS  line363
 	MOVQ R11, 56(R13)
 
 copy:
@@ -73986,12 +75839,12 @@ TEXT stepScalarLoad32<>(SB), NOSPLIT, $0
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line347:
+line364:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line347
+	JLS  line364
 	MOVQ R11, 56(R13)
 
 copy:
@@ -74066,12 +75919,12 @@ TEXT stepScalarLoad64<>(SB), NOSPLIT, $0
 	SHRQ         $0x07, AX
 	SHRQ         $0x07, R15
 
-line348:
+line365:
 	MOVL AX, (R11)
 	ADDQ $0x04, R11
 	INCQ AX
 	CMPQ AX, R15
-	JLS  line348
+	JLS  line365
 	MOVQ R11, 56(R13)
 
 copy:
@@ -74462,97 +76315,109 @@ DATA ·handlers+2920(SB)/8, $stepSAddcU32<>(SB)
 DATA ·handlers+2928(SB)/8, $stepSSubbU32<>(SB)
 DATA ·handlers+2936(SB)/8, $stepSMulI32<>(SB)
 DATA ·handlers+2944(SB)/8, $stepSMulHiU32<>(SB)
-DATA ·handlers+2952(SB)/8, $stepSMinI32<>(SB)
-DATA ·handlers+2960(SB)/8, $stepSMinU32<>(SB)
-DATA ·handlers+2968(SB)/8, $stepSMovB32<>(SB)
-DATA ·handlers+2976(SB)/8, $stepSCselectB32<>(SB)
-DATA ·handlers+2984(SB)/8, $stepSAndB32<>(SB)
-DATA ·handlers+2992(SB)/8, $stepSAndSaveexecB32<>(SB)
-DATA ·handlers+3000(SB)/8, $stepSOrB32<>(SB)
-DATA ·handlers+3008(SB)/8, $stepSOrSaveexecB32<>(SB)
-DATA ·handlers+3016(SB)/8, $stepSXorB32<>(SB)
-DATA ·handlers+3024(SB)/8, $stepSXorSaveexecB32<>(SB)
-DATA ·handlers+3032(SB)/8, $stepSAndn2B32<>(SB)
-DATA ·handlers+3040(SB)/8, $stepSAndn2SaveexecB32<>(SB)
-DATA ·handlers+3048(SB)/8, $stepSOrn2B32<>(SB)
-DATA ·handlers+3056(SB)/8, $stepSOrn2SaveexecB32<>(SB)
-DATA ·handlers+3064(SB)/8, $stepSLshlB32<>(SB)
-DATA ·handlers+3072(SB)/8, $stepSLshrB32<>(SB)
-DATA ·handlers+3080(SB)/8, $stepSAshrI32<>(SB)
-DATA ·handlers+3088(SB)/8, $stepSMovB64<>(SB)
-DATA ·handlers+3096(SB)/8, $stepSCselectB64<>(SB)
-DATA ·handlers+3104(SB)/8, $stepSAndB64<>(SB)
-DATA ·handlers+3112(SB)/8, $stepSAndSaveexecB64<>(SB)
-DATA ·handlers+3120(SB)/8, $stepSOrB64<>(SB)
-DATA ·handlers+3128(SB)/8, $stepSOrSaveexecB64<>(SB)
-DATA ·handlers+3136(SB)/8, $stepSXorB64<>(SB)
-DATA ·handlers+3144(SB)/8, $stepSXorSaveexecB64<>(SB)
-DATA ·handlers+3152(SB)/8, $stepSAndn2B64<>(SB)
-DATA ·handlers+3160(SB)/8, $stepSAndn2SaveexecB64<>(SB)
-DATA ·handlers+3168(SB)/8, $stepSOrn2B64<>(SB)
-DATA ·handlers+3176(SB)/8, $stepSOrn2SaveexecB64<>(SB)
-DATA ·handlers+3184(SB)/8, $stepSLshlB64<>(SB)
-DATA ·handlers+3192(SB)/8, $stepSLshrB64<>(SB)
-DATA ·handlers+3200(SB)/8, $stepSAshrI64<>(SB)
-DATA ·handlers+3208(SB)/8, $stepSCmpEqI32<>(SB)
-DATA ·handlers+3216(SB)/8, $stepSCmpEqU32<>(SB)
-DATA ·handlers+3224(SB)/8, $stepSCmpEqU64<>(SB)
-DATA ·handlers+3232(SB)/8, $stepSCmpLgI32<>(SB)
-DATA ·handlers+3240(SB)/8, $stepSCmpLgU32<>(SB)
-DATA ·handlers+3248(SB)/8, $stepSCmpLgU64<>(SB)
-DATA ·handlers+3256(SB)/8, $stepSCmpLtI32<>(SB)
-DATA ·handlers+3264(SB)/8, $stepSCmpLtU32<>(SB)
-DATA ·handlers+3272(SB)/8, $stepSCmpLeI32<>(SB)
-DATA ·handlers+3280(SB)/8, $stepSCmpLeU32<>(SB)
-DATA ·handlers+3288(SB)/8, $stepSCmpGtI32<>(SB)
-DATA ·handlers+3296(SB)/8, $stepSCmpGtU32<>(SB)
-DATA ·handlers+3304(SB)/8, $stepSCmpGeI32<>(SB)
-DATA ·handlers+3312(SB)/8, $stepSCmpGeU32<>(SB)
-DATA ·handlers+3320(SB)/8, $stepEndBlock<>(SB)
-DATA ·handlers+3328(SB)/8, $stepSBranch<>(SB)
-DATA ·handlers+3336(SB)/8, $stepSCbranchScc0<>(SB)
-DATA ·handlers+3344(SB)/8, $stepSCbranchScc1<>(SB)
-DATA ·handlers+3352(SB)/8, $stepSCbranchVccz<>(SB)
-DATA ·handlers+3360(SB)/8, $stepSCbranchVccnz<>(SB)
-DATA ·handlers+3368(SB)/8, $stepSCbranchExecz<>(SB)
-DATA ·handlers+3376(SB)/8, $stepSCbranchExecnz<>(SB)
-DATA ·handlers+3384(SB)/8, $stepLdsLoad1<>(SB)
-DATA ·handlers+3392(SB)/8, $stepLdsStore1<>(SB)
-DATA ·handlers+3400(SB)/8, $stepLdsLoad2<>(SB)
-DATA ·handlers+3408(SB)/8, $stepLdsStore2<>(SB)
-DATA ·handlers+3416(SB)/8, $stepLdsLoad4<>(SB)
-DATA ·handlers+3424(SB)/8, $stepLdsStore4<>(SB)
-DATA ·handlers+3432(SB)/8, $stepLdsLoad8<>(SB)
-DATA ·handlers+3440(SB)/8, $stepLdsStore8<>(SB)
-DATA ·handlers+3448(SB)/8, $stepLdsLoad12<>(SB)
-DATA ·handlers+3456(SB)/8, $stepLdsLoad16<>(SB)
-DATA ·handlers+3464(SB)/8, $stepLdsStore16<>(SB)
-DATA ·handlers+3472(SB)/8, $stepBasedLoad1<>(SB)
-DATA ·handlers+3480(SB)/8, $stepBasedStore1<>(SB)
-DATA ·handlers+3488(SB)/8, $stepBasedLoad2<>(SB)
-DATA ·handlers+3496(SB)/8, $stepBasedStore2<>(SB)
-DATA ·handlers+3504(SB)/8, $stepBasedLoad4<>(SB)
-DATA ·handlers+3512(SB)/8, $stepBasedStore4<>(SB)
-DATA ·handlers+3520(SB)/8, $stepBasedLoad8<>(SB)
-DATA ·handlers+3528(SB)/8, $stepBasedStore8<>(SB)
-DATA ·handlers+3536(SB)/8, $stepBasedLoad12<>(SB)
-DATA ·handlers+3544(SB)/8, $stepBasedLoad16<>(SB)
-DATA ·handlers+3552(SB)/8, $stepBasedStore16<>(SB)
-DATA ·handlers+3560(SB)/8, $stepFlatLoad1<>(SB)
-DATA ·handlers+3568(SB)/8, $stepFlatStore1<>(SB)
-DATA ·handlers+3576(SB)/8, $stepFlatLoad2<>(SB)
-DATA ·handlers+3584(SB)/8, $stepFlatStore2<>(SB)
-DATA ·handlers+3592(SB)/8, $stepFlatLoad4<>(SB)
-DATA ·handlers+3600(SB)/8, $stepFlatStore4<>(SB)
-DATA ·handlers+3608(SB)/8, $stepFlatLoad8<>(SB)
-DATA ·handlers+3616(SB)/8, $stepFlatStore8<>(SB)
-DATA ·handlers+3624(SB)/8, $stepFlatLoad12<>(SB)
-DATA ·handlers+3632(SB)/8, $stepFlatLoad16<>(SB)
-DATA ·handlers+3640(SB)/8, $stepFlatStore16<>(SB)
-DATA ·handlers+3648(SB)/8, $stepLdsAdd4<>(SB)
-DATA ·handlers+3656(SB)/8, $stepScalarLoad4<>(SB)
-DATA ·handlers+3664(SB)/8, $stepScalarLoad8<>(SB)
-DATA ·handlers+3672(SB)/8, $stepScalarLoad16<>(SB)
-DATA ·handlers+3680(SB)/8, $stepScalarLoad32<>(SB)
-DATA ·handlers+3688(SB)/8, $stepScalarLoad64<>(SB)
-GLOBL ·handlers(SB), RODATA, $3696
+DATA ·handlers+2952(SB)/8, $stepSMulHiI32<>(SB)
+DATA ·handlers+2960(SB)/8, $stepSMinI32<>(SB)
+DATA ·handlers+2968(SB)/8, $stepSMinU32<>(SB)
+DATA ·handlers+2976(SB)/8, $stepSMovB32<>(SB)
+DATA ·handlers+2984(SB)/8, $stepSCselectB32<>(SB)
+DATA ·handlers+2992(SB)/8, $stepSNotB32<>(SB)
+DATA ·handlers+3000(SB)/8, $stepSBcnt1I32B32<>(SB)
+DATA ·handlers+3008(SB)/8, $stepSFf1I32B32<>(SB)
+DATA ·handlers+3016(SB)/8, $stepSAndB32<>(SB)
+DATA ·handlers+3024(SB)/8, $stepSAndSaveexecB32<>(SB)
+DATA ·handlers+3032(SB)/8, $stepSOrB32<>(SB)
+DATA ·handlers+3040(SB)/8, $stepSOrSaveexecB32<>(SB)
+DATA ·handlers+3048(SB)/8, $stepSXorB32<>(SB)
+DATA ·handlers+3056(SB)/8, $stepSXorSaveexecB32<>(SB)
+DATA ·handlers+3064(SB)/8, $stepSAndn2B32<>(SB)
+DATA ·handlers+3072(SB)/8, $stepSAndn2SaveexecB32<>(SB)
+DATA ·handlers+3080(SB)/8, $stepSOrn2B32<>(SB)
+DATA ·handlers+3088(SB)/8, $stepSOrn2SaveexecB32<>(SB)
+DATA ·handlers+3096(SB)/8, $stepSLshlB32<>(SB)
+DATA ·handlers+3104(SB)/8, $stepSLshrB32<>(SB)
+DATA ·handlers+3112(SB)/8, $stepSAshrI32<>(SB)
+DATA ·handlers+3120(SB)/8, $stepSMovB64<>(SB)
+DATA ·handlers+3128(SB)/8, $stepSCselectB64<>(SB)
+DATA ·handlers+3136(SB)/8, $stepSNotB64<>(SB)
+DATA ·handlers+3144(SB)/8, $stepSBcnt1I32B64<>(SB)
+DATA ·handlers+3152(SB)/8, $stepSFf1I32B64<>(SB)
+DATA ·handlers+3160(SB)/8, $stepSAndB64<>(SB)
+DATA ·handlers+3168(SB)/8, $stepSAndSaveexecB64<>(SB)
+DATA ·handlers+3176(SB)/8, $stepSOrB64<>(SB)
+DATA ·handlers+3184(SB)/8, $stepSOrSaveexecB64<>(SB)
+DATA ·handlers+3192(SB)/8, $stepSXorB64<>(SB)
+DATA ·handlers+3200(SB)/8, $stepSXorSaveexecB64<>(SB)
+DATA ·handlers+3208(SB)/8, $stepSAndn2B64<>(SB)
+DATA ·handlers+3216(SB)/8, $stepSAndn2SaveexecB64<>(SB)
+DATA ·handlers+3224(SB)/8, $stepSOrn2B64<>(SB)
+DATA ·handlers+3232(SB)/8, $stepSOrn2SaveexecB64<>(SB)
+DATA ·handlers+3240(SB)/8, $stepSLshlB64<>(SB)
+DATA ·handlers+3248(SB)/8, $stepSLshrB64<>(SB)
+DATA ·handlers+3256(SB)/8, $stepSAshrI64<>(SB)
+DATA ·handlers+3264(SB)/8, $stepSCmpEqI32<>(SB)
+DATA ·handlers+3272(SB)/8, $stepSCmpEqU32<>(SB)
+DATA ·handlers+3280(SB)/8, $stepSCmpEqU64<>(SB)
+DATA ·handlers+3288(SB)/8, $stepSCmpLgI32<>(SB)
+DATA ·handlers+3296(SB)/8, $stepSCmpLgU32<>(SB)
+DATA ·handlers+3304(SB)/8, $stepSCmpLgU64<>(SB)
+DATA ·handlers+3312(SB)/8, $stepSCmpLtI32<>(SB)
+DATA ·handlers+3320(SB)/8, $stepSCmpLtU32<>(SB)
+DATA ·handlers+3328(SB)/8, $stepSCmpLeI32<>(SB)
+DATA ·handlers+3336(SB)/8, $stepSCmpLeU32<>(SB)
+DATA ·handlers+3344(SB)/8, $stepSCmpGtI32<>(SB)
+DATA ·handlers+3352(SB)/8, $stepSCmpGtU32<>(SB)
+DATA ·handlers+3360(SB)/8, $stepSCmpGeI32<>(SB)
+DATA ·handlers+3368(SB)/8, $stepSCmpGeU32<>(SB)
+DATA ·handlers+3376(SB)/8, $stepReadLane<>(SB)
+DATA ·handlers+3384(SB)/8, $stepReadFirstLane<>(SB)
+DATA ·handlers+3392(SB)/8, $stepWriteLane<>(SB)
+DATA ·handlers+3400(SB)/8, $stepEndBlock<>(SB)
+DATA ·handlers+3408(SB)/8, $stepSBranch<>(SB)
+DATA ·handlers+3416(SB)/8, $stepSCbranchScc0<>(SB)
+DATA ·handlers+3424(SB)/8, $stepSCbranchScc1<>(SB)
+DATA ·handlers+3432(SB)/8, $stepSCbranchVccz<>(SB)
+DATA ·handlers+3440(SB)/8, $stepSCbranchVccnz<>(SB)
+DATA ·handlers+3448(SB)/8, $stepSCbranchExecz<>(SB)
+DATA ·handlers+3456(SB)/8, $stepSCbranchExecnz<>(SB)
+DATA ·handlers+3464(SB)/8, $stepLdsLoad1<>(SB)
+DATA ·handlers+3472(SB)/8, $stepLdsStore1<>(SB)
+DATA ·handlers+3480(SB)/8, $stepLdsLoad2<>(SB)
+DATA ·handlers+3488(SB)/8, $stepLdsStore2<>(SB)
+DATA ·handlers+3496(SB)/8, $stepLdsLoad4<>(SB)
+DATA ·handlers+3504(SB)/8, $stepLdsStore4<>(SB)
+DATA ·handlers+3512(SB)/8, $stepLdsLoad8<>(SB)
+DATA ·handlers+3520(SB)/8, $stepLdsStore8<>(SB)
+DATA ·handlers+3528(SB)/8, $stepLdsLoad12<>(SB)
+DATA ·handlers+3536(SB)/8, $stepLdsLoad16<>(SB)
+DATA ·handlers+3544(SB)/8, $stepLdsStore16<>(SB)
+DATA ·handlers+3552(SB)/8, $stepBasedLoad1<>(SB)
+DATA ·handlers+3560(SB)/8, $stepBasedStore1<>(SB)
+DATA ·handlers+3568(SB)/8, $stepBasedLoad2<>(SB)
+DATA ·handlers+3576(SB)/8, $stepBasedStore2<>(SB)
+DATA ·handlers+3584(SB)/8, $stepBasedLoad4<>(SB)
+DATA ·handlers+3592(SB)/8, $stepBasedStore4<>(SB)
+DATA ·handlers+3600(SB)/8, $stepBasedLoad8<>(SB)
+DATA ·handlers+3608(SB)/8, $stepBasedStore8<>(SB)
+DATA ·handlers+3616(SB)/8, $stepBasedLoad12<>(SB)
+DATA ·handlers+3624(SB)/8, $stepBasedStore12<>(SB)
+DATA ·handlers+3632(SB)/8, $stepBasedLoad16<>(SB)
+DATA ·handlers+3640(SB)/8, $stepBasedStore16<>(SB)
+DATA ·handlers+3648(SB)/8, $stepFlatLoad1<>(SB)
+DATA ·handlers+3656(SB)/8, $stepFlatStore1<>(SB)
+DATA ·handlers+3664(SB)/8, $stepFlatLoad2<>(SB)
+DATA ·handlers+3672(SB)/8, $stepFlatStore2<>(SB)
+DATA ·handlers+3680(SB)/8, $stepFlatLoad4<>(SB)
+DATA ·handlers+3688(SB)/8, $stepFlatStore4<>(SB)
+DATA ·handlers+3696(SB)/8, $stepFlatLoad8<>(SB)
+DATA ·handlers+3704(SB)/8, $stepFlatStore8<>(SB)
+DATA ·handlers+3712(SB)/8, $stepFlatLoad12<>(SB)
+DATA ·handlers+3720(SB)/8, $stepFlatStore12<>(SB)
+DATA ·handlers+3728(SB)/8, $stepFlatLoad16<>(SB)
+DATA ·handlers+3736(SB)/8, $stepFlatStore16<>(SB)
+DATA ·handlers+3744(SB)/8, $stepLdsAdd4<>(SB)
+DATA ·handlers+3752(SB)/8, $stepScalarLoad4<>(SB)
+DATA ·handlers+3760(SB)/8, $stepScalarLoad8<>(SB)
+DATA ·handlers+3768(SB)/8, $stepScalarLoad16<>(SB)
+DATA ·handlers+3776(SB)/8, $stepScalarLoad32<>(SB)
+DATA ·handlers+3784(SB)/8, $stepScalarLoad64<>(SB)
+GLOBL ·handlers(SB), RODATA, $3792

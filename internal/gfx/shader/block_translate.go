@@ -193,7 +193,32 @@ func (t *translator) setExec(handler string) {
 	t.kept = noRef
 }
 
+// scalarLaneMove is a move between a scalar register and one lane of a vector register.
+type scalarLaneMove struct {
+	handler     string
+	vector      int
+	lane, value scalar
+	dst         scalarDst
+}
+
+func (t *translator) moveLane(m *scalarLaneMove) bool {
+	if m.dst.hi != spare {
+		return false
+	}
+	s, _ := t.emit(handlerOf(m.handler), runOp)
+	s.Operands[0], s.Operands[3] = uintptr(scalarOffset(m.dst.lo)), vectorOffset(m.vector)
+	s.X = uint32(t.program.WaveSize - 1)
+	t.setScalar(s, 1, m.value)
+	t.setScalar(s, 2, m.lane)
+	t.kept = noRef
+	t.wrote(m.dst)
+	return true
+}
+
 func (t *translator) plan(p *plan) bool {
+	if p.laneMove != nil {
+		return t.moveLane(p.laneMove)
+	}
 	handlers, ok := p.handlers()
 	if !ok {
 		return false

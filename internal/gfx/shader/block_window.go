@@ -64,9 +64,7 @@ func (u *untimed) close(v *window, e *Env) {
 		touched := extents.Extent{Start: v.Low, End: v.High}
 		use := u.log.shareOf(&e.Access.work).use(u.cache.program.Agent, v.inst, v.region, touched, v.Bytes, v.Lines)
 		if use != nil && v.Trace != 0 {
-			for _, line := range v.trace[:(v.Trace-raw.Address(asBytes(v.trace)))/4] {
-				use.Lines.Add(extents.Extent{Start: uint64(line), End: uint64(line) + 1})
-			}
+			use.Lines.AddEach(v.trace[:(v.Trace-raw.Address(asBytes(v.trace)))/4])
 		}
 	}
 	v.Window, v.region = lanes.Window{}, nil

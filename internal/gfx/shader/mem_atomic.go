@@ -9,6 +9,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/base/prefetch"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
@@ -50,24 +51,62 @@ func (op *atomicOp) apply(mem []byte, old, operands []lanes.Reg, lane int, mode 
 
 // applyAll is apply for each lane in turn. mem starts at the lowest word.
 func (op *atomicOp) applyAll(mem []byte, o *lanes.Offsets, old, operands []lanes.Reg, mode uint32) {
-	if op.size == 4 && op.operands == 1 {
-		fn, results, data, counts := op.fn, &old[0], &operands[0], op == atomicAdd32
+	const cached = 1 << 20 // bytes, beyond which lanes are likely to miss the host's cache
+	if o.Extent() > cached {
+		for m := o.Mask; m != 0; m &= m - 1 {
+			prefetch.Line(&mem[o.At[firstLane(m)]-o.Min])
+		}
+	}
+	switch {
+	case op.size == 4:
+		op.applyToDwords(mem, o, &old[0], operands, mode)
+	case op.operands == 1:
+		op.applyToPairs(mem, o, (*[2]lanes.Reg)(old), (*[2]lanes.Reg)(operands), mode)
+	default:
 		for m := o.Mask; m != 0; m &= m - 1 {
 			l := firstLane(m)
-			at := (*[4]byte)(mem[o.At[l]-o.Min:])
-			word := binary.LittleEndian.Uint32(at[:])
-			value := word + data[l]
-			if !counts {
-				value = uint32(fn(uint64(word), uint64(data[l]), 0, mode))
-			}
-			binary.LittleEndian.PutUint32(at[:], value)
-			results[l] = word
+			op.apply(mem[o.At[l]-o.Min:], old, operands, l, mode)
 		}
-		return
 	}
+}
+
+// applyToDwords is applyAll for words of 4 bytes. The commonest sums need no call.
+func (op *atomicOp) applyToDwords(mem []byte, o *lanes.Offsets, old *lanes.Reg, operands []lanes.Reg, mode uint32) {
+	x, y := &operands[0], &operands[op.operands-1]
+	addsIntegers, addsFloats := op == atomicAdd32, op.adds == &atomicF32
 	for m := o.Mask; m != 0; m &= m - 1 {
 		l := firstLane(m)
-		op.apply(mem[o.At[l]-o.Min:], old, operands, l, mode)
+		at := (*[4]byte)(mem[o.At[l]-o.Min:])
+		word := binary.LittleEndian.Uint32(at[:])
+		value, done := word+x[l], addsIntegers
+		if addsFloats {
+			sum := sumF32(uint64(word), uint64(x[l]))
+			value, done = uint32(sum), isOrdinarySum(sum)
+		}
+		if !done {
+			value = uint32(op.fn(uint64(word), uint64(x[l]), uint64(y[l]), mode))
+		}
+		binary.LittleEndian.PutUint32(at[:], value)
+		old[l] = word
+	}
+}
+
+// applyToPairs is the same for one operand of 8 bytes.
+func (op *atomicOp) applyToPairs(mem []byte, o *lanes.Offsets, old, operand *[2]lanes.Reg, mode uint32) {
+	addsFloats := op.adds == &atomicF64
+	for m := o.Mask; m != 0; m &= m - 1 {
+		l := firstLane(m)
+		at := (*[8]byte)(mem[o.At[l]-o.Min:])
+		word, x := binary.LittleEndian.Uint64(at[:]), join(operand[0][l], operand[1][l])
+		var value uint64
+		if addsFloats {
+			value = sumF64(word, x)
+		}
+		if !addsFloats || atomicF64.isNaN(value) {
+			value = op.fn(word, x, 0, mode)
+		}
+		binary.LittleEndian.PutUint64(at[:], value)
+		old[0][l], old[1][l] = uint32(word), uint32(word>>32)
 	}
 }
 
@@ -200,9 +239,7 @@ type atomicFloat struct {
 }
 
 var (
-	atomicF64 = atomicFloat{1 << 63, 0x7ff << 52, 1 << 51, 1 << 6, func(a, b uint64) uint64 {
-		return math.Float64bits(math.Float64frombits(a) + math.Float64frombits(b))
-	}}
+	atomicF64 = atomicFloat{1 << 63, 0x7ff << 52, 1 << 51, 1 << 6, sumF64}
 	atomicF32 = atomicFloat{1 << 31, 0xff << 23, 1 << 22, 1 << 4, sumF32}
 	// Rounding a sum to 24 bits first does not change how it rounds to 11 or 8.
 	atomicF16 = atomicFloat{1 << 15, 0x1f << 10, 1 << 9, 1 << 6, func(a, b uint64) uint64 {
@@ -218,6 +255,13 @@ func sumF32(a, b uint64) uint64 {
 	return uint64(math.Float32bits(math.Float32frombits(uint32(a)) + math.Float32frombits(uint32(b))))
 }
 
+func sumF64(a, b uint64) uint64 {
+	return math.Float64bits(math.Float64frombits(a) + math.Float64frombits(b))
+}
+
+// isOrdinarySum reports whether an f32 is finite, and so large that it is the same whether or not a denormal went into it.
+func isOrdinarySum(sum uint64) bool { return sum>>23&0xff-32 < 0xff-32 }
+
 func (f *atomicFloat) isNaN(x uint64) bool { return x&^f.sign > f.infinity }
 
 func (f *atomicFloat) flushed(x uint64, keep uint32) uint64 {
@@ -230,8 +274,7 @@ func (f *atomicFloat) flushed(x uint64, keep uint32) uint64 {
 func (f *atomicFloat) add(old, x, _ uint64, mode uint32) uint64 {
 	switch f {
 	case &atomicF32:
-		// A finite sum that is this large is the same whether or not a denormal went into it.
-		if sum := sumF32(old, x); sum>>23&0xff-32 < 0xff-32 {
+		if sum := sumF32(old, x); isOrdinarySum(sum) {
 			return sum
 		}
 	case &atomicF64:

@@ -89,7 +89,8 @@ type plan struct {
 	out            maskResult
 	everyLane      bool // ignores EXEC
 	dpp            *dpp
-	custom         func(w *Wave) // replaces all the rest
+	custom         func(w *Wave)   // replaces all the rest
+	laneMove       *scalarLaneMove // what custom does, if a step can do it too
 
 	index uint32 // the bits of M0 that it was made for
 	next  *plan

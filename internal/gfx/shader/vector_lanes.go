@@ -11,12 +11,12 @@ import (
 func (v vectorTable) crossLane() {
 	v.compose(vectorDef{lower: func(*planner) {}}, "v_nop", "v_clrexcp", "v_pipeflush")
 
-	v.compose(readLane(func(w *Wave, _ scalar) uint32 { return uint32(bits.TrailingZeros64(uint64(w.Exec()))) % lanes.Max }),
-		"v_readfirstlane_b32")
-	v.compose(readLane(laneNumber), "v_readlane_b32")
+	v.compose(readLane("read_first_lane", firstActiveLane), "v_readfirstlane_b32")
+	v.compose(readLane("read_lane", laneNumber), "v_readlane_b32")
 	v.compose(vectorDef{lower: func(p *planner) {
 		d, value, which := p.destination(p.in.Dst, 1)/regBytes, p.scalar(p.in.Src[0]), p.scalar(p.in.Src[1])
 		p.plan.custom = func(w *Wave) { w.V[d][laneNumber(w, which)] = value.get32(w) }
+		p.plan.laneMove = &scalarLaneMove{handler: "write_lane", vector: int(d), lane: which, value: value, dst: scalarDst{spare, spare}}
 	}}, "v_writelane_b32")
 
 	for half, name := range []string{"v_mbcnt_lo_u32_b32", "v_mbcnt_hi_u32_b32"} {
@@ -108,8 +108,12 @@ func laneNumber(w *Wave, s scalar) uint32 {
 	return s.get32(w) & uint32(w.Program.WaveSize-1) % lanes.Max
 }
 
+func firstActiveLane(w *Wave, _ scalar) uint32 {
+	return uint32(bits.TrailingZeros64(uint64(w.Exec()))) % lanes.Max
+}
+
 //go:noinline
-func readLane(choose func(w *Wave, s scalar) uint32) vectorDef {
+func readLane(handler string, choose func(w *Wave, s scalar) uint32) vectorDef {
 	return vectorDef{lower: func(p *planner) {
 		d, which := p.scalarDst(p.in.Dst), p.scalar(p.in.Src[1])
 		if !p.in.Src[0].IsVector() {
@@ -119,6 +123,7 @@ func readLane(choose func(w *Wave, s scalar) uint32) vectorDef {
 		}
 		a := p.vector(p.in.Src[0])
 		p.plan.custom = func(w *Wave) { d.set(w, uint64(w.V[a][choose(w, which)])) }
+		p.plan.laneMove = &scalarLaneMove{handler: handler, vector: a, lane: which, dst: d}
 	}}
 }
 

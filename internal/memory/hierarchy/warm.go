@@ -22,6 +22,12 @@ func (g *GPU) Warm(a memory.PAddr, n sim.Bytes, written bool) (capacity sim.Byte
 	return capacity
 }
 
+// FillTime returns how long the GPU's memory takes to supply n bytes, at its usual rate.
+func (g *GPU) FillTime(n sim.Bytes) sim.Time {
+	dram := &g.config.DRAM
+	return sim.Time(float64(dram.Bandwidth.Time(n)) / dram.Efficiency)
+}
+
 func (b *banked) warm(a memory.PAddr, n sim.Bytes, written bool) {
 	for at := a &^ memory.PAddr(b.line-1); n > 0 && at < a+memory.PAddr(n); at += memory.PAddr(b.line) {
 		tag, present, _ := b.lookUp(at, Keep)

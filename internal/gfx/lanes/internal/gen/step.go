@@ -75,6 +75,7 @@ func stepHandlers() {
 	stop()
 	vectorHandlers()
 	scalarHandlers()
+	laneHandlers()
 	branchHandlers()
 	memoryHandlers()
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	mathbits "math/bits"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -42,7 +41,7 @@ func memoryHandlers() {
 	for _, how := range []addressing{inLDS, withBase, absolute} {
 		for _, n := range []int{1, 2, 4, 8, 12, 16} {
 			access{how: how, n: n}.emit("load")
-			if n != 12 {
+			if n != 12 || how != inLDS {
 				access{how: how, n: n, stores: true}.emit("store")
 			}
 		}
@@ -80,7 +79,7 @@ func (a access) emit(verb string) {
 	a.base()
 	ctx.MOVL(at(ra, 0).Idx(cx, 4), dx.As32())
 
-	if a.n != 12 && !a.adds {
+	if !a.adds {
 		a.inOrder()
 	}
 	place("scattered")
@@ -134,15 +133,13 @@ func (a access) inOrder() {
 		ctx.TESTQ(ax, ex)
 	}
 	ctx.JNZ(operand.LabelRef("scattered"))
-	shift := imm(mathbits.TrailingZeros(uint(a.n)))
-	ctx.MOVL(cx.As32(), ex.As32())
-	ctx.SHLL(shift, ex.As32())
+	ctx.IMUL3L(imm(a.n), cx.As32(), ex.As32())
 	ctx.MOVL(dx.As32(), ax.As32())
 	ctx.SUBL(ex.As32(), ax.As32())
 	origin := apply(ctx.VPBROADCASTD, ax.As32())
 	unlessEqual(0, func(i int) vec { return add(origin, wideTable(func(lane int) int { return a.n * (16*i + lane) })) }, "scattered")
 	ctx.POPCNTQ(exec, ex)
-	ctx.SHLL(shift, ex.As32())
+	ctx.IMUL3L(imm(a.n), ex.As32(), ex.As32())
 	ctx.LEAQ(at(dx, -1).Idx(ex, 1), ax)
 	ctx.SHRQ(imm(32), ax)
 	ctx.JNZ(declined) // the offsets wrap around
@@ -160,7 +157,7 @@ func (a access) inOrder() {
 		a.image(at(rb, 0))
 	default:
 		ctx.TZCNTQ(exec, cx)
-		ctx.SHLL(shift, cx.As32())
+		ctx.IMUL3L(imm(a.n), cx.As32(), cx.As32())
 		ctx.SUBQ(cx, dx)
 		ctx.ADDQ(dx, rb)
 		eachGroup(a.readInOrder)

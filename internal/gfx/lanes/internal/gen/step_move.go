@@ -42,8 +42,25 @@ func pickFrom(x, y vec, source func(lane int) int) vec {
 	return v
 }
 
-// unzip turns consecutive elements of 1, 2 or 4 dwords into a vector for each dword.
+// pickFromThree gives each lane of three results a dword of three parts together.
+func pickFromThree(parts []vec, source func(result, lane int) int) (results []vec) {
+	for result := range parts {
+		firstTwo := pickFrom(parts[0], parts[1], func(lane int) int { return source(result, lane) % 32 })
+		results = append(results, pickFrom(firstTwo, parts[2], func(lane int) int {
+			if from := source(result, lane); from >= 32 {
+				return from - 16
+			}
+			return lane
+		}))
+	}
+	return results
+}
+
+// unzip turns consecutive elements of up to 4 dwords into a vector for each dword.
 func unzip(parts []vec) []vec {
+	if len(parts) == 3 {
+		return pickFromThree(parts, func(dword, lane int) int { return 3*lane + dword })
+	}
 	for n := 1; n < len(parts); n *= 2 {
 		var even, odd []vec
 		for i := 0; i < len(parts); i += 2 {
@@ -57,6 +74,12 @@ func unzip(parts []vec) []vec {
 
 // zip undoes unzip.
 func zip(parts []vec) []vec {
+	if len(parts) == 3 {
+		return pickFromThree(parts, func(part, lane int) int {
+			dword := 16*part + lane
+			return dword%3*16 + dword/3
+		})
+	}
 	for n := 1; n < len(parts); n *= 2 {
 		var zipped []vec
 		for i := range len(parts) / 2 {

@@ -82,6 +82,12 @@ func scalarHandlers() {
 	binary("s_subb_u32", carrying(ctx.SBBL), ctx.SETCS)
 	binary("s_mul_i32", func() { ctx.IMULL(cx.As32(), dx.As32()) }, nil)
 	binary("s_mul_hi_u32", func() { ctx.IMULQ(cx, dx); ctx.SHRQ(imm(32), dx) }, nil)
+	binary("s_mul_hi_i32", func() {
+		ctx.MOVLQSX(cx.As32(), cx)
+		ctx.MOVLQSX(dx.As32(), dx)
+		ctx.IMULQ(cx, dx)
+		ctx.SHRQ(imm(32), dx)
+	}, nil)
 	binary("s_min_i32", func() { ctx.CMPL(dx.As32(), cx.As32()); on32(ctx.CMOVLGE)() }, ctx.SETLT)
 	binary("s_min_u32", func() { ctx.CMPL(dx.As32(), cx.As32()); on32(ctx.CMOVLCC)() }, ctx.SETCS)
 	scalarBitHandlers(32, ctx.TESTL, ctx.SHLXL, ctx.SHRXL, ctx.SARXL)
@@ -111,6 +117,13 @@ func scalarBitHandlers(bits int, test hostOp, left, right, signedRight func(n, a
 	name := func(pattern string) string { return fmt.Sprintf(pattern, bits) }
 	scalarStep{d: bits, a: bits, body: func() {}}.emit(name("s_mov_b%d"))
 	scalarStep{d: bits, a: bits, b: bits, body: func() { sccToCarry(); ctx.CMOVQCC(cx, dx) }}.emit(name("s_cselect_b%d"))
+	scalarStep{d: bits, a: bits, scc: ctx.SETNE, body: func() { ctx.NOTQ(dx); test(x, x) }}.emit(name("s_not_b%d"))
+	scalarStep{d: 32, a: bits, scc: ctx.SETNE, body: func() { ctx.POPCNTQ(dx, dx) }}.emit(name("s_bcnt1_i32_b%d"))
+	scalarStep{d: 32, a: bits, body: func() {
+		ctx.TZCNTQ(dx, dx)
+		ctx.SBBQ(ax, ax) // all ones if there was no bit
+		ctx.ORQ(ax, dx)
+	}}.emit(name("s_ff1_i32_b%d"))
 	logic := func(verb string, op hostOp, invert bool) {
 		s := scalarStep{d: bits, a: bits, b: bits, scc: ctx.SETNE, body: func() {
 			if invert {
@@ -134,6 +147,40 @@ func scalarBitHandlers(bits int, test hostOp, left, right, signedRight func(n, a
 	shift("s_lshl_b%d", left)
 	shift("s_lshr_b%d", right)
 	shift("s_ashr_i%d", signedRight)
+}
+
+// laneHandlers move a dword between a scalar register and a lane. The operands are the scalar result, the scalar
+// value, the lane's number and the vector register. X masks the lane's number.
+func laneHandlers() {
+	numbered := func() {
+		ctx.MOVL(locate(2, sgprs, rb), cx.As32())
+		ctx.ANDL(stepX, cx.As32())
+	}
+	lane := func() operand.Mem {
+		ctx.MOVQ(stepOperand(3), rc)
+		ctx.ADDQ(vgprs, rc)
+		return at(rc, 0).Idx(cx, 4)
+	}
+	read := func() {
+		ctx.MOVL(lane(), dx.As32())
+		ctx.MOVQ(stepOperand(0), rd)
+		ctx.MOVL(dx.As32(), at(sgprs, 0).Idx(rd, 1))
+		nextStep()
+	}
+	handler("read_lane")
+	numbered()
+	read()
+
+	handler("read_first_lane")
+	ctx.TZCNTQ(exec, cx)
+	ctx.ANDL(stepX, cx.As32()) // lane 0, if none is active
+	read()
+
+	handler("write_lane")
+	numbered()
+	ctx.MOVL(locate(1, sgprs, ra), dx.As32())
+	ctx.MOVL(dx.As32(), lane())
+	nextStep()
 }
 
 // A block ends in one of these steps. X is its instructions, and the last operand counts its runs.
