@@ -124,10 +124,11 @@ func (f *forwarder) admit() {
 // instructionTime returns how long a workgroup takes over an instruction, on the scale of turn.due.
 func (f *forwarder) instructionTime(g *Workgroup) float64 {
 	// A small difference is chance, or is evened out, as the leader takes the cache misses for those that follow.
-	const much = 1.25
+	// If some workgroups are twice as fast as others, one kind is at least this far from the mean.
+	const much = 1.4
 	usual := 1 / float64(g.left)
-	if f.Speed > 0 && g.speed > 0 && max(g.speed/f.Speed, f.Speed/g.speed) > much {
-		return usual * f.Speed / g.speed
+	if speed := g.speed.mean; f.Speed > 0 && speed > 0 && max(speed, 1/speed) > much {
+		return usual / speed
 	}
 	return usual
 }
@@ -222,15 +223,26 @@ func (f *forwarder) handOver() {
 	f.admit()
 }
 
-// noteSpeed works out how fast a workgroup that has stopped was while it was timed.
-func (g *Workgroup) noteSpeed(now sim.Cycles) {
+// relativeSpeed is how fast a workgroup's waves have been beside an average wave, over all the time that they were timed.
+// One short stretch says little: it begins with cold caches, and with some workgroups ahead of others.
+type relativeSpeed struct {
+	mean   float64
+	cycles float64 // that it is the mean of
+}
+
+// noteSpeed adds the stretch that has just ended. An average wave issued so many instructions in each cycle of it.
+func (g *Workgroup) noteSpeed(now sim.Cycles, average float64) {
 	const guess, guessCycles = 1.0 / 16, 200 // which matter for one that had hardly begun, or was starved
-	g.speed = 0
+	var issued, cycles float64
 	for _, w := range g.waves {
 		if w != nil {
-			g.speed += (float64(w.issued) + guess*guessCycles) / float64(max(now-w.born, 0)+guessCycles) / float64(g.left)
+			issued += float64(w.issued) + guess*guessCycles
+			cycles += float64(max(now-w.born, 0) + guessCycles)
 		}
 	}
+	s := &g.speed
+	s.mean = (float64(s.mean*s.cycles) + issued/average) / (s.cycles + cycles)
+	s.cycles += cycles
 }
 
 // resume makes the waves of a workgroup that has stopped ready to run again.

@@ -75,10 +75,10 @@ type Workgroup struct {
 	fences     uint64
 	lds        []byte
 	hasWaves   bool
-	starts     uint64  // calls of Start
-	serial     uint64  // its place among the dispatch's, in the order of Reserve
-	functional bool    // the dispatch was, when it was last started
-	speed      float64 // a wave's instructions in a cycle when it was last timed, or 0
+	starts     uint64 // calls of Start
+	serial     uint64 // its place among the dispatch's, in the order of Reserve
+	functional bool   // the dispatch was, when it was last started
+	speed      relativeSpeed
 
 	// This belongs to its cluster.
 	progress
@@ -129,7 +129,7 @@ func (u *Unit) Reserve(d *Dispatch, waves int) *Workgroup {
 	d.waves += waves
 	d.reserved++
 	g.serial = d.reserved
-	g.speed = 0
+	g.speed = relativeSpeed{}
 	g.waves = slices.Grow(g.waves[:0], waves)[:waves]
 	clear(g.waves)
 	g.hasWaves = false
@@ -145,8 +145,8 @@ func (g *Workgroup) Start(at sim.Time) {
 	g.stopping = false
 	g.starts++
 	if g.functional {
-		if g.begun && wasTimed {
-			g.noteSpeed(a.cycle())
+		if f := g.Unit.gpu.forwarder; g.begun && wasTimed && f != nil && f.Speed > 0 {
+			g.noteSpeed(a.cycle(), f.Speed)
 		}
 		if g.begun {
 			g.resume(a.env())

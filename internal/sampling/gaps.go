@@ -8,7 +8,7 @@ import (
 type measure struct {
 	mix   work
 	waves float64
-	rate  float64 // picoseconds for an instruction
+	rate  float64 // picoseconds for a unit of work.load
 	// middle is how many instructions the launch had issued halfway through it.
 	middle float64
 	// cold marks one that is used only where no other fits, such as that of the launch's start.
@@ -42,17 +42,17 @@ func (g *gaps) addStretch(readings []reading, cold bool) {
 	n := float64(len(readings))
 	for _, r := range readings {
 		meanTime += float64(r.at-first.at) / n
-		meanWork += r.work[instructions] / n
+		meanWork += r.work.load() / n
 		m.waves += float64(r.waves) / n
 	}
 	var variance, covariance float64
 	for _, r := range readings {
 		t := float64(r.at-first.at) - meanTime
 		variance += float64(t * t)
-		covariance += float64(t * (r.work[instructions] - meanWork))
+		covariance += float64(t * (r.work.load() - meanWork))
 	}
 	if covariance <= 0 { // too few readings
-		variance, covariance = float64(last.at), max(last.work[instructions], 1)
+		variance, covariance = float64(last.at), max(last.work.load(), 1)
 	}
 	m.rate = variance / covariance
 	g.measures = append(g.measures, m)
@@ -106,7 +106,7 @@ func (g *gaps) nearest(s *slice) float64 {
 	return least
 }
 
-// rateOf returns a slice's picoseconds for an instruction, and the relative bound of that.
+// rateOf returns a slice's picoseconds for a unit of load, and the relative bound of that.
 // Of the stretches that did the most similar work, it takes the last before the slice and the first after it.
 func (g *gaps) rateOf(s *slice) (rate, bound float64) {
 	const slack = 0.05
@@ -133,12 +133,15 @@ func (g *gaps) rateOf(s *slice) (rate, bound float64) {
 	return before.rate + float64(along*(after.rate-before.rate)), bound + difference(before.rate, after.rate)/2
 }
 
-// presentRate is the rate at which to let time pass in a gap.
+// instructionTime returns the picoseconds for an instruction of the stretch's own mix.
+func (m *measure) instructionTime() float64 { return m.rate * m.mix.load() }
+
+// presentRate is the picoseconds to let pass for each instruction of a gap.
 func (g *gaps) presentRate() float64 {
-	rate := g.measures[len(g.measures)-1].rate
+	rate := g.measures[len(g.measures)-1].instructionTime()
 	if n := len(g.slices); n > 0 {
 		fitting, _ := g.rateOf(&g.slices[n-1])
-		rate = min(rate, fitting)
+		rate = min(rate, fitting*g.slices[n-1].work.mix().load())
 	}
 	return rate
 }
@@ -147,7 +150,7 @@ func (g *gaps) presentRate() float64 {
 func (g *gaps) gapTime() (duration, bound float64) {
 	for i := range g.slices {
 		rate, relative := g.rateOf(&g.slices[i])
-		t := float64(rate * g.slices[i].work[instructions])
+		t := float64(rate * g.slices[i].work.load())
 		duration += t
 		bound += float64(t * relative)
 	}

@@ -72,8 +72,8 @@ func (h *history) estimate(w work, waves int) estimate {
 			e.from = s
 		}
 		// Waves that run side by side add no time.
-		load := w[instructions] / float64(waves) / max(s.work[instructions]/float64(s.waves), 1)
-		e.duration += s.duration * load
+		perWave := w[instructions] / float64(waves) / max(s.work[instructions]/float64(s.waves), 1)
+		e.duration += s.duration * perWave
 		inherited += s.bound
 	}
 	e.duration /= count
@@ -134,6 +134,13 @@ func (h *history) settled(w work, skips uint64) bool {
 		return true
 	}
 	return h.gap > 0 && (h.timed > blendedCount || w.effort() > cheap || last.skips != skips)
+}
+
+// holdsForAnyArguments reports whether a history of similar launches may stand for one that is replayed, and so never timed again.
+// Either arguments hardly matter, or there are so many sets of them that their differences average out.
+func (h *history) holdsForAnyArguments() bool {
+	const many = 64
+	return h.noise <= agreement && h.timed > blendedCount || h.noise <= alike && h.timed > many
 }
 
 // maySkip reports whether the next launch may go untimed.

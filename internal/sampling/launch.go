@@ -116,8 +116,7 @@ func (l *Launch) Begin() {
 // estimateExactly reports whether some history has settled on the time of exactly some work.
 func (l *Launch) estimateExactly(w work) bool {
 	for _, h := range [...]*history{l.own, l.similar} {
-		// A replayed launch is never timed again, so launches with other arguments are used only if those hardly matter.
-		if h.settled(w, l.gpu.skips) && (h != l.similar || h.noise <= agreement && h.timed > blendedCount) {
+		if h.settled(w, l.gpu.skips) && (h != l.similar || h.holdsForAnyArguments()) {
 			if l.estimate = h.estimate(w, l.desc.Waves); l.estimate.distance <= agreement {
 				l.source = h
 				return true

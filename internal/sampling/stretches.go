@@ -179,7 +179,7 @@ func (s *stretches) forward(now reading) {
 	}
 	if s.readings[0].unplaced == 0 { // until then every unit is full, and no workgroup stays slow
 		m := &s.measures[len(s.measures)-1]
-		p.Speed = float64(s.launch.sampler.clock.Time(1)) / m.rate / m.waves
+		p.Speed = float64(s.launch.sampler.clock.Time(1)) / m.instructionTime() / m.waves
 	}
 	if s.aligning {
 		p.Turn /= aligningTurns
@@ -242,7 +242,7 @@ func (s *stretches) stopForwarding() {
 // takeOver treats all that a launch has done as a gap. Until it has a stretch of its own, a similar launch stands in.
 func (s *stretches) takeOver(similar *sample) {
 	s.measures = append(s.measures, measure{
-		mix: similar.work.mix(), waves: float64(similar.waves), rate: similar.duration / similar.work[instructions], cold: true,
+		mix: similar.work.mix(), waves: float64(similar.waves), rate: similar.duration / similar.work.load(), cold: true,
 	})
 	s.phase, s.readings[0].waves = forwarding, similar.waves
 	s.stopForwarding()

@@ -42,6 +42,13 @@ func (w work) plus(factor float64, other work) work {
 // effort is about what it costs to time the work, in instructions.
 func (w work) effort() float64 { return w[instructions] + w[cacheLines] }
 
+// load is the unit in which a gap is charged: instructions, and what cache lines take of a CU's time beside them.
+// With it a stretch can stand for work that has somewhat more or fewer lines for each instruction.
+func (w work) load() float64 {
+	const perLine = 4
+	return w[instructions] + float64(perLine*w[cacheLines])
+}
+
 // mix returns the work of an average instruction.
 func (w work) mix() work { return work{}.plus(1/max(w[instructions], 1), w) }
 
