@@ -27,39 +27,56 @@ func (r *rig) period(graph bool, n int, launch func(*hip.Stream)) sim.Time {
 }
 
 var launch = &Benchmark{
-	Name: "launch", Description: "cost of launching one work-item",
+	Name: "launch", Description: "cost of launching a kernel that does next to nothing",
 	Params: []Param{
-		choice("method", "back-to-back graph round-trip between-events to-start enqueue",
-			"the period in a stream or a graph; launch and wait; between two events; from the call to the kernel's start; the call alone"),
+		choice("method", "back-to-back graph round-trip between-events to-start enqueue events-round-trip",
+			"the period in a stream or a graph; launch and wait; between two events; from the call to the kernel's start; the call alone; "+
+				"launch between two events and wait"),
 		choice("kernel", "empty count", "count makes one atomic addition"),
+		number("groups", 1, 1, 1<<24, "workgroups; above 16,384, the time of the further ones is scaled up"),
+		number("block", 1, 1, 1024, "work-items in each"),
 	},
 	Units: times, module: "compute",
 	run: func(r *rig) Result {
-		var args []any
-		if r.values["kernel"] == "count" {
-			args = append(args, r.alloc(4))
+		const mostSimulated = 16384
+		groups := r.int("groups")
+		if groups <= mostSimulated {
+			return Result{Time: timeLaunch(r, groups)}
 		}
-		on := func(s *hip.Stream) {
-			r.launch(r.values["kernel"], hip.LaunchConfig{Grid: hip.Dim3{X: 1}, Block: hip.Dim3{X: 1}, Stream: s}, args...)
-		}
-		once := func() { on(nil) }
-		r.onHost(once)
-		start := r.rt.Now()
-		switch method := r.values["method"]; method {
-		case "round-trip":
-			return Result{Time: r.onHost(once)}
-		case "between-events":
-			return Result{Time: r.betweenEvents(once)}
-		case "to-start":
-			once()
-			return Result{Time: r.last(0).Start - start}
-		case "enqueue":
-			once()
-			return Result{Time: r.rt.Now() - start}
-		default:
-			return Result{Time: r.period(method == "graph", 32, on)}
-		}
+		half, whole := timeLaunch(r, mostSimulated/2), timeLaunch(r, mostSimulated)
+		return Result{Time: whole + scaled(whole-half, groups-mostSimulated, mostSimulated/2)}
 	},
+}
+
+func timeLaunch(r *rig, groups int) sim.Time {
+	var args []any
+	if r.values["kernel"] == "count" {
+		args = append(args, r.alloc(4))
+	}
+	on := func(s *hip.Stream) {
+		c := grid(groups, r.int("block"))
+		c.Stream = s
+		r.launch(r.values["kernel"], c, args...)
+	}
+	once := func() { on(nil) }
+	r.onHost(once)
+	start := r.rt.Now()
+	switch method := r.values["method"]; method {
+	case "round-trip":
+		return r.onHost(once)
+	case "between-events":
+		return r.betweenEvents(once)
+	case "events-round-trip":
+		return r.onHost(func() { r.betweenEvents(once) })
+	case "to-start":
+		once()
+		return r.last(0).Start - start
+	case "enqueue":
+		once()
+		return r.rt.Now() - start
+	default:
+		return r.period(method == "graph", 32, on)
+	}
 }
 
 const (

@@ -20,8 +20,9 @@ var copying = &Benchmark{
 		number("to", 0, host, 62, "the destination, likewise"),
 		number("ways", 1, 1, 2, "2 copies back at the same time, and counts both"),
 		choice("memory", "pinned pageable", "kind of host memory"),
-		choice("clock", "events host engine period",
-			"between two events; on the host, with the wait; from the engine's own stamps; from one copy's end to the next one's in a stream"),
+		choice("clock", "events host engine period call queue",
+			"between two events; on the host, with the wait; from the engine's own stamps; from one copy's end to the next one's in a stream; "+
+				"the hipMemcpy call alone; on the host, the mean of 50 in a stream and one wait"),
 	},
 	Units: byteRates, run: timeCopy,
 }
@@ -67,7 +68,7 @@ func timeCopy(r *rig) Result {
 			maker = max(to, original)
 		}
 		r.use(maker)
-		if ways == 1 && clock != "period" {
+		if ways == 1 && clock != "period" && clock != "queue" {
 			copies = append(copies, func() error { return r.rt.Memcpy(dst, src, sim.Bytes(size), hip.MemcpyDefault) })
 			continue
 		}
@@ -95,6 +96,12 @@ func timeCopy(r *rig) Result {
 		result.Time = r.betweenEvents(work)
 	case "host":
 		result.Time = r.onHost(work)
+	case "call":
+		start := r.rt.Now()
+		submit()
+		result.Time = r.rt.Now() - start
+	case "queue":
+		result.Time = r.queueMean(size, submit)
 	case "period":
 		submit()
 		if r.onHost(work); r.err == nil { // they are in the order of their ends
@@ -107,6 +114,25 @@ func timeCopy(r *rig) Result {
 		}
 	}
 	return result
+}
+
+// queueMean returns the host's time for each of 50 copies that it waits for once.
+// Large ones are scaled up from a few, by what the last of those adds.
+func (r *rig) queueMean(size int, submit func()) sim.Time {
+	const queued, fewest, simulatedBytes = 50, 2, 16 << 20
+	timeOf := func(copies int) sim.Time {
+		return r.onHost(func() {
+			for range copies {
+				submit()
+			}
+		})
+	}
+	simulated := min(queued, max(fewest, simulatedBytes/size))
+	total := timeOf(simulated)
+	if simulated < queued {
+		total += (total - timeOf(simulated-1)) * sim.Time(queued-simulated)
+	}
+	return total / queued
 }
 
 // engineTime returns the time from the first start to the last end. Direct copies count as starting

@@ -54,7 +54,7 @@ func choice(name, words, description string) Param {
 func All() []*Benchmark {
 	return []*Benchmark{
 		pointerChase, coldWalk, stream, dotProduct, sharedRead, chunkedRead, strides, peak, globalRead, roofline,
-		smallKernels, launch, loneLaunch, copying, kernelCopy, maskedProduct,
+		smallKernels, launch, loneLaunch, copying, kernelCopy, maskedProduct, randomAtomics, oneCounter,
 	}
 }
 
@@ -149,6 +149,7 @@ const (
 	GBps          Unit = "GB/s"
 	BytesPerCycle Unit = "B/cycle"
 	GFLOPs        Unit = "GFLOP/s"
+	Updates       Unit = "updates/s"
 )
 
 var (
@@ -157,7 +158,7 @@ var (
 )
 
 // IsRate reports whether the unit is work over time.
-func (u Unit) IsRate() bool { return u == GBps || u == BytesPerCycle || u == GFLOPs }
+func (u Unit) IsRate() bool { return u == GBps || u == BytesPerCycle || u == GFLOPs || u == Updates }
 
 // In returns the result in a unit.
 func (r Result) In(u Unit) float64 {
@@ -172,6 +173,8 @@ func (r Result) In(u Unit) float64 {
 		return ns / 1e6
 	case GBps, GFLOPs:
 		return r.Work / ns
+	case Updates:
+		return r.Work / r.Time.Seconds()
 	case BytesPerCycle:
 		return r.Work / cycles
 	}

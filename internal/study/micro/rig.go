@@ -163,6 +163,14 @@ func (r *rig) sustained(name string, c hip.LaunchConfig, args ...any) sim.Time {
 	return sim.Time((when(to) - when(from)) / (to - from))
 }
 
+// extraPasses returns how much longer a kernel takes for so many more passes of its loop. That leaves out its start and end.
+func (r *rig) extraPasses(passes int, launch func(passes int)) sim.Time {
+	launch(passes) // which warms the caches
+	launch(passes)
+	launch(2 * passes)
+	return r.last(0).Duration() - r.last(1).Duration()
+}
+
 // multiprocessors is what HIP reports: CUs, or pairs of them on RDNA.
 func (r *rig) multiprocessors() int { return hip.Describe(&r.rt.Node().Config, 0).Multiprocessors }
 

@@ -21,6 +21,7 @@ var devices = map[string]stand{
 	"MI250X": {"mi250x", ""}, "MI300A": {"mi300a", ""}, "MI300X": {"mi300x", ""}, "MI300X VF": {"mi300x", ""},
 	"R9 Nano": {"r9-nano", ""}, "Fiji": {"r9-nano", ""}, "RX 6900 XT": {"rx6900xt", ""}, "RX 7900 XTX": {"rx7900xtx", ""},
 	"Radeon VII": {"radeon-vii", ""}, "Vega FE": {"vega-fe", ""}, "unnamed 64GiB": {"mi210", ""},
+	"MI325X": {"mi325x", ""}, "MI355X": {"mi355x", ""}, "RX 9070 XT": {"rx9070xt", ""},
 	"MI250":          {"mi250x", "gpu.cus=104"},
 	"Vega 64":        {"mi25", "name=vega-64 gpu.clock=1630MHz"},
 	"R9 Fury X":      {"r9-nano", "name=r9-fury-x gpu.clock=1050MHz"},
@@ -40,7 +41,8 @@ var layouts = []struct {
 	convert func(*draft)
 }{
 	{"mean_cycles", latencyRow}, {"stride_elems", bandwidthRow}, {"footprint_bytes", dispatchRow}, {"timed_region", kernelRow},
-	{"src_gpu", peerRow}, {"host_memory", transferRow}, {"variant", peakRow}, {"scenario", sharingRow},
+	{"src_gpu", peerRow}, {"sdma_enabled", hostCopyRow}, {"host_memory", transferRow}, {"variant", peakRow}, {"scenario", sharingRow},
+	{"parameters", testRow},
 }
 
 func publishedConverter(header []string) (func(row) (Point, error), error) {
@@ -190,7 +192,8 @@ func dispatchRow(d *draft) {
 var digits = lazy.Regexp(`\d+`)
 
 // programFlags names the options that take the numbers in a problem size, where that is not --size alone.
-var programFlags = map[string][]string{"fir": {"--length", "--taps"}, "kmeans": {"--points", "--features", "--clusters"}, "nbody": {"--bodies"}}
+var programFlags = map[string][]string{"fir": {"--length", "--taps"}, "kmeans": {"--points", "--features", "--clusters"}, "nbody": {"--bodies"},
+	"bfs": {"--nodes", "--degree"}, "spmv": {"--rows", "--nnz"}}
 
 func kernelRow(d *draft) {
 	name, size := d.row["benchmark"], digits().FindAllString(d.row["problem_size"], -1)
@@ -200,6 +203,11 @@ func kernelRow(d *draft) {
 	case len(size) == 0:
 		d.LeftOut = "no size is given"
 	case d.Source == "mgpusim_mi300a":
+		if name == "spmv_csr_scalar" { // its size is rows, columns and all non-zeros, but it takes those of a row
+			rows, _ := strconv.Atoi(size[0])
+			nonZeros, _ := strconv.Atoi(size[len(size)-1])
+			name, size = "spmv", []string{size[0], strconv.Itoa(nonZeros / max(rows, 1))}
+		}
 		flags := programFlags[name]
 		if flags == nil {
 			flags = []string{"--size"}
@@ -210,9 +218,6 @@ func kernelRow(d *draft) {
 		}
 		d.run(Program, command+" --iterations 1")
 		d.Suite, d.Unit, d.Measured = "programs", micro.Milliseconds, d.number("time_min_us")/1000
-		if width, _ := strconv.Atoi(size[0]); name == "matrixtranspose" && width >= 24576 {
-			d.LeftOut = "a repeat run differs up to fivefold at the largest sizes, and these are 3 to 5 times slower for each byte than the size before"
-		}
 	case masked:
 		d.Suite = "cu-mask"
 		d.run("masked-product", "cus="+size[0]+" stripe="+stripe)

@@ -1,8 +1,10 @@
 // options: -cl-uniform-work-group-size
 
-kernel void empty() {}
+kernel __attribute__((amdgpu_flat_work_group_size(1, 1024))) void empty() {}
 
-kernel void count(global atomic_uint *n) { atomic_fetch_add_explicit(n, 1, memory_order_relaxed, memory_scope_device); }
+kernel __attribute__((amdgpu_flat_work_group_size(1, 1024))) void count(global atomic_uint *n) {
+  atomic_fetch_add_explicit(n, 1, memory_order_relaxed, memory_scope_device);
+}
 
 // A plain matrix product, one output to a work-item. Each sum has only so many of its terms,
 // from a place that differs by workgroup, so that the grid still reads all of both matrices.
