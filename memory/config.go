@@ -123,6 +123,7 @@ type Config struct {
 	StoreCycles          sim.Cycles `yaml:"store_cycles" range:"0..10000" doc:"how much longer L2 takes to acknowledge a store than to answer a load"`
 	BypassCycles         sim.Cycles `yaml:"bypass_cycles" range:"0..10000" doc:"how much longer a load takes if it bypasses the CU's caches than if it misses them"`
 	AtomicCycles         sim.Cycles `yaml:"atomic_cycles" range:"1..10000" doc:"an L2 channel's time for one atomic on each word of a line"`
+	MemoryAtomic         sim.Time   `yaml:"memory_atomic" range:"0..10us" doc:"memory's time for one atomic on each word of a line, where L2 passes atomics on; 0 leaves them to L2"`
 	FlushCycles          sim.Cycles `yaml:"flush_cycles" range:"0..10000" doc:"an L2's time to go through its tags for one wave's fence, dirty or not; other fences wait"`
 }
 

@@ -22,6 +22,7 @@ gpu:
   write_buffer: 210ns              # fitted
   flush_cycles: 580                # fitted
   bypass_cycles: 62                # fitted
+  memory_atomic: 9200ps            # fitted
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented

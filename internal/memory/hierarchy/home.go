@@ -11,6 +11,8 @@ type home struct {
 	frames *Frames
 	l3     *banked // or nil
 	dram   *dram
+	// atomics is used if L2 passes them on.
+	atomics memoryAtomics
 	// source is that of the access that is passing through the GPU, if its caches have extensions.
 	source Source
 }

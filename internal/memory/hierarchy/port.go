@@ -75,9 +75,12 @@ func (p *Port) write(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 		translated := p.translate(now, at, r, count)
 		for rest := (span{r.Addr, r.Sectors}); rest.sectors != 0; {
 			part := rest.next(p.xcd.l2.line)
-			if a.Operation == Write {
+			switch {
+			case a.Operation == Write:
 				done = max(done, p.xcd.write(now, translated, part, sim.Bytes(r.Bytes), &a.Hints, count))
-			} else {
+			case p.gpu.passesAtomic(part.addr):
+				done = max(done, p.xcd.passAtomic(now, translated, part, r.Rounds, &a.Hints, count))
+			default:
 				done = max(done, p.xcd.atomic(now, translated, part, r.Rounds, &a.Hints, count))
 			}
 		}
