@@ -10,12 +10,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gfxsim/gfxsim"
+	"github.com/gfxsim/gfxsim/internal/run/program"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/internal/study/micro"
 	"github.com/gfxsim/gfxsim/internal/study/validate"
@@ -32,10 +35,12 @@ type validation struct {
 	trials   int
 	most     float64
 	verbose  bool
+	sampled  bool
 }
 
 func validateCommand() *cobra.Command {
-	v := validation{Runner: validate.Runner{Exec: execProgram}}
+	v := &validation{}
+	v.Exec = v.execProgram
 	var list bool
 	cmd := &cobra.Command{
 		Use:   "validate [TABLE.csv|DIRECTORY]...",
@@ -61,6 +66,7 @@ published figures that gfxsim quotes. docs/accuracy.md gives the table's format.
 	f.StringSliceVar(&v.Match, "match", nil, "take only the points whose params hold all these `words`")
 	f.IntVar(&v.Sample, "sample", 40, "most points of a machine's suite, evenly spaced; 0 takes all")
 	f.StringVar(&v.Programs, "programs", "", "the `directory` of the programs that the table names")
+	f.BoolVar(&v.sampled, "sampled", false, "run the programs in sampled mode, which reaches larger sizes")
 	f.DurationVar(&v.Limit, "point-limit", 2*time.Minute, "give up a point, and the rest of its sweep, after this much host time")
 	f.IntVarP(&v.Jobs, "jobs", "j", min(runtime.GOMAXPROCS(0), 4), "points simulated at once")
 	f.StringSliceVar(&v.fit, "fit", nil, "fit these machine `keys` to the points, and write fitted.yaml")
@@ -84,6 +90,11 @@ func (v *validation) run(cmd *cobra.Command, tables []string) error {
 	outcomes, err := validate.Plan(points, v.Selection)
 	if err != nil {
 		return err
+	}
+	if v.Programs != "" { // so that building the library does not count against a point's limit
+		if _, err := program.FindLibrary(cmd.Context(), gfxsim.Source, cmd.ErrOrStderr()); err != nil {
+			return err
+		}
 	}
 	dir, err := v.directory()
 	if err != nil {
@@ -152,13 +163,17 @@ func (v *validation) fitMachine(cmd *cobra.Command, points []validate.Point, dir
 }
 
 // execProgram runs a program under `gfxsim exec`.
-func execProgram(ctx context.Context, machineFile, out string, command []string) (string, error) {
+func (v *validation) execProgram(ctx context.Context, machineFile, out string, command []string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
+	args := []string{"exec", "--quiet", "--machine", machineFile, "--out", out}
+	if v.sampled {
+		args = append(args, "--mode", "sampled")
+	}
 	var stderr bytes.Buffer
-	child := exec.CommandContext(ctx, self, append([]string{"exec", "--quiet", "--machine", machineFile, "--out", out, "--"}, command...)...)
+	child := exec.CommandContext(ctx, self, slices.Concat(args, []string{"--"}, command)...)
 	child.Stderr, child.WaitDelay = &stderr, 5*time.Second
 	child.Cancel = func() error { return child.Process.Signal(syscall.SIGTERM) } // which it passes on
 	stdout, err := child.Output()

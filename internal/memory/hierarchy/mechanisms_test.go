@@ -56,6 +56,10 @@ func TestEachLimitSetsThePaceOfARunOfLines(t *testing.T) {
 			a.Lines[0].Rounds = 10
 			return a
 		}, 3 * 10},
+		"atomics in memory": {func(c config) { withL3(c); c.MemoryAtomic = 40 * sim.Nanosecond }, every(Atomic, 0), 40},
+		"lines in memory overlap": {func(c config) { withL3(c); c.MemoryAtomic = 40 * sim.Nanosecond }, func(i memory.PAddr) *Access {
+			return every(Atomic, 128)(i % 4)
+		}, 40.0 / 4},
 		"gl1 width":      {func(c config) { withGL1(c); c.GL1Width = 8 }, every(Read, 0), 128.0 / 8},
 		"fabric reads":   {func(c config) { c.FabricBandwidth = 8 * sim.GBps }, every(Read, 128), 128.0 / 8},
 		"fabric writes":  {func(c config) { tinyL2(c); c.FabricWriteBandwidth = 8 * sim.GBps }, every(Write, 128), 128.0 / 8},

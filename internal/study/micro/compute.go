@@ -43,8 +43,11 @@ var launch = &Benchmark{
 		if groups <= mostSimulated {
 			return Result{Time: timeLaunch(r, groups)}
 		}
-		half, whole := timeLaunch(r, mostSimulated/2), timeLaunch(r, mostSimulated)
-		return Result{Time: whole + scaled(whole-half, groups-mostSimulated, mostSimulated/2)}
+		timeLaunch(r, mostSimulated/2)
+		half := r.last(0).Duration()
+		total := timeLaunch(r, mostSimulated)
+		secondHalf := r.last(0).Duration() - half
+		return Result{Time: total + scaled(secondHalf, groups-mostSimulated, mostSimulated/2)}
 	},
 }
 

@@ -63,6 +63,11 @@ func TestEachBenchmarkFindsTheLimitThatItProbes(t *testing.T) {
 		{"launch", "method=graph", "runtime.graph_node=50us", Microseconds, 50},
 		{"copy", "size=1MiB ways=2 clock=engine", "gpu.sdma.bandwidth=1GB/s runtime.copy.submit=500us", GBps, 2},
 		{"copy", "size=1MiB clock=period", "gpu.sdma.bandwidth=1GB/s runtime.copy.submit=500us", GBps, 1},
+		{"copy", "size=1MiB memory=pageable clock=call", "host.memcpy=100MB/s", GBps, 0.1},
+		{"copy", "size=8MiB clock=queue", "gpu.sdma.bandwidth=1GB/s", GBps, 1},
+		{"launch", "method=between-events groups=65536", "gpu.cp.workgroup_cycles=100", Cycles, 100 * 65536},
+		{"random-atomics", "elements=1 groups=8", "gpu.memory_atomic=100ns", Updates, 1 / 100e-9},
+		{"one-counter", "passes=100 groups=64 block=128", "gpu.memory_atomic=100ns", Nanoseconds, 100 * 64 * 2 * 100}, // two waves a group
 		{"kernel-copy", "size=1MiB to=1 back=64KiB", "gpus=2 links.xgmi.bandwidth=1GB/s links.xgmi.header=64", GBps, 0.5},
 		{"kernel-copy", "size=1KiB groups=10", "gpu.flush_cycles=10000", Cycles, 10 * 10000},
 	} {
