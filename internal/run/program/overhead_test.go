@@ -1,6 +1,7 @@
 package program_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,16 +14,18 @@ import (
 	"github.com/gfxsim/gfxsim/internal/run/program"
 )
 
-// childTime returns the processor time of the processes that f runs, in nanoseconds.
+// processorTime is in nanoseconds.
+func processorTime(b *testing.B, who int) float64 {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(who, &usage))
+	return float64(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// childTime returns the processor time of the processes that f runs.
 func childTime(b *testing.B, f func()) float64 {
-	read := func() int64 {
-		var usage syscall.Rusage
-		require.NoError(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
-		return usage.Utime.Nano() + usage.Stime.Nano()
-	}
-	before := read()
+	before := processorTime(b, syscall.RUSAGE_CHILDREN)
 	f()
-	return float64(read() - before)
+	return processorTime(b, syscall.RUSAGE_CHILDREN) - before
 }
 
 // BenchmarkOverhead compares a C++ program under the shim with a Go program that makes the same
@@ -54,6 +57,27 @@ func BenchmarkOverhead(b *testing.B) {
 			}
 			slices.Sort(ratios)
 			b.ReportMetric(ratios[len(ratios)/2], "shim/go")
+		})
+	}
+}
+
+// BenchmarkSharedNode gives the processor time of a launch from one of two processes, in all processes together.
+func BenchmarkSharedNode(b *testing.B) {
+	const launches = 20000
+	library, app := build(b, "overhead.hip")
+	for wait, name := range []string{"empty-launches", "launch-and-wait"} {
+		b.Run(name, func(b *testing.B) {
+			one := fmt.Sprintf(`"$0" %d 1 %d`, launches, wait)
+			own := processorTime(b, syscall.RUSAGE_SELF)
+			children := childTime(b, func() {
+				for b.Loop() {
+					r := execute(b.Context(), b, program.Program{Library: library, Command: []string{"sh", "-c", one + " & " + one + "; wait", app}})
+					require.Zero(b, r.Status, r.stderr)
+					require.NoError(b, os.RemoveAll(r.Dir))
+				}
+			})
+			own = processorTime(b, syscall.RUSAGE_SELF) - own
+			b.ReportMetric((own+children)/float64(2*launches*b.N), "cpu-ns/launch")
 		})
 	}
 }

@@ -154,8 +154,6 @@ func (s *Scheduler) Run() {
 			rang = true
 		} else if s.needsLittleWatching() {
 			rang, pause = s.nap(heard, loneNap), shortestNap
-		} else if rang && s.expectsRequest(heard) {
-			continue
 		} else {
 			rang = s.nap(heard, pause)
 		}
@@ -165,11 +163,6 @@ func (s *Scheduler) Run() {
 			pause = min(pause+pause/4, longestNap)
 		}
 	}
-}
-
-// expectsRequest spins for a moment while another process has the turn, and reports whether the bell has rung.
-func (s *Scheduler) expectsRequest(heard int32) bool {
-	return s.holder != nil && s.holder.Process.Pid != s.pid && s.table.listening.spin(func() bool { return s.table.bell.Load() != heard })
 }
 
 // needsLittleWatching reports whether a lone thread has the node, and can hold up nothing but a spin of its own. Any change to that rings.

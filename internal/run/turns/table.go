@@ -108,8 +108,6 @@ type Table struct {
 	// Mailbox is for the thread that has the turn, and the scheduler.
 	Mailbox []byte
 	file    *os.File
-	// One is for the scheduler, and one for the threads of this process that ask it.
-	listening, asking spinner
 }
 
 // NewTable returns the table of a run whose processes descend from this one.
@@ -219,7 +217,6 @@ func (t *Table) Request() error {
 		return ErrOver
 	}
 	t.ring()
-	t.asking.spin(func() bool { return s.state.Load() == calling })
 	return t.awaitTurn(s)
 }
 
