@@ -85,7 +85,7 @@ func (s *simulation) queue() {
 func catchUp(twin handle) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			(&entry{name: "a sleep"}).recovered(cause)
+			_ = (&entry{name: "a sleep"}).recovered(cause) // the next call fails
 		}
 	}()
 	if t, err := threads.get(twin); err == nil {
