@@ -25,11 +25,6 @@ func (g *GPU) passesAtomic(a memory.PAddr) bool {
 // passAtomic returns when memory has carried out an atomic. It counts as a write, as on hardware.
 func (x *xcd) passAtomic(now, at sim.Time, words span, rounds uint8, hints *Hints, count *sim.Counters) sim.Time {
 	g := x.gpu
-	at = x.l2.book(now, at, words.addr, x.l2.write.time(words.sectors.bytes()), true)
-	count[sim.L2WriteBytes] += uint64(words.sectors.bytes())
-	if x.l2.meter != nil {
-		x.l2.meter.served(at, words, true)
-	}
 	x.l2.Drop(words.addr)
 	count[sim.L2Misses]++
 

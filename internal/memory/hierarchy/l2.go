@@ -29,13 +29,20 @@ func (x *xcd) readIn(set uint64, now, at sim.Time, wanted span, hints *Hints, co
 	return back + x.l2.latency
 }
 
-// atomic occupies the channel once for each round of lanes that share a word.
+// atomic occupies the channel once for each round of lanes that share a word, unless it is passed on to memory as a write is.
 func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, count *sim.Counters) sim.Time {
 	busy := sim.Time(rounds) * x.gpu.atomic
-	at = x.l2.book(now, at, words.addr, busy, false)
+	passed := x.gpu.passesAtomic(words.addr)
+	if passed {
+		busy = x.l2.write.time(words.sectors.bytes())
+	}
+	at = x.l2.book(now, at, words.addr, busy, passed)
 	count[sim.L2WriteBytes] += uint64(words.sectors.bytes())
 	if x.l2.meter != nil {
 		x.l2.meter.served(at, words, true)
+	}
+	if passed {
+		return x.passAtomic(now, at, words, rounds, hints, count)
 	}
 	allocating := *hints
 	allocating.L2 = min(hints.L2, Stream) // L2 does the arithmetic, so it needs the line

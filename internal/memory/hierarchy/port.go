@@ -75,12 +75,9 @@ func (p *Port) write(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 		translated := p.translate(now, at, r, count)
 		for rest := (span{r.Addr, r.Sectors}); rest.sectors != 0; {
 			part := rest.next(p.xcd.l2.line)
-			switch {
-			case a.Operation == Write:
+			if a.Operation == Write {
 				done = max(done, p.xcd.write(now, translated, part, sim.Bytes(r.Bytes), &a.Hints, count))
-			case p.gpu.passesAtomic(part.addr):
-				done = max(done, p.xcd.passAtomic(now, translated, part, r.Rounds, &a.Hints, count))
-			default:
+			} else {
 				done = max(done, p.xcd.atomic(now, translated, part, r.Rounds, &a.Hints, count))
 			}
 		}
