@@ -97,7 +97,9 @@ func (q *queue) dropKernel() bool {
 	for e := range q.backlogs {
 		q.backlogs[e] = q.backlogs[e][:0]
 	}
-	j.groups, j.freeTags, j.ended = j.groups[:0], j.freeTags[:0], 0
+	j.groups = j.groups[:0]
+	j.freeTags = j.freeTags[:0]
+	j.ended = 0
 	j.record.Restarts++
 	j.journal.killed.Add(&j.journal.current)
 	j.journal.current = shader.Usage{}

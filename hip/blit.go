@@ -63,9 +63,13 @@ func (r *Runtime) copyBlit(s *Stream, step staging.Step) blit {
 	if !s.device.strides(step.Box) {
 		return boxBlit("blit_copy_box", dst, step.Box, sim.Bytes(src.Addr)|src.Pitch|src.Slice, Ptr(src.Addr), src.Pitch, src.Slice)
 	}
-	kernel, element, lanes := "blit_copy", sim.Bytes(4), 1024
+	kernel := "blit_copy"
+	element := sim.Bytes(4)
+	lanes := 1024
 	if (dst.Addr|src.Addr)%16 == 0 {
-		kernel, element, lanes = "blit_copy_aligned", 16, 512
+		kernel = "blit_copy_aligned"
+		element = 16
+		lanes = 512
 	}
 	shape, items := r.stride(s, step.Width, element, lanes, dst, src)
 	return blit{kernel, shape, []any{Ptr(dst.Addr), Ptr(src.Addr), step.Width, items}}

@@ -204,7 +204,9 @@ const source, destination = "source", "destination"
 
 // locateBox checks that a box that is not empty lies within one allocation, or in pageable memory.
 func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, error) {
-	x, width, slice := min(s.X, tooLarge), min(e.Width, tooLarge), times(s.Pitch, s.Rows)
+	x := min(s.X, tooLarge)
+	width := min(e.Width, tooLarge)
+	slice := times(s.Pitch, s.Rows)
 	switch {
 	case s.Y < 0 || s.Z < 0 || s.Rows < 0:
 		return staging.End{}, fail(ErrInvalidValue, "the %s has a negative position or number of rows", role)
@@ -230,7 +232,8 @@ func (p *process) locateBox(role string, s Surface, e Extent) (staging.End, erro
 	}
 	end := staging.End{Surface: pitched.Surface{Addr: at.addr, Pitch: s.Pitch, Slice: slice}, Data: at.data}
 	if a := at.alloc; a != nil {
-		if end.Region = a.region; a.kind == Device {
+		end.Region = a.region
+		if a.kind == Device {
 			end.Owner = a.device.agent
 		}
 	}
@@ -297,7 +300,8 @@ func (r *Runtime) CopyExt(src, dst Memory, n sim.Bytes, direction MemcpyKind, sr
 		if direction != actual {
 			return fail(ErrInvalidMemcpyDirection, "the direction is %d, but the pointers make it %d", direction, actual)
 		}
-		if c.forceHost = forceHost; actual == MemcpyDeviceToDevice && !forceHost && !c.visible() {
+		c.forceHost = forceHost
+		if actual == MemcpyDeviceToDevice && !forceHost && !c.visible() {
 			return fail(ErrPeerAccessNotEnabled, "device %d cannot see both ends, so the copy must be forced through the host", s.device.index)
 		}
 		if err := c.run(); err != nil {

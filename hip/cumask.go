@@ -71,7 +71,9 @@ func (d *device) multiprocessors() int {
 
 // runtimeMask returns the CUs that HIP gives a stream: those in both its own mask and the global one or, if there are none, the global one's.
 func (d *device) runtimeMask(o *StreamOptions) []uint32 {
-	cus, perUnit, global := d.config.TotalCUs(), d.cusPerUnit(), d.globalMask()
+	cus := d.config.TotalCUs()
+	perUnit := d.cusPerUnit()
+	global := d.globalMask()
 	inGlobal := func(cu int) bool { return global == nil || hasBit(global, cu/perUnit) }
 	mask := maskWhere(cus, func(cu int) bool {
 		return inGlobal(cu) && (len(o.CUMask) == 0 || hasBit(o.CUMask, cu)) &&

@@ -142,7 +142,9 @@ func (r *Runtime) record(e *Event, s *Stream) (err error) {
 		err = r.recordShared(e.shared, s)
 	}
 	if err == nil {
-		e.last, e.recording, e.frontier = m, nil, nil
+		e.last = m
+		e.recording = nil
+		e.frontier = nil
 	}
 	return err
 }

@@ -189,7 +189,8 @@ func (x *GraphExec) Update(g *Graph) (culprit *GraphNode, why int, err error) {
 	if err != nil {
 		return nil, UpdateTopologyChanged, err
 	}
-	if culprit, why = x.differs(fresh); why != 0 {
+	culprit, why = x.differs(fresh)
+	if why != 0 {
 		return culprit, why, fail(ErrGraphExecUpdateFailure, "%s", updateRefusals[why])
 	}
 	x.takeWork(fresh)
@@ -210,7 +211,8 @@ func (x *GraphExec) differs(fresh *GraphExec) (culprit *GraphNode, why int) {
 			return s.GraphNode, why
 		}
 		if s.child != nil {
-			if culprit, why = old.child.differs(s.child); why != 0 {
+			culprit, why = old.child.differs(s.child)
+			if why != 0 {
 				return cmp.Or(culprit, s.GraphNode), why
 			}
 		}

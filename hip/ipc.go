@@ -32,7 +32,10 @@ func (p *process) export(kind uint64, region *vm.Region) (h IPCHandle, err error
 		return h, fail(ErrInvalidValue, "%w", err)
 	}
 	pages.Release()
-	h[ipcKind], h[ipcProcess], h[ipcPages], h[ipcSize] = kind, uint64(p.id), pages.ID(), uint64(region.Size)
+	h[ipcKind] = kind
+	h[ipcProcess] = uint64(p.id)
+	h[ipcPages] = pages.ID()
+	h[ipcSize] = uint64(region.Size)
 	return h, nil
 }
 

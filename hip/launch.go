@@ -58,9 +58,12 @@ type LaunchConfig struct {
 
 // shape checks a launch, and fills in the sizes of its packet.
 func (c *LaunchConfig) shape(k *Kernel, d *device, p *aql.Packet) error {
-	block, grid, threads := c.Block.sizes(), c.Grid.sizes(), 1
+	block := c.Block.sizes()
+	grid := c.Grid.sizes()
+	threads := 1
 	if c.Items != (Dim3{}) {
-		if grid = c.Items.sizes(); c.Grid != (Dim3{}) {
+		grid = c.Items.sizes()
+		if c.Grid != (Dim3{}) {
 			return fail(ErrInvalidConfiguration, "give either Grid or Items, not both")
 		}
 	}
@@ -98,7 +101,9 @@ func (c *LaunchConfig) shape(k *Kernel, d *device, p *aql.Packet) error {
 	if most := k.maxLDS(); c.Shared > most || static+c.Shared > most {
 		return fail(ErrInvalidValue, "%s needs %d bytes of LDS and %d of dynamic LDS, but a workgroup can have %v", k.name, uint64(static), uint64(c.Shared), most)
 	}
-	p.Dimensions, p.LDS, p.Scratch = cmp.Or(c.Dimensions, 3), uint32(static+c.Shared), k.code.Descriptor.PrivateSegmentSize
+	p.Dimensions = cmp.Or(c.Dimensions, 3)
+	p.LDS = uint32(static + c.Shared)
+	p.Scratch = k.code.Descriptor.PrivateSegmentSize
 	if k.code.Descriptor.DynamicStack || k.code.DynamicStack {
 		p.Scratch += uint32(d.stackSize)
 	}

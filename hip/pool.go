@@ -107,7 +107,9 @@ func (r *Runtime) DevicePools(device int) (standard, current, graphs *Pool, err 
 		d, err := r.deviceAt(device)
 		if err == nil {
 			set := d.poolSet()
-			standard, current, graphs = set.standard, set.current, set.graphs
+			standard = set.standard
+			current = set.current
+			graphs = set.graphs
 		}
 		return err
 	})
@@ -177,7 +179,9 @@ func (r *Runtime) SetPoolAttributes(pool *Pool, a PoolAttributes) error {
 			set.current = pool
 		}
 		old.ReleaseThreshold = a.ReleaseThreshold
-		old.FollowEvents, old.Opportunistic, old.InternalDependencies = a.FollowEvents, a.Opportunistic, a.InternalDependencies
+		old.FollowEvents = a.FollowEvents
+		old.Opportunistic = a.Opportunistic
+		old.InternalDependencies = a.InternalDependencies
 		if a.UsedPeak == 0 {
 			old.UsedPeak = 0
 		}

@@ -21,7 +21,8 @@ func (r *Runtime) printfBuffer(d *device, k *Kernel, l *launching) (at memory.VA
 	if l.printf, err = r.takeOwn(&d.services.idlePrintf, d, Pinned, r.config.PrintfBuffer); err != nil {
 		return 0, err
 	}
-	if r.printfHeld++; allocating {
+	r.printfHeld++
+	if allocating {
 		r.printfAllocated++
 	}
 	le.PutUint64(l.printf.region.Data, uint64(r.config.PrintfBuffer-printfHeader)<<32)

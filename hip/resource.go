@@ -121,7 +121,8 @@ func (r *Runtime) ReleaseResource(res *Resource) error {
 		}
 		res.released = true
 		c.live--
-		switch b.references--; {
+		b.references--
+		switch {
 		case b.references > 0:
 		case b.region.Size > r.config.ResourceCache:
 			r.release(b.allocation)

@@ -75,7 +75,9 @@ func (c LinksConfig) Wiring() ([][]int, error) {
 			return nil, fmt.Errorf("topology has %q, but takes none, mesh, ring and pairs of GPUs, as in \"ring 0-2x4\"", term)
 		}
 		number := func(i int) int { n, _ := strconv.Atoi(m[i]); return n } // absent is 0
-		first, second, width := number(2), number(3), max(number(4), 1)
+		first := number(2)
+		second := number(3)
+		width := max(number(4), 1)
 		if m[1] == "" && (first == second || max(first, second) >= c.Hive) {
 			return nil, fmt.Errorf("topology has %q, but a pair is two different GPUs below hive (%d)", term, c.Hive)
 		}

@@ -55,7 +55,8 @@ func contextProperties(first *uintptr) []uintptr {
 	list, seen := propertyList(first), map[uintptr]bool{}
 	for pair := list; len(pair) > 1; pair = pair[2:] {
 		insist((pair[0] == platform || pair[0] == userSync) && !seen[pair[0]], opencl.ErrInvalidProperty, "a property is unknown or repeated")
-		if seen[pair[0]] = true; pair[0] == platform {
+		seen[pair[0]] = true
+		if pair[0] == platform {
 			clPlatformID(pair[1]).get()
 		}
 	}

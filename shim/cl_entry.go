@@ -182,7 +182,8 @@ func (q clQuery) answer(a opencl.Answer, err error) error {
 // reserve reports an answer's size, and returns where it goes, if anywhere.
 func (q clQuery) reserve(size sizeT) []byte {
 	insist(q.value == 0 || q.room >= size, opencl.ErrInvalidValue, "the answer does not fit")
-	if store(q.size, size); q.value == 0 {
+	store(q.size, size)
+	if q.value == 0 {
 		return nil
 	}
 	return bytesAt(q.value, size)

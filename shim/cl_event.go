@@ -88,7 +88,9 @@ func clSetEventCallback(c *opencl.Call, a *struct {
 	status opencl.Status
 	notify clNotify
 }) error {
-	e, h, notify := a.event.get(), a.event, a.notify
+	e := a.event.get()
+	h := a.event
+	notify := a.notify
 	insist(notify.function != 0, opencl.ErrInvalidValue, "the callback is null")
 	current.Load().expectCallback()
 	return c.OnStatus(e, a.status, func(status opencl.Status) { callback(notify.function, uintptr(h), uintptr(status), notify.data)() })

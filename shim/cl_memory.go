@@ -36,7 +36,9 @@ func clSetMemObjectDestructorCallback(_ *opencl.Call, a *struct {
 	buffer clMem
 	notify clNotify
 }) error {
-	b, h, notify := a.buffer.get(), a.buffer, a.notify
+	b := a.buffer.get()
+	h := a.buffer
+	notify := a.notify
 	insist(notify.function != 0, opencl.ErrInvalidValue, "the callback is null")
 	b.OnDestroy(func() { callC(notify.function, uintptr(h), notify.data) })
 	return nil

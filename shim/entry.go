@@ -123,9 +123,13 @@ func (e *entry) recovered(cause any) hip.Code {
 		runtime.Error
 		Addr() uintptr
 	}
-	code, err, stack := hip.ErrUnknown, fmt.Errorf("%s: internal error: %v", e.name, cause), "\n"+string(debug.Stack())
+	code := hip.ErrUnknown
+	err := fmt.Errorf("%s: internal error: %v", e.name, cause)
+	stack := "\n" + string(debug.Stack())
 	if cause, ok := cause.(error); ok && errors.As(cause, &fault) {
-		code, err, stack = hip.ErrInvalidValue, fmt.Errorf("%s: the program's address %#x is not mapped, or is read-only", e.name, fault.Addr()), ""
+		code = hip.ErrInvalidValue
+		err = fmt.Errorf("%s: the program's address %#x is not mapped, or is read-only", e.name, fault.Addr())
+		stack = ""
 	}
 	warnOnce(err.Error() + stack)
 	if s := current.Load(); s != nil { // the call was left half done

@@ -224,7 +224,8 @@ func hipExtGetLinkTypeAndHopCount(t *thread, from, to int32, outType, outHops *u
 		return hip.ErrInvalidValue.Because("the devices are the same, or one is negative")
 	}
 	route, err := t.DeviceLink(int(from), int(to))
-	if *outType, *outHops = pcie, uint32(route.Hops); route.XGMI {
+	*outType, *outHops = pcie, uint32(route.Hops)
+	if route.XGMI {
 		*outType = xgmi
 	}
 	return err

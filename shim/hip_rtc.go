@@ -163,7 +163,8 @@ func (p *rtcProgram) compile(target isa.Target, options []string) error {
 	}
 	result, err := toolchain.Compile(context.Background(), toolchain.Job{File: p.name, Source: source, Language: toolchain.HIP,
 		Targets: []isa.Target{target}, Options: append([]string{"-std=c++17", "-I", dir}, options...)})
-	if p.log, p.code = result.Log, result.Code; err != nil {
+	p.log, p.code = result.Log, result.Code
+	if err != nil {
 		return err
 	}
 	if p.relocatable {

@@ -106,7 +106,8 @@ func stopped(err error) {
 		s.abort("the run has ended or its results cannot be written, so the program is ended")
 	}
 	s.mutex.Lock()
-	if s.refusals++; s.refusals == 1 {
+	s.refusals++
+	if s.refusals == 1 {
 		s.stoppedAt = time.Now()
 		s.Blame(err)
 		_, _ = fmt.Fprintln(stderr, "gfxsim:", err)
@@ -142,7 +143,8 @@ func (s *simulation) exited(status int32) {
 			"That takes no simulated time, so a CPU time or a speed-up that it prints means nothing")
 	}
 	s.AwaitOthers()
-	if s.finish(false); s.unwritten && status == 0 {
+	s.finish(false)
+	if s.unwritten && status == 0 {
 		_, _ = stdout.Write(nil) // flushes
 		os.Exit(session.ExitFailed)
 	}

@@ -134,7 +134,8 @@ func (s *simulation) serve() {
 func (s *simulation) abandon() {
 	const grace = 30 * time.Second
 	seen := shared.activity.Load()
-	if time.Sleep(grace); shared.activity.Load() == seen && shared.calls.Load() == 0 {
+	time.Sleep(grace)
+	if shared.activity.Load() == seen && shared.calls.Load() == 0 {
 		warnOnce("the program has made no call since the GPU stopped, so it is ended")
 		if s.HasNode() {
 			s.finish(false)

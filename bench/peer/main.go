@@ -66,27 +66,42 @@ func benchmark(r *runner.Runner, name string, size int) benchmarks.Benchmark {
 		return b
 	case "fir":
 		b := fir.NewBenchmark(r.Driver())
-		b.Arch, b.Length, b.NumTapsParam = r.ArchType, size, 16
+		b.Arch = r.ArchType
+		b.Length = size
+		b.NumTapsParam = 16
 		return b
 	case "matmul":
 		b := matrixmultiplication.NewBenchmark(r.Driver())
-		b.Arch, b.X, b.Y, b.Z = r.ArchType, uint32(size), uint32(size), uint32(size)
+		b.Arch = r.ArchType
+		b.X = uint32(size)
+		b.Y = uint32(size)
+		b.Z = uint32(size)
 		return b
 	case "atax":
 		b := atax.NewBenchmark(r.Driver())
-		b.Arch, b.NX, b.NY = r.ArchType, size, size
+		b.Arch = r.ArchType
+		b.NX = size
+		b.NY = size
 		return b
 	case "bicg":
 		b := bicg.NewBenchmark(r.Driver())
-		b.Arch, b.NX, b.NY = r.ArchType, size, size
+		b.Arch = r.ArchType
+		b.NX = size
+		b.NY = size
 		return b
 	case "nbody":
 		b := nbody.NewBenchmark(r.Driver())
-		b.Arch, b.NumParticles, b.NumIterations = r.ArchType, int32(size), 1
+		b.Arch = r.ArchType
+		b.NumParticles = int32(size)
+		b.NumIterations = 1
 		return b
 	case "kmeans":
 		b := kmeans.NewBenchmark(r.Driver())
-		b.Arch, b.NumPoints, b.NumFeatures, b.NumClusters, b.MaxIter = r.ArchType, size, 32, 5, 2
+		b.Arch = r.ArchType
+		b.NumPoints = size
+		b.NumFeatures = 32
+		b.NumClusters = 5
+		b.MaxIter = 2
 		return b
 	}
 	log.Fatalf("no benchmark %q", name)

@@ -155,7 +155,8 @@ func (f *functional) rounds(g *Workgroup, thread, ofWave, inAll int) (issued int
 	for !g.stopping && issued < inAll {
 		n, sleep, interrupted := f.round(g, thread, ofWave)
 		issued += n
-		if slept = max(slept, sleep); interrupted {
+		slept = max(slept, sleep)
+		if interrupted {
 			return issued, slept, true
 		}
 		// Only a barrier starts another round: a wave that used up its turn may be waiting for another workgroup.
@@ -186,7 +187,9 @@ func (g *Workgroup) endTurn() (runnable bool) {
 
 // round gives each of a workgroup's running waves a turn, unless one faults or is held.
 func (f *functional) round(g *Workgroup, thread, limit int) (issued int, slept sim.Cycles, interrupted bool) {
-	site, env, t := f.array.parameters.host.site, f.array.threads[thread].env, &g.Dispatch.tallies[thread]
+	site := f.array.parameters.host.site
+	env := f.array.threads[thread].env
+	t := &g.Dispatch.tallies[thread]
 	for i, w := range g.waves {
 		if w == nil || w.state != running {
 			continue
@@ -250,7 +253,8 @@ func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep
 	for blockMayBegin := true; ; {
 		if blockMayBegin && useBlocks {
 			n, paused := w.RunBlocks(limit-issued, shader.Counts{Rows: &t.issued, Counters: &t.count})
-			if issued += n; paused {
+			issued += n
+			if paused {
 				return issued, 0
 			}
 		}
@@ -258,7 +262,8 @@ func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep
 		for ; op.Kind <= shader.Nop && site == nil; op = w.PC { // the quick part of step
 			t.issued[op.Row%shader.NumRows]++
 			issued++
-			if w.PC = op.Next; op.Run != nil {
+			w.PC = op.Next
+			if op.Run != nil {
 				op.Run(&w.Wave, op)
 			}
 		}

@@ -126,7 +126,8 @@ func (b *batch) runIsolated(thread, part int) {
 		t := &b.turns[i]
 		g := t.workgroup
 		b.prefetch(i)
-		if t.borrowed = !g.begun; t.borrowed {
+		t.borrowed = !g.begun
+		if t.borrowed {
 			storage.lend(g)
 			g.begin(env)
 		} else if i+1 < end {
@@ -138,7 +139,9 @@ func (b *batch) runIsolated(thread, part int) {
 		}
 		env.Isolate()
 		t.issued, t.slept, t.interrupted = b.functional.rounds(g, thread, t.ofWave, t.inAll)
-		t.stores, t.held, t.caveat = env.Rejoin(), env.Held, env.Caveat
+		t.stores = env.Rejoin()
+		t.held = env.Held
+		t.caveat = env.Caveat
 		env.Held, env.Caveat = shader.Held{}, shader.NoCaveat
 		if t.borrowed && g.running == 0 {
 			storage.takeBack(g)

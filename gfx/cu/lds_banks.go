@@ -129,7 +129,9 @@ func (t *bankTurns) add(word, banks uint32) {
 		}
 	}
 	t.n++
-	t.words[t.n&127], t.before[t.n&127], t.latest[bank] = word, t.latest[bank], t.n
+	t.words[t.n&127] = word
+	t.before[t.n&127] = t.latest[bank]
+	t.latest[bank] = t.n
 	t.count[bank]++
 }
 

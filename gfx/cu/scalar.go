@@ -67,7 +67,8 @@ func (c *cluster) fetch(w *wave, now sim.Cycles) {
 	code := w.dispatch.code
 	if code == nil || !code.Holds(addr, dwordBytes) {
 		// A call into another code object, or a wild jump, whose instruction will fault.
-		if code = space.Find(addr); code == nil {
+		code = space.Find(addr)
+		if code == nil {
 			return
 		}
 	}

@@ -86,8 +86,11 @@ func (d *decoder) decode(l *encoding.Layout) {
 		d.refuse("no such format")
 		return
 	}
-	d.layout, d.Format, d.Size = l, Format(l.Format), 4*l.Size
-	if d.Op, d.form = d.Target.info().table.lookUp(l, &d.words); d.Op == nil {
+	d.layout = l
+	d.Format = Format(l.Format)
+	d.Size = 4 * l.Size
+	d.Op, d.form = d.Target.info().table.lookUp(l, &d.words)
+	if d.Op == nil {
 		d.refuse("no such " + l.Format.String() + " opcode")
 		return
 	}
@@ -130,7 +133,8 @@ func (d *decoder) checkRange(o *Operand) {
 // readLiteral returns the dword after the instruction. Operands that name it share it.
 func (d *decoder) readLiteral() uint32 {
 	at := 4 * d.layout.Size
-	if d.Size = at + 4; d.Size <= len(d.code) {
+	d.Size = at + 4
+	if d.Size <= len(d.code) {
 		d.literal = binary.LittleEndian.Uint32(d.code[at:])
 	}
 	return d.literal
@@ -178,7 +182,8 @@ func (d *decoder) decodeOperand(f *operandForm) {
 		need = encoding.AcceptLiteral
 	case LDSDirect:
 		// It stands in for one VGPR, where that is read as a value.
-		if need = encoding.AcceptVGPR; o.Count > 1 || f.accepts&encoding.AcceptSGPR == 0 && d.Dst.Kind != SGPR {
+		need = encoding.AcceptVGPR
+		if o.Count > 1 || f.accepts&encoding.AcceptSGPR == 0 && d.Dst.Kind != SGPR {
 			need = 0
 		}
 	}
@@ -210,7 +215,9 @@ func (d *decoder) decodeImmediate() {
 	case "s_waitcnt":
 		largest := d.Target.largestCounts()
 		vm, exp, lgkm := d.Target.waitcntFields(imm)
-		wait.VM, wait.Exp, wait.LGKM = count(vm, largest[0]), count(exp, largest[1]), count(lgkm, largest[2])
+		wait.VM = count(vm, largest[0])
+		wait.Exp = count(exp, largest[1])
+		wait.LGKM = count(lgkm, largest[2])
 		if d.Target.Major() >= 12 { // which keeps it only as another s_wait_idle
 			wait = Waitcnt{}
 		}

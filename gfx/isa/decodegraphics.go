@@ -24,14 +24,16 @@ func (d *decoder) decodeImage() {
 	}
 	extra := int(d.modifier(encoding.NSA))
 	if extra == 0 {
-		if d.Addr.Count = sum(groups); d.Addr.Count > 12 {
+		d.Addr.Count = sum(groups)
+		if d.Addr.Count > 12 {
 			d.Addr.Count = 16
 		}
 		return
 	}
 	copy(d.moreAddrs[:4*extra], d.code[min(d.Size, len(d.code)):])
 	d.Size += 4 * extra
-	if d.Addr.Count = groups[0]; (len(groups)+2)/4 != extra {
+	d.Addr.Count = groups[0]
+	if (len(groups)+2)/4 != extra {
 		d.refuse("has the wrong number of address registers")
 		return
 	}
@@ -124,7 +126,9 @@ var imageDims = [8]struct {
 // imageAddressCount adds up the registers that the parts of an RDNA image mnemonic ask for.
 func (in *Inst) imageAddressCount() int {
 	dim := imageDims[in.modifier(encoding.Dim)]
-	whole, coords, gradients := 0, dim.coords, 0
+	whole := 0
+	coords := dim.coords
+	gradients := 0
 	for part := range strings.SplitSeq(in.Op.Name, "_") {
 		switch part {
 		case "o", "b", "c":

@@ -8,8 +8,13 @@ import (
 
 // decodeMemory reads the modifiers of a memory instruction, and fits its operands to them.
 func (d *decoder) decodeMemory() {
-	d.GLC, d.SLC, d.DLC, d.SC1 = d.flag(encoding.GLC), d.flag(encoding.SLC), d.flag(encoding.DLC), d.flag(encoding.SC1)
-	d.LDS, d.GDS, d.TFE = d.flag(encoding.LDS), d.flag(encoding.GDS), d.flag(encoding.TFE)
+	d.GLC = d.flag(encoding.GLC)
+	d.SLC = d.flag(encoding.SLC)
+	d.DLC = d.flag(encoding.DLC)
+	d.SC1 = d.flag(encoding.SC1)
+	d.LDS = d.flag(encoding.LDS)
+	d.GDS = d.flag(encoding.GDS)
+	d.TFE = d.flag(encoding.TFE)
 	d.Scope, d.TH = uint8(d.modifier(encoding.Scope)), uint8(d.modifier(encoding.TH))
 	d.GLC = d.GLC || d.Op.Is(Atomic) && d.TH&1 != 0
 	d.Offset = int32(d.modifier(encoding.Offset))
@@ -20,7 +25,8 @@ func (d *decoder) decodeMemory() {
 			d.refuse("cannot move m0 or exec")
 		}
 	case DS:
-		if d.Offset1 = int32(d.modifier(encoding.Offset1)); !d.Op.Is(TwoOffsets) {
+		d.Offset1 = int32(d.modifier(encoding.Offset1))
+		if !d.Op.Is(TwoOffsets) {
 			d.Offset, d.Offset1 = d.Offset|d.Offset1<<8, 0
 		}
 	case FLAT, GLOBAL, SCRATCH:
@@ -48,7 +54,8 @@ func (d *decoder) decodeMemory() {
 		d.Dst = Operand{}
 	case d.Op.Is(Atomic) && !d.layout.Has(encoding.Dst):
 		// The old value replaces the data, but not the value that it was compared with.
-		if d.Dst = d.Data; strings.Contains(d.Op.Semantic, "cmpswap") {
+		d.Dst = d.Data
+		if strings.Contains(d.Op.Semantic, "cmpswap") {
 			d.Dst.Count /= 2
 		}
 	}
@@ -76,7 +83,8 @@ func (d *decoder) decodeScalarOffset() {
 	case d.Target.Major() == 7 && d.Offset >= ScalarRegs:
 		d.refuse("has a reserved offset")
 	case d.Target.rdna() || d.flag(encoding.ScalarOffsetEn):
-		if register(d.field(encoding.ScalarOffset)); !immediate {
+		register(d.field(encoding.ScalarOffset))
+		if !immediate {
 			d.Offset = 0
 		}
 		if d.SOffset.Reg == Null {
@@ -123,7 +131,9 @@ func (d *decoder) decodeFlatAddress() {
 }
 
 func (d *decoder) decodeBufferAddress() {
-	d.OffEn, d.IdxEn, d.Addr64 = d.flag(encoding.OffEn), d.flag(encoding.IdxEn), d.flag(encoding.Addr64)
+	d.OffEn = d.flag(encoding.OffEn)
+	d.IdxEn = d.flag(encoding.IdxEn)
+	d.Addr64 = d.flag(encoding.Addr64)
 	d.BufFormat = uint8(d.modifier(encoding.BufFormat))
 	switch {
 	case d.Addr64 && (d.OffEn || d.IdxEn):

@@ -94,7 +94,9 @@ func (in *Inst) hasTruthTable() bool { return strings.HasPrefix(in.Op.Name, "v_b
 func (d *decoder) decodeModifiers() {
 	d.Clamp, d.OMod = d.flag(encoding.Clamp), OMod(d.modifier(encoding.OMod))
 	d.OpSel, d.OpSelHi = uint8(d.modifier(encoding.OpSel)), uint8(d.modifier(encoding.OpSelHi))
-	neg, abs, negHi := d.modifier(encoding.Neg), d.modifier(encoding.Abs), d.modifier(encoding.NegHi)
+	neg := d.modifier(encoding.Neg)
+	abs := d.modifier(encoding.Abs)
+	negHi := d.modifier(encoding.NegHi)
 	sext := d.modifier(encoding.Sext)
 	if d.Op.Is(Mixed) {
 		abs, negHi = negHi, 0
@@ -103,11 +105,15 @@ func (d *decoder) decodeModifiers() {
 		if f.field >= encoding.Src0 && f.field <= encoding.Src2 && f.role <= toSrc2 {
 			o, bit := &d.Src[f.role], uint32(1)<<(f.field-encoding.Src0)
 			if d.Op.Is(Mixed) && uint32(d.OpSelHi)&bit == 0 {
-				if o.Type = F32; o.IsConst() {
+				o.Type = F32
+				if o.IsConst() {
 					d.decodeSource(o, d.field(f.field))
 				}
 			}
-			o.Neg, o.Abs, o.NegHi, o.Sext = neg&bit != 0, abs&bit != 0, negHi&bit != 0, sext&bit != 0
+			o.Neg = neg&bit != 0
+			o.Abs = abs&bit != 0
+			o.NegHi = negHi&bit != 0
+			o.Sext = sext&bit != 0
 		}
 	}
 }
@@ -139,8 +145,11 @@ func (d *decoder) decodeSDWA() {
 		}
 		return Byte0 + Select(code)
 	}
-	d.Dst.Sel, d.Src[0].Sel, d.Src[1].Sel = selects(encoding.DstSel), selects(encoding.Src0Sel), selects(encoding.Src1Sel)
-	if d.DstUnused = Unused(d.modifier(encoding.DstUnused)); d.DstUnused > UnusedPreserve {
+	d.Dst.Sel = selects(encoding.DstSel)
+	d.Src[0].Sel = selects(encoding.Src0Sel)
+	d.Src[1].Sel = selects(encoding.Src1Sel)
+	d.DstUnused = Unused(d.modifier(encoding.DstUnused))
+	if d.DstUnused > UnusedPreserve {
 		d.refuse("has a reserved dst_unused")
 	}
 }

@@ -215,12 +215,20 @@ func gfx700Features() (f Features) {
 	f.Counters.VM, f.Counters.LGKM = 15, 15
 	f.ALU.CmpxWritesMask = true
 	f.RealTimeMHz = 25 // assumed before gfx9, whose manuals give no rate
-	f.LDS.Limit, f.LDS.Banks, f.LDS.PermuteLanes = 64<<10, 32, 64
-	f.LDS.BoundedByM0, f.LDS.Aligned, f.LDS.M0Bits = true, true, 16
+	f.LDS.Limit = 64 << 10
+	f.LDS.Banks = 32
+	f.LDS.PermuteLanes = 64
+	f.LDS.BoundedByM0 = true
+	f.LDS.Aligned = true
+	f.LDS.M0Bits = 16
 	f.LDS.CounterAtM0 = true
 	f.Buffer.ElementSize = true
-	f.CWSR.WavesPerCU, f.CWSR.WavesPerEngine, f.CWSR.StackEntry = 40, 512, 8
-	f.SDMA.MaxCopy, f.SDMA.CountBits, f.SDMA.Align = 0x3fffe0, 22, 4
+	f.CWSR.WavesPerCU = 40
+	f.CWSR.WavesPerEngine = 512
+	f.CWSR.StackEntry = 8
+	f.SDMA.MaxCopy = 0x3fffe0
+	f.SDMA.CountBits = 22
+	f.SDMA.Align = 4
 	f.SDMA.WrappingPointers, f.SDMA.Atomics = true, true
 	f.Runtime.AvoidsSDMA = true
 	return f
@@ -236,7 +244,9 @@ func gfx701Features() Features {
 func gfx803Features() Features {
 	f := gfx700Features()
 	f.Registers.SGPRs, f.Registers.SGPRBlock = 102, 16
-	f.Buffer.RecordsInBytes, f.Buffer.FormatExtendsStride, f.Buffer.UnpackedD16 = true, true, true
+	f.Buffer.RecordsInBytes = true
+	f.Buffer.FormatExtendsStride = true
+	f.Buffer.UnpackedD16 = true
 	f.CWSR.Supported = true
 	f.Runtime.SVMAtomics = true
 	return f
@@ -250,12 +260,18 @@ func gfx900Features() Features {
 	f.Scratch.Relative = false
 	f.Counters.VM = 63
 	f.ALU.VOP3KeepsHighHalf, f.ALU.FastDenormals = true, true
-	f.LDS.BoundedByM0, f.LDS.Aligned, f.LDS.CrossedReads = false, false, true
-	f.Buffer.ElementSize, f.Buffer.RecordsInBytes, f.Buffer.UnpackedD16 = false, false, false
+	f.LDS.BoundedByM0 = false
+	f.LDS.Aligned = false
+	f.LDS.CrossedReads = true
+	f.Buffer.ElementSize = false
+	f.Buffer.RecordsInBytes = false
+	f.Buffer.UnpackedD16 = false
 	f.Buffer.IndexChecks = true
 	f.SDMA.MaxCopy, f.SDMA.Align = 1<<22-1, 256
 	f.SDMA.CountsLessOne, f.SDMA.WrappingPointers = true, false
-	f.Runtime.XNACK, f.Runtime.FlushesHDP, f.Runtime.CooperativeLaunch = true, true, true
+	f.Runtime.XNACK = true
+	f.Runtime.FlushesHDP = true
+	f.Runtime.CooperativeLaunch = true
 	f.Runtime.AvoidsSDMA = false
 	return f
 }
@@ -271,7 +287,9 @@ func gfx906Features() Features {
 func gfx908Features() Features {
 	f := gfx906Features()
 	f.Registers.AGPRs = true
-	f.Matrix.RowCycles, f.Matrix.NarrowCycles, f.Matrix.BitRate = 2, 32, 2048
+	f.Matrix.RowCycles = 2
+	f.Matrix.NarrowCycles = 32
+	f.Matrix.BitRate = 2048
 	f.Matrix.IssueCycles = 8
 	return f
 }
@@ -293,7 +311,9 @@ func gfx942Features() Features {
 	f.Launch.WaveID = true
 	f.Scratch.Architected = true
 	f.ALU.FlushesProducts, f.ALU.MaxSetsSCCIfEqual = false, true
-	f.Matrix.NegatesF64, f.Matrix.NarrowCycles, f.Matrix.BitRate = true, 16, 4096
+	f.Matrix.NegatesF64 = true
+	f.Matrix.NarrowCycles = 16
+	f.Matrix.BitRate = 4096
 	f.Matrix.SparseIssueCycles, f.Matrix.F32OnVALU = 8, true
 	f.RealTimeMHz = 100
 	f.Memory.ScopeBits, f.Memory.Hints = true, HintsNT
@@ -308,8 +328,12 @@ func gfx950Features() Features {
 	f := gfx942Features()
 	f.OldestClang = 20
 	f.ALU.OCPFloats = true
-	f.Matrix.F64Cycles, f.Matrix.FourBitCycles, f.Matrix.BitRate = 64, 16, 8192
-	f.LDS.Limit, f.LDS.ReadBanks, f.LDS.M0Bits = 160<<10, 64, 18
+	f.Matrix.F64Cycles = 64
+	f.Matrix.FourBitCycles = 16
+	f.Matrix.BitRate = 8192
+	f.LDS.Limit = 160 << 10
+	f.LDS.ReadBanks = 64
+	f.LDS.M0Bits = 18
 	f.LDS.WideLoads = true
 	return f
 }
@@ -323,14 +347,18 @@ func gfx1030Features() Features {
 	f.Launch.WaveID = true
 	f.Scratch.HardwareRegister = true
 	f.Counters.LGKM, f.Counters.VS = 63, 63
-	f.ALU.Interlocks, f.ALU.KeepsHighHalf, f.ALU.CmpxWritesMask = true, true, false
+	f.ALU.Interlocks = true
+	f.ALU.KeepsHighHalf = true
+	f.ALU.CmpxWritesMask = false
 	f.LDS.PermuteLanes = 32
 	f.Memory.Hints = HintsDLCForGL1
 	f.Buffer.FormatBits, f.Buffer.OOBSelect = 7, true
 	f.Buffer.IndexChecks, f.Buffer.FormatExtendsStride = false, false
 	f.CWSR.WavesPerCU, f.CWSR.WavesPerEngine = 32, 0
 	f.CWSR.StackEntry, f.CWSR.StackLimit = 12, 0x7000
-	f.SDMA.MaxCopy, f.SDMA.CountBits, f.SDMA.GCR = 1<<30-1, 30, true
+	f.SDMA.MaxCopy = 1<<30 - 1
+	f.SDMA.CountBits = 30
+	f.SDMA.GCR = true
 	f.Runtime.XNACK, f.Runtime.SRAMECC = false, false
 	return f
 }
@@ -340,7 +368,9 @@ func gfx1100Features() Features {
 	f.Launch.PackedWorkItemIDs, f.Launch.StaleSGPRs = true, true
 	f.Scratch.Architected = true
 	f.Matrix.OnVALU, f.Matrix.RepeatsFactors = true, true
-	f.Matrix.NarrowCycles, f.Matrix.FourBitCycles, f.Matrix.BitRate = 32, 16, 2048
+	f.Matrix.NarrowCycles = 32
+	f.Matrix.FourBitCycles = 16
+	f.Matrix.BitRate = 2048
 	f.Buffer.FormatBits, f.Buffer.SwizzleField = 6, true
 	f.Memory.Hints = HintsDLCForL3
 	f.CWSR.StackLimit = 0
@@ -351,11 +381,17 @@ func gfx1100Features() Features {
 func gfx1200Features() Features {
 	f := gfx1100Features()
 	f.OldestClang = 19
-	f.Registers.MemoryBases, f.Registers.ShaderCycleBits, f.Registers.StatePriv = false, 64, true
+	f.Registers.MemoryBases = false
+	f.Registers.ShaderCycleBits = 64
+	f.Registers.StatePriv = true
 	f.Launch.IDsInTTMPs, f.Launch.WaveID = true, false
 	f.Counters.KM = 31
-	f.ALU.OCPFloats, f.ALU.FixedMode, f.ALU.MaxSetsSCCIfEqual = true, true, true
-	f.Matrix.NarrowCycles, f.Matrix.FourBitCycles, f.Matrix.BitRate = 8, 8, 4096
+	f.ALU.OCPFloats = true
+	f.ALU.FixedMode = true
+	f.ALU.MaxSetsSCCIfEqual = true
+	f.Matrix.NarrowCycles = 8
+	f.Matrix.FourBitCycles = 8
+	f.Matrix.BitRate = 4096
 	f.Matrix.RepeatsFactors = false
 	f.LDS.PermuteLanes, f.LDS.CounterAtM0 = 64, false
 	f.Buffer.StrideScale, f.Buffer.SwizzlesSOffset = true, true

@@ -55,7 +55,8 @@ func countersText(counters []counter) string {
 	var all, waited []string
 	for _, c := range counters {
 		text := fmt.Sprintf("%s(%d)", c.name, c.value)
-		if all = append(all, text); c.value != c.largest {
+		all = append(all, text)
+		if c.value != c.largest {
 			waited = append(waited, text)
 		}
 	}
@@ -102,7 +103,8 @@ func versionText(v uint32) string {
 		return fmt.Sprintf("%#x", v)
 	}
 	text, named := map[uint32]string{0: "GFX7", 4: "GFX10", 6: "GFX11", 9: "GFX12"}[v&255]
-	if text = "UC_VERSION_" + text; !named {
+	text = "UC_VERSION_" + text
+	if !named {
 		text = fmt.Sprint(v & 255)
 	}
 	for i, flag := range [...]string{"W64", "W32", "MDP"} {
@@ -176,7 +178,9 @@ var hwRegs = []symbol{
 }
 
 func (t Target) hwRegText(v uint32) string {
-	id, offset, size := v&63, v>>6&31, v>>11+1
+	id := v & 63
+	offset := v >> 6 & 31
+	size := v>>11 + 1
 	name := fmt.Sprint(id)
 	if symbol := t.symbolName(hwRegs, id); symbol != "" {
 		name = "HW_REG_" + symbol
@@ -207,9 +211,13 @@ var (
 )
 
 func (t Target) messageText(v uint32) string {
-	id, op, stream := v&15, v>>4&7, v>>8&3
+	id := v & 15
+	op := v >> 4 & 7
+	stream := v >> 8 & 3
 	if t.Major() >= 11 {
-		id, op, stream = v&255, 0, 0
+		id = v & 255
+		op = 0
+		stream = 0
 	}
 	name, system := t.symbolName(messages, id), t.symbolName(systemOperations, op)
 	geometry := name == "GS" || name == "GS_DONE"

@@ -89,7 +89,9 @@ func (p *printer) printCachePolicy() {
 }
 
 func (t Target) swizzleText(pattern uint32) string {
-	and, or, xor := pattern&31, pattern>>5&31, pattern>>10&31
+	and := pattern & 31
+	or := pattern >> 5 & 31
+	xor := pattern >> 10 & 31
 	switch group := 32 - and; {
 	case pattern >= 0xe000 && t.Major() >= 9:
 		return fmt.Sprintf("swizzle(FFT,%d)", and)
@@ -139,7 +141,8 @@ func (t Target) SplitBufferFormat(format uint8) (data, number uint8) {
 	n := uint8(0)
 	for data := range uint8(len(exists)) {
 		for numbers := exists[data]; numbers != 0; numbers &= numbers - 1 {
-			if n++; n == format {
+			n++
+			if n == format {
 				return data, uint8(bits.TrailingZeros8(numbers))
 			}
 		}

@@ -127,7 +127,9 @@ func onPages(all []Allocation) (aligned []Allocation) {
 		start := a.Address - a.Address%memory.VAddr(memory.PageSize)
 		var before []byte
 		if n := len(aligned) - 1; n >= 0 && start < aligned[n].Address+memory.VAddr(len(aligned[n].Data)) { // they share one
-			start, before, aligned = aligned[n].Address, aligned[n].Data, aligned[:n]
+			start = aligned[n].Address
+			before = aligned[n].Data
+			aligned = aligned[:n]
 		}
 		if start != a.Address {
 			a.Data = slices.Concat(before, make([]byte, int(a.Address-start)-len(before)), a.Data)

@@ -130,7 +130,9 @@ func (g *goroutines) await(over func() bool, until sim.Time, yield bool) error {
 		return g.engine.RunUntilOr(over, until)
 	}
 	t := g.holder
-	t.over, t.until, t.err = over, until, nil
+	t.over = over
+	t.until = until
+	t.err = nil
 	g.holder = nil
 	g.queue = append(g.queue, t)
 	g.park(t)
@@ -168,7 +170,9 @@ func (g *goroutines) dispatch() {
 	for idleSince := time.Now(); ; {
 		g.settle()
 		slices.SortFunc(g.arrivals, func(a, b *Thread) int { return cmp.Compare(a.rank, b.rank) })
-		g.queue, g.arrivals, g.holder = append(g.queue, g.arrivals...), nil, nil
+		g.queue = append(g.queue, g.arrivals...)
+		g.arrivals = nil
+		g.holder = nil
 		next := g.advance()
 		if next == nil && g.isIdle() {
 			if !g.allParked() && time.Since(idleSince) < patience {

@@ -38,7 +38,9 @@ func (p *program) includeCaller() {
 // at all is running. Otherwise it answers no, unless it is to look closely, which stops the world.
 func (p *program) isBlocked(closely bool) bool {
 	metrics.Read(p.counts)
-	running, runnable, inSystemCalls := p.counts[0].Value.Uint64(), p.counts[1].Value.Uint64(), p.counts[2].Value.Uint64()
+	running := p.counts[0].Value.Uint64()
+	runnable := p.counts[1].Value.Uint64()
+	inSystemCalls := p.counts[2].Value.Uint64()
 	if running+runnable == 1 && inSystemCalls <= p.inSystemCalls {
 		return true
 	}

@@ -84,7 +84,8 @@ func (c *Call) OnStatus(e *Event, at Status, f func(Status)) error {
 	if at < Complete || at > Submitted {
 		return ErrInvalidValue.Because("there is no callback for status %d", at)
 	}
-	if e.callbacks = append(e.callbacks, callback{at, f}); len(e.callbacks) == 1 {
+	e.callbacks = append(e.callbacks, callback{at, f})
+	if len(e.callbacks) == 1 {
 		c.watched = append(c.watched, retain(e))
 	}
 	return nil
@@ -113,7 +114,8 @@ func (c *Call) deliver() {
 		})
 		c.watching.Store(len(c.watched) > 0)
 		due := c.due
-		if c.due = nil; len(due) == 0 {
+		c.due = nil
+		if len(due) == 0 {
 			return
 		}
 		c.unlocked(func() {

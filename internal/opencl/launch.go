@@ -19,7 +19,9 @@ func (r Range) shape(k *Kernel, d *Device) (config hip.LaunchConfig, err error) 
 	if n < 1 || n > 3 || r.Offset != nil && len(r.Offset) != n || r.Local != nil && len(r.Local) != n {
 		return config, ErrInvalidWorkDimension.Because("a range has 1 to 3 dimensions")
 	}
-	global, local, limit := [3]uint64{1, 1, 1}, [3]uint64{1, 1, 1}, uint64(k.maxWorkGroup(d))
+	global := [3]uint64{1, 1, 1}
+	local := [3]uint64{1, 1, 1}
+	limit := uint64(k.maxWorkGroup(d))
 	copy(global[:], r.Global)
 	copy(local[:], r.Local)
 	copy(config.Offset[:], r.Offset)
@@ -41,13 +43,16 @@ func (r Range) shape(k *Kernel, d *Device) (config hip.LaunchConfig, err error) 
 		}
 		// Code for OpenCL C 2.0 allows a partial last group.
 		partial := local[i] == 0 || size%local[i] != 0 && (code.UniformWorkgroupSize != 0 || code.LanguageVersion[0] == 1)
-		if items *= min(local[i], limit+1); partial || items > limit || required != 0 && local[i] != required {
+		items *= min(local[i], limit+1)
+		if partial || items > limit || required != 0 && local[i] != required {
 			return config, ErrInvalidWorkGroupSize.Because("the work-group %v must divide the range %v, have at most %d items, and be the kernel's required size if it has one",
 				local[:n], r.Global, limit)
 		}
 	}
 	dim3 := func(n [3]uint64) hip.Dim3 { return hip.Dim3{X: int(n[0]), Y: int(n[1]), Z: int(n[2])} }
-	config.Items, config.Block, config.Dimensions = dim3(global), dim3(local), n
+	config.Items = dim3(global)
+	config.Block = dim3(local)
+	config.Dimensions = n
 	return config, nil
 }
 
@@ -73,7 +78,9 @@ func (c *Call) Launch(o Order, kind CommandType, k *Kernel, r Range) error {
 	if !slices.Contains(k.program.devices, q.device) {
 		return ErrInvalidExecutable.Because("the program is not for the queue's device")
 	}
-	args, kernarg, uses := slices.Clone(k.args), slices.Clone(k.kernarg), append(make([]Object, 0, len(k.args)+1), k)
+	args := slices.Clone(k.args)
+	kernarg := slices.Clone(k.kernarg)
+	uses := append(make([]Object, 0, len(k.args)+1), k)
 	for i, arg := range args {
 		if !arg.set || arg.buffer != nil && arg.buffer.references == 0 {
 			return ErrInvalidKernelArgs.Because("argument %d of %s is not set, or its buffer has been released", i, k.code.Name())

@@ -36,7 +36,8 @@ func (c *Call) Release(o Object) error {
 	if n.destroy == nil || n.references == 0 {
 		return nil
 	}
-	if n.references--; n.references > 0 {
+	n.references--
+	if n.references > 0 {
 		return nil
 	}
 	if c.OnDestroy != nil {

@@ -56,7 +56,8 @@ func newProgram(x *Context, devices []*Device) *Program {
 
 func (p *Program) unload(c *Call) error {
 	module := p.module
-	if p.module = nil; module == nil {
+	p.module = nil
+	if module == nil {
 		return nil
 	}
 	return c.rt.UnloadModule(module)
@@ -177,10 +178,14 @@ func (c *Call) perform(p *Program, devices []*Device, options string, s step) er
 		err = c.on(p.devices[0], func() (err error) { p.module, err = c.rt.LoadModule(out.Code); return err })
 	}
 	if err == nil {
-		p.status, p.log, p.binary, p.kind = built, out.Log, out.Code, kind
+		p.status = built
+		p.log = out.Log
+		p.binary = out.Code
+		p.kind = kind
 		return nil
 	}
-	if p.status, p.log = buildFailed, err.Error(); p.fromSource {
+	p.status, p.log = buildFailed, err.Error()
+	if p.fromSource {
 		p.binary, p.kind = nil, noBinary
 	}
 	if errors.Is(err, clc.ErrOptions) {

@@ -144,7 +144,8 @@ func (c *Call) hold(e *Event) {
 	for _, o := range e.uses {
 		retain(o)
 	}
-	if q.held = append(q.held, e); len(q.held) == 1 {
+	q.held = append(q.held, e)
+	if len(q.held) == 1 {
 		c.blocked = append(c.blocked, q)
 	}
 }
@@ -213,7 +214,8 @@ func (c *Call) unblock() (err error) {
 		}
 		q := c.blocked[i]
 		e, uses := q.held[0], q.held[0].uses
-		if q.held = q.held[1:]; len(q.held) == 0 {
+		q.held = q.held[1:]
+		if len(q.held) == 0 {
 			c.blocked = slices.Delete(c.blocked, i, i+1)
 		}
 		if failure := c.submit(e); hip.Stopped(failure) {

@@ -45,7 +45,8 @@ func (c *Call) newStore(first *Device, flags MemFlags, size sim.Bytes, host []by
 	case flags&UseHostPtr != 0:
 		s.host = host
 		s.inPlace, err = c.rt.HostRegister(host, hip.HostCoarseGrained)
-		if s.registered = err == nil; !errors.Is(err, hip.ErrHostMemoryRegistered) {
+		s.registered = err == nil
+		if !errors.Is(err, hip.ErrHostMemoryRegistered) {
 			return s, err
 		}
 		// Another buffer has pinned some of it, so this one is cached on the device, as the specification allows.
@@ -104,7 +105,9 @@ const (
 
 // reach returns the address of a range of a buffer for a queue's next command, and first moves there what other devices have written.
 func (c *Call) reach(q *Queue, b *Buffer, offset, size sim.Bytes, use access) (hip.Ptr, error) {
-	s, start, mine := b.store, b.origin+offset, uint64(1)<<q.device.index
+	s := b.store
+	start := b.origin + offset
+	mine := uint64(1) << q.device.index
 	if s.inPlace != 0 {
 		return s.inPlace.Add(start), nil
 	}
@@ -123,7 +126,8 @@ func (c *Call) reach(q *Queue, b *Buffer, offset, size sim.Bytes, use access) (h
 				return 0, err
 			}
 		}
-		if part.current |= mine; use != reads {
+		part.current |= mine
+		if use != reads {
 			part.current = mine
 		}
 		from = part.end

@@ -69,7 +69,8 @@ func (c *Call) Transfer(o Order, kind CommandType, dst, src Place, box Region) e
 	var uses []Object
 	for i, end := range ends {
 		l, err := end.layout(box)
-		switch layouts[i] = l; {
+		layouts[i] = l
+		switch {
 		case end.Buffer != nil:
 			var forbidding MemFlags
 			if ends[1-i].Buffer == nil {
@@ -85,7 +86,8 @@ func (c *Call) Transfer(o Order, kind CommandType, dst, src Place, box Region) e
 	}
 	if len(uses) == 2 && src.Buffer.store == dst.Buffer.store {
 		a, b := layouts[0], layouts[1]
-		if a.start, b.start = a.start+src.Buffer.origin, b.start+dst.Buffer.origin; overlaps(a, b, box) {
+		a.start, b.start = a.start+src.Buffer.origin, b.start+dst.Buffer.origin
+		if overlaps(a, b, box) {
 			return ErrCopyOverlap.Because("the source and the destination overlap")
 		}
 	}

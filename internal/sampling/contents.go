@@ -80,7 +80,8 @@ func (g *pageWatch) mayHaveChanged(r *vm.Region) bool {
 		}
 		g.reset()
 	}
-	if g.quiet++; g.quiet == 2<<g.writes && g.used.Size() > smallHash && r.Private() && dirty.Guard(g.used.Of(r.Data)) {
+	g.quiet++
+	if g.quiet == 2<<g.writes && g.used.Size() > smallHash && r.Private() && dirty.Guard(g.used.Of(r.Data)) {
 		g.watched = g.used
 	}
 	return true

@@ -87,7 +87,8 @@ func (l *Launch) Log() *shader.AccessLog { return &l.buffers.log }
 // Begin chooses the launch's way, and starts it.
 func (l *Launch) Begin() {
 	s := l.sampler
-	if l.contested = l.desc.Contested; l.contested {
+	l.contested = l.desc.Contested
+	if l.contested {
 		l.share()
 	}
 	s.markSharing(l)
@@ -117,7 +118,8 @@ func (l *Launch) Begin() {
 func (l *Launch) estimateExactly(w work) bool {
 	for _, h := range [...]*history{l.own, l.similar} {
 		if h.settled(w, l.gpu.skips) && (h != l.similar || h.holdsForAnyArguments()) {
-			if l.estimate = h.estimate(w, l.desc.Waves); l.estimate.distance <= agreement {
+			l.estimate = h.estimate(w, l.desc.Waves)
+			if l.estimate.distance <= agreement {
 				l.source = h
 				return true
 			}
@@ -358,7 +360,9 @@ func (l *Launch) endByClock(released sim.Time, w work) {
 	}
 	if l.stretches != nil && l.stretches.forwarded() {
 		extra, gapBound, untimed := l.stretches.finish(w)
-		l.ends, bound, timed = max(released+sim.Time(extra), l.sampler.now()), gapBound, timed-untimed
+		l.ends = max(released+sim.Time(extra), l.sampler.now())
+		bound = gapBound
+		timed = timed - untimed
 		if l.shared { // the other work saw this launch further on than it was
 			bound += sharedBound * max(extra, 0)
 		}

@@ -62,7 +62,8 @@ func (p *patch) apply(region []byte) (changed bool) {
 	for _, r := range p.rows {
 		for i := range r.count {
 			to, from := region[r.start+i*r.stride:][:r.length], data[:r.length]
-			if changed = changed || !bytes.Equal(to, from); changed {
+			changed = changed || !bytes.Equal(to, from)
+			if changed {
 				copy(to, from)
 			}
 			data = data[r.length:]

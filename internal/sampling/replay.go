@@ -142,7 +142,9 @@ func (a *attempt) reachable(r *recording) bool {
 }
 
 func (p *part) reachable(by sim.Agent, write bool) bool {
-	r, at, n := p.region, p.region.Base.Add(sim.Bytes(p.extent.Start)), sim.Bytes(p.extent.Size())
+	r := p.region
+	at := p.region.Base.Add(sim.Bytes(p.extent.Start))
+	n := sim.Bytes(p.extent.Size())
 	// Another region of the same pages could be read by the launch, unnoticed.
 	if !r.Holds(at, n) || r.PA != p.frames || write && r.Shared() {
 		return false
@@ -189,7 +191,8 @@ func (c *replayCache) write(o *output, space *vm.Space) {
 		space.Wrote(o.region.Base.Add(sim.Bytes(o.extent.Start)), sim.Bytes(o.extent.Size()))
 	}
 	known := c.contents.of(o.region, o.extent)
-	if o.inPlace = known.version; uint64(len(o.saved.data)) == o.extent.Size() {
+	o.inPlace = known.version
+	if uint64(len(o.saved.data)) == o.extent.Size() {
 		known.hashes[o.extent] = o.hash
 	}
 }
@@ -299,7 +302,9 @@ func (c *replayCache) drop(r *recording) {
 	}
 	c.saved.Remove(r.age)
 	c.size -= r.size
-	r.age, r.size, r.confirmed = nil, 0, false
+	r.age = nil
+	r.size = 0
+	r.confirmed = false
 	for i := range r.outputs {
 		r.outputs[i].saved = nil
 	}

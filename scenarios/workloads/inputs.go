@@ -7,7 +7,8 @@ func (j *job) floats(n int) []float32 {
 	data := make([]float32, n)
 	var bits uint64
 	for i := range data {
-		if bits >>= 32; i%2 == 0 {
+		bits >>= 32
+		if i%2 == 0 {
 			bits = j.random.Uint64()
 		}
 		data[i] = float32(int32(bits)>>7) / (1 << 24)
@@ -21,7 +22,8 @@ func (j *job) eighths(n int) []float32 {
 	data := make([]float32, n)
 	var bits uint64
 	for i := range data {
-		if bits >>= 4; i%16 == 0 {
+		bits >>= 4
+		if i%16 == 0 {
 			bits = j.random.Uint64()
 		}
 		data[i] = float32(2*int(bits&7)-7) / 8

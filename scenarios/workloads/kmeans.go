@@ -16,9 +16,13 @@ var kmeans = &Workload{
 		blockParam),
 	largest: func(v Values) int { return v["size"] * v["features"] },
 	run: func(j *job, v Values) {
-		n, features, clusters := v["size"], v["features"], v["clusters"]
+		n := v["size"]
+		features := v["features"]
+		clusters := v["clusters"]
 		points, centres := j.floats(n*features), j.floats(clusters*features)
-		columns, onDevice, nearest := j.alloc(n*features), j.alloc(len(centres)), j.alloc(n)
+		columns := j.alloc(n * features)
+		onDevice := j.alloc(len(centres))
+		nearest := j.alloc(n)
 		j.launch("by_feature", line(n, v["block"]), upload(j, points), columns, n, features)
 
 		var assigned []uint32
@@ -28,7 +32,8 @@ var kmeans = &Workload{
 			})
 			j.launch("assign", line(n, v["block"]), columns, onDevice, nearest, n, features, clusters)
 			assigned = download[uint32](j, nearest, n)
-			if checkNearest(j, assigned, points, centres, features); j.err != nil {
+			checkNearest(j, assigned, points, centres, features)
+			if j.err != nil {
 				return
 			}
 			moveCentres(assigned, points, centres, features)

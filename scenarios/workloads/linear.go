@@ -23,7 +23,9 @@ var matmul = &Workload{
 		const tile, side = 4, 8
 		size := v["size"]
 		n := groups(size, tile*side) * tile * side
-		a, b, c := j.paddedMatrix(size, n), j.paddedMatrix(size, n), j.alloc(n*n)
+		a := j.paddedMatrix(size, n)
+		b := j.paddedMatrix(size, n)
+		c := j.alloc(n * n)
 		j.launch("matmul", square(n/tile, side, side), upload(j, a), upload(j, b), c, n/tile)
 
 		checkProduct(j, a, b, output[float32](j, c, n*n), n)
@@ -69,7 +71,9 @@ var atax = &Workload{
 	run: func(j *job, v Values) {
 		n := v["size"]
 		a, x := j.eighths(n*n), j.eighths(n)
-		matrix, ax, y := upload(j, a), j.alloc(n), j.alloc(n)
+		matrix := upload(j, a)
+		ax := j.alloc(n)
+		y := j.alloc(n)
 		j.launch("by_rows", line(n, v["block"]), matrix, upload(j, x), ax, n)
 		j.launch("by_columns", line(n, v["block"]), matrix, ax, y, n)
 
@@ -85,8 +89,14 @@ var bicg = &Workload{
 	module:      "matvec",
 	run: func(j *job, v Values) {
 		n := v["size"]
-		a, p, r := j.eighths(n*n), j.eighths(n), j.eighths(n)
-		matrix, onDeviceP, onDeviceR, q, s := upload(j, a), upload(j, p), upload(j, r), j.alloc(n), j.alloc(n)
+		a := j.eighths(n * n)
+		p := j.eighths(n)
+		r := j.eighths(n)
+		matrix := upload(j, a)
+		onDeviceP := upload(j, p)
+		onDeviceR := upload(j, r)
+		q := j.alloc(n)
+		s := j.alloc(n)
 		j.launch("by_rows", line(n, v["block"]), matrix, onDeviceP, q, n)
 		j.launch("by_columns", line(n, v["block"]), matrix, onDeviceR, s, n)
 
@@ -109,7 +119,10 @@ var spmv = &Workload{
 			starts[row+1] = starts[row] + j.below(uint64(2*v["nonzeros"]+1))
 		}
 		entries := max(int(starts[n]), 1)
-		columns, values, x, y := j.integers(entries, uint64(n)), j.eighths(entries), j.eighths(n), j.alloc(n)
+		columns := j.integers(entries, uint64(n))
+		values := j.eighths(entries)
+		x := j.eighths(n)
+		y := j.alloc(n)
 		j.launch("spmv", line(n, v["block"]), upload(j, starts), upload(j, columns), upload(j, values), upload(j, x), y, n)
 
 		expect(j, "y", output[float32](j, y, n), func(row int) (sum float32) {

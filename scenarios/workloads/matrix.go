@@ -37,7 +37,9 @@ var gemm = &Workload{
 	run: func(j *job, v Values) {
 		size := v["size"]
 		n := groups(size, matrixTile) * matrixTile
-		a, b, c := j.paddedMatrix(size, n), j.paddedMatrix(size, n), j.alloc(n*n)
+		a := j.paddedMatrix(size, n)
+		b := j.paddedMatrix(size, n)
+		c := j.alloc(n * n)
 		config := hip.LaunchConfig{Grid: hip.Dim3{X: n / matrixTile, Y: n / matrixTile}, Block: hip.Dim3{X: matrixGroup}}
 		j.launch("gemm", config, uploadHalves(j, a), uploadHalves(j, b), c, n)
 
@@ -63,7 +65,10 @@ var attention = &Workload{
 		n, heads := v["size"], v["heads"]
 		padded := groups(n, matrixTile) * matrixTile
 		all := heads * padded * headSize
-		queries, keys, values, out := j.eighths(all), j.eighths(all), j.eighths(all), j.alloc(all)
+		queries := j.eighths(all)
+		keys := j.eighths(all)
+		values := j.eighths(all)
+		out := j.alloc(all)
 		blas32.Scal(8, vector(queries)) // so that a few keys stand out, as in a trained model
 		perGroup := 16 * matrixGroup / j.target.DefaultWaveSize()
 		config := hip.LaunchConfig{Grid: hip.Dim3{X: groups(n, perGroup), Y: heads}, Block: hip.Dim3{X: matrixGroup}}

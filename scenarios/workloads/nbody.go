@@ -25,11 +25,14 @@ var nbody = &Workload{
 		bodies := j.floats(4 * n)
 		for i := range n {
 			mass := &bodies[4*i+3]
-			if *mass = (*mass + 2) / float32(size); i >= size {
+			*mass = (*mass + 2) / float32(size)
+			if i >= size {
 				*mass = 0
 			}
 		}
-		now, next, velocities := upload(j, bodies), j.alloc(4*n), upload(j, make([]float32, 4*n))
+		now := upload(j, bodies)
+		next := j.alloc(4 * n)
+		velocities := upload(j, make([]float32, 4*n))
 		for range steps {
 			j.launch("nbody", line(n, nbodyTile), now, next, velocities, n, float32(nbodyTimeStep), float32(nbodySoftening))
 			now, next = next, now

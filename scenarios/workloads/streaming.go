@@ -12,7 +12,9 @@ var vecadd = &Workload{
 	Params:      params(Param{Description: "elements", Default: 1 << 20, Max: maxElements}, blockParam),
 	run: func(j *job, v Values) {
 		n := v["size"]
-		a, b, sum := j.floats(n), j.floats(n), j.alloc(n)
+		a := j.floats(n)
+		b := j.floats(n)
+		sum := j.alloc(n)
 		j.launch("vecadd", line(n, v["block"]), upload(j, a), upload(j, b), sum, n)
 
 		expect(j, "sum", output[float32](j, sum, n), func(i int) float32 { return a[i] + b[i] })
@@ -41,7 +43,9 @@ var fir = &Workload{
 		Param{"taps", "length of the filter", 16, 1, 4096}, blockParam),
 	run: func(j *job, v Values) {
 		n, taps := v["size"], v["taps"]
-		signal, weights, out := j.eighths(taps+n), j.eighths(taps), j.alloc(n)
+		signal := j.eighths(taps + n)
+		weights := j.eighths(taps)
+		out := j.alloc(n)
 		j.launch("fir", line(n, v["block"]), upload(j, signal[taps:]), upload(j, signal[:taps]), upload(j, weights), out, taps, n)
 
 		slices.Reverse(weights)

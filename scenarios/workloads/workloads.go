@@ -173,7 +173,8 @@ func (w *Workload) Run(rt *hip.Runtime, given Values) (Result, error) {
 	if j.err == nil {
 		w.run(j, values)
 	}
-	if j.close(); j.err != nil {
+	j.close()
+	if j.err != nil {
 		return Result{}, fmt.Errorf("%s: %w", w.Name, j.err)
 	}
 	return j.result, nil

@@ -157,17 +157,21 @@ var lengthBytes = map[string]int{"hh": 1, "h": 2, "": 4, "hl": 4, "l": 8, "ll": 
 
 func (s spec) integer(arg []byte) string {
 	unused := 64 - 8*min(lengthBytes[s.length], len(arg))
-	v, base, prefix := word(arg)<<unused>>unused, 10, ""
+	v := word(arg) << unused >> unused
+	base := 10
+	prefix := ""
 	switch s.verb {
 	case 'd', 'i':
 		signed := int64(v<<unused) >> unused
-		if prefix = s.sign(signed < 0); signed < 0 {
+		prefix = s.sign(signed < 0)
+		if signed < 0 {
 			v = uint64(-signed)
 		}
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; s.has("#") && v != 0 {
+		base = 16
+		if s.has("#") && v != 0 {
 			prefix = "0x"
 		}
 	}
@@ -193,7 +197,8 @@ func (s spec) float(arg []byte) string {
 		v = float64(math.Float32frombits(uint32(word(arg))))
 	}
 	sign, verb := s.sign(math.Signbit(v)), s.verb|0x20
-	switch v = math.Abs(v); {
+	v = math.Abs(v)
+	switch {
 	case math.IsNaN(v):
 		return s.pad(sign, "nan", false)
 	case math.IsInf(v, 0):

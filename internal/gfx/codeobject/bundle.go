@@ -90,7 +90,9 @@ func readTable(r io.ReaderAt) (table []tableEntry, end uint64, err error) {
 		return nil, 0, fmt.Errorf("it has %d entries; the limit is %d", count, MaxEntries)
 	}
 	for range count {
-		offset, size, idSize := in.uint(8), in.uint(8), in.uint(8)
+		offset := in.uint(8)
+		size := in.uint(8)
+		idSize := in.uint(8)
 		if idSize > maxEntryID {
 			return nil, 0, fmt.Errorf("an entry's name has %d bytes; the limit is %d", idSize, maxEntryID)
 		}

@@ -97,7 +97,8 @@ func skipZstd(in *cursor) error {
 	for last := false; !last && in.err == nil; {
 		block := in.uint(3)
 		size := block >> 3
-		if last = block&1 != 0; block>>1&3 == runLengthBlock {
+		last = block&1 != 0
+		if block>>1&3 == runLengthBlock {
 			size = 1
 		}
 		in.offset += size

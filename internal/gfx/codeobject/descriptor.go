@@ -59,7 +59,9 @@ type Descriptor struct {
 // ParseDescriptor decodes a descriptor. Like the hardware, it accepts any bytes.
 func ParseDescriptor(raw [DescriptorSize]byte) Descriptor {
 	le := binary.LittleEndian
-	rsrc3, rsrc1, rsrc2 := le.Uint32(raw[44:]), le.Uint32(raw[48:]), le.Uint32(raw[52:])
+	rsrc3 := le.Uint32(raw[44:])
+	rsrc1 := le.Uint32(raw[48:])
+	rsrc2 := le.Uint32(raw[52:])
 	properties, preload := uint32(le.Uint16(raw[56:])), int(le.Uint16(raw[58:]))
 	bit := func(word uint32, n int) bool { return word>>n&1 != 0 }
 	return Descriptor{

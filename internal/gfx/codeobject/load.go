@@ -113,7 +113,8 @@ func readBundles(data []byte) ([]Bundle, error) {
 			return nil, fmt.Errorf("bad offload bundle: %w", err)
 		}
 		bundles = append(bundles, bundle)
-		if data = bytes.TrimLeft(data[size:], "\x00"); !isBundle(data) {
+		data = bytes.TrimLeft(data[size:], "\x00")
+		if !isBundle(data) {
 			return bundles, nil
 		}
 	}

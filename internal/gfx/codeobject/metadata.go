@@ -34,7 +34,9 @@ func (o *Object) readMetadata(f *elf.File, file []byte) error {
 		}
 		for len(notes) >= 12 {
 			le := binary.LittleEndian
-			nameSize, size, kind := sim.Bytes(le.Uint32(notes)), sim.Bytes(le.Uint32(notes[4:])), le.Uint32(notes[8:])
+			nameSize := sim.Bytes(le.Uint32(notes))
+			size := sim.Bytes(le.Uint32(notes[4:]))
+			kind := le.Uint32(notes[8:])
 			start := 12 + nameSize.RoundUp(4)
 			if start+size > sim.Bytes(len(notes)) {
 				return errors.New("a note runs past the end of its section")
@@ -127,10 +129,14 @@ func (o *Object) addKernel(k *Kernel) error {
 	k.DescriptorOffset, k.Descriptor = symbol.Offset, ParseDescriptor([DescriptorSize]byte(raw))
 	if d := &k.Descriptor; !k.HasMetadata {
 		k.KernargSize, k.KernargAlign = d.KernargSize, 16
-		k.GroupSegmentSize, k.PrivateSegmentSize, k.DynamicStack = d.GroupSegmentSize, d.PrivateSegmentSize, d.DynamicStack
+		k.GroupSegmentSize = d.GroupSegmentSize
+		k.PrivateSegmentSize = d.PrivateSegmentSize
+		k.DynamicStack = d.DynamicStack
 		k.WavefrontSize = d.WaveSize()
 		if t, err := o.ID.Target(); err == nil {
-			k.SGPRs, k.VGPRs, k.AGPRs = d.SGPRs(t), d.VGPRs(t), d.AGPRs(t)
+			k.SGPRs = d.SGPRs(t)
+			k.VGPRs = d.VGPRs(t)
+			k.AGPRs = d.AGPRs(t)
 		}
 	}
 	if k.MaxFlatWorkgroupSize == 0 {

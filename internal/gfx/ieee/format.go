@@ -138,7 +138,9 @@ func (f *Format) Round(v float64, r Rounding) uint64 {
 // Scale returns v times 2 to the n, rounded once.
 func (f *Format) Scale(v float64, n int, r Rounding) uint64 {
 	x := math.Float64bits(v)
-	negative, fraction, exponent := x>>63, x&(1<<52-1), F64.Exponent(x)
+	negative := x >> 63
+	fraction := x & (1<<52 - 1)
+	exponent := F64.Exponent(x)
 	switch {
 	case exponent == 0:
 		return f.round(negative, fraction, n-1074, r)

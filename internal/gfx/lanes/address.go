@@ -34,7 +34,11 @@ func (o *Offsets) Scan(src *Reg, add uint32, mask Mask, size uint32) {
 
 func scanGo(o *Offsets, src *Reg, add uint32) {
 	first := src[bits.TrailingZeros64(uint64(o.Mask))] + add
-	o.Min, o.Max, o.Bits, o.Next, o.Same = first, first, 0, 0, 0
+	o.Min = first
+	o.Max = first
+	o.Bits = 0
+	o.Next = 0
+	o.Same = 0
 	n, previous := Max, first
 	if o.Mask>>32 == 0 {
 		n = 32
@@ -50,7 +54,11 @@ func scanGo(o *Offsets, src *Reg, add uint32) {
 		case o.Size:
 			o.Next |= 1 << l
 		}
-		o.At[l], o.Min, o.Max, o.Bits, previous = at, min(o.Min, at), max(o.Max, at), o.Bits|at, at
+		o.At[l] = at
+		o.Min = min(o.Min, at)
+		o.Max = max(o.Max, at)
+		o.Bits = o.Bits | at
+		previous = at
 	}
 }
 

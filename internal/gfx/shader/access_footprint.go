@@ -82,7 +82,8 @@ func (f *footprint) all() iter.Seq[piece] {
 		if f.shape == pieced {
 			for _, p := range f.pieces {
 				if p.bytes == 8 { // an atomic's
-					if p.bytes = 4; !yield(p) {
+					p.bytes = 4
+					if !yield(p) {
 						return
 					}
 					p.offset += 4
@@ -118,8 +119,15 @@ func (f *footprint) offsetOf(lane int) uint64 {
 
 // copyFrom copies only what the shape uses.
 func (f *footprint) copyFrom(g *footprint) {
-	f.shape, f.size, f.first, f.step, f.reached = g.shape, g.size, g.first, g.step, g.reached
-	f.region, f.start, f.extent, f.run = g.region, g.start, g.extent, g.run
+	f.shape = g.shape
+	f.size = g.size
+	f.first = g.first
+	f.step = g.step
+	f.reached = g.reached
+	f.region = g.region
+	f.start = g.start
+	f.extent = g.extent
+	f.run = g.run
 	switch g.shape {
 	case indexed:
 		f.offsets = g.offsets

@@ -30,7 +30,8 @@ func (a *Access) Lines(dst []Line, shift uint8) []Line {
 		a.addWords(set, dst, size)
 		return set.lines
 	}
-	switch set.begin(dst, size); {
+	set.begin(dst, size)
+	switch {
 	case a.shape == pieced:
 		for _, p := range a.pieces {
 			set.add(p.physical, memory.PAddr(p.bytes), 0)
@@ -104,9 +105,12 @@ func runLength(o *lanes.Offsets, head int) memory.PAddr {
 
 // ascendingLines is Lines for offsets that never go back, so that only the last line can recur.
 func (a *Access) ascendingLines(dst []Line, size memory.PAddr) (lines []Line, ok bool) {
-	o, origin, rounds := &a.offsets, a.origin(), uint8(0)
+	o := &a.offsets
+	origin := a.origin()
+	rounds := uint8(0)
 	if a.Kind == Atomic {
-		if rounds = 1; o.Min == o.Max {
+		rounds = 1
+		if o.Min == o.Max {
 			rounds = uint8(bits.OnesCount64(uint64(o.Mask)))
 		} else if o.Same != 0 {
 			return nil, false
@@ -146,7 +150,9 @@ func (a *Access) ascendingLines(dst []Line, size memory.PAddr) (lines []Line, ok
 // ascendingElements is the loop of strided accesses, whose aligned elements each lie in one line.
 // It returns how many lines it wrote, or 0 if an offset goes back.
 func ascendingElements(lines *[lanes.Max]Line, o *lanes.Offsets, origin, within memory.PAddr, rounds uint8) int {
-	count, n, bytes := 0, uint16(o.Size), uint16(0)
+	count := 0
+	n := uint16(o.Size)
+	bytes := uint16(0)
 	var last memory.PAddr
 	var sectors hierarchy.Sectors
 	for rest := o.Mask; rest != 0; rest &= rest - 1 {
@@ -210,7 +216,10 @@ type lineSet struct {
 }
 
 func (s *lineSet) begin(dst []Line, size memory.PAddr) {
-	s.lines, s.from, s.size, s.slots = dst, len(dst), size, [len(s.slots)]uint8{}
+	s.lines = dst
+	s.from = len(dst)
+	s.size = size
+	s.slots = [len(s.slots)]uint8{}
 }
 
 func (s *lineSet) slot(addr memory.PAddr) *uint8 { return &s.slots[addr*0x9e3779b97f4a7c15>>54] }
@@ -229,7 +238,10 @@ func (s *lineSet) addNew(l Line) bool {
 // addElements is the loop of gathers and scatters, whose aligned elements each lie in one line. The set must be empty.
 func (s *lineSet) addElements(o *lanes.Offsets, origin memory.PAddr) {
 	s.lines = slices.Grow(s.lines, lanes.Max)
-	lines, count, within, n := (*[lanes.Max]Line)(s.lines[s.from:s.from+lanes.Max]), uint8(0), s.size-1, uint16(o.Size)
+	lines := (*[lanes.Max]Line)(s.lines[s.from : s.from+lanes.Max])
+	count := uint8(0)
+	within := s.size - 1
+	n := uint16(o.Size)
 	for rest := o.Mask &^ o.Same; rest != 0; rest &= rest - 1 {
 		at := origin + memory.PAddr(o.At[firstLane(rest)])
 		addr, sector := at&^within, sectorsOf(at, 1)

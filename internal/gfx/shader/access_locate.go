@@ -13,16 +13,30 @@ import (
 
 // control makes a an access that moves no data.
 func (a *Access) control(kind AccessKind, scope memory.Scope) {
-	a.Kind, a.Scope, a.Returns, a.Bytes, a.Mask, a.shape = kind, scope, false, 0, 0, nowhere
+	a.Kind = kind
+	a.Scope = scope
+	a.Returns = false
+	a.Bytes = 0
+	a.Mask = 0
+	a.shape = nowhere
 }
 
 // begin starts an instruction's access, which reaches nothing yet.
 func (m *memInst) begin(w *Wave, exec lanes.Mask) *Access {
 	a := &w.Env.Access
-	a.Kind, a.Scope, a.Returns, a.Bytes, a.Mask = m.kind, m.scope, m.returns, m.size, 0
+	a.Kind = m.kind
+	a.Scope = m.scope
+	a.Returns = m.returns
+	a.Bytes = m.size
+	a.Mask = 0
 	a.Hints = m.hints
-	a.inst, a.space, a.exec, a.mode = m, w.Program.Space, exec, w.Mode&^m.modeClear|m.modeSet
-	a.shape, a.size, a.reached = nowhere, m.size, 0
+	a.inst = m
+	a.space = w.Program.Space
+	a.exec = exec
+	a.mode = w.Mode&^m.modeClear | m.modeSet
+	a.shape = nowhere
+	a.size = m.size
+	a.reached = 0
 	a.lds = w.S[M0]&m.ldsBase + uint32(m.offset)
 	return a
 }
@@ -35,7 +49,10 @@ func (m *memInst) beginVector(w *Wave) *Access {
 func (a *Access) fail(w *Wave, err error) {
 	w.Fault = err
 	w.noteTrait(Faults)
-	a.shape, a.Mask, a.reached, a.exec = nowhere, 0, 0, 0
+	a.shape = nowhere
+	a.Mask = 0
+	a.reached = 0
+	a.exec = 0
 }
 
 // regionCache remembers the region that each instruction used last. A region is checked at
@@ -54,7 +71,8 @@ func (a *Access) find(w *Wave, addr memory.VAddr, n uint64) (*vm.Region, memory.
 	}
 	r := c.regions[a.inst.slot]
 	if r == nil || !r.Holds(addr, sim.Bytes(n)) {
-		if r = a.space.Find(addr); r == nil || !r.Holds(addr, sim.Bytes(n)) {
+		r = a.space.Find(addr)
+		if r == nil || !r.Holds(addr, sim.Bytes(n)) {
 			return nil, 0
 		}
 		c.regions[a.inst.slot] = r
@@ -84,8 +102,13 @@ func (a *Access) place(w *Wave, s shape, addr memory.VAddr, extent uint64, mask 
 	if r == nil {
 		return false
 	}
-	a.shape, a.Mask, a.reached = s, mask, mask
-	a.region, a.run, a.start, a.extent = r, run, uint64(addr-r.Base), extent
+	a.shape = s
+	a.Mask = mask
+	a.reached = mask
+	a.region = r
+	a.run = run
+	a.start = uint64(addr - r.Base)
+	a.extent = extent
 	if w.Accesses != nil {
 		a.note(w)
 	}
@@ -98,8 +121,12 @@ func (a *Access) placeScalar(w *Wave, addr memory.VAddr, n uint8) {
 	if r == nil {
 		return
 	}
-	a.shape, a.Mask, a.reached = block, 1, 1
-	a.region, a.start, a.extent = r, uint64(addr-r.Base), uint64(n)
+	a.shape = block
+	a.Mask = 1
+	a.reached = 1
+	a.region = r
+	a.start = uint64(addr - r.Base)
+	a.extent = uint64(n)
 	a.run = physical - memory.PAddr(a.start)
 	if w.Accesses != nil {
 		a.note(w)
@@ -108,7 +135,9 @@ func (a *Access) placeScalar(w *Wave, addr memory.VAddr, n uint8) {
 
 // placeIndexed tries to put each lane at base+offsets[lane], with step between its dwords if that is not 0.
 func (a *Access) placeIndexed(w *Wave, base memory.VAddr, offsets *lanes.Reg, add uint32, mask lanes.Mask, step uint32) bool {
-	o, size, rest := &a.offsets, uint32(a.size), uint64(0)
+	o := &a.offsets
+	size := uint32(a.size)
+	rest := uint64(0)
 	if first, n := firstLane(mask), uint32(bits.OnesCount64(uint64(mask))); size == 4 && a.Kind != Atomic && single(mask&^(mask<<1)) {
 		low := offsets[first] + add
 		if uint64(offsets[(first+int(n)-1)&63]+add) == uint64(low)+4*uint64(n-1) && lanes.Shifted(offsets, &laneDwords, offsets[first]-4*uint32(first), mask) {
@@ -146,7 +175,9 @@ func (a *Access) locateEach(w *Wave, mask lanes.Mask) {
 	for m := mask; m != 0; m &= m - 1 {
 		l := firstLane(m)
 		addr := a.work.addrs[l]
-		low, high, a.work.offsets[l] = min(low, addr), max(high, addr), uint32(addr)
+		low = min(low, addr)
+		high = max(high, addr)
+		a.work.offsets[l] = uint32(addr)
 	}
 	if mask == 0 || high-low > math.MaxUint32 || !a.placeIndexed(w, low, &a.work.offsets, -uint32(low), mask, 0) {
 		a.locatePieces(w, mask)

@@ -24,7 +24,8 @@ type overlayDword struct {
 }
 
 func (o *overlay) reset() {
-	if o.count, o.epoch = 0, o.epoch+1; o.epoch == 0 {
+	o.count, o.epoch = 0, o.epoch+1
+	if o.epoch == 0 {
 		clear(o.dwords)
 		o.epoch = 1
 	}

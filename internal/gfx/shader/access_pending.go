@@ -63,7 +63,12 @@ func (p *Pending) Defer(a *Access, w *Wave) *Deferred {
 	if a.Kind > Atomic {
 		return d
 	}
-	d.inst, d.space, d.exec, d.mode, d.format, d.lds = a.inst, a.space, a.exec, a.mode, a.format, a.lds
+	d.inst = a.inst
+	d.space = a.space
+	d.exec = a.exec
+	d.mode = a.mode
+	d.format = a.format
+	d.lds = a.lds
 	d.copyFrom(&a.footprint)
 	if a.Kind == Load || a.shape == nowhere {
 		return d
@@ -73,7 +78,9 @@ func (p *Pending) Defer(a *Access, w *Wave) *Deferred {
 	if len(p.writes) == 0 {
 		p.all = r
 	}
-	p.writes, p.ranges, p.all = append(p.writes, d), append(p.ranges, r), p.all.with(r)
+	p.writes = append(p.writes, d)
+	p.ranges = append(p.ranges, r)
+	p.all = p.all.with(r)
 	return d
 }
 
@@ -88,7 +95,10 @@ func (p *Pending) Finish(d *Deferred, w *Wave) {
 // Reset begins a window. Everything deferred must have been committed.
 func (p *Pending) Reset() {
 	p.free = append(p.free, p.silent...)
-	p.writes, p.ranges, p.silent, p.all = p.writes[:0], p.ranges[:0], p.silent[:0], physicalRange{}
+	p.writes = p.writes[:0]
+	p.ranges = p.ranges[:0]
+	p.silent = p.silent[:0]
+	p.all = physicalRange{}
 	p.overlaid = 0
 }
 

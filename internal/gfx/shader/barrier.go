@@ -21,7 +21,8 @@ const workgroupBarrier = -1
 func defineBarriers(t table) {
 	t.add(func(b *binder) { b.op.Kind = Barrier }, "s_barrier")
 	t.add(func(b *binder) {
-		if b.op.Kind = Nop; b.in.Imm == workgroupBarrier {
+		b.op.Kind = Nop
+		if b.in.Imm == workgroupBarrier {
 			b.op.Kind = Barrier
 		}
 	}, "s_barrier_wait")

@@ -90,7 +90,9 @@ func (w *Wave) RunBlocks(limit int, counts Counts) (issued int, paused bool) {
 		return 0, false
 	}
 	m := u.machine
-	m.V, m.S, m.SCC = uintptr(unsafe.Pointer(unsafe.SliceData(w.V))), uintptr(unsafe.Pointer(&w.S)), uintptr(unsafe.Pointer(&w.SCC))
+	m.V = uintptr(unsafe.Pointer(unsafe.SliceData(w.V)))
+	m.S = uintptr(unsafe.Pointer(&w.S))
+	m.SCC = uintptr(unsafe.Pointer(&w.SCC))
 	m.LDS, m.LDSSize = raw.Address(w.LDS), uintptr(max(min(len(w.LDS), cap(w.LDS)-lanes.Overread), 0))
 	m.Budget, m.Step = limit, b.address(0)
 	paused = u.run(w)
@@ -116,7 +118,8 @@ func (u *untimed) run(w *Wave) (paused bool) {
 		case runPart, finishPart:
 			m.Step = n.block.address(u.runPart(w, n))
 		default:
-			if w.PC = n.op; n.action == branchTo && m.Budget <= 0 {
+			w.PC = n.op
+			if n.action == branchTo && m.Budget <= 0 {
 				return true
 			}
 			if !n.op.FitsBlock() {
@@ -137,7 +140,8 @@ func (u *untimed) run(w *Wave) (paused bool) {
 func (u *untimed) runOp(w *Wave, n *stepNote) bool {
 	op, mode := n.op, w.Mode
 	w.PC = op.Next
-	if op.Run(w, op); w.Fault != nil {
+	op.Run(w, op)
+	if w.Fault != nil {
 		w.PC = op
 		return false
 	}
@@ -157,15 +161,22 @@ func (u *untimed) runOp(w *Wave, n *stepNote) bool {
 // runPart completes a step of a plan, and returns which of the block's comes next.
 func (u *untimed) runPart(w *Wave, n *stepNote) int {
 	p := &n.op.parts.valu.first
-	at, exec, in := p.spaces(w), w.Exec(), lanes.Mask(p.in.get64(w))
-	from, to, next := n.part, n.part+1, n.index+1
+	at := p.spaces(w)
+	exec := w.Exec()
+	in := lanes.Mask(p.in.get64(w))
+	from := n.part
+	to := n.part + 1
+	next := n.index + 1
 	if p.everyLane { // steps would go on with EXEC
-		exec, to, next = w.Program.allLanes, len(p.steps), n.after
+		exec = w.Program.allLanes
+		to = len(p.steps)
+		next = n.after
 	}
 	if n.action == finishPart {
 		left := u.machine.Left
 		out := u.machine.Out&^left | p.steps[from].finish(w, &at, left, in)
-		if from++; from == len(p.steps) && p.out.exists {
+		from++
+		if from == len(p.steps) && p.out.exists {
 			p.out.set(w, out, exec)
 		}
 	}
@@ -220,7 +231,8 @@ func (u *untimed) turnTo(w *Wave, counts Counts) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if u.cache = p.blocks[w.Env]; u.cache == nil {
+	u.cache = p.blocks[w.Env]
+	if u.cache == nil {
 		u.cache = &blockCache{program: p, blocks: map[*Op]*stepBlock{}, notes: make([]stepNote, 1), constants: map[uint64]*uint64{}}
 		p.blocks[w.Env] = u.cache
 	}
@@ -251,7 +263,8 @@ func (c *blockCache) find(op *Op, e *Env) *stepBlock {
 	slot := &c.recent[op.Addr/4%memory.VAddr(len(c.recent))]
 	b := *slot
 	if b == nil || b.first != op {
-		if b = c.blocks[op]; b == nil {
+		b = c.blocks[op]
+		if b == nil {
 			b = &stepBlock{first: op}
 			c.blocks[op] = b
 		}
@@ -260,7 +273,8 @@ func (c *blockCache) find(op *Op, e *Env) *stepBlock {
 	if b.steps != nil {
 		return b
 	}
-	if b.visits++; b.visits <= coldVisits {
+	b.visits++
+	if b.visits <= coldVisits {
 		return nil
 	}
 	t := translator{blockCache: c, stepBlock: b, temps: e.temporaries()}

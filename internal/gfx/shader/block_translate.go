@@ -40,7 +40,8 @@ func (b *binder) keepParts() {
 		}
 	case Branch:
 		label, direct := b.in.BranchTarget(uint64(b.op.Addr))
-		if p.handler = lanes.HandlerOf(b.in.Op.Semantic).Address; p.handler == 0 || !direct {
+		p.handler = lanes.HandlerOf(b.in.Op.Semantic).Address
+		if p.handler == 0 || !direct {
 			return
 		}
 		p.target = b.ops[memory.VAddr(label)]
@@ -58,7 +59,8 @@ func (b *binder) scalarHandler(p *opParts) uintptr {
 	if handler == 0 {
 		return 0
 	}
-	if p.dst, p.src[0], p.src[1] = b.salu(); b.in.Dst.Present() && p.dst.lo == spare {
+	p.dst, p.src[0], p.src[1] = b.salu()
+	if b.in.Dst.Present() && p.dst.lo == spare {
 		return 0
 	}
 	return handler
@@ -99,7 +101,8 @@ func (t *translator) translate() {
 		for i := firstNote; i < len(t.notes); i++ {
 			t.notes[i].after = len(t.steps)
 		}
-		if t.op = op.Next; t.op.parts == nil || t.op.Addr/blockReach != op.Addr/blockReach {
+		t.op = op.Next
+		if t.op.parts == nil || t.op.Addr/blockReach != op.Addr/blockReach {
 			t.end(handlerOf("end_block"), n, goOn, t.op)
 			return
 		}
@@ -159,7 +162,8 @@ func (t *translator) translateOp() bool {
 		s.Operands[0] = uintptr(scalarOffset(p.dst.lo))
 		t.setScalar(s, 1, p.src[0])
 		t.setScalar(s, 2, p.src[1])
-		if t.wrote(p.dst); t.op.Cost == CostSlowScalar { // a saveexec, whose handler loads EXEC
+		t.wrote(p.dst)
+		if t.op.Cost == CostSlowScalar { // a saveexec, whose handler loads EXEC
 			t.kept = noRef
 		}
 		return true
@@ -228,7 +232,9 @@ func (t *translator) plan(p *plan) bool {
 			t.filled = append(slices.DeleteFunc(t.filled, func(s splat) bool { return s.temp == fill.temp }), fill)
 			s, _ := t.emit(handlerOf("splat"), runOp)
 			s.Operands[0], s.Operands[1] = uintptr(unsafe.Pointer(&t.temps[fill.temp])), uintptr(scalarOffset(fill.reg))
-			s.X, s.Y, s.Z = uint32(fill.shift), fill.and, fill.xor
+			s.X = uint32(fill.shift)
+			s.Y = fill.and
+			s.Z = fill.xor
 		}
 	}
 	if p.everyLane {
@@ -241,13 +247,15 @@ func (t *translator) plan(p *plan) bool {
 	for i, part := range p.steps {
 		if handlers[i].Address == 0 {
 			_, n := t.emit(stopHandler, runPart)
-			if n.part, t.kept = i, noRef; p.everyLane { // runPart does the rest
+			n.part, t.kept = i, noRef
+			if p.everyLane { // runPart does the rest
 				return true
 			}
 			continue
 		}
 		s, n := t.emit(cmp.Or(t.chained(p, &part), handlers[i].Address), finishPart)
-		if n.part, t.kept = i, noRef; handlers[i].KeepsResult {
+		n.part, t.kept = i, noRef
+		if handlers[i].KeepsResult {
 			t.kept = part.d
 		}
 		for k, r := range [...]ref{part.d, part.a, part.b, part.c} {
@@ -261,7 +269,10 @@ func (t *translator) plan(p *plan) bool {
 				s.Operands[k] += uintptr(unsafe.Pointer(t.temps))
 			}
 		}
-		s.X, s.Y, s.Z, s.W = scalarOffset(p.in.reg), scalarOffset(out.lo), scalarOffset(out.hi), -bit(p.out.invert)
+		s.X = scalarOffset(p.in.reg)
+		s.Y = scalarOffset(out.lo)
+		s.Z = scalarOffset(out.hi)
+		s.W = -bit(p.out.invert)
 	}
 	if p.everyLane {
 		t.setExec("load_exec")
@@ -338,7 +349,9 @@ func (t *translator) ldsAccess(d *ldsInst) bool {
 	}
 	for _, part := range order {
 		s, _ := t.emit(handler, runOp)
-		s.Operands[0], s.Operands[1], s.X = vectorOffset(data[part]), vectorOffset(d.addr), d.offsets[part]
+		s.Operands[0] = vectorOffset(data[part])
+		s.Operands[1] = vectorOffset(d.addr)
+		s.X = d.offsets[part]
 	}
 	return true
 }
@@ -352,8 +365,11 @@ func (t *translator) vectorAccess(m *memInst) bool {
 		return false
 	}
 	s := t.throughWindow(handler, m)
-	s.Operands[0], s.Operands[1], s.Operands[2] = vectorOffset(m.data), vectorOffset(m.addr), uintptr(scalarOffset(m.base.reg))
-	if s.Y = 1 << m.pendingRange(); m.kind == Load {
+	s.Operands[0] = vectorOffset(m.data)
+	s.Operands[1] = vectorOffset(m.addr)
+	s.Operands[2] = uintptr(scalarOffset(m.base.reg))
+	s.Y = 1 << m.pendingRange()
+	if m.kind == Load {
 		s.Operands[0] = vectorOffset(m.dst)
 	}
 	return true

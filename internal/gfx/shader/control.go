@@ -26,7 +26,9 @@ func defineControl(t table) {
 		t["s_mov_b64"](b)
 	}, "s_getpc_b64")
 	t.add(func(b *binder) {
-		link, target, after := b.scalarDst(b.in.Dst), b.destinationAddress(0), b.after()
+		link := b.scalarDst(b.in.Dst)
+		target := b.destinationAddress(0)
+		after := b.after()
 		b.op.Kind = Branch
 		b.op.Run = func(w *Wave, _ *Op) {
 			w.jump(target.get64(w))
@@ -109,7 +111,9 @@ func (w *Wave) forkEntry() []uint32 { return w.S[w.Mode>>modeStackShift*4:][:4] 
 
 // fork runs the side of a divergent branch that has fewer lanes, and stacks the other for s_cbranch_join.
 func fork(b *binder) {
-	condition, target, after := b.scalar(b.in.Src[0]), b.destinationAddress(1), b.after()
+	condition := b.scalar(b.in.Src[0])
+	target := b.destinationAddress(1)
+	after := b.after()
 	b.op.Kind = Branch
 	b.op.Run = func(w *Wave, _ *Op) {
 		type side struct{ lanes, address uint64 }

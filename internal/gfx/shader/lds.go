@@ -80,7 +80,9 @@ func defineLDS(t table) {
 }
 
 func (operation ldsOperation) bind(b *binder) {
-	m, in, op := b.memInst(operation.memOperation), b.in, b.op
+	m := b.memInst(operation.memOperation)
+	in := b.in
+	op := b.op
 	d := &ldsInst{memInst: m, parts: 1, offsets: [2]uint32{uint32(in.Offset) & 0xffff}, bounded: b.has().LDS.BoundedByM0}
 	if b.has().LDS.Aligned {
 		d.cleared = m.alignment()
@@ -96,7 +98,8 @@ func (operation ldsOperation) bind(b *binder) {
 	}
 	d.in, d.out = m.ldsTraffic(d.parts)
 	b.parts.lds = d
-	switch op.Kind, op.Run = LDS, d.run; {
+	op.Kind, op.Run = LDS, d.run
+	switch {
 	case operation.src2:
 		op.Run, d.src2 = d.runSrc2, b.memInst(memOperation{kind: Load, size: m.size})
 	case m.direct && !m.addTID:
@@ -130,7 +133,9 @@ func (d *ldsInst) memory(w *Wave) []byte {
 func (d *ldsInst) read(w *Wave, op *Op) {
 	if exec := w.Exec() & d.enabled; exec != 0 {
 		p, low := w.Env.Access.work.patterns.find(d.memInst, &w.V[d.addr], d.offsets[0], exec)
-		mem, second, n := d.memory(w), low, int(d.size)
+		mem := d.memory(w)
+		second := low
+		n := int(d.size)
 		if d.parts == 2 {
 			second += d.offsets[1] - d.offsets[0]
 		}
@@ -149,7 +154,9 @@ func (d *ldsInst) read(w *Wave, op *Op) {
 }
 
 func (d *ldsInst) run(w *Wave, _ *Op) {
-	exec, work, n := w.Exec()&d.enabled, &w.Env.Access.work, dwordsOf(d.size)
+	exec := w.Exec() & d.enabled
+	work := &w.Env.Access.work
+	n := dwordsOf(d.size)
 	w.Env.LDS.begin(LDSOneWord, d.in, d.out)
 	if exec == 0 {
 		return
@@ -222,7 +229,8 @@ func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, m
 		low = p.Min
 	}
 	w.Env.LDS.add(LDSPart{LDSPattern: p, Low: low, Outside: mask &^ p.Mask})
-	switch mem = mem[low:]; m.kind {
+	mem = mem[low:]
+	switch m.kind {
 	case Load:
 		p.Gather(results, mem, int(m.size))
 	case Store:

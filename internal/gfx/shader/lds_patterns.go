@@ -38,7 +38,10 @@ type LDSPart struct {
 func (a *LDSAccess) Parts() []LDSPart { return a.parts[:a.count] }
 
 func (a *LDSAccess) begin(form LDSForm, in, out uint8) {
-	a.Form, a.In, a.Out, a.count = form, in, out, 0
+	a.Form = form
+	a.In = in
+	a.Out = out
+	a.count = 0
 }
 
 func (a *LDSAccess) add(part LDSPart) {
@@ -80,7 +83,8 @@ func (c *ldsPatterns) find(m *memInst, addr *lanes.Reg, offset uint32, mask lane
 	key := m.ldsKey | ldsKey(first+offset)&3
 	p := c.recent[m.slot]
 	if p == nil || p.key != key || p.Mask != mask || !lanes.Shifted(addr, &p.At, first-p.first, mask) {
-		if p = *c.slot(key, addr, mask); p == nil || p.key != key || p.Mask != mask || !lanes.Shifted(addr, &p.At, first-p.first, mask) {
+		p = *c.slot(key, addr, mask)
+		if p == nil || p.key != key || p.Mask != mask || !lanes.Shifted(addr, &p.At, first-p.first, mask) {
 			p = c.learn(m, addr, offset, mask)
 		}
 		c.recent[m.slot] = p
@@ -90,7 +94,9 @@ func (c *ldsPatterns) find(m *memInst, addr *lanes.Reg, offset uint32, mask lane
 
 func (c *ldsPatterns) slot(key ldsKey, addr *lanes.Reg, mask lanes.Mask) **LDSPattern {
 	top := (bits.Len64(uint64(mask)) - 1) & 63
-	first, second, last := addr[firstLane(mask)], addr[firstLane(mask&(mask-1)|1<<top)], addr[top]
+	first := addr[firstLane(mask)]
+	second := addr[firstLane(mask&(mask-1)|1<<top)]
+	last := addr[top]
 	hash := uint64(last-first)<<44 ^ uint64(second-first)<<28 ^ uint64(key) + uint64(mask)*0x2545f4914f6cdd1d
 	return &c.byHash[hash*0x9e3779b97f4a7c15>>56]
 }
@@ -105,10 +111,12 @@ func (c *ldsPatterns) learn(m *memInst, addr *lanes.Reg, offset uint32, mask lan
 	}
 	p := *slot
 	p.Scan(addr, offset, mask, uint32(m.size))
-	if p.key, p.first = key, first; p.Max-p.Min >= 1<<31 {
+	p.key, p.first = key, first
+	if p.Max-p.Min >= 1<<31 {
 		p.key = 0 // moved elsewhere, the lanes might not be in this order
 	}
-	if p.spread = 0; p.Bits&m.alignment() != 0 {
+	p.spread = 0
+	if p.Bits&m.alignment() != 0 {
 		for rest := mask; rest != 0; rest &= rest - 1 {
 			p.spread |= p.At[firstLane(rest)] - p.Min
 		}

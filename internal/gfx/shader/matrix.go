@@ -82,7 +82,8 @@ func newMatrix(b *binder, routines map[string]*routine) *matrix {
 	if m.in[1] == "" {
 		m.in[1] = m.in[0]
 	}
-	if m.mixed = strings.HasSuffix(b.in.Op.Semantic, "f8f6f4"); m.mixed {
+	m.mixed = strings.HasSuffix(b.in.Op.Semantic, "f8f6f4")
+	if m.mixed {
 		formats := []string{"fp8", "bf8", "fp6", "bf6", "fp4"}
 		if int(max(b.in.CBSZ, b.in.BLGP)) >= len(formats) {
 			b.refuse("its format is reserved")
@@ -97,7 +98,8 @@ func newMatrix(b *binder, routines map[string]*routine) *matrix {
 		m.results *= 2
 	}
 	m.blocks = m.results * b.WaveSize / (m.size * m.size)
-	if m.items = m.depth; !m.repeats {
+	m.items = m.depth
+	if !m.repeats {
 		m.items = m.depth * m.size * m.blocks / m.factorLanes(b.WaveSize)
 	}
 	return m
@@ -220,7 +222,8 @@ func (m *matrix) addend(p *planner, item int) ref {
 	if m.packsResults() {
 		register, half = item/2, isa.Word0+isa.Select(item%2)
 	}
-	if c.Count = uint8(n.registers()); c.IsVector() {
+	c.Count = uint8(n.registers())
+	if c.IsVector() {
 		c.Reg += isa.Reg(register)
 	}
 	c.Neg = c.Neg && n != b32 || p.has().Matrix.NegatesF64 && n == f64 && p.in.BLGP&4 != 0
@@ -247,7 +250,8 @@ func (m *matrix) byTerms(p *planner, a, b ref) {
 	columns := make([]ref, m.depth)
 	for k := range columns {
 		item, first := m.term(k)
-		if columns[k] = b.plus(item * registers); n == f64 {
+		columns[k] = b.plus(item * registers)
+		if n == f64 {
 			columns[k] = p.permute(columns[k], registers, func(lane int) int {
 				block, _ := m.row(0, lane)
 				return first + m.size*block + lane%m.size

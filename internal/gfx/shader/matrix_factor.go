@@ -7,7 +7,9 @@ import (
 
 // factor returns the items of A or B, in consecutive temporaries.
 func (m *matrix) factor(p *planner, i int) ref {
-	o, items, format := p.in.Src[i], m.items, m.in[i]
+	o := p.in.Src[i]
+	items := m.items
+	format := m.in[i]
 	if m.sparse && i == 0 {
 		items /= 2
 	}
@@ -160,7 +162,9 @@ func (m *matrix) dense(p *planner, packed ref) ref {
 		to := d.Span(items)
 		clear(to)
 		for item := range items / 2 {
-			from, four, shift := &a.Span(items / 2)[item], (*[4]lanes.Reg)(to[item/2*4:]), uint(first+2*item)%32
+			from := &a.Span(items / 2)[item]
+			four := (*[4]lanes.Reg)(to[item/2*4:])
+			shift := uint(first+2*item) % 32
 			for lane := range from {
 				four[index[lane]>>shift&3][lane] = from[lane]
 			}

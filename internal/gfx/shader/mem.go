@@ -236,11 +236,13 @@ func cacheControl(kind AccessKind) definition {
 		kind, scope := kind, memory.ScopeAgent
 		switch {
 		case b.has().Memory.ScopeBits && b.in.Format == isa.MUBUF:
-			if scope = accessScope(b.in, kind); scope == memory.ScopeNone {
+			scope = accessScope(b.in, kind)
+			if scope == memory.ScopeNone {
 				kind = NoAccess
 			}
 		case b.has().Memory.ScopeField && b.in.Format == isa.GLOBAL: // only L2 has dirty lines, and it serves the whole device
-			if scope = accessScope(b.in, kind); scope == memory.ScopeNone || kind == WriteBackL2 && scope != memory.ScopeSystem {
+			scope = accessScope(b.in, kind)
+			if scope == memory.ScopeNone || kind == WriteBackL2 && scope != memory.ScopeSystem {
 				kind = NoAccess
 			}
 		case kind == WriteBackL2:

@@ -124,7 +124,9 @@ func (op *atomicOp) applyShared(mem []byte, old, operands []lanes.Reg, lane int,
 			old[0][lane], done = word, atomic.CompareAndSwapUint32((*uint32)(at), word, uint32(op.fn(uint64(word), x, y, mode)))
 		} else {
 			word := atomic.LoadUint64((*uint64)(at))
-			old[0][lane], old[1][lane], done = uint32(word), uint32(word>>32), atomic.CompareAndSwapUint64((*uint64)(at), word, op.fn(word, x, y, mode))
+			old[0][lane] = uint32(word)
+			old[1][lane] = uint32(word >> 32)
+			done = atomic.CompareAndSwapUint64((*uint64)(at), word, op.fn(word, x, y, mode))
 		}
 	}
 }

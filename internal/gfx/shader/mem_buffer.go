@@ -169,7 +169,8 @@ func (b *bufferInst) run(w *Wave, _ *Op) {
 	format := d.format(b.has)
 	bound := format != 0 && (b.has.Buffer.FormatBits != 0 || format&15 != 0) || d.addTID() && !b.typed
 	if b.components != 0 {
-		if a.format = descriptorFormat(b.target, format, d[3]); b.typed {
+		a.format = descriptorFormat(b.target, format, d[3])
+		if b.typed {
 			a.format = instructionFormat(b.target, b.typedFormat)
 		}
 		a.size = a.format.size()
@@ -214,7 +215,9 @@ func (b *bufferInst) placeRaw(w *Wave, a *Access, base memory.VAddr, offsets *la
 	if a.placeIndexed(w, base, offsets, add, a.exec, 0) && uint64(a.region.Base-base)+a.start+a.extent <= bounds.bytes {
 		return true
 	}
-	a.shape, a.Mask, a.reached = nowhere, 0, 0
+	a.shape = nowhere
+	a.Mask = 0
+	a.reached = 0
 	mask := a.exec
 	for m := mask; m != 0; m &= m - 1 {
 		l := firstLane(m)
@@ -229,7 +232,9 @@ func (b *bufferInst) placeRaw(w *Wave, a *Access, base memory.VAddr, offsets *la
 
 // locateLanes applies the manuals' formulas to each lane.
 func (b *bufferInst) locateLanes(w *Wave, a *Access, d *bufferDescriptor, base memory.VAddr, offsets *lanes.Reg, swizzled uint32, bounds bufferBounds) {
-	s, stride, component := d.swizzle(b.has), d.scaledStride(b.has), min(a.size, 4)
+	s := d.swizzle(b.has)
+	stride := d.scaledStride(b.has)
+	component := min(a.size, 4)
 	if d.addTID() && b.components == 0 && b.has.Buffer.FormatExtendsStride {
 		stride |= uint64(d.format(b.has)&15) << 14
 	}
@@ -240,7 +245,9 @@ func (b *bufferInst) locateLanes(w *Wave, a *Access, d *bufferDescriptor, base m
 	var whole, partial lanes.Mask
 	for mask := a.exec; mask != 0; mask &= mask - 1 {
 		l := firstLane(mask)
-		index, offset, start := uint32(0), uint32(b.offset), base
+		index := uint32(0)
+		offset := uint32(b.offset)
+		start := base
 		if b.addr64 {
 			start += memory.VAddr(w.V[b.addr][l]) | memory.VAddr(w.V[b.addr+1][l])<<32
 		} else if b.idxEn {
@@ -256,7 +263,8 @@ func (b *bufferInst) locateLanes(w *Wave, a *Access, d *bufferDescriptor, base m
 		if bounds.overall {
 			checked += uint64(index) * stride
 		}
-		if sizes[l] = bounds.allowed(checked, a.size, component); sizes[l] == 0 || uint64(index) >= bounds.records {
+		sizes[l] = bounds.allowed(checked, a.size, component)
+		if sizes[l] == 0 || uint64(index) >= bounds.records {
 			continue
 		}
 		if s.unit != 0 {

@@ -6,11 +6,15 @@ import (
 )
 
 func bindGlobal(b *binder, m *memInst) {
-	b.op.Kind, b.op.Run, m.linear = VMEM, m.global, true
+	b.op.Kind = VMEM
+	b.op.Run = m.global
+	m.linear = true
 }
 
 func bindFlat(b *binder, m *memInst) {
-	b.op.Kind, b.op.Run, m.linear = Flat, m.flat, true
+	b.op.Kind = Flat
+	b.op.Run = m.flat
+	m.linear = true
 }
 
 func bindScratch(b *binder, m *memInst) {
@@ -70,7 +74,8 @@ func (m *memInst) flat(w *Wave, _ *Op) {
 	}
 	if shared != 0 && a.exec != 0 { // a fault empties exec
 		a.exec &^= shared
-		if m.flatLDS(w, low, shared); w.Fault != nil {
+		m.flatLDS(w, low, shared)
+		if w.Fault != nil {
 			a.fail(w, w.Fault)
 		}
 	}

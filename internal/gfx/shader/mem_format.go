@@ -65,7 +65,8 @@ func (f *bufferFormat) decode(raw []lanes.Reg, m *memInst, mask lanes.Mask) {
 	for ; mask != 0; mask &= mask - 1 {
 		l := firstLane(mask)
 		var choices [8]uint32
-		if choices[selectOne] = 1; !f.number.integer() {
+		choices[selectOne] = 1
+		if !f.number.integer() {
 			choices[selectOne] = floatComponent(1, m.d16)
 		}
 		at := uint8(0)

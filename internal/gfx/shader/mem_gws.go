@@ -93,7 +93,9 @@ func (g gwsOp) bind(b *binder) {
 			attempts[0].begin(w, 0)
 			return
 		}
-		w.S[gwsCounter], w.S[gwsReleases], w.S[gwsAttempts] = w.V[data][firstLane(w.Exec())], w.S[gwsWaitsFor], made+1
+		w.S[gwsCounter] = w.V[data][firstLane(w.Exec())]
+		w.S[gwsReleases] = w.S[gwsWaitsFor]
+		w.S[gwsAttempts] = made + 1
 		attempts[made].locateScalar(w, w.Program.GWS+memory.VAddr((w.S[M0]>>16+offset)%64*8), 8)
 		w.PC = wait
 	}

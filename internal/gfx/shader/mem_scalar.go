@@ -41,10 +41,13 @@ func (m *memInst) locateScalar(w *Wave, addr memory.VAddr, n uint8) {
 	if m.size < 4 && n != 0 { // it takes the whole dword
 		a.lds, n = uint32(addr)&3&^uint32(m.size-1), 4
 	}
-	if addr &^= 3; n == 0 || a.exec == 0 {
+	addr &^= 3
+	if n == 0 || a.exec == 0 {
 		return
 	}
-	a.Bytes, a.size, a.first = n, n, 0
+	a.Bytes = n
+	a.size = n
+	a.first = 0
 	if m.kind != Load {
 		a.locateIndexed(w, addr, &zeroReg, 1)
 	} else {
@@ -62,7 +65,9 @@ func (m *memInst) narrowScalar(v uint32) uint32 {
 }
 
 func (m *memInst) bindScalarData(b *binder, sent int) {
-	m.enabled, m.dst, m.data = 1, int(b.in.Dst.Reg), int(b.in.Data.Reg)
+	m.enabled = 1
+	m.dst = int(b.in.Dst.Reg)
+	m.data = int(b.in.Data.Reg)
 	if m.returns && b.in.Dst.Reg == isa.Null {
 		m.enabled, m.dst = 0, 0
 	}

@@ -193,8 +193,15 @@ func (b *binder) vectorOp(lower lowering, relative bool) {
 //
 //go:noinline
 func (v *valu) direct() func(*Wave, *Op) {
-	s, modeMask, mode, constants := &v.first.steps[0], v.first.modeMask, v.first.mode, v.first.constants
-	fast, d, a, b, c := s.fast, s.d, s.a, s.b, s.c
+	s := &v.first.steps[0]
+	modeMask := v.first.modeMask
+	mode := v.first.mode
+	constants := v.first.constants
+	fast := s.fast
+	d := s.d
+	a := s.a
+	b := s.b
+	c := s.c
 	return func(w *Wave, _ *Op) {
 		if w.Mode&modeMask != mode {
 			v.planFor(w).run(w)
@@ -212,9 +219,20 @@ func (v *valu) direct() func(*Wave, *Op) {
 //go:noinline
 func (v *valu) withScalars() func(*Wave, *Op) {
 	p := &v.first
-	s, modeMask, mode, constants, maskIn, maskOut := p.steps[0], p.modeMask, p.mode, p.constants, p.in, p.out
+	s := p.steps[0]
+	modeMask := p.modeMask
+	mode := p.mode
+	constants := p.constants
+	maskIn := p.in
+	maskOut := p.out
 	padded, splats := append(slices.Clone(p.splats), splat{}, splat{}), uint8(len(p.splats))
-	fast, d, a, b, c, first, second := s.fast, s.d, s.a, s.b, s.c, padded[0], padded[1]
+	fast := s.fast
+	d := s.d
+	a := s.a
+	b := s.b
+	c := s.c
+	first := padded[0]
+	second := padded[1]
 	return func(w *Wave, _ *Op) {
 		if w.Mode&modeMask != mode {
 			v.planFor(w).run(w)
@@ -281,7 +299,8 @@ func newConstantPool() *constantPool {
 func (c *constantPool) overflowed() bool { return c.used > poolSize }
 
 func (c *constantPool) add(pair *[2]lanes.Reg) ref {
-	if c.used++; c.overflowed() {
+	c.used++
+	if c.overflowed() {
 		return inConstants
 	}
 	c.pairs[c.used-1] = *pair

@@ -75,7 +75,8 @@ func offsetRegister(o *isa.Operand, by uint32) {
 
 func (p *planner) temp(registers int) ref {
 	r := inTemps.plus(p.temps)
-	if p.temps += registers; p.temps > maxTemps {
+	p.temps += registers
+	if p.temps > maxTemps {
 		panic("shader: " + p.in.Op.Name + " needs too many temporaries")
 	}
 	return r

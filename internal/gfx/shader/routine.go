@@ -70,7 +70,10 @@ func (r *routine) plain(x *lane, d, a, b, c *lanes.Reg, exec, in lanes.Mask) (ou
 		}
 		return &r.Span(2)[1]
 	}
-	aHi, bHi, cHi, dHi := high(a, r.src[0]), high(b, r.src[1]), high(c, r.src[2]), high(d, r.dst)
+	aHi := high(a, r.src[0])
+	bHi := high(b, r.src[1])
+	cHi := high(c, r.src[2])
+	dHi := high(d, r.dst)
 	for ; exec != 0; exec &= exec - 1 {
 		i := bits.TrailingZeros64(uint64(exec)) % lanes.Max
 		x.in, x.out = in>>i&1 != 0, false

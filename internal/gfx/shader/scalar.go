@@ -267,7 +267,8 @@ func scalarRelative(source, destination indexField) definition {
 				if to > last {
 					return
 				}
-				if d.lo = uint8(to); d.hi != spare {
+				d.lo = uint8(to)
+				if d.hi != spare {
 					d.hi = d.lo + 1
 				}
 			}

@@ -84,7 +84,9 @@ func scalarComparison(c condition, r *routine) definition {
 // pseudoScalar is a transcendental that the vector ALU works out once, from and to scalar registers.
 func pseudoScalar(r *routine) vectorDef {
 	return vectorDef{cost: CostTrans, lower: func(p *planner) {
-		n, d, source := r.dst, p.scalarDst(p.in.Dst), p.scalar(p.in.Src[0])
+		n := r.dst
+		d := p.scalarDst(p.in.Dst)
+		source := p.scalar(p.in.Src[0])
 		keep, flip := signModifiers(p.in.Src[0], n)
 		omod, clamp := p.in.OMod, p.in.Clamp
 		p.plan.custom = func(w *Wave) {

@@ -37,7 +37,8 @@ func defineSystem(t table) {
 		}
 	}, "s_trap")
 	t.add(func(b *binder) {
-		if b.op.Kind = Nop; b.in.Op.Semantic == "s_sendmsghalt" || b.in.Imm&1 != 0 {
+		b.op.Kind = Nop
+		if b.in.Op.Semantic == "s_sendmsghalt" || b.in.Imm&1 != 0 {
 			b.op.fail(errors.New(b.in.Op.Name + " stopped the wave, and no debugger is attached"))
 		}
 	}, "s_sethalt", "s_setkill", "s_sendmsghalt")
@@ -51,7 +52,8 @@ func defineSystem(t table) {
 	t.add(reading(realTime), "s_memrealtime")
 	t.add(func(b *binder) {
 		const getRealTime = 131
-		if reading(realTime)(b); uint8(b.in.Imm) != getRealTime {
+		reading(realTime)(b)
+		if uint8(b.in.Imm) != getRealTime {
 			b.refuse("only MSG_RTN_GET_REALTIME is simulated")
 		}
 	}, "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64")

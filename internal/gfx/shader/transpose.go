@@ -29,9 +29,12 @@ func (t transposition) apply(registers []lanes.Reg, waveSize int) {
 		filled, next := 0, 0
 		for range items {
 			packed |= join(low[from], high[from]) >> (at % 32) & (1<<bits - 1) << filled
-			if filled += bits; filled >= 32 {
+			filled += bits
+			if filled >= 32 {
 				registers[next][lane] = uint32(packed)
-				packed, filled, next = packed>>32, filled-32, next+1
+				packed = packed >> 32
+				filled = filled - 32
+				next = next + 1
 			}
 			from += lanesPerRow
 		}

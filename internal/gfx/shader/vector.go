@@ -64,7 +64,9 @@ func (v vectorTable) compose(d vectorDef, names ...string) {
 		if b.in.Y != nil {
 			d = dual(d, v.defs[b.in.Y.Op.Semantic], b.in.Y)
 		}
-		b.op.Kind, b.op.Cost, b.op.FLOPs = VALU, d.cost, uint32(d.flops*b.WaveSize)
+		b.op.Kind = VALU
+		b.op.Cost = d.cost
+		b.op.FLOPs = uint32(d.flops * b.WaveSize)
 		b.vectorOp(d.lower, d.relative)
 	}, names...)
 }

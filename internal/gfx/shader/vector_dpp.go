@@ -44,7 +44,9 @@ func (p *planner) permuted(r ref, registers int) ref {
 	source := func(lane int) int { return dppSource(int(c.Ctrl), lane) }
 	if p.in.Ext == isa.DPP8 {
 		source = func(lane int) int { return lane&^7 + int(c.Lanes[lane&7]) }
-		c.RowMask, c.BankMask, d.zero = 15, 15, true
+		c.RowMask = 15
+		c.BankMask = 15
+		d.zero = true
 	}
 	var byDistance [lanes.Max]lanes.Mask
 	for i := range lanes.Max {
@@ -74,7 +76,9 @@ func (p *planner) permuted(r ref, registers int) ref {
 
 // dppSource returns the lane that a lane reads, or -1 if there is none.
 func dppSource(control, lane int) int {
-	row, column, n := lane&^15, lane&15, control&15
+	row := lane &^ 15
+	column := lane & 15
+	n := control & 15
 	within := func(i, size, base int) int {
 		if i < 0 || i >= size {
 			return -1

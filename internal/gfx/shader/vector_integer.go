@@ -188,7 +188,8 @@ func (v vectorTable) differences() {
 
 // dword returns one register of a wider operand.
 func dword(o isa.Operand, i int) isa.Operand {
-	if o.Count = 1; o.Kind != isa.SGPR || o.Reg != isa.Null {
+	o.Count = 1
+	if o.Kind != isa.SGPR || o.Reg != isa.Null {
 		o.Reg += isa.Reg(i)
 	}
 	o.Value >>= 32 * i

@@ -14,7 +14,9 @@ func (v vectorTable) crossLane() {
 	v.compose(readLane("read_first_lane", firstActiveLane), "v_readfirstlane_b32")
 	v.compose(readLane("read_lane", laneNumber), "v_readlane_b32")
 	v.compose(vectorDef{lower: func(p *planner) {
-		d, value, which := p.destination(p.in.Dst, 1)/regBytes, p.scalar(p.in.Src[0]), p.scalar(p.in.Src[1])
+		d := p.destination(p.in.Dst, 1) / regBytes
+		value := p.scalar(p.in.Src[0])
+		which := p.scalar(p.in.Src[1])
 		p.plan.custom = func(w *Wave) { w.V[d][laneNumber(w, which)] = value.get32(w) }
 		p.plan.laneMove = &scalarLaneMove{handler: "write_lane", vector: int(d), lane: which, value: value, dst: scalarDst{spare, spare}}
 	}}, "v_writelane_b32")
@@ -78,7 +80,9 @@ func swapRows(row int) vectorDef {
 		d, s := p.destination(p.in.Dst, 1)/regBytes, p.destination(p.in.Src[0], 1)/regBytes
 		inactive, zero := -lanes.Mask(p.in.OpSel&1), p.in.OpSel&2 != 0
 		p.plan.custom = func(w *Wave) {
-			odd, even, exec := &w.V[d], &w.V[s], w.Exec()
+			odd := &w.V[d]
+			even := &w.V[s]
+			exec := w.Exec()
 			move := func(to *lanes.Reg, lane, from int, value uint32) {
 				if exec>>lane&1 != 0 && (exec|inactive)>>from&1 != 0 {
 					to[lane] = value
@@ -158,10 +162,15 @@ func permuteRows(otherRow int) vectorDef {
 		}
 		inactive, zero := -lanes.Mask(p.in.OpSel&1), p.in.OpSel&2 != 0
 		p.plan.custom = func(w *Wave) {
-			old, to, exec, selects := w.V[a], &w.V[d], w.Exec(), join(low.get32(w), high.get32(w))
+			old := w.V[a]
+			to := &w.V[d]
+			exec := w.Exec()
+			selects := join(low.get32(w), high.get32(w))
 			if exec == w.Program.allLanes && perLane < 0 {
 				for row := 0; row < w.Program.WaveSize; row += 16 {
-					from, to, selects := (*[16]uint32)(old[row^otherRow:]), (*[16]uint32)(to[row:]), selects
+					from := (*[16]uint32)(old[row^otherRow:])
+					to := (*[16]uint32)(to[row:])
+					selects := selects
 					for i := range to {
 						to[i], selects = from[selects&15], selects>>4
 					}

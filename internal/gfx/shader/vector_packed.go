@@ -216,7 +216,9 @@ func (v vectorTable) dot2(r *routine, sum number, names ...string) {
 	v.routines[names[0]] = r.named(names[0])
 	v.compose(r.as(func(p *planner) {
 		p.in.Src[2].NegHi = false
-		a, b, c := p.pair(0), p.pair(1), p.source(2, b32)
+		a := p.pair(0)
+		b := p.pair(1)
+		c := p.source(2, b32)
 		if sum.isFloat() && p.has().ALU.FlushesProducts {
 			p.result(p.emit(flushF32, p.emit(r, p.emit(flushHalves, a), p.emit(flushHalves, b), p.emit(flushF32, c))), sum)
 			return

@@ -33,7 +33,8 @@ func (v vectorTable) scaledConversions() {
 		add := func(prefix, small string, items int) {
 			c := scaledConversion{small: small, wide: wide, items: items}
 			v.compose(vectorDef{lower: c.widen}, "v_cvt_scalef32_"+prefix+wide+"_"+small)
-			if c.interleaved = wide == "f32"; c.interleaved && items == 32 {
+			c.interleaved = wide == "f32"
+			if c.interleaved && items == 32 {
 				prefix = "2xpk16_"
 			}
 			v.compose(vectorDef{lower: c.narrow}, "v_cvt_scalef32_"+prefix+small+"_"+wide)

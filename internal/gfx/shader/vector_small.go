@@ -111,7 +111,9 @@ func (v vectorTable) byteDots() {
 		for _, b := range []string{"fp8", "bf8"} {
 			v.compose(vectorDef{flops: 8, lower: func(p *planner) {
 				p.in.Src[2].Abs, p.in.Src[2].NegHi = p.in.Src[2].NegHi, false
-				x, y, sum := p.source(0, b32), p.source(1, b32), p.source(2, b32)
+				x := p.source(0, b32)
+				y := p.source(1, b32)
+				sum := p.source(2, b32)
 				for at := 0; at < 32; at += 8 {
 					sum = p.emit(nearestFMA32, p.smallFloat(a).widened(p, x, at), p.smallFloat(b).widened(p, y, at), sum)
 				}

@@ -24,7 +24,8 @@ func transcendental64(f func(float64) float64) *routine {
 // bounded replaces the infinities of a function.
 func bounded(f func(float64) float64, limit float64) func(float64) float64 {
 	return func(a float64) float64 {
-		if a = f(a); math.IsInf(a, 0) {
+		a = f(a)
+		if math.IsInf(a, 0) {
 			return math.Copysign(limit, a)
 		}
 		return a

@@ -62,7 +62,8 @@ func (p *Private) Misses(lines []Request) []Request {
 			*newest = line + 1
 			s := &c.sets[i]
 			way := c.confirm(i, line, s.candidates(line))
-			if hit = way != absent; !hit {
+			hit = way != absent
+			if !hit {
 				way = c.oldest(s)
 				s.install(way, c.tag(i, way), line)
 			}

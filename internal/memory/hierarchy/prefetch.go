@@ -74,7 +74,9 @@ func (t *TagPrefetcher) Run() {
 		p := &t.inL3[i]
 		p.cache.fetchTag(p.set, p.addr)
 	}
-	t.inL2, t.inL3, t.leaving = t.inL2[:0], t.inL3[:0], t.leaving[:0]
+	t.inL2 = t.inL2[:0]
+	t.inL3 = t.inL3[:0]
+	t.leaving = t.leaving[:0]
 }
 
 func (t *TagPrefetcher) addToL3(l3 *banked, a memory.PAddr) {

@@ -85,7 +85,9 @@ func (s *Space) placeWithin(r *Region, v *Reservation, at memory.VAddr) error {
 	if s.overlaps(at, at.Add(size)) {
 		return ErrOverlap
 	}
-	r.Base, r.Data, r.slack = at, v.data[offset:][:size], 0
+	r.Base = at
+	r.Data = v.data[offset:][:size]
+	r.slack = 0
 	r.within = v
 	v.regions++
 	return nil

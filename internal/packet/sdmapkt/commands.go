@@ -38,7 +38,9 @@ func (c *Commands) Copy(dst, src memory.VAddr, n sim.Bytes) {
 	for n > 0 {
 		piece := min(n, c.format.MaxCopy)
 		c.Raw(uint32(OpCopy), uint32(piece)-c.format.Bias(), 0, lo(src), hi(src), lo(dst), hi(dst))
-		dst, src, n = dst.Add(piece), src.Add(piece), n-piece
+		dst = dst.Add(piece)
+		src = src.Add(piece)
+		n = n - piece
 	}
 }
 
@@ -84,9 +86,13 @@ func (c *Commands) Fill(dst memory.VAddr, pattern uint32, n sim.Bytes) {
 		return
 	}
 	for end := dst.Add(n); dst < end; {
-		size, value, piece := uint32(FillDWs), pattern, sim.Bytes(end-dst)&^3
+		size := uint32(FillDWs)
+		value := pattern
+		piece := sim.Bytes(end-dst) &^ 3
 		if dst%4 != 0 || piece == 0 {
-			size, value, piece = FillBytes, pattern>>(dst%4*8)&0xff, 1
+			size = FillBytes
+			value = pattern >> (dst % 4 * 8) & 0xff
+			piece = 1
 		}
 		c.fill(size, dst, value, piece)
 		dst = dst.Add(piece)

@@ -144,7 +144,9 @@ func RunChild(ctx context.Context, args ...string) (status int, err error) {
 	cmd := exec.CommandContext(ctx, self, args...)
 	cmd.Args[0] = os.Args[0]
 	cmd.Env = append(os.Environ(), childVariable+"=1")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, &printed
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = &printed
 	cmd.ExtraFiles = []*os.File{os.Stderr, interrupted}
 	cmd.Cancel = func() error {
 		_, err := interrupt.Write([]byte{0})

@@ -64,7 +64,8 @@ func (n *sharedNode) start(hello remote.Hello, options *hip.Options, link func(k
 		n.progress.Terminal = session.Terminal()
 	}
 	subject := session.Subject{Command: n.command, Environ: hello.Environ, OwnTimers: true, Progress: n.progress, NoProcess: options == nil}
-	if subject.Process.Log = n.log; options != nil {
+	subject.Process.Log = n.log
+	if options != nil {
 		subject.Process = *options
 		r.Debug += "," + env.Debug.String()
 	}
@@ -84,7 +85,8 @@ func (n *sharedNode) Admit(p *turns.Process, hello remote.Hello) (*driver.Driver
 	if n.session == nil {
 		n.scheduler.Settle()
 		n.table.SetClocks() // first, so that the program does not see the time that starting takes
-		if n.handedOver = n.mayHandOver && n.scheduler.IsAlone(p); n.handedOver {
+		n.handedOver = n.mayHandOver && n.scheduler.IsAlone(p)
+		if n.handedOver {
 			n.scheduler.Quit()
 			return nil, nil, nil
 		}

@@ -77,7 +77,8 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 	}
 	defer os.RemoveAll(scratch)
 	outOfMemory := filepath.Join(scratch, "out-of-memory") // the shim makes it when it is refused memory
-	if o.Dir = r.Out; o.Dir == "" {
+	o.Dir = r.Out
+	if o.Dir == "" {
 		o.Dir, err = session.NewDir(p.Command[0])
 		defer func() { _, _ = os.Remove(r.Out), os.Remove(session.DefaultOut) }() // each only if empty
 	} else {
@@ -166,7 +167,9 @@ func (p Program) command(ctx context.Context, r Request, opened openLog, outOfMe
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
+	cmd.Stdin = p.Stdin
+	cmd.Stdout = p.Stdout
+	cmd.Stderr = p.Stderr
 	cmd.Env = slices.Concat(waitingPolitely, os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
 	cmd.Env = append(cmd.Env, outOfMemoryVariable+"="+outOfMemory)
 	if opened != "" {

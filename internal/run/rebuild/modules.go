@@ -30,7 +30,9 @@ type localModule struct {
 func (b *builder) find(ctx context.Context, text string) (string, error) {
 	name, dir, hasDir := strings.Cut(text, "=")
 	if info, err := os.Stat(text); err == nil && info.IsDir() || strings.HasPrefix(text, ".") || filepath.IsAbs(text) {
-		name, dir, hasDir = "", text, true
+		name = ""
+		dir = text
+		hasDir = true
 	}
 	if hasDir {
 		return b.findLocal(ctx, name, dir)

@@ -36,7 +36,8 @@ func (s Settings) capturer() (c *capturer, err error) {
 	c = &capturer{}
 	var kernels []string
 	if m := captureText().FindStringSubmatch(strings.TrimSpace(s.Capture)); m != nil {
-		if c.wanted = 1; m[1]+m[3] != "" {
+		c.wanted = 1
+		if m[1]+m[3] != "" {
 			c.wanted, _ = strconv.ParseUint(m[1]+m[3], 10, 64)
 		}
 		if m[2] != "" {
@@ -54,7 +55,8 @@ func (c *capturer) wants(kernel string) bool {
 	if c.kernel != "" {
 		return false
 	}
-	if c.launches++; c.matches(kernel, c.launches) {
+	c.launches++
+	if c.matches(kernel, c.launches) {
 		c.passed++
 	}
 	if c.passed == c.wanted {

@@ -54,7 +54,11 @@ func (s *Scheduler) Start(engine *sim.Engine, warn func(text string)) {
 			t.task.since = 0
 		}
 	}
-	s.engine, s.warn, s.now, s.looked, s.pacing = engine, warn, 0, 0, 0
+	s.engine = engine
+	s.warn = warn
+	s.now = 0
+	s.looked = 0
+	s.pacing = 0
 	s.running.Store(engine)
 	s.table.now.Store(0)
 	s.table.phase.Store(started)
@@ -93,7 +97,8 @@ func (s *Scheduler) next() *Thread {
 				"A watchdog let time pass meanwhile, so another run may give other times")
 		}
 		t := s.advance(heard)
-		if mustLook = t == nil; mustLook {
+		mustLook = t == nil
+		if mustLook {
 			if time.Since(s.lastThorough) > thoroughPeriod {
 				s.thorough, s.lastThorough = true, time.Now()
 			}
@@ -131,7 +136,9 @@ func (s *Scheduler) resume(t *Thread) bool {
 	if t.Process.exclusive == t {
 		t.Process.exclusive = nil
 	}
-	t.over, s.jumps, s.stalled = nil, 0, time.Time{}
+	t.over = nil
+	s.jumps = 0
+	s.stalled = time.Time{}
 	if t.then != nil {
 		t.then(t.err)
 	}
@@ -164,7 +171,8 @@ func (s *Scheduler) survey() (p plan) {
 			continue
 		}
 		p.wantsGPU = p.wantsGPU || t.slot.has(callbacks)
-		if due = max(due, s.now); due < p.due || due == p.due && p.first != nil && before(t, p.first) {
+		due = max(due, s.now)
+		if due < p.due || due == p.due && p.first != nil && before(t, p.first) {
 			p.first, p.due = t, due
 		}
 	}
@@ -239,7 +247,8 @@ func (s *Scheduler) advance(heard int32) *Thread {
 // runNode survives a panic, of which the usual cause is memory that the program has unmapped. The next call to wait gets it.
 func (s *Scheduler) runNode(until sim.Time) {
 	defer func() {
-		if s.panicked = recover(); s.panicked != nil {
+		s.panicked = recover()
+		if s.panicked != nil {
 			s.failed = fmt.Errorf("internal error: %v", s.panicked)
 		}
 	}()
@@ -296,7 +305,8 @@ func (s *Scheduler) whileIdle(p plan, heard int32) (failed *Thread, mayJump bool
 		if s.pacing != p.due {
 			s.pacing, s.paced = p.due, time.Now().Add(time.Duration(length/sim.Nanosecond))
 		}
-		if wait = min(wait, time.Until(s.paced)); wait <= 0 {
+		wait = min(wait, time.Until(s.paced))
+		if wait <= 0 {
 			return nil, true
 		}
 	}

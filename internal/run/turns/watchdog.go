@@ -39,14 +39,19 @@ type watchdog struct {
 }
 
 func (w *watchdog) resetWatchdog() {
-	w.spinning, w.timed, w.asked = false, false, false
+	w.spinning = false
+	w.timed = false
+	w.asked = false
 }
 
 // computed returns the processor time that a running thread has used since its last hook, roughly.
 func (t *Thread) computed() time.Duration {
 	now := t.task.processorTime()
 	if !t.timed {
-		t.timed, t.from, t.nextRound, t.samples = true, now, firstSampling, 0
+		t.timed = true
+		t.from = now
+		t.nextRound = firstSampling
+		t.samples = 0
 	}
 	return now - t.from
 }
@@ -124,7 +129,9 @@ func (s *Scheduler) runAhead(holder *Thread) {
 		return
 	}
 	if t := s.nextAhead(); t != nil && t.slot.state.CompareAndSwap(parked, ahead) {
-		t.releasedAt, s.lastAhead, s.sampling = t.slot.ticket.Load(), t, true
+		t.releasedAt = t.slot.ticket.Load()
+		s.lastAhead = t
+		s.sampling = true
 		t.resetWatchdog()
 		wake(&t.slot.state)
 	}

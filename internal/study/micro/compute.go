@@ -108,13 +108,17 @@ func (r *rig) multiplier(tile, terms int, bits []int) (*hip.Stream, func()) {
 		o.CUMask = cp.MaskOf(bits...)
 	}
 	const size = 4 * matrixWidth * matrixWidth
-	a, b, c := r.alloc(size), r.alloc(size), r.alloc(size)
+	a := r.alloc(size)
+	b := r.alloc(size)
+	c := r.alloc(size)
 	config := hip.LaunchConfig{Grid: hip.Dim3{X: matrixWidth / tile, Y: matrixWidth / tile}, Block: hip.Dim3{X: tile, Y: tile}, Stream: r.stream(o)}
 	return config.Stream, func() { r.launch("product", config, a, b, c, matrixWidth, terms) }
 }
 
 func multiply(r *rig) Result {
-	total, stripe, terms := r.gpu.TotalCUs(), r.int("stripe"), r.int("terms")
+	total := r.gpu.TotalCUs()
+	stripe := r.int("stripe")
+	terms := r.int("terms")
 	if max(r.int("cus"), r.int("rival_cus")) > total {
 		r.err = fmt.Errorf("the machine has only %d CUs", total)
 	} else if matrixWidth%terms != 0 {

@@ -49,7 +49,10 @@ func (r *rig) drain(streams []*hip.Stream) {
 func needsWarming(size, from, to int) bool { return size <= 16<<20 || from == to }
 
 func timeCopy(r *rig) Result {
-	size, from, to, ways := r.int("size"), r.int("from"), r.int("to"), r.int("ways")
+	size := r.int("size")
+	from := r.int("from")
+	to := r.int("to")
+	ways := r.int("ways")
 	original, clock := r.rt.Device(), r.values["clock"]
 	defer r.use(original)
 	buffer := func(owner int) hip.Memory {
@@ -63,7 +66,9 @@ func timeCopy(r *rig) Result {
 	var copies []func() error
 	var streams []*hip.Stream
 	for range ways {
-		src, dst, maker := buffer(from), buffer(to), from
+		src := buffer(from)
+		dst := buffer(to)
+		maker := from
 		if maker == host {
 			maker = max(to, original)
 		}
@@ -91,7 +96,8 @@ func timeCopy(r *rig) Result {
 	}
 
 	result := Result{Work: float64(ways * size)}
-	switch r.transfers = nil; clock {
+	r.transfers = nil
+	switch clock {
 	case "events":
 		result.Time = r.betweenEvents(work)
 	case "host":
@@ -104,12 +110,14 @@ func timeCopy(r *rig) Result {
 		result.Time = r.queueMean(size, submit)
 	case "period":
 		submit()
-		if r.onHost(work); r.err == nil { // they are in the order of their ends
+		r.onHost(work)
+		if r.err == nil { // they are in the order of their ends
 			n := len(r.transfers)
 			result.Time = r.transfers[n-1].End - r.transfers[n/2-1].End
 		}
 	default:
-		if r.onHost(work); r.err == nil {
+		r.onHost(work)
+		if r.err == nil {
 			result.Time = engineTime(r.transfers, ways)
 		}
 	}
@@ -163,7 +171,9 @@ var kernelCopy = &Benchmark{
 
 func timeKernelCopy(r *rig) Result {
 	const block, element = 256, 16
-	size, from, to := r.int("size")/element*element, r.int("from"), r.int("to")
+	size := r.int("size") / element * element
+	from := r.int("from")
+	to := r.int("to")
 	if to == host && r.int("back") > 0 {
 		r.err = errors.New("the host runs no kernel, so back must be 0")
 	}
@@ -199,7 +209,8 @@ func timeKernelCopy(r *rig) Result {
 	if needsWarming(size, from, to) {
 		work()
 	}
-	if work(); r.err != nil {
+	work()
+	if r.err != nil {
 		return Result{}
 	}
 	first := slices.MinFunc(r.dispatches, func(a, b sim.Span) int { return cmp.Compare(a.Start, b.Start) })

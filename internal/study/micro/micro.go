@@ -123,7 +123,8 @@ func (b *Benchmark) Run(rt *hip.Runtime, params map[string]string) (Result, erro
 	if r.err == nil {
 		result = b.run(r)
 	}
-	if r.close(); r.err != nil {
+	r.close()
+	if r.err != nil {
 		return Result{}, fmt.Errorf("%s: %w", b.Name, r.err)
 	}
 	result.Clock = r.gpu.Clock

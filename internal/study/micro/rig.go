@@ -115,7 +115,8 @@ func (r *rig) synchronize() { r.do(r.rt.DeviceSynchronize) }
 
 // last waits for all launches, and returns the span of the one that so many followed.
 func (r *rig) last(followers int) sim.Span {
-	if r.synchronize(); r.err != nil {
+	r.synchronize()
+	if r.err != nil {
 		return sim.Span{}
 	}
 	return r.dispatches[len(r.dispatches)-1-followers]

@@ -160,7 +160,8 @@ func (f *Fit) YAML() (string, error) {
 	for i, pair := range f.Set {
 		name, _, _ := strings.Cut(pair, "=")
 		k, _ := machine.FindKey(name) // Load has found it
-		if marks[k.Name] = "set"; i >= len(f.Set)-f.Keys {
+		marks[k.Name] = "set"
+		if i >= len(f.Set)-f.Keys {
 			marks[k.Name] = "fitted"
 		}
 	}

@@ -112,7 +112,8 @@ func Plan(points []Point, s Selection) ([]*Outcome, error) {
 		}
 		key := p
 		key.Measured, key.Source = 0, ""
-		if repeats[key] = append(repeats[key], p.Measured); len(repeats[key]) > 1 {
+		repeats[key] = append(repeats[key], p.Measured)
+		if len(repeats[key]) > 1 {
 			continue
 		}
 		o := &Outcome{Point: p, Name: p.Machine}

@@ -48,16 +48,21 @@ func scatter(path, title string, outcomes []*Outcome, label func(*Outcome) strin
 	}
 	low, high = low/1.5, high*1.5
 	p := plot.New()
-	p.Title.Text, p.Legend.Top, p.Legend.Left = title+" (dashes: 10% off)", true, true
+	p.Title.Text = title + " (dashes: 10% off)"
+	p.Legend.Top = true
+	p.Legend.Left = true
 	for name, axis := range map[string]*plot.Axis{"measured": &p.X, "simulated": &p.Y} {
-		axis.Label.Text, axis.Scale, axis.Tick.Marker = fmt.Sprint(name, " ", units), plot.LogScale{}, plot.LogTicks{Prec: -1}
+		axis.Label.Text = fmt.Sprint(name, " ", units)
+		axis.Scale = plot.LogScale{}
+		axis.Tick.Marker = plot.LogTicks{Prec: -1}
 	}
 	for _, ratio := range []float64{0.9, 1, 1.1} {
 		line, err := plotter.NewLine(plotter.XYs{{X: low, Y: low * ratio}, {X: high, Y: high * ratio}})
 		if err != nil {
 			return err
 		}
-		if line.Color = (color.Gray{Y: 160}); ratio != 1 {
+		line.Color = (color.Gray{Y: 160})
+		if ratio != 1 {
 			line.Dashes = plotutil.Dashes(1)
 		}
 		p.Add(line)

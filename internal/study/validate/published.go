@@ -53,7 +53,8 @@ func publishedConverter(header []string) (func(row) (Point, error), error) {
 		return func(r row) (Point, error) {
 			s, known := devices[r["device"]]
 			d := draft{row: r, Point: Point{Machine: s.machine, Set: s.set, Source: r["source"]}}
-			if layout.convert(&d); !known {
+			layout.convert(&d)
+			if !known {
 				d.Machine, d.LeftOut = r["device"], "no machine describes this device"
 				if strings.HasPrefix(d.Machine, "unnamed") {
 					d.LeftOut = unnamed
@@ -217,7 +218,9 @@ func kernelRow(d *draft) {
 			command += " " + flag + " " + size[i]
 		}
 		d.run(Program, command+" --iterations 1")
-		d.Suite, d.Unit, d.Measured = "programs", micro.Milliseconds, d.number("time_min_us")/1000
+		d.Suite = "programs"
+		d.Unit = micro.Milliseconds
+		d.Measured = d.number("time_min_us") / 1000
 	case masked:
 		d.Suite = "cu-mask"
 		d.run("masked-product", "cus="+size[0]+" stripe="+stripe)
@@ -309,7 +312,9 @@ func (d *draft) copyTime() (clock string) {
 
 func transferRow(d *draft) {
 	d.Suite = "copies"
-	clock, note, direction := d.copyTime(), d.row["note"], d.row["direction"]
+	clock := d.copyTime()
+	note := d.row["note"]
+	direction := d.row["direction"]
 	// All that matters of the GPU's and the socket's numbers is whether they are together.
 	gpu, perSocket := 0, map[string]int{"mpibind_mi50": 4, "amd_cluster_guide_rbt": 4, "amd_acceptance_mi300x": 4, "rccl_issue_1370": 1}[d.Source]
 	if perSocket > 0 && direction != "d2d" && d.int("gpu_index")/perSocket != d.int("host_node") {
@@ -340,7 +345,10 @@ func transferRow(d *draft) {
 
 func peerRow(d *draft) {
 	d.Suite = "peers"
-	clock, from, to, ways := d.copyTime(), d.int("src_gpu"), d.int("dst_gpu"), 1
+	clock := d.copyTime()
+	from := d.int("src_gpu")
+	to := d.int("dst_gpu")
+	ways := 1
 	if d.row["direction"] == "bidir" {
 		ways = 2
 	}

@@ -48,7 +48,8 @@ func score(outcomes []*Outcome, part string) Score {
 			s.LeftOut++
 			continue
 		}
-		if s.Points++; o.Simulated == 0 {
+		s.Points++
+		if o.Simulated == 0 {
 			continue
 		}
 		errs, timeErrs = append(errs, math.Abs(o.Error())), append(timeErrs, math.Abs(o.slowness()-1))
@@ -57,8 +58,11 @@ func score(outcomes []*Outcome, part string) Score {
 			longTimes[len(longTimes)-1] = o.Seconds
 		}
 	}
-	if s.Simulated = len(errs); s.Simulated > 0 {
-		s.Mean, s.Median, s.Worst = stat.Mean(errs, nil), median(errs), slices.Max(errs)
+	s.Simulated = len(errs)
+	if s.Simulated > 0 {
+		s.Mean = stat.Mean(errs, nil)
+		s.Median = median(errs)
+		s.Worst = slices.Max(errs)
 		s.Weighted, s.Long = stat.Mean(timeErrs, times), stat.Mean(timeErrs, longTimes)
 	}
 	return s

@@ -109,7 +109,9 @@ func separator(text string) rune {
 func parseTable(path, text string) ([]Point, error) {
 	text = withoutTitle(text)
 	in := csv.NewReader(strings.NewReader(text))
-	in.Comment, in.Comma, in.FieldsPerRecord = '#', separator(text), -1
+	in.Comment = '#'
+	in.Comma = separator(text)
+	in.FieldsPerRecord = -1
 	in.TrimLeadingSpace = in.Comma != '\t'
 	header, err := in.Read()
 	if errors.Is(err, io.EOF) {

@@ -194,7 +194,8 @@ func sum(c *call) (starlark.Value, error) {
 	}
 	var total, term big.Int
 	for i := range a.Len() {
-		if term.SetUint64(a.Bits(i)); a.Array.Type.Kind == array.Signed {
+		term.SetUint64(a.Bits(i))
+		if a.Array.Type.Kind == array.Signed {
 			term.SetInt64(int64(a.Bits(i)))
 		}
 		total.Add(&total, &term)

@@ -156,7 +156,10 @@ func memset(c *call, async bool) error {
 }
 
 func mallocPitch(c *call) (starlark.Value, error) {
-	width, height, depth, element := 0, 0, 1, size{1}
+	width := 0
+	height := 0
+	depth := 1
+	element := size{1}
 	if err := c.unpack("width", &width, "height", &height, "depth?", &depth, "element?", &element); err != nil {
 		return nil, err
 	}

@@ -59,7 +59,8 @@ func (t *tally) add(v starlark.Value) bool {
 	case starlark.Float:
 		t.total += 8
 	case *starlark.List, starlark.Tuple, *starlark.Dict, *starlark.Set, *starlarkstruct.Struct, *starlark.Function:
-		if t.depth++; t.depth > maxNesting {
+		t.depth++
+		if t.depth > maxNesting {
 			t.deep = append(t.deep, v)
 		} else {
 			t.addContents(v)
@@ -174,7 +175,8 @@ func (f *footprint) check(thread *starlark.Thread) error {
 		t.deep = t.deep[:len(t.deep)-1]
 		t.addContents(last)
 	}
-	if _, f.allocated = heap(); t.total > t.limit { // counting has allocated too
+	_, f.allocated = heap()
+	if t.total > t.limit { // counting has allocated too
 		return fmt.Errorf("the script's lists, dicts and strings passed the limit of %v"+useArrays, maxFootprint)
 	}
 	return nil

@@ -144,7 +144,9 @@ func (a *hostArray) Binary(op syntax.Token, other starlark.Value, side starlark.
 	if f, gated := other.(*factor); gated {
 		other = f.Value
 	}
-	x, xStep, yStep := a, 1, 1
+	x := a
+	xStep := 1
+	yStep := 1
 	y, ok := other.(*hostArray)
 	if !ok {
 		y, _ = a.owner.newArray(array.New(t, 1))

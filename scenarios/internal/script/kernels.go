@@ -168,7 +168,10 @@ func launch(c *call) (starlark.Value, error) {
 	if config.Block.X == 0 || (config.Grid.X == 0) == (config.Items.X == 0) {
 		return nil, errors.New("hip.launch needs block, and either grid (in workgroups) or items (in work-items)")
 	}
-	config.Stream, config.Shared, config.Start, config.Stop = s.value, shared.Bytes, start.value, stop.value
+	config.Stream = s.value
+	config.Shared = shared.Bytes
+	config.Start = start.value
+	config.Stop = stop.value
 	args := make([]any, values.Len())
 	for i := range args {
 		if args[i], err = k.value.argument(i, values.Index(i)); err != nil {
@@ -245,7 +248,8 @@ func argumentTypes(k *hip.Kernel) []string {
 	}
 	types := make([]string, len(k.Args()))
 	for i, arg := range k.Args() {
-		if types[i] = arg.TypeName; types[i] == "" && len(declared) == len(types) {
+		types[i] = arg.TypeName
+		if types[i] == "" && len(declared) == len(types) {
 			types[i] = declared[i]
 		}
 	}

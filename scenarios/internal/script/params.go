@@ -103,7 +103,8 @@ func param(c *call) (starlark.Value, error) {
 		}
 		texts[i] = plainText(item)
 	}
-	if c.params[name] = strings.Join(texts, ","); c.session != nil {
+	c.params[name] = strings.Join(texts, ",")
+	if c.session != nil {
 		c.session.Report.SetParameter(name, c.params[name])
 	}
 	return value, nil

@@ -97,7 +97,8 @@ type number float64
 
 func (n *number) Unpack(v starlark.Value) error {
 	f, ok := starlark.AsFloat(v)
-	if *n = number(f); !ok {
+	*n = number(f)
+	if !ok {
 		return fmt.Errorf("got %s, want a number", v.Type())
 	}
 	return nil
@@ -134,7 +135,8 @@ func difference(got, want starlark.Value, t *tolerance) string {
 	first, count := 0, 0
 	for i := range gots.Len() {
 		if !same(i) {
-			if count++; count == 1 {
+			count++
+			if count == 1 {
 				first = i
 			}
 		}

@@ -55,13 +55,17 @@ func init() {
 
 func setScheduling(c *call) (starlark.Value, error) {
 	s := c.rt.Scheduling()
-	quantum, pipeQuantum, timeout := duration{s.Quantum}, duration{s.PipeQuantum}, duration{s.PreemptTimeout}
+	quantum := duration{s.Quantum}
+	pipeQuantum := duration{s.PipeQuantum}
+	timeout := duration{s.PreemptTimeout}
 	err := c.unpack("policy??", &s.Policy, "processes??", &s.Processes, "quantum??", &quantum,
 		"pipe_quantum??", &pipeQuantum, "cwsr??", &s.CWSR, "preempt_timeout??", &timeout)
 	if err != nil {
 		return nil, err
 	}
-	s.Quantum, s.PipeQuantum, s.PreemptTimeout = quantum.Time, pipeQuantum.Time, timeout.Time
+	s.Quantum = quantum.Time
+	s.PipeQuantum = pipeQuantum.Time
+	s.PreemptTimeout = timeout.Time
 	return nil, c.rt.SetScheduling(s)
 }
 

@@ -268,7 +268,8 @@ func locate(err error) error {
 		if frame.Pos.Line == 0 { // a built-in
 			continue
 		}
-		if lines++; lines == 1 {
+		lines++
+		if lines == 1 {
 			text = fmt.Sprintf("%v: %s", frame.Pos, text)
 		} else if lines <= 1+mostCallers {
 			text += fmt.Sprintf("\n  called from %v", frame.Pos)

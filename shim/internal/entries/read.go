@@ -54,7 +54,11 @@ func readSymbols(path string) (all []symbol, err error) {
 		case m == nil:
 			return nil, fmt.Errorf("%s:%d: write NAME(PARAMETERS) RESULT = OTHER", path, i+1)
 		}
-		name, signature, parameters, result, other := m[1], m[2], m[3], m[4], m[5]
+		name := m[1]
+		signature := m[2]
+		parameters := m[3]
+		result := m[4]
+		other := m[5]
 		if _, twice := known[name]; twice {
 			return nil, fmt.Errorf("%s:%d: %s is listed twice", path, i+1, name)
 		}

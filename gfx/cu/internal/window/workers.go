@@ -197,7 +197,9 @@ func (p *workers) join(me int) {
 
 // work runs a thread's own share of the open window, and then what is left of the others'.
 func (p *workers) work(me int) {
-	threads, own, step := len(p.threads), &p.threads[me].pipeline, p.step
+	threads := len(p.threads)
+	own := &p.threads[me].pipeline
+	step := p.step
 	step.Thread = me
 	for i := range threads {
 		owner := (me + i) % threads

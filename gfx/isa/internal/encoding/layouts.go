@@ -59,7 +59,10 @@ func (g Generation) gcn3() bool { return g >= GFX8 && g <= GFX942 }
 func (g Generation) UnifiedAGPRs() bool { return g == GFX90A || g == GFX942 }
 
 func (s *Set) addScalar() {
-	dst, src0, src1, imm := bits(22, 16), bits(7, 0), bits(15, 8), bits(15, 0)
+	dst := bits(22, 16)
+	src0 := bits(7, 0)
+	src1 := bits(15, 8)
+	imm := bits(15, 0)
 	s.add(SOP2, "10", 1, fields{Opcode: bits(29, 23), Dst: dst, Src0: src0, Src1: src1})
 	s.add(SOPK, "1011", 1, fields{Opcode: bits(27, 23), Dst: dst, Imm: imm})
 	s.add(SOP1, "101111101", 1, fields{Opcode: bits(15, 8), Dst: dst, Src0: src0})
@@ -75,7 +78,9 @@ func longOperands() fields {
 
 func (s *Set) addVector() {
 	g := s.Generation
-	dst, src0, src1 := bits(24, 17), bits(8, 0), bits(16, 9)
+	dst := bits(24, 17)
+	src0 := bits(8, 0)
+	src1 := bits(16, 9)
 	s.add(VOP2, "0", 1, fields{Opcode: bits(30, 25), Dst: dst, Src0: src0, Src1: src1})
 	s.add(VOP1, "0111111", 1, fields{Opcode: bits(16, 9), Dst: dst, Src0: src0})
 	s.add(VOPC, "0111110", 1, fields{Opcode: bits(24, 17), Src0: src0, Src1: src1})
@@ -224,7 +229,11 @@ func (s *Set) addBuffer() {
 	case GFX10:
 		common[DLC] = bit(15)
 	case GFX11:
-		common[SLC], common[DLC], common[TFE], common[OffEn], common[IdxEn] = bit(12), bit(13), bit(53), bit(54), bit(55)
+		common[SLC] = bit(12)
+		common[DLC] = bit(13)
+		common[TFE] = bit(53)
+		common[OffEn] = bit(54)
+		common[IdxEn] = bit(55)
 	}
 	untyped := s.add(MUBUF, "111000", 2, common).with(fields{Opcode: bits(24, 18), LDS: bit(16)})
 	typed := s.add(MTBUF, "111010", 2, common).with(fields{Opcode: bits(18, 15), BufFormat: bits(25, 19)})

@@ -78,7 +78,8 @@ func disassemble(tool llvmmc.Tool, probes []*probe) error {
 		l := p.form.layout
 		trailerSeen := len(lines) == 2 && strings.HasPrefix(lines[1], "s_nop")
 		extended := l.Variant != encoding.Plain && l.Format != encoding.VOPD
-		if p.valid = trailerSeen || len(lines) == 1 && !extended; !p.valid {
+		p.valid = trailerSeen || len(lines) == 1 && !extended
+		if !p.valid {
 			continue
 		}
 		line, second, _ := strings.Cut(lines[0], " :: ")
@@ -290,7 +291,9 @@ func (f *form) learnOperand(p probe) {
 			if halfPattern.MatchString(got) {
 				o.accepts |= encoding.NamesHalf
 			}
-			o.field, o.syntax, o.count = p.field, "asRegister", count
+			o.field = p.field
+			o.syntax = "asRegister"
+			o.count = count
 			o.accepts |= map[string]encoding.Accepts{"s": encoding.AcceptSGPR, "v": encoding.AcceptVGPR, "a": encoding.AcceptAGPR}[file]
 		case o.syntax != "" && got == "1":
 			o.accepts |= encoding.AcceptInline

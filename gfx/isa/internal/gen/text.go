@@ -44,7 +44,8 @@ func parse(line string) text {
 		}
 		t.operands = append(t.operands, rest[:end])
 		more := strings.HasPrefix(rest[end:], ",")
-		if rest = strings.TrimLeft(rest[end:], ", "); !more {
+		rest = strings.TrimLeft(rest[end:], ", ")
+		if !more {
 			break
 		}
 	}

@@ -76,7 +76,8 @@ func (t Tool) run(inputs []string, separator string, args ...string) ([][]string
 	var results [][]string
 	var lines []string
 	for line := range strings.Lines(out.String()) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case strings.Contains(line, separatorOperands):
 			results, lines = append(results, lines), nil
 		case line != "" && line[0] != '.' && line[0] != ';':

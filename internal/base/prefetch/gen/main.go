@@ -20,7 +20,12 @@ func main() {
 	b.RET()
 
 	function("rows", "func(start *byte, mask uint64, stride, n uintptr)")
-	start, mask, stride, n, at, left := param("start"), param("mask"), param("stride"), param("n"), b.GP64(), b.GP64()
+	start := param("start")
+	mask := param("mask")
+	stride := param("stride")
+	n := param("n")
+	at := b.GP64()
+	left := b.GP64()
 	b.Label("row")
 	b.BSFQ(mask, at)
 	b.JEQ(operand.LabelRef("done"))

@@ -88,14 +88,23 @@ const (
 
 func scan() {
 	function("scanAVX2", "(o *Offsets, src *Reg, add uint32)")
-	o, src, mask, lane := param("o"), param("src"), ctx.GP64(), ctx.GP64()
-	add, first, size := spread(param32("add")), ctx.YMM(), ctx.YMM()
+	o := param("o")
+	src := param("src")
+	mask := ctx.GP64()
+	lane := ctx.GP64()
+	add := spread(param32("add"))
+	first := ctx.YMM()
+	size := ctx.YMM()
 	ctx.MOVQ(at(o, maskField), mask)
 	ctx.TZCNTQ(mask, lane)
 	ctx.VPBROADCASTD(operand.Mem{Base: src, Index: lane, Scale: 4}, first)
 	ctx.VPADDD(add, first, first)
 	ctx.VPBROADCASTD(at(o, sizeField), size)
-	low, high, union, before, rotate := clone(first), clone(first), clone(first), clone(first), clone(rotation)
+	low := clone(first)
+	high := clone(first)
+	union := clone(first)
+	before := clone(first)
+	rotate := clone(rotation)
 	next, same := ctx.GP64(), ctx.GP64()
 	eachHalf(mask, func(half int, active func() ymm) {
 		var steps [4]ymm
@@ -155,7 +164,10 @@ func reduce(instruction func(...operand.Op), v ymm, into operand.Mem) {
 
 func shifted() {
 	function("shiftedAVX2", "(x, y *Reg, by uint32, mask Mask) bool")
-	x, y, by, wrong := param("x"), param("y"), spread(param32("by")), zero()
+	x := param("x")
+	y := param("y")
+	by := spread(param32("by"))
+	wrong := zero()
 	eachHalf(param("mask"), func(half int, active func() ymm) {
 		for i := range 4 {
 			offset := half*halfBytes + i*blockBytes
@@ -177,7 +189,9 @@ func shifted() {
 func moveField() {
 	function("moveFieldAVX2", "(dst, src *Reg, mask Mask, left, right, keep uint32)")
 	dst, src := param("dst"), param("src")
-	left, right, keep := spread(param32("left")), spread(param32("right")), spread(param32("keep"))
+	left := spread(param32("left"))
+	right := spread(param32("right"))
+	keep := spread(param32("keep"))
 	eachHalf(param("mask"), func(half int, active func() ymm) {
 		for i := range 4 {
 			offset := half*halfBytes + i*blockBytes
@@ -195,8 +209,14 @@ func moveField() {
 
 func pull() {
 	function("pullAVX2", "(dst, src, addr *Reg, add, reach uint32, mask Mask)")
-	dst, src, addr, mask := param("dst"), param("src"), param("addr"), param("mask")
-	add, reach, own, eight := spread(param32("add")), spread(param32("reach")), clone(laneNumbers), ctx.GP32()
+	dst := param("dst")
+	src := param("src")
+	addr := param("addr")
+	mask := param("mask")
+	add := spread(param32("add"))
+	reach := spread(param32("reach"))
+	own := clone(laneNumbers)
+	eight := ctx.GP32()
 	ctx.MOVL(operand.U32(8), eight)
 	step, loop := spread(eight), newLabel("loop")
 	place(loop)

@@ -111,7 +111,9 @@ func (p precision) define(prefix string, n int, f func(x []vec) (d, out, left ve
 				x = append(x, o[i])
 			}
 			d, out, left := f(x)
-			ds, outs, lefts = append(ds, d), append(outs, out), append(lefts, left)
+			ds = append(ds, d)
+			outs = append(outs, out)
+			lefts = append(lefts, left)
 		}
 		if ds[0] != nil {
 			p.write(g, ds)
@@ -269,7 +271,9 @@ func (p precision) isZero(lo, hi vec) vec {
 func (p precision) exponentRoutines() {
 	shift, largest := uint8(p.Mantissa%32), uint32(2*p.Bias)
 	routines["v_ldexp_"+p.suffix] = func(g *group) {
-		top, n, zero := p.top(g.a, g.aHi), g.b, p.isZero(g.a, g.aHi)
+		top := p.top(g.a, g.aHi)
+		n := g.b
+		zero := p.isZero(g.a, g.aHi)
 		if p.Bits == 16 {
 			n = signed16(n)
 		}

@@ -167,7 +167,9 @@ func scatter(n int) {
 		m.when(m.next, func() { ctx.VMOVDQU(clone(m.register(0)), m.element(0)) })
 	}
 	m.when(m.mask, m.writeEach)
-	lanes, lane, loop := ctx.GP32(), ctx.GP64(), newLabel("lane")
+	lanes := ctx.GP32()
+	lane := ctx.GP64()
+	loop := newLabel("lane")
 	ctx.MOVBLZX(m.mask.As8(), lanes)
 	ctx.TESTL(lanes, lanes)
 	ctx.JZ(m.advance)

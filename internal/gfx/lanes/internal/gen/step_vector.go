@@ -117,7 +117,8 @@ func (v *vectorStep) begin() {
 func (v *vectorStep) emitChained(name string) {
 	usual := *v.entry
 	for i, source := range []string{"a", "b", "c"} {
-		if v.chained = v.operands[i+1]; v.chained == nil {
+		v.chained = v.operands[i+1]
+		if v.chained == nil {
 			continue
 		}
 		v.entry = handler(name + "_from_" + source)

@@ -184,7 +184,9 @@ func narrow(convert func(...operand.Op), q quads) vec { return alternateQuads(jo
 
 // joined converts two vectors to half their size, and puts them side by side.
 func joined(convert func(...operand.Op), q quads) vec {
-	lo, hi, d := vector(), lowerHalf(vector()), vector()
+	lo := vector()
+	hi := lowerHalf(vector())
+	d := vector()
 	convert(q[0], lowerHalf(lo))
 	convert(q[1], hi)
 	if wide {

@@ -33,7 +33,9 @@ func broadcast() {
 
 func permute() {
 	function("permuteAVX2", "(d, a, table *Reg)")
-	d, a, table := operand.Mem{Base: param("d")}, operand.Mem{Base: param("a")}, operand.Mem{Base: param("table")}
+	d := operand.Mem{Base: param("d")}
+	a := operand.Mem{Base: param("a")}
+	table := operand.Mem{Base: param("table")}
 	for at := 0; at < 256; at += 32 {
 		sources := load(table.Offset(at))
 		from := func(parity int) vec { return op2(ctx.VPERMD)(sources, a.Idx(index(table.Offset(256+at+4*parity)), 1)) }

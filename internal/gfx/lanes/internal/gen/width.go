@@ -58,7 +58,8 @@ func comparison(instruction func(...operand.Op), bytes int) func(...operand.Op) 
 		last := len(ops) - 1
 		instruction(append(ops[:last:last], reg.K1)...)
 		map[int]func(k, v operand.Op){1: ctx.VPMOVM2B, 2: ctx.VPMOVM2W, 4: ctx.VPMOVM2D, 8: ctx.VPMOVM2Q}[bytes](reg.K1, ops[last])
-		if inK1 = nil; bytes == 4 {
+		inK1 = nil
+		if bytes == 4 {
 			inK1 = ops[last]
 		}
 	})
