@@ -124,7 +124,7 @@ func (j *job) prepare() (sim.Time, error) {
 	target := p.gpu.Target
 	j.dispatch = cu.Dispatch{
 		Demand: cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
-		Name:   j.record.Kernel, Process: q.process.id, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
+		Name:   j.record.Kernel, ID: j.record.ID, Process: q.process.id, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
 	}
 	waves := len(j.shapes[0].waves)
 	perUnit, limit := p.gpu.Occupancy(j.dispatch.Demand, waves)
@@ -224,6 +224,9 @@ func (j *job) Init(placed *cu.Workgroup, i int, w *shader.Wave) {
 		j.abi.start(j.kernel, placed, g.shape, i, w)
 	}
 }
+
+// Source gives a profile the line of an instruction.
+func (j *job) Source(a memory.VAddr) (file, path string, line int) { return j.queue.process.source(a) }
 
 // Freed offers the room that a wave has left.
 func (j *job) Freed(u *cu.Unit) { j.queue.cp.offer(u) }

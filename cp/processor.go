@@ -122,6 +122,7 @@ type process struct {
 	onFault     func(error)
 	onInterrupt func(uint32)
 	symbol      func(memory.VAddr) string
+	source      func(memory.VAddr) (file, path string, line int)
 
 	cp      *Processor
 	id      int
@@ -142,7 +143,7 @@ type process struct {
 // NewProcess registers a process.
 func (p *Processor) NewProcess(o firmware.ProcessOptions) firmware.Process {
 	pr := &process{
-		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol,
+		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol, source: o.Source,
 		cp: p, id: o.ID, space: o.Space, kernels: map[memory.VAddr]*kernel{},
 	}
 	pr.report = p.NewEvent(pr.reportHalt)

@@ -59,6 +59,11 @@ func (p *Process) sourceAt(a memory.VAddr) codeobject.Position {
 	return c.lines().At(uint64(a - c.base))
 }
 
+func (p *Process) lineAt(a memory.VAddr) (file, path string, line int) {
+	at := p.sourceAt(a)
+	return at.File, at.Path(), at.Line
+}
+
 func (p *Process) codeAt(a memory.VAddr) (code, Symbol) {
 	for _, c := range slices.Backward(p.code) {
 		for _, s := range c.symbols {

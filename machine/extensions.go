@@ -97,6 +97,10 @@ func (o *Options) checkWatching(c *Config) error {
 		return suggest.Unknown("level to trace", o.TraceLevel, hierarchy.Levels)
 	case o.Trace != nil && o.TraceLevel == hierarchy.LevelL3 && c.GPU.Memory.L3.Size == 0:
 		return fmt.Errorf("%s has no L3 to trace; what leaves its L2 arrives at the level dram", c.Name)
+	case o.WaveTrace != nil && o.WaveTrace.GPU >= c.GPUs:
+		return fmt.Errorf("there is no GPU %d whose waves to trace; %s has GPUs 0 to %d", o.WaveTrace.GPU, c.Name, c.GPUs-1)
+	case o.WaveTrace != nil && o.WaveTrace.CU >= c.GPU.TotalCUs():
+		return fmt.Errorf("there is no CU %d whose waves to trace; %s has CUs 0 to %d", o.WaveTrace.CU, c.Name, c.GPU.TotalCUs()-1)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/base/wavetrace"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/sampling"
@@ -33,6 +34,8 @@ type Options struct {
 	Hooks *probe.Hooks
 	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
 	Profile bool
+	// WaveTrace, if set, gets every instruction of one CU. It needs Profile.
+	WaveTrace *wavetrace.Trace
 	// Interval, if set, has a sim.Sample emitted for each stretch of that length. It cannot go with Functional or Sampled.
 	Interval sim.Time
 	// Trace, if set, is told of each 64 bytes that are asked of a GPU's TraceLevel: "l2", "l3" or "dram".
@@ -100,7 +103,7 @@ func New(c Config, o Options) (*Node, error) {
 	n.setUpWatching()
 	n.CPU = hierarchy.NewCPU(n.Memory, c.Host)
 	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile,
-		Plain: o.Plain, Hooks: o.Hooks})
+		WaveTrace: o.WaveTrace, Plain: o.Plain, Hooks: o.Hooks})
 	var sampler *sampling.Sampler
 	if o.Sampled {
 		sampler = sampling.New(n.Engine, n.Memory, clock)

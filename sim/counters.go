@@ -69,9 +69,24 @@ const (
 	L2WriteBytes
 	L3WriteBytes
 
+	AddressCycles
+	LDSCycles
+	CodeFills
+	Atomics
+	AtomicCycles
+	FenceCycles
+	RetryCycles
+	L2Time
+	L2AtomicTime
+	FabricReadTime
+	L3Time
+	DRAMTime
+	// LinkTime is for the way to the host. The counters after it are for the ways to the GPUs that follow this one.
+	LinkTime
+
 	// ExtensionCounters is the first of those that a machine's extensions take, in the order of run.json.
-	ExtensionCounters
-	NumCounters = ExtensionCounters + 16
+	ExtensionCounters = LinkTime + 8
+	NumCounters       = ExtensionCounters + 16
 )
 
 // CounterInfo describes a counter to every output, and to the manual.
@@ -107,6 +122,7 @@ var (
 	inRequests     = CounterUnit{"requests", 1}
 	inCycles       = CounterUnit{"cycles", 1}
 	inQuadCycles   = CounterUnit{"four cycles", 4}
+	inPicoseconds  = CounterUnit{"picoseconds", 1}
 	inKiB          = CounterUnit{"KiB", float64(KiB)}
 )
 
@@ -174,6 +190,20 @@ var counterInfos = [ExtensionCounters]CounterInfo{
 	L2ReadBytes:  {Unit: inKiB, Timed: true, Meaning: "data read through L2, whether it hit or missed"},
 	L2WriteBytes: {Unit: inKiB, Timed: true, Meaning: "sectors that stores and atomics sent to L2"},
 	L3WriteBytes: {Unit: inKiB, Timed: true, Meaning: "data written through L3"},
+
+	AddressCycles:  {Unit: inCycles, Timed: true, Meaning: "the time that L1's address units were busy"},
+	LDSCycles:      {Unit: inCycles, Timed: true, Meaning: "the time that LDS banks were busy, conflicts included"},
+	CodeFills:      {Unit: inLines, Timed: true, Meaning: "misses in the instruction caches"},
+	Atomics:        {Unit: inInstructions, Timed: true, Meaning: "vector atomics that left their CU"},
+	AtomicCycles:   {Unit: inCycles, Timed: true, Meaning: "the time that those took beyond it"},
+	FenceCycles:    {Unit: inCycles, Timed: true, Meaning: "the time that the waves' own write-backs of L2 took"},
+	RetryCycles:    {Unit: inCycles, Timed: true, Meaning: "the time that waves were parked at a page fault"},
+	L2Time:         {Unit: inPicoseconds, Timed: true, Meaning: "the time that L2's channels were busy with reads and writes"},
+	L2AtomicTime:   {Unit: inPicoseconds, Timed: true, Meaning: "the time that they were busy with atomics"},
+	FabricReadTime: {Unit: inPicoseconds, Timed: true, Meaning: "the time that the ways from memory to L2 could take no other line"},
+	L3Time:         {Unit: inPicoseconds, Timed: true, Meaning: "the time that L3's channels were busy"},
+	DRAMTime:       {Unit: inPicoseconds, Timed: true, Meaning: "the time that the buses of the GPU's own DRAM were busy"},
+	LinkTime:       {Unit: inPicoseconds, Timed: true, Meaning: "the time that the slowest link to another agent was busy, in both directions together"},
 }
 
 // Info describes the counter.
@@ -181,7 +211,7 @@ func (c Counter) Info() CounterInfo {
 	if c >= ExtensionCounters {
 		return CounterInfo{Unit: inEvents, Timed: true}
 	}
-	return counterInfos[c]
+	return counterInfos[min(c, LinkTime)]
 }
 
 // Counters holds a value for each Counter, as the model counts it: in single events, bytes and cycles.

@@ -163,6 +163,16 @@ type InstructionProfile struct {
 	// or to a barrier's release. The waits are parts of them.
 	Cycles                        uint64
 	MemoryWait, LGKMWait, Barrier uint64
+
+	// File and Line are its source, if the code has a line table. Path is where the compiler found the file.
+	File, Path string
+	Line       int
+	// Lanes sums those that were active, if it is a vector, LDS or vector memory instruction.
+	Lanes uint64
+	// CausedWait is the time that waves waited for it, wherever they stood.
+	CausedWait uint64
+	// Counters has its waits, its time in each unit and its memory traffic. The traffic of its fetch is left out.
+	Counters Counters
 }
 
 func (*Shortcut) record()   {}

@@ -6,6 +6,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/base/wavetrace"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"
@@ -21,6 +22,8 @@ type Options struct {
 	Window sim.Cycles
 	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
 	Profile bool
+	// WaveTrace, if set, gets every instruction of one CU. It needs Profile.
+	WaveTrace *wavetrace.Trace
 	// Plain runs one cycle at a time on one thread, and executes each instruction as it issues.
 	Plain bool
 	// Hooks, if set, see every instruction and access. They imply Plain.
@@ -35,6 +38,8 @@ type Array struct {
 
 	stepper      *window.Stepper[request]
 	threads      []thread
+	traffic      trafficProfile   // nil without a profile
+	waveTrace    *wavetrace.Trace // or nil
 	functional   *functional
 	instructions atomic.Uint64
 
@@ -47,7 +52,7 @@ type Array struct {
 // NewArray returns a node's compute, with no GPU yet. Make it before the blocks that launch work.
 // The Config must be valid.
 func NewArray(e *sim.Engine, c Config, target isa.Target, clock sim.Clock, o Options) *Array {
-	a := &Array{Component: e.NewComponent("Compute"), parameters: newParameters(c, target, clock)}
+	a := &Array{Component: e.NewComponent("Compute"), parameters: newParameters(c, target, clock), waveTrace: o.WaveTrace}
 	a.setUpHost(o)
 	a.functional = newFunctional(a)
 	return a

@@ -30,7 +30,7 @@ func (c *cluster) checkBarrier(wg *Workgroup, now sim.Cycles) {
 		}
 		c.countStall(w, sim.BarrierCycles, after-w.earliest)
 		if c.profile != nil {
-			c.sample(w, now, 0)
+			c.sampleRelease(w, now)
 		}
 		w.leaveBarrier()
 		c.advance(w, w.op.Next, now, after)

@@ -29,9 +29,10 @@ type cluster struct {
 	fills                  []fill          // their misses that have no answer yet
 	awaitedFills           []int32         // indexes into fills; a request names a run of them
 
-	meters *meters // or nil
-	fences uint64  // the GPU's acquire fences that it has carried out
-	index  int     // in the node
+	traced *tracedCU // or nil
+	meters *meters   // or nil
+	fences uint64    // the GPU's acquire fences that it has carried out
+	index  int       // in the node
 }
 
 // computeUnit is what a CU's SIMDs share.
@@ -151,7 +152,9 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 		}
 		w.simd = &c.simds[wg.Unit.firstCU*c.SIMDs+int(wg.places[i].simd)]
 		w.born = now
-		w.sampled = now
+		if c.profile != nil {
+			w.beginProfile(now)
+		}
 		w.codeLine = noLine
 		w.stopping = wg.stopping
 		w.passShift = c.passShift(wg.Dispatch)

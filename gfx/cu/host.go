@@ -74,7 +74,12 @@ func (a *Array) setUpHost(o Options) {
 			t.profile = profile{}
 		}
 	}
-	a.stepper = window.New[request](a.Component, outside{p}, window.Config{
+	var rest window.Outside[request] = outside{p}
+	if o.Profile {
+		a.traffic = trafficProfile{}
+		rest = profiledOutside{outside{p}, a.traffic}
+	}
+	a.stepper = window.New(a.Component, rest, window.Config{
 		Clock: p.clock, Length: p.host.window, Threads: len(a.threads), Eager: o.Eager, Instructions: &a.instructions,
 	})
 }
@@ -86,6 +91,7 @@ func (a *Array) env() *shader.Env { return a.threads[0].env }
 func (a *Array) addCluster(units []*Unit) *cluster {
 	c := newCluster(a.parameters, units)
 	c.index = a.stepper.Add(c, &c.outbox)
+	c.traced = a.tracedAmong(units, c)
 	c.leastLatency = c.port.LeastLatency()
 	for i := range c.simds {
 		c.turns.Add(&c.simds[i].Table)

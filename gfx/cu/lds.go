@@ -22,6 +22,7 @@ func (c *cluster) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 
 		inBanks, conflicts := c.ldsBanks.cycles(a, waveSize)
 		c.tally(w).count[sim.LDSConflictCycles] += uint64(conflicts)
+		c.tally(w).count[sim.LDSCycles] += uint64(inBanks)
 		start := max(now, s.cu.ldsFree)
 		s.cu.ldsFree = start + sim.Cycles(inBanks)
 		finished = start + max(sim.Cycles(inBanks), onPort)

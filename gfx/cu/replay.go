@@ -29,7 +29,9 @@ func (c *cluster) park(w *wave, now sim.Cycles) {
 
 // unpark lets the wave issue its instruction again.
 func (c *cluster) unpark(w *wave, now sim.Cycles) {
-	c.countStall(w, sim.MemoryWaitCycles, max(now-w.earliest, 0))
+	waited := max(now-w.earliest, 0)
+	c.countStall(w, sim.MemoryWaitCycles, waited)
+	c.tally(w).count[sim.RetryCycles] += uint64(waited)
 	w.earliest = max(w.earliest, now)
 	w.state = running
 	c.updateReady(w)

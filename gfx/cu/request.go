@@ -152,6 +152,10 @@ func (o outside) Answer(m *message) sim.Cycles {
 	case vectorRequest:
 		if len(m.Lines) > 0 {
 			r.answer = o.sendLines(m, o.L1.Line)
+			if r.access == shader.Atomic {
+				r.tally.count[sim.Atomics]++
+				r.tally.count[sim.AtomicCycles] += uint64(r.answer - r.start)
+			}
 		}
 		return max(r.start, r.answer) + o.L1.Latency
 	case scalarRequest:
@@ -196,7 +200,9 @@ func (o outside) sendCacheControl(m *message) sim.Cycles {
 		m.Port.InvalidateGL1()
 		return m.At
 	}
-	return o.clock.Cycle(m.Port.WriteBack(o.clock.Time(m.At), r.scope, &r.tally.count))
+	done := o.clock.Cycle(m.Port.WriteBack(o.clock.Time(m.At), r.scope, &r.tally.count))
+	r.tally.count[sim.FenceCycles] += uint64(done - m.At)
+	return done
 }
 
 func (o outside) sendFill(m *message, f *fill) {
@@ -207,6 +213,9 @@ func (o outside) sendFill(m *message, f *fill) {
 		if f.cache == &o.Code {
 			a.Source.Operation = ext.Fetch
 		}
+	}
+	if f.cache == &o.Code {
+		m.Body.tally.count[sim.CodeFills]++
 	}
 	back := o.clock.Cycle(m.Port.Send(now, &a, &m.Body.tally.count))
 	f.ready = o.inbound(m, back+f.cache.Latency) - f.cache.Latency // every user adds the latency

@@ -13,7 +13,9 @@ type tally struct {
 	issued [shader.NumRows]uint64
 	count  sim.Counters
 	kernel *hierarchy.Kernel // that the memory system's counts for
-	_      cacheLinePad
+	// profiled is how much of count the profile has given to instructions, or nil.
+	profiled *sim.Counters
+	_        cacheLinePad
 }
 
 // lendTallies returns zeroed tallies, for a dispatch to keep while it has workgroups.
@@ -121,7 +123,7 @@ func (c *cluster) count(w *wave, now sim.Cycles) {
 // observe shows that instruction to the profile, the time series and the scheduler, if they want it.
 func (c *cluster) observe(w *wave, now sim.Cycles) {
 	if c.profile != nil {
-		c.sample(w, now, 1)
+		c.sampleIssue(w, now)
 	}
 	if c.meters != nil {
 		c.meters.instructions.Add(c.clock.Time(now), 1)
@@ -139,7 +141,7 @@ func (c *cluster) countStall(w *wave, cause sim.Counter, cycles sim.Cycles) {
 		t.count[sim.LDSWaitCycles] += uint64(cycles)
 	}
 	if c.profile != nil {
-		c.profile.sampleStall(w, cause, cycles)
+		c.sampleStall(w, cause, cycles)
 	}
 }
 

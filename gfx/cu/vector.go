@@ -59,6 +59,7 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	start := max(now, cu.addressFree)
 	busy := max(cyclesFor(w.Program.WaveSize, l1.Lanes), sim.Cycles(inBanks), onDataPath)
 	cu.addressFree = start + busy
+	tally.count[sim.AddressCycles] += uint64(busy)
 	tally.count[moved] += uint64(dataBytes)
 	if c.meters != nil {
 		c.meters.l1(load).Add(c.clock.Time(start), int64(dataBytes))

@@ -25,6 +25,9 @@ func (w *wave) push(k shader.Counter, now, done sim.Cycles) uint8 {
 		w.completions = append(make([]completion, 0, counterSlots), w.completions...)[:counterSlots]
 	}
 	w.completions[slot][k] = done
+	if w.profiled != nil {
+		w.profiled.noteIssuer(k, slot, w.op)
+	}
 	c.tail++
 	return slot
 }

@@ -32,6 +32,7 @@ type wave struct {
 	loading   *lateLoad // or nil
 	// completions back the wait counters. They start as firstCompletions, which is all that most waves need.
 	completions []completion
+	profiled    *waveProfile // or nil
 	shader.Wave
 	firstCompletions [6]completion
 	history          history
@@ -64,6 +65,5 @@ type timing struct {
 
 	arrival uint64     // as in ext.Wave
 	born    sim.Cycles // when it came to its SIMD
-	sampled sim.Cycles // up to when the profile has its time
 	prefetched
 }

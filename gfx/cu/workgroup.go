@@ -17,6 +17,7 @@ import (
 type Dispatch struct {
 	Demand
 	Name     string // the kernel's, for profiles
+	ID       uint64 // as in sim.Dispatch
 	Process  int
 	Program  *shader.Program
 	Entry    memory.VAddr // locates the code in physical memory

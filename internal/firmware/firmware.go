@@ -59,6 +59,8 @@ type ProcessOptions struct {
 	OnInterrupt func(event uint32)
 	// Symbol names a code address for diagnoses, as in "scale+0x1c"; "" if it cannot.
 	Symbol func(memory.VAddr) string
+	// Source gives the line of a code address, or line 0. The threads that run compute units call it.
+	Source func(memory.VAddr) (file, path string, line int)
 }
 
 // QueueOptions describes a new queue. Its ring and amd_queue_t are the caller's, and lie in the given regions.

@@ -40,10 +40,11 @@ func newBanked(c memory.BankedConfig, clock sim.Clock) *banked {
 	return b
 }
 
-// book occupies the channel of an address for d and returns when its turn began.
-func (b *banked) book(now, at sim.Time, a memory.PAddr, d sim.Time, write bool) sim.Time {
+// book occupies the channel of an address for d and returns when its turn began. It adds the channel's time to busy.
+func (b *banked) book(now, at sim.Time, a memory.PAddr, d sim.Time, write bool, busy *uint64) sim.Time {
 	i, _ := b.channel.of(uint64(a) >> (b.interleave & 63))
 	d += b.channels[i].turn(write, b.turnaround)
+	*busy += uint64(d)
 	return b.channels[i].Reserve(now, at, d) - d
 }
 

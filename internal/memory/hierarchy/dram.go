@@ -72,7 +72,9 @@ func (d *dram) read(now, at sim.Time, wanted span, count *sim.Counters) sim.Time
 		part := wanted.next(d.piece)
 		channel, open := d.activate(now, at, part, count)
 		bus := &d.buses[channel]
-		left := bus.Reserve(now, open, bus.turn(false, d.Turnaround)+d.bus.time(part.sectors.bytes()))
+		busy := bus.turn(false, d.Turnaround) + d.bus.time(part.sectors.bytes())
+		count[sim.DRAMTime] += uint64(busy)
+		left := bus.Reserve(now, open, busy)
 		if d.meter != nil {
 			d.meter.moved(left, left, part.sectors.bytes(), false)
 		}
@@ -111,6 +113,7 @@ func (d *dram) write(now, at sim.Time, written span, count *sim.Counters) sim.Ti
 		q.gathered += bus.turn(true, d.Turnaround) + d.writeBus.time(n)
 		if q.gathered >= d.batch {
 			count[sim.DRAMWriteBytes] += uint64(q.bytes)
+			count[sim.DRAMTime] += uint64(q.gathered)
 			left := bus.Reserve(now, open, q.gathered)
 			if d.meter != nil {
 				d.meter.moved(left-q.gathered, left, q.bytes, true)

@@ -210,7 +210,7 @@ func (x *xcd) prefetch(now sim.Time, count *sim.Counters) {
 	h, l2, l3 := x.gpu.home, x.l2, x.gpu.home.l3
 	h.source.Operation = ext.Prefetch
 	l2.eachWanted(h, func(set uint64, line span, at sim.Time) {
-		at = l2.book(now, at, line.addr, l2.read.time(l2.line), false)
+		at = l2.book(now, at, line.addr, l2.read.time(l2.line), false, &count[sim.L2Time])
 		if tag, victim := l2.extensions.allocate(set, line, h.source, at, count); tag != nil {
 			room := x.evict(now, at, victim, count)
 			tag.fill(max(room, x.fetch(now, at, line, Keep, count)))
@@ -220,7 +220,7 @@ func (x *xcd) prefetch(now sim.Time, count *sim.Counters) {
 		return
 	}
 	l3.eachWanted(h, func(set uint64, line span, at sim.Time) {
-		at = l3.book(now, at, line.addr, l3.read.time(l3.line), false)
+		at = l3.book(now, at, line.addr, l3.read.time(l3.line), false, &count[sim.L3Time])
 		if tag, victim := l3.extensions.allocate(set, line, h.source, at, count); tag != nil {
 			h.dram.write(now, at, victim.span, count)
 			tag.fill(h.dram.read(now, at, line, count))

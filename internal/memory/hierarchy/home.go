@@ -36,7 +36,7 @@ func (h *home) read(now, at sim.Time, wanted span, keep Retention, count *sim.Co
 func (h *home) readL3(now, at sim.Time, wanted span, keep Retention, count *sim.Counters) sim.Time {
 	l3 := h.l3
 	set := l3.fetchSet(wanted.addr)
-	at = l3.book(now, at, wanted.addr, l3.read.time(wanted.sectors.bytes()), false)
+	at = l3.book(now, at, wanted.addr, l3.read.time(wanted.sectors.bytes()), false, &count[sim.L3Time])
 	count[sim.L3ReadBytes] += uint64(wanted.sectors.bytes())
 	if l3.meter != nil {
 		l3.meter.served(at, wanted, false)
@@ -77,7 +77,7 @@ func (h *home) write(now, at sim.Time, written span, keep Retention, count *sim.
 
 func (h *home) writeL3(now, at sim.Time, written span, keep Retention, count *sim.Counters) sim.Time {
 	l3 := h.l3
-	at = l3.book(now, at, written.addr, l3.write.time(written.sectors.bytes()), true)
+	at = l3.book(now, at, written.addr, l3.write.time(written.sectors.bytes()), true, &count[sim.L3Time])
 	count[sim.L3WriteBytes] += uint64(written.sectors.bytes())
 	if l3.meter != nil {
 		l3.meter.served(at, written, true)

@@ -20,7 +20,7 @@ func (x *xcd) read(now, at sim.Time, wanted span, hints *Hints, count *sim.Count
 
 // readIn is read for a caller that knows L2's set.
 func (x *xcd) readIn(set uint64, now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
-	at = x.l2.book(now, at, wanted.addr, x.l2.read.time(wanted.sectors.bytes()), false)
+	at = x.l2.book(now, at, wanted.addr, x.l2.read.time(wanted.sectors.bytes()), false, &count[sim.L2Time])
 	count[sim.L2ReadBytes] += uint64(wanted.sectors.bytes())
 	if x.l2.meter != nil {
 		x.l2.meter.served(at, wanted, false)
@@ -36,7 +36,7 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, c
 	if passed {
 		busy = x.l2.write.time(words.sectors.bytes())
 	}
-	at = x.l2.book(now, at, words.addr, busy, passed)
+	at = x.l2.book(now, at, words.addr, busy, passed, &count[sim.L2AtomicTime])
 	count[sim.L2WriteBytes] += uint64(words.sectors.bytes())
 	if x.l2.meter != nil {
 		x.l2.meter.served(at, words, true)
@@ -89,7 +89,7 @@ func (x *xcd) obtain(set uint64, now, at sim.Time, wanted span, hints *Hints, co
 func (x *xcd) write(now, at sim.Time, written span, n sim.Bytes, hints *Hints, count *sim.Counters) sim.Time {
 	g, l2 := x.gpu, x.l2
 	size, requests := written.sectors.bytes(), written.sectors.WriteRequests()
-	at = l2.book(now, at, written.addr, l2.write.time(min(n.RoundUp(SectorSize), size)), true)
+	at = l2.book(now, at, written.addr, l2.write.time(min(n.RoundUp(SectorSize), size)), true, &count[sim.L2Time])
 	count[sim.L2WriteBytes] += uint64(size)
 	if l2.meter != nil {
 		l2.meter.served(at, written, true)
@@ -122,7 +122,9 @@ func (x *xcd) fetch(now, at sim.Time, wanted span, l3 Retention, count *sim.Coun
 	g, n := x.gpu, wanted.sectors.bytes()
 	count[sim.FetchBytes] += uint64(n)
 	interval := sim.Time(uint64(min(x.trip, longest)) * g.readShare >> 32)
-	at = x.in.Reserve(now, at, max(g.fabric.time(n), interval))
+	busy := max(g.fabric.time(n), interval)
+	count[sim.FabricReadTime] += uint64(busy)
+	at = x.in.Reserve(now, at, busy)
 	back := g.home.read(now, at, wanted, l3, count)
 	x.trip = back - at
 	return back

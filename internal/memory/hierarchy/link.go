@@ -38,19 +38,30 @@ func (p pace) times(bytes float64) pace { return pace(float64(p) * bytes) }
 
 // send returns when the last of n bytes has arrived. Each packet that is read was asked for by one with no data.
 func (w *wire) send(now, at sim.Time, n sim.Bytes, read bool) sim.Time {
-	packets, header, reply := (n+1<<(w.payload&63)-1)>>(w.payload&63), w.header, w.reply
+	reply := w.reply
 	if read {
-		header, reply = header+w.split, reply+w.header
+		reply += w.header
 	}
 	if reply != 0 {
-		w.back.calendar.Reserve(now, at, reply.time(packets))
+		w.back.calendar.Reserve(now, at, reply.time(w.packets(n)))
 	}
-	busy := w.byte.time(n) + header.time(packets)
+	busy := w.busy(n, read)
 	sent := w.calendar.Reserve(now, at, busy)
 	if w.lane != nil {
 		w.lane.Spread(sent-busy, sent, int64(n))
 	}
 	return sent + w.latency
+}
+
+func (w *wire) packets(n sim.Bytes) sim.Bytes { return (n + 1<<(w.payload&63) - 1) >> (w.payload & 63) }
+
+// busy returns how long n bytes and their headers occupy the wire.
+func (w *wire) busy(n sim.Bytes, read bool) sim.Time {
+	header := w.header
+	if read {
+		header += w.split
+	}
+	return w.byte.time(n) + header.time(w.packets(n))
 }
 
 // Route describes the way from one agent to another.
@@ -196,6 +207,24 @@ func (l *Links) carry(now, at sim.Time, from, to sim.Agent, n sim.Bytes, read bo
 		at += w.latency
 	}
 	return done
+}
+
+// countBusy counts the time that a GPU's access to another agent's memory takes on the slowest wire.
+func (l *Links) countBusy(by, home sim.Agent, n sim.Bytes, read bool, count *sim.Counters) {
+	route := &l.routes[by][home]
+	if read {
+		route = &l.routes[home][by]
+	}
+	var busy sim.Time
+	for _, w := range route.wires {
+		busy = max(busy, w.busy(n, read))
+	}
+	counter := sim.LinkTime // what is not xGMI shares the link to the host
+	if route.XGMI {
+		const ways = sim.ExtensionCounters - sim.LinkTime
+		counter += max(sim.Counter(home-by)%ways, 1)
+	}
+	count[counter] += uint64(busy)
 }
 
 func square[T any](n int) [][]T {

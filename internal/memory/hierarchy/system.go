@@ -97,6 +97,7 @@ func (s *System) readLine(now, at sim.Time, by sim.Agent, wanted span, count *si
 	} else {
 		count[sim.PCIeReadBytes] += uint64(wanted.sectors.bytes())
 	}
+	s.Links.countBusy(by, from.agent, wanted.sectors.bytes(), true, count)
 	at += s.Links.Latency(by, from.agent) + from.latency() - from.dram.Latency
 	at = from.dram.read(now, at, wanted, &s.Extensions.Uncharged)
 	return s.Links.Answer(now, at, from.agent, by, wanted.sectors.bytes())
@@ -110,6 +111,7 @@ func (s *System) writeLine(now, at sim.Time, by sim.Agent, written span, count *
 	} else {
 		count[sim.PCIeWriteBytes] += uint64(written.sectors.bytes())
 	}
+	s.Links.countBusy(by, to.agent, written.sectors.bytes(), false, count)
 	at = s.Links.Send(now, at, by, to.agent, written.sectors.bytes())
 	return to.dram.write(now, at, written, &s.Extensions.Uncharged)
 }
