@@ -25,6 +25,8 @@ const (
 	WarnNotModelled WarningKind = "not-modelled"
 	// WarnProgram: the program has a bug that hardware lets pass, such as a lost atomic.
 	WarnProgram WarningKind = "program"
+	// WarnTrace: a trace lacks some or all of what was asked for.
+	WarnTrace WarningKind = "trace"
 )
 
 // Warning is a Record of something that makes a run's figures less than they seem.

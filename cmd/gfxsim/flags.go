@@ -34,6 +34,7 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	f.StringSliceVar(&s.TimeDispatches, "time-dispatch", nil, "time only these dispatch `ids`, such as 3,5-9,100-")
 	f.StringVar(&s.Capture, "capture", "", "save this `dispatch` as a scenario: its id, a kernel's name, or NAME@N for its Nth launch")
 	f.BoolVar(&s.Profile, "profile", false, "also count cycles and stalls for each instruction, which is slower")
+	f.StringVar(&s.TraceCU, "trace-cu", "", "also profile, and write a timeline of the waves of this `CU`, such as 0, or 1:5 for one of GPU 1")
 	f.Var((*duration)(&s.Interval), "interval", "also write occupancy, issue rate and traffic for each stretch of this length, such as 1us")
 	f.StringVar(&s.TraceAddresses, "trace-addresses", "", "also write the addresses that arrive at a `level`, for Ramulator 2: l2, l3 or dram")
 	f.StringVar(&s.HostTime, "host-time", "", "what a program's own computation `costs`: free (default), or measured, which is not reproducible")

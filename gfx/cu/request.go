@@ -152,7 +152,7 @@ func (o outside) Answer(m *message) sim.Cycles {
 	case vectorRequest:
 		if len(m.Lines) > 0 {
 			r.answer = o.sendLines(m, o.L1.Line)
-			if r.access == shader.Atomic {
+			if r.access == shader.Atomic && m.Lines[0].Addr.Home() == r.wave.Program.Agent {
 				r.tally.count[sim.Atomics]++
 				r.tally.count[sim.AtomicCycles] += uint64(r.answer - r.start)
 			}

@@ -28,6 +28,7 @@ type Hardware struct {
 	// The peaks of L3 for reads and for writes, as far as the fabric lets them through; 0 without an L3.
 	L3Bandwidth, L3WriteBandwidth sim.Rate
 	Peaks                         Peaks
+	Units
 
 	Queues, SDMAEngines, XGMIEngines, SDMAQueues int
 }

@@ -1,11 +1,6 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"slices"
-
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -13,8 +8,8 @@ const giga = 1e9
 
 // state is one way in which a wave spends cycles. Together they cover its whole life.
 type state struct {
-	column, label, words string
-	cycles               func(*activity) float64
+	column, label string
+	cycles        func(*activity) float64
 }
 
 func spent(c sim.Counter) func(*activity) float64 {
@@ -22,15 +17,15 @@ func spent(c sim.Counter) func(*activity) float64 {
 }
 
 var states = []state{
-	{"Issue_Percent", "issue", "issuing or waiting for a turn", func(a *activity) float64 { return a.of(sim.WaveCycles) - a.waiting() }},
-	{"Memory_Wait_Percent", "memory wait", "waiting on vector memory", spent(sim.MemoryWaitCycles)},
-	{"LDS_Wait_Percent", "LDS wait", "waiting on LDS", spent(sim.LDSWaitCycles)},
-	{"Scalar_Wait_Percent", "scalar wait", "waiting on scalar memory",
+	{"Issue_Percent", "issue", func(a *activity) float64 { return a.of(sim.WaveCycles) - a.waiting() }},
+	{"Memory_Wait_Percent", "memory wait", spent(sim.MemoryWaitCycles)},
+	{"LDS_Wait_Percent", "LDS wait", spent(sim.LDSWaitCycles)},
+	{"Scalar_Wait_Percent", "scalar wait",
 		func(a *activity) float64 { return a.of(sim.LGKMWaitCycles) - a.of(sim.LDSWaitCycles) }},
-	{"Barrier_Percent", "barrier", "at barriers", spent(sim.BarrierCycles)},
-	{"Fetch_Wait_Percent", "fetch wait", "waiting on instruction fetch", spent(sim.FetchWaitCycles)},
-	{"Dispatch_Percent", "dispatch", "being launched", spent(sim.DispatchCycles)},
-	{"Preempted_Percent", "preempted", "preempted", spent(sim.PreemptedCycles)},
+	{"Barrier_Percent", "barrier", spent(sim.BarrierCycles)},
+	{"Fetch_Wait_Percent", "fetch wait", spent(sim.FetchWaitCycles)},
+	{"Dispatch_Percent", "dispatch", spent(sim.DispatchCycles)},
+	{"Preempted_Percent", "preempted", spent(sim.PreemptedCycles)},
 }
 
 // ofLife returns cycles as a percentage of the waves' whole lives.
@@ -165,48 +160,4 @@ func (k *Kernel) occupancyLimit() (percent float64, limit string) {
 		waves, limit = all, gridLimit
 	}
 	return 100 * waves / float64(h.CUs*h.SIMDs*h.Slots), limit
-}
-
-// Finding says what most limits the kernel, in words that follow "it is".
-func (k *Kernel) Finding() string {
-	const saturated, mostly = 60, 50 // percent
-	if k.Calls == 0 {
-		return "not timed"
-	}
-	a := &k.sum
-	if away := a.ofLife(a.of(sim.PreemptedCycles)); away >= mostly {
-		return fmt.Sprintf("mostly preempted: its waves spend %.0f%% of their time off the GPU", away)
-	}
-
-	type resource struct {
-		use   float64
-		words string
-	}
-	busiest := slices.MaxFunc([]resource{
-		{a.valuBusy(), "compute-bound: the vector ALUs are busy %.0f%% of the time"},
-		{a.mfmaBusy(), "compute-bound: the matrix units are busy %.0f%% of the time"},
-		{a.dramBusy(), "bandwidth-bound: device memory runs at %.0f%% of its peak"},
-		{a.ofPeak(a.l3Reads(), a.hardware.L3Bandwidth), "bandwidth-bound: its misses in L2 read L3 at %.0f%% of its peak"},
-		{a.ldsConflicts(), "bound by LDS bank conflicts, which take %.0f%% of the time"},
-	}, func(x, y resource) int { return cmp.Compare(x.use, y.use) })
-	if busiest.use >= saturated && !math.IsInf(busiest.use, 0) {
-		return fmt.Sprintf(busiest.words, busiest.use)
-	}
-
-	worst := slices.MaxFunc(states, func(x, y state) int { return cmp.Compare(x.cycles(a), y.cycles(a)) })
-	where := fmt.Sprintf("waves spend %.0f%% of their time %s", a.ofLife(worst.cycles(a)), worst.words)
-	if hit := a.l2Hit(); worst.cycles(a) == a.of(sim.MemoryWaitCycles) && finite(hit) {
-		where += fmt.Sprintf(" (L2 hit rate %.0f%%)", hit)
-	}
-	most, limit := k.occupancyLimit()
-	switch h := a.hardware; {
-	case limit == gridLimit && most < mostly:
-		return fmt.Sprintf("too small to fill the GPU, with %s for %s; %s",
-			plural(k.typical.Counters[sim.Waves], "wave"), plural(uint64(h.CUs*h.SIMDs*h.Slots), "slot"), where)
-	case most <= mostly:
-		return fmt.Sprintf("held to %.0f%% occupancy by %s; %s", most, limit, where)
-	case a.occupancy() < most/2:
-		return fmt.Sprintf("short of waves in flight, at %.0f%% occupancy of a possible %.0f%%; %s", a.occupancy(), most, where)
-	}
-	return "limited by stalls: " + where
 }

@@ -68,12 +68,17 @@ func (w *Writer) closeExtensions() error {
 	if len(w.extensionTotals) == 0 {
 		return nil
 	}
-	r := header(strings.Split(extensionTable.columns, ","))
+	var r row
 	for _, c := range w.extensionTotals {
 		r = r.text(c.Name).uint(c.Total).textIfAny(c.Doc).end()
 	}
-	return atomicfile.Write(filepath.Join(w.dir, extensionTable.name), func(out io.Writer) error {
-		_, err := out.Write(r)
+	return w.writeTable(extensionTable, r)
+}
+
+// writeTable writes an occasional table whole.
+func (w *Writer) writeTable(t table, rows row) error {
+	return atomicfile.Write(filepath.Join(w.dir, t.name), func(out io.Writer) error {
+		_, err := out.Write(header(strings.Split(t.columns, ",")).fields(rows))
 		return err
 	})
 }

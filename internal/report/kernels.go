@@ -19,8 +19,10 @@ type Kernel struct {
 	mean, squares     float64      // Welford's running moments
 	typical           sim.Dispatch // the longest dispatch, whose shape the analysis reports
 	sum, last         activity
-	hottest           sim.InstructionProfile
-	hottestShare      float64
+	workgroups        float64
+	first             int64 // the duration of the first timed dispatch
+	firstFetchWait    float64
+	instructions      []*instruction // under a profile
 	estimates         estimates
 
 	field row    // the name as a CSV field
@@ -48,6 +50,10 @@ func (s *kernelSet) add(d *sim.Dispatch, h *Hardware) *Kernel {
 	}
 	ns := d.End.Nanoseconds() - d.Start.Nanoseconds()
 	k.Calls++
+	if k.Calls == 1 {
+		k.first, k.firstFetchWait = ns, k.last.of(sim.FetchWaitCycles)
+	}
+	k.workgroups += workgroupsOf(d)
 	if ns >= k.longest {
 		k.longest, k.typical = ns, *d
 	}
@@ -94,6 +100,7 @@ func (w *Writer) kernelTables(kernels []*Kernel) {
 			r = r.float(100 * float64(k.Total) / float64(total)).int(int(k.shortest)).int(int(k.longest))
 			stats.put(r.float(math.Sqrt(k.squares / float64(max(k.Calls-1, 1)))).end())
 			w.files[kernelMemory].put(w.files[kernelMemory].buf.levelRows(k))
+			w.files[findingsCSV].put(w.files[findingsCSV].buf.findingRows(k))
 		}
 		analysis.put(analysis.buf.analysis(k))
 	}

@@ -85,11 +85,7 @@ func (s Summary) Print(out io.Writer) error {
 		fmt.Fprintf(&b, "Copies take %.1f times as long as kernels.\n", ratio)
 	}
 	if len(s.Kernels) > 0 && s.Kernels[0].Calls > 0 {
-		k := s.Kernels[0]
-		fmt.Fprintf(&b, "Top finding: %s is %s.\n", cell(k.Name), k.Finding())
-		if k.hottestShare > 0 {
-			fmt.Fprintf(&b, "Its waves spend %.0f%% of their time getting past %+#x: %s\n", k.hottestShare, k.hottest.Offset, k.hottest.Text)
-		}
+		b.WriteString(s.Kernels[0].describeFindings())
 	} else if len(s.Kernels) > 0 && len(s.Run.TimedOnly) > 0 {
 		fmt.Fprintf(&b, "No dispatch was timed: none matched %s\n", cell(strings.Join(s.Run.TimedOnly, " ")))
 	}

@@ -23,6 +23,7 @@ const (
 	tenantsCSV
 	kernelAnalysis
 	kernelMemory
+	findingsCSV
 	instructionProfile
 	resultsCSV
 	traceJSON
@@ -46,17 +47,17 @@ var tables = [numTables]table{
 		"Correlation_Id,Path,Engine,Buffer,Bytes,Start_Timestamp,End_Timestamp,Stream_Id,Source_Agent_Id,Destination_Agent_Id,Process_Id"},
 	preemptionsCSV: {"preemptions.csv",
 		"Queue_Id,Reason,Waves,Bytes,Request_Timestamp,Saved_Timestamp,Restore_Timestamp,Resumed_Timestamp,Agent_Id,Process_Id"},
-	tenantsCSV:     {"tenants.csv", tenantColumns},
-	kernelAnalysis: {"kernel_analysis.csv", analysisColumns()},
-	kernelMemory:   {"kernel_memory.csv", levelColumns},
-	instructionProfile: {"instruction_profile.csv",
-		"Kernel_Name,Offset,Instruction,Count,Cycles,Percentage,Memory_Wait_Cycles,LDS_Scalar_Wait_Cycles,Barrier_Cycles"},
-	resultsCSV: {"results.csv", "Result"}, // until the first row names its own
-	traceJSON:  {name: "trace.json"},
+	tenantsCSV:         {"tenants.csv", tenantColumns},
+	kernelAnalysis:     {"kernel_analysis.csv", analysisColumns()},
+	kernelMemory:       {"kernel_memory.csv", levelColumns},
+	findingsCSV:        {"findings.csv", findingColumns},
+	instructionProfile: {"instruction_profile.csv", profileColumns},
+	resultsCSV:         {"results.csv", "Result"}, // until the first row names its own
+	traceJSON:          {name: "trace.json"},
 }
 
 // occasionalTables are those that only some runs have.
-var occasionalTables = []table{seriesTable, extensionTable}
+var occasionalTables = []table{seriesTable, extensionTable, sourceTable, waveTable}
 
 // The values of kernel_trace.csv's Kind. An untimed dispatch's timestamps order it, and measure nothing.
 const (
@@ -153,20 +154,4 @@ func (w *Writer) preemption(p *sim.Preemption) {
 	w.summary.Preemptions++
 	w.summary.SavedBytes += p.Bytes
 	w.timeline.preemption(p)
-}
-
-func (w *Writer) profile(p *sim.Profile) {
-	var total uint64
-	for _, in := range p.Instructions {
-		total += in.Cycles
-	}
-	f, k := w.files[instructionProfile], w.kernels.byName[p.Kernel]
-	for _, in := range p.Instructions {
-		share := 100 * float64(in.Cycles) / float64(total)
-		r := f.buf.text(p.Kernel).int(int(in.Offset)).text(in.Text).uint(in.Count).uint(in.Cycles).float(share)
-		f.put(r.uint(in.MemoryWait).uint(in.LGKMWait).uint(in.Barrier).end())
-		if k != nil && share > k.hottestShare {
-			k.hottest, k.hottestShare = in, share
-		}
-	}
 }

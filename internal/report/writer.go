@@ -44,6 +44,7 @@ type Writer struct {
 	kernels   kernelSet
 	tenants   tenantSet
 	shortcuts shortcuts
+	sources   sources
 	summary   Summary
 	scratch   [2]row
 }
@@ -83,7 +84,7 @@ func CheckUnused(dir string) error {
 		return fmt.Errorf("cannot use %s for results: %w", dir, err)
 	}
 	for _, e := range entries {
-		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || name == estimatesTable.name || slices.ContainsFunc(slices.Concat(tables[:], occasionalTables), func(t table) bool { return t.name == name }) {
+		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || name == estimatesTable.name || name == waveTimeline.name || slices.ContainsFunc(slices.Concat(tables[:], occasionalTables), func(t table) bool { return t.name == name }) {
 			return fmt.Errorf("%s already holds results (%s), which are never overwritten: choose another --out, or remove it", dir, name)
 		}
 	}
@@ -207,7 +208,7 @@ func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary,
 	w.tenantTable()
 	w.run.KernelNs, w.run.Instructions = totalOf(w.summary.Kernels), instructions
 	w.closeSeries(now)
-	err := cmp.Or(w.closeEstimates(w.summary.Kernels), w.closeExtensions())
+	err := cmp.Or(w.closeEstimates(w.summary.Kernels), w.closeExtensions(), w.closeSources())
 	for _, f := range w.open {
 		err = cmp.Or(err, f.close())
 	}

@@ -31,7 +31,7 @@ func hardware(c *machine.Config) report.Hardware {
 		L3Bandwidth:      l3Reads,
 		L3WriteBandwidth: l3Writes,
 		L2Line:           g.Memory.L2.Line, Memory: g.Memory.DRAM.Size, Bandwidth: g.Memory.DRAM.Bandwidth,
-		Peaks: peaks(c, l3Reads, l3Writes),
+		Peaks: peaks(c, l3Reads, l3Writes), Units: units(c),
 
 		Queues: g.CP.Slots, SDMAEngines: g.SDMA.Engines, XGMIEngines: g.SDMA.XGMIEngines, SDMAQueues: g.SDMA.Queues,
 	}
@@ -63,6 +63,24 @@ func peaks(c *machine.Config, l3Reads, l3Writes sim.Rate) report.Peaks {
 	xgmi := c.Links.XGMI.Bandwidth * sim.Rate(mostLinks(c))
 	p.XGMI = report.Peak{Read: xgmi, Write: xgmi, Duplex: true}
 	return p
+}
+
+// units returns the sizes and speeds of one GPU's parts.
+func units(c *machine.Config) report.Units {
+	g, m := &c.GPU, &c.GPU.Memory
+	l1 := &g.CU.L1
+	toMemory := sim.NewClock(g.Clock).Time(m.L2.Latency+m.TLB.L2Latency) + m.DRAM.Latency + m.DRAM.RowMiss + m.DRAM.Refresh
+	if m.L3.Size > 0 {
+		toMemory += sim.NewClock(cmp.Or(m.L3Clock, g.Clock)).Time(m.L3.Latency)
+	}
+	return report.Units{
+		IssuePeriod: g.CU.IssuePeriod, LDSPort: g.CU.LDS.Port, L1Line: l1.Line, L1Width: l1.Width, L1Fill: l1.FillWidth,
+		CodeLines: int(g.CU.Code.Size / g.CU.Code.Line), CUsSharingCode: g.CU.Sharing,
+		L2Channels: g.XCDs * m.L2.Channels, L3Channels: m.L3.Channels, FabricWrite: m.FabricWriteBandwidth * sim.Rate(g.XCDs),
+		DRAMChannels: m.DRAM.Channels, DRAMBanks: m.DRAM.Channels * m.DRAM.Banks, RowCycle: m.DRAM.RowCycle,
+		Walkers: g.XCDs * m.TLB.Walkers, Walk: m.TLB.Walk, UncontendedAtomic: toMemory,
+		WaveCycles: g.CP.WaveCycles, WorkgroupCycles: g.CP.WorkgroupCycles, Launch: g.CP.DispatchLatency + g.CP.CompletionLatency,
+	}
 }
 
 // mostLinks returns how many xGMI links the best-connected GPU has.

@@ -166,7 +166,7 @@ func (s *Session) Close(cause error) (report.Summary, error) {
 	if err := s.closeCapture(); err != nil {
 		cause = &Failure{err}
 	}
-	if err := cmp.Or(s.traces.close(), s.Node.Engine.Failure()); err != nil {
+	if err := cmp.Or(s.traces.close(), s.closeWaveTrace(), s.Node.Engine.Failure()); err != nil {
 		cause = &Failure{err}
 	}
 	s.Report.AddUncharged(&s.Node.Memory.Extensions.Uncharged)

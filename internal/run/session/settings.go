@@ -58,6 +58,9 @@ type Settings struct {
 	// TraceAddresses is the level whose requests go to addresses-gpuN.txt.gz: l2, l3 or dram.
 	TraceAddresses string `json:"trace_addresses,omitempty"`
 
+	// TraceCU is the compute unit whose waves go to wave_trace.csv: CU, or GPU:CU. It implies Profile.
+	TraceCU string `json:"trace_cu,omitempty"`
+
 	// Capture names a dispatch to save as a scenario: ID, NAME or NAME@N.
 	Capture string `json:"capture,omitempty"`
 
@@ -82,6 +85,10 @@ func (s Settings) mode() string { return cmp.Or(strings.ToLower(s.Mode), Timing)
 func (s Settings) options() (o machine.Options, err error) {
 	o = machine.Options{Threads: s.Threads, Profile: s.Profile, Functional: s.mode() == Functional, Sampled: s.mode() == Sampled}
 	o.Interval, o.TraceLevel = s.Interval, strings.ToLower(s.TraceAddresses)
+	if o.WaveTrace, err = s.waveTrace(); err != nil {
+		return o, err
+	}
+	o.Profile = o.Profile || o.WaveTrace != nil
 	switch choosing := len(s.TimeKernels)+len(s.TimeDispatches) > 0; {
 	case !slices.Contains(Modes, s.mode()):
 		return o, suggest.Unknown("--mode", s.Mode, Modes)
@@ -89,8 +96,8 @@ func (s Settings) options() (o machine.Options, err error) {
 		return o, suggest.Unknown("--host-time", s.HostTime, []string{Free, Measured})
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
-	case s.mode() != Timing && (s.Profile || choosing):
-		return o, errors.New("--profile, --time-kernel and --time-dispatch need --mode timing")
+	case s.mode() != Timing && (o.Profile || choosing):
+		return o, errors.New("--profile, --trace-cu, --time-kernel and --time-dispatch need --mode timing")
 	case s.mode() != Timing && (s.Interval != 0 || s.TraceAddresses != ""):
 		return o, errors.New("--interval and --trace-addresses need --mode timing")
 	case s.Interval != 0 && s.Interval < series.Shortest:
