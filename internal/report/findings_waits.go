@@ -75,9 +75,13 @@ func causedBy(c sim.Counter) func(*instruction) float64 {
 // slowOperations are those whose own time may be much of the wait for vector memory.
 func (k *Kernel) slowOperations() []wait {
 	a := &k.sum
+	atomicKey := "gpu.atomic_cycles"
+	if a.hardware.AtomicsInMemory {
+		atomicKey = "gpu.memory_atomic"
+	}
 	return []wait{
 		{finding{cause: "page-faults", weigh: counted(sim.RetryCycles)}, a.of(sim.RetryCycles), "bound by page faults", "waiting for pages to move"},
-		{finding{cause: causeAtomics, key: "gpu.atomic_cycles", weigh: func(in *instruction) float64 { return in.atomicQueueing() }},
+		{finding{cause: causeAtomics, key: atomicKey, weigh: func(in *instruction) float64 { return in.atomicQueueing() }},
 			a.atomicQueueing(), "bound by atomics that meet at the same addresses", "waiting for those to take turns"},
 		{finding{cause: "fences", key: "gpu.flush_cycles", weigh: counted(sim.FenceCycles)}, a.of(sim.FenceCycles), "bound by fences", "waiting for L2 to be written back"},
 	}

@@ -25,6 +25,7 @@ type Units struct {
 	WorkgroupCycles   float64  // between two that go to an XCD
 	Launch            sim.Time // that a kernel takes before its first wave and after its last
 	UncontendedAtomic sim.Time // at most
+	AtomicsInMemory   bool     // and not in L2
 }
 
 // extent is how many of a resource there are.
@@ -72,11 +73,11 @@ var resources = []resource{
 	{causeL1, addressKey, inEachCU, spent(sim.AddressCycles), bandwidthBound, "L1's address units are", nil},
 	{causeL1, "gpu.l1.fill_width", inEachCU, (*activity).fillCycles, bandwidthBound, "the paths that fill L1 are", nil},
 	{"gl1", "gpu.gl1_width", inGPU, (*activity).gl1Cycles, bandwidthBound, "GL1 is", []sim.Counter{sim.GL1ReadBytes}},
-	{"l2", "gpu.l2.read_width", inGPU, (*activity).l2Cycles, bandwidthBound, "L2's channels are", []sim.Counter{sim.L2ReadBytes, sim.L2WriteBytes}},
+	{"l2", "gpu.l2.channels", inGPU, (*activity).l2Cycles, bandwidthBound, "L2's channels are", []sim.Counter{sim.L2ReadBytes, sim.L2WriteBytes}},
 	{causeAtomics, "gpu.atomic_cycles", inGPU, (*activity).l2AtomicCycles, "bound by atomics", "L2's channels are", nil},
 	{"fabric", "gpu.fabric_bandwidth", inGPU, (*activity).fabricReadCycles, bandwidthBound, "the fabric from memory to L2 is", []sim.Counter{sim.FetchBytes}},
 	{"fabric", "gpu.fabric_write_bandwidth", inGPU, (*activity).fabricWriteCycles, bandwidthBound, "the fabric from L2 to memory is", []sim.Counter{sim.WriteBytes}},
-	{"l3", "gpu.l3.read_width", inGPU, (*activity).l3Cycles, bandwidthBound, "L3's channels are", []sim.Counter{sim.L3ReadBytes, sim.L3WriteBytes}},
+	{"l3", "gpu.l3.channels", inGPU, (*activity).l3Cycles, bandwidthBound, "L3's channels are", []sim.Counter{sim.L3ReadBytes, sim.L3WriteBytes}},
 	{"dram", "gpu.dram.bandwidth", inGPU, (*activity).dramCycles, bandwidthBound, "device memory is", []sim.Counter{sim.DRAMReadBytes, sim.DRAMWriteBytes}},
 	{"dram-rows", "gpu.dram.row_cycle", inGPU, (*activity).rowCycles, "bound by opening rows", "device memory's banks are", nil},
 	{"tlb", "gpu.tlb.walkers", inGPU, (*activity).walkCycles, "bound by TLB misses", "the page walkers are", nil},
@@ -195,10 +196,6 @@ func (r *resource) keyFor(a *activity) string {
 		return "gpu.l1.store_width"
 	case r.key == "gpu.l1.fill_width" && a.hardware.L1Width < a.hardware.L1Fill:
 		return addressKey
-	case r.key == "gpu.l2.read_width" && a.of(sim.L2WriteBytes) > a.of(sim.L2ReadBytes):
-		return "gpu.l2.write_width"
-	case r.key == "gpu.l3.read_width" && a.of(sim.L3WriteBytes) > a.of(sim.L3ReadBytes):
-		return "gpu.l3.write_width"
 	}
 	return r.key
 }

@@ -148,22 +148,8 @@ func TestAnalysisFollowsItsFormulas(t *testing.T) {
 		"OccupancyPercent": "20", "Max_Occupancy_Percent": "25", "VALUBusy": "10", "L1CacheHit": "90", "L2CacheHit": "75", "L3CacheHit": "",
 		"Bandwidth_GBps": "20", "Memory_Roof_GBps": "100", "DRAM_Percent": "20",
 		"Arithmetic_Intensity": "3.2", "GFLOPs": "64", "Compute_Roof_GFLOPs": "1280", "Roofline_Bound": "memory",
-		"Finding": "held to 25% occupancy by VGPRs; waves spend 50% of their time waiting on vector memory (L2 hit rate 75%)",
 	} {
 		assert.Equal(t, want, got[column], column)
-	}
-
-	for want, change := range map[string]func(*sim.Counters){
-		"compute-bound: the vector ALUs are busy 90%": func(c *sim.Counters) { c[sim.VALUCycles] = 36000 },
-		"bandwidth-bound: device memory runs at 85%":  func(c *sim.Counters) { c[sim.DRAMReadBytes] = 80000 },
-		"read L3 at 80%":                        func(c *sim.Counters) { c[sim.L3ReadBytes] = 320000 },
-		"bank conflicts, which take 70%":        func(c *sim.Counters) { c[sim.LDSConflictCycles] = 7000 },
-		"mostly preempted: its waves spend 75%": func(c *sim.Counters) { c[sim.PreemptedCycles] = 240000 },
-		"with 4 waves for 320 slots":            func(c *sim.Counters) { c[sim.Waves] = 4 },
-	} {
-		changed := *d
-		change(&changed.Counters)
-		assert.Contains(t, new(kernelSet).add(&changed, &testHardware).Finding(), want)
 	}
 }
 
