@@ -30,6 +30,8 @@ const (
 	mostFindings = 3
 	// notable is the least percentage for any finding but the first.
 	notable = 15
+	// binding is the percentage below which a resource's speed hardly matters, since waves seldom queue for it.
+	binding = 50
 	// nearlyFull is the percentage from which a resource explains the waves' waits.
 	nearlyFull = 70
 	// near is how close to the first finding a resource must come to be named as the next limit.
@@ -60,9 +62,12 @@ func (k *Kernel) findings() (found []finding) {
 			busiest = max(busiest, ofGPU)
 		}
 	}
+	if busiest < binding {
+		busiest = 0
+	}
 	all = append(all, k.waitFindings(max(100-launch.percent-busiest, 0), busiest >= nearlyFull)...)
 
-	all = slices.DeleteFunc(all, func(f finding) bool { return !finite(f.percent) })
+	all = slices.DeleteFunc(all, func(f finding) bool { return !finite(f.percent) || f.mereLoad && f.percent < binding })
 	slices.SortStableFunc(all, func(a, b finding) int { return cmp.Compare(b.percent, a.percent) })
 	found = all[:1:1]
 	for _, f := range all[1:] {

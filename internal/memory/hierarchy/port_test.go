@@ -64,6 +64,12 @@ func TestEachLevelAddsItsLatency(t *testing.T) {
 	assertNear(t, l2, read(first, 1))
 	assertNear(t, tlb+l2, read(neighbour, 2))
 	assertNear(t, tlb+c.TLB.Walk+l3, read(otherXCD, 3))
+	for counter, busy := range map[sim.Counter]sim.Time{
+		sim.L2Time: testClock.Time(4), sim.L3Time: testClock.Time(4), sim.FabricReadTime: c.FabricBandwidth.Time(256), sim.DRAMTime: bus,
+	} {
+		assertNear(t, busy, sim.Time(count[counter]))
+		count[counter] = 0
+	}
 	assert.Equal(t, sim.Counters{sim.L2Hits: 2, sim.L2Misses: 2, sim.L3Hits: 1, sim.L3Misses: 1, sim.L3ReadBytes: 256,
 		sim.FetchBytes: 256, sim.DRAMReadBytes: 128, sim.TLBMisses: 2, sim.UTCL1Misses: 3, sim.DRAMActivations: 1, sim.L2ReadBytes: 512}, count)
 }

@@ -24,7 +24,7 @@ func TestTheTopFindingNamesTheBottleneckAndItsReliefHelps(t *testing.T) {
 		{"mi210 columns groups=208 n=64", "bank-conflicts", "LDS bank conflicts", "gpu.lds.banks=64"},
 		{"mi210 rows groups=416 n=32", "uncoalesced", "64 cache lines where 4 would", "gpu.cus=208"},
 		{"rx7900xtx reread groups=416 n=32", "l2", "L2's channels", "gpu.l2.channels=48"},
-		{"mi300x vecadd size=3000000", "l3", "L3's channels", "gpu.l3.channels=256"},
+		{"mi300x vecadd size=8388608", "l3", "L3's channels", "gpu.l3.channels=256"},
 		{"mi210 stream groups=4096 size=16MiB", "dram", "device memory", "gpu.dram.bandwidth=3300GB/s"},
 		{"mi210 stream groups=2048 size=8MiB gpu.fabric_bandwidth=400GB/s", "fabric", "from memory to L2", "gpu.fabric_bandwidth=800GB/s"},
 		{"mi300x stream groups=512 size=2MiB home=host", "pcie", "PCIe", "links.pcie.bandwidth=128GB/s"},
@@ -57,6 +57,11 @@ func TestTheTopFindingNamesTheBottleneckAndItsReliefHelps(t *testing.T) {
 			assert.Greater(t, gain, leastGain)
 		})
 	}
+}
+
+// L3 is the busiest resource here, but twice its channels gain only 1%.
+func TestAResourceThatIsMostlyIdleIsNotCalledTheBound(t *testing.T) {
+	assert.Equal(t, "memory-latency", rows(t, run(t, "mi300x vecadd", nil), "findings.csv")[0]["Cause"])
 }
 
 // A first launch finds nothing in the instruction caches. Launches after it do.
