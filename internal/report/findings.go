@@ -84,10 +84,14 @@ func (k *Kernel) findings() (found []finding) {
 func (a *activity) ofTime(cycles float64) float64 { return min(100*cycles/max(a.cycles, 1), 100) }
 
 func (k *Kernel) launchFinding() finding {
-	a := &k.sum
-	percent := a.ofTime(a.inCycles(float64(k.Calls)*float64(a.hardware.Launch), 1))
+	a, h := &k.sum, k.sum.hardware
+	percent := a.ofTime(a.inCycles(float64(k.Calls)*float64(h.Starting+h.Ending), 1))
+	key := "gpu.cp.dispatch_latency"
+	if h.Ending > h.Starting {
+		key = "gpu.cp.completion_latency"
+	}
 	return finding{
-		cause: "launch", percent: percent, key: "gpu.cp.dispatch_latency",
+		cause: "launch", percent: percent, key: key,
 		words: fmt.Sprintf("too short for its launch: starting and ending it takes %.0f%% of the time", percent),
 	}
 }

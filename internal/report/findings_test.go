@@ -13,7 +13,7 @@ import (
 func TestFindingsFollowTheirFormulas(t *testing.T) {
 	const cycle = uint64(sim.Nanosecond)
 	hardware := testHardware
-	hardware.Units = Units{L1Line: 64, L3Channels: 8, DRAMChannels: 4, CUsSharingCode: 2, CodeLines: 100, Launch: 100 * sim.Nanosecond}
+	hardware.Units = Units{L1Line: 64, L3Channels: 8, DRAMChannels: 4, CUsSharingCode: 2, CodeLines: 100, Starting: 100 * sim.Nanosecond}
 	type counts = map[sim.Counter]uint64
 	for _, c := range []struct {
 		change counts

@@ -23,7 +23,7 @@ type Units struct {
 	FabricWrite       sim.Rate
 	WaveCycles        float64  // between two that a shader engine starts
 	WorkgroupCycles   float64  // between two that go to an XCD
-	Launch            sim.Time // that a kernel takes before its first wave and after its last
+	Starting, Ending  sim.Time // that a kernel takes before its first wave, and after its last
 	UncontendedAtomic sim.Time // at most
 	AtomicsInMemory   bool     // and not in L2
 }

@@ -79,7 +79,7 @@ func units(c *machine.Config) report.Units {
 		L2Channels: g.XCDs * m.L2.Channels, L3Channels: m.L3.Channels, FabricWrite: m.FabricWriteBandwidth * sim.Rate(g.XCDs),
 		DRAMChannels: m.DRAM.Channels, DRAMBanks: m.DRAM.Channels * m.DRAM.Banks, RowCycle: m.DRAM.RowCycle,
 		Walkers: g.XCDs * m.TLB.Walkers, Walk: m.TLB.Walk, UncontendedAtomic: toMemory, AtomicsInMemory: m.MemoryAtomic > 0,
-		WaveCycles: g.CP.WaveCycles, WorkgroupCycles: g.CP.WorkgroupCycles, Launch: g.CP.DispatchLatency + g.CP.CompletionLatency,
+		WaveCycles: g.CP.WaveCycles, WorkgroupCycles: g.CP.WorkgroupCycles, Starting: g.CP.DispatchLatency, Ending: g.CP.CompletionLatency,
 	}
 }
 
