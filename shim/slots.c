@@ -216,6 +216,9 @@ int kill(pid_t pid, int number) {
   return signalled(REAL(syscall)(SYS_kill, pid, number));
 }
 
+// A stop halts the whole process, whichever thread it is sent to.
+int raise(int number) { return number == SIGSTOP ? kill(getpid(), number) : REAL(raise)(number); }
+
 int killpg(pid_t group, int number) { return group < 0 ? REAL(killpg)(group, number) : kill(-group, number); }
 
 int pthread_kill(pthread_t thread, int number) { return signalled(REAL(pthread_kill)(thread, number)); }

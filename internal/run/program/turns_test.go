@@ -117,6 +117,9 @@ func testThreadsAndProcesses(t *testing.T, library program.Library, tour string)
 		r := good(t, `"$0" many 1; "$0" tenant 1 & sleep 0.00005; kill -STOP $!; sleep 1; kill -CONT $!; wait`)
 		assert.InDelta(t, 1e6, r.figures()[0], 1e3, "its kernel was running when it was stopped for a second")
 	})
+	t.Run("time passes while a process has stopped itself", func(t *testing.T) {
+		assert.Len(t, good(t, `"$0" many 1; "$0" suspend & sleep 1; kill -CONT $!; wait`).run.Processes, 2)
+	})
 	t.Run("a kernel prints into a pipe whose reader sleeps", func(t *testing.T) {
 		assert.Equal(t, []float64{1024 + 1}, good(t, `"$0" talk | "$0" listen`).figures())
 	})

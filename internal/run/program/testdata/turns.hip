@@ -328,6 +328,15 @@ void timer() {
   alarm(0);
 }
 
+// suspend stops itself between two kernels.
+void suspend() {
+  int *data = pinned();
+  work(data, 1);
+  raise(SIGSTOP);
+  work(data, 1);
+  CHECK(*data == 2);
+}
+
 // parent uses the GPU, and then starts a command that does too.
 void parent() {
   int *data = pinned();
@@ -343,7 +352,7 @@ int main(int, char **argv) {
   std::map<std::string, void (*)()>{
       {"bystander", bystander}, {"pool", pool}, {"waits", waits}, {"tenant", tenant}, {"many", many},
       {"victim", victim}, {"registered", registered}, {"parent", parent}, {"ring", ring},
-      {"talk", talk}, {"listen", listen}, {"timer", timer},
+      {"talk", talk}, {"listen", listen}, {"timer", timer}, {"suspend", suspend},
   }.at(argv[1])();
   puts("ok");
 }
