@@ -40,8 +40,8 @@ const (
 
 // Finding says what most limits the kernel, in words that follow "it is".
 func (k *Kernel) Finding() string {
-	if found := k.findings(); len(found) > 0 {
-		return found[0].words
+	if len(k.found) > 0 {
+		return k.found[0].words
 	}
 	return "not timed"
 }
@@ -155,7 +155,7 @@ func (k *Kernel) resourceFinding(r *resource) (f finding, ofGPU float64) {
 	const muchOfLDS = 0.25
 	switch lanes := k.activeLanes(); {
 	case r.isUncoalesced(a):
-		f.cause = "uncoalesced"
+		f.cause = causeUncoalesced
 		f.words = fmt.Sprintf("uncoalesced: %s, and %s", a.describeScatter(), load)
 		f.weigh = func(in *instruction) float64 { return r.busy(&in.activity) * (1 - 1/in.scatter()) }
 		if r.key == addressKey { // no width speeds up the lookups of scattered lines
@@ -176,7 +176,7 @@ func (k *Kernel) resourceFinding(r *resource) (f finding, ofGPU float64) {
 const findingColumns = "Kernel_Name,Rank,Cause,Percent,Finding,Machine_Key,Offset,Instruction,File,Line"
 
 func (r row) findingRows(k *Kernel) row {
-	for i, f := range k.findings() {
+	for i, f := range k.found {
 		r = r.fields(k.field).int(i + 1).text(f.cause).float(f.percent).text(f.words).textIfAny(f.key)
 		if in := k.culprit(f.weigh); in != nil {
 			r = r.int(int(in.Offset)).text(in.Text).source(in.InstructionProfile)
@@ -190,8 +190,7 @@ func (r row) findingRows(k *Kernel) row {
 
 // describeFindings is the summary's lines on a kernel.
 func (k *Kernel) describeFindings() (text string) {
-	found := k.findings()
-	for i, f := range found {
+	for i, f := range k.found {
 		if i == 0 {
 			text += fmt.Sprintf("Top finding: %s is %s.\n", cell(k.Name), f.words)
 		} else {

@@ -40,25 +40,42 @@ func (k *Kernel) waitFindings(percent float64, nearlyFull bool) (found []finding
 	if nearlyFull {
 		return found
 	}
+	if a.scatter() >= scattered {
+		f := explain(k.scatterWait(memory), "uncoalesced: "+a.describeScatter()+", and")
+		f.percent *= 1 - 1/a.scatter()
+		found = append(found, f)
+	}
 
-	// More waves would hide the other waits, so where there are too few, that is the finding.
+	// More waves would hide the other waits. So the fewer there are, the more of those is put down to their lack.
 	waits := k.ordinaryWaits(memory)
-	few, tooFew := k.tooFewWaves()
-	if !tooFew {
-		for _, w := range waits {
-			found = append(found, explain(w, w.bound+":"))
-		}
-		return found
-	}
+	few, lack := k.tooFewWaves()
 	worst := slices.MaxFunc(waits, func(x, y wait) int { return cmp.Compare(x.cycles, y.cycles) })
-	f := explain(worst, few.words+";")
-	f.cause = few.cause
-	f.key = cmp.Or(few.key, f.key)
-	f.percent = 0
+	few.words = explain(worst, few.words+";").words
+	few.key = cmp.Or(few.key, worst.key)
+	few.weigh = worst.weigh
 	for _, w := range waits {
-		f.percent += explain(w, "").percent
+		f := explain(w, w.bound+":")
+		few.percent += lack * f.percent
+		f.percent *= 1 - lack
+		// The findings of scattered accesses and of few waves say what the waves wait for.
+		told := w.cause == causeLatency && a.scatter() >= scattered || w.cause == worst.cause && lack >= 0.5
+		if !told {
+			found = append(found, f)
+		}
 	}
-	return append(found, f)
+	if lack > 0 {
+		found = append(found, few)
+	}
+	return found
+}
+
+const causeLatency = "memory-latency"
+
+// scatterWait is the wait for vector memory, where accesses touch too many lines.
+func (k *Kernel) scatterWait(cycles float64) wait {
+	source, _ := k.sourceOfLoads()
+	extraLines := func(in *instruction) float64 { return in.of(sim.L1Accesses) * (1 - 1/in.scatter()) }
+	return wait{finding: finding{cause: causeUncoalesced, weigh: extraLines}, cycles: cycles, doing: "waiting on " + source}
 }
 
 func counted(c sim.Counter) func(*instruction) float64 {
@@ -129,14 +146,11 @@ func (k *Kernel) ordinaryWaits(memory float64) []wait {
 	a := &k.sum
 	source, key := k.sourceOfLoads()
 	onMemory := "waiting on " + source
-	if a.scatter() >= scattered {
-		onMemory += ", and " + a.describeScatter()
-	}
 	if scratch := k.typical.Scratch; scratch > 0 {
 		onMemory += fmt.Sprintf("; each work-item keeps %d bytes in scratch", scratch)
 	}
 	return []wait{
-		{finding{cause: "memory-latency", key: key, weigh: causedBy(sim.AddressCycles)}, memory, latencyBound, onMemory},
+		{finding{cause: causeLatency, key: key, weigh: causedBy(sim.AddressCycles)}, memory, latencyBound, onMemory},
 		{finding{cause: "lds-latency", key: "gpu.lds.latency", weigh: causedBy(sim.LDSCycles)}, a.of(sim.LDSWaitCycles), latencyBound, "waiting on LDS"},
 		{finding{cause: "scalar-latency", weigh: causedBy(sim.InstsSMEM)},
 			a.of(sim.LGKMWaitCycles) - a.of(sim.LDSWaitCycles), latencyBound, "waiting on scalar loads, such as those of its arguments"},
@@ -150,13 +164,13 @@ func (k *Kernel) ordinaryWaits(memory float64) []wait {
 
 // sourceOfLoads names the farthest level that serves a good part of the loads, since a wave waits for its slowest line.
 func (k *Kernel) sourceOfLoads() (words, key string) {
-	const goodPart, argumentLines = 0.1, 2
+	const goodPart, mostly, argumentLines = 0.1, 0.75, 2
 	a := &k.sum
 	// The levels also carry the kernel's code and arguments.
 	others := (a.of(sim.CodeFills) + float64(k.Calls)*k.scalarCaches()*argumentLines) * float64(a.hardware.L2Line)
 	loaded := (a.of(sim.L1Accesses) - a.of(sim.L1Writes)) * float64(a.hardware.L1Line)
-	if loaded == 0 {
-		return "vector memory", "gpu.l2.latency"
+	if a.of(sim.L1Writes) >= mostly*a.of(sim.L1Accesses) {
+		return "stores", "gpu.l2.latency"
 	}
 	for _, level := range []struct {
 		read       sim.Counter
@@ -179,19 +193,19 @@ func (k *Kernel) sourceOfLoads() (words, key string) {
 // occupancyKeys has the machine's value behind each limit on occupancy.
 var occupancyKeys = map[string]string{"VGPRs": "gpu.vgpr_file", "SGPRs": "gpu.sgprs", "LDS": "gpu.lds.size", "barriers": "gpu.workgroups"}
 
-// tooFewWaves says why the GPU is at most half full, if it is.
-func (k *Kernel) tooFewWaves() (finding, bool) {
+// tooFewWaves says why the GPU is at most half full, if it is. The lack runs from 0 at that point to 1 for an empty GPU.
+func (k *Kernel) tooFewWaves() (f finding, lack float64) {
 	const half = 50 // percent
 	a, h := &k.sum, k.sum.hardware
 	most, limit := k.occupancyLimit()
 	switch whileRunning := a.occupancy() / (1 - k.launchFinding().percent/100); {
 	case limit == gridLimit && most <= half:
 		return finding{cause: "small-grid", words: fmt.Sprintf("too small to fill the GPU, with %s for %s",
-			plural(k.typical.Counters[sim.Waves], "wave"), plural(uint64(h.CUs*h.SIMDs*h.Slots), "slot"))}, true
+			plural(k.typical.Counters[sim.Waves], "wave"), plural(uint64(h.CUs*h.SIMDs*h.Slots), "slot"))}, 1 - most/half
 	case most <= half:
-		return finding{cause: "occupancy", key: occupancyKeys[limit], words: fmt.Sprintf("held to %.0f%% occupancy by %s", most, limit)}, true
+		return finding{cause: "occupancy", key: occupancyKeys[limit], words: fmt.Sprintf("held to %.0f%% occupancy by %s", most, limit)}, 1 - most/half
 	case whileRunning < most/2:
-		return finding{cause: "few-waves", words: fmt.Sprintf("short of waves in flight, at %.0f%% occupancy of a possible %.0f%%", a.occupancy(), most)}, true
+		return finding{cause: "few-waves", words: fmt.Sprintf("short of waves in flight, at %.0f%% occupancy of a possible %.0f%%", a.occupancy(), most)}, 1 - whileRunning/(most/2)
 	}
-	return finding{}, false
+	return finding{}, 0
 }

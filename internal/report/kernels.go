@@ -23,6 +23,7 @@ type Kernel struct {
 	first             int64 // the duration of the first timed dispatch
 	firstFetchWait    float64
 	instructions      []*instruction // under a profile
+	found             []finding      // once the run has ended
 	estimates         estimates
 
 	field row    // the name as a CSV field
@@ -95,6 +96,7 @@ func (w *Writer) kernelTables(kernels []*Kernel) {
 	analysis := w.files[kernelAnalysis]
 	total := totalOf(kernels)
 	for _, k := range kernels {
+		k.found = k.findings()
 		if k.Calls > 0 {
 			r := stats.buf.fields(k.field).int(k.Calls).int(int(k.Total)).float(float64(k.Total) / float64(k.Calls))
 			r = r.float(100 * float64(k.Total) / float64(total)).int(int(k.shortest)).int(int(k.longest))

@@ -55,11 +55,12 @@ const (
 	computeBound   = "compute-bound"
 	bandwidthBound = "bandwidth-bound"
 
-	causeVectorALU = "vector-alu"
-	causeLDS       = "lds"
-	causeL1        = "l1"
-	causeAtomics   = "atomics"
-	causeDispatch  = "dispatch"
+	causeVectorALU   = "vector-alu"
+	causeLDS         = "lds"
+	causeL1          = "l1"
+	causeAtomics     = "atomics"
+	causeUncoalesced = "uncoalesced"
+	causeDispatch    = "dispatch"
 
 	addressKey = "gpu.l1.width"
 )
