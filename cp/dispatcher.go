@@ -49,6 +49,7 @@ func (q *queue) begin(j *job) {
 	if q.backlogs == nil {
 		q.backlogs, q.stripeOf = make([][]ticket, len(q.cp.engines)), make([]int, len(q.cp.engines))
 	}
+	j.beginChecking()
 	q.cp.rewind(q)
 	q.job, q.unplaced = j, j.total
 	if q.cp.placing != nil {

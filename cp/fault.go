@@ -149,12 +149,14 @@ func (q *queue) discard() {
 		j.returnScratch()
 		j.returnGWS()
 	}
+	q.checked.Signal()
 	q.killing = false
 	q.cp.killing = without(q.cp.killing, q)
 	if q.state != unmapped {
 		q.unmap()
 	}
 	if q.destroyed {
+		q.checked.Close()
 		q.freeScratch()
 		if q.area != nil {
 			q.process.space.Free(q.area)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/check"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/sampling"
 	"github.com/gfxsim/gfxsim/memory"
@@ -39,6 +40,7 @@ type job struct {
 	activity
 
 	sampled *sampling.Launch // or nil
+	checked *check.Work      // or nil
 	journal *journal         // or nil, if no policy can kill it
 }
 
@@ -146,6 +148,7 @@ func (j *job) checkSignals() {
 		if j.seen>>i&1 == 0 {
 			continue
 		}
+		q.checked.Waited()
 		if _, pa, err := q.process.signal(a); err == nil {
 			done = max(done, p.system.Read(at, p.agent, pa+aql.SignalValue, 8))
 		}
@@ -213,6 +216,7 @@ func (j *job) emit() {
 
 // emitPart emits the record of a kernel that will not end, with what it has counted until now.
 func (j *job) emitPart() {
+	j.checked.End()
 	if j.sampled != nil {
 		j.sampled.Abandon()
 	}
@@ -244,6 +248,7 @@ func (q *queue) complete(index uint64, signal memory.VAddr, span sim.Span) {
 	q.retire()
 	q.profiler.End(index, span)
 	if signal != 0 {
+		q.checked.Signal()
 		q.process.completeSignal(signal, span)
 	}
 }

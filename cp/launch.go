@@ -223,6 +223,9 @@ func (j *job) Init(placed *cu.Workgroup, i int, w *shader.Wave) {
 	} else {
 		j.abi.start(j.kernel, placed, g.shape, i, w)
 	}
+	if j.checked != nil {
+		j.attachChecker(placed, i, w)
+	}
 }
 
 // Source gives a profile the line of an instruction.
@@ -254,6 +257,7 @@ func (j *job) Ended(placed *cu.Workgroup) {
 func (j *job) finish() {
 	p := j.queue.cp
 	j.activity = activity{}
+	j.checked.End()
 	j.endJournal()
 	p.scheduler.kernelChanged()
 	j.takeCounters()

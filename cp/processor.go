@@ -9,6 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/extension"
+	"github.com/gfxsim/gfxsim/internal/check"
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
@@ -25,6 +26,8 @@ type Processor struct {
 	*sim.Component
 	// Sampler is set in sampled mode.
 	Sampler *sampling.Sampler
+	// Checker is set in a checked run.
+	Checker *check.Checker
 
 	config Config
 	gpu    *cu.GPU
@@ -123,6 +126,7 @@ type process struct {
 	onInterrupt func(uint32)
 	symbol      func(memory.VAddr) string
 	source      func(memory.VAddr) (file, path string, line int)
+	locate      check.Locator
 
 	cp      *Processor
 	id      int
@@ -143,7 +147,7 @@ type process struct {
 // NewProcess registers a process.
 func (p *Processor) NewProcess(o firmware.ProcessOptions) firmware.Process {
 	pr := &process{
-		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol, source: o.Source,
+		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol, source: o.Source, locate: o.Locate,
 		cp: p, id: o.ID, space: o.Space, kernels: map[memory.VAddr]*kernel{},
 	}
 	pr.report = p.NewEvent(pr.reportHalt)

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/check"
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
@@ -60,6 +61,7 @@ type queue struct {
 	// own is the queue's mask, and narrowed the last that a policy put on top of it.
 	own, narrowed masked
 	profiler      firmware.Profiler
+	checked       *check.Queue // or nil
 
 	ring, control             memory.VAddr
 	ringRegion, controlRegion *vm.Region
@@ -107,6 +109,7 @@ func (pr *process) NewQueue(o firmware.QueueOptions) (firmware.Queue, error) {
 		own:     masked{slices.Clone(o.Mask), placement},
 		packets: packets, entries: make([]entry, 4),
 	}
+	q.checked = p.Checker.NewQueue(p.agent)
 	for i := range q.watches {
 		q.watches[i].Wake = q.wake
 	}
@@ -153,6 +156,7 @@ func (q *queue) Doorbell(last uint64) {
 		*q.entry(q.write) = entry{rung: q.cp.Now()}
 	}
 
+	q.checked.Doorbell(end)
 	q.prefetch(q.cp.Now() + q.cp.config.DoorbellLatency)
 	if _, barrier := aql.Header(q.slotBytes(first)); first == q.next && q.front == nil && q.mayDecode(barrier) {
 		q.step.By(q.entry(first).fetched)
@@ -203,6 +207,7 @@ func (q *queue) advance() {
 			break
 		}
 		j := q.newJob(&packet)
+		q.checked.Reached(q.next, q.next+1)
 		q.next++
 		q.prefetch(q.cp.Now())
 		if err := j.decode(); err != nil {

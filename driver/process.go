@@ -57,9 +57,10 @@ func (d *Driver) Open() *Process {
 		queues: map[int]*queue{}, alarms: map[uint64]*wordAlarm{}, held: map[*vm.Region]int{},
 		overruns: map[overrunKind]bool{},
 	}
+	d.node.GPUs[0].CP.Checker.Watch(p.Memory)
 	for _, gpu := range d.node.GPUs {
 		p.gpus = append(p.gpus, gpu.CP.NewProcess(firmware.ProcessOptions{
-			ID: p.ID, Space: p.Memory, OnFault: p.Halt, OnInterrupt: p.interrupt, Symbol: p.describeAddress, Source: p.lineAt,
+			ID: p.ID, Space: p.Memory, OnFault: p.Halt, OnInterrupt: p.interrupt, Symbol: p.describeAddress, Source: p.lineAt, Locate: p.locate,
 		}))
 	}
 	return p

@@ -77,15 +77,20 @@ func (p *Process) codeAt(a memory.VAddr) (code, Symbol) {
 
 // describeAddress names a code address for a diagnosis, as in "scale+0x1c" or "scale+0x1c at scale.hip:7".
 func (p *Process) describeAddress(a memory.VAddr) string {
+	function, source := p.locate(a)
+	if source == "" {
+		return function
+	}
+	return function + " at " + source
+}
+
+// locate gives the two parts of that.
+func (p *Process) locate(a memory.VAddr) (function, source string) {
 	s, ok := p.symbolAt(a)
 	if !ok {
-		return ""
+		return "", ""
 	}
-	place := fmt.Sprintf("%s+%#x", codeobject.Demangle(s.Name), uint64(a-s.Addr))
-	if source := p.sourceAt(a); source.Line != 0 {
-		place += " at " + source.String()
-	}
-	return place
+	return fmt.Sprintf("%s+%#x", codeobject.Demangle(s.Name), uint64(a-s.Addr)), p.sourceAt(a).String()
 }
 
 // Label is what a runtime knows of some work, beyond its packets.

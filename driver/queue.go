@@ -148,7 +148,8 @@ func (p *Process) createSDMAQueue(q *queue, args QueueArgs) (err error) {
 	q.id = firstSDMAQueue + d.sdmaQueueCount
 	o := sdma.QueueOptions{
 		Space: p.Memory, Ring: args.Ring, RingSize: args.RingSize, ReadPointer: args.Control,
-		OnTrap: p.interrupt, OnFault: p.Halt,
+		Checked: d.node.GPUs[args.GPU].CP.Checker.NewQueue(sim.GPUAgent(args.GPU)),
+		OnTrap:  p.interrupt, OnFault: p.Halt,
 		OnMark: func(position sim.Bytes, span sim.Span) {
 			p.raise(Event{Kind: Traced, Queue: q.id, ID: uint64(position), Span: span})
 		},

@@ -40,9 +40,17 @@ const (
 
 // allocate maps size zeroed bytes for the program.
 func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
+	use := vm.ProgramData
+	if kind == Device && flags&HostMapped == 0 {
+		use = vm.UnwrittenData
+	}
+	return p.allocateFor(use, d, kind, size, flags)
+}
+
+func (p *process) allocateFor(use vm.Use, d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
 	a := &allocation{kind: kind, device: d, flags: flags}
 	native := p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR)
-	m := vm.Mapping{Size: size, Home: sim.Host, How: vm.Addressing(native), At: p.placement()}
+	m := vm.Mapping{Size: size, Use: use, Home: sim.Host, How: vm.Addressing(native), At: p.placement()}
 	if kind == Device {
 		m.Home = d.agent
 		if size < smallAllocation {

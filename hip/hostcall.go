@@ -148,7 +148,7 @@ func (h *hostcall) deviceMemory(slots []byte) {
 		if a := p.find(ptr); a != nil && a.owner == owner {
 			p.release(a)
 		}
-	} else if a, err := p.allocate(h.device, Device, sim.Bytes(le.Uint64(slots[8:])), 0); err == nil {
+	} else if a, err := p.allocateFor(vm.OtherUse, h.device, Device, sim.Bytes(le.Uint64(slots[8:])), 0); err == nil {
 		a.owner = owner
 		le.PutUint64(slots, uint64(a.region.Base))
 	}

@@ -101,7 +101,7 @@ func (r *Runtime) image(m *Module, d *device) (*vm.Region, error) {
 	case m.images[d.index] != nil:
 		return m.images[d.index].region, nil
 	}
-	a, err := r.allocate(d, Device, max(m.object.ImageSize(), 1), 0)
+	a, err := r.allocateFor(vm.ProgramData, d, Device, max(m.object.ImageSize(), 1), 0)
 	if err != nil {
 		return nil, err
 	}

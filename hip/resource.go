@@ -3,6 +3,7 @@ package hip
 import (
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -74,10 +75,10 @@ func (r *Runtime) resourceMemory(size sim.Bytes, kind MemoryKind) (*allocation, 
 	if err := r.spend(r.config.Allocate); err != nil {
 		return nil, err
 	}
-	a, err := r.allocate(r.current, kind, size, 0)
+	a, err := r.allocateFor(vm.ProgramData, r.current, kind, size, 0)
 	for err != nil && len(c.idle) > 0 {
 		r.release(c.take(0))
-		a, err = r.allocate(r.current, kind, size, 0)
+		a, err = r.allocateFor(vm.ProgramData, r.current, kind, size, 0)
 	}
 	if err == nil {
 		a.owner = "a resource"

@@ -2,6 +2,7 @@ package hip
 
 import (
 	"github.com/gfxsim/gfxsim/internal/base/pool"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -26,7 +27,7 @@ const runtimeOwner = "the runtime"
 
 // allocateOwn maps memory for the runtime's own use.
 func (p *process) allocateOwn(d *device, kind MemoryKind, size sim.Bytes) (*allocation, error) {
-	a, err := p.allocate(d, kind, size, 0)
+	a, err := p.allocateFor(vm.OtherUse, d, kind, size, 0)
 	if err == nil {
 		a.owner = runtimeOwner
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/wavetrace"
+	"github.com/gfxsim/gfxsim/internal/check"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/sampling"
@@ -32,6 +33,10 @@ type Options struct {
 	Plain bool
 	// Hooks, if set, see every instruction and access, in both modes. They imply Plain.
 	Hooks *probe.Hooks
+	// Check looks for bugs in kernels, and implies Plain. Node.Findings has them. It cannot go with Sampled or Hooks.
+	Check bool
+	// Suppress marks findings that are not to be printed, as KIND or KIND:WHERE.
+	Suppress []string
 	// Profile samples every timed instruction, for the sim.Profile records that Close emits.
 	Profile bool
 	// WaveTrace, if set, gets every instruction of one CU. It needs Profile.
@@ -67,7 +72,8 @@ type Node struct {
 	Array   *cu.Array
 	GPUs    []*GPU
 
-	closed bool
+	checker *check.Checker // or nil
+	closed  bool
 }
 
 // GPU is one of a node's GPUs.
@@ -101,6 +107,9 @@ func New(c Config, o Options) (*Node, error) {
 	clock := sim.NewClock(c.GPU.Clock)
 	n.Memory = hierarchy.NewSystem(n.Engine, c.Host.DRAM, hierarchy.NewLinks(c.GPUs, c.Links))
 	n.setUpWatching()
+	if err := n.setUpChecking(&o); err != nil {
+		return nil, err
+	}
 	n.CPU = hierarchy.NewCPU(n.Memory, c.Host)
 	n.Array = cu.NewArray(n.Engine, c.GPU.CU, c.GPU.Target, clock, cu.Options{Threads: o.Threads, Eager: o.Eager, Window: o.Window, Profile: o.Profile,
 		WaveTrace: o.WaveTrace, Plain: o.Plain, Hooks: o.Hooks})
@@ -115,7 +124,7 @@ func New(c Config, o Options) (*Node, error) {
 		}
 		g.CU = n.Array.AddGPU(g.Memory, c.GPU.Layout)
 		g.CP = cp.New(n.Engine, c.GPU.CP, g.CU)
-		g.CP.Sampler = sampler
+		g.CP.Sampler, g.CP.Checker = sampler, n.checker
 		g.SDMA = sdma.New(n.Engine, c.GPU.SDMA, c.GPU.Target, g.Memory)
 		n.GPUs = append(n.GPUs, g)
 	}
@@ -150,6 +159,9 @@ func (n *Node) Close() {
 	n.closed = true
 	for _, g := range n.GPUs {
 		g.CP.Flush()
+	}
+	if n.checker != nil {
+		n.checker.Flush()
 	}
 	n.Array.Close()
 	if recorder := n.Memory.Watching.Series; recorder != nil {

@@ -96,7 +96,11 @@ func (s *Scenario) Run(ctx context.Context, o Options) (report.Summary, error) {
 	if ExitStatus(err) == session.ExitBadInput {
 		return started.Refuse(err)
 	}
-	return started.Close(err)
+	summary, err := started.Close(err)
+	if found := summary.Run.Checks.Err(summary.Dir); found != nil && err == nil {
+		err = &session.Failure{Err: found}
+	}
+	return summary, err
 }
 
 // Check refuses a run that can be seen to be impossible without simulating: for its options, its parameters, its machine

@@ -82,6 +82,7 @@ func (e *Engine) store(q *Queue, a memory.VAddr, n, align sim.Bytes, change func
 		r, err := q.space.Resolve(e.gpu.Agent, a, n, true)
 		if err == nil {
 			change(r.Bytes(a, n))
+			q.options.Checked.Signal()
 			q.space.Wrote(a, n)
 		}
 		return err
@@ -174,6 +175,7 @@ func (e *Engine) poll(q *Queue, p sdmapkt.Packet) error {
 		}
 		if how.Holds(binary.LittleEndian.Uint32(r.Bytes(a, 4))&p[4], p[3]) || q.giveUp != 0 && q.giveUp <= e.Now() {
 			q.giveUp = 0
+			q.options.Checked.Waited()
 			return nil
 		}
 		q.blocked = true

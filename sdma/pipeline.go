@@ -46,6 +46,7 @@ type pipeline struct {
 const leastRequest = 64
 
 func (e *Engine) start(q *Queue, m move) {
+	q.options.Checked.Reached(uint64(q.read), uint64(q.read))
 	if q.span.Start == 0 {
 		q.span.Start = e.Now()
 	}
@@ -133,7 +134,7 @@ func (e *Engine) land(now sim.Time) sim.Time {
 			copy(dst.Bytes(b.dst, b.n), src.Bytes(b.src, b.n))
 		}
 		q.span.End = now
-		q.space.Wrote(b.dst, b.n)
+		q.options.Checked.Copied(q.space, dst, src, b.dst, b.src, b.n)
 	}
 	return sim.Forever
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/internal/check"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/sdmapkt"
 	"github.com/gfxsim/gfxsim/memory"
@@ -15,6 +16,7 @@ import (
 // QueueOptions describes a new queue. Its ring and read pointer are the caller's, and lie in the given regions.
 type QueueOptions struct {
 	Space                         *vm.Space
+	Checked                       *check.Queue // or nil
 	Ring, ReadPointer             memory.VAddr
 	RingRegion, ReadPointerRegion *vm.Region // the second may be nil
 	RingSize                      sim.Bytes
@@ -77,6 +79,7 @@ func (q *Queue) Halt() {
 func (q *Queue) Destroy() {
 	e := q.engine
 	q.Halt()
+	q.options.Checked.Close()
 	e.queues = slices.DeleteFunc(e.queues, func(other *Queue) bool { return other == q })
 	if len(e.queues) == 0 {
 		e.fault = nil
@@ -104,6 +107,7 @@ func (q *Queue) Doorbell(pointer uint64) {
 		e.stop(q, q.read, malformed("the doorbell's %d is not a DW within the ring's free space", pointer))
 	default:
 		q.doorbell += ahead
+		q.options.Checked.Doorbell(uint64(q.doorbell))
 		q.starved = false
 		e.rung()
 	}
@@ -138,6 +142,7 @@ func (q *Queue) peek(buffer sdmapkt.Packet, n int) sdmapkt.Packet {
 
 // consume passes n DWs.
 func (q *Queue) consume(n int) {
+	q.options.Checked.Reached(uint64(q.read), uint64(q.read)+4*uint64(n))
 	q.read += 4 * sim.Bytes(n)
 	if o := &q.options; o.ReadPointerRegion != nil {
 		binary.LittleEndian.PutUint64(o.ReadPointerRegion.Bytes(o.ReadPointer, 8), q.engine.format.Pointer(q.read, q.size))

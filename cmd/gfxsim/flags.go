@@ -37,6 +37,8 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	f.StringVar(&s.TraceCU, "trace-cu", "", "also profile, and write a timeline of the waves of this `CU`, such as 0, or 1:5 for one of GPU 1")
 	f.Var((*duration)(&s.Interval), "interval", "also write occupancy, issue rate and traffic for each stretch of this length, such as 1us")
 	f.StringVar(&s.TraceAddresses, "trace-addresses", "", "also write the addresses that arrive at a `level`, for Ramulator 2: l2, l3 or dram")
+	f.BoolVar(&s.Checked, "check", false, "look for bugs in kernels: bounds, unwritten values, waits, races and barriers; any gives status 1")
+	f.StringArrayVar(&s.Suppress, "suppress", nil, "do not count findings of this `kind`, or KIND:WHERE with a kernel, FILE or FILE:LINE (* matches anything)")
 	f.StringVar(&s.HostTime, "host-time", "", "what a program's own computation `costs`: free (default), or measured, which is not reproducible")
 	f.StringVar(&s.Debug, "debug", "", "explain the runtime's decisions on these `topics`: api, sync, mem, copy, signal or all")
 	complete(cmd, "trace-addresses", cobra.FixedCompletions(session.TraceLevels, cobra.ShellCompDirectiveNoFileComp))

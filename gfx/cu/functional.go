@@ -249,7 +249,10 @@ func (g *Workgroup) freeEndedWaves() {
 // interpret runs a wave until it must pause, or has issued so many instructions and comes to the end of a branch.
 // It returns how many it issued, and how long it then sleeps.
 func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep sim.Cycles) {
-	useBlocks := site == nil && shader.BlocksRun()
+	if site != nil {
+		return site.interpret(w, limit, t)
+	}
+	useBlocks := shader.BlocksRun()
 	for blockMayBegin := true; ; {
 		if blockMayBegin && useBlocks {
 			n, paused := w.RunBlocks(limit-issued, shader.Counts{Rows: &t.issued, Counters: &t.count})
@@ -259,7 +262,7 @@ func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep
 			}
 		}
 		op := w.PC
-		for ; op.Kind <= shader.Nop && site == nil; op = w.PC { // the quick part of step
+		for ; op.Kind <= shader.Nop; op = w.PC { // the quick part of step
 			t.issued[op.Row%shader.NumRows]++
 			issued++
 			w.PC = op.Next
@@ -267,13 +270,7 @@ func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep
 				op.Run(&w.Wave, op)
 			}
 		}
-		if site != nil {
-			site.before(w, op, w.Env.Cycle)
-		}
-		goesOn := w.step(t)
-		if site != nil {
-			site.after()
-		}
+		goesOn := w.step(t, nil)
 		issued++
 		jumped := op.Kind == shader.Branch || w.PC != op.Next
 		switch {
@@ -287,7 +284,7 @@ func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep
 }
 
 // step executes a wave's next instruction, and reports whether the wave can go on.
-func (w *wave) step(t *tally) bool {
+func (w *wave) step(t *tally, site *hookSite) bool {
 	op, env := w.PC, w.Env
 	t.issued[op.Row%shader.NumRows]++
 	w.PC = op.Next
@@ -310,6 +307,9 @@ func (w *wave) step(t *tally) bool {
 		return false
 	default:
 		op.Run(&w.Wave, op)
+		if site != nil {
+			site.after()
+		}
 		if w.Fault != nil {
 			w.PC = op
 			return false

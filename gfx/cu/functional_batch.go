@@ -56,7 +56,7 @@ type batchPart struct {
 
 // room returns how many turns the next batch should have, given the workgroups that wait. It is 0 for no batch.
 func (b *batch) room(waiting int) int {
-	if waiting < leastBatch {
+	if waiting < leastBatch || b.functional.array.parameters.host.site != nil { // hooks must see memory as it is
 		return 0
 	}
 	if b.usualTurn == 0 {

@@ -70,6 +70,7 @@ func (a *Array) setUpHost(o Options) {
 		if !p.host.plain {
 			t.patterns = new(shader.Patterns)
 		}
+		t.env.LDS.Compares = o.Hooks != nil
 		if o.Profile {
 			t.profile = profile{}
 		}

@@ -1,18 +1,17 @@
 package cu
 
 import (
-	"math"
-	"math/bits"
-
 	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/gfx/matrixtime"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
+	"math"
 )
 
 // issueMatrix gives a wave's next instruction to the matrix unit, and returns when the wave may issue again.
 func (c *cluster) issueMatrix(s *simd, w *wave, now sim.Cycles) sim.Cycles {
-	busy, holds := matrixCycles(c.has, w.op.Shape), matrixHoldsVALU(c.has, w.op.Shape)
+	busy, holds := matrixtime.Cycles(c.has, w.op.Shape), matrixHoldsVALU(c.has, w.op.Shape)
 	if speed := c.matrixSpeed(w.op.Shape); speed != 1 {
 		scaled := sim.Cycles(math.Ceil(float64(busy) / speed))
 		if sharesVALU(c.has, w.op.Shape) {
@@ -44,42 +43,11 @@ func (c *Config) matrixSpeed(m shader.MatrixShape) float64 {
 	return c.Matrix.F4
 }
 
-// The figures below are those of AMD's matrix instruction calculator.
-
-// matrixCycles returns how long a matrix instruction occupies the matrix unit.
-func matrixCycles(has *isa.Features, m shader.MatrixShape) sim.Cycles {
-	rates, rows := &has.Matrix, int(m.Rows)
-	switch {
-	case m.FactorBits == 64 && rows == 4:
-		return sim.Cycles(rates.F64Cycles / 2)
-	case m.FactorBits == 64:
-		return sim.Cycles(rates.F64Cycles)
-	case m.FactorBits < 32 && m.Blocks == 1:
-		return narrowCycles(has, m)
-	default:
-		return sim.Cycles(rows * rates.RowCycles)
-	}
-}
-
-// narrowCycles is matrixCycles for one block of factors that are narrower than f32.
-func narrowCycles(has *isa.Features, m shader.MatrixShape) sim.Cycles {
-	rows, least := int(m.Rows), has.Matrix.NarrowCycles
-	width := 1 << (bits.Len8(m.FactorBits) - 1) // 6 bits go at the rate of 4, and xf32's 19 at that of 16
-	if width == 4 {
-		least = has.Matrix.FourBitCycles
-	}
-	work := rows * rows * int(m.Depth) * width
-	if m.Sparse {
-		work /= 2
-	}
-	return sim.Cycles(max(rows/16*least, work/has.Matrix.BitRate))
-}
-
 // matrixHoldsVALU returns how long a matrix instruction keeps vector instructions, of any wave, from issuing.
 func matrixHoldsVALU(has *isa.Features, m shader.MatrixShape) sim.Cycles {
 	switch {
 	case sharesVALU(has, m):
-		return matrixCycles(has, m)
+		return matrixtime.Cycles(has, m)
 	case m.Sparse:
 		return sim.Cycles(has.Matrix.SparseIssueCycles)
 	default:

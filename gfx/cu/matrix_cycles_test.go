@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/gfx/matrixtime"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 )
 
@@ -40,6 +41,6 @@ func TestAProductTakesItsDocumentedCycles(t *testing.T) {
 		{isa.GFX1201, 16, 32, 1, 4, 8},
 	} {
 		shape := shader.MatrixShape{Rows: c.rows, Depth: c.depth, Blocks: c.blocks, FactorBits: c.bits}
-		assert.EqualValues(t, c.cycles, matrixCycles(c.target.Features(), shape), "%+v", c)
+		assert.EqualValues(t, c.cycles, matrixtime.Cycles(c.target.Features(), shape), "%+v", c)
 	}
 }

@@ -61,19 +61,60 @@ func (h *hookSite) before(w *wave, op *shader.Op, now sim.Cycles) *hookSite {
 	if h == nil {
 		return nil
 	}
-	h.wave = w
-	h.Site = probe.Site{
-		Wave: &w.Wave, Op: op, Cycle: now, Timed: !w.dispatch.Functional,
-		Kernel: w.dispatch.Name, Workgroup: w.workgroup.ID, Index: int(w.index),
-	}
-	if h.hooks.Instruction != nil {
-		h.hooks.Instruction(&h.Site)
-	}
+	h.turnTo(w, now)
+	h.announce(op)
 	return h
 }
 
+func (h *hookSite) turnTo(w *wave, now sim.Cycles) {
+	h.wave = w
+	h.Site = probe.Site{
+		Wave: &w.Wave, Cycle: now, Timed: !w.dispatch.Functional,
+		Kernel: w.dispatch.Name, Workgroup: w.workgroup.ID, Index: int(w.index),
+	}
+}
+
+func (h *hookSite) announce(op *shader.Op) {
+	h.Op, h.Skip = op, 0
+	if h.hooks.Instruction != nil {
+		h.hooks.Instruction(&h.Site)
+	}
+}
+
+// interpret is wave.interpret with hooks.
+func (h *hookSite) interpret(w *wave, limit int, t *tally) (issued int, sleep sim.Cycles) {
+	h.turnTo(w, w.Env.Cycle)
+	for {
+		op := w.PC
+		h.announce(op)
+		for range h.Skip {
+			t.issued[op.Row%shader.NumRows]++
+			w.PC = op.Next
+			if op.Run != nil {
+				op.Run(&w.Wave, op)
+			}
+			op = w.PC
+		}
+		issued += h.Skip + 1
+		h.Op = op
+		goesOn := w.step(t, h)
+		switch jumped := op.Kind == shader.Branch || w.PC != op.Next; {
+		case op.Kind == shader.Sleep:
+			return issued, sim.Cycles(op.Imm)
+		case !goesOn, jumped && issued >= limit:
+			return issued, 0
+		}
+	}
+}
+
 func (h *hookSite) after() {
-	if h == nil || h.Wave.Fault != nil || h.wave.state == parked {
+	if h == nil || h.wave.state == parked {
+		return
+	}
+	if h.Wave.Fault != nil {
+		if h.hooks.Fault != nil {
+			h.hooks.Fault(&h.Site)
+		}
 		return
 	}
 	env, kind := h.Wave.Env, h.Op.Kind

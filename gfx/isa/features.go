@@ -72,6 +72,18 @@ type Features struct {
 		FixedMode bool
 	}
 
+	// WaitStates is what differs in the manuals' tables of them. A target with Interlocks needs none.
+	WaitStates struct {
+		SetReg     int // after s_setreg
+		StoreData  int // before a VALU write of a wide store's data
+		MemorySGPR int // before a vector memory instruction reads an SGPR that the VALU wrote
+		M0         int // before a use of an M0 that the SALU wrote
+		// Forwarding says that the VALU forwards no SGPR, transcendental or moved half to itself.
+		Forwarding bool
+		// LateXDL says that the results of narrow matrix products take one more.
+		LateXDL bool
+	}
+
 	Matrix struct {
 		// OnVALU says that matrix instructions occupy the vector ALU, for want of a unit of their own.
 		OnVALU bool
@@ -209,6 +221,7 @@ func (t Target) Features() *Features { return &t.info().features }
 
 func gfx700Features() (f Features) {
 	f.OldestClang = 17
+	f.WaitStates.SetReg, f.WaitStates.StoreData = 1, 1
 	f.Registers.SGPRs, f.Registers.SGPRBlock = 104, 8
 	f.Registers.IndexingMode = true
 	f.Scratch.Relative = true
@@ -243,6 +256,7 @@ func gfx701Features() Features {
 
 func gfx803Features() Features {
 	f := gfx700Features()
+	f.WaitStates.SetReg, f.WaitStates.MemorySGPR = 2, 5
 	f.Registers.SGPRs, f.Registers.SGPRBlock = 102, 16
 	f.Buffer.RecordsInBytes = true
 	f.Buffer.FormatExtendsStride = true
@@ -254,6 +268,7 @@ func gfx803Features() Features {
 
 func gfx900Features() Features {
 	f := gfx803Features()
+	f.WaitStates.M0 = 1
 	f.RealTimeMHz = 27 // for gfx900, gfx906 and gfx1030, as LLVM's C library for GPUs has it
 	f.Memory.LosesAtomics = true
 	f.Registers.MemoryBases = true
@@ -307,6 +322,7 @@ func gfx90aFeatures() Features {
 
 func gfx942Features() Features {
 	f := gfx90aFeatures()
+	f.WaitStates.StoreData, f.WaitStates.Forwarding = 2, true
 	f.Registers.XCC = true
 	f.Launch.WaveID = true
 	f.Scratch.Architected = true
@@ -326,6 +342,7 @@ func gfx942Features() Features {
 
 func gfx950Features() Features {
 	f := gfx942Features()
+	f.WaitStates.LateXDL = true
 	f.OldestClang = 20
 	f.ALU.OCPFloats = true
 	f.Matrix.F64Cycles = 64

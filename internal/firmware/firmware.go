@@ -61,6 +61,8 @@ type ProcessOptions struct {
 	Symbol func(memory.VAddr) string
 	// Source gives the line of a code address, or line 0. The threads that run compute units call it.
 	Source func(memory.VAddr) (file, path string, line int)
+	// Locate gives the two parts of Symbol apart.
+	Locate func(memory.VAddr) (function, source string)
 }
 
 // QueueOptions describes a new queue. Its ring and amd_queue_t are the caller's, and lie in the given regions.

@@ -49,6 +49,9 @@ func Merge(dir string, keys []string, points []Point) error {
 			return err
 		}
 	}
+	if err := mergeChecks(dir, keys, points); err != nil {
+		return err
+	}
 	for _, t := range occasionalTables {
 		if have := thatHave(dir, t, complete); len(have) > 0 {
 			merge := func(out io.Writer) error { return mergeTable(out, dir, t, leading, have) }

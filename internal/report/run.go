@@ -59,6 +59,8 @@ type Run struct {
 	NotReproducible []string `json:"not_reproducible,omitempty"`
 	// Unsupported names the functions that a program called in vain, so that the run lacks their work.
 	Unsupported []string `json:"unsupported,omitempty"`
+	// Checks is set under --check.
+	Checks *Checks `json:"checks,omitempty"`
 	// Processes are those of a program that used the GPU.
 	Processes []Process `json:"processes,omitempty"`
 

@@ -45,6 +45,7 @@ type Writer struct {
 	tenants   tenantSet
 	shortcuts shortcuts
 	sources   sources
+	checked   []sim.Finding
 	summary   Summary
 	scratch   [2]row
 }
@@ -84,7 +85,7 @@ func CheckUnused(dir string) error {
 		return fmt.Errorf("cannot use %s for results: %w", dir, err)
 	}
 	for _, e := range entries {
-		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || name == estimatesTable.name || name == waveTimeline.name || slices.ContainsFunc(slices.Concat(tables[:], occasionalTables), func(t table) bool { return t.name == name }) {
+		if name := e.Name(); name == RunFile || name == SweepFile || name == PointsFile || name == estimatesTable.name || name == waveTimeline.name || name == checksTable.name || slices.ContainsFunc(slices.Concat(tables[:], occasionalTables), func(t table) bool { return t.name == name }) {
 			return fmt.Errorf("%s already holds results (%s), which are never overwritten: choose another --out, or remove it", dir, name)
 		}
 	}
@@ -146,6 +147,8 @@ func (w *Writer) Record(record sim.Record) {
 		w.sample(r)
 	case *sim.Profile:
 		w.profile(r)
+	case *sim.Finding:
+		w.finding(r)
 	case *sim.Warning:
 		w.warning(*r)
 	}
@@ -212,6 +215,8 @@ func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary,
 	for _, f := range w.open {
 		err = cmp.Or(err, f.close())
 	}
+	err = cmp.Or(err, w.writeChecks())
+	cause = cmp.Or(cause, w.run.Checks.Err(w.dir))
 	if err != nil {
 		err = &WriteError{err}
 		cause = err

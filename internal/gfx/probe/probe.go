@@ -21,6 +21,10 @@ type Site struct {
 	Kernel    string
 	Workgroup [3]uint32
 	Index     int // of the wave, among those that the workgroup was launched or restored with
+
+	// Skip is the one thing that a hook may set. Unless the dispatch is timed, Instruction is then not called
+	// for so many that follow. Only the last of them may be other than an ALU instruction, a wait or a nop.
+	Skip int
 }
 
 // Hooks are called for each instruction. Any may be nil. They must change nothing, and their arguments last only for the call.
@@ -28,8 +32,10 @@ type Hooks struct {
 	// Instruction is called before it executes, when the wave's earlier ALU instructions all have.
 	Instruction func(*Site)
 	// Memory follows a scalar or vector memory instruction, or a cache control, that did not fault.
-	// The data may have moved already, or may move later.
+	// A load may have its data already, but a store has yet to change memory.
 	Memory func(*Site, *shader.Access)
 	// LDS follows an LDS instruction, or a flat one with lanes in LDS, that did not fault.
 	LDS func(*Site, *shader.LDSAccess)
+	// Fault follows an instruction that has set Wave.Fault.
+	Fault func(*Site)
 }

@@ -213,6 +213,7 @@ func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, m
 		patterns.inUse = earlier[0].LDSPattern
 	}
 	p, low := patterns.find(m, addr, offset, mask)
+	var outsideAt uint32
 	if uint64(low)+p.Extent() > uint64(len(mem)) {
 		inside := mask
 		for rest := mask; rest != 0; rest &= rest - 1 {
@@ -221,14 +222,20 @@ func (m *memInst) ldsMove(w *Wave, mem []byte, addr *lanes.Reg, offset uint32, m
 			}
 		}
 		zeroMissing(results[:dwordsOf(m.size)], mask&^inside)
+		outsideAt = addr[firstLane(mask&^inside)] + offset
 		if inside == 0 {
-			w.Env.LDS.add(LDSPart{LDSPattern: p, Low: low, Outside: mask})
+			w.Env.LDS.add(LDSPart{LDSPattern: p, Low: low, Outside: mask, OutsideAt: outsideAt})
 			return true
 		}
 		p = patterns.learn(m, addr, offset, inside)
 		low = p.Min
 	}
-	w.Env.LDS.add(LDSPart{LDSPattern: p, Low: low, Outside: mask &^ p.Mask})
+	part := LDSPart{LDSPattern: p, Low: low, Outside: mask &^ p.Mask, OutsideAt: outsideAt}
+	if w.Env.LDS.Compares && m.kind == Store {
+		p.Gather(results, mem[low:], int(m.size))
+		part.Changed = differing(results, operands, m.size, p.Mask)
+	}
+	w.Env.LDS.add(part)
 	mem = mem[low:]
 	switch m.kind {
 	case Load:

@@ -10,8 +10,10 @@ import (
 type LDSAccess struct {
 	Form    LDSForm
 	In, Out uint8 // dwords that each lane sends as data, and receives
-	count   uint8
-	parts   [2]LDSPart
+	// Compares asks for LDSPart.Changed.
+	Compares bool
+	count    uint8
+	parts    [2]LDSPart
 }
 
 // LDSForm says how an instruction used LDS.
@@ -32,6 +34,9 @@ type LDSPart struct {
 	Low uint32
 	// Outside is the lanes that were out of range. The pattern lacks them, unless they are all that it has.
 	Outside lanes.Mask
+	// For hooks: the address of the first of Outside, and the lanes whose store changed LDS.
+	OutsideAt uint32
+	Changed   lanes.Mask
 }
 
 // Parts returns the addresses of an LDSAddressed access. They last until the next instruction runs.
@@ -56,6 +61,8 @@ type LDSPattern struct {
 	Kind AccessKind
 	// Memo is for the compute unit to remember something of the pattern. It is 0 in a new one.
 	Memo uint16
+	// Dwords is the same for hooks. It is empty in a new one.
+	Dwords []uint64
 
 	key    ldsKey
 	first  uint32 // the first lane's offset
@@ -122,6 +129,7 @@ func (c *ldsPatterns) learn(m *memInst, addr *lanes.Reg, offset uint32, mask lan
 		}
 	}
 	p.Kind, p.Memo = m.kind, 0
+	p.Dwords = p.Dwords[:0]
 	return p
 }
 

@@ -39,6 +39,7 @@ type Wave struct {
 	Scratch memory.VAddr
 	HWID    uint32 // HW_ID, or HW_ID1
 	XCC     uint32
+	Tag     uint32 // what hooks know it by
 
 	// Accesses, if set, hears of every access to memory.
 	Accesses *AccessLog

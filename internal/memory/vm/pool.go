@@ -78,7 +78,7 @@ func (p *Pool) takeArena(b *Backing) (err error) {
 
 // MapTwin makes the region that a twin has made, and says where its bytes are.
 func (s *Space) MapTwin(p Placement) (*Region, Pages, error) {
-	r := &Region{Base: p.Base, Size: p.Size, Visible: Everyone, space: s, slack: p.Slack, owned: !p.Pinned, nativeInTwin: bool(p.How)}
+	r := &Region{Base: p.Base, Size: p.Size, Use: p.Use, Visible: Everyone, space: s, slack: p.Slack, owned: !p.Pinned, nativeInTwin: bool(p.How)}
 	m := Mapping{Size: p.Size, Home: p.Home, Offset: p.Offset}
 	var err error
 	if p.Backing != 0 {

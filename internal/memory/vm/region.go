@@ -25,6 +25,7 @@ type Region struct {
 	FineGrained bool
 	// DeviceOnly promises that the host's own code never stores to it through Data, but only by calls that end in Space.Wrote.
 	DeviceOnly bool
+	Use        Use
 	// Stamped is the System's count of Stamps when the region was last written, or 0.
 	Stamped uint64
 
@@ -43,6 +44,16 @@ type Region struct {
 	owned    bool           // Data is ours to unmap
 	reserved extents.Extent // of the space's simulated addresses
 }
+
+// Use says what a region holds, for the checker.
+type Use uint8
+
+// The uses.
+const (
+	OtherUse      Use = iota // the runtime's own, or not known
+	ProgramData              // that may have a value from the start, or get one from the host unseen
+	UnwrittenData            // the program's, with no value until something writes it
+)
 
 // Home returns the agent whose memory holds the region's first page.
 func (r *Region) Home() sim.Agent { return r.PA.Home() }

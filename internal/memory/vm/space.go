@@ -22,6 +22,9 @@ type Space struct {
 	// and makes the access again after replay is called, at once or from a later event. Both run as events do.
 	OnRetry func(by sim.Agent, fault *PageFault, replay func())
 
+	// OnWrite, if set, hears of each call of Wrote.
+	OnWrite func(a memory.VAddr, n sim.Bytes)
+
 	system  *hierarchy.System
 	regions btree.Map[memory.VAddr, *Region] // by Base
 	free    extents.Set
@@ -77,6 +80,7 @@ type Mapping struct {
 	Shareable bool
 	// Slack is how far past its pages a wave may go with a warning instead of a fault. See Overrun.
 	Slack sim.Bytes
+	Use   Use
 }
 
 // ErrOverlap refuses to map addresses that are mapped already.
@@ -92,7 +96,7 @@ func (s *Space) Map(m Mapping) (*Region, error) {
 	if err := m.validate(); err != nil {
 		return nil, err
 	}
-	r := &Region{Size: m.Size, Visible: Everyone, space: s, slack: m.Slack.RoundUp(memory.PageSize), owned: true}
+	r := &Region{Size: m.Size, Use: m.Use, Visible: Everyone, space: s, slack: m.Slack.RoundUp(memory.PageSize), owned: true}
 	var err error
 	if m.Within != nil {
 		err = s.placeWithin(r, m.Within, m.At)

@@ -34,6 +34,7 @@ type Placement struct {
 	Size, Slack  sim.Bytes
 	Home         sim.Agent
 	How          Addressing
+	Use          Use
 	Backing      uint64 // or 0 for new pages
 	Offset       sim.Bytes
 
@@ -116,7 +117,7 @@ func (s *Space) backByOwner(r *Region, m Mapping) error {
 	if s.overlaps(r.Base, r.end()) {
 		return ErrOverlap
 	}
-	p := Placement{Base: r.Base, Size: r.Size, Slack: r.slack, Home: m.Home, How: r.Base == addressOf(r.Data), Offset: m.Offset, Pinned: !r.owned}
+	p := Placement{Base: r.Base, Size: r.Size, Use: r.Use, Slack: r.slack, Home: m.Home, How: r.Base == addressOf(r.Data), Offset: m.Offset, Pinned: !r.owned}
 	if r.within != nil {
 		p.Within = r.within.Base
 	}

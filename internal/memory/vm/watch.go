@@ -38,6 +38,9 @@ func (s *Space) Wrote(a memory.VAddr, n sim.Bytes) {
 	if s.twin.owner != nil {
 		s.twin.owner.Wrote(a, n)
 	}
+	if s.OnWrite != nil {
+		s.OnWrite(a, n)
+	}
 	if s.system.StampsWrites {
 		if r := s.Find(a); r != nil {
 			r.Stamp()

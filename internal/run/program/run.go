@@ -130,6 +130,9 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 	if o.Run, err = p.conclude(r.Out, status, why); err != nil && o.Status == 0 {
 		return o, &session.Failure{Err: err}
 	}
+	if found := o.Run.Checks.Err(r.Out); found != nil && o.Status == 0 {
+		return o, &session.Failure{Err: found}
+	}
 	if o.Status == 0 && o.Run.Status == report.Interrupted { // the command had left processes running
 		o.Status = KilledBySignal + int(syscall.SIGINT)
 	}

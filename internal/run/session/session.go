@@ -122,7 +122,8 @@ func (s *Session) record(subject Subject) (err error) {
 	run := report.Run{
 		Scenario: subject.Scenario, Command: subject.Command, Mode: s.settings.mode(), Threads: max(s.settings.Threads, 1),
 		TimedOnly: slices.Concat(s.settings.TimeKernels, s.settings.TimeDispatches), Machine: config.Values(),
-		Set: s.settings.Set, Extensions: describeExtensions(s.Node.Memory.Extensions),
+		Checks: s.settings.checks(),
+		Set:    s.settings.Set, Extensions: describeExtensions(s.Node.Memory.Extensions),
 		IntervalNs: float64(s.settings.Interval) / float64(sim.Nanosecond), TracedLevel: s.Node.Options.TraceLevel,
 	}
 	if s.Report, err = report.Create(s.Dir, run, hardware(config)); err != nil {

@@ -61,6 +61,10 @@ type Settings struct {
 	// TraceCU is the compute unit whose waves go to wave_trace.csv: CU, or GPU:CU. It implies Profile.
 	TraceCU string `json:"trace_cu,omitempty"`
 
+	// Checked looks for bugs in kernels. Suppress has the findings that do not count, as KIND or KIND:WHERE.
+	Checked  bool     `json:"check,omitempty"`
+	Suppress []string `json:"suppress,omitempty"`
+
 	// Capture names a dispatch to save as a scenario: ID, NAME or NAME@N.
 	Capture string `json:"capture,omitempty"`
 
@@ -89,6 +93,10 @@ func (s Settings) options() (o machine.Options, err error) {
 		return o, err
 	}
 	o.Profile = o.Profile || o.WaveTrace != nil
+	o.Check, o.Suppress = s.Checked, s.Suppress
+	if err := s.validateChecking(); err != nil {
+		return o, err
+	}
 	switch choosing := len(s.TimeKernels)+len(s.TimeDispatches) > 0; {
 	case !slices.Contains(Modes, s.mode()):
 		return o, suggest.Unknown("--mode", s.Mode, Modes)
