@@ -147,7 +147,7 @@ func (r *racer) whyUnordered(s *slot, wrote bool) string {
 		return ""
 	case s.clock > arrival.clock:
 		return noBarrier
-	case r.shadow.space == inLDS && other.class >= ldsWrite && s.clock > arrival.complete[other.class] && other.class != r.in.class:
+	case r.shadow.space == inLDS && other.class >= ldsWrite && s.clock > arrival.complete[other.class]:
 		return lateWrite
 	}
 	return ""

@@ -27,6 +27,9 @@ func findingsIn(t testing.TB, w *Workload, code []byte, preset string, functiona
 	rt.Node().Engine.Log = io.Discard
 	values, err := w.Resolve(small[w.Name])
 	require.NoError(t, err)
+	if w == nbody {
+		values["size"] = 300 // so that its loop comes round
+	}
 	j := newJob(rt, code, values["seed"])
 	w.run(j, values)
 	j.close()
@@ -88,7 +91,9 @@ func TestCheckingFindsMostDeletedWaitsNopsAndBarriers(t *testing.T) {
 				lines := slices.Collect(isa.Disassemble(config.GPU.Target, object.Kernels[0].Descriptor.WaveSize(), code, function.Offset))
 				for n, line := range lines {
 					name := line.Inst.Op.Name
-					if !slices.Contains([]string{"s_waitcnt", "s_nop", "s_barrier"}, name) || w.module != "" && !strings.Contains(function.Name, w.Name) {
+					isPadding := name == "s_nop" && config.GPU.Target.Features().ALU.Interlocks
+					isOthers := w.module != "" && !strings.Contains(function.Name, w.Name)
+					if !slices.Contains([]string{"s_waitcnt", "s_nop", "s_barrier"}, name) || isPadding || isOthers {
 						continue
 					}
 					findings, _ := findingsIn(t, w, without(object, lines, n), preset, true)
