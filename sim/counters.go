@@ -70,6 +70,7 @@ const (
 	L3WriteBytes
 
 	AddressCycles
+	MissLineCycles
 	LDSCycles
 	CodeFills
 	Atomics
@@ -192,6 +193,7 @@ var counterInfos = [ExtensionCounters]CounterInfo{
 	L3WriteBytes: {Unit: inKiB, Timed: true, Meaning: "data written through L3"},
 
 	AddressCycles:  {Unit: inCycles, Timed: true, Meaning: "the time that L1's address units were busy"},
+	MissLineCycles: {Unit: inCycles, Timed: true, Meaning: "the time that places in L1's queues of misses were taken, summed over places"},
 	LDSCycles:      {Unit: inCycles, Timed: true, Meaning: "the time that LDS banks were busy, conflicts included"},
 	CodeFills:      {Unit: inLines, Timed: true, Meaning: "misses in the instruction caches"},
 	Atomics:        {Unit: inInstructions, Timed: true, Meaning: "vector atomics on the GPU's own memory"},

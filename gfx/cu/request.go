@@ -50,7 +50,7 @@ type request struct {
 
 	first, last      int32
 	busy, onDataPath int32  // cycles in the address unit, and on the return path
-	miss             uint32 // its number in the miss queue
+	miss, places     uint16 // its number in the miss queue, modulo more than that holds, and how much of it it takes
 
 	kind    requestKind
 	access  shader.AccessKind
@@ -152,6 +152,7 @@ func (o outside) Answer(m *message) sim.Cycles {
 	case vectorRequest:
 		if len(m.Lines) > 0 {
 			r.answer = o.sendLines(m, o.L1.Line)
+			r.tally.count[sim.MissLineCycles] += uint64(r.places) * uint64(r.answer+o.L1.Latency-m.At)
 			if r.access == shader.Atomic && m.Lines[0].Addr.Home() == r.wave.Program.Agent {
 				r.tally.count[sim.Atomics]++
 				r.tally.count[sim.AtomicCycles] += uint64(r.answer - r.start)

@@ -101,7 +101,9 @@ func (c *cluster) vectorAccess(cu *computeUnit, w *wave, now sim.Cycles) {
 	r.busy = int32(busy)
 	r.onDataPath = int32(onDataPath)
 	if len(leaving) > 0 {
-		r.miss = cu.misses.push(c.missQueueShare(leaving))
+		places := c.missQueueShare(leaving)
+		r.miss = uint16(cu.misses.push(places))
+		r.places = uint16(places)
 	}
 	c.noteUrgency(cu, m)
 }
@@ -130,7 +132,7 @@ func (c *cluster) vectorAnswered(m *message) sim.Cycles {
 	cu, busy := &c.cus[r.cu], sim.Cycles(r.busy)
 	if len(m.Lines) > 0 {
 		// Its lines leave the queue at the pace that they entered, so the next may follow the first.
-		cu.misses.at(r.miss).done = max(r.answer+c.L1.Latency-busy, m.At+c.InboundLatency)
+		cu.misses.at(uint32(r.miss)).done = max(r.answer+c.L1.Latency-busy, m.At+c.InboundLatency)
 	}
 	done := max(r.start+busy, r.answer) + c.L1.Latency
 	if !r.returns {

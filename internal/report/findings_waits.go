@@ -21,7 +21,7 @@ type wait struct {
 
 // waitFindings shares a percentage of the kernel's time, in which no resource is full, among what its waves wait for.
 // Beside a resource that is nearly full, ordinary waits are mostly its queue, and are left out.
-func (k *Kernel) waitFindings(percent float64, nearlyFull bool) (found []finding) {
+func (k *Kernel) waitFindings(percent float64, besideFull bool) (found []finding) {
 	a := &k.sum
 	explain := func(w wait, bound string) finding {
 		w.percent = percent * a.ofLife(w.cycles) / 100
@@ -37,11 +37,16 @@ func (k *Kernel) waitFindings(percent float64, nearlyFull bool) (found []finding
 	for _, w := range []wait{k.fetchWait(), k.preemptedWait()} {
 		found = append(found, explain(w, w.bound+":"))
 	}
-	if nearlyFull {
+	if besideFull {
 		return found
 	}
-	if a.scatter() >= scattered {
-		f := explain(k.scatterWait(memory), "uncoalesced: "+a.describeScatter()+", and")
+	switch w := k.memoryWait(memory); {
+	case k.missQueueFill() >= nearlyFull: // so more waves would not help
+		found = append(found, k.missQueueFinding(explain(w, "").percent))
+		memory = 0
+	case a.scatter() >= scattered:
+		w.finding = finding{cause: causeUncoalesced, weigh: extraLines}
+		f := explain(w, "uncoalesced: "+a.describeScatter()+", and")
 		f.percent *= 1 - 1/a.scatter()
 		found = append(found, f)
 	}
@@ -55,6 +60,9 @@ func (k *Kernel) waitFindings(percent float64, nearlyFull bool) (found []finding
 	few.weigh = worst.weigh
 	for _, w := range waits {
 		f := explain(w, w.bound+":")
+		if w.cause == causeLDSLatency { // bank conflicts are a finding of their own
+			f.percent = max(f.percent-a.ldsConflicts(), 0)
+		}
 		few.percent += lack * f.percent
 		f.percent *= 1 - lack
 		// The findings of scattered accesses and of few waves say what the waves wait for.
@@ -69,13 +77,40 @@ func (k *Kernel) waitFindings(percent float64, nearlyFull bool) (found []finding
 	return found
 }
 
-const causeLatency = "memory-latency"
+const (
+	causeLatency    = "memory-latency"
+	causeLDSLatency = "lds-latency"
+	latencyBound    = "latency-bound"
+)
 
-// scatterWait is the wait for vector memory, where accesses touch too many lines.
-func (k *Kernel) scatterWait(cycles float64) wait {
-	source, _ := k.sourceOfLoads()
-	extraLines := func(in *instruction) float64 { return in.of(sim.L1Accesses) * (1 - 1/in.scatter()) }
-	return wait{finding: finding{cause: causeUncoalesced, weigh: extraLines}, cycles: cycles, doing: "waiting on " + source}
+// extraLines weighs an instruction by the lines that it touches and would not need to.
+func extraLines(in *instruction) float64 { return in.of(sim.L1Accesses) * (1 - 1/in.scatter()) }
+
+// missQueueFill returns how full L1's queues of misses are, as a percentage. Any full resource beyond them fills them too.
+func (k *Kernel) missQueueFill() float64 {
+	cus, _ := k.inUse(inEachCU)
+	return k.sum.ofTime(k.sum.of(sim.MissLineCycles) / float64(max(k.sum.hardware.L1Misses, 1)) / cus)
+}
+
+func (k *Kernel) missQueueFinding(percent float64) finding {
+	f := finding{cause: "miss-queue", percent: percent, key: "gpu.l1.misses", weigh: counted(sim.MissLineCycles)}
+	load := fmt.Sprintf("L1's queues of misses are %.0f%% full", k.missQueueFill())
+	f.words = "bound by lines in flight: " + load
+	if k.sum.scatter() >= scattered {
+		f.cause = causeUncoalesced
+		f.words = fmt.Sprintf("uncoalesced: %s, and %s", k.sum.describeScatter(), load)
+	}
+	return f
+}
+
+// memoryWait is so many cycles of waiting on vector memory.
+func (k *Kernel) memoryWait(cycles float64) wait {
+	source, key := k.sourceOfLoads()
+	w := wait{finding{cause: causeLatency, key: key, weigh: causedBy(sim.AddressCycles)}, cycles, latencyBound, "waiting on " + source}
+	if scratch := k.typical.Scratch; scratch > 0 {
+		w.doing += fmt.Sprintf("; each work-item keeps %d bytes in scratch", scratch)
+	}
+	return w
 }
 
 func counted(c sim.Counter) func(*instruction) float64 {
@@ -142,16 +177,10 @@ func (k *Kernel) fetchWait() wait {
 
 // ordinaryWaits returns the rest of the waves' lives, given what is left of the wait for vector memory.
 func (k *Kernel) ordinaryWaits(memory float64) []wait {
-	const latencyBound = "latency-bound"
 	a := &k.sum
-	source, key := k.sourceOfLoads()
-	onMemory := "waiting on " + source
-	if scratch := k.typical.Scratch; scratch > 0 {
-		onMemory += fmt.Sprintf("; each work-item keeps %d bytes in scratch", scratch)
-	}
 	return []wait{
-		{finding{cause: causeLatency, key: key, weigh: causedBy(sim.AddressCycles)}, memory, latencyBound, onMemory},
-		{finding{cause: "lds-latency", key: "gpu.lds.latency", weigh: causedBy(sim.LDSCycles)}, a.of(sim.LDSWaitCycles), latencyBound, "waiting on LDS"},
+		k.memoryWait(memory),
+		{finding{cause: causeLDSLatency, key: "gpu.lds.latency", weigh: causedBy(sim.LDSCycles)}, a.of(sim.LDSWaitCycles), latencyBound, "waiting on LDS"},
 		{finding{cause: "scalar-latency", weigh: causedBy(sim.InstsSMEM)},
 			a.of(sim.LGKMWaitCycles) - a.of(sim.LDSWaitCycles), latencyBound, "waiting on scalar loads, such as those of its arguments"},
 		{finding{cause: "barriers", weigh: counted(sim.BarrierCycles)}, a.of(sim.BarrierCycles), "bound by barriers", "waiting for the others of their workgroup"},

@@ -12,6 +12,7 @@ type Units struct {
 	LDSPort           sim.Bytes // a cycle, for each SIMD
 	L1Line            sim.Bytes
 	L1Width, L1Fill   sim.Bytes // a cycle
+	L1Misses          int       // lines in flight
 	CodeLines         int       // in one instruction cache
 	CUsSharingCode    int
 	L2Channels        int

@@ -166,6 +166,9 @@ func (t *Toolchain) arguments(job *Job, w workspace) (args Command, source strin
 	} else {
 		args = append(args, "-I", filepath.Dir(job.File))
 	}
+	// Line tables name the original, so that listings and profiles can read it.
+	originalDir, _ := filepath.Split(job.File)
+	args = append(args, "-fdebug-prefix-map="+filepath.Dir(source)+"/="+originalDir)
 	if job.Reproducible {
 		script, err := w.write("reproducible.ld", "OVERWRITE_SECTIONS { /DISCARD/ : { *(.comment) } }\n")
 		if err != nil {

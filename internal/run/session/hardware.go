@@ -74,7 +74,7 @@ func units(c *machine.Config) report.Units {
 		toMemory += sim.NewClock(cmp.Or(m.L3Clock, g.Clock)).Time(m.L3.Latency)
 	}
 	return report.Units{
-		IssuePeriod: g.CU.IssuePeriod, LDSPort: g.CU.LDS.Port, L1Line: l1.Line, L1Width: l1.Width, L1Fill: l1.FillWidth,
+		IssuePeriod: g.CU.IssuePeriod, LDSPort: g.CU.LDS.Port, L1Line: l1.Line, L1Width: l1.Width, L1Fill: l1.FillWidth, L1Misses: l1.Misses,
 		CodeLines: int(g.CU.Code.Size / g.CU.Code.Line), CUsSharingCode: g.CU.Sharing,
 		L2Channels: g.XCDs * m.L2.Channels, L3Channels: m.L3.Channels, FabricWrite: m.FabricWriteBandwidth * sim.Rate(g.XCDs),
 		DRAMChannels: m.DRAM.Channels, DRAMBanks: m.DRAM.Channels * m.DRAM.Banks, RowCycle: m.DRAM.RowCycle,

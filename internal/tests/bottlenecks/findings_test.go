@@ -23,6 +23,8 @@ func TestTheTopFindingNamesTheBottleneckAndItsReliefHelps(t *testing.T) {
 		{"mi300x products groups=1216 n=128", "matrix", "the matrix units", "gpu.matrix.f16=2"},
 		{"mi210 columns groups=208 n=64", "bank-conflicts", "LDS bank conflicts", "gpu.lds.banks=64"},
 		{"mi210 rows groups=416 n=32", "uncoalesced", "64 cache lines where 4 would", "gpu.cus=208"},
+		{"mi300x scatter groups=304 n=32", "uncoalesced", "queues of misses", "gpu.l1.misses=1024"},
+		{"mi210 stream groups=2048 size=8MiB gpu.l1.misses=16", "miss-queue", "lines in flight", "gpu.l1.misses=64"},
 		{"rx7900xtx reread groups=416 n=32", "l2", "L2's channels", "gpu.l2.channels=48"},
 		{"mi300x vecadd size=8388608", "l3", "L3's channels", "gpu.l3.channels=256"},
 		{"mi210 stream groups=4096 size=16MiB", "dram", "device memory", "gpu.dram.bandwidth=3300GB/s"},

@@ -55,7 +55,7 @@ func TestAWaitIsChargedToItsLoad(t *testing.T) {
 
 	lines := rows(t, dir, "source_profile.csv")
 	hottest := slices.MaxFunc(lines, func(a, b row) int { return int(a.number("Charged_Percent") - b.number("Charged_Percent")) })
-	assert.Equal(t, []string{"kernels.cl", markedLine(t, "chase")}, []string{hottest["File"], hottest["Line"]})
+	assert.Equal(t, []string{"testdata/kernels.cl", markedLine(t, "chase")}, []string{hottest["File"], hottest["Line"]})
 	assert.Contains(t, hottest["Source"], "at += 1024")
 }
 

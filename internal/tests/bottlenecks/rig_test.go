@@ -24,7 +24,7 @@ func run(t *testing.T, command string, change func(*scenarios.Options)) string {
 	s, err := scenarios.Find(words[1])
 	if err != nil {
 		o.Params["kernel"] = words[1]
-		s, err = scenarios.Find("launch.star")
+		s, err = scenarios.Find("testdata/launch.star")
 	}
 	require.NoError(t, err)
 	for _, pair := range words[2:] {
@@ -40,14 +40,6 @@ func run(t *testing.T, command string, change func(*scenarios.Options)) string {
 	_, err = s.Run(t.Context(), o)
 	require.NoError(t, err, command)
 	return o.Out
-}
-
-// The line tables name their source from the directory in which it was compiled.
-func TestMain(m *testing.M) {
-	if err := os.Chdir("testdata"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
 }
 
 type row map[string]string
@@ -85,7 +77,7 @@ func sum(all []row, columns ...string) (total float64) {
 
 // markedLine returns the number of the line of kernels.cl that ends in a comment with a kernel's name, or "".
 func markedLine(t *testing.T, kernel string) string {
-	source, err := os.ReadFile("kernels.cl")
+	source, err := os.ReadFile("testdata/kernels.cl")
 	require.NoError(t, err)
 	for i, line := range strings.Split(string(source), "\n") {
 		if strings.HasSuffix(line, "// "+kernel) {

@@ -67,6 +67,12 @@ KERNEL(stream) {
   if (x.x + x.y + x.z + x.w < 0) out[ID] = 0;
 }
 
+// The lanes' lines all fall in one of L1's tag banks, so they fill its part of the queue of misses.
+KERNEL(scatter) {
+  for (uint i = 0; i < n; i++)
+    ((global float *)in)[LANE % 64 * 2048 + (ID / 64 + i * 16) % 2048] = i; // scatter
+}
+
 KERNEL(count) {
   __atomic_fetch_add((global uint *)out + LANE % 2, LANE, __ATOMIC_RELAXED); // count
 }
