@@ -31,3 +31,10 @@ type Request struct {
 	// At is when it arrives. That may be before an earlier request's At, but never before Now, which never goes back.
 	Now, At sim.Time
 }
+
+// Calendar is a resource that serves one request at a time, such as a bus. Unlike a next-free time
+// it fills gaps, so a booking far ahead delays nothing that comes earlier.
+type Calendar interface {
+	// Reserve books d of service, none of it before at, and returns when the last of it ends. now is Request.Now.
+	Reserve(now, at, d sim.Time) sim.Time
+}

@@ -53,4 +53,6 @@ type Site struct {
 	Sets  int
 	// DRAM describes the memory of a Mapping or a Memory.
 	DRAM memory.DRAMConfig
+	// NewCalendar returns a free resource for a Memory, whose usual booking lasts so long.
+	NewCalendar func(usual sim.Time) Calendar
 }

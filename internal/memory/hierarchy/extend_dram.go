@@ -37,6 +37,7 @@ func newDRAMExtension[Model any](set *extension.Set, kind *extension.Kind, name 
 // extend gives a memory the extensions that its keys name.
 func (d *dram) extend(set *extension.Set, agent sim.Agent, section string) {
 	site := ext.Site{Agent: agent, Section: section, DRAM: d.DRAMConfig}
+	site.NewCalendar = func(usual sim.Time) ext.Calendar { return new(NewCalendar(usual)) }
 	d.mapping = newDRAMExtension[ext.Mapping](set, mappings, d.Mapping, site)
 	d.model = newDRAMExtension[ext.Memory](set, memories, d.Model, site)
 }

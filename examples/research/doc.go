@@ -1,0 +1,2 @@
+// Package research has one extension of each kind, a file each. docs/tutorial.md builds and sweeps them.
+package research

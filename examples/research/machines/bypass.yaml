@@ -1,0 +1,4 @@
+extends: mi300x
+gpu:
+  l1:
+    policy: no-reuse

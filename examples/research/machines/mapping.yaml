@@ -1,0 +1,4 @@
+extends: mi300x
+gpu:
+  dram:
+    mapping: whole-rows

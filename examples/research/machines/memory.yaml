@@ -1,0 +1,4 @@
+extends: mi300x
+gpu:
+  dram:
+    model: two-tier

@@ -1,0 +1,4 @@
+extends: mi300x
+gpu:
+  cp:
+    placement: chunked

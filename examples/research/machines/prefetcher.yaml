@@ -1,0 +1,4 @@
+extends: mi300x
+gpu:
+  l2:
+    prefetcher: next-line

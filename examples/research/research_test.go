@@ -1,0 +1,55 @@
+package research
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/sarchlab/akita/v3/mem/idealmemcontroller"
+	akita "github.com/sarchlab/akita/v3/sim"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/scenarios/workloads"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// kernelTime runs a bundled workload, which checks its own result.
+func kernelTime(t testing.TB, machine, workload string, values workloads.Values, settings ...string) (total sim.Time) {
+	rt, err := hip.Open(machine, settings...)
+	require.NoError(t, err)
+	defer rt.Close()
+	rt.Node().Engine.Observe(sim.Observer(func(r sim.Record) {
+		if d, ok := r.(*sim.Dispatch); ok {
+			total += d.Duration()
+		}
+	}))
+	_, err = workloads.Find(workload).Run(rt, values)
+	require.NoError(t, err)
+	return total
+}
+
+func machines(t testing.TB) []string {
+	files, _ := filepath.Glob("machines/*.yaml")
+	require.NotEmpty(t, files)
+	return files
+}
+
+func TestEachExtensionChangesTheTimeAndNotTheResult(t *testing.T) {
+	run := func(machine string) sim.Time {
+		return kernelTime(t, machine, "stencil", workloads.Values{"size": 300, "steps": 1}, "gpu.xcds=2", "gpu.cus=4", "ext.no_reuse.patience=1")
+	}
+	usual := run("mi300x")
+	for _, machine := range machines(t) {
+		assert.NotEqual(t, usual, run(machine), machine)
+	}
+}
+
+func TestAkitasControllerAnswersAfterItsLatency(t *testing.T) {
+	engine := akita.NewSerialEngine()
+	controller := idealmemcontroller.MakeBuilder().WithEngine(engine).WithLatency(70).WithNewStorage(capacity).Build("Memory")
+	a := newAsker(engine, controller.GetPortByName("Top"))
+	for offset := range uint64(3) {
+		assert.InDelta(t, float64(70*sim.Nanosecond), float64(a.read(offset<<30)), float64(3*sim.Nanosecond), "the wire takes a cycle each way")
+	}
+}
