@@ -13,7 +13,7 @@ type WaveScheduler interface {
 	Before(a, b *Wave) bool
 }
 
-// Wave is what a WaveScheduler knows of a wave.
+// Wave is what a WaveScheduler knows of a wave. It must not change it, or keep the pointer.
 type Wave struct {
 	// Arrival numbers a SIMD's waves as they come to it, so the oldest has the lowest.
 	Arrival uint64

@@ -33,7 +33,7 @@ import (
 //		Misses ext.Counter `counter:"misses" doc:"misses that it saw"`
 //	}
 //
-// A method Init(Site) is called on each copy before any other. A method Validate() error refuses keys that do not fit together.
+// A method Init(Site) is called on each copy before any other, and counts nothing. A method Validate() error refuses keys that do not fit together.
 func Register[Struct any](name, doc string, defaults Struct) {
 	types := extension.Types{Counter: reflect.TypeFor[Counter](), Site: reflect.TypeFor[Site]()}
 	extension.Register(name, doc, reflect.ValueOf(&defaults).Elem(), types)

@@ -102,3 +102,23 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Fatalf("%s never held %q", args[0], args[1])
 }
+
+// The script follows docs/tutorial.md, whose Go file it is given.
+func TestBuildingWithExtensions(t *testing.T) {
+	if !testenv.CI() {
+		t.Skip("it builds gfxsim and the HIP library; set CI to run it")
+	}
+	testenv.Need(t, toolchain.Check(toolchain.HIP))
+	testenv.Need(t, program.CheckBuildTools(t.Context()))
+	examples, err := filepath.Abs("../../examples")
+	require.NoError(t, err)
+	idea := filepath.Join(t.TempDir(), "runs.go")
+	require.NoError(t, os.WriteFile(idea, []byte(blocks(t, "docs/tutorial.md", "go")[0]), 0o600))
+	variables := []string{"GFXSIM_CACHE=" + t.TempDir(), "EXAMPLES=" + examples, "IDEA=" + idea}
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GONOSUMDB", "GOSUMDB"} {
+		value, err := exec.CommandContext(t.Context(), "go", "env", name).Output()
+		require.NoError(t, err)
+		variables = append(variables, name+"="+string(bytes.TrimSpace(value)))
+	}
+	runScripts(t, "building", variables...)
+}

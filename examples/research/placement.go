@@ -3,7 +3,7 @@ package research
 import "github.com/gfxsim/gfxsim/ext"
 
 func init() {
-	ext.Register("chunked", "runs of neighbouring workgroups share an XCD, and so an L2", chunked{Run: 64})
+	ext.Register("chunked", "runs of neighbouring workgroups share an XCD, and so an L2", chunked{Run: 16})
 }
 
 // chunked undoes the hardware's dealing of workgroups in turn, under which neighbours meet in no cache but L3.

@@ -24,8 +24,7 @@ type thread struct {
 	profile  profile // nil unless asked for
 	issuing  []*wave // for host_prefetch.go
 	loads    lateLoads
-	patterns *shader.Patterns          // nil on the plain path
-	ranks    [scoreboard.MaxWaves]rank // for scheduler.go
+	patterns *shader.Patterns // nil on the plain path
 	_        cacheLinePad
 }
 

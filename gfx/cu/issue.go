@@ -81,6 +81,7 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 		c.tally(w).count[sim.SleepCycles] += uint64(cycles)
 	case shader.SetPrio:
 		w.Priority = uint8(op.Imm % priorityLevels)
+		w.setPriority()
 		s.rankChanged()
 	case shader.Barrier:
 		c.count(w, now)

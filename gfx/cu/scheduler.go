@@ -38,6 +38,7 @@ const priorityLevels = 4
 type rank struct {
 	priority int
 	ext.Wave
+	port scoreboard.Port // that it holds, if it does
 }
 
 // outranks is the order of waves.
@@ -60,66 +61,54 @@ type order struct {
 	lowest  rank
 	before  func(a, b *ext.Wave) bool
 	outside *outsideScheduler // nil for a bundled scheduler
-	// lastOnPort is the Arrival of the wave that last issued to each port.
-	lastOnPort [scoreboard.NumPorts]uint64
+	// holders has, for each port, the wave of which HoldsPort is true.
+	holders [scoreboard.NumPorts]*wave
 }
 
-// history is what a wave has issued. It is kept only for a scheduler that uses it.
-type history struct {
-	issued, accesses uint64
-	lastIssue        sim.Cycles
-	lastPort         scoreboard.Port
-}
-
-// setRank fills in a wave's rank.
-func (c *cluster) setRank(r *rank, w *wave) {
-	r.priority = w.dispatch.Priority*priorityLevels + int(w.Priority)
-	r.Arrival = w.arrival
-	if c.usesHistory {
-		h := &w.history
-		r.Workgroup = w.workgroup.serial
-		r.Issued, r.Accesses = h.issued, h.accesses
-		r.LastIssue = h.lastIssue
-		r.HoldsPort = h.lastPort != scoreboard.NoPort && w.simd.lastOnPort[h.lastPort] == w.arrival
-	}
-}
-
-// ranks returns the working space of the thread that is running the cluster.
-func (c *cluster) ranks() *[scoreboard.MaxWaves]rank { return &c.host.threads[c.step.Thread].ranks }
+func (w *wave) setPriority() { w.rank.priority = w.dispatch.Priority*priorityLevels + int(w.Priority) }
 
 // admit gives a new wave its position.
 func (c *cluster) admit(w *wave) {
 	s := w.simd
 	s.arrivals++
-	w.arrival = s.arrivals
-	if c.usesHistory {
-		w.history = history{}
-	}
+	w.rank = rank{}
+	w.rank.Arrival, w.rank.Workgroup = s.arrivals, w.workgroup.serial
+	w.setPriority()
 	s.put(s.Count, w, unknown, scoreboard.NoPort)
 	s.Count++
-	r := &c.ranks()[0]
-	c.setRank(r, w)
-	if s.outside == nil && (s.Count == 1 || s.outranks(&s.lowest, r)) {
-		s.lowest = *r
+	if s.outside == nil && (s.Count == 1 || s.outranks(&s.lowest, &w.rank)) {
+		s.lowest = w.rank
 	} else {
-		c.sort(s)
+		s.sort()
 	}
 }
 
-// noteIssue adds a wave's next instruction, which is issuing, to its history.
+// noteIssue adds a wave's next instruction, which is issuing, to its rank. It is called only for a scheduler that uses history.
 func (c *cluster) noteIssue(w *wave, now sim.Cycles) {
-	h := &w.history
-	h.issued++
-	h.lastIssue = now
-	h.lastPort = c.portOf(w.op)
-	w.simd.lastOnPort[h.lastPort] = w.arrival
-	w.simd.rankChanged()
+	s, r := w.simd, &w.rank
+	r.Issued++
+	r.LastIssue = now
 	if kind := w.op.Kind; kind == shader.VMEM || kind == shader.Flat {
-		h.accesses++
+		r.Accesses++
 	}
-	if outside := w.simd.outside; outside != nil && outside.listener != nil {
-		c.setRank(&outside.shown, w)
-		outside.issued(c.clock.Time(now), &c.tally(w).count)
+	s.releasePort(w)
+	if port := c.portOf(w.op); port != scoreboard.NoPort {
+		if last := s.holders[port]; last != nil {
+			s.releasePort(last)
+		}
+		s.holders[port] = w
+		r.HoldsPort, r.port = true, port
+	}
+	s.rankChanged()
+	if outside := s.outside; outside != nil && outside.listener != nil {
+		outside.issued(&r.Wave, c.clock.Time(now), &c.tally(w).count)
+	}
+}
+
+func (s *simd) releasePort(w *wave) {
+	if w.rank.HoldsPort {
+		w.rank.HoldsPort = false
+		s.holders[w.rank.port] = nil
 	}
 }
 
@@ -133,47 +122,37 @@ func (c *cluster) Reorder(simd uint8) {
 	s := &c.simds[simd]
 	s.closeGaps()
 	if s.unsorted && s.Count > 0 {
-		c.sort(s)
+		s.sort()
 	}
 	s.unsorted = false
 	s.Stale = false
 }
 
 // sort puts a SIMD's waves in order.
-func (c *cluster) sort(s *simd) {
-	ranks := c.ranks()[:s.Count]
-	var order [scoreboard.MaxWaves]uint8 // the old position of the wave for each new one
-	for position, w := range s.waves[:s.Count] {
-		c.setRank(&ranks[position], w)
-	}
-	if s.outside == nil {
-		s.sortRanks(ranks, &order)
-	} else if !s.sortGuarded(ranks, &order) {
+func (s *simd) sort() {
+	if s.outside != nil {
+		s.sortGuarded()
 		return
 	}
-	s.lowest = ranks[order[s.Count-1]]
-	first := uint8(0) // that changes
-	for first < s.Count && order[first] == first {
-		first++
-	}
-	if first == s.Count {
-		return
-	}
-	waves := s.waves
-	ready, needs := s.Ready, s.Needs
-	for to := first; to < s.Count; to++ {
-		from := order[to]
-		s.put(to, waves[from], ready[from], needs[from])
-	}
+	s.sortByInsertion()
+	s.lowest = s.waves[s.Count-1].rank
 }
 
-// sortRanks finds the order of some ranks, by insertion.
-func (s *simd) sortRanks(ranks []rank, order *[scoreboard.MaxWaves]uint8) {
-	for from := range ranks {
-		to := from
-		for ; to > 0 && s.outranks(&ranks[from], &ranks[order[to-1]]); to-- {
-			order[to] = order[to-1]
+// sortByInsertion moves a wave only once it knows where, so a scheduler that panics loses none.
+func (s *simd) sortByInsertion() {
+	waves := s.waves[:s.Count]
+	for from := 1; from < len(waves); from++ {
+		w, to := waves[from], from
+		for to > 0 && s.outranks(&w.rank, &waves[to-1].rank) {
+			to--
 		}
-		order[to] = uint8(from)
+		if to == from {
+			continue
+		}
+		ready, needs := s.Ready[from], s.Needs[from]
+		for i := from; i > to; i-- {
+			s.put(uint8(i), waves[i-1], s.Ready[i-1], s.Needs[i-1])
+		}
+		s.put(uint8(to), w, ready, needs)
 	}
 }

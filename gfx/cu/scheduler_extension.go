@@ -2,7 +2,6 @@ package cu
 
 import (
 	"github.com/gfxsim/gfxsim/ext"
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/base/extension"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -11,7 +10,6 @@ import (
 type outsideScheduler struct {
 	*extension.Instance
 	listener issueListener // or nil
-	shown    rank
 }
 
 type issueListener interface{ Issued(*ext.Wave) }
@@ -30,22 +28,20 @@ func (s *simd) setUpScheduler(g *GPU) {
 	s.outside.listener, _ = in.Model.(issueListener)
 }
 
-// issued tells the listener of the instruction that the wave in shown has issued.
-func (o *outsideScheduler) issued(at sim.Time, count *sim.Counters) {
+// issued tells the listener that a wave has issued an instruction.
+func (o *outsideScheduler) issued(w *ext.Wave, at sim.Time, count *sim.Counters) {
 	defer o.Leave(at, count)
-	o.listener.Issued(&o.shown.Wave)
+	o.listener.Issued(w)
 }
 
-// sortGuarded is sortRanks for a scheduler that may panic, or count where it must not. The waves then keep their order.
-func (s *simd) sortGuarded(ranks []rank, order *[scoreboard.MaxWaves]uint8) (ok bool) {
+// sortGuarded is sort for a scheduler that may panic, or count where it must not.
+func (s *simd) sortGuarded() {
 	defer s.outside.Guard()
-	counted := s.outside.HasCounted() // in Init
-	s.sortRanks(ranks, order)
-	if w := &ranks[0].Wave; len(ranks) == 1 && s.before(w, w) {
+	s.sortByInsertion()
+	if w := &s.waves[0].rank.Wave; s.Count == 1 && s.before(w, w) {
 		s.outside.Refuse("says that a wave goes before itself; Before must be strict, as < is")
 	}
-	if !counted && s.outside.HasCounted() {
+	if s.outside.HasCounted() {
 		s.outside.Refuse("counted in Before, which is called any number of times; count in a method Issued(*ext.Wave)")
 	}
-	return true
 }

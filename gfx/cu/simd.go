@@ -26,6 +26,7 @@ func (s *simd) put(position uint8, w *wave, ready sim.Cycles, needs scoreboard.P
 }
 
 func (s *simd) remove(w *wave) {
+	s.releasePort(w)
 	s.waves[w.position] = nil
 	s.Ready[w.position] = unknown
 	s.Stale = true

@@ -35,7 +35,7 @@ type wave struct {
 	profiled    *waveProfile // or nil
 	shader.Wave
 	firstCompletions [6]completion
-	history          history
+	rank             rank
 	retry            *vm.PageFault // that last parked it
 }
 
@@ -63,7 +63,6 @@ type timing struct {
 	vectors   uint8                      // VALU instructions issued, modulo 256
 	results   [trackedResults]sim.Cycles // when the results of the last of those can be used
 
-	arrival uint64     // as in ext.Wave
-	born    sim.Cycles // when it came to its SIMD
+	born sim.Cycles // when it came to its SIMD
 	prefetched
 }

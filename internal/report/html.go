@@ -47,17 +47,20 @@ type page struct {
 	Quantities map[string]float64 `json:"quantities"`
 	Timelines  []*storedTimeline  `json:"timelines"`
 
-	processDirs int // of a stored run that has a directory for each process, or 0
+	parts []part // if its tables come from several directories
 }
 
-// WriteHTML writes one self-contained page about the run or the sweep in dir.
+// part is one of those directories, and its value of the page's one key.
+type part struct{ value, dir string }
+
+// WriteHTML writes one self-contained page about the run or the sweep in dir, or that compares that run with another.
 // It replaces an earlier page at path, but no other file.
-func WriteHTML(dir, path string) error {
+func WriteHTML(dir, path string, other ...string) error {
 	p := &page{Keys: []string{}, Tables: map[string]*storedTable{}, Quantities: map[string]float64{}}
 	for _, s := range states {
 		p.States = append(p.States, [2]string{s.column, s.label})
 	}
-	if err := p.read(dir); err != nil {
+	if err := p.read(dir, other); err != nil {
 		return err
 	}
 	if old, err := os.Open(path); err == nil {
@@ -85,12 +88,14 @@ func (p *page) render(out io.Writer) error {
 		Page   *page
 		Style  template.CSS
 		Script template.JS
-	}{p, template.CSS(asset("page.css")), template.JS(asset("dom.js", "plot.js", "timeline.js", "page.js"))})
+	}{p, template.CSS(asset("page.css")), template.JS(asset("dom.js", "plot.js", "memory.js", "compare.js", "timeline.js", "page.js"))})
 }
 
-func (p *page) read(dir string) error {
+func (p *page) read(dir string, other []string) error {
 	read := p.readRun
-	if _, err := os.Stat(filepath.Join(dir, SweepFile)); err == nil {
+	if len(other) > 0 {
+		read = func(dir string) error { return p.readRuns([]string{dir, other[0]}) }
+	} else if _, err := os.Stat(filepath.Join(dir, SweepFile)); err == nil {
 		read = p.readSweep
 	} else if _, err := os.Stat(filepath.Join(dir, RunFile)); err != nil {
 		return fmt.Errorf("%s is not the directory of a run or a sweep: it has neither %s nor %s", dir, RunFile, SweepFile)
@@ -98,8 +103,12 @@ func (p *page) read(dir string) error {
 	if err := read(dir); err != nil {
 		return err
 	}
-	for _, id := range []tableID{kernelAnalysis, instructionProfile, preemptionsCSV, tenantsCSV, resultsCSV} {
-		t, err := p.readTable(dir, tables[id].name)
+	names := []string{extensionTable.name}
+	for _, id := range []tableID{kernelAnalysis, kernelMemory, instructionProfile, preemptionsCSV, tenantsCSV, resultsCSV} {
+		names = append(names, tables[id].name)
+	}
+	for _, name := range names {
+		t, err := p.readTable(dir, name)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -117,6 +126,13 @@ func (p *page) readRun(dir string) error {
 	p.Status, p.Error = run.Status, run.Error
 	p.Warnings = warningTexts(ReadWarnings(dir))
 	p.Facts = [][2]string{{"GPUs", run.Machine["gpus"] + " x " + run.Machine["gpu.target"]}, {"Mode", run.Mode}}
+	p.addChanges(run.Set)
+	for _, e := range run.Extensions {
+		p.Facts = append(p.Facts, [2]string{e.Kind, e.Name + ", of " + e.Package})
+	}
+	if run.IntervalNs > 0 {
+		p.Facts = append(p.Facts, [2]string{"Interval", sim.Time(run.IntervalNs * float64(sim.Nanosecond)).Rounded()})
+	}
 	if len(run.TimedOnly) > 0 {
 		p.Facts = append(p.Facts, [2]string{"Timed only", strings.Join(run.TimedOnly, " ")})
 	}
@@ -159,6 +175,10 @@ func (p *page) readSweep(dir string) error {
 	p.Title, p.Status = "Sweep of "+subject(s.Scenario, s.Command), s.Status
 	p.Warnings = s.warnings(dir)
 	p.Facts = [][2]string{{"Points", strconv.Itoa(len(s.points.Rows))}}
+	if s.Options.Machine != "" {
+		p.Facts = append(p.Facts, [2]string{"Machine", s.Options.Machine})
+	}
+	p.addChanges(s.Options.Set)
 	for _, a := range s.Axes {
 		p.Keys, p.Facts = append(p.Keys, a.Key), append(p.Facts, [2]string{a.Key, cell(strings.Join(a.Values, ", "))})
 		for _, text := range a.Values {
@@ -193,6 +213,13 @@ func (p *page) readSweep(dir string) error {
 		p.Timelines = append(p.Timelines, t)
 	}
 	return nil
+}
+
+// addChanges shows each --set in the header.
+func (p *page) addChanges(set []string) {
+	for _, pair := range set {
+		p.Facts = append(p.Facts, [2]string{"--set", pair})
+	}
 }
 
 // quantity reads a size, a duration, a frequency or a bandwidth.

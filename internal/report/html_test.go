@@ -22,16 +22,19 @@ import (
 
 // sampleRun writes a run that has something for every section of the page.
 func sampleRun(t *testing.T, dir string, scale int) Totals {
-	w, err := Create(dir, Run{Scenario: awkwardNames[2], Machine: map[string]string{"name": "m"}}, testHardware)
+	w, err := Create(dir, Run{Scenario: awkwardNames[2], IntervalNs: 1000, Set: []string{"gpus=" + strconv.Itoa(scale)},
+		Machine: map[string]string{"name": "m", "gpus": strconv.Itoa(scale)}}, testHardware)
 	require.NoError(t, err)
 	for i, name := range awkwardNames {
 		d := dispatch(i+1, name, span(1000*i, 1000*i+100*scale))
 		d.Counters[sim.FLOPs], d.Counters[sim.FLOPCycles], d.Counters[sim.FetchBytes] = 1000, 100, 500
+		d.Counters[sim.L2ReadBytes], d.Counters[sim.L2WriteBytes], d.Counters[sim.DRAMReadBytes] = 3000, 1000, 500
 		w.Record(&sim.APICall{Span: span(1000*i, 1000*i+5), Origin: d.Origin, Function: "hipLaunchKernel"})
 		w.Record(d)
 		w.Record(&sim.Profile{Kernel: name, Instructions: []sim.InstructionProfile{{Text: "s_endpgm", Count: 1, Cycles: 4}}})
 		require.NoError(t, w.Result(Field{Name: "size", Value: strconv.Itoa(scale)}, Field{Name: "name", Value: name}, Field{Name: "time_ns", Value: strconv.Itoa(i * scale)}))
 	}
+	w.Record(&sim.Sample{Span: span(1000, 2000), Readings: []sim.Reading{{Agent: 1, Name: "L2_Read_GBps", Value: 2.5}, {Agent: 1, Name: "IPC"}}})
 	w.Record(&sim.Transfer{Span: span(10, 90), Path: sim.PathDirect, Engine: "GPU[0].SDMA[1]", To: 1})
 	w.Record(&sim.Preemption{Process: 1, Agent: 1, Queue: 1, Reason: "quantum", Request: 1000, Saved: 2000})
 	return finish(t, w).Run.Totals
@@ -96,9 +99,9 @@ func TestALongTimelineIsThinnedButLosesNoSlice(t *testing.T) {
 
 // rendered returns what a browser with no network makes of a directory's page: its title and body, without scripts.
 // A script runs after the page's own.
-func rendered(t *testing.T, dir, script string) string {
+func rendered(t *testing.T, dir, script string, other ...string) string {
 	page := filepath.Join(dir, "report.html")
-	require.NoError(t, WriteHTML(dir, page))
+	require.NoError(t, WriteHTML(dir, page, other...))
 	text, err := os.ReadFile(page)
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(page, bytes.Replace(text, []byte("\n</script>"), []byte("\n"+script+"\n</script>"), 1), 0o600))
@@ -129,6 +132,7 @@ func TestRunPageInChromium(t *testing.T) {
 	sampleRun(t, dir, 1)
 	dom := rendered(t, dir, "")
 	for _, want := range append([]string{"<h2>Findings", "<h2>Where wave cycles went", "<h2>Preemptions", "s_endpgm", "GFLOP/s",
+		"<dd>gpus=1</dd>", "GPU 0: L2_Read_GBps", ">L2 800 GB/s<", ">DRAM 100 GB/s<", ">400 GFLOP/s<", ">5% of peak<",
 		"Host: Process 1 thread 1", "GPU 0: Process 1 queue 1 preemptions", "GPU 0: SDMA[1]"}, awkwardNames...) {
 		assert.Contains(t, dom, want)
 	}
@@ -143,6 +147,43 @@ func TestThePageOfAStoredRunShowsEachProcessDirectory(t *testing.T) {
 	for _, want := range []string{"./b: failed", "process 2: why", "Process=2 two", "did not contend", ">Process=2</option>"} {
 		assert.Contains(t, dom, want)
 	}
+}
+
+func TestTwoRunsAreCompared(t *testing.T) {
+	a, b := t.TempDir(), t.TempDir()
+	sampleRun(t, a, 1)
+	sampleRun(t, b, 3)
+	dom := rendered(t, a, "", b)
+	for _, want := range []string{"<h2>What differs", `title="gpus"`, ">300 ns<", ">+200%<", "B: Memory chart"} {
+		assert.Contains(t, dom, want)
+	}
+}
+
+// In 100 ns L2 could read 3000 bytes at 1000 GB/s and write 1000 at 500 GB/s twenty times.
+func TestALevelsPeakIsThatOfItsMixOfReadsAndWrites(t *testing.T) {
+	dir := t.TempDir()
+	sampleRun(t, dir, 1)
+	l2 := rows(t, dir, "kernel_memory.csv")[0]
+	assert.Equal(t, []string{"L2", "40", "800", "5"}, []string{l2["Level"], l2["GBps"], l2["Peak_GBps"], l2["Peak_Percent"]})
+}
+
+func TestALongSeriesIsThinnedButKeepsItsArea(t *testing.T) {
+	const samples, most = 5000, 100
+	w, err := Create(t.TempDir(), Run{IntervalNs: 1000}, testHardware)
+	require.NoError(t, err)
+	for i := range samples {
+		w.Record(&sim.Sample{Span: span(2000*i+1000, 2000*i+2000), Readings: []sim.Reading{{Name: "IPC", Value: 3}}})
+	}
+	finish(t, w)
+	assert.Len(t, rows(t, w.dir, seriesTable.name), 2*samples, "a row for each idle stretch too")
+	series, err := readSeries(w.dir, most)
+	require.NoError(t, err)
+	area := 0.0
+	for _, step := range series[0].Steps {
+		area += step.area()
+	}
+	assert.LessOrEqual(t, len(series[0].Steps), 2*most)
+	assert.InEpsilon(t, 3*samples, area, 1e-3)
 }
 
 func TestSweepPageInChromium(t *testing.T) {

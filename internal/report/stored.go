@@ -65,6 +65,10 @@ type storedSweep struct {
 		Key    string   `json:"key"`
 		Values []string `json:"values"`
 	} `json:"vary"`
+	Options struct {
+		Machine string   `json:"machine"`
+		Set     []string `json:"set"`
+	} `json:"options"`
 
 	points *storedTable
 }

@@ -2,7 +2,10 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,9 +27,10 @@ func storedProcesses(dir string) (further []Run) {
 }
 
 func (p *page) readProcesses(dir string, runs []Run) error {
-	p.processDirs, p.Keys = len(runs), []string{processKey}
+	p.Keys = []string{processKey}
 	p.Warnings = append(p.Warnings, "each of the processes had a machine and a clock of its own, so they did not contend")
 	for i, run := range runs {
+		p.parts = append(p.parts, part{strconv.Itoa(i + 1), ProcessDir(dir, i+1)})
 		p.Facts = append(p.Facts, [2]string{fmt.Sprint("Process ", i+1), cell(strings.Join(run.Command, " ")) + ": " + string(run.Status)})
 		if p.Status == Complete && run.Status != Complete {
 			p.Status, p.Error = run.Status, cmp.Or(p.Error, fmt.Sprintf("process %d: %s", i+1, run.Error))
@@ -44,20 +48,28 @@ func (p *page) readProcesses(dir string, runs []Run) error {
 	return nil
 }
 
-// readTable joins the tables of all the processes, if they have one each.
+// readTable joins the tables of all the page's parts, if it has any. A part may lack the table.
 func (p *page) readTable(dir, name string) (*storedTable, error) {
-	all, err := readTable(dir, name, pageRows)
-	if err != nil || p.processDirs == 0 {
-		return all, err
+	if len(p.parts) == 0 {
+		return readTable(dir, name, pageRows)
 	}
-	all = &storedTable{File: all.File, Columns: append([]string{processKey}, all.Columns...)}
-	for n := 1; n <= p.processDirs; n++ {
-		t, err := readTable(ProcessDir(dir, n), name, pageRows/p.processDirs)
-		if err != nil {
+	all := &storedTable{File: name, Columns: slices.Clone(p.Keys)}
+	for _, part := range p.parts {
+		t, err := readTable(part.dir, name, pageRows/len(p.parts))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return all, err
 		}
+		for _, column := range t.Columns {
+			if !slices.Contains(all.Columns, column) {
+				all.Columns = append(all.Columns, column)
+			}
+		}
 		for _, values := range t.Rows {
-			all.Rows = append(all.Rows, append([]string{strconv.Itoa(n)}, values...))
+			joined := []string{part.value}
+			for _, column := range all.Columns[1:] {
+				joined = append(joined, t.text(values, column))
+			}
+			all.Rows = append(all.Rows, joined)
 		}
 		all.More += t.More
 	}

@@ -16,7 +16,8 @@ type storedTimeline struct {
 	Label string        `json:"label"`
 	Lanes []*storedLane `json:"lanes"`
 	// Kinds holds each distinct category and name.
-	Kinds [][2]string `json:"kinds"`
+	Kinds  [][2]string     `json:"kinds"`
+	Series []*storedSeries `json:"series"`
 }
 
 type storedLane struct {
@@ -96,7 +97,9 @@ func readTimeline(dir string, most int) (*storedTimeline, error) {
 	t.Lanes = slices.SortedFunc(maps.Values(lanes), func(a, b *storedLane) int {
 		return cmp.Compare(a.tid, b.tid)
 	})
-	return t, nil
+	const slicesPerStep = 40 // a GPU has about twenty series
+	t.Series, err = readSeries(dir, max(most/slicesPerStep, 1))
+	return t, err
 }
 
 // thin joins the slices that together last no longer than the grain, and returns how many are left.

@@ -22,7 +22,8 @@ import (
 
 // A 1 GHz clock makes a cycle a nanosecond.
 var testHardware = Hardware{GPUs: 2, Product: "Test", Target: "gfx942", Clock: 1000 * sim.MHz, XCDs: 1, Engines: 2, Arrays: 1,
-	CUs: 10, SIMDs: 4, Slots: 8, WaveSize: 64, LDS: 64 * sim.KiB, Memory: sim.GiB, Bandwidth: 100 * sim.GBps, L3Bandwidth: 400 * sim.GBps}
+	CUs: 10, SIMDs: 4, Slots: 8, WaveSize: 64, LDS: 64 * sim.KiB, Memory: sim.GiB, Bandwidth: 100 * sim.GBps, L3Bandwidth: 400 * sim.GBps,
+	Peaks: Peaks{L2: Peak{Read: 1000 * sim.GBps, Write: 500 * sim.GBps}, DRAM: Peak{Read: 100 * sim.GBps, Write: 100 * sim.GBps}}}
 
 var awkwardNames = []string{`=cmd|' /C calc'!A0`, `f<a, "b">(int, char*)`, "</script><script>document.title='run'</script>", "two\nlines", "@x", "-y"}
 

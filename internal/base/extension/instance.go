@@ -77,6 +77,9 @@ func New[Site any](s *Set, kind *Kind, name string, agent sim.Agent, site Site) 
 	if model, ok := in.Model.(interface{ Init(Site) }); ok {
 		in.Call(func() { model.Init(site) })
 	}
+	for _, c := range in.counters {
+		*c.field = 0
+	}
 	return in
 }
 
@@ -134,7 +137,12 @@ func (in *Instance) Guard() {
 
 // HasCounted reports whether a counter has changed since the last Leave.
 func (in *Instance) HasCounted() bool {
-	return slices.ContainsFunc(in.counters, func(c liveCounter) bool { return *c.field != 0 })
+	for i := range in.counters {
+		if *in.counters[i].field != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Call runs a function that calls the extension, and leaves what it counts for the next Leave.

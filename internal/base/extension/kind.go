@@ -117,10 +117,14 @@ func (k *Kind) add(e *Entry) {
 }
 
 // Names lists what may be chosen.
-func (k *Kind) Names() []string { return slices.Sorted(maps.Keys(k.entries)) }
+func (k *Kind) Names() []string {
+	admitAll()
+	return slices.Sorted(maps.Keys(k.entries))
+}
 
 // Find returns an entry, whatever the case of its name, or an error that lists the names.
 func (k *Kind) Find(name string) (*Entry, error) {
+	admitAll()
 	if e := k.entries[strings.ToLower(name)]; e != nil {
 		return e, nil
 	}

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/gfxsim/gfxsim/internal/base/lazy"
 )
 
 // registered holds the entries of Register, which may have keys.
@@ -16,29 +18,55 @@ var registered []*Entry
 var mistakes []error
 
 // Mistakes returns what was wrong with any registration.
-func Mistakes() error { return errors.Join(mistakes...) }
+func Mistakes() error {
+	admitAll()
+	return errors.Join(mistakes...)
+}
 
 // Registered lists the entries of Register, by name.
 func Registered() []*Entry {
+	admitAll()
 	return slices.SortedFunc(slices.Values(registered), func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // Types names the two types of package ext that Register must know.
 type Types struct{ Counter, Site reflect.Type }
 
-// Register adds a struct to every kind whose interface a pointer to it has.
-func Register(name, doc string, defaults reflect.Value, types Types) {
-	e := &Entry{Name: strings.ToLower(name), Doc: doc, Package: defaults.Type().PkgPath(), defaults: defaults}
-	if err := e.register(types); err != nil {
-		mistakes = append(mistakes, fmt.Errorf("the extension %q, which is a %v, cannot be registered: %w", name, defaults.Type(), err))
-	}
+// registration is a call of Register. It waits for the first use of any kind, since
+// Go may initialise the package of an extension before the one that declares its kind.
+type registration struct {
+	*Entry
+	types Types
 }
 
-var validName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+var (
+	waiting  []registration
+	admitted bool
+)
+
+// Register adds a struct to every kind whose interface a pointer to it has.
+func Register(name, doc string, defaults reflect.Value, types Types) {
+	if admitted {
+		panic(fmt.Sprintf("the extension %q is registered after a machine was loaded; call ext.Register from an init function", name))
+	}
+	e := &Entry{Name: strings.ToLower(name), Doc: doc, Package: defaults.Type().PkgPath(), defaults: defaults}
+	waiting = append(waiting, registration{e, types})
+}
+
+var admitAll = sync.OnceFunc(func() {
+	admitted = true
+	for _, r := range waiting {
+		if err := r.register(r.types); err != nil {
+			mistakes = append(mistakes, fmt.Errorf("the extension %q, which is a %v, cannot be registered: %w", r.Name, r.defaults.Type(), err))
+		}
+	}
+})
+
+var validName = lazy.Regexp(`^[a-z][a-z0-9_-]*$`)
 
 func (e *Entry) register(types Types) error {
 	switch {
-	case !validName.MatchString(e.Name):
+	case !validName().MatchString(e.Name):
 		return errors.New("a name begins with a letter, and has only letters, digits, - and _")
 	case e.defaults.Kind() != reflect.Struct:
 		return errors.New("give Register a struct, not a pointer or another type")
@@ -77,7 +105,7 @@ func (e *Entry) readFields(counter reflect.Type) error {
 		switch {
 		case (isKey || f.Type == counter) && !f.IsExported():
 			return fmt.Errorf("the field %s is a key or a counter, so its name must begin with a capital", f.Name)
-		case f.Type == counter && !validName.MatchString(f.Tag.Get("counter")):
+		case f.Type == counter && !validName().MatchString(f.Tag.Get("counter")):
 			return fmt.Errorf("the field %s needs a tag that names it in lower case, such as counter:%q", f.Name, strings.ToLower(f.Name))
 		case f.Type == counter:
 			e.Counters = append(e.Counters, CounterInfo{Name: e.Name + "." + f.Tag.Get("counter"), Doc: f.Tag.Get("doc"), field: f.Index})

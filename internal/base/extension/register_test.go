@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 type (
@@ -32,7 +33,7 @@ func (*badInit) Init()      {}
 
 func TestAMistakenRegistrationSaysWhatToChange(t *testing.T) {
 	kind := NewKind("thing", reflect.TypeFor[fmt.Stringer]()).Add("bundled", "", nil)
-	for _, c := range []struct {
+	cases := []struct {
 		name  string
 		value any
 		want  string
@@ -47,14 +48,14 @@ func TestAMistakenRegistrationSaysWhatToChange(t *testing.T) {
 		{"c", hidden{}, "must begin with a capital"},
 		{"c", untagged{}, `such as counter:"n"`},
 		{"c", sharing{table: map[int]int{}}, "would share the field table"},
-	} {
-		mistakes = nil
+	}
+	for _, c := range cases {
 		Register(c.name, "", reflect.ValueOf(c.value), Types{Counter: reflect.TypeFor[counter](), Site: reflect.TypeFor[site]()})
-		if c.want == "" {
-			assert.NoError(t, Mistakes())
-		} else {
-			assert.ErrorContains(t, Mistakes(), c.want)
-		}
+	}
+	require.Error(t, Mistakes())
+	require.Len(t, mistakes, len(cases)-1)
+	for i, c := range cases[1:] {
+		assert.ErrorContains(t, mistakes[i], c.want)
 	}
 	assert.Equal(t, []string{"a-b", "bundled"}, kind.Names())
 }

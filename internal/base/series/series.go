@@ -79,7 +79,7 @@ func (r *Recorder) emitBefore(end int64) {
 	var changes []int64 // the intervals that have a sum or a step
 	for _, t := range r.tracks {
 		for _, l := range t.lanes {
-			l.moveTo(t)
+			l.moveTo(t, r.next)
 		}
 		for _, byInterval := range []map[int64]int64{t.sums, t.steps} {
 			for i := range byInterval {
@@ -181,13 +181,14 @@ func (l *Lane) Step(at sim.Time, by int64) {
 	addTo(&l.steps, int64(at/l.interval)+1, by)
 }
 
-func (l *Lane) moveTo(t *track) {
+// moveTo empties the lane into its track. Whatever came too late counts in the first interval that is left.
+func (l *Lane) moveTo(t *track, first int64) {
 	l.turnTo(0)
 	for i, n := range l.sums {
-		t.sums[i] += n
+		t.sums[max(i, first)] += n
 	}
 	for i, n := range l.steps {
-		t.steps[i] += n
+		t.steps[max(i, first)] += n
 	}
 	clear(l.sums)
 	clear(l.steps)

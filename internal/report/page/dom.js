@@ -20,6 +20,49 @@ const isNumber = (text) => text !== "" && Number.isFinite(+text);
 const distinct = (values) => [...new Set(values)];
 const shorten = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text);
 const rounded = (n) => n.toLocaleString("en", { maximumSignificantDigits: 4 });
+const percent = (n) => `${n.toLocaleString("en", { maximumFractionDigits: n < 100 ? 1 : 0 })}%`;
+
+/** Keeps every digit of a whole number, and four of any other. */
+const formatNumber = (n) => (Math.abs(n) >= 1000 || Number.isInteger(n) ? Math.round(n).toLocaleString("en") : rounded(n));
+
+/** Returns three digits, a space and an SI prefix. */
+function scaled(n) {
+  const [prefix, size] = [["P", 1e15], ["T", 1e12], ["G", 1e9], ["M", 1e6], ["k", 1e3]].find(([, size]) => n >= size) ?? ["", 1];
+  return `${+(n / size).toPrecision(3)} ${prefix}`;
+}
+
+const rate = (gigabytes) => `${scaled(gigabytes * 1e9)}B/s`;
+
+function bytes(n) {
+  const [unit, size] = [["TiB", 2 ** 40], ["GiB", 2 ** 30], ["MiB", 2 ** 20], ["KiB", 2 ** 10]].find(([, size]) => n >= size) ?? ["B", 1];
+  return `${rounded(n / size)} ${unit}`;
+}
+
+/** Drops the directories and the file extension that all of some names share. */
+function trimmed(names) {
+  const shared = (pattern) => distinct(names.map((name) => name.match(pattern)?.[0]).filter((part) => part));
+  const drop = (pattern) => shared(pattern).length === 1 && (names = names.map((name) => name.replace(pattern, "")));
+  const whole = names;
+  drop(/^[^\s=]*\//);
+  drop(/\.(ya?ml|star)$/);
+  return distinct(names).length === distinct(whole).length ? names : whole;
+}
+
+/** Returns a function that gives a key's value as the page shows it. */
+function shownValues(values) {
+  const short = trimmed(values);
+  const byValue = new Map(values.map((value, i) => [value, short[i]]));
+  return (value) => byValue.get(value) ?? value;
+}
+
+const keyValues = new Map(report.keys.map((key) => {
+  const stored = [report.tables.points, report.tables.kernel_analysis].find((table) => table?.rows?.length);
+  return [key, shownValues(distinct((stored?.rows ?? []).map((row) => row[stored.columns.indexOf(key)])))];
+}));
+
+/** Returns a row's value in a column, which is shortened if that is a key's. */
+const shownValue = (row, column) => keyValues.get(column)?.(row.get(column)) ?? row.get(column);
+
 const note = (text) => el("p", { class: "note" }, text);
 
 /** Returns the unit of time, and its length, in which ns nanoseconds read best. */
@@ -45,7 +88,7 @@ class Table {
   constructor(stored) {
     this.file = stored?.file;
     this.columns = stored?.columns ?? [];
-    this.rows = (stored?.rows ?? []).map((row) => new Map(this.columns.map((column, i) => [column, row[i]])));
+    this.rows = (stored?.rows ?? []).map((row) => new Map(this.columns.map((column, i) => [column, row[i] ?? ""])));
     this.more = stored?.more ?? 0;
   }
 
@@ -67,10 +110,11 @@ class Table {
     const most = 1000;
     const shown = columns.filter((column) => this.values(column).length > 0);
     const classes = shown.map((column) => (this.numeric(column) ? "number" : column === "Instruction" ? "code" : column === "Kernel_Name" ? "name" : ""));
-    const format = (text) => (isNumber(text) && /\.\d{4}/.test(text) ? String(+(+text).toPrecision(6)) : text);
+    const isQuantity = (column, i) => classes[i] === "number" && !report.keys.includes(column) && !/_Id$|^seed$/.test(column) && this.file !== "run.json";
+    const format = (row, column, i) => (isQuantity(column, i) && row.get(column) ? formatNumber(+row.get(column)) : shownValue(row, column));
     const body = rows.slice(0, most).map((row) =>
       el("tr", {}, shown.map((column, i) =>
-        el("td", { class: classes[i], title: row.get(column) }, cell(column, row) ?? format(row.get(column))))));
+        el("td", { class: classes[i], title: row.get(column) }, cell(column, row) ?? format(row, column, i)))));
     const head = el("tr", {}, shown.map((column, i) => el("th", { class: classes[i] }, column.replaceAll("_", " "))));
     const left = Math.max(rows.length - most, 0) + this.more;
     return [el("div", { class: "scroll" }, el("table", {}, head, body)), left > 0 && note(`${left} more rows are in ${this.file}.`)];

@@ -57,7 +57,9 @@ function roofPlot({ slopes, ceilings, marks, xLabel }) {
   });
   const flat = ceilings.toSorted((a, b) => b.value - a.value).map((roof) =>
     line(roof, [[Math.max(least, roof.value / steepest), roof.value], [most, roof.value]]));
-  const points = marks.map((m) => ({
+  const isNear = (a, b) => Math.abs(x.at(a.intensity) - x.at(b.intensity)) + Math.abs(y.at(a.rate) - y.at(b.rate)) < 0.012;
+  const points = marks.map((m, i) => ({
+    radius: Math.min(4 + 2.5 * marks.slice(i + 1).filter((later) => isNear(m, later)).length, 12), // so that it shows behind those
     name: m.name, marks: true, color: m.color, points: [[m.intensity, m.rate, `${m.name}: ${rounded(m.rate)} GFLOP/s at ${rounded(m.intensity)} FLOP/B`]],
   }));
   return plot({ x, y, xLabel, yLabel: "GFLOP/s", series: [...rising, ...flat, ...points] });

@@ -3,9 +3,14 @@
 const [analysis, profile, preemptions, tenants, results, points, machine] =
   ["kernel_analysis", "instruction_profile", "preemptions", "tenants", "results", "points", "machine"]
     .map((name) => new Table(report.tables[name]));
+const [traffic, extensionCounters, differences] = ["kernel_memory", "extension_counters", "differences"].map((name) => new Table(report.tables[name]));
 const isSweep = points.rows.length > 0;
 const timed = analysis.rows.filter((row) => row.get("Calls") > 0);
-const kernelLabel = (row) => [...report.keys.map((key) => `${key}=${row.get(key)}`), row.get("Kernel_Name")].join(" ");
+const pointLabel = (row) => report.keys.map((key) => `${key}=${shownValue(row, key)}`).join(" ");
+const kernelLabel = (row) => `${pointLabel(row)} ${row.get("Kernel_Name")}`.trim();
+const kernelRanks = new Map(distinct(analysis.values("Kernel_Name")).map((name, i) => [name, i]));
+const kernelColor = (name) => palette[(kernelRanks.get(name) ?? palette.length - 1) % palette.length];
+const trafficByKernel = Map.groupBy(traffic.rows, kernelLabel);
 
 function section(title, ...content) {
   if (content.flat(Infinity).some((node) => node)) document.querySelector("main").append(el("section", {}, el("h2", {}, title), content));
@@ -15,14 +20,29 @@ const figures = (...all) => all.some((figure) => figure) && el("div", { class: "
 
 function findings() {
   return timed.slice(0, 5).map((row) =>
-    el("p", { class: "finding" }, el("b", {}, shorten(row.get("Kernel_Name"), 120)), ` (${duration(+row.get("TotalDurationNs"))}) is ${row.get("Finding")}.`));
+    el("p", { class: "finding" }, el("b", {}, shorten(kernelLabel(row), 120)), ` (${duration(+row.get("TotalDurationNs"))}) is ${row.get("Finding")}.`));
 }
 
 function timelines() {
   const all = report.timelines ?? [];
   if (!all.length) return null;
-  const holder = el("div", {}, timeline(all[0]));
-  return [report.keys.length > 0 && select(isSweep ? "Point" : "Process", all.map((t) => t.label), 0, (i) => holder.replaceChildren(timeline(all[i]))), holder];
+  if (differences.file) return all.map((t) => [el("h3", {}, t.label), timeline(t, kernelColor)]);
+  const holder = el("div", {}, timeline(all[0], kernelColor));
+  return [report.keys.length > 0 && select(isSweep ? "Point" : "Process", all.map((t) => t.label), 0, (i) => holder.replaceChildren(timeline(all[i], kernelColor))), holder];
+}
+
+/** Returns a kernel's memory chart and its roofline, either of which may be null. */
+function memoryFigures(kernel, prefix = "") {
+  const levels = trafficByKernel.get(kernelLabel(kernel));
+  return levels ? [saveable(prefix + "Memory chart", memoryChart(levels)), saveable(prefix + "Roofline of each level", levelRoofline(kernel, levels))] : [];
+}
+
+function memory() {
+  const kernels = timed.filter((row) => trafficByKernel.has(kernelLabel(row)));
+  if (!kernels.length) return null;
+  const holder = el("div", {}, figures(...memoryFigures(kernels[0])));
+  const draw = (i) => holder.replaceChildren(figures(...memoryFigures(kernels[i])));
+  return [kernels.length > 1 && el("p", {}, select("Kernel", kernels.map(kernelLabel), 0, draw)), holder];
 }
 
 function breakdown() {
@@ -32,7 +52,7 @@ function breakdown() {
     return el("span", { style: `width:${share}%;background:${palette[i]}`, title: `${label}: ${share}%` }, share >= 7 && `${Math.round(share)}%`);
   }));
   const rows = timed.slice(0, most).map((row) =>
-    el("tr", { title: row.get("Finding") }, el("td", {}, kernelLabel(row)), el("td", { class: "number" }, duration(+row.get("TotalDurationNs"))), el("td", {}, bar(row))));
+    el("tr", { title: row.get("Finding") }, el("td", { class: "wraps" }, shorten(kernelLabel(row), 200)), el("td", { class: "number" }, duration(+row.get("TotalDurationNs"))), el("td", {}, bar(row))));
   return timed.length > 0 && [
     legend(report.states.map(([, label], i) => [label, palette[i]])),
     el("div", { class: "scroll" }, el("table", {}, rows)),
@@ -82,15 +102,22 @@ if (isSweep) {
     explorer(points, report.keys, hasKernels ? ["Kernel_Ns"] : ["Simulated_Ns"]),
     explorer(analysis, byKernel, ["L2CacheHit"]),
     explorer(results, resultDimensions, []),
-    roofline(timed, (row) => byKernel.map((column) => row.get(column)).join(", "))));
+    explorer(extensionCounters, [...report.keys, "Counter_Name"], ["Counter_Value"]),
+    roofline(timed, (row) => (analysis.varies("Kernel_Name") ? kernelLabel(row) : pointLabel(row)))));
   section("Points", points.draw());
 } else {
   section("Findings", findings());
 }
+const compared = comparison(timed, extensionCounters.rows, pointLabel, memoryFigures);
+section("Comparison", compared);
+section("What differs", differences.file && (differences.rows.length ? differences.draw() : note("No setting does.")));
 section("Tenants", tenantTables());
 section("Timeline", timelines());
 section("Where wave cycles went", breakdown());
-section("Kernels", kernelTable(), !isSweep && figures(roofline(timed, kernelLabel)));
+section("Memory", !compared && memory());
+const needsRoofline = !isSweep && (timed.filter(hasFLOPs).length > 1 || !traffic.rows.length); // one kernel has its own, above
+section("Kernels", kernelTable(), needsRoofline && figures(roofline(timed, kernelLabel, compared ? undefined : (row) => kernelColor(row.get("Kernel_Name")))));
+section("Extensions", extensionCounters.rows.length > 0 && extensionCounters.draw());
 section("Instructions", profiles());
 section("Preemptions", preemptions.rows.length > 0 && preemptions.draw());
 section("Results", !isSweep && figures(explorer(results, resultDimensions, [])), results.rows.length > 0 && results.draw());

@@ -95,8 +95,14 @@ func (b *builder) addModules(ctx context.Context, with []string) error {
 		return err
 	}
 	list, err := json.Marshal(modules)
-	return errors.Join(err, linked.WriteFile(b.tree, linked.List, list),
+	err = errors.Join(err, linked.WriteFile(b.tree, linked.List, list),
 		linked.WriteFile(b.tree, "cmd/gfxsim/with.go", []byte(imports)), linked.WriteFile(b.tree, "shim/with.go", []byte(imports)))
+	if err != nil {
+		return err
+	}
+	// The command embeds go.mod, which must by then be complete for the library too.
+	_, err = b.goCommand(ctx, b.tree, "list", "-mod=mod", "-buildvcs=false", "-deps", "-e", command, "./shim")
+	return err
 }
 
 // build compiles the command, and moves it into place if its extensions are in order.

@@ -1,4 +1,5 @@
-package research
+// Package akita puts one of Akita's memory controllers behind the last cache. It is apart because those take minutes to compile.
+package akita
 
 import (
 	"github.com/sarchlab/akita/v3/mem/dram"
@@ -12,6 +13,8 @@ import (
 func init() {
 	ext.Register("akita", "one of Akita's controllers gives each read its latency", akitaMemory{Controller: "ideal", Cycles: 100})
 }
+
+const line = 128
 
 // akitaMemory asks a real Akita component, through its port. That gets one read at a time, so a calendar stands for its bus.
 type akitaMemory struct {

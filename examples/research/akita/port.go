@@ -1,4 +1,4 @@
-package research
+package akita
 
 import (
 	"math"

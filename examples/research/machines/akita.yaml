@@ -1,4 +1,0 @@
-extends: mi300x
-gpu:
-  dram:
-    model: akita
