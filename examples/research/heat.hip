@@ -21,8 +21,8 @@ int main(int argc, char **argv) {
   std::vector<float> plate(n * n);
   plate[n / 2 * n + n / 2] = 1;
   float *in, *out;
-  if (hipMalloc(&in, bytes) || hipMalloc(&out, bytes) || hipMemset(out, 0, bytes) ||
-      hipMemcpy(in, plate.data(), bytes, hipMemcpyHostToDevice))
+  if (hipMalloc(&in, bytes) || hipMalloc(&out, bytes) || hipMemcpy(in, plate.data(), bytes, hipMemcpyHostToDevice) ||
+      hipMemcpy(out, plate.data(), bytes, hipMemcpyHostToDevice))
     return 1;
   for (int step = 0; step < steps; step++) {
     spread<<<dim3((n + 63) / 64, (n + 3) / 4), dim3(64, 4)>>>(in, out, n);

@@ -180,7 +180,7 @@ func (p *page) readSweep(dir string) error {
 	}
 	p.addChanges(s.Options.Set)
 	for _, a := range s.Axes {
-		p.Keys, p.Facts = append(p.Keys, a.Key), append(p.Facts, [2]string{a.Key, cell(strings.Join(a.Values, ", "))})
+		p.Keys, p.Facts = append(p.Keys, a.Key), append(p.Facts, [2]string{a.Key, someOf(a.Values)})
 		for _, text := range a.Values {
 			if n, ok := quantity(text); ok {
 				p.Quantities[text] = n
@@ -213,6 +213,15 @@ func (p *page) readSweep(dir string) error {
 		p.Timelines = append(p.Timelines, t)
 	}
 	return nil
+}
+
+// someOf lists a key's values, or the first few and the last.
+func someOf(values []string) string {
+	const most = 12
+	if len(values) > most {
+		values = slices.Concat(values[:most-1], []string{"…"}, values[len(values)-1:])
+	}
+	return strings.Join(values, ", ")
 }
 
 // addChanges shows each --set in the header.

@@ -19,9 +19,9 @@ function change(a, b, format) {
 /** Draws lines, each [label, first, second, format]. A number that is missing is undefined. */
 function sideBySide(heading, lines) {
   const cell = (text) => el("td", { class: "number" }, text);
-  const head = el("tr", {}, el("th", {}, heading), ["A", "B", "Change"].map((text) => el("th", { class: "number" }, text)));
+  const head = el("tr", {}, el("th", { class: "wraps" }, heading), ["A", "B", "Change"].map((text) => el("th", { class: "number" }, text)));
   const body = lines.filter(([, a, b]) => a || b).map(([label, a, b, format]) =>
-    el("tr", {}, el("td", { class: "name", title: label }, label), [a, b].map((n) => cell(n === undefined ? "–" : format(n))), cell(change(a, b, format))));
+    el("tr", {}, el("td", { class: "wraps", title: label }, shorten(label, 80)), [a, b].map((n) => cell(n === undefined ? "–" : format(n))), cell(change(a, b, format))));
   return body.length > 0 && el("div", { class: "scroll" }, el("table", {}, head, body));
 }
 

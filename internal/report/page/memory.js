@@ -48,7 +48,7 @@ function roofPlot({ slopes, ceilings, marks, xLabel }) {
   const ridges = slopes.map((slope) => highest / slope.value);
   const x = makeScale([...marks.map((m) => m.intensity), ...ridges.flatMap((ridge) => [ridge / 10, 2 * ridge])], { log: true });
   const [least, most] = [x.ticks[0][0], x.ticks.at(-1)[0]];
-  const y = makeScale([...marks.map((m) => m.rate), ...ceilings.map((c) => c.value), 1.5 * highest, highest / 30], { log: true });
+  const y = makeScale([...marks.map((m) => m.rate / 1.5), ...ceilings.map((c) => c.value), 1.5 * highest, highest / 30], { log: true });
   const lowest = y.ticks[0][0];
   const line = (roof, points) => ({ points, line: true, color: roof.color, label: roof.name });
   const rising = slopes.toSorted((a, b) => b.value - a.value).map((roof) => {

@@ -88,7 +88,7 @@ function legendOf(series, width, top) {
   let [x, y] = [8, top];
   const nodes = names.map((name, i) => {
     const lines = name.length <= perLine ? [name] : [name.slice(0, perLine), name.slice(perLine)];
-    const length = lines[0].length * letterWidth + 24;
+    const length = lines[0].length * (letterWidth + 0.4) + 24;
     if (x > 8 && x + length > width) [x, y] = [8, y + 16];
     const entry = [svg("circle", { cx: x, cy: y - 4, r: 4, fill: named[i].color }), lines.map((line, n) => svgText(x + 9, y + 14 * n, "start", line))];
     x += length;
