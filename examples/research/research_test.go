@@ -2,6 +2,7 @@ package research
 
 import (
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,5 +41,31 @@ func TestEachExtensionChangesTheTimeAndNotTheResult(t *testing.T) {
 	usual := run("mi300x")
 	for _, machine := range machines(t) {
 		assert.NotEqual(t, usual, run(machine), machine)
+	}
+}
+
+func cpuTime(b *testing.B) float64 {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return float64(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// BenchmarkSlowdown gives each extension's CPU time over that with none. Full SIMDs that only compute are
+// the worst case for a scheduler, and scattered loads for the others.
+func BenchmarkSlowdown(b *testing.B) {
+	for workload, size := range map[string]int{"nbody": 2048, "spmv": 50000} {
+		for _, machine := range machines(b) {
+			b.Run(workload+"/"+filepath.Base(machine), func(b *testing.B) {
+				var spent [2]float64
+				for b.Loop() {
+					for i, name := range []string{"mi300x", machine} {
+						before := cpuTime(b)
+						kernelTime(b, name, workload, workloads.Values{"size": size}, "gpu.xcds=1", "gpu.shader_engines=1", "gpu.cus=1")
+						spent[i] += cpuTime(b) - before
+					}
+				}
+				b.ReportMetric(spent[1]/spent[0], "slowdown")
+			})
+		}
 	}
 }

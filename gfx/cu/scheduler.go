@@ -38,7 +38,8 @@ const priorityLevels = 4
 type rank struct {
 	priority int
 	ext.Wave
-	port scoreboard.Port // that it holds, if it does
+	port    scoreboard.Port // that it holds, if it does
+	changed bool            // since the last sort
 }
 
 // outranks is the order of waves.
@@ -65,7 +66,10 @@ type order struct {
 	holders [scoreboard.NumPorts]*wave
 }
 
-func (w *wave) setPriority() { w.rank.priority = w.dispatch.Priority*priorityLevels + int(w.Priority) }
+func (w *wave) setPriority() {
+	w.rank.priority = w.dispatch.Priority*priorityLevels + int(w.Priority)
+	w.rank.changed = true
+}
 
 // admit gives a new wave its position.
 func (c *cluster) admit(w *wave) {
@@ -86,6 +90,7 @@ func (c *cluster) admit(w *wave) {
 // noteIssue adds a wave's next instruction, which is issuing, to its rank. It is called only for a scheduler that uses history.
 func (c *cluster) noteIssue(w *wave, now sim.Cycles) {
 	s, r := w.simd, &w.rank
+	r.changed = true
 	r.Issued++
 	r.LastIssue = now
 	if kind := w.op.Kind; kind == shader.VMEM || kind == shader.Flat {
@@ -107,7 +112,7 @@ func (c *cluster) noteIssue(w *wave, now sim.Cycles) {
 
 func (s *simd) releasePort(w *wave) {
 	if w.rank.HoldsPort {
-		w.rank.HoldsPort = false
+		w.rank.HoldsPort, w.rank.changed = false, true
 		s.holders[w.rank.port] = nil
 	}
 }
@@ -134,25 +139,36 @@ func (s *simd) sort() {
 		s.sortGuarded()
 		return
 	}
-	s.sortByInsertion()
+	s.sortByInsertion(false)
 	s.lowest = s.waves[s.Count-1].rank
 }
 
-// sortByInsertion moves a wave only once it knows where, so a scheduler that panics loses none.
-func (s *simd) sortByInsertion() {
+// sortByInsertion lets each wave, from the last but one, sink to its place among those after it.
+// It moves a wave only once it knows where, so a scheduler that panics loses none.
+// Two waves whose ranks have not changed are still in order, unless the scheduler has state of its own.
+func (s *simd) sortByInsertion(hasState bool) {
 	waves := s.waves[:s.Count]
-	for from := 1; from < len(waves); from++ {
-		w, to := waves[from], from
-		for to > 0 && s.outranks(&w.rank, &waves[to-1].rank) {
-			to--
-		}
-		if to == from {
+	last := len(waves) - 1
+	sinksPast := func(r, other *rank) bool { return (hasState || r.changed || other.changed) && s.outranks(other, r) }
+	for from := last - 1; from >= 0; from-- {
+		w := waves[from]
+		if !sinksPast(&w.rank, &waves[from+1].rank) {
 			continue
 		}
+		to := from + 1
+		if to < last && sinksPast(&w.rank, &waves[last].rank) { // as when waves take turns
+			to = last
+		}
+		for to < last-1 && sinksPast(&w.rank, &waves[to+1].rank) {
+			to++
+		}
 		ready, needs := s.Ready[from], s.Needs[from]
-		for i := from; i > to; i-- {
-			s.put(uint8(i), waves[i-1], s.Ready[i-1], s.Needs[i-1])
+		for i := from; i < to; i++ {
+			s.put(uint8(i), waves[i+1], s.Ready[i+1], s.Needs[i+1])
 		}
 		s.put(uint8(to), w, ready, needs)
+	}
+	for _, w := range waves {
+		w.rank.changed = false
 	}
 }

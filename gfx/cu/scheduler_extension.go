@@ -37,7 +37,7 @@ func (o *outsideScheduler) issued(w *ext.Wave, at sim.Time, count *sim.Counters)
 // sortGuarded is sort for a scheduler that may panic, or count where it must not.
 func (s *simd) sortGuarded() {
 	defer s.outside.Guard()
-	s.sortByInsertion()
+	s.sortByInsertion(s.outside.listener != nil)
 	if w := &s.waves[0].rank.Wave; s.Count == 1 && s.before(w, w) {
 		s.outside.Refuse("says that a wave goes before itself; Before must be strict, as < is")
 	}
