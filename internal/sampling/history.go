@@ -114,7 +114,8 @@ func (h *history) compare(s *sample) {
 		h.noise = math.Sqrt(float64((1-weight)*h.noise*h.noise) + float64(weight*miss*miss))
 	}
 	// The error of a total falls with the root of the number of samples, so noisier launches are timed more often.
-	allowed := min(longestGap, longestGap*math.Pow(agreement/h.noise, 2))
+	steadiness := agreement / h.noise
+	allowed := min(longestGap, longestGap*steadiness*steadiness)
 	const enoughForAMean = 6
 	if e.distance > alike || h.noise > agreement+s.bound/2 && h.timed < enoughForAMean {
 		allowed = 0

@@ -133,7 +133,8 @@ func (s *stretches) measured(now reading) {
 	left, known := s.left(now)
 	const worthwhile = 3 // stretches
 	draining := now.unplaced == 0 && difference(float64(first.waves), float64(now.waves)) > alike
-	if draining || known && left < worthwhile*s.length && !(s.inTail && now.unplaced == 0) {
+	outlasted := s.inTail && now.unplaced == 0 // it was thought to be ending at the last stretch too
+	if draining || known && left < worthwhile*s.length && !outlasted {
 		s.inTail = now.unplaced == 0
 		s.enter(measuring, now)
 		return
