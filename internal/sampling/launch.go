@@ -184,14 +184,14 @@ func (l *Launch) fire() {
 func (l *Launch) endReplay() {
 	l.sampler.stampOthersWrites(l)
 	r := l.attempt.match
-	met := false
+	disturbed := false
 	for _, p := range r.inputs {
-		met = met || p.region.Stamped > l.stamp
+		disturbed = disturbed || p.region.Stamped > l.stamp
 	}
 	for _, o := range r.outputs {
-		met = met || o.region.Stamped > l.stamp
+		disturbed = disturbed || o.region.Stamped > l.stamp
 	}
-	if !met && l.attempt.restore(l.desc.Program.Space) {
+	if !disturbed && l.attempt.restore(l.desc.Program.Space) {
 		l.kernel.Skip()
 		return
 	}
@@ -247,8 +247,12 @@ func (l *Launch) stopCatchingUp() {
 }
 
 // takeUsage adds what the waves have logged to the launch's usage.
-func (l *Launch) takeUsage() {
-	u := l.buffers.log.Take()
+func (l *Launch) takeUsage() { l.addUsage(l.buffers.log.Take()) }
+
+// takeCounts is takeUsage without the sets of bytes and lines, and is cheap enough to call often.
+func (l *Launch) takeCounts() { l.addUsage(l.buffers.log.TakeCounts()) }
+
+func (l *Launch) addUsage(u shader.Usage) {
 	if l.buffers.log.ByLine {
 		l.gap.AddLines(&u)
 	}
@@ -330,12 +334,12 @@ func (l *Launch) endRun(released sim.Time) {
 	}
 
 	l.sampler.stampOthersWrites(l)
-	met := l.shared
+	disturbed := l.shared
 	for _, use := range l.usage.Regions {
-		met = met || use.Region.Stamped > l.stamp
+		disturbed = disturbed || use.Region.Stamped > l.stamp
 	}
 	l.stampWrites()
-	if l.attempt != nil && !met && l.usage.Traits&neverReplayed == 0 {
+	if l.attempt != nil && !disturbed && l.usage.Traits&neverReplayed == 0 {
 		l.attempt.record(&l.usage, w, counters, l.costly(w))
 	}
 }

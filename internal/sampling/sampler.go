@@ -118,7 +118,7 @@ func (s *Sampler) alone(l *Launch) bool {
 func (s *Sampler) stampOthersWrites(l *Launch) {
 	for _, other := range s.running {
 		if other != l {
-			other.takeUsage()
+			other.takeCounts()
 			other.stampWrites()
 		}
 	}

@@ -80,7 +80,7 @@ func newStretches(l *Launch) *stretches {
 func (s *stretches) read() reading {
 	l := s.launch
 	p := l.kernel.Progress()
-	l.takeUsage()
+	l.takeCounts()
 	return reading{l.sampler.now(), workOf(&p.Counters, &l.usage), p.Waves, p.Unplaced, p.Ended}
 }
 
@@ -222,6 +222,7 @@ func (s *stretches) report() {
 // resume times the launch again.
 func (s *stretches) resume(now reading) {
 	l := s.launch
+	l.takeUsage()
 	l.skipGap()
 	l.gpu.allowOnce()
 	l.gpu.warm()

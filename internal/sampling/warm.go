@@ -57,7 +57,8 @@ type warmer struct {
 	memory   *hierarchy.GPU
 	capacity uint64
 	skipped  [][]usedRegion // the latest last
-	// allowance is the bytes that may yet be put in. It keeps a short timed launch from warming, each time, all that a long replayed one touched.
+	// allowance is the bytes that may yet be put in. It keeps a short timed launch from warming,
+	// each time, all that a long replayed one touched.
 	allowance uint64
 }
 

@@ -54,6 +54,21 @@ func (l *AccessLog) Take() Usage {
 	return all
 }
 
+// TakeCounts is Take, but leaves the sets of bytes and lines for a later Take. To join those costs as much as their regions are large.
+func (l *AccessLog) TakeCounts() Usage {
+	var all Usage
+	for _, s := range l.shares {
+		all.Add(&Usage{Traits: s.Traits, Lines: s.Lines, RemoteLines: s.RemoteLines})
+		s.Usage = Usage{Regions: s.Regions}
+		for i := range s.Regions {
+			use := &s.Regions[i]
+			all.extend(use)
+			*use = RegionUse{Region: use.Region, Bytes: use.Bytes, Inputs: use.Inputs, Lines: use.Lines}
+		}
+	}
+	return all
+}
+
 // shareOf returns the share of the thread that has a working space.
 func (l *AccessLog) shareOf(work *memWork) *logShare {
 	if s := work.logShare; s != nil && s.log == l {
