@@ -139,6 +139,9 @@ type process struct {
 	gws         *vm.Region
 	cooperating *job // the kernel that has it
 
+	evicted   bool
+	onEvicted func() // or nil once it has been called
+
 	halted error // the cause, from the moment that it is known
 	err    error // the same, once the last wave has stopped
 	report *sim.Event

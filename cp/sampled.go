@@ -28,7 +28,10 @@ func (j *job) beginSampled() {
 		Acquire: j.packet.Acquire, Release: j.packet.Release,
 		Grid: j.packet.Grid, Workgroups: j.total,
 		Waves:     int(min(j.total*uint64(j.abi.waves), uint64(j.record.WavesPerCU*len(p.gpu.Units)*p.gpu.Units[0].CUs))),
-		Contested: q.state != mapped || !j.packet.Barrier || q.overtaken(),
+		Contested: q.state != mapped || !j.packet.Barrier || q.overtaken() || q.process.space.FaultsOnDemand(),
+	}
+	if q.process.space.FaultsOnDemand() {
+		p.Warn(sim.WarnEstimated, "a kernel's time depends on its page faults, so sampled mode times in full the kernels of a process that has unified memory and XNACK on")
 	}
 	d.Private = j.privateRanges()
 	if arguments := d.Private[0]; arguments.Region != nil {

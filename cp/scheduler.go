@@ -16,6 +16,8 @@ const (
 	ReasonPolicy  = "policy"  // the policy preferred another, between quanta
 	ReasonDrain   = "drain"   // the policy had its workgroups run to their end
 	ReasonKill    = "kill"    // the policy killed its kernel, to run it again
+
+	reasonMigration = "migration" // the driver is moving its process's memory
 )
 
 // scheduler asks the policy which queues should be mapped, and brings that about.
@@ -120,7 +122,7 @@ func (s *scheduler) beginRound(expired bool) {
 		if q.serving {
 			q.served += r.Now - s.lastRound
 		}
-		if q.dequeued || q.process.halted != nil {
+		if q.dequeued || q.process.halted != nil || q.process.evicted {
 			q.admitted, q.serving = false, false
 			continue
 		}
@@ -153,6 +155,7 @@ func (q *queue) describeKernel() Kernel {
 func (s *scheduler) mapQueues() {
 	p := s.cp
 	s.settle.Cancel()
+	p.reportEvictions()
 	if p.resetting {
 		s.expire.Cancel()
 		return

@@ -2,7 +2,9 @@ package driver
 
 import (
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -26,6 +28,7 @@ type device struct {
 	engine    *sim.Engine
 	component *sim.Component
 	pages     vm.Pool
+	svm       *svm.Manager
 	// attention does nothing. Hardware that runs on within one event must stop for it, and so a wait can end.
 	attention *sim.Event
 
@@ -42,6 +45,11 @@ type Host func(over func() bool, until sim.Time, yield bool) error
 func New(node *machine.Node) *Driver {
 	d := Driver{device: &device{node: node, engine: node.Engine, component: node.Engine.NewComponent("Driver")}}
 	d.attention = d.component.NewEvent(func() {})
+	var engines []*sdma.Engine
+	for _, gpu := range node.GPUs {
+		engines = append(engines, gpu.SDMA[0])
+	}
+	d.svm = svm.New(node.Engine, node.Config.Paging, node.Memory, engines, node.Config.GPU.SharedMemory)
 	return d.Connect()
 }
 

@@ -19,6 +19,8 @@ const (
 	Fault
 	// Traced: the work that a Label names has ended, or Recover has dropped it. Queue, ID and Span are set: ID is its position.
 	Traced
+	// PagesMoved: pages of unified memory have left the host or come back. The SVM operation Changes says which.
+	PagesMoved
 )
 
 // Event is something that the driver tells a process.

@@ -9,6 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/cp"
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -36,6 +37,7 @@ type Process struct {
 
 	driver *Driver
 	gpus   []firmware.Process
+	svm    *svm.Process
 	queues map[int]*queue
 	alarms map[uint64]*wordAlarm
 	code   []code
@@ -58,6 +60,7 @@ func (d *Driver) Open() *Process {
 		overruns: map[overrunKind]bool{},
 	}
 	d.node.GPUs[0].CP.Checker.Watch(p.Memory)
+	p.svm = d.svm.NewProcess(p.ID, p.Memory, (*svmOwner)(p))
 	for _, gpu := range d.node.GPUs {
 		p.gpus = append(p.gpus, gpu.CP.NewProcess(firmware.ProcessOptions{
 			ID: p.ID, Space: p.Memory, OnFault: p.Halt, OnInterrupt: p.interrupt, Symbol: p.describeAddress, Source: p.lineAt, Locate: p.locate,
@@ -72,6 +75,7 @@ func (p *Process) Close() {
 		return
 	}
 	p.closed = true
+	p.svm.Close()
 	p.halts++
 	for id := range p.alarms {
 		p.SetAlarm(id, 0, sim.Forever)

@@ -23,6 +23,7 @@ const (
 	Stopped                       // after a fault or Halt, the process's last wave is at rest
 	Slept                         // it is Time
 	Notified                      // never: the wait ends when there is an Event to read
+	Migrated                      // Value jobs of unified memory have ended
 )
 
 // Wait describes a wait.
@@ -105,7 +106,7 @@ func (w *waiter) prepare() (err error) {
 		w.queue, err = p.queue(w.Queue)
 	case QueueLeft, QueueResumed:
 		w.queue, err = p.computeQueue(w.Queue)
-	case Stopped, Slept, Notified:
+	case Stopped, Slept, Notified, Migrated:
 	default:
 		err = fmt.Errorf("%w: there is no condition %d", ErrInvalid, w.For)
 	}
@@ -137,6 +138,8 @@ func (w *waiter) met() bool {
 		return !w.queue.compute.Leaving()
 	case QueueResumed:
 		return w.queue.compute.Resumed()
+	case Migrated:
+		return int64(w.process.svm.Ended()) >= w.Value
 	case Stopped:
 		return w.process.stopped()
 	default:

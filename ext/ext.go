@@ -8,6 +8,9 @@
 //	Prefetcher                         gpu.l2.prefetcher, gpu.l3.prefetcher
 //	Mapping                            gpu.dram.mapping, host.dram.mapping
 //	Memory                             gpu.dram.model, host.dram.model
+//	Migration                          paging.migration
+//	PagePrefetcher                     paging.prefetcher
+//	Eviction                           paging.eviction
 //	cp.Policy                          gpu.cp.policy
 //
 // Each SIMD, cache, memory or command processor gets its own copy, which one thread at a time calls, in an order

@@ -1,9 +1,7 @@
 package hip
 
 import (
-	"slices"
-
-	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -30,84 +28,72 @@ const (
 // NoDevice is the answer where there is no device to name, as hipInvalidDeviceId is.
 const NoDevice = -2
 
-// pageAdvice is what the program has said of one page.
-type pageAdvice struct {
-	readMostly            bool
-	preferred, prefetched int16     // a device, HostDevice or NoDevice
-	accessedBy            vm.Agents // by GPU, not by device number
-}
-
-// advisedPages returns the advice of each page of a range in an allocation.
-func (p *process) advisedPages(ptr Ptr, n sim.Bytes) (*allocation, []pageAdvice, error) {
-	at, err := p.locate(ptr, n)
-	a := at.alloc
-	if err != nil {
-		return nil, nil, err
-	}
-	if a == nil || n == 0 {
-		return nil, nil, fail(ErrInvalidValue, "the range at %v is empty, or in no allocation of this process", ptr)
-	}
-	pageOf := func(address Ptr) int {
-		return int(address/Ptr(memory.PageSize) - Ptr(a.region.Base)/Ptr(memory.PageSize))
-	}
-	if a.advice == nil {
-		pages := pageOf(Ptr(a.region.Base).Add(a.region.Size-1)) + 1
-		a.advice = slices.Repeat([]pageAdvice{{preferred: NoDevice, prefetched: NoDevice}}, pages)
-	}
-	return a, a.advice[pageOf(ptr) : pageOf(ptr.Add(n-1))+1], nil
-}
-
-// MemAdvise records advice on managed or registered memory, for MemRangeAttributes. The device may be HostDevice. Only the grain has
-// an effect, on the whole allocation; other advice is warned of.
+// MemAdvise gives the driver advice on the pages of a range of managed or registered memory. The device may be HostDevice.
+// Advice moves nothing by itself: it decides what later faults and prefetches do.
 func (r *Runtime) MemAdvise(ptr Ptr, n sim.Bytes, advice Advice, device int) error {
 	return r.api("hipMemAdvise", func() error {
 		if err := r.refuseIfUnsafeInHIP7(); err != nil {
 			return err
 		}
-		agent := sim.Host
-		if device != HostDevice && advice != SetReadMostly && advice != UnsetReadMostly {
-			d, err := r.deviceAt(device)
-			if err != nil {
-				return err
-			}
-			agent = d.agent
+		if advice == SetReadMostly || advice == UnsetReadMostly {
+			device = HostDevice // it is ignored
 		}
-		a, pages, err := r.advisedPages(ptr, n)
-		switch {
-		case err != nil:
+		agent, err := r.agentOf(device)
+		if err != nil {
 			return err
-		case advice == SetSyncMemops || advice == UnsetSyncMemops:
+		}
+		at, err := r.locateAdvised(ptr, n)
+		if err != nil {
+			return err
+		}
+		a := at.alloc
+		if a != nil && (advice == SetSyncMemops || advice == UnsetSyncMemops) {
 			a.syncMemops = advice == SetSyncMemops
 			return nil
-		case a.kind != Managed && a.kind != Registered:
+		}
+		request, known := adviceRequests[advice]
+		switch {
+		case !takesAdvice(a):
 			return fail(ErrInvalidValue, "%v is %v memory, not managed", ptr, a.kind)
-		case advice == SetCoarseGrain || advice == UnsetCoarseGrain:
-			a.region.FineGrained = advice == UnsetCoarseGrain
-			return nil
-		case advice < SetReadMostly || advice > UnsetAccessedBy:
+		case !known:
 			return fail(ErrInvalidValue, "there is no advice %d", advice)
+		case advice != UnsetPreferredLocation:
+			request.Agent = agent
 		}
-		r.component.Warn(sim.WarnNotModelled, "hipMemAdvise moves nothing here: managed memory stays where it is")
-		for i := range pages {
-			pages[i].take(advice, device, agent)
-		}
-		return nil
+		_, err = r.askDriver(a, request, ptr, n)
+		return err
 	})
 }
 
-func (p *pageAdvice) take(advice Advice, device int, agent sim.Agent) {
-	switch advice {
-	case SetReadMostly, UnsetReadMostly:
-		p.readMostly = advice == SetReadMostly
-	case SetPreferredLocation:
-		p.preferred = int16(device)
-	case UnsetPreferredLocation:
-		p.preferred = NoDevice
-	case SetAccessedBy:
-		p.accessedBy |= vm.Only(agent)
-	default:
-		p.accessedBy &^= vm.Only(agent)
+var adviceRequests = map[Advice]svm.Request{
+	SetReadMostly:          {Operation: svm.SetReadMostly, On: true},
+	UnsetReadMostly:        {Operation: svm.SetReadMostly},
+	SetPreferredLocation:   {Operation: svm.SetPreferred},
+	UnsetPreferredLocation: {Operation: svm.SetPreferred, Agent: svm.Nowhere},
+	SetAccessedBy:          {Operation: svm.SetInPlace, On: true},
+	UnsetAccessedBy:        {Operation: svm.SetInPlace},
+	SetCoarseGrain:         {Operation: svm.SetCoarse, On: true},
+	UnsetCoarseGrain:       {Operation: svm.SetCoarse},
+}
+
+func (p *process) locateAdvised(ptr Ptr, n sim.Bytes) (place, error) {
+	at, err := p.locateUnified(ptr, n)
+	if err == nil && at.alloc == nil && !p.reachesPageable() {
+		err = fail(ErrInvalidValue, "%v is in no allocation of this process", ptr)
 	}
+	return at, err
+}
+
+// takesAdvice is given nil for pageable memory that kernels can reach.
+func takesAdvice(a *allocation) bool { return a == nil || a.kind == Managed || a.kind == Registered }
+
+func (p *process) askDriver(a *allocation, request svm.Request, ptr Ptr, n sim.Bytes) (svm.Attributes, error) {
+	if err := p.manage(a); err != nil {
+		return svm.Attributes{}, err
+	}
+	request.Addr, request.Size = memory.VAddr(ptr), n
+	reply, err := p.kfd.SVM(request)
+	return reply.Attributes, fromDriver(err)
 }
 
 // RangeAttributes is what holds for every page of a range.
@@ -120,30 +106,23 @@ type RangeAttributes struct {
 // MemRangeAttributes returns what MemAdvise and MemPrefetchAsync have said of a range.
 func (r *Runtime) MemRangeAttributes(ptr Ptr, n sim.Bytes) (RangeAttributes, error) {
 	return apiValue(r, "hipMemRangeGetAttribute", func() (RangeAttributes, error) {
-		a, pages, err := r.advisedPages(ptr, n)
+		at, err := r.locateAdvised(ptr, n)
 		if err != nil {
 			return RangeAttributes{}, err
 		}
-		all := pages[0]
-		for _, page := range pages {
-			all.readMostly = all.readMostly && page.readMostly
-			all.accessedBy &= page.accessedBy
-			if page.preferred != all.preferred {
-				all.preferred = NoDevice
-			}
-			if page.prefetched != all.prefetched {
-				all.prefetched = NoDevice
-			}
+		if !takesAdvice(at.alloc) {
+			return RangeAttributes{CoarseGrained: !at.alloc.region.FineGrained, Preferred: NoDevice, LastPrefetch: NoDevice}, nil
 		}
-		answer := RangeAttributes{ReadMostly: all.readMostly, CoarseGrained: !a.region.FineGrained, Preferred: int(all.preferred), LastPrefetch: int(all.prefetched)}
+		all, err := r.askDriver(at.alloc, svm.Request{Operation: svm.Query}, ptr, n)
+		answer := RangeAttributes{ReadMostly: all.ReadMostly, CoarseGrained: all.Coarse, Preferred: r.numberOf(all.Preferred), LastPrefetch: r.numberOf(all.Prefetched)}
 		for _, d := range r.devices {
-			if all.accessedBy.Has(d.agent) {
+			if all.InPlace.Has(d.agent) {
 				answer.AccessedBy = append(answer.AccessedBy, d.index)
 			}
 		}
-		if all.accessedBy.Has(sim.Host) {
+		if all.InPlace.Has(sim.Host) {
 			answer.AccessedBy = append(answer.AccessedBy, HostDevice)
 		}
-		return answer, nil
+		return answer, err
 	})
 }

@@ -50,7 +50,7 @@ func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags Hos
 func (p *process) allocateFor(use vm.Use, d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
 	a := &allocation{kind: kind, device: d, flags: flags}
 	native := p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR)
-	m := vm.Mapping{Size: size, Use: use, Home: sim.Host, How: vm.Addressing(native), At: p.placement()}
+	m := vm.Mapping{Size: size, Use: use, Home: sim.Host, How: vm.Addressing(native), At: p.placement(), Watchable: kind == Managed}
 	if kind == Device {
 		m.Home = d.agent
 		if size < smallAllocation {
@@ -79,6 +79,7 @@ func (p *process) release(a *allocation) {
 		p.debugf(DebugMem, "%v of %v memory at %v is freed", a.region.Size, a.kind, a.region.Base)
 	}
 	p.allocations.remove(a)
+	delete(p.hostFaults.away, a.region.Base)
 	p.space.Free(a.region)
 }
 
@@ -103,7 +104,11 @@ func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr,
 	a.region.FineGrained = fineGrained(kind, flags)
 	throughBAR := r.options.Native && r.node.Config.Links.LargeBAR
 	a.region.DeviceOnly = !a.hostAccessible() && !throughBAR
-	return Ptr(a.region.Base), nil
+	if kind == Managed && r.xnack {
+		r.watchHost(a)
+		err = r.manage(a)
+	}
+	return Ptr(a.region.Base), err
 }
 
 // Malloc allocates zeroed memory on the current device. It costs the real host only the pages that get touched.
@@ -126,8 +131,8 @@ func (r *Runtime) HostMalloc(size sim.Bytes, flags HostFlags) (Ptr, error) {
 	})
 }
 
-// MallocManaged allocates memory for the host and all devices. As on a GPU with XNACK off,
-// no access migrates it: it stays in host memory until MemPrefetchAsync moves it.
+// MallocManaged allocates memory for the host and all devices. It begins on the host. MemPrefetchAsync
+// moves its pages, the host's accesses bring them back, and with runtime.xnack a GPU's accesses fetch them.
 func (r *Runtime) MallocManaged(size sim.Bytes) (Ptr, error) {
 	return apiValue(r, "hipMallocManaged", func() (Ptr, error) { return r.malloc(Managed, size, 0) })
 }

@@ -14,6 +14,7 @@ func (r *Runtime) enter(function string) error {
 	r.lock()
 	r.depth++
 	if r.depth == 1 {
+		_ = r.serveHostFaults() // the call's own wait meets the same failure
 		r.link.Numbers.Calls++
 		r.call = sim.APICall{
 			Span:     sim.Span{Start: r.driver.Now()},

@@ -38,7 +38,9 @@ func (c *copying) run() (err error) {
 	switch from, to := c.Src.Owner, c.Dst.Owner; {
 	case from == sim.Host && to == sim.Host:
 		c.explain("the CPU copies once the stream has drained")
-		err = c.pipeline().Memcpy()
+		if err = c.faultIn(); err == nil {
+			err = c.pipeline().Memcpy()
+		}
 	case c.Src.Pageable() || c.Dst.Pageable():
 		err = c.pageable()
 	case from == sim.Host || to == sim.Host:

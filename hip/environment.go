@@ -67,6 +67,7 @@ var variables = []struct {
 	{"AMD_DIRECT_DISPATCH", chooses("staging.async_upload", "false", "true")},
 	{"GPU_FORCE_BLIT_COPY_SIZE", scaled("copy.blit_up_to", sim.KiB)},
 	{"ROC_P2P_SDMA_SIZE", scaled("copy.peer_blit_up_to", sim.KiB)},
+	{"HSA_XNACK", chooses("xnack", "false", "true")},
 	{"HSA_ENABLE_SDMA", chooses("copy.sdma", "off", "on")},
 	{"HIP_FORCE_P2P_HOST", func(e *Environment, n sim.Bytes) {
 		e.set("copy.stage_peers", n&1 != 0)

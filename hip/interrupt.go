@@ -41,6 +41,8 @@ func (p *process) handle(e driver.Event) {
 		if ring, ok := take(p.handlers.alarms, e.ID); ok {
 			ring()
 		}
+	case driver.PagesMoved:
+		p.moved = append(p.moved, p)
 	case driver.Traced:
 		if ended, ok := take(p.handlers.traced[e.Queue], e.ID); ok {
 			ended(e.Span)

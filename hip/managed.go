@@ -1,6 +1,11 @@
 package hip
 
 import (
+	"cmp"
+
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -8,77 +13,111 @@ import (
 // HostDevice names the host where a call takes a device, as hipCpuDeviceId does.
 const HostDevice = -1
 
-// MemPrefetchAsync moves managed memory to a device or to HostDevice, in stream order, at the cost of a copy.
-// An allocation lives in one place, so it moves whole if the range is at least half of it, and otherwise stays.
+// beginSVM tells the driver which GPUs the process uses, and whether they retry faults.
+func (p *process) beginSVM() error {
+	p.xnack = p.config.XNACK && p.node.Config.GPU.Target.Features().Runtime.XNACK
+	if p.config.XNACK && !p.xnack {
+		p.component.Warn(sim.WarnProgram, "XNACK stays off, as on hardware: %v cannot retry a page fault", p.node.Config.GPU.Target)
+	}
+	request := svm.Request{Operation: svm.Begin, On: p.xnack, Pageable: p.options.Native}
+	for _, d := range p.devices {
+		request.GPUs |= vm.Only(d.agent)
+	}
+	_, err := p.kfd.SVM(request)
+	return fromDriver(err)
+}
+
+// reachesPageable reports whether kernels may use any of the program's memory.
+func (p *process) reachesPageable() bool { return p.xnack && p.options.Native }
+
+// manage hands an allocation to the driver. Until then it costs what pinned memory does.
+func (p *process) manage(a *allocation) error {
+	if a == nil || a.isManaged {
+		return nil
+	}
+	request := svm.Request{Operation: svm.Manage, Addr: a.region.Base, On: !a.region.FineGrained}
+	switch {
+	case a.kind != Managed:
+		request.Kind = svm.Pinned
+	case a.lasting: // a variable, which shares its pages with others of the program
+		request.Kind = svm.Unwatched
+	}
+	_, err := p.kfd.SVM(request)
+	a.isManaged = err == nil
+	return fromDriver(err)
+}
+
+// migrate has the driver move pages, and waits for that.
+func (r *Runtime) migrate(request svm.Request, mode waitMode) error {
+	request.Correlation = r.call.Correlation
+	reply, err := r.kfd.SVM(request)
+	if err != nil {
+		return fromDriver(err)
+	}
+	return r.drive(driver.Wait{For: driver.Migrated, Value: int64(reply.Jobs)}, mode)
+}
+
+// MemPrefetchAsync moves the pages of a range of managed memory to a device or to HostDevice, after the stream's earlier work.
+// As in ROCm, the call waits for both.
 func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) error {
-	return r.Call("hipMemPrefetchAsync", func() error {
-		var managed, twin *allocation
-		err := r.onStream("", s, func(stream *Stream) (err error) {
-			s = stream
-			managed, twin, err = r.planMigration(ptr, n, device, s)
+	return r.onStream("hipMemPrefetchAsync", s, func(s *Stream) error {
+		at, err := r.locateUnified(ptr, n)
+		switch {
+		case err != nil:
 			return err
-		})
-		if err != nil || twin == nil {
+		case at.alloc == nil && !r.reachesPageable():
+			return fail(ErrNotSupported, "%v is pageable memory, which a GPU cannot reach with XNACK off", ptr)
+		case at.alloc != nil && at.alloc.kind != Managed:
+			return fail(ErrInvalidValue, "%v is not managed memory", ptr)
+		case s.capturing():
+			return s.recording.invalidate(ErrCaptureUnsupported, "graphs cannot prefetch memory")
+		}
+		to, err := r.agentOf(device)
+		if err = cmp.Or(err, r.manage(at.alloc)); err != nil {
 			return err
 		}
-		// The twin is new frames for the same data. Copying into it takes the time; then the two trade frames.
-		copyErr := r.MemcpyAsync(Ptr(twin.region.Base), Ptr(managed.region.Base), managed.region.Size, MemcpyDefault, s)
-		return r.api("", func() error {
-			if copyErr != nil {
-				r.release(twin)
-				return copyErr
-			}
-			_, err := r.mark(s, memory.ScopeNone, func(sim.Span) {
-				if managed.region.Data != nil && twin.region.Data != nil {
-					_ = r.space.TradeFrames(managed.region.Base, twin.region) // it fails only for memory that is freed
-				}
-				r.post(func(*Runtime) { r.release(twin) })
-			})
-			s.foreign = true // later kernels must not find its lines in their caches
+		if to != sim.Host {
+			r.watchHost(at.alloc)
+		}
+		if err := r.drain(s); err != nil {
 			return err
-		})
+		}
+		if err := r.migrate(svm.Request{Operation: svm.Prefetch, Addr: memory.VAddr(ptr), Size: n, Agent: to}, yielding); err != nil {
+			return err
+		}
+		_, err = r.mark(s, memory.ScopeNone, nil) // the stream is done only once its queue is back on the GPU
+		s.foreign = true                          // later kernels must not find the pages' lines in their caches
+		return err
 	})
 }
 
-// planMigration checks a prefetch and allocates its destination. That is nil if nothing need move.
-func (r *Runtime) planMigration(ptr Ptr, n sim.Bytes, device int, s *Stream) (managed, twin *allocation, err error) {
-	at, err := r.locate(ptr, n)
-	if managed = at.alloc; err != nil {
-		return nil, nil, err
+func (p *process) locateUnified(ptr Ptr, n sim.Bytes) (place, error) {
+	at, err := p.locate(ptr, n)
+	if err == nil && n == 0 {
+		err = fail(ErrInvalidValue, "the range is empty")
 	}
-	if n == 0 {
-		return nil, nil, fail(ErrInvalidValue, "the range is empty")
+	return at, err
+}
+
+// agentOf takes a device's number or HostDevice.
+func (r *Runtime) agentOf(device int) (sim.Agent, error) {
+	if device == HostDevice {
+		return sim.Host, nil
 	}
-	if managed == nil {
-		return nil, nil, fail(ErrNotSupported, "%v is pageable memory, which a GPU cannot reach with XNACK off", ptr)
+	d, err := r.deviceAt(device)
+	if err != nil {
+		return 0, err
 	}
-	if managed.kind != Managed {
-		return nil, nil, fail(ErrInvalidValue, "%v is not managed memory", ptr)
+	return d.agent, nil
+}
+
+// numberOf is the reverse of agentOf. It returns NoDevice for what the process does not see.
+func (p *process) numberOf(agent sim.Agent) int {
+	if agent == sim.Host {
+		return HostDevice
 	}
-	if s.capturing() {
-		return nil, nil, s.recording.invalidate(ErrCaptureUnsupported, "graphs cannot prefetch memory")
+	if d := p.deviceOf(agent); d != nil {
+		return d.index
 	}
-	to, kind, home := s.device, Pinned, sim.Host
-	if device != HostDevice {
-		if to, err = r.deviceAt(device); err != nil {
-			return nil, nil, err
-		}
-		kind, home = Device, to.agent
-	}
-	_, pages, _ := r.advisedPages(ptr, n) // the range has been checked
-	for i := range pages {
-		pages[i].prefetched = int16(device)
-	}
-	if n < managed.region.Size && !to.config.SharedMemory {
-		r.component.Warn(sim.WarnNotModelled, "hipMemPrefetchAsync was given part of an allocation. Hardware moves that part; "+
-			"gfxsim moves the whole allocation if the part is at least half of it, and otherwise nothing")
-	}
-	if 2*n < managed.region.Size || managed.boundFor == home || to.config.SharedMemory {
-		r.debugf(DebugMem, "the managed memory at %v stays where it is", managed.region.Base)
-		return managed, nil, nil
-	}
-	if twin, err = r.allocateOwn(to, kind, managed.region.Size); err == nil {
-		managed.boundFor = home
-	}
-	return managed, twin, err
+	return NoDevice
 }

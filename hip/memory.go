@@ -55,19 +55,19 @@ type allocation struct {
 	owner string
 	// lasting memory outlives a reset of its device.
 	lasting bool
-	// boundFor is where managed memory will be once the prefetches so far have ended.
-	boundFor sim.Agent
+	// isManaged says that the driver keeps attributes for its pages. watch is set once they may leave the host.
+	isManaged bool
+	watch     *vm.HostWatch
 
 	pool        *Pool           // that it came from, or nil
 	graphMemory *graphMemory    // if a graph allocates it
 	mapping     *virtualMapping // if it came from MemMap
-	advice      []pageAdvice    // nil until there is some
 	syncMemops  bool
 	imports     imports
 }
 
 func (a *allocation) hostAddress() uintptr {
-	return raw.Address(a.region.Data)
+	return raw.Address(a.region.HostData())
 }
 
 func (a *allocation) hostEnd() uintptr { return a.hostAddress() + uintptr(a.region.Size) }
@@ -158,7 +158,7 @@ func (p *process) locatePtr(ptr Ptr, n sim.Bytes) (place, error) {
 	case a != nil && a.mapping != nil:
 		return p.locateMapped(ptr, n)
 	case a != nil && n <= a.region.Size-sim.Bytes(addr-a.region.Base):
-		return place{a, addr, a.region.Bytes(addr, n)}, nil
+		return place{a, addr, a.region.HostData()[addr-a.region.Base:][:n]}, nil
 	case a != nil && (a.kind != Registered || !p.options.Native):
 		return place{}, fail(ErrInvalidValue, "%d bytes at %v overrun the %d-byte %v allocation at %v", uint64(n), ptr, uint64(a.region.Size), a.kind, a.region.Base)
 	case p.options.Native && nativeRange(ptr, n):

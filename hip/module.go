@@ -80,8 +80,15 @@ func (r *Runtime) loadModule(image []byte) (*Module, error) {
 }
 
 func (p *process) parseModule(image []byte) (*Module, error) {
-	object, err := codeobject.Load(image, p.node.Config.GPU.Target)
+	device := codeobject.TargetID{Processor: p.node.Config.GPU.Target.String()}
+	if p.xnack {
+		device.XNACK = codeobject.On
+	}
+	object, err := codeobject.LoadFor(image, device)
 	if mismatch, ok := errors.AsType[*codeobject.TargetError](err); ok {
+		if _, withoutXNACK := codeobject.Load(image, p.node.Config.GPU.Target); withoutXNACK == nil {
+			return nil, fail(ErrNoBinaryForGPU, "%w; build it without :xnack-, or turn XNACK off", err)
+		}
 		return nil, fail(ErrNoBinaryForGPU, "%w%s", err, machinesFor(mismatch.Present))
 	} else if err != nil {
 		return nil, fail(ErrInvalidImage, "%w", err)
@@ -270,6 +277,11 @@ func (r *Runtime) BindManaged(m *Module, name string, data Host) error {
 			return err
 		}
 		a.owner, a.lasting = "the variable "+name, true
+		if r.xnack {
+			if err := r.manage(a); err != nil {
+				return err
+			}
+		}
 		if m.managed == nil {
 			m.managed = map[string]Ptr{}
 		}

@@ -92,18 +92,20 @@ func features(legacy bool) (set uint32) {
 	return set
 }
 
-func archName(t isa.Target) string {
+func archName(t isa.Target, xnack bool) string {
 	name, settings := t.String(), t.Features().Runtime
 	if settings.SRAMECC {
 		name += ":sramecc+"
 	}
-	if settings.XNACK {
+	if settings.XNACK && xnack {
+		name += ":xnack+"
+	} else if settings.XNACK {
 		name += ":xnack-"
 	}
 	return name
 }
 
-func svm(c *machine.Config) SVM {
+func svmOf(c *machine.Config) SVM {
 	switch buffers := SVMCoarseBuffer | SVMFineBuffer; {
 	case c.Runtime.NonCoherentMemory:
 		return 0
@@ -125,7 +127,7 @@ func Describe(c *machine.Config, gpu int) Properties {
 	}
 	largest, _ := g.LargestWorkgroup()
 	p := Properties{
-		Name: g.Product, Arch: g.Target, ArchName: archName(g.Target), PCIBus: gpu + 1, Integrated: g.SharedMemory, LargeBAR: c.Links.LargeBAR,
+		Name: g.Product, Arch: g.Target, ArchName: archName(g.Target, c.Runtime.XNACK), PCIBus: gpu + 1, Integrated: g.SharedMemory, LargeBAR: c.Links.LargeBAR,
 		Multiprocessors: g.TotalCUs() / unit, SIMDsPerMultiprocessor: g.CU.SIMDs * unit, WarpSize: g.Target.DefaultWaveSize(),
 		RegsPerBlock: int(min(g.CU.VGPRFile*sim.Bytes(g.CU.SIMDs), 256*sim.KiB) / 4),
 		ClockKHz:     int(g.Clock / kHz), MemoryClockKHz: int(g.MemoryClock / kHz), MemoryBusWidth: g.MemoryBus, MemoryChannels: g.MemoryBus / 32,
@@ -135,7 +137,7 @@ func Describe(c *machine.Config, gpu int) Properties {
 		L1Size: uint64(g.CU.L1.Size), L1Line: uint64(g.CU.L1.Line), L2Size: uint64(g.Memory.L2.Size), PrintfBuffer: uint64(c.Runtime.PrintfBuffer),
 		MaxThreadsPerBlock: min(MaxBlock, largest), MaxGrid: [3]int{math.MaxInt32, 1 << 16, 1 << 16},
 		PreferredWorkgroup: c.Runtime.PreferredWorkgroup, MaxWorkgroup: c.Runtime.PreferredWorkgroup, SplitWorkgroup: c.Runtime.SplitWorkgroup,
-		CooperativeLaunch: g.Target.Features().Runtime.CooperativeLaunch, SVM: svm(c), Features: features(c.Runtime.LegacyProperties),
+		CooperativeLaunch: g.Target.Features().Runtime.CooperativeLaunch, SVM: svmOf(c), Features: features(c.Runtime.LegacyProperties),
 		Build: fmt.Sprintf("%d.0", c.Runtime.Build),
 	}
 	p.Major, p.Minor, _ = g.Target.Version()

@@ -116,5 +116,5 @@ func TestAdviceHoldsForThePagesThatItNames(t *testing.T) {
 	r.ok(err)
 	assert.Equal(t, hip.RangeAttributes{Preferred: 1, LastPrefetch: 0, AccessedBy: []int{hip.HostDevice}}, first)
 	assert.Equal(t, hip.RangeAttributes{Preferred: hip.NoDevice, LastPrefetch: hip.NoDevice, AccessedBy: []int{hip.HostDevice}}, both)
-	assert.Len(t, *warnings, 2, "of the advice, and of the partial prefetch")
+	assert.Empty(t, *warnings)
 }

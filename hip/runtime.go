@@ -80,6 +80,9 @@ type process struct {
 	recoveries int
 	recovered  error
 
+	xnack      bool // its GPUs retry page faults
+	hostFaults hostFaults
+
 	allocations allocations
 	signals     signalPool
 	resources   resourceCache
@@ -107,13 +110,23 @@ func Open(nameOrFile string, settings ...string) (*Runtime, error) {
 	}
 	s := newSystem(node, kfd.Link{})
 	s.ownsNode = true
-	return s.newProcess(Options{})
+	return s.firstProcess(Options{})
 }
 
 // New starts the first process of a node, which stays the caller's to close.
 // Further ones come from [Runtime.NewProcess].
 func New(node *machine.Node, options Options) (*Runtime, error) {
-	return newSystem(node, options.Link).newProcess(options)
+	return newSystem(node, options.Link).firstProcess(options)
+}
+
+func (s *system) firstProcess(o Options) (*Runtime, error) {
+	r, err := s.newProcess(o)
+	if err != nil {
+		return nil, err
+	}
+	s.link.Threads.Enter(nil)
+	defer s.link.Threads.Leave()
+	return r, r.beginSVM()
 }
 
 func (s *system) newProcess(o Options) (*Runtime, error) {
@@ -140,6 +153,7 @@ func (s *system) newProcess(o Options) (*Runtime, error) {
 	for i, gpu := range o.Visible {
 		p.devices = append(p.devices, p.newDevice(i, gpu))
 	}
+	p.hostFaults.away = map[memory.VAddr]*allocation{}
 	return p.newThread(true), nil
 }
 
@@ -164,7 +178,11 @@ func (r *Runtime) NewProcess() (*Runtime, error) {
 	if r.closed {
 		return nil, errClosed()
 	}
-	return r.newProcess(r.options)
+	other, err := r.newProcess(r.options)
+	if err != nil {
+		return nil, err
+	}
+	return other, other.beginSVM()
 }
 
 // NewThread returns another thread of this process, for another goroutine, which closes it when done.
@@ -222,6 +240,7 @@ func (r *Runtime) Node() *machine.Node { return r.node }
 func (r *Runtime) Now() sim.Time {
 	r.lock()
 	defer r.unlock()
+	_ = r.serveHostFaults() // the next wait meets the same failure
 	return r.driver.Now()
 }
 
@@ -231,6 +250,9 @@ func (r *Runtime) Sleep(d sim.Time) error {
 	defer r.unlock()
 	if d < 0 {
 		return fail(ErrInvalidValue, "cannot sleep for %v", d)
+	}
+	if err := r.serveHostFaults(); err != nil {
+		return err
 	}
 	return r.sleepUntil(r.driver.Now() + min(d, sim.Forever))
 }
@@ -242,6 +264,9 @@ const lastWaking = 30 * 24 * 3600 * sim.Second
 func (r *Runtime) SleepUntil(t sim.Time) error {
 	r.lock()
 	defer r.unlock()
+	if err := r.serveHostFaults(); err != nil {
+		return err
+	}
 	return r.sleepUntil(t)
 }
 

@@ -25,6 +25,8 @@ type system struct {
 	// tasks is host work that the GPU has asked for. Unlike an event's handler, a task may make calls and wait.
 	tasks []func(*Runtime)
 
+	moved []*process // those whose pages have moved since the program last ran
+
 	extraThreads int
 }
 
@@ -38,8 +40,14 @@ func newSystem(node *machine.Node, link kfd.Link) *system {
 	}
 }
 
-func (r *Runtime) lock()   { r.link.Threads.Enter(r.turn) }
-func (r *Runtime) unlock() { r.link.Threads.Leave() }
+func (r *Runtime) lock() { r.link.Threads.Enter(r.turn) }
+
+func (r *Runtime) unlock() {
+	if len(r.moved) > 0 {
+		r.followMoves()
+	}
+	r.link.Threads.Leave()
+}
 
 // post queues host work from an event's handler.
 func (s *system) post(task func(*Runtime)) { s.tasks = append(s.tasks, task) }

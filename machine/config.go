@@ -8,6 +8,7 @@ import (
 	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/base/extension"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sdma"
 	"github.com/gfxsim/gfxsim/sim"
@@ -22,6 +23,7 @@ type Config struct {
 	GPU     GPUConfig          `yaml:"gpu" doc:"each GPU"`
 	Host    memory.HostConfig  `yaml:"host" doc:"the host"`
 	Links   memory.LinksConfig `yaml:"links" doc:"the links between the host and the GPUs"`
+	Paging  svm.Config         `yaml:"paging" doc:"how the driver moves unified memory"`
 	Runtime Runtime            `yaml:"runtime" doc:"the HIP runtime and the driver"`
 
 	extensionKeys *extension.Keys
@@ -100,7 +102,8 @@ func defaults() Config {
 			CP:     cp.DefaultConfig(),
 			SDMA:   sdma.DefaultConfig(),
 		},
-		Host:  memory.DefaultHostConfig(),
-		Links: memory.DefaultLinksConfig(),
+		Host:   memory.DefaultHostConfig(),
+		Links:  memory.DefaultLinksConfig(),
+		Paging: svm.DefaultConfig(),
 	}
 }

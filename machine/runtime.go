@@ -24,6 +24,7 @@ type Runtime struct {
 	QueuePackets   int    `yaml:"queue_packets" range:"64..131072" doc:"packets in a queue's ring, a power of two"`
 	NullStreamSync string `yaml:"null_stream_sync" choices:"markers,host" doc:"how the null stream and blocking streams wait for each other"`
 	LaunchBlocking bool   `yaml:"launch_blocking" doc:"every launch waits for its kernel"`
+	XNACK          bool   `yaml:"xnack" doc:"GPUs retry page faults, so that managed memory moves when it is touched, as under HSA_XNACK=1"`
 	ColdLaunches   bool   `yaml:"cold_launches" doc:"every kernel finds L2 empty, as when a profiler collects counters"`
 
 	CommandBuffers    int       `yaml:"command_buffers" range:"2..1024" doc:"buffers that a queue reuses in turn for kernel arguments"`

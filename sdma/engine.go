@@ -18,6 +18,7 @@ func New(engine *sim.Engine, c Config, target isa.Target, gpu *hierarchy.GPU) []
 		e := &Engine{config: &c, format: sdmapkt.FormatOf(target), gpu: gpu, system: gpu.System()}
 		e.Component = engine.NewComponent(fmt.Sprintf("GPU[%d].SDMA[%d]", gpu.Agent.GPU(), i))
 		e.event = e.NewEvent(e.run)
+		e.pages.event = e.NewEvent(e.copyPages)
 		engines[i] = e
 	}
 	return engines
@@ -54,6 +55,7 @@ type Engine struct {
 	begun   uint64         // packets so far
 	finish  func() error   // what it does at busy, or nil
 	pipeline
+	pages pageQueue
 }
 
 // fetchSize is the most of a ring that an engine reads at once.
@@ -189,6 +191,9 @@ func (e *Engine) drop(q *Queue) {
 	if e.current == q {
 		e.current = nil
 		e.finish = nil
+		if e.move.stalled {
+			e.event.By(e.Now()) // for the other queues
+		}
 		e.move = move{}
 	}
 	for i := range e.bursts {

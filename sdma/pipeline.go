@@ -2,6 +2,7 @@ package sdma
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/internal/memory/pitched"
@@ -19,6 +20,9 @@ type move struct {
 
 	x    sim.Bytes
 	y, z int
+
+	stalled bool // until a page is there
+	retries int  // of its next burst
 }
 
 func (m *move) done() bool { return m.z == m.box.Depth }
@@ -60,30 +64,25 @@ func (e *Engine) start(q *Queue, m move) {
 func (e *Engine) issue(now sim.Time) bool {
 	m := &e.move
 	q := e.current
-	self := e.gpu.Agent
 	b := burst{queue: q, position: q.read, n: min(m.box.Width-m.x, e.config.Burst), fill: m.fill}
 	cost := max(b.n, leastRequest)
-	if e.inFlight+cost > e.config.InFlight {
+	if m.stalled || e.inFlight+cost > e.config.InFlight {
 		return false
 	}
 	b.dst, b.src = m.dst.Row(m.y, m.z).Add(m.x), m.src.Row(m.y, m.z).Add(m.x)
 	b.pattern = bits.RotateLeft32(m.pattern, -8*int(m.x%4))
-	dst, src, err := e.resolve(&b)
+	dst, src, err := e.resolve(&b, q.space.Reach)
 	if err != nil {
-		e.stop(q, b.position, err)
-		return true
+		return e.stall(q, err)
 	}
-
-	// Data streams from source to destination, so a burst takes the latencies of
-	// both and the time of the slowest: the source, the engine or the destination.
-	took := e.config.Bandwidth.Time(cost)
-	var there sim.Time
+	var from memory.PAddr
 	if !b.fill {
-		there = 2*e.system.Links.Latency(self, src.Home()) + e.system.Latency(src.Home())
-		b.lands = e.system.Read(now, self, src.Physical(b.src), b.n)
+		from, b.n = src.Physical(b.src), src.InOneRun(b.src, b.n)
 	}
-	onward := e.system.Links.Latency(self, dst.Home())
-	b.lands = max(max(b.lands, now+there+took)+onward, e.system.Write(now+there, self, dst.Physical(b.dst), b.n))
+	b.n = dst.InOneRun(b.dst, b.n)
+	cost = max(b.n, leastRequest)
+	took := e.config.Bandwidth.Time(cost)
+	b.lands = e.book(now, took, dst.Physical(b.dst), from, b.n, b.fill)
 
 	if e.landed > len(e.bursts)/2 {
 		e.bursts, e.landed = e.bursts[:copy(e.bursts, e.bursts[e.landed:])], 0
@@ -91,6 +90,7 @@ func (e *Engine) issue(now sim.Time) bool {
 	e.bursts = append(e.bursts, b)
 	e.inFlight = e.inFlight + cost
 	e.busy = now + took
+	m.retries = 0
 	m.x += b.n
 	if m.x == m.box.Width {
 		m.x, m.y = 0, m.y+1
@@ -101,13 +101,49 @@ func (e *Engine) issue(now sim.Time) bool {
 	return true
 }
 
-func (e *Engine) resolve(b *burst) (dst, src *vm.Region, err error) {
+// book returns when a burst that takes the engine some time has landed. Data streams from source to destination,
+// so it takes the latencies of both and the time of the slowest: the source, the engine or the destination.
+func (e *Engine) book(at, took sim.Time, dst, src memory.PAddr, n sim.Bytes, fill bool) (lands sim.Time) {
+	self := e.gpu.Agent
+	var there sim.Time
+	if !fill {
+		there = 2*e.system.Links.Latency(self, src.Home()) + e.system.Latency(src.Home())
+		lands = e.system.Read(at, self, src, n)
+	}
+	onward := e.system.Links.Latency(self, dst.Home())
+	return max(max(lands, at+there+took)+onward, e.system.Write(at+there, self, dst, n))
+}
+
+// stall holds the engine until an absent page is there, or else stops the queue. It reports whether the engine can go on.
+func (e *Engine) stall(q *Queue, err error) bool {
+	fault, ok := errors.AsType[*vm.PageFault](err)
+	if !ok || !fault.Retry || q.space.OnRetry == nil {
+		e.stop(q, q.read, err)
+		return true
+	}
+	m := &e.move
+	fault.Retries = m.retries
+	m.retries++
+	m.stalled = true
+	packet := e.begun
+	q.space.OnRetry(e.gpu.Agent, fault, func() {
+		if e.begun == packet {
+			m.stalled = false
+			e.event.By(e.Now())
+		}
+	})
+	return false
+}
+
+type resolver func(by sim.Agent, a memory.VAddr, n sim.Bytes, write bool) (*vm.Region, error)
+
+func (e *Engine) resolve(b *burst, find resolver) (dst, src *vm.Region, err error) {
 	if !b.fill {
-		if src, err = b.queue.space.Resolve(e.gpu.Agent, b.src, b.n, false); err != nil {
+		if src, err = find(e.gpu.Agent, b.src, b.n, false); err != nil {
 			return nil, nil, err
 		}
 	}
-	dst, err = b.queue.space.Resolve(e.gpu.Agent, b.dst, b.n, true)
+	dst, err = find(e.gpu.Agent, b.dst, b.n, true)
 	return dst, src, err
 }
 
@@ -123,7 +159,7 @@ func (e *Engine) land(now sim.Time) sim.Time {
 		if q == nil {
 			continue
 		}
-		dst, src, err := e.resolve(b) // again: memory may have been freed meanwhile
+		dst, src, err := e.resolve(b, q.space.Resolve) // again: memory may have been freed meanwhile
 		switch {
 		case err != nil:
 			e.stop(q, b.position, err)

@@ -75,6 +75,13 @@ int64_t gfxsim_read_clock(void) {
   else slot = gfxsim_take_turn();
   if (!slot) return gfxsim_turns ? GET(gfxsim_turns->now) : 0;
   int64_t ps = slot->clock += READ_PS;
+  if (LOAD(migrates) && gfxsim_self.id && !gfxsim_self.in_go) { // the runtime looks for faults, which come before this read
+    int saved = errno;
+    gfxsim_call(GFXSIM_CATCH_UP, NULL);
+    errno = saved;
+    gfxsim_resume(slot);
+    ps = slot->clock;
+  }
   if (ps - GET(gfxsim_turns->now) > MAX_LEAD_PS) gfxsim_pause(slot, ps, 0);
   return ps;
 }

@@ -16,6 +16,9 @@ func hipMallocManaged(t *thread, out *ptr, size sizeT, flags uint32) (err error)
 		return hip.ErrInvalidValue.Because("the size is 0, or the flags %#x are unknown", flags)
 	}
 	current.Load().watch()
+	if t.Node().Config.Runtime.XNACK {
+		shared.migrates.Store(1)
+	}
 	*out, err = t.MallocManaged(size)
 	return err
 }
@@ -48,6 +51,7 @@ func (l location) device() int32 {
 }
 
 func hipMemPrefetchAsync(t *thread, p ptr, size sizeT, device int32, stream handle) error {
+	shared.migrates.Store(1)
 	return t.onStream(stream, func(s *hip.Stream) error { return t.MemPrefetchAsync(p, size, int(device), s) })
 }
 
@@ -72,7 +76,7 @@ func hipMemRangeGetAttribute(t *thread, out *int32, room sizeT, attribute int32,
 	if err != nil {
 		return err
 	}
-	if memory, _ := t.allocation(p); attribute != coherency && memory.Kind != hip.Managed && memory.Kind != hip.Registered {
+	if memory, _ := t.allocation(p); attribute != coherency && (memory.Kind == hip.Device || memory.Kind == hip.Pinned) {
 		return hip.ErrInvalidValue.Because("%v is not managed memory", p)
 	}
 	if attribute == accessedBy && room > 0 && room%4 == 0 {
@@ -96,7 +100,7 @@ func hipMemRangeGetAttributes(t *thread, outData **int32, sizes *sizeT, attribut
 	if sizes == nil || attributes == nil || count <= 0 {
 		return errNull
 	}
-	if a, err := t.allocation(p); err != nil || a.Kind == hip.Device {
+	if a, _ := t.allocation(p); a.Kind == hip.Device {
 		return hip.ErrInvalidValue.Because("%v is not managed memory", p)
 	}
 	for i, out := range unsafe.Slice(outData, count) {

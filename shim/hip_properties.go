@@ -4,6 +4,7 @@ package main
 
 import (
 	"math"
+	"strings"
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/machine"
@@ -13,25 +14,25 @@ const textureAlignment = 256
 
 // deviceProp5 is HIP 5's hipDeviceProp_t. Blank fields stay 0: there are no textures, for one.
 type deviceProp5 struct {
-	name                                                           [256]byte
-	totalGlobalMem, sharedMemPerBlock                              uint64
-	regsPerBlock, warpSize, maxThreadsPerBlock                     int32
-	maxThreadsDim, maxGridSize                                     [3]int32
-	clockRate, memoryClockRate, memoryBusWidth                     int32
-	totalConstMem                                                  uint64
-	major, minor, multiProcessorCount, l2CacheSize                 int32
-	maxThreadsPerMultiProcessor, _, clockInstructionRate           int32
-	arch                                                           uint32
-	concurrentKernels, _, pciBusID, _                              int32
-	maxSharedMemoryPerMultiProcessor                               uint64
-	_, canMapHostMemory, gcnArch                                   int32
-	gcnArchName                                                    [256]byte
-	integrated, cooperativeLaunch, _                               int32
-	_                                                              [7]int32
-	_                                                              [2]uintptr
-	memPitch, textureAlignment, texturePitchAlignment              uint64
-	_                                                              [7]int32
-	isLargeBar, _, managedMemory, _, concurrentManagedAccess, _, _ int32
+	name                                                                              [256]byte
+	totalGlobalMem, sharedMemPerBlock                                                 uint64
+	regsPerBlock, warpSize, maxThreadsPerBlock                                        int32
+	maxThreadsDim, maxGridSize                                                        [3]int32
+	clockRate, memoryClockRate, memoryBusWidth                                        int32
+	totalConstMem                                                                     uint64
+	major, minor, multiProcessorCount, l2CacheSize                                    int32
+	maxThreadsPerMultiProcessor, _, clockInstructionRate                              int32
+	arch                                                                              uint32
+	concurrentKernels, _, pciBusID, _                                                 int32
+	maxSharedMemoryPerMultiProcessor                                                  uint64
+	_, canMapHostMemory, gcnArch                                                      int32
+	gcnArchName                                                                       [256]byte
+	integrated, cooperativeLaunch, _                                                  int32
+	_                                                                                 [7]int32
+	_                                                                                 [2]uintptr
+	memPitch, textureAlignment, texturePitchAlignment                                 uint64
+	_                                                                                 [7]int32
+	isLargeBar, _, managedMemory, _, concurrentManagedAccess, pageableMemoryAccess, _ int32
 }
 
 // deviceProp6 is HIP 6's hipDeviceProp_tR0600.
@@ -60,7 +61,7 @@ type deviceProp6 struct {
 	globalL1CacheSupported, localL1CacheSupported         int32
 	sharedMemPerMultiprocessor                            uint64
 	regsPerMultiprocessor, managedMemory, _, _            int32
-	hostNativeAtomicSupported, _, _                       int32
+	hostNativeAtomicSupported, _, pageableMemoryAccess    int32
 	concurrentManagedAccess, _                            int32
 	canUseHostPointerForRegisteredMem                     int32
 	cooperativeLaunch, _                                  int32
@@ -97,6 +98,7 @@ func (t *thread) properties(p *hip.Properties) deviceProp6 {
 		hostNativeAtomicSupported: flag(p.SVM&hip.SVMAtomics != 0), asyncEngineCount: int32(t.Node().Config.GPU.SDMA.Engines),
 		deviceOverlap: 1, canMapHostMemory: 1, concurrentKernels: 1, unifiedAddressing: 1, streamPrioritiesSupported: 1,
 		globalL1CacheSupported: 1, localL1CacheSupported: 1, managedMemory: 1, concurrentManagedAccess: 1,
+		pageableMemoryAccess:              flag(strings.HasSuffix(p.ArchName, "xnack+")),
 		canUseHostPointerForRegisteredMem: 1, hostRegisterSupported: 1, memoryPoolsSupported: 1,
 	}
 	putString(d.name[:], p.Name)
@@ -123,7 +125,7 @@ func hipGetDeviceProperties(t *thread, out *deviceProp5, device int32) error {
 			memPitch: d.memPitch, textureAlignment: d.textureAlignment, texturePitchAlignment: d.texturePitchAlignment,
 			concurrentKernels: d.concurrentKernels, canMapHostMemory: d.canMapHostMemory, integrated: d.integrated,
 			cooperativeLaunch: d.cooperativeLaunch, isLargeBar: d.isLargeBar,
-			managedMemory: d.managedMemory, concurrentManagedAccess: d.concurrentManagedAccess,
+			managedMemory: d.managedMemory, concurrentManagedAccess: d.concurrentManagedAccess, pageableMemoryAccess: d.pageableMemoryAccess,
 		}
 	})
 }
@@ -140,7 +142,7 @@ func (d *deviceProp6) attribute(number int32, gpu *machine.GPUConfig) (value int
 		26: d.maxThreadsDim[0], 27: d.maxThreadsDim[1], 28: d.maxThreadsDim[2], 29: d.maxGridSize[0],
 		30: d.maxGridSize[1], 31: d.maxGridSize[2], 55: d.maxThreadsDim[0], 56: d.maxThreadsPerBlock,
 		57: d.maxThreadsPerMultiProcessor, 58: size(d.memPitch), 59: d.memoryBusWidth, 60: d.memoryClockRate,
-		61: d.minor, 63: d.multiProcessorCount, 67: d.pciBusID, 70: d.persistingL2CacheMaxSize,
+		61: d.minor, 63: d.multiProcessorCount, 65: d.pageableMemoryAccess, 67: d.pciBusID, 70: d.persistingL2CacheMaxSize,
 		71: d.regsPerBlock, 72: d.regsPerMultiprocessor, 74: size(d.sharedMemPerBlock), 75: size(d.sharedMemPerBlockOptin),
 		76: size(d.sharedMemPerMultiprocessor), 78: d.streamPrioritiesSupported, 81: size(d.textureAlignment), 82: size(d.texturePitchAlignment),
 		83: size(d.totalConstMem), 84: size(d.totalGlobalMem), 85: d.unifiedAddressing, 87: d.warpSize,

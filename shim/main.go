@@ -42,6 +42,7 @@ type sharedState struct {
 	activity, processorOrigin  atomic.Int64
 	calls, exitStatus, unsaved atomic.Int32
 	timedOwnCode, keepsErrors  atomic.Int32
+	migrates                   atomic.Int32
 }
 
 var shared = (*sharedState)(unsafe.Pointer(&C.gfxsim_state))

@@ -38,6 +38,7 @@ typedef struct {
   int32_t unsaved;   // rows may be waiting to be written
   int32_t timed_own_code; // the program has read its clock before and after much work of its own
   int32_t keeps_errors;   // hipGetLastError follows HIP 7
+  int32_t migrates;       // managed memory may have left the host, so the program's own accesses may cost time
 } gfxsim_shared;
 
 extern __thread gfxsim_thread gfxsim_self __attribute__((tls_model("initial-exec")));

@@ -1,7 +1,7 @@
 package sim
 
 // Record is something that happened, emitted once it is over: *APICall,
-// *Dispatch, *Copy, *Transfer, *Preemption, *Profile, *Sample, *Shortcut or *Warning. The emitter may reuse it.
+// *Dispatch, *Copy, *Transfer, *Preemption, *Migration, *Profile, *Sample, *Shortcut or *Warning. The emitter may reuse it.
 type Record interface{ record() }
 
 // Span is an interval of simulated time.
@@ -148,6 +148,21 @@ type Preemption struct {
 	Request, Saved, Restore, Resumed Time
 }
 
+// Migration is one thing that the driver did to pages of unified memory: it moved them, or else mapped them where they were.
+type Migration struct {
+	Span
+	Process     int
+	Correlation uint64 // of the call that asked for it, or 0
+	Cause       string // gpu-fault, host-fault, prefetch or eviction
+	By          Agent  // whose access or call caused it
+	Request     Time   // when that was
+	Faults      int    // that waited for it
+
+	Address  uint64
+	Size     Bytes
+	From, To Agent // the same if the pages stayed
+}
+
 // Profile is where the waves of one kernel spent their cycles, over all its timed dispatches.
 type Profile struct {
 	Kernel       string
@@ -182,3 +197,4 @@ func (*Dispatch) record()   {}
 func (*Copy) record()       {}
 func (*Transfer) record()   {}
 func (*Preemption) record() {}
+func (*Migration) record()  {}

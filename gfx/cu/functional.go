@@ -197,6 +197,9 @@ func (f *functional) round(g *Workgroup, thread, limit int) (issued int, slept s
 		w.Env = env
 		n, sleep := w.interpret(limit, t, site)
 		issued += n
+		if n > 1 {
+			w.retry = nil // it has got past that fault
+		}
 		slept = max(slept, sleep)
 		isolated := env.Isolated()
 		if w.Fault != nil && (isolated || w.takeRetry()) {

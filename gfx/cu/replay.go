@@ -1,6 +1,7 @@
 package cu
 
 import (
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -8,13 +9,25 @@ import (
 // An access to a page that is absent has no effect. If the process has a handler for such faults, as
 // with XNACK, the wave is parked at the instruction while the others go on, and issues it again when told.
 
+// retriedAt tells one execution of an instruction from the next.
+type retriedAt struct {
+	op         *shader.Op
+	issued     uint32
+	workgroup  *Workgroup
+	generation uint64
+}
+
 // takeRetry reports whether the wave's fault is one to retry, and if so moves it from Fault to retry.
 func (w *wave) takeRetry() bool {
 	fault, ok := w.Fault.(*vm.PageFault) //nolint:errorlint // one that is wrapped is of a fetch, which is never retried
 	if !ok || !fault.Retry || w.Program.Space.OnRetry == nil {
 		return false
 	}
-	w.retry = fault
+	at := retriedAt{w.PC, w.issued, w.workgroup, w.workgroup.generation}
+	if w.retry != nil && w.retriedAt == at {
+		fault.Retries = w.retry.Retries + 1
+	}
+	w.retry, w.retriedAt = fault, at
 	w.Fault = nil
 	w.state = parked
 	return true

@@ -37,6 +37,7 @@ type wave struct {
 	firstCompletions [6]completion
 	rank             rank
 	retry            *vm.PageFault // that last parked it
+	retriedAt        retriedAt
 }
 
 // timing is the part of a wave that the timing model resets at launch.

@@ -14,6 +14,10 @@ type Process interface {
 	// ForgetCode drops decoded instructions. Call it after unloading or overwriting code.
 	ForgetCode()
 
+	// Evict preempts all of the process's queues and keeps them off the GPU until Restore. left is called once they are off.
+	Evict(left func())
+	Restore()
+
 	// Halt ends all of the process's work for a cause outside this GPU. OnFault follows, as after a fault.
 	Halt(cause error)
 	// Stopped reports whether the process is halted and its last wave at rest. Its signals do not complete until Recover.

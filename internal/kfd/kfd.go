@@ -7,6 +7,7 @@ import (
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/staging"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -60,6 +61,7 @@ type Process interface {
 	Trace(id int, position uint64, l driver.Label) error
 	SetCode(memory.VAddr, []driver.Symbol, []byte)
 	SetAlarm(id uint64, word memory.VAddr, delay sim.Time)
+	SVM(svm.Request) (svm.Reply, error)
 	Wait(driver.Wait) (met bool, err error)
 }
 

@@ -40,7 +40,7 @@ func Merge(dir string, keys []string, points []Point) error {
 		switch tableID(id) {
 		case traceJSON:
 			continue
-		case tenantsCSV, kernelMemory, findingsCSV: // which the points of an earlier release lack
+		case tenantsCSV, migrationsCSV, kernelMemory, findingsCSV: // which the points of an earlier release lack
 			merge = func(out io.Writer) error { return mergeTable(out, dir, t, leading, thatHave(dir, t, complete)) }
 		case resultsCSV:
 			merge = func(out io.Writer) error { return mergeResults(out, dir, leading, complete) }

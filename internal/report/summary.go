@@ -26,6 +26,7 @@ type Summary struct {
 
 	Preemptions int
 	SavedBytes  sim.Bytes
+	migrations  migrationTotal
 
 	ResultColumns []string
 	Results       [][]string // the first rows; one may be shorter than ResultColumns
@@ -77,6 +78,7 @@ func (s Summary) Print(out io.Writer) error {
 	if s.Preemptions > 0 {
 		fmt.Fprintf(&b, "Preemptions: %d, saving %s\n", s.Preemptions, humanize.IBytes(uint64(s.SavedBytes)))
 	}
+	s.migrations.print(&b, &s.Run)
 	var copying sim.Time
 	for _, c := range s.Copies {
 		copying += c.Time

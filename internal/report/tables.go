@@ -20,6 +20,7 @@ const (
 	agentInfo
 	transfersCSV
 	preemptionsCSV
+	migrationsCSV
 	tenantsCSV
 	kernelAnalysis
 	kernelMemory
@@ -47,6 +48,7 @@ var tables = [numTables]table{
 		"Correlation_Id,Path,Engine,Buffer,Bytes,Start_Timestamp,End_Timestamp,Stream_Id,Source_Agent_Id,Destination_Agent_Id,Process_Id"},
 	preemptionsCSV: {"preemptions.csv",
 		"Queue_Id,Reason,Waves,Bytes,Request_Timestamp,Saved_Timestamp,Restore_Timestamp,Resumed_Timestamp,Agent_Id,Process_Id"},
+	migrationsCSV:      {"migrations.csv", migrationColumns},
 	tenantsCSV:         {"tenants.csv", tenantColumns},
 	kernelAnalysis:     {"kernel_analysis.csv", analysisColumns()},
 	kernelMemory:       {"kernel_memory.csv", levelColumns},

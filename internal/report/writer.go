@@ -141,6 +141,8 @@ func (w *Writer) Record(record sim.Record) {
 		w.transfer(r)
 	case *sim.Preemption:
 		w.preemption(r)
+	case *sim.Migration:
+		w.migration(r)
 	case *sim.Shortcut:
 		w.shortcuts.add(r)
 	case *sim.Sample:

@@ -46,3 +46,6 @@ kernel void count(void) { counter++; }
 __attribute__((work_group_size_hint(8, 16, 32), vec_type_hint(int4))) kernel void hinted(void) {}
 
 __attribute__((reqd_work_group_size(512, 1, 1))) kernel void required(void) {}
+
+// Each workgroup stores to a page of its own.
+kernel void touch(global int *pages) { pages[get_group_id(0) * 1024] = 1; }

@@ -19,7 +19,7 @@ import (
 // scatterPages gives every other page of the rig's buffer a frame far from its neighbours'.
 func (r *memRig) scatterPages() {
 	for at := sim.Bytes(0); at < memRigBytes; at += 2 * memory.PageSize {
-		require.NoError(r, r.Program.Space.TradeFrames(r.buffer.Base.Add(at), r.alloc(memory.PageSize)))
+		require.NoError(r, r.Program.Space.Migrate(r.buffer.Base.Add(at), 1, sim.Host))
 	}
 }
 
@@ -27,9 +27,6 @@ func TestAnAccessDoesTheSameWhereverItsPagesAreAndAfterARetry(t *testing.T) {
 	texts := slices.DeleteFunc(slices.Sorted(maps.Keys(memSized)), func(s string) bool { return s[0] == 's' })
 	plain, paged := newMemRig(t, isa.GFX942, 64, texts...), newMemRig(t, isa.GFX942, 64, texts...)
 	paged.scatterPages()
-	plain.scatterPages() // only to draw the same random numbers
-	require.NoError(t, plain.Program.Space.TradeFrames(plain.buffer.Base, plain.alloc(memRigBytes)))
-	paged.alloc(memRigBytes)
 	space := paged.Program.Space
 	for i := range 600 {
 		text := texts[i%len(texts)]

@@ -30,13 +30,13 @@ func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
 		run(w, op)
 		switch a := &w.Env.Access; a.shape {
 		case indexed:
-			if atomic.lost(w, a.region, a.bounds().low) {
+			if atomic.lost(w, a.region, a.start, a.bounds().low) {
 				a.shape, a.reached = nowhere, 0
 			}
 			a.Mask = a.reached
 		case pieced:
 			a.pieces = slices.DeleteFunc(a.pieces, func(p piece) bool {
-				lost := atomic.lost(w, p.region, p.physical)
+				lost := atomic.lost(w, p.region, p.offset, p.physical)
 				if lost {
 					a.reached &^= 1 << p.lane
 				}
@@ -51,9 +51,9 @@ func losing(run func(*Wave, *Op), atomic *atomicOp) func(*Wave, *Op) {
 }
 
 // lost reports whether the operation cannot reach an address of a region, and if so notes why in Env.Caveat.
-func (op *atomicOp) lost(w *Wave, r *vm.Region, at memory.PAddr) bool {
+func (op *atomicOp) lost(w *Wave, r *vm.Region, offset uint64, at memory.PAddr) bool {
 	switch {
-	case !r.FineGrained:
+	case !r.FineGrained, r.FineGrainedAt != nil && !r.FineGrainedAt(offset):
 		return false
 	case op.reach == reachesL2:
 		w.Env.Caveat = LostInFabric

@@ -72,7 +72,7 @@ func (s *Space) back(r *Region, m Mapping) error {
 
 // Share returns a region's pages, for other regions to map. They last until those are freed and Release is called.
 func (s *Space) Share(r *Region) (*Backing, error) {
-	if r.Data == nil || !r.owned {
+	if r.Data == nil || !r.owned || r.hostView != nil {
 		return nil, errors.New("only memory that is allocated, and not yet freed, can be shared")
 	}
 	b := r.backing

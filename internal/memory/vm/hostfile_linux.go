@@ -30,12 +30,10 @@ func discardInFile(file *os.File, at, n sim.Bytes) {
 
 // allMappings reports whether some pages are mapped, and each of their lines in /proc/self/maps passes a test.
 func allMappings(pages []byte, test func(line string) bool) bool {
-	maps, _ := os.ReadFile("/proc/self/maps") // without it nothing passes
 	next, end := uint64(addressOf(pages)), uint64(addressOf(pages))+uint64(len(pages))
-	for line := range strings.Lines(string(maps)) {
-		var from, to uint64
-		if _, err := fmt.Sscanf(line, "%x-%x", &from, &to); err == nil && from <= next && next < to && test(line) {
-			next = to
+	for mapping, line := range hostMaps() {
+		if mapping.Start <= next && next < mapping.End && test(line) {
+			next = mapping.End
 		}
 	}
 	return next >= end

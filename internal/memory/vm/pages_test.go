@@ -144,12 +144,8 @@ func TestEachPageResidesAndIsPresentWhereItWasLastPut(t *testing.T) {
 			switch action {
 			case 0:
 				require.NoError(t, s.SetPresent(a, n, Only(g.Agent), to == g.Agent))
-			case 1:
-				require.NoError(t, s.Migrate(a, n, to))
 			default:
-				twin := must(s.Alloc(n, to, Simulated))
-				require.NoError(t, s.TradeFrames(a, twin))
-				s.Free(twin)
+				require.NoError(t, s.Migrate(a, n, to))
 			}
 			for page := first; page < end; page++ {
 				if action == 0 {
@@ -175,7 +171,7 @@ func checkPages(t *rapid.T, s *Space, r *Region, homes []sim.Agent, absent []boo
 		if home == gpu {
 			onGPU += memory.PageSize
 		}
-		if _, err := s.Resolve(gpu, a, 4, false); absent[page] {
+		if _, err := s.Reach(gpu, a, 4, false); absent[page] {
 			require.Equal(t, &PageFault{Addr: a, Reason: "not present on this device", Retry: true}, err)
 		} else {
 			require.NoError(t, err)

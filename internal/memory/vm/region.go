@@ -23,13 +23,21 @@ type Region struct {
 	ReadOnly bool   // for GPUs
 	// FineGrained memory is coherent with other agents while a kernel runs, so atomics on it go past L2.
 	FineGrained bool
+	// FineGrainedAt, if set, says which parts of FineGrained memory still are. Threads may call it at once.
+	FineGrainedAt func(offset uint64) bool
+	// OnFree, if set, is called when the region is about to be freed.
+	OnFree func()
 	// DeviceOnly promises that the host's own code never stores to it through Data, but only by calls that end in Space.Wrote.
 	DeviceOnly bool
 	Use        Use
 	// Stamped is the System's count of Stamps when the region was last written, or 0.
 	Stamped uint64
 
-	paged bool
+	paged   bool
+	moves   uint64 // how often some of its pages have changed frames
+	adopted bool   // see Space.Adopt
+	// hostView is a second mapping of Data, which only the program uses; or nil. See HostWatch.
+	hostView []byte
 	// nativeInTwin says that a program in another OS process has it at Base.
 	nativeInTwin bool
 	slack        sim.Bytes      // see Mapping
@@ -57,6 +65,28 @@ const (
 
 // Home returns the agent whose memory holds the region's first page.
 func (r *Region) Home() sim.Agent { return r.PA.Home() }
+
+// Layout equals an earlier value only if each page is in the frame that it had then.
+type Layout struct {
+	first memory.PAddr
+	moves uint64
+}
+
+// Layout returns where the region's pages are.
+func (r *Region) Layout() Layout {
+	if r.frames == nil {
+		return Layout{first: r.PA}
+	}
+	return Layout{r.PA, r.moves}
+}
+
+// HostData is Data as the program sees it.
+func (r *Region) HostData() []byte {
+	if r.hostView != nil {
+		return r.hostView
+	}
+	return r.Data
+}
 
 // Holds reports whether all n bytes at a are in the region.
 func (r *Region) Holds(a memory.VAddr, n sim.Bytes) bool {
@@ -109,7 +139,7 @@ func (r *Region) pagedRun(by sim.Agent, a memory.VAddr, n sim.Bytes) (origin mem
 
 // HostMayWrite reports whether threads outside the simulation may be using the region while it does.
 func (r *Region) HostMayWrite() bool {
-	return r.backing.file != nil || (r.Home() == sim.Host || r.paged) && (r.Base == addressOf(r.Data) || r.nativeInTwin)
+	return r.backing.file != nil || (r.Home() == sim.Host || r.paged || r.moves > 0) && (r.Base == addressOf(r.HostData()) || r.nativeInTwin)
 }
 
 // Shared reports whether other regions map the same pages.
@@ -119,7 +149,9 @@ func (r *Region) Shared() bool { return len(r.backing.regions) > 1 }
 func (r *Region) Aliases(other *Region) bool { return r != other && r.backing == other.backing }
 
 // Private reports whether Data was mapped for this region alone, so that only this OS process can write it.
-func (r *Region) Private() bool { return r.owned && r.backing.file == nil && !r.backing.inArena }
+func (r *Region) Private() bool {
+	return r.owned && r.backing.file == nil && !r.backing.inArena && r.hostView == nil
+}
 
 // Stamp notes that the region has been written.
 func (r *Region) Stamp() {

@@ -18,9 +18,11 @@ const firstAddress, lastAddress = 0x2000_0000_0000, 0x5000_0000_0000
 // Space is one process's address space, shared by its GPUs. While compute units
 // run in parallel they only read it.
 type Space struct {
-	// OnRetry, if set, hears of each wave's access to an absent page, which is otherwise fatal. The wave waits,
+	// OnRetry, if set, hears of each access to an absent page, which is otherwise fatal. The wave or the copy waits,
 	// and makes the access again after replay is called, at once or from a later event. Both run as events do.
 	OnRetry func(by sim.Agent, fault *PageFault, replay func())
+	// Adopts says that OnRetry also hears of addresses that may be the program's own memory, and calls Adopt.
+	Adopts bool
 
 	// OnWrite, if set, hears of each call of Wrote.
 	OnWrite func(a memory.VAddr, n sim.Bytes)
@@ -31,7 +33,9 @@ type Space struct {
 	next    uint64 // freed addresses are reused last, so that a stale pointer faults
 	host    hostMappings
 
-	reservations map[*Reservation]bool
+	reservations   map[*Reservation]bool
+	faultsOnDemand bool
+	unadoptable    map[memory.VAddr]string // why, by page
 
 	id       hierarchy.VirtualPage // what TLBs know it by
 	tlb      tlbLayout
@@ -78,6 +82,8 @@ type Mapping struct {
 	Offset  sim.Bytes
 	// Shareable saves Space.Share the copying of new pages.
 	Shareable bool
+	// Watchable prepares for Region.WatchHost.
+	Watchable bool
 	// Slack is how far past its pages a wave may go with a warning instead of a fault. See Overrun.
 	Slack sim.Bytes
 	Use   Use
@@ -181,6 +187,8 @@ func (s *Space) mapData(r *Region, m Mapping) (err error) {
 	var near memory.VAddr
 	if m.How == Native {
 		near = r.Base
+	} else if m.Watchable {
+		near = alignedHole(r.Size + r.slack)
 	}
 	r.Data, err = mapRegion(near, r.Size.RoundUp(memory.PageSize), r.slack)
 	if err != nil || m.How == Simulated || addressOf(r.Data) == near {
@@ -195,6 +203,9 @@ func (s *Space) mapData(r *Region, m Mapping) (err error) {
 
 // insert adds a region that was made without error, and otherwise undoes what was done for it.
 func (s *Space) insert(r *Region, err error) (*Region, error) {
+	if err == nil && s.Adopts {
+		s.disown(r.Base, r.end())
+	}
 	if err == nil && s.overlaps(r.Base, r.end()) {
 		err = ErrOverlap
 	}
@@ -210,6 +221,9 @@ func (s *Space) insert(r *Region, err error) (*Region, error) {
 // Free unmaps a region. Freeing it again does nothing.
 func (s *Space) Free(r *Region) {
 	if r.Data != nil {
+		if r.OnFree != nil {
+			r.OnFree()
+		}
 		s.regions.Delete(r.Base)
 		s.release(r)
 	}
@@ -227,7 +241,10 @@ func (s *Space) release(r *Region) {
 	} else if r.owned && r.Data != nil {
 		s.host.unmap(r.Data, s.regions.Len())
 	}
-	r.Data = nil
+	if r.hostView != nil {
+		s.host.unmap(r.hostView, s.regions.Len())
+	}
+	r.Data, r.hostView = nil, nil
 }
 
 // Close frees every region and reservation.

@@ -20,7 +20,6 @@ type Owner interface {
 	Free(base memory.VAddr)
 	SetAccess(base memory.VAddr, a Access)
 	Wrote(a memory.VAddr, n sim.Bytes)
-	TradeFrames(a, twin memory.VAddr)
 	Reserve(base memory.VAddr, size sim.Bytes) error
 	Unreserve(base memory.VAddr)
 	Share(base memory.VAddr) (id uint64, err error)
@@ -67,8 +66,9 @@ func (r *Region) SetAccess(a Access) {
 
 // twin is the state of either of the two spaces.
 type twin struct {
-	owner Owner        // nil in the node's
-	told  []toldAccess // what the owner knows of each region
+	owner      Owner        // nil in the node's
+	hasRuntime bool         // it is the node's
+	told       []toldAccess // what the owner knows of each region
 	// pinned has the whole pages of a pinned region that are mapped for its sake.
 	pinned       map[*Region][]byte
 	reservations map[memory.VAddr]*Reservation
@@ -92,6 +92,7 @@ const firstNodeAddress = lastAddress - 1<<43
 
 // ExpectTwin makes an empty space the node's.
 func (s *Space) ExpectTwin() {
+	s.twin.hasRuntime = true
 	s.free.TakeExactly(extents.Extent{Start: firstAddress, End: firstNodeAddress})
 }
 

@@ -1,6 +1,6 @@
 // The timeline: a row for each host thread, queue and engine, on a canvas that zooms and pans.
 
-const sliceColors = { api: "#8c959f", untimed: "#b6d4f5", copy: "#7d6b57", transfer: "#3d4753", preemption: "#cf222e" };
+const sliceColors = { api: "#8c959f", untimed: "#b6d4f5", copy: "#7d6b57", transfer: "#3d4753", preemption: "#cf222e", migration: "#8250df" };
 
 /** Returns a series' name without its unit, and how to write its values. */
 function seriesUnit(name) {

@@ -38,11 +38,16 @@ func build(t testing.TB, source string) (program.Library, string) {
 
 func compile(t testing.TB, source string, options ...string) string {
 	t.Helper()
+	return compileFor(t, ":xnack-", source, options...)
+}
+
+func compileFor(t testing.TB, features, source string, options ...string) string {
+	t.Helper()
 	clang, err := toolchain.Find()
 	require.NoError(t, err)
 	app := filepath.Join(t.TempDir(), "app")
 	_, err = clang.Build(t.Context(), toolchain.Program{Inputs: []string{filepath.Join("testdata", source)}, Output: app,
-		Targets: []isa.Target{isa.GFX90A}, Features: ":xnack-", Options: append(options, "-std=c++17", "--offload-compress")})
+		Targets: []isa.Target{isa.GFX90A}, Features: features, Options: append(options, "-std=c++17", "--offload-compress")})
 	require.NoError(t, err)
 	return app
 }
@@ -161,6 +166,17 @@ func TestUnmodifiedProgram(t *testing.T) {
 			assert.Positive(t, strings.Count(string(once), want))
 			assert.Equal(t, 2*strings.Count(string(once), want), strings.Count(string(rows), want))
 		}
+	})
+	t.Run("unified memory", func(t *testing.T) {
+		app := compileFor(t, "", "unified.hip")
+		t.Setenv("HSA_XNACK", "1")
+		for _, command := range [][]string{{app, "managed"}, {"sh", "-c", `"$0" managed && true`, app}, {app, "pageable"}} {
+			r := run(t, session.Settings{}, command...)
+			assert.Equal(t, "ok\n", r.stdout, "%v: %s", command, r.stderr)
+		}
+		assert.Contains(t, run(t, session.Settings{}, tour, "launch").stderr, "turn XNACK off")
+		assert.Contains(t, run(t, session.Settings{}, app, "wild").stderr, "0x123450000, which is not mapped in the program")
+		assert.Contains(t, run(t, session.Settings{}, "sh", "-c", `"$0" pageable && true`, app).stderr, "as its only process")
 	})
 	t.Run("threads and processes", func(t *testing.T) { testThreadsAndProcesses(t, library, tour) })
 	t.Run("kernels in a shared library that comes and goes", func(t *testing.T) {

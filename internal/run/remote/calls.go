@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -161,6 +162,13 @@ var setAlarm = posted(func(c *client, a *triple[uint64, memory.VAddr, sim.Time])
 
 func (c *connection) SetAlarm(id uint64, word memory.VAddr, delay sim.Time) {
 	_ = setAlarm.post(c.Client, triple[uint64, memory.VAddr, sim.Time]{id, word, delay}) // the next wait meets the same failure
+}
+
+var unifiedMemory = answered(func(c *client, r *svm.Request) (svm.Reply, error) { return c.process.SVM(*r) })
+
+func (c *connection) SVM(r svm.Request) (svm.Reply, error) {
+	c.space.TellAccess()
+	return unifiedMemory.ask(c.Client, r)
 }
 
 var cpuCopy = answered(func(c *client, a *triple[memory.PAddr, memory.PAddr, sim.Bytes]) (sim.Time, error) {

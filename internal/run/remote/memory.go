@@ -73,18 +73,6 @@ func (o owner) Wrote(a memory.VAddr, n sim.Bytes) {
 	_ = wrote.post(o.Client, pair[memory.VAddr, sim.Bytes]{a, n})
 }
 
-var tradeFrames = posted(func(c *client, a *pair[memory.VAddr, memory.VAddr]) {
-	twin, err := c.region(a.B)
-	if err == nil {
-		err = c.process.Memory.TradeFrames(a.A, twin)
-	}
-	c.must(err)
-})
-
-func (o owner) TradeFrames(a, twin memory.VAddr) {
-	_ = tradeFrames.post(o.Client, pair[memory.VAddr, memory.VAddr]{a, twin})
-}
-
 var reserve = answered(func(c *client, a *pair[memory.VAddr, sim.Bytes]) (none, error) {
 	return none{}, c.process.Memory.ReserveTwin(a.A, a.B)
 })

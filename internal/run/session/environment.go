@@ -55,8 +55,6 @@ func (s *Session) warnOfEnvironment(subject Subject) {
 		}
 		alone, _ := hip.ReadEnvironment(Getenv([]string{pair})) // a bad value is still one that was read
 		switch {
-		case name == "HSA_XNACK":
-			s.component.Warn(sim.WarnNotModelled, "%s is ignored: no page fault is recoverable, and no access migrates managed memory", pair)
 		case len(alone.Used) == 0:
 			s.component.Warn(sim.WarnNotModelled, "%s has no effect here; if ROCm reads it, hardware may behave differently", pair)
 		case isScenario && len(alone.Settings) > 0:

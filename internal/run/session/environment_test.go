@@ -29,8 +29,8 @@ func TestVariablesThatWouldChangeARunWorkOrAreWarnedOf(t *testing.T) {
 	program := func(environ ...string) []string {
 		return warnings(session.Subject{Command: []string{"app"}, Environ: environ})
 	}
-	assert.Empty(t, program("HIP_PATH=/opt/rocm", "HIP_PLATFORM=amd", "HSA_XNACK=0", "GPU_MAX_HW_QUEUES=2", "GPU_COUNT=8", "AMD_LOG_LEVEL=3"))
-	for _, pair := range []string{"HSA_XNACK=1", "AMD_SERIALIZE_COPY=3", "HSA_OVERRIDE_GFX_VERSION=11.0.0", "ROC_OF_A_LATER_RELEASE=1"} {
+	assert.Empty(t, program("HIP_PATH=/opt/rocm", "HIP_PLATFORM=amd", "HSA_XNACK=1", "GPU_MAX_HW_QUEUES=2", "GPU_COUNT=8", "AMD_LOG_LEVEL=3"))
+	for _, pair := range []string{"AMD_SERIALIZE_COPY=3", "HSA_OVERRIDE_GFX_VERSION=11.0.0", "ROC_OF_A_LATER_RELEASE=1"} {
 		texts := program(pair)
 		require.Len(t, texts, 1)
 		assert.Contains(t, texts[0], pair)

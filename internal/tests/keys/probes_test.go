@@ -42,9 +42,10 @@ const (
 )
 
 var (
-	gpuKeys  = regexp.MustCompile(`^gpu\.`)
-	hostKeys = regexp.MustCompile(`^(gpus|host|links|runtime|gpu\.(sdma|shared_memory))`)
-	cpKeys   = regexp.MustCompile(`^gpu\.cp\.`)
+	gpuKeys    = regexp.MustCompile(`^gpu\.`)
+	hostKeys   = regexp.MustCompile(`^(gpus|host|links|runtime|gpu\.(sdma|shared_memory))`)
+	pagingKeys = regexp.MustCompile(`^(paging\.|runtime\.xnack)`)
+	cpKeys     = regexp.MustCompile(`^gpu\.cp\.`)
 )
 
 var probes = []probe{
@@ -61,6 +62,8 @@ var probes = []probe{
 	{"occupancy", gpuKeys, "mi210", "gpu.cus=1 gpu.shader_engines=1 gpu.vgpr_file=28KiB", occupancy},
 	{"traffic into short queues", regexp.MustCompile(`^gpu\.(l1|write_buffer)`), "mi210", smallCaches + "gpu.l1.queue=4 gpu.l3.size=0 gpu.fabric_write_bandwidth=5GB/s gpu.write_buffer=150ns gpu.l2.size=16KiB gpu.l2.dirty_ways=1 gpu.tlb.page=2MiB", traffic(false)},
 	{"a backlog of packets", regexp.MustCompile(`^(runtime|gpu\.cp)\.`), "mi210", "runtime.queue_packets=64", backlog},
+	{"page faults", pagingKeys, "mi210", small + "gpu.dram.size=64MiB runtime.xnack=true", paging},
+	{"prefetches", pagingKeys, "mi210", small, paging},
 	{"copies both ways", regexp.MustCompile(`^links\.`), "mi210", smallCopies + "links.xgmi.bandwidth=5GB/s links.socket.bandwidth=5GB/s links.socket.reply=8", bothWays},
 }
 
@@ -189,6 +192,17 @@ func launches(g *program) {
 	executable, err := graph.Instantiate()
 	g.do(err)
 	g.do(g.GraphLaunch(executable, s))
+}
+
+// paging touches more managed memory than the GPU holds, twice over.
+func paging(g *program) {
+	const size = 16 * sim.MiB
+	g.ptr(g.Malloc(52 * sim.MiB))
+	x, touch := g.ptr(g.MallocManaged(size)), g.shader("copy_dword")
+	g.do(g.MemPrefetchAsync(x, sim.MiB, 0, nil))
+	for at := sim.Bytes(0); at < 2*size; at += sim.MiB {
+		g.launch(nil, touch, 1, 1, x.Add(at%size), x.Add(at%size))
+	}
 }
 
 func backlog(g *program) {

@@ -1,0 +1,98 @@
+package svm
+
+import (
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// move gives a job's pages their new frames. As in amdkfd, those on another GPU go by way of the host.
+func (m *Manager) move(j *job) {
+	a := j.area
+	if !a.mustMove(j.pages, j.to) {
+		return
+	}
+	j.own = m.arrivals
+	for run, home := range a.runsIn(j.pages) {
+		if home == j.to && home != sim.Host {
+			m.countRun(a, run, home, 0)
+		} else if home != sim.Host {
+			m.migrate(j, a, run, home, sim.Host)
+		}
+	}
+	if j.to == sim.Host {
+		return
+	}
+	for run, home := range a.runsIn(j.pages) {
+		if home == sim.Host {
+			m.makeRoom(j, m.gpu(j.to), run.Size())
+			m.migrate(j, a, run, sim.Host, j.to)
+		}
+	}
+}
+
+// migrate moves as much of a run as fits, as a step of a job. It reports whether all of it did.
+func (m *Manager) migrate(j *job, a *area, run vm.PageRange, from, to sim.Agent) bool {
+	var s step
+	moved := vm.PageRange{First: run.First, End: run.First}
+	err := a.region.Migrate(run, to, func(pages vm.PageRange, dst, src memory.PAddr) {
+		moved.End = pages.End
+		s.copies = append(s.copies, frameCopy{dst, src, pages.Size()})
+	})
+	if moved.Empty() {
+		return false
+	}
+	if a.process.xnack {
+		a.region.SetPresent(moved, vm.Everyone, false)
+	}
+	if to == sim.Host {
+		m.countRun(a, moved, from, -1)
+	} else {
+		m.countRun(a, moved, to, 1)
+	}
+	a.noteChange(moved)
+	s.record = j.record(a, moved, from, to)
+	j.steps = append(j.steps, s)
+	return err == nil
+}
+
+// changedBlock is part of a Watched area in which pages have come or gone since the runtime last asked.
+type changedBlock struct {
+	area  *area
+	first int
+}
+
+func (a *area) noteChange(pages vm.PageRange) {
+	p := a.process
+	if a.kind == Unwatched {
+		p.Warn(sim.WarnNotModelled, "pageable memory or a __managed__ variable has moved to a GPU. The host's accesses to those are not seen, "+
+			"so they cost nothing and bring no page back; use hipMallocManaged to have them timed")
+		return
+	}
+	for part := aligned(pages.First, hierarchy.Fragment); part.First < pages.End; part = aligned(part.End, hierarchy.Fragment) {
+		if a.changed[part.First] {
+			continue
+		}
+		a.changed[part.First] = true
+		p.changed = append(p.changed, changedBlock{a, part.First})
+		if len(p.changed) == 1 {
+			p.owner.PagesMoved()
+		}
+	}
+}
+
+func (p *Process) takeChanges() (changes []Residence) {
+	const enough = 256 // a reply may have to cross to another OS process
+	for ; len(p.changed) > 0 && len(changes) < enough; p.changed = p.changed[1:] {
+		a, first := p.changed[0].area, p.changed[0].first
+		delete(a.changed, first)
+		if a.freed {
+			continue
+		}
+		for run, home := range a.runsIn(aligned(first, hierarchy.Fragment).Within(a.all)) {
+			changes = append(changes, Residence{a.region.AddressOf(run.First), run.Size(), home != sim.Host})
+		}
+	}
+	return changes
+}
