@@ -77,7 +77,7 @@ func (c *Checker) memory(s *probe.Site, request *shader.Access) {
 	case request.Kind == shader.Atomic:
 		c.checkAtomic(w, request)
 	}
-	if s.Op.Kind != shader.SMEM {
+	if isInLDS := s.Op.Kind == shader.Flat && s.Wave.Env.LDS.Form != shader.LDSUnused; !isInLDS && s.Op.Kind != shader.SMEM {
 		w.tick(in)
 	}
 	c.stores.advance(s)
@@ -117,9 +117,7 @@ func (c *Checker) lds(s *probe.Site, request *shader.LDSAccess) {
 		return
 	}
 	in, a := w.step.last, &c.access
-	if s.Op.Kind == shader.LDS {
-		w.tick(in)
-	}
+	w.tick(in)
 	for i, part := range request.Parts() {
 		if part.Outside != 0 {
 			c.reportLDSBounds(w, part.Outside, uint64(part.OutsideAt), part.Kind)

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"encoding/binary"
+
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
@@ -148,7 +150,8 @@ func (a *access) loadDeltas() {
 func (a *access) poisonAt(offset uint64) uint8 {
 	const everyFew = 4
 	lds, dword := a.hardware.LDS, offset/dwordBytes
-	if a.shadow.space == inLDS && dword%everyFew == 1 && offset < uint64(len(lds)) && lds[offset] != 0 {
+	isThere := a.shadow.space == inLDS && (dword+1)*dwordBytes <= uint64(len(lds))
+	if isThere && dword%everyFew == 1 && binary.LittleEndian.Uint32(lds[dword*dwordBytes:]) != 0 {
 		return lds[offset]
 	}
 	return uint8(poison(dword) >> (offset % dwordBytes * 8))

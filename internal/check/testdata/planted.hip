@@ -60,6 +60,12 @@ KERNEL(unwritten_lds) {
   __syncthreads();
   out[G] = s[255 - T] * 3; // uninitialised
 }
+KERNEL(stale_lds) {
+  __shared__ int s[256];
+  if (!bug) s[T] = 0;
+  KEEP_ORDER;
+  out[G] = ((volatile int *)s)[T] == 0; // uninitialised
+}
 KERNEL(unwritten_scratch) {
   int a[100];
   for (int i = 0; i < in[bug ? 50 : 100]; i++) a[i] = in[i];
@@ -96,6 +102,14 @@ KERNEL(read_after_write) {
   s[T] = G;
   if (bug) KEEP_ORDER; else __syncthreads();
   out[G] = s[255 - T]; // lds-race
+}
+KERNEL(through_a_flat_pointer) {
+  __shared__ int s[256];
+  int *p = s;
+  asm volatile("" : "+v"(p));
+  p[T] = G;
+  if (bug) KEEP_ORDER; else __syncthreads();
+  out[G] = p[255 - T]; // lds-race
 }
 KERNEL(write_after_read) {
   __shared__ int s[256];
