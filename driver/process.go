@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/cp"
+	"github.com/gfxsim/gfxsim/internal/check"
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/svm"
@@ -46,6 +47,8 @@ type Process struct {
 	// overruns has those that have been warned of.
 	overruns map[overrunKind]bool
 
+	checked *check.Host // or nil
+
 	halted bool
 	halts  int // how often it has been halted or closed
 	closed bool
@@ -59,7 +62,7 @@ func (d *Driver) Open() *Process {
 		queues: map[int]*queue{}, alarms: map[uint64]*wordAlarm{}, held: map[*vm.Region]int{},
 		overruns: map[overrunKind]bool{},
 	}
-	d.node.GPUs[0].CP.Checker.Watch(p.Memory)
+	p.checked = d.node.GPUs[0].CP.Checker.Watch(p.Memory)
 	p.svm = d.svm.NewProcess(p.ID, p.Memory, (*svmOwner)(p))
 	for _, gpu := range d.node.GPUs {
 		p.gpus = append(p.gpus, gpu.CP.NewProcess(firmware.ProcessOptions{

@@ -221,6 +221,7 @@ func (p *Process) destroy(q *queue) {
 // Doorbell writes a queue's doorbell. A compute queue's takes the index of its last packet,
 // and an SDMA queue's its write pointer, in bytes. A value that the ring cannot hold is a Fault.
 func (p *Process) Doorbell(id int, value uint64) error {
+	p.checked.Look()
 	q, err := p.queue(id)
 	switch {
 	case err != nil:

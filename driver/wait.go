@@ -60,6 +60,7 @@ func (p *Process) Wait(wait Wait) (met bool, err error) {
 	if err := w.prepare(); err != nil {
 		return false, err
 	}
+	p.checked.Look()
 	until := sim.Forever
 	if w.For == Slept {
 		until = max(w.Time, d.Now())

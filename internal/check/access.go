@@ -144,6 +144,14 @@ func (a *access) laneAt(offset uint64) lanes.Mask {
 	return a.mask
 }
 
+// changes returns the lanes whose store changes memory.
+func (a *access) changes() lanes.Mask {
+	if a.request != nil {
+		return a.request.Changes(a.hardware)
+	}
+	return a.changed
+}
+
 // verbOf says what an access does, as in "it reads".
 func verbOf(kind shader.AccessKind) string {
 	return [...]string{shader.Load: "reads", shader.Store: "writes", shader.Atomic: "updates"}[kind]

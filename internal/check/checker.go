@@ -19,6 +19,8 @@ type Checker struct {
 	regions  map[*vm.Region]*shadow
 	added    uint64 // see dropFreedRegions
 
+	scanned sim.Bytes // see Host.Look
+
 	access access         // the one being checked
 	twins  [2]shader.Wave // see evaluate
 	stores sameCycleStores

@@ -8,7 +8,7 @@
 //	waitstates.go  missing wait states; waitstates_matrix.go, those of matrix instructions
 //	bounds.go      accesses out of bounds
 //	uninit.go      uninitialised values in registers; uninit_memory.go, in memory
-//	races.go       races; sync.go orders waves, and queue.go kernels and copies
+//	races.go       races; races_host.go, those with the host; sync.go orders waves, and queue.go kernels and copies
 //	barriers.go    divergent barriers
 //	atomics.go     lost atomics
 //

@@ -142,8 +142,13 @@ func (c *Checker) ldsAccess(a *access) {
 func (c *Checker) shared(a *access) {
 	if a.kind != shader.Load {
 		c.checkLanesAtWrite(a)
+		a.noteWritten()
 	}
-	if wasDefined := c.followMemory(a); wasDefined && a.kind == shader.Store {
+	wasDefined := c.followMemory(a)
+	if a.kind != shader.Load && a.wave.doubt.lanes != 0 {
+		c.settleDoubt(a)
+	}
+	if wasDefined && a.kind == shader.Store {
 		a.dropUnchanged()
 	}
 	c.checkRaces(a)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,7 +108,9 @@ func TestEachPlantedBugIsFoundAtItsLineAndItsTwinIsClean(t *testing.T) {
 					line := fmt.Sprintf("planted.hip:%d", strings.Count(source[:at[1]], "\n"))
 					assert.Empty(t, r.run(name+"_mended"), name)
 					found := r.run(name + "_bug")
-					isPlanted := func(f sim.Finding) bool { return f.Kind == kind && (f.At.Source == line || f.Other.Source == line) }
+					isPlanted := func(f sim.Finding) bool {
+						return f.Kind == kind && (path.Base(f.At.Source) == line || path.Base(f.Other.Source) == line)
+					}
 					assert.True(t, slices.ContainsFunc(found, isPlanted), "%s lacks %s at %s: %v", name, kind, line, found)
 				}
 			})
@@ -171,5 +174,42 @@ func TestAFindingIsCountedAndCanBeSuppressed(t *testing.T) {
 		require.Len(t, found, 1)
 		assert.Equal(t, suppressed, found[0].Suppressed, rule)
 		assert.EqualValues(t, items/64, found[0].Count)
+	}
+}
+
+func TestTheHostRacesIfItWritesWhatItHasSubmitted(t *testing.T) {
+	for _, byCopy := range []bool{false, true} {
+		for _, when := range []string{"before", "after", "in a callback", "once it has waited"} {
+			r := newRig(t, "mi210", machine.Options{Functional: byCopy})
+			pinned := must(r.HostMalloc(32*size, 0))
+			view := must(hip.Slice[int32](r.Runtime, pinned, items))
+			r.launch("fill", nil, pinned, 1)
+			require.NoError(t, r.DeviceSynchronize())
+			write := func() { view[1000] = 7 }
+			switch when {
+			case "before":
+				write()
+			case "in a callback":
+				require.NoError(t, r.LaunchHostFunc(nil, write))
+			}
+			if byCopy {
+				require.NoError(t, r.MemcpyAsync(must(r.Malloc(32*size)), pinned, 32*size, hip.MemcpyDefault, nil))
+			} else {
+				r.launch("copy", nil, r.out, pinned)
+			}
+			switch when {
+			case "once it has waited":
+				require.NoError(t, r.DeviceSynchronize())
+				fallthrough
+			case "after":
+				write()
+			}
+			if found := r.findingsOf(""); when != "after" {
+				assert.Empty(t, found, when)
+			} else if assert.Len(t, found, 1) {
+				assert.Contains(t, found[0].Text, "byte 4000 of the 262144-byte allocation")
+				assert.Contains(t, found[0].Text, "which the host wrote")
+			}
+		}
 	}
 }

@@ -99,6 +99,7 @@ func (c *Checker) NewQueue(agent sim.Agent) *Queue {
 func (q *Queue) Doorbell(end uint64) {
 	if q != nil {
 		q.doorbells = append(q.doorbells, doorbell{end, q.checker.now})
+		q.checker.tick()
 	}
 }
 
@@ -257,21 +258,6 @@ func (q *Queue) beginCopy(name string) *Work {
 	w.ended = w.began // a queue's copies are in order
 	w.copier = &wave{group: &group{work: w, serial: w.first}, key: keyOf(w.first, 0)}
 	return w
-}
-
-// Watch follows the writes that the runtime makes in a process's memory.
-func (c *Checker) Watch(space *vm.Space) {
-	if c == nil {
-		return
-	}
-	host := c.NewQueue(sim.Host)
-	space.OnWrite = func(a memory.VAddr, n sim.Bytes) {
-		if r := space.Find(a); r != nil && r.Use != vm.OtherUse && !c.copying {
-			host.Waited()
-			c.copied(host.beginCopy("(a copy by the host)"), r, a, n, shader.Store)
-			host.Signal()
-		}
-	}
 }
 
 // groups returns how many workgroups there are in a dimension.

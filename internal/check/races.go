@@ -295,10 +295,7 @@ func (r *racer) isCached(read *slot) bool {
 // dropUnchanged leaves out the lanes of a store that write what is there already, which harms nobody.
 // The wave also knows those bytes now, so it no longer races with whoever wrote them.
 func (a *access) dropUnchanged() {
-	changed := a.changed
-	if a.request != nil {
-		changed = a.request.Changes(a.hardware)
-	}
+	changed := a.changes()
 	if changed&a.mask == a.mask {
 		return
 	}
@@ -348,6 +345,7 @@ func (c *Checker) copied(work *Work, region *vm.Region, at memory.VAddr, n sim.B
 		a.touchRange(start, min(start+mostAtOnce, end))
 		if kind == shader.Store {
 			a.define()
+			a.noteWritten()
 		}
 		c.checkRaces(a)
 	}

@@ -22,6 +22,7 @@ type shadow struct {
 	// trusted says that every byte counts as written.
 	trusted bool
 	pages   []*page
+	mirror  *mirror // or nil
 	// stored has, by dword, the uninitialised values that were put in LDS or scratch memory.
 	stored map[uint64]storedDelta
 }
@@ -99,7 +100,7 @@ func (c *Checker) dropFreedRegions(added *vm.Region) {
 	c.added = 0
 	maps.DeleteFunc(c.regions, func(r *vm.Region, s *shadow) bool {
 		if r.Data == nil {
-			s.pages = nil
+			s.pages, s.mirror = nil, nil
 		}
 		return r.Data == nil
 	})

@@ -14,8 +14,8 @@ const (
 	allBytes      = 1<<dwordBytes - 1
 )
 
-// bytes is some of a granule's: the same ones in each of some dwords.
-type bytes struct {
+// byteSet is some of a granule's: the same ones in each of some dwords.
+type byteSet struct {
 	dwords uint64
 	within uint8
 }
@@ -23,7 +23,7 @@ type bytes struct {
 // touch is the part of an access that falls in one granule.
 type touch struct {
 	granule uint64
-	bytes
+	byteSet
 }
 
 // offsetOf returns the first of some bytes of a granule.
@@ -69,7 +69,7 @@ func (a *access) touchRange(start, end uint64) {
 	for start < end {
 		granule, dword := start/granuleBytes, start/dwordBytes%granuleDwords
 		n := min(end-start, dwordBytes-start%dwordBytes)
-		touched := bytes{1 << dword, uint8(1<<n-1) << (start % dwordBytes)}
+		touched := byteSet{1 << dword, uint8(1<<n-1) << (start % dwordBytes)}
 		if n == dwordBytes {
 			dwords := min((end-start)/dwordBytes, granuleDwords-dword)
 			n, touched.dwords = dwords*dwordBytes, (1<<dwords-1)<<dword
@@ -79,7 +79,7 @@ func (a *access) touchRange(start, end uint64) {
 	}
 }
 
-func (a *access) addTouch(granule uint64, touched bytes) {
+func (a *access) addTouch(granule uint64, touched byteSet) {
 	if n := len(a.touches); n > 0 && a.touches[n-1].granule == granule && a.touches[n-1].within == touched.within {
 		a.touches[n-1].dwords |= touched.dwords
 	} else {
@@ -104,13 +104,13 @@ func (a *access) touchPattern() {
 	var carried uint64
 	for _, word := range p.Dwords {
 		if dwords := word<<shift | carried; dwords != 0 {
-			a.touches = append(a.touches, touch{granule, bytes{dwords, allBytes}})
+			a.touches = append(a.touches, touch{granule, byteSet{dwords, allBytes}})
 		}
 		carried = word >> (granuleDwords - shift)
 		granule++
 	}
 	if carried != 0 {
-		a.touches = append(a.touches, touch{granule, bytes{carried, allBytes}})
+		a.touches = append(a.touches, touch{granule, byteSet{carried, allBytes}})
 	}
 }
 

@@ -234,7 +234,11 @@ func (c *Checker) followValues(w *wave, hardware *shader.Wave, in *inst) {
 	case kind == shader.Branch:
 		c.checkBranch(w, hardware, in, source)
 	case in.isMemory() && !in.named("permute", "swizzle"):
-		if r, differs := u.firstDiffering(in.address, exec); differs && exec != 0 {
+		switch r, differs := u.firstDiffering(in.address, exec); {
+		case !differs || exec == 0:
+		case kind == shader.LDS:
+			c.doubtOrReport(w, doubt{exec & u.of(r).lanes, in, u.originOf(r), "an address"}, exec)
+		default:
 			c.reportUse(w, in, r, exec, "an address")
 			u.dirty.remove(r)
 		}
@@ -341,7 +345,7 @@ func (c *Checker) evaluate(w *wave, hardware *shader.Wave, in *inst, source regi
 	u.dirty.remove(execLo)
 	u.dirty.remove(execHi)
 	if differing := (first.Exec() ^ second.Exec()) & w.launched; differing != 0 {
-		c.reportOrigin(w, in, from, differing, "a branch")
+		c.doubtOrReport(w, doubt{differing, in, from, "a branch"}, first.Exec())
 		for _, r := range slices.Concat(in.reads.scalars(), in.writes.scalars(), registers{scc}) { // or the end of the branch would be a finding too
 			u.dirty.remove(r)
 		}

@@ -37,7 +37,7 @@ func (c *Checker) followMemory(a *access) (wasDefined bool) {
 	return wasDefined
 }
 
-func (g *granule) missing(b bytes) uint64 {
+func (g *granule) missing(b byteSet) uint64 {
 	if b.within == allBytes {
 		return b.dwords &^ (g.defined[0] & g.defined[1] & g.defined[2] & g.defined[3])
 	}
@@ -52,7 +52,7 @@ func (g *granule) missing(b bytes) uint64 {
 
 func (a *access) isDefined() bool {
 	for _, t := range a.touches {
-		if a.shadow.granule(t.granule).missing(t.bytes) != 0 {
+		if a.shadow.granule(t.granule).missing(t.byteSet) != 0 {
 			return false
 		}
 	}
@@ -175,7 +175,7 @@ func (c *Checker) storeDeltas(a *access) {
 			r, bit, ok := a.registerOf(a.in.data, p, i, shift)
 			delta := uint8(u.delta(r, int(p.Lane)) >> bit)
 			switch {
-			case !ok || delta == 0, s.space == inGlobal && u.of(r).onlyPacks(s):
+			case !ok || delta == 0, w.doubt.lanes>>p.Lane&1 != 0, s.space == inGlobal && u.of(r).onlyPacks(s):
 				partlySet |= 1 << p.Lane
 			case s.space != inGlobal:
 				s.undefine(offset)

@@ -37,6 +37,7 @@ type wave struct {
 	scratchBase memory.VAddr
 	scratch     shadow
 	undefined   undefined
+	doubt       doubt
 	writeClocks [writeClasses][mostOutstanding]clock
 }
 
@@ -93,6 +94,7 @@ func (w *wave) begin(work *Work) {
 	w.key, w.ended = keyOf(w.group.serial, w.index), false
 	w.step, w.left = work.program.start, 0
 	w.launched, w.waveSync, w.divergence = 0, waveSync{}, divergence{}
+	w.doubt.lanes = 0
 	w.scratch.reset(uint64(work.Scratch.RoundUp(dwordBytes))*uint64(work.Program.WaveSize), inScratch)
 	w.undefined.begin(work.SetVGPRs, work.SetSGPRs, work.program.has.Registers.SGPRs)
 }

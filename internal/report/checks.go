@@ -1,8 +1,10 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -78,4 +80,12 @@ func mergeChecks(dir string, keys []string, points []Point) error {
 	return atomicfile.Write(filepath.Join(dir, checksTable.name), func(out io.Writer) error {
 		return mergeTable(out, dir, checksTable, keys, have)
 	})
+}
+
+func (p *page) readChecks(dir string) (err error) {
+	p.Tables["checks"], err = readTable(dir, checksTable.name, pageRows)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }

@@ -88,7 +88,7 @@ func (p *page) render(out io.Writer) error {
 		Page   *page
 		Style  template.CSS
 		Script template.JS
-	}{p, template.CSS(asset("page.css")), template.JS(asset("dom.js", "plot.js", "memory.js", "compare.js", "timeline.js", "page.js"))})
+	}{p, template.CSS(asset("page.css")), template.JS(asset("dom.js", "plot.js", "memory.js", "compare.js", "timeline.js", "checks.js", "page.js"))})
 }
 
 func (p *page) read(dir string, other []string) error {
@@ -114,7 +114,7 @@ func (p *page) read(dir string, other []string) error {
 		}
 		p.Tables[strings.TrimSuffix(t.File, ".csv")] = t
 	}
-	return nil
+	return p.readChecks(dir)
 }
 
 func (p *page) readRun(dir string) error {

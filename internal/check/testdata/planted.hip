@@ -76,6 +76,17 @@ KERNEL(unwritten_register) {
   if (bug) asm volatile("v_add_f32 %0, 1.0, v90" : "=v"(x) : : "v90"); else x = 1;
   out[G] = x; // uninitialised
 }
+// The mended twin adds zero wherever the unset value points, as rocPRIM's radix sort does.
+KERNEL(unset_index) {
+  __shared__ int s[256];
+  int x;
+  asm volatile("v_mov_b32 %0, v91" : "=v"(x) : : "v91");
+  s[T] = 0;
+  __syncthreads();
+  if (T < 64) s[x & 255] += in[bug]; // uninitialised
+  __syncthreads();
+  out[G] = s[T];
+}
 // The mended twin masks, selects away and passes through LDS what was never written.
 KERNEL(unwritten_but_unused) {
   __shared__ int s[256];

@@ -3,6 +3,7 @@ package vm
 import (
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/tidwall/btree"
 
@@ -277,4 +278,11 @@ func (s *Space) Find(a memory.VAddr) *Region {
 		return r
 	}
 	return nil
+}
+
+// Regions yields all of them, by address.
+func (s *Space) Regions() iter.Seq[*Region] {
+	return func(yield func(*Region) bool) {
+		s.regions.Scan(func(_ memory.VAddr, r *Region) bool { return yield(r) })
+	}
 }

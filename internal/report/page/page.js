@@ -94,6 +94,7 @@ function profiles() {
   });
 }
 
+section("Bugs", checkFindings());
 const resultDimensions = distinct([...report.keys, ...results.columns.filter((column) => !results.numeric(column))]);
 if (isSweep) {
   const byKernel = [...report.keys, "Kernel_Name"];
