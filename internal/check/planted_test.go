@@ -179,7 +179,7 @@ func TestAFindingIsCountedAndCanBeSuppressed(t *testing.T) {
 
 func TestTheHostRacesIfItWritesWhatItHasSubmitted(t *testing.T) {
 	for _, byCopy := range []bool{false, true} {
-		for _, when := range []string{"before", "after", "in a callback", "once it has waited"} {
+		for _, when := range []string{"before", "after", "long after", "in a callback", "once it has waited"} {
 			r := newRig(t, "mi210", machine.Options{Functional: byCopy})
 			pinned := must(r.HostMalloc(32*size, 0))
 			view := must(hip.Slice[int32](r.Runtime, pinned, items))
@@ -203,12 +203,15 @@ func TestTheHostRacesIfItWritesWhatItHasSubmitted(t *testing.T) {
 				fallthrough
 			case "after":
 				write()
+			case "long after":
+				require.NoError(t, r.Sleep(100*sim.Microsecond))
+				write()
 			}
-			if found := r.findingsOf(""); when != "after" {
+			if found := r.findingsOf(""); when != "after" && (when != "long after" || byCopy) { // a copy has signalled its end by then
 				assert.Empty(t, found, when)
-			} else if assert.Len(t, found, 1) {
+			} else if assert.Len(t, found, 1, "%s, copy %v", when, byCopy) {
 				assert.Contains(t, found[0].Text, "byte 4000 of the 262144-byte allocation")
-				assert.Contains(t, found[0].Text, "which the host wrote")
+				assert.Contains(t, found[0].String(), "the host")
 			}
 		}
 	}

@@ -41,6 +41,7 @@ type Queue struct {
 	agent       sim.Agent
 	doorbells   []doorbell // of the packets that have not begun
 	knows       moment     // what was signalled by then comes before its later work
+	starting    bool       // a packet has begun, but not yet its work
 	unsignalled []*Work
 	horizon     uint64
 	copy        *Work // the last, which later ones join until it is signalled
@@ -82,7 +83,9 @@ type Work struct {
 	lastGroup               *group              // that began
 	releases                map[uint64]*release // by serial
 	isBlit                  bool                // it is a copy or a fill by the runtime, which may move anything
-	copier                  *wave               // stands for a copy's accesses
+	isInferred              bool                // it is stores by the host, which were found afterwards
+	hasPolled               bool
+	copier                  *wave // stands for a copy's accesses
 }
 
 // NewQueue starts to follow a queue.
@@ -108,6 +111,7 @@ func (q *Queue) Reached(position, end uint64) {
 	if q == nil {
 		return
 	}
+	q.starting = true
 	for len(q.doorbells) > 0 && q.doorbells[0].end <= position {
 		q.doorbells = q.doorbells[1:]
 	}
@@ -132,7 +136,7 @@ func (q *Queue) Signal() {
 		return
 	}
 	now := q.checker.tick()
-	q.copy = nil
+	q.copy, q.starting = nil, false
 	q.unsignalled = slices.DeleteFunc(q.unsignalled, func(w *Work) bool {
 		if w.ended != never {
 			w.signalled = now
@@ -173,6 +177,7 @@ func (q *Queue) Begin(l Launch) *Work {
 func (q *Queue) begin(l Launch, serials uint64) *Work {
 	c := q.checker
 	c.dropOldWork()
+	q.starting = false
 	w := &Work{Launch: l, queue: q, first: c.nextSerial, began: c.tick(), ended: never, signalled: never, knows: q.knows}
 	c.nextSerial += max(serials, 1)
 	c.works = append(c.works, w)
@@ -218,6 +223,9 @@ const mostWorks = 4096
 func (o *order) dropOldWork() {
 	known := o.now
 	for _, q := range o.queues {
+		if q.starting {
+			known = min(known, q.knows)
+		}
 		if len(q.doorbells) > 0 {
 			known = min(known, max(q.knows, q.doorbells[0].at))
 		}

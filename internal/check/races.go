@@ -125,7 +125,7 @@ func (r *racer) whyUnordered(s *slot, wrote bool) string {
 	g, other := r.wave.group, r.checker.sites[s.who.site()]
 	switch {
 	case s.who.key().serial() != g.serial:
-		if r.areAtomic(other, false) || wrote && r.mayRepeat(s) {
+		if r.areAtomic(other, false) || wrote && (r.mayRepeat(s) || g.work.isInferred) {
 			return ""
 		}
 		return r.whyUnorderedBetweenGroups(s, other)
@@ -181,6 +181,8 @@ func (r *racer) whyUnorderedBetweenGroups(s *slot, other *inst) string {
 	release := work.releases[serial]
 	switch {
 	case work.precedes(g.work, knows), other == nil && work.copier == nil:
+		return ""
+	case g.work.isInferred && work.mayHaveAwaited(g.work):
 		return ""
 	case release != nil && release.at <= knows && s.clock <= release.waves[s.who.key().wave()][issuedLevel]:
 	case work != g.work:

@@ -83,12 +83,18 @@ func (h *Host) Look() {
 	h.lastLook = c.tick()
 }
 
-// beginStores returns work that counts as done at the earliest that it can have been. So it meets no earlier access.
+// beginStores returns work that knows the most that the host can have known, and ended the earliest that it can have.
 func (h *Host) beginStores() *Work {
+	h.queue.Waited()
 	w := h.queue.beginCopy("(the host)")
 	h.queue.Signal()
-	w.signalled, w.horizon = h.lastLook+1, w.first
+	w.signalled, w.isInferred = h.lastLook+1, true
 	return w
+}
+
+// mayHaveAwaited reports whether work that has already run could have waited for stores that are only now found.
+func (w *Work) mayHaveAwaited(stores *Work) bool {
+	return w.hasPolled || stores.precedes(w, w.knows)
 }
 
 // touchChanges touches what the host has changed, and brings the mirror up to date.

@@ -122,7 +122,7 @@ func (w *wave) poll() { w.polling, w.hasPolled = true, true }
 // settlePoll follows a poll, at a time when its value has been read.
 func (w *wave) settlePoll() {
 	if w.polling {
-		w.polling = false
+		w.polling, w.group.work.hasPolled = false, true
 		w.group.seen = w.group.work.queue.checker.now
 	}
 }
