@@ -48,8 +48,12 @@ func (p *Processor) askPlacement(j *job) {
 		w.Index, w.Order = n, n
 		w.XCD = n % xcds
 		model.Place(&w)
-		if w.XCD < 0 || w.XCD >= xcds || w.Unit < ext.AnyUnit || w.Unit >= units {
-			p.placing.Refuse("sent workgroup %d of %s to unit %d of XCD %d, but there are %d XCDs of %d units", n, j.record.Kernel, w.Unit, w.XCD, xcds, units)
+		if w.XCD < 0 || w.XCD >= xcds {
+			p.placing.Refuse("sent workgroup %d of %s to XCD %d, but there are %d XCDs", n, j.record.Kernel, w.XCD, xcds)
+			return
+		}
+		if w.Unit < ext.AnyUnit || w.Unit >= units {
+			p.placing.Refuse("sent workgroup %d of %s to unit %d, but an XCD has %d units", n, j.record.Kernel, w.Unit, units)
 			return
 		}
 		destinations[n] = destination{order: w.Order, xcd: int16(w.XCD), unit: int16(w.Unit)}

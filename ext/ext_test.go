@@ -220,6 +220,18 @@ func TestKeysAreThoseOfAnyMachine(t *testing.T) {
 	}
 }
 
+func TestAKeyWithNoEffectIsNamed(t *testing.T) {
+	for settings, want := range map[string][]string{
+		"ext.scatter.stride=0":                          {"ext.scatter.stride has no effect: the machine does not use scatter; set gpu.cp.placement=scatter"},
+		"ext.scatter.stride=0 gpu.cp.placement=scatter": nil,
+		"gpu.l3.prefetcher=ahead":                       {"gpu.l3.prefetcher=ahead has no effect: gpu.l3.size is 0"},
+		"gpu.l2.prefetcher=ahead gpu.l3.policy=fifo":    nil,
+	} {
+		node := simtest.Node(t, machine.Options{}, "mi210", strings.Fields(settings)...)
+		assert.Equal(t, want, node.Memory.Extensions.IdleKeys, settings)
+	}
+}
+
 func TestSeriesAddUpToTheCountersAndChangeNothing(t *testing.T) {
 	const interval = 100 * sim.Nanosecond
 	o := try(t, "mi300x", machine.Options{Interval: interval, TraceLevel: "l2"}, "gpu.xcds=2 gpu.wave_scheduler=busiest", vecadd)

@@ -3,8 +3,10 @@ package machine
 import (
 	"errors"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	akita "github.com/sarchlab/akita/v3/sim"
 
@@ -27,6 +29,36 @@ func (c *Config) chosenExtensions() (chosen []*extension.Entry) {
 		}
 	}
 	return chosen
+}
+
+// idleKeys says of each key that was set for an extension why it has no effect, if it has none.
+// That is no error, since a sweep may set it for its other points.
+func (c *Config) idleKeys() (reasons []string) {
+	chosen := c.chosenExtensions()
+	isAbsent := map[string]bool{"gpu.gl1": c.GPU.Memory.GL1.Size == 0, "gpu.l3": c.GPU.Memory.L3.Size == 0}
+	for _, k := range theSchema().keys {
+		if k.owner != nil && !slices.Contains(chosen, k.owner) && k.Get(c) != k.Get(&Config{}) {
+			reasons = append(reasons, fmt.Sprintf("%s has no effect: the machine does not use %s; set %s=%[2]s",
+				k.Name, k.owner.Name, strings.Join(keysThatChoose(k.owner), " or ")))
+		}
+		cache := strings.TrimSuffix(k.Name, path.Ext(k.Name))
+		if k.kind == nil || !isAbsent[cache] {
+			continue
+		}
+		if e, _ := k.kind.Find(k.Get(c)); !e.IsBuiltIn() {
+			reasons = append(reasons, fmt.Sprintf("%s=%s has no effect: %s.size is 0", k.Name, e.Name, cache))
+		}
+	}
+	return reasons
+}
+
+func keysThatChoose(e *extension.Entry) (names []string) {
+	for _, k := range theSchema().keys {
+		if slices.Contains(e.Kinds, k.kind) {
+			names = append(names, k.Name)
+		}
+	}
+	return names
 }
 
 // checkExtensions refuses extensions that cannot work where the keys put them.
@@ -59,6 +91,7 @@ func hasBoth(mapping, model string) bool {
 func (n *Node) setUpWatching() {
 	o := &n.Options
 	set := extension.NewSet(n.Engine, n.Config.extensionKeys, n.Config.chosenExtensions())
+	set.IdleKeys = n.Config.idleKeys()
 	if o.Interval > 0 {
 		set.Series = series.NewRecorder(n.Engine.NewComponent("Series"), o.Interval)
 		n.Engine.AcceptHook(seriesEmitter{n})

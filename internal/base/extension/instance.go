@@ -20,6 +20,8 @@ type Set struct {
 	Counters []CounterInfo
 	// Uncharged has what was counted on behalf of no dispatch, or in the memory of another agent than its GPU.
 	Uncharged sim.Counters
+	// IdleKeys says of some keys of extensions why they have no effect.
+	IdleKeys []string
 	// Series, if set, gets their counters over time.
 	Series *series.Recorder
 

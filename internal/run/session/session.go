@@ -93,6 +93,9 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 		return nil, err
 	}
 	s.warnOfEnvironment(subject)
+	for _, reason := range s.Node.Memory.Extensions.IdleKeys {
+		s.Warn(sim.WarnNotModelled, reason)
+	}
 	if settings.HostTime == Measured {
 		s.Warn(sim.WarnNotReproducible, "the program's own computation takes the time that it took on this host, so another run will give other times")
 	}
