@@ -220,3 +220,17 @@ func TestThePageAnswersItsReader(t *testing.T) {
 	assert.Equal(t, "Instructions against size", plot.Title)
 	assert.Len(t, plot.Marks, 2)
 }
+
+func TestAKernelIsShownWithoutArgumentsUnlessTheyTellItApart(t *testing.T) {
+	dir := t.TempDir()
+	w, err := Create(dir, Run{}, testHardware)
+	require.NoError(t, err)
+	for i, name := range []string{"void tile<(Kind)1>(float*, void (*)(int))", "add(int*)", "add(float*)"} {
+		w.Record(dispatch(i+1, name, span(1000*i, 1000*i+100)))
+	}
+	finish(t, w)
+	dom := rendered(t, dir, "")
+	for _, want := range []string{"<b>tile<(Kind)1></b>", "<b>add(int*)</b>", "<b>add(float*)</b>"} {
+		assert.Contains(t, dom, want)
+	}
+}

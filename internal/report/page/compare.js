@@ -38,12 +38,12 @@ function comparison(kernels, counters, groupOf, charts) {
     const pair = (rows, column, value) => chosen.map((i) => rows.find((row) => groupOf(row) === groups[i] && row.get(column) === value));
     const numbers = (rows, column) => rows.map((row) => (row?.get(column) ? +row.get(column) : undefined));
     const both = pair(kernels, "Kernel_Name", name);
-    const times = names.map((each) => [each, ...numbers(pair(kernels, "Kernel_Name", each), "TotalDurationNs"), duration]);
+    const times = names.map((each) => [shownKernel(each), ...numbers(pair(kernels, "Kernel_Name", each), "TotalDurationNs"), duration]);
     const counts = distinct(counters.map((row) => row.get("Counter_Name")))
       .map((each) => [each, ...numbers(pair(counters, "Counter_Name", each), "Counter_Value"), formatNumber]);
     holder.replaceChildren(
       el("div", { class: "figures" },
-        sideBySide(shorten(name, 30), comparedMetrics.map(([column, label, format]) => [label, ...numbers(both, column), format])),
+        sideBySide(shorten(shownKernel(name), 30), comparedMetrics.map(([column, label, format]) => [label, ...numbers(both, column), format])),
         names.length > 1 && sideBySide("Kernel", times), sideBySide("Extension's counter", counts)),
       el("div", { class: "figures" }, [0, 1].map((chart) => both.map((row, side) => row && charts(row, "AB"[side] + ": ")[chart]))));
   }
@@ -51,7 +51,7 @@ function comparison(kernels, counters, groupOf, charts) {
   draw();
   return [
     el("p", {}, ["A", "B"].map((side, i) => select(side, groups, i, (n) => ((chosen[i] = n), draw()))),
-      names.length > 1 && select("Kernel", names, 0, (i) => ((name = names[i]), draw()))),
+      names.length > 1 && select("Kernel", names.map(shownKernel), 0, (i) => ((name = names[i]), draw()))),
     holder,
   ];
 }

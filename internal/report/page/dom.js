@@ -60,8 +60,26 @@ const keyValues = new Map(report.keys.map((key) => {
   return [key, shownValues(distinct((stored?.rows ?? []).map((row) => row[stored.columns.indexOf(key)])))];
 }));
 
-/** Returns a row's value in a column, which is shortened if that is a key's. */
-const shownValue = (row, column) => keyValues.get(column)?.(row.get(column)) ?? row.get(column);
+/** Returns a C++ kernel's name without its result and its arguments. */
+function bareName(name) {
+  if (!name.endsWith(")")) return name;
+  let [at, depth] = [name.length, 0];
+  do depth += { ")": 1, "(": -1 }[name[--at]] ?? 0;
+  while (depth > 0 && at > 0);
+  return name.slice(0, at).replace(/^void /, "") || name;
+}
+
+const namesakes = Map.groupBy(
+  distinct((report.tables.kernel_analysis?.rows ?? []).map((row) => row[report.tables.kernel_analysis.columns.indexOf("Kernel_Name")] ?? "")), bareName);
+
+/** Returns a kernel's bare name, unless that is another's too. */
+const shownKernel = (name) => (namesakes.get(bareName(name))?.length === 1 ? bareName(name) : name);
+
+/** Returns a row's value in a column, which is shortened if that is a key's or a kernel's name. */
+function shownValue(row, column) {
+  const value = row.get(column);
+  return column === "Kernel_Name" ? shownKernel(value ?? "") : keyValues.get(column)?.(value) ?? value;
+}
 
 const note = (text) => el("p", { class: "note" }, text);
 

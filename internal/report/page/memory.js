@@ -83,14 +83,15 @@ function levelRoofline(kernel, levels) {
 
 /** Places several kernels under their roofs for the traffic beyond L2. */
 function roofline(rows, label, color = (_, i) => palette[i]) {
-  rows = rows.filter((row) => hasFLOPs(row) && row.get("Arithmetic_Intensity") > 0 && row.get("Memory_Roof_GBps") > 0).slice(0, palette.length);
+  const all = rows.filter((row) => hasFLOPs(row) && row.get("Arithmetic_Intensity") > 0 && row.get("Memory_Roof_GBps") > 0);
+  rows = all.slice(0, palette.length);
   if (!rows.length) return null;
-  const roofs = (column) => distinct(rows.map((row) => +(+row.get(column)).toPrecision(2)));
-  const exact = (column, near) => rows.map((row) => +row.get(column)).find((value) => +value.toPrecision(2) === near);
-  const values = (column) => roofs(column).map((near) => exact(column, near));
-  return saveable("Roofline", roofPlot({
-    slopes: values("Memory_Roof_GBps").map((value) => ({ name: rate(value), value, color: "#8c959f" })),
-    ceilings: values("Compute_Roof_GFLOPs").map((value) => computeRoof(value, "#8c959f")),
+  // Kernels share a roof that is the same to two digits. One that a kernel has to itself takes that kernel's colour.
+  const roofs = (column) => [...Map.groupBy(rows, (row) => (+row.get(column)).toPrecision(2)).values()].map(([first, ...others]) =>
+    ({ value: +first.get(column), color: others.length ? "#57606a" : color(first, rows.indexOf(first)) }));
+  return saveable(all.length > rows.length ? `Roofline of the first ${rows.length} of ${all.length}` : "Roofline", roofPlot({
+    slopes: roofs("Memory_Roof_GBps").map((roof) => ({ ...roof, name: rate(roof.value) })),
+    ceilings: roofs("Compute_Roof_GFLOPs").map((roof) => computeRoof(roof.value, roof.color)),
     marks: rows.map((row, i) => ({ name: label(row), color: color(row, i), intensity: +row.get("Arithmetic_Intensity"), rate: +row.get("GFLOPs") })),
     xLabel: "FLOPs for each byte beyond L2",
   }));

@@ -7,7 +7,7 @@ const [traffic, extensionCounters, differences] = ["kernel_memory", "extension_c
 const isSweep = points.rows.length > 0;
 const timed = analysis.rows.filter((row) => row.get("Calls") > 0);
 const pointLabel = (row) => report.keys.map((key) => `${key}=${shownValue(row, key)}`).join(" ");
-const kernelLabel = (row) => `${pointLabel(row)} ${row.get("Kernel_Name")}`.trim();
+const kernelLabel = (row) => `${pointLabel(row)} ${shownValue(row, "Kernel_Name")}`.trim();
 const kernelRanks = new Map(distinct(analysis.values("Kernel_Name")).map((name, i) => [name, i]));
 const kernelColor = (name) => palette[(kernelRanks.get(name) ?? palette.length - 1) % palette.length];
 const trafficByKernel = Map.groupBy(traffic.rows, kernelLabel);
@@ -19,7 +19,8 @@ function section(title, ...content) {
 const figures = (...all) => all.some((figure) => figure) && el("div", { class: "figures" }, all);
 
 function findings() {
-  return timed.slice(0, 5).map((row) =>
+  const longest = [...Map.groupBy(timed, pointLabel).values()].flatMap((rows) => rows.slice(0, differences.file ? 2 : 5));
+  return longest.slice(0, 10).map((row) =>
     el("p", { class: "finding" }, el("b", {}, shorten(kernelLabel(row), 120)), ` (${duration(+row.get("TotalDurationNs"))}) is ${row.get("Finding")}.`));
 }
 

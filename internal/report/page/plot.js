@@ -99,25 +99,34 @@ function legendOf(series, width, top) {
   return { nodes, bottom: named.length ? y + 8 : top - 10 };
 }
 
-/** Writes each line's label along it, at the first place that no earlier label has taken. */
+/** Writes each line's label along it, where it covers least of the labels so far, the marks and the other lines. */
 function lineLabels(series, px, py) {
-  const taken = []; // points of the labels so far
-  return series.filter((s) => s.label).map((s) => {
-    const [[x1, y1], [x2, y2]] = s.points.map(([a, b]) => [px(a), py(b)]);
+  const [above, below, across] = [-4, 12, 4]; // from the line to the foot of the letters
+  const inPixels = (s) => s.points.map(([a, b]) => [px(a), py(b)]);
+  const lines = series.filter((s) => s.label);
+  const taken = series.filter((s) => s.marks).flatMap(inPixels); // and then points of the labels
+  const distanceToLine = ([a, b], [[x1, y1], [x2, y2]]) =>
+    (a < x1 || a > x2 ? Infinity : Math.abs((x2 - x1) * (b - y1) - (y2 - y1) * (a - x1)) / Math.hypot(x2 - x1, y2 - y1));
+  return lines.map((s) => {
+    const [[x1, y1], [x2, y2]] = inPixels(s);
     const [angle, length, own] = [Math.atan2(y2 - y1, x2 - x1), Math.hypot(x2 - x1, y2 - y1), s.label.length * 6];
-    const isFlat = y1 === y2;
+    const point = (d, lift) => [x1 + d * Math.cos(angle) - lift * Math.sin(angle), y1 + d * Math.sin(angle) + lift * Math.cos(angle)];
+    const others = lines.filter((other) => other !== s).map(inPixels);
+    const harm = (p) =>
+      100 * taken.some(([a, b]) => Math.hypot(a - p[0], b - p[1]) < 12) + others.some((line) => distanceToLine(p, line) < 7);
+    const places = [];
     for (let along = 14; along + own <= Math.max(length, own + 14); along += 8) {
-      for (const offset of [-4, 12]) { // above the line, or else below
-        const start = isFlat ? length - own - along : along;
-        const point = (d, lift) => [x1 + d * Math.cos(angle) - lift * Math.sin(angle), y1 + d * Math.sin(angle) + lift * Math.cos(angle)];
-        const covered = Array.from({ length: own / 6 + 1 }, (_, i) => point(start + 6 * i, offset - 4));
-        if (covered.some(([a, b]) => taken.some(([c, d]) => Math.hypot(a - c, b - d) < 12))) continue;
-        taken.push(...covered);
-        const transform = `translate(${point(start, offset)}) rotate(${(angle * 180) / Math.PI})`;
-        return svgText(0, 0, "start", s.label, { transform, fill: s.color, "font-size": 11, stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" });
+      for (const offset of [above, below, across]) {
+        const start = y1 === y2 ? length - own - along : along;
+        const covered = Array.from({ length: own / 6 + 1 }, (_, i) => point(start + 6 * i, offset - across));
+        places.push({ start, offset, covered, harm: covered.reduce((sum, p) => sum + harm(p), offset === across ? 0.5 : 0) });
       }
     }
-    return null;
+    const best = places.reduce((a, b) => (b.harm < a.harm ? b : a));
+    taken.push(...best.covered);
+    return svg("g", { transform: `translate(${point(best.start, best.offset)}) rotate(${(angle * 180) / Math.PI})` },
+      best.offset === across && svg("rect", { x: -2, y: -across - 2, width: own + 6, height: 4, fill: "#fff" }),
+      svgText(0, 0, "start", s.label, { fill: s.color, "font-size": 11, stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" }));
   });
 }
 

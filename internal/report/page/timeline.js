@@ -59,7 +59,7 @@ function timeline({ lanes, kinds, series }, kernelColor) {
         g.fillRect(Math.min(px(start), width - 1), y + 2, w > 3 ? w - 1 : Math.max(w, 1), rowHeight - 4);
         g.globalAlpha = 1;
         g.fillStyle = category === "untimed" ? "#1c2128" : "#fff";
-        if (w > 36) g.fillText(shorten(count > 1 ? `${count} slices` : name, Math.floor(w / 6.8)), px(start) + 4, y + 15, w - 6);
+        if (w > 36) g.fillText(shorten(count > 1 ? `${count} slices` : shownKernel(name), Math.floor(w / 6.8)), px(start) + 4, y + 15, w - 6);
       }
     });
     series.forEach((s, row) => drawSeries(g, s, seriesTop + row * seriesHeight, px));
@@ -124,7 +124,7 @@ function timeline({ lanes, kinds, series }, kernelColor) {
   const spans = lanes.flatMap((lane) => lane.slices.filter(([, , kind]) => kinds[kind][0] === "kernel"));
   const first = spans.reduce((least, [start]) => Math.min(least, start), end);
   const last = spans.reduce((most, [, stop]) => Math.max(most, stop), 0);
-  return el("div", {}, legend([...others, ...tellApart(kernels, 40).map((name, i) => [name, kernelColor(kernels[i])])]),
+  return el("div", {}, legend([...others, ...tellApart(kernels.map(shownKernel), 40).map((name, i) => [name, kernelColor(kernels[i])])]),
     last - first < end / 2 && last > first && el("button", { onclick: () => show(first - (last - first) / 50, 1.04 * (last - first)) }, "Zoom to the kernels"),
     el("div", { class: series.length ? "scroll tall" : "scroll" }, canvas), hover, hidden && note(`${hidden} more tracks are in trace.json, which Perfetto opens.`));
 }
