@@ -20,6 +20,7 @@ require (
 	github.com/x448/float16 v0.8.4
 	github.com/zeebo/xxh3 v1.2.1
 	go.starlark.net v0.0.0-20261021141710-4f4267fb140d
+	golang.org/x/arch v0.20.0
 	golang.org/x/sync v0.16.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0

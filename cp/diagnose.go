@@ -79,6 +79,9 @@ func (q *queue) describeState() string {
 }
 
 func (j *job) describeBarrier() string {
+	if j.vendor != nil {
+		return j.describeVendor()
+	}
 	var signals []string
 	for i, a := range j.packet.Depends {
 		if a == 0 || j.seen>>i&1 != 0 {

@@ -126,6 +126,7 @@ func (q *queue) kill(cut sim.Cut, delay sim.Time) {
 	}
 	q.front = nil
 	q.job = nil
+	q.commands = nil
 	q.executing = 0
 	q.savedCount = 0
 	q.ready = false

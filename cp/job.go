@@ -21,6 +21,7 @@ const (
 	running                 // a kernel, for its workgroups
 	releasing               // (event) for its release fence
 	signalling              // (event) for its completion to reach memory
+	commanding              // (event) a PM4 buffer, for one of its packets
 	abandoned               // its process halted or its queue was destroyed
 )
 
@@ -33,6 +34,8 @@ type job struct {
 	event  *sim.Event
 	record sim.Dispatch
 	emits  bool // its record, which it has yet to
+
+	vendor *aql.Vendor // or nil
 
 	seen uint8 // of a barrier: a bit for each signal that was seen at 0
 	launch
@@ -53,7 +56,7 @@ func (q *queue) newJob(packet *aql.Packet) *job {
 	j.index = q.next
 	j.packet = *packet
 	j.stage = starting
-	j.seen = 0
+	j.seen, j.vendor = 0, nil
 	j.record = sim.Dispatch{Agent: q.cp.agent, Queue: q.id, Priority: int(q.priority), Queued: q.entry(j.index).rung}
 	j.activity, j.journal = activity{}, nil
 	j.emits, j.sampled, j.log = false, nil, nil
@@ -90,8 +93,10 @@ func (j *job) decode() error {
 	case aql.BarrierAnd, aql.BarrierOr:
 		j.stage = waiting
 		j.checkSignals()
+	case aql.VendorSpecific:
+		return j.decodeVendor()
 	default:
-		return fmt.Errorf("%w: its type is %d, but a GPU takes only kernel dispatch and barrier packets", ErrBadPacket, packet.Type)
+		return fmt.Errorf("%w: its type is %d, but a GPU takes only kernel dispatch, barrier and vendor packets", ErrBadPacket, packet.Type)
 	}
 	return nil
 }
@@ -119,6 +124,10 @@ func (j *job) latch() {
 
 // checkSignals passes a barrier packet, or watches the signals that hold it.
 func (j *job) checkSignals() {
+	if j.vendor != nil {
+		j.checkVendor()
+		return
+	}
 	q, p := j.queue, j.queue.cp
 	j.latch()
 	q.stopWatching()
@@ -182,7 +191,14 @@ func (j *job) fire() {
 		default:
 			q.begin(j)
 		}
+	case commanding:
+		j.stage = waiting
+		q.advance()
 	case releasing:
+		if q.commands != nil && q.commands.job == j {
+			q.commands.afterDispatch()
+			return
+		}
 		// The writes of the signal and the read index are posted: the queue goes on without them.
 		written := q.controlRegion.Physical(q.control + aql.QueueReadIndex)
 		if j.packet.Completion != 0 {
@@ -249,23 +265,27 @@ func (q *queue) complete(index uint64, signal memory.VAddr, span sim.Span) {
 	q.profiler.End(index, span)
 	if signal != 0 {
 		q.checked.Signal()
-		q.process.completeSignal(signal, span)
+		q.completeSignal(signal, span)
 	}
 }
 
 // completeSignal decrements a signal, and interrupts the host if the signal has a mailbox.
-func (pr *process) completeSignal(a memory.VAddr, span sim.Span) {
-	s, _, err := pr.signal(a)
+func (q *queue) completeSignal(a memory.VAddr, span sim.Span) {
+	s, _, err := q.process.signal(a)
 	if err != nil { // the host has freed it, and so no longer cares
 		return
 	}
-	s.Complete(span)
+	s.Complete(sim.Span{Start: sim.Time(q.client.Ticks(span.Start)), End: sim.Time(q.client.Ticks(span.End))})
+	q.interrupt(s)
+}
+
+func (q *queue) interrupt(s aql.Signal) {
 	mailbox, event := s.Mailbox()
 	if mailbox == 0 {
 		return
 	}
-	if word, _, err := pr.bytes(mailbox, 8, true); err == nil {
+	if word, _, err := q.process.bytes(mailbox, 8, true); err == nil {
 		le.PutUint64(word, uint64(event))
 	}
-	pr.onInterrupt(event)
+	q.onInterrupt(event)
 }

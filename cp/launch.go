@@ -32,7 +32,24 @@ func (pr *process) kernel(a memory.VAddr) (*kernel, memory.PAddr, error) {
 	if err != nil {
 		return nil, 0, fmt.Errorf("reading the kernel descriptor: %w", err)
 	}
-	raw, target := [codeobject.DescriptorSize]byte(data), pr.cp.gpu.Target
+	return pr.kernelOf(a, pa, [codeobject.DescriptorSize]byte(data))
+}
+
+// readKernel finds the kernel of a dispatch packet, or of the registers that PM4 has set.
+func (j *job) readKernel() (*kernel, memory.PAddr, error) {
+	pr, a := j.queue.process, j.packet.Descriptor
+	if j.vendor == nil {
+		return pr.kernel(a)
+	}
+	_, pa, err := pr.bytes(a, 4, false)
+	if err != nil {
+		return nil, 0, err
+	}
+	return pr.kernelOf(a, pa, j.queue.direct)
+}
+
+func (pr *process) kernelOf(a memory.VAddr, pa memory.PAddr, raw [codeobject.DescriptorSize]byte) (_ *kernel, _ memory.PAddr, err error) {
+	target := pr.cp.gpu.Target
 	if k := pr.kernels[a]; k != nil && k.raw == raw {
 		return k, pa, nil
 	}
@@ -111,7 +128,7 @@ func (j *job) prepare() (sim.Time, error) {
 	j.groups = j.groups[:0]
 	j.freeTags = j.freeTags[:0]
 	j.ended = 0
-	k, descriptor, err := q.process.kernel(packet.Descriptor)
+	k, descriptor, err := j.readKernel()
 	if err != nil {
 		return 0, err
 	}

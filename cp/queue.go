@@ -7,6 +7,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/check"
 	"github.com/gfxsim/gfxsim/internal/firmware"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
@@ -83,6 +84,14 @@ type queue struct {
 	freeSince sim.Time // when its last packet ended
 	held      sim.Time // how long its next kernel has waited for it to be mapped
 
+	client      *firmware.Client // or nil
+	onInterrupt func(uint32)
+	handshake
+
+	commands  *commands // that are running, or nil
+	registers registers
+	direct    [codeobject.DescriptorSize]byte // of the kernel that they have dispatched
+
 	dealer
 	residency
 }
@@ -110,6 +119,10 @@ func (pr *process) NewQueue(o firmware.QueueOptions) (firmware.Queue, error) {
 		packets: packets, entries: make([]entry, 4),
 	}
 	q.checked = p.Checker.NewQueue(p.agent)
+	q.client, q.onInterrupt = o.Client, pr.onInterrupt
+	if o.Client != nil {
+		q.onInterrupt = o.Client.OnInterrupt
+	}
 	for i := range q.watches {
 		q.watches[i].Wake = q.wake
 	}
@@ -171,7 +184,9 @@ func (q *queue) prefetch(at sim.Time) {
 	}
 }
 
-func (q *queue) mayDecode(barrier bool) bool { return !barrier || q.executing == 0 }
+func (q *queue) mayDecode(barrier bool) bool {
+	return !barrier && q.commands == nil || q.executing == 0
+}
 
 // advance takes packets from the ring until one must wait.
 func (q *queue) advance() {
@@ -193,7 +208,7 @@ func (q *queue) advance() {
 			q.watches[0].Start(q.process.space, q.slotAddr(q.next))
 			break
 		}
-		if !q.mayDecode(packet.Barrier) {
+		if !q.mayDecode(packet.Barrier) || q.client != nil && !q.mayStart(&packet) {
 			break
 		}
 		if packet.Cooperative {
@@ -240,6 +255,9 @@ func (q *queue) retire() {
 		aql.Invalidate(q.slotBytes(q.read))
 	}
 	le.PutUint64(q.field(aql.QueueReadIndex), q.read)
+	if q.client != nil && q.read == q.next && q.next < q.write { // it may be waiting to ask for scratch
+		q.step.By(q.cp.Now())
+	}
 }
 
 // noteReadiness tells the scheduler when the queue gains or runs out of work that could proceed.

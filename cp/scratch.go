@@ -29,6 +29,9 @@ func (j *job) provideScratch(resident int) error {
 		return nil
 	}
 	each := a.scratchBytes * sim.Bytes(len(j.shapes[0].waves))
+	if q.client != nil {
+		return j.borrowScratch(each)
+	}
 	n := min(sim.Bytes(resident), maxScratch/each)
 	if q.scratch != nil && q.scratch.Size < n*each {
 		q.freeScratch()
@@ -51,6 +54,9 @@ func (j *job) provideScratch(resident int) error {
 }
 
 func (j *job) returnScratch() {
+	if j.queue.scratchUser == j {
+		j.queue.giveScratchBack()
+	}
 	if q := j.queue; j.scratch != nil {
 		q.freeScratch()
 		q.scratch, j.scratch = j.scratch, nil

@@ -111,6 +111,9 @@ func (p *Process) Halt(cause error) {
 		if q.sdma != nil {
 			q.sdma.Halt()
 		}
+		if q.client != nil {
+			q.client.OnFault(cause)
+		}
 	}
 	p.raise(Event{Kind: Fault, Err: cause})
 	p.driver.attention.By(p.driver.Now())

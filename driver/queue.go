@@ -61,6 +61,9 @@ type QueueArgs struct {
 	// Of a compute queue:
 	Priority Priority
 	Mask     CUMask
+
+	// Client is set only by /dev/kfd, under `gfxsim exec`.
+	Client *firmware.Client
 }
 
 // firstSDMAQueue keeps the ids of SDMA queues apart from those of compute queues, which records show.
@@ -72,6 +75,7 @@ type queue struct {
 	compute   firmware.Queue
 	profiler  *profiler // of a compute queue
 	sdma      *sdma.Queue
+	client    *firmware.Client
 	regions   []*vm.Region // that hold its ring and control words
 	destroyed bool
 }
@@ -88,7 +92,7 @@ func (p *Process) CreateQueue(args QueueArgs) (id int, err error) {
 	if err := p.checkGPU(args.GPU); err != nil {
 		return 0, err
 	}
-	q := &queue{}
+	q := &queue{client: args.Client}
 	if args.SDMA {
 		err = p.createSDMAQueue(q, args)
 	} else {
@@ -123,7 +127,7 @@ func (p *Process) createComputeQueue(q *queue, args QueueArgs) (err error) {
 	q.profiler = &profiler{process: p, queue: q.id, packets: uint64(args.RingSize / aql.PacketSize)}
 	o := firmware.QueueOptions{
 		ID: q.id, Ring: args.Ring, RingSize: args.RingSize, Control: args.Control,
-		Priority: args.Priority, Mask: args.Mask, Profiler: q.profiler,
+		Priority: args.Priority, Mask: args.Mask, Profiler: q.profiler, Client: args.Client,
 	}
 	if o.RingRegion, err = p.use(q, args.GPU, "ring", args.Ring, max(args.RingSize, 1), aql.PacketSize); err != nil {
 		return err
@@ -153,6 +157,9 @@ func (p *Process) createSDMAQueue(q *queue, args QueueArgs) (err error) {
 		OnMark: func(position sim.Bytes, span sim.Span) {
 			p.raise(Event{Kind: Traced, Queue: q.id, ID: uint64(position), Span: span})
 		},
+	}
+	if c := args.Client; c != nil {
+		o.Ticks, o.OnTrap, o.OnMark = c.Ticks, c.OnInterrupt, c.OnMark
 	}
 	if o.RingRegion, err = p.use(q, args.GPU, "ring", args.Ring, max(args.RingSize, 1), wordSize); err != nil {
 		return err

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/base/suggest"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
-	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -122,7 +121,7 @@ func (r *Runtime) image(m *Module, d *device) (*vm.Region, error) {
 	if m.object.HasLines {
 		withLines = m.object.File
 	}
-	r.kfd.SetCode(a.region.Base, m.functions(a.region.Base), withLines)
+	r.kfd.SetCode(a.region.Base, kfd.Symbols(m.object, a.region.Base), withLines)
 	for _, code := range m.object.Kernels {
 		if code.Kind == "init" {
 			if err := r.runOnce(d, m.kernel(code)); err != nil {
@@ -302,14 +301,4 @@ func (m *Module) writeManaged(image *vm.Region) {
 			le.PutUint64(image.Data[s.Offset:], uint64(ptr))
 		}
 	}
-}
-
-// functions lists the module's kernels and functions, as they lie in an image at base.
-func (m *Module) functions(base memory.VAddr) (symbols []driver.Symbol) {
-	for f, code := range m.object.Functions() {
-		if f.Name != "" {
-			symbols = append(symbols, driver.Symbol{Name: f.Name, Addr: base + memory.VAddr(f.Offset), Size: sim.Bytes(len(code))})
-		}
-	}
-	return symbols
 }

@@ -120,8 +120,11 @@ func (e *Engine) atomic(q *Queue, p sdmapkt.Packet) error {
 }
 
 func (e *Engine) timestamp(q *Queue, p sdmapkt.Packet) error {
-	now := e.Now()
-	return e.store(q, p.Address(1), 8, 32, func(b []byte) { binary.LittleEndian.PutUint64(b, uint64(now)) })
+	now := uint64(e.Now())
+	if q.options.Ticks != nil {
+		now = q.options.Ticks(e.Now())
+	}
+	return e.store(q, p.Address(1), 8, 32, func(b []byte) { binary.LittleEndian.PutUint64(b, now) })
 }
 
 func (e *Engine) trap(q *Queue, p sdmapkt.Packet) error {

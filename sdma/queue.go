@@ -21,6 +21,8 @@ type QueueOptions struct {
 	RingRegion, ReadPointerRegion *vm.Region // the second may be nil
 	RingSize                      sim.Bytes
 
+	// Ticks, if set, turns an instant into a timestamp, which is otherwise in picoseconds.
+	Ticks func(sim.Time) uint64
 	// OnTrap receives the context of each trap packet.
 	OnTrap func(context uint32)
 	// OnFault receives the *Fault that stops the queue.

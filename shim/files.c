@@ -112,7 +112,9 @@ int openat(int dir, const char *path, int flags, ...) {
   va_start(list, flags);
   mode_t mode = va_arg(list, mode_t); // garbage, and ignored, unless a file is made
   va_end(list);
-  int fd = REAL(openat)(dir, path, flags, mode);
+  int fd;
+  if (gfxsim_open_device(path, &fd)) return fd;
+  fd = REAL(openat)(dir, gfxsim_redirect(path), flags, mode);
   char link[32];
   if (fd >= 0 && dir != AT_FDCWD) snprintf(link, sizeof link, "/proc/self/fd/%d", fd), path = link;
   if (fd >= 0 || (errno == ENOENT && dir == AT_FDCWD)) gfxsim_opened(path, (flags & O_ACCMODE) != O_RDONLY);
@@ -127,7 +129,7 @@ int open(const char *path, int flags, ...) {
   return openat(AT_FDCWD, path, flags, mode);
 }
 
-FILE *fopen(const char *restrict path, const char *restrict mode) { return noted(REAL(fopen)(path, mode), path, mode); }
+FILE *fopen(const char *restrict path, const char *restrict mode) { return noted(REAL(fopen)(gfxsim_redirect(path), mode), path, mode); }
 
 FILE *freopen(const char *restrict path, const char *restrict mode, FILE *restrict file) {
   return noted(REAL(freopen)(path, mode, file), path, mode);

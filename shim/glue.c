@@ -95,8 +95,12 @@ __attribute__((constructor(101))) static void watch_forks(void) { pthread_atfork
 static void note_status(int status, void *unused) { __atomic_store_n(&gfxsim_state.exit_status, status & 0xff, __ATOMIC_RELAXED); }
 void gfxsim_watch_exit(void) { on_exit(note_status, NULL); }
 
+static void end_run(int status, void *unused) { gfxsim_call(GFXSIM_PROCESS_EXIT, NULL); }
+
+// AMD's runtime uses the GPU in its own destructors. A handler that is registered now runs after those.
 __attribute__((destructor)) static void process_exit(void) {
-  if (LOAD(activity)) gfxsim_call(GFXSIM_PROCESS_EXIT, NULL);
+  if (gfxsim_kfd_is_open()) on_exit(end_run, NULL);
+  else if (LOAD(activity)) end_run(0, NULL);
 }
 
 static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object) {

@@ -47,13 +47,13 @@ static int looked_for(int result, int dir, const char *path) {
   return result;
 }
 
-int faccessat(int dir, const char *path, int mode, int flags) { return looked_for(REAL(faccessat)(dir, path, mode, flags), dir, path); }
+int faccessat(int dir, const char *path, int mode, int flags) { return looked_for(REAL(faccessat)(dir, gfxsim_redirect(path), mode, flags), dir, path); }
 int access(const char *path, int mode) { return faccessat(AT_FDCWD, path, mode, 0); }
 
 // Before 2.33, glibc has these only inline, and there is nothing to stand in for.
 #if __GLIBC_PREREQ(2, 33)
 int fstatat(int dir, const char *restrict path, struct stat *restrict out, int flags) {
-  return looked_for(REAL(fstatat)(dir, path, out, flags), dir, path);
+  return looked_for(REAL(fstatat)(dir, gfxsim_redirect(path), out, flags), dir, path);
 }
 int stat(const char *restrict path, struct stat *restrict out) { return fstatat(AT_FDCWD, path, out, 0); }
 int lstat(const char *restrict path, struct stat *restrict out) { return fstatat(AT_FDCWD, path, out, AT_SYMLINK_NOFOLLOW); }

@@ -56,6 +56,8 @@ func gfxsimEnter(self *C.gfxsim_thread, id C.int, args unsafe.Pointer) C.word {
 		catchUp(*twin)
 	case C.GFXSIM_SERVE:
 		current.Load().serve()
+	case C.GFXSIM_KFD:
+		return C.word(serveKFD((*kfdRequest)(args)))
 	case C.GFXSIM_THREAD_EXIT:
 		endThread(twin)
 	case C.GFXSIM_PROCESS_EXIT:

@@ -51,7 +51,7 @@ extern gfxsim_shared gfxsim_state;
 void *gfxsim_find_real(const char *name);
 
 // Entries that are not the library's symbols.
-enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3, GFXSIM_SERVE = -4 };
+enum { GFXSIM_CATCH_UP = -1, GFXSIM_THREAD_EXIT = -2, GFXSIM_PROCESS_EXIT = -3, GFXSIM_SERVE = -4, GFXSIM_KFD = -16 };
 
 enum { GFXSIM_OPENCL = 1 << 16 }; // plus a slot of the dispatch table
 
@@ -81,6 +81,11 @@ void gfxsim_occupy_low_descriptors(void);
 void gfxsim_release_low_descriptors(void);
 void gfxsim_opened(const char *path, int writes);
 void gfxsim_note(char letter, const char *text);
+
+// /dev/kfd: kfd.c.
+int gfxsim_kfd_is_open(void);
+int gfxsim_open_device(const char *path, int *fd);
+const char *gfxsim_redirect(const char *path);
 
 // ALIAS names a function's twin for large files, which on a 64-bit system is the same.
 #define ALIAS(name, of) __asm__(".globl " #name "\n.set " #name ", " #of)

@@ -44,6 +44,9 @@ var start = sync.OnceValues(func() (*simulation, error) {
 	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used) // first, so that the program does not see the time that starting takes
 	request, err := program.ReadRequest(getenv)
 	s := &simulation{}
+	if opensDevice.Load() {
+		request.HIP = session.System
+	}
 	if linkedVersion() >= 7 {
 		request.Preferred = []string{"runtime.profile=rocm-7"}
 	}

@@ -40,6 +40,7 @@ func runFlags(cmd *cobra.Command, s *session.Settings) {
 	f.BoolVar(&s.Checked, "check", false, "look for bugs in kernels: bounds, unwritten values, waits, races and barriers; any gives status 1")
 	f.StringArrayVar(&s.Suppress, "suppress", nil, "do not count findings of this `kind`, or KIND:WHERE with a kernel, FILE or FILE:LINE (* matches anything)")
 	f.StringVar(&s.HostTime, "host-time", "", "what a program's own computation `costs`: free (default), or measured, which is not reproducible")
+	f.StringVar(&s.HIP, "hip", "", "whose HIP `library` a program gets: builtin (default), or system for its own, on the simulated kernel driver")
 	f.StringVar(&s.Debug, "debug", "", "explain the runtime's decisions on these `topics`: api, sync, mem, copy, signal or all")
 	complete(cmd, "trace-addresses", cobra.FixedCompletions(session.TraceLevels, cobra.ShellCompDirectiveNoFileComp))
 	complete(cmd, "mode", cobra.FixedCompletions(session.Modes, cobra.ShellCompDirectiveNoFileComp))

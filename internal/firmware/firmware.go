@@ -2,6 +2,8 @@
 package firmware
 
 import (
+	"math/bits"
+
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -78,6 +80,32 @@ type QueueOptions struct {
 	Priority                  Priority
 	Mask                      CUMask
 	Profiler                  Profiler
+	Client                    *Client // or nil
+}
+
+// Client stands for /dev/kfd in a queue of AMD's own runtime. It hears of the queue in place of the driver's events.
+type Client struct {
+	// Clock is the rate at which the queue's timestamps count.
+	Clock sim.Freq
+	// OnInterrupt receives the event id of each interrupt.
+	OnInterrupt func(event uint32)
+	// OnFault receives the cause that has halted the process.
+	OnFault func(error)
+	// OnMark receives the end of what was traced in an SDMA queue.
+	OnMark func(position sim.Bytes, span sim.Span)
+}
+
+// Unnamed is what records call a client's kernel whose code object is unknown. Its address would differ from run to run.
+const Unnamed = "unnamed kernel"
+
+// Ticks returns an instant as a timestamp. Without a client that is in picoseconds.
+func (c *Client) Ticks(t sim.Time) uint64 {
+	if c == nil {
+		return uint64(t)
+	}
+	high, low := bits.Mul64(uint64(t), uint64(c.Clock))
+	ticks, _ := bits.Div64(high, low, uint64(sim.Second))
+	return ticks
 }
 
 // Profiler knows what a queue's packets are for, which the hardware does not. Packets go by their index.

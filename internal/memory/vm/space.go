@@ -44,6 +44,8 @@ type Space struct {
 	shared   int // regions whose backing others may map
 	overruns overrunLog
 
+	hasForeign bool // see MapForeign
+
 	pool *Pool
 	twin twin // of a space whose node is in another OS process
 }

@@ -15,6 +15,7 @@ type Watch struct {
 
 	space *Space
 	addr  memory.VAddr
+	was   uint64 // the word at the start: see WakeChanged
 }
 
 // Start watches the word at a, in place of any that was watched.
@@ -22,6 +23,9 @@ func (w *Watch) Start(s *Space, a memory.VAddr) {
 	w.Stop()
 	w.space, w.addr = s, a
 	s.watches = append(s.watches, w)
+	if s.hasForeign {
+		w.was = w.word()
+	}
 }
 
 // Stop ends the watch, if there is one.

@@ -16,7 +16,7 @@ const PacketSize = 64
 // PacketType is the low byte of a packet's header.
 type PacketType uint8
 
-// The types. A queue stalls on Invalid until the header is rewritten, and faults on VendorSpecific and AgentDispatch.
+// The types. A queue stalls on Invalid until the header is rewritten, and faults on AgentDispatch.
 const (
 	VendorSpecific PacketType = iota
 	Invalid

@@ -15,6 +15,12 @@ const (
 	QueueReadIndex       = 128
 	QueueScratchResource = 144
 	QueueScratchBase     = 160
+	QueueScratchLaneSize = 176
+	QueueProperties      = 180
+	QueueInactiveSignal  = 192
+
+	// UseScratchOnce is a bit of the properties.
+	UseScratchOnce = 1 << 4
 
 	queueBase            = 8
 	queuePackets         = 24

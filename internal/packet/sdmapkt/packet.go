@@ -1,7 +1,10 @@
 // Package sdmapkt has the packets of the SDMA engines, and the producer's side of a ring.
 package sdmapkt
 
-import "github.com/gfxsim/gfxsim/memory"
+import (
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
 
 // Opcode is the low half of a packet's first DW: op, then sub-op.
 type Opcode uint16
@@ -67,4 +70,25 @@ func (f Format) Length(p Packet) int {
 		n += int(p.Bits(3, 19, 0) + f.Bias())
 	}
 	return n
+}
+
+// CopyDWs is the most DWs that CopyOf looks at.
+const CopyDWs = 13
+
+// CopyOf returns the surfaces and the bytes of a copy packet, or false for any other.
+func (f Format) CopyOf(p Packet) (from, to memory.VAddr, size sim.Bytes, ok bool) {
+	switch p.Opcode() {
+	case OpCopy:
+		return p.Address(3), p.Address(5), sim.Bytes(p[1]) + sim.Bytes(f.Bias()), true
+	case OpSubWindow:
+		width, height, depth := p.Bits(11, f.Window.Side-1, 0), p.Bits(11, 15+f.Window.Side, 16), p.Bits(12, f.Window.Depth-1, 0)
+		return p.Address(1), p.Address(6), sim.Bytes(width+1) * sim.Bytes(height+1) * sim.Bytes(depth+1) << p.Bits(0, 31, 29), true
+	default:
+		return 0, 0, 0, false
+	}
+}
+
+// AwaitsData reports whether such a packet ends some work: it says so once the data of those before it has arrived.
+func (o Opcode) AwaitsData() bool {
+	return o == OpFence || o == OpAtomic || o == OpTrap || o == OpTimestamp
 }

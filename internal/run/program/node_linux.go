@@ -11,6 +11,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/internal/amdkfd"
 	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/internal/report"
 	"github.com/gfxsim/gfxsim/internal/run/remote"
@@ -33,6 +34,7 @@ type sharedNode struct {
 	// These are nil until the first GPU call.
 	session *session.Session
 	driver  *driver.Driver
+	device  *amdkfd.Device // or nil until the program opens /dev/kfd
 
 	progress   *session.Progress
 	simulating atomic.Bool
@@ -48,7 +50,7 @@ type sharedNode struct {
 func newSharedNode(r Request, table *turns.Table, command []string, log io.Writer, progress *session.Progress) *sharedNode {
 	n := &sharedNode{request: r, table: table, command: command, log: log, progress: progress}
 	n.server = remote.NewServer(table, n)
-	n.scheduler = turns.NewScheduler(table, n.server)
+	n.scheduler = turns.NewScheduler(table, nodeServer{n.server, n})
 	return n
 }
 

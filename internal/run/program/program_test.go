@@ -179,6 +179,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		assert.Contains(t, run(t, session.Settings{}, "sh", "-c", `"$0" pageable && true`, app).stderr, "as its only process")
 	})
 	t.Run("threads and processes", func(t *testing.T) { testThreadsAndProcesses(t, library, tour) })
+	t.Run("AMD's runtime", func(t *testing.T) { testAMDsRuntime(t, library) })
 	t.Run("kernels in a shared library that comes and goes", func(t *testing.T) {
 		r := run(t, session.Settings{}, tour, "memory", compile(t, "plugin.hip", "-shared", "-fPIC"))
 		assert.Equal(t, "ok\n", r.stdout, r.stderr)

@@ -19,6 +19,8 @@ const requestVariable = "GFXSIM_EXEC"
 type Request struct {
 	session.Settings
 	Quiet bool `json:"quiet,omitempty"` // show no progress and no summary
+	// Scratch is a directory that is removed when the run ends.
+	Scratch string `json:"scratch,omitempty"`
 	// Preferred are settings that give way to a machine file and to Set, such as the profile that the program was linked for.
 	Preferred []string `json:"-"`
 }

@@ -76,6 +76,7 @@ func (p Program) Run(ctx context.Context) (o Outcome, err error) {
 		return o, err
 	}
 	defer os.RemoveAll(scratch)
+	r.Scratch = scratch
 	outOfMemory := filepath.Join(scratch, "out-of-memory") // the shim makes it when it is refused memory
 	o.Dir = r.Out
 	if o.Dir == "" {
@@ -169,11 +170,15 @@ func (p Program) command(ctx context.Context, r Request, opened openLog, outOfMe
 	if err != nil {
 		return nil, err
 	}
+	loading, err := p.Library.environment(r.HIP == session.System)
+	if err != nil {
+		return nil, err
+	}
 	cmd := exec.CommandContext(ctx, p.Command[0], p.Command[1:]...)
 	cmd.Stdin = p.Stdin
 	cmd.Stdout = p.Stdout
 	cmd.Stderr = p.Stderr
-	cmd.Env = slices.Concat(waitingPolitely, os.Environ(), p.Library.environment(), []string{requestVariable + "=" + string(request)})
+	cmd.Env = slices.Concat(waitingPolitely, os.Environ(), loading, []string{requestVariable + "=" + string(request)})
 	cmd.Env = append(cmd.Env, outOfMemoryVariable+"="+outOfMemory)
 	if opened != "" {
 		cmd.Env = append(cmd.Env, openLogVariable+"="+string(opened))
@@ -192,15 +197,22 @@ var waitingPolitely = []string{
 	"OMPI_MCA_mtl=^ofi,psm,psm2", "OMPI_MCA_osc=sm,pt2pt", "HWLOC_COMPONENTS=-opencl,-gl", // or a launcher would make the first GPU call
 }
 
-// environment makes the loader prefer the library to any that is installed, and hides other OpenCL drivers.
-func (l Library) environment() []string {
-	preload := l.Path()
-	if strings.Contains(preload, " ") { // which would split it; the search path then finds it
-		preload = soname
+// environment makes the loader prefer the library to any that is installed, and hides other OpenCL drivers, unless
+// the program is to keep its own. It has ROCr load the library as a tool.
+func (l Library) environment(keepsOwn bool) (variables []string, err error) {
+	path := l.Path()
+	if keepsOwn {
+		path, err = l.withoutHIP()
+	} else {
+		variables = []string{"OCL_ICD_VENDORS=" + string(l) + "/", "OCL_ICD_FILENAMES="}
 	}
-	prepend := func(name, value string) string {
-		return name + "=" + strings.TrimSuffix(value+":"+os.Getenv(name), ":")
+	dir, name := filepath.Split(path)
+	if strings.Contains(path, " ") { // which would split it; the search path then finds it
+		path = name
 	}
-	return []string{prepend("LD_PRELOAD", preload), prepend("LD_LIBRARY_PATH", string(l)),
-		"OCL_ICD_VENDORS=" + string(l) + "/", "OCL_ICD_FILENAMES="}
+	prepend := func(variable, value, separator string) string {
+		return variable + "=" + strings.TrimSuffix(value+separator+os.Getenv(variable), separator)
+	}
+	return append(variables, prepend("LD_PRELOAD", path, ":"), prepend("LD_LIBRARY_PATH", filepath.Clean(dir), ":"),
+		prepend("HSA_TOOLS_LIB", name, " "), "HSA_TOOLS_ROCPROFILER_V1_TOOLS=1"), err
 }

@@ -21,9 +21,10 @@ var rocmVariable = lazy.Regexp(`^(HIP|HIPRTC|HSA|HSAKMT|HCC|ROC|ROCR|DEBUG_CLR|D
 var harmless = lazy.Regexp(`_(PATH|DIR|HOME|ROOT|VERSION_(MAJOR|MINOR|PATCH)|MESSAGE)$|` +
 	`^HIP_(PLATFORM|COMPILER|RUNTIME|VERSION|ARCH|ARCHITECTURES|DB|TRACE_API|PRINT_ENV)$|^HCC_AMDGPU_TARGET$`)
 
-// asModelled are settings that ask for what gfxsim does anyway.
+// asModelled are settings that ask for what gfxsim does anyway, or that `exec` makes itself.
 var asModelled = []string{"HSA_XNACK=0", "HSA_ENABLE_PEER_SDMA=1", "HSA_ENABLE_SDMA_GANG=0", "AMD_SERIALIZE_COPY=0", "AMD_OPT_FLUSH=1",
-	"HSA_FORCE_FINE_GRAIN_PCIE=1", "HSA_NO_SCRATCH_RECLAIM=1", "GPU_MAX_HEAP_SIZE=100", "GPU_MAX_ALLOC_PERCENT=100", "GPU_SINGLE_ALLOC_PERCENT=100"}
+	"HSA_FORCE_FINE_GRAIN_PCIE=1", "HSA_NO_SCRATCH_RECLAIM=1", "GPU_MAX_HEAP_SIZE=100", "GPU_MAX_ALLOC_PERCENT=100", "GPU_SINGLE_ALLOC_PERCENT=100",
+	"HSA_TOOLS_LIB=libamdhip64.so.6", "HSA_TOOLS_ROCPROFILER_V1_TOOLS=1"}
 
 // Getenv returns a function that looks a name up in a list of NAME=value.
 func Getenv(environ []string) func(name string) string {
@@ -44,6 +45,9 @@ func (s *Session) WarnOfEnvironment(environ []string) {
 
 // warnOfEnvironment warns of each of ROCm's variables that would change a run on hardware, but does not change this one.
 func (s *Session) warnOfEnvironment(subject Subject) {
+	if s.settings.HIP == System {
+		return // AMD's runtime reads them itself
+	}
 	isScenario, environ := subject.Command == nil, subject.Environ
 	if isScenario {
 		environ = os.Environ()

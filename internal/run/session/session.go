@@ -59,6 +59,9 @@ func Open(ctx context.Context, config machine.Config, settings Settings, subject
 	if settings.HostTime == Measured && subject.Command == nil {
 		return nil, errors.New("--host-time measured is for programs; a scenario's own steps take no simulated time")
 	}
+	if settings.HIP == System && subject.Command == nil {
+		return nil, errors.New("--hip system is for programs; a scenario uses the built-in runtime")
+	}
 	if subject.Process.Debug, err = hip.ParseDebug(settings.Debug); err != nil {
 		return nil, err
 	}

@@ -39,6 +39,12 @@ const (
 	Measured = "measured"
 )
 
+// Whose HIP a program gets.
+const (
+	Builtin = "builtin"
+	System  = "system"
+)
+
 const maxThreads = 1024
 
 // Settings are what the common flags ask for. The zero value is the default, and JSON carries them to another process.
@@ -52,6 +58,7 @@ type Settings struct {
 	Debug     string   `json:"debug,omitempty"`     // as hip.ParseDebug reads it
 	Profile   bool     `json:"profile,omitempty"`   // fill instruction_profile.csv
 	HostTime  string   `json:"host_time,omitempty"` // Free, which is the default, or Measured
+	HIP       string   `json:"hip,omitempty"`       // Builtin, which is the default, or System
 
 	// Interval is that of timeseries.csv, or 0 for none.
 	Interval sim.Time `json:"interval,omitempty"`
@@ -102,6 +109,10 @@ func (s Settings) options() (o machine.Options, err error) {
 		return o, suggest.Unknown("--mode", s.Mode, Modes)
 	case s.HostTime != "" && s.HostTime != Free && s.HostTime != Measured:
 		return o, suggest.Unknown("--host-time", s.HostTime, []string{Free, Measured})
+	case s.HIP != "" && s.HIP != Builtin && s.HIP != System:
+		return o, suggest.Unknown("--hip", s.HIP, []string{Builtin, System})
+	case s.HIP == System && s.Capture != "":
+		return o, errors.New("--capture needs the built-in runtime, and this program runs on AMD's")
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
 	case s.mode() != Timing && (o.Profile || choosing):

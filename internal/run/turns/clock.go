@@ -92,7 +92,7 @@ func (s *Scheduler) next() *Thread {
 		} else {
 			s.refresh()
 		}
-		if s.spinners > 0 {
+		if s.spinners > 0 && !s.expectsSpin {
 			s.warn("a thread ran on without a call, a sleep or a wait, as one does that spins on a flag. " +
 				"A watchdog let time pass meanwhile, so another run may give other times")
 		}
@@ -164,7 +164,7 @@ func (s *Scheduler) survey() (p plan) {
 		case t.over != nil:
 			s.waiters = append(s.waiters, t)
 			due = t.until
-			if due >= sim.Forever && !t.slot.has(service) && (p.stuck == nil || before(t, p.stuck)) {
+			if due >= sim.Forever && !t.slot.has(service|daemon) && (p.stuck == nil || before(t, p.stuck)) {
 				p.stuck = t
 			}
 		case state == arriving:

@@ -58,14 +58,15 @@ type Scheduler struct {
 	lastAhead *Thread
 	sampling  bool // the next nap must be short
 
-	looked     sim.Time // when it last looked outside
-	thorough   bool     // the next look includes parked threads, and those that wait for children
-	spinners   int
-	exposed    bool // a sleeping thread may be woken from outside the run
-	lastPid    procFile
-	knownPid   int64
-	discovered time.Duration
-	confirming bool // this pass only checks that no parent has been woken
+	looked      sim.Time // when it last looked outside
+	thorough    bool     // the next look includes parked threads, and those that wait for children
+	spinners    int
+	expectsSpin bool
+	exposed     bool // a sleeping thread may be woken from outside the run
+	lastPid     procFile
+	knownPid    int64
+	discovered  time.Duration
+	confirming  bool // this pass only checks that no parent has been woken
 
 	clock
 }

@@ -46,6 +46,7 @@ const (
 	sampled          // the watchdog wants a sample
 	terminated       // its process ends on purpose: by _exit(0), or because another has asked it to
 	stopped          // a process of the run has sent its process a signal such as SIGSTOP
+	daemon           // AMD's runtime started it, and it waits for ever when it has nothing to do
 )
 
 // The phases of a run.
@@ -192,6 +193,9 @@ func (t *Table) Now() sim.Time { return sim.Time(t.now.Load()) }
 
 // Clock returns the time of the thread that has the turn, which reads of its clocks push ahead of the node's.
 func (t *Table) Clock() sim.Time { return sim.Time(t.slots[t.holder.Load()].clock.Load()) }
+
+// Origin returns what a clock read at time 0, in nanoseconds.
+func (t *Table) Origin(clock int) int64 { return t.origin[clock] }
 
 // IsOver reports whether the run has ended.
 func (t *Table) IsOver() bool { return t.phase.Load() == over }

@@ -44,6 +44,12 @@ func (w *watchdog) resetWatchdog() {
 	w.asked = false
 }
 
+// ExpectSpin says that a spin from now on is one for which no time passes, and needs no warning. It returns whether there is one.
+func (s *Scheduler) ExpectSpin() (found func() bool) {
+	s.expectsSpin = true
+	return func() bool { return s.spinners > 0 }
+}
+
 // computed returns the processor time that a running thread has used since its last hook, roughly.
 func (t *Thread) computed() time.Duration {
 	now := t.task.processorTime()

@@ -1,0 +1,222 @@
+//go:build linux
+
+package amdkfd_test
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/amdkfd"
+	"github.com/gfxsim/gfxsim/internal/kfd"
+	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// These tests spell out their requests from Linux's kfd_ioctl.h, as 64-bit words, and their packets from soc15d.h.
+
+var le = binary.LittleEndian
+
+const (
+	createQueue, createEvent, setEvent, waitEvents = 0x02, 0x08, 0x0a, 0x0c
+	allocate, free, mapMemory                      = 0x16, 0x17, 0x18
+
+	gpu                           = 1000
+	vram, gtt, userptr, canWrite  = 1, 2, 4, 1 << 31
+	complete, timedOut            = 0, 1
+	page                          = 4096
+	arguments, list               = 0, page // in the client's own memory
+	signalEvent, memoryEvent, pm4 = 0, 8, 0
+)
+
+type client struct {
+	*amdkfd.Device
+	t           *testing.T
+	own         []byte
+	unsupported []string
+	fault       error
+}
+
+func open(t *testing.T) *client {
+	config, err := machine.Load("mi210", "gpu.cus=8")
+	require.NoError(t, err)
+	node, err := machine.New(config, machine.Options{})
+	require.NoError(t, err)
+	t.Cleanup(node.Close)
+	c := &client{t: t}
+	c.own, err = unix.Mmap(-1, 0, 2*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	require.NoError(t, err)
+	c.Device, err = amdkfd.Open(node, driver.New(node).Open(), amdkfd.Host{
+		Numbers: &kfd.Numbers{}, Faulted: func(err error) { c.fault = err },
+		Unsupported: func(name string) { c.unsupported = append(c.unsupported, name) },
+		Await: func(over func() bool, until sim.Time, _ bool) error {
+			c.Look()
+			return node.Engine.RunUntilOr(over, until)
+		},
+	})
+	require.NoError(t, err)
+	return c
+}
+
+func addressOf(b []byte) uint64 { return uint64(uintptr(unsafe.Pointer(&b[0]))) }
+
+func pair(low, high uint64) uint64 { return low | high<<32 }
+
+func request(number, words int) uint32 { return 3<<30 | uint32(8*words)<<16 | 'K'<<8 | uint32(number) }
+
+func (c *client) put(at int, words ...uint64) uint64 {
+	_, err := binary.Encode(c.own[at:], le, words)
+	require.NoError(c.t, err)
+	return addressOf(c.own[at:])
+}
+
+func (c *client) try(number int, words ...uint64) ([]uint64, unix.Errno) {
+	errno, err := c.Ioctl(request(number, len(words)), amdkfd.Pointer(c.put(arguments, words...)))
+	require.NoError(c.t, err)
+	_, err = binary.Decode(c.own, le, words)
+	require.NoError(c.t, err)
+	return words, errno
+}
+
+func (c *client) do(number int, words ...uint64) []uint64 {
+	c.t.Helper()
+	words, errno := c.try(number, words...)
+	require.Zero(c.t, errno)
+	return words
+}
+
+func (c *client) mmap(offset uint64, size int) []byte {
+	data, err := unix.Mmap(c.Descriptor(), int64(offset), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	require.NoError(c.t, err)
+	return data
+}
+
+// memory returns the handle and the host's mapping of memory that the GPU has at an address.
+func (c *client) memory(at uint64, size int) (uint64, []byte) {
+	out := c.do(allocate, at, uint64(size), 0, 0, pair(gpu, gtt|canWrite))
+	c.do(mapMemory, out[2], c.put(list, gpu), pair(1, 0))
+	return out[2], c.mmap(out[3], size)
+}
+
+const eventPage = 1 << 20
+
+func (c *client) firstEvent() (id uint64) {
+	handle, _ := c.memory(eventPage, 8*4096)
+	return c.do(createEvent, handle, pair(0, signalEvent), pair(1, 0), 0)[3] >> 32
+}
+
+// wait waits a millisecond for an event, and returns the outcome.
+func (c *client) wait(id, age uint64) uint64 {
+	return c.do(waitEvents, c.put(list, age, 0, 0, 0, 0, id), pair(1, 0), pair(1, 0))[2] >> 32
+}
+
+func TestBadRequestsGetTheDriversErrno(t *testing.T) {
+	c := open(t)
+	const at = 1 << 30
+	handle, _ := c.memory(at, page)
+	for name, bad := range map[string]struct {
+		number int
+		words  []uint64
+		want   unix.Errno
+	}{
+		"no size":               {allocate, []uint64{2 * at, 0, 0, 0, pair(gpu, vram)}, unix.EINVAL},
+		"more than the GPU has": {allocate, []uint64{2 * at, 1<<64 - 1, 0, 0, pair(gpu, vram)}, unix.ENOMEM},
+		"no such GPU":           {allocate, []uint64{2 * at, page, 0, 0, pair(7, vram)}, unix.EINVAL},
+		"an odd address":        {allocate, []uint64{2*at + 1, page, 0, 0, pair(gpu, vram)}, unix.EINVAL},
+		"an address in use":     {allocate, []uint64{at, page, 0, 0, pair(gpu, vram)}, unix.EADDRINUSE},
+		"unmapped user memory":  {allocate, []uint64{2 * at, page, 0, page, pair(gpu, userptr)}, unix.EFAULT},
+		"no such handle":        {free, []uint64{99}, unix.EINVAL},
+		"a wild list of GPUs":   {mapMemory, []uint64{handle, 8, 1}, unix.EFAULT},
+		"a wild list of events": {waitEvents, []uint64{8, 1, 0}, unix.EFAULT},
+		"no such event":         {setEvent, []uint64{5}, unix.EINVAL},
+		"an unmapped ring":      {createQueue, []uint64{2 * at, at, at + 128, 0, pair(page, gpu), pair(2, 100), 7}, unix.EINVAL},
+	} {
+		_, errno := c.try(bad.number, bad.words...)
+		assert.Equal(t, bad.want, errno, name)
+	}
+	errno, err := c.Ioctl(request(allocate, 5), 8)
+	require.NoError(t, err)
+	assert.Equal(t, unix.EFAULT, errno)
+	assert.Empty(t, c.unsupported)
+
+	_, errno = c.try(0x20, 0)
+	assert.Equal(t, unix.EINVAL, errno)
+	_, errno = c.try(0x70, 0)
+	assert.Equal(t, unix.ENOTTY, errno)
+	assert.Equal(t, []string{"AMDKFD_IOC_SVM", "ioctl 0xc0084b70"}, c.unsupported)
+}
+
+func TestAnEventResetsItselfButKeepsItsAge(t *testing.T) {
+	c := open(t)
+	id := c.firstEvent()
+	assert.EqualValues(t, timedOut, c.wait(id, 1))
+	c.do(setEvent, id)
+	assert.EqualValues(t, complete, c.wait(id, 0))
+	assert.EqualValues(t, timedOut, c.wait(id, 0))
+	assert.EqualValues(t, complete, c.wait(id, 1))
+	assert.EqualValues(t, 2, le.Uint64(c.own[list:]))
+}
+
+// pm4Queue returns a page of data, and a function that submits packets.
+func (c *client) pm4Queue(data uint64) ([]byte, func(dws ...uint32)) {
+	const ringAt = 1 << 31
+	_, ring := c.memory(ringAt, page)
+	_, bytes := c.memory(data, page)
+	offset := c.do(createQueue, ringAt, 0, data+64, 0, pair(page, gpu), pair(pm4, 100), 7)[3]
+	doorbell, written := c.mmap(offset, page), 0
+	return bytes, func(dws ...uint32) {
+		_, err := binary.Encode(ring[4*written:], le, dws)
+		require.NoError(c.t, err)
+		written += len(dws)
+		le.PutUint64(doorbell, uint64(written))
+	}
+}
+
+func TestAPM4QueueWaitsForTheHostsStoreAndThenInterrupts(t *testing.T) {
+	const at = 1 << 30
+	c := open(t)
+	id := c.firstEvent()
+	data, submit := c.pm4Queue(at)
+	submit(0xffff1000, // a NOP of one DW
+		0xc0053c00, 0x13, at, 0, 9, 0xff, 4, // WAIT_REG_MEM, until the word is 9
+		0xc0033700, 5<<8, at+8, 0, 42, // WRITE_DATA
+		0xc0064900, 0x514, 1<<29|2<<24, eventPage+8*uint32(id), 0, uint32(id), 0, uint32(id)) // RELEASE_MEM
+	assert.EqualValues(t, timedOut, c.wait(id, 0))
+	assert.Zero(t, data[8])
+	data[0] = 9
+	assert.EqualValues(t, complete, c.wait(id, 0))
+	assert.EqualValues(t, 42, data[8])
+	c.wait(id, 0)
+	assert.EqualValues(t, 1+7+5+8, data[64], "the read pointer")
+	require.NoError(t, c.fault)
+}
+
+func TestFaultsNameTheirPacketAndSetTheMemoryEvent(t *testing.T) {
+	c := open(t)
+	id := c.firstEvent()
+	_, submit := c.pm4Queue(1 << 30)
+	submit(0xc0005000, 0)
+	c.wait(id, 0)
+	require.ErrorContains(t, c.fault, "PM4 packet DMA_DATA: malformed packet: it is not modelled")
+
+	c = open(t)
+	id = c.do(createEvent, 0, pair(0, memoryEvent), 0, 0)[3] & (1<<32 - 1)
+	_, submit = c.pm4Queue(1 << 30)
+	submit(0xc0033700, 5<<8, 0x7008, 0, 42)
+	assert.EqualValues(t, complete, c.wait(id, 0))
+	assert.EqualValues(t, 0x7000, le.Uint64(c.own[list+16:]))
+}
+
+func TestOnlyRealReadsOfTheCounterAreReplaced(t *testing.T) {
+	code, err := hex.DecodeString("750f31c0c3" + // jne; xor; ret
+		"0f31" + "4c8d2d10000000" + "48c1e220") // rdtsc; lea 16(%rip), %r13; shl
+	require.NoError(t, err)
+	assert.Equal(t, 1, amdkfd.ReplaceCounterReads(code, 0x100))
+	assert.Equal(t, "750f31c0c3"+"ff15f5000000"+"4c8d2d0c000000", hex.EncodeToString(code))
+}

@@ -1,0 +1,71 @@
+//go:build linux
+
+package amdkfd
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/packet/aql"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// The runtime's own code takes no simulated time. These methods serve a few of HSA's
+// functions, at which it is charged what the built-in runtime is, from the same keys.
+
+// SignalWait is a call of hsa_signal_wait.
+type SignalWait struct {
+	Signal    Pointer
+	Condition aql.Condition
+	Value     int64
+	Timeout   uint64 // in nanoseconds
+	// Cancelled, if set, ends the wait early.
+	Cancelled func() bool
+}
+
+// AwaitSignal stands for the spin on a signal, and the sleep that follows it.
+func (d *Device) AwaitSignal(w SignalWait) error {
+	at := w.Signal + aql.SignalValue
+	value := (*atomic.Int64)(unsafe.Add(nil, at))
+	watch := vm.Watch{}
+	rewatch := d.component.NewEvent(func() { watch.Start(d.process.Memory, memory.VAddr(at)) })
+	watch.Wake = func() { rewatch.By(d.now()) } // which, like attention, stops the hardware
+	watch.Start(d.process.Memory, memory.VAddr(at))
+	defer rewatch.Cancel()
+	defer watch.Stop()
+	return d.sleep(func() bool {
+		return w.Condition.Holds(value.Load(), w.Value) || w.Cancelled != nil && w.Cancelled()
+	}, d.after(w.Timeout, sim.Nanosecond))
+}
+
+// Submitting precedes a store to the doorbell of an amd_queue_t. It returns what the thread spends after that.
+func (d *Device) Submitting(control Pointer, index uint64) (after sim.Time, err error) {
+	costs := &d.config.Runtime
+	d.warnOfHostTime()
+	for _, q := range d.queues {
+		if q == nil || q.kind != aqlQueue || q.control != memory.VAddr(control) {
+			continue
+		}
+		if d.packetAt(q, index).Type == aql.KernelDispatch {
+			return costs.AfterLaunch, d.spend(d.config.Host.Call + costs.Launch)
+		}
+		return 0, d.spend(d.config.Host.Call + costs.Record)
+	}
+	return 0, nil
+}
+
+// Copying precedes an asynchronous copy.
+func (d *Device) Copying() error {
+	d.warnOfHostTime()
+	return d.spend(d.config.Host.Call + d.config.Host.CopyCall + d.config.Runtime.Copy.Submit)
+}
+
+func (d *Device) warnOfHostTime() {
+	if !d.warned {
+		d.warned = true
+		d.component.Warn(sim.WarnNotModelled, "AMD's runtime is charged for submissions, allocations and wake-ups only. "+
+			"What it copies with the CPU, such as pageable memory, takes no time and has no row, and its calls are not traced")
+	}
+}

@@ -1,0 +1,45 @@
+package vm
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// AMD's own runtime chooses its addresses, maps its memory itself, and stores to it without telling anyone.
+
+// MapForeign makes a region at an address, of bytes that stay the caller's. No GPU has it mapped yet.
+func (s *Space) MapForeign(at memory.VAddr, data []byte, home sim.Agent) (*Region, error) {
+	m := Mapping{Size: sim.Bytes(len(data)), Home: home, At: at}
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
+	r := &Region{Size: m.Size, Data: data[:len(data):len(data)], Visible: Only(sim.Host), nativeInTwin: true, space: s}
+	err := s.place(r, at)
+	if err == nil {
+		err = s.back(r, m)
+	}
+	s.hasForeign = true
+	return s.insert(r, err)
+}
+
+// WakeChanged stands in for the calls of Wrote that such a runtime does not make.
+func (s *Space) WakeChanged() {
+	changed := func(w *Watch) bool { return w.word() != w.was }
+	for i := slices.IndexFunc(s.watches, changed); i >= 0; i = slices.IndexFunc(s.watches, changed) {
+		w := s.watches[i]
+		w.Stop()
+		w.Wake()
+	}
+}
+
+// word returns what is watched, or 0 if it is not mapped.
+func (w *Watch) word() uint64 {
+	const size = 8
+	if r := w.space.Find(w.addr); r != nil && r.Holds(w.addr, size) {
+		return binary.LittleEndian.Uint64(r.Bytes(w.addr, size))
+	}
+	return 0
+}

@@ -1,0 +1,133 @@
+package program_test
+
+import (
+	"encoding/csv"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gfxsim/gfxsim/internal/llvm"
+	"github.com/gfxsim/gfxsim/internal/report"
+	"github.com/gfxsim/gfxsim/internal/run/program"
+	"github.com/gfxsim/gfxsim/internal/run/session"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// columns returns some columns of a run's table, each row joined with spaces.
+func columns(t *testing.T, r result, table string, names ...string) (rows []string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(r.Dir, table))
+	require.NoError(t, err)
+	all, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
+	require.NoError(t, err)
+	for _, row := range all[1:] {
+		var cells []string
+		for _, name := range names {
+			cells = append(cells, row[slices.Index(all[0], name)])
+		}
+		rows = append(rows, strings.Join(cells, " "))
+	}
+	return rows
+}
+
+func kernelTime(t *testing.T, r result) (total int) {
+	t.Helper()
+	for _, row := range columns(t, r, "kernel_trace.csv", "Start_Timestamp", "End_Timestamp") {
+		start, end, _ := strings.Cut(row, " ")
+		from, _ := strconv.Atoi(start)
+		to, _ := strconv.Atoi(end)
+		total += to - from
+	}
+	return total
+}
+
+// testAMDsRuntime runs programs on ROCr and AMD's HIP, from their packages.
+func testAMDsRuntime(t *testing.T, library program.Library) {
+	run := func(t *testing.T, settings session.Settings, command ...string) result {
+		return execute(t.Context(), t, program.Program{Command: command, Library: library, Settings: settings})
+	}
+	t.Run("rocminfo", func(t *testing.T) {
+		rocminfo := testenv.Tool(t, "rocminfo")
+		r := run(t, session.Settings{Set: []string{"gpus=2"}}, rocminfo)
+		assert.Empty(t, r.stderr)
+		text := strings.Join(strings.Fields(r.stdout), " ")
+		for _, want := range []string{"Marketing Name: AMD Instinct MI210", "Compute Unit: 104", "Max Clock Freq. (MHz): 1700", "L2: 8192(0x2000) KB",
+			"Size: 67108864(0x4000000) KB", "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-"} {
+			assert.Equal(t, 2, strings.Count(text, want), want)
+		}
+		r = run(t, session.Settings{}, "sh", "-c", `"$0"; true`, rocminfo)
+		assert.Contains(t, r.stderr, "/dev/kfd cannot be opened: only a program that `gfxsim exec` starts itself")
+	})
+	t.Run("OpenMP", func(t *testing.T) {
+		clang, app := testenv.Tool(t, "clang-"+llvm.FittedVersion), filepath.Join(t.TempDir(), "offload")
+		libraries := "/usr/lib/llvm-" + llvm.FittedVersion + "/lib"
+		_, err := os.Stat(filepath.Join(libraries, "libomptarget.devicertl.a"))
+		testenv.Need(t, err)
+		output, err := exec.CommandContext(t.Context(), clang, "-O2", "-fopenmp", "--offload-arch=gfx90a", "-nogpulib", "testdata/offload.c",
+			"-o", app, "-L"+libraries, "-lomptarget.devicertl", "-Wl,-rpath,"+libraries).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		const n = 20000
+		for _, mode := range session.Modes {
+			r := run(t, session.Settings{Mode: mode}, app)
+			assert.Equal(t, strconv.Itoa((n-1)*n*(2*n-1)/6)+" on the GPU\n", r.stdout, r.stderr)
+			assert.Equal(t, report.Complete, r.run.Status)
+			assert.Regexp(t, `^__omp_offloading_\w+_main_l11,__omp_offloading_\w+_main_l13$`, strings.Join(columns(t, r, "kernel_trace.csv", "Kernel_Name"), ","))
+			assert.Contains(t, columns(t, r, "transfers.csv", "Bytes", "Destination_Agent_Id"), strconv.Itoa(8*n)+" Agent 1")
+		}
+	})
+	t.Run("HIP", func(t *testing.T) {
+		libraries := os.Getenv("ROCM_LIBRARIES")
+		if libraries == "" {
+			testenv.Need(t, errors.New("ROCM_LIBRARIES does not name the folder of AMD's libamdhip64.so.6"))
+		}
+		app, links := compile(t, "rocm.hip", "--offload-arch=gfx942"), t.TempDir()
+		require.NoError(t, os.Symlink(filepath.Join(libraries, "libamdhip64.so.6"), filepath.Join(links, "libamdhip64.so.5"))) // for Debian's headers
+		t.Setenv("LD_LIBRARY_PATH", links+":"+libraries)
+		t.Setenv("GFXSIM_CACHE", t.TempDir())
+		testBothHIPs(t, func(t *testing.T, settings session.Settings, area string) result { return run(t, settings, app, area) })
+	})
+}
+
+func testBothHIPs(t *testing.T, run func(*testing.T, session.Settings, string) result) {
+	for _, machine := range []string{"mi210", "mi300x"} {
+		builtin, system := session.Settings{Machine: machine}, session.Settings{Machine: machine, HIP: session.System}
+		t.Run("the same dispatches reach an "+machine+", alike in every run", func(t *testing.T) {
+			ours, theirs, again := run(t, builtin, "work"), run(t, system, "work"), run(t, system, "work")
+			require.Equal(t, "kernel 7\nok\n", theirs.stdout, theirs.stderr)
+			assert.Empty(t, theirs.run.NotReproducible)
+			packet := []string{"Kernel_Name", "Grid_Size_X", "Workgroup_Size_X", "LDS_Block_Size", "Scratch_Size", "VGPR_Count"}
+			assert.Equal(t, columns(t, ours, "kernel_trace.csv", packet...), columns(t, theirs, "kernel_trace.csv", packet...))
+			assert.InEpsilon(t, kernelTime(t, ours), kernelTime(t, theirs), 0.1)
+			for _, table := range []string{"kernel_trace.csv", "transfers.csv"} {
+				assert.Equal(t, columns(t, theirs, table, "Start_Timestamp", "End_Timestamp"), columns(t, again, table, "Start_Timestamp", "End_Timestamp"))
+			}
+		})
+	}
+	t.Run("pageable memory moves in the same pieces", func(t *testing.T) {
+		pieces := func(hip string) []string {
+			rows := columns(t, run(t, session.Settings{HIP: hip}, "copies"), "transfers.csv", "Source_Agent_Id", "Destination_Agent_Id", "Bytes")
+			return slices.DeleteFunc(rows, func(row string) bool { return strings.HasPrefix(row, "Agent 0 Agent 0") })
+		}
+		theirs := pieces(session.System)
+		assert.Len(t, theirs, 12)
+		assert.Equal(t, theirs, pieces(session.Builtin))
+	})
+	t.Run("a fault reaches the runtime", func(t *testing.T) {
+		r := run(t, session.Settings{HIP: session.System}, "fault")
+		assert.Regexp(t, `(?s)page fault: read of address 0x40.*kernel scale.*Memory access fault by GPU node-1`, r.stderr)
+		assert.Equal(t, report.Failed, r.run.Status)
+	})
+	t.Run("the time limit ends the program", func(t *testing.T) {
+		r := run(t, session.Settings{HIP: session.System, TimeLimit: sim.Millisecond}, "work")
+		assert.Equal(t, report.TimeLimit, r.run.Status)
+	})
+}
