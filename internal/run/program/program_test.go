@@ -47,7 +47,7 @@ func compileFor(t testing.TB, features, source string, options ...string) string
 	require.NoError(t, err)
 	app := filepath.Join(t.TempDir(), "app")
 	_, err = clang.Build(t.Context(), toolchain.Program{Inputs: []string{filepath.Join("testdata", source)}, Output: app,
-		Targets: []isa.Target{isa.GFX90A}, Features: features, Options: append(options, "-std=c++17", "--offload-compress")})
+		Targets: []isa.Target{isa.GFX90A}, Features: features, Options: append([]string{"-std=c++17", "--offload-compress"}, options...)})
 	require.NoError(t, err)
 	return app
 }

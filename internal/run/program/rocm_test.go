@@ -61,7 +61,7 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 		assert.Empty(t, r.stderr)
 		text := strings.Join(strings.Fields(r.stdout), " ")
 		for _, want := range []string{"Marketing Name: AMD Instinct MI210", "Compute Unit: 104", "Max Clock Freq. (MHz): 1700", "L2: 8192(0x2000) KB",
-			"Size: 67108864(0x4000000) KB", "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-"} {
+			"COARSE GRAINED Size: 67108864(0x4000000) KB", "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-"} {
 			assert.Equal(t, 2, strings.Count(text, want), want)
 		}
 		r = run(t, session.Settings{}, "sh", "-c", `"$0"; true`, rocminfo)
@@ -89,7 +89,7 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 		if libraries == "" {
 			testenv.Need(t, errors.New("ROCM_LIBRARIES does not name the folder of AMD's libamdhip64.so.6"))
 		}
-		app, links := compile(t, "rocm.hip", "--offload-arch=gfx942"), t.TempDir()
+		app, links := compile(t, "rocm.hip", "--offload-arch=gfx942", "--no-offload-compress"), t.TempDir() // HIP 6.3 cannot read clang 22's compression
 		require.NoError(t, os.Symlink(filepath.Join(libraries, "libamdhip64.so.6"), filepath.Join(links, "libamdhip64.so.5"))) // for Debian's headers
 		t.Setenv("LD_LIBRARY_PATH", links+":"+libraries)
 		t.Setenv("GFXSIM_CACHE", t.TempDir())
