@@ -111,8 +111,8 @@ func (s Settings) options() (o machine.Options, err error) {
 		return o, suggest.Unknown("--host-time", s.HostTime, []string{Free, Measured})
 	case s.HIP != "" && s.HIP != Builtin && s.HIP != System:
 		return o, suggest.Unknown("--hip", s.HIP, []string{Builtin, System})
-	case s.HIP == System && s.Capture != "":
-		return o, errors.New("--capture needs the built-in runtime, and this program runs on AMD's")
+	case s.HIP == System && (s.Capture != "" || s.Checked):
+		return o, errors.New("--capture and --check need the built-in runtime, and this program runs on AMD's")
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return o, fmt.Errorf("--threads is %d; allowed: 1 to %d", s.Threads, maxThreads)
 	case s.mode() != Timing && (o.Profile || choosing):
