@@ -15,6 +15,7 @@ import (
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/internal/amdkfd"
+	"github.com/gfxsim/gfxsim/internal/amdkfd/rdtsc"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/run/session"
 	"github.com/gfxsim/gfxsim/memory"
@@ -130,5 +131,5 @@ func signalWait(a *[5]uint64) amdkfd.SignalWait {
 //export gfxsimReplaceCounterReads
 func gfxsimReplaceCounterReads(code *C.char, size C.size_t, target C.word) {
 	start := unsafe.Pointer(code)
-	amdkfd.ReplaceCounterReads(unsafe.Slice((*byte)(start), size), int(target)-int(uintptr(start)))
+	rdtsc.ReplaceReads(unsafe.Slice((*byte)(start), size), int(target)-int(uintptr(start)))
 }

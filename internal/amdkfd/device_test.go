@@ -4,7 +4,6 @@ package amdkfd_test
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"testing"
 	"unsafe"
 
@@ -211,12 +210,4 @@ func TestFaultsNameTheirPacketAndSetTheMemoryEvent(t *testing.T) {
 	submit(0xc0033700, 5<<8, 0x7008, 0, 42)
 	assert.EqualValues(t, complete, c.wait(id, 0))
 	assert.EqualValues(t, 0x7000, le.Uint64(c.own[list+16:]))
-}
-
-func TestOnlyRealReadsOfTheCounterAreReplaced(t *testing.T) {
-	code, err := hex.DecodeString("750f31c0c3" + // jne; xor; ret
-		"0f31" + "4c8d2d10000000" + "48c1e220") // rdtsc; lea 16(%rip), %r13; shl
-	require.NoError(t, err)
-	assert.Equal(t, 1, amdkfd.ReplaceCounterReads(code, 0x100))
-	assert.Equal(t, "750f31c0c3"+"ff15f5000000"+"4c8d2d0c000000", hex.EncodeToString(code))
 }

@@ -1,4 +1,5 @@
-package amdkfd
+// Package rdtsc turns the spins of AMD's runtime on the time-stamp counter into calls, in which simulated time can pass.
+package rdtsc
 
 import (
 	"bytes"
@@ -15,9 +16,9 @@ var (
 	callVia   = []byte{0xff, 0x15}             // call *offset(%rip), which is as long as both
 )
 
-// ReplaceCounterReads turns each such pair in some x86-64 code into a call, and counts them.
+// ReplaceReads turns each such pair in some x86-64 code into a call, and counts them.
 // The address of the function is kept at an offset from the start of the code.
-func ReplaceCounterReads(code []byte, target int) (count int) {
+func ReplaceReads(code []byte, target int) (count int) {
 	callSize := len(rdtsc) + len(shiftHigh)
 	for at := 0; ; at += len(rdtsc) {
 		next := bytes.Index(code[at:], rdtsc)
