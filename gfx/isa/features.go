@@ -199,6 +199,7 @@ type Features struct {
 		DeviceKernargs    bool // kernel arguments are in device memory
 		CooperativeLaunch bool
 		SVMAtomics        bool
+		WideDoorbells     bool // they have 64 bits, and an AQL queue's takes a packet's index
 	}
 }
 
@@ -285,6 +286,7 @@ func gfx900Features() Features {
 	f.SDMA.MaxCopy, f.SDMA.Align = 1<<22-1, 256
 	f.SDMA.CountsLessOne, f.SDMA.WrappingPointers = true, false
 	f.Runtime.XNACK = true
+	f.Runtime.WideDoorbells = true
 	f.Runtime.FlushesHDP = true
 	f.Runtime.CooperativeLaunch = true
 	f.Runtime.AvoidsSDMA = false

@@ -55,9 +55,8 @@ type Device struct {
 
 // Open starts a process's device.
 func Open(node *machine.Node, process *driver.Process, host Host) (*Device, error) {
-	const firstWithAQLDoorbells = 9
 	target := node.Config.GPU.Target
-	if major, _, _ := target.Version(); major < firstWithAQLDoorbells {
+	if !target.Features().Runtime.WideDoorbells {
 		return nil, fmt.Errorf("it is modelled from gfx900 on, and the machine has %v", target)
 	}
 	fd, err := unix.MemfdCreate("gfxsim-kfd", unix.MFD_CLOEXEC)
