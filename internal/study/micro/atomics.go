@@ -38,9 +38,6 @@ var oneCounter = &Benchmark{
 	run: func(r *rig) Result {
 		const mostSimulated = 8
 		counter, c := r.alloc(4), grid(r.int("groups"), r.int("block"))
-		launch := func(passes int) { r.launch("tally", c, counter, passes) }
-		simulated := min(r.int("passes"), mostSimulated)
-		rest := scaled(r.extraPasses(simulated, launch), r.int("passes")-simulated, simulated)
-		return Result{Time: r.betweenEvents(func() { launch(simulated) }) + rest}
+		return Result{Time: r.loopBetweenEvents(r.int("passes"), mostSimulated, func(passes int) { r.launch("tally", c, counter, passes) })}
 	},
 }

@@ -55,6 +55,7 @@ func All() []*Benchmark {
 	return []*Benchmark{
 		pointerChase, coldWalk, stream, dotProduct, sharedRead, chunkedRead, strides, peak, globalRead, roofline,
 		smallKernels, launch, loneLaunch, copying, kernelCopy, maskedProduct, randomAtomics, oneCounter,
+		instruction, compiledLoop, counter,
 	}
 }
 
@@ -134,7 +135,7 @@ func (b *Benchmark) Run(rt *hip.Runtime, params map[string]string) (Result, erro
 // Result is the time of one unit of work: a load, a launch or a copy.
 type Result struct {
 	Time  sim.Time
-	Work  float64 // bytes moved or operations done in that time, where a rate is meaningful
+	Work  float64 // bytes moved or operations done in that time, where a rate or a count is meaningful
 	Clock sim.Freq
 }
 
@@ -151,6 +152,7 @@ const (
 	BytesPerCycle Unit = "B/cycle"
 	GFLOPs        Unit = "GFLOP/s"
 	Updates       Unit = "updates/s"
+	Count         Unit = "count"
 )
 
 var (
@@ -174,6 +176,8 @@ func (r Result) In(u Unit) float64 {
 		return ns / 1e6
 	case GBps, GFLOPs:
 		return r.Work / ns
+	case Count:
+		return r.Work
 	case Updates:
 		return r.Work / r.Time.Seconds()
 	case BytesPerCycle:

@@ -2,6 +2,8 @@ package micro
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -88,13 +90,37 @@ var loneLaunch = &Benchmark{
 		number("launch", 1, 1, 16, "which one is timed; the first finds the caches cold"),
 	},
 	Units: times, module: "bandwidth",
-	run: func(r *rig) (result Result) {
-		const block = 256
-		x := r.arrays(operations["scale"], r.int("elements"))
-		for range r.int("launch") {
-			r.launch("stream_scale", grid(ceilDiv(x.length, block), block), x.a, x.b, x.c, x.d, x.length, x.length)
-			result.Time = r.last(0).Duration()
-		}
+	run: (*rig).loneLaunch,
+}
+
+func (r *rig) loneLaunch() (result Result) {
+	const block = 256
+	x := r.arrays(operations["scale"], r.int("elements"))
+	for range r.int("launch") {
+		r.launch("stream_scale", grid(ceilDiv(x.length, block), block), x.a, x.b, x.c, x.d, x.length, x.length)
+		result.Time = r.last(0).Duration()
+	}
+	return result
+}
+
+var counter = &Benchmark{
+	Name: "counter", Description: "a counter of lone-launch's kernel; sizes are in bytes",
+	Params: append([]Param{choice("name", strings.Join(slices.Sorted(maps.Keys(namedCounters)), " "), "of the counter")}, loneLaunch.Params...),
+	Units:  []Unit{Count}, module: "bandwidth",
+	run: func(r *rig) Result {
+		result := r.loneLaunch()
+		result.Work = float64(r.counters[namedCounters[r.values["name"]]])
 		return result
 	},
 }
+
+// namedCounters are those that the model counts itself, by their names in lower case.
+var namedCounters = func() map[string]sim.Counter {
+	byName := map[string]sim.Counter{}
+	for c := range sim.NumCounters {
+		if name := c.Info().Name; name != "" {
+			byName[strings.ToLower(name)] = c
+		}
+	}
+	return byName
+}()

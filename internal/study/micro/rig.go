@@ -22,6 +22,7 @@ type rig struct {
 	launches int
 	// What has ended so far.
 	dispatches, transfers []sim.Span
+	counters              sim.Counters // of the last dispatch
 }
 
 func newRig(rt *hip.Runtime, module string, values map[string]string) *rig {
@@ -37,6 +38,7 @@ func newRig(rt *hip.Runtime, module string, values map[string]string) *rig {
 		switch record := record.(type) {
 		case *sim.Dispatch:
 			r.dispatches = append(r.dispatches, record.Span)
+			r.counters = record.Counters
 		case *sim.Transfer:
 			r.transfers = append(r.transfers, record.Span)
 		}
@@ -170,6 +172,13 @@ func (r *rig) extraPasses(passes int, launch func(passes int)) sim.Time {
 	launch(passes)
 	launch(2 * passes)
 	return r.last(0).Duration() - r.last(1).Duration()
+}
+
+// loopBetweenEvents times a kernel's loop with two events. Passes beyond the most that are simulated go at the rate of those.
+func (r *rig) loopBetweenEvents(passes, mostSimulated int, launch func(passes int)) sim.Time {
+	simulated := min(passes, mostSimulated)
+	rest := scaled(r.extraPasses(simulated, launch), passes-simulated, simulated)
+	return r.betweenEvents(func() { launch(simulated) }) + rest
 }
 
 // multiprocessors is what HIP reports: CUs, or pairs of them on RDNA.

@@ -22,6 +22,8 @@ var devices = map[string]stand{
 	"R9 Nano": {"r9-nano", ""}, "Fiji": {"r9-nano", ""}, "RX 6900 XT": {"rx6900xt", ""}, "RX 7900 XTX": {"rx7900xtx", ""},
 	"Radeon VII": {"radeon-vii", ""}, "Vega FE": {"vega-fe", ""}, "unnamed 64GiB": {"mi210", ""},
 	"MI325X": {"mi325x", ""}, "MI355X": {"mi355x", ""}, "RX 9070 XT": {"rx9070xt", ""},
+	"MI308X":         {"mi300x", "name=mi308x gpu.xcds=4 gpu.cus=20 gpu.clock=1420MHz"},
+	"MI350 128CU":    {"mi355x", "name=mi350-128cu gpu.cus=16"},
 	"MI250":          {"mi250x", "gpu.cus=104"},
 	"Vega 64":        {"mi25", "name=vega-64 gpu.clock=1630MHz"},
 	"R9 Fury X":      {"r9-nano", "name=r9-fury-x gpu.clock=1050MHz"},
@@ -42,7 +44,7 @@ var layouts = []struct {
 }{
 	{"mean_cycles", latencyRow}, {"stride_elems", bandwidthRow}, {"footprint_bytes", dispatchRow}, {"timed_region", kernelRow},
 	{"src_gpu", peerRow}, {"sdma_enabled", hostCopyRow}, {"host_memory", transferRow}, {"variant", peakRow}, {"scenario", sharingRow},
-	{"parameters", testRow},
+	{"parameters", testRow}, {"launch2", counterRow},
 }
 
 func publishedConverter(header []string) (func(row) (Point, error), error) {
@@ -61,7 +63,7 @@ func publishedConverter(header []string) (func(row) (Point, error), error) {
 				}
 			}
 			if d.LeftOut != "" && d.Benchmark == "" {
-				d.Params = strings.Join(strings.Fields(r["test"]+" "+r["variant"]+" "+r["metric"]+" "+r["benchmark"]+" "+r["scenario"]), " ")
+				d.Params = strings.Join(strings.Fields(r["test"]+" "+r["variant"]+" "+r["metric"]+" "+r["benchmark"]+" "+r["scenario"]+" "+r["counter"]), " ")
 			}
 			return d.Point, nil
 		}, nil

@@ -53,5 +53,6 @@ func testRow(d *draft) {
 		d.run("launch", "method="+launchMethods[test]+shape)
 	default:
 		d.Suite, d.LeftOut = "other", noBenchmark
+		computeRow(d, given)
 	}
 }
