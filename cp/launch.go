@@ -140,8 +140,9 @@ func (j *job) prepare() (sim.Time, error) {
 	j.noteProgress()
 	target := p.gpu.Target
 	j.dispatch = cu.Dispatch{
-		Demand: cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS)},
-		Name:   j.record.Kernel, ID: j.record.ID, Process: q.process.id, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
+		Demand: cu.Demand{WaveSize: k.WaveSize(), Registers: k.program.Registers, SGPRs: k.SGPRs(target), LDS: sim.Bytes(packet.LDS),
+			WGPMode: k.WGPMode && target.Features().WGP},
+		Name: j.record.Kernel, ID: j.record.ID, Process: q.process.id, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
 	}
 	waves := len(j.shapes[0].waves)
 	perUnit, limit := p.gpu.Occupancy(j.dispatch.Demand, waves)

@@ -8,7 +8,7 @@ import (
 // reachBarrier makes a wave wait for the others of its workgroup.
 func (c *cluster) reachBarrier(w *wave, now sim.Cycles) {
 	if !w.arrive() {
-		c.advance(w, w.op.Next, now, now+c.IssuePeriod)
+		c.advance(w, w.op.Next, now, max(now+c.IssuePeriod, w.workgroup.released))
 		return
 	}
 	w.earliest = now + c.IssuePeriod
@@ -23,7 +23,11 @@ func (c *cluster) checkBarrier(wg *Workgroup, now sim.Cycles) {
 		return
 	}
 	wg.completeBarrier()
-	after := now + c.IssuePeriod
+	after := now + max(c.Barrier.Latency, c.IssuePeriod)
+	if wg.Dispatch.WGPMode {
+		after += c.Barrier.WGPLatency
+	}
+	wg.released = after
 	for _, w := range wg.waves {
 		if w == nil || w.state != atBarrier {
 			continue

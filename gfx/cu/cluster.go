@@ -158,6 +158,7 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 		w.codeLine = noLine
 		w.stopping = wg.stopping
 		w.passShift = c.passShift(wg.Dispatch)
+		w.wgpMode = wg.Dispatch.WGPMode
 		c.admit(w)
 		if c.meters != nil {
 			c.meters.waves.Step(c.clock.Time(now), 1)

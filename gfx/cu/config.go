@@ -22,20 +22,26 @@ type Config struct {
 	WaveScheduler string `yaml:"wave_scheduler" kind:"wave scheduler" doc:"which of a SIMD's waves of equal priority issues first"`
 
 	ALU struct {
-		Plain       sim.Cycles `yaml:"plain" range:"1..1024" doc:"ordinary vector instruction"`
-		FMA32       sim.Cycles `yaml:"fma32" range:"1..1024" doc:"f32 fused multiply-add"`
-		FMA16       sim.Cycles `yaml:"fma16" range:"1..1024" doc:"v_fma_f16, which is not packed"`
-		Packed32    sim.Cycles `yaml:"packed32" range:"1..1024" doc:"packed f32"`
-		Mul32       sim.Cycles `yaml:"mul32" range:"1..1024" doc:"32-bit integer multiply"`
-		Int64       sim.Cycles `yaml:"int64" range:"1..1024" doc:"64-bit integer shift, add or compare"`
-		Trans       sim.Cycles `yaml:"transcendental" range:"1..1024" doc:"f16 or f32 transcendental"`
-		Add64       sim.Cycles `yaml:"add64" range:"1..1024" doc:"f64 add, compare or conversion"`
-		Mul64       sim.Cycles `yaml:"mul64" range:"1..1024" doc:"f64 multiply or fused multiply-add"`
-		Trans64     sim.Cycles `yaml:"transcendental64" range:"1..1024" doc:"f64 transcendental"`
-		SlowScalar  sim.Cycles `yaml:"slow_scalar" range:"1..1024" doc:"saveexec or setreg"`
-		TakenBranch sim.Cycles `yaml:"taken_branch" range:"1..1024" doc:"from a taken branch to the wave's next instruction"`
-		Dependent   sim.Cycles `yaml:"dependent" range:"0..64" doc:"further wait before a vector result can be used: 0, but 4 on RDNA"`
+		Plain         sim.Cycles `yaml:"plain" range:"1..1024" doc:"ordinary vector instruction"`
+		FMA32         sim.Cycles `yaml:"fma32" range:"1..1024" doc:"f32 fused multiply-add"`
+		FMA16         sim.Cycles `yaml:"fma16" range:"1..1024" doc:"v_fma_f16, which is not packed"`
+		Packed32      sim.Cycles `yaml:"packed32" range:"1..1024" doc:"packed f32"`
+		Mul32         sim.Cycles `yaml:"mul32" range:"1..1024" doc:"32-bit integer multiply"`
+		Int64         sim.Cycles `yaml:"int64" range:"1..1024" doc:"64-bit integer shift, add or compare"`
+		Trans         sim.Cycles `yaml:"transcendental" range:"1..1024" doc:"f16 or f32 transcendental"`
+		Add64         sim.Cycles `yaml:"add64" range:"1..1024" doc:"f64 add, compare or conversion"`
+		Mul64         sim.Cycles `yaml:"mul64" range:"1..1024" doc:"f64 multiply or fused multiply-add"`
+		Trans64       sim.Cycles `yaml:"transcendental64" range:"1..1024" doc:"f64 transcendental"`
+		SlowScalar    sim.Cycles `yaml:"slow_scalar" range:"1..1024" doc:"saveexec or setreg"`
+		TakenBranch   sim.Cycles `yaml:"taken_branch" range:"1..1024" doc:"from a taken branch to the wave's next instruction"`
+		UntakenBranch sim.Cycles `yaml:"untaken_branch" range:"1..1024" doc:"the same for one that is not taken; it is at least the issue period"`
+		Dependent     sim.Cycles `yaml:"dependent" range:"0..64" doc:"further wait before a vector result can be used: 0, but 4 on RDNA"`
 	} `yaml:"alu" doc:"how long an instruction of a full wave occupies its unit"`
+
+	Barrier struct {
+		Latency    sim.Cycles `yaml:"latency" range:"1..1024" doc:"from the last wave's arrival to the release; it is at least the issue period"`
+		WGPLatency sim.Cycles `yaml:"wgp_latency" range:"0..1024" doc:"added to that on RDNA, unless the kernel was compiled with -mcumode"`
+	} `yaml:"barrier" doc:"a workgroup's barrier"`
 
 	Matrix struct {
 		F64 float64 `yaml:"f64" range:"0.01..64" doc:"f64 factors"`
@@ -115,6 +121,9 @@ func DefaultConfig() Config {
 	c.ALU.Trans64 = 16
 	c.ALU.SlowScalar = 8
 	c.ALU.TakenBranch = 20
+	c.ALU.UntakenBranch = 1
+
+	c.Barrier.Latency = 1
 
 	c.Matrix.F64 = 1
 	c.Matrix.F32 = 1

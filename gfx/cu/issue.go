@@ -21,7 +21,7 @@ func (c *cluster) mayIssue(s *simd, w *wave, now sim.Cycles) bool {
 	port := s.Port(w.position)
 	switch port {
 	case scoreboard.LDS:
-		room = s.cu.ldsFree - c.LDS.Queue
+		room = c.ldsOwner(s, w).ldsFree - c.LDS.Queue
 	case scoreboard.VectorMemory:
 		room = c.vectorRoom(s.cu, now)
 	default:
@@ -110,6 +110,7 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 		next = w.PC
 		switch op.Kind {
 		case shader.Branch:
+			after = max(after, now+c.ALU.UntakenBranch)
 			if next != op.Next {
 				after = now + c.ALU.TakenBranch
 			}

@@ -8,6 +8,15 @@ import (
 
 const dwordBytes = 4
 
+// ldsOwner returns the CU whose banks a wave's accesses wait for.
+// In WGP mode the two halves of a pair's LDS are one memory, which serves one access at a time.
+func (c *cluster) ldsOwner(s *simd, w *wave) *computeUnit {
+	if w.wgpMode {
+		return &c.cus[s.cu.index&^1]
+	}
+	return s.cu
+}
+
 // ldsAccess times what an instruction did in LDS. The banks belong to the CU, and each SIMD has a port to them.
 func (c *cluster) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 	a, waveSize := &c.env.LDS, w.Program.WaveSize
@@ -23,8 +32,9 @@ func (c *cluster) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 		inBanks, conflicts := c.ldsBanks.cycles(a, waveSize)
 		c.tally(w).count[sim.LDSConflictCycles] += uint64(conflicts)
 		c.tally(w).count[sim.LDSCycles] += uint64(inBanks)
-		start := max(now, s.cu.ldsFree)
-		s.cu.ldsFree = start + sim.Cycles(inBanks)
+		owner := c.ldsOwner(s, w)
+		start := max(now, owner.ldsFree)
+		owner.ldsFree = start + sim.Cycles(inBanks)
 		finished = start + max(sim.Cycles(inBanks), onPort)
 
 		if a.Form != shader.LDSOneWord {

@@ -13,6 +13,8 @@ type Demand struct {
 	Registers int // VGPRs and AGPRs of a lane
 	SGPRs     int
 	LDS       sim.Bytes // for each workgroup
+	// WGPMode says that a workgroup uses both CUs of its pair as one. It is RDNA's default.
+	WGPMode bool
 }
 
 // Limit names the resource that caps occupancy.

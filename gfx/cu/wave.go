@@ -60,6 +60,7 @@ type timing struct {
 	counters [shader.NumCounters]counter
 	deferred uint8 // results yet to be written to registers
 
+	wgpMode   bool                       // the dispatch's
 	passShift uint8                      // as parameters.passShift gives it
 	vectors   uint8                      // VALU instructions issued, modulo 256
 	results   [trackedResults]sim.Cycles // when the results of the last of those can be used

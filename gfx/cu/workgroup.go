@@ -96,6 +96,8 @@ type progress struct {
 	resuming        bool // it is to begin where it stopped
 	running         int  // waves on a SIMD
 	arrived         int  // those of them that have signalled the barrier
+	// released is when the last barrier let its waves go. One that signalled it, and waits later, still waits for that.
+	released sim.Cycles
 }
 
 // Reserve takes slots, registers and LDS for a workgroup, or returns nil if they are not free.

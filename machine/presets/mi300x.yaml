@@ -30,6 +30,7 @@ gpu:
     fma16: 8                       # fitted
   lds:
     latency: 48                    # fitted
+    port: 48                       # fitted
   scalar_cache:
     latency: 44                    # fitted
   l1:

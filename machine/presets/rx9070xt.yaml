@@ -16,6 +16,10 @@ gpu:
     mul64: 32                      # fitted
     transcendental64: 32           # fitted
     taken_branch: 15               # fitted
+    untaken_branch: 9              # fitted
+  barrier:
+    latency: 25                    # fitted
+    wgp_latency: 67                # fitted
   lds:
     latency: 31                    # fitted
   l1:

@@ -20,7 +20,7 @@ var instruction = &Benchmark{
 	Name: "instruction", Description: "time of one instruction, or of so many, in a loop of 256 copies; for LDS also the bytes that a CU moves",
 	Params: []Param{
 		choice("name", instructionNames, "of the instruction"),
-		choice("chains", "16 1", "independent ones; with 1, each copy waits for the one before"),
+		choice("chains", "16 1 lap", "independent ones; with 1, each copy waits for the one before; lap is 1 with a pass of one LDS instruction"),
 		number("copies", 1, 1, 1<<30, "that a wave runs; with 1, the loop's own time is taken off"),
 		number("groups", 1, 0, 1<<16, "workgroups; 0 fills the GPU"),
 		number("block", 32, 1, 1024, "work-items in each"),
@@ -29,7 +29,14 @@ var instruction = &Benchmark{
 	},
 	Units: append(slices.Clone(times), BytesPerCycle, GBps), module: "instructions",
 	run: func(r *rig) Result {
-		const perPass, passes, mostLDS = 256, 2, 16 << 10
+		const mostLDS = 16 << 10
+		perPass, passes := 256, 2
+		switch {
+		case r.values["chains"] == "lap":
+			perPass, passes = 1, 4096
+		case r.int("groups") == 1: // then it is cheap to make the launches' own differences small
+			passes = 64
+		}
 		name := r.values["name"] + "_" + r.values["chains"]
 		if r.values["mode"] == "cu" {
 			name += "_cu"
@@ -50,7 +57,7 @@ var instruction = &Benchmark{
 		}
 		took := loop(name)
 		if r.int("copies") == 1 && r.int("groups") == 1 {
-			took -= loop("nothing_1")
+			took -= loop("nothing")
 		}
 		// With a stride of its own width, a lane moves that many dwords.
 		bytes := c.Grid.X * c.Block.X * r.int("stride") * float * r.int("copies")

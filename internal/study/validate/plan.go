@@ -44,6 +44,9 @@ type Outcome struct {
 // Error returns the simulation's relative error.
 func (o *Outcome) Error() float64 { return o.Simulated/o.Measured - 1 }
 
+// simulated tells a count of 0 from a point that did not run.
+func (o *Outcome) simulated() bool { return o.Simulated != 0 || o.Seconds != 0 }
+
 func (o *Outcome) pending() bool { return o.LeftOut == "" && o.Note == "" }
 
 //go:embed *.yaml

@@ -54,7 +54,7 @@ func publishedConverter(header []string) (func(row) (Point, error), error) {
 		}
 		return func(r row) (Point, error) {
 			s, known := devices[r["device"]]
-			d := draft{row: r, Point: Point{Machine: s.machine, Set: s.set, Source: r["source"]}}
+			d := draft{row: r, Point: Point{Machine: s.machine, Set: s.set, Source: r["source"], published: true}}
 			layout.convert(&d)
 			if !known {
 				d.Machine, d.LeftOut = r["device"], "no machine describes this device"

@@ -34,7 +34,10 @@ func computeRow(d *draft, given map[string]string) {
 	_, manyWaves := given["waves"]
 	shape := fmt.Sprintf("groups=%s block=%s", given["workgroups"], given["workgroup_size"])
 	mode := "mode=" + strings.ToLower(cmp.Or(given["mode"], "wgp"))
-	stride := "stride=" + cmp.Or(given["stride_dwords"], ldsDwords[name[strings.LastIndex(name, "_")+1:]], "1")
+	var stride string
+	if strings.HasPrefix(name, "ds_") {
+		stride = "stride=" + cmp.Or(given["stride_dwords"], ldsDwords[name[strings.LastIndex(name, "_")+1:]], "1")
+	}
 	lone := "block=32"
 	if strings.HasPrefix(d.row["gfx"], "gfx9") {
 		lone = "block=64"
@@ -50,7 +53,7 @@ func computeRow(d *draft, given map[string]string) {
 		params = fmt.Sprintf("name=%s chains=1 %s %s", name, stride, lone)
 	case "latency":
 		if name != "" {
-			params = fmt.Sprintf("name=%s chains=1 block=1", name)
+			params = fmt.Sprintf("name=%s chains=lap block=1", name)
 		}
 	case "whole_card_read":
 		params = fmt.Sprintf("name=%s groups=0 block=256 %s %s", name, stride, mode)
@@ -67,7 +70,7 @@ func computeRow(d *draft, given map[string]string) {
 
 	switch {
 	case params != "":
-		d.run("instruction", params)
+		d.run("instruction", strings.Join(strings.Fields(params), " "))
 	case loopBodies[test] != "":
 		steps := cmp.Or(given["fmas_per_work_item"], given["ops_per_work_item"], given["inner_iters"])
 		d.run("loop", fmt.Sprintf("steps=%s body=%s %s", steps, loopBodies[test], shape))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -54,6 +55,8 @@ func (r Runner) Run(ctx context.Context, outcomes []*Outcome) error {
 				o.Note = fmt.Sprintf("a smaller size took over %v", r.Limit)
 			case o.Benchmark == Program && r.Programs == "":
 				o.Note = "it needs --programs"
+			case o.Benchmark == Program && r.lacks(o):
+				o.Note = "its program is not in " + r.Programs
 			default:
 				if err = r.simulate(ctx, o); errors.Is(err, context.DeadlineExceeded) {
 					tooSlow.Store(sweep, true)
@@ -97,7 +100,10 @@ func (r Runner) simulate(ctx context.Context, o *Outcome) (err error) {
 		return errors.New("it took no time")
 	}
 	o.Simulated = result.In(o.Unit)
-	o.Seconds = float64(result.Time) / float64(sim.Second) / o.slowness()
+	o.Seconds = result.Time.Seconds()
+	if o.Unit != micro.Count {
+		o.Seconds /= o.slowness()
+	}
 	return nil
 }
 
@@ -126,6 +132,12 @@ func microbenchmark(ctx context.Context, o *Outcome) (micro.Result, error) {
 	}
 	defer rt.Close()
 	return b.Run(rt, params)
+}
+
+// lacks reports whether a published point's program is absent. A user may have built only some of the collection's.
+func (r Runner) lacks(o *Outcome) bool {
+	_, err := os.Stat(filepath.Join(r.Programs, strings.Fields(o.Params)[0]))
+	return o.published && errors.Is(err, fs.ErrNotExist)
 }
 
 var lastNumber = lazy.Regexp(`(\d*\.?\d+(?:[eE][-+]?\d+)?)\D*$`)

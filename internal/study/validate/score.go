@@ -49,7 +49,7 @@ func score(outcomes []*Outcome, part string) Score {
 			continue
 		}
 		s.Points++
-		if o.Simulated == 0 {
+		if !o.simulated() {
 			continue
 		}
 		errs, timeErrs = append(errs, math.Abs(o.Error())), append(timeErrs, math.Abs(o.slowness()-1))

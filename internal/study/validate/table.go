@@ -39,6 +39,8 @@ type Point struct {
 	Unit      micro.Unit
 	Source    string
 	LeftOut   string // why it is not simulated, if it is not
+
+	published bool // it is from the collection, not from a user's own table
 }
 
 //go:embed quoted.csv

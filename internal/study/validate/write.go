@@ -24,7 +24,7 @@ func Write(dir string, outcomes []*Outcome) error {
 	points := [][]string{slices.Concat(columns, outcomeColumns)}
 	for _, o := range outcomes {
 		simulated, off := "", ""
-		if o.Simulated != 0 {
+		if o.simulated() {
 			simulated, off = figure(o.Simulated), percent(o.Error())
 		}
 		points = append(points, []string{text(o.Machine), text(o.Set), text(o.Suite), text(o.Benchmark), text(o.Params), figure(o.Measured),

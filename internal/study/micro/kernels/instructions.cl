@@ -3,10 +3,12 @@
 
 // Loops whose pass is 256 copies of one instruction. In the text, \r is the first register of a chain.
 // Each has two kernels: NAME_1 has one chain, so each copy needs the one before, and NAME_16 has sixteen.
+// For LDS there is also NAME_lap, whose pass is one copy that overlaps the loop's own instructions.
 
-#define TEN(n) "v" #n "0", "v" #n "1", "v" #n "2", "v" #n "3", "v" #n "4", "v" #n "5", "v" #n "6", "v" #n "7", "v" #n "8", "v" #n "9"
-#define CHANGED TEN(1), TEN(2), TEN(3), TEN(4), TEN(5), TEN(6), TEN(7), TEN(8), "s20", "s21", "vcc", "memory"
+#define TEN(n) #n "0", #n "1", #n "2", #n "3", #n "4", #n "5", #n "6", #n "7", #n "8", #n "9"
+#define CHANGED TEN(v1), TEN(v2), TEN(v3), TEN(v4), TEN(v5), TEN(v6), TEN(v7), TEN(v8), TEN(s4), TEN(s5), "vcc", "memory"
 #define ONE ".rept 256\n.irp r,20\n"
+#define LAP ".rept 1\n.irp r,20\n"
 #define SIXTEEN ".rept 16\n.irp r,20,24,28,32,36,40,44,48,52,56,60,64,68,72,76,80\n"
 
 // %0 is each lane's address in LDS.
@@ -37,11 +39,12 @@
 #endif
 #define LDS(name, operands)                                   \
   LOOP(name##_1, ONE, #name " " operands LDS_DONE, , CHANGED) \
+  LOOP(name##_lap, LAP, LDS_DONE "\n" #name " " operands, , CHANGED) \
   LOOP(name##_16, SIXTEEN, #name " " operands, , CHANGED)     \
   LOOP(name##_16_cu, SIXTEEN, #name " " operands, ONE_CU, CHANGED)
 #define WIDEST __attribute__((amdgpu_flat_work_group_size(1, 1024)))
 
-ALU(nothing, "")
+LOOP(nothing, ONE, "", WIDEST, "memory")
 ALU(untaken_branch, "s_cbranch_execz 0")
 ALU(taken_branch, "s_cbranch_execnz 1\ns_nop 0")
 LOOP(barrier_16, ONE, BARRIER, WIDEST, "memory")
@@ -74,7 +77,7 @@ BINARY(v_fmac_f32) BINARY(v_mac_f32) BINARY(v_mac_f16) TERNARY(v_mad_f32) TERNAR
 #if __GFX11__ || __GFX12__
 BINARY(v_add_nc_u32) TERNARY(v_fma_mix_f32) TERNARY(v_dot2_f32_f16)
 ALU(v_cndmask_b32, "v_cndmask_b32 v\\r, v\\r, v11, vcc_lo")
-ALU(v_permlanex16_b32, "v_permlanex16_b32 v\\r, v\\r, s20, s21")
+ALU(v_permlanex16_b32, "v_permlanex16_b32 v\\r, v\\r, s40, s41")
 ALU(dpp8, "v_mov_b32_dpp v\\r, v\\r dpp8:[1,0,3,2,5,4,7,6]")
 ALU(v_dual_fmac_f32, "v_dual_fmac_f32 v\\r, v10, v11 :: v_dual_fmac_f32 v[\\r+1], v12, v13")
 ALU(v_dual_fmaak_f32, "v_dual_fmaak_f32 v\\r, v\\r, v11, 0x3f900000 :: v_dual_fmaak_f32 v[\\r+1], v[\\r+1], v13, 0x3f900000")
@@ -82,7 +85,7 @@ ALU(v_dual_fmaak_f32, "v_dual_fmaak_f32 v\\r, v\\r, v11, 0x3f900000 :: v_dual_fm
 
 #if __GFX12__
 ALU(v_mad_co_u64_u32, "v_mad_co_u64_u32 " PAIR ", null, v10, v11, " PAIR)
-ALU(v_s_rcp_f32, "v_s_rcp_f32 s20, s20")
+ALU(v_s_rcp_f32, "v_s_rcp_f32 s[\\r/4+35], s[\\r/4+35]")
 ALU(wmma_f16, "v_wmma_f32_16x16x16_f16 v[\\r:\\r+7], v[10:13], v[14:17], 0")
 ALU(wmma_fp8, "v_wmma_f32_16x16x16_fp8_fp8 v[\\r:\\r+7], v[10:11], v[14:15], 0")
 #endif
