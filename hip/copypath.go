@@ -247,6 +247,11 @@ func (c *copying) submit(d *device, step staging.Step, after signal) (signal, er
 			step.Path = sim.PathBlit
 		}
 	}
+	if withHost := step.Src.Owner == sim.Host || step.Dst.Owner == sim.Host; withHost && !r.usesSDMA() {
+		if err := r.spend(r.config.Copy.BlitResidual); err != nil {
+			return signal{}, err
+		}
+	}
 	c.open++
 	record, name := c.transfer(step), fmt.Sprintf("GPU[%d].CP", c.s.device.agent.GPU())
 	return signal{}, r.launchBlit(c.s, r.copyBlit(c.s, step), func(span sim.Span) {

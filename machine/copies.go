@@ -17,10 +17,11 @@ const (
 
 // CopyPolicy is how a runtime chooses the engine for memory that a GPU can reach.
 type CopyPolicy struct {
-	SDMA     string    `yaml:"sdma" choices:"auto,on,off" doc:"whether SDMA engines copy, or blit kernels (HSA_ENABLE_SDMA); auto is off on gfx700 and gfx8"`
-	BlitUpTo sim.Bytes `yaml:"blit_up_to" range:"0..4TiB" doc:"a copy up to this size is a blit kernel, pageable memory pinned first (GPU_FORCE_BLIT_COPY_SIZE)"`
-	Rings    int       `yaml:"rings" range:"1..64" doc:"rings that a process has on one engine, dealt to streams; in one ring a waiting copy holds up those behind it"`
-	Submit   sim.Time  `yaml:"submit" range:"0..1ms" doc:"host time to write one DMA's packets and ring the doorbell"`
+	SDMA         string    `yaml:"sdma" choices:"auto,on,off" doc:"whether SDMA engines copy, or blit kernels (HSA_ENABLE_SDMA); auto is off on gfx700 and gfx8"`
+	BlitUpTo     sim.Bytes `yaml:"blit_up_to" range:"0..4TiB" doc:"a copy up to this size is a blit kernel, pageable memory pinned first (GPU_FORCE_BLIT_COPY_SIZE)"`
+	Rings        int       `yaml:"rings" range:"1..64" doc:"rings that a process has on one engine, dealt to streams; in one ring a waiting copy holds up those behind it"`
+	Submit       sim.Time  `yaml:"submit" range:"0..1ms" doc:"host time to write one DMA's packets and ring the doorbell"`
+	BlitResidual sim.Time  `yaml:"blit_residual" range:"0..1ms" doc:"a residual: host time for each blit that takes the place of a DMA to or from the host when SDMA is off"`
 
 	LocalSDMABelow sim.Bytes `yaml:"local_sdma_below" range:"0..4TiB" doc:"a smaller asynchronous copy within a GPU uses SDMA instead of a blit kernel"`
 	DeviceBlocks   bool      `yaml:"device_blocks" doc:"whether hipMemcpy and hipMemset wait when only device memory is involved"`

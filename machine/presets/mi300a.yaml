@@ -40,3 +40,4 @@ links:
 runtime:
   copy:
     blit_up_to: 16KiB              # fitted
+    blit_residual: 14us            # fitted

@@ -68,11 +68,29 @@ func TestEachBenchmarkFindsTheLimitThatItProbes(t *testing.T) {
 		{"launch", "method=between-events groups=65536", "gpu.cp.workgroup_cycles=100", Cycles, 100 * 65536},
 		{"random-atomics", "elements=1 groups=8", "gpu.memory_atomic=100ns", Updates, 1 / 100e-9},
 		{"one-counter", "passes=100 groups=64 block=128", "gpu.memory_atomic=100ns", Nanoseconds, 100 * 64 * 2 * 100}, // two waves a group
+		{"copy", "size=1KiB clock=queue", "runtime.copy.sdma=off runtime.copy.blit_residual=500us", Microseconds, 500},
+		{"instruction", "name=v_sqrt_f32 block=64", "gpu.alu.transcendental=40", Cycles, 40},
+		{"instruction", "name=v_mul_lo_u32 block=64 copies=1000", "gpu.alu.mul32=100", Cycles, 1000 * 100},
+		{"instruction", "name=untaken_branch block=64", "gpu.alu.untaken_branch=12", Cycles, 12},
+		{"instruction", "name=barrier block=128", "gpu.barrier.latency=200", Cycles, 200},
+		{"instruction", "name=ds_read_b32 block=64 stride=32", "", Cycles, 64}, // every lane is in one bank
+		{"instruction", "name=ds_read_b64 block=64 stride=2 chains=1", "gpu.lds.latency=400", Cycles, 400 + 8},
+		{"loop", "body=fma_double steps=100000", "gpu.alu.mul64=400", Cycles, 100000 * 400},
+		{"counter", "name=tcp_tcc_write_req elements=4096", "", Count, 4096 * 8 / 64},
 		{"kernel-copy", "size=1MiB to=1 back=64KiB", "gpus=2 links.xgmi.bandwidth=1GB/s links.xgmi.header=64", GBps, 0.5},
 		{"kernel-copy", "size=1KiB groups=10", "gpu.flush_cycles=10000", Cycles, 10 * 10000},
 	} {
 		assert.InEpsilon(t, c.want, measure(t, "mi210", c.set, c.benchmark, c.params).In(c.unit), 0.08, "%+v", c)
 	}
+}
+
+func TestWGPModeJoinsAPairsLDSAndSlowsItsBarrier(t *testing.T) {
+	const set, banks = "gpu.barrier.latency=100 gpu.barrier.wgp_latency=200", 32
+	in := func(u Unit, params string) float64 { return measure(t, "rx9070xt", set, "instruction", params).In(u) }
+	assert.InEpsilon(t, 4*banks, in(BytesPerCycle, "name=ds_read_b32 groups=0 block=256 mode=cu"), 0.02)
+	assert.InEpsilon(t, 4*banks/2, in(BytesPerCycle, "name=ds_read_b32 groups=0 block=256"), 0.02)
+	assert.InEpsilon(t, 100, in(Cycles, "name=barrier block=64 mode=cu"), 0.03)
+	assert.InEpsilon(t, 100+200, in(Cycles, "name=barrier block=64"), 0.03)
 }
 
 func TestTheKernelsRunOnEveryMachine(t *testing.T) {

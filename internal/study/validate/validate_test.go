@@ -163,8 +163,30 @@ func TestPublishedRowsKeepTheirMethod(t *testing.T) {
 		"amd_cluster_guide_tb,unnamed 8-GPU,,d2h,pinned,0,4,4096,,,23,",
 	}, "\n"))
 	assert.Equal(t, Point{Machine: "mi100", Suite: "copies", Benchmark: "copy", Params: "size=64 from=0 to=-1 clock=events",
-		Measured: 22, Unit: "us", Source: "superbench_mi100"}, points[0])
+		Measured: 22, Unit: "us", Source: "superbench_mi100", published: true}, points[0])
 	assert.Equal(t, "size=1024 from=-1 to=1 ways=2 clock=engine", points[1].Params)
 	assert.Contains(t, points[1].Set, "links.gpus_per_socket=1")
 	assert.Equal(t, unnamed, points[2].LeftOut)
+}
+
+func TestPublishedTestsOfTheCUsBecomePoints(t *testing.T) {
+	points := table(t, "source,device,gfx,test,parameters,value,unit,note\n"+strings.Join([]string{
+		"rdna4_study,RX 9070 XT,gfx1201,issue_to_completion,instruction=ds_load_2addr_b64;one wave,36,cycles,",
+		"rdna4_study,RX 9070 XT,gfx1201,branch,not taken,9,cycles,",
+		"sgemm_rdna3,RX 7900 XTX,gfx1100,sgemm_kernel2,m=n=k=4096,34205.9,us,",
+	}, "\n"))
+	assert.Equal(t, []string{"lds", "name=ds_read2_b64 chains=1 stride=2 block=32"}, []string{points[0].Suite, points[0].Params})
+	assert.Equal(t, []string{"instructions", "name=untaken_branch"}, []string{points[1].Suite, points[1].Params})
+
+	outcomes, err := Plan(points[2:], Selection{})
+	require.NoError(t, err)
+	require.NoError(t, Runner{Programs: t.TempDir()}.Run(t.Context(), outcomes))
+	assert.Contains(t, outcomes[0].Note, "its program is not in")
+}
+
+func TestACountOfZeroIsScored(t *testing.T) {
+	outcomes, err := Plan(table(t, "benchmark,params,measured,unit\ncounter,name=sq_insts_lds elements=64,5,count\n"), Selection{Machine: "mi100"})
+	require.NoError(t, err)
+	require.NoError(t, Runner{}.Run(t.Context(), outcomes))
+	assert.InDelta(t, 1, score(outcomes, "").Mean, 1e-9)
 }
