@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/study/micro"
 )
 
@@ -39,7 +40,7 @@ func computeRow(d *draft, given map[string]string) {
 		stride = "stride=" + cmp.Or(given["stride_dwords"], ldsDwords[name[strings.LastIndex(name, "_")+1:]], "1")
 	}
 	lone := "block=32"
-	if strings.HasPrefix(d.row["gfx"], "gfx9") {
+	if target, err := isa.ParseTarget(d.row["gfx"]); err == nil && !target.Features().Wave32 {
 		lone = "block=64"
 	}
 
