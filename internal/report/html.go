@@ -46,6 +46,7 @@ type page struct {
 	// Quantities gives the number for each value of a key that has a unit, such as 8MiB.
 	Quantities map[string]float64 `json:"quantities"`
 	Timelines  []*storedTimeline  `json:"timelines"`
+	Waves      []*storedWaves     `json:"waves"` // of the traced CU
 
 	parts []part // if its tables come from several directories
 }
@@ -88,7 +89,7 @@ func (p *page) render(out io.Writer) error {
 		Page   *page
 		Style  template.CSS
 		Script template.JS
-	}{p, template.CSS(asset("page.css")), template.JS(asset("dom.js", "plot.js", "memory.js", "compare.js", "timeline.js", "checks.js", "page.js"))})
+	}{p, template.CSS(asset("page.css", "explain.css")), template.JS(asset("dom.js", "plot.js", "memory.js", "compare.js", "timeline.js", "checks.js", "explain.js", "page.js"))})
 }
 
 func (p *page) read(dir string, other []string) error {
@@ -103,8 +104,8 @@ func (p *page) read(dir string, other []string) error {
 	if err := read(dir); err != nil {
 		return err
 	}
-	names := []string{extensionTable.name}
-	for _, id := range []tableID{kernelAnalysis, kernelMemory, instructionProfile, preemptionsCSV, tenantsCSV, resultsCSV} {
+	names := []string{extensionTable.name, sourceTable.name}
+	for _, id := range []tableID{kernelAnalysis, kernelMemory, findingsCSV, instructionProfile, preemptionsCSV, tenantsCSV, resultsCSV} {
 		names = append(names, tables[id].name)
 	}
 	for _, name := range names {
@@ -161,6 +162,9 @@ func (p *page) readRun(dir string) error {
 	}
 	if further := storedProcesses(dir); len(further) > 0 {
 		return p.readProcesses(dir, append([]Run{run}, further...))
+	}
+	if p.Waves, err = readWaves(dir); err != nil {
+		return err
 	}
 	t, err := readTimeline(dir, pageSlices)
 	p.Timelines = append(p.Timelines, t)

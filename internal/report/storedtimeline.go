@@ -44,22 +44,37 @@ type traceEvent struct {
 	Pid, Tid      int32
 	Ts, Dur       float64
 	Args          struct {
-		Name  string
-		Bytes float64
+		Name     string
+		Bytes    float64
+		Dispatch uint64 `json:"dispatch_id"`
 	}
 }
 
-// readTimeline keeps about so many slices: whenever it has more, it joins neighbours that are close and short.
-func readTimeline(dir string, most int) (*storedTimeline, error) {
-	f, err := os.Open(filepath.Join(dir, tables[traceJSON].name))
+// eachEvent reads a timeline's events in order.
+func eachEvent(path string, use func(*traceEvent)) error {
+	f, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer f.Close()
 	d := json.NewDecoder(f)
 	for token := json.Token(nil); token != json.Delim('[') && err == nil; {
 		token, err = d.Token()
 	}
+	for err == nil && d.More() {
+		var e traceEvent
+		if err = d.Decode(&e); err == nil {
+			use(&e)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// readTimeline keeps about so many slices: whenever it has more, it joins neighbours that are close and short.
+func readTimeline(dir string, most int) (*storedTimeline, error) {
 	t := &storedTimeline{}
 	groups := map[int32]string{}
 	lanes := map[place]*storedLane{}
@@ -67,9 +82,7 @@ func readTimeline(dir string, most int) (*storedTimeline, error) {
 	kept := 0
 	limit := most
 	grain := 0.0
-	for err == nil && d.More() {
-		var e traceEvent
-		err = d.Decode(&e)
+	err := eachEvent(filepath.Join(dir, tables[traceJSON].name), func(e *traceEvent) {
 		switch at := (place{e.Pid, e.Tid}); {
 		case e.Ph == "M" && e.Name == "process_name":
 			groups[e.Pid] = e.Args.Name
@@ -90,9 +103,9 @@ func readTimeline(dir string, most int) (*storedTimeline, error) {
 				limit = max(most, kept+most/4)
 			}
 		}
-	}
+	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Name(), err)
+		return nil, err
 	}
 	t.Lanes = slices.SortedFunc(maps.Values(lanes), func(a, b *storedLane) int {
 		return cmp.Compare(a.tid, b.tid)

@@ -123,8 +123,8 @@ class Table {
     return distinct(this.values(column)).length > 1;
   }
 
-  /** Draws some columns of some rows. A cell function may return a node to replace the text. */
-  draw(columns = this.columns, rows = this.rows, cell = () => null) {
+  /** Draws some columns of some rows. */
+  draw(columns = this.columns, rows = this.rows) {
     const most = 1000;
     const shown = columns.filter((column) => this.values(column).length > 0);
     const classes = shown.map((column) => (this.numeric(column) ? "number" : column === "Instruction" ? "code" : column === "Kernel_Name" ? "name" : ""));
@@ -132,7 +132,7 @@ class Table {
     const format = (row, column, i) => (isQuantity(column, i) && row.get(column) ? formatNumber(+row.get(column)) : shownValue(row, column));
     const body = rows.slice(0, most).map((row) =>
       el("tr", {}, shown.map((column, i) =>
-        el("td", { class: classes[i], title: row.get(column) }, cell(column, row) ?? format(row, column, i)))));
+        el("td", { class: classes[i], title: row.get(column) }, format(row, column, i)))));
     const head = el("tr", {}, shown.map((column, i) => el("th", { class: classes[i] }, column.replaceAll("_", " "))));
     const left = Math.max(rows.length - most, 0) + this.more;
     return [el("div", { class: "scroll" }, el("table", {}, head, body)), left > 0 && note(`${left} more rows are in ${this.file}.`)];

@@ -11,6 +11,7 @@ const kernelLabel = (row) => `${pointLabel(row)} ${shownValue(row, "Kernel_Name"
 const kernelRanks = new Map(distinct(analysis.values("Kernel_Name")).map((name, i) => [name, i]));
 const kernelColor = (name) => palette[(kernelRanks.get(name) ?? palette.length - 1) % palette.length];
 const trafficByKernel = Map.groupBy(traffic.rows, kernelLabel);
+const [findingsByKernel, linesByKernel] = ["findings", "source_profile"].map((name) => Map.groupBy(new Table(report.tables[name]).rows, kernelLabel));
 
 function section(title, ...content) {
   if (content.flat(Infinity).some((node) => node)) document.querySelector("main").append(el("section", {}, el("h2", {}, title), content));
@@ -20,8 +21,12 @@ const figures = (...all) => all.some((figure) => figure) && el("div", { class: "
 
 function findings() {
   const longest = [...Map.groupBy(timed, pointLabel).values()].flatMap((rows) => rows.slice(0, differences.file ? 2 : 5));
-  return longest.slice(0, 10).map((row) =>
-    el("p", { class: "finding" }, el("b", {}, shorten(kernelLabel(row), 120)), ` (${duration(+row.get("TotalDurationNs"))}) is ${row.get("Finding")}.`));
+  return longest.slice(0, 10).map((row) => {
+    const label = kernelLabel(row);
+    const found = findingsByKernel.get(label); // which an earlier release did not write
+    return [el("p", { class: "finding" }, el("b", {}, shorten(label, 120)), ` (${duration(+row.get("TotalDurationNs"))})`, !found && ` is ${row.get("Finding")}.`),
+      found && findingList(found, linesByKernel.get(label) ?? [])];
+  });
 }
 
 function timelines() {
@@ -79,22 +84,6 @@ function tenantTables() {
   return [...points.values()].some(several) && topics.map((columns) => tenants.draw([...names, ...columns]));
 }
 
-function profiles() {
-  if (!profile.rows.length) return timed.length > 0 && note("Run with --profile to see cycles and stalls beside each instruction.");
-  const top = (rows) => rows.reduce((most, row) => Math.max(most, row.get("Percentage")), 0);
-  const columns = profile.columns.slice(report.keys.length + 1);
-  return [...Map.groupBy(profile.rows, kernelLabel)].map(([label, rows], i) => {
-    const most = top(rows);
-    const cell = (column, row) => {
-      if (column === "Offset") return "0x" + (+row.get(column)).toString(16);
-      if (column !== "Percentage") return null;
-      return el("div", { class: "bar short" }, el("span", { style: `width:${(100 * row.get(column)) / most}%;background:${palette[1]}` }));
-    };
-    const open = (event) => event.target.childElementCount === 1 && fill(event.target, {}, profile.draw(columns, rows, cell));
-    return el("details", { ontoggle: open, ...(i === 0 && { open: "" }) }, el("summary", {}, label));
-  });
-}
-
 section("Bugs", checkFindings());
 const resultDimensions = distinct([...report.keys, ...results.columns.filter((column) => !results.numeric(column))]);
 if (isSweep) {
@@ -120,7 +109,9 @@ section("Memory", !compared && memory());
 const needsRoofline = !isSweep && (timed.filter(hasFLOPs).length > 1 || !traffic.rows.length); // one kernel has its own, above
 section("Kernels", kernelTable(), needsRoofline && figures(roofline(timed, kernelLabel, compared ? undefined : (row) => kernelColor(row.get("Kernel_Name")))));
 section("Extensions", extensionCounters.rows.length > 0 && extensionCounters.draw());
-section("Instructions", profiles());
+section("Instructions", profile.rows.length ? profiles(profile, linesByKernel, analysis.rows, kernelLabel)
+  : timed.length > 0 && note("Run with --profile to see cycles and stalls beside each instruction."));
+section("Waves of one CU", waveTimelines(report.waves));
 section("Preemptions", preemptions.rows.length > 0 && preemptions.draw());
 section("Results", !isSweep && figures(explorer(results, resultDimensions, [])), results.rows.length > 0 && results.draw());
 section("Machine", machine.rows.length > 0 && el("details", {}, el("summary", {}, "Every value"), machine.draw()));
