@@ -23,8 +23,9 @@ import (
 )
 
 var (
-	mode = flag.String("mode", session.Timing, "timing or functional")
-	all  = flag.Bool("all", false, "run all of piglit, and random kernels on every target")
+	mode    = flag.String("mode", session.Timing, "timing or functional")
+	checked = flag.Bool("check", false, "run programs with --check, and fail on a finding")
+	all     = flag.Bool("all", false, "run all of piglit, and random kernels on every target")
 )
 
 // thorough is false for a plain go test, which must be quick.
@@ -64,8 +65,10 @@ func simulate(t testing.TB, settings session.Settings, command ...string) (outpu
 	require.NoError(t, err)
 	var text strings.Builder
 	settings.Mode, settings.Out, settings.TimeLimit = *mode, t.TempDir(), 10*sim.Second
+	settings.Checked = *checked
 	outcome, err = program.Program{Command: command, Settings: settings, Library: shim, Quiet: true, Stdout: &text, Stderr: &text}.Run(t.Context())
 	require.NoError(t, err)
+	require.NotContains(t, text.String(), "gfxsim: check:")
 	return text.String(), outcome
 }
 

@@ -31,12 +31,18 @@ func (f Finding) String() string {
 		times = "once"
 	}
 	text := fmt.Sprintf("gfxsim: check: %s in %s, %s: %s", f.Kind, f.Kernel, times, f.Text)
+	place := func(source, function string) string {
+		if offset, inKernel := strings.CutPrefix(function, f.Kernel+"+"); inKernel { // a template's name can fill a line
+			function = "+" + offset
+		}
+		return strings.TrimSpace(source + " " + function)
+	}
 	if at := f.At; at.Function != "" {
-		text += fmt.Sprintf("\n    at     %s: %s", strings.TrimSpace(at.Source+" "+at.Function), at.Instruction)
+		text += fmt.Sprintf("\n    at     %s: %s", place(at.Source, at.Function), at.Instruction)
 		text += fmt.Sprintf("\n    by     work-item %s of workgroup %s, in dispatch %d", triple(f.WorkItem), triple(f.Workgroup), f.Dispatch)
 	}
 	if other := f.Other; other.Function != "" {
-		text += fmt.Sprintf("\n    other  %s: %s", strings.TrimSpace(other.Source+" "+other.Function), other.Instruction)
+		text += fmt.Sprintf("\n    other  %s: %s", place(other.Source, other.Function), other.Instruction)
 	}
 	return text
 }

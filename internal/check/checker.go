@@ -21,9 +21,10 @@ type Checker struct {
 
 	scanned sim.Bytes // see Host.Look
 
-	access access         // the one being checked
-	twins  [2]shader.Wave // see evaluate
-	stores sameCycleStores
+	access  access         // the one being checked
+	earlier access         // see keepDeferred
+	twins   [2]shader.Wave // see evaluate
+	stores  sameCycleStores
 }
 
 // New returns a checker that emits its findings from a component of the engine.

@@ -119,6 +119,10 @@ func (c *Checker) lds(s *probe.Site, request *shader.LDSAccess) {
 	in, a := w.step.last, &c.access
 	w.tick(in)
 	for i, part := range request.Parts() {
+		if c.deferRead(w, &part) {
+			w.noteLDSSync(in, part)
+			continue
+		}
 		if part.Outside != 0 {
 			c.reportLDSBounds(w, part.Outside, uint64(part.OutsideAt), part.Kind)
 		}

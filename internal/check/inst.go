@@ -80,6 +80,8 @@ type inst struct {
 	writesExec    bool
 	indexed       bool // it names registers through M0, or makes later instructions do so
 	effect        effect
+	isPlain       bool // see plainData
+	dataShift     int
 
 	site uint32 // numbers a memory instruction, or is 0
 	role
@@ -95,6 +97,7 @@ func (p *program) instOf(op *shader.Op) *inst {
 	p.insts[op] = in
 	if c := p.checker; in.isMemory() {
 		in.role = roleOf(in)
+		in.dataShift, in.isPlain = in.plainData()
 		if len(c.sites) < 1<<siteBits {
 			in.site = uint32(len(c.sites))
 			c.sites = append(c.sites, in)

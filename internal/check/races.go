@@ -2,10 +2,8 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
-	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
@@ -64,7 +62,7 @@ func (c *Checker) checkRaces(a *access) {
 		}
 		horizon, mayMeetWrite = g.serial, g.hasWrittenLDS > w.passed || g.lateWrites || w.writes[transferWrite] != 0
 		if a.kind != shader.Load {
-			g.hasWrittenLDS = max(g.hasWrittenLDS, w.arrivals+1)
+			c.noteLDSWrite(a)
 		}
 	}
 	r.horizon = who(keyOf(horizon, 0)) << siteBits
@@ -86,8 +84,8 @@ func (c *Checker) checkRaces(a *access) {
 		r.meet(&granule.reads[1], t.granule, false)
 		r.keepWrite(granule)
 	}
-	if a.kind == shader.Store && a.shadow.space == inGlobal && c.stores.timed {
-		c.stores.by = append(c.stores.by, r.own.who)
+	if a.kind == shader.Store && a.in != nil && a.shadow.space == inGlobal && c.stores.timed {
+		c.stores.add(a)
 	}
 }
 
@@ -100,7 +98,7 @@ func (r *racer) meet(s *slot, granule uint64, wrote bool) {
 
 func (r *racer) overlap(s *slot, granule uint64, wrote bool) {
 	if s.who != r.last {
-		if why := r.whyUnordered(s, wrote); why != "" {
+		if why := r.whyUnordered(s, wrote); why != "" && !(wrote && r.repeats(s, granule)) {
 			r.last = s.who
 			r.reportRace(s, offsetOf(granule, s.dwords&r.own.dwords, s.within&r.own.within), wrote, why)
 		}
@@ -125,7 +123,7 @@ func (r *racer) whyUnordered(s *slot, wrote bool) string {
 	g, other := r.wave.group, r.checker.sites[s.who.site()]
 	switch {
 	case s.who.key().serial() != g.serial:
-		if r.areAtomic(other, false) || wrote && (r.mayRepeat(s) || g.work.isInferred) {
+		if r.areAtomic(other, false) || wrote && g.work.isInferred {
 			return ""
 		}
 		return r.whyUnorderedBetweenGroups(s, other)
@@ -137,7 +135,7 @@ func (r *racer) whyUnordered(s *slot, wrote bool) string {
 			return lateWrite
 		}
 		return ""
-	case r.areAtomic(other, true) || wrote && r.mayRepeat(s):
+	case r.areAtomic(other, true):
 		return ""
 	}
 	first := g.waves[s.who.key().wave()]
@@ -292,44 +290,6 @@ func (r *racer) isCached(read *slot) bool {
 	in := r.checker.sites[read.who.site()]
 	sameLine := read.dwords&lowLine != 0 && r.own.dwords&lowLine != 0 || read.dwords&^lowLine != 0 && r.own.dwords&^lowLine != 0
 	return sameLine && in != nil && !in.coherent
-}
-
-// dropUnchanged leaves out the lanes of a store that write what is there already, which harms nobody.
-// The wave also knows those bytes now, so it no longer races with whoever wrote them.
-func (a *access) dropUnchanged() {
-	changed := a.changes()
-	if changed&a.mask == a.mask {
-		return
-	}
-	if changed != 0 {
-		a.findTouches(a.mask &^ changed)
-	}
-	for _, t := range a.touches {
-		g := a.shadow.granule(t.granule)
-		g.write.dwords &^= t.dwords
-		for i := 0; g.more != nil && i < moreWrites; i++ {
-			g.more[i].dwords &^= t.dwords
-		}
-	}
-	a.findTouches(a.mask & changed)
-}
-
-// sameCycleStores are those of the present cycle of a timed dispatch, which have yet to reach memory.
-type sameCycleStores struct {
-	timed bool
-	cycle sim.Cycles
-	by    []who
-}
-
-func (s *sameCycleStores) advance(site *probe.Site) {
-	if s.timed = site.Timed; s.cycle != site.Cycle {
-		s.cycle, s.by = site.Cycle, s.by[:0]
-	}
-}
-
-// mayRepeat reports whether a store may be writing the same value as one that memory does not show yet.
-func (r *racer) mayRepeat(s *slot) bool {
-	return r.kind == shader.Store && slices.Contains(r.checker.stores.by, s.who)
 }
 
 // copied checks bytes that a copy reads or writes.

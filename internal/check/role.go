@@ -33,6 +33,7 @@ type role struct {
 	mayBeAtomic  bool
 	polls        bool // it is a load that a loop repeats until its value changes
 	exchanges    bool // it is an atomic that could take a lock
+	overwrites   bool // it is an atomic that ignores the old value
 	synchronises bool
 }
 
@@ -47,6 +48,7 @@ func roleOf(in *inst) (r role) {
 	r.isStore = !r.isLoad && in.named("_store", "ds_write")
 	r.isAtomic = !r.isLoad && !r.isStore
 	r.exchanges = in.named("swap", "cmpst", "xchg")
+	r.overwrites = in.named("_swap", "xchg")
 	switch {
 	case r.isLoad && (in.LDS || in.named("_lds_")):
 		r.class = transferWrite

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"iter"
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
+	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 )
 
 // A wave's access usually covers a few runs of whole dwords, so shadows are checked a granule at a time, with bit masks.
@@ -33,7 +35,6 @@ func offsetOf(granule, dwords uint64, within uint8) uint64 {
 
 // findTouches sets touches to what some of the lanes touch.
 func (a *access) findTouches(mask lanes.Mask) {
-	const longestMemo = 16 * granuleBytes
 	a.touches = a.touches[:0]
 	whole := mask == a.mask
 	switch {
@@ -48,7 +49,7 @@ func (a *access) findTouches(mask lanes.Mask) {
 		a.touchRange(a.Start-a.base, a.End-a.base)
 	case a.Offsets == nil:
 		a.touchRuns(mask, mask)
-	case a.pattern != nil && whole && a.End-a.Start <= longestMemo:
+	case a.pattern != nil && whole:
 		a.touchPattern()
 	default:
 		a.touchRuns(mask, a.Offsets.Next|a.Offsets.Same)
@@ -87,40 +88,64 @@ func (a *access) addTouch(granule uint64, touched byteSet) {
 	}
 }
 
-// notDwords is the memo of a pattern that touches parts of dwords.
-var notDwords = []uint64{0}
+// A pattern's memo is its bitmap, or else one of these.
+var (
+	seenOnce  = []uint64{0} // as is any pattern that depends on data, which would not repay a bitmap
+	notDwords = []uint64{0, 0}
+)
+
+// bitmapOf returns a bit for each dword of a pattern, from its first on, or nil if that has not been worked out.
+func bitmapOf(p *shader.LDSPattern) []uint64 {
+	if len(p.Dwords) == 0 || p.Dwords[0] == 0 {
+		return nil
+	}
+	return p.Dwords
+}
+
+// shifted yields what a bitmap touches if it begins at an offset.
+func shifted(bitmap []uint64, start uint64) iter.Seq[touch] {
+	return func(yield func(touch) bool) {
+		granule, shift := start/granuleBytes, start/dwordBytes%granuleDwords
+		var carried uint64
+		for i := 0; i < len(bitmap) || carried != 0; i++ {
+			dwords := carried
+			if carried = 0; i < len(bitmap) {
+				dwords |= bitmap[i] << shift
+				carried = bitmap[i] >> (granuleDwords - shift)
+			}
+			if dwords != 0 && !yield(touch{granule + uint64(i), byteSet{dwords, allBytes}}) {
+				return
+			}
+		}
+	}
+}
 
 // touchPattern shifts the bitmap of an LDS pattern's dwords, which is worked out once.
 func (a *access) touchPattern() {
 	p := a.pattern
-	if len(p.Dwords) == 0 {
-		p.Dwords = a.dwordBitmap(p.Dwords)
+	switch {
+	case len(p.Dwords) == 0:
+		p.Dwords = seenOnce
+	case &p.Dwords[0] == &seenOnce[0]:
+		p.Dwords = a.dwordBitmap()
 	}
-	if p.Dwords[0] == notDwords[0] || a.Start%dwordBytes != 0 {
+	bitmap := bitmapOf(p)
+	if bitmap == nil || a.Start%dwordBytes != 0 {
 		a.touchRuns(a.mask, p.Next|p.Same)
 		return
 	}
-	granule, shift := a.Start/granuleBytes, a.Start/dwordBytes%granuleDwords
-	var carried uint64
-	for _, word := range p.Dwords {
-		if dwords := word<<shift | carried; dwords != 0 {
-			a.touches = append(a.touches, touch{granule, byteSet{dwords, allBytes}})
-		}
-		carried = word >> (granuleDwords - shift)
-		granule++
-	}
-	if carried != 0 {
-		a.touches = append(a.touches, touch{granule, byteSet{carried, allBytes}})
+	for t := range shifted(bitmap, a.Start) {
+		a.touches = append(a.touches, t)
 	}
 }
 
-// dwordBitmap appends a bit for each dword from the access's first on, or notDwords.
-func (a *access) dwordBitmap(bitmap []uint64) []uint64 {
-	bitmap = append(bitmap, make([]uint64, (a.End-a.Start+granuleBytes-1)/granuleBytes)...)
+// dwordBitmap returns a bit for each dword from the access's first on, or notDwords.
+func (a *access) dwordBitmap() []uint64 {
+	bitmap := make([]uint64, (a.End-a.Start+granuleBytes-1)/granuleBytes)
 	for p := range a.all() {
 		offset := p.Offset - a.Start
 		if p.Bytes != dwordBytes || offset%dwordBytes != 0 {
-			return append(bitmap[:0], notDwords...)
+			return notDwords
 		}
 		bitmap[offset/granuleBytes] |= 1 << (offset / dwordBytes % granuleDwords)
 	}

@@ -24,7 +24,7 @@ func (c *Checker) followMemory(a *access) (wasDefined bool) {
 	case a.kind == shader.Load && (!wasDefined || beyond) && !a.reported:
 		a.loadDeltas()
 	case a.kind == shader.Load:
-	case a.kind == shader.Atomic && !a.in.named("_swap", "xchg"):
+	case a.kind == shader.Atomic && !a.in.overwrites:
 		c.updateDeltas(a, wasDefined)
 	default:
 		if !wasDefined {
@@ -120,7 +120,7 @@ func (a *access) registerOf(list registers, p shader.Piece, i, shift int) (r reg
 
 func (a *access) loadDeltas() {
 	s, u := a.shadow, &a.wave.undefined
-	shift, plain := a.in.plainData()
+	shift, plain := a.in.dataShift, a.in.isPlain
 	if !plain {
 		return
 	}
@@ -163,7 +163,7 @@ func (a *access) poisonAt(offset uint64) uint8 {
 // of which part is set, such as a struct with padding. Those bytes stay unwritten.
 func (c *Checker) storeDeltas(a *access) {
 	s, w, u := a.shadow, a.wave, &a.wave.undefined
-	shift, plain := a.in.plainData()
+	shift, plain := a.in.dataShift, a.in.isPlain
 	source, differs := u.firstDiffering(a.in.data, a.mask)
 	if !plain || !differs {
 		return

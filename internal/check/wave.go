@@ -16,6 +16,9 @@ type group struct {
 	live   int
 	lds    shadow
 	groupSync
+
+	deferred  []deferredRead
+	writtenAt []uint32 // hasWrittenLDS, for each granule
 }
 
 // wave is a wave, through any preemptions. It lasts as long as its group.
@@ -74,6 +77,8 @@ func (c *Checker) beginGroup(work *Work, serial uint64, at Placement) *group {
 	g.work, g.serial, g.id = work, serial, at.Workgroup
 	g.live, g.groupSync = at.Waves, groupSync{}
 	g.lds.reset(uint64(work.LDS), inLDS)
+	g.deferred = g.deferred[:0]
+	g.writtenAt = append(g.writtenAt[:0], make([]uint32, work.LDS/granuleBytes+1)...)
 	g.waves = g.waves[:cap(g.waves)]
 	for len(g.waves) < at.Waves {
 		g.waves = append(g.waves, nil)

@@ -176,6 +176,12 @@ KERNEL(plain_sum) {
 KERNEL(in_place_shift) {
   (bug ? zero : out)[G] = zero[(G + 1) % n] + 1; // global-race
 }
+// The mended twin's workgroups write the same values where they overlap, as those of a merge do.
+KERNEL(overlapping_tiles) {
+  typedef int two __attribute__((ext_vector_type(2), aligned(4)));
+  int i = blockIdx.x * 101 + 2 * T;
+  if (T < 64) *(two *)(fresh + i) = two{i + 1, i + 2} + (bug ? (int)blockIdx.x : 0); // global-race
+}
 KERNEL(last_block) {
   __shared__ bool last;
   if (T == 0) {

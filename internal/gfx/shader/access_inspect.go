@@ -74,9 +74,9 @@ func (a *Access) Changes(w *Wave) lanes.Mask {
 func differing(a, b []lanes.Reg, size uint8, mask lanes.Mask) (differ lanes.Mask) {
 	significant := ^uint32(0) >> (32 - 8*min(size, 4))
 	for i := 0; i < dwordsOf(size) && differ&mask != mask; i++ {
-		differ |= lanes.Differing(&a[i], &b[i], significant)
+		differ |= lanes.Differing(&a[i], &b[i], significant, mask)
 	}
-	return differ & mask
+	return differ
 }
 
 // Indexing reports whether M0 offsets the numbers of VGPRs.
