@@ -55,31 +55,36 @@ func (c *Checker) checkRaces(a *access) {
 	if a.in != nil {
 		r.own.who |= who(a.in.site)
 	}
-	horizon, mayMeetWrite := g.work.horizon, true
-	if a.shadow.space == inLDS {
+	horizon, isLDS := g.work.horizon, a.shadow.space == inLDS
+	if isLDS {
 		if len(g.waves) == 1 && !g.lateWrites && a.in.class != transferWrite && w.writes[transferWrite] == 0 {
 			return
 		}
-		horizon, mayMeetWrite = g.serial, g.hasWrittenLDS > w.passed || g.lateWrites || w.writes[transferWrite] != 0
+		horizon = g.serial
 		if a.kind != shader.Load {
-			c.noteLDSWrite(a)
+			c.keepDeferred(w)
 		}
 	}
 	r.horizon = who(keyOf(horizon, 0)) << siteBits
 	for _, t := range a.touches {
 		granule := a.shadow.granule(t.granule)
 		r.own.dwords, r.own.within = t.dwords, t.within
-		if mayMeetWrite {
-			r.meet(&granule.write, t.granule, true)
-			for i := 0; granule.more != nil && i < moreWrites; i++ {
-				r.meet(&granule.more[i], t.granule, true)
-			}
+		if isLDS && !w.mayMeetWrite(granule) {
+			granule.write.dwords, granule.used = 0, 0
+		}
+		r.meet(&granule.write, t.granule, true)
+		for i := range granule.used {
+			r.meet(&granule.more[i], t.granule, true)
 		}
 		if a.kind == shader.Load {
 			r.keepRead(granule)
 			continue
 		}
-		r.own.cached = r.isCached(&granule.reads[0]) || r.isCached(&granule.reads[1])
+		if isLDS {
+			granule.writtenAt = max(granule.writtenAt, w.arrivals+1)
+		} else {
+			r.own.cached = r.isCached(&granule.reads[0]) || r.isCached(&granule.reads[1])
+		}
 		r.meet(&granule.reads[0], t.granule, false)
 		r.meet(&granule.reads[1], t.granule, false)
 		r.keepWrite(granule)
@@ -239,9 +244,12 @@ func (r *racer) isSpent(s *slot) bool {
 	return r.shadow.space == inLDS && !g.lateWrites && s.clock <= g.waves[s.who.key().wave()].clockAt(r.wave.passed)
 }
 
+// isSpentWrite needs no look at barriers, since checkRaces drops the writes of LDS that came before one.
+func (r *racer) isSpentWrite(s *slot) bool { return s.dwords == 0 || s.who < r.horizon }
+
 // join adds the access to a slot of the same instruction, if no release lies between them.
 func (r *racer) join(s *slot) bool {
-	same := s.who == r.own.who && s.within == r.own.within && s.clock > r.wave.lastRelease
+	same := s.dwords != 0 && s.who == r.own.who && s.within == r.own.within && s.clock > r.wave.lastRelease
 	if same {
 		s.dwords |= r.own.dwords
 	}
@@ -263,22 +271,26 @@ func (r *racer) keepWrite(g *granule) {
 	switch {
 	case r.join(&g.write):
 		return
-	case r.isSpent(&g.write):
+	case r.isSpentWrite(&g.write):
 		g.write = r.own
 		return
 	case g.more == nil:
 		g.more = new([moreWrites]slot)
 	}
-	free := &g.more[(uint64(r.own.clock)+uint64(r.wave.key))%moreWrites]
-	for i := range g.more {
+	for i := range g.used {
 		if s := &g.more[i]; r.join(s) {
 			return
-		} else if r.isSpent(s) {
-			free = s
-			break
+		} else if r.isSpentWrite(s) {
+			*s = r.own
+			return
 		}
 	}
-	*free = r.own
+	if g.used == moreWrites {
+		g.more[(uint64(r.own.clock)+uint64(r.wave.key))%moreWrites] = r.own
+		return
+	}
+	g.more[g.used] = r.own
+	g.used++
 }
 
 // isCached reports whether a read by another workgroup has brought a line of the write's into its cache.

@@ -23,17 +23,15 @@ func (c *Checker) deferRead(w *wave, part *shader.LDSPart) bool {
 		return false
 	}
 	dwords := bitmapOf(part.LDSPattern)
-	if dwords == nil || g.lateWrites || w.writes[transferWrite] != 0 {
+	if dwords == nil {
 		return false
 	}
-	alone := len(g.waves) == 1
-	mayMeetWrite := g.hasWrittenLDS > w.passed
 	for t := range shifted(dwords, start) {
-		if g.lds.granule(t.granule).missing(t.byteSet) != 0 || mayMeetWrite && g.writtenAt[t.granule] > w.passed {
+		if granule := g.lds.granule(t.granule); granule.missing(t.byteSet) != 0 || w.mayMeetWrite(granule) {
 			return false
 		}
 	}
-	if alone {
+	if len(g.waves) == 1 {
 		return true
 	}
 	if len(g.deferred) == mostDeferred {
@@ -61,14 +59,5 @@ func (c *Checker) keepDeferred(w *wave) {
 	g.deferred = g.deferred[:0]
 }
 
-// noteLDSWrite precedes the search for a write's races.
-func (c *Checker) noteLDSWrite(a *access) {
-	w, g := a.wave, a.wave.group
-	c.keepDeferred(w)
-	g.hasWrittenLDS = max(g.hasWrittenLDS, w.arrivals+1)
-	for _, t := range a.touches {
-		if t.granule < uint64(len(g.writtenAt)) {
-			g.writtenAt[t.granule] = max(g.writtenAt[t.granule], w.arrivals+1)
-		}
-	}
-}
+// mayMeetWrite reports whether a granule of LDS may have a write that no barrier has put before what the wave does now.
+func (w *wave) mayMeetWrite(g *granule) bool { return g.writtenAt > w.passed || w.group.lateWrites }

@@ -24,7 +24,7 @@ func (a *access) dropUnchanged() {
 	for _, t := range a.touches {
 		g := a.shadow.granule(t.granule)
 		g.write.dwords &^= t.dwords
-		for i := 0; g.more != nil && i < moreWrites; i++ {
+		for i := range g.used {
 			g.more[i].dwords &^= t.dwords
 		}
 	}

@@ -40,6 +40,9 @@ type granule struct {
 	reads   [2]slot
 	write   slot
 	more    *[moreWrites]slot
+	used    uint8 // of more
+	// writtenAt, in LDS, is one more than the barriers that a wave had reached at the last write.
+	writtenAt uint32
 }
 
 const moreWrites = 7
@@ -66,7 +69,7 @@ func (s *shadow) reset(size uint64, of space) {
 	granules := int((size + granuleBytes - 1) / granuleBytes)
 	for i, p := range s.pages {
 		for n := 0; p != nil && n < min(pageGranules, granules-i*pageGranules); n++ {
-			p.granules[n].defined = [dwordBytes]uint64{}
+			p.granules[n].defined, p.granules[n].writtenAt = [dwordBytes]uint64{}, 0
 		}
 	}
 }

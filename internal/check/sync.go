@@ -36,8 +36,6 @@ type groupSync struct {
 	seen     moment // of its last poll
 	acquired moment // of the last poll after which it dropped its cache's lines
 	release  *release
-	// hasWrittenLDS is one more than the barriers that any wave had passed at its last write of LDS.
-	hasWrittenLDS uint32
 	// lateWrites says that a write of LDS has been outstanding at a barrier.
 	lateWrites bool
 }

@@ -17,8 +17,7 @@ type group struct {
 	lds    shadow
 	groupSync
 
-	deferred  []deferredRead
-	writtenAt []uint32 // hasWrittenLDS, for each granule
+	deferred []deferredRead
 }
 
 // wave is a wave, through any preemptions. It lasts as long as its group.
@@ -78,7 +77,6 @@ func (c *Checker) beginGroup(work *Work, serial uint64, at Placement) *group {
 	g.live, g.groupSync = at.Waves, groupSync{}
 	g.lds.reset(uint64(work.LDS), inLDS)
 	g.deferred = g.deferred[:0]
-	g.writtenAt = append(g.writtenAt[:0], make([]uint32, work.LDS/granuleBytes+1)...)
 	g.waves = g.waves[:cap(g.waves)]
 	for len(g.waves) < at.Waves {
 		g.waves = append(g.waves, nil)
