@@ -18,6 +18,8 @@ type Properties struct {
 	Major    int    `json:"major"`
 	Minor    int    `json:"minor"`
 	PCIBus   int    `json:"pci_bus"`
+	// PCIFunction numbers the partitions of a GPU, which share its bus.
+	PCIFunction int `json:"pci_function"`
 	// Integrated says that the device's memory is the host's.
 	Integrated bool `json:"integrated"`
 	LargeBAR   bool `json:"large_bar"`
@@ -118,16 +120,19 @@ func svmOf(c *machine.Config) SVM {
 	}
 }
 
-// Describe returns the properties of one of a machine's GPUs, without starting it.
-func Describe(c *machine.Config, gpu int) Properties {
+// Describe returns the properties of one of a machine's GPUs or partitions, without starting it.
+func Describe(whole *machine.Config, gpu int) Properties {
 	const kHz = 1000
+	c := new(whole.Devices())
+	partitions := c.GPUs / whole.GPUs
 	g, unit := &c.GPU, 1
 	if g.Target.Features().WGP {
 		unit = 2
 	}
 	largest, _ := g.LargestWorkgroup()
 	p := Properties{
-		Name: g.Product, Arch: g.Target, ArchName: archName(g.Target, c.Runtime.XNACK), PCIBus: gpu + 1, Integrated: g.SharedMemory, LargeBAR: c.Links.LargeBAR,
+		Name: g.Product, Arch: g.Target, ArchName: archName(g.Target, c.Runtime.XNACK), Integrated: g.SharedMemory, LargeBAR: c.Links.LargeBAR,
+		PCIBus: gpu/partitions + 1, PCIFunction: gpu % partitions,
 		Multiprocessors: g.TotalCUs() / unit, SIMDsPerMultiprocessor: g.CU.SIMDs * unit, WarpSize: g.Target.DefaultWaveSize(),
 		RegsPerBlock: int(min(g.CU.VGPRFile*sim.Bytes(g.CU.SIMDs), 256*sim.KiB) / 4),
 		ClockKHz:     int(g.Clock / kHz), MemoryClockKHz: int(g.MemoryClock / kHz), MemoryBusWidth: g.MemoryBus, MemoryChannels: g.MemoryBus / 32,
@@ -158,7 +163,7 @@ func (r *Runtime) Properties(index int) (Properties, error) {
 		if err != nil {
 			return Properties{}, err
 		}
-		p := Describe(&r.node.Config, d.agent.GPU())
+		p := Describe(&r.node.Whole, d.agent.GPU())
 		p.Multiprocessors = d.multiprocessors()
 		return p, nil
 	})

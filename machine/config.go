@@ -39,6 +39,9 @@ type GPUConfig struct {
 	MemoryClock  sim.Freq `yaml:"memory_clock" range:"1MHz..20000MHz" doc:"the memory clock that programs see; unless set, it follows dram.bandwidth, which sets the speed"`
 	MemoryBus    int      `yaml:"memory_bus" range:"32..65536" doc:"the width in bits of the memory bus that programs see; unless set, it follows dram.channels"`
 
+	Partition       string `yaml:"partition" choices:"spx,dpx,tpx,qpx,cpx" doc:"how many devices the XCDs appear as: one, two, three, four, or one each"`
+	MemoryPartition string `yaml:"memory_partition" choices:"nps1,nps2,nps4" doc:"how many domains the DRAM channels and L3 are divided into; each partition allocates in one"`
+
 	CU     cu.Config     `yaml:",inline"`
 	Memory memory.Config `yaml:",inline"`
 	CP     cp.Config     `yaml:"cp" doc:"command processor"`
@@ -97,6 +100,7 @@ func defaults() Config {
 		GPUs: 1,
 		GPU: GPUConfig{
 			Product: "AMD GPU", Clock: 1700 * sim.MHz, Layout: cu.Layout{XCDs: 1, Engines: 4, Arrays: 1, CUs: 64}, MemoryClock: 1600 * sim.MHz, MemoryBus: 4096,
+			Partition: onePartition, MemoryPartition: oneDomain,
 			CU:     cu.DefaultConfig(),
 			Memory: memory.DefaultConfig(),
 			CP:     cp.DefaultConfig(),

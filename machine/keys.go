@@ -297,5 +297,5 @@ func (c *Config) validate() (section string, err error) {
 			}
 		}
 	}
-	return "gpu", cmp.Or(c.checkWorkgroup(), c.checkExtensions())
+	return "gpu", cmp.Or(c.checkWorkgroup(), c.checkExtensions(), c.checkPartitions())
 }

@@ -64,19 +64,20 @@ func (o Options) Untimed(kernel string, dispatch uint64) bool {
 
 // Node is the hardware that a Config describes.
 type Node struct {
-	Config  Config
-	Options Options
-	Engine  *sim.Engine
-	Memory  *hierarchy.System
-	CPU     *hierarchy.CPU
-	Array   *cu.Array
-	GPUs    []*GPU
+	// Whole is the machine as it was given, and Config is its [Config.Devices]. They differ only if it is partitioned.
+	Whole, Config Config
+	Options       Options
+	Engine        *sim.Engine
+	Memory        *hierarchy.System
+	CPU           *hierarchy.CPU
+	Array         *cu.Array
+	GPUs          []*GPU
 
 	checker *check.Checker // or nil
 	closed  bool
 }
 
-// GPU is one of a node's GPUs.
+// GPU is one of a node's GPUs, or a partition of one.
 type GPU struct {
 	Agent  sim.Agent
 	Memory *hierarchy.GPU
@@ -93,9 +94,6 @@ func New(c Config, o Options) (*Node, error) {
 	if o.Sampled && (o.Functional || o.Timed != nil || o.Profile || o.Hooks != nil) {
 		return nil, errors.New("sampled mode chooses for itself what to run and time, so it cannot go with Functional, Timed, Profile or Hooks")
 	}
-	if err := o.checkWatching(&c); err != nil {
-		return nil, err
-	}
 	if o.Engine == nil {
 		o.Engine = sim.NewEngine()
 	}
@@ -103,9 +101,15 @@ func New(c Config, o Options) (*Node, error) {
 		c.GPU.CU.RealTimeClock = sim.Freq(c.GPU.Target.Features().RealTimeMHz) * sim.MHz
 	}
 	c.GPU.CU.HostFabric = c.GPU.CU.HostFabric || c.GPU.SharedMemory
-	n := &Node{Config: c, Options: o, Engine: o.Engine}
+	whole := c
+	c = whole.Devices()
+	if err := o.checkWatching(&c); err != nil {
+		return nil, err
+	}
+	n := &Node{Whole: whole, Config: c, Options: o, Engine: o.Engine}
+	division := hierarchy.Package{Partitions: whole.GPU.partitions(), Domains: whole.GPU.domains(), XCDs: c.GPU.XCDs}
 	clock := sim.NewClock(c.GPU.Clock)
-	n.Memory = hierarchy.NewSystem(n.Engine, c.Host.DRAM, hierarchy.NewLinks(c.GPUs, c.Links))
+	n.Memory = hierarchy.NewSystem(n.Engine, c.Host.DRAM, hierarchy.NewSharedLinks(whole.GPUs, division.Partitions, c.Links))
 	n.setUpWatching()
 	if err := n.setUpChecking(&o); err != nil {
 		return nil, err
@@ -117,8 +121,13 @@ func New(c Config, o Options) (*Node, error) {
 	if o.Sampled {
 		sampler = sampling.New(n.Engine, n.Memory, clock)
 	}
+	var partitions []*hierarchy.GPU // of the present package
 	for i := range c.GPUs {
-		g := &GPU{Agent: sim.GPUAgent(i), Memory: n.Memory.AddGPU(c.GPU.Memory, clock, c.GPU.XCDs)}
+		place := i % division.Partitions
+		if place == 0 {
+			partitions = n.Memory.AddPackage(c.GPU.Memory, clock, division)
+		}
+		g := &GPU{Agent: sim.GPUAgent(i), Memory: partitions[place]}
 		if i == 0 && c.GPU.SharedMemory {
 			n.Memory.ShareWithHost(g.Memory)
 		}
@@ -130,6 +139,7 @@ func New(c Config, o Options) (*Node, error) {
 	}
 	n.Memory.WatchLinks()
 	n.declareExtensionSeries()
+	n.warnOfPartitions()
 	if err := n.Engine.Failure(); err != nil {
 		n.Close()
 		return nil, err

@@ -32,6 +32,9 @@ func TestScenariosRunOnEveryMachine(t *testing.T) {
 		"page-fault":       "groups=1",
 		"dispatch-latency": "groups=1 launches=2",
 		"hang-reset":       "waves=1 gpu.cp.preempt_timeout=100us",
+		"unified-memory":   "size=64KiB used_percent=50 passes=1",
+		"oversubscription": "percents=1",
+		"partitions":       "size=1MiB operations=triad,dot",
 	}
 	machines := machine.Presets()
 	if !testenv.CI() {

@@ -97,13 +97,15 @@ func hipDeviceTotalMem(t *thread, out *uint64, device int32) error {
 	return t.describe(device, func(p *hip.Properties) { *out = p.GlobalMemory })
 }
 
-func uuid(p *hip.Properties) [16]byte { return [16]byte(fmt.Appendf(nil, "%016x", p.PCIBus)) }
+func uuid(p *hip.Properties) [16]byte {
+	return [16]byte(fmt.Appendf(nil, "%08x%08x", p.PCIFunction, p.PCIBus))
+}
 
 func hipDeviceGetUuid(t *thread, out *[16]byte, device int32) error {
 	return t.describe(device, func(p *hip.Properties) { *out = uuid(p) })
 }
 
-func busID(p *hip.Properties) string { return fmt.Sprintf("0000:%02x:00.0", p.PCIBus) }
+func busID(p *hip.Properties) string { return fmt.Sprintf("0000:%02x:00.%x", p.PCIBus, p.PCIFunction) }
 
 func hipDeviceGetPCIBusId(t *thread, id *byte, length, device int32) error {
 	return t.putDeviceText(device, id, length, int32(len("0000:00:00.0"))+1, busID)

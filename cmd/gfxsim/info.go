@@ -72,7 +72,7 @@ func describeDevices(config machine.Config) ([]deviceInfo, error) {
 		return nil, err
 	}
 	defer rt.Close()
-	devices := make([]deviceInfo, config.GPUs)
+	devices := make([]deviceInfo, len(node.GPUs))
 	for i := range devices {
 		free, _ := node.Memory.Capacity(node.GPUs[i].Agent)
 		devices[i] = deviceInfo{i, hip.Describe(&config, i), []int{}, uint64(free)}

@@ -158,7 +158,7 @@ func (d *Device) amdInfo(c *Call, name Query) (Answer, error) {
 	case 0x4036: // CL_DEVICE_PROFILING_TIMER_OFFSET_AMD
 		return clSize(0)
 	case 0x4037: // CL_DEVICE_TOPOLOGY_AMD: the type PCIe, and at the end bus, device and function
-		return values([]byte{0: 1, 21: byte(d.PCIBus), 23: 0}...)
+		return values([]byte{0: 1, 21: byte(d.PCIBus), 23: byte(d.PCIFunction)}...)
 	case 0x4038: // CL_DEVICE_BOARD_NAME_AMD
 		return clString(d.Name)
 	case 0x4039: // CL_DEVICE_GLOBAL_FREE_MEMORY_AMD: all of it and the largest block, in KiB

@@ -19,30 +19,29 @@ type memoryAtomics struct {
 
 // passesAtomic reports whether L2 leaves an atomic at an address to memory.
 func (g *GPU) passesAtomic(a memory.PAddr) bool {
-	return g.config.MemoryAtomic > 0 && a.Home() == g.Agent
+	return g.config.MemoryAtomic > 0 && g.isLocal(a)
 }
 
 // passAtomic returns when memory has carried out an atomic. It counts as a write, as on hardware.
 func (x *xcd) passAtomic(now, at sim.Time, words span, rounds uint8, hints *Hints, count *sim.Counters) sim.Time {
-	g := x.gpu
+	g, h := x.gpu, x.gpu.homeOf(words.addr)
 	x.l2.Drop(words.addr)
 	count[sim.L2Misses]++
 
 	var back sim.Time // were the line free
-	if l3 := g.home.l3; l3 != nil && l3.has(words.addr) {
+	if l3 := h.l3; l3 != nil && l3.has(words.addr) {
 		back = at + l3.latency
 	} else {
-		back = g.home.read(now, at, words, hints.L3, count)
+		back = h.read(now, at, words, hints.L3, count)
 	}
 	accepted := x.writeOut(now, at, writeBack{words, hints.L3}, count)
 
 	busy := sim.Time(rounds) * g.config.MemoryAtomic
-	wait := g.atomicUnit(x.l2.lineOf(words.addr)).Reserve(now, accepted, busy) - at
+	wait := g.atomicUnit(h.atomics, x.l2.lineOf(words.addr)).Reserve(now, accepted, busy) - at
 	return back + wait + x.l2.latency
 }
 
-func (g *GPU) atomicUnit(line uint64) *Calendar {
-	m := &g.home.atomics
+func (g *GPU) atomicUnit(m *memoryAtomics, line uint64) *Calendar {
 	if m.units == nil {
 		m.unitOf = newSpread(atomicUnits, true)
 		m.units = make([]Calendar, atomicUnits)

@@ -22,8 +22,8 @@ type Frames struct {
 	size, used sim.Bytes
 }
 
-func newFrames(home sim.Agent, size sim.Bytes) *Frames {
-	base := uint64(home) << memory.HomeShift
+func newFrames(home sim.Agent, offset, size sim.Bytes) *Frames {
+	base := uint64(home)<<memory.HomeShift + uint64(offset)
 	f := &Frames{Home: home, size: size}
 	f.free.IndexBySize()
 	f.free.Give(extents.Extent{Start: base, End: base + uint64(size)})

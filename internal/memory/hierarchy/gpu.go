@@ -1,8 +1,6 @@
 package hierarchy
 
 import (
-	"cmp"
-
 	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -16,6 +14,8 @@ type GPU struct {
 	config     memory.Config
 	clock      sim.Clock
 	home       *home
+	local      []*home   // those of its package's partitions,
+	firstLocal sim.Agent // from this agent on
 	xcds       []*xcd
 	gl1s       map[int]*gl1 // by shader array
 	gl1Meter   *meter       // or nil
@@ -31,11 +31,14 @@ type GPU struct {
 	entryShift, hostEntryShift     uint8 // log2 of the pages that a TLB entry covers
 }
 
-// AddGPU adds the memory of the next GPU.
+// AddGPU adds the memory of the next GPU, which is not partitioned.
 func (s *System) AddGPU(c memory.Config, clock sim.Clock, xcds int) *GPU {
-	agent := sim.Agent(len(s.homes))
+	return s.AddPackage(c, clock, Package{Partitions: 1, Domains: 1, XCDs: xcds})[0]
+}
+
+func (s *System) addGPU(c memory.Config, clock sim.Clock, xcds int, h *home) *GPU {
 	g := &GPU{
-		Agent: agent, system: s, config: c, clock: clock, home: newHome(agent, c.DRAM), gl1s: map[int]*gl1{},
+		Agent: h.agent, system: s, config: c, clock: clock, home: h, gl1s: map[int]*gl1{},
 		l2Scope: memory.ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)), fabricOut: paceOf(float64(c.FabricWriteBandwidth)),
 		gl1Pace: paceOf(c.GL1Width * float64(clock.Freq())), gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
 		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: (c.TLB.Walk + sim.Time(c.TLB.Walkers) - 1) / sim.Time(c.TLB.Walkers),
@@ -46,9 +49,6 @@ func (s *System) AddGPU(c memory.Config, clock sim.Clock, xcds int) *GPU {
 	}
 	if xcds > 1 {
 		g.l2Scope = memory.ScopeAgent
-	}
-	if c.L3.Size > 0 {
-		g.home.l3 = newBanked(c.L3, sim.NewClock(cmp.Or(c.L3Clock, clock.Freq())))
 	}
 	for range xcds {
 		fabric := NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
@@ -62,7 +62,7 @@ func (s *System) AddGPU(c memory.Config, clock sim.Clock, xcds int) *GPU {
 	return g
 }
 
-// extendAndWatch gives each level its extensions and its meter.
+// extendAndWatch gives each level up to L2 its extensions and its meter.
 func (g *GPU) extendAndWatch() {
 	c, w := &g.config, &g.system.Watching
 	if c.GL1.Size > 0 {
@@ -73,11 +73,16 @@ func (g *GPU) extendAndWatch() {
 		x.l2.meter = l2Meter
 		g.extend(&x.l2.Cache, "gpu.l2", c.L2.CacheConfig, c.L2.Prefetcher)
 	}
+}
+
+// extendAndWatchDomain does the same for the levels that partitions share.
+func (g *GPU) extendAndWatchDomain() {
+	c, w := &g.config, &g.system.Watching
 	if l3 := g.home.l3; l3 != nil {
-		l3.meter = w.newMeter(g.Agent, LevelL3, "L3")
+		l3.meter = w.newMeter(g.Agent, LevelL3, "L3").traceAsOne()
 		g.extend(&l3.Cache, "gpu.l3", c.L3.CacheConfig, c.L3.Prefetcher)
 	}
-	g.home.dram.meter = w.newMeter(g.Agent, LevelDRAM, "DRAM")
+	g.home.dram.meter = w.newMeter(g.Agent, LevelDRAM, "DRAM").traceAsOne()
 	g.home.dram.extend(g.system.Extensions, g.Agent, "gpu.dram")
 }
 

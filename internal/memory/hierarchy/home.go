@@ -1,24 +1,36 @@
 package hierarchy
 
 import (
+	"cmp"
+
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// home is one physical memory, with the memory-side cache in front of it.
+// home is one agent's physical memory, with the memory-side cache in front of it. Partitions may share all but its frames.
 type home struct {
 	agent  sim.Agent
 	frames *Frames
 	l3     *banked // or nil
 	dram   *dram
 	// atomics is used if L2 passes them on.
-	atomics memoryAtomics
+	atomics *memoryAtomics
 	// source is that of the access that is passing through the GPU, if its caches have extensions.
 	source Source
 }
 
 func newHome(agent sim.Agent, c memory.DRAMConfig) *home {
-	return &home{agent: agent, frames: newFrames(agent, c.Size), dram: newDRAM(c)}
+	return &home{agent: agent, frames: newFrames(agent, 0, c.Size), dram: newDRAM(c), atomics: &memoryAtomics{}}
+}
+
+// newDomain returns the home of the first of some partitions, which each have the config's size.
+func newDomain(agent sim.Agent, c memory.Config, clock sim.Clock, partitions int) *home {
+	h := newHome(agent, c.DRAM)
+	h.dram.Size *= sim.Bytes(partitions)
+	if c.L3.Size > 0 {
+		h.l3 = newBanked(c.L3, sim.NewClock(cmp.Or(c.L3Clock, clock.Freq())))
+	}
+	return h
 }
 
 // read returns when the data of some sectors is back.

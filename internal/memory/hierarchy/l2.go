@@ -4,7 +4,7 @@ import "github.com/gfxsim/gfxsim/sim"
 
 // xcd is the part of the memory system on one compute die: an L2, and its way to memory.
 // Its methods take sectors of one of L2's lines, and return when the request completes.
-// Lines of another agent's memory are never kept.
+// Lines of memory outside the package are never kept.
 type xcd struct {
 	gpu     *GPU
 	l2      *banked
@@ -57,7 +57,7 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, c
 // obtain returns when L2 has the data of some sectors, and their line's tag if it keeps the line.
 func (x *xcd) obtain(set uint64, now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) (sim.Time, *Tag) {
 	g, l2 := x.gpu, x.l2
-	if wanted.addr.Home() != g.Agent {
+	if !g.isLocal(wanted.addr) {
 		count[sim.L2Misses]++
 		count[sim.FetchBytes] += uint64(wanted.sectors.bytes())
 		return g.system.readLine(now, at, g.Agent, wanted, count), nil
@@ -94,10 +94,10 @@ func (x *xcd) write(now, at sim.Time, written span, n sim.Bytes, hints *Hints, c
 	if l2.meter != nil {
 		l2.meter.served(at, written, true)
 	}
-	if home := written.addr.Home(); home != g.Agent {
+	if !g.isLocal(written.addr) {
 		count[sim.L2Misses] += requests
 		count[sim.WriteBytes] += uint64(size)
-		return g.system.writeLine(now, at, g.Agent, written, count) + g.system.Links.Latency(home, g.Agent) + l2.latency
+		return g.system.writeLine(now, at, g.Agent, written, count) + g.system.Links.Latency(written.addr.Home(), g.Agent) + l2.latency
 	}
 	tag, present, victim := l2.lookUpToWrite(written.addr, hints.L2, &g.home.source, at, count)
 	if tag == nil {
@@ -125,7 +125,7 @@ func (x *xcd) fetch(now, at sim.Time, wanted span, l3 Retention, count *sim.Coun
 	busy := max(g.fabric.time(n), interval)
 	count[sim.FabricReadTime] += uint64(busy)
 	at = x.in.Reserve(now, at, busy)
-	back := g.home.read(now, at, wanted, l3, count)
+	back := g.homeOf(wanted.addr).read(now, at, wanted, l3, count)
 	x.trip = back - at
 	return back
 }
@@ -143,5 +143,5 @@ func (x *xcd) writeOut(now, at sim.Time, line writeBack, count *sim.Counters) si
 	g, n := x.gpu, line.sectors.bytes()
 	count[sim.WriteBytes] += uint64(n)
 	at = x.out.Reserve(now, at, g.fabricOut.time(n))
-	return g.home.write(now, at, line.span, line.l3, count)
+	return g.homeOf(line.addr).write(now, at, line.span, line.l3, count)
 }

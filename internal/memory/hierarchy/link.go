@@ -76,19 +76,24 @@ type Route struct {
 
 // Links joins a node's GPUs to the host and to each other.
 type Links struct {
-	config memory.LinksConfig
-	routes [][]Route // by agent, from and to
-	wires  []*wire
+	config     memory.LinksConfig
+	routes     [][]Route // by agent, from and to
+	wires      []*wire
+	partitions int // of each GPU
 }
 
 // NewLinks returns the links of a node. The config must be valid.
-func NewLinks(gpus int, c memory.LinksConfig) *Links {
-	l := &Links{config: c, routes: square[Route](gpus + 1)}
+func NewLinks(gpus int, c memory.LinksConfig) *Links { return NewSharedLinks(gpus, 1, c) }
+
+// NewSharedLinks is NewLinks for GPUs that each have some partitions.
+func NewSharedLinks(gpus, partitions int, c memory.LinksConfig) *Links {
+	l := &Links{config: c, routes: square[Route](gpus + 1), partitions: partitions}
 	l.routePCIe(gpus)
 	wiring, _ := c.Wiring()
 	for first := 0; first < gpus; first += c.Hive {
 		l.routeHive(first, min(c.Hive, gpus-first), wiring)
 	}
+	l.routePartitions(gpus)
 	return l
 }
 
@@ -108,8 +113,8 @@ func (l *Links) routePCIe(gpus int) {
 	for i := range gpus {
 		w := newLink(c.PCIe.LinkConfig, 1)
 		w.back.split = w.byte.times(c.PCIe.DownHeader)
-		l.name(w, sim.GPUAgent(i), "PCIe_Out")
-		l.name(w.back, sim.GPUAgent(i), "PCIe_In")
+		l.name(w, l.firstOf(i), "PCIe_Out")
+		l.name(w.back, l.firstOf(i), "PCIe_In")
 		up[sim.GPUAgent(i)], socket[sim.GPUAgent(i)] = w, i/c.GPUsPerSocket
 	}
 	between := map[[2]int]*wire{}
@@ -148,8 +153,8 @@ func (l *Links) routeHive(first, n int, wiring [][]int) {
 			if width := wiring[a][b]; width > 0 {
 				wires[a][b] = newLink(l.config.XGMI, width)
 				wires[b][a] = wires[a][b].back
-				l.name(wires[a][b], sim.GPUAgent(first+a), fmt.Sprintf("XGMI_To_GPU%d", first+b))
-				l.name(wires[b][a], sim.GPUAgent(first+b), fmt.Sprintf("XGMI_To_GPU%d", first+a))
+				l.name(wires[a][b], l.firstOf(first+a), fmt.Sprintf("XGMI_To_GPU%d", l.firstOf(first+b).GPU()))
+				l.name(wires[b][a], l.firstOf(first+b), fmt.Sprintf("XGMI_To_GPU%d", l.firstOf(first+a).GPU()))
 				widths = append(widths, width)
 			}
 		}
@@ -222,7 +227,7 @@ func (l *Links) countBusy(by, home sim.Agent, n sim.Bytes, read bool, count *sim
 	counter := sim.LinkTime // what is not xGMI shares the link to the host
 	if route.XGMI {
 		const ways = sim.ExtensionCounters - sim.LinkTime
-		counter += max(sim.Counter(home-by)%ways, 1)
+		counter += max(sim.Counter(l.packageOf(home)-l.packageOf(by))%ways, 1)
 	}
 	count[counter] += uint64(busy)
 }

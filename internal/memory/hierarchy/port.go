@@ -57,7 +57,9 @@ func (p *Port) Send(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 
 // sendExtended is Send where a shared cache has an extension.
 func (p *Port) sendExtended(now sim.Time, a *Access, count *sim.Counters) (done sim.Time) {
-	p.gpu.home.source = a.Source
+	for _, h := range p.gpu.local {
+		h.source = a.Source
+	}
 	if a.Operation == Read {
 		done = p.read(now, a, count)
 	} else {

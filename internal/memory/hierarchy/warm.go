@@ -8,14 +8,17 @@ import (
 // Warm leaves n bytes at a in the caches that the whole GPU shares, as if waves had just used them, and returns
 // the size of the largest. It takes no time and counts nothing. It stands in for work that ran with no timing model.
 func (g *GPU) Warm(a memory.PAddr, n sim.Bytes, written bool) (capacity sim.Bytes) {
-	if a.Home() != g.Agent {
+	h := g.home
+	if g.isLocal(a) {
+		h = g.homeOf(a)
+	} else {
 		n = 0
 	}
 	if len(g.xcds) == 1 { // with several, who knows which held the lines
 		g.xcds[0].l2.warm(a, n, written)
 		capacity = g.config.L2.Size
 	}
-	if l3 := g.home.l3; l3 != nil {
+	if l3 := h.l3; l3 != nil {
 		l3.warm(a, n, written)
 		capacity = max(capacity, g.config.L3.Size)
 	}

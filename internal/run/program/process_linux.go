@@ -40,8 +40,8 @@ func (r Request) Join(table *turns.Table, environ []string, options hip.Options,
 		_, _ = fmt.Fprintf(options.Log, "gfxsim: the environment has %s, which sets [%s]\n", strings.Join(env.Used, " "), strings.Join(env.Settings, " "))
 	}
 	// A process that sees no GPU starts no run.
-	if v := env.Visible; v != nil && (len(v) == 0 || slices.Max(v) >= config.GPUs) {
-		return nil, hip.ErrNoDevice.Because("the visible GPUs are %v, and the machine has 0 to %d", v, config.GPUs-1)
+	if v := env.Visible; v != nil && (len(v) == 0 || slices.Max(v) >= config.Devices().GPUs) {
+		return nil, hip.ErrNoDevice.Because("the visible GPUs are %v, and the machine has 0 to %d", v, config.Devices().GPUs-1)
 	}
 	options.CUMasks, options.Visible = env.CUMasks, env.Visible
 	options.Priority = env.Priority

@@ -9,7 +9,8 @@ import (
 )
 
 // hardware tells package report, which cannot import package machine, what it needs of one.
-func hardware(c *machine.Config) report.Hardware {
+func hardware(whole *machine.Config) report.Hardware {
+	c := new(whole.Devices())
 	g := &c.GPU
 	major, minor, stepping := g.Target.Version()
 	l3Peak := func(width float64, fabric sim.Rate) sim.Rate {
@@ -31,14 +32,14 @@ func hardware(c *machine.Config) report.Hardware {
 		L3Bandwidth:      l3Reads,
 		L3WriteBandwidth: l3Writes,
 		L2Line:           g.Memory.L2.Line, Memory: g.Memory.DRAM.Size, Bandwidth: g.Memory.DRAM.Bandwidth,
-		Peaks: peaks(c, l3Reads, l3Writes), Units: units(c),
+		Peaks: peaks(c, whole.GPUs, l3Reads, l3Writes), Units: units(c),
 
 		Queues: g.CP.Slots, SDMAEngines: g.SDMA.Engines, XGMIEngines: g.SDMA.XGMIEngines, SDMAQueues: g.SDMA.Queues,
 	}
 }
 
-// peaks returns the most that each level of one GPU can move.
-func peaks(c *machine.Config, l3Reads, l3Writes sim.Rate) report.Peaks {
+// peaks returns the most that each level of one device can move, in a node of some packages.
+func peaks(c *machine.Config, packages int, l3Reads, l3Writes sim.Rate) report.Peaks {
 	const bankBytes = 4
 	g, m := &c.GPU, &c.GPU.Memory
 	rate := func(units int, bytesPerCycle float64) sim.Rate {
@@ -57,10 +58,10 @@ func peaks(c *machine.Config, l3Reads, l3Writes sim.Rate) report.Peaks {
 	if m.GL1.Size > 0 {
 		p.GL1.Read = rate(g.XCDs*g.Engines*g.Arrays, m.GL1Width)
 	}
-	if !g.SharedMemory || c.GPUs > 1 {
+	if !g.SharedMemory || packages > 1 {
 		p.PCIe = report.Peak{Read: c.Links.PCIe.Bandwidth, Write: c.Links.PCIe.Bandwidth, Duplex: true}
 	}
-	xgmi := c.Links.XGMI.Bandwidth * sim.Rate(mostLinks(c))
+	xgmi := c.Links.XGMI.Bandwidth * sim.Rate(mostLinks(c, packages))
 	p.XGMI = report.Peak{Read: xgmi, Write: xgmi, Duplex: true}
 	return p
 }
@@ -84,9 +85,9 @@ func units(c *machine.Config) report.Units {
 }
 
 // mostLinks returns how many xGMI links the best-connected GPU has.
-func mostLinks(c *machine.Config) (most int) {
+func mostLinks(c *machine.Config, packages int) (most int) {
 	wiring, _ := c.Links.Wiring() // the machine is valid
-	present := min(c.GPUs, len(wiring))
+	present := min(packages, len(wiring))
 	for _, widths := range wiring[:present] {
 		links := 0
 		for _, width := range widths[:present] {

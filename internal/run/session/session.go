@@ -124,7 +124,7 @@ func (s *Session) record(subject Subject) (err error) {
 	if err != nil {
 		return err
 	}
-	config := &s.Node.Config
+	config := &s.Node.Whole
 	run := report.Run{
 		Scenario: subject.Scenario, Command: subject.Command, Mode: s.settings.mode(), Threads: max(s.settings.Threads, 1),
 		TimedOnly: slices.Concat(s.settings.TimeKernels, s.settings.TimeDispatches), Machine: config.Values(),

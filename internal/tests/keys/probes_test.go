@@ -59,6 +59,7 @@ var probes = []probe{
 	{"arithmetic", regexp.MustCompile(`^gpu\.(\w+$|alu|lds|instruction)`), "mi300x", smallCaches + "gpu.xcds=1 gpu.slots=2", arithmetic},
 	{"barriers on RDNA", regexp.MustCompile(`^gpu\.barrier`), "rx7900xtx", smallCaches, arithmetic},
 	{"traffic", gpuKeys, "mi300x", smallCaches + "gpu.xcds=2", traffic(false)},
+	{"traffic in a partition", regexp.MustCompile(`partition$`), "mi300x", smallCaches + "gpu.xcds=2 gpu.partition=cpx", traffic(false)},
 	{"traffic on RDNA", gpuKeys, "rx7900xtx", smallCaches + "gpu.gl1.size=16KiB", traffic(false)},
 	{"traffic to the host", regexp.MustCompile(`^(host\.dram|gpu\.tlb)`), "mi210", smallCaches + "host.dram.channels=1 host.dram.bandwidth=10GB/s", traffic(true)},
 	{"occupancy", gpuKeys, "mi210", "gpu.cus=1 gpu.shader_engines=1 gpu.vgpr_file=28KiB", occupancy},
