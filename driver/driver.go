@@ -49,6 +49,7 @@ func New(node *machine.Node) *Driver {
 	for _, gpu := range node.GPUs {
 		engines = append(engines, gpu.SDMA[0])
 	}
+	warnOfPartitions(node)
 	d.svm = svm.New(node.Engine, node.Config.Paging, node.Memory, engines, node.Config.GPU.SharedMemory)
 	return d.Connect()
 }

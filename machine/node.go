@@ -139,7 +139,6 @@ func New(c Config, o Options) (*Node, error) {
 	}
 	n.Memory.WatchLinks()
 	n.declareExtensionSeries()
-	n.warnOfPartitions()
 	if err := n.Engine.Failure(); err != nil {
 		n.Close()
 		return nil, err

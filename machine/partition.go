@@ -80,20 +80,3 @@ func (c *Config) checkPartitions() error {
 	}
 	return nil
 }
-
-// warnOfPartitions says what the model of a partitioned GPU leaves out.
-func (n *Node) warnOfPartitions() {
-	g := &n.Whole.GPU
-	if g.partitions() == 1 {
-		return
-	}
-	component := n.Engine.NewComponent("Partitions")
-	if g.domains() > 1 {
-		component.Warn(sim.WarnNotModelled, "in %s each domain has its own channels and L3, but the latency and efficiency of nps1, "+
-			"since no measurement was found; on hardware nearer memory is somewhat faster", g.MemoryPartition)
-	}
-	if n.Options.Sampled && g.partitions() > g.domains() {
-		component.Warn(sim.WarnNotModelled, "work that sampled mode estimates does not load the memory that partitions share, "+
-			"so kernels that run on several at once may seem too fast")
-	}
-}

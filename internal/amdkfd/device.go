@@ -50,6 +50,7 @@ type Device struct {
 
 	events eventTable
 	names  names
+	xnack  bool
 	warned bool // of the host's time
 }
 
@@ -72,6 +73,9 @@ func Open(node *machine.Node, process *driver.Process, host Host) (*Device, erro
 	d.client = firmware.Client{Clock: d.config.GPU.CU.RealTimeClock, OnInterrupt: d.interrupt, OnFault: d.faulted}
 	if err = d.file.Truncate(int64(d.fileSize)); err == nil {
 		d.doorbells, err = d.view(firstDoorbell, sim.Bytes(d.config.GPUs)*doorbellPage)
+	}
+	if err == nil {
+		err = d.beginSVM(d.svmCapability() != 0)
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.file.Close())

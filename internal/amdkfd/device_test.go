@@ -144,11 +144,11 @@ func TestBadRequestsGetTheDriversErrno(t *testing.T) {
 	assert.Equal(t, unix.EFAULT, errno)
 	assert.Empty(t, c.unsupported)
 
-	_, errno = c.try(0x20, 0)
+	_, errno = c.try(0x1f, 0)
 	assert.Equal(t, unix.EINVAL, errno)
 	_, errno = c.try(0x70, 0)
 	assert.Equal(t, unix.ENOTTY, errno)
-	assert.Equal(t, []string{"AMDKFD_IOC_SVM", "ioctl 0xc0084b70"}, c.unsupported)
+	assert.Equal(t, []string{"AMDKFD_IOC_SMI_EVENTS", "ioctl 0xc0084b70"}, c.unsupported)
 }
 
 func TestAnEventResetsItselfButKeepsItsAge(t *testing.T) {

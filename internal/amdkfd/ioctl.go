@@ -52,7 +52,7 @@ var ioctls = map[uint8]ioctl{
 	0x1d: {name: "IMPORT_DMABUF"},
 	0x1e: {"ALLOC_QUEUE_GWS", takes((*Device).allocateGWS)},
 	0x1f: {name: "SMI_EVENTS"},
-	0x20: {name: "SVM"},
+	0x20: {"SVM", (*Device).unifiedMemory},
 	0x21: {"SET_XNACK_MODE", takes((*Device).setXNACKMode)},
 	0x22: {name: "CRIU_OP"},
 	0x23: {"AVAILABLE_MEMORY", takes((*Device).availableMemory)},
@@ -160,16 +160,6 @@ func (d *Device) enableRuntime(args *struct {
 	capabilities uint32
 }) error {
 	args.capabilities = 0
-	return nil
-}
-
-// setXNACKMode asks if its argument is negative.
-func (d *Device) setXNACKMode(enabled *int32) error {
-	if *enabled > 0 {
-		d.host.Unsupported("AMDKFD_IOC_SET_XNACK_MODE")
-		return unix.EPERM
-	}
-	*enabled = 0
 	return nil
 }
 

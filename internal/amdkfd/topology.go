@@ -102,7 +102,7 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		privateHeap     = 2
 	)
 	c, g, agent := d.config, &d.config.GPU, sim.GPUAgent(gpu)
-	features := g.Target.Features()
+	features, partitions := g.Target.Features(), c.GPUs/d.node.Whole.GPUs
 	major, minor, stepping := g.Target.Version()
 	arrays, simdID := g.Engines*g.Arrays, firstSIMD+gpu*g.TotalCUs()
 	links, hive := []properties{d.describeLink(agent, sim.Host)}, 0
@@ -110,7 +110,7 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		if other := sim.GPUAgent(peer); peer != gpu && d.node.Memory.Links.Reaches(agent, other) {
 			links = append(links, d.describeLink(agent, other))
 			if d.node.Memory.Links.Route(agent, other).XGMI {
-				hive = 1 + gpu/c.Links.Hive
+				hive = 1 + gpu/partitions/c.Links.Hive
 			}
 		}
 	}
@@ -120,11 +120,11 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		{"gds_size_in_kb", 0}, {"num_gws", gwsResources * bit(features.Runtime.CooperativeLaunch)}, {"wave_front_size", g.Target.DefaultWaveSize()},
 		{"array_count", arrays * g.XCDs}, {"simd_arrays_per_engine", g.Arrays}, {"cu_per_simd_array", (g.CUs + arrays - 1) / arrays},
 		{"max_slots_scratch_cu", scratchSlots}, {"gfx_target_version", (major*100+minor)*100 + stepping},
-		{"vendor_id", amd}, {"device_id", 0}, {"location_id", (gpu + 1) << 8}, {"domain", 0}, {"drm_render_minor", FirstRenderNode + gpu},
+		{"vendor_id", amd}, {"device_id", 0}, {"location_id", (gpu/partitions+1)<<8 | gpu%partitions}, {"domain", 0}, {"drm_render_minor", FirstRenderNode + gpu},
 		{"hive_id", hive}, {"unique_id", gpu + 1}, {"num_xcc", g.XCDs}, {"num_cp_queues", g.CP.Slots},
 		{"num_sdma_engines", g.SDMA.Engines}, {"num_sdma_xgmi_engines", g.SDMA.XGMIEngines}, {"num_sdma_queues_per_engine", g.SDMA.Queues},
 		{"max_engine_clk_fcompute", int(g.Clock / sim.MHz)}, {"local_mem_size", 0}, {"fw_version", firmwareVersion}, {"sdma_fw_version", firmwareVersion},
-		{"capability", aqlDoorbells | sramECC*bit(features.Runtime.SRAMECC)}, {"debug_prop", 0},
+		{"capability", d.svmCapability() | aqlDoorbells | sramECC*bit(features.Runtime.SRAMECC)}, {"debug_prop", 0},
 	}
 	heap := privateHeap
 	if c.Links.LargeBAR {

@@ -19,10 +19,15 @@ type Attributes struct {
 	// ReadMostly is only kept: amdkfd never duplicates a page.
 	ReadMostly bool
 	Coarse     bool
+	// Granularity is what one fault moves or maps.
+	Granularity sim.Bytes
+	// Denied and Flags are only kept, for amdkfd's ioctl.
+	Denied vm.Agents
+	Flags  uint32
 }
 
-// common returns what holds of two ranges together.
-func (a Attributes) common(b Attributes) Attributes {
+// Common returns what holds of two ranges together.
+func (a Attributes) Common(b Attributes) Attributes {
 	if a.Preferred != b.Preferred {
 		a.Preferred = Nowhere
 	}
@@ -32,6 +37,7 @@ func (a Attributes) common(b Attributes) Attributes {
 	a.InPlace &= b.InPlace
 	a.ReadMostly = a.ReadMostly && b.ReadMostly
 	a.Coarse = a.Coarse && b.Coarse
+	a.Granularity = min(a.Granularity, b.Granularity)
 	return a
 }
 
@@ -129,8 +135,8 @@ func (a *area) setGrain(pages vm.PageRange, coarse bool) {
 
 // granuleAt returns what a fault on a page is about: its granule, within its range.
 func (a *area) granuleAt(page int) vm.PageRange {
-	whole, _ := a.rangeAt(page)
-	return aligned(page, a.process.config.Granularity).Within(whole)
+	whole, has := a.rangeAt(page)
+	return aligned(page, has.Granularity).Within(whole)
 }
 
 // aligned returns the pages of the aligned piece of some size that holds a page.

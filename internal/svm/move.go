@@ -66,8 +66,8 @@ type changedBlock struct {
 func (a *area) noteChange(pages vm.PageRange) {
 	p := a.process
 	if a.kind == Unwatched {
-		p.Warn(sim.WarnNotModelled, "pageable memory or a __managed__ variable has moved to a GPU. The host's accesses to those are not seen, "+
-			"so they cost nothing and bring no page back; use hipMallocManaged to have them timed")
+		p.Warn(sim.WarnNotModelled, "pageable memory, a __managed__ variable or memory of AMD's runtime has moved to a GPU. The host's accesses to those "+
+			"are not seen, so they cost nothing and bring no page back; the built-in runtime's hipMallocManaged has them timed")
 		return
 	}
 	for part := aligned(pages.First, hierarchy.Fragment); part.First < pages.End; part = aligned(part.End, hierarchy.Fragment) {

@@ -13,11 +13,14 @@ type Operation uint8
 
 // The operations. From Manage on they are about the Size bytes at Addr.
 const (
-	Begin   Operation = iota // the process uses GPUs. It retries faults if On, and then with Pageable may use any of its memory
-	Changes                  // takes some of the news of where Watched pages are
+	Begin    Operation = iota // the process uses GPUs. It retries faults if On, and then with Pageable may use any of its memory
+	Changes                   // takes some of the news of where Watched pages are
+	Progress                  // sets Jobs to those that have ended
 
 	Manage        // makes the region at Addr an area of a Kind, coarse-grained if On
 	Query         // returns the Attributes that hold throughout
+	Get           // returns those of the first range, and its Size. If On, it adopts the program's own pages
+	Set           // gives the pages the Attributes
 	SetPreferred  // to Agent, which may be Nowhere
 	SetInPlace    // for Agent, to On
 	SetReadMostly // to On
@@ -36,12 +39,14 @@ type Request struct {
 	GPUs         vm.Agents
 	Kind         Kind
 	On, Pageable bool
+	Attributes   Attributes
 	Correlation  uint64 // for records
 }
 
 // Reply answers a Request.
 type Reply struct {
 	Attributes Attributes
+	Size       sim.Bytes
 	// Jobs is what Process.Ended will be once the request's work is over.
 	Jobs uint64
 	// Changes is empty once there are no more.
@@ -66,6 +71,12 @@ func (p *Process) Do(r Request) (reply Reply, err error) {
 		err = p.begin(r)
 	case r.Operation == Changes:
 		reply.Changes = p.takeChanges()
+	case r.Operation == Progress:
+		return Reply{Jobs: p.ended}, nil
+	case r.Operation == Get:
+		reply, err = p.get(r)
+	case r.Operation == Set && r.Attributes.validate(len(p.gpus)) != nil:
+		err = r.Attributes.validate(len(p.gpus))
 	case r.Operation == Manage:
 		err = p.manage(r)
 	default:
@@ -80,6 +91,7 @@ func (p *Process) begin(r Request) error {
 		return fmt.Errorf("process %d has unified memory already", p.id)
 	}
 	p.access, p.xnack = r.GPUs, r.On
+	p.space.OnRetry, p.space.Adopts = nil, false
 	if r.On {
 		p.space.OnRetry, p.space.Adopts = p.gpuFault, r.Pageable
 	}
@@ -91,7 +103,9 @@ func (p *Process) manage(r Request) error {
 	if region == nil || p.areas[region] != nil {
 		return fmt.Errorf("%v is not mapped, or is managed already", r.Addr)
 	}
-	p.newArea(region, r.Kind, Attributes{Preferred: Nowhere, Prefetched: Nowhere, Coarse: r.On})
+	initial := p.initial()
+	initial.Coarse = r.On
+	p.newArea(region, r.Kind, initial)
 	return nil
 }
 
@@ -108,7 +122,7 @@ func (p *Process) areaAt(addr memory.VAddr) (*area, error) {
 		return nil, fmt.Errorf("%v is %w", addr, err)
 	}
 	p.Warn(sim.WarnNotReproducible, "kernels use pageable memory. Its faults depend on where the host has put it, so another run may give slightly other times")
-	initial := Attributes{Preferred: Nowhere, Prefetched: Nowhere}
+	initial := p.initial()
 	if heapOrStack { // the CPU would fault on it at once
 		initial.Preferred = sim.Host
 	}
@@ -129,7 +143,7 @@ func (p *Process) onRange(r Request) (all Attributes, err error) {
 			if isFirst {
 				all, isFirst = has, false
 			}
-			all = all.common(has)
+			all = all.Common(has)
 		}
 		addr = a.region.AddressOf(pages.End)
 	}
@@ -138,6 +152,8 @@ func (p *Process) onRange(r Request) (all Attributes, err error) {
 
 func (p *Process) apply(r Request, a *area, pages vm.PageRange) {
 	switch r.Operation { //nolint:exhaustive // the rest change no range
+	case Set:
+		a.set(pages, r.Attributes)
 	case SetPreferred:
 		a.change(pages, func(has *Attributes) { has.Preferred = r.Agent })
 	case SetInPlace:
@@ -163,7 +179,7 @@ func (p *Process) apply(r Request, a *area, pages vm.PageRange) {
 func (p *Process) prefetch(a *area, pages vm.PageRange, r Request) {
 	var last *job
 	for part, has := range a.rangesIn(pages) {
-		to, users := r.Agent, p.access
+		to, users := r.Agent, p.access&^has.Denied
 		if p.xnack {
 			users = has.InPlace
 		}

@@ -28,7 +28,8 @@ func (s *Space) Adopt(a memory.VAddr) (r *Region, heapOrStack bool, err error) {
 	if !s.mayAdopt(a) {
 		return nil, false, errors.New(s.whereIs(a))
 	}
-	r, heapOrStack, err = s.adopt(a)
+	start := a &^ memory.VAddr(hierarchy.Fragment-1)
+	r, heapOrStack, err = s.adopt(a, start, start.Add(hierarchy.Fragment))
 	if err != nil {
 		if s.unadoptable == nil {
 			s.unadoptable = map[memory.VAddr]string{}
@@ -38,7 +39,20 @@ func (s *Space) Adopt(a memory.VAddr) (r *Region, heapOrStack bool, err error) {
 	return r, heapOrStack, err
 }
 
-func (s *Space) adopt(a memory.VAddr) (r *Region, heapOrStack bool, err error) {
+// AdoptRange is Adopt for pages that the program names, from the first on. It works with XNACK off too.
+func (s *Space) AdoptRange(a memory.VAddr, n sim.Bytes) (*Region, error) {
+	r, _, err := s.adopt(a, a, a.Add(n))
+	return r, err
+}
+
+// GapAt returns how many of n bytes at an unmapped address lie before the next region.
+func (s *Space) GapAt(a memory.VAddr, n sim.Bytes) sim.Bytes {
+	_, end := s.gapAround(a, a, a.Add(n))
+	return sim.Bytes(end - a)
+}
+
+// adopt takes what it can of the addresses from first to limit, around a.
+func (s *Space) adopt(a, first, limit memory.VAddr) (r *Region, heapOrStack bool, err error) {
 	if s.twin.hasRuntime {
 		return nil, false, errors.New("not mapped: kernels can use pageable memory only in a program that `gfxsim exec` starts itself, as its only process")
 	}
@@ -47,7 +61,7 @@ func (s *Space) adopt(a memory.VAddr) (r *Region, heapOrStack bool, err error) {
 		if uint64(a) < mapping.Start || uint64(a) >= mapping.End || permissions[0] != 'r' {
 			continue
 		}
-		start, end := s.gapAround(a)
+		start, end := s.gapAround(a, first, limit)
 		start, end = max(start, memory.VAddr(mapping.Start)), min(end, memory.VAddr(mapping.End))
 		size := sim.Bytes(end - start)
 		r = &Region{Base: start, Size: size, Visible: Everyone, ReadOnly: permissions[1] != 'w', FineGrained: true, space: s, adopted: true}
@@ -58,10 +72,9 @@ func (s *Space) adopt(a memory.VAddr) (r *Region, heapOrStack bool, err error) {
 	return nil, false, fmt.Errorf("%s in the program", s.whereIs(a))
 }
 
-// gapAround returns the part of an address's 2 MiB that lies between its neighbouring regions.
-func (s *Space) gapAround(a memory.VAddr) (start, end memory.VAddr) {
-	start = a &^ memory.VAddr(hierarchy.Fragment-1)
-	end = start.Add(hierarchy.Fragment)
+// gapAround returns the part of some addresses that lies between the regions next to one of them.
+func (s *Space) gapAround(a, first, limit memory.VAddr) (start, end memory.VAddr) {
+	start, end = first, limit
 	if r := s.before(a); r != nil {
 		start = max(start, r.end())
 	}

@@ -17,6 +17,7 @@ func (s *Space) MapForeign(at memory.VAddr, data []byte, home sim.Agent) (*Regio
 		return nil, err
 	}
 	r := &Region{Size: m.Size, Data: data[:len(data):len(data)], Visible: Only(sim.Host), nativeInTwin: true, space: s}
+	s.disown(at, at.Add(m.Size)) // the program has unmapped what was there
 	err := s.place(r, at)
 	if err == nil {
 		err = s.back(r, m)

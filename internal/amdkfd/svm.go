@@ -1,0 +1,262 @@
+//go:build linux
+
+package amdkfd
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
+	"github.com/gfxsim/gfxsim/internal/svm"
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// The SVM ioctl sets and gets the attributes of the program's own pages. Package svm keeps them, and moves the pages.
+
+// svmArgs is followed by its attributes.
+type svmArgs struct {
+	start     memory.VAddr
+	size      sim.Bytes
+	operation uint32
+	count     uint32
+}
+
+const setAttributes, getAttributes = 0, 1
+
+type svmAttribute struct{ kind, value uint32 }
+
+// The kinds of attribute.
+const (
+	preferredLocation = iota
+	prefetchLocation
+	access
+	accessInPlace
+	noAccess
+	setFlags
+	clearFlags
+	granularity
+)
+
+// The locations that are not a GPU's id.
+const systemMemory, undefinedLocation = 0, 1<<32 - 1
+
+// The flags of a range.
+const (
+	hostAccess    = 1 << 0
+	coherentRange = 1 << 1
+	gpuReadOnly   = 1 << 3
+	gpuReadMostly = 1 << 5
+)
+
+// canRetry reports whether the GPUs have XNACK.
+func (d *Device) canRetry() bool { return d.config.GPU.Target.Features().Runtime.XNACK }
+
+// svmCapability is the topology's bit that makes the runtime use the ioctl. It then registers all host memory that way too,
+// which with XNACK off would need Linux's notices of munmap. So it is offered only with XNACK.
+func (d *Device) svmCapability() int {
+	const supportsSVM = 1 << 27
+	return supportsSVM * bit(d.config.Runtime.XNACK && d.canRetry())
+}
+
+// beginSVM says whether the process retries faults. It fails once that has unified memory.
+func (d *Device) beginSVM(xnack bool) error {
+	_, err := d.process.SVM(svm.Request{Operation: svm.Begin, GPUs: vm.Everyone, On: xnack, Pageable: true})
+	if err == nil {
+		d.xnack = xnack
+	}
+	return err
+}
+
+// setXNACKMode asks if its argument is negative.
+func (d *Device) setXNACKMode(enabled *int32) error {
+	switch on := *enabled > 0; {
+	case *enabled < 0:
+		*enabled = int32(bit(d.xnack))
+	case on && !d.canRetry():
+		return unix.EPERM
+	case on != d.xnack && (len(d.queues) > 0 || d.beginSVM(on) != nil):
+		return unix.EBUSY
+	}
+	return nil
+}
+
+// unifiedMemory serves the SVM ioctl.
+func (d *Device) unifiedMemory(at Pointer, size int, _ bool) error {
+	const mostAttributes = 2048 // the request's size has 14 bits
+	return takes(func(d *Device, args *svmArgs) error {
+		isAligned := (sim.Bytes(args.start)|args.size)%memory.PageSize == 0
+		if !isAligned || args.start == 0 || args.start.Add(args.size) <= args.start || args.count > mostAttributes || args.operation > getAttributes {
+			return unix.EINVAL
+		}
+		list, listAt := make([]svmAttribute, args.count), at+Pointer(unsafe.Sizeof(*args))
+		if err := copyIn(list, listAt); err != nil {
+			return err
+		}
+		if err := d.checkAttributes(list, args.operation); err != nil {
+			return err
+		}
+		if args.operation == setAttributes {
+			return d.setAttributes(args, list)
+		}
+		return errors.Join(d.getAttributes(args, list), copyOut(listAt, list))
+	})(d, at, size, false)
+}
+
+// checkAttributes refuses a list as a whole, so that a bad one changes nothing.
+func (d *Device) checkAttributes(list []svmAttribute, operation uint32) error {
+	for _, a := range list {
+		_, notGPU := d.gpuOf(gpuID(a.value))
+		isLocation := notGPU == nil || a.value == systemMemory
+		switch sets := operation == setAttributes; {
+		case a.kind > granularity,
+			a.kind == access && notGPU != nil,
+			(a.kind == accessInPlace || a.kind == noAccess) && (notGPU != nil || !sets),
+			sets && a.kind == prefetchLocation && !isLocation,
+			sets && a.kind == preferredLocation && !isLocation && a.value != undefinedLocation:
+			return unix.EINVAL
+		}
+	}
+	return nil
+}
+
+// agentAt takes a location that has been checked.
+func agentAt(location uint32) sim.Agent {
+	switch location {
+	case systemMemory:
+		return sim.Host
+	case undefinedLocation:
+		return svm.Nowhere
+	}
+	return sim.GPUAgent(int(location - firstGPUID))
+}
+
+func locationOf(a sim.Agent) uint32 {
+	switch a {
+	case sim.Host:
+		return systemMemory
+	case svm.Nowhere:
+		return undefinedLocation
+	}
+	return uint32(idOf(a.GPU()))
+}
+
+// eachRange visits each part of some pages that has attributes of its own.
+func (d *Device) eachRange(args *svmArgs, visit func(start memory.VAddr, size sim.Bytes, has svm.Attributes) error) error {
+	for start, end := args.start, args.start.Add(args.size); start < end; {
+		reply, err := d.process.SVM(svm.Request{Operation: svm.Get, Addr: start, Size: sim.Bytes(end - start), On: args.operation == setAttributes})
+		if err != nil {
+			return fmt.Errorf("%w: %v", unix.EFAULT, err) //nolint:errorlint // the driver's error would make it EINVAL
+		}
+		if err := visit(start, reply.Size, reply.Attributes); err != nil {
+			return err
+		}
+		start = start.Add(reply.Size)
+	}
+	return nil
+}
+
+// setAttributes returns once a prefetch has ended.
+func (d *Device) setAttributes(args *svmArgs, list []svmAttribute) error {
+	err := d.eachRange(args, func(start memory.VAddr, size sim.Bytes, has svm.Attributes) error {
+		for _, a := range list {
+			d.edit(&has, a)
+		}
+		_, err := d.process.SVM(svm.Request{Operation: svm.Set, Addr: start, Size: size, Attributes: has})
+		return err
+	})
+	to := svm.Nowhere
+	for _, a := range list {
+		if a.kind == prefetchLocation {
+			to = agentAt(a.value)
+		}
+	}
+	if err != nil || to == svm.Nowhere {
+		return err
+	}
+	reply, err := d.process.SVM(svm.Request{Operation: svm.Prefetch, Addr: args.start, Size: args.size, Agent: to})
+	if err != nil {
+		return err
+	}
+	return d.await(func() bool {
+		now, _ := d.process.SVM(svm.Request{Operation: svm.Progress}) // it fails only where the prefetch would have
+		return now.Jobs >= reply.Jobs
+	}, sim.Forever, true)
+}
+
+func (d *Device) edit(has *svm.Attributes, a svmAttribute) {
+	const coarsest = 18 // 1 GiB, as for paging.granularity
+	switch a.kind {
+	case preferredLocation:
+		has.Preferred = agentAt(a.value)
+	case access, accessInPlace, noAccess:
+		gpu := vm.Only(agentAt(a.value))
+		has.InPlace &^= gpu
+		has.Denied &^= gpu
+		if a.kind == accessInPlace {
+			has.InPlace |= gpu
+		} else if a.kind == noAccess {
+			has.Denied |= gpu
+		}
+	case setFlags:
+		storeFlags(has, flagsOf(*has)|a.value)
+	case clearFlags:
+		storeFlags(has, flagsOf(*has)&^a.value)
+	case granularity:
+		has.Granularity = memory.PageSize << min(a.value, coarsest)
+	}
+	if a.kind == noAccess || a.kind == setFlags && a.value&gpuReadOnly != 0 {
+		d.component.Warn(sim.WarnNotModelled, "a range of unified memory was made read-only or inaccessible to a GPU. That is kept, but no access faults for it")
+	}
+}
+
+// storeFlags keeps hostAccess inverted, since a new range has it.
+func storeFlags(has *svm.Attributes, flags uint32) {
+	has.Coarse, has.ReadMostly = flags&coherentRange == 0, flags&gpuReadMostly != 0
+	has.Flags = flags&^(coherentRange|gpuReadMostly) ^ hostAccess
+}
+
+func flagsOf(has svm.Attributes) uint32 {
+	return has.Flags ^ hostAccess | uint32(coherentRange*bit(!has.Coarse)|gpuReadMostly*bit(has.ReadMostly))
+}
+
+// getAttributes answers each attribute with what holds of all the pages.
+func (d *Device) getAttributes(args *svmArgs, list []svmAttribute) error {
+	var all svm.Attributes
+	var mayMigrate vm.Agents
+	var allFlags, anyFlags uint32
+	err := d.eachRange(args, func(start memory.VAddr, _ sim.Bytes, has svm.Attributes) error {
+		if start == args.start {
+			all, mayMigrate, allFlags = has, vm.Everyone, flagsOf(has)
+		}
+		all = all.Common(has)
+		mayMigrate &^= has.InPlace | has.Denied
+		allFlags &= flagsOf(has)
+		anyFlags |= flagsOf(has)
+		return nil
+	})
+	for i := range list {
+		switch a := &list[i]; a.kind {
+		case preferredLocation:
+			a.value = locationOf(all.Preferred)
+		case prefetchLocation:
+			a.value = locationOf(all.Prefetched)
+		case access:
+			if gpu := agentAt(a.value); all.InPlace.Has(gpu) {
+				a.kind = accessInPlace
+			} else if !mayMigrate.Has(gpu) {
+				a.kind = noAccess
+			}
+		case setFlags:
+			a.value = allFlags
+		case clearFlags:
+			a.value = ^anyFlags
+		case granularity:
+			a.value = uint32((all.Granularity / memory.PageSize).Log2())
+		}
+	}
+	return err
+}
