@@ -33,7 +33,12 @@ func read(t *testing.T, name string) string {
 func pages() []string {
 	top, _ := fs.Glob(checkout, "*.md") // the patterns are well formed
 	manual, _ := fs.Glob(checkout, "docs/*.md")
-	return append(top, manual...)
+	return slices.Concat(top, manual, walkThroughs())
+}
+
+func walkThroughs() []string {
+	pages, _ := fs.Glob(checkout, "docs/walkthroughs/*.md")
+	return pages
 }
 
 // blocks returns a page's code blocks in some languages.
@@ -58,28 +63,50 @@ func shell(t *testing.T, dir, commands string) string {
 func TestREADME(t *testing.T) {
 	commands := blocks(t, "README.md", "sh")
 	require.Len(t, commands, 2)
-	t.Run("the main job", func(t *testing.T) {
-		// This package is what go run builds, and this test is part of go test.
-		job, isTest := strings.CutSuffix(commands[0], "go test ./...\n")
-		job, isRun := strings.CutPrefix(job, "go run ./cmd/gfxsim ")
-		require.True(t, isRun && isTest, commands[0])
-		dir := t.TempDir()
-		assert.Contains(t, shell(t, dir, "gfxsim "+job), ": complete")
-		assert.Contains(t, shell(t, dir, "cat gfxsim-out/matmul-1/results.csv"), "True")
-	})
-	t.Run("from a program to a plot", func(t *testing.T) {
-		if !testenv.CI() {
-			t.Skip("it builds the HIP library; set CI to run it")
+	// This package is what go run builds, and this test is part of go test.
+	job, isTest := strings.CutSuffix(commands[0], "go test ./...\n")
+	job, isRun := strings.CutPrefix(job, "go run ./cmd/gfxsim ")
+	require.True(t, isRun && isTest, commands[0])
+	dir := t.TempDir()
+	assert.Contains(t, shell(t, dir, "gfxsim "+job), ": complete")
+	assert.Contains(t, shell(t, dir, "cat gfxsim-out/matmul-1/results.csv"), "True")
+}
+
+// changeable matches what a change of the model or the compiler may change: times, shares, and instructions with their offsets.
+var changeable = regexp.MustCompile(`[\d.]+ [mun]?s\b|[\d.]+%|\d+\.\d+ times|\+0x.*`)
+
+func lasting(output string) string {
+	return strings.Join(strings.Fields(changeable.ReplaceAllString(output, "_")), " ")
+}
+
+// A walk-through's text blocks are lines that the commands before them print.
+func TestTheManualsProgramsRun(t *testing.T) {
+	if !testenv.CI() {
+		t.Skip("it builds the HIP library; set CI to run it")
+	}
+	testenv.Need(t, toolchain.Check(toolchain.HIP))
+	testenv.Need(t, program.CheckBuildTools(t.Context()))
+	t.Setenv("GFXSIM_CACHE", t.TempDir())
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../examples")))
+
+	shell(t, dir, blocks(t, "README.md", "sh")[1])
+	shell(t, dir, `grep -q gpu.l2.size l2/report.html
+		awk -F, 'NR == 2 { first = $4 } END { exit !(NR > 2 && $4 < first) }' l2/points.csv`)
+
+	require.NotEmpty(t, walkThroughs())
+	for _, page := range walkThroughs() {
+		var printed string
+		for _, block := range codeBlock.FindAllStringSubmatch(read(t, page), -1) {
+			if block[1] == "sh" {
+				printed = shell(t, dir, block[2])
+				continue
+			}
+			for line := range strings.Lines(block[2]) {
+				assert.Contains(t, lasting(printed), lasting(line), page)
+			}
 		}
-		testenv.Need(t, toolchain.Check(toolchain.HIP))
-		testenv.Need(t, program.CheckBuildTools(t.Context()))
-		t.Setenv("GFXSIM_CACHE", t.TempDir())
-		dir := t.TempDir()
-		require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../examples")))
-		shell(t, dir, commands[1])
-		shell(t, dir, `grep -q gpu.l2.size l2/report.html
-			awk -F, 'NR == 2 { first = $4 } END { exit !(NR > 2 && $4 < first) }' l2/points.csv`)
-	})
+	}
 }
 
 func TestTheManualsCommandsHaveTheirFlags(t *testing.T) {
