@@ -271,6 +271,7 @@ func TestAnInstructionThatNeedsMoreThanFitsStillEnds(t *testing.T) {
 // BenchmarkAMillionFaults has one lane touch each of 2^20 pages, which each move on their own.
 func BenchmarkAMillionFaults(b *testing.B) {
 	const pages, page = 1 << 20, 4 * sim.KiB
+	before := cpuSeconds(b)
 	for b.Loop() {
 		r := newRig(b, "mi210", xnack, "paging.granularity=4KiB")
 		r.Node().Engine.SetTimeLimit(sim.Forever)
@@ -288,6 +289,7 @@ func BenchmarkAMillionFaults(b *testing.B) {
 		}
 		require.GreaterOrEqual(b, moves, pages)
 	}
+	b.ReportMetric((cpuSeconds(b)-before)/float64(b.N), "cpu-s/op")
 }
 
 // rounds keeps that benchmark's buffer to 256 MiB.

@@ -112,8 +112,13 @@ func FuzzUnifiedMemory(f *testing.F) {
 			oneOf("paging.eviction", "oldest", "newest", "random"), oneOf("gpu.cp.cwsr", "true", "true", "false"),
 		}
 		options := machine.Options{Functional: dice.IntN(3) == 0}
-		t.Log(settings, options.Functional)
-		node := simtest.Node(t, options, "mi210", settings...)
+		preset := "mi210"
+		if seed%4 == 3 { // the GPUs are partitions of one
+			preset = "mi300x"
+			settings = append(settings, "gpus=1", "gpu.xcds=3", "gpu.partition=tpx", "gpu.dram.size=192MiB", "gpu.l3.size=4MiB")
+		}
+		t.Log(preset, settings, options.Functional)
+		node := simtest.Node(t, options, preset, settings...)
 		node.Engine.Log = io.Discard
 		node.Engine.SetTimeLimit(10 * sim.Second)
 		first := simtest.Runtime(t, node, hip.Options{})

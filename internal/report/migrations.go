@@ -50,7 +50,7 @@ func (t *migrationTotal) print(b *strings.Builder, run *Run) {
 	if t.rows == 0 {
 		return
 	}
-	line := fmt.Sprintf("Unified memory: %s moved and %s served, in %s", humanize.IBytes(uint64(t.moved)), plural(uint64(t.faults), "GPU fault"), t.time.Rounded())
+	line := fmt.Sprintf("Unified memory: %s moved and %s served, in an estimated %s", humanize.IBytes(uint64(t.moved)), plural(uint64(t.faults), "GPU fault"), t.time.Rounded())
 	if t.evicted > 0 {
 		line += fmt.Sprintf("; %s of that was evicted from a full GPU", humanize.IBytes(uint64(t.evicted)))
 	}
