@@ -17,6 +17,11 @@ func TestFaultsMoveOnlyWhatIsUsedButCostMoreForEachByte(t *testing.T) {
 	assert.Greater(t, demanded, copied)
 }
 
+func TestAScenarioSeesOnePartitionAsAGPU(t *testing.T) {
+	rows, _ := runSource(t, `result(gpus = machine.get("gpus"), xcds = machine.get("gpu.xcds"), mode = machine.get("gpu.partition"))`, "mi300a", "gpu.partition=tpx")
+	assert.Equal(t, []csvRow{{"gpus": "3", "xcds": "2", "mode": "tpx"}}, rows)
+}
+
 // With memory this slow it is the only limit: a device gets the bandwidth of its domain, which it shares with the others there.
 func TestPartitionsShareTheBandwidthOfTheirDomain(t *testing.T) {
 	const whole = 40 // GB/s

@@ -187,7 +187,10 @@ func machineValue(c *call) (starlark.Value, error) {
 	if err := c.start(); err != nil {
 		return nil, err
 	}
-	config := &c.session.Node.Whole
+	config := &c.session.Node.Config // a script works on devices
+	if strings.HasSuffix(key.Name, "partition") {
+		config = &c.session.Node.Whole
+	}
 	switch v := key.Value(config); {
 	case v.Type() == reflect.TypeFor[sim.Time]():
 		return starlark.Float(float64(v.Int()) / float64(sim.Nanosecond)), nil
