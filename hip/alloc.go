@@ -40,11 +40,14 @@ const (
 
 // allocate maps size zeroed bytes for the program.
 func (p *process) allocate(d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
-	use := vm.ProgramData
+	return p.allocateFor(useOf(kind, flags), d, kind, size, flags)
+}
+
+func useOf(kind MemoryKind, flags HostFlags) vm.Use {
 	if kind == Device && flags&HostMapped == 0 {
-		use = vm.UnwrittenData
+		return vm.UnwrittenData
 	}
-	return p.allocateFor(use, d, kind, size, flags)
+	return vm.ProgramData
 }
 
 func (p *process) allocateFor(use vm.Use, d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {

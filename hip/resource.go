@@ -60,6 +60,7 @@ func (r *Runtime) CreateResource(size sim.Bytes, kind MemoryKind) (*Resource, er
 		if err != nil {
 			return nil, err
 		}
+		a.region.Lease = vm.Lease{Size: size, Use: useOf(kind, 0), Serial: a.region.Lease.Serial + 1}
 		r.resources.live++
 		return &Resource{backing: &backing{a, 1}, ptr: Ptr(a.region.Base), size: size}, nil
 	})

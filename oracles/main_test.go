@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim"
@@ -65,10 +66,12 @@ func simulate(t testing.TB, settings session.Settings, command ...string) (outpu
 	require.NoError(t, err)
 	var text strings.Builder
 	settings.Mode, settings.Out, settings.TimeLimit = *mode, t.TempDir(), 10*sim.Second
-	settings.Checked = *checked
+	settings.Checked = settings.Checked || *checked
 	outcome, err = program.Program{Command: command, Settings: settings, Library: shim, Quiet: true, Stdout: &text, Stderr: &text}.Run(t.Context())
 	require.NoError(t, err)
-	require.NotContains(t, text.String(), "gfxsim: check:")
+	if *checked {
+		assert.NotContains(t, text.String(), "gfxsim: check:")
+	}
 	return text.String(), outcome
 }
 

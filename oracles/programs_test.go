@@ -70,6 +70,17 @@ func TestARunOfAnOpenCLProgramRepeats(t *testing.T) {
 	assert.Equal(t, traces[0], traces[1])
 }
 
+// The pipe makes gfxsim hold the node, apart from the runtime that knows the buffer's size.
+func TestCheckingNamesTheLineThatPassesTheEndOfABuffer(t *testing.T) {
+	const source = "kernel void random(global char *in, global char *out) {\n out[get_global_id(0)] = in[0];\n}"
+	t.Setenv("AMD_OCL_BUILD_OPTIONS_APPEND", "-g")
+	output, outcome := simulate(t, session.Settings{Machine: "mi210", Checked: true},
+		"sh", "-c", `echo x | "$0" "$1" "" 64 64 63`, hostProgram(t, "run"), source)
+	assert.Contains(t, output, "writes byte 63 of the 63-byte allocation")
+	assert.Contains(t, output, "program.cl:2")
+	assert.Equal(t, &report.Checks{Findings: 1}, outcome.Run.Checks)
+}
+
 func TestClinfo(t *testing.T) {
 	output, outcome := simulate(t, session.Settings{Machine: "mi210", Set: []string{"gpus=2"}}, testenv.Tool(t, "clinfo"))
 	assert.Zero(t, outcome.Status)

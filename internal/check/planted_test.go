@@ -156,6 +156,26 @@ func TestStreamsRaceUnlessSomethingOrdersThem(t *testing.T) {
 	}
 }
 
+// OpenCL's buffers are resources, which are whole pages from a cache.
+func TestAResourceIsCheckedAsANewAllocationOfItsOwnSize(t *testing.T) {
+	r := newRig(t, "mi210", machine.Options{Functional: true})
+	first := must(r.CreateResource(size, hip.Device))
+	r.launch("fill", nil, first.Ptr(), 1)
+	r.launch("copy", nil, r.out, first.Ptr())
+	assert.Empty(t, r.findingsOf(""))
+	require.NoError(t, r.ReleaseResource(first))
+
+	again := must(r.CreateResource(size-1, hip.Device))
+	require.Equal(t, first.Ptr(), again.Ptr())
+	r.launch("copy", nil, r.out, again.Ptr())
+	r.launch("fill", nil, again.Ptr(), 1)
+	var kinds []string
+	for _, f := range r.findingsOf("") {
+		kinds = append(kinds, f.Kind)
+	}
+	assert.Equal(t, []string{"uninitialised", "out-of-bounds"}, kinds)
+}
+
 func TestAnAtomicIsLostOnlyOnFineGrainedMemory(t *testing.T) {
 	r := newRig(t, "mi210", machine.Options{Functional: true})
 	r.launch("float_sum", nil, r.zero)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
@@ -19,6 +20,7 @@ type shadow struct {
 	space  space
 	size   uint64
 	region *vm.Region
+	lease  vm.Lease // the region's, when the shadow was made
 	// trusted says that every byte counts as written.
 	trusted bool
 	pages   []*page
@@ -78,13 +80,14 @@ func isProgramData(r *vm.Region) bool { return r.Use != vm.OtherUse }
 
 func (c *Checker) shadowOf(r *vm.Region) *shadow {
 	in := c.access.in
-	if in != nil && in.lastShadow != nil && in.lastShadow.region == r {
+	if in != nil && in.lastShadow != nil && in.lastShadow.region == r && in.lastShadow.lease.Serial == r.Lease.Serial {
 		return in.lastShadow
 	}
 	s := c.regions[r]
-	if s == nil {
+	if s == nil || s.lease != r.Lease {
 		c.dropFreedRegions(r)
-		s = &shadow{size: uint64(r.Size), region: r, trusted: r.Use != vm.UnwrittenData}
+		part := cmp.Or(r.Lease, vm.Lease{Size: r.Size, Use: r.Use})
+		s = &shadow{size: uint64(part.Size), region: r, lease: r.Lease, trusted: part.Use != vm.UnwrittenData}
 		c.regions[r] = s
 	}
 	if in != nil {

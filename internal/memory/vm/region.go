@@ -30,6 +30,8 @@ type Region struct {
 	// DeviceOnly promises that the host's own code never stores to it through Data, but only by calls that end in Space.Wrote.
 	DeviceOnly bool
 	Use        Use
+	// Lease, if set, is the part that a cache of allocations has handed out, this time.
+	Lease Lease
 	// Stamped is the System's count of Stamps when the region was last written, or 0.
 	Stamped uint64
 
@@ -62,6 +64,13 @@ const (
 	ProgramData              // that may have a value from the start, or get one from the host unseen
 	UnwrittenData            // the program's, with no value until something writes it
 )
+
+// Lease is the start of a region, as the program sees it. Each is a new allocation to the checker.
+type Lease struct {
+	Size   sim.Bytes
+	Use    Use
+	Serial uint64
+}
 
 // Home returns the agent whose memory holds the region's first page.
 func (r *Region) Home() sim.Agent { return r.PA.Home() }

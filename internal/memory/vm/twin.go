@@ -55,13 +55,17 @@ type Pages struct {
 type Access struct {
 	Visible                           Agents
 	ReadOnly, FineGrained, DeviceOnly bool
+	Lease                             Lease
 }
 
-func (r *Region) access() Access { return Access{r.Visible, r.ReadOnly, r.FineGrained, r.DeviceOnly} }
+func (r *Region) access() Access {
+	return Access{r.Visible, r.ReadOnly, r.FineGrained, r.DeviceOnly, r.Lease}
+}
 
 // SetAccess sets them all.
 func (r *Region) SetAccess(a Access) {
 	r.Visible, r.ReadOnly, r.FineGrained, r.DeviceOnly = a.Visible, a.ReadOnly, a.FineGrained, a.DeviceOnly
+	r.Lease = a.Lease
 }
 
 // twin is the state of either of the two spaces.

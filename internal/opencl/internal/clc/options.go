@@ -3,6 +3,7 @@ package clc
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -29,8 +30,10 @@ var (
 )
 
 // Parse splits an option string. Double quotes group words, and \" is a quote itself.
+// As in AMD's runtime, the environment can add options.
 func Parse(text string) (Options, error) {
 	o := Options{Text: text}
+	text += " " + os.Getenv("AMD_OCL_BUILD_OPTIONS_APPEND")
 	for words := optionWord().FindAllString(text, -1); len(words) > 0; words = words[1:] {
 		switch word := unquote.Replace(words[0]); {
 		case slices.Contains([]string{"-D", "-U", "-I"}, word) && len(words) > 1:
