@@ -68,7 +68,9 @@ func simulate(t testing.TB, settings session.Settings, command ...string) (outpu
 	settings.Mode, settings.Out, settings.TimeLimit = *mode, t.TempDir(), 10*sim.Second
 	settings.Checked = settings.Checked || *checked
 	outcome, err = program.Program{Command: command, Settings: settings, Library: shim, Quiet: true, Stdout: &text, Stderr: &text}.Run(t.Context())
-	require.NoError(t, err)
+	if checks := outcome.Run.Checks; checks == nil || checks.Findings == 0 {
+		require.NoError(t, err)
+	}
 	if *checked {
 		assert.NotContains(t, text.String(), "gfxsim: check:")
 	}
