@@ -123,6 +123,12 @@ func TestASchedulerHearsOfEveryInstruction(t *testing.T) {
 	assert.Equal(t, o.total(sim.Insts), o.count("busiest.seen"))
 }
 
+func TestASchedulersStateCountsWhereverItIsKept(t *testing.T) {
+	inFields := run(t, "gpu.wave_scheduler=moody").Dispatches
+	assert.Equal(t, inFields, run(t, "gpu.wave_scheduler=moody-behind-pointer").Dispatches)
+	assert.NotEqual(t, inFields, run(t, "gpu.wave_scheduler=oldest").Dispatches)
+}
+
 func TestAPlacementOnOneCUTakesAsLongAsAGPUOfOne(t *testing.T) {
 	pinned := run(t, "gpu.cp.placement=scatter ext.scatter.stride=0")
 	assert.EqualValues(t, elements/256, pinned.kernel().Counters[pinned.place("scatter.placed")])
@@ -195,6 +201,7 @@ func TestAnExtensionThatFailsIsNamed(t *testing.T) {
 		}
 	}
 	assert.ErrorContains(t, try(t, "mi210", machine.Options{}, "gpu.wave_scheduler=busiest ext.busiest.fault=count", vecadd).Err, "counted in Before")
+	assert.ErrorContains(t, try(t, "mi210", machine.Options{}, "gpu.wave_scheduler=busiest ext.busiest.fault=change", vecadd).Err, "changed a field in Before")
 	assert.ErrorContains(t, try(t, "mi210", machine.Options{}, "gpu.l2.policy=past-the-end", vecadd).Err,
 		`"past-the-end" of github.com/gfxsim/gfxsim/ext_test chose way 16`)
 }

@@ -49,6 +49,9 @@ func (s *busiest) Before(a, b *ext.Wave) bool {
 	if s.Fault.Fault == "count" {
 		s.Seen++
 	}
+	if s.Fault.Fault == "change" {
+		s.shift++
+	}
 	return s.bad() || a.Issued>>s.shift > b.Issued>>s.shift
 }
 
@@ -164,3 +167,19 @@ func (m *fixed) Serve(r ext.Request) sim.Time {
 	}
 	return r.At + m.Latency
 }
+
+func init() {
+	ext.Register("moody", "", moody{})
+	ext.Register("moody-behind-pointer", "", moodyBehindPointer{})
+}
+
+// moody turns its order round now and then. All its state is in its own fields.
+type moody struct{ youngestFirst bool }
+
+func (s *moody) Issued(w *ext.Wave) { s.youngestFirst = s.youngestFirst != (w.Issued%16 == 0) }
+
+func (s *moody) Before(a, b *ext.Wave) bool { return s.youngestFirst && a.Arrival > b.Arrival }
+
+type moodyBehindPointer struct{ *moody }
+
+func (s *moodyBehindPointer) Init(ext.Site) { s.moody = &moody{} }

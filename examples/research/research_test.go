@@ -54,7 +54,7 @@ func cpuTime(b *testing.B) float64 {
 // the worst case for a scheduler, and scattered loads for the others.
 func BenchmarkSlowdown(b *testing.B) {
 	for workload, size := range map[string]int{"nbody": 2048, "spmv": 50000} {
-		for _, machine := range machines(b) {
+		for _, machine := range append(machines(b), "testdata/round-robin.yaml", "testdata/greedy.yaml") {
 			b.Run(workload+"/"+filepath.Base(machine), func(b *testing.B) {
 				var spent [2]float64
 				for b.Loop() {

@@ -145,11 +145,11 @@ func (s *simd) sort() {
 
 // sortByInsertion lets each wave, from the last but one, sink to its place among those after it.
 // It moves a wave only once it knows where, so a scheduler that panics loses none.
-// Two waves whose ranks have not changed are still in order, unless the scheduler has state of its own.
-func (s *simd) sortByInsertion(hasState bool) {
+// Two waves whose ranks have not changed are still in order, unless the scheduler's own state has.
+func (s *simd) sortByInsertion(stateChanged bool) {
 	waves := s.waves[:s.Count]
 	last := len(waves) - 1
-	sinksPast := func(r, other *rank) bool { return (hasState || r.changed || other.changed) && s.outranks(other, r) }
+	sinksPast := func(r, other *rank) bool { return (stateChanged || r.changed || other.changed) && s.outranks(other, r) }
 	for from := last - 1; from >= 0; from-- {
 		w := waves[from]
 		if !sinksPast(&w.rank, &waves[from+1].rank) {

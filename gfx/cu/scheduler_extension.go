@@ -10,6 +10,7 @@ import (
 type outsideScheduler struct {
 	*extension.Instance
 	listener issueListener // or nil
+	state    extension.State
 }
 
 type issueListener interface{ Issued(*ext.Wave) }
@@ -24,7 +25,7 @@ func (s *simd) setUpScheduler(g *GPU) {
 	}
 	model, _ := in.Model.(ext.WaveScheduler) // the kind has no other entries
 	s.before = model.Before
-	s.outside = &outsideScheduler{Instance: in}
+	s.outside = &outsideScheduler{Instance: in, state: in.WatchState()}
 	s.outside.listener, _ = in.Model.(issueListener)
 }
 
@@ -34,14 +35,18 @@ func (o *outsideScheduler) issued(w *ext.Wave, at sim.Time, count *sim.Counters)
 	o.listener.Issued(w)
 }
 
-// sortGuarded is sort for a scheduler that may panic, or count where it must not.
+// sortGuarded is sort for a scheduler that may panic, or change what it must not.
 func (s *simd) sortGuarded() {
-	defer s.outside.Guard()
-	s.sortByInsertion(s.outside.listener != nil)
-	if w := &s.waves[0].rank.Wave; s.Count == 1 && s.before(w, w) {
-		s.outside.Refuse("says that a wave goes before itself; Before must be strict, as < is")
-	}
-	if s.outside.HasCounted() {
-		s.outside.Refuse("counted in Before, which is called any number of times; count in a method Issued(*ext.Wave)")
+	o := s.outside
+	defer o.Guard()
+	mayAnswerAnew := o.listener != nil && (o.state.Changed() || !o.state.IsWhole)
+	s.sortByInsertion(mayAnswerAnew)
+	switch w := &s.waves[0].rank.Wave; {
+	case s.Count == 1 && s.before(w, w):
+		o.Refuse("says that a wave goes before itself; Before must be strict, as < is")
+	case o.HasCounted():
+		o.Refuse("counted in Before, which is called any number of times; count in a method Issued(*ext.Wave)")
+	case o.state.Changed():
+		o.Refuse("changed a field in Before, which is called any number of times; change it in a method Issued(*ext.Wave)")
 	}
 }

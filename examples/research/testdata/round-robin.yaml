@@ -1,0 +1,3 @@
+extends: mi300x
+gpu:
+  wave_scheduler: round-robin
