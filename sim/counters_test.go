@@ -16,3 +16,9 @@ func TestEveryCounterDescribesItself(t *testing.T) {
 		named[info.Name] = info.Name != ""
 	}
 }
+
+func TestNoCounterLiesAmongThoseOfTheLinks(t *testing.T) {
+	for _, info := range counterInfos[LinkTime+1:] {
+		assert.Zero(t, info, "move the constant of %s to before LinkTime", info.Name)
+	}
+}
