@@ -113,7 +113,10 @@ func sortByID(groups []*Workgroup) {
 			n++
 		}
 		slices.SortFunc(groups[:n], func(a, b *Workgroup) int {
-			return cmp.Or(cmp.Compare(a.ID[2], b.ID[2]), cmp.Compare(a.ID[1], b.ID[1]), cmp.Compare(a.ID[0], b.ID[0]))
+			if a.ID[2] != b.ID[2] {
+				return cmp.Compare(a.ID[2], b.ID[2])
+			}
+			return cmp.Compare(uint64(a.ID[1])<<32|uint64(a.ID[0]), uint64(b.ID[1])<<32|uint64(b.ID[0]))
 		})
 		groups = groups[n:]
 	}
