@@ -14,8 +14,8 @@ type Pace struct {
 	// Turn is how many instructions a wave may get ahead of the others.
 	Turn int
 	// Speed, unless 0, is the instructions in a cycle of an average wave when it was last timed. A workgroup
-	// that was then much faster or slower stays so. Otherwise all waves are equally fast.
-	Speed float64
+	// that was then faster or slower, by a ratio above Chance, stays so. Otherwise all waves are equally fast.
+	Speed, Chance float64
 	// Report is called once, after so many more instructions.
 	After  uint64
 	Report func()
@@ -29,7 +29,7 @@ func (g *GPU) FastForward(d *Dispatch, p Pace) {
 		g.forwarder.event = g.array.NewEvent(g.forwarder.fire)
 	}
 	d.Functional, d.paced = true, true
-	g.forwarder.Pace = p
+	g.forwarder.Pace, g.forwarder.dispatch = p, d
 }
 
 // forwarder gives workgroups turns in the order in which they would have made their progress,
@@ -37,6 +37,7 @@ func (g *GPU) FastForward(d *Dispatch, p Pace) {
 type forwarder struct {
 	Pace
 	array    *Array
+	dispatch *Dispatch
 	event    *sim.Event
 	queue    turnQueue
 	arrivals []*Workgroup // that have no place in the queue yet
@@ -102,15 +103,36 @@ func (f *forwarder) dequeue() turn {
 
 func (f *forwarder) add(g *Workgroup) {
 	f.arrivals = append(f.arrivals, g)
-	if !f.event.Pending() {
+	f.wake()
+}
+
+func (f *forwarder) wake() {
+	if !f.event.Pending() && len(f.queue)+len(f.arrivals) > 0 {
 		f.event.After(0)
 	}
+}
+
+// setTimed notes that a workgroup has entered the timing model, or left it.
+func (g *Workgroup) setTimed(timed bool) {
+	d := g.Dispatch
+	switch {
+	case timed == g.timed:
+	case timed:
+		d.timed++
+	default:
+		d.timed--
+		if d.timed == 0 && d.paced {
+			g.Unit.gpu.forwarder.wake()
+		}
+	}
+	g.timed = timed
 }
 
 func (f *forwarder) stop(g *Workgroup) {
 	g.stopping = true
 	f.stopping = true
 	g.wake()
+	f.wake()
 }
 
 // admit queues the workgroups that have arrived.
@@ -123,11 +145,8 @@ func (f *forwarder) admit() {
 
 // instructionTime returns how long a workgroup takes over an instruction, on the scale of turn.due.
 func (f *forwarder) instructionTime(g *Workgroup) float64 {
-	// A small difference is chance, or is evened out, as the leader takes the cache misses for those that follow.
-	// If some workgroups are twice as fast as others, one kind is at least this far from the mean.
-	const much = 1.4
 	usual := 1 / float64(g.left)
-	if speed := g.speed.mean; f.Speed > 0 && speed > 0 && max(speed, 1/speed) > much {
+	if speed := g.speed.mean; f.Speed > 0 && speed > 0 && max(speed, 1/speed) > f.Chance {
 		return usual / speed
 	}
 	return usual
@@ -135,6 +154,10 @@ func (f *forwarder) instructionTime(g *Workgroup) float64 {
 
 // fire gives some workgroups a turn.
 func (f *forwarder) fire() {
+	// The first workgroups to leave the timing model wait for the rest, or they would get far ahead.
+	if d := f.dispatch; d.Functional && d.timed > 0 && !f.stopping {
+		return
+	}
 	f.admit()
 	issued := 0
 	for len(f.queue) > 0 && !f.stopping && issued < workgroupTurn && (f.Report == nil || uint64(issued) < f.After) {

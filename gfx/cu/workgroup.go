@@ -40,6 +40,7 @@ type Dispatch struct {
 
 	waves    int    // that hold a slot
 	reserved uint64 // workgroups, ever
+	timed    int    // workgroups that are in the timing model
 	paced    bool   // by FastForward
 }
 
@@ -79,6 +80,7 @@ type Workgroup struct {
 	starts     uint64 // calls of Start
 	serial     uint64 // its place among the dispatch's, in the order of Reserve
 	functional bool   // the dispatch was, when it was last started
+	timed      bool   // it is counted in Dispatch.timed
 	speed      relativeSpeed
 
 	// This belongs to its cluster.
@@ -162,6 +164,7 @@ func (g *Workgroup) Start(at sim.Time) {
 	} else {
 		g.attach()
 	}
+	g.setTimed(true)
 	g.fences = g.Unit.gpu.fences
 	begins := a.send(g, arriveStart, nil, at)
 	g.Dispatch.tallies[0].count[sim.DispatchCycles] += uint64(begins-a.cycle()) * uint64(len(g.waves))
@@ -303,7 +306,10 @@ func (g *Workgroup) warnOf(why shader.Caveat) {
 	g.Unit.gpu.array.Warn(kind, "%s", text)
 }
 
-func (g *Workgroup) stopped() { g.Dispatch.Owner.Stopped(g) }
+func (g *Workgroup) stopped() {
+	g.setTimed(false)
+	g.Dispatch.Owner.Stopped(g)
+}
 
 func (g *Workgroup) freeWave(i int) {
 	g.Unit.room.giveWave(g.Dispatch.need, g.places[i])
@@ -317,6 +323,7 @@ func (g *Workgroup) freeWave(i int) {
 }
 
 func (g *Workgroup) free() {
+	g.setTimed(false)
 	g.Unit.room.giveWorkgroup(g.Dispatch.need, len(g.waves))
 	g.Dispatch.workgroups--
 	if g.Dispatch.workgroups == 0 {

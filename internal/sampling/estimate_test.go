@@ -13,7 +13,7 @@ import (
 // compare runs a program timed and sampled. The totals must agree to within a share, and within the stated bound.
 func compare(t *testing.T, s setup, within float64, program func(r *rig)) *rig {
 	t.Helper()
-	truth, r := timing.open(t), s.open(t)
+	truth, r := setup{preset: s.preset}.open(t), s.open(t)
 	program(truth)
 	program(r)
 	want, _ := truth.total()
@@ -77,6 +77,28 @@ func TestOnlyStretchesOfALongLaunchAreTimed(t *testing.T) {
 			assert.Less(t, d.Estimate.TimedInstructions, d.Counters[sim.Insts]/2)
 		})
 	}
+}
+
+func TestATableThatEveryXCDReadsIsInEachL2AfterAGap(t *testing.T) {
+	s := sampled.shrunk(4)
+	s.preset = "mi300x"
+	r := compare(t, s, 0.04, func(r *rig) {
+		const n, rows = 48 * block, 3000
+		out, in := r.device(n), r.device(rows*block)
+		r.launch("table", n, out, in, rows)
+		r.launch("table", n, out, in, rows)
+	})
+	assert.Equal(t, 2, r.count(sim.Stretches))
+}
+
+func TestABriefLaunchThatFitsTheGPUIsTimedInFullOnceItsLengthIsKnown(t *testing.T) {
+	r := sampled.shrunk(8).open(t)
+	const n = 11 * block
+	out, in := r.device(n), r.device(n)
+	r.launch("even", n, out, in, 6000)
+	require.Equal(t, sim.Stretches, r.last().Estimate.Method)
+	r.launch("even", n, out, in, 6000)
+	assert.Empty(t, r.last().Estimate.Method)
 }
 
 func TestKernelsThatShareTheGPUAreTimedInFull(t *testing.T) {

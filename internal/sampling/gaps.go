@@ -136,6 +136,17 @@ func (g *gaps) rateOf(s *slice) (rate, bound float64) {
 // instructionTime returns the picoseconds for an instruction of the stretch's own mix.
 func (m *measure) instructionTime() float64 { return m.rate * m.mix.load() }
 
+// chance returns the ratio up to which a difference between the speeds of workgroups in the stretch does not last.
+func (m *measure) chance() float64 {
+	const fewLines = 0.01 // for an instruction
+	if m.mix[cacheLines] < fewLines {
+		return 1 // only the SIMDs' schedulers set them apart, and will go on doing so
+	}
+	// The leader takes the cache misses for those that follow, which evens out a small difference.
+	// If some workgroups are twice as fast as others, one kind is at least this far from the mean.
+	return 1.4
+}
+
 // presentRate is the picoseconds to let pass for each instruction of a gap.
 func (g *gaps) presentRate() float64 {
 	rate := g.measures[len(g.measures)-1].instructionTime()

@@ -170,12 +170,14 @@ type repeatKey struct {
 // repeats are launches with the same arguments.
 type repeats struct {
 	histories [numFences]history
+	latest    *sample // with any fences, or nil
 	recordings
 }
 
 // add notes a timed launch. A long one also counts for those with other fences.
 func (r *repeats) add(f fences, s *sample) {
 	const long = 300 * sim.Microsecond
+	r.latest = s
 	for i := range r.histories {
 		if fences(i) == f || s.duration > float64(long) {
 			r.histories[i].add(s)

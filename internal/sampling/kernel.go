@@ -27,8 +27,8 @@ type Pace struct {
 	// Turn is how many instructions a wave may get ahead of the others.
 	Turn int
 	// Speed, unless 0, is the instructions in a cycle of an average wave when it was last timed. A workgroup
-	// that was then much faster or slower stays so. Otherwise all waves are equally fast.
-	Speed float64
+	// that was then faster or slower, by a ratio above Chance, stays so. Otherwise all waves are equally fast.
+	Speed, Chance float64
 	// Report is called once, after so many more instructions.
 	After  uint64
 	Report func()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -145,7 +146,9 @@ func (l *Launch) chooseToSkip() bool {
 
 func (l *Launch) time() {
 	l.way = timing
-	l.gpu.warm()
+	if l.gpu.warm() && l.desc.Acquire == memory.ScopeSystem && !l.shared {
+		l.gpu.memory.DropL2s()
+	}
 	l.buffers.event.After(l.sampler.clock.Time(firstCheck / sim.Cycles(l.sampler.Limits.Shrink)))
 }
 

@@ -21,6 +21,9 @@ const (
 
 	startStretches = 2 // that the start is at least as long as
 	startEffort    = 4_000_000
+	// briefEffort is that below which a launch that the GPU holds all at once is timed in full, if its length is known.
+	// Gaps would save it little, and suit it least.
+	briefEffort = 4 * startEffort
 
 	gapStretches  = 8 // that a gap is at least as long as
 	tailStretches = 2
@@ -39,6 +42,9 @@ const (
 	aligningTurns = 8
 	// forwardPace keeps the clock a little behind the estimate, which later stretches may lower.
 	forwardPace = 0.9
+	// oneRoundBound is the further error of gaps in a launch that the GPU holds all at once.
+	// Such a launch ends with its slowest wave, and a gap changes which waves run in step.
+	oneRoundBound = 0.05
 )
 
 type phase uint8
@@ -70,6 +76,7 @@ type stretches struct {
 	gapEnds  float64   // instructions
 	turn     int       // of the last slice, in instructions
 	aligning bool      // the gap is in its last slice, whose fine turns bring the waves level
+	oneRound bool      // all workgroups were resident before the first gap
 	inTail   bool      // the last stretch was followed by none, since the end seemed near
 }
 
@@ -134,7 +141,7 @@ func (s *stretches) measured(now reading) {
 	const worthwhile = 3 // stretches
 	draining := now.unplaced == 0 && difference(float64(first.waves), float64(now.waves)) > alike
 	outlasted := s.inTail && now.unplaced == 0 // it was thought to be ending at the last stretch too
-	if draining || known && left < worthwhile*s.length && !outlasted {
+	if draining || s.brief(now) || known && left < worthwhile*s.length && !outlasted {
 		s.inTail = now.unplaced == 0
 		s.enter(measuring, now)
 		return
@@ -144,15 +151,25 @@ func (s *stretches) measured(now reading) {
 		gap = min(gap, max((done+left)/spread, gapStretches*s.length), left-tailStretches*s.length)
 	}
 	s.inTail, s.gapEnds = false, done+gap
+	s.oneRound = s.oneRound || !s.forwarded() && now.unplaced == 0
 	s.enter(forwarding, now)
 	s.launch.buffers.log.ByLine = true
 	s.forward(now)
 }
 
+// brief reports whether the launch should have no gap. See briefEffort.
+func (s *stretches) brief(now reading) bool {
+	earlier := s.launch.repeats.latest
+	if earlier == nil || now.unplaced > 0 || s.forwarded() {
+		return false
+	}
+	return s.shrink*max(earlier.work.effort(), now.work.effort()) < briefEffort
+}
+
 // left estimates the instructions still to come, from the last launch of its kind or the workgroups that have ended.
 func (s *stretches) left(now reading) (n float64, known bool) {
-	if earlier := s.launch.own.samples; len(earlier) > 0 {
-		if n = earlier[len(earlier)-1].work[instructions] - now.work[instructions]; n >= 0 {
+	if earlier := s.launch.repeats.latest; earlier != nil {
+		if n = earlier.work[instructions] - now.work[instructions]; n >= 0 {
 			return n, true
 		}
 	}
@@ -181,6 +198,7 @@ func (s *stretches) forward(now reading) {
 	if s.readings[0].unplaced == 0 { // until then every unit is full, and no workgroup stays slow
 		m := &s.measures[len(s.measures)-1]
 		p.Speed = float64(s.launch.sampler.clock.Time(1)) / m.instructionTime() / m.waves
+		p.Chance = m.chance()
 	}
 	if s.aligning {
 		p.Turn /= aligningTurns
@@ -264,5 +282,8 @@ func (s *stretches) finish(all work) (extra, bound, untimed float64) {
 		s.addStretch(s.readings, true)
 	}
 	duration, bound := s.gapTime()
+	if s.oneRound {
+		bound += float64(oneRoundBound * duration)
+	}
 	return duration - s.passed, bound, s.untimed
 }

@@ -46,6 +46,14 @@ KERNEL(even) { out[ID] = churn(in[ID], k); }
 // The work of a workgroup grows with its place in the grid.
 KERNEL(ramp) { out[ID] = churn(in[ID], 1 + k * get_group_id(0) / get_num_groups(0)); }
 
+// All workgroups read the same k rows, one after another.
+KERNEL(table) {
+  uint x = 0;
+#pragma unroll 1
+  for (uint i = 0; i < k; i++) x = x * x + in[i * 256 + ID % 256];
+  out[ID] = x;
+}
+
 // Its first input says how much work it has.
 KERNEL(told) { out[ID] = churn(in[ID], in[0]) + k; }
 
