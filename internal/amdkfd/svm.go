@@ -198,7 +198,8 @@ func (d *Device) edit(has *svm.Attributes, a svmAttribute) {
 		has.Denied &^= gpu
 		if a.kind == accessInPlace {
 			has.InPlace |= gpu
-		} else if a.kind == noAccess {
+		}
+		if a.kind == noAccess {
 			has.Denied |= gpu
 		}
 	case setFlags:
