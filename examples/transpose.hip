@@ -1,10 +1,10 @@
-// Three ways to transpose a matrix, for docs/slow-kernel.md. Each mends what is slow in the one before it.
+// Three ways to transpose a matrix, for docs/profiling.md. Each mends what is slow in the one before it.
 #include <hip/hip_runtime.h>
 
 #include <cstdio>
 #include <cstdlib>
 
-constexpr int kSize = 1024, kTile = 32, kRows = 8, kLaunches = 4;
+constexpr int kSize = 2048, kTile = 32, kRows = 8, kLaunches = 2;
 
 __global__ void direct(const float *in, float *out) {
   int x = blockIdx.x * kTile + threadIdx.x;

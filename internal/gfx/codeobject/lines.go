@@ -109,18 +109,23 @@ func (t *LineTable) read(data *dwarf.Data) error {
 }
 
 type compileUnit struct {
-	dir   string
-	files []*dwarf.LineFile
+	name, dir string
+	files     []*dwarf.LineFile
 }
 
 func (u compileUnit) position(file *dwarf.LineFile, line int) Position {
 	if file == nil || line == 0 {
 		return Position{}
 	}
-	return Position{File: strings.TrimPrefix(file.Name, u.dir+"/"), Dir: u.dir, Line: line}
+	name := file.Name
+	if path.IsAbs(u.name) && name == path.Join(u.dir, u.name) { // package dwarf joins even an absolute name to its directory
+		name = u.name
+	}
+	return Position{File: strings.TrimPrefix(name, u.dir+"/"), Dir: u.dir, Line: line}
 }
 
 func (t *LineTable) readUnit(data *dwarf.Data, entry *dwarf.Entry) (unit compileUnit, err error) {
+	unit.name, _ = entry.Val(dwarf.AttrName).(string)
 	unit.dir, _ = entry.Val(dwarf.AttrCompDir).(string)
 	lines, err := data.LineReader(entry)
 	if err != nil || lines == nil {

@@ -81,13 +81,14 @@ function profiles(profile, linesByKernel, kernels, labelOf) {
   }), profile.more > 0 && note(`${profile.more} more rows are in ${profile.file}.`)];
 }
 
-/** Draws the waves of the traced CU, for one dispatch at a time. */
-function waveTimelines(all) {
+/** Draws the waves of the traced CU, for one dispatch at a time: at first, one of the kernel that takes longest. */
+function waveTimelines(all, longest) {
   if (!all?.length) return null;
   report.states.forEach(([, label], i) => (sliceColors[label] = palette[i]));
-  const holder = el("div", {}, timeline(all[0]));
+  const first = Math.max(all.findIndex((t) => t.label.endsWith(`: ${longest}`)), 0);
+  const holder = el("div", {}, timeline(all[first]));
   return [
-    select("Dispatch", all.map((t) => t.label), 0, (i) => holder.replaceChildren(timeline(all[i]))), holder,
+    select("Dispatch", all.map((t) => t.label), first, (i) => holder.replaceChildren(timeline(all[i]))), holder,
     note("A row is a wave slot, and time runs from the first wave's start. A wait is named after the instruction that caused it. wave_trace.json has every dispatch, for Perfetto."),
   ];
 }

@@ -111,7 +111,7 @@ section("Kernels", kernelTable(), needsRoofline && figures(roofline(timed, kerne
 section("Extensions", extensionCounters.rows.length > 0 && extensionCounters.draw());
 section("Instructions", profile.rows.length ? profiles(profile, linesByKernel, analysis.rows, kernelLabel)
   : timed.length > 0 && note("Run with --profile to see cycles and stalls beside each instruction."));
-section("Waves of one CU", waveTimelines(report.waves));
+section("Waves of one CU", waveTimelines(report.waves, timed[0]?.get("Kernel_Name")));
 section("Preemptions", preemptions.rows.length > 0 && preemptions.draw());
 section("Results", !isSweep && figures(explorer(results, resultDimensions, [])), results.rows.length > 0 && results.draw());
 section("Machine", machine.rows.length > 0 && el("details", {}, el("summary", {}, "Every value"), machine.draw()));
