@@ -103,7 +103,7 @@ func (r *racer) meet(s *slot, granule uint64, wrote bool) {
 
 func (r *racer) overlap(s *slot, granule uint64, wrote bool) {
 	if s.who != r.last {
-		if why := r.whyUnordered(s, wrote); why != "" && !(wrote && r.repeats(s, granule)) {
+		if why := r.whyUnordered(s, wrote); why != "" && (!wrote || !r.repeats(s, granule)) {
 			r.last = s.who
 			r.reportRace(s, offsetOf(granule, s.dwords&r.own.dwords, s.within&r.own.within), wrote, why)
 		}
