@@ -23,7 +23,6 @@ type setup struct {
 }
 
 var (
-	timing     = setup{}
 	functional = setup{Options: machine.Options{Functional: true}}
 	sampled    = setup{Options: machine.Options{Sampled: true}, sampler: sampling.DefaultLimits}
 )

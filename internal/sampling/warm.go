@@ -161,9 +161,10 @@ func latestOf(work [][]usedRegion, most uint64) (l latest) {
 }
 
 func (l latest) sweep(touch toucher) {
+	share := l.share
 	for _, used := range l.work {
-		sweep(used, l.share, touch)
-		l.share = 1
+		sweep(used, share, touch)
+		share = 1
 	}
 }
 
