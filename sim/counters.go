@@ -72,6 +72,7 @@ const (
 	AddressCycles
 	MissLineCycles
 	LDSCycles
+	LDSPairCycles
 	CodeFills
 	Atomics
 	AtomicCycles
@@ -195,6 +196,7 @@ var counterInfos = [ExtensionCounters]CounterInfo{
 	AddressCycles:  {Unit: inCycles, Timed: true, Meaning: "the time that L1's address units were busy"},
 	MissLineCycles: {Unit: inCycles, Timed: true, Meaning: "the time that places in L1's queues of misses were taken, summed over places"},
 	LDSCycles:      {Unit: inCycles, Timed: true, Meaning: "the time that LDS banks were busy, conflicts included"},
+	LDSPairCycles:  {Unit: inCycles, Timed: true, Meaning: "the same again in WGP mode, where an access holds both CUs' banks"},
 	CodeFills:      {Unit: inLines, Timed: true, Meaning: "misses in the instruction caches"},
 	Atomics:        {Unit: inInstructions, Timed: true, Meaning: "vector atomics on the GPU's own memory"},
 	AtomicCycles:   {Unit: inCycles, Timed: true, Meaning: "the time that those took beyond their CU"},

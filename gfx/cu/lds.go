@@ -32,6 +32,9 @@ func (c *cluster) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 		inBanks, conflicts := c.ldsBanks.cycles(a, waveSize)
 		c.tally(w).count[sim.LDSConflictCycles] += uint64(conflicts)
 		c.tally(w).count[sim.LDSCycles] += uint64(inBanks)
+		if w.wgpMode {
+			c.tally(w).count[sim.LDSPairCycles] += uint64(inBanks)
+		}
 		owner := c.ldsOwner(s, w)
 		start := max(now, owner.ldsFree)
 		owner.ldsFree = start + sim.Cycles(inBanks)

@@ -161,7 +161,7 @@ func (k *Kernel) resourceFinding(r *resource) (f finding, ofGPU float64) {
 		if r.key == addressKey { // no width speeds up the lookups of scattered lines
 			f.key = "gpu.cus"
 		}
-	case r.cause == causeLDS && r.extent == inEachCU && a.of(sim.LDSConflictCycles) >= muchOfLDS*busy:
+	case r.cause == causeLDS && r.extent == inEachCU && a.of(sim.LDSConflictCycles) >= muchOfLDS*a.of(sim.LDSCycles):
 		f.cause = "bank-conflicts"
 		f.words = fmt.Sprintf("bound by LDS bank conflicts, which take %.0f%% of the time; in all, %s", a.ofTime(a.of(sim.LDSConflictCycles)/used), load)
 		f.weigh = func(in *instruction) float64 { return in.of(sim.LDSConflictCycles) }

@@ -28,6 +28,7 @@ func TestFindingsFollowTheirFormulas(t *testing.T) {
 		{counts{sim.Waves: 4, sim.VALUCycles: 3600}, "vector-alu small-grid", "busy 90% of the time where it runs"},
 		{counts{sim.DRAMTime: 4 * 850 * cycle, sim.L3Time: 8 * 800 * cycle, sim.VALUCycles: 12000}, "dram l3", "device memory is busy 85%"},
 		{counts{sim.MFMACycles: 32000, sim.LDSCycles: 4000, sim.LDSConflictCycles: 3400}, "matrix bank-conflicts", "the matrix units are busy 80%"},
+		{counts{sim.LDSCycles: 4500, sim.LDSPairCycles: 4500}, "lds", "its banks are busy 90%"},
 		{counts{sim.PreemptedCycles: 240000}, "preempted", "waves spend 75% of their time off the GPU"},
 		{counts{sim.RetryCycles: 40000, sim.DispatchCycles: 0}, "page-faults occupancy", "waiting for pages to move"},
 		{counts{sim.MemoryWaitCycles: 0, sim.FetchWaitCycles: 60000, sim.CodeFills: 500}, "cold", "75% of their time waiting on instruction fetch"},

@@ -70,7 +70,7 @@ var resources = []resource{
 	{causeVectorALU, "gpu.alu", inEachSIMD, spent(sim.VALUCycles), computeBound, "the vector ALUs are", nil},
 	{"matrix", "gpu.matrix", inEachSIMD, spent(sim.MFMACycles), computeBound, "the matrix units are", nil},
 	{"scalar-alu", "gpu.cus", inEachSIMD, (*activity).scalarCycles, computeBound, "the scalar units are", nil},
-	{causeLDS, "gpu.lds.banks", inEachCU, spent(sim.LDSCycles), "bound by LDS", "its banks are", nil},
+	{causeLDS, "gpu.lds.banks", inEachCU, (*activity).ldsBankCycles, "bound by LDS", "its banks are", nil},
 	{causeLDS, "gpu.lds.port", inEachSIMD, (*activity).ldsPortCycles, "bound by LDS", "its ports to the SIMDs are", nil},
 	{causeL1, addressKey, inEachCU, spent(sim.AddressCycles), bandwidthBound, "L1's address units are", nil},
 	{causeL1, "gpu.l1.fill_width", inEachCU, (*activity).fillCycles, bandwidthBound, "the paths that fill L1 are", nil},
@@ -100,6 +100,8 @@ func (a *activity) atRate(bytes sim.Counter, rate sim.Rate) float64 {
 func (a *activity) scalarCycles() float64 {
 	return (a.of(sim.InstsSALU) + a.of(sim.InstsSMEM)) * float64(a.hardware.IssuePeriod)
 }
+
+func (a *activity) ldsBankCycles() float64 { return a.of(sim.LDSCycles) + a.of(sim.LDSPairCycles) }
 
 func (a *activity) ldsPortCycles() float64 { return a.of(sim.LDSBytes) / float64(a.hardware.LDSPort) }
 
