@@ -256,18 +256,16 @@ func (c *commands) dispatchDirect(p pm4.Packet) error {
 	const (
 		inWorkItems = 1 << 5
 		wave32      = 1 << 15
-		scratchOn   = 1
-		ldsGranule  = 512
 	)
 	j, q, r := c.job, c.job.queue, &c.job.queue.registers
 	rsrc2 := pm4.Packet(r.from(pm4.PgmRsrc2))
-	if rsrc2[0]&scratchOn != 0 || [3]uint32(r.from(pm4.StartX)) != [3]uint32{} {
-		return fmt.Errorf("%w: scratch, and a grid that does not start at 0, are modelled only in AQL", ErrBadPacket)
+	if [3]uint32(r.from(pm4.StartX)) != [3]uint32{} {
+		return fmt.Errorf("%w: a grid that does not start at 0 is not modelled", ErrBadPacket)
 	}
 	q.cp.Warn(sim.WarnNotModelled, "kernels were dispatched in PM4; each runs to its end before the next packet starts, though hardware would overlap them")
 	packet := &j.packet
 	packet.Type, packet.Acquire, packet.Release = aql.KernelDispatch, memory.ScopeNone, memory.ScopeNone
-	packet.LDS = rsrc2.Bits(0, 23, 15) * ldsGranule
+	packet.LDS = rsrc2.Bits(0, 23, 15) * uint32(ldsGranule(q.cp.gpu.Target.Features()))
 	packet.Descriptor = (memory.VAddr(r.from(pm4.PgmLo)[0]) | memory.VAddr(uint8(r.from(pm4.PgmHi)[0]))<<32) << 8
 	for i := range packet.Grid {
 		packet.Workgroup[i] = uint16(r.from(pm4.NumThreadX)[i])
@@ -288,6 +286,24 @@ func (c *commands) dispatchDirect(p pm4.Packet) error {
 		return err
 	}
 	copy(j.abi.user[:], r.from(pm4.UserData))
+	return nil
+}
+
+// scratchFromRegisters gives a launch the scratch that COMPUTE_TMPRING_SIZE describes.
+func (j *job) scratchFromRegisters() error {
+	const baseShift, smallGranule = 8, 256
+	q, a, gpu := j.queue, &j.abi, j.queue.cp.gpu
+	has, ring, base := gpu.Target.Features(), pm4.Packet(q.registers.from(pm4.TmpringSize)), q.registers.from(pm4.ScratchBase)
+	waves, granule := int(ring.Bits(0, 11, 0)), scratchGranule
+	if has.WGP && has.Scratch.Architected { // from gfx11 on, it counts the waves of an engine
+		waves, granule = waves*gpu.Layout.Engines, smallGranule
+	}
+	a.scratchBytes = sim.Bytes(ring.Bits(0, 29, 12)) * granule
+	a.scratchBase = (memory.VAddr(base[0]) | memory.VAddr(uint8(base[1]))<<32) << baseShift
+	j.record.Scratch = a.scratchBytes / sim.Bytes(j.kernel.WaveSize())
+	if j.maxGroups = waves / len(j.shapes[0].waves); j.maxGroups == 0 {
+		return fmt.Errorf("%w: COMPUTE_TMPRING_SIZE has scratch for %d waves, and a workgroup has %d", ErrNoRoom, waves, len(j.shapes[0].waves))
+	}
 	return nil
 }
 

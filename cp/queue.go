@@ -121,7 +121,7 @@ func (pr *process) NewQueue(o firmware.QueueOptions) (firmware.Queue, error) {
 	q.checked = p.Checker.NewQueue(p.agent)
 	q.client, q.onInterrupt = o.Client, pr.onInterrupt
 	if o.Client != nil {
-		q.onInterrupt = o.Client.OnInterrupt
+		q.onInterrupt, o.Client.Saved = o.Client.OnInterrupt, q.savedOn
 	}
 	for i := range q.watches {
 		q.watches[i].Wake = q.wake

@@ -24,6 +24,9 @@ const (
 func (j *job) provideScratch(resident int) error {
 	q, a := j.queue, &j.abi
 	j.maxGroups, a.scratchBase = math.MaxInt, 0
+	if j.vendor != nil && j.kernel.PrivateSegment {
+		return j.scratchFromRegisters()
+	}
 	a.scratchBytes = (sim.Bytes(j.packet.Scratch) * sim.Bytes(j.kernel.WaveSize())).RoundUp(scratchGranule)
 	if a.scratchBytes == 0 || resident == 0 {
 		return nil

@@ -26,6 +26,7 @@ type functional struct {
 	stopping bool // some workgroup in the queue is
 	arrived  int  // workgroups, since the last turn
 	batch    batch
+	idle     idling
 }
 
 func newFunctional(a *Array) *functional {
@@ -36,6 +37,11 @@ func newFunctional(a *Array) *functional {
 }
 
 func (f *functional) add(g *Workgroup) {
+	f.endNap()
+	f.enqueue(g)
+}
+
+func (f *functional) enqueue(g *Workgroup) {
 	if f.head > len(f.queue)/2 {
 		f.queue = f.queue[:copy(f.queue, f.queue[f.head:])]
 		f.head = 0
@@ -50,6 +56,7 @@ func (f *functional) add(g *Workgroup) {
 func (f *functional) stop(g *Workgroup) {
 	g.stopping = true
 	f.stopping = true
+	f.endNap()
 	g.wake()
 }
 
@@ -71,8 +78,9 @@ func (f *functional) fire() {
 	var issued int
 	var slept sim.Cycles
 	done := func(_ int, g *Workgroup, r turnResult) {
+		f.idle.note(g, r)
 		if r.runnable {
-			f.add(g)
+			f.enqueue(g)
 		}
 		issued += r.issued
 		slept += r.slept
@@ -95,7 +103,7 @@ func (f *functional) fire() {
 		f.event.Cancel()
 		return
 	}
-	elapsed := 1 + (sim.Cycles(issued)+slept)/sim.Cycles(resident)
+	elapsed := 1 + (sim.Cycles(issued)+slept)/sim.Cycles(resident) + f.idle.next(resident)
 	f.event.After(f.array.parameters.clock.Time(elapsed))
 }
 
@@ -282,7 +290,7 @@ func (w *wave) interpret(limit int, t *tally, site *hookSite) (issued int, sleep
 		switch {
 		case op.Kind == shader.Sleep:
 			return issued, sim.Cycles(op.Imm)
-		case !goesOn, jumped && issued >= limit:
+		case !goesOn, jumped && issued >= limit, w.polls(op):
 			return issued, 0
 		}
 		blockMayBegin = jumped || !op.FitsBlock()

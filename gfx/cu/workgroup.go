@@ -100,6 +100,7 @@ type progress struct {
 	arrived         int  // those of them that have signalled the barrier
 	// released is when the last barrier let its waves go. One that signalled it, and waits later, still waits for that.
 	released sim.Cycles
+	polling
 }
 
 // Reserve takes slots, registers and LDS for a workgroup, or returns nil if they are not free.

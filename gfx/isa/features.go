@@ -191,6 +191,9 @@ type Features struct {
 		WideWindows bool
 	}
 
+	// Blocks is the versions that Linux's amdgpu reports from gfx900 on, as GC, SDMA0 and NBIF.
+	Blocks struct{ Graphics, SDMA, Bus [3]int }
+
 	// Runtime is what ROCm does with the target.
 	Runtime struct {
 		XNACK, SRAMECC    bool // its target id has these settings
@@ -269,6 +272,7 @@ func gfx803Features() Features {
 
 func gfx900Features() Features {
 	f := gfx803Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{9, 0, 1}, [3]int{4, 0, 0}, [3]int{6, 1, 0}
 	f.WaitStates.M0 = 1
 	f.RealTimeMHz = 27 // for gfx900, gfx906 and gfx1030, as LLVM's C library for GPUs has it
 	f.Memory.LosesAtomics = true
@@ -295,6 +299,7 @@ func gfx900Features() Features {
 
 func gfx906Features() Features {
 	f := gfx900Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{9, 4, 0}, [3]int{4, 2, 0}, [3]int{7, 4, 0}
 	f.RealTimeMHz = 25
 	f.SDMA.Align = 4
 	f.Runtime.SRAMECC = true
@@ -303,6 +308,7 @@ func gfx906Features() Features {
 
 func gfx908Features() Features {
 	f := gfx906Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{9, 4, 1}, [3]int{4, 2, 2}, [3]int{7, 4, 1}
 	f.Registers.AGPRs = true
 	f.Matrix.RowCycles = 2
 	f.Matrix.NarrowCycles = 32
@@ -313,6 +319,7 @@ func gfx908Features() Features {
 
 func gfx90aFeatures() Features {
 	f := gfx908Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{9, 4, 2}, [3]int{4, 4, 0}, [3]int{7, 4, 4}
 	f.Registers.Unified = true
 	f.Launch.PackedWorkItemIDs = true
 	f.ALU.FlushesProducts = true
@@ -324,6 +331,7 @@ func gfx90aFeatures() Features {
 
 func gfx942Features() Features {
 	f := gfx90aFeatures()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{9, 4, 3}, [3]int{4, 4, 2}, [3]int{7, 9, 0}
 	f.WaitStates.StoreData, f.WaitStates.Forwarding = 2, true
 	f.Registers.XCC = true
 	f.Launch.WaveID = true
@@ -344,6 +352,7 @@ func gfx942Features() Features {
 
 func gfx950Features() Features {
 	f := gfx942Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{9, 5, 0}, [3]int{4, 4, 4}, [3]int{7, 9, 0}
 	f.WaitStates.LateXDL = true
 	f.OldestClang = 20
 	f.ALU.OCPFloats = true
@@ -359,6 +368,7 @@ func gfx950Features() Features {
 
 func gfx1030Features() Features {
 	f := gfx906Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{10, 3, 0}, [3]int{5, 2, 0}, [3]int{3, 3, 0}
 	f.Wave32, f.WGP = true, true
 	f.RealTimeMHz = 100
 	f.Registers.SGPRs, f.Registers.SGPRBlock = 106, 0
@@ -384,6 +394,7 @@ func gfx1030Features() Features {
 
 func gfx1100Features() Features {
 	f := gfx1030Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{11, 0, 0}, [3]int{6, 0, 0}, [3]int{4, 3, 0}
 	f.Launch.PackedWorkItemIDs, f.Launch.StaleSGPRs = true, true
 	f.Scratch.Architected = true
 	f.Matrix.OnVALU, f.Matrix.RepeatsFactors = true, true
@@ -399,6 +410,7 @@ func gfx1100Features() Features {
 // gfx1201 differs from gfx1200 only in its size.
 func gfx1200Features() Features {
 	f := gfx1100Features()
+	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{12, 0, 0}, [3]int{7, 0, 0}, [3]int{6, 3, 1}
 	f.OldestClang = 19
 	f.Registers.MemoryBases = false
 	f.Registers.ShaderCycleBits = 64

@@ -47,7 +47,7 @@ var ioctls = map[uint8]ioctl{
 	0x18: {"MAP_MEMORY_TO_GPU", takes((*Device).mapMemory)},
 	0x19: {"UNMAP_MEMORY_FROM_GPU", takes((*Device).unmapMemory)},
 	0x1a: {"SET_CU_MASK", takes((*Device).setCUMask)},
-	0x1b: {name: "GET_QUEUE_WAVE_STATE"},
+	0x1b: {"GET_QUEUE_WAVE_STATE", takes((*Device).getWaveState)},
 	0x1c: {name: "GET_DMABUF_INFO"},
 	0x1d: {name: "IMPORT_DMABUF"},
 	0x1e: {"ALLOC_QUEUE_GWS", takes((*Device).allocateGWS)},

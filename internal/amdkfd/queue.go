@@ -35,6 +35,8 @@ type queue struct {
 	control  memory.VAddr // an amd_queue_t, or the read pointer of another type of queue
 	priority driver.Priority
 	inactive bool // its percentage is 0
+	client   firmware.Client
+	area     saveArea
 
 	doorbell []byte
 	// rung is the doorbell's last value: an index for AQL, DWs for PM4, and bytes for SDMA.
@@ -53,6 +55,8 @@ type createQueueArgs struct {
 	ringSize                        uint32
 	gpu                             gpuID
 	kind, percentage, priority, id  uint32
+	_                               [3]uint64 // the buffer for the ends of kernels, and the address of the save area
+	area                            saveArea
 }
 
 func checkShare(percentage, priority uint32) error {
@@ -78,7 +82,7 @@ func (d *Device) createQueue(args *createQueueArgs) error {
 	}
 	q := &queue{
 		kind: args.kind, gpu: gpu, ring: args.ring, ringSize: sim.Bytes(args.ringSize), control: args.readPointer,
-		priority: driver.Priority(args.priority),
+		priority: driver.Priority(args.priority), client: d.client, area: args.area,
 	}
 	if err := d.start(q); err != nil {
 		return err
@@ -93,8 +97,7 @@ func (d *Device) createQueue(args *createQueueArgs) error {
 
 // start makes the driver's queue.
 func (d *Device) start(q *queue) (err error) {
-	client := d.client
-	args := driver.QueueArgs{GPU: q.gpu, Ring: q.ring, RingSize: q.ringSize, Control: q.control, Priority: q.priority, Client: &client}
+	args := driver.QueueArgs{GPU: q.gpu, Ring: q.ring, RingSize: q.ringSize, Control: q.control, Priority: q.priority, Client: &q.client}
 	switch q.kind {
 	case aqlQueue:
 		q.control -= aql.QueueReadIndex
@@ -107,7 +110,7 @@ func (d *Device) start(q *queue) (err error) {
 			return unix.ENOMEM
 		}
 		args.SDMA, args.Engine = true, q.engine
-		client.OnMark = func(_ sim.Bytes, span sim.Span) { d.copied(q, span) }
+		q.client.OnMark = func(_ sim.Bytes, span sim.Span) { d.copied(q, span) }
 	default:
 		return unix.EINVAL
 	}

@@ -48,6 +48,7 @@ func (d *Device) WriteSysfs(root string) (err error) {
 	d.describeHost(t)
 	for gpu := range d.config.GPUs {
 		d.describeGPU(t, gpu)
+		d.describeBlocks(t, gpu)
 	}
 	for name, text := range t {
 		path := filepath.Join(root, name)
@@ -144,6 +145,17 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		}
 	}
 	t.addNode(agent, idOf(gpu), own, bank, caches, links)
+}
+
+// describeBlocks gives the versions of a GPU's blocks, by which a client that writes its own packets chooses their format.
+func (d *Device) describeBlocks(t tree, gpu int) {
+	const graphics, sdma, bus = 11, 42, 108 // their hardware ids
+	versions := &d.config.GPU.Target.Features().Blocks
+	for id, version := range map[int][3]int{graphics: versions.Graphics, sdma: versions.SDMA, bus: versions.Bus} {
+		for i, part := range []string{"major", "minor", "revision"} {
+			t[fmt.Sprintf("sys/class/drm/renderD%d/device/ip_discovery/die/0/%d/0/%s", FirstRenderNode+gpu, id, part)] = fmt.Sprintln(version[i])
+		}
+	}
 }
 
 func (d *Device) describeLink(from, to sim.Agent) properties {

@@ -93,6 +93,14 @@ type Client struct {
 	OnFault func(error)
 	// OnMark receives the end of what was traced in an SDMA queue.
 	OnMark func(position sim.Bytes, span sim.Span)
+	// Saved is set by the processor. It returns what an XCD has saved of the queue's waves.
+	Saved func(xcd int) SavedContext
+}
+
+// SavedContext is a control stack, from its top, and the state of its waves, both in the hardware's format.
+type SavedContext struct {
+	Stack []uint32
+	Waves []byte
 }
 
 // Unnamed is what records call a client's kernel whose code object is unknown. Its address would differ from run to run.

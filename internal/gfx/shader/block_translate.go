@@ -38,6 +38,10 @@ func (b *binder) keepParts() {
 		if p.mem == nil || b.in.Format == isa.DS { // global wave sync repeats itself
 			return
 		}
+		if p.mem.scalar && p.mem.kind == Load && p.mem.scope != memory.ScopeNone {
+			b.op.polls = true
+			return
+		}
 	case Branch:
 		label, direct := b.in.BranchTarget(uint64(b.op.Addr))
 		p.handler = lanes.HandlerOf(b.in.Op.Semantic).Address

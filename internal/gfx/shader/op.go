@@ -27,6 +27,7 @@ type Op struct {
 	Row Row
 	// Carry is how many low bits of the address change from here to Next: it tells whether they share a cache line.
 	Carry uint8
+	polls bool
 	// FLOPs counts the floating-point additions, multiplications and transcendentals of all the wave's lanes.
 	FLOPs uint32
 	// Ahead is the vector registers that a wave uses from here until it is likely to pause.
@@ -34,6 +35,9 @@ type Op struct {
 
 	parts *opParts // nil if it cannot be in a block
 }
+
+// Polls reports whether it is a scalar load that passes the cache by, as a wait for a word to change does.
+func (op *Op) Polls() bool { return op.polls }
 
 // Kind says how a compute unit treats an instruction.
 type Kind uint8

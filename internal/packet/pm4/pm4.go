@@ -97,8 +97,10 @@ const (
 	NumThreadX    = 0x207
 	PgmLo         = 0x20c
 	PgmHi         = 0x20d
+	ScratchBase   = 0x210
 	PgmRsrc1      = 0x212
 	PgmRsrc2      = 0x213
+	TmpringSize   = 0x218
 	PgmRsrc3      = 0x228 // on RDNA
 	PgmRsrc3CDNA  = 0x22d
 	UserData      = 0x240
