@@ -46,6 +46,8 @@ func (q *queue) diagnose() string {
 		what := "a barrier packet"
 		if kind, _ := aql.Header(q.slotBytes(q.next)); kind == aql.Invalid {
 			what = "a packet whose header is still INVALID"
+		} else if kind == aql.VendorSpecific {
+			what = "a vendor packet, or PM4"
 		} else if kind == aql.KernelDispatch {
 			what = "kernel " + cmp.Or(q.profiler.Name(q.next), "of unknown name")
 		}

@@ -99,7 +99,7 @@ type queue struct {
 func (pr *process) NewQueue(o firmware.QueueOptions) (firmware.Queue, error) {
 	p := pr.cp
 	packets := uint64(o.RingSize / aql.PacketSize)
-	if packets < aql.MinPackets || packets > aql.MaxPackets || bits.OnesCount64(uint64(o.RingSize)) != 1 {
+	if packets < aql.MinPackets || packets > aql.MaxPackets && o.Client == nil || bits.OnesCount64(uint64(o.RingSize)) != 1 {
 		return nil, fmt.Errorf("a queue holds a power of two of packets from %d to %d, not %d", aql.MinPackets, aql.MaxPackets, packets)
 	}
 	if len(pr.queues) == maxQueues {
@@ -255,6 +255,9 @@ func (q *queue) retire() {
 		aql.Invalidate(q.slotBytes(q.read))
 	}
 	le.PutUint64(q.field(aql.QueueReadIndex), q.read)
+	if q.client != nil {
+		copy(q.client.ReadIndex, q.field(aql.QueueReadIndex))
+	}
 	if q.client != nil && q.read == q.next && q.next < q.write { // it may be waiting to ask for scratch
 		q.step.By(q.cp.Now())
 	}

@@ -103,6 +103,8 @@ func (e *Engine) step() sim.Time {
 			if !e.issue(now) {
 				return landing
 			}
+		case e.move.next != nil:
+			e.move = *e.move.next
 		default:
 			e.end(q)
 		}

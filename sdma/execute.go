@@ -21,7 +21,12 @@ func (e *Engine) copyLinear(q *Queue, p sdmapkt.Packet) error {
 	if p[2] != 0 {
 		return malformed("byte swapping (%#x) is not modelled", p[2])
 	}
-	e.start(q, move{src: pitched.Surface{Addr: p.Address(3)}, dst: pitched.Surface{Addr: p.Address(5)}, box: pitched.Line(n)})
+	m := move{src: pitched.Surface{Addr: p.Address(3)}, dst: pitched.Surface{Addr: p.Address(5)}, box: pitched.Line(n)}
+	if p[0]&sdmapkt.Broadcast != 0 {
+		e.Warn(sim.WarnNotModelled, "an SDMA copy has two destinations; it is timed as two copies, though hardware reads its source once")
+		m.next = &move{src: m.src, dst: pitched.Surface{Addr: p.Address(7)}, box: m.box}
+	}
+	e.start(q, m)
 	return nil
 }
 

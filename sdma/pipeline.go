@@ -17,6 +17,7 @@ type move struct {
 	box      pitched.Box
 	fill     bool
 	pattern  uint32
+	next     *move // of the same packet, or nil
 
 	x    sim.Bytes
 	y, z int

@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #include <poll.h>
 #include <semaphore.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -40,7 +41,37 @@ void gfxsim_catch_fatal_signals(void) {
     if (gfxsim_signal_is_default(fatal[i])) sigaction(fatal[i], &action, NULL);
 }
 
-__attribute__((constructor(101))) static void find_real_exit(void) { real_exit = REAL(_exit); }
+// A forked child has Go's handlers but not its threads, so it would ignore the signals that Go catches.
+// They are blocked until it has the default again, since its parent may send one at once.
+static void *go_handlers[NSIG];
+static __thread sigset_t mask_before_fork;
+
+void gfxsim_go_catches(int number) {
+  struct sigaction action;
+  if (!sigaction(number, NULL, &action)) go_handlers[number] = action.sa_handler;
+}
+
+static void before_fork(void) {
+  sigset_t caught;
+  sigemptyset(&caught);
+  for (int number = 1; number < NSIG; number++)
+    if (go_handlers[number]) sigaddset(&caught, number);
+  pthread_sigmask(SIG_BLOCK, &caught, &mask_before_fork);
+}
+
+static void after_fork(void) { pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL); }
+
+static void in_child(void) {
+  struct sigaction action;
+  for (int number = 1; number < NSIG; number++)
+    if (go_handlers[number] && !sigaction(number, NULL, &action) && action.sa_handler == go_handlers[number]) signal(number, SIG_DFL);
+  after_fork();
+}
+
+__attribute__((constructor(101))) static void prepare(void) {
+  real_exit = REAL(_exit);
+  pthread_atfork(before_fork, after_fork, in_child);
+}
 
 void _exit(int status) {
   if (status == 0 && gfxsim_has_go()) gfxsim_mark(TERMINATED); // as Python's workers end

@@ -188,6 +188,8 @@ func (*simulation) watch() { C.gfxsim_mark(C.WATCHING) }
 // expectCallback says that a thread may block until the GPU has had a function called.
 func (*simulation) expectCallback() { C.gfxsim_mark(C.CALLBACKS) }
 
+func goCatches(s syscall.Signal) { C.gfxsim_go_catches(C.int(s)) }
+
 func signalIsDefault(s syscall.Signal) bool { return C.gfxsim_signal_is_default(C.int(s)) != 0 }
 
 // linkedVersion is the major version of HIP that the program was built for, which decides enums and structs.

@@ -74,6 +74,7 @@ int gfxsim_links(const char *soname);
 typedef struct { const char *soname, *const *names; } gfxsim_import; // a part of each will do, and NULL ends the names
 int gfxsim_imports(gfxsim_import wanted);
 int gfxsim_signal_is_default(int number);
+void gfxsim_go_catches(int number);
 int gfxsim_has_go(void);
 void gfxsim_go_has_started(void);
 void gfxsim_await_death(void);

@@ -169,6 +169,7 @@ func (s *simulation) finish(interrupted bool) {
 func (s *simulation) catch(number syscall.Signal) {
 	caught := make(chan os.Signal, 1)
 	signal.Notify(caught, number)
+	goCatches(number)
 	go func() {
 		<-caught
 		s.interrupted.Store(true)

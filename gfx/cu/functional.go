@@ -37,7 +37,7 @@ func newFunctional(a *Array) *functional {
 }
 
 func (f *functional) add(g *Workgroup) {
-	f.endNap()
+	f.shortenNap(napWhileStarting)
 	f.enqueue(g)
 }
 
@@ -56,7 +56,7 @@ func (f *functional) enqueue(g *Workgroup) {
 func (f *functional) stop(g *Workgroup) {
 	g.stopping = true
 	f.stopping = true
-	f.endNap()
+	f.shortenNap(0)
 	g.wake()
 }
 

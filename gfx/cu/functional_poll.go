@@ -13,6 +13,8 @@ const (
 	// longestPollLoop is the instructions of a wave's turn, above which it is taken to do work as well.
 	longestPollLoop = 32
 	longestNap      = sim.Cycles(1 << 23)
+	// napWhileStarting lets a restore bring many workgroups back between rounds.
+	napWhileStarting = sim.Cycles(1 << 15)
 )
 
 // polling is what a workgroup last read past the scalar cache, and how often it has done so again in this turn.
@@ -43,14 +45,19 @@ type idling struct {
 }
 
 func (i *idling) note(g *Workgroup, r turnResult) {
-	if r.runnable && g.repeats >= g.running && r.issued <= longestPollLoop*g.running {
-		i.turns++
-	} else {
+	if !r.runnable {
 		*i = idling{}
+		return
 	}
-	if r.runnable {
-		g.repeats = 0
+	switch {
+	case r.issued > longestPollLoop*g.running:
+		*i = idling{}
+	case g.repeats < g.running: // it may be its first poll
+		i.turns = 0
+	default:
+		i.turns++
 	}
+	g.repeats = 0
 }
 
 // next returns how much longer to wait for the next turn.
@@ -62,10 +69,10 @@ func (i *idling) next(resident int) sim.Cycles {
 	return i.nap
 }
 
-// endNap brings the next turn forward, for a workgroup that is to start or stop.
-func (f *functional) endNap() {
+// shortenNap brings the next turn forward, for a workgroup that is to start or stop.
+func (f *functional) shortenNap(to sim.Cycles) {
 	if p := f.array.parameters; f.idle.nap > 0 {
-		f.event.By(f.array.Now() + p.clock.Time(p.InboundLatency))
+		f.idle.nap = min(f.idle.nap, to)
+		f.event.By(f.array.Now() + p.clock.Time(p.InboundLatency+f.idle.nap))
 	}
-	f.idle = idling{}
 }

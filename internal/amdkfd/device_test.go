@@ -37,18 +37,22 @@ const (
 type client struct {
 	*amdkfd.Device
 	t           *testing.T
+	node        *machine.Node
+	engine      *sim.Engine
 	own         []byte
 	unsupported []string
 	fault       error
 }
 
-func open(t *testing.T) *client {
-	config, err := machine.Load("mi210", "gpu.cus=8")
+func open(t *testing.T) *client { return openOn(t, machine.Options{}, "mi210", "gpu.cus=8") }
+
+func openOn(t *testing.T, o machine.Options, name string, settings ...string) *client {
+	config, err := machine.Load(name, settings...)
 	require.NoError(t, err)
-	node, err := machine.New(config, machine.Options{})
+	node, err := machine.New(config, o)
 	require.NoError(t, err)
 	t.Cleanup(node.Close)
-	c := &client{t: t}
+	c := &client{t: t, node: node, engine: node.Engine}
 	c.own, err = unix.Mmap(-1, 0, 2*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	require.NoError(t, err)
 	c.Device, err = amdkfd.Open(node, driver.New(node).Open(), amdkfd.Host{
@@ -93,6 +97,7 @@ func (c *client) do(number int, words ...uint64) []uint64 {
 func (c *client) mmap(offset uint64, size int) []byte {
 	data, err := unix.Mmap(c.Descriptor(), int64(offset), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	require.NoError(c.t, err)
+	c.t.Cleanup(func() { assert.NoError(c.t, unix.Munmap(data)) })
 	return data
 }
 
@@ -162,12 +167,13 @@ func TestAnEventResetsItselfButKeepsItsAge(t *testing.T) {
 	assert.EqualValues(t, 2, le.Uint64(c.own[list:]))
 }
 
+const ringAt, areaSize = 1 << 31, 1 << 20
+
 // pm4Queue returns a page of data, and a function that submits packets.
 func (c *client) pm4Queue(data uint64) ([]byte, func(dws ...uint32)) {
-	const ringAt = 1 << 31
 	_, ring := c.memory(ringAt, page)
 	_, bytes := c.memory(data, page)
-	offset := c.do(createQueue, ringAt, 0, data+64, 0, pair(page, gpu), pair(pm4, 100), 7)[3]
+	offset := c.do(createQueue, ringAt, 0, data+64, 0, pair(page, gpu), pair(pm4, 100), 7, 0, 0, 0, pair(areaSize, page))[3]
 	doorbell, written := c.mmap(offset, page), 0
 	return bytes, func(dws ...uint32) {
 		_, err := binary.Encode(ring[4*written:], le, dws)
@@ -210,4 +216,30 @@ func TestFaultsNameTheirPacketAndSetTheMemoryEvent(t *testing.T) {
 	submit(0xc0033700, 5<<8, 0x7008, 0, 42)
 	assert.EqualValues(t, complete, c.wait(id, 0))
 	assert.EqualValues(t, 0x7000, le.Uint64(c.own[list+16:]))
+}
+
+func TestAnAQLQueueNeedsNoMoreThanItsPointersAndMayBeLarge(t *testing.T) {
+	const aql, size, barrierAnd = 2, 16 << 20, 3
+	c := open(t)
+	_, ring := c.memory(ringAt, size)
+	_, pointers := c.memory(dataAt, page)
+	doorbell := c.mmap(c.do(createQueue, ringAt, dataAt+8, dataAt, 0, pair(size, gpu), pair(aql, 100), 7)[3], page)
+	ring[0] = barrierAnd
+	le.PutUint64(doorbell, 0)
+	require.NoError(t, c.WorkUntil(c.engine.Now()+20*sim.Microsecond))
+	assert.EqualValues(t, 1, le.Uint64(pointers))
+}
+
+func TestAnSDMACopyReachesBothItsDestinations(t *testing.T) {
+	const sdma = 1
+	c := open(t)
+	_, ring := c.memory(ringAt, page)
+	_, data := c.memory(dataAt, page)
+	doorbell := c.mmap(c.do(createQueue, ringAt, 0, dataAt+64, 0, pair(page, gpu), pair(sdma, 100), 7)[3], page)
+	copy(data, "abc")
+	size, err := binary.Encode(ring, le, []uint32{1<<27 | 1, 3 - 1, 0, dataAt, 0, dataAt + 4, 0, dataAt + 8, 0, 5, dataAt + 12, 0, '!'}) // and a fence
+	require.NoError(t, err)
+	le.PutUint64(doorbell, uint64(size))
+	require.NoError(t, c.WorkUntil(c.engine.Now()+50*sim.Microsecond))
+	assert.Equal(t, "abc\x00abc\x00abc\x00!", string(data[:13]))
 }

@@ -5,6 +5,7 @@ package amdkfd
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -151,7 +152,7 @@ func (d *Device) free(h *handle) error {
 		return unix.EINVAL
 	case o == d.events.page:
 		return unix.EPERM
-	case d.process.Free(o.region.Base) != nil:
+	case slices.ContainsFunc(d.queues, func(q *queue) bool { return q != nil && q.indexIn == o.region }), d.process.Free(o.region.Base) != nil:
 		return unix.EBUSY
 	}
 	delete(d.objects, *h)

@@ -3,6 +3,7 @@
 package amdkfd
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/firmware"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -44,6 +46,7 @@ type queue struct {
 
 	engine  int        // of an SDMA queue
 	copies  []sim.Copy // that it has yet to end
+	indexIn *vm.Region // holds the read index of an AQL queue that was lent its amd_queue_t
 	carrier *carrier   // of a PM4 queue
 }
 
@@ -85,6 +88,9 @@ func (d *Device) createQueue(args *createQueueArgs) error {
 		priority: driver.Priority(args.priority), client: d.client, area: args.area,
 	}
 	if err := d.start(q); err != nil {
+		if errors.Is(err, driver.ErrInvalid) { // an errno would not say why
+			d.component.Warn(sim.WarnFailedCall, "AMDKFD_IOC_CREATE_QUEUE failed: %v", err)
+		}
 		return err
 	}
 	offset := sim.Bytes(gpu)*doorbellPage + sim.Bytes(id)*doorbellSize
@@ -100,9 +106,7 @@ func (d *Device) start(q *queue) (err error) {
 	args := driver.QueueArgs{GPU: q.gpu, Ring: q.ring, RingSize: q.ringSize, Control: q.control, Priority: q.priority, Client: &q.client}
 	switch q.kind {
 	case aqlQueue:
-		q.control -= aql.QueueReadIndex
-		q.rung = math.MaxUint64
-		args.Control = q.control
+		return d.startAQL(q, args)
 	case pm4Queue:
 		return d.startCarrier(q, args)
 	case sdmaQueue, xgmiQueue:
@@ -116,6 +120,35 @@ func (d *Device) start(q *queue) (err error) {
 	}
 	q.id, err = d.process.CreateQueue(args)
 	return err
+}
+
+// startAQL finds the amd_queue_t around the read index. A client that has only the index is lent the rest.
+func (d *Device) startAQL(q *queue, args driver.QueueArgs) (err error) {
+	index := d.bytes(q.control, 8)
+	q.control -= aql.QueueReadIndex
+	q.rung = math.MaxUint64
+	if index != nil && d.bytes(q.control, aql.QueueSize) == nil {
+		if q.control, err = d.process.Allocate(aql.QueueSize, sim.Host); err != nil {
+			return err
+		}
+		q.client.ReadIndex, q.indexIn = index, d.process.Memory.Find(args.Control)
+	}
+	args.Control = q.control
+	if q.id, err = d.process.CreateQueue(args); err != nil {
+		return errors.Join(err, q.free(d.process))
+	}
+	return nil
+}
+
+// free returns the memory that the driver has allocated for a queue.
+func (q *queue) free(p *driver.Process) error {
+	switch {
+	case q.carrier != nil:
+		return q.carrier.free(p)
+	case q.indexIn != nil:
+		return p.Free(q.control)
+	}
+	return nil
 }
 
 // quietestEngine returns the first of a queue's type that has fewest queues, or -1 if there is none.
@@ -149,10 +182,10 @@ func (d *Device) destroyQueue(id *uint32) error {
 		return err
 	}
 	d.queues[*id] = nil
-	if err := d.process.DestroyQueue(q.id); err != nil || q.carrier == nil {
+	if err := d.process.DestroyQueue(q.id); err != nil {
 		return err
 	}
-	return q.carrier.free(d.process)
+	return q.free(d.process)
 }
 
 func (d *Device) updateQueue(args *struct {

@@ -93,6 +93,8 @@ type Client struct {
 	OnFault func(error)
 	// OnMark receives the end of what was traced in an SDMA queue.
 	OnMark func(position sim.Bytes, span sim.Span)
+	// ReadIndex, unless nil, gets a copy of the read index.
+	ReadIndex []byte
 	// Saved is set by the processor. It returns what an XCD has saved of the queue's waves.
 	Saved func(xcd int) SavedContext
 }

@@ -26,6 +26,7 @@ const (
 
 // Fields that both the encoder and the engine know.
 const (
+	Broadcast    = 1 << 27 // a linear copy has a second destination
 	PollMemory   = 1 << 31
 	PollForever  = 0xfff
 	HDPRegister  = 0x8000_0000
@@ -66,6 +67,8 @@ func (f Format) Length(p Packet) int {
 	switch {
 	case p.Opcode() == OpNOP:
 		n += int(p.Bits(0, 29, 16))
+	case p.Opcode() == OpCopy && p[0]&Broadcast != 0:
+		n += 2
 	case p.Opcode() == OpWrite && len(p) >= HeadDWs:
 		n += int(p.Bits(3, 19, 0) + f.Bias())
 	}

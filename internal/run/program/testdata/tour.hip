@@ -298,6 +298,10 @@ void forks() {
   int status;
   wait(&status);
   CHECK(WEXITSTATUS(status) == 7);
+  pid_t child = fork();
+  if (!child) alarm(20), pause(), _exit(0);
+  kill(child, SIGTERM), wait(&status);
+  CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
 }
 
 void launches() {
