@@ -66,7 +66,7 @@ func FuzzIoctl(f *testing.F) {
 			}
 			input = input[2+2*len(words):]
 			if _, err := c.Ioctl(request(number, len(words)), amdkfd.Pointer(c.put(arguments, words...))); err != nil {
-				require.ErrorIs(t, err, sim.ErrDeadlock)
+				require.ErrorIs(t, err, sim.ErrIdle)
 			}
 		}
 		require.Equal(t, pair(1, 14), c.do(0x01, 0)[0], "the version")
