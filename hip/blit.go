@@ -79,7 +79,7 @@ func (r *Runtime) fillBlit(s *Stream, dst staging.End, box pitched.Box, pattern 
 	if !s.device.strides(box) {
 		return boxBlit("blit_fill_box", dst, box, 0, pattern)
 	}
-	shape, items := r.stride(s, box.Width, 16, 512, dst)
+	shape, items := r.stride(s, box.Width, 16, 256, dst)
 	return blit{"blit_fill", shape, []any{Ptr(dst.Addr), box.Width, items, pattern}}
 }
 

@@ -22,8 +22,8 @@ COPY(blit_copy, unaligned_uint, 1024)
 // A pattern repeats every four bytes of the address.
 static uchar byte_at(global uchar *p, uint pattern) { return pattern >> ((ulong)p & 3) * 8; }
 
-kernel UP_TO(512) void blit_fill(global uchar *dst, ulong n, uint stride, uint pattern) {
-  uint id = GROUP(x) * 512 + ITEM(x);
+kernel UP_TO(256) void blit_fill(global uchar *dst, ulong n, uint stride, uint pattern) {
+  uint id = GROUP(x) * 256 + ITEM(x);
   ulong head = -(ulong)dst & 15;
   if (head > n) head = n;
   ulong whole = (n - head) / 16;

@@ -3,6 +3,7 @@ package program_test
 import (
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,15 +40,13 @@ func columns(t *testing.T, r result, table string, names ...string) (rows []stri
 	return rows
 }
 
-func kernelTime(t *testing.T, r result) (total int) {
+// kernelTime returns the nanoseconds of a run's nth kernel.
+func kernelTime(t *testing.T, r result, n int) int {
 	t.Helper()
-	for _, row := range columns(t, r, "kernel_trace.csv", "Start_Timestamp", "End_Timestamp") {
-		start, end, _ := strings.Cut(row, " ")
-		from, _ := strconv.Atoi(start)
-		to, _ := strconv.Atoi(end)
-		total += to - from
-	}
-	return total
+	var start, end int
+	_, err := fmt.Sscan(columns(t, r, "kernel_trace.csv", "Start_Timestamp", "End_Timestamp")[n], &start, &end)
+	require.NoError(t, err)
+	return end - start
 }
 
 // testAMDsRuntime runs programs on ROCr and AMD's HIP, from their packages.
@@ -106,20 +105,31 @@ func testBothHIPs(t *testing.T, run func(*testing.T, session.Settings, string) r
 			assert.Empty(t, theirs.run.NotReproducible)
 			packet := []string{"Kernel_Name", "Grid_Size_X", "Workgroup_Size_X", "LDS_Block_Size", "Scratch_Size", "VGPR_Count"}
 			assert.Equal(t, columns(t, ours, "kernel_trace.csv", packet...), columns(t, theirs, "kernel_trace.csv", packet...))
-			assert.InEpsilon(t, kernelTime(t, ours), kernelTime(t, theirs), 0.1)
-			for _, table := range []string{"kernel_trace.csv", "transfers.csv"} {
-				assert.Equal(t, columns(t, theirs, table, "Start_Timestamp", "End_Timestamp"), columns(t, again, table, "Start_Timestamp", "End_Timestamp"))
+			const repeated = 2 // a first launch finds its code in other caches
+			assert.InEpsilon(t, kernelTime(t, ours, repeated), kernelTime(t, theirs, repeated), 0.03)
+			for _, table := range []string{"kernel_trace.csv", "transfers.csv", "counter_collection.csv"} {
+				first, err := os.ReadFile(filepath.Join(theirs.Dir, table))
+				require.NoError(t, err)
+				second, err := os.ReadFile(filepath.Join(again.Dir, table))
+				require.NoError(t, err)
+				assert.Equal(t, string(first), string(second))
 			}
 		})
 	}
-	t.Run("pageable memory moves in the same pieces", func(t *testing.T) {
-		pieces := func(hip string) []string {
-			rows := columns(t, run(t, session.Settings{HIP: hip}, "copies"), "transfers.csv", "Source_Agent_Id", "Destination_Agent_Id", "Bytes")
-			return slices.DeleteFunc(rows, func(row string) bool { return strings.HasPrefix(row, "Agent 0 Agent 0") })
+	t.Run("memory moves in the same pieces, and is filled by the same grids", func(t *testing.T) {
+		work := func(hip string) (pieces, grids []string) {
+			r := run(t, session.Settings{HIP: hip, Mode: session.Functional}, "copies")
+			require.Equal(t, "ok\n", r.stdout, r.stderr)
+			pieces = columns(t, r, "transfers.csv", "Source_Agent_Id", "Destination_Agent_Id", "Bytes")
+			return slices.DeleteFunc(pieces, func(row string) bool { return strings.HasPrefix(row, "Agent 0 Agent 0") }),
+				columns(t, r, "kernel_trace.csv", "Grid_Size_X", "Workgroup_Size_X")
 		}
-		theirs := pieces(session.System)
-		assert.Len(t, theirs, 12)
-		assert.Equal(t, theirs, pieces(session.Builtin))
+		theirPieces, theirGrids := work(session.System)
+		ourPieces, ourGrids := work(session.Builtin)
+		assert.Len(t, theirPieces, 18)
+		assert.Len(t, theirGrids, 6)
+		assert.Equal(t, theirPieces, ourPieces)
+		assert.Equal(t, theirGrids, ourGrids)
 	})
 	t.Run("a fault reaches the runtime", func(t *testing.T) {
 		r := run(t, session.Settings{HIP: session.System}, "fault")

@@ -48,8 +48,12 @@ void work() {
 void copies() {
   for (size_t bytes : {64, 8 << 10, 64 << 10, 512 << 10, 2 << 20, 6 << 20}) {
     std::vector<char> in(bytes, 3), out(bytes);
-    char *x;
+    char *x, *pinned;
     OK(hipMalloc(&x, bytes));
+    OK(hipHostMalloc(&pinned, bytes));
+    OK(hipMemset(x, 1, bytes));
+    OK(hipMemcpy(pinned, x, bytes, hipMemcpyDeviceToHost));
+    CHECK(pinned[0] == 1 && pinned[bytes - 1] == 1);
     OK(hipMemcpy(x, in.data(), bytes, hipMemcpyHostToDevice));
     OK(hipMemcpy(out.data(), x, bytes, hipMemcpyDeviceToHost));
     CHECK(in == out);
