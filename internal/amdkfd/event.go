@@ -65,7 +65,7 @@ type wait struct {
 
 type createEventArgs struct {
 	page                                     uint64 // a handle on the way in, and an offset to map on the way out
-	trigger, kind, autoReset, node, id, slot uint32
+	trigger, kind, autoReset, _, id, slot uint32
 }
 
 func (d *Device) createEvent(args *createEventArgs) error {

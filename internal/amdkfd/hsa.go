@@ -43,7 +43,6 @@ func (d *Device) AwaitSignal(w SignalWait) error {
 // Submitting precedes a store to the doorbell of an amd_queue_t. It returns what the thread spends after that.
 func (d *Device) Submitting(control Pointer, index uint64) (after sim.Time, err error) {
 	costs := &d.config.Runtime
-	d.warnOfHostTime()
 	for _, q := range d.queues {
 		if q == nil || q.kind != aqlQueue || q.control != memory.VAddr(control) {
 			continue
@@ -58,14 +57,13 @@ func (d *Device) Submitting(control Pointer, index uint64) (after sim.Time, err 
 
 // Copying precedes an asynchronous copy.
 func (d *Device) Copying() error {
-	d.warnOfHostTime()
 	return d.spend(d.config.Host.Call + d.config.Host.CopyCall + d.config.Runtime.Copy.Submit)
 }
 
 func (d *Device) warnOfHostTime() {
 	if !d.warned {
 		d.warned = true
-		d.component.Warn(sim.WarnNotModelled, "AMD's runtime is charged for submissions, allocations and wake-ups only. "+
+		d.component.Warn(sim.WarnNotModelled, "a runtime on /dev/kfd is charged only for ioctls, wake-ups and what it submits through ROCr. "+
 			"What it copies with the CPU, such as pageable memory, takes no time and has no row, and its calls are not traced")
 	}
 }

@@ -53,7 +53,7 @@ type queue struct {
 func (q *queue) isSDMA() bool { return q.kind == sdmaQueue || q.kind == xgmiQueue }
 
 type createQueueArgs struct {
-	ring, writePointer, readPointer memory.VAddr
+	ring, _, readPointer memory.VAddr
 	doorbell                        sim.Bytes
 	ringSize                        uint32
 	gpu                             gpuID
@@ -263,6 +263,7 @@ func (d *Device) readDoorbell(q *queue) {
 	if value == q.rung || q.inactive && q.isSDMA() {
 		return
 	}
+	d.warnOfHostTime()
 	switch q.kind {
 	case pm4Queue:
 		d.carry(q, value)
