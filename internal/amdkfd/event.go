@@ -64,7 +64,7 @@ type wait struct {
 }
 
 type createEventArgs struct {
-	page                                     uint64 // a handle on the way in, and an offset to map on the way out
+	page                                  uint64 // a handle on the way in, and an offset to map on the way out
 	trigger, kind, autoReset, _, id, slot uint32
 }
 

@@ -53,13 +53,13 @@ type queue struct {
 func (q *queue) isSDMA() bool { return q.kind == sdmaQueue || q.kind == xgmiQueue }
 
 type createQueueArgs struct {
-	ring, _, readPointer memory.VAddr
-	doorbell                        sim.Bytes
-	ringSize                        uint32
-	gpu                             gpuID
-	kind, percentage, priority, id  uint32
-	_                               [3]uint64 // the buffer for the ends of kernels, and the address of the save area
-	area                            saveArea
+	ring, _, readPointer           memory.VAddr
+	doorbell                       sim.Bytes
+	ringSize                       uint32
+	gpu                            gpuID
+	kind, percentage, priority, id uint32
+	_                              [3]uint64 // the buffer for the ends of kernels, and the address of the save area
+	area                           saveArea
 }
 
 func checkShare(percentage, priority uint32) error {

@@ -88,7 +88,7 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 		if libraries == "" {
 			testenv.Need(t, errors.New("ROCM_LIBRARIES does not name the folder of AMD's libamdhip64.so.6"))
 		}
-		app, links := compile(t, "rocm.hip", "--offload-arch=gfx90a:xnack-,gfx942", "--no-offload-compress"), t.TempDir() // HIP 6.3 cannot read clang 22's compression
+		app, links := compile(t, "rocm.hip", "--offload-arch=gfx90a:xnack-,gfx942", "--no-offload-compress"), t.TempDir()      // HIP 6.3 cannot read clang 22's compression
 		require.NoError(t, os.Symlink(filepath.Join(libraries, "libamdhip64.so.6"), filepath.Join(links, "libamdhip64.so.5"))) // for Debian's headers
 		t.Setenv("LD_LIBRARY_PATH", links+":"+libraries)
 		t.Setenv("GFXSIM_CACHE", t.TempDir())
