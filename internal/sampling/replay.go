@@ -2,6 +2,7 @@ package sampling
 
 import (
 	"container/list"
+	"runtime"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -83,6 +84,7 @@ type replayCache struct {
 	saved    list.List // of *recording, the latest used last
 	size     sim.Bytes
 	limit    *sim.Bytes
+	dropped  sim.Bytes // since the last collection
 }
 
 // attempt is one launch's use of the recordings.
@@ -293,6 +295,12 @@ func (c *replayCache) keep(r *recording) {
 	for c.size += r.size; c.size > *c.limit; {
 		c.drop(c.saved.Front().Value.(*recording))
 	}
+	// Left to itself, the collector lets dropped outputs grow to as much again as the whole heap.
+	const worthCollecting = 32 * sim.MiB
+	if c.dropped >= max(*c.limit/4, worthCollecting) {
+		c.dropped = 0
+		runtime.GC()
+	}
 }
 
 // drop frees a recording's saved outputs. It must be confirmed again.
@@ -302,6 +310,7 @@ func (c *replayCache) drop(r *recording) {
 	}
 	c.saved.Remove(r.age)
 	c.size -= r.size
+	c.dropped += r.size
 	r.age = nil
 	r.size = 0
 	r.confirmed = false
