@@ -32,13 +32,13 @@ var direct = map[string][]string{
 	"gfx/isa":                   {"internal/llvm"},
 	"internal/gfx":              {"gfx/isa", "internal/memory"},
 	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
-	"gfx":                       {"internal/gfx"},
+	"internal/cu":               {"internal/gfx"},
 	"internal/firmware":         {"internal/memory"},
 	"internal/packet":           {"internal/memory", "gfx/isa"},
 	"internal/check":            {"internal/gfx"},
 	"sdma":                      {"internal/packet", "internal/check"},
 	"internal/sampling":         {"internal/gfx"},
-	"cp":                        {"gfx", "internal/packet", "internal/firmware", "internal/sampling", "internal/check"},
+	"cp":                        {"internal/cu", "internal/packet", "internal/firmware", "internal/sampling", "internal/check"},
 	"internal/svm":              {"sdma"},
 	"machine":                   {"cp", "internal/svm", "internal/staging"},
 	"driver":                    {"machine"},
@@ -103,7 +103,7 @@ func TestImportsPointDownAndEveryPackageSaysWhatItIsFor(t *testing.T) {
 		}
 		return nil
 	}))
-	require.Contains(t, documented, "gfx/cu")
+	require.Contains(t, documented, "internal/cu")
 	for dir, has := range documented {
 		assert.True(t, has, "%s has no package comment", dir)
 	}

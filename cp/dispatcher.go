@@ -3,7 +3,7 @@ package cp
 import (
 	"slices"
 
-	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/cu"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -3,9 +3,9 @@ package cp
 import (
 	"fmt"
 
-	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/check"
+	"github.com/gfxsim/gfxsim/internal/cu"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/sampling"
 	"github.com/gfxsim/gfxsim/memory"

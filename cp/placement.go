@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/ext"
-	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/extension"
+	"github.com/gfxsim/gfxsim/internal/cu"
 )
 
 var placements = extension.NewKind("workgroup placement", reflect.TypeFor[ext.Placement]()).

@@ -1,8 +1,8 @@
 package cp
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/prefetch"
+	"github.com/gfxsim/gfxsim/internal/cu"
 )
 
 // PrefetchFor brings into the host's cache what Init and Ended will read of a workgroup. It simulates nothing.

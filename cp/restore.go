@@ -1,7 +1,7 @@
 package cp
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/cu"
+	"github.com/gfxsim/gfxsim/internal/cu"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

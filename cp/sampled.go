@@ -3,8 +3,8 @@ package cp
 import (
 	"slices"
 
-	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/extents"
+	"github.com/gfxsim/gfxsim/internal/cu"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/internal/sampling"

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/gfxsim/gfxsim/cp"
-	"github.com/gfxsim/gfxsim/gfx/cu"
 	"github.com/gfxsim/gfxsim/internal/base/wavetrace"
 	"github.com/gfxsim/gfxsim/internal/check"
+	"github.com/gfxsim/gfxsim/internal/cu"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/sampling"

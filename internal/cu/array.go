@@ -3,10 +3,10 @@ package cu
 import (
 	"sync/atomic"
 
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/base/pool"
 	"github.com/gfxsim/gfxsim/internal/base/wavetrace"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"

@@ -11,7 +11,7 @@
 package runahead
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )

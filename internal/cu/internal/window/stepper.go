@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/sim"
 )
 

@@ -1,7 +1,7 @@
 package cu
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )

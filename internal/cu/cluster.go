@@ -3,8 +3,8 @@ package cu
 import (
 	"slices"
 
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/sim"

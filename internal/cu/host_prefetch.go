@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/base/prefetch"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )

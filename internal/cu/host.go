@@ -1,9 +1,9 @@
 package cu
 
 import (
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/runahead"
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/scoreboard"
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/runahead"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
 )

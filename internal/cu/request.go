@@ -2,7 +2,7 @@ package cu
 
 import (
 	"github.com/gfxsim/gfxsim/ext"
-	"github.com/gfxsim/gfxsim/gfx/cu/internal/window"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/memory"
