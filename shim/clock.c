@@ -100,6 +100,7 @@ void gfxsim_yield(void) {
 }
 
 int sched_yield(void) {
+  gfxsim_check_yield(__builtin_return_address(0));
   if (!gfxsim_is_ordered() || gfxsim_self.in_go || !gfxsim_own_slot()) return REAL(sched_yield)();
   gfxsim_yield();
   return 0;

@@ -27,16 +27,36 @@ enum { FIRST_RENDER_NODE = 128 };
 
 int gfxsim_kfd_is_open(void) { return GET(gfxsim_kfd.root) != NULL; }
 
+static int is_runtime_code(const void *code) {
+  Dl_info object;
+  return code && dladdr(code, &object) &&
+         (strstr(object.dli_fname, "libhsa-runtime") || strstr(object.dli_fname, "libamdhip") || strstr(object.dli_fname, "libamdocl"));
+}
+
 // gfxsim_is_runtime_thread reports whether AMD's runtime started the thread. Such a thread waits for ever when it has nothing to do.
 int gfxsim_is_runtime_thread(void) {
   static __thread enum { UNKNOWN, NO, YES } answer;
   if (answer != UNKNOWN) return answer == YES;
-  Dl_info object;
-  int is = gfxsim_self.routine && dladdr(gfxsim_self.routine, &object) &&
-           (strstr(object.dli_fname, "libhsa-runtime") || strstr(object.dli_fname, "libamdhip") || strstr(object.dli_fname, "libamdocl"));
+  int is = is_runtime_code(gfxsim_self.routine);
   answer = is ? YES : NO;
   if (is) gfxsim_mark(DAEMON);
   return is;
+}
+
+static int is_forked_child(void) { return gfxsim_kfd_is_open() && !gfxsim_has_go(); }
+
+// A forked child has neither the runtime's threads nor its queues, so whatever it waits for there never comes.
+void gfxsim_end_if_forked(void) {
+  if (!is_forked_child()) return;
+  fflush(NULL);
+  fputs("gfxsim: a child that was forked after /dev/kfd was opened uses AMD's runtime, which does not survive a fork, so the child is ended. "
+        "It must call exec, or leave by _exit: exit runs the runtime's destructors\n", stderr);
+  _exit(EXIT_FAILURE);
+}
+
+// Each of HIP's waits for another thread begins with sched_yield.
+void gfxsim_check_yield(const void *caller) {
+  if (is_forked_child() && is_runtime_code(caller)) gfxsim_end_if_forked();
 }
 
 word gfxsim_kfd_call(int request, word a, word b, word c, word d, word e) {
@@ -108,13 +128,29 @@ static int is_device(int fd) {
   return gfxsim_kfd_is_open() && !fstat(fd, &file) && file.st_ino == device_file.st_ino && file.st_dev == device_file.st_dev;
 }
 
+static void *find_in(const char *soname, const char *name) {
+  void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD); // its user may have loaded it for itself alone
+  void *function = library ? dlsym(library, name) : NULL;
+  if (library) REAL(dlclose)(library);
+  return function;
+}
+
+// ROCr repeats a failed wait for events without end, so it must not go on without its descriptor. Other clients get the error number.
+static void check_lost_descriptor(unsigned long request) {
+  int is_for_kfd = _IOC_TYPE(request) == 'K' && _IOC_SIZE(request); // the console's requests have that letter too, but no size
+  if (is_for_kfd && gfxsim_kfd_is_open() && gfxsim_has_go() && find_in("libhsa-runtime64.so.1", "hsa_init")) gfxsim_kfd_call(KFD_LOST, 0, 0, 0, 0, 0);
+}
+
 int ioctl(int fd, unsigned long request, ...) {
   va_list list;
   va_start(list, request);
   void *arguments = va_arg(list, void *);
   va_end(list);
   int is_for_gpu = _IOC_TYPE(request) == 'K' || _IOC_TYPE(request) == 'd';
-  if (!is_for_gpu || !is_device(fd)) return REAL(ioctl)(fd, request, arguments);
+  if (!is_for_gpu || !is_device(fd)) {
+    check_lost_descriptor(request);
+    return REAL(ioctl)(fd, request, arguments);
+  }
   int error = gfxsim_has_go() ? gfxsim_kfd_call(KFD_IOCTL, request, (word)arguments, 0, 0, 0) : EBADF;
   return error ? fail(error) : 0;
 }
@@ -125,13 +161,6 @@ FILE *popen(const char *command, const char *mode) {
 }
 
 // libdrm. What is not the simulated GPU's goes to the library itself.
-
-static void *find_in(const char *soname, const char *name) {
-  void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD); // its user may have loaded it for itself alone
-  void *function = library ? dlsym(library, name) : NULL;
-  if (library) REAL(dlclose)(library);
-  return function;
-}
 
 #define LIBDRM(name) ((__typeof__(name) *)find_in("libdrm.so.2", #name))
 #define LIBDRM_AMDGPU(name) ((__typeof__(name) *)find_in("libdrm_amdgpu.so.1", #name))

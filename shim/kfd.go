@@ -46,6 +46,7 @@ var openDevice = sync.OnceValue(func() *amdkfd.Device {
 		warnOnce(err.Error())
 		if s != nil {
 			s.MarkUnsupported("/dev/kfd")
+			s.deviceRefusal.Store(&err)
 		}
 		return nil
 	}
@@ -64,6 +65,9 @@ var drmFamilies = map[int]C.int{9: 141, 10: 143, 11: 145, 12: 152}
 // exitSpin reports whether the exiting thread spins, once the process is exiting.
 var exitSpin = func() bool { return false }
 
+var errLost = errors.New("the program has closed or replaced the descriptor of /dev/kfd that AMD's runtime needs, so it is ended. " +
+	"Close descriptors before the runtime starts, which is before main if there is a __managed__ variable")
+
 func serveKFD(r *kfdRequest) uintptr {
 	shared.calls.Add(1)
 	defer leave()
@@ -72,6 +76,10 @@ func serveKFD(r *kfdRequest) uintptr {
 		return uintptr(flag(device != nil))
 	}
 	s := current.Load()
+	if r.kind == C.KFD_LOST && !s.ending.Load() {
+		s.Blame(errLost)
+		s.abort(errLost.Error())
+	}
 	result, err := s.onDevice(device, r)
 	switch {
 	case err == nil:

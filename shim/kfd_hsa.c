@@ -34,12 +34,15 @@ typedef struct {
 } signal_t;
 enum { USER_SIGNAL = 1, DOORBELL_SIGNAL = -1 };
 
-static int is_simulated(void) { return gfxsim_kfd_is_open() && gfxsim_has_go() && gfxsim_own_slot(); }
+static int is_simulated(void) {
+  gfxsim_end_if_forked();
+  return gfxsim_kfd_is_open() && gfxsim_own_slot();
+}
 
 // poll lets time pass for a thread that keeps looking without submitting or waiting.
 static void poll_once(void) {
   enum { LOOKS_IN_A_ROUND = 16 };
-  if (++gfxsim_polls % LOOKS_IN_A_ROUND == 0) gfxsim_yield();
+  if (++gfxsim_polls % LOOKS_IN_A_ROUND == 0) gfxsim_end_if_forked(), gfxsim_yield();
 }
 
 static word load_read_index(word queue) { return poll_once(), core[LOAD_READ_INDEX](queue); }

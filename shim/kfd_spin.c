@@ -19,7 +19,7 @@
 __attribute__((used)) static uint64_t next_count(void) {
   enum { LEAP = 1 << 22, READS_BEFORE_A_SLEEP = 3 };
   static __thread uint64_t count;
-  if (++gfxsim_polls > READS_BEFORE_A_SLEEP) gfxsim_yield();
+  if (++gfxsim_polls > READS_BEFORE_A_SLEEP) gfxsim_end_if_forked(), gfxsim_yield();
   return count += LEAP;
 }
 

@@ -87,6 +87,7 @@ void gfxsim_note(char letter, const char *text);
 int gfxsim_kfd_is_open(void);
 int gfxsim_open_device(const char *path, int *fd);
 const char *gfxsim_redirect(const char *path);
+void gfxsim_check_yield(const void *caller);
 
 // ALIAS names a function's twin for large files, which on a 64-bit system is the same.
 #define ALIAS(name, of) __asm__(".globl " #name "\n.set " #name ", " #of)

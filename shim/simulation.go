@@ -27,7 +27,8 @@ type simulation struct {
 	adopted             atomic.Bool // one of the program's threads has taken Runtime as its own
 	finished            sync.Once
 	ending, interrupted atomic.Bool
-	unwritten           bool // finish could not write the results
+	unwritten           bool                  // finish could not write the results
+	deviceRefusal       atomic.Pointer[error] // why the process could not open /dev/kfd
 
 	mutex     sync.Mutex
 	stoppedAt time.Time
@@ -138,6 +139,9 @@ func (s *simulation) abort(why string) {
 
 // exited ends the run of a program that may have given up half way.
 func (s *simulation) exited(status int32) {
+	if refusal := s.deviceRefusal.Load(); refusal != nil && !s.adopted.Load() {
+		s.Blame(*refusal) // it had no GPU at all, though OpenMP goes on without one
+	}
 	if status != 0 {
 		s.Blame(fmt.Errorf("the program ended with status %d", status))
 	}

@@ -49,6 +49,8 @@ func kernelTime(t *testing.T, r result, n int) int {
 	return end - start
 }
 
+const deviceRefused = "/dev/kfd cannot be opened: only a program that `gfxsim exec` starts itself"
+
 // testAMDsRuntime runs programs on ROCr and AMD's HIP, from their packages.
 func testAMDsRuntime(t *testing.T, library program.Library) {
 	run := func(t *testing.T, settings session.Settings, command ...string) result {
@@ -64,7 +66,7 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 			assert.Equal(t, 2, strings.Count(text, want), want)
 		}
 		r = run(t, session.Settings{}, "sh", "-c", `"$0"; true`, rocminfo)
-		assert.Contains(t, r.stderr, "/dev/kfd cannot be opened: only a program that `gfxsim exec` starts itself")
+		assert.Contains(t, r.stderr, deviceRefused)
 	})
 	t.Run("OpenMP", func(t *testing.T) {
 		clang, app := testenv.Tool(t, "clang-"+llvm.FittedVersion), filepath.Join(t.TempDir(), "offload")
@@ -82,6 +84,12 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 			assert.Regexp(t, `^__omp_offloading_\w+_main_l11,__omp_offloading_\w+_main_l13$`, strings.Join(columns(t, r, "kernel_trace.csv", "Kernel_Name"), ","))
 			assert.Contains(t, columns(t, r, "transfers.csv", "Bytes", "Destination_Agent_Id"), strconv.Itoa(8*n)+" Agent 1")
 		}
+		for _, script := range []string{`"$0" & "$0"; wait`, `"$0"; "$0"`} {
+			r := run(t, session.Settings{}, "sh", "-c", script, app)
+			assert.Equal(t, 2, strings.Count(r.stderr, deviceRefused), r.stderr)
+			assert.Equal(t, report.Failed, r.run.Status, "OpenMP has run on the host")
+			assert.Contains(t, r.run.Error, deviceRefused)
+		}
 	})
 	t.Run("HIP", func(t *testing.T) {
 		libraries := os.Getenv("ROCM_LIBRARIES")
@@ -93,6 +101,24 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 		t.Setenv("LD_LIBRARY_PATH", links+":"+libraries)
 		t.Setenv("GFXSIM_CACHE", t.TempDir())
 		testBothHIPs(t, func(t *testing.T, settings session.Settings, area string) result { return run(t, settings, app, area) })
+
+		system, tour := session.Settings{HIP: session.System}, compile(t, "tour.hip", "--no-offload-compress")
+		t.Run("closing the runtime's descriptor ends the program", func(t *testing.T) {
+			r := run(t, system, tour, "closes")
+			assert.Contains(t, r.stderr, "closed or replaced the descriptor of /dev/kfd")
+			assert.Contains(t, r.run.Error, "closed or replaced the descriptor of /dev/kfd")
+			assert.Equal(t, session.ExitFailed, r.Status)
+		})
+		t.Run("a forked child that waits in the runtime is ended", func(t *testing.T) {
+			r := run(t, system, tour, "forks")
+			assert.Contains(t, r.stderr, "does not survive a fork")
+			assert.Contains(t, r.stdout, "WEXITSTATUS(status) == 7", "the parent goes on, and finds that its child has failed")
+		})
+		t.Run("a second process is refused while the first has the device", func(t *testing.T) {
+			r := run(t, system, app, "spawns")
+			assert.Regexp(t, "hipMalloc.*\nok\n$", r.stdout)
+			assert.Contains(t, r.run.Error, deviceRefused)
+		})
 	})
 }
 

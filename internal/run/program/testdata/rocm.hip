@@ -61,7 +61,14 @@ void copies() {
   }
 }
 
+// A second process tries the GPU while this one has it.
+void spawns(std::string self) {
+  OK(hipDeviceSynchronize());
+  CHECK(WEXITSTATUS(system(("'" + self + "' work").c_str())) == 3);
+}
+
 int main(int, char **argv) {
+  if (argv[1] == std::string("spawns")) spawns(argv[0]);
   if (argv[1] == std::string("work")) work();
   if (argv[1] == std::string("copies")) copies();
   if (argv[1] == std::string("fault")) scale<<<1, 1>>>((int *)64, 2);
