@@ -30,12 +30,13 @@ const (
 
 // scanArgument is struct pm_scan_arg.
 type scanArgument struct {
-	size, flags, start, end   uint64
-	_                         uint64 // walk_end
-	found                     *[3]uint64
-	capacity, maxPages        uint64
-	_                         uint64 // category_inverted
-	required, anyOf, returned uint64
+	size, flags, start, end uint64
+	_                       uint64 // walk_end
+	found                   *[3]uint64
+	capacity, maxPages      uint64
+	_                       uint64 // category_inverted
+	_                       uint64 // category_mask
+	anyOf, returned         uint64
 }
 
 type files struct{ faults, pagemap int }

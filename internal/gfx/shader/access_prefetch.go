@@ -8,7 +8,7 @@ import (
 
 // Prefetch starts to bring a deferred access into the host's cache.
 func (d *Deferred) Prefetch() {
-	prefetch.Part(d, 0, unsafe.Offsetof(d.request)+unsafe.Offsetof(d.footprint)+unsafe.Offsetof(d.footprint.offsets))
+	prefetch.Part(d, 0, unsafe.Offsetof(d.request)+unsafe.Offsetof(d.footprint)+unsafe.Offsetof(footprint{}.offsets))
 	prefetch.Part(d, unsafe.Offsetof(d.raw), unsafe.Offsetof(d.raw)+unsafe.Sizeof(d.raw[0]))
 }
 
