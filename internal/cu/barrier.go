@@ -7,11 +7,11 @@ import (
 
 // reachBarrier makes a wave wait for the others of its workgroup.
 func (c *cluster) reachBarrier(w *wave, now sim.Cycles) {
+	w.earliest = now + c.IssuePeriod
 	if !w.arrive() {
-		c.advance(w, w.op.Next, now, max(now+c.IssuePeriod, w.workgroup.released))
+		c.passBarrier(w, now, max(w.earliest, w.workgroup.released))
 		return
 	}
-	w.earliest = now + c.IssuePeriod
 	w.simd.Ready[w.position] = unknown
 	w.simd.AtBarrier++
 	c.checkBarrier(w.workgroup, now)
@@ -32,14 +32,19 @@ func (c *cluster) checkBarrier(wg *Workgroup, now sim.Cycles) {
 		if w == nil || w.state != atBarrier {
 			continue
 		}
-		c.countStall(w, sim.BarrierCycles, after-w.earliest)
-		if c.profile != nil {
-			c.sampleRelease(w, now)
-		}
 		w.leaveBarrier()
-		c.advance(w, w.op.Next, now, after)
+		c.passBarrier(w, now, after)
 		c.wake(w)
 	}
+}
+
+// passBarrier lets a wave issue again at a cycle, and charges the barrier with its wait.
+func (c *cluster) passBarrier(w *wave, now, after sim.Cycles) {
+	c.countStall(w, sim.BarrierCycles, after-w.earliest)
+	if c.profile != nil {
+		c.sampleRelease(w, after-c.IssuePeriod)
+	}
+	c.advance(w, w.op.Next, now, after)
 }
 
 // arrive begins a wait for the barrier, and signals it unless the wave has. It reports false if the wait is over already.

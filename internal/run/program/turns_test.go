@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,8 +80,15 @@ func testThreadsAndProcesses(t *testing.T, library program.Library, tour string)
 		good(t, `exec "$0" pool 256`)
 	})
 	t.Run("it makes no difference which process has the node", func(t *testing.T) {
+		// A node in another process keeps its own allocations apart, which moves the program's addresses.
+		address := regexp.MustCompile(`(?m)^("[a-z-]+",)\d+`)
+		tables := func(script string) map[string]string {
+			all := good(t, script).tables(t)
+			all["migrations.csv"] = address.ReplaceAllString(all["migrations.csv"], "$1")
+			return all
+		}
 		for _, command := range []string{`"$0" waits`, `"$0" registered`, `"$0" pool 3`, `"$1" memory`, `"$1" graphs`, `"$1" clocks`, `"$1" printf`} {
-			assert.Equal(t, good(t, "exec "+command).tables(t), good(t, command+"; true").tables(t), command)
+			assert.Equal(t, tables("exec "+command), tables(command+"; true"), command)
 		}
 	})
 	t.Run("replay sees the program's stores, and capture works, whichever process has the node", func(t *testing.T) {
