@@ -67,6 +67,9 @@ func (h *hostMappings) unmap(data []byte, regions int) {
 }
 
 // Mapped reports whether bytes that a C program says are its own can be copied without a crash.
+// Their first page may begin before a Go allocation, which the race detector's pointer checks would refuse.
+//
+//go:nocheckptr
 func Mapped(data []byte) bool {
 	before := int(addressOf(data)) % unix.Getpagesize()
 	pages := unsafe.Slice((*byte)(unsafe.Add(nil, int(addressOf(data))-before)), before+len(data))
