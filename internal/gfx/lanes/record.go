@@ -48,6 +48,9 @@ func (r *Record) Fill(rest []byte, data []Reg, offsets *Reg) {
 }
 
 // Write carries out the store. Where elements overlap, the highest lane wins.
+// Host may be in a Go allocation that was pinned, which its region keeps alive.
+//
+//go:nocheckptr
 func (r *Record) Write(rest []byte) {
 	mem := unsafe.Slice((*byte)(unsafe.Add(nil, r.Host)), r.Extent)
 	switch {
