@@ -2,7 +2,6 @@ package vm
 
 import (
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -72,7 +71,7 @@ func (w *HostWatch) mapNeighbours(page int) {
 	}
 	for page := near.First; page < near.End; page++ {
 		if !w.away[page] {
-			atomic.AddUint32((*uint32)(unsafe.Pointer(&w.view[sim.Bytes(page)*memory.PageSize])), 0)
+			mapByWriting(w.bytesOf(PageRange{page, page + 1}))
 		}
 	}
 }
