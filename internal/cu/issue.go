@@ -89,6 +89,7 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 		return
 	case shader.Signal:
 		s.Free[scoreboard.Scalar] = after
+		w.catchUp(c.env) // signal uses the wave's Env, which may still be another thread's
 		w.signal(func() { c.execute(w, now) })
 		c.checkBarrier(w.workgroup, now)
 	case shader.End:
