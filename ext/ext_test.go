@@ -196,6 +196,7 @@ func TestAnExtensionThatFailsIsNamed(t *testing.T) {
 			err := try(t, "mi300x", machine.Options{Threads: 2, Eager: true}, "gpu.xcds=2 "+c[0]+" ext."+name+".fault="+fault, vecadd).Err
 			require.ErrorIs(t, err, sim.ErrExtension, c[0])
 			assert.True(t, hip.Stopped(err))
+			assert.Equal(t, hip.ErrLaunchFailure, hip.CodeOf(err))
 			assert.ErrorContains(t, err, c[1]+" of github.com/gfxsim/gfxsim/ext_test")
 			assert.ErrorContains(t, err, want)
 		}

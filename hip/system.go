@@ -133,8 +133,10 @@ func codeOfCause(err error) Code {
 		return ErrOutOfMemory
 	case errors.Is(err, driver.ErrInvalid):
 		return ErrInvalidValue
-	case errors.Is(err, sim.ErrIdle), errors.Is(err, sim.ErrTimeLimit), errors.Is(err, sim.ErrInterrupted), errors.Is(err, sim.ErrExtension):
+	case errors.Is(err, sim.ErrIdle), errors.Is(err, sim.ErrTimeLimit), errors.Is(err, sim.ErrInterrupted):
 		return ErrLaunchTimeOut
+	case errors.Is(err, sim.ErrExtension):
+		return ErrLaunchFailure
 	}
 	return CodeOf(err)
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"reflect"
 	"slices"
@@ -91,6 +92,7 @@ func hasBoth(mapping, model string) bool {
 func (n *Node) setUpWatching() {
 	o := &n.Options
 	set := extension.NewSet(n.Engine, n.Config.extensionKeys, n.Config.chosenExtensions())
+	set.Watch(os.Stderr, extension.WatchPeriod)
 	set.IdleKeys = n.Config.idleKeys()
 	if o.Interval > 0 {
 		set.Series = series.NewRecorder(n.Engine.NewComponent("Series"), o.Interval)

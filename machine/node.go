@@ -166,6 +166,7 @@ func (n *Node) Close() {
 		return
 	}
 	n.closed = true
+	defer n.Memory.Extensions.Unwatch()
 	for _, g := range n.GPUs {
 		g.CP.Flush()
 	}

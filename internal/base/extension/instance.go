@@ -27,6 +27,7 @@ type Set struct {
 
 	engine *sim.Engine
 	keys   *Keys
+	watchdog
 }
 
 // NewSet returns a node's extensions, with no instance yet.
@@ -114,6 +115,7 @@ func (in *Instance) Leave(at sim.Time, count *sim.Counters) {
 	if cause := recover(); cause != nil {
 		in.Refuse("panicked at %s: %v", panicSite(), cause)
 	}
+	in.set.returned()
 	for i := range in.counters {
 		c := &in.counters[i]
 		if *c.field == 0 {
@@ -135,6 +137,7 @@ func (in *Instance) Guard() {
 	if cause := recover(); cause != nil {
 		in.Refuse("panicked at %s: %v", panicSite(), cause)
 	}
+	in.set.returned()
 }
 
 // HasCounted reports whether a counter has changed since the last Leave.
