@@ -36,6 +36,9 @@ func reportCommand() *cobra.Command {
 			if err := sweep.MergeKilled(args[0]); err != nil {
 				return err
 			}
+			for _, dir := range args {
+				report.MarkKilled(dir)
+			}
 			if err := report.WriteHTML(args[0], out, args[1:]...); err != nil {
 				return err
 			}

@@ -28,3 +28,19 @@ func TestAKernelThatDidNotEndIsMarkedAndLeftOutOfStats(t *testing.T) {
 	}
 	assert.Equal(t, map[string]string{"1": "a", "2": "a [killed]"}, names)
 }
+
+func TestASampledRunThatWasCutShortClaimsNoBound(t *testing.T) {
+	assert.NotContains(t, describeSampling(&Run{Status: Interrupted, Totals: Totals{SimulatedNs: 1000, Sampling: &Sampling{}}}), "±")
+}
+
+func TestOnlyARunWhoseProcessIsGoneIsMarkedKilled(t *testing.T) {
+	w := create(t)
+	defer finish(t, w)
+	for _, want := range []Status{Running, Failed} {
+		MarkKilled(w.dir)
+		run, err := ReadRun(w.dir)
+		require.NoError(t, err)
+		assert.Equal(t, want, run.Status)
+		w.dropLock() // as the end of its process would
+	}
+}

@@ -101,12 +101,15 @@ func (w *Writer) closeEstimates(kernels []*Kernel) error {
 // describeSampling says what share of a run was timed, and what its totals may be off by.
 func describeSampling(run *Run) string {
 	s := run.Sampling
-	if s.KernelInstructions == 0 {
-		return fmt.Sprintf("simulated time is %s ±%.1f%%", nanos(run.SimulatedNs), percent(s.SimulatedBoundNs, run.SimulatedNs))
+	simulated := fmt.Sprintf("simulated time is %s ±%.1f%%", nanos(run.SimulatedNs), percent(s.SimulatedBoundNs, run.SimulatedNs))
+	if run.Status != Complete { // a launch gets its bound when it ends
+		simulated = "simulated time has no bound, since the run did not complete"
 	}
-	return fmt.Sprintf("%.3g%% of the kernels' instructions were timed; kernel time is %s ±%.1f%%, and simulated time %s ±%.1f%%",
-		percent(s.TimedInstructions, s.KernelInstructions), nanos(run.KernelNs), percent(s.KernelBoundNs, run.KernelNs),
-		nanos(run.SimulatedNs), percent(s.SimulatedBoundNs, run.SimulatedNs))
+	if s.KernelInstructions == 0 {
+		return simulated
+	}
+	return fmt.Sprintf("%.3g%% of the kernels' instructions were timed; kernel time is %s ±%.1f%%, and %s",
+		percent(s.TimedInstructions, s.KernelInstructions), nanos(run.KernelNs), percent(s.KernelBoundNs, run.KernelNs), simulated)
 }
 
 // withBounds adds the columns of sampled mode to the summary's table of kernels.

@@ -22,7 +22,7 @@ const (
 // Status says how far a run came.
 type Status string
 
-// The statuses. A run whose process was killed stays Running.
+// The statuses. A run whose process was killed stays Running, until [MarkKilled].
 const (
 	Running     Status = "running"
 	Complete    Status = "complete"
@@ -37,6 +37,8 @@ type Run struct {
 	Version string `json:"gfxsim_version"`
 	Status  Status `json:"status"`
 	Error   string `json:"error,omitempty"`
+	// Lock names the file on which the process holds flock(2) for as long as it runs.
+	Lock string `json:"lock,omitempty"`
 
 	Scenario   string            `json:"scenario,omitempty"`
 	Command    []string          `json:"command,omitempty"` // of a program
@@ -136,6 +138,7 @@ func Abandon(dir string, status Status, message string) error {
 	}
 	run.Status = status
 	run.Error = message
+	run.Lock = ""
 	run.WallSeconds = time.Since(run.Started).Seconds()
 	return atomicfile.WriteJSON(filepath.Join(dir, RunFile), run)
 }

@@ -32,6 +32,7 @@ type Writer struct {
 	timer    *time.Timer
 	onError  func()
 	closed   bool
+	lock     *os.File // or nil
 
 	open            []*file // all files
 	counters        []counter
@@ -113,6 +114,7 @@ func (w *Writer) createFiles() (err error) {
 		}
 		w.open = append(w.open, w.series.file)
 	}
+	w.takeLock()
 	return cmp.Or(w.err(), w.writeRun())
 }
 
@@ -223,7 +225,8 @@ func (w *Writer) Close(now sim.Time, instructions uint64, cause error) (Summary,
 		err = &WriteError{err}
 		cause = err
 	}
-	w.run.Status = statusOf(cause)
+	defer w.dropLock()
+	w.run.Status, w.run.Lock = statusOf(cause), ""
 	if cause != nil {
 		w.run.Error = cause.Error()
 	}
@@ -272,6 +275,7 @@ func (w *Writer) DiscardIfEmpty() bool {
 
 // removeFiles does its best: there is already a better error to report.
 func (w *Writer) removeFiles() {
+	w.dropLock()
 	for _, f := range w.open {
 		_ = f.os.Close()
 		_ = os.Remove(f.os.Name())
