@@ -7,7 +7,7 @@ import (
 	"github.com/gfxsim/gfxsim/memory"
 )
 
-// PlaceAt has the first allocation that a call makes, or the module that it loads, put at an address.
+// PlaceAt has the first allocation or reservation that a call makes, or the module that it loads, put at an address.
 // It is for a captured dispatch, whose memory holds pointers.
 func (r *Runtime) PlaceAt(address Ptr, call func() error) error {
 	r.placeAt = memory.VAddr(address)
@@ -36,10 +36,19 @@ func (r *Runtime) snapshot(s *Stream, k *Kernel, c *LaunchConfig, packet *aql.Pa
 	for i := range d.Items {
 		d.Items[i], d.Block[i] = int(packet.Grid[i]), int(packet.Workgroup[i])
 	}
+	mapped := map[*PhysicalMemory]*capture.Physical{}
 	for region, a := range r.allocations.byRegion {
-		if region != image && a.owner != runtimeOwner {
-			d.Memory = append(d.Memory, capture.Allocation{Allocator: a.allocator(), Address: region.Base, Data: region.Data[:region.Size]})
+		if region == image || a.owner == runtimeOwner {
+			continue
 		}
+		saved := capture.Allocation{Allocator: a.allocator(), Address: region.Base, Data: region.Data[:region.Size]}
+		if m := a.mapping; m != nil {
+			if mapped[m.physical] == nil {
+				mapped[m.physical] = &capture.Physical{Size: m.physical.Size}
+			}
+			saved.Physical = mapped[m.physical]
+		}
+		d.Memory = append(d.Memory, saved)
 	}
 	r.options.Snapshot.Save(d)
 	return nil

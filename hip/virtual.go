@@ -41,13 +41,20 @@ func (r *Runtime) MemAddressReserve(size, align sim.Bytes) (Ptr, error) {
 		if size == 0 || size%Granularity != 0 {
 			return 0, fail(ErrOutOfMemory, "the size must be a multiple of %v", Granularity) // the code that ROCm gives
 		}
-		v, err := r.space.Reserve(size, align, vm.Addressing(r.options.Native))
+		v, err := r.reserveAddresses(size, align)
 		if err != nil {
 			return 0, fail(ErrOutOfMemory, "%w", err)
 		}
 		r.allocations.reservations.Set(Ptr(v.Base), v)
 		return Ptr(v.Base), nil
 	})
+}
+
+func (p *process) reserveAddresses(size, align sim.Bytes) (*vm.Reservation, error) {
+	if at := p.placement(); at != 0 {
+		return p.space.ReserveAt(at, size)
+	}
+	return p.space.Reserve(size, align, vm.Addressing(p.options.Native))
 }
 
 // MemAddressFree gives back a range in which nothing is mapped.

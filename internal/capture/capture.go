@@ -57,7 +57,11 @@ type Allocation struct {
 	Allocator string // the function of a scenario's hip that makes its kind
 	Address   memory.VAddr
 	Data      []byte
+	Physical  *Physical // if it is a mapping, and then it has no Allocator
 }
+
+// Physical is memory from hipMemCreate, which several mappings may share.
+type Physical struct{ Size sim.Bytes }
 
 // Source says where a dispatch came from.
 type Source struct {
@@ -78,9 +82,7 @@ func Write(dir string, d *Dispatch, from Source) error {
 	w.line("\n# Memory may hold pointers, so everything goes where it was.")
 	w.file("code.hsaco", d.Object.File)
 	w.line(`module = hip.module("code.hsaco", address = %#x)`, uint64(d.Image.Address))
-	for i, a := range w.memory {
-		w.line("m%d = hip.%s(%d, address = %#x)", i, a.Allocator, len(a.Data), uint64(a.Address))
-	}
+	w.allocate()
 	w.line("")
 	w.variables(d)
 	for i, a := range w.memory {
@@ -118,6 +120,34 @@ func (w *writer) file(name string, parts ...[]byte) {
 func (w *writer) upload(to, name string, data []byte) {
 	w.file(name, npy.Header('u', 1, len(data)), data)
 	w.line("hip.memcpy(%s, array.load_npy(%q))", to, name)
+}
+
+// allocate gives each allocation its place, and the name m0, m1 and so on.
+func (w *writer) allocate() {
+	var reserved memory.VAddr // the end of the last reservation
+	names := map[*Physical]string{}
+	for i, a := range w.memory {
+		if a.Physical == nil {
+			w.line("m%d = hip.%s(%d, address = %#x)", i, a.Allocator, len(a.Data), uint64(a.Address))
+			continue
+		}
+		if a.Address >= reserved { // adjacent mappings share a reservation, so that an access may run across them
+			reserved = a.Address
+			for _, next := range w.memory[i:] {
+				if next.Physical == nil || next.Address != reserved {
+					break
+				}
+				reserved += memory.VAddr(len(next.Data))
+			}
+			w.line("hip.reserve(%d, address = %#x)", uint64(reserved-a.Address), uint64(a.Address))
+		}
+		if names[a.Physical] == "" {
+			names[a.Physical] = fmt.Sprint("p", len(names))
+			w.line("%s = hip.physical(%d)", names[a.Physical], uint64(a.Physical.Size))
+		}
+		w.line("m%d = hip.pointer(%#x)", i, uint64(a.Address))
+		w.line("%s.map(m%d, size = %d)", names[a.Physical], i, len(a.Data))
+	}
 }
 
 // onPages sorts allocations, and makes each begin on a page, as a program's registered memory need not.

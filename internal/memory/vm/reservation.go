@@ -58,6 +58,25 @@ func (s *Space) Reserve(size, align sim.Bytes, how Addressing) (*Reservation, er
 	return v, nil
 }
 
+// ReserveAt takes whole pages of simulated addresses at a place of the caller's choice.
+func (s *Space) ReserveAt(at memory.VAddr, size sim.Bytes) (*Reservation, error) {
+	if size == 0 || size > lastAddress || at.Add(size) < at || (sim.Bytes(at)|size)%memory.PageSize != 0 {
+		return nil, fmt.Errorf("cannot reserve %v of addresses at %v", size, at)
+	}
+	addresses, err := s.takeAt(at, size)
+	if err != nil {
+		return nil, err
+	}
+	mapped, err := mapRegion(0, size, 0)
+	if err != nil {
+		s.free.Give(addresses)
+		return nil, err
+	}
+	v := &Reservation{Base: at, Size: size, addresses: addresses, mapped: mapped, data: mapped[:size:size]}
+	s.reservations[v] = true
+	return v, nil
+}
+
 // Unreserve gives back a reservation in which nothing is mapped.
 func (s *Space) Unreserve(v *Reservation) error {
 	switch {

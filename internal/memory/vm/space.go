@@ -154,23 +154,28 @@ func (s *Space) Pin(data []byte, how Addressing) (*Region, error) {
 }
 
 // place gives a region its address. If the space chooses that, an unmapped page follows, to catch overruns.
-func (s *Space) place(r *Region, at memory.VAddr) error {
+func (s *Space) place(r *Region, at memory.VAddr) (err error) {
 	size := r.Size.RoundUp(memory.PageSize)
 	if at != 0 {
 		r.Base = at
-		wanted := extents.Extent{Start: max(uint64(at), firstAddress), End: min(uint64(at.Add(size+r.slack)), lastAddress)}
-		if wanted.Start >= wanted.End {
-			return nil
-		}
-		if !s.free.TakeExactly(wanted) {
-			return ErrOverlap
-		}
-		r.reserved = wanted
-		return nil
+		r.reserved, err = s.takeAt(at, size) // without the slack, where a neighbour may have to go
+		return err
 	}
 	got, err := s.takeAddresses(size+r.slack+memory.PageSize, hierarchy.Alignment(size))
 	r.Base, r.reserved = memory.VAddr(got.Start), got
 	return err
+}
+
+// takeAt takes those of some addresses that the space could otherwise give out.
+func (s *Space) takeAt(at memory.VAddr, size sim.Bytes) (extents.Extent, error) {
+	wanted := extents.Extent{Start: max(uint64(at), firstAddress), End: min(uint64(at.Add(size)), lastAddress)}
+	if wanted.Start >= wanted.End {
+		return extents.Extent{}, nil
+	}
+	if !s.free.TakeExactly(wanted) {
+		return extents.Extent{}, ErrOverlap
+	}
+	return wanted, nil
 }
 
 func (s *Space) takeAddresses(n sim.Bytes, align uint64) (extents.Extent, error) {

@@ -9,10 +9,14 @@ import (
 func init() {
 	bind("hip.reserve", func(c *call) (starlark.Value, error) {
 		var n, align size
-		if err := c.unpack("size", &n, "align?", &align); err != nil {
+		var ptr hip.Ptr
+		if err := c.unpack("size", &n, "align?", &align, "address?", (*uint64)(&ptr)); err != nil {
 			return nil, err
 		}
-		ptr, err := c.rt.MemAddressReserve(n.Bytes, align.Bytes)
+		err := c.rt.PlaceAt(ptr, func() (err error) {
+			ptr, err = c.rt.MemAddressReserve(n.Bytes, align.Bytes)
+			return err
+		})
 		return c.newPointer(ptr, n.Bytes, err)
 	})
 	bind("hip.unreserve", func(c *call) (starlark.Value, error) {
@@ -33,10 +37,11 @@ func init() {
 	bind("physical.map", mapPhysical)
 	bind("physical.unmap", func(c *call) (starlark.Value, error) {
 		var p pointer
-		if err := c.unpack("pointer", &p); err != nil {
+		n := size{Bytes: receiver[*hip.PhysicalMemory](c).Size}
+		if err := c.unpack("pointer", &p, "size?", &n); err != nil {
 			return nil, err
 		}
-		return nil, c.rt.MemUnmap(p.ptr, receiver[*hip.PhysicalMemory](c).Size)
+		return nil, c.rt.MemUnmap(p.ptr, n.Bytes)
 	})
 	bind("physical.release", action((*hip.Runtime).MemRelease))
 }
@@ -46,20 +51,21 @@ func mapPhysical(c *call) (starlark.Value, error) {
 	var p pointer
 	var readOnly bool
 	devices := starlark.NewList([]starlark.Value{starlark.MakeInt(m.Device)})
-	if err := c.unpack("pointer", &p, "devices?", &devices, "read_only?", &readOnly); err != nil {
+	n := size{Bytes: m.Size}
+	if err := c.unpack("pointer", &p, "devices?", &devices, "read_only?", &readOnly, "size?", &n); err != nil {
 		return nil, err
 	}
 	access := uint32(hip.ReadWrite)
 	if readOnly {
 		access = hip.ReadOnly
 	}
-	if err := c.rt.MemMap(p.ptr, m.Size, m); err != nil {
+	if err := c.rt.MemMap(p.ptr, n.Bytes, m); err != nil {
 		return nil, err
 	}
 	for item := range devices.Elements() {
 		device, err := whole(item)
 		if err == nil {
-			err = c.rt.MemSetAccess(p.ptr, m.Size, device, access)
+			err = c.rt.MemSetAccess(p.ptr, n.Bytes, device, access)
 		}
 		if err != nil {
 			return nil, err
