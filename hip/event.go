@@ -231,6 +231,9 @@ func (r *Runtime) StreamWaitEvent(s *Stream, e *Event) error {
 		if e.last != nil && e.last.stream != nil && e.last.stream.capturing() {
 			return fail(ErrCaptureIsolation, "the event was recorded in %v before its capture began", e.last.stream)
 		}
+		if e.shared != nil && !s.capturing() {
+			return r.awaitShared(s, e)
+		}
 		return r.follow(s, e)
 	})
 }

@@ -3,7 +3,6 @@ package hip
 import (
 	"slices"
 
-	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
 )
@@ -47,19 +46,15 @@ func (r *Runtime) withLastUses(a *allocation) (idleBlock, error) {
 		if err != nil {
 			return block, err
 		}
-		tails = slices.DeleteFunc(tails, signal.done)
-		if len(tails) > 0 {
-			block.users |= vm.Only(d.agent)
-		}
-		block.lastUses = append(block.lastUses, tails...)
+		block.lastUses = append(block.lastUses, slices.DeleteFunc(tails, signal.done)...)
 	}
 	return block, nil
 }
 
 // freeLate keeps an allocation only for the work that other devices already have, and releases it the moment that has ended.
+// It stays mapped for every device, since a copy on the stream of one may use the engine of another.
 func (p *process) freeLate(b idleBlock) {
 	b.owner = "an earlier free"
-	b.region.Visible &= b.users
 	p.allocations.remove(b.allocation)
 	p.allocations.lateFrees = append(p.allocations.lateFrees, b)
 	for _, use := range b.lastUses {

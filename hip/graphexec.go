@@ -31,7 +31,7 @@ func (g *Graph) Instantiate() (*GraphExec, error) {
 	if g.instantiated && slices.ContainsFunc(g.Nodes, func(n *GraphNode) bool { return n.Work.memory != nil }) {
 		return nil, fail(ErrNotSupported, "a graph that allocates or frees memory can be instantiated only once")
 	}
-	if _, err := g.sorted(); err != nil {
+	if _, err := g.Sorted(); err != nil {
 		return nil, err
 	}
 	x, err := g.Clone().plan()
@@ -46,8 +46,8 @@ func (g *Graph) Instantiate() (*GraphExec, error) {
 	return x, nil
 }
 
-// sorted returns the nodes, each after all that it follows.
-func (g *Graph) sorted() ([]*GraphNode, error) {
+// Sorted returns the nodes, each after all that it follows, as hipGraphGetNodes does. It refuses a cycle.
+func (g *Graph) Sorted() ([]*GraphNode, error) {
 	waiting, followers := map[*GraphNode]int{}, map[*GraphNode][]*GraphNode{}
 	var order []*GraphNode
 	for _, n := range g.Nodes {
@@ -75,7 +75,7 @@ func (g *Graph) sorted() ([]*GraphNode, error) {
 
 // plan returns an executable that runs the graph's own nodes.
 func (g *Graph) plan() (*GraphExec, error) {
-	order, err := g.sorted()
+	order, err := g.Sorted()
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +154,9 @@ func (x *GraphExec) Set(n *GraphNode, w Work) error {
 	w.device = s.Work.device // the node stays on its device, whichever is current
 	if why := s.refuses(&w); why != 0 {
 		return fail(ErrInvalidValue, "%s", updateRefusals[why])
+	}
+	if old, fill := s.Work.Fill, w.Fill; fill != nil && fill.Extent.Height > 1 && fill.Extent != old.Extent {
+		return fail(ErrInvalidValue, "a fill of several rows cannot change its size")
 	}
 	s.Work = w.clone()
 	return nil

@@ -179,6 +179,18 @@ func (r *Runtime) recordShared(e *sharedEvent, s *Stream) error {
 	return r.submit(s.queue, &aql.Packet{Type: aql.BarrierAnd, Barrier: true, Completion: next.addr()})
 }
 
+// awaitShared is StreamWaitEvent for an event of several processes. As in ROCm it is the host that waits, for the stream as well.
+func (r *Runtime) awaitShared(s *Stream, e *Event) error {
+	reached, err := r.reached(e)
+	if err != nil || reached.done() {
+		return err
+	}
+	if err := r.follow(s, e); err != nil {
+		return err
+	}
+	return r.drain(s)
+}
+
 // IPCGetEventHandle returns a handle for an event that was made with EventInterprocess.
 func (r *Runtime) IPCGetEventHandle(e *Event) (IPCHandle, error) {
 	return apiValue(r, "hipIpcGetEventHandle", func() (IPCHandle, error) {

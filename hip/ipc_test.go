@@ -42,3 +42,17 @@ func TestSharedMemoryLastsUntilBothLetItGo(t *testing.T) {
 	_, err = other.IPCOpenMemHandle(handle)
 	require.ErrorIs(t, err, hip.ErrInvalidDevicePointer)
 }
+
+// See clr's IPCEvent::enqueueStreamWaitCommand.
+func TestTheHostWaitsWithAStreamForASharedEvent(t *testing.T) {
+	r := newRig(t, "mi210")
+	event, err := r.EventCreate(hip.EventInterprocess | hip.EventDisableTiming)
+	r.ok(err)
+	busy := r.stream(hip.StreamOptions{})
+	r.digitLog().append(busy, 1, longNaps)
+	r.ok(r.EventRecord(event, busy))
+	r.ok(r.StreamWaitEvent(r.stream(hip.StreamOptions{}), event))
+	reached, err := r.EventQuery(event)
+	r.ok(err)
+	assert.True(t, reached)
+}

@@ -78,7 +78,8 @@ type allocations struct {
 	byHost   btree.Map[uintptr, *allocation] // those that the host may touch, by hostEnd
 
 	reservations btree.Map[Ptr, *vm.Reservation]
-	lateFrees    []idleBlock // that another device than their own may still be using
+	physical     map[*PhysicalMemory]bool // that has not been released
+	lateFrees    []idleBlock              // that another device than their own may still be using
 }
 
 func (t *allocations) add(a *allocation) {

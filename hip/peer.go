@@ -2,6 +2,7 @@ package hip
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
@@ -49,7 +50,13 @@ func (r *Runtime) resetPeers(d *device) { d.setPeers(0) }
 // see reports whether the device may copy the memory of owner. If the peer rule
 // needs no enabling, it maps those of the ends that are owner's.
 func (d *device) see(owner *device, ends ...staging.End) bool {
-	if d == owner || owner.peers.Has(d.agent) {
+	if d == owner {
+		return true
+	}
+	if slices.ContainsFunc(ends, d.lacksAccess) {
+		return false
+	}
+	if owner.peers.Has(d.agent) {
 		return true
 	}
 	if d.process.config.Copy.PeerRule != machine.PeersByTopology || !d.linkedTo(owner) {
@@ -61,6 +68,12 @@ func (d *device) see(owner *device, ends ...staging.End) bool {
 		}
 	}
 	return true
+}
+
+// lacksAccess reports whether an end has a mapping that MemSetAccess has not opened to the device. Peer access does not reach those.
+func (d *device) lacksAccess(end staging.End) bool {
+	mappings := d.process.mappedOver(Ptr(end.Addr), sim.Bytes(len(end.Data)))
+	return slices.ContainsFunc(mappings, func(a *allocation) bool { return a.mapping.access[d.index] == NoAccess })
 }
 
 // describe prints a context and its list. The address stands for the runtime's pointer, and is the same in every run.

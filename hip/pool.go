@@ -47,7 +47,6 @@ type idleBlock struct {
 	lastUses []signal
 	ordered  []*Stream // whose later work follows the last uses: the one that freed it first
 	freedAt  uint64    // how many operations that one had had
-	users    vm.Agents // whose work those are, if withLastUses found them
 }
 
 func (b *idleBlock) unused() bool {
@@ -261,8 +260,8 @@ func (r *Runtime) mallocFromPool(s *Stream, size sim.Bytes, pool *Pool) (Ptr, er
 	sizes := &pool.attributes
 	a := pool.takeIdle(s, size)
 	if a == nil {
-		if sizes.MaxSize != 0 && size > sizes.MaxSize-sizes.Reserved {
-			return 0, fail(ErrOutOfMemory, "the pool has %v of its %v, and no room for %v", sizes.Reserved, sizes.MaxSize, size)
+		if sizes.MaxSize != 0 && size > sizes.MaxSize-sizes.ReservedPeak { // ROCm counts what it has given back too
+			return 0, fail(ErrOutOfMemory, "the pool has had %v of its %v, and has no room for %v", sizes.ReservedPeak, sizes.MaxSize, size)
 		}
 		err := r.spend(r.config.Allocate)
 		if err == nil {
@@ -320,7 +319,7 @@ func (r *Runtime) FreeAsync(ptr Ptr, s *Stream) error {
 		}
 		done, err := r.mark(s, memory.ScopeNone, nil)
 		if err == nil {
-			a.pool.keep(idleBlock{a, []signal{done}, []*Stream{s}, s.operations, 0})
+			a.pool.keep(idleBlock{a, []signal{done}, []*Stream{s}, s.operations})
 		}
 		return err
 	})

@@ -136,3 +136,64 @@ func TestMappingsJoinSeparateMemory(t *testing.T) {
 	r.ok(r.Launch(r.kernel("basic", "append"), single(nil), base, 1, quick))
 	assert.ErrorIs(t, r.DeviceSynchronize(), hip.ErrIllegalAddress)
 }
+
+// See clr's MemoryPool::AllocateMemory.
+func TestAPoolsLimitCountsItsPeak(t *testing.T) {
+	r := newRig(t, "mi210")
+	pool, err := r.PoolCreate(0, 4*sim.MiB)
+	r.ok(err)
+	p, err := r.MallocAsync(3*sim.MiB, pool, nil)
+	r.ok(err)
+	r.ok(r.FreeAsync(p, nil))
+	r.ok(r.DeviceSynchronize())
+	_, err = r.MallocAsync(2*sim.MiB, pool, nil)
+	require.ErrorIs(t, err, hip.ErrOutOfMemory)
+}
+
+func TestACopyOfMappingsNeedsNoAccessForTheStreamsDevice(t *testing.T) {
+	const size = 2 * hip.Granularity
+	r := newRig(t, "mi300x", "gpus=2")
+	p, err := r.MemAddressReserve(size, 0)
+	r.ok(err)
+	for at := sim.Bytes(0); at < size; at += hip.Granularity {
+		physical, err := r.MemCreate(hip.Granularity, 1)
+		r.ok(err)
+		r.ok(r.MemMap(p.Add(at), hip.Granularity, physical))
+	}
+	r.ok(r.MemSetAccess(p, size, 1, hip.ReadWrite))
+	want := noise(size, 1)
+	r.ok(r.Memcpy(p, want, size, hip.MemcpyDefault))
+	got, err := hip.FromDevice[byte](r.Runtime, p, int(size))
+	r.ok(err)
+	assert.Equal(t, []byte(want), got)
+}
+
+func TestAProcessThatEndsFreesItsPhysicalMemory(t *testing.T) {
+	r := newRig(t, "mi210")
+	before := r.free()
+	other, err := r.NewProcess()
+	r.ok(err)
+	_, err = other.MemCreate(sim.MiB, 0)
+	r.ok(err)
+	other.Close()
+	assert.Equal(t, before, r.free())
+}
+
+func TestFreeingLeavesTheSourceOfACopyOnAnotherDevicesStream(t *testing.T) {
+	r := newRig(t, "mi300x", "gpus=2")
+	want := noise(sim.MiB, 1)
+	s := r.stream(hip.StreamOptions{})
+	dst, err := r.Malloc(sim.MiB)
+	r.ok(err)
+	log := r.digitLog()
+	r.ok(r.SetDevice(1))
+	src, err := hip.ToDevice(r.Runtime, []byte(want))
+	r.ok(err)
+	log.append(s, 1, longNaps)
+	r.ok(r.MemcpyAsync(dst, src, sim.MiB, hip.MemcpyDeviceToDeviceNoCU, s))
+	r.ok(r.Free(src))
+	r.ok(r.StreamSynchronize(s))
+	got, err := hip.FromDevice[byte](r.Runtime, dst, len(want))
+	r.ok(err)
+	assert.Equal(t, []byte(want), got)
+}

@@ -153,6 +153,7 @@ func (s *system) newProcess(o Options) (*Runtime, error) {
 	for i, gpu := range o.Visible {
 		p.devices = append(p.devices, p.newDevice(i, gpu))
 	}
+	p.allocations.physical = map[*PhysicalMemory]bool{}
 	p.hostFaults.away = map[memory.VAddr]*allocation{}
 	return p.newThread(true), nil
 }
@@ -215,6 +216,9 @@ func (r *Runtime) Close() {
 	r.closed, r.failure = true, errClosed()
 	r.handleEvents()
 	delete(r.processes, r.id)
+	for m := range r.allocations.physical {
+		m.backing.Release()
+	}
 	r.kfd.Close()
 	r.handleEvents()
 	if len(r.processes) == 0 && r.ownsNode {

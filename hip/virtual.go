@@ -86,7 +86,9 @@ func (r *Runtime) MemCreate(size sim.Bytes, device int) (*PhysicalMemory, error)
 		if err != nil {
 			return nil, err
 		}
-		return &PhysicalMemory{Device: device, Size: size, device: d, backing: backing}, nil
+		m := &PhysicalMemory{Device: device, Size: size, device: d, backing: backing}
+		r.allocations.physical[m] = true
+		return m, nil
 	})
 }
 
@@ -103,6 +105,7 @@ func (r *Runtime) MemRelease(m *PhysicalMemory) error {
 		err := r.checkPhysical(m)
 		if err == nil && !m.released {
 			m.released = true
+			delete(r.allocations.physical, m)
 			m.backing.Release()
 		}
 		return err

@@ -79,15 +79,27 @@ func hipGraphDestroy(t *thread, graph handle) error {
 	return t.GraphDestroy(g)
 }
 
+func isMemoryNode(n *hip.GraphNode) bool { return n.Work.Alloc != 0 || n.Work.Free != 0 }
+
+var errMemoryNode = hip.ErrNotSupported.Because("a node that allocates or frees cannot be changed, removed or cloned")
+
 func hipGraphDestroyNode(_ *thread, node handle) error {
 	return nodes.with(node, func(n *hip.GraphNode) error {
+		if isMemoryNode(n) {
+			return errMemoryNode
+		}
 		forgetNode(n)
 		return n.Graph.Remove(n)
 	})
 }
 
 func hipGraphClone(_ *thread, out *handle, graph handle) error {
-	return graphs.with(graph, func(g *hip.Graph) error { return graphs.creates(out)(g.Clone(), nil) })
+	return graphs.with(graph, func(g *hip.Graph) error {
+		if slices.ContainsFunc(g.Nodes, isMemoryNode) {
+			return errMemoryNode
+		}
+		return graphs.creates(out)(g.Clone(), nil)
+	})
 }
 
 func hipGraphNodeFindInClone(_ *thread, out *handle, original, clone handle) error {
@@ -129,8 +141,11 @@ func hipGraphRemoveDependencies(_ *thread, graph handle, from, to *handle, count
 
 func hipGraphGetNodes(_ *thread, graph handle, array *handle, outCount *int) error {
 	return graphs.with(graph, func(g *hip.Graph) error {
-		putNodes(g.Nodes, array, outCount)
-		return nil
+		sorted, err := g.Sorted()
+		if err == nil {
+			putNodes(sorted, array, outCount)
+		}
+		return err
 	})
 }
 

@@ -3,6 +3,8 @@
 package main
 
 import (
+	"sync"
+
 	"github.com/gfxsim/gfxsim/hip"
 )
 
@@ -219,8 +221,15 @@ func hipGraphChildGraphNodeGetGraph(_ *thread, node handle, out *handle) error {
 }
 
 func hipGraphAddMemAllocNode(t *thread, out *handle, graph handle, after *handle, count int, p *allocParams) error {
-	return addNode(t, out, graph, after, count, p)
+	err := addNode(t, out, graph, after, count, p)
+	if err == nil {
+		withoutFreeNode.Store(p.address, true)
+	}
+	return err
 }
+
+// withoutFreeNode has the addresses that hipGraphAddMemFreeNode takes: those from hipGraphAddMemAllocNode, each once.
+var withoutFreeNode sync.Map
 
 func hipGraphMemAllocNodeGetParams(t *thread, node handle, out *allocParams) error {
 	return getNode(node, hip.MemAllocNode, out, t.allocParamsOf)
@@ -230,7 +239,14 @@ func hipGraphAddMemFreeNode(t *thread, out *handle, graph handle, after *handle,
 	if after != nil && count == 0 {
 		return hip.ErrInvalidValue.Because("there are dependencies, but their number is 0")
 	}
-	return addNode(t, out, graph, after, count, (*freedMemory)(&p))
+	if _, ok := withoutFreeNode.Load(p); !ok {
+		return hip.ErrInvalidValue.Because("%v is not from hipGraphAddMemAllocNode, or a node frees it already", p)
+	}
+	err := addNode(t, out, graph, after, count, (*freedMemory)(&p))
+	if err == nil {
+		withoutFreeNode.Delete(p)
+	}
+	return err
 }
 
 func hipGraphMemFreeNodeGetParams(_ *thread, node handle, out *ptr) error {
@@ -241,9 +257,17 @@ func hipGraphAddNode(t *thread, out *handle, graph handle, after *handle, count 
 	return addNode(t, out, graph, after, count, p)
 }
 
-func hipGraphNodeSetParams(t *thread, node handle, p *nodeParams) error { return setNode(t, node, p) }
+func hipGraphNodeSetParams(t *thread, node handle, p *nodeParams) error {
+	if p.isMemory() {
+		return errMemoryNode
+	}
+	return setNode(t, node, p)
+}
 
 func hipGraphExecNodeSetParams(t *thread, exec, node handle, p *nodeParams) error {
+	if p.isMemory() {
+		return errMemoryNode
+	}
 	return setExecNode(t, exec, node, p)
 }
 

@@ -223,6 +223,8 @@ func (p *allocParams) work(t *thread) (hip.Work, error) {
 	if err != nil || p.size == 0 || p.entries < 0 || p.entries > 0 && p.access == nil {
 		return hip.Work{}, hip.ErrInvalidValue.Because("a node must allocate some pinned memory of a device")
 	}
+	defer func(mode hip.CaptureMode) { t.CaptureMode = mode }(t.CaptureMode)
+	t.CaptureMode = hip.CaptureRelaxed   // the pool is not the program's, and must spoil no capture
 	pool, err := t.PoolCreate(device, 0) // to carry the list of peers
 	if err != nil {
 		return hip.Work{}, err
@@ -300,7 +302,12 @@ type nodeParams struct {
 	union [29]uint64
 }
 
+func (p *nodeParams) isMemory() bool {
+	return p != nil && (p.kind == int32(hip.MemAllocNode) || p.kind == int32(hip.MemFreeNode))
+}
+
 func (p *nodeParams) work(t *thread) (hip.Work, error) {
+	const signalSemaphoreNode, waitSemaphoreNode = 8, 9
 	var source nodeSource
 	switch union := unsafe.Pointer(&p.union); hip.NodeKind(min(uint32(p.kind), 255)) {
 	case hip.KernelNode:
@@ -324,6 +331,8 @@ func (p *nodeParams) work(t *thread) (hip.Work, error) {
 		source = (*allocParams)(union)
 	case hip.MemFreeNode:
 		source = (*freedMemory)(union)
+	case signalSemaphoreNode, waitSemaphoreNode:
+		return hip.Work{}, hip.ErrNotSupported.Because("there are no external semaphores")
 	default:
 		return hip.Work{}, hip.ErrInvalidValue.Because("there is no node of type %d here", p.kind)
 	}

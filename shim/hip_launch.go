@@ -142,6 +142,9 @@ func hipExtLaunchKernel(t *thread, function uintptr, grid, block dim3, args *ptr
 }
 
 func hipLaunchCooperativeKernel(t *thread, function uintptr, grid, block dim3, args *ptr, shared uint32, stream handle) error {
+	if most := t.Node().Config.GPU.CU.LDS.Size; sizeT(shared) > most {
+		return failsRun(hip.ErrCooperativeLaunchTooLarge.Because("a CU has %v of LDS, and not %d bytes", most, shared))
+	}
 	return t.launch(&launch{LaunchConfig: hip.LaunchConfig{Grid: grid.dim(), Block: block.dim(), Shared: sizeT(shared), Cooperative: true},
 		function: function, args: args, stream: stream})
 }
