@@ -17,11 +17,20 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
+// Turns is the run's scheduler as a client sees it: a [turns.Table], or a test's stand-in.
+type Turns interface {
+	Request() error
+	IsOver() bool
+	Now() sim.Time
+	Scheduler() int
+}
+
 // Client is a process's end of the mailbox. Only a thread that has the turn may use it.
 type Client struct {
 	mutex   sync.Mutex // is held in every call on the driver, and matters only once the run is over
-	table   *turns.Table
+	table   Turns
 	mailbox mailbox
+	numbers *kfd.Numbers
 	pid     uint32
 	id      int
 
@@ -38,7 +47,12 @@ type Hello struct {
 
 // Join asks for the run's node. It returns no client if the calling process is to have the node itself.
 func Join(table *turns.Table, hello Hello) (*Client, error) {
-	c := &Client{table: table, mailbox: mailboxOf(table), pid: uint32(os.Getpid())}
+	return JoinAs(os.Getpid(), table, table, hello)
+}
+
+// JoinAs is Join for a test, which runs several clients and their scheduler in one OS process.
+func JoinAs(pid int, table *turns.Table, scheduler Turns, hello Hello) (*Client, error) {
+	c := &Client{table: scheduler, mailbox: mailboxOf(table), numbers: Numbers(table), pid: uint32(pid)}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	var err error
@@ -53,7 +67,7 @@ func (c *Client) Link(standIn *machine.Node) kfd.Link {
 	standIn.Engine.Log = io.Discard
 	standIn.Engine.Observe(sim.Observer(c.record))
 	link := &connection{Client: c, standIn: standIn, space: vm.NewTwin(standIn.Memory, owner{c})}
-	return kfd.Link{Driver: link, Threads: kfd.Locked(&c.mutex), CPU: link, Numbers: Numbers(c.table)}
+	return kfd.Link{Driver: link, Threads: kfd.Locked(&c.mutex), CPU: link, Numbers: c.numbers}
 }
 
 var blame = posted(func(c *client, cause *error) { c.blame(*cause) })

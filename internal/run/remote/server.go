@@ -44,12 +44,18 @@ type Server struct {
 	clients   []*client
 	count     atomic.Int32 // of clients
 
-	thread  *turns.Thread // that is being served
+	process *turns.Process // that is being served
+	thread  Waiter         // of that process, until it begins to wait
 	request request
 	// While a request is served again after its wait, waited holds how that ended.
 	again  bool
 	waited error
 	event  driver.Event // on its way into a reply
+}
+
+// Waiter is a thread that has made a request: a [turns.Thread], or a test's stand-in.
+type Waiter interface {
+	Await(over func() bool, until sim.Time, yield bool, then func(error))
 }
 
 // request is a call that has a result.
@@ -93,14 +99,14 @@ func (s *Server) clientOf(pid int) *client {
 
 var join = answered(func(c *client, hello *Hello) (int, error) {
 	s := c.server
-	d, node, err := s.run.Admit(s.thread.Process, *hello)
+	d, node, err := s.run.Admit(s.process, *hello)
 	if d == nil {
 		return 0, err
 	}
 	if s.node == nil {
 		s.node, s.component = node, node.Engine.NewComponent("Processes")
 	}
-	c.pid, c.name = s.thread.Process.Pid, filepath.Base(append(hello.Command, "?")[0])
+	c.pid, c.name = s.process.Pid, filepath.Base(append(hello.Command, "?")[0])
 	c.driver = d.Connect()
 	c.driver.SetHost(s.await)
 	c.process = c.driver.Open()
@@ -148,9 +154,12 @@ func (s *Server) await(over func() bool, until sim.Time, yield bool) error {
 }
 
 // Serve answers a thread's request, now or when its wait is over.
-func (s *Server) Serve(t *turns.Thread) {
+func (s *Server) Serve(t *turns.Thread) { s.ServeFor(t.Process, t) }
+
+// ServeFor is Serve for any thread of a process.
+func (s *Server) ServeFor(p *turns.Process, t Waiter) {
 	s.Collect()
-	s.thread = t
+	s.process, s.thread = p, t
 	request := s.request
 	if request.from == nil {
 		s.reply(request, turns.ErrOver)

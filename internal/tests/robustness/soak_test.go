@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash"
 	"hash/fnv"
+	"io"
 	"strings"
 	"sync"
 	"testing"
@@ -28,35 +29,48 @@ type soak struct {
 	t        *testing.T
 	node     *machine.Node
 	mayReset bool
-	log      []string
-	records  hash.Hash64
+	// connect, if set, starts a tenant as if in another OS process.
+	connect    func(*tenant)
+	tenants    []*tenant
+	hostMemory func(words int) []uint32 // for a tenant to register
+	log        []string
+	records    hash.Hash64
 	tally
 }
 
 // tally counts what a soak came to exercise.
-type tally struct{ verified, savedWaves, faults, resets int }
+type tally struct{ verified, savedWaves, faults, resets, graphs, imports int }
 
 func (s *soak) note(format string, args ...any) { s.log = append(s.log, fmt.Sprintf(format, args...)) }
 
-func newSoak(t *testing.T, seed uint64) *soak {
+func newSoak(t *testing.T, seed uint64, fixed ...string) *soak {
 	s := &soak{dice: newDice(seed), t: t, records: fnv.New64()}
+	s.hostMemory = func(words int) []uint32 { return make([]uint32, words) }
 	name := pick(s.dice, machine.Presets()...)
 	s.mayReset = name == "kaveri" || name == "r9-290x" || s.oneIn(4)
 	settings := []string{"gpu.cus=4", "gpu.shader_engines=2", "gpu.arrays=1", "gpu.cp.reset_latency=30us", "gpu.sdma.queues=8",
 		fmt.Sprint("gpu.cp.cwsr=", !s.mayReset), "gpu.cp.preempt_timeout=" + map[bool]string{true: "150us", false: "1s"}[s.mayReset]}
 	for _, choices := range []string{
-		"gpus 2 3", "gpu.xcds 1 2", "links.pcie_peers true true false", "runtime.profile rocm-6 hcc-2016",
-		"gpu.cp.policy hardware preemptive-priority", "gpu.cp.slots 2 8 24", "gpu.cp.processes 1 2 8", "gpu.cp.quantum 10us 60us", "gpu.cp.runlist true false",
+		"gpus 2 3", "gpu.xcds 1 2", "links.pcie_peers true true false", "runtime.profile rocm-6 rocm-7 hcc-2016",
+		"gpu.wave_scheduler oldest greedy round-robin", "gpu.l2.policy lru fifo random",
+		"gpu.cp.policy hardware preemptive-priority context-switch wait", "gpu.cp.slots 2 8 24", "gpu.cp.processes 1 2 8", "gpu.cp.quantum 10us 60us", "gpu.cp.runlist true false",
 		"runtime.staging.size 1KiB 64KiB", "runtime.staging.peer_size 4KiB 4MiB", "runtime.staging.strategy by-size staged pin",
 		"runtime.copy.sdma on on off", "runtime.copy.rings 1 2", "runtime.copy.peer_blit_up_to 0 1MiB", "runtime.hardware_queues 1 4",
 	} {
 		words := strings.Fields(choices)
 		settings = append(settings, words[0]+"="+pick(s.dice, words[1:]...))
 	}
-	options := machine.Options{Functional: s.oneIn(4), Threads: pick(s.dice, 1, 1, 2)}
+	mode := pick(s.dice, "timing", "timing", "functional", "sampled")
+	options := machine.Options{Functional: mode == "functional", Sampled: mode == "sampled", Threads: pick(s.dice, 1, 1, 2)}
 	options.Eager = options.Threads > 1
-	s.note("%s %v, functional %v", name, settings, options.Functional)
-	s.node = simtest.Node(t, options, name, settings...)
+	s.note("%s %v, %s", name, settings, mode)
+	s.node = simtest.Node(t, options, name, append(settings, fixed...)...)
+	s.node.Engine.Log = io.Discard
+	if options.Sampled {
+		for _, gpu := range s.node.GPUs {
+			gpu.CP.Sampler.Limits.Shrink = pick[uint64](s.dice, 1, 2000)
+		}
+	}
 	s.node.Engine.SetTimeLimit(sim.Second)
 	s.node.Engine.Observe(sim.Observer(s.observe))
 	t.Cleanup(func() {
@@ -81,38 +95,46 @@ func (s *soak) observe(record sim.Record) {
 }
 
 func (s *soak) run(steps int) {
-	root, err := hip.New(s.node, hip.Options{})
-	require.NoError(s.t, err)
+	var root *hip.Runtime
+	if s.connect == nil {
+		root = get(hip.New(s.node, hip.Options{}))
+		s.connect = func(p *tenant) {
+			p.Runtime = get(root.NewProcess())
+			p.exit = p.Close
+		}
+	}
 	started := 0
 	start := func() *tenant {
 		started++
-		r, err := root.NewProcess()
-		require.NoError(s.t, err)
-		p := &tenant{Runtime: r, soak: s, id: started, peers: map[[2]int]bool{}}
+		p := &tenant{soak: s, id: started, peers: map[[2]int]bool{}}
+		s.connect(p)
 		p.run("start", func() {
 			p.reload()
 			p.event = get(p.EventCreate(0))
 		})
 		return p
 	}
-	tenants := []*tenant{start(), start(), start()}
+	s.tenants = []*tenant{start(), start(), start()}
 	for range steps {
-		if i := s.IntN(len(tenants)); s.oneIn(80) {
-			s.note("process %d: exit", tenants[i].id)
-			tenants[i].Close()
-			tenants[i] = start()
-		} else {
-			tenants[i].step()
+		i := s.IntN(len(s.tenants))
+		p := s.tenants[i]
+		p.step()
+		if p.killed || s.oneIn(80) {
+			s.note("process %d: exit", p.id)
+			p.exit()
+			s.tenants[i] = start()
 		}
 	}
-	for _, p := range tenants {
+	for _, p := range s.tenants {
 		for _, b := range p.buffers {
 			p.run("verify at the end", func() { p.verify(b) })
 		}
 		p.run("check signals", p.checkSignals)
-		p.Close()
+		p.exit()
 	}
-	root.Close()
+	if root != nil {
+		root.Close()
+	}
 	require.NoError(s.t, s.node.Engine.Run())
 	checkNothingIsHeld(s.t, s.node)
 }
@@ -175,7 +197,7 @@ func checkUnitsAreEmpty(t *testing.T, gpu *machine.GPU, space *vm.Space) {
 const soakSteps = 150
 
 func FuzzSoak(f *testing.F) {
-	addSeeds(f, 12)
+	addSeeds(f, 8)
 	f.Fuzz(func(t *testing.T, seed uint64) { newSoak(t, seed).run(soakSteps) })
 }
 
@@ -204,7 +226,8 @@ func TestSimulationsInOneProcessShareNothing(t *testing.T) {
 		for _, s := range runs[1:] {
 			assert.Equal(t, alone.records.Sum64(), s.records.Sum64(), alone.log[0])
 		}
-		sum = tally{sum.verified + alone.verified, sum.savedWaves + alone.savedWaves, sum.faults + alone.faults, sum.resets + alone.resets}
+		sum = tally{sum.verified + alone.verified, sum.savedWaves + alone.savedWaves, sum.faults + alone.faults, sum.resets + alone.resets,
+			sum.graphs + alone.graphs, sum.imports + alone.imports}
 	}
-	assert.Positive(t, min(sum.verified, sum.savedWaves, sum.faults, sum.resets), "the soak must exercise each of %+v", sum)
+	assert.Positive(t, min(sum.verified, sum.savedWaves, sum.faults, sum.resets, sum.graphs, sum.imports), "the soak must exercise each of %+v", sum)
 }

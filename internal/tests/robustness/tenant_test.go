@@ -2,6 +2,7 @@ package robustness
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -18,6 +19,8 @@ type tenant struct {
 	*hip.Runtime
 	*soak
 	id      int
+	exit    func()
+	killed  bool
 	module  *hip.Module
 	mix     *hip.Kernel
 	event   *hip.Event
@@ -27,12 +30,14 @@ type tenant struct {
 }
 
 type buffer struct {
-	ptr    hip.Ptr
-	kind   hip.MemoryKind
-	device int
-	want   []uint32
-	last   *hip.Stream // that may still be using it
-	host   []uint32    // if it is registered
+	ptr     hip.Ptr
+	kind    hip.MemoryKind
+	device  int
+	want    []uint32
+	last    *hip.Stream // that may still be using it
+	host    []uint32    // if it is registered
+	private bool        // peer access does not reach it
+	release func()      // if it is a mapping
 }
 
 func (b *buffer) at(i int) hip.Ptr { return b.ptr.Add(sim.Bytes(4 * i)) }
@@ -67,9 +72,15 @@ func attempt(step func()) (err error) {
 
 // run takes a step. Only a GPU reset may fail it, and then the process has lost its unfinished work and nothing else.
 func (p *tenant) run(name string, step func()) {
+	if p.killed {
+		return
+	}
 	p.note("process %d: %s", p.id, name)
 	for err := attempt(step); err != nil; err = attempt(p.rewrite) {
-		_, reset := errors.AsType[*cp.Reset](err)
+		if p.killed {
+			return
+		}
+		reset := errors.Is(err, cp.ErrReset)
 		require.True(p.t, reset && p.mayReset, "%v", err)
 		p.note("  reset")
 		p.resets++
@@ -112,7 +123,7 @@ func (p *tenant) allocate() {
 	case hip.Managed:
 		b.ptr = get(p.MallocManaged(size))
 	default:
-		b.host = make([]uint32, n)
+		b.host = p.hostMemory(n)
 		b.ptr = get(p.HostRegister(hip.HostOf(b.host), 0))
 	}
 	p.buffers = append(p.buffers, b)
@@ -151,7 +162,7 @@ func (p *tenant) use(s *hip.Stream, buffers ...*buffer) {
 
 func (p *tenant) reaches(s *hip.Stream, b *buffer) bool {
 	device := p.deviceOf(s)
-	return b.kind != hip.Device || b.device == device || p.peers[[2]int{device, b.device}]
+	return b.kind != hip.Device || b.device == device || !b.private && p.peers[[2]int{device, b.device}]
 }
 
 func (p *tenant) deviceOf(s *hip.Stream) int {
@@ -166,12 +177,17 @@ func (p *tenant) launch() {
 		return
 	}
 	p.use(s, dst, src)
+	p.queueMix(s, dst, src)()
+}
+
+// queueMix launches a kernel, and returns what does the same to the expected memory.
+func (p *tenant) queueMix(s *hip.Stream, dst, src *buffer) func() {
 	n, block, k := min(len(dst.want), len(src.want), 4000), pick(p.dice, 40, 64, 200, 256), p.Uint32()
 	n = max(n/block*block, min(n, block))
 	block = min(block, n)
 	config := hip.LaunchConfig{Grid: hip.Dim3{X: n / block}, Block: hip.Dim3{X: block}, Shared: pick[sim.Bytes](p.dice, 0, 0, 20*sim.KiB), Stream: s}
 	do(p.Launch(p.mix, config, dst.ptr, src.ptr, k, pick(p.dice, 0, 5, 30)))
-	mixed(dst.want[:n], src.want[:n], block, k)
+	return func() { mixed(dst.want[:n], src.want[:n], block, k) }
 }
 
 // span returns n words of a buffer, and where they start.
@@ -186,11 +202,15 @@ func (p *tenant) copy() {
 		return
 	}
 	p.use(s, dst, src)
+	p.queueCopy(s, dst, src)()
+}
+
+func (p *tenant) queueCopy(s *hip.Stream, dst, src *buffer) func() {
 	n := 1 + p.IntN(min(len(dst.want), len(src.want)))
 	to, dstPtr := p.span(dst, n)
 	from, srcPtr := p.span(src, n)
 	do(p.MemcpyAsync(dstPtr, srcPtr, sim.Bytes(4*n), pick(p.dice, hip.MemcpyDefault, hip.MemcpyDeviceToDeviceNoCU), s))
-	copy(to, from)
+	return func() { copy(to, from) }
 }
 
 func (p *tenant) upload() {
@@ -204,12 +224,19 @@ func (p *tenant) upload() {
 }
 
 func (p *tenant) fill() {
-	s, b, value := p.anyStream(), p.anyBuffer(), p.Uint32()
+	s, b := p.anyStream(), p.anyBuffer()
 	p.use(s, b)
+	p.queueFill(s, b)()
+}
+
+func (p *tenant) queueFill(s *hip.Stream, b *buffer) func() {
+	value := p.Uint32()
 	to, ptr := p.span(b, 1+p.IntN(len(b.want)))
 	do(p.Memset3DAsync(hip.LinearFill(ptr, value, 4, len(to)), s))
-	for i := range to {
-		to[i] = value
+	return func() {
+		for i := range to {
+			to[i] = value
+		}
 	}
 }
 
@@ -240,6 +267,10 @@ func (p *tenant) free() {
 		do(p.HostUnregister(b.ptr))
 		p.buffers = without(p.buffers, b)
 		require.True(p.t, slices.Equal(b.want, b.host), "unregistering did not wait for the work")
+	case b.release != nil:
+		p.synchronize()
+		p.buffers = without(p.buffers, b)
+		b.release()
 	case b.last != nil && p.oneIn(2):
 		do(p.FreeAsync(b.ptr, b.last))
 		p.buffers = without(p.buffers, b)
@@ -290,7 +321,7 @@ func (p *tenant) nap() { do(p.Sleep(sim.Time(p.IntN(20_000)) * sim.Nanosecond)) 
 // dequeued runs f with a queue off the GPU.
 func (p *tenant) dequeued(s *hip.Stream, f func()) {
 	defer func() {
-		for err := p.QueueRequeue(s); err != nil; err = p.QueueRequeue(s) {
+		for err := p.QueueRequeue(s); err != nil && !p.killed; err = p.QueueRequeue(s) {
 			defer do(err) // a reset, which the call has now reported
 		}
 	}()
@@ -323,13 +354,15 @@ func (p *tenant) fault() {
 		}
 		do(p.StreamSynchronize(s))
 	})
-	if _, reset := errors.AsType[*cp.Reset](err); reset {
+	if errors.Is(err, cp.ErrReset) || p.killed {
 		do(err)
 	}
-	fault, ok := errors.AsType[*vm.PageFault](err)
+	_, ok := errors.AsType[*vm.PageFault](err)
 	require.True(p.t, ok, "want a page fault, got %v", err)
-	require.Less(p.t, uint64(hip.Ptr(fault.Addr)-stale), uint64(4096), "%v", err)
-	require.ErrorIs(p.t, p.DeviceSynchronize(), hip.ErrIllegalAddress, "the fault is sticky")
+	require.ErrorContains(p.t, err, fmt.Sprintf("address %#x", uint64(stale)/4096)) // the digits of its page
+	if err := p.DeviceSynchronize(); !p.killed {
+		require.ErrorIs(p.t, err, hip.ErrIllegalAddress, "the fault is sticky")
+	}
 	p.faults++
 	p.resetDevice()
 	p.rewrite()
@@ -399,6 +432,7 @@ func (p *tenant) step() {
 		{6, "verify", func() { p.verify(p.anyBuffer()) }}, {12, "preempt", p.preempt}, {6, "nap", p.nap},
 		{4, "allocate", p.allocate}, {3, "free", p.free}, {3, "create a stream", p.createStream}, {2, "destroy a stream", p.destroyStream},
 		{4, "toggle a peer", p.togglePeer}, {1, "reload", p.reload}, {2, "fault", p.fault}, {1, "reset", p.resetDevice}, {1, "hang", p.hang},
+		{4, "allocate from a pool", p.allocateFromPool}, {2, "map", p.mapMemory}, {4, "graph", p.graph}, {3, "repeat", p.repeat}, {2, "import", p.importMemory},
 	}
 	for {
 		if s := pick(p.dice, steps...); p.IntN(steps[0].weight) < s.weight {
