@@ -154,6 +154,8 @@ type Features struct {
 		ScopeBits bool
 		// ScopeField says that every access names its scope in a field of its own.
 		ScopeField bool
+		// AlignsScalarParts says that a scalar load drops the low bits of each part of its address, and not of their sum.
+		AlignsScalarParts bool
 		// AtomicsNeverFlush says that atomics outside LDS keep all denormals.
 		AtomicsNeverFlush bool
 		// Hints is what the other cache-policy bits mean.
@@ -428,6 +430,7 @@ func gfx1200Features() Features {
 	f.Buffer.StrideScale, f.Buffer.SwizzlesSOffset = true, true
 	f.Memory.ScopeField, f.Memory.Hints = true, HintsTemporal
 	f.Memory.LosesAtomics, f.Memory.AtomicsNeverFlush = false, true
+	f.Memory.AlignsScalarParts = true
 	f.SDMA.WideWindows = true
 	return f
 }

@@ -381,7 +381,8 @@ func (t *translator) vectorAccess(m *memInst) bool {
 
 func (t *translator) scalarLoad(m *memInst) bool {
 	handler := m.mover("scalar")
-	if handler == 0 || !m.linear || m.dst+m.results > Exec {
+	masksOffset := m.has.Memory.AlignsScalarParts && m.soffset.mask != 0 // a step adds the whole register
+	if handler == 0 || !m.linear || masksOffset || m.dst+m.results > Exec {
 		return false
 	}
 	s := t.throughWindow(handler, m)

@@ -5,7 +5,17 @@ import (
 	"github.com/gfxsim/gfxsim/memory"
 )
 
+// alignOffsets makes an instruction ignore the low bits of each offset, if the target does.
+func (m *memInst) alignOffsets() {
+	if m.has.Memory.AlignsScalarParts {
+		ignored := min(m.size, 4) - 1
+		m.offset &^= int32(ignored)
+		m.soffset.mask &^= uint64(ignored)
+	}
+}
+
 func bindScalar(b *binder, m *memInst) {
+	m.alignOffsets()
 	m.linear = true
 	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
 		m.locateScalar(w, memory.VAddr(m.base.get64(w))+memory.VAddr(m.offset)+memory.VAddr(m.soffset.get32(w)), m.size)
@@ -19,6 +29,7 @@ func bindScalarScratch(b *binder, m *memInst) {
 }
 
 func bindScalarBuffer(b *binder, m *memInst) {
+	m.alignOffsets()
 	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
 		d := m.descriptor(w)
 		offset := uint64(uint32(m.offset)+m.soffset.get32(w)) &^ uint64(min(m.size, 4)-1)

@@ -100,6 +100,16 @@ func TestDisabledAddressRegistersAreNotAdded(t *testing.T) {
 	}
 }
 
+// See "Scalar Memory Addressing" in RDNA 4's manual.
+func TestGFX12AlignsEachPartOfAScalarAddress(t *testing.T) {
+	const load = "s_load_b32 s9, s[2:3], s8 offset:0x7"
+	r := newMemRig(t, isa.GFX1200, 32, load)
+	r.setPair(2, r.buffer.Base+3)
+	r.S[8] = 11
+	r.run(load)
+	assert.Equal(t, memDword(r.buffer.Data, 0+8+4), r.S[9])
+}
+
 func TestLoadMayOverwriteItsAddress(t *testing.T) {
 	const global, lds = "global_load_dwordx4 v[0:3], v[0:1], off", "ds_read2_b32 v[2:3], v2 offset1:5"
 	r := newMemRig(t, isa.GFX900, 64, global, lds)
