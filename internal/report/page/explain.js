@@ -14,24 +14,27 @@ function findingList(found, lines) {
   }));
 }
 
-const whole = (text) => (+text === 0 ? "" : (+text).toLocaleString("en"));
-const tenths = (text) => String(+(+text).toFixed(1));
+/** Writes a count in full, or not at all if it is 0, and a mean or a percentage to a tenth. */
+function figureText(column, value) {
+  if (column !== "Count" && !column.endsWith("_Cycles")) return String(+value.toFixed(1));
+  return value === 0 ? "" : value.toLocaleString("en");
+}
 
-// Each is a column of instruction_profile.csv, its heading, what it means, and how to write it.
+// Each is a column of instruction_profile.csv, its heading, and what it means.
 const instructionColumns = [
-  ["Count", "Count", "times that a wave issued it", whole],
-  ["Percentage", "Stood %", "of the waves' time, spent getting to issue it", tenths],
-  ["Active_Lanes", "Lanes", "active lanes", tenths],
-  ["Lines_Per_Access", "Lines", "cache lines an access", tenths],
-  ["L1_Hit_Percent", "L1 %", "hits in L1", tenths],
-  ["L2_Hit_Percent", "L2 %", "hits in L2", tenths],
-  ["L3_Hit_Percent", "L3 %", "hits in L3", tenths],
-  ["Bank_Conflict_Cycles", "Conflicts", "cycles lost to LDS bank conflicts", whole],
-  ["Caused_Wait_Cycles", "Caused wait", "cycles that waves waited for it, wherever they stood", whole],
-  ["Memory_Wait_Cycles", "Memory wait", "cycles that waves stood here for vector memory", whole],
-  ["LDS_Scalar_Wait_Cycles", "LDS, scalar wait", "cycles that waves stood here for LDS or scalar loads", whole],
-  ["Barrier_Cycles", "Barrier", "cycles at this barrier", whole],
-  ["Fetch_Wait_Cycles", "Fetch", "cycles that waves waited for its fetch", whole],
+  ["Count", "Count", "times that a wave issued it"],
+  ["Percentage", "Stood %", "of the waves' time, spent getting to issue it"],
+  ["Active_Lanes", "Lanes", "active lanes"],
+  ["Lines_Per_Access", "Lines", "cache lines an access"],
+  ["L1_Hit_Percent", "L1 %", "hits in L1"],
+  ["L2_Hit_Percent", "L2 %", "hits in L2"],
+  ["L3_Hit_Percent", "L3 %", "hits in L3"],
+  ["Bank_Conflict_Cycles", "Conflicts", "cycles lost to LDS bank conflicts"],
+  ["Caused_Wait_Cycles", "Caused wait", "cycles that waves waited for it, wherever they stood"],
+  ["Memory_Wait_Cycles", "Memory wait", "cycles that waves stood here for vector memory"],
+  ["LDS_Scalar_Wait_Cycles", "LDS, scalar wait", "cycles that waves stood here for LDS or scalar loads"],
+  ["Barrier_Cycles", "Barrier", "cycles at this barrier"],
+  ["Fetch_Wait_Cycles", "Fetch", "cycles that waves waited for its fetch"],
 ];
 
 // An earlier release charged a wait only to where it stood.
@@ -60,7 +63,7 @@ function sideBySideCode(instructions, lines) {
   const severalFiles = distinct(lines.map((row) => row.get("File"))).length > 1;
   const line = ["Line", "", "number", (row) => (severalFiles ? placeOf(row).replace(/.*\//, "") : row.get("Line"))];
   const figures = instructionColumns.filter(([column]) => instructions.some((row) => +row.get(column) > 0))
-    .map(([column, heading, title, format]) => [heading, title, "number", (row) => row.get(column) && format(row.get(column))]);
+    .map(([column, heading, title]) => [heading, title, "number", (row) => row.get(column) && figureText(column, +row.get(column))]);
   const source = listing(lines, [line, [severalFiles ? "Source" : lines[0]?.get("File"), "", "code", (row) => row.get("Source")]],
     (place) => choose(place, assembly));
   const assembly = listing(instructions, [["Offset", "from the kernel's entry", "number", (row) => hex(+row.get("Offset"))],
