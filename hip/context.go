@@ -47,10 +47,15 @@ func (r *Runtime) destroyOwnStreams() {
 // spinWait is hipDeviceScheduleSpin, the flags that a device starts with.
 const spinWait = 1
 
+// defaultHeapSize is ROCm's HIP_INITIAL_DM_SIZE.
+const defaultHeapSize = 8 * sim.MiB
+
 // DeviceSettings are what a program may set for a device. DeviceReset restores them.
 type DeviceSettings struct {
 	// StackSize is what a work-item gets whose kernel recurses or calls through pointers.
 	StackSize sim.Bytes
+	// HeapSize is what the heap of a kernel's malloc starts with. It is only reported, since the heap grows as kernels need.
+	HeapSize sim.Bytes
 	// Flags are those of hipSetDeviceFlags. They say how the host waits, which changes no simulated time.
 	Flags uint32
 	// Active says that the process has allocated on the device or given it work. It cannot be set.
@@ -64,7 +69,7 @@ func (r *Runtime) DeviceSettings(device int) (DeviceSettings, error) {
 		if err != nil {
 			return DeviceSettings{}, err
 		}
-		return DeviceSettings{StackSize: d.stackSize, Flags: d.flags, Active: d.active || len(d.queues) > 0}, nil
+		return DeviceSettings{StackSize: d.stackSize, HeapSize: d.heapSize, Flags: d.flags, Active: d.active || len(d.queues) > 0}, nil
 	})
 }
 
@@ -78,10 +83,13 @@ func (r *Runtime) SetDeviceSettings(device int, s DeviceSettings) error {
 			return err
 		case s.StackSize > maxScratch:
 			return fail(ErrInvalidValue, "a stack of %v is more than the %v that a work-item can have", s.StackSize, maxScratch)
+		case s.HeapSize != d.heapSize && s.HeapSize >= d.config.Memory.DRAM.Size:
+			return fail(ErrInvalidValue, "the heap must be smaller than the device's %v", d.config.Memory.DRAM.Size)
 		case s.Flags&^(schedule|mapHost|resizeLocal) != 0 || wait&(wait-1) != 0:
 			return fail(ErrInvalidValue, "the flags %#x are unknown, or name several ways to wait", s.Flags)
 		}
 		d.stackSize = s.StackSize.RoundUp(16)
+		d.heapSize = s.HeapSize
 		d.flags = s.Flags & schedule
 		return nil
 	})

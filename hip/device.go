@@ -25,13 +25,14 @@ type device struct {
 	builtins                 map[*byte]*Module
 	services                 services
 	pools                    poolSet
-	stackSize                sim.Bytes
+	stackSize, heapSize      sim.Bytes
 	flags                    uint32
 	active                   bool // it has had an allocation
 }
 
 func (p *process) newDevice(index, gpu int) *device {
-	return &device{process: p, index: index, agent: sim.GPUAgent(gpu), config: &p.node.Config.GPU, stackSize: p.config.StackSize, flags: spinWait}
+	return &device{process: p, index: index, agent: sim.GPUAgent(gpu), config: &p.node.Config.GPU,
+		stackSize: p.config.StackSize, heapSize: defaultHeapSize, flags: spinWait}
 }
 
 // units counts the device's CUs or, on RDNA, its workgroup processors.
@@ -111,6 +112,7 @@ func (r *Runtime) DeviceReset() error {
 		}
 		d.null, d.streamsLive = nil, 0
 		d.stackSize = r.config.StackSize
+		d.heapSize = defaultHeapSize
 		for _, m := range r.modules {
 			m.unloadFrom(d)
 		}

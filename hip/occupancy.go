@@ -8,7 +8,8 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// Occupancy is how many workgroups one multiprocessor holds at once. That is a CU, or a pair of them on RDNA.
+// Occupancy is how many workgroups one multiprocessor holds at once. That is a CU or, on RDNA, a pair of them.
+// But for a kernel that was compiled with -mcumode, ROCm gives the figure of one CU.
 type Occupancy struct {
 	Workgroups int
 	Limit      cu.Limit // the resource that allows no more
@@ -39,6 +40,14 @@ func occupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, shared sim
 	return Occupancy{groups, limit}
 }
 
+// countedUnits returns how many units ROCm takes a multiprocessor for: two CUs for a kernel in RDNA's CU mode, and otherwise one.
+func countedUnits(g *machine.GPUConfig, k *codeobject.Kernel) int {
+	if g.Target.Features().WGP && !k.Descriptor.WGPMode {
+		return 2
+	}
+	return 1
+}
+
 // reportedOccupancy is ROCm's estimate, by which programs size their grids. It counts at most 8 waves on a SIMD,
 // or 16 on RDNA. It lets a workgroup's waves go to any SIMD, does not round LDS up, and knows of no barriers.
 func reportedOccupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, shared sim.Bytes) Occupancy {
@@ -53,6 +62,7 @@ func reportedOccupancy(g *machine.GPUConfig, k *codeobject.Kernel, block int, sh
 	if waves > most {
 		waves, limit = most, cu.LimitSlots
 	}
+	waves /= countedUnits(g, k)
 	o, room := Occupancy{waves / wavesPerGroup, limit}, min(maxLDS(g), g.CU.LDS.Size)
 	switch {
 	case shared > room:
@@ -98,7 +108,9 @@ func (s *Stream) checkFit(k *Kernel, c *LaunchConfig, p *aql.Packet) error {
 	if !c.Cooperative {
 		return nil
 	}
-	if reported := reportedOccupancy(d.config, k.code, block, c.Shared); reported.Workgroups < o.Workgroups {
+	reported := reportedOccupancy(d.config, k.code, block, c.Shared)
+	reported.Workgroups *= countedUnits(d.config, k.code)
+	if reported.Workgroups < o.Workgroups {
 		o = reported
 	}
 	if resident := o.Workgroups * min(d.multiprocessors(), s.queue.units); workgroupsOf(p) > float64(resident) {
@@ -139,7 +151,7 @@ func (r *Runtime) BestBlock(k *Kernel, shared sim.Bytes, limit int) (grid, block
 		for block > wave && reportedOccupancy(config, k.code, block, 0).Workgroups == 0 {
 			block -= wave
 		}
-		grid = reportedOccupancy(config, k.code, block, shared).Workgroups * r.current.multiprocessors()
+		grid = reportedOccupancy(config, k.code, block, shared).Workgroups * countedUnits(config, k.code) * r.current.multiprocessors()
 		return nil
 	})
 	return grid, block, err

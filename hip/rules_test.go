@@ -101,6 +101,22 @@ func TestOccupancyIsROCmsEstimate(t *testing.T) {
 	}
 }
 
+// See clr's ihipOccupancyMaxActiveBlocksPerMultiprocessor.
+func TestOccupancyInCUModeIsThatOfOneCU(t *testing.T) {
+	const wavesOfASIMD, wavesOfAGroup, cus = 16, 256 / 32, 96
+	r := newRig(t, "rx7900xtx")
+	k := r.kernel("basic", "empty")
+	for wgpMode, simds := range map[bool]int{true: 4, false: 2} {
+		k.Code().Descriptor.WGPMode = wgpMode
+		o, err := r.Occupancy(k, 256, 0)
+		r.ok(err)
+		assert.Equal(t, simds*wavesOfASIMD/wavesOfAGroup, o.Workgroups)
+		grid, _, err := r.BestBlock(k, 0, 256)
+		r.ok(err)
+		assert.Equal(t, cus*2*wavesOfASIMD/wavesOfAGroup, grid)
+	}
+}
+
 func TestAdviceHoldsForThePagesThatItNames(t *testing.T) {
 	const page = 4 * sim.KiB
 	r := newRig(t, "mi210", "gpus=2")

@@ -41,12 +41,14 @@ func hipDevicePrimaryCtxGetState(t *thread, device int32, flags *uint32, active 
 	return err
 }
 
+// hipCtxCreate leaves the current device as it is, as ROCm does.
 func hipCtxCreate(t *thread, out *handle, flags uint32, device int32) error {
-	if err := hipCtxPushCurrent(t, contextOf(int(device))); err != nil {
-		return recode(err, hip.ErrInvalidContext, hip.ErrInvalidValue)
+	if err := t.changeSettings(int(device), func(s *hip.DeviceSettings) { s.Flags = flags }); err != nil {
+		return recode(err, hip.ErrInvalidDevice, hip.ErrInvalidValue)
 	}
+	t.Contexts = append(t.Contexts, int(device))
 	*out = contextOf(int(device))
-	return hipSetDeviceFlags(t, flags)
+	return nil
 }
 
 func hipCtxDestroy(t *thread, context handle) error {

@@ -112,8 +112,13 @@ func hipDeviceGetPCIBusId(t *thread, id *byte, length, device int32) error {
 }
 
 func hipDeviceGetByPCIBusId(t *thread, out *int32, id *byte) error {
+	var domain, bus, slot, function uint
+	if _, err := fmt.Sscanf(goString(id), "%x:%x:%x.%x", &domain, &bus, &slot, &function); err != nil {
+		return hip.ErrInvalidValue.Because("%q is not a bus id, such as 0000:03:00.0", goString(id))
+	}
+	wanted := fmt.Sprintf("%04x:%02x:%02x.%x", domain, bus, slot, function)
 	for device := range t.DeviceCount() {
-		if p, err := t.Properties(device); err != nil || busID(&p) == goString(id) {
+		if p, err := t.Properties(device); err != nil || busID(&p) == wanted {
 			*out = int32(device)
 			return err
 		}
@@ -143,35 +148,36 @@ func hipDeviceGetLimit(t *thread, out *sizeT, limit int32) error {
 	if err := checkLimit(limit); err != nil {
 		return err
 	}
-	if limit == limitHeap {
-		return put(out, t.Node().Config.GPU.Memory.DRAM.Size) // the heap grows as kernels need
-	}
 	s, err := t.DeviceSettings(t.Device())
-	*out = s.StackSize
+	*out = *limitIn(&s, limit)
 	return err
 }
 
-func (t *thread) changeSettings(change func(*hip.DeviceSettings)) error {
-	s, err := t.DeviceSettings(t.Device())
+func limitIn(s *hip.DeviceSettings, limit int32) *sizeT {
+	if limit == limitHeap {
+		return &s.HeapSize
+	}
+	return &s.StackSize
+}
+
+func (t *thread) changeSettings(device int, change func(*hip.DeviceSettings)) error {
+	s, err := t.DeviceSettings(device)
 	if err != nil {
 		return err
 	}
 	change(&s)
-	return t.SetDeviceSettings(t.Device(), s)
+	return t.SetDeviceSettings(device, s)
 }
 
 func hipDeviceSetLimit(t *thread, limit int32, value sizeT) error {
-	if limit == limitStack {
-		return t.changeSettings(func(s *hip.DeviceSettings) { s.StackSize = value })
+	if err := checkLimit(limit); err != nil {
+		return err
 	}
-	if all := t.Node().Config.GPU.Memory.DRAM.Size; limit == limitHeap && value >= all {
-		return hip.ErrInvalidValue.Because("the heap must be smaller than the device's %v", all)
-	}
-	return checkLimit(limit)
+	return t.changeSettings(t.Device(), func(s *hip.DeviceSettings) { *limitIn(s, limit) = value })
 }
 
 func hipSetDeviceFlags(t *thread, flags uint32) error {
-	return t.changeSettings(func(s *hip.DeviceSettings) { s.Flags = flags })
+	return t.changeSettings(t.Device(), func(s *hip.DeviceSettings) { s.Flags = flags })
 }
 
 func hipGetDeviceFlags(t *thread, out *uint32) error {

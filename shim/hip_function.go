@@ -56,6 +56,9 @@ func hipFuncGetAttributes(t *thread, out *funcAttributes, function uintptr) erro
 			*out = funcAttributes{binaryVersion: version, ptxVersion: version, maxThreads: int32(k.MaxBlock()), registers: int32(code.VGPRs),
 				localSize: sizeT(code.PrivateSegmentSize), sharedSize: sizeT(code.GroupSegmentSize),
 				maxDynamicShared: int32(p.SharedMemoryPerBlock) - int32(code.GroupSegmentSize)}
+			if !t.hip7() {
+				out.ptxVersion = 30
+			}
 		})
 	})
 }

@@ -1,4 +1,4 @@
-// Graphs built node by node. Each expected code is that of clr's hip_graph.cpp or hip_module.cpp.
+// Rules of graphs and devices, for two GPUs. Each expected value is that of clr's source.
 #include <hip/hip_runtime.h>
 
 #include <dlfcn.h>
@@ -79,7 +79,27 @@ static void fillsKeepTheirRows() {
   CHECK(hipGraphExecMemsetNodeSetParams(exec, node, &p) == hipErrorInvalidValue);
 }
 
+static void devices() {
+  size_t heap;
+  CHECK(!hipDeviceGetLimit(&heap, hipLimitMallocHeapSize) && heap == 8 << 20);
+  OK(call("hipDeviceSetLimit", hipLimitMallocHeapSize, size_t(20 << 20)));
+  CHECK(!hipDeviceGetLimit(&heap, hipLimitMallocHeapSize) && heap == 20 << 20);
+
+  hipCtx_t context;
+  int device;
+  OK(call("hipCtxCreate", &context, 0, 1));
+  CHECK(!hipGetDevice(&device) && device == 0);
+  CHECK(call("hipCtxCreate", &context, 0, 2) == hipErrorInvalidValue);
+
+  int bus;
+  char id[32];
+  OK(hipDeviceGetAttribute(&bus, hipDeviceAttributePciBusId, 1));
+  snprintf(id, sizeof id, "0:%X:0.0", bus);
+  CHECK(!hipDeviceGetByPCIBusId(&device, id) && device == 1);
+}
+
 int main() {
+  devices();
   memoryNodes();
   nodesComeInTheirOrder();
   fillsKeepTheirRows();
