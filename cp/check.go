@@ -18,7 +18,7 @@ func (j *job) beginChecking() {
 	const mostSystemSGPRs = 5
 	j.checked.End()
 	launch := check.Launch{
-		Kernel: j.record.Kernel, Dispatch: j.record.ID, Stream: j.record.Stream, Program: k.program, Locator: q.process.locate,
+		Kernel: j.record.Kernel, Dispatch: j.record.ID, Stream: j.record.Stream, Program: k.program, Locator: q.process.locate, Maker: q.process.maker,
 		Grid: j.packet.Grid, Workgroup: j.packet.Workgroup, LDS: sim.Bytes(j.packet.LDS), Scratch: sim.Bytes(j.packet.Scratch),
 		SetSGPRs: k.UserSGPRs + mostSystemSGPRs, SetVGPRs: len(j.shapes[0].waves[0].ids), ScratchMap: j.scratch,
 	}

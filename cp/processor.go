@@ -127,6 +127,7 @@ type process struct {
 	symbol      func(memory.VAddr) string
 	source      func(memory.VAddr) (file, path string, line int)
 	locate      check.Locator
+	maker       check.MakerAt
 
 	cp      *Processor
 	id      int
@@ -150,7 +151,7 @@ type process struct {
 // NewProcess registers a process.
 func (p *Processor) NewProcess(o firmware.ProcessOptions) firmware.Process {
 	pr := &process{
-		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol, source: o.Source, locate: o.Locate,
+		onFault: o.OnFault, onInterrupt: o.OnInterrupt, symbol: o.Symbol, source: o.Source, locate: o.Locate, maker: o.Maker,
 		cp: p, id: o.ID, space: o.Space, kernels: map[memory.VAddr]*kernel{},
 	}
 	pr.report = p.NewEvent(pr.reportHalt)

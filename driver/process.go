@@ -67,6 +67,7 @@ func (d *Driver) Open() *Process {
 	for _, gpu := range d.node.GPUs {
 		p.gpus = append(p.gpus, gpu.CP.NewProcess(firmware.ProcessOptions{
 			ID: p.ID, Space: p.Memory, OnFault: p.Halt, OnInterrupt: p.interrupt, Symbol: p.describeAddress, Source: p.lineAt, Locate: p.locate,
+			Maker: p.makerAt,
 		}))
 	}
 	return p

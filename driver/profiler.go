@@ -26,6 +26,7 @@ type code struct {
 	base    memory.VAddr
 	symbols []Symbol
 	lines   func() *codeobject.LineTable
+	file    []byte
 }
 
 // SetCode names the code in the allocation at base. With no symbols it forgets them.
@@ -37,7 +38,7 @@ func (p *Process) SetCode(base memory.VAddr, symbols []Symbol, file []byte) {
 			table, _ := codeobject.ReadLines(file) // a message without its line is better than none
 			return table
 		})
-		p.code = append(p.code, code{base, slices.Clone(symbols), lines})
+		p.code = append(p.code, code{base, slices.Clone(symbols), lines, file})
 		return
 	}
 	p.code = slices.DeleteFunc(p.code, func(c code) bool { return c.base == base })
@@ -74,6 +75,11 @@ func (p *Process) codeAt(a memory.VAddr) (code, Symbol) {
 		}
 	}
 	return code{}, Symbol{}
+}
+
+func (p *Process) makerAt(a memory.VAddr) codeobject.Maker {
+	c, _ := p.codeAt(a)
+	return codeobject.ReadMaker(c.file)
 }
 
 // describeAddress names a code address for a diagnosis, as in "scale+0x1c" or "scale+0x1c at scale.hip:7".

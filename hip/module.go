@@ -117,11 +117,7 @@ func (r *Runtime) image(m *Module, d *device) (*vm.Region, error) {
 	}
 	a.owner, m.images[d.index] = "a module", a
 	m.writeManaged(a.region)
-	var withLines []byte
-	if m.object.HasLines {
-		withLines = m.object.File
-	}
-	r.kfd.SetCode(a.region.Base, kfd.Symbols(m.object, a.region.Base), withLines)
+	r.kfd.SetCode(a.region.Base, kfd.Symbols(m.object, a.region.Base), m.object.DebugFile(d.config.Target))
 	for _, code := range m.object.Kernels {
 		if code.Kind == "init" {
 			if err := r.runOnce(d, m.kernel(code)); err != nil {

@@ -82,6 +82,8 @@ type Features struct {
 		Forwarding bool
 		// LateXDL says that the results of narrow matrix products take one more.
 		LateXDL bool
+		// ScalarReads says that an SGPR which the VALU has read needs s_wait_alu between later writes and reads.
+		ScalarReads bool
 	}
 
 	Matrix struct {
@@ -419,6 +421,7 @@ func gfx1200Features() Features {
 	f.Registers.StatePriv = true
 	f.Launch.IDsInTTMPs, f.Launch.WaveID = true, false
 	f.Counters.KM = 31
+	f.WaitStates.ScalarReads = true
 	f.ALU.OCPFloats = true
 	f.ALU.FixedMode = true
 	f.ALU.MaxSetsSCCIfEqual = true

@@ -48,11 +48,7 @@ func (d *Device) Loaded(base memory.VAddr, file Pointer, size int) {
 	for _, k := range object.Kernels {
 		n.kernels[base+memory.VAddr(k.DescriptorOffset)] = &kernel{name: k.Name}
 	}
-	var withLines []byte
-	if object.HasLines {
-		withLines = object.File
-	}
-	d.process.SetCode(base, kfd.Symbols(object, base), withLines)
+	d.process.SetCode(base, kfd.Symbols(object, base), object.DebugFile(d.config.GPU.Target))
 	n.loaded = append(n.loaded, base)
 }
 

@@ -4,7 +4,7 @@
 // It hears of waves through package probe, and of queues from the command processor and the copy engines.
 // Each kind of check has a file:
 //
-//	waits.go       registers used while their loads are outstanding
+//	waits.go       registers used while their loads are outstanding; waitalu.go, while RDNA 4's ALUs are
 //	waitstates.go  missing wait states; waitstates_matrix.go, those of matrix instructions
 //	bounds.go      accesses out of bounds
 //	uninit.go      uninitialised values in registers; uninit_memory.go, in memory

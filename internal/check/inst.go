@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/memory"
 )
@@ -55,6 +56,9 @@ func (a registers) scalars() registers { return a.only(func(r register) bool { r
 // Locator names the function and the source line of a code address. Either may be empty.
 type Locator func(memory.VAddr) (function, source string)
 
+// MakerAt says which tools made the code at an address.
+type MakerAt func(memory.VAddr) codeobject.Maker
+
 // program is what is known of a kernel's code.
 type program struct {
 	*shader.Program
@@ -62,6 +66,7 @@ type program struct {
 	checker *Checker
 	has     *isa.Features
 	locator Locator
+	maker   MakerAt
 	insts   map[*shader.Op]*inst
 }
 

@@ -28,7 +28,8 @@ type setWord struct {
 // history is what a wave's earlier instructions mean for its later ones.
 type history struct {
 	outstanding
-	recent []issued
+	recent  []issued
+	scalars scalarHazards
 }
 
 // step is a segment that follows a history.
@@ -89,16 +90,19 @@ func (p *program) follow(from *step, op *shader.Op) *step {
 
 func (p *program) workOut(before *history, op *shader.Op) *step {
 	s := &step{segment: p.segmentAt(op), first: op}
-	h := history{recent: slices.Clone(before.recent)}
+	h := history{recent: slices.Clone(before.recent), scalars: before.scalars}
+	h.scalars.unsettled = slices.Clone(h.scalars.unsettled)
 	for k, list := range before.outstanding {
 		h.outstanding[k] = slices.Clone(list)
 	}
 	for _, in := range s.insts {
 		s.mistakes = append(s.mistakes, h.missingWaits(in)...)
 		s.mistakes = append(s.mistakes, h.missingWaitStates(in)...)
+		s.mistakes = append(s.mistakes, h.scalars.missingALUWaits(in)...)
 		s.writesLeft = h.writesLeft()
 		h.count(in)
 		h.age(in)
+		h.scalars.follow(in)
 	}
 	key := h.key()
 	if p.histories[key] == nil {
@@ -120,6 +124,10 @@ func (h *history) key() string {
 			}
 			key = binary.AppendUvarint(key, identity)
 		}
+	}
+	key = append(binary.AppendUvarint(key, h.scalars.readPairs), byte(h.scalars.dsNops), byte(len(h.scalars.unsettled)))
+	for _, w := range h.scalars.unsettled {
+		key = append(binary.AppendUvarint(key, uint64(w.by.op.Addr)), byte(w.register-firstScalar))
 	}
 	for _, r := range h.recent {
 		key = append(binary.AppendUvarint(key, uint64(r.op.Addr)), byte(r.since))

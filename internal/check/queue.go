@@ -59,6 +59,7 @@ type Launch struct {
 	Stream   int
 	Program  *shader.Program
 	Locator  Locator
+	Maker    MakerAt
 
 	Grid       [3]uint32 // in work-items
 	Workgroup  [3]uint16
@@ -164,7 +165,7 @@ func (q *Queue) Begin(l Launch) *Work {
 	w := q.begin(l, min(l.groups(0)*l.groups(1)*l.groups(2), mostWorkgroups))
 	w.program = c.programs[l.Program]
 	if w.program == nil {
-		w.program = &program{Program: l.Program, checker: c, has: l.Program.Target.Features(), locator: l.Locator, insts: map[*shader.Op]*inst{}}
+		w.program = &program{Program: l.Program, checker: c, has: l.Program.Target.Features(), locator: l.Locator, maker: l.Maker, insts: map[*shader.Op]*inst{}}
 		w.program.segments = map[*shader.Op]*segment{}
 		w.program.forget()
 		c.programs[l.Program] = w.program

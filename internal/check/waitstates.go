@@ -77,6 +77,8 @@ var rules = []rule{
 		return max(when(feeds && b.named("v_readlane", "v_readfirstlane"), 1), when(feeds && b.named("v_permlane"), 2))
 	})},
 	{"a write of part of a VGPR and a VALU read of it", forwarding(func(a, b *inst) int {
+		// LLVM also puts a nop after packed instructions such as v_pk_add_f32, as it keeps their op_sel_hi in the same bit.
+		// They move no result, so the manual's rule does not ask for it.
 		const dstHigh = 1 << 3
 		moves := a.Ext == isa.SDWA && a.Dst.Sel != isa.Dword || a.Format == isa.VOP3 && a.OpSel&dstHigh != 0
 		return when(moves && a.writes.meets(b.reads.vectors()), 1)

@@ -4,6 +4,7 @@ package firmware
 import (
 	"math/bits"
 
+	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -69,6 +70,8 @@ type ProcessOptions struct {
 	Source func(memory.VAddr) (file, path string, line int)
 	// Locate gives the two parts of Symbol apart.
 	Locate func(memory.VAddr) (function, source string)
+	// Maker says which tools made the code at an address.
+	Maker func(memory.VAddr) codeobject.Maker
 }
 
 // QueueOptions describes a new queue. Its ring and amd_queue_t are the caller's, and lie in the given regions.

@@ -14,6 +14,9 @@ import (
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/internal/llvm"
+	"github.com/gfxsim/gfxsim/internal/tests/testenv"
+	"github.com/gfxsim/gfxsim/internal/toolchain"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -112,6 +115,43 @@ func TestCheckingFindsMostDeletedWaitsNopsAndBarriers(t *testing.T) {
 		t.Logf("%s: %d of %d found", name, found[name], n)
 		assert.Greater(t, found[name], n/2, name)
 	}
+}
+
+// The bundled code is from a compiler that writes no s_wait_alu, so this builds the workloads again.
+func TestCheckingFindsDeletedALUWaitsOnRDNA4(t *testing.T) {
+	tools, err := toolchain.Open(testenv.Tool(t, "clang-"+llvm.Version))
+	require.NoError(t, err)
+	chosen := []*Workload{histogram}
+	if *plantAll {
+		chosen = All()
+	}
+	planted, found := 0, 0
+	for _, w := range chosen {
+		built, err := tools.Compile(t.Context(), toolchain.Job{File: w.Name + ".cl", Source: string(w.file(".cl")), Targets: []isa.Target{isa.GFX1201},
+			Options: []string{"-cl-fp32-correctly-rounded-divide-sqrt"}})
+		require.NoError(t, err)
+		findings, err := findingsIn(t, w, built.Code, "rx9070xt", true)
+		require.NoError(t, err)
+		require.Empty(t, findings, w.Name)
+		object, err := codeobject.Load(built.Code, isa.GFX1201)
+		require.NoError(t, err)
+		for function, code := range object.Functions() {
+			lines := slices.Collect(isa.Disassemble(isa.GFX1201, object.Kernels[0].Descriptor.WaveSize(), code, function.Offset))
+			for n, line := range lines {
+				if line.Inst.Op.Name != "s_wait_alu" || w.module != "" && !strings.Contains(function.Name, w.Name) {
+					continue
+				}
+				planted++
+				if findings, _ := findingsIn(t, w, without(object, lines, n), "rx9070xt", true); len(findings) > 0 {
+					found++
+				} else if *plantAll {
+					t.Logf("missed: %s+%#x: %v; %v; %v", function.Name, line.Address-function.Offset, &lines[n-1].Inst, &line.Inst, &lines[n+1].Inst)
+				}
+			}
+		}
+	}
+	t.Logf("s_wait_alu: %d of %d found", found, planted)
+	assert.Greater(t, found, planted/2)
 }
 
 // BenchmarkCheck gives the cost of checking at sizes that hide the cost of starting. Inputs and verification count too.
