@@ -3,6 +3,7 @@ package driver
 import (
 	"fmt"
 
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/svm"
 )
 
@@ -17,6 +18,9 @@ func (p *Process) SVM(request svm.Request) (svm.Reply, error) {
 	}
 	return reply, err
 }
+
+// Accessed tells the checker what the program's own code has done. It reports whether there is a checker.
+func (p *Process) Accessed(news vm.HostAccess) bool { return p.checked.Accessed(news) }
 
 // svmOwner is a process as its unified memory sees it.
 type svmOwner Process

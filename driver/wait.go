@@ -77,6 +77,9 @@ func (p *Process) Wait(wait Wait) (met bool, err error) {
 	if err != nil {
 		return false, d.explain(err)
 	}
+	if w.For <= QueueRead && w.met() {
+		p.checked.Synchronised()
+	}
 	return w.met() || w.For == Slept && !w.over() && d.Now() >= w.Time, nil
 }
 

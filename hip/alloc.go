@@ -53,7 +53,7 @@ func useOf(kind MemoryKind, flags HostFlags) vm.Use {
 func (p *process) allocateFor(use vm.Use, d *device, kind MemoryKind, size sim.Bytes, flags HostFlags) (*allocation, error) {
 	a := &allocation{kind: kind, device: d, flags: flags}
 	native := p.options.Native && (a.hostAccessible() || p.node.Config.Links.LargeBAR)
-	m := vm.Mapping{Size: size, Use: use, Home: sim.Host, How: vm.Addressing(native), At: p.placement(), Watchable: kind == Managed}
+	m := vm.Mapping{Size: size, Use: use, Home: sim.Host, How: vm.Addressing(native), At: p.placement(), Watchable: kind == Managed || p.hostTouches.isWanted}
 	if kind == Device {
 		m.Home = d.agent
 		if size < smallAllocation {
@@ -83,6 +83,7 @@ func (p *process) release(a *allocation) {
 	}
 	p.allocations.remove(a)
 	delete(p.hostFaults.away, a.region.Base)
+	delete(p.hostTouches.watched, a.region.Base)
 	p.space.Free(a.region)
 }
 
@@ -107,6 +108,7 @@ func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr,
 	a.region.FineGrained = fineGrained(kind, flags)
 	throughBAR := r.options.Native && r.node.Config.Links.LargeBAR
 	a.region.DeviceOnly = !a.hostAccessible() && !throughBAR
+	r.checkHost(a)
 	if kind == Managed && r.xnack {
 		r.watchHost(a)
 		err = r.manage(a)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/staging"
 	"github.com/gfxsim/gfxsim/internal/svm"
@@ -18,13 +19,20 @@ import (
 type hostFaults struct {
 	away      map[memory.VAddr]*allocation // those that have some, by address
 	seenCount int64                        // vm.HostFaults at the last look
+
+	// pageable says that the driver may have other pages away, whose faults it finds itself.
+	pageable  bool
+	hasWaited bool // in this call
 }
 
 // watchHost prepares an allocation whose pages may leave the host.
 func (p *process) watchHost(a *allocation) {
-	if a == nil || a.lasting || a.watch != nil || p.node.Config.GPU.SharedMemory {
-		return
+	if a != nil && !a.sharesPages && a.watch == nil && !p.node.Config.GPU.SharedMemory {
+		p.openWatch(a)
 	}
+}
+
+func (p *process) openWatch(a *allocation) {
 	var err error
 	a.watch, err = a.region.WatchHost()
 	p.warnOfUnseenAccesses(err)
@@ -32,7 +40,7 @@ func (p *process) watchHost(a *allocation) {
 
 func (p *process) warnOfUnseenAccesses(err error) {
 	if err != nil {
-		p.component.Warn(sim.WarnNotModelled, "the host's accesses to managed memory are not seen, so they bring no page back: %v", err)
+		p.component.Warn(sim.WarnNotModelled, "the host's accesses to pinned and managed memory are not seen, so they bring no page back and show no race: %v", err)
 	}
 }
 
@@ -63,6 +71,25 @@ func (p *process) takeChanges() bool {
 
 // serveHostFaults brings back the pages that the program has touched since its last call.
 func (r *Runtime) serveHostFaults() error {
+	if r.hostFaults.pageable && !r.closed {
+		if reply, _ := r.kfd.SVM(svm.Request{Operation: svm.FindHostFaults}); reply.Faulted { // the next wait meets the same failure
+			if err := r.drive(driver.Wait{For: driver.Migrated, Value: int64(reply.Jobs)}, despiteFailure); err != nil {
+				return err
+			}
+		}
+	}
+	return r.serveWatchedFaults()
+}
+
+// resumePageable comes before the program runs again. It is too dear for each launch, so it waits until the program has.
+func (r *Runtime) resumePageable() {
+	if !r.closed && (r.hostFaults.hasWaited || !r.driver.Busy()) {
+		r.hostFaults.hasWaited = false
+		_, _ = r.kfd.SVM(svm.Request{Operation: svm.Resume}) // the next wait meets the same failure
+	}
+}
+
+func (r *Runtime) serveWatchedFaults() error {
 	h := &r.hostFaults
 	if len(h.away) == 0 || r.closed {
 		return nil
@@ -99,7 +126,7 @@ func (r *Runtime) serveHostFaults() error {
 func (c *copying) faultIn() error {
 	r := c.r
 	for _, end := range []staging.End{c.Src, c.Dst} {
-		if a := r.allocations.byRegion[end.Region]; a == nil || a.watch == nil {
+		if a := r.allocations.byRegion[end.Region]; a == nil || a.watch == nil || a.kind != Managed || !a.isManaged || r.node.Config.GPU.SharedMemory {
 			continue
 		}
 		if err := r.drain(c.s); err != nil {

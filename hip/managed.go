@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/base/raw"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
@@ -24,6 +25,7 @@ func (p *process) beginSVM() error {
 		request.GPUs |= vm.Only(d.agent)
 	}
 	_, err := p.kfd.SVM(request)
+	p.hostFaults.pageable = p.space.Adopts
 	return fromDriver(err)
 }
 
@@ -39,12 +41,35 @@ func (p *process) manage(a *allocation) error {
 	switch {
 	case a.kind != Managed:
 		request.Kind = svm.Pinned
-	case a.lasting: // a variable, which shares its pages with others of the program
-		request.Kind = svm.Unwatched
+	case a.sharesPages:
+		request.Kind, p.hostFaults.pageable = svm.Pageable, true
 	}
 	_, err := p.kfd.SVM(request)
 	a.isManaged = err == nil
 	return fromDriver(err)
+}
+
+// manageVariable makes a __managed__ variable's storage an allocation. A C program's has whole pages to itself, as its capacity.
+func (r *Runtime) manageVariable(name string, data Host) (*allocation, error) {
+	size := sim.Bytes(len(data))
+	hasOwnPages := r.options.Native && sim.Bytes(cap(data)) == size.RoundUp(memory.PageSize) && sim.Bytes(raw.Address(data))%memory.PageSize == 0
+	if hasOwnPages {
+		data = data[:cap(data)]
+	}
+	a, err := r.register(data, Managed, 0)
+	if err != nil {
+		return nil, err
+	}
+	a.owner, a.lasting, a.sharesPages = "the variable "+name, true, !hasOwnPages
+	if hasOwnPages {
+		a.region.Lease = vm.Lease{Size: size, Use: vm.ProgramData}
+		r.checkHost(a)
+	}
+	if r.xnack {
+		r.watchHost(a)
+		err = r.manage(a)
+	}
+	return a, err
 }
 
 // migrate has the driver move pages, and waits for that.

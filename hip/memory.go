@@ -55,6 +55,8 @@ type allocation struct {
 	owner string
 	// lasting memory outlives a reset of its device.
 	lasting bool
+	// sharesPages says that other things of the program may lie in its pages.
+	sharesPages bool
 	// isManaged says that the driver keeps attributes for its pages. watch is set once they may leave the host.
 	isManaged bool
 	watch     *vm.HostWatch

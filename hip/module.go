@@ -267,15 +267,9 @@ func (r *Runtime) BindManaged(m *Module, name string, data Host) error {
 		} else if s.Size != 8 {
 			return fail(ErrInvalidSymbol, "%s is not a managed variable", name)
 		}
-		a, err := r.register(data, Managed, 0)
+		a, err := r.manageVariable(name, data)
 		if err != nil {
 			return err
-		}
-		a.owner, a.lasting = "the variable "+name, true
-		if r.xnack {
-			if err := r.manage(a); err != nil {
-				return err
-			}
 		}
 		if m.managed == nil {
 			m.managed = map[string]Ptr{}

@@ -80,8 +80,9 @@ type process struct {
 	recoveries int
 	recovered  error
 
-	xnack      bool // its GPUs retry page faults
-	hostFaults hostFaults
+	xnack       bool // its GPUs retry page faults
+	hostFaults  hostFaults
+	hostTouches hostTouches
 
 	allocations allocations
 	signals     signalPool
@@ -126,7 +127,7 @@ func (s *system) firstProcess(o Options) (*Runtime, error) {
 	}
 	s.link.Threads.Enter(nil)
 	defer s.link.Threads.Leave()
-	return r, r.beginSVM()
+	return r, r.begin()
 }
 
 func (s *system) newProcess(o Options) (*Runtime, error) {
@@ -158,6 +159,12 @@ func (s *system) newProcess(o Options) (*Runtime, error) {
 	return p.newThread(true), nil
 }
 
+// begin makes a new process's first requests of the driver, which need the lock.
+func (p *process) begin() error {
+	p.hostTouches = hostTouches{isWanted: p.kfd.Accessed(vm.HostAccess{}), watched: map[memory.VAddr]*allocation{}}
+	return p.beginSVM()
+}
+
 func (p *process) newThread(first bool) *Runtime {
 	count := p.threadsSoFar()
 	*count++
@@ -183,7 +190,7 @@ func (r *Runtime) NewProcess() (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	return other, other.beginSVM()
+	return other, other.begin()
 }
 
 // NewThread returns another thread of this process, for another goroutine, which closes it when done.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/kfd"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/machine"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -40,9 +41,20 @@ func newSystem(node *machine.Node, link kfd.Link) *system {
 	}
 }
 
-func (r *Runtime) lock() { r.link.Threads.Enter(r.turn) }
+func (r *Runtime) lock() {
+	r.link.Threads.Enter(r.turn)
+	if len(r.hostTouches.watched) > 0 {
+		r.tellTouches(false)
+	}
+}
 
 func (r *Runtime) unlock() {
+	if len(r.hostTouches.watched) > 0 {
+		r.tellTouches(true)
+	}
+	if r.hostFaults.pageable {
+		r.resumePageable()
+	}
 	if len(r.moved) > 0 {
 		r.followMoves()
 	}
@@ -70,6 +82,9 @@ func (r *Runtime) unlocked(f func()) {
 	defer func() {
 		r.lock()
 		r.call, r.depth = call, depth
+		if r.hostTouches.isWanted && !r.closed {
+			r.kfd.Accessed(vm.HostAccess{Released: true})
+		}
 	}()
 	f()
 }
@@ -109,6 +124,7 @@ func (r *Runtime) drive(w driver.Wait, mode waitMode) error {
 			return cmp.Or(r.failure, r.recovered)
 		}
 		if met {
+			r.hostFaults.hasWaited = true
 			return nil
 		}
 		var err error

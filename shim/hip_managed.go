@@ -16,9 +16,6 @@ func hipMallocManaged(t *thread, out *ptr, size sizeT, flags uint32) (err error)
 		return hip.ErrInvalidValue.Because("the size is 0, or the flags %#x are unknown", flags)
 	}
 	current.Load().watch()
-	if t.Node().Config.Runtime.XNACK {
-		shared.migrates.Store(1)
-	}
 	*out, err = t.MallocManaged(size)
 	return err
 }

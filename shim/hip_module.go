@@ -10,6 +10,7 @@ import (
 
 	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
+	"github.com/gfxsim/gfxsim/memory"
 )
 
 var (
@@ -115,7 +116,7 @@ func __hipRegisterSurface(_ handle, _, _, _ uintptr, _, _ int32)    {}
 
 // __hipRegisterManagedVar gets the variable's own pages from start.c, in place of its initial value.
 func __hipRegisterManagedVar(binary handle, _ *unsafe.Pointer, storage ptr, name *byte, size sizeT, _ uint32) {
-	register(binary, uintptr(storage), &registered{name: goString(name), variable: true, storage: bytesAt(storage, size)})
+	register(binary, uintptr(storage), &registered{name: goString(name), variable: true, storage: bytesAt(storage, size.RoundUp(memory.PageSize))[:size]})
 }
 
 // memoryAt reads the program's memory from an address on.

@@ -25,7 +25,8 @@ static void out_of_memory(void) {
 __typeof__(mmap) __real_mmap;
 
 __attribute__((visibility("hidden"))) void *__wrap_mmap(void *at, size_t size, int protection, int flags, int fd, off_t offset) {
-  void *mapped = __real_mmap(at, size, protection, flags, fd, offset);
+  // The flag keeps Linux from joining Go's mappings to the program's, with which they would migrate.
+  void *mapped = __real_mmap(at, size, protection, flags | MAP_NORESERVE, fd, offset);
   if (mapped == MAP_FAILED && errno == ENOMEM) out_of_memory();
   return mapped;
 }

@@ -66,6 +66,7 @@ var start = sync.OnceValues(func() (*simulation, error) {
 		return nil, hip.ErrNotInitialized.Because("%w", err)
 	}
 	shared.keepsErrors.Store(flag(s.Runtime.Node().Config.Runtime.HIPVersion >= 7))
+	shared.migrates.Store(flag(s.Runtime.Node().Config.Runtime.XNACK && !opensDevice.Load()))
 	shared.processorOrigin.Store(used.Nano()/1000*1000 + 1000 - s.Table.Now().Nanoseconds())
 	current.Store(s)
 	watchExit(s.Flush)

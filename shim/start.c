@@ -95,8 +95,10 @@ word gfxsim_register(int entry, void *args, size_t size) {
 // A managed variable may be used before any call, so it gets its pages at once.
 word gfxsim_register_managed(int entry, void *args, size_t size) {
   struct { word binary; void **pointer, *initial; char *name; size_t size; } *variable = args;
-  void *storage = REAL(mmap)(NULL, variable->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  enum { FAULT_AROUND = 64 << 10 }; // so that a read maps the same pages in every run
+  char *storage = REAL(mmap)(NULL, variable->size + FAULT_AROUND, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (storage == MAP_FAILED) return 0;
+  storage += -(word)storage % FAULT_AROUND;
   *variable->pointer = variable->initial = memcpy(storage, variable->initial, variable->size);
   return gfxsim_register(entry, args, size);
 }

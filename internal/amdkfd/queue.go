@@ -13,6 +13,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
+	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -264,6 +265,7 @@ func (d *Device) readDoorbell(q *queue) {
 		return
 	}
 	d.warnOfHostTime()
+	d.tellSVM(svm.FindHostFaults)
 	switch q.kind {
 	case pm4Queue:
 		d.carry(q, value)

@@ -50,6 +50,7 @@ const (
 	coherentRange = 1 << 1
 	gpuReadOnly   = 1 << 3
 	gpuReadMostly = 1 << 5
+	alwaysMapped  = 1 << 6
 )
 
 // canRetry reports whether the GPUs have XNACK.
@@ -69,6 +70,19 @@ func (d *Device) beginSVM(xnack bool) error {
 		d.xnack = xnack
 	}
 	return err
+}
+
+func (d *Device) tellSVM(operation svm.Operation) {
+	if d.xnack {
+		_, _ = d.process.SVM(svm.Request{Operation: operation}) // it fails only once the process has ended
+	}
+}
+
+// Resume must come before the program runs again. If the node is at rest, its accesses to pages on a GPU are seen from now on.
+func (d *Device) Resume() {
+	if d.xnack && d.node.Engine.NextEvent() == sim.Forever {
+		d.tellSVM(svm.Resume)
+	}
 }
 
 // setXNACKMode asks if its argument is negative.
@@ -161,6 +175,7 @@ func (d *Device) eachRange(args *svmArgs, visit func(start memory.VAddr, size si
 
 // setAttributes returns once a prefetch has ended.
 func (d *Device) setAttributes(args *svmArgs, list []svmAttribute) error {
+	d.tellSVM(svm.FindHostFaults)
 	err := d.eachRange(args, func(start memory.VAddr, size sim.Bytes, has svm.Attributes) error {
 		for _, a := range list {
 			d.edit(&has, a)
@@ -217,6 +232,7 @@ func (d *Device) edit(has *svm.Attributes, a svmAttribute) {
 // storeFlags keeps hostAccess inverted, since a new range has it.
 func storeFlags(has *svm.Attributes, flags uint32) {
 	has.Coarse, has.ReadMostly = flags&coherentRange == 0, flags&gpuReadMostly != 0
+	has.AlwaysMapped = flags&alwaysMapped != 0
 	has.Flags = flags&^(coherentRange|gpuReadMostly) ^ hostAccess
 }
 

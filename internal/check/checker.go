@@ -19,7 +19,8 @@ type Checker struct {
 	regions  map[*vm.Region]*shadow
 	added    uint64 // see dropFreedRegions
 
-	scanned sim.Bytes // see Host.Look
+	scanned  sim.Bytes // see Host.Look
+	suspects []suspect
 
 	access  access         // the one being checked
 	earlier access         // see keepDeferred

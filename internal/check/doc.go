@@ -8,7 +8,8 @@
 //	waitstates.go  missing wait states; waitstates_matrix.go, those of matrix instructions
 //	bounds.go      accesses out of bounds
 //	uninit.go      uninitialised values in registers; uninit_memory.go, in memory
-//	races.go       races; races_host.go, those with the host; races_same.go, stores that are none;
+//	races.go       races; races_host.go and races_touch.go, those with the host;
+//	               races_same.go, stores that are none;
 //	               sync.go orders waves, and queue.go kernels and copies
 //	barriers.go    divergent barriers
 //	atomics.go     lost atomics

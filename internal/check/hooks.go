@@ -147,6 +147,7 @@ func (c *Checker) shared(a *access) {
 	if a.kind != shader.Load {
 		c.checkLanesAtWrite(a)
 		a.noteWritten()
+		c.coverTouched(a)
 	}
 	wasDefined := c.followMemory(a)
 	if a.kind != shader.Load && a.wave.doubt.lanes != 0 {

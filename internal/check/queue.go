@@ -27,7 +27,9 @@ type order struct {
 	works      []*Work // by serial
 	queues     []*Queue
 	nextSerial uint64
-	copying    bool // a copy engine is writing
+	// released is the latest afterHost that a wait may have passed on.
+	released moment
+	copying  bool // a copy engine is writing
 }
 
 func (o *order) tick() moment {
@@ -41,6 +43,7 @@ type Queue struct {
 	agent       sim.Agent
 	doorbells   []doorbell // of the packets that have not begun
 	knows       moment     // what was signalled by then comes before its later work
+	afterHost   moment     // what the host did by then comes before its later work
 	starting    bool       // a packet has begun, but not yet its work
 	unsignalled []*Work
 	horizon     uint64
@@ -79,7 +82,7 @@ type Work struct {
 	first, horizon uint64
 
 	began, ended, signalled moment
-	knows                   moment
+	knows, afterHost        moment
 	running                 map[uint64]*group   // that are running, by serial
 	lastGroup               *group              // that began
 	releases                map[uint64]*release // by serial
@@ -118,6 +121,7 @@ func (q *Queue) Reached(position, end uint64) {
 	}
 	if len(q.doorbells) > 0 {
 		q.knows = max(q.knows, q.doorbells[0].at)
+		q.afterHost = max(q.afterHost, q.doorbells[0].at)
 		if q.doorbells[0].end <= end {
 			q.doorbells = q.doorbells[1:]
 		}
@@ -128,6 +132,7 @@ func (q *Queue) Reached(position, end uint64) {
 func (q *Queue) Waited() {
 	if q != nil {
 		q.knows = q.checker.now
+		q.afterHost = max(q.afterHost, q.checker.released)
 	}
 }
 
@@ -138,6 +143,7 @@ func (q *Queue) Signal() {
 	}
 	now := q.checker.tick()
 	q.copy, q.starting = nil, false
+	q.checker.released = max(q.checker.released, q.afterHost)
 	q.unsignalled = slices.DeleteFunc(q.unsignalled, func(w *Work) bool {
 		if w.ended != never {
 			w.signalled = now
@@ -179,7 +185,7 @@ func (q *Queue) begin(l Launch, serials uint64) *Work {
 	c := q.checker
 	c.dropOldWork()
 	q.starting = false
-	w := &Work{Launch: l, queue: q, first: c.nextSerial, began: c.tick(), ended: never, signalled: never, knows: q.knows}
+	w := &Work{Launch: l, queue: q, first: c.nextSerial, began: c.tick(), ended: never, signalled: never, knows: q.knows, afterHost: q.afterHost}
 	c.nextSerial += max(serials, 1)
 	c.works = append(c.works, w)
 	q.unsignalled = append(q.unsignalled, w)

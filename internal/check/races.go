@@ -320,6 +320,7 @@ func (c *Checker) copied(work *Work, region *vm.Region, at memory.VAddr, n sim.B
 		if kind == shader.Store {
 			a.define()
 			a.noteWritten()
+			c.coverTouched(a)
 		}
 		c.checkRaces(a)
 	}

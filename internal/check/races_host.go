@@ -26,6 +26,7 @@ type Host struct {
 	queue    *Queue
 	space    *vm.Space
 	lastLook moment
+	lastNews moment // see Accessed
 }
 
 // mirror is a region's bytes at the last look.

@@ -24,7 +24,8 @@ type shadow struct {
 	// trusted says that every byte counts as written.
 	trusted bool
 	pages   []*page
-	mirror  *mirror // or nil
+	mirror  *mirror                 // or nil
+	touched map[uint64]*touchedPage // by the host, or nil
 	// stored has, by dword, the uninitialised values that were put in LDS or scratch memory.
 	stored map[uint64]storedDelta
 }
@@ -106,7 +107,7 @@ func (c *Checker) dropFreedRegions(added *vm.Region) {
 	c.added = 0
 	maps.DeleteFunc(c.regions, func(r *vm.Region, s *shadow) bool {
 		if r.Data == nil {
-			s.pages, s.mirror = nil, nil
+			s.pages, s.mirror, s.touched = nil, nil, nil
 		}
 		return r.Data == nil
 	})

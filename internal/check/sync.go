@@ -121,7 +121,8 @@ func (w *wave) poll() { w.polling, w.hasPolled = true, true }
 func (w *wave) settlePoll() {
 	if w.polling {
 		w.polling, w.group.work.hasPolled = false, true
-		w.group.seen = w.group.work.queue.checker.now
+		q := w.group.work.queue
+		w.group.seen, q.afterHost = q.checker.now, q.checker.now
 	}
 }
 

@@ -62,6 +62,7 @@ type Process interface {
 	SetCode(memory.VAddr, []driver.Symbol, []byte)
 	SetAlarm(id uint64, word memory.VAddr, delay sim.Time)
 	SVM(svm.Request) (svm.Reply, error)
+	Accessed(vm.HostAccess) (isChecked bool)
 	Wait(driver.Wait) (met bool, err error)
 }
 

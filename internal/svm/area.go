@@ -19,6 +19,8 @@ type Attributes struct {
 	// ReadMostly is only kept: amdkfd never duplicates a page.
 	ReadMostly bool
 	Coarse     bool
+	// AlwaysMapped pages never fault.
+	AlwaysMapped bool
 	// Granularity is what one fault moves or maps.
 	Granularity sim.Bytes
 	// Denied and Flags are only kept, for amdkfd's ioctl.
@@ -46,9 +48,9 @@ type Kind uint8
 
 // The kinds.
 const (
-	Watched   Kind = iota // they move, and the runtime reports the host's accesses to them
-	Unwatched             // they move, but nothing sees the host's accesses
-	Pinned                // they stay, and are always mapped
+	Watched  Kind = iota // they move, and the runtime reports the host's accesses to them
+	Pageable             // they move, and the driver finds the host's accesses itself
+	Pinned               // they stay, and are always mapped
 )
 
 // area is a region whose pages the driver manages.
@@ -155,6 +157,15 @@ func (a *area) runsIn(pages vm.PageRange) func(yield func(vm.PageRange, sim.Agen
 				return
 			}
 			pages.First = run.End
+		}
+	}
+}
+
+// unmap takes the GPUs' entries for some pages away, if they can fault for new ones.
+func (a *area) unmap(pages vm.PageRange) {
+	for part, has := range a.rangesIn(pages) {
+		if a.process.xnack && !has.AlwaysMapped {
+			a.region.SetPresent(part, vm.Everyone, false)
 		}
 	}
 }

@@ -80,8 +80,9 @@ type Process struct {
 	access vm.Agents // the GPUs that it uses
 	closed bool
 
-	areas   map[*vm.Region]*area
-	changed []changedBlock
+	areas    map[*vm.Region]*area
+	changed  []changedBlock
+	pageable pageableWatch
 	worker
 	quiescence
 }
@@ -89,6 +90,7 @@ type Process struct {
 // NewProcess returns a process that has no unified memory yet.
 func (m *Manager) NewProcess(id int, space *vm.Space, owner Owner) *Process {
 	p := &Process{Manager: m, id: id, space: space, owner: owner, access: vm.Everyone, areas: map[*vm.Region]*area{}}
+	p.pageable.away = map[*area]bool{}
 	p.faults = map[faultKey]*job{}
 	p.event = m.NewEvent(func() { p.next() })
 	p.restore = m.NewEvent(p.restoreQueues)

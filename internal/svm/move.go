@@ -43,9 +43,7 @@ func (m *Manager) migrate(j *job, a *area, run vm.PageRange, from, to sim.Agent)
 	if moved.Empty() {
 		return false
 	}
-	if a.process.xnack {
-		a.region.SetPresent(moved, vm.Everyone, false)
-	}
+	a.unmap(moved)
 	if to == sim.Host {
 		m.countRun(a, moved, from, -1)
 	} else {
@@ -65,9 +63,9 @@ type changedBlock struct {
 
 func (a *area) noteChange(pages vm.PageRange) {
 	p := a.process
-	if a.kind == Unwatched {
-		p.Warn(sim.WarnNotModelled, "pageable memory, a __managed__ variable or memory of AMD's runtime has moved to a GPU. The host's accesses to those "+
-			"are not seen, so they cost nothing and bring no page back; the built-in runtime's hipMallocManaged has them timed")
+	if a.kind == Pageable {
+		p.pageable.away[a] = true
+		a.region.SetUsed(true) // the program's earlier accesses must not count
 		return
 	}
 	for part := aligned(pages.First, hierarchy.Fragment); part.First < pages.End; part = aligned(part.End, hierarchy.Fragment) {

@@ -24,7 +24,7 @@ func (p *Process) get(r Request) (Reply, error) {
 		if region, err = p.space.AdoptRange(r.Addr, r.Size); err != nil {
 			return Reply{}, fmt.Errorf("%v is %w", r.Addr, err)
 		}
-		p.newArea(region, Unwatched, unknown)
+		p.newArea(region, Pageable, unknown)
 	}
 	a := p.areas[region]
 	if a == nil {

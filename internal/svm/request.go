@@ -13,9 +13,11 @@ type Operation uint8
 
 // The operations. From Manage on they are about the Size bytes at Addr.
 const (
-	Begin    Operation = iota // the process uses GPUs. It retries faults if On, and then with Pageable may use any of its memory
-	Changes                   // takes some of the news of where Watched pages are
-	Progress                  // sets Jobs to those that have ended
+	Begin          Operation = iota // the process uses GPUs. It retries faults if On, and then with Pageable may use any of its memory
+	Changes                         // takes some of the news of where Watched pages are
+	Progress                        // sets Jobs to those that have ended
+	FindHostFaults                  // on Pageable areas. It sets Faulted
+	Resume                          // says that the program goes on after a wait
 
 	Manage        // makes the region at Addr an area of a Kind, coarse-grained if On
 	Query         // returns the Attributes that hold throughout
@@ -48,7 +50,8 @@ type Reply struct {
 	Attributes Attributes
 	Size       sim.Bytes
 	// Jobs is what Process.Ended will be once the request's work is over.
-	Jobs uint64
+	Jobs    uint64
+	Faulted bool
 	// Changes is empty once there are no more.
 	Changes []Residence
 }
@@ -73,6 +76,10 @@ func (p *Process) Do(r Request) (reply Reply, err error) {
 		reply.Changes = p.takeChanges()
 	case r.Operation == Progress:
 		return Reply{Jobs: p.ended}, nil
+	case r.Operation == FindHostFaults:
+		reply.Faulted = len(p.pageable.away) > 0 && p.findHostFaults()
+	case r.Operation == Resume:
+		p.resume()
 	case r.Operation == Get:
 		reply, err = p.get(r)
 	case r.Operation == Set && r.Attributes.validate(len(p.gpus)) != nil:
@@ -126,7 +133,7 @@ func (p *Process) areaAt(addr memory.VAddr) (*area, error) {
 	if heapOrStack { // the CPU would fault on it at once
 		initial.Preferred = sim.Host
 	}
-	return p.newArea(region, Unwatched, initial), nil
+	return p.newArea(region, Pageable, initial), nil
 }
 
 // onRange applies a request to each area's share of its range, and returns the attributes that they have in common.

@@ -100,13 +100,17 @@ func hostMaps() iter.Seq2[extents.Extent, string] {
 	return func(yield func(extents.Extent, string) bool) {
 		maps, _ := os.ReadFile("/proc/self/maps")
 		for line := range strings.Lines(string(maps)) {
-			addresses, _, _ := strings.Cut(line, " ")
-			from, to, _ := strings.Cut(addresses, "-")
-			start, _ := strconv.ParseUint(from, 16, 64) // the kernel wrote them
-			end, _ := strconv.ParseUint(to, 16, 64)
-			if !yield(extents.Extent{Start: start, End: end}, line) {
+			if !yield(mappingOf(line), line) {
 				return
 			}
 		}
 	}
+}
+
+func mappingOf(line string) extents.Extent {
+	addresses, _, _ := strings.Cut(line, " ")
+	from, to, _ := strings.Cut(addresses, "-")
+	start, _ := strconv.ParseUint(from, 16, 64) // the kernel wrote them
+	end, _ := strconv.ParseUint(to, 16, 64)
+	return extents.Extent{Start: start, End: end}
 }

@@ -72,7 +72,7 @@ func (s *Space) back(r *Region, m Mapping) error {
 
 // Share returns a region's pages, for other regions to map. They last until those are freed and Release is called.
 func (s *Space) Share(r *Region) (*Backing, error) {
-	if r.Data == nil || !r.owned || r.hostView != nil {
+	if r.Data == nil || !r.owned {
 		return nil, errors.New("only memory that is allocated, and not yet freed, can be shared")
 	}
 	b := r.backing
@@ -111,6 +111,9 @@ func (s *Space) moveToFile(r *Region, content []byte) error {
 	}
 	if err == nil {
 		err = mapFile(r.Data, file, 0)
+	}
+	if err == nil && r.hostView != nil {
+		err = mapFile(r.hostView, file, 0)
 	}
 	if err != nil {
 		return errors.Join(err, file.Close())

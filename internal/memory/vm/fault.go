@@ -41,6 +41,7 @@ func (s *Space) Resolve(by sim.Agent, a memory.VAddr, n sim.Bytes, write bool) (
 	if err := r.refuses(by, a, write); err != nil {
 		return nil, err
 	}
+	r.use.note()
 	return r, nil
 }
 

@@ -22,11 +22,15 @@ type HostWatch struct {
 	view   []byte    // the program's
 	away   []bool    // by page
 	bounds PageRange // holds all that are
+
+	keepsAll bool        // see KeepAll
+	found    []PageRange // by TouchedOfAll, for Touched
 }
 
-// WatchHost begins with no page away. The region must be Watchable, and the program must not be running.
+// WatchHost begins with no page away. The region must be Watchable, or be pinned pages that hold nothing else.
+// The program must not be running.
 func (r *Region) WatchHost() (*HostWatch, error) {
-	if r.Private() && r.backing.owner == nil { // a twin has a mapping of its own already
+	if r.backing.file == nil && r.backing.owner == nil { // a twin has a mapping of its own already
 		own, err := secondMapping(r.Data)
 		if err != nil {
 			return nil, err
@@ -45,17 +49,23 @@ func (w *HostWatch) Set(pages PageRange, away bool) {
 		if away {
 			w.begin(run)
 		}
-		w.mapNeighbours(run.First)
-		w.mapNeighbours(run.End - 1)
+		if !w.keepsAll {
+			w.mapNeighbours(run.First)
+			w.mapNeighbours(run.End - 1)
+		}
 	}
 }
 
 func (w *HostWatch) begin(pages PageRange) {
-	_ = unix.Madvise(w.bytesOf(pages), unix.MADV_DONTNEED) // a failure only shows them as touched
+	w.drop(pages)
 	if !w.bounds.Empty() {
 		pages = PageRange{min(w.bounds.First, pages.First), max(w.bounds.End, pages.End)}
 	}
 	w.bounds = pages
+}
+
+func (w *HostWatch) drop(pages PageRange) {
+	_ = unix.Madvise(w.bytesOf(pages), unix.MADV_DONTNEED) // a failure only shows them as touched
 }
 
 func (w *HostWatch) bytesOf(pages PageRange) []byte {
@@ -77,11 +87,12 @@ func (w *HostWatch) mapNeighbours(page int) {
 }
 
 // Idle reports whether no page is away.
-func (w *HostWatch) Idle() bool { return w.bounds.Empty() }
+func (w *HostWatch) Idle() bool { return w.bounds.Empty() && len(w.found) == 0 }
 
 // Touched returns the pages that are away and have been touched. They no longer count as away.
 func (w *HostWatch) Touched() (touched []PageRange, err error) {
 	var left PageRange
+	touched, w.found = w.found, nil
 	for run := range runsOf(w.away, w.bounds, true) {
 		mapped, err := mappedPages(w.bytesOf(run))
 		if err != nil {
@@ -100,6 +111,42 @@ func (w *HostWatch) Touched() (touched []PageRange, err error) {
 		clear(w.away[pages.First:pages.End])
 	}
 	return touched, nil
+}
+
+// TouchSpread is how many pages from one that the program has read another may seem touched too.
+const TouchSpread = uint64(faultAround/memory.PageSize) - 1
+
+// HostAccess is news for the checker.
+type HostAccess struct {
+	// The pages were touched since the last look. InCall says that the runtime may have done it.
+	Addr     memory.VAddr
+	Size     sim.Bytes
+	InCall   bool
+	SameLook bool // as the news before
+	// Released says that the host is letting work go on which has waited for it.
+	Released bool
+	// Ended says that no more touches will be told.
+	Ended bool
+}
+
+// KeepAll watches the pages that are not away too, for TouchedOfAll.
+func (w *HostWatch) KeepAll() {
+	w.keepsAll = true
+	w.drop(PageRange{0, len(w.away)})
+}
+
+// TouchedOfAll returns the pages that have been touched since it was last called.
+func (w *HostWatch) TouchedOfAll() (touched []PageRange, err error) {
+	mapped, err := mappedPages(w.bytesOf(PageRange{0, len(w.away)}))
+	for pages := range runsOf(mapped, PageRange{0, len(mapped)}, true) {
+		touched = append(touched, pages)
+		w.drop(pages)
+		for away := range runsOf(w.away, pages, true) {
+			w.found = append(w.found, away)
+			clear(w.away[away.First:away.End])
+		}
+	}
+	return touched, err
 }
 
 // runsOf yields the longest runs, among some pages, whose flags have a value.

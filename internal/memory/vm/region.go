@@ -40,6 +40,7 @@ type Region struct {
 	adopted bool   // see Space.Adopt
 	// hostView is a second mapping of Data, which only the program uses; or nil. See HostWatch.
 	hostView []byte
+	use      useMark
 	// nativeInTwin says that a program in another OS process has it at Base.
 	nativeInTwin bool
 	slack        sim.Bytes      // see Mapping
@@ -134,6 +135,7 @@ func (r *Region) Run(by sim.Agent, a memory.VAddr, n sim.Bytes, write bool) (ori
 
 func (r *Region) pagedRun(by sim.Agent, a memory.VAddr, n sim.Bytes) (origin memory.PAddr, ok bool) {
 	const mostPages = 256 // it is quicker to translate a wave's lanes than to look at more
+	r.use.note()
 	first, end := r.pagesOf(a, n)
 	if end-first > mostPages || r.firstAbsent(by, first, end) < end {
 		return 0, false

@@ -201,5 +201,5 @@ func (r *Region) followFrames() {
 	if b.frames != nil {
 		r.frames = b.frames[r.first:]
 	}
-	r.paged = r.frames != nil || r.absent != nil
+	r.paged = r.frames != nil || r.absent != nil || r.use.isKept
 }

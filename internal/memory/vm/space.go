@@ -246,10 +246,10 @@ func (s *Space) release(r *Region) {
 	if r.within != nil {
 		r.within.regions--
 		discard(r.Data)
-	} else if r.owned && r.Data != nil {
+	} else if r.owned && r.Data != nil || r.hostView != nil {
 		s.host.unmap(r.Data, s.regions.Len())
 	}
-	if r.hostView != nil {
+	if r.owned && r.hostView != nil {
 		s.host.unmap(r.hostView, s.regions.Len())
 	}
 	r.Data, r.hostView = nil, nil

@@ -65,6 +65,13 @@ func (s nodeServer) BeforeNode() {
 	s.look()
 }
 
+func (s nodeServer) AfterNode(threadIsReady bool) {
+	s.Server.AfterNode(threadIsReady)
+	if s.node.device != nil && threadIsReady {
+		s.node.device.Resume()
+	}
+}
+
 func (s nodeServer) look() {
 	if s.node.device != nil {
 		s.node.device.Look()

@@ -170,9 +170,10 @@ func TestUnmodifiedProgram(t *testing.T) {
 	t.Run("unified memory", func(t *testing.T) {
 		app := compileFor(t, "", "unified.hip")
 		t.Setenv("HSA_XNACK", "1")
-		for _, command := range [][]string{{app, "managed"}, {"sh", "-c", `"$0" managed && true`, app}, {app, "pageable"}} {
+		for _, command := range [][]string{{app, "managed"}, {"sh", "-c", `"$0" managed && true`, app}, {app, "pageable"}, {app, "mapped"}} {
 			r := run(t, session.Settings{}, command...)
 			assert.Equal(t, "ok\n", r.stdout, "%v: %s", command, r.stderr)
+			assert.NotContains(t, r.stderr, "not seen")
 		}
 		assert.Contains(t, run(t, session.Settings{}, tour, "launch").stderr, "turn XNACK off")
 		assert.Contains(t, run(t, session.Settings{}, app, "wild").stderr, "0x123450000, which is not mapped in the program")

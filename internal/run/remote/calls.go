@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -169,6 +170,13 @@ var unifiedMemory = answered(func(c *client, r *svm.Request) (svm.Reply, error) 
 func (c *connection) SVM(r svm.Request) (svm.Reply, error) {
 	c.space.TellAccess()
 	return unifiedMemory.ask(c.Client, r)
+}
+
+var accessed = answered(func(c *client, news *vm.HostAccess) (bool, error) { return c.process.Accessed(*news), nil })
+
+func (c *connection) Accessed(news vm.HostAccess) bool {
+	isChecked, _ := accessed.ask(c.Client, news) // the next wait meets the same failure
+	return isChecked
 }
 
 var cpuCopy = answered(func(c *client, a *triple[memory.PAddr, memory.PAddr, sim.Bytes]) (sim.Time, error) {

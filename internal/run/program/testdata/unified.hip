@@ -1,6 +1,7 @@
 // Unified memory as a C program sees it. Run it with HSA_XNACK=1.
 #include <fcntl.h>
 #include <hip/hip_runtime.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -17,22 +18,45 @@ __global__ void increment(int *x) { x[blockIdx.x * STRIDE]++; }
 
 double microseconds() { return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-void managed() {
-  int *x, pages = 2 * BLOCK / 4096;
-  OK(hipMallocManaged(&x, 2 * BLOCK));
+// The host's touch brings back one granule of two, which takes time once.
+void bounce(int *x) {
+  int pages = 2 * BLOCK / 4096;
   x[0] = 41;
-  increment<<<pages, 1>>>(x);
-  OK(hipDeviceSynchronize());
+  for (int round = 0; round < 2; round++) {
+    increment<<<pages, 1>>>(x);
+    OK(hipDeviceSynchronize());
+    double before = microseconds();
+    CHECK(microseconds() - before < 1);
+    CHECK(((volatile int *)x)[0] == 42 + round);
+    double touched = microseconds();
+    CHECK(((volatile int *)x)[STRIDE] == 1 + round);
+    CHECK(microseconds() - touched < 1);
+    CHECK(touched - before > BLOCK / 32e3 && touched - before < 2 * BLOCK / 16e3); // the link carries 32 GB/s
+  }
   double before = microseconds();
-  CHECK(((volatile int *)x)[0] == 42);
-  double touched = microseconds();
-  CHECK(((volatile int *)x)[STRIDE] == 1);
-  CHECK(touched - before > BLOCK / 32e3 && microseconds() - touched < 1); // one granule crosses a link of 32 GB/s
-  CHECK(read(open("/dev/zero", O_RDONLY), x + BLOCK / 4, 4) == 4);        // a system call may touch a page too
+  CHECK(read(open("/dev/zero", O_RDONLY), x + BLOCK / 4, 4) == 4); // a system call may touch a page too
+  CHECK(microseconds() - before > BLOCK / 32e3);
   increment<<<pages, 1>>>(x);
   OK(hipDeviceSynchronize());
-  CHECK(x[0] == 43 && x[BLOCK / 4] == 1);
+  CHECK(x[0] == 44 && x[BLOCK / 4] == 1);
+}
+
+__managed__ int variable[2 * BLOCK / 4];
+
+void managed() {
+  int *x;
+  OK(hipMallocManaged(&x, 2 * BLOCK));
+  bounce(x);
   OK(hipFree(x));
+  bounce(variable);
+}
+
+void mapped() {
+  for (int round = 0; round < 2; round++) { // the second may get the first's addresses
+    char *x = (char *)mmap(0, 3 * BLOCK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bounce((int *)(x + -(size_t)x % BLOCK));
+    munmap(x, 3 * BLOCK);
+  }
 }
 
 void pageable() {
@@ -54,6 +78,7 @@ void pageable() {
 int main(int, char **arguments) {
   if (!strcmp(arguments[1], "managed")) managed();
   if (!strcmp(arguments[1], "pageable")) pageable();
+  if (!strcmp(arguments[1], "mapped")) mapped();
   if (!strcmp(arguments[1], "wild")) {
     increment<<<1, 1>>>((int *)0x123450000);
     OK(hipDeviceSynchronize());
