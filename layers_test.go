@@ -33,7 +33,7 @@ var direct = map[string][]string{
 	"internal/gfx":              {"gfx/isa", "internal/memory"},
 	"gfx/isa/internal/coverage": {"internal/gfx"}, // it asks which opcodes execute
 	"internal/cu":               {"internal/gfx"},
-	"internal/firmware":         {"internal/memory"},
+	"internal/firmware":         {"internal/gfx"},
 	"internal/packet":           {"internal/memory", "gfx/isa"},
 	"internal/check":            {"internal/gfx"},
 	"sdma":                      {"internal/packet", "internal/check"},
