@@ -63,15 +63,20 @@ type inlinedCall struct {
 // ReadLines reads the line table of a code object. It is nil if the file has none.
 func ReadLines(file []byte) (table *LineTable, err error) {
 	err = withELF(bytes.NewReader(file), func(f *elf.File) error {
-		if f.Section(lineSection) == nil {
+		section := f.Section(lineSection)
+		if section == nil {
 			return nil
+		}
+		programs, err := section.Data()
+		if err != nil {
+			return err
 		}
 		data, err := f.DWARF()
 		if err != nil {
 			return err
 		}
 		table = &LineTable{}
-		return table.read(data)
+		return table.read(data, programs)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("bad debug information: %w", err)
@@ -81,7 +86,7 @@ func ReadLines(file []byte) (table *LineTable, err error) {
 
 const lineSection = ".debug_line"
 
-func (t *LineTable) read(data *dwarf.Data) error {
+func (t *LineTable) read(data *dwarf.Data, programs []byte) error {
 	var unit compileUnit
 	depth := 0
 	for entries := data.Reader(); ; {
@@ -95,7 +100,7 @@ func (t *LineTable) read(data *dwarf.Data) error {
 		case entry.Tag == 0:
 			depth--
 		case entry.Tag == dwarf.TagCompileUnit:
-			unit, err = t.readUnit(data, entry)
+			unit, err = t.readUnit(data, programs, entry)
 		case entry.Tag == dwarf.TagInlinedSubroutine:
 			err = t.readCall(data, entry, unit, depth)
 		}
@@ -124,9 +129,14 @@ func (u compileUnit) position(file *dwarf.LineFile, line int) Position {
 	return Position{File: strings.TrimPrefix(name, u.dir+"/"), Dir: u.dir, Line: line}
 }
 
-func (t *LineTable) readUnit(data *dwarf.Data, entry *dwarf.Entry) (unit compileUnit, err error) {
+func (t *LineTable) readUnit(data *dwarf.Data, programs []byte, entry *dwarf.Entry) (unit compileUnit, err error) {
 	unit.name, _ = entry.Val(dwarf.AttrName).(string)
 	unit.dir, _ = entry.Val(dwarf.AttrCompDir).(string)
+	if at, ok := entry.Val(dwarf.AttrStmtList).(int64); ok {
+		if err := checkLineHeader(programs[min(uint64(at), uint64(len(programs))):]); err != nil {
+			return unit, err
+		}
+	}
 	lines, err := data.LineReader(entry)
 	if err != nil || lines == nil {
 		return unit, err
