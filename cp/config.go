@@ -19,6 +19,7 @@ type Config struct {
 	PacketLatency     sim.Time   `yaml:"packet_latency" range:"0..1ms" doc:"firmware's time to decode any packet"`
 	DispatchLatency   sim.Time   `yaml:"dispatch_latency" range:"0..1ms" doc:"from a kernel's start timestamp to its first workgroup"`
 	CompletionLatency sim.Time   `yaml:"completion_latency" range:"0..1ms" doc:"from a kernel's last wave to its release fence"`
+	SignalLatency     sim.Time   `yaml:"signal_latency" range:"0..1ms" doc:"firmware's further time for a packet that has a completion signal, such as an event's marker"`
 	Placement         string     `yaml:"placement" kind:"workgroup placement" doc:"which XCD and CU each workgroup goes to"`
 	WorkgroupCycles   float64    `yaml:"workgroup_cycles" range:"0.1..1000" doc:"cycles between two workgroups that a pipe sends to one XCD"`
 	WaveCycles        float64    `yaml:"wave_cycles" range:"0.1..1000" doc:"cycles between two waves that one shader engine starts"`

@@ -173,6 +173,9 @@ func (j *job) release(at sim.Time) {
 	if j.sampled != nil {
 		at = j.sampled.End(at)
 	}
+	if j.packet.Completion != 0 {
+		at += j.queue.cp.config.SignalLatency
+	}
 	j.stage, j.record.End = releasing, at
 	j.event.At(at)
 }

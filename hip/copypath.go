@@ -247,23 +247,36 @@ func (c *copying) submit(d *device, step staging.Step, after signal) (signal, er
 			step.Path = sim.PathBlit
 		}
 	}
-	if withHost := step.Src.Owner == sim.Host || step.Dst.Owner == sim.Host; withHost && !r.usesSDMA() {
-		if err := r.spend(r.config.Copy.BlitResidual); err != nil {
-			return signal{}, err
-		}
-	}
 	c.open++
 	record, name := c.transfer(step), fmt.Sprintf("GPU[%d].CP", c.s.device.agent.GPU())
-	return signal{}, r.launchBlit(c.s, r.copyBlit(c.s, step), func(span sim.Span) {
+	err := r.launchBlit(c.s, r.copyBlit(c.s, step), func(span sim.Span) {
 		if r.failure == nil { // else a recovery is dropping it
 			c.ended(record, name, span)
 		}
 	})
+	if withHost := step.Src.Owner == sim.Host || step.Dst.Owner == sim.Host; err == nil && withHost && !r.usesSDMA() {
+		err = r.payBlitResidual(c.s)
+	}
+	return signal{}, err
+}
+
+// payBlitResidual follows a blit that stands for a DMA. Like a DMA it signals its own end, so the host's time overlaps it.
+func (r *Runtime) payBlitResidual(s *Stream) error {
+	if r.config.Copy.BlitResidual == 0 {
+		return nil
+	}
+	if _, err := r.fence(s); err != nil {
+		return err
+	}
+	return r.spend(r.config.Copy.BlitResidual)
 }
 
 func (c *copying) submitDMA(ring *ring, step staging.Step, after signal) (signal, error) {
 	waits := []signal{after}
 	if !c.begun {
+		if err := c.r.awaitSmallCopy(c.s); err != nil {
+			return signal{}, err
+		}
 		earlier, err := c.r.dependencies(c.s)
 		if err != nil {
 			return signal{}, err
@@ -275,9 +288,27 @@ func (c *copying) submitDMA(ring *ring, step staging.Step, after signal) (signal
 	}
 	c.open++
 	record := c.transfer(step)
-	return c.r.submitDMA(c.s, ring, waits,
+	done, err := c.r.submitDMA(c.s, ring, waits,
 		func(packets *sdmapkt.Commands) { packets.CopyBox(step.Dst.Surface, step.Src.Surface, step.Box) },
 		func(span sim.Span) { c.ended(record, ring.name, span) })
+	if step.Bytes() < c.r.config.Copy.HostWaitBelow {
+		c.s.smallCopy = done
+	}
+	return done, err
+}
+
+// awaitSmallCopy spins for a while on the stream's last small DMA. If that ends meanwhile, the next one needs no poll.
+func (r *Runtime) awaitSmallCopy(s *Stream) error {
+	const longest, look = 10 * sim.Microsecond, 100 * sim.Nanosecond // the first is ROCm's
+	for until := r.driver.Now() + longest; !s.smallCopy.done() && r.driver.Now() < until; {
+		if err := r.spend(look); err != nil {
+			return err
+		}
+		if s.smallCopy.done() {
+			return r.spend(r.node.Config.Host.Wake)
+		}
+	}
+	return nil
 }
 
 // Submit and the five methods that follow make a copying a staging.Copier.

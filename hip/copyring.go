@@ -157,7 +157,7 @@ func (r *Runtime) flush(g *ring, ended func(sim.Span)) error {
 }
 
 // submitDMA makes one asynchronous operation the stream's next work, as ROCr lays it out:
-// polls of its dependencies, cache flushes around the body, and the signal's decrement.
+// polls of its dependencies, even those in the same ring, cache flushes around the body, and the signal's decrement.
 func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdmapkt.Commands), ended func(sim.Span)) (signal, error) {
 	if err := r.spend(r.config.Copy.Submit); err != nil {
 		return signal{}, err
@@ -165,12 +165,8 @@ func (r *Runtime) submitDMA(s *Stream, g *ring, after []signal, body func(*sdmap
 	if r.failure == nil && !slices.Contains(g.device.rings, g) {
 		return signal{}, fail(ErrContextIsDestroyed, "device %d was reset during the call", g.device.index)
 	}
-	// A ring runs in order, so its own earlier work needs no poll.
 	for len(g.pending) > 0 && g.pending[0].done() {
 		g.pending = g.pending[1:]
-	}
-	if n := len(g.pending); n > 0 {
-		after = slices.DeleteFunc(after, func(s signal) bool { return s == g.pending[n-1] })
 	}
 	done, err := r.newSignal(after...)
 	if err != nil {

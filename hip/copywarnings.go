@@ -15,7 +15,7 @@ func (c *copying) warnOfPageable(d *device) {
 	if c.Height*c.Depth >= manyRows {
 		r.component.Warn(sim.WarnNotModelled, "a pitched copy of pageable memory moves many rows at once here, but ROCm may move them one by one, many times slower")
 	}
-	if d.config.SharedMemory { // there the costs are fitted
+	if d.config.SharedMemory || r.node.Config.Host.Repin > 0 { // there the costs are fitted
 		return
 	}
 	r.pageableTime += c.hostTime

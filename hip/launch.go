@@ -241,6 +241,7 @@ func (r *Runtime) dispatch(s *Stream, k *Kernel, c LaunchConfig, kernarg []byte,
 		l.packet.Acquire = memory.ScopeSystem
 	}
 	s.foreign, s.unmarked = false, true
+	r.launched = r.launched || ended == nil
 	s.countWork()
 	index := s.queue.ring.Written()
 	label := driver.Label{Origin: r.origin(s), Kernel: k.name, KernelID: k.id, Internal: ended != nil}

@@ -17,6 +17,9 @@ type order struct {
 	tail     signal // ends the last work that has a signal
 	foreign  bool   // the last work is outside the queue: on an SDMA ring, or the host's
 	unmarked bool   // kernels have followed tail
+
+	smallCopy signal // ends the last DMA below runtime.copy.host_wait_below
+
 	// operations counts the stream's work. The other two say how much of it the
 	// null stream already follows, and how much of the null stream's this one does.
 	operations, followedByNull, followsNull uint64

@@ -55,10 +55,12 @@ type Runtime struct {
 	turn    *kfd.Thread
 	current *device
 	call    sim.APICall // in progress
-	depth   int         // of calls within it
-	owed    sim.Time    // host time that the call has yet to spend
-	ended   bool
-	kernarg []byte // reused by Launch
+
+	launched bool     // a kernel, since the thread last waited
+	depth    int      // of calls within it
+	owed     sim.Time // host time that the call has yet to spend
+	ended    bool
+	kernarg  []byte // reused by Launch
 }
 
 // process is what the threads of a program share.

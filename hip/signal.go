@@ -139,5 +139,10 @@ func (r *Runtime) waitAs(s signal, mode waitMode) error {
 	if err != nil {
 		return err
 	}
-	return r.spend(r.node.Config.Host.Wake)
+	wake := r.node.Config.Host.Wake
+	if r.launched {
+		wake += r.config.SyncResidual
+		r.launched = false
+	}
+	return r.spend(wake)
 }

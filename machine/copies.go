@@ -23,6 +23,8 @@ type CopyPolicy struct {
 	Submit       sim.Time  `yaml:"submit" range:"0..1ms" doc:"host time to write one DMA's packets and ring the doorbell"`
 	BlitResidual sim.Time  `yaml:"blit_residual" range:"0..1ms" doc:"a residual: host time for each blit that takes the place of a DMA to or from the host when SDMA is off"`
 
+	HostWaitBelow sim.Bytes `yaml:"host_wait_below" range:"0..4TiB" doc:"after a smaller DMA, the host waits for up to 10 us before it queues the stream's next one, which then needs no poll"`
+
 	LocalSDMABelow sim.Bytes `yaml:"local_sdma_below" range:"0..4TiB" doc:"a smaller asynchronous copy within a GPU uses SDMA instead of a blit kernel"`
 	DeviceBlocks   bool      `yaml:"device_blocks" doc:"whether hipMemcpy and hipMemset wait when only device memory is involved"`
 

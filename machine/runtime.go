@@ -14,11 +14,12 @@ type Runtime struct {
 	Profile    string `yaml:"profile" choices:"rocm-6,rocm-7,hcc-2016" doc:"the release whose behaviour the other runtime values start from"`
 	HIPVersion int    `yaml:"hip_version" range:"6..7" doc:"whose rules hold where HIP 7.0 changed them, such as what hipGetLastError keeps and what a capture forbids"`
 
-	Launch      sim.Time `yaml:"launch" range:"0..1s" doc:"what a kernel launch adds to host.call, up to the doorbell"`
-	AfterLaunch sim.Time `yaml:"after_launch" range:"0..1s" doc:"what a launch takes once it has rung the doorbell"`
-	GraphNode   sim.Time `yaml:"graph_node" range:"0..1s" doc:"what each node adds to the launch of a graph"`
-	Record      sim.Time `yaml:"record" range:"0..1s" doc:"what recording an event adds to host.call"`
-	Allocate    sim.Time `yaml:"allocate" range:"0..1s" doc:"what an allocation adds to host.call"`
+	Launch       sim.Time `yaml:"launch" range:"0..1s" doc:"what a kernel launch adds to host.call, up to the doorbell"`
+	AfterLaunch  sim.Time `yaml:"after_launch" range:"0..1s" doc:"what a launch takes once it has rung the doorbell"`
+	GraphNode    sim.Time `yaml:"graph_node" range:"0..1s" doc:"what each node adds to the launch of a graph"`
+	Record       sim.Time `yaml:"record" range:"0..1s" doc:"what recording an event adds to host.call"`
+	SyncResidual sim.Time `yaml:"sync_residual" range:"0..1s" doc:"a residual: what a thread's first wait after it has launched kernels adds to host.wake"`
+	Allocate     sim.Time `yaml:"allocate" range:"0..1s" doc:"what an allocation adds to host.call"`
 
 	HardwareQueues int    `yaml:"hardware_queues" range:"1..128" doc:"queues that the streams of one device and priority share"`
 	QueuePackets   int    `yaml:"queue_packets" range:"64..131072" doc:"packets in a queue's ring, a power of two"`

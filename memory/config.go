@@ -90,6 +90,7 @@ type TLBConfig struct {
 	Page      sim.Bytes  `yaml:"page" range:"4KiB..1GiB" doc:"device memory that one entry covers, a power of two"`
 	HostPage  sim.Bytes  `yaml:"host_page" range:"4KiB..1GiB" doc:"host memory that one entry covers, a power of two"`
 	L1Entries int        `yaml:"l1_entries" range:"1..4096" doc:"entries of a CU's TLB (UTCL1); a multiple of 16 if over 16"`
+	L1Misses  int        `yaml:"l1_misses" range:"0..4096" doc:"misses that a CU's TLB has in flight; 0 sets no limit"`
 	L2Entries int        `yaml:"l2_entries" range:"1..1048576" doc:"entries of an XCD's TLB (UTCL2); a multiple of 16 if over 16"`
 	L2Latency sim.Cycles `yaml:"l2_latency" range:"0..100000" doc:"what a miss in the CU's TLB adds"`
 	Walk      sim.Time   `yaml:"walk" range:"1ns..100us" doc:"what a miss in both adds"`

@@ -20,6 +20,7 @@ type Config struct {
 	Wake   sim.Time `yaml:"wake" range:"0..1ms" doc:"from a doorbell to an idle engine's first fetch"`
 	Packet sim.Time `yaml:"packet" range:"1ns..1ms" doc:"decoding one packet"`
 	Setup  sim.Time `yaml:"setup" range:"0..1ms" doc:"starting the copy pipeline when it is empty, with its first address translations"`
+	Poll   sim.Time `yaml:"poll" range:"0..1ms" doc:"what a poll of memory adds to its read; waiting for a signal takes two"`
 }
 
 // DefaultConfig returns estimates for a GCN or CDNA part.

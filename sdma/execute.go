@@ -172,7 +172,7 @@ func (e *Engine) poll(q *Queue, p sdmapkt.Packet) error {
 		return err
 	}
 	began := e.Now()
-	e.busy = e.system.Read(e.busy, e.gpu.Agent, r.Physical(a), 4)
+	e.busy = e.system.Read(e.busy, e.gpu.Agent, r.Physical(a), 4) + e.config.Poll
 	if retries := p.Bits(5, 27, 16); retries != sdmapkt.PollForever && q.giveUp == 0 {
 		q.giveUp = e.busy + sim.Time(retries)*(e.busy-began)
 	}

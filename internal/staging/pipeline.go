@@ -202,7 +202,11 @@ func (p *Pipeline[S]) pinned(step Step) error {
 		end = &step.Dst
 	}
 	n := end.Span(step.Box)
-	if err := p.systemCall(p.Host.PinTime(n)); err != nil {
+	pin, unpin := p.Host.PinTime(n), p.Host.UnpinTime(n)
+	if p.Host.Repin > 0 {
+		pin, unpin = p.Host.Repin, 0
+	}
+	if err := p.systemCall(pin); err != nil {
 		return err
 	}
 	region, err := p.Space.Pin(end.Data[:n], vm.Simulated)
@@ -219,7 +223,7 @@ func (p *Pipeline[S]) pinned(step Step) error {
 	if err != nil {
 		return err
 	}
-	return p.systemCall(p.Host.UnpinTime(n))
+	return p.systemCall(unpin)
 }
 
 // systemCall records pinning or unpinning as a step that moves no bytes.

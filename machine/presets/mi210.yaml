@@ -15,71 +15,65 @@ gpu:
   vgpr_file: 128KiB                # documented
   vgpr_grant: 2KiB                 # documented
   sharing: 2                       # documented
-  store_cycles: 70                 # fitted
+  store_cycles: 70                 # fitted to bandwidth
   flush_cycles: 580                # estimated
-  bypass_cycles: 62                # fitted
-  write_buffer: 220ns              # fitted
+  bypass_cycles: 62                # fitted to latency
+  write_buffer: 220ns              # fitted to bandwidth
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented
     mul64: 4                       # documented
-    fma16: 8                       # fitted
-  lds:
-    latency: 48                    # fitted
+    fma16: 8                       # fitted to peak
   scalar_cache:
-    latency: 48                    # fitted
+    latency: 48                    # fitted to latency
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented
-    latency: 120                   # fitted
-    clauses: true                  # fitted
-    fill_width: 28                 # fitted
-    queue: 512                     # fitted
+    latency: 120                   # fitted to latency
+    clauses: true                  # fitted to bandwidth
+    fill_width: 28                 # fitted to bandwidth
+    queue: 512                     # fitted to bandwidth
   l2:
     size: 8MiB                     # documented
     line: 128                      # documented
     channels: 32                   # documented
     interleave: 256                # documented
-    read_width: 96                 # fitted
-    latency: 124                   # fitted
-    placement: scattered           # fitted
-    write_width: 48                # fitted
-    turnaround: 2.2                # fitted
+    read_width: 96                 # fitted to bandwidth
+    latency: 124                   # fitted to latency
+    placement: scattered           # fitted to bandwidth
+    write_width: 48                # fitted to bandwidth
+    turnaround: 2.2                # fitted to bandwidth
   dram:
     size: 64GiB                    # documented
     bandwidth: 1638GB/s            # documented
-    efficiency: 0.84               # fitted
+    efficiency: 0.84               # fitted to bandwidth
     channels: 32                   # estimated
-    latency: 158ns                 # fitted
-    write_speed: 1.09              # fitted
+    latency: 158ns                 # fitted to latency
+    write_speed: 1.09              # fitted to bandwidth
     refresh: 260ns                 # estimated
-    turnaround: 0.6ns              # fitted
-    write_batch: 12KiB             # fitted
+    write_batch: 12KiB             # fitted to bandwidth
   cp:
     processes: 11                  # documented
-    launch_cycles: 100             # fitted
-    wave_cycles: 4.2               # fitted
-    workgroup_cycles: 2.05         # fitted
-    engine_backlog: 16             # fitted
-    dispatch_latency: 150ns        # fitted
-    completion_latency: 120ns      # fitted
-    doorbell_latency: 5400ns       # fitted
+    launch_cycles: 100             # fitted to dispatch
+    engine_backlog: 16             # fitted to dispatch
+    dispatch_latency: 150ns        # fitted to dispatch
+    completion_latency: 120ns      # fitted to dispatch
+    doorbell_latency: 5400ns       # fitted to dispatch, a residual
   sdma:
     engines: 2                     # documented
     xgmi_engines: 3                # documented
-    bandwidth: 50800MB/s           # fitted
-    setup: 4400ns                  # fitted
+    bandwidth: 50800MB/s           # fitted to copies
+    setup: 4400ns                  # fitted to copies
 links:
   pcie:
     bandwidth: 31508MB/s           # documented
-    header: 25                     # fitted
-    reply: 33                      # fitted
   xgmi:
-    bandwidth: 64GB/s              # fitted
-    header: 14                     # fitted
-    reply: 2                       # fitted
+    bandwidth: 64GB/s              # fitted to peers
   hive: 4                          # estimated
   topology: mesh                   # estimated
   gpus_per_socket: 4               # estimated
   socket:
-    bandwidth: 28GB/s              # fitted
+    bandwidth: 28GB/s              # fitted to copies
+runtime:
+  copy:
+    host_wait_below: 24KiB         # documented

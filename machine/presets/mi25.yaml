@@ -36,21 +36,19 @@ gpu:
   dram:
     size: 16GiB                    # documented
     bandwidth: 484GB/s             # estimated
-    efficiency: 0.88               # fitted
+    efficiency: 0.88               # fitted to copies
     channels: 16                   # estimated
     latency: 180ns                 # estimated
   sdma:
     engines: 2                     # estimated
     queues: 2                      # documented
-    setup: 6500ns                  # fitted
+    setup: 6500ns                  # fitted to copies
   cp:
     launch_cycles: 100             # estimated
     engine_backlog: 16             # estimated
-    doorbell_latency: 6400ns       # fitted
+    doorbell_latency: 9500ns       # fitted to dispatch, a residual
 links:
   pcie:
     bandwidth: 15754MB/s           # estimated
-    header: 26                     # fitted
-    down_header: 24                # fitted
 host:
-  copy_call: 10us                  # fitted
+  copy_call: 10us                  # fitted to copies, a residual

@@ -7,21 +7,22 @@ gpu:
   product: AMD Instinct MI250X
   cus: 110                         # documented
   host_fabric: true                # documented
+  sdma:
+    setup: 700ns                   # fitted to host-copies
+    poll: 3100ns                   # fitted to host-copies
 host:
-  copy_call: 200ns                 # fitted
-  wake: 300ns                      # fitted
-  memcpy: 28GB/s                   # fitted
-  pin: 2us                         # fitted
-  pin_page: 0                      # fitted
-  unpin: 0                         # fitted
-  unpin_page: 0                    # fitted
-runtime:
-  copy:
-    submit: 300ns                  # fitted
+  copy_call: 200ns                 # fitted to host-copies
+  memcpy: 27GB/s                   # fitted to host-copies
+  repin: 4us                       # fitted to host-copies
 links:
   pcie:
-    bandwidth: 27600MB/s           # fitted
+    bandwidth: 25400MB/s           # fitted to host-copies
+    latency: 150ns                 # estimated
+    header: 0                      # estimated
   hive: 8                          # documented
-  topology: 0-1x4 2-3x4 4-5x4 6-7x4 0-6x2 2-4x2 0-2 1-3 1-5 3-7 4-6 5-7 # fitted
+  topology: 0-1x4 2-3x4 4-5x4 6-7x4 0-6x2 2-4x2 0-2 1-3 1-5 3-7 4-6 5-7 # fitted to peers
   xgmi:
     bandwidth: 50GB/s              # documented
+runtime:
+  copy:
+    blit_residual: 9us             # fitted to host-copies, a residual

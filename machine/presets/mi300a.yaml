@@ -7,31 +7,29 @@ gpu:
   product: AMD Instinct MI300A
   xcds: 6                          # documented
   shared_memory: true              # documented
-  fabric_write_bandwidth: 510GB/s  # fitted
-  fabric_reads: 920                # fitted
-  write_buffer: 280ns              # fitted
+  fabric_write_bandwidth: 510GB/s  # fitted to bandwidth
+  fabric_reads: 920                # fitted to bandwidth
+  write_buffer: 280ns              # fitted to bandwidth
   l3:
-    latency: 235                   # fitted
-    turnaround: 5.4                # fitted
-    placement: scattered           # fitted
+    turnaround: 5.4                # fitted to bandwidth
+    placement: scattered           # fitted to bandwidth
   dram:
     size: 128GiB                   # documented
-    efficiency: 0.66               # fitted
-    latency: 112ns                 # fitted
-    write_speed: 0.78              # fitted
-    write_batch: 7KiB              # fitted
+    efficiency: 0.66               # fitted to bandwidth
+    latency: 112ns                 # fitted to latency
+    write_speed: 0.78              # fitted to bandwidth
   sdma:
     xgmi_engines: 10               # estimated
-    bandwidth: 58050MB/s           # fitted
-    setup: 3600ns                  # fitted
+    bandwidth: 58050MB/s           # fitted to copies
+    setup: 700ns                   # fitted to host-copies
+    poll: 3100ns                   # fitted to host-copies
+  tlb:
+    walk: 165ns                    # fitted to atomics
+    l1_misses: 11                  # fitted to atomics
 host:
-  memcpy: 25GB/s                   # fitted
-  pin: 0                           # fitted
-  pin_page: 0                      # fitted
-  unpin: 0                         # fitted
-  unpin_page: 0                    # fitted
-  copy_call: 200ns                 # fitted
-  wake: 1500ns                     # estimated
+  memcpy: 27GB/s                   # fitted to host-copies
+  copy_call: 200ns                 # fitted to host-copies
+  repin: 4us                       # fitted to host-copies
 links:
   pcie:
     latency: 150ns                 # estimated
@@ -39,5 +37,5 @@ links:
   topology: meshx2                 # documented
 runtime:
   copy:
-    blit_up_to: 16KiB              # fitted
-    blit_residual: 14us            # fitted
+    blit_residual: 16500ns         # fitted to host-copies, a residual
+  sync_residual: 12us              # fitted to programs, a residual

@@ -16,29 +16,29 @@ gpu:
   vgpr_file: 128KiB                # documented
   vgpr_grant: 2KiB                 # documented
   sharing: 2                       # documented
-  fabric_bandwidth: 712GB/s        # fitted
-  fabric_write_bandwidth: 615GB/s  # fitted
-  store_cycles: 35                 # fitted
-  write_buffer: 210ns              # fitted
-  flush_cycles: 580                # fitted
-  bypass_cycles: 62                # fitted
-  memory_atomic: 9200ps            # fitted
+  fabric_bandwidth: 712GB/s        # fitted to bandwidth
+  fabric_write_bandwidth: 615GB/s  # fitted to bandwidth
+  store_cycles: 35                 # fitted to bandwidth
+  write_buffer: 210ns              # fitted to bandwidth
+  flush_cycles: 580                # fitted to copies
+  bypass_cycles: 62                # fitted to latency
+  memory_atomic: 9200ps            # fitted to atomics
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented
     mul64: 4                       # documented
-    fma16: 8                       # fitted
+    fma16: 8                       # fitted to instructions
   lds:
-    latency: 48                    # fitted
-    port: 48                       # fitted
+    latency: 48                    # fitted to latency
+    port: 48                       # fitted to lds
   scalar_cache:
-    latency: 44                    # fitted
+    latency: 44                    # fitted to latency
   l1:
     size: 32KiB                    # documented
     line: 128                      # documented
-    width: 64                      # fitted
-    latency: 112                   # fitted
-    queue: 512                     # fitted
+    width: 64                      # fitted to bandwidth
+    latency: 112                   # fitted to latency
+    queue: 512                     # fitted to bandwidth
   instruction_cache:
     size: 64KiB                    # documented
   l2:
@@ -46,59 +46,54 @@ gpu:
     line: 128                      # documented
     channels: 16                   # documented
     interleave: 128                # estimated
-    read_width: 110                # fitted
+    read_width: 110                # fitted to bandwidth
     write_width: 64                # documented
-    latency: 93                    # fitted
-    dirty_ways: 8                  # fitted
-    placement: aligned             # fitted
-    turnaround: 1.7                # fitted
+    latency: 93                    # fitted to latency
+    dirty_ways: 8                  # fitted to bandwidth
+    placement: aligned             # fitted to bandwidth
+    turnaround: 1.7                # fitted to bandwidth
   l3_clock: 2100MHz                # estimated
   l3:
     size: 256MiB                   # documented
     channels: 128                  # documented
-    read_width: 20.2               # fitted
-    latency: 242                   # fitted
-    turnaround: 4.2                # fitted
-    write_width: 18.3              # fitted
+    read_width: 20.2               # fitted to bandwidth
+    latency: 242                   # fitted to latency
+    turnaround: 4.2                # fitted to bandwidth
+    write_width: 18.3              # fitted to bandwidth
   dram:
     size: 192GiB                   # documented
     bandwidth: 5325GB/s            # documented
-    efficiency: 0.755              # fitted
+    efficiency: 0.755              # fitted to bandwidth
     channels: 128                  # documented
     interleave: 256                # estimated
-    latency: 130ns                 # fitted
+    latency: 130ns                 # fitted to latency
     refresh: 260ns                 # estimated
-    write_batch: 8KiB              # fitted
+    write_batch: 8KiB              # fitted to bandwidth
   cp:
     processes: 11                  # documented
-    launch_cycles: 70              # fitted
-    wave_cycles: 4.2               # fitted
-    workgroup_cycles: 6            # fitted
-    completion_latency: 400ns      # fitted
-    dispatch_latency: 550ns        # fitted
-    engine_backlog: 16             # fitted
+    launch_cycles: 70              # fitted to programs
+    workgroup_cycles: 6            # fitted to programs
+    completion_latency: 400ns      # fitted to programs
+    dispatch_latency: 550ns        # fitted to programs
+    engine_backlog: 16             # fitted to programs
   sdma:
     engines: 2                     # documented
     xgmi_engines: 14               # documented
     upload_engine: 1               # documented
-    bandwidth: 56500MB/s           # fitted
+    bandwidth: 56500MB/s           # fitted to copies
     in_flight: 192KiB              # estimated
 host:
-  wake: 3500ns                     # fitted
   dram:
     bandwidth: 307GB/s             # estimated
 links:
   pcie:
     bandwidth: 63015MB/s           # documented
-    header: 18                     # fitted
-    down_header: 19                # fitted
   xgmi:
     bandwidth: 64GB/s              # documented
-    header: 20                     # fitted
-    reply: 4                       # fitted
   hive: 8                          # documented
   topology: mesh                   # documented
 runtime:
-  launch: 1500ns                   # fitted
-  record: 1800ns                   # fitted
-  after_launch: 700ns              # fitted
+  launch: 1500ns                   # fitted to programs
+  record: 1800ns                   # fitted to programs
+  after_launch: 700ns              # fitted to programs
+  sync_residual: 2us               # fitted to dispatch, a residual

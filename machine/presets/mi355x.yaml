@@ -17,12 +17,12 @@ gpu:
     grant: 1280                    # documented
     port: 128                      # estimated
   l1:
-    width: 128                     # fitted
+    width: 128                     # fitted to bandwidth
   l2:
-    latency: 144                   # fitted
+    latency: 144                   # fitted to latency
   l3_clock: 2400MHz                # estimated
   l3:
-    latency: 188                   # fitted
+    latency: 188                   # fitted to latency
   dram:
     size: 288GiB                   # documented
     bandwidth: 8000GB/s            # documented

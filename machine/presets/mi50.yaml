@@ -17,12 +17,12 @@ gpu:
   sharing: 3                       # documented
   store_cycles: 50                 # estimated
   alu:
-    mul32: 8                       # fitted
+    mul32: 8                       # fitted to peak
     int64: 8                       # estimated
     add64: 8                       # estimated
-    mul64: 8                       # fitted
+    mul64: 8                       # fitted to peak
     transcendental64: 32           # estimated
-    fma16: 8                       # fitted
+    fma16: 8                       # fitted to peak
   l1:
     size: 16KiB                    # documented
     line: 64                       # documented
@@ -37,26 +37,23 @@ gpu:
   dram:
     size: 32GiB                    # documented
     bandwidth: 1024GB/s            # estimated
-    efficiency: 0.795              # fitted
+    efficiency: 0.795              # fitted to bandwidth
     channels: 32                   # estimated
-    latency: 122ns                 # fitted
+    latency: 122ns                 # fitted to latency
     refresh: 260ns                 # estimated
   cp:
     processes: 11                  # documented
     launch_cycles: 100             # estimated
     engine_backlog: 16             # estimated
-    doorbell_latency: 9500ns       # fitted
+    doorbell_latency: 9500ns       # fitted to dispatch, a residual
   sdma:
     engines: 2                     # documented
     queues: 8                      # documented
-    setup: 3600ns                  # fitted
+    setup: 3600ns                  # fitted to copies
 links:
   pcie:
     bandwidth: 31508MB/s           # estimated
-    header: 25                     # fitted
-    reply: 7                       # fitted
-    down_header: 11                # fitted
   gpus_per_socket: 4               # estimated
   socket:
-    bandwidth: 28500MB/s           # fitted
-    header: 22                     # fitted
+    bandwidth: 28500MB/s           # fitted to copies
+    header: 22                     # fitted to copies

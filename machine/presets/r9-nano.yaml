@@ -33,14 +33,14 @@ gpu:
     line: 64                       # estimated
     channels: 16                   # estimated
     read_width: 64                 # estimated
-    latency: 32                    # fitted
+    latency: 32                    # fitted to kernels
   dram:
     size: 4GiB                     # estimated
     bandwidth: 512GB/s             # estimated
-    efficiency: 0.815              # fitted
+    efficiency: 0.815              # fitted to bandwidth
     channels: 32                   # estimated
     banks: 16                      # estimated
-    latency: 313ns                 # fitted
+    latency: 313ns                 # fitted to kernels
   sdma:
     engines: 2                     # estimated
     queues: 2                      # documented

@@ -20,7 +20,7 @@ gpu:
   sgprs: 2048                      # documented
   sharing: 2                       # documented
   inbound_latency: 64              # estimated
-  store_cycles: 70                 # fitted
+  store_cycles: 70                 # fitted to bandwidth
   alu:
     plain: 1                       # documented
     fma32: 1                       # documented
@@ -34,7 +34,7 @@ gpu:
     add64: 16                      # estimated
     mul64: 16                      # estimated
     transcendental64: 32           # estimated
-    fma16: 1                       # fitted
+    fma16: 1                       # fitted to peak
   lds:
     grant: 1KiB                    # documented
     port: 128                      # estimated
@@ -43,45 +43,44 @@ gpu:
     line: 128                      # estimated
     width: 128                     # estimated
     lanes: 32                      # estimated
-    latency: 71                    # fitted
+    latency: 71                    # fitted to latency
     size: 16KiB                    # documented
-    pass: 32                       # fitted
-    scattered: 2                   # fitted
+    pass: 32                       # fitted to bandwidth
+    scattered: 2                   # fitted to bandwidth
   scalar_cache:
     latency: 32                    # estimated
   gl1:
     size: 128KiB                   # documented
-    latency: 51                    # fitted
+    latency: 51                    # fitted to latency
   l2:
     size: 4MiB                     # documented
     line: 128                      # estimated
     channels: 16                   # estimated
-    read_width: 110                # fitted
-    latency: 98                    # fitted
-    turnaround: 1.2                # fitted
+    read_width: 110                # fitted to bandwidth
+    latency: 98                    # fitted to latency
+    turnaround: 1.2                # fitted to bandwidth
   l3:
     size: 128MiB                   # documented
     channels: 16                   # estimated
-    read_width: 48.2               # fitted
-    write_width: 48                # fitted
-    latency: 198                   # fitted
-    turnaround: 0.8                # fitted
+    read_width: 48.2               # fitted to bandwidth
+    write_width: 48                # fitted to bandwidth
+    latency: 198                   # fitted to latency
+    turnaround: 0.8                # fitted to bandwidth
   dram:
     size: 16GiB                    # documented
     bandwidth: 512GB/s             # estimated
-    efficiency: 0.985              # fitted
+    efficiency: 0.985              # fitted to bandwidth
     channels: 16                   # estimated
     banks: 16                      # estimated
-    latency: 75ns                  # fitted
-    turnaround: 1.1ns              # fitted
+    latency: 75ns                  # fitted to latency
   cp:
     slots: 8                       # documented
-    workgroup_cycles: 1.2          # fitted
-    wave_cycles: 1.52              # fitted
-    engine_backlog: 16             # fitted
-    dispatch_latency: 1000ns       # fitted
-    launch_cycles: 130             # fitted
-    completion_latency: 700ns      # fitted
+    workgroup_cycles: 1.2          # fitted to dispatch
+    wave_cycles: 1.52              # fitted to dispatch
+    engine_backlog: 16             # fitted to dispatch
+    dispatch_latency: 1000ns       # fitted to dispatch
+    launch_cycles: 130             # fitted to dispatch
+    completion_latency: 700ns      # fitted to dispatch
   sdma:
     engines: 4                     # estimated
 links:

@@ -29,7 +29,7 @@ gpu:
     channels: 24                   # estimated
     read_width: 60                 # estimated
     write_width: 60                # estimated
-    latency: 150                   # fitted
+    latency: 150                   # fitted to latency
   dram:
     size: 24GiB                    # documented
     bandwidth: 960GB/s             # estimated
@@ -37,14 +37,10 @@ gpu:
     channels: 24                   # estimated
   cp:
     runlist: false                 # documented
-    completion_latency: 650ns      # fitted
+    completion_latency: 650ns      # fitted to dispatch
+    signal_latency: 4100ns         # fitted to host-calls
   sdma:
     engines: 2                     # documented
     queues: 6                      # documented
-links:
-  pcie:
-    header: 22                     # fitted
-    down_header: 6                 # fitted
-    reply: 34                      # fitted
-host:
-  wake: 13400ns                    # fitted
+runtime:
+  sync_residual: 6900ns            # fitted to dispatch and host-calls, a residual

@@ -12,48 +12,44 @@ gpu:
   shader_engines: 4                # documented
   cus: 64                          # documented
   alu:
-    add64: 32                      # fitted
-    mul64: 32                      # fitted
-    transcendental64: 32           # fitted
-    taken_branch: 15               # fitted
-    untaken_branch: 9              # fitted
+    add64: 32                      # fitted to instructions
+    mul64: 32                      # fitted to instructions
+    transcendental64: 32           # fitted to instructions
+    taken_branch: 15               # fitted to instructions
+    untaken_branch: 9              # fitted to instructions
   barrier:
-    latency: 25                    # fitted
-    wgp_latency: 67                # fitted
+    latency: 25                    # fitted to instructions
+    wgp_latency: 67                # fitted to instructions
   lds:
-    latency: 31                    # fitted
+    latency: 31                    # fitted to lds
   l1:
-    latency: 79                    # fitted
-    width: 64B                     # fitted
+    latency: 79                    # fitted to latency
+    width: 64B                     # fitted to bandwidth
   gl1:
     size: 0B                       # documented
   l2:
     size: 8MiB                     # documented
     channels: 32                   # estimated
-    read_width: 72                 # fitted
-    latency: 162                   # fitted
+    read_width: 72                 # fitted to bandwidth
+    latency: 162                   # fitted to latency
   l3:
     size: 64MiB                    # documented
     channels: 16                   # estimated
-    read_width: 41                 # fitted
+    read_width: 41                 # fitted to bandwidth
     write_width: 41                # estimated
-    latency: 130                   # fitted
+    latency: 130                   # fitted to latency
   dram:
     size: 16GiB                    # documented
     bandwidth: 644GB/s             # documented
-    efficiency: 0.985              # fitted
-    write_speed: 0.92              # fitted
+    efficiency: 0.985              # fitted to bandwidth
+    write_speed: 0.92              # fitted to bandwidth
     channels: 16                   # documented
-    latency: 35ns                  # fitted
+    latency: 35ns                  # fitted to latency
   cp:
-    dispatch_latency: 500ns        # fitted
-    completion_latency: 400ns      # fitted
-    wave_cycles: 0.93              # fitted
-    workgroup_cycles: 0.51         # fitted
+    wave_cycles: 0.93              # fitted to host-calls
+    workgroup_cycles: 0.51         # fitted to host-calls
 links:
   pcie:
     bandwidth: 63015MB/s           # documented
-host:
-  wake: 12600ns                    # fitted
 runtime:
-  launch: 390ns                    # fitted
+  launch: 390ns                    # fitted to host-calls

@@ -25,6 +25,7 @@ type utcl1 struct {
 	// The most recent entry needs no lookup.
 	last      VirtualPage
 	lastReady sim.Time
+	nextMiss  sim.Time // when one may start
 }
 
 // utcl2 is an XCD's TLB, and its page walkers.
@@ -54,11 +55,21 @@ func (p *Port) translate(now, at sim.Time, r *Request, count *sim.Counters) sim.
 	if entry := p.gpu.entryOf(r); entry != p.tlb.last {
 		tag, hit := p.tlb.entries.Touch(memory.PAddr(entry))
 		if !hit {
-			tag.Ready = int64(p.translateInXCD(now, at+p.gpu.tlbLatency, entry, count))
+			tag.Ready = int64(p.missTLB(now, at, entry, count))
 		}
 		p.tlb.last, p.tlb.lastReady = entry, sim.Time(tag.Ready)
 	}
 	return max(at, p.tlb.lastReady)
+}
+
+// missTLB returns when a miss in the CU's TLB is answered. With N in flight that each take T, one can start every T/N.
+func (p *Port) missTLB(now, at sim.Time, entry VirtualPage, count *sim.Counters) sim.Time {
+	start := max(at, p.tlb.nextMiss)
+	ready := p.translateInXCD(now, start+p.gpu.tlbLatency, entry, count)
+	if n := p.gpu.config.TLB.L1Misses; n > 0 {
+		p.tlb.nextMiss = start + (ready-start)/sim.Time(n)
+	}
+	return ready
 }
 
 func (p *Port) translateInXCD(now, at sim.Time, entry VirtualPage, count *sim.Counters) sim.Time {

@@ -70,7 +70,7 @@ func timeLaunch(r *rig, groups int) sim.Time {
 	case "between-events":
 		return r.betweenEvents(once)
 	case "events-round-trip":
-		return r.onHost(func() { r.betweenEvents(once) })
+		return r.onHost(func() { r.recordAround(once) })
 	case "to-start":
 		once()
 		return r.last(0).Start - start

@@ -124,13 +124,20 @@ func (r *rig) last(followers int) sim.Span {
 	return r.dispatches[len(r.dispatches)-1-followers]
 }
 
-// betweenEvents times work on the null stream with two events.
-func (r *rig) betweenEvents(work func()) sim.Time {
+// recordAround records an event on the null stream before work, and another after it.
+func (r *rig) recordAround(work func()) (start, stop *hip.Event) {
 	event := func() (*hip.Event, error) { return r.rt.EventCreate(0) }
-	start, stop := own(r, event, r.rt.EventDestroy), own(r, event, r.rt.EventDestroy)
+	start, stop = own(r, event, r.rt.EventDestroy), own(r, event, r.rt.EventDestroy)
 	r.do(func() error { return r.rt.EventRecord(start, nil) })
 	work()
-	r.do(func() error { return cmp.Or(r.rt.EventRecord(stop, nil), r.rt.EventSynchronize(stop)) })
+	r.do(func() error { return r.rt.EventRecord(stop, nil) })
+	return start, stop
+}
+
+// betweenEvents times work on the null stream with two events.
+func (r *rig) betweenEvents(work func()) sim.Time {
+	start, stop := r.recordAround(work)
+	r.do(func() error { return r.rt.EventSynchronize(stop) })
 	return get(r, func() (sim.Time, error) { return r.rt.EventElapsed(start, stop) })
 }
 

@@ -198,6 +198,18 @@ var digits = lazy.Regexp(`\d+`)
 var programFlags = map[string][]string{"fir": {"--length", "--taps"}, "kmeans": {"--points", "--features", "--clusters"}, "nbody": {"--bodies"},
 	"bfs": {"--nodes", "--degree"}, "spmv": {"--rows", "--nnz"}}
 
+// programs are those that the collection has for the MI300A, in order of name.
+var programs = []string{"atax", "bfs", "bitonicsort", "fastwalshtransform", "fir", "kmeans", "matrixmultiplication",
+	"matrixtranspose", "nbody", "relu", "spmv", "stencil2d", "vectoradd"}
+
+// programSuite sets every third program aside, from the first. No preset may be fitted to those.
+func programSuite(name string) string {
+	if slices.Index(programs, name)%3 == 0 {
+		return SetAside
+	}
+	return "programs"
+}
+
 func kernelRow(d *draft) {
 	name, size := d.row["benchmark"], digits().FindAllString(d.row["problem_size"], -1)
 	d.Suite = "kernels"
@@ -220,7 +232,7 @@ func kernelRow(d *draft) {
 			command += " " + flag + " " + size[i]
 		}
 		d.run(Program, command+" --iterations 1")
-		d.Suite = "programs"
+		d.Suite = programSuite(name)
 		d.Unit = micro.Milliseconds
 		d.Measured = d.number("time_min_us") / 1000
 	case masked:
@@ -340,6 +352,8 @@ func transferRow(d *draft) {
 		d.LeftOut = "the machine was found to be misconfigured"
 	case d.Source == "rocm_issue_4793":
 		d.set("links.pcie.bandwidth=15754MB/s") // its host has PCIe 3.0
+	case d.Source == "mgpusim_workloads":
+		d.set("runtime.copy.blit_up_to=16KiB") // it ran on ROCm 7.2, and the later runtimes declare that
 	case strings.Contains(note, "by a kernel"):
 		d.run("kernel-copy", "size="+d.row["size_bytes"]+" "+ends)
 	}

@@ -43,6 +43,7 @@ func testRow(d *draft) {
 		sizes := draft{row: given}
 		groups := sizes.int("work_items") / max(sizes.int("workgroup_size"), 1)
 		d.run("random-atomics", fmt.Sprintf("groups=%d block=%s elements=%s", groups, given["workgroup_size"], given["table_elems"]))
+		d.set("gpu.tlb.page=4KiB") // the table came from new, so the GPU reached it through the host's own pages
 	case test == "atomic_add_one_counter":
 		d.Suite = "atomics"
 		d.measure(micro.Microseconds, "value")

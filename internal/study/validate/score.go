@@ -8,6 +8,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
+// SetAside is the suite of the programs that are kept out of every fit.
+const SetAside = "set-aside"
+
 // Score is the absolute relative error of some points. Errors are NaN if no point counts towards them.
 type Score struct {
 	Machine, Suite string
