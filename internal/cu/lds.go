@@ -27,7 +27,9 @@ func (c *cluster) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 			dwords = max(dwords, int(a.In)+1) // the address travels with the data
 		}
 		onPort := cyclesFor(sim.Bytes(dwordBytes*waveSize*dwords), c.LDS.Port)
-		s.Free[scoreboard.LDS] = max(s.Free[scoreboard.LDS], now+onPort)
+		s.ldsPortFree = max(now, s.ldsPortFree) + onPort
+		// The next instruction may issue in the turn during which the port comes free.
+		s.Free[scoreboard.LDS] = max(s.Free[scoreboard.LDS], s.ldsPortFree-(c.IssuePeriod-1))
 
 		inBanks, conflicts := c.ldsBanks.cycles(a, waveSize)
 		c.tally(w).count[sim.LDSConflictCycles] += uint64(conflicts)
@@ -38,7 +40,7 @@ func (c *cluster) ldsAccess(s *simd, w *wave, now sim.Cycles) {
 		owner := c.ldsOwner(s, w)
 		start := max(now, owner.ldsFree)
 		owner.ldsFree = start + sim.Cycles(inBanks)
-		finished = start + max(sim.Cycles(inBanks), onPort)
+		finished = max(start+max(sim.Cycles(inBanks), onPort), s.ldsPortFree)
 
 		if a.Form != shader.LDSOneWord {
 			bytes := dwordBytes * waveSize * int(max(a.In, a.Out))

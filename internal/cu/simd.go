@@ -16,6 +16,8 @@ type simd struct {
 	// A full queue behind a port holds its waves, which counts as waiting, not as issuing.
 	held      [scoreboard.NumPorts]bool
 	heldUntil [scoreboard.NumPorts]sim.Cycles
+
+	ldsPortFree sim.Cycles // which may be between two turns
 }
 
 // put gives a wave a position.

@@ -72,7 +72,7 @@ func TestStreamingReachesTheDRAMBandwidth(t *testing.T) {
 }
 
 func TestAConflictOnAllBanksIs32TimesSlower(t *testing.T) {
-	r := newRig(t, "mi300x", timed, oneCU...)
+	r := newRig(t, "mi300x", timed, append([]string{"gpu.lds.port=1KiB"}, oneCU...)...)
 	const waves = 32
 	perRead := func(stride int) float64 {
 		return r.perRound("lds_stride", shape{groups: waves / 8, items: 512, lds: 16 * sim.KiB}, 4, stride) / steps / waves

@@ -43,7 +43,7 @@ gpu:
     latency: 133                   # fitted to latency
     placement: scattered           # fitted to bandwidth
     write_width: 50                # fitted to bandwidth
-    dirty_ways: 7                  # fitted to bandwidth
+    dirty_ways: 5                  # fitted to counters
     turnaround: 0.8                # fitted to bandwidth
   dram:
     size: 32GiB                    # documented

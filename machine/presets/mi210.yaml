@@ -42,6 +42,7 @@ gpu:
     latency: 124                   # fitted to latency
     placement: scattered           # fitted to bandwidth
     write_width: 48                # fitted to bandwidth
+    dirty_ways: 5                  # fitted to counters
     turnaround: 2.2                # fitted to bandwidth
   dram:
     size: 64GiB                    # documented

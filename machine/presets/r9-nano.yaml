@@ -37,7 +37,6 @@ gpu:
   dram:
     size: 4GiB                     # estimated
     bandwidth: 512GB/s             # estimated
-    efficiency: 0.815              # fitted to bandwidth
     channels: 32                   # estimated
     banks: 16                      # estimated
     latency: 313ns                 # fitted to kernels

@@ -12,6 +12,9 @@ type xcd struct {
 	trip    sim.Time // that the last line took to come from memory
 	flushed sim.Time // when the fences that waves have sent will be through
 	tlb     utcl2
+
+	outside     span     // the last read of memory outside the package
+	outsideBack sim.Time // when it is answered
 }
 
 func (x *xcd) read(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
@@ -45,6 +48,7 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, c
 		return x.passAtomic(now, at, words, rounds, hints, count)
 	}
 	allocating := *hints
+	allocating.L1 = Bypass                // it shares no other's trip outside the package
 	allocating.L2 = min(hints.L2, Stream) // L2 does the arithmetic, so it needs the line
 	back, tag := x.obtain(x.l2.setOf(x.l2.lineOf(words.addr)), now, at, words, &allocating, count)
 	if tag != nil {
@@ -58,9 +62,7 @@ func (x *xcd) atomic(now, at sim.Time, words span, rounds uint8, hints *Hints, c
 func (x *xcd) obtain(set uint64, now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) (sim.Time, *Tag) {
 	g, l2 := x.gpu, x.l2
 	if !g.isLocal(wanted.addr) {
-		count[sim.L2Misses]++
-		count[sim.FetchBytes] += uint64(wanted.sectors.bytes())
-		return g.system.readLine(now, at, g.Agent, wanted, count), nil
+		return x.readOutside(now, at, wanted, hints, count), nil
 	}
 	var tag *Tag
 	var present bool
@@ -82,6 +84,19 @@ func (x *xcd) obtain(set uint64, now, at sim.Time, wanted span, hints *Hints, co
 	back := max(room, x.fetch(now, at, wholeLine(wanted.addr, l2.line), hints.L3, count))
 	tag.fill(back)
 	return back, tag
+}
+
+// readOutside reads memory outside the package. A read that repeats the one in flight waits for it, and counts
+// as a hit, as when every scalar cache asks for a kernel's arguments. A coherent one must go to memory itself.
+func (x *xcd) readOutside(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
+	if wanted == x.outside && at < x.outsideBack && hints.L1 != Bypass {
+		count[sim.L2Hits]++
+		return x.outsideBack
+	}
+	count[sim.L2Misses]++
+	count[sim.FetchBytes] += uint64(wanted.sectors.bytes())
+	x.outside, x.outsideBack = wanted, x.gpu.system.readLine(now, at, x.gpu.Agent, wanted, count)
+	return x.outsideBack
 }
 
 // write stores n bytes. It completes when L2, or the memory of another agent, has acknowledged them.

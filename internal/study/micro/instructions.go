@@ -79,7 +79,7 @@ var compiledLoop = &Benchmark{
 	},
 	Units: times, module: "loops",
 	run: func(r *rig) Result {
-		const mostSimulated = 64
+		const mostSimulated = 512 // enough to make the launches' own differences small
 		out, c := r.alloc(r.int("block")*double), grid(r.int("groups"), r.int("block"))
 		return Result{Time: r.loopBetweenEvents(r.int("steps"), mostSimulated, func(steps int) { r.launch(r.values["body"], c, out, steps) })}
 	},
