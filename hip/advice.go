@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"github.com/gfxsim/gfxsim/driver"
 	"github.com/gfxsim/gfxsim/internal/svm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -29,7 +30,7 @@ const (
 const NoDevice = -2
 
 // MemAdvise gives the driver advice on the pages of a range of managed or registered memory. The device may be HostDevice.
-// Advice moves nothing by itself: it decides what later faults and prefetches do.
+// It decides what later faults and prefetches do. As with amdkfd, pages whose advice changes also repeat their last prefetch.
 func (r *Runtime) MemAdvise(ptr Ptr, n sim.Bytes, advice Advice, device int) error {
 	return r.api("hipMemAdvise", func() error {
 		if err := r.refuseIfUnsafeInHIP7(); err != nil {
@@ -87,12 +88,16 @@ func (p *process) locateAdvised(ptr Ptr, n sim.Bytes) (place, error) {
 // takesAdvice is given nil for pageable memory that kernels can reach.
 func takesAdvice(a *allocation) bool { return a == nil || a.kind == Managed || a.kind == Registered }
 
-func (p *process) askDriver(a *allocation, request svm.Request, ptr Ptr, n sim.Bytes) (svm.Attributes, error) {
-	if err := p.manage(a); err != nil {
+func (r *Runtime) askDriver(a *allocation, request svm.Request, ptr Ptr, n sim.Bytes) (svm.Attributes, error) {
+	if err := r.manage(a); err != nil {
 		return svm.Attributes{}, err
 	}
 	request.Addr, request.Size = memory.VAddr(ptr), n
-	reply, err := p.kfd.SVM(request)
+	request.Correlation = r.call.Correlation
+	reply, err := r.kfd.SVM(request)
+	if reply.HasWork {
+		return reply.Attributes, r.drive(driver.Wait{For: driver.Migrated, Value: int64(reply.Jobs)}, yielding)
+	}
 	return reply.Attributes, fromDriver(err)
 }
 

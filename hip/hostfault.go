@@ -72,7 +72,7 @@ func (p *process) takeChanges() bool {
 // serveHostFaults brings back the pages that the program has touched since its last call.
 func (r *Runtime) serveHostFaults() error {
 	if r.hostFaults.pageable && !r.closed {
-		if reply, _ := r.kfd.SVM(svm.Request{Operation: svm.FindHostFaults}); reply.Faulted { // the next wait meets the same failure
+		if reply, _ := r.kfd.SVM(svm.Request{Operation: svm.FindHostFaults}); reply.HasWork { // the next wait meets the same failure
 			if err := r.drive(driver.Wait{For: driver.Migrated, Value: int64(reply.Jobs)}, despiteFailure); err != nil {
 				return err
 			}

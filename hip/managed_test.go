@@ -198,7 +198,7 @@ func TestAdviceAndPoliciesDecideWhatAFaultDoes(t *testing.T) {
 		"accessed by another":    {advice: hip.SetAccessedBy, device: 1, want: fault(granule, gpu0)},
 		"read mostly":            {advice: hip.SetReadMostly, want: fault(granule, gpu0)},
 		"in place":               {set: "paging.migration=in-place", advice: hip.UnsetReadMostly, want: fault(granule, sim.Host)},
-		"the whole range":        {set: "paging.prefetcher=range", advice: hip.UnsetReadMostly, want: fault(3*granule, gpu0)},
+		"the whole range":        {set: "paging.prefetcher=range", advice: hip.SetReadMostly, want: fault(3*granule, gpu0)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			settings := []string{xnack, "gpus=2"}
@@ -218,7 +218,7 @@ func TestAnAPUMapsAndCopiesNothing(t *testing.T) {
 	p.ok(p.MemPrefetchAsync(p.x, granule, 0, nil))
 	p.double(0, 0, 2*granule)
 	assert.EqualValues(t, 2, p.view[0])
-	assert.Equal(t, []move{{"gpu-fault", granule, granule, gpu0, gpu0}}, p.moves())
+	assert.ElementsMatch(t, []move{{"gpu-fault", 0, granule, gpu0, gpu0}, {"gpu-fault", granule, granule, gpu0, gpu0}}, p.moves(), "amdkfd's prefetch does nothing there")
 }
 
 func TestACopyEngineRetriesToo(t *testing.T) {

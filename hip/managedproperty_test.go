@@ -110,6 +110,7 @@ func FuzzUnifiedMemory(f *testing.F) {
 			oneOf("runtime.xnack", "true", "true", "false"), oneOf("links.hive", "1", "4", "4"), oneOf("paging.granularity", "4KiB", "64KiB", "2MiB", "4MiB"),
 			oneOf("paging.migration", "amdkfd", "amdkfd", "first-touch", "in-place"), oneOf("paging.prefetcher", "none", "none", "next", "range"),
 			oneOf("paging.eviction", "oldest", "newest", "random"), oneOf("gpu.cp.cwsr", "true", "true", "false"),
+			oneOf("paging.block", "0", "64KiB", "4MiB", "1GiB"), oneOf("paging.fault_pause", "0", "30us", "2ms"),
 		}
 		options := machine.Options{Functional: dice.IntN(3) == 0}
 		preset := "mi210"

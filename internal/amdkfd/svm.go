@@ -173,32 +173,41 @@ func (d *Device) eachRange(args *svmArgs, visit func(start memory.VAddr, size si
 	return nil
 }
 
-// setAttributes returns once a prefetch has ended.
+// setAttributes returns once the moves that it causes have ended.
 func (d *Device) setAttributes(args *svmArgs, list []svmAttribute) error {
 	d.tellSVM(svm.FindHostFaults)
-	err := d.eachRange(args, func(start memory.VAddr, size sim.Bytes, has svm.Attributes) error {
-		for _, a := range list {
-			d.edit(&has, a)
-		}
-		_, err := d.process.SVM(svm.Request{Operation: svm.Set, Addr: start, Size: size, Attributes: has})
-		return err
-	})
 	to := svm.Nowhere
 	for _, a := range list {
 		if a.kind == prefetchLocation {
 			to = agentAt(a.value)
 		}
 	}
-	if err != nil || to == svm.Nowhere {
+	var jobs uint64
+	ask := func(r svm.Request) error {
+		reply, err := d.process.SVM(r)
+		if reply.HasWork {
+			jobs = reply.Jobs
+		}
 		return err
 	}
-	reply, err := d.process.SVM(svm.Request{Operation: svm.Prefetch, Addr: args.start, Size: args.size, Agent: to})
-	if err != nil {
+	err := d.eachRange(args, func(start memory.VAddr, size sim.Bytes, has svm.Attributes) error {
+		for _, a := range list {
+			d.edit(&has, a)
+		}
+		if to != svm.Nowhere {
+			has.Prefetched = svm.Nowhere // the new prefetch replaces the last, which the change would repeat
+		}
+		return ask(svm.Request{Operation: svm.Set, Addr: start, Size: size, Attributes: has})
+	})
+	if err == nil && to != svm.Nowhere {
+		err = ask(svm.Request{Operation: svm.Prefetch, Addr: args.start, Size: args.size, Agent: to})
+	}
+	if err != nil || jobs == 0 {
 		return err
 	}
 	return d.await(func() bool {
-		now, _ := d.process.SVM(svm.Request{Operation: svm.Progress}) // it fails only where the prefetch would have
-		return now.Jobs >= reply.Jobs
+		now, _ := d.process.SVM(svm.Request{Operation: svm.Progress}) // it fails only where the request would have
+		return now.Jobs >= jobs
 	}, sim.Forever, true)
 }
 

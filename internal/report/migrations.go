@@ -18,6 +18,8 @@ type migrationTotal struct {
 	rows, faults   int
 	moved, evicted sim.Bytes
 	time           sim.Time
+	unserved       sim.Time         // for which faults waited though the driver was idle
+	idleSince      map[int]sim.Time // by process
 }
 
 func (w *Writer) migration(m *sim.Migration) {
@@ -40,6 +42,11 @@ func (t *migrationTotal) add(m *sim.Migration, moved sim.Bytes) {
 	t.faults += m.Faults
 	t.moved += moved
 	t.time += m.Duration()
+	if t.idleSince == nil {
+		t.idleSince = map[int]sim.Time{}
+	}
+	t.unserved += max(m.Start-max(m.Request, t.idleSince[m.Process]), 0)
+	t.idleSince[m.Process] = m.End
 	if m.Cause == "eviction" {
 		t.evicted += moved
 	}
@@ -55,7 +62,10 @@ func (t *migrationTotal) print(b *strings.Builder, run *Run) {
 		line += fmt.Sprintf("; %s of that was evicted from a full GPU", humanize.IBytes(uint64(t.evicted)))
 	}
 	line += ".\n"
-	if share := float64(t.time.Nanoseconds()) / float64(run.SimulatedNs); share >= dominant && !run.Untimed {
+	if t.unserved > t.time {
+		line += fmt.Sprintf("Faults waited another %s for the driver, which ignores them for paging.fault_pause after it has mapped pages nearby.\n", t.unserved.Rounded())
+	}
+	if share := float64((t.time + t.unserved).Nanoseconds()) / float64(run.SimulatedNs); share >= dominant && !run.Untimed {
 		line += fmt.Sprintf("Migration dominates: it goes on for %.0f%% of the run. %s has each step.\n", 100*min(share, 1), tables[migrationsCSV].name)
 	}
 	b.WriteString(line)

@@ -61,14 +61,18 @@ type area struct {
 	kind    Kind
 	freed   bool
 
-	// ranges are amdkfd's, by first page. Setting an attribute splits them, and nothing joins them.
+	// ranges are amdkfd's, by first page. Changing an attribute splits them, and nothing joins them.
 	ranges  btree.Map[int, Attributes]
-	blocks  map[blockKey]*block
-	changed map[int]bool // the blocks that are in Process.changed
+	blocks  []btree.Map[int, *block] // of each GPU, by first page
+	away    sim.Bytes                // in those
+	pauses  map[int]*pause           // by a block's first page
+	paused  []*pause                 // those that faults have waited for since retryPaused
+	changed map[int]bool             // the fragments that are in Process.changed
 }
 
 func (p *Process) newArea(r *vm.Region, kind Kind, initial Attributes) *area {
-	a := &area{process: p, region: r, all: r.PagesOf(r.Base, r.Size), kind: kind, blocks: map[blockKey]*block{}, changed: map[int]bool{}}
+	a := &area{process: p, region: r, all: r.PagesOf(r.Base, r.Size), kind: kind, pauses: map[int]*pause{}, changed: map[int]bool{}}
+	a.blocks = make([]btree.Map[int, *block], len(p.gpus))
 	a.ranges.Set(0, initial)
 	if p.xnack && kind != Pinned {
 		r.SetPresent(a.all, vm.Everyone, false)
@@ -80,9 +84,12 @@ func (p *Process) newArea(r *vm.Region, kind Kind, initial Attributes) *area {
 
 func (a *area) free() {
 	a.freed = true
-	for _, b := range a.blocks {
-		a.process.count(a, b.blockKey, -b.pages)
+	for gpu := range a.blocks {
+		for _, b := range a.blocks[gpu].Values() {
+			a.process.leave(b, b.held)
+		}
 	}
+	a.retryPaused()
 	delete(a.process.areas, a.region)
 }
 
@@ -113,20 +120,30 @@ func (a *area) rangesIn(pages vm.PageRange) func(yield func(vm.PageRange, Attrib
 	}
 }
 
-// change edits the attributes of exactly some pages.
-func (a *area) change(pages vm.PageRange, edit func(*Attributes)) {
-	if pages.End < a.all.End {
-		_, after := a.rangeAt(pages.End)
-		a.ranges.Set(pages.End, after)
-	}
-	for part, has := range a.rangesIn(pages) {
+// change edits the attributes of exactly some pages, and returns the ranges that now differ. Only those are split off.
+func (a *area) change(pages vm.PageRange, edit func(*Attributes)) (changed []vm.PageRange) {
+	for part, had := range a.rangesIn(pages) {
+		has := had
 		edit(&has)
-		a.ranges.Set(part.First, has)
+		if has != had {
+			a.splitAt(part.End)
+			a.ranges.Set(part.First, has)
+			changed = append(changed, part)
+		}
+	}
+	return changed
+}
+
+// splitAt makes a range begin at a page.
+func (a *area) splitAt(page int) {
+	if page < a.all.End {
+		_, has := a.rangeAt(page)
+		a.ranges.Set(page, has)
 	}
 }
 
-func (a *area) setGrain(pages vm.PageRange, coarse bool) {
-	a.change(pages, func(has *Attributes) { has.Coarse = coarse })
+// followGrain makes the region ask the attributes, once some pages have been given a grain.
+func (a *area) followGrain(coarse bool) {
 	r := a.region
 	r.FineGrained = r.FineGrained || !coarse
 	r.FineGrainedAt = func(offset uint64) bool {
@@ -135,10 +152,10 @@ func (a *area) setGrain(pages vm.PageRange, coarse bool) {
 	}
 }
 
-// granuleAt returns what a fault on a page is about: its granule, within its range.
+// granuleAt returns what a fault on a page is about: its granule, within its block.
 func (a *area) granuleAt(page int) vm.PageRange {
 	whole, has := a.rangeAt(page)
-	return aligned(page, has.Granularity).Within(whole)
+	return aligned(page, min(has.Granularity, a.process.blockSize)).Within(whole)
 }
 
 // aligned returns the pages of the aligned piece of some size that holds a page.
@@ -168,6 +185,16 @@ func (a *area) unmap(pages vm.PageRange) {
 			a.region.SetPresent(part, vm.Everyone, false)
 		}
 	}
+}
+
+// canFault reports whether the GPUs may lose their entries for all of some pages. If not, their queues must stop for a move.
+func (a *area) canFault(pages vm.PageRange) bool {
+	for _, has := range a.rangesIn(pages) {
+		if has.AlwaysMapped {
+			return false
+		}
+	}
+	return a.process.xnack
 }
 
 // mustMove reports whether some of the pages are not where they are wanted, and could be.

@@ -1,90 +1,56 @@
 package svm
 
 import (
-	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
-	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// block is what is evicted at once: the pages that one GPU has of an aligned 2 MiB, or of a granule if that is larger.
-type block struct {
-	blockKey
-	area    *area
-	pages   int
-	arrival uint64 // its key in gpu.blocks
-	arrived sim.Time
+// hasRoom reports whether a GPU has n bytes free, besides the room that its blocks keep.
+func (m *Manager) hasRoom(g *gpu, n sim.Bytes) bool {
+	free, _ := m.system.Capacity(g.agent)
+	return free+g.held >= g.reserved+n
 }
 
-type blockKey struct {
-	first int
-	gpu   sim.Agent
-}
-
-func (m *Manager) blockAt(page int) vm.PageRange {
-	return aligned(page, max(m.config.Granularity, hierarchy.Fragment))
-}
-
-// countRun notes that a run of pages has come to a GPU (1) or left it (-1), or that it is wanted there again (0).
-func (m *Manager) countRun(a *area, run vm.PageRange, gpu sim.Agent, sign int) {
-	for whole := m.blockAt(run.First); whole.First < run.End; whole = m.blockAt(whole.End) {
-		part := whole.Within(run)
-		m.count(a, blockKey{whole.First, gpu}, sign*(part.End-part.First))
+// makeRoom evicts blocks of any process, but none of the job's own, until a page has a block. It reports whether it can have one.
+func (m *Manager) makeRoom(j *job, g *gpu, page int) bool {
+	var n sim.Bytes
+	if j.area.blockOn(g.agent, page) == nil {
+		n = j.area.blockAt(page).Size()
+	} else {
+		m.arrive(j.area, g.agent, page, 0) // so that it is the job's own
 	}
-}
-
-// count changes the pages that a block has. Unless it loses some, it becomes its GPU's newest.
-func (m *Manager) count(a *area, key blockKey, more int) {
-	g, b := m.gpu(key.gpu), a.blocks[key]
-	if b == nil {
-		b = &block{blockKey: key, area: a}
-		a.blocks[key] = b
+	if m.hasRoom(g, n) {
+		return true
 	}
-	g.held -= b.size()
-	b.pages += more
-	g.held += b.size()
-	switch {
-	case b.pages == 0:
-		g.blocks.Delete(b.arrival)
-		delete(a.blocks, key)
-	case more >= 0:
-		g.blocks.Delete(b.arrival)
-		m.arrivals++
-		b.arrival, b.arrived = m.arrivals, m.Now()
-		g.blocks.Set(b.arrival, b)
-	}
-}
-
-func (b *block) size() sim.Bytes { return vm.PageRange{End: b.pages}.Size() }
-
-// makeRoom evicts blocks of any process, but none of the job's own, until n bytes are free or no block is left.
-func (m *Manager) makeRoom(j *job, g *gpu, n sim.Bytes) {
-	if free, _ := m.system.Capacity(g.agent); free >= n {
-		return
+	if free, _ := m.system.Capacity(g.agent); free+g.held < n {
+		m.Warn(sim.WarnProgram, "unified memory stays on the host, as with amdkfd: other allocations leave GPU %d too little for a block of it. "+
+			"A smaller paging.block would let it move", g.agent.GPU())
+		return false
 	}
 	own := 0
 	g.blocks.Ascend(j.own+1, func(uint64, *block) bool {
 		own++
 		return true
 	})
-	for g.blocks.Len() > own {
+	for hasLeft := true; hasLeft && g.blocks.Len() > own && !m.hasRoom(g, n); {
 		victim := m.victim(g, g.blocks.Len()-own)
-		if owner := victim.area.process; !owner.xnack && !owner.closed {
+		if owner := victim.area.process; !owner.closed && !victim.area.canFault(victim.pages) {
 			owner.holdQueues(j, nil)
 		}
-		hasLeft := m.evict(j, victim)
-		if free, _ := m.system.Capacity(g.agent); free >= n || !hasLeft {
-			return
-		}
+		hasLeft = m.evict(j, victim)
 	}
+	return n == 0 || m.hasRoom(g, n)
 }
 
 // evict gives a block back to the host, and reports whether that had room.
 func (m *Manager) evict(j *job, b *block) bool {
 	earlier, hasLeft := len(j.steps), true
-	for run, home := range b.area.runsIn(m.blockAt(b.first).Within(b.area.all)) {
+	for run, home := range b.area.runsIn(b.pages) {
 		if home == b.gpu {
 			hasLeft = hasLeft && m.migrate(j, b.area, run, home, sim.Host)
 		}
+	}
+	if b.area == j.area && j.cause == causePrefetch {
+		j.lost = append(j.lost, b)
 	}
 	for i := range j.steps[earlier:] {
 		j.steps[earlier+i].record.Cause = causeEviction

@@ -45,6 +45,10 @@ func (p *Process) decide(j *job) {
 	a, g := j.area, p.gpu(j.by)
 	whole, has := a.rangeAt(j.page)
 	home, _ := a.region.Residence(vm.PageRange{First: j.page, End: j.page + 1})
+	_, j.oneHolder = g.migration.Model.(amdkfd)
+	if j.oneHolder && home == sim.Host && has.InPlace.Has(j.by) { // amdkfd knows only where the block is
+		home = a.holderOf(j.page)
+	}
 	j.fault = ext.PageFault{
 		GPU: j.by, Write: j.write, Allocation: uint64(a.region.Base), Offset: sim.Bytes(j.page) * memory.PageSize, Size: a.all.Size(),
 		Home: home, CanMapHome: p.canMap(j.by, home), InPlace: has.InPlace.Has(j.by),

@@ -17,17 +17,18 @@ type Manager struct {
 	system *hierarchy.System
 	gpus   []*gpu
 	// apu says that each GPU's memory is host memory too, so that pages are mapped and never moved.
-	apu      bool
-	arrivals uint64
+	apu       bool
+	blockSize sim.Bytes // the most
+	arrivals  uint64
 }
 
 // gpu is the driver's state for one GPU.
 type gpu struct {
 	agent  sim.Agent
 	engine *sdma.Engine
-	// blocks are those that it holds, by arrival. held is their bytes.
-	blocks btree.Map[uint64, *block]
-	held   sim.Bytes
+	// blocks are those that it holds, by arrival. They keep room for reserved bytes, of which held have come.
+	blocks         btree.Map[uint64, *block]
+	reserved, held sim.Bytes
 
 	migration, prefetcher, eviction *extension.Instance
 }
@@ -35,6 +36,8 @@ type gpu struct {
 // New returns the manager of a node, given the copy engine that it may use on each GPU.
 func New(engine *sim.Engine, c Config, system *hierarchy.System, engines []*sdma.Engine, apu bool) *Manager {
 	m := &Manager{Component: engine.NewComponent("SVM"), config: c, system: system, apu: apu}
+	_, memory := system.Capacity(sim.GPUAgent(0))
+	m.blockSize = c.largestBlock(memory)
 	for i, e := range engines {
 		g := &gpu{agent: sim.GPUAgent(i), engine: e}
 		m.choosePolicies(g)
@@ -81,7 +84,7 @@ type Process struct {
 	closed bool
 
 	areas    map[*vm.Region]*area
-	changed  []changedBlock
+	changed  []changedFragment
 	pageable pageableWatch
 	worker
 	quiescence

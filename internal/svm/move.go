@@ -7,32 +7,43 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// move gives a job's pages their new frames. As in amdkfd, those on another GPU go by way of the host.
+// move gives a job's pages their new frames.
 func (m *Manager) move(j *job) {
 	a := j.area
 	if !a.mustMove(j.pages, j.to) {
 		return
 	}
 	j.own = m.arrivals
-	for run, home := range a.runsIn(j.pages) {
-		if home == j.to && home != sim.Host {
-			m.countRun(a, run, home, 0)
-		} else if home != sim.Host {
+	for part := range a.blockParts(j.pages) {
+		if j.cause == causePrefetch { // one that does not fit evicts its own earlier blocks
+			j.own = m.arrivals
+		}
+		m.moveInBlock(j, part)
+	}
+}
+
+// moveInBlock moves pages of one block. As in amdkfd, those on another GPU go by way of the host.
+func (m *Manager) moveInBlock(j *job, pages vm.PageRange) {
+	a, leaving := j.area, pages
+	if j.oneHolder && j.to != sim.Host && a.blockOn(j.to, pages.First) == nil && a.holderOf(pages.First) != sim.Host {
+		leaving = a.blockAt(pages.First)
+	}
+	for run, home := range a.runsIn(leaving) {
+		if home != sim.Host && home != j.to {
 			m.migrate(j, a, run, home, sim.Host)
 		}
 	}
-	if j.to == sim.Host {
+	if j.to == sim.Host || !m.makeRoom(j, m.gpu(j.to), pages.First) {
 		return
 	}
-	for run, home := range a.runsIn(j.pages) {
+	for run, home := range a.runsIn(pages) {
 		if home == sim.Host {
-			m.makeRoom(j, m.gpu(j.to), run.Size())
 			m.migrate(j, a, run, sim.Host, j.to)
 		}
 	}
 }
 
-// migrate moves as much of a run as fits, as a step of a job. It reports whether all of it did.
+// migrate moves as much as fits of a run in one block, as a step of a job. It reports whether all of it did.
 func (m *Manager) migrate(j *job, a *area, run vm.PageRange, from, to sim.Agent) bool {
 	var s step
 	moved := vm.PageRange{First: run.First, End: run.First}
@@ -45,9 +56,9 @@ func (m *Manager) migrate(j *job, a *area, run vm.PageRange, from, to sim.Agent)
 	}
 	a.unmap(moved)
 	if to == sim.Host {
-		m.countRun(a, moved, from, -1)
+		m.leave(a.blockOn(from, moved.First), moved.Size())
 	} else {
-		m.countRun(a, moved, to, 1)
+		m.arrive(a, to, moved.First, moved.Size())
 	}
 	a.noteChange(moved)
 	s.record = j.record(a, moved, from, to)
@@ -55,8 +66,8 @@ func (m *Manager) migrate(j *job, a *area, run vm.PageRange, from, to sim.Agent)
 	return err == nil
 }
 
-// changedBlock is part of a Watched area in which pages have come or gone since the runtime last asked.
-type changedBlock struct {
+// changedFragment is part of a Watched area in which pages have come or gone since the runtime last asked.
+type changedFragment struct {
 	area  *area
 	first int
 }
@@ -73,7 +84,7 @@ func (a *area) noteChange(pages vm.PageRange) {
 			continue
 		}
 		a.changed[part.First] = true
-		p.changed = append(p.changed, changedBlock{a, part.First})
+		p.changed = append(p.changed, changedFragment{a, part.First})
 		if len(p.changed) == 1 {
 			p.owner.PagesMoved()
 		}

@@ -23,13 +23,13 @@ type pageableWatch struct {
 
 // awayAreas returns those that have pages on a GPU, by address, and whether a GPU has used any.
 func (p *Process) awayAreas() (areas []*area, anyUsed bool) {
-	maps.DeleteFunc(p.pageable.away, func(a *area, _ bool) bool { return len(a.blocks) == 0 })
+	maps.DeleteFunc(p.pageable.away, func(a *area, _ bool) bool { return a.away == 0 })
 	areas = slices.SortedFunc(maps.Keys(p.pageable.away), func(a, b *area) int { return cmp.Compare(a.region.Base, b.region.Base) })
 	return areas, slices.ContainsFunc(areas, func(a *area) bool { return a.region.Used() })
 }
 
-// findHostFaults brings back each granule that the program has touched, and reports whether there were any.
-func (p *Process) findHostFaults() (found bool) {
+// findHostFaults brings back each granule that the program has touched.
+func (p *Process) findHostFaults() {
 	var granules []awayGranule
 	var parts []extents.Extent
 	areas, _ := p.awayAreas()
@@ -51,13 +51,11 @@ func (p *Process) findHostFaults() (found bool) {
 		case reference == vm.Unmapped:
 			p.space.Disown(a.region)
 		case reference == vm.Touched:
-			found = true
 			a.region.SetUsed(true) // so that it is not found again
 			a.unmap(pages)         // a kernel that begins meanwhile must wait for the move
 			p.hostFault(a, pages, 0)
 		}
 	}
-	return found
 }
 
 type awayGranule struct {

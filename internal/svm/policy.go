@@ -50,7 +50,7 @@ func (m *Manager) victimIndex(g *gpu, n int) (index int) {
 	defer g.eviction.Leave(m.Now(), nil)
 	chosen := g.eviction.Model.(ext.Eviction).Victim(n, func(i int) (uint64, sim.Time) {
 		_, b, _ := g.blocks.GetAt(i)
-		return uint64(b.area.region.AddressOf(b.first)), b.arrived
+		return uint64(b.area.region.AddressOf(b.pages.First)), b.arrived
 	})
 	if chosen < 0 || chosen >= n {
 		g.eviction.Refuse("chose block %d of %d", chosen, n)

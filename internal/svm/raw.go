@@ -35,11 +35,6 @@ func (p *Process) get(r Request) (Reply, error) {
 	return Reply{Attributes: has, Size: min(whole.Within(pages).Size(), r.Size)}, nil
 }
 
-func (a *area) set(pages vm.PageRange, to Attributes) {
-	a.setGrain(pages, to.Coarse)
-	a.change(pages, func(has *Attributes) { *has = to })
-}
-
 // initial returns the attributes of pages of which nothing has been said.
 func (p *Process) initial() Attributes {
 	return Attributes{Preferred: Nowhere, Prefetched: Nowhere, Granularity: p.config.Granularity}

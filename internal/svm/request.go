@@ -16,7 +16,7 @@ const (
 	Begin          Operation = iota // the process uses GPUs. It retries faults if On, and then with Pageable may use any of its memory
 	Changes                         // takes some of the news of where Watched pages are
 	Progress                        // sets Jobs to those that have ended
-	FindHostFaults                  // on Pageable areas. It sets Faulted
+	FindHostFaults                  // on Pageable areas
 	Resume                          // says that the program goes on after a wait
 
 	Manage        // makes the region at Addr an area of a Kind, coarse-grained if On
@@ -50,8 +50,9 @@ type Reply struct {
 	Attributes Attributes
 	Size       sim.Bytes
 	// Jobs is what Process.Ended will be once the request's work is over.
-	Jobs    uint64
-	Faulted bool
+	Jobs uint64
+	// HasWork says that the request added some.
+	HasWork bool
 	// Changes is empty once there are no more.
 	Changes []Residence
 }
@@ -65,6 +66,7 @@ type Residence struct {
 
 // Do serves a request. What takes time goes on after it has returned.
 func (p *Process) Do(r Request) (reply Reply, err error) {
+	queued := len(p.jobs)
 	switch {
 	case r.Agent != Nowhere && r.Agent.GPU() >= len(p.gpus):
 		err = fmt.Errorf("there is no GPU %d", r.Agent.GPU())
@@ -77,7 +79,9 @@ func (p *Process) Do(r Request) (reply Reply, err error) {
 	case r.Operation == Progress:
 		return Reply{Jobs: p.ended}, nil
 	case r.Operation == FindHostFaults:
-		reply.Faulted = len(p.pageable.away) > 0 && p.findHostFaults()
+		if len(p.pageable.away) > 0 {
+			p.findHostFaults()
+		}
 	case r.Operation == Resume:
 		p.resume()
 	case r.Operation == Get:
@@ -90,6 +94,7 @@ func (p *Process) Do(r Request) (reply Reply, err error) {
 		reply.Attributes, err = p.onRange(r)
 	}
 	reply.Jobs = p.ended + uint64(len(p.jobs))
+	reply.HasWork = len(p.jobs) > queued
 	return reply, err
 }
 
@@ -160,21 +165,28 @@ func (p *Process) onRange(r Request) (all Attributes, err error) {
 func (p *Process) apply(r Request, a *area, pages vm.PageRange) {
 	switch r.Operation { //nolint:exhaustive // the rest change no range
 	case Set:
-		a.set(pages, r.Attributes)
+		a.followGrain(r.Attributes.Coarse)
+		p.advise(r, a, pages, func(has *Attributes) { *has = r.Attributes })
+		if r.Attributes.AlwaysMapped {
+			a.region.SetPresent(pages, vm.Everyone, true)
+		}
 	case SetPreferred:
-		a.change(pages, func(has *Attributes) { has.Preferred = r.Agent })
+		p.advise(r, a, pages, func(has *Attributes) { has.Preferred = r.Agent })
 	case SetInPlace:
-		a.change(pages, func(has *Attributes) {
+		p.advise(r, a, pages, func(has *Attributes) {
 			has.InPlace &^= vm.Only(r.Agent)
 			if r.On {
 				has.InPlace |= vm.Only(r.Agent)
 			}
 		})
 	case SetReadMostly:
-		a.change(pages, func(has *Attributes) { has.ReadMostly = r.On })
+		p.advise(r, a, pages, func(has *Attributes) { has.ReadMostly = r.On })
 	case SetCoarse:
-		a.setGrain(pages, r.On)
+		a.followGrain(r.On)
+		p.advise(r, a, pages, func(has *Attributes) { has.Coarse = r.On })
 	case Prefetch:
+		a.splitAt(pages.First) // even if the last prefetch went to the same place
+		a.splitAt(pages.End)
 		a.change(pages, func(has *Attributes) { has.Prefetched = r.Agent })
 		p.prefetch(a, pages, r)
 	case HostFault:
@@ -182,20 +194,41 @@ func (p *Process) apply(r Request, a *area, pages vm.PageRange) {
 	}
 }
 
-// prefetch sends pages to an agent, or else to the host if a GPU that must have them mapped could not map them there.
+// advise edits attributes. As in amdkfd, a range that this changes repeats its last prefetch.
+func (p *Process) advise(r Request, a *area, pages vm.PageRange, edit func(*Attributes)) {
+	for _, part := range a.change(pages, edit) {
+		_, has := a.rangeAt(part.First)
+		if has.Prefetched != Nowhere && a.mustMove(part, p.prefetchDestination(has, has.Prefetched)) {
+			p.prefetch(a, part, Request{Agent: has.Prefetched, Correlation: r.Correlation})
+		}
+	}
+}
+
+// mappers returns the GPUs that map a range wherever a prefetch leaves it.
+func (p *Process) mappers(has Attributes) vm.Agents {
+	if p.xnack {
+		return has.InPlace
+	}
+	return p.access &^ has.Denied
+}
+
+// prefetchDestination is the agent that was asked for, or else the host if a GPU that must map the pages could not there.
+func (p *Process) prefetchDestination(has Attributes, asked sim.Agent) sim.Agent {
+	if p.allCanMap(p.mappers(has), asked) {
+		return asked
+	}
+	return sim.Host
+}
+
 func (p *Process) prefetch(a *area, pages vm.PageRange, r Request) {
 	var last *job
 	for part, has := range a.rangesIn(pages) {
-		to, users := r.Agent, p.access&^has.Denied
-		if p.xnack {
-			users = has.InPlace
-		}
-		if !p.allCanMap(users, to) {
-			to = sim.Host
+		to := p.prefetchDestination(has, r.Agent)
+		if to != r.Agent {
 			p.Warn(sim.WarnProgram, "a prefetch to GPU %d left its pages on the host, as amdkfd does when a GPU that maps them has no xGMI link to that one; "+
 				"make fewer GPUs visible, or set HSA_XNACK=1", r.Agent.GPU())
 		}
-		mapFor := users | vm.Only(to)
+		mapFor := p.mappers(has) | vm.Only(to)
 		if last != nil && last.to == to && last.mapFor == mapFor {
 			last.pages.End = part.End
 			continue

@@ -29,11 +29,13 @@ type job struct {
 	key            faultKey
 	page           int
 	write, starved bool
+	oneHolder      bool // as in amdkfd, a block's pages all leave one GPU before any goes to another
 	replays        []func()
 	fault          ext.PageFault
 
 	steps   []step
 	own     uint64     // blocks that arrived after this are the job's own, which it does not evict
+	lost    []*block   // of a prefetch's own area, which it has evicted
 	evicted []*Process // whose queues it keeps off the GPUs
 }
 
@@ -58,7 +60,7 @@ type worker struct {
 	began  sim.Time // what the next record covers
 }
 
-// Ended counts the jobs that are over.
+// Ended counts the jobs that have left the queue.
 func (p *Process) Ended() uint64 { return p.ended }
 
 func (p *Process) then(at sim.Time, next func()) {
@@ -70,6 +72,10 @@ func (p *Process) then(at sim.Time, next func()) {
 
 func (p *Process) add(j *job) {
 	j.request = p.Now()
+	p.enqueue(j)
+}
+
+func (p *Process) enqueue(j *job) {
 	p.jobs = append(p.jobs, j)
 	if len(p.jobs) == 1 {
 		p.schedule()
@@ -88,11 +94,14 @@ func (p *Process) schedule() {
 func (p *Process) start() {
 	j := p.jobs[0]
 	p.began = p.Now()
-	if j.isStale() {
+	switch {
+	case j.isStale():
 		p.end()
-		return
+	case j.cause == causeGPUFault && p.postpone(j):
+		p.dequeue()
+	default:
+		p.then(p.Now()+p.config.Service, p.quiesce)
 	}
-	p.then(p.Now()+p.config.Service, p.quiesce)
 }
 
 // isStale reports whether an earlier job has done this one's work, or its memory is gone.
@@ -182,9 +191,20 @@ func (p *Process) finish() {
 
 // mapPages gives entries to the GPUs that the job is for. Pages that found no room stay where they are, and are mapped there.
 func (p *Process) mapPages(j *job) {
-	if p.xnack {
-		j.area.region.SetPresent(j.pages, j.mapFor, true)
+	a := j.area
+	staysOnHost := j.cause == causePrefetch && len(j.steps) == 0 && (j.to == sim.Host || p.apu) // amdkfd then does nothing
+	if !p.xnack || staysOnHost || j.mapFor&^vm.Only(sim.Host) == 0 {
+		return
 	}
+	a.region.SetPresent(j.pages, j.mapFor, true)
+	for _, b := range j.lost {
+		for run, home := range a.runsIn(b.pages.Within(j.pages)) {
+			if home == sim.Host {
+				a.unmap(run)
+			}
+		}
+	}
+	p.beginPauses(j)
 }
 
 func (p *Process) emit(record *sim.Migration) {
@@ -204,14 +224,18 @@ func (j *job) record(a *area, pages vm.PageRange, from, to sim.Agent) sim.Migrat
 
 func (p *Process) end() {
 	j := p.jobs[0]
-	p.jobs[0], p.jobs = nil, p.jobs[1:]
-	p.ended++
 	delete(p.faults, j.key)
 	p.releaseQueues(j)
-	if len(p.jobs) > 0 {
-		p.schedule()
-	}
+	p.dequeue()
 	for _, replay := range j.replays {
 		replay()
+	}
+}
+
+func (p *Process) dequeue() {
+	p.jobs[0], p.jobs = nil, p.jobs[1:]
+	p.ended++
+	if len(p.jobs) > 0 {
+		p.schedule()
 	}
 }

@@ -65,7 +65,7 @@ var probes = []probe{
 	{"occupancy", gpuKeys, "mi210", "gpu.cus=1 gpu.shader_engines=1 gpu.vgpr_file=28KiB", occupancy},
 	{"traffic into short queues", regexp.MustCompile(`^gpu\.(l1|write_buffer)`), "mi210", smallCaches + "gpu.l1.queue=4 gpu.l3.size=0 gpu.fabric_write_bandwidth=5GB/s gpu.write_buffer=150ns gpu.l2.size=16KiB gpu.l2.dirty_ways=1 gpu.tlb.page=2MiB", traffic(false)},
 	{"a backlog of packets", regexp.MustCompile(`^(runtime|gpu\.cp)\.`), "mi210", "runtime.queue_packets=64", backlog},
-	{"page faults", pagingKeys, "mi210", small + "gpu.dram.size=64MiB runtime.xnack=true", paging},
+	{"page faults", pagingKeys, "mi210", small + "gpu.dram.size=64MiB runtime.xnack=true paging.granularity=1MiB", paging},
 	{"prefetches", pagingKeys, "mi210", small, paging},
 	{"copies both ways", regexp.MustCompile(`^links\.`), "mi210", smallCopies + "links.xgmi.bandwidth=5GB/s links.socket.bandwidth=5GB/s links.socket.reply=8", bothWays},
 }
