@@ -25,7 +25,11 @@ import (
 func FuzzProcesses(f *testing.F) {
 	addSeeds(f, 3)
 	f.Fuzz(func(t *testing.T, seed uint64) {
-		s := newSoak(t, seed, "links.large_bar=false") // or a freed address could be mapped again
+		start := newSoak
+		if seed%3 == 2 {
+			start = newPagingSoak
+		}
+		s := start(t, seed, "links.large_bar=false") // or a freed address could be mapped again
 		table := get(turns.NewTable(false))
 		defer table.Close()
 		run := &mailedRun{soak: s, table: table, driver: driver.New(s.node)}

@@ -29,6 +29,7 @@ type soak struct {
 	t        *testing.T
 	node     *machine.Node
 	mayReset bool
+	paging   bool // most buffers are managed
 	// connect, if set, starts a tenant as if in another OS process.
 	connect    func(*tenant)
 	tenants    []*tenant
@@ -43,6 +44,15 @@ type tally struct{ verified, savedWaves, faults, resets, graphs, imports int }
 
 func (s *soak) note(format string, args ...any) { s.log = append(s.log, fmt.Sprintf(format, args...)) }
 
+// pickSettings takes lines of a key and its choices.
+func pickSettings(d dice, lines ...string) (settings []string) {
+	for _, choices := range lines {
+		words := strings.Fields(choices)
+		settings = append(settings, words[0]+"="+pick(d, words[1:]...))
+	}
+	return settings
+}
+
 func newSoak(t *testing.T, seed uint64, fixed ...string) *soak {
 	s := &soak{dice: newDice(seed), t: t, records: fnv.New64()}
 	s.hostMemory = func(words int) []uint32 { return make([]uint32, words) }
@@ -50,21 +60,19 @@ func newSoak(t *testing.T, seed uint64, fixed ...string) *soak {
 	s.mayReset = name == "kaveri" || name == "r9-290x" || s.oneIn(4)
 	settings := []string{"gpu.cus=4", "gpu.shader_engines=2", "gpu.arrays=1", "gpu.cp.reset_latency=30us", "gpu.sdma.queues=8",
 		fmt.Sprint("gpu.cp.cwsr=", !s.mayReset), "gpu.cp.preempt_timeout=" + map[bool]string{true: "150us", false: "1s"}[s.mayReset]}
-	for _, choices := range []string{
+	settings = append(settings, pickSettings(s.dice,
 		"gpus 2 3", "gpu.xcds 1 2", "links.pcie_peers true true false", "runtime.profile rocm-6 rocm-7 hcc-2016",
 		"gpu.wave_scheduler oldest greedy round-robin", "gpu.l2.policy lru fifo random",
 		"gpu.cp.policy hardware preemptive-priority context-switch wait", "gpu.cp.slots 2 8 24", "gpu.cp.processes 1 2 8", "gpu.cp.quantum 10us 60us", "gpu.cp.runlist true false",
 		"runtime.staging.size 1KiB 64KiB", "runtime.staging.peer_size 4KiB 4MiB", "runtime.staging.strategy by-size staged pin",
 		"runtime.copy.sdma on on off", "runtime.copy.rings 1 2", "runtime.copy.peer_blit_up_to 0 1MiB", "runtime.hardware_queues 1 4",
-	} {
-		words := strings.Fields(choices)
-		settings = append(settings, words[0]+"="+pick(s.dice, words[1:]...))
-	}
+	)...)
+	settings = append(settings, fixed...)
 	mode := pick(s.dice, "timing", "timing", "functional", "sampled")
 	options := machine.Options{Functional: mode == "functional", Sampled: mode == "sampled", Threads: pick(s.dice, 1, 1, 2)}
 	options.Eager = options.Threads > 1
 	s.note("%s %v, %s", name, settings, mode)
-	s.node = simtest.Node(t, options, name, append(settings, fixed...)...)
+	s.node = simtest.Node(t, options, name, settings...)
 	s.node.Engine.Log = io.Discard
 	if options.Sampled {
 		for _, gpu := range s.node.GPUs {

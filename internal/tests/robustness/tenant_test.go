@@ -115,6 +115,9 @@ func (p *tenant) anyDevice() int {
 func (p *tenant) allocate() {
 	n := 1 + p.IntN(pick(p.dice, 100, 3000, 3000, 20000))
 	b := &buffer{device: p.anyDevice(), want: make([]uint32, n), kind: pick(p.dice, hip.Device, hip.Device, hip.Device, hip.Pinned, hip.Managed, hip.Registered)}
+	if p.paging && !p.oneIn(4) {
+		b.kind = hip.Managed
+	}
 	switch size := sim.Bytes(4 * n); b.kind {
 	case hip.Device:
 		b.ptr = get(p.Malloc(size))
@@ -423,6 +426,10 @@ func (p *tenant) checkSignals() {
 }
 
 func (p *tenant) step() {
+	if p.paging && p.oneIn(5) {
+		p.run("page", p.page)
+		return
+	}
 	steps := []struct {
 		weight int
 		name   string
