@@ -133,7 +133,7 @@ func (r *Runtime) record(e *Event, s *Stream) (err error) {
 		m.time = r.driver.Now()
 	} else {
 		release := memory.ScopeSystem
-		if e.flags&(EventDisableSystemFence|EventReleaseToDevice) != 0 {
+		if e.flags&EventDisableSystemFence != 0 { // ROCm takes no notice of EventReleaseToDevice
 			release = memory.ScopeAgent
 		}
 		m.reached, err = r.mark(s, release, func(span sim.Span) { m.time = span.End })
@@ -221,6 +221,9 @@ func (r *Runtime) StreamWaitEvent(s *Stream, e *Event) error {
 	return r.onStream("hipStreamWaitEvent", s, func(s *Stream) error {
 		if err := r.checkEvent(e); err != nil {
 			return err
+		}
+		if e.recording.active() && s.id == 0 && !r.hip7() {
+			return fail(ErrInvalidHandle, "the null stream cannot wait for a captured event")
 		}
 		if e.recording.active() {
 			return e.recording.join(s, e.frontier)

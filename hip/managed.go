@@ -83,9 +83,13 @@ func (r *Runtime) migrate(request svm.Request, mode waitMode) error {
 }
 
 // MemPrefetchAsync moves the pages of a range of managed memory to a device or to HostDevice, after the stream's earlier work.
-// As in ROCm, the call waits for both.
+// As in ROCm, the call waits for both, and a nil stream is the null stream of the device that gets the pages.
 func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) error {
-	return r.onStream("hipMemPrefetchAsync", s, func(s *Stream) error {
+	return r.api("hipMemPrefetchAsync", func() error {
+		s, err := r.prefetchStream(device, s)
+		if err != nil {
+			return err
+		}
 		at, err := r.locateUnified(ptr, n)
 		switch {
 		case err != nil:
@@ -114,6 +118,13 @@ func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) 
 		s.foreign = true                          // later kernels must not find the pages' lines in their caches
 		return err
 	})
+}
+
+func (r *Runtime) prefetchStream(device int, s *Stream) (*Stream, error) {
+	if d, err := r.deviceAt(device); s == nil && err == nil {
+		return r.nullStream(d)
+	}
+	return r.stream(s)
 }
 
 func (p *process) locateUnified(ptr Ptr, n sim.Bytes) (place, error) {

@@ -68,6 +68,12 @@ func TestRulesThatHIP7Changed(t *testing.T) {
 		{"too large a block", hip.ErrInvalidValue, hip.ErrInvalidConfiguration, func(r *rig) error {
 			return r.Launch(r.kernel("basic", "empty"), hip.LaunchConfig{Grid: hip.Dim3{X: 1}, Block: hip.Dim3{X: 2048}})
 		}},
+		{"the null stream waits for a captured event", hip.ErrInvalidHandle, hip.ErrCaptureImplicit, func(r *rig) error {
+			s, e := r.stream(hip.StreamOptions{}), r.event()
+			r.ok(r.BeginCapture(s))
+			r.ok(r.EventRecord(e, s))
+			return r.StreamWaitEvent(nil, e)
+		}},
 		{"registering twice", hip.Success, hip.ErrHostMemoryRegistered, func(r *rig) error {
 			own := make(hip.Host, 64)
 			r.ok(errorOf(r.HostRegister(own, 0)))
@@ -133,4 +139,32 @@ func TestAdviceHoldsForThePagesThatItNames(t *testing.T) {
 	assert.Equal(t, hip.RangeAttributes{Preferred: 1, LastPrefetch: 0, AccessedBy: []int{hip.HostDevice}}, first)
 	assert.Equal(t, hip.RangeAttributes{Preferred: hip.NoDevice, LastPrefetch: hip.NoDevice, AccessedBy: []int{hip.HostDevice}}, both)
 	assert.Empty(t, *warnings)
+}
+
+func TestAPrefetchWithNoStreamFollowsTheDeviceThatGetsThePages(t *testing.T) {
+	for to, waits := range []bool{true, false} {
+		r := newRig(t, "mi210", "gpus=2", "runtime.xnack=true")
+		x, err := r.MallocManaged(4 * sim.KiB)
+		r.ok(err)
+		r.ok(r.Launch(r.kernel("basic", "append"), single(nil), r.mallocOn(0, 8), 9, 10*longNaps))
+		r.ok(r.MemPrefetchAsync(x, 4*sim.KiB, to, nil))
+		returned := r.Now()
+		r.ok(r.DeviceSynchronize())
+		assert.Equal(t, waits, r.Now()-returned < returned/10, "to device %d", to)
+	}
+}
+
+func TestOnlyDisablingTheSystemFenceMakesAnEventCheaper(t *testing.T) {
+	reached := func(flags hip.EventFlags) sim.Time {
+		r := newRig(t, "mi210")
+		const words = 1 << 16
+		r.ok(r.Launch(r.kernel("basic", "scale"), hip.LaunchConfig{Items: hip.Dim3{X: words}, Block: hip.Dim3{X: 256}}, r.mallocOn(0, 4*words), float32(2), words))
+		e, err := r.EventCreate(flags)
+		r.ok(err)
+		r.ok(r.EventRecord(e, nil))
+		r.ok(r.EventSynchronize(e))
+		return r.Now()
+	}
+	assert.Equal(t, reached(0), reached(hip.EventReleaseToDevice))
+	assert.Less(t, reached(hip.EventDisableSystemFence), reached(0))
 }

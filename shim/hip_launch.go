@@ -65,6 +65,9 @@ func (t *thread) tryLaunch(l *launch) error {
 	if l.Stream, err = t.stream(l.stream); err != nil {
 		return err
 	}
+	if err := l.fitBlock(k); err != nil {
+		return err
+	}
 	if l.start != 0 {
 		if l.Start, err = nodeEvent(l.start); err != nil {
 			return err
@@ -92,10 +95,7 @@ func (l *launch) gather(k *hip.Kernel, buffer []byte) ([]byte, error) {
 	case l.args != nil && l.extra != nil:
 		return buffer, hip.ErrInvalidValue.Because("the arguments are given both as pointers and in extra")
 	case l.args == nil && l.extra != nil:
-		packed, err := packedArgs(l.extra)
-		if k.Code().HasMetadata {
-			packed = packed[:min(len(packed), size)]
-		}
+		packed, err := packedArgs(k, l.extra)
 		return append(buffer[:0], packed...), err
 	case l.args == nil && len(args) > 0:
 		return buffer, hip.ErrInvalidValue.Because("%s takes %d arguments, but got none", k.Name(), len(args))
@@ -113,21 +113,40 @@ func (l *launch) gather(k *hip.Kernel, buffer []byte) ([]byte, error) {
 }
 
 // packedArgs reads a list of HIP_LAUNCH_PARAM keys and values.
-func packedArgs(extra *ptr) ([]byte, error) {
+// Like ROCm it never reads the size, which programs get wrong, unless the kernel has no metadata to give one.
+func packedArgs(k *hip.Kernel, extra *ptr) ([]byte, error) {
 	const bufferPointer, bufferSize = 1, 2
 	var buffer ptr
-	var size *sizeT
+	var given *sizeT
 	for pair := (*[2]ptr)(unsafe.Pointer(extra)); pair[0] == bufferPointer || pair[0] == bufferSize; pair = (*[2]ptr)(unsafe.Add(unsafe.Pointer(pair), 16)) {
 		if pair[0] == bufferPointer {
 			buffer = pair[1]
 		} else {
-			size = (*sizeT)(unsafe.Add(nil, pair[1]))
+			given = (*sizeT)(unsafe.Add(nil, pair[1]))
 		}
 	}
-	if size == nil || buffer == 0 && *size != 0 || int(*size) < 0 {
+	size := sizeT(k.ArgSize())
+	if given != nil && !k.Code().HasMetadata {
+		size = *given
+	}
+	if given == nil || buffer == 0 && size != 0 || int(size) < 0 {
 		return nil, hip.ErrInvalidValue.Because("extra must give HIP_LAUNCH_PARAM_BUFFER_POINTER and HIP_LAUNCH_PARAM_BUFFER_SIZE")
 	}
-	return bytesAt(buffer, *size), nil
+	return bytesAt(buffer, size), nil
+}
+
+// fitBlock applies ROCm's rules for a grid that is counted in work-items: the block shrinks to the grid,
+// and must divide it if the compiler assumed so.
+func (l *launch) fitBlock(k *hip.Kernel) error {
+	block, items := &l.Block, l.Items
+	if min(items.X, block.X) == 0 || max(block.X, block.Y, block.Z) > hip.MaxBlock || block.X*block.Y*block.Z > k.MaxBlock() {
+		return nil // the grid counts workgroups, or the launch will be refused
+	}
+	*block = hip.Dim3{X: min(block.X, items.X), Y: min(block.Y, items.Y), Z: min(block.Z, items.Z)}
+	if k.Code().UniformWorkgroupSize != 0 && items.X%block.X+items.Y%block.Y+items.Z%block.Z != 0 {
+		return hip.ErrInvalidValue.Because("the block %v does not divide the grid %v; compile %s with -fno-offload-uniform-block", *block, items, k.Name())
+	}
+	return nil
 }
 
 const anyOrderLaunch = 1

@@ -24,6 +24,10 @@ func hipMallocManaged(t *thread, out *ptr, size sizeT, flags uint32) (err error)
 func hipStreamAttachMemAsync(t *thread, stream handle, p ptr, size sizeT, flags uint32) error {
 	return t.onStream(stream, func(s *hip.Stream) error {
 		a, err := t.allocation(p)
+		if err != nil { // pageable memory will do where it takes advice, which needs XNACK
+			_, err = t.MemRangeAttributes(p, size)
+			a.Size = size
+		}
 		switch {
 		case err != nil:
 			return err

@@ -180,7 +180,7 @@ func TestUnmodifiedProgram(t *testing.T) {
 		assert.Contains(t, run(t, session.Settings{}, "sh", "-c", `"$0" pageable && true`, app).stderr, "as its only process")
 	})
 	t.Run("graphs and devices follow ROCm's rules", func(t *testing.T) {
-		r := run(t, session.Settings{Set: []string{"runtime.profile=rocm-7", "gpus=2"}}, compile(t, "rules.hip"))
+		r := run(t, session.Settings{Set: []string{"runtime.profile=rocm-7", "gpus=2", "runtime.xnack=true"}}, compileFor(t, "", "rules.hip"))
 		assert.Equal(t, "ok\n", r.stdout, r.stderr)
 	})
 	t.Run("threads and processes", func(t *testing.T) { testThreadsAndProcesses(t, library, tour) })

@@ -1,5 +1,6 @@
-// Rules of graphs and devices, for two GPUs. Each expected value is that of clr's source.
+// Rules of graphs, devices and launches, for two GPUs with XNACK. Each expected value is that of clr's source.
 #include <hip/hip_runtime.h>
+#include <hip/hip_ext.h>
 
 #include <dlfcn.h>
 
@@ -98,8 +99,32 @@ static void devices() {
   CHECK(!hipDeviceGetByPCIBusId(&device, id) && device == 1);
 }
 
+__global__ void width(int *out, int add) { *out = blockDim.x + add; }
+
+static void gridsOfWorkItems() {
+  struct { int *out, add; } args = {nullptr, 1000};
+  OK(hipHostMalloc(&args.out, sizeof(int)));
+  hipFunction_t f;
+  OK(call("hipGetFuncBySymbol", &f, width));
+  size_t wrongSize = 1;
+  void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &args, HIP_LAUNCH_PARAM_BUFFER_SIZE, &wrongSize, HIP_LAUNCH_PARAM_END};
+  auto launch = [&](int items) { return hipExtModuleLaunchKernel(f, items, 1, 1, 256, 1, 1, 0, nullptr, nullptr, extra); };
+  OK(launch(100));
+  CHECK(!hipDeviceSynchronize() && *args.out == 1100);
+  CHECK(launch(300) == hipErrorInvalidValue);
+}
+
+static void pageableMemoryAttaches() {
+  static int words[16];
+  constexpr unsigned global = 1;
+  OK(call("hipStreamAttachMemAsync", nullptr, words, sizeof words, global));
+  CHECK(call("hipStreamAttachMemAsync", nullptr, words, none, global) == hipErrorInvalidValue);
+}
+
 int main() {
   devices();
+  gridsOfWorkItems();
+  pageableMemoryAttaches();
   memoryNodes();
   nodesComeInTheirOrder();
   fillsKeepTheirRows();
