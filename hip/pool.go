@@ -3,6 +3,7 @@ package hip
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
@@ -14,7 +15,7 @@ import (
 type Pool struct {
 	device     *device
 	attributes PoolAttributes
-	idle       []idleBlock // by size
+	idle       []idleBlock // the largest first, and of equals the oldest
 	destroyed  bool
 }
 
@@ -219,14 +220,14 @@ func (r *Runtime) PoolTrim(pool *Pool, keep sim.Bytes) error {
 
 func (pool *Pool) trim(keep sim.Bytes) {
 	a := &pool.attributes
-	pool.idle = slices.DeleteFunc(pool.idle, func(b idleBlock) bool {
-		if a.Reserved-a.Used <= keep || !b.unused() {
-			return false
+	for i := len(pool.idle) - 1; i >= 0 && a.Reserved-a.Used > keep; i-- {
+		if b := &pool.idle[i]; b.unused() {
+			a.Reserved -= b.region.Size
+			pool.device.process.release(b.allocation)
+			b.allocation = nil
 		}
-		a.Reserved -= b.region.Size
-		pool.device.process.release(b.allocation)
-		return true
-	})
+	}
+	pool.idle = slices.DeleteFunc(pool.idle, func(b idleBlock) bool { return b.allocation == nil })
 }
 
 // trimPools follows each synchronization.
@@ -280,15 +281,14 @@ func (r *Runtime) mallocFromPool(s *Stream, size sim.Bytes, pool *Pool) (Ptr, er
 	return Ptr(a.region.Base), nil
 }
 
-// firstIdle returns the index of the first idle block of at least a size.
-func (pool *Pool) firstIdle(size sim.Bytes) int {
-	i, _ := slices.BinarySearchFunc(pool.idle, size, func(b idleBlock, size sim.Bytes) int { return cmp.Compare(b.region.Size, size) })
-	return i
+// idleOfAtLeast counts the idle blocks of a size or more.
+func (pool *Pool) idleOfAtLeast(size sim.Bytes) int {
+	return sort.Search(len(pool.idle), func(i int) bool { return pool.idle[i].region.Size < size })
 }
 
 // takeIdle returns the smallest freed block that a stream may reuse, or nil.
 func (pool *Pool) takeIdle(s *Stream, size sim.Bytes) *allocation {
-	for i := pool.firstIdle(size); i < len(pool.idle); i++ {
+	for i := pool.idleOfAtLeast(size) - 1; i >= 0; i-- {
 		b := pool.idle[i]
 		snug := b.region.Size <= size+size/8 // ROCm's limit on what another stream's block may waste
 		if slices.Contains(b.ordered, s) || pool.attributes.Opportunistic && snug && b.unused() {
@@ -340,7 +340,7 @@ func (pool *Pool) keep(b idleBlock) {
 	}
 	b.owner = "a pool, to which it has been freed"
 	sizes.Used -= b.region.Size
-	pool.idle = slices.Insert(pool.idle, pool.firstIdle(b.region.Size), b)
+	pool.idle = slices.Insert(pool.idle, pool.idleOfAtLeast(b.region.Size), b)
 }
 
 // followFrees lets a stream that waits for an event reuse what the event's stream had freed before it.

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -50,14 +52,35 @@ type traceEvent struct {
 	}
 }
 
-// eachEvent reads a timeline's events in order.
+// slicesOnly reads a timeline without the lines of its counters and arrows, which are most of it and slow to decode.
+type slicesOnly struct {
+	lines *bufio.Reader
+	rest  []byte // of the current line
+}
+
+func (s *slicesOnly) Read(into []byte) (n int, err error) {
+	for len(s.rest) == 0 && err == nil {
+		s.rest, err = s.lines.ReadBytes('\n')
+		if phase, isEvent := bytes.CutPrefix(s.rest, []byte(`,{"ph":"`)); isEvent && len(phase) > 0 && phase[0] != 'X' && phase[0] != 'M' {
+			s.rest = nil
+		}
+	}
+	if len(s.rest) == 0 {
+		return 0, err
+	}
+	n = copy(into, s.rest)
+	s.rest = s.rest[n:]
+	return n, nil
+}
+
+// eachEvent reads a timeline's slices, and the names of its tracks, in order.
 func eachEvent(path string, use func(*traceEvent)) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	d := json.NewDecoder(f)
+	d := json.NewDecoder(&slicesOnly{lines: bufio.NewReader(f)})
 	for token := json.Token(nil); token != json.Delim('[') && err == nil; {
 		token, err = d.Token()
 	}

@@ -1,12 +1,13 @@
 package sweep
 
 import (
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 )
 
 // absent is the digest of a file that a point looked for in vain.
@@ -15,7 +16,7 @@ const absent = ""
 // digests reads each version of a file once.
 type digests struct{ known sync.Map }
 
-// of returns a file's SHA-256, or absent if it is not a regular file that can be read.
+// of returns a hash of a file, or absent if it is not a regular file that can be read.
 func (d *digests) of(path string) string {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
@@ -32,7 +33,7 @@ func digestFile(path string) string {
 		return ""
 	}
 	defer f.Close()
-	h := sha256.New()
+	h := xxh3.New() // SHA-256 of gfxsim itself would take twice as long as a tiny sweep
 	if _, err := io.Copy(h, f); err != nil {
 		return ""
 	}
@@ -40,6 +41,5 @@ func digestFile(path string) string {
 }
 
 func digestText(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
+	return fmt.Sprintf("%016x", xxh3.HashString(text))
 }

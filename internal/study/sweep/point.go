@@ -33,7 +33,7 @@ type outcome struct {
 	report.Totals
 	// Warnings is nil only if an earlier gfxsim ran the point.
 	Warnings []sim.Warning `json:"warnings"`
-	// Inputs holds the SHA-256 of each file that the point read, and nothing for one that it did not find.
+	// Inputs holds a hash of each file that the point read, and nothing for one that it did not find.
 	Inputs map[string]string `json:"inputs,omitempty"`
 	// Variables names those of the environment that a program asked for.
 	Variables []string `json:"variables,omitempty"`
