@@ -25,6 +25,7 @@ type cluster struct {
 
 	scalarCache, codeCache hierarchy.Private
 	scalarFree             sim.Cycles
+	codeAhead              codeAhead
 	port                   *hierarchy.Port // of those two caches
 	fills                  []fill          // their misses that have no answer yet
 	awaitedFills           []int32         // indexes into fills; a request names a run of them

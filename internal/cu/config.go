@@ -76,6 +76,8 @@ type Config struct {
 	Scalar memory.CacheConfig `yaml:"scalar_cache" doc:"scalar data cache"`
 	Code   memory.CacheConfig `yaml:"instruction_cache" doc:"instruction cache; fetch runs ahead, so only a miss pays its latency"`
 
+	CodePrefetch int `yaml:"instruction_prefetch" range:"0..64" doc:"lines that the instruction cache fetches ahead of a wave that has missed"`
+
 	InboundLatency sim.Cycles `yaml:"inbound_latency" range:"1..1024" doc:"least time for anything to reach a CU from outside: a fill, a launch, a preemption"`
 	RealTimeClock  sim.Freq   `yaml:"realtime_clock" range:"0..10GHz" doc:"rate of the counter that s_memrealtime and wall_clock64 read; 0 takes that of the target"`
 	HostFabric     bool       `yaml:"host_fabric" doc:"Infinity Fabric joins the GPU to the CPU, so that atomics which PCIe lacks reach host memory; shared_memory implies it"`

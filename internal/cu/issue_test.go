@@ -124,7 +124,8 @@ func TestADispatchOfHigherPriorityOutranksOlderWaves(t *testing.T) {
 
 func TestAnInstructionThatIsNotCachedWaitsForL2(t *testing.T) {
 	const latency, l2, nops = 40, 400, 16 * turn
-	settings := []string{fmt.Sprint("gpu.instruction_cache.latency=", latency), fmt.Sprint("gpu.l2.latency=", l2), "gpu.instruction_cache.line=64"}
+	settings := []string{fmt.Sprint("gpu.instruction_cache.latency=", latency), fmt.Sprint("gpu.l2.latency=", l2),
+		"gpu.instruction_cache.line=64", "gpu.instruction_prefetch=0"}
 	r := oneSIMD(t, settings...)
 	assert.InDelta(t, nops, r.alone("line_of_nops"), 0.1, "a hit costs nothing")
 	assert.InEpsilon(t, nops+latency+l2, r.alone("drop_code"), 0.03)

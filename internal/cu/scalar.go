@@ -3,6 +3,7 @@ package cu
 import (
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
+	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
@@ -72,14 +73,40 @@ func (c *cluster) fetch(w *wave, now sim.Cycles) {
 			return
 		}
 	}
-	line := shader.Line{Addr: code.Physical(addr), Page: code.Page(uint64(addr - code.Base))}
-	first := len(c.awaitedFills)
-	w.fetched = c.lookUp(&c.codeCache, &c.Code, line, w, now) + c.Code.Latency
+	first, fills := len(c.awaitedFills), len(c.fills)
+	w.fetched = c.lookUp(&c.codeCache, &c.Code, codeLineAt(code, addr), w, now) + c.Code.Latency
 	if last := len(c.awaitedFills); last > first {
 		w.fetched = unknown
 		r := &c.post(fetchWait, w, now).Body
 		r.first, r.last = int32(first), int32(last)
 	}
+	if missed := len(c.fills) > fills; missed || c.codeAhead.next <= addr && addr < c.codeAhead.end {
+		c.prefetchCode(code, w, missed, now)
+	}
+}
+
+// codeAhead is the lines that the instruction cache has prefetched, and that no wave has reached.
+type codeAhead struct{ next, end memory.VAddr }
+
+// prefetchCode keeps the instruction cache ahead of a wave that has missed, or has reached a prefetched line.
+// It follows one stream, which ends at a line that the cache already has.
+func (c *cluster) prefetchCode(code *vm.Region, w *wave, missed bool, now sim.Cycles) {
+	ahead, size := &c.codeAhead, memory.VAddr(c.Code.Line)
+	ahead.next = w.op.Addr&^(size-1) + size
+	if missed {
+		ahead.end = ahead.next
+	}
+	for ; ahead.end < ahead.next+memory.VAddr(c.CodePrefetch)*size && code.Holds(ahead.end, dwordBytes); ahead.end += size {
+		fills := len(c.fills)
+		c.lookUp(&c.codeCache, &c.Code, codeLineAt(code, ahead.end), w, now)
+		if len(c.fills) == fills {
+			return
+		}
+	}
+}
+
+func codeLineAt(code *vm.Region, addr memory.VAddr) shader.Line {
+	return shader.Line{Addr: code.Physical(addr), Page: code.Page(uint64(addr - code.Base))}
 }
 
 // scalarAccess times a scalar load, store or atomic.

@@ -71,6 +71,16 @@ func TestStreamingReachesTheDRAMBandwidth(t *testing.T) {
 	assert.InEpsilon(t, uint64(32*sim.MiB), r.last.Counters[sim.FetchBytes], 0.01)
 }
 
+func TestInstructionPrefetchOverlapsMisses(t *testing.T) {
+	const l2Latency, lines = 50000, 9 // 64 instructions of 8 bytes, and the few around them
+	for _, ahead := range []int{0, 2, 16} {
+		r := newRig(t, "mi300x", timed, fmt.Sprint("gpu.l2.latency=", l2Latency), fmt.Sprint("gpu.instruction_prefetch=", ahead))
+		r.cycles("fma_chain", shape{groups: 1, items: 1}, r.malloc(4), 1)
+		trips := (lines + ahead) / (ahead + 1)
+		assert.InDelta(t, trips, float64(r.last.Counters[sim.FetchWaitCycles])/l2Latency, 0.5, "%d lines ahead", ahead)
+	}
+}
+
 func TestAConflictOnAllBanksIs32TimesSlower(t *testing.T) {
 	r := newRig(t, "mi300x", timed, append([]string{"gpu.lds.port=1KiB"}, oneCU...)...)
 	const waves = 32

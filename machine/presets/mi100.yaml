@@ -17,6 +17,7 @@ gpu:
   sharing: 3                       # documented
   store_cycles: 50                 # fitted to bandwidth
   bypass_cycles: 72                # fitted to latency
+  instruction_prefetch: 1          # fitted to counters
   alu:
     mul32: 8                       # fitted to peak
     int64: 8                       # estimated

@@ -19,6 +19,7 @@ gpu:
   flush_cycles: 580                # estimated
   bypass_cycles: 62                # fitted to latency
   write_buffer: 220ns              # fitted to bandwidth
+  instruction_prefetch: 1          # fitted to counters
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented

@@ -23,6 +23,7 @@ gpu:
   flush_cycles: 580                # fitted to copies
   bypass_cycles: 62                # fitted to latency
   memory_atomic: 9200ps            # fitted to atomics
+  instruction_prefetch: 2          # fitted to counters
   alu:
     mul32: 4                       # documented
     add64: 4                       # documented

@@ -12,6 +12,7 @@ gpu:
   cus: 32                          # documented
   fabric_bandwidth: 814GB/s        # estimated
   fabric_write_bandwidth: 703GB/s  # estimated
+  instruction_prefetch: 16         # documented
   lds:
     size: 160KiB                   # documented
     grant: 1280                    # documented

@@ -21,6 +21,7 @@ gpu:
   sharing: 2                       # documented
   inbound_latency: 64              # estimated
   store_cycles: 70                 # fitted to bandwidth
+  instruction_prefetch: 2          # documented
   alu:
     plain: 1                       # documented
     fma32: 1                       # documented
