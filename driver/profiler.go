@@ -39,6 +39,7 @@ func (p *Process) SetCode(base memory.VAddr, symbols []Symbol, file []byte) {
 			return table
 		})
 		p.code = append(p.code, code{base, slices.Clone(symbols), lines, file})
+		p.warmCode(base)
 		return
 	}
 	p.code = slices.DeleteFunc(p.code, func(c code) bool { return c.base == base })

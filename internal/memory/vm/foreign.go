@@ -16,7 +16,7 @@ func (s *Space) MapForeign(at memory.VAddr, data []byte, home sim.Agent) (*Regio
 	if err := m.validate(); err != nil {
 		return nil, err
 	}
-	r := &Region{Size: m.Size, Data: data[:len(data):len(data)], Visible: Only(sim.Host), nativeInTwin: true, space: s}
+	r := &Region{Size: m.Size, Data: data[:len(data):len(data)], Visible: Only(sim.Host), nativeInTwin: true, foreign: true, space: s}
 	s.disown(at, at.Add(m.Size)) // the program has unmapped what was there
 	err := s.place(r, at)
 	if err == nil {
@@ -25,6 +25,9 @@ func (s *Space) MapForeign(at memory.VAddr, data []byte, home sim.Agent) (*Regio
 	s.hasForeign = true
 	return s.insert(r, err)
 }
+
+// Foreign reports whether MapForeign has made the region.
+func (r *Region) Foreign() bool { return r.foreign }
 
 // WakeChanged stands in for the calls of Wrote that such a runtime does not make.
 func (s *Space) WakeChanged() {

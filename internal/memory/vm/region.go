@@ -38,6 +38,7 @@ type Region struct {
 	paged   bool
 	moves   uint64 // how often some of its pages have changed frames
 	adopted bool   // see Space.Adopt
+	foreign bool   // see Space.MapForeign
 	// hostView is a second mapping of Data, which only the program uses; or nil. See HostWatch.
 	hostView []byte
 	use      useMark

@@ -10,29 +10,48 @@ import (
 // TLBs do not see a region's own address. That may be a host pointer, which differs from run to run,
 // and it has gaps around it that hardware lacks. They see an address that is laid out as the driver's
 // are: small regions of one memory share 2 MiB blocks, and a large one begins a block.
+// Code has blocks of its own, since ROCr's allocator of fragments serves all else in a GPU's memory.
 // None is used twice, so a region that is freed leaves no entry that could be found again.
 
 // tlbLayout hands out those addresses.
 type tlbLayout struct {
 	next   memory.VAddr
-	blocks map[sim.Agent]*extents.Extent // what is left of each memory's last block
+	blocks map[blockKind]*extents.Extent // what is left of the last block of each kind
+}
+
+type blockKind struct {
+	home   sim.Agent
+	isCode bool
 }
 
 // showToTLBs gives a region the address by which TLBs know it.
 func (s *Space) showToTLBs(r *Region) {
-	l, size := &s.tlb, sim.Bytes(r.pageCount())*memory.PageSize
+	size := sim.Bytes(r.pageCount()) * memory.PageSize
+	block := s.blockFor(blockKind{r.Home(), r.Home() != sim.Host && r.Use == ProgramData}, size)
+	r.tlbBase = memory.VAddr(block.Start) + r.Base%memory.VAddr(memory.PageSize)
+	block.Start += uint64(size)
+}
+
+// NextHostPage returns what TLBs would look up for the next page of host memory that is mapped.
+func (s *Space) NextHostPage() hierarchy.VirtualPage {
+	block := s.blockFor(blockKind{home: sim.Host}, memory.PageSize)
+	return s.id | hierarchy.VirtualPage(block.Start/uint64(memory.PageSize))
+}
+
+// blockFor returns addresses with room for a region.
+func (s *Space) blockFor(kind blockKind, size sim.Bytes) *extents.Extent {
+	l := &s.tlb
 	if l.blocks == nil {
-		l.blocks = map[sim.Agent]*extents.Extent{}
+		l.blocks = map[blockKind]*extents.Extent{}
 	}
-	block := l.blocks[r.Home()]
+	block := l.blocks[kind]
 	if block == nil || uint64(size) > block.Size() {
 		block = s.newBlocks(size)
 		if size < hierarchy.Fragment {
-			l.blocks[r.Home()] = block
+			l.blocks[kind] = block
 		}
 	}
-	r.tlbBase = memory.VAddr(block.Start) + r.Base%memory.VAddr(memory.PageSize)
-	block.Start += uint64(size)
+	return block
 }
 
 func (s *Space) newBlocks(size sim.Bytes) *extents.Extent {
