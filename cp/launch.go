@@ -144,6 +144,9 @@ func (j *job) prepare() (sim.Time, error) {
 			WGPMode: k.WGPMode && target.Features().WGP},
 		Name: j.record.Kernel, ID: j.record.ID, Process: q.process.id, Program: k.program, Entry: k.entry, Priority: levelOf(q.priority), Functional: !j.record.Timed, Owner: j,
 	}
+	if q.client != nil { // the built-in runtime watches memory instead
+		j.dispatch.Interrupt = q.client.OnInterrupt
+	}
 	waves := len(j.shapes[0].waves)
 	perUnit, limit := p.gpu.Occupancy(j.dispatch.Demand, waves)
 	if perUnit == 0 {

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -47,8 +46,6 @@ type event struct {
 	waiters   []*waiter
 	// exception is what a waiter learns of a memory or hardware event.
 	exception [4]uint64
-	// slot stands for s_sendmsg, with which a wave follows its write of the slot.
-	slot vm.Watch
 }
 
 // waiter is one thread's wait for one event.
@@ -92,7 +89,6 @@ func (d *Device) createEvent(args *createEventArgs) error {
 	}
 	t.byID[id] = e
 	le.PutUint64(t.slot(id), emptySlot)
-	e.slot.Wake = func() { d.interrupt(id) }
 	args.page = uint64(t.page.offset)
 	args.id, args.slot, args.trigger = id, id, id
 	return nil
@@ -114,7 +110,6 @@ func (d *Device) destroyEvent(id *uint32) error {
 	if e == nil {
 		return unix.EINVAL
 	}
-	e.slot.Stop()
 	for _, w := range e.waiters {
 		w.wait.destroyed = true
 	}
@@ -237,10 +232,6 @@ func (d *Device) waitEvents(args *waitArgs) error {
 
 func (d *Device) enlist(w *waiter, data eventData) {
 	e, lastAge := d.events.byID[data.id], data.result[0]
-	if data.id < signalEvents {
-		d.acknowledge(data.id)
-		e.slot.Start(d.process.Memory, d.events.page.region.Base.Add(sim.Bytes(data.id)*slotSize))
-	}
 	w.event = e
 	if e.isSet || e.kind == signalEvent && lastAge != 0 && lastAge != e.age {
 		w.wake()
@@ -252,9 +243,6 @@ func (d *Device) enlist(w *waiter, data eventData) {
 func (w *waiter) leave(data *eventData) {
 	e := w.event
 	e.waiters = slices.DeleteFunc(e.waiters, func(other *waiter) bool { return other == w })
-	if len(e.waiters) == 0 {
-		e.slot.Stop()
-	}
 	switch {
 	case !w.woken:
 	case e.kind != signalEvent:

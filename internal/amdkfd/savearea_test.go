@@ -116,3 +116,19 @@ func TestWavesThatPollOutlastTheHostsSleepsInFunctionalMode(t *testing.T) {
 	assert.EqualValues(t, 42, data[8])
 	assert.Equal(t, []int{groups, groups, groups, groups, groups}, saved)
 }
+
+func TestAWaveSetsAnEventWithItsMessageAndNotWithItsStore(t *testing.T) {
+	const sendMessage, nop = 0xbf900001, 0xbf800000
+	for _, functional := range []bool{false, true} {
+		for last, want := range map[uint32]uint64{sendMessage: complete, nop: timedOut} {
+			c := openSmall(t, functional)
+			id := c.firstEvent()
+			_, submit := c.pm4Queue(dataAt)
+			// v_mov_b32 v0, 0; global_store_dword v0, v0, s[0:1]; s_waitcnt 0; s_mov_b32 m0, id; the last; s_endpgm
+			code := []uint32{0x7e000280, 0xdc708000, 0, 0xbf8c0000, 0xbefc0080 + uint32(id), last, 0xbf810000}
+			submit(c.dispatch(code, 40, 1, eventPage+8*uint32(id), 0)...)
+			assert.Equal(t, want, c.wait(id, 0), "%#x, functional: %v", last, functional)
+			require.NoError(t, c.fault)
+		}
+	}
+}

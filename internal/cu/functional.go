@@ -212,6 +212,11 @@ func (f *functional) round(g *Workgroup, thread, limit int) (issued int, slept s
 			w.retry = nil // it has got past that fault
 		}
 		slept = max(slept, sleep)
+		for _, payload := range env.Interrupts {
+			env.Settle()
+			g.interrupt(payload)
+			env.Interrupts = nil
+		}
 		isolated := env.Isolated()
 		if w.Fault != nil && (isolated || w.takeRetry()) {
 			issued--

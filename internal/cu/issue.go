@@ -127,6 +127,11 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 			c.vectorAccess(s.cu, w, now)
 		case shader.Cache:
 			c.cacheControl(s.cu, w, now)
+		case shader.System:
+			for _, payload := range c.env.Interrupts {
+				c.notify(interruptSent, w, now).first = int32(payload)
+			}
+			c.env.Interrupts = nil
 		}
 	}
 	c.count(w, now)

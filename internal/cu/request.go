@@ -32,6 +32,7 @@ const (
 	faulted
 	retryWanted
 	caveatMet
+	interruptSent // with the payload in first
 
 	firstNotice = waveEnded
 )
@@ -138,6 +139,8 @@ func (outside) Deliver(m *message) {
 		r.workgroup.askForRetry(r.wave)
 	case caveatMet:
 		r.workgroup.warnOf(r.caveat)
+	case interruptSent:
+		r.workgroup.interrupt(uint32(r.first))
 	default:
 		if r.deferred != nil {
 			r.deferred.Commit()

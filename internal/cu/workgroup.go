@@ -25,6 +25,8 @@ type Dispatch struct {
 	// Functional runs the waves with no timing model.
 	Functional bool
 	Owner      Owner
+	// Interrupt, unless nil, hears of each s_sendmsg that is for the host. It is called as the Owner's methods are.
+	Interrupt func(payload uint32)
 
 	// Counters are complete once it has no workgroup.
 	// The owner counts Waves, WavesSaved, WavesRestored and PreemptedCycles.
@@ -305,6 +307,12 @@ func (g *Workgroup) waveEnded(i int) {
 func (g *Workgroup) warnOf(why shader.Caveat) {
 	kind, text := why.Warning(g.Dispatch.Name)
 	g.Unit.gpu.array.Warn(kind, "%s", text)
+}
+
+func (g *Workgroup) interrupt(payload uint32) {
+	if g.Dispatch.Interrupt != nil {
+		g.Dispatch.Interrupt(payload)
+	}
 }
 
 func (g *Workgroup) stopped() {

@@ -69,10 +69,9 @@ func defineWaits(t table) {
 		b.op.Run = func(w *Wave, _ *Op) { w.Env.Sleep = sim.Cycles(units.get32(w) & 127 * sleepUnit) }
 	}, "s_sleep_var")
 	t.add(of(SetPrio, func(n int32) int32 { return n & 3 }), "s_setprio")
-	// Hints, hazards that cannot arise here, and messages to blocks that need none: a sleep ends by
-	// itself, and the host watches memory instead of taking interrupts.
+	// Hints, hazards that cannot arise here, and a wake-up that is not needed, since a sleep ends by itself.
 	t.add(of(Nop, none), "s_clause", "s_delay_alu", "s_inst_prefetch", "s_waitcnt_depctr", "s_wait_event", "s_version",
-		"s_incperflevel", "s_decperflevel", "s_ttracedata", "s_ttracedata_imm", "s_wakeup", "s_sendmsg")
+		"s_incperflevel", "s_decperflevel", "s_ttracedata", "s_ttracedata_imm", "s_wakeup")
 	t.add(func(b *binder) {
 		b.op.Kind, b.op.Wait = Waitcnt, [NumCounters]uint8{VMCnt: b.in.Wait.VM, LGKMCnt: b.in.Wait.LGKM, VSCnt: b.in.Wait.VS, KMCnt: b.in.Wait.KM}
 	}, "s_waitcnt", "s_waitcnt_vmcnt", "s_waitcnt_lgkmcnt", "s_waitcnt_vscnt", "s_waitcnt_expcnt",

@@ -48,6 +48,8 @@ func defineSystem(t table) {
 		b.op.Run = func(w *Wave, _ *Op) { w.Env.Access.control(InvalidateCode, 0) }
 	}, "s_icache_inv")
 
+	t.add(sendMessage, "s_sendmsg")
+
 	t.add(reading(shaderClock), "s_memtime")
 	t.add(reading(realTime), "s_memrealtime")
 	t.add(func(b *binder) {
@@ -83,6 +85,26 @@ func defineSystem(t table) {
 			w.Mode |= modeIndexing
 		})(b)
 	}, "s_set_gpr_idx_on")
+}
+
+// errIsolated makes an isolated wave run its instruction again, once its stores have taken effect.
+var errIsolated = errors.New("the wave is isolated")
+
+// sendMessage interrupts the host. The other messages go to blocks that are not modelled.
+func sendMessage(b *binder) {
+	const interrupt, payloadBits = 1, 24
+	b.op.Kind = Nop
+	if uint8(b.in.Imm) != interrupt {
+		return
+	}
+	b.op.Kind = System
+	b.op.Run = func(w *Wave, _ *Op) {
+		if w.Env.Isolated() {
+			w.Fault = errIsolated
+		} else {
+			w.Env.Interrupts = append(w.Env.Interrupts, field(w.S[M0], 0, payloadBits))
+		}
+	}
 }
 
 // deposit replaces a field of a register.

@@ -64,6 +64,8 @@ type Env struct {
 	OverPCIe func(gpu, home sim.Agent) bool
 	// Caveat is set by an instruction that the user should hear of. Whoever reports it clears it.
 	Caveat Caveat
+	// Interrupts has the payload of each s_sendmsg that is for the host. Whoever passes them on clears it.
+	Interrupts []uint32
 
 	// Barrier is the workgroup's, for a Signal instruction.
 	Barrier BarrierCounts
