@@ -311,7 +311,7 @@ var rerun []byte
 func TestAKillLooksAtTheVeryBytesThatWereTouched(t *testing.T) {
 	const groups, n = 2048, 2048 * 256
 	for kernel, wrong := range map[string]bool{"interleaved": false, "last_reads_first": true} {
-		r := small(t, "gpu.cp.policy=kill")
+		r := small(t, "gpu.cp.policy=kill", "gpu.cp.unmap_latency=1us") // the first waves have written by then, and have not ended
 		low, high := r.lowAndHigh()
 		data, noop := r.deviceWords(2*n), r.shader("noop")
 		r.launch(low, r.load(rerun, kernel), groups, 256, data)

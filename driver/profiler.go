@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -194,8 +193,8 @@ func (f *profiler) Begin(packet uint64, entry memory.VAddr, record *sim.Dispatch
 		l := Label{Origin: sim.Origin{Process: f.process.ID}, Kernel: entry.String()}
 		if s, ok := f.process.symbolAt(entry); ok {
 			l.Kernel = codeobject.Demangle(s.Name)
-		} else if f.process.queues[f.queue].client != nil {
-			l.Kernel = firmware.Unnamed
+		} else if client := f.process.queues[f.queue].client; client != nil {
+			l.Origin, l.Kernel, l.KernelID = client.Identify(entry)
 		}
 		t = f.add(packet, l)
 	}

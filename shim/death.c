@@ -27,6 +27,7 @@ static void keep_rows(void) {
 }
 
 static void on_fatal_signal(int number) {
+  if (number == SIGSEGV) gfxsim_explain_crash();
   keep_rows();
   signal(number, SIG_DFL);
   raise(number);

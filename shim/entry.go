@@ -119,16 +119,12 @@ func (e *entry) simulate(twin *handle, args unsafe.Pointer) (result uintptr, err
 
 // recovered reports a panic. The usual cause is a wild pointer from the program.
 func (e *entry) recovered(cause any) hip.Code {
-	var fault interface {
-		runtime.Error
-		Addr() uintptr
-	}
 	code := hip.ErrUnknown
 	err := fmt.Errorf("%s: internal error: %v", e.name, cause)
 	stack := "\n" + string(debug.Stack())
-	if cause, ok := cause.(error); ok && errors.As(cause, &fault) {
+	if wild := wildPointer(cause); wild != nil {
 		code = hip.ErrInvalidValue
-		err = fmt.Errorf("%s: the program's address %#x is not mapped, or is read-only", e.name, fault.Addr())
+		err = fmt.Errorf("%s: %w", e.name, wild)
 		stack = ""
 	}
 	warnOnce(err.Error() + stack)
@@ -136,6 +132,18 @@ func (e *entry) recovered(cause any) hip.Code {
 		s.Blame(err)
 	}
 	return code
+}
+
+// wildPointer explains a panic that an access to the program's memory has caused. For any other it returns nil.
+func wildPointer(cause any) error {
+	fault, ok := cause.(interface {
+		runtime.Error
+		Addr() uintptr
+	})
+	if !ok {
+		return nil
+	}
+	return fmt.Errorf("the program's address %#x is not mapped, or is read-only", fault.Addr())
 }
 
 // failsRun makes an error, if there is one, the cause of the run's failure.

@@ -49,16 +49,16 @@ void gfxsim_release_low_descriptors(void) {
   while (occupied > 0) REAL(close)(placeholders[--occupied]);
 }
 
-// is_ours is false in a child, which has no simulator.
-static int is_ours(unsigned fd) {
+// gfxsim_is_our_descriptor is false in a child, which has no simulator.
+int gfxsim_is_our_descriptor(unsigned fd) {
   return fd - first_ours < MOST_OURS && __atomic_load_n(&ours, __ATOMIC_RELAXED) >> (fd - first_ours) & 1 && gfxsim_has_go();
 }
 
-int close(int fd) { return is_ours(fd) ? 0 : REAL(close)(fd); }
+int close(int fd) { return gfxsim_is_our_descriptor(fd) ? 0 : REAL(close)(fd); }
 
 int close_range(unsigned first, unsigned last, int flags) {
   for (unsigned fd = first_ours; fd < first_ours + MOST_OURS; fd++) {
-    if (fd < first || fd > last || !is_ours(fd)) continue;
+    if (fd < first || fd > last || !gfxsim_is_our_descriptor(fd)) continue;
     if (first < fd && REAL(syscall)(SYS_close_range, first, fd - 1, flags)) return -1;
     if (fd == last) return 0;
     first = fd + 1;

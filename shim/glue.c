@@ -103,7 +103,7 @@ __attribute__((destructor)) static void process_exit(void) {
   else if (LOAD(activity)) end_run(0, NULL);
 }
 
-static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object) {
+const ElfW(Dyn) *gfxsim_dynamic_section(const struct dl_phdr_info *object) {
   static const ElfW(Dyn) empty = {DT_NULL};
   for (const ElfW(Phdr) *h = object->dlpi_phdr; h < object->dlpi_phdr + object->dlpi_phnum; h++)
     if (h->p_type == PT_DYNAMIC) return (void *)(object->dlpi_addr + h->p_vaddr);
@@ -111,7 +111,7 @@ static const ElfW(Dyn) *dynamic_section(const struct dl_phdr_info *object) {
 }
 
 static word dynamic_value(const struct dl_phdr_info *object, int tag) {
-  const ElfW(Dyn) *d = dynamic_section(object);
+  const ElfW(Dyn) *d = gfxsim_dynamic_section(object);
   while (d->d_tag != DT_NULL && d->d_tag != tag) d++;
   return d->d_un.d_val;
 }
@@ -122,7 +122,7 @@ static const char *strings_of(const struct dl_phdr_info *object) {
 }
 
 static int needs(struct dl_phdr_info *object, size_t size, void *soname) {
-  for (const ElfW(Dyn) *d = dynamic_section(object); d->d_tag != DT_NULL; d++)
+  for (const ElfW(Dyn) *d = gfxsim_dynamic_section(object); d->d_tag != DT_NULL; d++)
     if (d->d_tag == DT_NEEDED && !strncmp(strings_of(object) + d->d_un.d_val, soname, strlen(soname))) return 1;
   return 0;
 }

@@ -54,6 +54,13 @@ void gfxsim_end_if_forked(void) {
   _exit(EXIT_FAILURE);
 }
 
+// gfxsim_explain_crash is called in a handler of SIGSEGV.
+void gfxsim_explain_crash(void) {
+  static const char text[] = "gfxsim: a child that was forked after /dev/kfd was opened has crashed. "
+                             "It has neither AMD's runtime nor the memory that came from it, so it must call exec or _exit\n";
+  if (is_forked_child()) (void)!write(STDERR_FILENO, text, sizeof text - 1);
+}
+
 // Each of HIP's waits for another thread begins with sched_yield.
 void gfxsim_check_yield(const void *caller) {
   if (is_forked_child() && is_runtime_code(caller)) gfxsim_end_if_forked();
@@ -72,6 +79,11 @@ static void exiting(int status, void *unused) { gfxsim_kfd_call(KFD_EXITING, 0, 
 
 static int fail(int error) { return errno = error, -1; }
 
+// A client gets the simulator's own descriptor if that cannot be closed, so that a program may close all the others.
+static int give_descriptor(void) {
+  return gfxsim_is_our_descriptor(gfxsim_kfd.descriptor) ? gfxsim_kfd.descriptor : fcntl(gfxsim_kfd.descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
 static int open_kfd(void) {
   int was_open = gfxsim_kfd_is_open();
   if (gfxsim_go_is_running() && !gfxsim_has_go()) {
@@ -87,12 +99,13 @@ static int open_kfd(void) {
     gfxsim_mark(CALLBACKS);
   }
   gfxsim_patch_spins();
-  return fcntl(gfxsim_kfd.descriptor, F_DUPFD_CLOEXEC, 0);
+  gfxsim_patch_imports();
+  return give_descriptor();
 }
 
 static int open_render_node(int minor) {
   if (minor < FIRST_RENDER_NODE || minor >= FIRST_RENDER_NODE + gfxsim_kfd.gpus) return fail(ENOENT);
-  return fcntl(gfxsim_kfd.descriptor, F_DUPFD_CLOEXEC, 0);
+  return give_descriptor();
 }
 
 static int starts(const char *path, const char *prefix) { return !strncmp(path, prefix, strlen(prefix)); }

@@ -9,11 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"unsafe"
 
+	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/amdkfd"
 	"github.com/gfxsim/gfxsim/internal/amdkfd/rdtsc"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
@@ -38,6 +40,10 @@ var openDevice = sync.OnceValue(func() *amdkfd.Device {
 	s, err := start()
 	var device *amdkfd.Device
 	var root string
+	if refusal, ok := errors.AsType[*hip.Error](err); ok && refusal.Code == hip.ErrNotInitialized { // OpenMP would go on without a GPU
+		warnOnce(refusal.Err.Error())
+		os.Exit(session.ExitBadInput)
+	}
 	if err == nil {
 		withPrivateFiles(func() { device, root, err = s.OpenDevice(stopped) })
 	}
@@ -88,12 +94,19 @@ func serveKFD(r *kfdRequest) uintptr {
 		select {} // another thread is ending the process
 	}
 	stopped(err) // the runtime has no way to return the time limit or a deadlock
-	s.abort("the program waits in AMD's runtime for what cannot come, so it is ended")
+	s.abort("AMD's runtime cannot be told of that, so the program is ended")
 	return uintptr(syscall.EIO)
 }
 
 func (s *simulation) onDevice(d *amdkfd.Device, r *kfdRequest) (result uintptr, err error) {
 	defer session.Recover(&err)
+	defer func() { // as when the program unmaps memory that a kernel uses
+		if cause := recover(); cause != nil {
+			if err = wildPointer(cause); err == nil {
+				panic(cause)
+			}
+		}
+	}()
 	s.queue()
 	s.Link.Threads.Enter(nil)
 	defer s.Link.Threads.Leave()
@@ -114,6 +127,12 @@ func (s *simulation) onDevice(d *amdkfd.Device, r *kfdRequest) (result uintptr, 
 		return uintptr(after), err
 	case C.KFD_COPY:
 		return 0, d.Copying()
+	case C.KFD_COPIED:
+		return 0, d.Copied(amdkfd.Pointer(a[0]), amdkfd.Pointer(a[1]), sim.Bytes(a[2]))
+	case C.KFD_UNLOCKED:
+		return 0, d.Unlocked(amdkfd.Pointer(a[0]))
+	case C.KFD_UNMAPPED:
+		d.Unmapped(amdkfd.Pointer(a[0]), sim.Bytes(a[1]))
 	case C.KFD_LOADED:
 		d.Loaded(memory.VAddr(a[0]), amdkfd.Pointer(a[1]), int(a[2]))
 	case C.KFD_LOADING:

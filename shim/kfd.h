@@ -2,7 +2,7 @@
 #pragma once
 #include "turn.h"
 
-enum { KFD_OPEN, KFD_IOCTL, KFD_WAIT, KFD_SUBMIT, KFD_COPY, KFD_LOADED, KFD_LOADING, KFD_EXITING, KFD_LOST };
+enum { KFD_OPEN, KFD_IOCTL, KFD_WAIT, KFD_SUBMIT, KFD_COPY, KFD_LOADED, KFD_LOADING, KFD_EXITING, KFD_LOST, KFD_COPIED, KFD_UNLOCKED, KFD_UNMAPPED };
 
 // What libdrm says of the GPUs, which are all alike.
 typedef struct {
@@ -18,4 +18,5 @@ word gfxsim_kfd_call(int request, word a, word b, word c, word d, word e);
 int gfxsim_is_runtime_thread(void);
 void gfxsim_end_if_forked(void);
 void gfxsim_patch_spins(void);
+void gfxsim_patch_imports(void);
 extern __thread unsigned gfxsim_polls __attribute__((tls_model("initial-exec"))); // since the thread's last request

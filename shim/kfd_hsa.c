@@ -22,9 +22,10 @@ enum {
   LOAD_READ_INDEX = 11, LOAD_READ_INDEX_RELAXED, SIGNAL_LOAD_RELAXED = 39, SIGNAL_LOAD, SIGNAL_STORE_RELAXED, SIGNAL_STORE,
   SIGNAL_WAIT_RELAXED, SIGNAL_WAIT, LOAD_CODE_OBJECT = 85, FREEZE, GET_EXTENSION_TABLE = 98, LOAD_AGENT_CODE_OBJECT = 120, CORE_FUNCTIONS,
 };
-enum { ASYNC_COPY = 15, ASYNC_COPY_ON_ENGINE, FUNCTIONS_IN_ROCM_6 = 60 };
+enum { ASYNC_COPY = 15, ASYNC_COPY_ON_ENGINE, UNLOCK_IN_ROCM_5 = 21, UNLOCK = 23, FUNCTIONS_IN_ROCM_6 = 60 };
 
-static function core[CORE_FUNCTIONS], amd[ASYNC_COPY_ON_ENGINE + 1];
+static function core[CORE_FUNCTIONS], amd[UNLOCK + 1];
+static int unlock_place;
 
 // amd_signal_t
 typedef struct {
@@ -76,6 +77,12 @@ static word copy(word to, word to_agent, word from, word from_agent, word size, 
 static word copy_on_engine(word to, word to_agent, word from, word from_agent, word size, word waits, word signals, word done, word engine, word forced) {
   charge_copy();
   return amd[ASYNC_COPY_ON_ENGINE](to, to_agent, from, from_agent, size, waits, signals, done, engine, forced);
+}
+
+static word unlock(word buffer) {
+  word status = amd[unlock_place](buffer);
+  if (!(uint32_t)status && is_simulated()) gfxsim_kfd_call(KFD_UNLOCKED, buffer, 0, 0, 0, 0);
+  return status;
 }
 
 // note_code tells the driver of a code object that has just been loaded.
@@ -135,6 +142,9 @@ _Bool OnLoad(hsa_tables *tables, uint64_t version, uint64_t failures, const char
   replace(t, core, LOAD_AGENT_CODE_OBJECT, load_agent_code);
   replace(t, core, FREEZE, freeze);
   replace(tables->amd, amd, ASYNC_COPY, copy);
-  if (tables->amd->size >= FUNCTIONS_IN_ROCM_6 * sizeof(function)) replace(tables->amd, amd, ASYNC_COPY_ON_ENGINE, copy_on_engine); // it came in mid-table
+  int is_rocm_6 = tables->amd->size >= FUNCTIONS_IN_ROCM_6 * sizeof(function); // which has two more in mid-table
+  if (is_rocm_6) replace(tables->amd, amd, ASYNC_COPY_ON_ENGINE, copy_on_engine);
+  unlock_place = is_rocm_6 ? UNLOCK : UNLOCK_IN_ROCM_5;
+  replace(tables->amd, amd, unlock_place, unlock);
   return 1;
 }

@@ -81,12 +81,14 @@ void gfxsim_await_death(void);
 void gfxsim_occupy_low_descriptors(void);
 void gfxsim_release_low_descriptors(void);
 void gfxsim_opened(const char *path, int writes);
+int gfxsim_is_our_descriptor(unsigned fd);
 void gfxsim_note(char letter, const char *text);
 
 // /dev/kfd: kfd.c.
 int gfxsim_kfd_is_open(void);
 int gfxsim_open_device(const char *path, int *fd);
 const char *gfxsim_redirect(const char *path);
+void gfxsim_explain_crash(void);
 void gfxsim_check_yield(const void *caller);
 
 // ALIAS names a function's twin for large files, which on a 64-bit system is the same.

@@ -411,7 +411,13 @@ func gfx1100Features() Features {
 	return f
 }
 
-// gfx1201 differs from gfx1200 only in its size.
+// gfx1201 differs from gfx1200 only in its size, and in the revisions of its blocks.
+func gfx1201Features() Features {
+	f := gfx1200Features()
+	f.Blocks.Graphics, f.Blocks.SDMA = [3]int{12, 0, 1}, [3]int{7, 0, 1}
+	return f
+}
+
 func gfx1200Features() Features {
 	f := gfx1100Features()
 	f.Blocks.Graphics, f.Blocks.SDMA, f.Blocks.Bus = [3]int{12, 0, 0}, [3]int{7, 0, 0}, [3]int{6, 3, 1}

@@ -52,7 +52,7 @@ var targetInfos = [targetEnd]targetInfo{
 	GFX1030: {"gfx1030", 10, 3, 0, 0x36, encoding.GFX10, &gfx1030Table, gfx1030Features()},
 	GFX1100: {"gfx1100", 11, 0, 0, 0x41, encoding.GFX11, &gfx1100Table, gfx1100Features()},
 	GFX1200: {"gfx1200", 12, 0, 0, 0x48, encoding.GFX12, &gfx1200Table, gfx1200Features()},
-	GFX1201: {"gfx1201", 12, 0, 1, 0x4e, encoding.GFX12, &gfx1200Table, gfx1200Features()},
+	GFX1201: {"gfx1201", 12, 0, 1, 0x4e, encoding.GFX12, &gfx1200Table, gfx1201Features()},
 }
 
 // The compiler calls consumer Hawaii gfx702; the driver calls every Hawaii gfx701.

@@ -13,6 +13,7 @@ import (
 	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/machine"
+	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
 )
 
@@ -44,6 +45,8 @@ type Device struct {
 	fileSize sim.Bytes
 	objects  map[handle]*object
 	handles  handle // given out so far
+	exports  map[inode]*object
+	holds    map[hold]int
 
 	doorbells []byte   // those of all GPUs
 	queues    []*queue // by id; nil where one is free
@@ -67,15 +70,17 @@ func Open(node *machine.Node, process *driver.Process, host Host) (*Device, erro
 	d := &Device{
 		host: host, node: node, config: &node.Config, process: process, component: node.Engine.NewComponent("KFD"),
 		file: os.NewFile(uintptr(fd), "gfxsim-kfd"), fileSize: firstObject, objects: map[handle]*object{},
+		exports: map[inode]*object{}, holds: map[hold]int{},
+		names:  names{kernels: map[memory.VAddr]*kernel{}, unnamed: map[memory.VAddr]*kernel{}},
 		events: eventTable{byID: map[uint32]*event{}},
 	}
 	d.attention = d.component.NewEvent(func() {})
-	d.client = firmware.Client{Clock: d.config.GPU.CU.RealTimeClock, OnInterrupt: d.interrupt, OnFault: d.faulted}
+	d.client = firmware.Client{Clock: d.config.GPU.CU.RealTimeClock, OnInterrupt: d.interrupt, OnFault: d.faulted, Identify: d.identify}
 	if err = d.file.Truncate(int64(d.fileSize)); err == nil {
 		d.doorbells, err = d.view(firstDoorbell, sim.Bytes(d.config.GPUs)*doorbellPage)
 	}
 	if err == nil {
-		err = d.beginSVM(d.svmCapability() != 0)
+		err = d.beginSVM(d.config.Runtime.XNACK && d.canRetry())
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.file.Close())

@@ -83,8 +83,12 @@ func (d *Device) createEvent(args *createEventArgs) error {
 		t.byID[args.id] = e
 		return nil
 	}
+	if t.page == nil { // amdkfd would make one, as for an APU
+		d.host.Unsupported("AMDKFD_IOC_CREATE_EVENT without an event page")
+		return unix.EINVAL
+	}
 	id := t.freeID(&t.lowestSignal, 1)
-	if t.page == nil || id == signalEvents {
+	if id == signalEvents {
 		return unix.ENOSPC
 	}
 	t.byID[id] = e
@@ -116,6 +120,8 @@ func (d *Device) destroyEvent(id *uint32) error {
 	delete(t.byID, *id)
 	if *id < signalEvents {
 		t.lowestSignal = min(t.lowestSignal, *id)
+	} else {
+		t.lowestOther = min(t.lowestOther, *id)
 	}
 	return nil
 }
@@ -237,7 +243,9 @@ func (d *Device) enlist(w *waiter, data eventData) {
 		w.wake()
 	}
 	e.isSet = e.isSet && !e.autoReset
-	e.waiters = append(e.waiters, w)
+	if !w.woken { // one that has its event already must not use up the next setting
+		e.waiters = append(e.waiters, w)
+	}
 }
 
 func (w *waiter) leave(data *eventData) {
@@ -245,9 +253,9 @@ func (w *waiter) leave(data *eventData) {
 	e.waiters = slices.DeleteFunc(e.waiters, func(other *waiter) bool { return other == w })
 	switch {
 	case !w.woken:
-	case e.kind != signalEvent:
+	case e.kind == memoryEvent, e.kind == hardwareEvent:
 		data.result = e.exception
-	case data.result[0] != 0:
+	case e.kind == signalEvent && data.result[0] != 0:
 		data.result[0] = e.age
 	}
 }

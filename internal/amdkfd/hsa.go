@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/gfxsim/gfxsim/internal/memory/hierarchy"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
 	"github.com/gfxsim/gfxsim/internal/packet/aql"
 	"github.com/gfxsim/gfxsim/memory"
@@ -60,10 +61,44 @@ func (d *Device) Copying() error {
 	return d.spend(d.config.Host.Call + d.config.Host.CopyCall + d.config.Runtime.Copy.Submit)
 }
 
+// Copied follows a memcpy by the runtime. It takes time if GPUs can reach either end, as they can a staging buffer.
+func (d *Device) Copied(to, from Pointer, size sim.Bytes) error {
+	dst, src := d.allocationAt(to, size), d.allocationAt(from, size)
+	if dst == nil && src == nil {
+		return nil
+	}
+	physical := func(r *vm.Region, start Pointer, offset sim.Bytes) memory.PAddr {
+		if r == nil {
+			return d.node.CPU.Pageable(offset)
+		}
+		return r.Physical(memory.VAddr(start).Add(offset))
+	}
+	start := d.now()
+	for offset := sim.Bytes(0); offset < size; offset += hierarchy.CPUBurst {
+		done := d.node.CPU.Copy(d.now(), physical(dst, to, offset), physical(src, from, offset), min(size-offset, hierarchy.CPUBurst))
+		if err := d.WorkUntil(done); err != nil {
+			return err
+		}
+	}
+	d.component.Emit(&sim.Transfer{
+		Span: sim.Span{Start: start, End: d.now()}, Origin: d.origin(), Path: sim.PathCPU, Engine: "cpu", Buffer: -1,
+		From: physical(src, from, 0).Home(), To: physical(dst, to, 0).Home(), Bytes: size,
+	})
+	return nil
+}
+
+// allocationAt returns the runtime's allocation that holds some bytes, or nil.
+func (d *Device) allocationAt(at Pointer, size sim.Bytes) *vm.Region {
+	if r := d.process.Memory.Find(memory.VAddr(at)); r != nil && r.Foreign() && r.Holds(memory.VAddr(at), size) {
+		return r
+	}
+	return nil
+}
+
 func (d *Device) warnOfHostTime() {
 	if !d.warned {
 		d.warned = true
-		d.component.Warn(sim.WarnNotModelled, "a runtime on /dev/kfd is charged only for ioctls, wake-ups and what it submits through ROCr. "+
-			"What it copies with the CPU, such as pageable memory, takes no time and has no row, and its calls are not traced")
+		d.component.Warn(sim.WarnNotModelled, "a runtime on /dev/kfd is charged only for ioctls, wake-ups, what it submits through ROCr, and HIP's and OpenMP's staging. "+
+			"Its other code takes no time, and its calls are not traced")
 	}
 }

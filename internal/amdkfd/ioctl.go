@@ -3,6 +3,7 @@
 package amdkfd
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -21,14 +22,14 @@ type Pointer uint64
 // ioctl is one request. Its arguments have the layout of Linux's kfd_ioctl.h.
 type ioctl struct {
 	name  string
-	serve func(d *Device, args Pointer, size int, copiesOut bool) error // or nil if it is not modelled
+	serve func(d *Device, args Pointer, size int) error // or nil if it is not modelled
 }
 
 var ioctls = map[uint8]ioctl{
 	0x01: {"GET_VERSION", takes((*Device).getVersion)},
 	0x02: {"CREATE_QUEUE", takes((*Device).createQueue)},
 	0x03: {"DESTROY_QUEUE", takes((*Device).destroyQueue)},
-	0x04: {"SET_MEMORY_POLICY", takes(namesGPU[[2]uint64])},
+	0x04: {"SET_MEMORY_POLICY", takes((*Device).setMemoryPolicy)},
 	0x05: {"GET_CLOCK_COUNTERS", takes((*Device).getClockCounters)},
 	0x06: {name: "GET_PROCESS_APERTURES"},
 	0x07: {"UPDATE_QUEUE", takes((*Device).updateQueue)},
@@ -37,6 +38,10 @@ var ioctls = map[uint8]ioctl{
 	0x0a: {"SET_EVENT", takes((*Device).setEvent)},
 	0x0b: {"RESET_EVENT", takes((*Device).resetEvent)},
 	0x0c: {"WAIT_EVENTS", takes((*Device).waitEvents)},
+	0x0d: {name: "DBG_REGISTER"},
+	0x0e: {name: "DBG_UNREGISTER"},
+	0x0f: {name: "DBG_ADDRESS_WATCH"},
+	0x10: {name: "DBG_WAVE_CONTROL"},
 	0x11: {"SET_SCRATCH_BACKING_VA", takes(namesGPU[uint64])},
 	0x12: {"GET_TILE_CONFIG", takes((*Device).getTileConfig)},
 	0x13: {"SET_TRAP_HANDLER", takes(namesGPU[[2]uint64])},
@@ -48,15 +53,15 @@ var ioctls = map[uint8]ioctl{
 	0x19: {"UNMAP_MEMORY_FROM_GPU", takes((*Device).unmapMemory)},
 	0x1a: {"SET_CU_MASK", takes((*Device).setCUMask)},
 	0x1b: {"GET_QUEUE_WAVE_STATE", takes((*Device).getWaveState)},
-	0x1c: {name: "GET_DMABUF_INFO"},
-	0x1d: {name: "IMPORT_DMABUF"},
+	0x1c: {"GET_DMABUF_INFO", takes((*Device).describeExport)},
+	0x1d: {"IMPORT_DMABUF", takes((*Device).importBuffer)},
 	0x1e: {"ALLOC_QUEUE_GWS", takes((*Device).allocateGWS)},
 	0x1f: {name: "SMI_EVENTS"},
 	0x20: {"SVM", (*Device).unifiedMemory},
 	0x21: {"SET_XNACK_MODE", takes((*Device).setXNACKMode)},
 	0x22: {name: "CRIU_OP"},
 	0x23: {"AVAILABLE_MEMORY", takes((*Device).availableMemory)},
-	0x24: {name: "EXPORT_DMABUF"},
+	0x24: {"EXPORT_DMABUF", takes((*Device).exportBuffer)},
 	0x25: {"RUNTIME_ENABLE", takes((*Device).enableRuntime)},
 	0x26: {name: "DBG_TRAP"},
 	0x80: {name: "IPC_IMPORT_HANDLE"},
@@ -74,7 +79,6 @@ func (d *Device) Ioctl(request uint32, args Pointer) (unix.Errno, error) {
 		typeShift = 8
 		sizeShift = 16
 		sizeMask  = 1<<14 - 1
-		copiesOut = 1 << 31
 	)
 	call := ioctls[uint8(request)]
 	switch {
@@ -88,7 +92,7 @@ func (d *Device) Ioctl(request uint32, args Pointer) (unix.Errno, error) {
 	if err := d.spend(d.config.Host.Call); err != nil {
 		return 0, err
 	}
-	err := call.serve(d, args, int(request>>sizeShift&sizeMask), request&copiesOut != 0)
+	err := call.serve(d, args, int(request>>sizeShift&sizeMask))
 	errno, isErrno := errors.AsType[unix.Errno](err)
 	switch {
 	case errors.Is(err, memory.ErrOutOfMemory), errors.Is(err, driver.ErrNoQueue):
@@ -101,16 +105,17 @@ func (d *Device) Ioctl(request uint32, args Pointer) (unix.Errno, error) {
 	return 0, err
 }
 
-// takes copies a request's arguments in and out. As in Linux, those of an older release are shorter, and the rest is 0.
-func takes[T any](serve func(*Device, *T) error) func(*Device, Pointer, int, bool) error {
-	return func(d *Device, at Pointer, size int, copiesOut bool) error {
+// takes copies a request's arguments in, and out if they have changed. As in Linux, those of an older release are shorter, and the rest is 0.
+func takes[T any](serve func(*Device, *T) error) func(*Device, Pointer, int) error {
+	return func(d *Device, at Pointer, size int) error {
 		var args T
 		own := unsafe.Slice((*byte)(unsafe.Pointer(&args)), min(size, int(unsafe.Sizeof(args))))
 		if err := copyIn(own, at); err != nil {
 			return err
 		}
+		given := bytes.Clone(own)
 		err := serve(d, &args)
-		if copiesOut {
+		if !bytes.Equal(own, given) {
 			err = errors.Join(copyOut(at, own), err)
 		}
 		return err
@@ -148,6 +153,20 @@ func namesGPU[Before any](d *Device, args *struct {
 	return err
 }
 
+// setMemoryPolicy only checks its arguments. From gfx9 on, each allocation's flags decide instead.
+func (d *Device) setMemoryPolicy(args *struct {
+	_                [2]uint64
+	gpu              gpuID
+	usual, alternate uint32
+}) error {
+	const lastPolicy = 1
+	if max(args.usual, args.alternate) > lastPolicy {
+		return unix.EINVAL
+	}
+	_, err := d.gpuOf(args.gpu)
+	return err
+}
+
 func (d *Device) getVersion(args *struct{ major, minor uint32 }) error {
 	args.major, args.minor = 1, 14 // the first with event ages
 	return nil
@@ -174,13 +193,19 @@ func (d *Device) getTileConfig(args *struct {
 	return err
 }
 
-func (d *Device) getClockCounters(args *struct{ gpuTicks, cpu, system, frequency uint64 }) error {
+func (d *Device) getClockCounters(args *struct {
+	gpuTicks, cpu, system, frequency uint64
+	gpu                              gpuID
+}) error {
 	args.frequency = uint64(sim.Second / sim.Nanosecond)
 	args.gpuTicks = d.client.Ticks(d.now())
 	// All are read as the GPU's tick begins, so that the runtime finds the exact ratio of the clocks.
 	perTick := float64(args.frequency) / float64(d.client.Clock)
 	args.system = uint64(d.host.BootTime) + uint64(float64(args.gpuTicks)*perTick)
 	args.cpu = args.system
+	if _, err := d.gpuOf(args.gpu); err != nil { // the host's node
+		args.gpuTicks = 0
+	}
 	return nil
 }
 

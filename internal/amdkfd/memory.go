@@ -22,7 +22,7 @@ const (
 	firstObject   = firstDoorbell + sim.GiB
 )
 
-// The flags of an allocation. It has one of the first five.
+// The flags of an allocation. The first of these five that it has gives its kind.
 const (
 	inVRAM = 1 << iota
 	inGTT
@@ -34,17 +34,28 @@ const (
 	extendedCoherent = 1 << 24
 	uncached         = 1 << 25
 	coherent         = 1 << 26
+	mappedTwice      = 1 << 27
+	public           = 1 << 29
 	writable         = 1 << 31
 )
 
 type handle uint64
 
-// object is an allocation.
+// buffer is the bytes of an allocation, which several objects may share.
+type buffer struct {
+	kind, flags uint32
+	gpu         gpuID
+	data        []byte    // the simulator's own mapping of it, or the program's
+	offset      sim.Bytes // in the file
+	objects     int
+}
+
+// object is a buffer at an address.
 type object struct {
-	kind   uint32
+	*buffer
 	region *vm.Region
-	data   []byte    // the simulator's own mapping of it, or the program's
-	offset sim.Bytes // in the file
+	// unplaced says that the client gave no address, so that no GPU can map it.
+	unplaced bool
 }
 
 // view maps part of the file for the simulator. The program may have its own mapping, or none.
@@ -66,82 +77,101 @@ type allocateArgs struct {
 }
 
 func (d *Device) allocate(args *allocateArgs) error {
+	d.dropClosedExports()
 	gpu, err := d.gpuOf(args.gpu)
-	if err != nil || args.size == 0 {
+	all := args.flags & kinds
+	b, home := &buffer{kind: all & -all, flags: args.flags, gpu: args.gpu}, sim.Host
+	if err != nil || args.size == 0 || b.kind == inVRAM && b.flags&public != 0 && !d.config.Links.LargeBAR {
 		return unix.EINVAL
 	}
-	if args.address == 0 {
-		d.host.Unsupported("AMDKFD_IOC_ALLOC_MEMORY_OF_GPU without an address")
+	if b.flags&mappedTwice != 0 { // ROCr needs that only before gfx9
+		d.host.Unsupported("AMDKFD_IOC_ALLOC_MEMORY_OF_GPU with AQL_QUEUE_MEM")
 		return unix.EINVAL
 	}
-	o, home := &object{kind: args.flags & kinds}, sim.Host
-	if o.kind == inVRAM {
+	if b.kind == inVRAM {
 		home = sim.GPUAgent(gpu)
 	}
 	if free, _ := d.node.Memory.Capacity(home); args.size > free {
 		return unix.ENOMEM
 	}
-	if err := d.provide(o, gpu, args); err != nil {
+	if err := d.provide(b, gpu, args); err != nil {
 		return err
 	}
-	if o.region, err = d.process.Memory.MapForeign(args.address, o.data, home); err != nil {
-		d.release(o)
-		if errors.Is(err, vm.ErrOverlap) {
-			return unix.EADDRINUSE
-		}
-		return fmt.Errorf("%w: %w", unix.EINVAL, err)
+	region, err := d.process.Memory.MapForeign(args.address, b.data, home)
+	if err != nil {
+		d.release(b)
+		return placingError(err)
 	}
-	o.region.ReadOnly = args.flags&writable == 0
-	o.region.FineGrained = args.flags&(coherent|uncached|extendedCoherent) != 0
-	d.handles++
-	d.objects[d.handles], args.handle = o, d.handles
-	if o.kind == inUserMemory {
-		return d.spend(d.config.Host.Pin + o.pages()*d.config.Host.PinPage)
+	args.handle = d.addObject(b, region, args.address)
+	if b.kind == inUserMemory {
+		return d.spend(d.config.Host.PinTime(args.size))
 	}
-	args.offset = uint64(o.offset)
+	args.offset = uint64(b.offset)
 	return d.spend(d.config.Runtime.Allocate)
 }
 
-func (o *object) pages() sim.Time { return sim.Time(sim.Bytes(len(o.data)) / memory.PageSize) }
+func placingError(err error) error {
+	if errors.Is(err, vm.ErrOverlap) {
+		return unix.EADDRINUSE
+	}
+	return fmt.Errorf("%w: %w", unix.EINVAL, err)
+}
 
-// provide gives an object its bytes.
-func (d *Device) provide(o *object, gpu int, args *allocateArgs) (err error) {
+func newObject(b *buffer, r *vm.Region, address memory.VAddr) *object {
+	r.ReadOnly = b.flags&writable == 0
+	r.FineGrained = b.flags&(coherent|uncached|extendedCoherent) != 0
+	b.objects++
+	return &object{buffer: b, region: r, unplaced: address == 0}
+}
+
+func (d *Device) addObject(b *buffer, r *vm.Region, address memory.VAddr) handle {
+	d.handles++
+	d.objects[d.handles] = newObject(b, r, address)
+	return d.handles
+}
+
+// provide gives a buffer its bytes.
+func (d *Device) provide(b *buffer, gpu int, args *allocateArgs) (err error) {
 	size := args.size.RoundUp(memory.PageSize)
-	switch o.kind {
-	case inUserMemory:
-		if sim.Bytes(args.offset)%memory.PageSize != 0 {
+	switch {
+	case b.kind == 0, b.kind == isDoorbell && size != doorbellPage, b.kind == isMMIO && size != memory.PageSize:
+		return unix.EINVAL
+	case b.kind == inUserMemory:
+		if args.offset == 0 || sim.Bytes(args.offset)%memory.PageSize != 0 {
 			return unix.EINVAL
 		}
-		err = guarded(func() { o.data = viewOf[byte](Pointer(args.offset), int(size)) })
-		if err != nil || !vm.Mapped(o.data) {
+		err = guarded(func() { b.data = viewOf[byte](Pointer(args.offset), int(size)) })
+		if err != nil || !vm.Mapped(b.data) {
 			return unix.EFAULT
 		}
-	case isDoorbell:
-		if size != doorbellPage {
-			return unix.EINVAL
-		}
-		o.offset = firstDoorbell + sim.Bytes(gpu)*doorbellPage
-		o.data = d.doorbells[o.offset-firstDoorbell:][:size]
-	case inVRAM, inGTT, isMMIO:
-		o.offset = d.fileSize
-		if err = d.file.Truncate(int64(o.offset + size)); err == nil {
-			o.data, err = d.view(o.offset, size)
+	case b.kind == isDoorbell:
+		b.offset = firstDoorbell + sim.Bytes(gpu)*doorbellPage
+		b.data = d.doorbells[b.offset-firstDoorbell:][:size]
+	default:
+		b.offset = d.fileSize
+		if err = d.file.Truncate(int64(b.offset + size)); err == nil {
+			b.data, err = d.view(b.offset, size)
 		}
 		if err != nil {
 			return unix.ENOMEM
 		}
 		d.fileSize += size
-	default:
-		return unix.EINVAL
 	}
 	return nil
 }
 
 // release undoes provide. A failure only keeps the pages.
-func (d *Device) release(o *object) {
-	if o.offset >= firstObject {
-		_ = unix.MunmapPtr(unsafe.Pointer(&o.data[0]), uintptr(len(o.data)))
-		_ = unix.Fallocate(d.Descriptor(), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(o.offset), int64(len(o.data)))
+func (d *Device) release(b *buffer) {
+	if b.offset >= firstObject {
+		_ = unix.MunmapPtr(unsafe.Pointer(&b.data[0]), uintptr(len(b.data)))
+		_ = unix.Fallocate(d.Descriptor(), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(b.offset), int64(len(b.data)))
+	}
+}
+
+// drop follows the freeing of an object's region.
+func (d *Device) drop(o *object) {
+	if o.objects--; o.objects == 0 {
+		d.release(o.buffer)
 	}
 }
 
@@ -152,14 +182,16 @@ func (d *Device) free(h *handle) error {
 		return unix.EINVAL
 	case o == d.events.page:
 		return unix.EPERM
-	case slices.ContainsFunc(d.queues, func(q *queue) bool { return q != nil && q.indexIn == o.region }), d.process.Free(o.region.Base) != nil:
+	case o.region.Visible != vm.Only(sim.Host), // a GPU has it mapped
+		slices.ContainsFunc(d.queues, func(q *queue) bool { return q != nil && q.indexIn == o.region }),
+		d.process.Free(o.region.Base) != nil:
 		return unix.EBUSY
 	}
 	delete(d.objects, *h)
 	d.forgetCode(o.region)
-	d.release(o)
+	d.drop(o)
 	if o.kind == inUserMemory {
-		return d.spend(d.config.Host.Unpin + o.pages()*d.config.Host.UnpinPage)
+		return d.spend(d.config.Host.UnpinTime(sim.Bytes(len(o.data))))
 	}
 	return nil
 }
@@ -182,6 +214,9 @@ func (d *Device) mapMemory(args *mapArgs) error {
 
 func (d *Device) unmapMemory(args *mapArgs) error {
 	return d.eachGPU(args, func(r *vm.Region, gpu sim.Agent) error {
+		if !r.Visible.Has(gpu) {
+			return unix.EINVAL
+		}
 		r.Visible &^= vm.Only(gpu)
 		return nil
 	})
@@ -190,7 +225,12 @@ func (d *Device) unmapMemory(args *mapArgs) error {
 func (d *Device) eachGPU(args *mapArgs, change func(*vm.Region, sim.Agent) error) error {
 	const most = 1024
 	o := d.objects[args.handle]
-	if o == nil || args.count == 0 || args.count > most || args.done > args.count {
+	switch {
+	case args.count == 0, args.count > most, args.done > args.count:
+		return unix.EINVAL
+	case o == nil:
+		return unix.ENOMEM // as in amdkfd
+	case o.unplaced:
 		return unix.EINVAL
 	}
 	ids := make([]gpuID, args.count)
@@ -213,6 +253,7 @@ func (d *Device) availableMemory(args *struct {
 	free sim.Bytes
 	gpu  gpuID
 }) error {
+	d.dropClosedExports()
 	gpu, err := d.gpuOf(args.gpu)
 	if err == nil {
 		args.free, _ = d.node.Memory.Capacity(sim.GPUAgent(gpu))

@@ -5,6 +5,7 @@ package amdkfd
 import (
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -27,6 +28,9 @@ const (
 )
 
 const doorbellSize = 8
+
+// errNotSupported is Linux's own ENOTSUPP, which amdkfd lets out.
+const errNotSupported = unix.Errno(524)
 
 type queue struct {
 	id   int // the driver's
@@ -117,7 +121,7 @@ func (d *Device) start(q *queue) (err error) {
 		args.SDMA, args.Engine = true, q.engine
 		q.client.OnMark = func(_ sim.Bytes, span sim.Span) { d.copied(q, span) }
 	default:
-		return unix.EINVAL
+		return errNotSupported
 	}
 	q.id, err = d.process.CreateQueue(args)
 	return err
@@ -170,15 +174,16 @@ func (d *Device) quietestEngine(q *queue) int {
 	return first + slices.Index(queues, slices.Min(queues))
 }
 
-func (d *Device) queue(id uint32) (*queue, error) {
+// queue finds one by its id. The ioctls differ in their errno for an unknown one.
+func (d *Device) queue(id uint32, unknown unix.Errno) (*queue, error) {
 	if int(id) >= len(d.queues) || d.queues[id] == nil {
-		return nil, unix.EINVAL
+		return nil, unknown
 	}
 	return d.queues[id], nil
 }
 
 func (d *Device) destroyQueue(id *uint32) error {
-	q, err := d.queue(*id)
+	q, err := d.queue(*id, unix.EINVAL)
 	if err != nil {
 		return err
 	}
@@ -193,9 +198,12 @@ func (d *Device) updateQueue(args *struct {
 	ring                               memory.VAddr
 	id, ringSize, percentage, priority uint32
 }) error {
-	q, err := d.queue(args.id)
-	if err != nil || checkShare(args.percentage, args.priority) != nil {
+	if checkShare(args.percentage, args.priority) != nil || bits.OnesCount32(args.ringSize) > 1 {
 		return unix.EINVAL
+	}
+	q, err := d.queue(args.id, unix.EFAULT)
+	if err != nil {
+		return err
 	}
 	if args.ring != 0 && args.ringSize != 0 && (args.ring != q.ring || sim.Bytes(args.ringSize) != q.ringSize) {
 		d.host.Unsupported("AMDKFD_IOC_UPDATE_QUEUE with another ring")
@@ -239,23 +247,40 @@ func (d *Device) setCUMask(args *struct {
 	mask     Pointer
 }) error {
 	const wordBits = 32
-	q, err := d.queue(args.id)
-	if err != nil || args.bits == 0 || args.bits%wordBits != 0 {
+	if args.bits == 0 || args.bits%wordBits != 0 {
 		return unix.EINVAL
+	}
+	q, err := d.queue(args.id, unix.EFAULT)
+	if err != nil {
+		return err
 	}
 	cus := d.config.GPU.TotalCUs()
 	mask := make(driver.CUMask, min(int(args.bits), cus+wordBits-1)/wordBits)
 	if err := copyIn(mask, args.mask); err != nil {
 		return err
 	}
+	if d.config.GPU.Target.Features().WGP && slices.ContainsFunc(mask, splitsWGP) {
+		return unix.EINVAL
+	}
 	return d.update(q, driver.QueueUpdate{Change: driver.SetMask, Mask: mask})
+}
+
+// splitsWGP reports whether a word of a mask has only one CU of some pair.
+func splitsWGP(word uint32) bool {
+	const firstOfEachPair = 0x55555555
+	return (word^word>>1)&firstOfEachPair != 0
 }
 
 // allocateGWS has nothing to set up: the command processor gives each process its global wave sync.
 func (d *Device) allocateGWS(args *struct{ id, count, first uint32 }) error {
+	if _, err := d.queue(args.id, unix.EINVAL); err != nil {
+		return err
+	}
+	if !d.config.GPU.Target.Features().Runtime.CooperativeLaunch {
+		return unix.ENODEV
+	}
 	args.first = 0
-	_, err := d.queue(args.id)
-	return err
+	return nil
 }
 
 // readDoorbell passes on a new value.

@@ -23,8 +23,11 @@ type waveStateArgs struct {
 // getWaveState fills in the save area of a queue that is off the GPU. It returns the first XCD's sizes, as amdkfd does.
 func (d *Device) getWaveState(args *waveStateArgs) error {
 	const headerSize = 40
-	q, err := d.queue(args.id)
-	if err != nil || q.isSDMA() || !q.inactive || !d.config.GPU.CP.CWSR {
+	q, err := d.queue(args.id, unix.EFAULT)
+	if err != nil {
+		return err
+	}
+	if q.isSDMA() || !q.inactive || !d.config.GPU.CP.CWSR {
 		return unix.EINVAL
 	}
 	for xcd := range d.config.GPU.XCDs {

@@ -5,6 +5,7 @@ package amdkfd
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -49,19 +50,13 @@ const (
 	hostAccess    = 1 << 0
 	coherentRange = 1 << 1
 	gpuReadOnly   = 1 << 3
+	gpuExecutes   = 1 << 4
 	gpuReadMostly = 1 << 5
 	alwaysMapped  = 1 << 6
 )
 
 // canRetry reports whether the GPUs have XNACK.
 func (d *Device) canRetry() bool { return d.config.GPU.Target.Features().Runtime.XNACK }
-
-// svmCapability is the topology's bit that makes the runtime use the ioctl. It then registers all host memory that way too,
-// which with XNACK off would need Linux's notices of munmap. So it is offered only with XNACK.
-func (d *Device) svmCapability() int {
-	const supportsSVM = 1 << 27
-	return supportsSVM * bit(d.config.Runtime.XNACK && d.canRetry())
-}
 
 // beginSVM says whether the process retries faults. It fails once that has unified memory.
 func (d *Device) beginSVM(xnack bool) error {
@@ -73,14 +68,12 @@ func (d *Device) beginSVM(xnack bool) error {
 }
 
 func (d *Device) tellSVM(operation svm.Operation) {
-	if d.xnack {
-		_, _ = d.process.SVM(svm.Request{Operation: operation}) // it fails only once the process has ended
-	}
+	_, _ = d.process.SVM(svm.Request{Operation: operation}) // it fails only once the process has ended
 }
 
 // Resume must come before the program runs again. If the node is at rest, its accesses to pages on a GPU are seen from now on.
 func (d *Device) Resume() {
-	if d.xnack && d.node.Engine.NextEvent() == sim.Forever {
+	if d.node.Engine.NextEvent() == sim.Forever {
 		d.tellSVM(svm.Resume)
 	}
 }
@@ -90,20 +83,22 @@ func (d *Device) setXNACKMode(enabled *int32) error {
 	switch on := *enabled > 0; {
 	case *enabled < 0:
 		*enabled = int32(bit(d.xnack))
+	case slices.ContainsFunc(d.queues, func(q *queue) bool { return q != nil }):
+		return unix.EBUSY
 	case on && !d.canRetry():
 		return unix.EPERM
-	case on != d.xnack && (len(d.queues) > 0 || d.beginSVM(on) != nil):
+	case on != d.xnack && d.beginSVM(on) != nil:
 		return unix.EBUSY
 	}
 	return nil
 }
 
 // unifiedMemory serves the SVM ioctl.
-func (d *Device) unifiedMemory(at Pointer, size int, _ bool) error {
-	const mostAttributes = 2048 // the request's size has 14 bits
+func (d *Device) unifiedMemory(at Pointer, size int) error {
 	return takes(func(d *Device, args *svmArgs) error {
 		isAligned := (sim.Bytes(args.start)|args.size)%memory.PageSize == 0
-		if !isAligned || args.start == 0 || args.start.Add(args.size) <= args.start || args.count > mostAttributes || args.operation > getAttributes {
+		needed := uint64(unsafe.Sizeof(*args)) + uint64(args.count)*uint64(unsafe.Sizeof(svmAttribute{}))
+		if !isAligned || args.start == 0 || args.start.Add(args.size) <= args.start || uint64(size) < needed || args.operation > getAttributes {
 			return unix.EINVAL
 		}
 		list, listAt := make([]svmAttribute, args.count), at+Pointer(unsafe.Sizeof(*args))
@@ -117,7 +112,7 @@ func (d *Device) unifiedMemory(at Pointer, size int, _ bool) error {
 			return d.setAttributes(args, list)
 		}
 		return errors.Join(d.getAttributes(args, list), copyOut(listAt, list))
-	})(d, at, size, false)
+	})(d, at, size)
 }
 
 // checkAttributes refuses a list as a whole, so that a bad one changes nothing.
@@ -161,6 +156,9 @@ func locationOf(a sim.Agent) uint32 {
 // eachRange visits each part of some pages that has attributes of its own.
 func (d *Device) eachRange(args *svmArgs, visit func(start memory.VAddr, size sim.Bytes, has svm.Attributes) error) error {
 	for start, end := args.start, args.start.Add(args.size); start < end; {
+		if d.allocationAt(Pointer(start), 1) != nil {
+			return unix.EADDRINUSE
+		}
 		reply, err := d.process.SVM(svm.Request{Operation: svm.Get, Addr: start, Size: sim.Bytes(end - start), On: args.operation == setAttributes})
 		if err != nil {
 			return fmt.Errorf("%w: %v", unix.EFAULT, err) //nolint:errorlint // the driver's error would make it EINVAL
@@ -176,12 +174,7 @@ func (d *Device) eachRange(args *svmArgs, visit func(start memory.VAddr, size si
 // setAttributes returns once the moves that it causes have ended.
 func (d *Device) setAttributes(args *svmArgs, list []svmAttribute) error {
 	d.tellSVM(svm.FindHostFaults)
-	to := svm.Nowhere
-	for _, a := range list {
-		if a.kind == prefetchLocation {
-			to = agentAt(a.value)
-		}
-	}
+	to := prefetchIn(list)
 	var jobs uint64
 	ask := func(r svm.Request) error {
 		reply, err := d.process.SVM(r)
@@ -199,6 +192,9 @@ func (d *Device) setAttributes(args *svmArgs, list []svmAttribute) error {
 		}
 		return ask(svm.Request{Operation: svm.Set, Addr: start, Size: size, Attributes: has})
 	})
+	if err == nil {
+		err = d.hold(args, list)
+	}
 	if err == nil && to != svm.Nowhere {
 		err = ask(svm.Request{Operation: svm.Prefetch, Addr: args.start, Size: args.size, Agent: to})
 	}
@@ -209,6 +205,21 @@ func (d *Device) setAttributes(args *svmArgs, list []svmAttribute) error {
 		now, _ := d.process.SVM(svm.Request{Operation: svm.Progress}) // it fails only where the request would have
 		return now.Jobs >= jobs
 	}, sim.Forever, true)
+}
+
+// prefetchIn returns where some attributes send their pages. The runtime prefetches each queue's save area, which only it
+// marks as code in the same request. That is left out: amdkfd copies only the pages that the host has touched, which are the headers.
+func prefetchIn(list []svmAttribute) sim.Agent {
+	to := svm.Nowhere
+	for _, a := range list {
+		switch {
+		case a.kind == setFlags && a.value&gpuExecutes != 0:
+			return svm.Nowhere
+		case a.kind == prefetchLocation:
+			to = agentAt(a.value)
+		}
+	}
+	return to
 }
 
 func (d *Device) edit(has *svm.Attributes, a svmAttribute) {

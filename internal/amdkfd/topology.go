@@ -84,7 +84,9 @@ func (t tree) addNode(a sim.Agent, id gpuID, own, bank properties, caches, links
 func (d *Device) describeHost(t tree) {
 	var links []properties
 	for gpu := range d.config.GPUs {
-		links = append(links, d.describeLink(sim.Host, sim.GPUAgent(gpu)))
+		if agent := sim.GPUAgent(gpu); d.node.Memory.Links.Reaches(sim.Host, agent) {
+			links = append(links, d.describeLink(sim.Host, agent))
+		}
 	}
 	t.addNode(sim.Host, 0, properties{{"cpu_cores_count", runtime.NumCPU()}, {"simd_count", 0}, {"cpu_core_id_base", 0}},
 		properties{{"heap_type", 0}, {"size_in_bytes", int(d.config.Host.DRAM.Size)}, {"flags", 0}}, nil, links)
@@ -99,6 +101,7 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		gwsResources    = 64
 		aqlDoorbells    = 2 << 12
 		sramECC         = 1 << 26
+		supportsSVM     = 1 << 27
 		publicHeap      = 1
 		privateHeap     = 2
 	)
@@ -125,7 +128,7 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		{"hive_id", hive}, {"unique_id", gpu + 1}, {"num_xcc", g.XCDs}, {"num_cp_queues", g.CP.Slots},
 		{"num_sdma_engines", g.SDMA.Engines}, {"num_sdma_xgmi_engines", g.SDMA.XGMIEngines}, {"num_sdma_queues_per_engine", g.SDMA.Queues},
 		{"max_engine_clk_fcompute", int(g.Clock / sim.MHz)}, {"local_mem_size", 0}, {"fw_version", firmwareVersion}, {"sdma_fw_version", firmwareVersion},
-		{"capability", d.svmCapability() | aqlDoorbells | sramECC*bit(features.Runtime.SRAMECC)}, {"debug_prop", 0},
+		{"capability", supportsSVM | aqlDoorbells | sramECC*bit(features.Runtime.SRAMECC)}, {"debug_prop", 0},
 	}
 	heap := privateHeap
 	if c.Links.LargeBAR {
@@ -158,18 +161,30 @@ func (d *Device) describeBlocks(t tree, gpu int) {
 	}
 }
 
+// describeLink has the types, weights and flags of amdkfd's kfd_crat.c and kfd_topology.c.
 func (d *Device) describeLink(from, to sim.Agent) properties {
-	const pcie, pcieWeight, xgmi, xgmiWeight, enabled = 2, 20, 11, 15, 1
-	const megabytes = 1e6
-	kind, weight, rate := pcie, pcieWeight, d.config.Links.PCIe.Bandwidth
-	if route := d.node.Memory.Links.Route(from, to); route.XGMI {
-		kind, weight = xgmi, xgmiWeight*route.Hops
-		rate = d.config.Links.XGMI.Bandwidth * sim.Rate(route.Width)
-	} else if from != sim.Host && to != sim.Host {
-		weight *= 2
+	const (
+		pcie, pcieWeight     = 2, 20
+		xgmi, xgmiWeight     = 11, 15
+		packageWeight        = 13
+		enabled, nonCoherent = 1, 2
+		megabytes            = 1e6
+	)
+	route, partitions := d.node.Memory.Links.Route(from, to), d.config.GPUs/d.node.Whole.GPUs
+	kind, weight, rate := xgmi, xgmiWeight*route.Hops, d.config.Links.XGMI.Bandwidth*sim.Rate(route.Width)
+	switch {
+	case from == sim.Host, to == sim.Host:
+		kind, weight, rate = pcie, pcieWeight, d.config.Links.PCIe.Bandwidth
+	case from.GPU()/partitions == to.GPU()/partitions:
+		weight, rate = packageWeight, 819200*megabytes
+	case !route.XGMI:
+		kind, weight, rate = pcie, 2*pcieWeight, d.config.Links.PCIe.Bandwidth
+	case partitions > 1:
+		weight = 2*packageWeight + xgmiWeight
 	}
 	return properties{
 		{"type", kind}, {"node_from", nodeOf(from)}, {"node_to", nodeOf(to)}, {"weight", weight},
-		{"min_bandwidth", int(rate / megabytes)}, {"max_bandwidth", int(rate / megabytes)}, {"flags", enabled},
+		{"min_bandwidth", int(rate / megabytes)}, {"max_bandwidth", int(rate / megabytes)},
+		{"flags", enabled | nonCoherent*bit(kind == pcie && to != sim.Host)},
 	}
 }

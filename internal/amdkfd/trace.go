@@ -4,12 +4,12 @@ package amdkfd
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/gfxsim/gfxsim/driver"
-	"github.com/gfxsim/gfxsim/internal/firmware"
 	"github.com/gfxsim/gfxsim/internal/gfx/codeobject"
 	"github.com/gfxsim/gfxsim/internal/kfd"
 	"github.com/gfxsim/gfxsim/internal/memory/vm"
@@ -24,6 +24,8 @@ import (
 
 type names struct {
 	kernels map[memory.VAddr]*kernel // by descriptor
+	unnamed map[memory.VAddr]*kernel // those of no code object, by descriptor or, in PM4, by entry
+	counted int                      // how many of those there have been
 	loaded  []memory.VAddr           // the base of each code object
 	loading int                      // threads that are copying one to a GPU
 }
@@ -42,9 +44,6 @@ func (d *Device) Loaded(base memory.VAddr, file Pointer, size int) {
 		return
 	}
 	d.forget(base, object.ImageSize())
-	if n.kernels == nil {
-		n.kernels = map[memory.VAddr]*kernel{}
-	}
 	for _, k := range object.Kernels {
 		n.kernels[base+memory.VAddr(k.DescriptorOffset)] = &kernel{name: k.Name}
 	}
@@ -67,6 +66,7 @@ func (d *Device) forgetCode(r *vm.Region) { d.forget(r.Base, r.Size) }
 func (d *Device) forget(start memory.VAddr, size sim.Bytes) {
 	n := &d.names
 	within := func(a memory.VAddr) bool { return start <= a && a < start.Add(size) }
+	maps.DeleteFunc(n.unnamed, func(a memory.VAddr, _ *kernel) bool { return within(a) })
 	if !slices.ContainsFunc(n.loaded, within) {
 		return
 	}
@@ -85,6 +85,22 @@ func (d *Device) origin() sim.Origin {
 	return sim.Origin{Correlation: d.host.Numbers.Calls, Process: d.process.ID}
 }
 
+// identify names a dispatch's kernel. One that is in no code object gets a number, since its address differs from run to run.
+func (d *Device) identify(code memory.VAddr) (origin sim.Origin, name string, id int) {
+	n := &d.names
+	k := cmp.Or(n.kernels[code], n.unnamed[code])
+	if k == nil {
+		n.counted++
+		k = &kernel{name: fmt.Sprint("unnamed kernel ", n.counted)}
+		n.unnamed[code] = k
+	}
+	if k.id == 0 {
+		d.host.Numbers.Kernels++
+		k.name, k.id = codeobject.Demangle(k.name), d.host.Numbers.Kernels
+	}
+	return d.origin(), k.name, k.id
+}
+
 func (d *Device) packetAt(q *queue, index uint64) (p aql.Packet) {
 	p.Decode((*[aql.PacketSize]byte)(d.bytes(q.ring.Add(sim.Bytes(index)*aql.PacketSize%q.ringSize), aql.PacketSize)))
 	return p
@@ -100,13 +116,10 @@ func (d *Device) labelPackets(q *queue, last uint64) {
 		if p.Type != aql.KernelDispatch {
 			continue
 		}
-		label := driver.Label{Origin: d.origin(), Kernel: firmware.Unnamed, Internal: d.names.loading > 0}
-		if k := d.names.kernels[p.Descriptor]; k != nil {
-			if k.id == 0 {
-				d.host.Numbers.Kernels++
-				k.name, k.id = codeobject.Demangle(k.name), d.host.Numbers.Kernels
-			}
-			label.Kernel, label.KernelID, label.Internal = k.name, k.id, false
+		label := driver.Label{Kernel: "the runtime's copy of code", Internal: true}
+		if d.names.loading == 0 || d.names.kernels[p.Descriptor] != nil {
+			label.Origin, label.Kernel, label.KernelID = d.identify(p.Descriptor)
+			label.Internal = false
 		}
 		_ = d.process.Trace(q.id, index, label) // the queue exists
 	}

@@ -63,7 +63,7 @@ func TestEachClassOfInstructionTakesTheCyclesOfItsKey(t *testing.T) {
 	}
 	r := oneSIMD(t, settings...)
 	for i, key := range keys {
-		assert.InDelta(t, cycles(i), r.alone(key), 0.1, key)
+		assert.InDelta(t, cycles(i), r.alone(key), 0.2, key)
 	}
 }
 

@@ -96,6 +96,8 @@ type Client struct {
 	OnFault func(error)
 	// OnMark receives the end of what was traced in an SDMA queue.
 	OnMark func(position sim.Bytes, span sim.Span)
+	// Identify labels a dispatch that has no AQL packet, by the address of its code.
+	Identify func(entry memory.VAddr) (origin sim.Origin, kernel string, kernelID int)
 	// ReadIndex, unless nil, gets a copy of the read index.
 	ReadIndex []byte
 	// Saved is set by the processor. It returns what an XCD has saved of the queue's waves.
@@ -107,9 +109,6 @@ type SavedContext struct {
 	Stack []uint32
 	Waves []byte
 }
-
-// Unnamed is what records call a client's kernel whose code object is unknown. Its address would differ from run to run.
-const Unnamed = "unnamed kernel"
 
 // Ticks returns an instant as a timestamp. Without a client that is in picoseconds.
 func (c *Client) Ticks(t sim.Time) uint64 {

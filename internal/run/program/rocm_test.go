@@ -84,6 +84,12 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 			assert.Regexp(t, `^__omp_offloading_\w+_main_l11,__omp_offloading_\w+_main_l13$`, strings.Join(columns(t, r, "kernel_trace.csv", "Kernel_Name"), ","))
 			assert.Contains(t, columns(t, r, "transfers.csv", "Bytes", "Destination_Agent_Id"), strconv.Itoa(8*n)+" Agent 1")
 		}
+		var said strings.Builder
+		checked := session.Settings{Machine: "mi210", Checked: true, Out: t.TempDir()}
+		refused, err := program.Program{Command: []string{app}, Library: library, Settings: checked, Stdout: &said, Stderr: &said}.Run(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, session.ExitBadInput, refused.Status)
+		assert.Equal(t, "gfxsim: --capture and --check need the built-in runtime, and this program runs on AMD's\n", said.String())
 		for _, script := range []string{`"$0" & "$0"; wait`, `"$0"; "$0"`} {
 			r := run(t, session.Settings{}, "sh", "-c", script, app)
 			assert.Equal(t, 2, strings.Count(r.stderr, deviceRefused), r.stderr)
@@ -103,17 +109,23 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 		testBothHIPs(t, func(t *testing.T, settings session.Settings, area string) result { return run(t, settings, app, area) })
 
 		system, tour := session.Settings{HIP: session.System}, compile(t, "tour.hip", "--no-offload-compress")
-		t.Run("closing the runtime's descriptor ends the program", func(t *testing.T) {
-			r := run(t, system, tour, "closes")
-			assert.Contains(t, r.stderr, "closed or replaced the descriptor of /dev/kfd")
-			assert.Contains(t, r.run.Error, "closed or replaced the descriptor of /dev/kfd")
-			assert.Equal(t, session.ExitFailed, r.Status)
-		})
-		t.Run("a forked child that waits in the runtime is ended", func(t *testing.T) {
-			r := run(t, system, tour, "forks")
-			assert.Contains(t, r.stderr, "does not survive a fork")
-			assert.Contains(t, r.stdout, "WEXITSTATUS(status) == 7", "the parent goes on, and finds that its child has failed")
-		})
+		t.Setenv("TOUR_ON_AMDS_HIP", "1")
+		for _, area := range []string{"properties", "errors", "memory", "graphs", "clocks", "compiles", "threads", "floats", "large-bar", "closes"} {
+			t.Run(area, func(t *testing.T) {
+				r := run(t, system, tour, area)
+				assert.Equal(t, "ok\n", r.stdout, r.stderr)
+				assert.Equal(t, report.Complete, r.run.Status)
+				assert.Empty(t, r.run.NotReproducible)
+			})
+		}
+		for area, want := range map[string]string{
+			"assert":         "(?s)`n == 1' failed.*HSA_STATUS_ERROR_EXCEPTION",
+			"unmapped":       "the program's address 0x[0-9a-f]+ is not mapped",
+			"forks":          "does not survive a fork",
+			"child-launches": "forked after /dev/kfd was opened has crashed",
+		} {
+			t.Run(area+" says what has ended it", func(t *testing.T) { assert.Regexp(t, want, run(t, system, tour, area).stderr) })
+		}
 		t.Run("a second process is refused while the first has the device", func(t *testing.T) {
 			r := run(t, system, app, "spawns")
 			assert.Regexp(t, "hipMalloc.*\nok\n$", r.stdout)
@@ -131,7 +143,8 @@ func testBothHIPs(t *testing.T, run func(*testing.T, session.Settings, string) r
 			assert.Empty(t, theirs.run.NotReproducible)
 			packet := []string{"Kernel_Name", "Grid_Size_X", "Workgroup_Size_X", "LDS_Block_Size", "Scratch_Size", "VGPR_Count"}
 			assert.Equal(t, columns(t, ours, "kernel_trace.csv", packet...), columns(t, theirs, "kernel_trace.csv", packet...))
-			const repeated = 2 // a first launch finds its code in other caches
+			const first, repeated, pageWalk = 0, 2, 500
+			assert.InDelta(t, kernelTime(t, ours, first), kernelTime(t, theirs, first), pageWalk, "both find their code in L3")
 			assert.InEpsilon(t, kernelTime(t, ours, repeated), kernelTime(t, theirs, repeated), 0.03)
 			for _, table := range []string{"kernel_trace.csv", "transfers.csv", "counter_collection.csv"} {
 				first, err := os.ReadFile(filepath.Join(theirs.Dir, table))
@@ -147,12 +160,13 @@ func testBothHIPs(t *testing.T, run func(*testing.T, session.Settings, string) r
 			r := run(t, session.Settings{HIP: hip, Mode: session.Functional}, "copies")
 			require.Equal(t, "ok\n", r.stdout, r.stderr)
 			pieces = columns(t, r, "transfers.csv", "Source_Agent_Id", "Destination_Agent_Id", "Bytes")
-			return slices.DeleteFunc(pieces, func(row string) bool { return strings.HasPrefix(row, "Agent 0 Agent 0") }),
+			unseen := []string{"Agent 0 Agent 0 0", "Agent 0 Agent 0 64"} // pinning, and staging of less than a page
+			return slices.DeleteFunc(pieces, func(row string) bool { return slices.Contains(unseen, row) }),
 				columns(t, r, "kernel_trace.csv", "Grid_Size_X", "Workgroup_Size_X")
 		}
 		theirPieces, theirGrids := work(session.System)
 		ourPieces, ourGrids := work(session.Builtin)
-		assert.Len(t, theirPieces, 18)
+		assert.Len(t, theirPieces, 6*3+3*2, "three copies of each size, and the staging of three sizes in each direction")
 		assert.Len(t, theirGrids, 6)
 		assert.Equal(t, theirPieces, ourPieces)
 		assert.Equal(t, theirGrids, ourGrids)

@@ -153,6 +153,8 @@ func howItEnded(state *os.ProcessState) string {
 func (p Program) conclude(dir string, status report.Status, why string) (report.Run, error) {
 	run, err := report.ReadRun(dir)
 	switch {
+	case errors.Is(err, os.ErrNotExist): // the program has said why
+		return run, errors.New("the simulation did not start")
 	case err != nil:
 		return run, fmt.Errorf("the simulation did not start: %w", err)
 	case run.Status != report.Running:

@@ -30,6 +30,9 @@ using Clock = std::chrono::steady_clock;
 #define CHECK(condition) ((condition) ? void() : (printf("line %d: %s\n", __LINE__, #condition), exit(3)))
 #define OK(call) CHECK((call) == hipSuccess)
 
+// AMD's HIP 6.3 differs from the built-in runtime in a few answers.
+const bool onAMDs = getenv("TOUR_ON_AMDS_HIP");
+
 __device__ int device_counter = 5;
 __constant__ int constant_table[4];
 __managed__ int managed_counter = 7;
@@ -63,6 +66,7 @@ void properties() {
            {hipDeviceAttributeClockRate, p.clockRate}, {hipDeviceAttributeWarpSize, 64}, {hipDeviceAttributeMultiprocessorCount, 104},
            {hipDeviceAttributeMaxSharedMemoryPerBlock, 65536}, {hipDeviceAttributeClockInstructionRate, 1000000}}) {
     int got;
+    if (onAMDs && attribute == hipDeviceAttributeClockInstructionRate) continue;
     OK(hipDeviceGetAttribute(&got, attribute, 0));
     CHECK(got == want);
   }
@@ -73,7 +77,7 @@ void properties() {
   CHECK(!lookUp("hipMalloc", &function, 600, 0, &status) && function == dlsym(RTLD_DEFAULT, "hipMalloc") && status == 0);
   CHECK(!lookUp("hipGetDeviceProperties", &function, 701, 0, nullptr) && function == dlsym(RTLD_DEFAULT, "hipGetDevicePropertiesR0600"));
   CHECK(!lookUp("hipGetDeviceProperties", &function, 507, 0, nullptr) && function == dlsym(RTLD_DEFAULT, "hipGetDeviceProperties"));
-  CHECK(lookUp("printf", &function, 600, 0, &status) == hipErrorInvalidValue && !function && status == 1);
+  CHECK(onAMDs || lookUp("printf", &function, 600, 0, &status) == hipErrorInvalidValue && !function && status == 1); // it finds any symbol
   OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append, 256, 20 << 10));
   CHECK(blocks == 64 / 20);
 }
@@ -84,7 +88,7 @@ void errors() {
   CHECK(hipMalloc(nullptr, 1) == hipErrorInvalidValue && hipStreamSynchronize((hipStream_t)64) == hipErrorContextIsDestroyed);
   count<<<dim3(1, 0), 1>>>();
   CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
-  for (int i = 0; i < 2; i++) CHECK(hipDestroyTextureObject(0) == hipErrorNotSupported);
+  for (int i = 0; i < 2; i++) CHECK(hipDestroyTextureObject(0) == (onAMDs ? hipSuccess : hipErrorNotSupported));
 }
 
 void memory() {
@@ -117,7 +121,8 @@ void memory() {
   CHECK(hipMemcpyToSymbol(HIP_SYMBOL(constant_table), &value, 4, 16) == hipErrorInvalidValue);
   hipPointerAttribute_t at;
   OK(hipPointerGetAttributes(&at, rows));
-  CHECK(*(hipMemoryType *)&at == hipMemoryTypeDevice && at.devicePointer == rows);
+  // HIP 6 renumbered the types, and AMD's library gives its own numbers to a program that has HIP 5's headers.
+  CHECK(*(int *)&at == (onAMDs ? 2 : hipMemoryTypeDevice) && at.devicePointer == rows);
 }
 
 void graphs() {
@@ -202,6 +207,7 @@ void compiles() {
   void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &x, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
   OK(hipModuleLaunchKernel(set, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra));
   OK(hipModuleUnload(module));
+  if (onAMDs) OK(hipDeviceSynchronize()); // its unloading does not wait
   CHECK(*x == 42);
 }
 
@@ -210,6 +216,8 @@ void clocks() {
   hipEvent_t start, stop;
   OK(hipEventCreate(&start));
   OK(hipEventCreate(&stop));
+  hipExtLaunchKernelGGL(append, 1, 1, 0, 0, start, stop, 0, log, 0, 0); // the first launch loads the code and makes a queue
+  OK(hipDeviceSynchronize());
   auto t0 = Clock::now();
   hipExtLaunchKernelGGL(append, 1, 1, 0, 0, start, stop, 0, log, 1, 200);
   while (hipEventQuery(stop) == hipErrorNotReady) {}
@@ -363,6 +371,7 @@ int main(int argc, char **argv) {
       {"unmapped", [] { unmapped(0); }},
       {"unmapped-asleep", [] { unmapped(1000); }},
       {"closes", closes},
+      {"child-launches", [] { launches(), fork() ? void(wait(nullptr)) : launches(); }},
       {"reads", reads},
       {"launch", [] { count<<<1, 1>>>(); OK(hipGetLastError()); }},
   }.at(argv[1])();
