@@ -146,7 +146,9 @@ func (w *wave) catchUp(env *shader.Env) {
 		w.loading.finish()
 	}
 	w.Env = env
-	runahead.CatchUp(&w.Wave, w.op)
+	if w.PC != w.op {
+		w.CatchUp(w.op)
+	}
 }
 
 // nextAnswers returns the soonest that a cycle which is now unknown can be. Looking again then costs no simulated time.

@@ -29,6 +29,7 @@ type untimed struct {
 	counts  Counts
 	log     *AccessLog
 	windows []*window
+	runs    pureRuns
 }
 
 func (e *Env) untimed() *untimed {

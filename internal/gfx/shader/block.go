@@ -43,11 +43,20 @@ const coldVisits = 3
 
 // blockCache is one thread's blocks of a program. Steps count and link in place, so threads share none.
 type blockCache struct {
+	stepStore
+	blocks map[*Op]*stepBlock
+	recent [256]*stepBlock
+}
+
+// stepStore is what steps refer to.
+type stepStore struct {
 	program   *Program
-	blocks    map[*Op]*stepBlock
-	recent    [256]*stepBlock
 	notes     []stepNote // by Step.Note
 	constants map[uint64]*uint64
+}
+
+func newStepStore(p *Program) stepStore {
+	return stepStore{program: p, notes: make([]stepNote, 1), constants: map[uint64]*uint64{}}
 }
 
 // stepNote says what to do when a step stops.
@@ -89,10 +98,7 @@ func (w *Wave) RunBlocks(limit int, counts Counts) (issued int, paused bool) {
 	if b == nil {
 		return 0, false
 	}
-	m := u.machine
-	m.V = uintptr(unsafe.Pointer(unsafe.SliceData(w.V)))
-	m.S = uintptr(unsafe.Pointer(&w.S))
-	m.SCC = uintptr(unsafe.Pointer(&w.SCC))
+	m := u.machineFor(w)
 	m.LDS, m.LDSSize = raw.Address(w.LDS), uintptr(max(min(len(w.LDS), cap(w.LDS)-lanes.Overread), 0))
 	m.Budget, m.Step = limit, b.address(0)
 	paused = u.run(w)
@@ -100,6 +106,16 @@ func (w *Wave) RunBlocks(limit int, counts Counts) (issued int, paused bool) {
 		u.commitAll(w.Program.Space)
 	}
 	return limit - m.Budget, paused
+}
+
+// machineFor points the machine at a wave's registers.
+func (u *untimed) machineFor(w *Wave) *lanes.Machine {
+	m := u.machine
+	m.V = uintptr(unsafe.Pointer(unsafe.SliceData(w.V)))
+	m.S = uintptr(unsafe.Pointer(&w.S))
+	m.SCC = uintptr(unsafe.Pointer(&w.SCC))
+	m.All = w.Program.allLanes
+	return m
 }
 
 func (u *untimed) run(w *Wave) (paused bool) {
@@ -225,7 +241,7 @@ func (u *untimed) turnTo(w *Wave, counts Counts) {
 	w.Env.Settle()
 	p := w.Program
 	u.counts, u.log = counts, w.Accesses
-	u.machine.All, u.machine.Logging = p.allLanes, u.log != nil
+	u.machine.Logging = u.log != nil
 	if u.cache != nil && u.cache.program == p {
 		return
 	}
@@ -233,7 +249,7 @@ func (u *untimed) turnTo(w *Wave, counts Counts) {
 	defer p.mu.Unlock()
 	u.cache = p.blocks[w.Env]
 	if u.cache == nil {
-		u.cache = &blockCache{program: p, blocks: map[*Op]*stepBlock{}, notes: make([]stepNote, 1), constants: map[uint64]*uint64{}}
+		u.cache = &blockCache{stepStore: newStepStore(p), blocks: map[*Op]*stepBlock{}}
 		p.blocks[w.Env] = u.cache
 	}
 }
@@ -277,7 +293,7 @@ func (c *blockCache) find(op *Op, e *Env) *stepBlock {
 	if b.visits <= coldVisits {
 		return nil
 	}
-	t := translator{blockCache: c, stepBlock: b, temps: e.temporaries()}
+	t := translator{stepStore: &c.stepStore, stepBlock: b, temps: e.temporaries()}
 	t.translate()
 	return b
 }

@@ -72,7 +72,7 @@ func (b *binder) scalarHandler(p *opParts) uintptr {
 
 // translator makes the steps of a block.
 type translator struct {
-	*blockCache
+	*stepStore
 	*stepBlock
 	temps  *[maxTemps]lanes.Reg
 	op     *Op
@@ -94,22 +94,27 @@ func (t *translator) translate() {
 			t.end(op.parts.handler, n, branchTo, op.Next, op.parts.target)
 			return
 		}
-		firstNote := len(t.notes)
-		if op.Run != nil && !t.translateOp() {
-			t.emit(stopHandler, runOp)
-			t.filled, t.kept = nil, noRef
-		}
-		if op.Kind >= SMEM { // its step may stop
-			t.kept = noRef
-		}
-		for i := firstNote; i < len(t.notes); i++ {
-			t.notes[i].after = len(t.steps)
-		}
+		t.add()
 		t.op = op.Next
 		if t.op.parts == nil || t.op.Addr/blockReach != op.Addr/blockReach {
 			t.end(handlerOf("end_block"), n, goOn, t.op)
 			return
 		}
+	}
+}
+
+// add adds the steps of an instruction that is no branch.
+func (t *translator) add() {
+	firstNote := len(t.notes)
+	if t.op.Run != nil && !t.translateOp() {
+		t.emit(stopHandler, runOp)
+		t.filled, t.kept = nil, noRef
+	}
+	if t.op.Kind >= SMEM { // its step may stop
+		t.kept = noRef
+	}
+	for i := firstNote; i < len(t.notes); i++ {
+		t.notes[i].after = len(t.steps)
 	}
 }
 
@@ -151,7 +156,7 @@ func (t *translator) end(handler uintptr, instructions uint32, action stepAction
 // translateOp adds an instruction's steps, or nothing and returns false.
 func (t *translator) translateOp() bool {
 	switch p := t.op.parts; {
-	case p.needsFlag:
+	case p == nil, p.needsFlag:
 		return false
 	case p.valu != nil:
 		return !p.valu.relative && t.plan(&p.valu.first)

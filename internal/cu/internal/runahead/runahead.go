@@ -192,14 +192,3 @@ func keepVectorPort(c Cluster, table *scoreboard.Table, simd, position uint8, ho
 		c.IssueVector(simd, position, next, until)
 	}
 }
-
-// CatchUp executes the ALU instructions that a wave has issued, up to the one that issues next.
-// They run in one go, while the wave's registers are in the host's cache.
-func CatchUp(w *shader.Wave, next *shader.Op) {
-	for op := w.PC; op != next; op = w.PC {
-		w.PC = op.Next
-		if op.Run != nil {
-			op.Run(w, op)
-		}
-	}
-}
