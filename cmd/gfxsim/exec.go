@@ -48,7 +48,7 @@ clocks read simulated time. A summary goes to standard error.`,
 			return exitStatus(outcome.Status)
 		},
 	}
-	runFlags(cmd, &p.Settings)
+	runFlags(cmd, &p.Settings, threadsOfALoneRun())
 	quietFlag(cmd, &p.Quiet)
 	cmd.Flags().BoolVar(&install, "install-library", false, "build the HIP library in lib beside gfxsim, for machines with no compiler")
 	cmd.Flags().SetInterspersed(false) // what follows the program is its own

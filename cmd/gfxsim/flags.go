@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,13 +22,17 @@ func machineFlags(cmd *cobra.Command, s *session.Settings) {
 	complete(cmd, "set", completeKeys)
 }
 
+// threadsOfALoneRun is the default of --threads, where no other simulation shares the cores.
+// Dispatch and the memory system take one thread each, so more than a few would mostly wait.
+func threadsOfALoneRun() int { return min(runtime.GOMAXPROCS(0), 4) }
+
 // runFlags adds the flags of every command that simulates.
-func runFlags(cmd *cobra.Command, s *session.Settings) {
+func runFlags(cmd *cobra.Command, s *session.Settings, threads int) {
 	machineFlags(cmd, s)
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&s.Mode, "mode", session.Timing, "`timing`; sampled for exact results and estimated times, much sooner; or functional for results without times")
-	f.IntVar(&s.Threads, "threads", 1, "host threads for one simulation; results do not depend on it")
+	f.IntVar(&s.Threads, "threads", threads, "the most host threads for one simulation; results do not depend on it")
 	f.Var((*duration)(&s.TimeLimit), "time-limit", "stop after this much simulated time, such as 10ms")
 	f.StringVarP(&s.Out, "out", "o", "", "the `directory` for results, never overwritten (default a new one in "+session.DefaultOut+")")
 	f.StringArrayVar(&s.TimeKernels, "time-kernel", nil, "time only kernels of this `name` (* matches anything), and fast-forward the rest")
@@ -51,10 +56,10 @@ func quietFlag(cmd *cobra.Command, quiet *bool) {
 }
 
 // scenarioFlags adds the flags of commands that run scenarios.
-func scenarioFlags(cmd *cobra.Command, o *scenarios.Options) {
+func scenarioFlags(cmd *cobra.Command, o *scenarios.Options, threads int) {
 	o.Params = map[string]string{}
 	cmd.Flags().VarP(paramFlag(o.Params), "param", "p", "give a parameter of the scenario a value")
-	runFlags(cmd, &o.Settings)
+	runFlags(cmd, &o.Settings, threads)
 	cmd.Flags().Uint64Var(&o.MaxSteps, "max-steps", 0, "stop a script after this many steps of its own (default 500000000)")
 	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveDefault)
 	complete(cmd, "param", func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

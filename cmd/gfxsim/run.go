@@ -36,7 +36,7 @@ func runCommand() *cobra.Command {
 			return err
 		},
 	}
-	scenarioFlags(cmd, &o)
+	scenarioFlags(cmd, &o, threadsOfALoneRun())
 	quietFlag(cmd, &quiet)
 	return cmd
 }

@@ -80,7 +80,7 @@ To resume a sweep, give the same command with the same --out.`,
 	f.BoolVar(&o.useSlurm, "slurm", false, "run the points as a Slurm job array, and wait for it")
 	f.StringArrayVar(&o.slurm.Args, "sbatch-arg", nil, "an `option` for sbatch, such as --sbatch-arg=--time=2:00:00")
 	f.IntVar(&o.slurm.Tasks, "slurm-tasks", 0, "share the points among at most this many array tasks (default 1000)")
-	scenarioFlags(cmd, &o.spec.Options)
+	scenarioFlags(cmd, &o.spec.Options, 1) // its points use the cores
 	complete(cmd, "vary", completeKeys)
 	return cmd
 }

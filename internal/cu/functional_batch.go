@@ -16,12 +16,12 @@ import (
 // memory to be up to date, as an atomic does. Then one thread commits their stores and finishes their turns,
 // both in the order of the batch. One thread alone does just the same, so even a race ends the same way on any number.
 type batch struct {
-	functional *functional
-	turns      []batchTurn
-	parts      [batchParts]batchPart
-	partOrder  []int
-	runPart    func(thread, part int)
-	usualTurn  int // instructions, in the last batch
+	functional        *functional
+	turns             []batchTurn
+	parts             [batchParts]batchPart
+	partOrder         []int
+	runPart           func(thread, part int)
+	usualTurn, issued int // instructions in one turn of the last batch, and in all
 }
 
 const (
@@ -79,7 +79,7 @@ func (b *batch) run(done func(i int, g *Workgroup, r turnResult)) {
 	for i := range a.threads {
 		a.threads[i].env.Cycle = a.cycle()
 	}
-	a.stepper.Share(b.partOrder, b.runPart)
+	a.stepper.Share(b.partOrder, uint64(b.issued), b.runPart)
 
 	for i := range b.turns {
 		b.turns[i].stores.Commit(b.turns[i].workgroup.Dispatch.Program.Space)
@@ -104,7 +104,7 @@ func (b *batch) run(done func(i int, g *Workgroup, r turnResult)) {
 			done(i, t.workgroup, t.turnResult)
 		}
 	}
-	b.usualTurn = 1 + issued/len(b.turns)
+	b.usualTurn, b.issued = 1+issued/len(b.turns), issued
 	b.turns = b.turns[:0]
 }
 

@@ -16,10 +16,10 @@ import (
 func everyWay(run func(o machine.Options)) {
 	defer func(avx2, avx512 bool) { lanes.AVX2, lanes.AVX512 = avx2, avx512 }(lanes.AVX2, lanes.AVX512)
 	for threads := 1; threads <= 3; threads++ {
-		run(machine.Options{Functional: true, Threads: threads})
+		run(machine.Options{Functional: true, Threads: threads, Eager: true})
 	}
 	lanes.AVX512 = false
-	run(machine.Options{Functional: true, Threads: 2})
+	run(machine.Options{Functional: true, Threads: 2, Eager: true})
 	lanes.AVX2 = false
 	run(machine.Options{Functional: true})
 }

@@ -44,9 +44,9 @@ type workers struct {
 	threads   []thread
 	_         cacheLinePad
 
-	eager    bool
-	started  bool
-	governor governor
+	eager                 bool
+	started               bool
+	governor, jobGovernor governor // of windows, and of Share
 	// The load of the last window, and a running mean: a cluster's state is dear to move, so sharing should not flicker.
 	load, usualLoad uint64
 	windows         uint64
