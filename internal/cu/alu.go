@@ -1,6 +1,8 @@
 package cu
 
 import (
+	"math"
+
 	"github.com/gfxsim/gfxsim/internal/cu/internal/runahead"
 	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
@@ -10,54 +12,88 @@ import (
 // trackedResults is how many of a wave's vector instructions a later one can still have to wait for.
 const trackedResults = 4
 
-// IssueVector issues a wave's vector ALU instruction. If the caller knows that the wave wins the
-// port in every turn before the cycle until, it also issues those that follow back to back.
-func (c *cluster) IssueVector(simd, position uint8, now, until sim.Cycles) {
+// aluTiming is how long an instruction of the vector or scalar ALU, or one that only waits, holds things up.
+// The cycles count from its issue.
+type aluTiming struct {
+	takes  int32  // until its wave may issue again
+	holds  int32  // until its port is free
+	side   int32  // until the unit beside the vector ALU is
+	result uint16 // until a dependent instruction may issue, where there are interlocks; otherwise 0
+	port   scoreboard.Port
+}
+
+// aluTimings has the timing of each shader.Row.
+type aluTimings [shader.NumRows]aluTiming
+
+// newALUTimings returns them for waves whose vector instructions take 1<<passShift passes.
+func (p *parameters) newALUTimings(passShift uint8) (t aluTimings) {
+	const notHeld = math.MinInt32
+	period := int32(p.IssuePeriod)
+	for row := range t {
+		switch shader.Row(row).Kind() {
+		case shader.VALU:
+			finished := int32(p.aluCycles[row]) << passShift
+			takes := finished
+			if p.ports[row] == scoreboard.SideALU { // it holds the vector port only to issue
+				takes = period << passShift
+			}
+			t[row] = aluTiming{takes: takes, holds: takes, side: max(finished, takes), port: scoreboard.VectorALU}
+			if p.interlocks {
+				t[row].result = uint16(finished + int32(p.ALU.Dependent))
+			}
+		case shader.SALU:
+			t[row] = aluTiming{takes: period, holds: period, side: notHeld, port: scoreboard.Scalar}
+		default:
+			t[row] = aluTiming{takes: period, holds: notHeld, side: notHeld, port: scoreboard.NoPort}
+		}
+	}
+	t[shader.SlowScalarRow].takes = int32(p.ALU.SlowScalar)
+	return t
+}
+
+// cycles returns how long after an instruction its wave may issue the next. Of these instructions only s_nop has an Imm.
+func (t *aluTiming) cycles(op *shader.Op, period sim.Cycles) sim.Cycles {
+	return max(sim.Cycles(t.takes), sim.Cycles(op.Imm)*period)
+}
+
+// IssueALU is Issue for an instruction of the vector or scalar ALU, s_nop or s_waitcnt.
+func (c *cluster) IssueALU(simd, position uint8, now sim.Cycles) {
 	s := &c.simds[simd]
 	w := s.waves[position%scoreboard.MaxWaves]
 	if w.waitsOn != notWaiting {
 		c.endWait(s, w)
 	}
-	p, tally := c.parameters, c.tally(w)
-	for {
-		op, next := w.op, w.op.Next
-		row := op.Row % shader.NumRows
-		tally.issued[row]++
-		tally.count[sim.FLOPs] += uint64(op.FLOPs)
-		c.issued++
-		w.issued++
-		if c.observed {
-			c.observe(w, now)
-		}
+	if c.observed {
+		c.observe(w, now)
+	}
+	op, p := w.op, c.parameters
+	c.tally(w).countALU(op)
+	c.issued++
+	w.issued++
 
-		after := now + p.aluCycles[row]<<(w.passShift%2) // when the unit has finished
-		ready := after
-		if p.interlocks {
-			w.results[w.vectors%trackedResults] = after + p.ALU.Dependent
-			w.vectors++
-			if p.ports[row] == scoreboard.SideALU { // which holds the vector port only to issue
-				s.Free[scoreboard.SideALU] = after
-				after = now + p.IssuePeriod<<(w.passShift%2)
-			}
-			ready = max(after, w.operandsAt(next))
-		}
-		s.Free[scoreboard.VectorALU] = after
-		s.Free[scoreboard.SideALU] = max(s.Free[scoreboard.SideALU], after)
+	t := &w.aluTimings[op.Row%shader.NumRows]
+	after := now + t.cycles(op, s.Period)
+	s.Free[t.port%scoreboard.NumPorts] = now + sim.Cycles(t.holds)
+	s.Free[scoreboard.SideALU] = max(s.Free[scoreboard.SideALU], now+sim.Cycles(t.side))
+	if p.interlocks {
+		w.noteResult(t, now)
+	}
 
-		if next.Kind > shader.SALU || op.Carry > p.codeLineShift {
-			c.advance(w, next, now, after)
-			return
-		}
-		// It is another ALU instruction in the same line, so all that advance would do is this.
-		w.op = next
-		w.earliest = after
-		needs := p.needs(next)
-		backToBack := needs == runahead.LocalVector && ready == after && s.TurnAt(after) == after
-		if after >= until || !backToBack {
-			s.Set(position, ready, needs)
-			return
-		}
-		now = after
+	next := op.Next
+	if p.waitsOnCounters[next.Row%shader.NumRows] || max(op.Carry, next.Carry) > p.codeLineShift {
+		c.advance(w, next, now, after)
+		return
+	}
+	// This is all that advance would do.
+	w.op, w.earliest = next, after
+	s.Set(position, max(after, w.operandsAt(next)), p.marks[next.Row%shader.NumRows]|runahead.Series(next))
+}
+
+// noteResult records when a vector instruction's result can be used.
+func (w *wave) noteResult(t *aluTiming, now sim.Cycles) {
+	if t.result != 0 {
+		w.results[w.vectors%trackedResults] = now + sim.Cycles(t.result)
+		w.vectors++
 	}
 }
 

@@ -147,6 +147,7 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 	} else {
 		wg.begin(c.env)
 	}
+	c.noteCode(wg)
 	for i, w := range wg.waves {
 		if w == nil { // it ended before the workgroup was stopped
 			continue
@@ -159,6 +160,7 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 		w.codeLine = noLine
 		w.stopping = wg.stopping
 		w.passShift = c.passShift(wg.Dispatch)
+		w.aluTimings = &c.aluTimings[w.passShift]
 		w.wgpMode = wg.Dispatch.WGPMode
 		c.admit(w)
 		if c.meters != nil {

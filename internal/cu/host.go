@@ -41,6 +41,7 @@ type hostState struct {
 	observed bool   // each instruction that issues goes to observe
 	issued   uint32 // instructions in this window
 
+	quiet        quietCode
 	turns        runahead.Turns
 	leastLatency sim.Cycles // of any request to the memory system
 }
@@ -136,8 +137,12 @@ func (c *cluster) wake(w *wave) {
 }
 
 // needs returns an instruction's port, as a scoreboard holds it.
-func (p *parameters) needs(op *shader.Op) scoreboard.Port {
-	return runahead.Mark(p.portOf(op), op, p.codeLineShift)
+func (c *cluster) needs(op *shader.Op) scoreboard.Port {
+	needs := c.marks[op.Row%shader.NumRows] | runahead.Series(op)
+	if op.Carry > c.codeLineShift && !c.quiet.has(c.codeLineOf(op)+1) {
+		return runahead.Fetching(needs)
+	}
+	return needs
 }
 
 // catchUp executes the ALU instructions that have issued. Call it before anything reads or writes the wave's registers.

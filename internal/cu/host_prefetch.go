@@ -111,7 +111,7 @@ func (c *cluster) prefetchOperands(t *thread, end sim.Cycles) {
 	for _, w := range t.issuing {
 		if w.op.Kind == shader.End {
 			prefetch.Part(w.workgroup, unsafe.Offsetof(Workgroup{}.progress), unsafe.Offsetof(Workgroup{}.firstWaves))
-		} else {
+		} else if s := w.simd; s.Earliest(w.position)+sim.Cycles(w.op.Deferrable)*s.Period < end {
 			w.prefetchRegisters(end)
 		}
 	}

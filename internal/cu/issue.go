@@ -56,21 +56,11 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 	next := op.Next
 	after := now + c.IssuePeriod // when the wave may issue again
 	switch op.Kind {
-	case shader.VALU:
-		c.IssueVector(simd, position, now, now)
+	case shader.VALU, shader.SALU, shader.Waitcnt, shader.Nop:
+		c.IssueALU(simd, position, now)
 		return
 	case shader.Matrix:
 		after = c.issueMatrix(s, w, now)
-	case shader.SALU:
-		s.Free[scoreboard.Scalar] = after
-		if op.Cost == shader.CostSlowScalar {
-			after = now + c.ALU.SlowScalar
-		}
-	case shader.Waitcnt:
-		w.retire(shader.VMCnt, now)
-		w.retire(shader.LGKMCnt, now)
-	case shader.Nop:
-		after = now + max(sim.Cycles(op.Imm), 1)*c.IssuePeriod
 	case shader.Sleep:
 		cycles := sim.Cycles(op.Imm)
 		if op.Run != nil {
@@ -161,11 +151,13 @@ func (c *cluster) execute(w *wave, now sim.Cycles) bool {
 func (c *cluster) advance(w *wave, op *shader.Op, now, earliest sim.Cycles) {
 	w.op = op
 	w.earliest = earliest
-	if line := uint64(op.Addr) >> (c.codeLineShift % 64); line != w.codeLine {
-		w.codeLine = line
+	last := w.codeLine
+	w.codeLine = c.codeLineOf(op)
+	if !c.quiet.has(w.codeLine) && w.codeLine != last {
 		c.fetch(w, now)
+		c.quiet.noteFetch(w, now)
 	}
-	if op.Kind > shader.SALU || w.fetched > earliest || w.stopping {
+	if c.waitsOnCounters[op.Row%shader.NumRows] || w.fetched > earliest || w.stopping {
 		c.updateReady(w)
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/gfxsim/gfxsim/gfx/isa"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/runahead"
 	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
@@ -20,8 +21,12 @@ type parameters struct {
 	usesHistory bool
 
 	// These are by shader.Row.
-	ports     [shader.NumRows]scoreboard.Port
-	aluCycles [shader.NumRows]sim.Cycles
+	ports           [shader.NumRows]scoreboard.Port
+	aluCycles       [shader.NumRows]sim.Cycles
+	waitsOnCounters [shader.NumRows]bool
+	marks           [shader.NumRows]scoreboard.Port // the ports, with package runahead's flags
+
+	aluTimings [2]aluTimings // by passShift
 
 	counterLimits [shader.NumCounters]uint8 // operations in flight at which a wave stalls
 	scalarCounter shader.Counter
@@ -60,6 +65,7 @@ func newParameters(c Config, target isa.Target, clock sim.Clock) *parameters {
 	p.usesHistory = usesHistory(c.WaveScheduler)
 
 	copy(p.ports[:], portOfKind[:])
+	p.ports[shader.SlowScalarRow] = scoreboard.Scalar
 	for cost, cycles := range aluCycles(&c) {
 		port := scoreboard.VectorALU
 		if has.ALU.Interlocks && shader.Cost(cost) == shader.CostTrans {
@@ -70,6 +76,12 @@ func newParameters(c Config, target isa.Target, clock sim.Clock) *parameters {
 			p.ports[row] = port
 			p.aluCycles[row] = cycles
 		}
+	}
+	p.aluTimings = [2]aluTimings{p.newALUTimings(0), p.newALUTimings(1)}
+	for row, port := range p.ports {
+		kind := shader.Row(row).Kind()
+		p.marks[row] = runahead.Mark(port, kind)
+		p.waitsOnCounters[row] = kind == shader.Waitcnt || kind == shader.End || kind >= shader.SMEM
 	}
 
 	// A counter saturates at the largest value that s_waitcnt can name.
@@ -124,6 +136,11 @@ func powerOfTwoBelow(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
 
 // portOf returns the port that an instruction issues to.
 func (p *parameters) portOf(op *shader.Op) scoreboard.Port { return p.ports[op.Row%shader.NumRows] }
+
+// codeLineOf returns the number of the line that an instruction begins in.
+func (p *parameters) codeLineOf(op *shader.Op) uint64 {
+	return uint64(op.Addr) >> (p.codeLineShift % 64)
+}
 
 // passShift returns the log2 of the passes that a vector instruction takes: 1 for a wave of 64 on RDNA, and otherwise 0.
 func (p *parameters) passShift(d *Dispatch) uint8 {

@@ -46,6 +46,7 @@ func (a *Array) addTallies(d *Dispatch) {
 			n[row] += k
 		}
 	}
+	n[shader.SALU] += n[shader.SlowScalarRow]
 	for _, k := range n[:shader.NumKinds] {
 		c[sim.Insts] += k
 	}
@@ -118,6 +119,12 @@ func (c *cluster) count(w *wave, now sim.Cycles) {
 	if c.observed {
 		c.observe(w, now)
 	}
+}
+
+// countALU is the tally's part of count, with the instruction's arithmetic.
+func (t *tally) countALU(op *shader.Op) {
+	t.issued[op.Row%shader.NumRows]++
+	t.count[sim.FLOPs] += uint64(op.FLOPs)
 }
 
 // observe shows that instruction to the profile, the time series and the scheduler, if they want it.

@@ -43,11 +43,12 @@ type wave struct {
 // timing is the part of a wave that the timing model resets at launch.
 type timing struct {
 	// op issues next. Wave.PC executes next, and may lag behind it over ALU instructions.
-	op       *shader.Op
-	simd     *simd
-	earliest sim.Cycles // that the previous instruction lets op issue
-	fetched  sim.Cycles // when op's line is in the instruction cache
-	codeLine uint64     // of the last fetch
+	op         *shader.Op
+	simd       *simd
+	aluTimings *aluTimings
+	earliest   sim.Cycles // that the previous instruction lets op issue
+	fetched    sim.Cycles // when op's line is in the instruction cache
+	codeLine   uint64     // of the last fetch
 
 	index    uint8 // in its workgroup
 	position uint8 // in its SIMD

@@ -1,6 +1,7 @@
 package shader
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -32,7 +33,7 @@ func (p *Program) registersOf(in *isa.Inst) (set Registers) {
 }
 
 // lookAhead turns each Op's own registers into Op.Ahead: those up to the next instruction that
-// cannot be put off, and on from there to a wait, a barrier or a branch.
+// cannot be put off, and on from there to a wait, a barrier or a branch. It also sets Op.Deferrable and Op.Straight.
 func lookAhead(ops []Op) {
 	var beforePause Registers
 	for i, op := range slices.Backward(ops) {
@@ -45,6 +46,10 @@ func lookAhead(ops []Op) {
 			ops[i].Ahead = beforePause
 		} else if follows {
 			ops[i].Ahead |= op.Next.Ahead
+			ops[i].Deferrable = min(op.Next.Deferrable, math.MaxUint8-1) + 1
+			if op.Kind == VALU || op.Kind == SALU || op.Kind == Nop {
+				ops[i].Straight = min(op.Next.Straight, math.MaxUint8-1) + 1
+			}
 		}
 	}
 }

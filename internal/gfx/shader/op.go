@@ -27,7 +27,11 @@ type Op struct {
 	Row Row
 	// Carry is how many low bits of the address change from here to Next: it tells whether they share a cache line.
 	Carry uint8
-	polls bool
+	// Deferrable counts the instructions from here that come before the next one that must execute as it issues, up to 255.
+	Deferrable uint8
+	// Straight counts those of them that come before the next that is not VALU, SALU or Nop.
+	Straight      uint8
+	polls, closed bool
 	// FLOPs counts the floating-point additions, multiplications and transcendentals of all the wave's lanes.
 	FLOPs uint32
 	// Ahead is the vector registers that a wave uses from here until it is likely to pause.
@@ -38,6 +42,9 @@ type Op struct {
 
 // Polls reports whether it is a scalar load that passes the cache by, as a wait for a word to change does.
 func (op *Op) Polls() bool { return op.polls }
+
+// Closed reports whether it lies in its program's ClosedCode.
+func (op *Op) Closed() bool { return op.closed }
 
 // Kind says how a compute unit treats an instruction.
 type Kind uint8
@@ -97,12 +104,29 @@ type Row uint8
 // NumRows bounds them.
 const NumRows = 64
 
+// SlowScalarRow is that of SALU instructions with CostSlowScalar.
+const SlowScalarRow = Row(NumKinds)
+
 // RowOf returns an instruction's row.
 func RowOf(kind Kind, cost Cost, flops bool) Row {
+	if kind == SALU && cost == CostSlowScalar {
+		return SlowScalarRow
+	}
 	if kind != VALU {
 		return Row(kind)
 	}
 	return NumRows/2 + 2*Row(cost) + Row(bit(flops))
+}
+
+// Kind returns that of the row's instructions.
+func (r Row) Kind() Kind {
+	if r >= NumRows/2 {
+		return VALU
+	}
+	if r == SlowScalarRow {
+		return SALU
+	}
+	return Kind(r)
 }
 
 // Counter is one of a wave's counts of operations in flight.

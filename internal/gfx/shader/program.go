@@ -35,6 +35,8 @@ type Program struct {
 	allLanes lanes.Mask
 	table    table
 
+	closedFrom, closedTo memory.VAddr // set before any Op is returned
+
 	// recent holds the targets of indirect jumps, so that calls and returns take no lock.
 	recent [512]atomic.Pointer[Op]
 
@@ -72,6 +74,10 @@ func (p *Program) At(a memory.VAddr) *Op {
 	return p.ops[a]
 }
 
+// ClosedCode returns the addresses of the code that was first decoded, if that has no indirect jump and never
+// invalidates the instruction cache. A wave in it thus fetches nothing else. Otherwise the range is empty.
+func (p *Program) ClosedCode() (from, to memory.VAddr) { return p.closedFrom, p.closedTo }
+
 // Inst decodes the instruction at an address.
 func (p *Program) Inst(a memory.VAddr) (isa.Inst, error) {
 	if a%4 != 0 {
@@ -93,7 +99,7 @@ func (p *Program) translate(start memory.VAddr) {
 		p.ops[start].fail(err)
 		return
 	}
-	ops := make([]Op, len(addrs))
+	ops, closed := make([]Op, len(addrs)), len(p.ops) == 0
 	for i, a := range addrs {
 		ops[i].Addr = a
 		p.ops[a] = &ops[i]
@@ -110,6 +116,8 @@ func (p *Program) translate(start memory.VAddr) {
 			op.Next = p.ops[op.Addr+memory.VAddr(in.Size)]
 		}
 		p.bind(op, &in)
+		_, direct := in.BranchTarget(uint64(op.Addr))
+		closed = closed && (op.Kind != Branch || direct) && in.Op.Semantic != "s_icache_inv"
 		if i == 0 || ops[i-1].Next != op || ops[i-1].Kind == Branch {
 			writes = recentWrites{}
 		}
@@ -120,6 +128,12 @@ func (p *Program) translate(start memory.VAddr) {
 		op.Carry = uint8(bits.Len64(uint64(op.Addr ^ (op.Addr + memory.VAddr(in.Size)))))
 	}
 	lookAhead(ops)
+	if closed {
+		p.closedFrom, p.closedTo = addrs[0], addrs[len(addrs)-1]+4
+		for i := range ops {
+			ops[i].closed = true
+		}
+	}
 }
 
 // reach returns the sorted addresses that have no Op yet and that start reaches without an indirect jump.

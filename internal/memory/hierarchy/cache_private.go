@@ -82,6 +82,14 @@ func (p *Private) Misses(lines []Request) []Request {
 	return lines[:misses]
 }
 
+// PlainSets returns how many sets the cache has, if a hit does nothing but make its line the newest. Otherwise it returns 0.
+func (p *Private) PlainSets() int {
+	if p.cache.policy != nil {
+		return 0
+	}
+	return int(p.cache.index.n)
+}
+
 // Drop is Cache.Drop.
 func (p *Private) Drop(a memory.PAddr) {
 	c := &p.cache

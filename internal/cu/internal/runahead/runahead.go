@@ -6,7 +6,7 @@
 // the host spends its time moving between waves. This package takes three short cuts.
 //
 //  1. A SIMD issues one instruction after another, ahead of its neighbours, while they could not notice.
-//  2. A wave that is sure to win the vector port again issues a series of instructions in one call.
+//  2. A wave that is sure to win its port again issues a series of instructions in one call.
 //  3. ALU instructions, whose cost depends on no value, execute only when something needs their results.
 package runahead
 
@@ -21,8 +21,10 @@ const (
 	// MaxSIMDs is the most that a cluster can have.
 	MaxSIMDs = 1 << simdBits
 
-	// local marks, in Table.Needs, an instruction that the other SIMDs cannot notice.
-	local scoreboard.Port = scoreboard.NumPorts
+	// These flag an instruction in Table.Needs.
+	local  scoreboard.Port = scoreboard.NumPorts // the other SIMDs cannot notice it
+	alu                    = local << 1          // IssueALU takes it
+	series                 = alu << 1            // several more such follow it
 
 	positionBits = 4
 	// unsought is a position that has yet to be looked for.
@@ -35,9 +37,11 @@ type Cluster interface {
 	Arrive() sim.Cycles
 	// Issue offers a turn to a wave that is ready, and whose port is free.
 	Issue(simd, position uint8, now sim.Cycles)
-	// IssueVector does so for the vector port. The wave then keeps the port, for as long
-	// as it has local instructions that can issue back to back before the cycle until.
-	IssueVector(simd, position uint8, now, until sim.Cycles)
+	// IssueALU does so for an instruction of the vector or scalar ALU, s_nop or s_waitcnt.
+	IssueALU(simd, position uint8, now sim.Cycles)
+	// IssueSeries is IssueALU, after which the wave goes on with such instructions as are local: with any
+	// before the cycle alone, and with those that use the vector port back to back before the cycle keeps.
+	IssueSeries(simd, position uint8, now, alone, keeps sim.Cycles)
 	// Reorder deals a stale scoreboard's positions anew.
 	Reorder(simd uint8)
 }
@@ -69,17 +73,36 @@ func (t *Turns) Wake(simd uint8, turn sim.Cycles) {
 	t.position[simd%MaxSIMDs] = unsought
 }
 
-// Mark adds to a port what this package needs to know of the instruction.
+// Mark adds to a port what this package needs to know of a kind of instruction.
 // An instruction is local if it needs no memory and no barrier, and the next one no fetch.
-func Mark(port scoreboard.Port, op *shader.Op, codeLineShift uint8) scoreboard.Port {
-	if op.Kind < shader.Barrier && op.Carry <= codeLineShift {
-		port |= local
+func Mark(port scoreboard.Port, kind shader.Kind) scoreboard.Port {
+	switch {
+	case kind == shader.VALU, kind == shader.SALU, kind == shader.Waitcnt, kind == shader.Nop:
+		return port | local | alu
+	case kind < shader.Barrier:
+		return port | local
 	}
 	return port
 }
 
-// LocalVector is what Mark gives for a local instruction of the vector ALU.
-const LocalVector = scoreboard.VectorALU | local
+// Fetching corrects a mark for an instruction whose successor needs a fetch.
+func Fetching(mark scoreboard.Port) scoreboard.Port { return mark &^ local }
+
+// Unmark does so for all of a SIMD's waves.
+func Unmark(table *scoreboard.Table) {
+	for i, mark := range table.Needs {
+		table.Needs[i] = Fetching(mark)
+	}
+}
+
+// Series returns a flag to add to the mark of an instruction, if enough ALU instructions follow it to look for rivals.
+func Series(op *shader.Op) scoreboard.Port {
+	const shortest = 6
+	if op.Straight >= shortest {
+		return series
+	}
+	return 0
+}
 
 // Run takes all turns and arrivals before end, and returns the next cycle at which the cluster has work.
 func (t *Turns) Run(c Cluster, arrival, end sim.Cycles) sim.Cycles {
@@ -123,26 +146,29 @@ func (t *Turns) take(c Cluster, simd uint8, now, horizon sim.Cycles) {
 		position, turn = next(table)
 	}
 	for {
-		if turn != now && table.Stale {
+		if table.Stale && turn != now {
 			c.Reorder(simd)
 			position, turn = next(table)
 		}
-		// Another SIMD may open a barrier at any time.
-		if turn != own && (turn >= horizon || table.Needs[position%scoreboard.MaxWaves]&local == 0 || table.AtBarrier > 0) {
+		if table.AtBarrier > 0 { // which another SIMD may open at any time
+			horizon = own
+		}
+		needs := table.Needs[position%scoreboard.MaxWaves]
+		if turn != own && (turn >= horizon || needs&local == 0) {
 			t.due[simd], t.position[simd] = min(turn, scoreboard.Unknown), position
 			return
 		}
 		now = turn
 		switch {
-		case table.Port(position) != scoreboard.VectorALU:
+		case needs&alu == 0:
 			c.Issue(simd, position, now)
-		case table.Count == 1: // it has no rival
-			c.IssueVector(simd, position, now, horizon)
+		case table.Count == 1:
+			c.IssueSeries(simd, position, now, horizon, horizon)
+		case needs&series == 0:
+			c.IssueALU(simd, position, now)
 		default:
-			c.IssueVector(simd, position, now, now)
-			if followsAtOnce(table, position) {
-				keepVectorPort(c, table, simd, position, horizon)
-			}
+			alone, keeps := rivals(table, position, now, horizon)
+			c.IssueSeries(simd, position, now, alone, keeps)
 		}
 		if table.Count == 1 {
 			turn = table.TurnAt(table.Earliest(0))
@@ -167,28 +193,25 @@ func next(table *scoreboard.Table) (position uint8, turn sim.Cycles) {
 	return uint8(least & (scoreboard.MaxWaves - 1)), least>>positionBits - toLast
 }
 
-// followsAtOnce reports whether a wave has another local vector instruction that is ready as soon as the port is.
-func followsAtOnce(table *scoreboard.Table, position uint8) bool {
-	position %= scoreboard.MaxWaves
-	return table.Needs[position] == LocalVector && table.Ready[position] == table.Free[scoreboard.VectorALU]
-}
-
-// keepVectorPort lets a wave go on issuing until another could take the port from it, or come to outrank it.
-func keepVectorPort(c Cluster, table *scoreboard.Table, simd, position uint8, horizon sim.Cycles) {
-	next := table.Free[scoreboard.VectorALU]
-	// Another SIMD may open a barrier at any time.
-	if table.Stale || table.AtBarrier > 0 || table.TurnAt(next) != next {
-		return
+// rivals returns the first cycle at which any other wave could issue. It also returns the first at which one could
+// take the vector port from a wave that uses it back to back, or come to outrank it. It gives up once that is the next turn.
+func rivals(table *scoreboard.Table, position uint8, now, horizon sim.Cycles) (alone, keeps sim.Cycles) {
+	if table.Stale {
+		return now, now
 	}
-	until := horizon
+	alone, keeps = horizon, horizon
 	for other := range table.Count {
-		port := table.Port(other)
-		queuesBehind := other >= position && (port == scoreboard.VectorALU || port == scoreboard.SideALU)
-		if !queuesBehind {
-			until = min(until, table.Ready[other%scoreboard.MaxWaves])
+		if other == position {
+			continue
+		}
+		earliest, port := table.Earliest(other), table.Port(other)
+		alone = min(alone, earliest)
+		if queuesBehind := other > position && (port == scoreboard.VectorALU || port == scoreboard.SideALU); !queuesBehind {
+			keeps = min(keeps, earliest)
+		}
+		if keeps <= now+table.Period {
+			return now, now
 		}
 	}
-	if next < until {
-		c.IssueVector(simd, position, next, until)
-	}
+	return alone, keeps
 }
