@@ -91,7 +91,7 @@ func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 	}
 	for i := range c.cus {
 		cu := &c.cus[i]
-		cu.l1.PrefetchSets()
+		cu.l1.Prefetch()
 		if q := &cu.misses; q.head != q.tail {
 			prefetch.Line(q.at(q.head))
 		}
@@ -163,13 +163,6 @@ func (w *wave) prefetchRegisters(end sim.Cycles) {
 	if cold := w.PC.Ahead &^ w.registers; cold != 0 {
 		w.registers |= cold
 		w.Prefetch(cold)
-	}
-}
-
-// prefetchTags precedes the lookup of some lines in L1.
-func (c *cluster) prefetchTags(cu *computeUnit, lines int) {
-	if c.step.Prefetch && lines > window.FewLines {
-		cu.l1.PrefetchTags()
 	}
 }
 

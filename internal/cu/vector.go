@@ -21,7 +21,7 @@ type vectorPipeline struct {
 	// soonestReturn is the soonest that the last load can be back. Only host.go needs it.
 	soonestReturn sim.Cycles
 	misses        missQueue
-	l1            hierarchy.Private
+	l1            hierarchy.VectorCache
 	port          *hierarchy.Port
 }
 
@@ -116,7 +116,6 @@ func (c *cluster) throughL1(cu *computeUnit, w *wave, lines []shader.Line, at si
 			from := hierarchy.Source{Kernel: &w.dispatch.source, PC: w.op.Addr, Operation: ext.Load}
 			return cu.l1.ExtendedMisses(lines, from, c.clock.Time(at), &c.tally(w).count)
 		}
-		c.prefetchTags(cu, len(lines))
 		return cu.l1.Misses(lines)
 	case a.Hints.L1 == hierarchy.Bypass:
 		for _, line := range lines {

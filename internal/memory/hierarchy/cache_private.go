@@ -5,7 +5,7 @@ import "github.com/gfxsim/gfxsim/memory"
 // notedSets is how many sets' newest lines a Private cache remembers.
 const notedSets = 16
 
-// Private is a cache of one CU or cluster, whose waves mostly ask for the same few lines.
+// Private is a cache of one cluster, whose waves mostly ask for the same few lines.
 //
 // Using the newest line of an LRU set changes nothing. So it remembers which those are, in
 // far less of the host's memory than sets and tags take. It simulates just what a Cache does.
@@ -17,14 +17,6 @@ type Private struct {
 
 // NewPrivate returns an empty cache whose set index is the low bits of the line number.
 func NewPrivate(c memory.CacheConfig) Private { return Private{cache: NewCache(c)} }
-
-// NewVectorCache returns an empty vector L1. That has four sets of very many ways: two bits
-// of the line number pick one, and the others are folded to deal lines evenly within it.
-func NewVectorCache(c memory.CacheConfig) Private {
-	p := NewPrivate(c)
-	p.cache.mix = folded
-	return p
-}
 
 // Touch is Cache.Touch. But it may return no tag for a hit whose Ready is at most
 // past, which must not be negative and never goes back.
@@ -44,59 +36,12 @@ func (p *Private) Touch(a memory.PAddr, past int64) (tag *Tag, hit bool) {
 	return tag, hit
 }
 
-// Misses touches some lines, and returns those that were absent, in the storage of those given.
-// It is for a cache whose tags have no Ready.
-func (p *Private) Misses(lines []Request) []Request {
-	c, misses := &p.cache, 0
-	for k := range lines {
-		a := lines[k].Addr
-		line := c.lineOf(a)
-		i := c.setOf(line)
-		newest := &p.newest[i%notedSets]
-		if *newest == line+1 {
-			continue
-		}
-		var hit bool
-		if c.policy == nil && i < uint64(len(c.sets)) && c.sets[i].epoch == c.epoch {
-			// This is all that lookUpIn would do, as no line is dirty.
-			*newest = line + 1
-			s := &c.sets[i]
-			way := c.confirm(i, line, s.candidates(line))
-			hit = way != absent
-			if !hit {
-				way = c.oldest(s)
-				s.install(way, c.tag(i, way), line)
-			}
-			s.promote(way)
-		} else {
-			*newest = 0
-			_, hit, _ = c.lookUpIn(i, a, Keep)
-		}
-		if !hit {
-			if misses != k {
-				lines[misses] = lines[k]
-			}
-			misses++
-		}
-	}
-	return lines[:misses]
-}
-
 // PlainSets returns how many sets the cache has, if a hit does nothing but make its line the newest. Otherwise it returns 0.
 func (p *Private) PlainSets() int {
 	if p.cache.policy != nil {
 		return 0
 	}
 	return int(p.cache.index.n)
-}
-
-// Drop is Cache.Drop.
-func (p *Private) Drop(a memory.PAddr) {
-	c := &p.cache
-	line := c.lineOf(a)
-	i := c.setOf(line)
-	p.newest[i%notedSets] = 0
-	c.drop(i, line)
 }
 
 // Invalidate is Cache.Invalidate.

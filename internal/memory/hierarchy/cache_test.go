@@ -145,23 +145,17 @@ func TestAPrivateCacheHitsJustWhenACacheDoes(t *testing.T) {
 		const line = 64
 		sets := rapid.SampledFrom([]int{1, 3, 16, 32}).Draw(t, "sets")
 		config := memory.CacheConfig{Size: sim.Bytes(sets * 2 * line), Ways: 2, Line: line}
-		plain, timed, untimed := NewCache(config), NewPrivate(config), NewPrivate(config)
+		plain, timed := NewCache(config), NewPrivate(config)
 		for now := range int64(300) {
 			a := memory.PAddr(rapid.IntRange(0, 3).Draw(t, "round")*sets+rapid.SampledFrom([]int{0, 1, 16}).Draw(t, "set")) * line
 			switch rapid.IntRange(0, 20).Draw(t, "action") {
-			case 19:
-				plain.Drop(a)
-				timed.Drop(a)
-				untimed.Drop(a)
 			case 20:
 				plain.Invalidate()
 				timed.Invalidate()
-				untimed.Invalidate()
 			default:
 				want, wantHit := plain.Touch(a)
 				got, hit := timed.Touch(a, now)
 				require.Equal(t, wantHit, hit)
-				require.Equal(t, wantHit, len(untimed.Misses([]Request{{Addr: a}})) == 0)
 				switch {
 				case !hit:
 					want.Ready, got.Ready = now+5, now+5
@@ -170,6 +164,32 @@ func TestAPrivateCacheHitsJustWhenACacheDoes(t *testing.T) {
 				default:
 					require.Equal(t, want.Ready, got.Ready)
 				}
+			}
+		}
+	})
+}
+
+func TestAVectorCacheMissesJustWhenACacheDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const line, ways = 64, 16
+		sets := rapid.SampledFrom([]int{1, 3, 8}).Draw(t, "sets")
+		config := memory.CacheConfig{Size: sim.Bytes(sets * ways * line), Ways: ways, Line: line}
+		plain, vector := NewVectorCache(config).cache, NewVectorCache(config)
+		anyLine := rapid.Map(rapid.IntRange(0, 2*sets*ways), func(n int) Request { return Request{Addr: memory.PAddr(n * line)} })
+		for range 20 {
+			lines, want := rapid.SliceOfN(anyLine, 1, 150).Draw(t, "lines"), []Request{}
+			for _, r := range lines {
+				if _, hit := plain.Touch(r.Addr); !hit {
+					want = append(want, r)
+				}
+			}
+			dropped := lines[0].Addr
+			require.Equal(t, want, vector.Misses(lines))
+			plain.Drop(dropped)
+			vector.Drop(dropped)
+			if rapid.IntRange(0, 9).Draw(t, "action") == 9 {
+				plain.Invalidate()
+				vector.Invalidate()
 			}
 		}
 	})

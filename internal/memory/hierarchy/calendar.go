@@ -17,7 +17,8 @@ type Calendar struct {
 	pages []page // a ring, indexed by page number
 	// backlog is a run of pages that are known to be full, so that a saturated resource is booked as quickly as an idle one.
 	backlog, backlogEnd int64
-	shift               uint8 // log2 of a page's length
+	shift               uint8  // log2 of a page's length
+	latest              uint32 // the place in the ring that was booked last; only prefetching uses it
 	far                 *sparsePages
 }
 
@@ -28,10 +29,24 @@ type sparsePages struct {
 	sweep int // the size at which to drop the pages that have passed
 }
 
-type page struct {
-	number int64
-	booked int32
-	skip   int32 // if full: how far ahead the next page that may have room is
+// page packs its number, a bit that says whether it is full, and as many bits as its length needs.
+// Those hold how much is booked or, if it is full, how far ahead the next page that may have room is.
+type page uint64
+
+func (c *Calendar) freePage(n int64) page { return page(n) << (c.shift & 63) << 1 }
+
+func (c *Calendar) numberOf(p page) int64 { return int64(p >> (c.shift & 63) >> 1) }
+
+// booked is at least a page's length if it is full.
+func (c *Calendar) booked(p page) sim.Time { return sim.Time(p & (2<<(c.shift&63) - 1)) }
+
+// skip is 0 if a page is not full.
+func (c *Calendar) skip(p page) int64 { return max(int64(c.booked(p))-1<<(c.shift&63), 0) }
+
+// fullPage returns page n, with a skip of as much as it can hold.
+func (c *Calendar) fullPage(n, skip int64) page {
+	length := int64(1) << (c.shift & 63)
+	return c.freePage(n) + page(length+min(skip, length-1))
 }
 
 // NewCalendar returns a free calendar whose usual booking lasts service.
@@ -50,11 +65,12 @@ func (c *Calendar) Reserve(now, at, d sim.Time) sim.Time {
 	}
 	if i := uint64(n) & uint64(len(c.pages)-1); i < uint64(len(c.pages)) {
 		// Whether the slot's page has passed is a toss-up, so it is a mask and not a branch.
-		p := &c.pages[i]
-		passed := (p.number - int64(now)>>shift) >> 63
-		if booked := sim.Time(int64(p.booked)&^passed) + d; (p.number^n)&^passed == 0 && booked < 1<<shift {
-			*p = page{number: n, booked: int32(booked)}
-			return max(at+d, sim.Time(n<<shift)+booked)
+		p, free := c.pages[i], c.freePage(n)
+		passed := (c.numberOf(p) - int64(now)>>shift) >> 63
+		// If it is another page's, this is more than a page's length.
+		if booked := uint64(p^free)&^uint64(passed) + uint64(d); booked < 1<<shift {
+			c.pages[i], c.latest = free+page(booked), uint32(i)
+			return max(at+d, sim.Time(n<<shift)+sim.Time(booked))
 		}
 	}
 	return c.spill(int64(now)>>shift, n, at, d)
@@ -66,15 +82,17 @@ func (c *Calendar) spill(oldest, n int64, at, d sim.Time) sim.Time {
 	for left := d; ; n++ {
 		n = c.firstWithRoom(oldest, n)
 		p := c.page(oldest, n)
-		take := min(left, length-sim.Time(p.booked))
-		p.booked += int32(take)
-		if sim.Time(p.booked) == length {
-			p.skip = 1
+		take := min(left, length-c.booked(*p))
+		*p += page(take)
+		booked := c.booked(*p)
+		if booked == length {
+			*p = c.fullPage(n, 1)
 		}
 		left -= take
 		if left == 0 {
-			c.noteFull(first, n+int64(p.skip))
-			return max(at+d, sim.Time(n)*length+sim.Time(p.booked))
+			c.noteFull(first, n+c.skip(*p))
+			c.latest = uint32(n) & uint32(len(c.pages)-1)
+			return max(at+d, sim.Time(n)*length+booked)
 		}
 	}
 }
@@ -92,12 +110,13 @@ func (c *Calendar) noteFull(first, end int64) {
 // firstWithRoom crosses a backlog, halving the path as it goes so that a long queue stays cheap.
 func (c *Calendar) firstWithRoom(oldest, n int64) int64 {
 	var previous *page
-	for p := c.page(oldest, n); p.skip != 0; p = c.page(oldest, n) {
-		n += int64(p.skip)
+	for p := c.page(oldest, n); c.skip(*p) != 0; p = c.page(oldest, n) {
+		n += c.skip(*p)
 		if previous == nil {
 			previous = p
 		} else {
-			previous.skip += p.skip
+			from := c.numberOf(*previous)
+			*previous = c.fullPage(from, n-from)
 			previous = nil
 		}
 	}
@@ -109,10 +128,10 @@ func (c *Calendar) page(oldest, n int64) *page {
 	for c.far == nil {
 		if len(c.pages) > 0 {
 			p := &c.pages[n&int64(len(c.pages)-1)]
-			if p.number != n && (p.number < oldest || p.booked == 0) {
-				*p = page{number: n}
+			if held := c.numberOf(*p); held != n && (held < oldest || c.booked(*p) == 0) {
+				*p = c.freePage(n)
 			}
-			if p.number == n {
+			if c.numberOf(*p) == n {
 				return p
 			}
 		}
@@ -130,7 +149,7 @@ func (c *Calendar) page(oldest, n int64) *page {
 			return c.page(oldest, n)
 		}
 	}
-	f.pages[n] = &page{number: n}
+	f.pages[n] = new(c.freePage(n))
 	return f.pages[n]
 }
 
@@ -139,19 +158,19 @@ func (c *Calendar) grow(oldest int64) {
 	const large, sparse = 1 << 13, 16
 	old, live := c.pages, c.pages[:0]
 	for _, p := range old {
-		if p.booked != 0 && p.number >= oldest {
+		if c.booked(p) != 0 && c.numberOf(p) >= oldest {
 			live = append(live, p)
 		}
 	}
 	if len(old) >= large && len(live) < len(old)/sparse {
 		c.pages, c.far = nil, &sparsePages{pages: map[int64]*page{}}
 		for _, p := range live {
-			c.far.pages[p.number] = &p
+			c.far.pages[c.numberOf(p)] = &p
 		}
 		return
 	}
 	c.pages = make([]page, max(2*len(old), 4))
 	for _, p := range live {
-		c.pages[p.number&int64(len(c.pages)-1)] = p
+		c.pages[c.numberOf(p)&int64(len(c.pages)-1)] = p
 	}
 }

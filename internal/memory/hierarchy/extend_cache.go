@@ -238,15 +238,24 @@ func (e *cacheExtensions) allocate(set uint64, line span, from Source, at sim.Ti
 
 // Extend gives a CU's or a cluster's cache the policy that its keys name. The cache must not move afterwards.
 func (p *Private) Extend(g *GPU, section string, c memory.CacheConfig) {
-	p.cache.extend(g.system.Extensions, ext.Site{Agent: g.Agent, Section: section, Cache: c}, extension.None)
+	g.extendPrivate(&p.cache, section, c)
+}
+
+// Extend is Private.Extend.
+func (v *VectorCache) Extend(g *GPU, section string, c memory.CacheConfig) {
+	g.extendPrivate(&v.cache, section, c)
+}
+
+func (g *GPU) extendPrivate(cache *Cache, section string, c memory.CacheConfig) {
+	cache.extend(g.system.Extensions, ext.Site{Agent: g.Agent, Section: section, Cache: c}, extension.None)
 }
 
 // IsExtended reports whether loads must go through ExtendedMisses.
-func (p *Private) IsExtended() bool { return p.cache.extensions != nil }
+func (v *VectorCache) IsExtended() bool { return v.cache.extensions != nil }
 
 // ExtendedMisses is Misses for a cache that has an extension.
-func (p *Private) ExtendedMisses(lines []Request, from Source, at sim.Time, count *sim.Counters) []Request {
-	c, misses := &p.cache, lines[:0]
+func (v *VectorCache) ExtendedMisses(lines []Request, from Source, at sim.Time, count *sim.Counters) []Request {
+	c, misses := &v.cache, lines[:0]
 	for _, r := range lines {
 		if _, hit, _ := c.extensions.lookUp(c.setOf(c.lineOf(r.Addr)), span{addr: r.Addr}, Keep, from, at, count); !hit {
 			misses = append(misses, r)

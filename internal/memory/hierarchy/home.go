@@ -69,7 +69,9 @@ func (h *home) readL3(now, at sim.Time, wanted span, keep Retention, count *sim.
 	if tag == nil {
 		return h.dram.read(now, at, wanted, count) + l3.latency
 	}
-	h.dram.write(now, at, victim.span, count)
+	if victim.sectors != 0 {
+		h.dram.write(now, at, victim.span, count)
+	}
 	back := h.dram.read(now, at, wholeLine(wanted.addr, l3.line), count)
 	tag.fill(back)
 	return back + l3.latency

@@ -18,11 +18,7 @@ type xcd struct {
 }
 
 func (x *xcd) read(now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
-	return x.readIn(x.l2.fetchSet(wanted.addr), now, at, wanted, hints, count)
-}
-
-// readIn is read for a caller that knows L2's set.
-func (x *xcd) readIn(set uint64, now, at sim.Time, wanted span, hints *Hints, count *sim.Counters) sim.Time {
+	set := x.l2.fetchSet(wanted.addr)
 	at = x.l2.book(now, at, wanted.addr, x.l2.read.time(wanted.sectors.bytes()), false, &count[sim.L2Time])
 	count[sim.L2ReadBytes] += uint64(wanted.sectors.bytes())
 	if x.l2.meter != nil {

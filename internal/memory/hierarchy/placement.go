@@ -21,14 +21,10 @@ const (
 func (c *Cache) setOf(line uint64) uint64 {
 	switch c.mix {
 	case folded:
-		high := line >> 2
-		high ^= high >> 16
-		high ^= high >> 8
-		high ^= high >> 4
-		line = (high^high>>2)<<2 | line&3
+		line = fold(line)
 	case aligned:
 		run, round := c.runs.of(line / alignedLines)
-		return run*alignedLines + line%alignedLines ^ uint64(bits.OnesCount64(round)&1)
+		return run*alignedLines + line%alignedLines ^ parity(round)
 	case shuffled:
 		within := (pageShift - c.shift) & 63
 		pages := (c.index.n - 1) >> within << within
@@ -44,4 +40,20 @@ func (c *Cache) setOf(line uint64) uint64 {
 	}
 	i, _ := c.index.of(line)
 	return i
+}
+
+// fold keeps a line number's two lowest bits, and mixes the others into those above them.
+func fold(line uint64) uint64 {
+	high := line >> 2
+	high ^= high >> 16
+	high ^= high >> 8
+	high ^= high >> 4
+	return (high^high>>2)<<2 | line&3
+}
+
+// parity returns 1 if an odd number of bits are set. It is quicker than bits.OnesCount64, which Go must guard with a test of the host.
+func parity(x uint64) uint64 {
+	x ^= x >> 1
+	x ^= x >> 2
+	return x & everyNibble * everyNibble >> 60 & 1
 }

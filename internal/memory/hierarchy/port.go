@@ -93,24 +93,13 @@ func (p *Port) read(now sim.Time, a *Access, count *sim.Counters) sim.Time {
 	if a.Hints.L1 == Bypass {
 		bypass = p.gpu.bypass
 	}
-	if p.gl1 != nil || a.LineSize != p.xcd.l2.line {
-		return p.readParts(now, a, bypass, count)
+	if p.isPlain(a) {
+		return p.readPlain(now, a, bypass, count)
 	}
-	at, done := a.Start, a.Start
-	first := SectorsOf(0, a.LineSize)
-	var sets setFinder
-	sets.begin(&p.xcd.l2.Cache, a.Lines)
-	for i := range a.Lines {
-		r := &a.Lines[i]
-		line := span{r.Addr, first << sectorOf(r.Addr)}
-		set := sets.next(&p.xcd.l2.Cache, a.Lines, i)
-		done = max(done, p.xcd.readIn(set, now, p.translate(now, at, r, count)+bypass, line, &a.Hints, count))
-		at += a.Step
-	}
-	return done
+	return p.readParts(now, a, bypass, count)
 }
 
-// readParts is read where the next level may have lines of another size.
+// readParts sends each line to the next level, which may have lines of another size.
 func (p *Port) readParts(now sim.Time, a *Access, bypass sim.Time, count *sim.Counters) sim.Time {
 	nextLine := p.xcd.l2.line
 	if p.gl1 != nil {

@@ -142,8 +142,29 @@ func (c *Cache) fetchTag(i uint64, a memory.PAddr) (present bool) {
 	return found != 0 && s.epoch == c.epoch
 }
 
-// PrefetchSets starts to bring a small cache's sets into the host's cache.
-func (p *Private) PrefetchSets() { prefetch.Slice(p.cache.sets) }
+// Prefetch starts to bring the cache's sets into the host's cache.
+func (v *VectorCache) Prefetch() {
+	prefetch.Slice(v.lists)
+	prefetch.Slice(v.cache.sets)
+}
 
-// PrefetchTags does the same for its tags.
-func (p *Private) PrefetchTags() { prefetch.Slice(p.cache.tags) }
+// PrefetchCalendars starts to fetch the pages that the GPU's channels will probably book next.
+func (p *Port) PrefetchCalendars() {
+	for _, x := range p.gpu.xcds {
+		prefetchBuses(x.l2.channels)
+	}
+	h := p.gpu.home
+	if h.l3 != nil {
+		prefetchBuses(h.l3.channels)
+	}
+	prefetchBuses(h.dram.buses)
+}
+
+func prefetchBuses(buses []bus) {
+	const pages = 16
+	for i := range buses {
+		if c := &buses[i].Calendar; int(c.latest) < len(c.pages) {
+			prefetch.Slice(c.pages[c.latest:min(int(c.latest)+pages, len(c.pages))])
+		}
+	}
+}

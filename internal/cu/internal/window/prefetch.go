@@ -15,8 +15,8 @@ type Stage int
 const (
 	// ClusterStages is how many rounds a cluster gets.
 	ClusterStages = 4
-	// FewLines is the most that a request has if it is quicker to look up their tags than to prefetch them.
-	FewLines = 8
+	// fewLines is the most that a request has if it is quicker to look up their tags than to prefetch them.
+	fewLines = 8
 	// prefetchFrom is the footprint from which prefetching pays.
 	prefetchFrom = 2 * sim.MiB
 	// noCluster is an empty place in a pipeline.
@@ -69,12 +69,15 @@ func (s *Stepper[Body]) prefetchDeliveries() {
 
 // irregular guesses whether lines lie at random, so that their tags are far apart on the host too.
 func irregular(lines []hierarchy.Request) bool {
-	return len(lines) > FewLines && lines[1].Addr-lines[0].Addr != lines[2].Addr-lines[1].Addr
+	return len(lines) > fewLines && lines[1].Addr-lines[0].Addr != lines[2].Addr-lines[1].Addr
 }
 
 // prefetchTags prepares for the messages from one on, and returns the first that it has not prepared for.
 func (r *responder[Body]) prefetchTags(i int) int {
-	const batch, distance = 128, 8
+	const batch, distance, manyMessages = 128, 8, 128
+	if i == 0 && len(r.messages) >= manyMessages {
+		r.messages[0].Port.PrefetchCalendars()
+	}
 	for ; i < len(r.messages) && r.tags.Len() < batch; i++ {
 		if i+2*distance < len(r.messages) {
 			prefetch.Value(r.messages[i+2*distance])
