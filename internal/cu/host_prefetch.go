@@ -92,8 +92,9 @@ func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 	for i := range c.cus {
 		cu := &c.cus[i]
 		cu.l1.Prefetch()
-		if q := &cu.misses; q.head != q.tail {
+		if q := &cu.misses; q.ring != nil {
 			prefetch.Line(q.at(q.head))
+			prefetch.Line(q.at(q.tail + 1))
 		}
 	}
 	for i := len(c.inbox) - 1; i >= 0 && c.inbox[i].at < end; i-- {

@@ -1,32 +1,30 @@
 package workloads
 
+import "slices"
+
 // Inputs come straight from the PCG generator, whose sequence is the same in every release of Go.
 
 // floats returns values spread evenly over [-1, 1).
 func (j *job) floats(n int) []float32 {
-	data := make([]float32, n)
-	var bits uint64
-	for i := range data {
-		bits >>= 32
-		if i%2 == 0 {
-			bits = j.random.Uint64()
-		}
-		data[i] = float32(int32(bits)>>7) / (1 << 24)
+	data := make([]float32, n+n%2)
+	for i := 0; i+1 < len(data); i += 2 {
+		bits := j.random.Uint64()
+		data[i], data[i+1] = float32(int32(bits)>>7)/(1<<24), float32(int32(bits>>32)>>7)/(1<<24)
 	}
-	return data
+	return data[:n]
 }
 
 // eighths returns odd multiples of 1/8 between -1 and 1. Sums of their products are exact in float32, in
 // any order and fused or not, so a result is checked for equality and no lost term hides in a tolerance.
 func (j *job) eighths(n int) []float32 {
+	values := [8]float32{-7.0 / 8, -5.0 / 8, -3.0 / 8, -1.0 / 8, 1.0 / 8, 3.0 / 8, 5.0 / 8, 7.0 / 8}
 	data := make([]float32, n)
-	var bits uint64
-	for i := range data {
-		bits >>= 4
-		if i%16 == 0 {
-			bits = j.random.Uint64()
+	for part := range slices.Chunk(data, 16) {
+		bits := j.random.Uint64()
+		for i := range part {
+			part[i] = values[bits&7]
+			bits >>= 4
 		}
-		data[i] = float32(2*int(bits&7)-7) / 8
 	}
 	return data
 }

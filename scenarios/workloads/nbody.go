@@ -62,13 +62,15 @@ func moveBodies(bodies []float32, steps int) (positions, velocities []r3.Vec) {
 	}
 	for range steps {
 		for i, self := range positions {
+			own, mass := velocities[i], float64(bodies[4*i+3])
 			for k, other := range positions[:i] {
 				d := r3.Sub(other, self)
 				squared := r3.Norm2(d) + nbodySoftening
 				kick := nbodyTimeStep / (squared * math.Sqrt(squared))
-				velocities[i] = r3.Add(velocities[i], r3.Scale(kick*float64(bodies[4*k+3]), d))
-				velocities[k] = r3.Sub(velocities[k], r3.Scale(kick*float64(bodies[4*i+3]), d))
+				own = r3.Add(own, r3.Scale(kick*float64(bodies[4*k+3]), d))
+				velocities[k] = r3.Sub(velocities[k], r3.Scale(kick*mass, d))
 			}
+			velocities[i] = own
 		}
 		for i := range positions {
 			positions[i] = r3.Add(positions[i], r3.Scale(nbodyTimeStep, velocities[i]))

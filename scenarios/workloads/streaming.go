@@ -48,9 +48,18 @@ var fir = &Workload{
 		out := j.alloc(n)
 		j.launch("fir", line(n, v["block"]), upload(j, signal[taps:]), upload(j, signal[:taps]), upload(j, weights), out, taps, n)
 
-		slices.Reverse(weights)
+		// The samples are filtered a block at a time, which stays in the host's cache.
+		const block = 2048
+		var want [block]float32
 		expect(j, "out", output[float32](j, out, n), func(i int) float32 {
-			return blas32.Dot(vector(weights), vector(signal[i+1:][:taps]))
+			if i%block == 0 {
+				sums := want[:min(block, n-i)]
+				clear(sums)
+				for age, weight := range weights {
+					blas32.Axpy(weight, vector(signal[taps+i-age:][:len(sums)]), vector(sums))
+				}
+			}
+			return want[i%block]
 		})
 		j.result.Elements = n * taps
 	},

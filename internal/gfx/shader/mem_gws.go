@@ -85,7 +85,7 @@ func (g gwsOp) bind(b *binder) {
 		}
 	}
 	data, offset := b.vector(cmp.Or(b.in.Data, b.in.Addr)), uint32(b.in.Offset)
-	wait := &Op{Kind: Waitcnt, Addr: b.op.Addr, Next: b.op, Wait: [NumCounters]uint8{VMCnt: isa.NoWait, VSCnt: isa.NoWait}}
+	wait := &Op{Kind: Waitcnt, Row: Row(Waitcnt), Addr: b.op.Addr, Next: b.op, Wait: [NumCounters]uint8{VMCnt: isa.NoWait, VSCnt: isa.NoWait}}
 	b.op.Kind, b.op.Run = SMEM, func(w *Wave, _ *Op) {
 		made := min(w.S[gwsAttempts], 1)
 		if made > 0 && g.done(w) {
