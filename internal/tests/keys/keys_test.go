@@ -87,24 +87,34 @@ func TestEveryTimingKeyChangesSomeTime(t *testing.T) {
 		again, _ := p.times(configs[i])
 		require.Equal(t, times[i], again, "%s must repeat, or any key would seem to change it", p.name)
 	}
-	changes := func(k machine.Key, i int) bool {
+	changes := func(k machine.Key, i, attempt int) bool {
 		p := probes[i]
-		return p.feels.MatchString(k.Name) && slices.ContainsFunc(otherValues(k, k.Get(&configs[i])), func(value string) bool {
-			config, err := machine.Load(p.machine, append(p.settings(), fmt.Sprintf("%s=%s", k.Name, value))...)
-			if err != nil {
-				return false
+		values := otherValues(k, k.Get(&configs[i]))
+		if attempt >= len(values) || !p.feels.MatchString(k.Name) {
+			return false
+		}
+		config, err := machine.Load(p.machine, append(p.settings(), fmt.Sprintf("%s=%s", k.Name, values[attempt]))...)
+		if err != nil {
+			return false
+		}
+		got, err := p.times(config)
+		return err == nil && got != times[i]
+	}
+	// Each probe gets a first value before any gets a second, since a probe that misses one mostly misses all.
+	isFelt := func(k machine.Key) bool {
+		const mostValues = 16
+		for attempt := range mostValues {
+			for i := range probes {
+				if changes(k, i, attempt) {
+					return true
+				}
 			}
-			got, err := p.times(config)
-			return err == nil && got != times[i]
-		})
+		}
+		return false
 	}
 	var idle []string
 	for _, k := range machine.Keys() {
-		felt := untimed[k.Name] != ""
-		for i := 0; !felt && i < len(probes); i++ {
-			felt = changes(k, i)
-		}
-		if !felt {
+		if untimed[k.Name] == "" && !isFelt(k) {
 			idle = append(idle, k.Name)
 		}
 	}

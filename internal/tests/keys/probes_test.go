@@ -58,6 +58,7 @@ var probes = []probe{
 	{"reset", cpKeys, "mi210", small + "gpu.cp.cwsr=false gpu.cp.preempt_timeout=2us gpu.cp.reset_latency=1ms", reset},
 	{"arithmetic", regexp.MustCompile(`^gpu\.(\w+$|alu|lds|instruction)`), "mi300x", smallCaches + "gpu.xcds=1 gpu.slots=2", arithmetic},
 	{"barriers on RDNA", regexp.MustCompile(`^gpu\.barrier`), "rx7900xtx", smallCaches, arithmetic},
+	{"a lone wave", regexp.MustCompile(`^gpu\.scalar_cache`), "mi210", small + "gpu.scalar_cache.size=512 gpu.scalar_cache.ways=8", loneWave},
 	{"traffic", gpuKeys, "mi300x", smallCaches + "gpu.xcds=2", traffic(false)},
 	{"traffic in a partition", regexp.MustCompile(`partition$`), "mi300x", smallCaches + "gpu.xcds=2 gpu.partition=cpx", traffic(false)},
 	{"traffic on RDNA", gpuKeys, "rx7900xtx", smallCaches + "gpu.gl1.size=16KiB", traffic(false)},
@@ -158,6 +159,13 @@ func traffic(onHost bool) func(*program) {
 		}
 		g.launch(nil, g.load(kernels, "traffic"), 8, 128, data, data, words, 8)
 	}
+}
+
+// loneWave has no other wave to hide its scalar loads.
+func loneWave(g *program) {
+	const words = 1 << 11
+	data := g.ptr(g.Malloc(4 * words))
+	g.launch(nil, g.load(kernels, "traffic"), 1, 1, data, g.ptr(g.HostMalloc(4*words, 0)), words, 48)
 }
 
 // occupancy launches more workgroups than a CU holds, bound by each resource in turn.
