@@ -112,7 +112,7 @@ func FuzzUnifiedMemory(f *testing.F) {
 			oneOf("paging.eviction", "oldest", "newest", "random"), oneOf("gpu.cp.cwsr", "true", "true", "false"),
 			oneOf("paging.block", "0", "64KiB", "4MiB", "1GiB"), oneOf("paging.fault_pause", "0", "30us", "2ms"),
 		}
-		options := machine.Options{Functional: dice.IntN(3) == 0}
+		options := machine.Options{Functional: dice.IntN(3) == 0, Check: seed%3 == 1}
 		preset := "mi210"
 		if seed%4 == 3 { // the GPUs are partitions of one
 			preset = "mi300x"
@@ -149,6 +149,7 @@ func FuzzUnifiedMemory(f *testing.F) {
 			}
 			p.Close()
 		}
+		require.Empty(t, node.Findings(), "the tenants have no bug")
 		for agent := range sim.Agent(tenantGPUs + 1) {
 			free, total := node.Memory.Capacity(agent)
 			require.Equal(t, total, free, "agent %d has lost frames", agent)

@@ -39,10 +39,10 @@ type rig struct {
 	out, in, zero, fresh hip.Ptr
 }
 
-func newRig(t *testing.T, preset string, options machine.Options) *rig {
+func newRig(t *testing.T, preset string, options machine.Options, settings ...string) *rig {
 	testenv.Need(t, toolchain.Check(toolchain.HIP))
 	options.Check = true
-	node := simtest.Node(t, options, preset)
+	node := simtest.Node(t, options, preset, settings...)
 	node.Engine.Log = io.Discard
 	node.Engine.SetTimeLimit(sim.Second)
 	target := node.Config.GPU.Target
@@ -92,9 +92,6 @@ func (r *rig) run(name string) []sim.Finding {
 }
 
 func TestEachPlantedBugIsFoundAtItsLineAndItsTwinIsClean(t *testing.T) {
-	source := string(must(os.ReadFile(plantedFile)))
-	planted := regexp.MustCompile(`(?s)\nKERNEL\((\w+)\).*?; // ([a-z-]+)\n`).FindAllStringSubmatchIndex(source, -1)
-	require.Len(t, planted, strings.Count(source, "\nKERNEL("))
 	presets := []string{"mi300x", "mi210"}
 	if testenv.CI() {
 		presets = append(presets, "mi355x", "mi25", "rx7900xtx", "rx9070xt")
@@ -103,18 +100,26 @@ func TestEachPlantedBugIsFoundAtItsLineAndItsTwinIsClean(t *testing.T) {
 		for _, functional := range []bool{true, false} {
 			t.Run(fmt.Sprint(preset, "/functional=", functional), func(t *testing.T) {
 				r := newRig(t, preset, machine.Options{Functional: functional})
-				for _, at := range planted {
-					name, kind := source[at[2]:at[3]], source[at[4]:at[5]]
-					line := fmt.Sprintf("planted.hip:%d", strings.Count(source[:at[1]], "\n"))
-					assert.Empty(t, r.run(name+"_mended"), name)
-					found := r.run(name + "_bug")
-					isPlanted := func(f sim.Finding) bool {
-						return f.Kind == kind && (path.Base(f.At.Source) == line || path.Base(f.Other.Source) == line)
-					}
-					assert.True(t, slices.ContainsFunc(found, isPlanted), "%s lacks %s at %s: %v", name, kind, line, found)
-				}
+				r.findEachPlantedBug(r.run)
 			})
 		}
+	}
+}
+
+// findEachPlantedBug takes what runs a kernel and returns its findings.
+func (r *rig) findEachPlantedBug(run func(name string) []sim.Finding) {
+	source := string(must(os.ReadFile(plantedFile)))
+	planted := regexp.MustCompile(`(?s)\nKERNEL\((\w+)\).*?; // ([a-z-]+)\n`).FindAllStringSubmatchIndex(source, -1)
+	require.Len(r, planted, strings.Count(source, "\nKERNEL("))
+	for _, at := range planted {
+		name, kind := source[at[2]:at[3]], source[at[4]:at[5]]
+		line := fmt.Sprintf("planted.hip:%d", strings.Count(source[:at[1]], "\n"))
+		assert.Empty(r, run(name+"_mended"), name)
+		found := run(name + "_bug")
+		isPlanted := func(f sim.Finding) bool {
+			return f.Kind == kind && (path.Base(f.At.Source) == line || path.Base(f.Other.Source) == line)
+		}
+		assert.True(r, slices.ContainsFunc(found, isPlanted), "%s lacks %s at %s: %v", name, kind, line, found)
 	}
 }
 
