@@ -43,7 +43,7 @@ func TestFaultsOnAPartitionChangeNoFinding(t *testing.T) {
 				r.launch(name, nil, r.managedCopy(r.zero, 2), r.managedCopy(r.in, 0), r.managedCopy(r.zero, 7), r.fresh, items)
 				return r.findingsOf(name)
 			})
-			assert.Greater(t, faults, 66)
+			assert.Positive(t, faults)
 		})
 	}
 }

@@ -166,6 +166,8 @@ func (r *racer) areAtomic(other *inst, inGroup bool) bool {
 		return own.synchronises
 	case r.shadow.space == inLDS:
 		return own.isAtomic && other.isAtomic || own.polls || other.polls || own.exchanges || other.exchanges
+	case own.guesses && other.isAtomic, own.isAtomic && other.guesses:
+		return true
 	case own.isStore && other.isStore && (own.mayBeAtomic || !own.coherent):
 		return false
 	case inGroup:

@@ -32,6 +32,7 @@ type role struct {
 	// mayBeAtomic is a store on a target where an atomic store looks like any other.
 	mayBeAtomic  bool
 	polls        bool // it is a load that a loop repeats until its value changes
+	guesses      bool // it is a load of the first guess for a compare-and-swap, which corrects a stale one
 	exchanges    bool // it is an atomic that could take a lock
 	overwrites   bool // it is an atomic that ignores the old value
 	synchronises bool
@@ -61,12 +62,41 @@ func roleOf(in *inst) (r role) {
 	namesScope := has.Memory.ScopeBits || has.Memory.ScopeField
 	r.mayBeAtomic = r.isStore && !namesScope
 	r.polls = r.isLoad && isPoll(in)
+	r.guesses = r.isLoad && feedsSwap(in)
 	const deviceScope = 2
 	bypasses := in.GLC && (!has.Memory.ScopeBits || in.Format == isa.SMEM)
 	r.coherent = r.isAtomic || r.mayBeAtomic || in.SC1 || in.Scope >= deviceScope || bypasses
 	r.coherentInGroup = r.coherent || in.GLC || in.Scope != 0 || r.polls || r.isStore && has.Memory.ScopeField
 	r.synchronises = r.isAtomic || r.isLoad && r.coherentInGroup
 	return r
+}
+
+// longestUpdate bounds the bytes between a guess and its compare-and-swap.
+const longestUpdate = 512
+
+// feedsSwap reports whether a load's result reaches the data of a compare-and-swap that follows it.
+// Programs and compilers build the atomics that a target lacks in that way, from a plain load.
+func feedsSwap(load *inst) bool {
+	p, derived := load.program, slices.Clone(load.writes)
+	for at := load.op.Addr + memory.VAddr(load.Size); len(derived) > 0 && at < load.op.Addr+longestUpdate; {
+		in := p.decode(p.At(at))
+		switch {
+		case in.Size == 0, in.named("s_endpgm", "s_setpc"):
+			return false
+		case in.named("cmpswap") && in.data.meets(derived):
+			return true
+		case !in.isMemory() && in.reads.meets(derived):
+			derived = append(derived, in.writes...)
+		default:
+			derived = derived.only(func(r register) bool { return !slices.Contains(in.writes, r) })
+		}
+		next := at + memory.VAddr(in.Size)
+		if target, _ := in.BranchTarget(uint64(at)); in.named("s_branch") { // a loop may be entered in its middle
+			next = max(next, memory.VAddr(target))
+		}
+		at = next
+	}
+	return false
 }
 
 // longestPoll bounds the bytes of a loop that only waits.

@@ -201,6 +201,17 @@ KERNEL(chain_of_flags) {
   if (!bug) __syncthreads();
   if (T == 0) __hip_atomic_store(&zero[blockIdx.x], 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
 }
+// The loop of a compare-and-swap begins with a plain load, whether the program or the compiler wrote it.
+KERNEL(update_by_swap) {
+  atomicAdd(&zero[T + 512], 1);
+  KEEP_ORDER;
+  if (bug) out[G] = zero[T + 512]; // global-race
+  KEEP_ORDER;
+  int old = zero[T], guess;
+  do guess = old, old = atomicCAS(&zero[T], guess, guess * 3 + 1);
+  while (old != guess);
+  __hip_atomic_fetch_add((char *)&zero[T + 256], 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
 KERNEL(lock) {
   if (T != 0) return;
   while (atomicCAS(zero, 0, 1)) {}
