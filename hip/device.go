@@ -43,9 +43,11 @@ func (d *device) units() int {
 	return d.config.TotalCUs()
 }
 
-// kernargHome returns whose memory holds kernel arguments.
-func (d *device) kernargHome() sim.Agent {
-	if where := d.process.config.Kernargs; where == "device" || where == "auto" && d.config.Target.Features().Runtime.DeviceKernargs {
+// kernargHome returns whose memory holds kernel arguments. ROCm writes those of a graph without branches
+// when it is instantiated, and puts them on any device whose memory the CPU can address.
+func (d *device) kernargHome(inChain bool) sim.Agent {
+	preferred := d.config.Target.Features().Runtime.DeviceKernargs || inChain && d.process.node.Config.Links.LargeBAR
+	if where := d.process.config.Kernargs; where == "device" || where == "auto" && preferred {
 		return d.agent
 	}
 	return sim.Host

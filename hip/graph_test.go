@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/hip"
+	"github.com/gfxsim/gfxsim/sim"
 )
 
 func TestCapturedBranchesOverlapAndJoin(t *testing.T) {
@@ -29,6 +30,32 @@ func TestCapturedBranchesOverlapAndJoin(t *testing.T) {
 	r.ok(r.GraphLaunch(exec, main))
 	r.ok(r.GraphLaunch(exec, main))
 	assert.Equal(t, 12341234, log.read())
+}
+
+func TestOnlyAGraphWithoutBranchesHasItsArgumentsOnTheDevice(t *testing.T) {
+	usesDevice := func(branches int, settings ...string) bool {
+		r := newRig(t, "mi210", settings...)
+		log, s := r.digitLog(), r.stream(hip.StreamOptions{})
+		log.append(s, 1, quick)
+		r.ok(r.BeginCapture(s))
+		log.append(s, 1, quick)
+		captured, err := r.EndCapture(s)
+		r.ok(err)
+		graph := &hip.Graph{}
+		for range branches {
+			_, err := graph.Add(captured.Nodes[0].Work)
+			r.ok(err)
+		}
+		exec, err := graph.Instantiate()
+		r.ok(err)
+		before, _ := r.Node().Memory.Capacity(sim.GPUAgent(0))
+		r.ok(r.GraphLaunch(exec, s))
+		after, _ := r.Node().Memory.Capacity(sim.GPUAgent(0))
+		return after < before
+	}
+	assert.True(t, usesDevice(1))
+	assert.False(t, usesDevice(2))
+	assert.False(t, usesDevice(1, "links.large_bar=false"))
 }
 
 func TestBuiltGraphCanBeChanged(t *testing.T) {

@@ -23,6 +23,8 @@ func (r *Runtime) GraphLaunch(x *GraphExec, s *Stream) error {
 			return err
 		}
 		x.launchedOn = s
+		r.inChain = !slices.ContainsFunc(x.steps, func(st step) bool { return st.branch > 0 })
+		defer func() { r.inChain = false }()
 		return r.replay(x, s)
 	})
 }

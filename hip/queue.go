@@ -21,7 +21,7 @@ type hardwareQueue struct {
 	private   bool // one stream's own, as a CU mask needs
 	units     int  // multiprocessors that its mask enables
 	streams   int
-	commands  commandAllocator
+	commands  [2]commandAllocator // in the host's memory, and in the device's
 }
 
 // commandAllocator holds the arguments of launches in flight. It fills a ring of
@@ -119,15 +119,16 @@ func (p *process) releaseQueue(d *device, q *hardwareQueue) {
 func (p *process) destroyQueue(d *device, q *hardwareQueue) {
 	q.destroyed = true
 	p.removeQueue(q.id, q.control)
-	if q.commands.base != 0 {
-		p.freeRaw(q.commands.base)
+	for _, c := range q.commands {
+		if c.base != 0 {
+			p.freeRaw(c.base)
+		}
 	}
 	d.queues = slices.DeleteFunc(d.queues, func(other *hardwareQueue) bool { return other == q })
 }
 
 // roomAt returns the read index at which a packet with n bytes of arguments fits. It moves on to the next buffer if it must and can.
-func (q *hardwareQueue) roomAt(n, buffer sim.Bytes) uint64 {
-	c := &q.commands
+func (q *hardwareQueue) roomAt(c *commandAllocator, n, buffer sim.Bytes) uint64 {
 	if n > 0 && c.used+n > buffer {
 		next := (c.current + 1) % len(c.busy)
 		if q.ring.Read() < c.busy[next] {
@@ -139,9 +140,9 @@ func (q *hardwareQueue) roomAt(n, buffer sim.Bytes) uint64 {
 }
 
 // awaitRoom blocks the thread until such a packet fits.
-func (r *Runtime) awaitRoom(q *hardwareQueue, n sim.Bytes) error {
+func (r *Runtime) awaitRoom(q *hardwareQueue, c *commandAllocator, n sim.Bytes) error {
 	for !q.destroyed {
-		index := q.roomAt(n, r.config.CommandBufferSize)
+		index := q.roomAt(c, n, r.config.CommandBufferSize)
 		if q.ring.Read() >= index {
 			return nil
 		}
@@ -161,7 +162,10 @@ func (p *process) submit(q *hardwareQueue, packet *aql.Packet) error {
 // reserve waits until the stream's queue can take one packet with n bytes of arguments, and returns their place.
 func (r *Runtime) reserve(s *Stream, n sim.Bytes) (memory.VAddr, []byte, error) {
 	q, buffer := s.queue, r.config.CommandBufferSize
-	c := &q.commands
+	home, c := s.device.kernargHome(r.inChain), &q.commands[0]
+	if home != sim.Host {
+		c = &q.commands[1]
+	}
 	if r.failure != nil {
 		return 0, nil, r.failure
 	}
@@ -169,13 +173,13 @@ func (r *Runtime) reserve(s *Stream, n sim.Bytes) (memory.VAddr, []byte, error) 
 		return 0, nil, fail(ErrInvalidValue, "the kernel's arguments take %v, more than runtime.command_buffer_size (%v)", n, buffer)
 	}
 	if c.base == 0 && n > 0 && !q.destroyed {
-		base, data, err := r.allocateRaw(buffer*sim.Bytes(r.config.CommandBuffers), s.device.kernargHome())
+		base, data, err := r.allocateRaw(buffer*sim.Bytes(r.config.CommandBuffers), home)
 		if err != nil {
 			return 0, nil, err
 		}
 		*c = commandAllocator{base: base, data: data, busy: make([]uint64, r.config.CommandBuffers)}
 	}
-	if err := r.awaitRoom(q, n); err != nil || n == 0 {
+	if err := r.awaitRoom(q, c, n); err != nil || n == 0 {
 		return 0, nil, err
 	}
 	offset := sim.Bytes(c.current)*buffer + c.used

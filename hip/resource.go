@@ -162,8 +162,8 @@ func (r *Runtime) Usage() Usage {
 	u.Live -= u.Cached
 	for _, d := range r.devices {
 		for _, q := range d.queues {
-			if q.commands.base != 0 {
-				u.Commands += sim.Bytes(len(q.commands.data))
+			for _, c := range q.commands {
+				u.Commands += sim.Bytes(len(c.data))
 			}
 		}
 	}

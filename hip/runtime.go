@@ -57,6 +57,7 @@ type Runtime struct {
 	call    sim.APICall // in progress
 
 	launched bool     // a kernel, since the thread last waited
+	inChain  bool     // it is launching a graph without branches
 	depth    int      // of calls within it
 	owed     sim.Time // host time that the call has yet to spend
 	ended    bool

@@ -30,7 +30,7 @@ type Runtime struct {
 
 	CommandBuffers    int       `yaml:"command_buffers" range:"2..1024" doc:"buffers that a queue reuses in turn for kernel arguments"`
 	CommandBufferSize sim.Bytes `yaml:"command_buffer_size" range:"4KiB..64MiB" doc:"bytes in each, a multiple of 4KiB"`
-	Kernargs          string    `yaml:"kernargs" choices:"auto,host,device" doc:"the memory that holds kernel arguments; auto is device on gfx942 and host elsewhere"`
+	Kernargs          string    `yaml:"kernargs" choices:"auto,host,device" doc:"the memory that holds kernel arguments; auto is device on gfx942 and for graphs without branches, and host elsewhere"`
 	ResourceCache     sim.Bytes `yaml:"resource_cache" range:"0..1TiB" doc:"most memory of released resources (OpenCL buffers) that is kept for reuse"`
 	StackSize         sim.Bytes `yaml:"stack_size" range:"0..128KiB" doc:"stack of a work-item whose kernel recurses or calls through pointers"`
 	PrintfBuffer      sim.Bytes `yaml:"printf_buffer" range:"64..1GiB" doc:"what one launch may print through a buffer; the rest is dropped"`
