@@ -4,6 +4,8 @@ package amdkfd_test
 
 import (
 	"encoding/binary"
+	"io"
+	"slices"
 	"testing"
 	"unsafe"
 
@@ -53,8 +55,8 @@ func openOn(t *testing.T, o machine.Options, name string, settings ...string) *c
 	require.NoError(t, err)
 	t.Cleanup(node.Close)
 	c := &client{t: t, node: node, engine: node.Engine}
-	c.own, err = unix.Mmap(-1, 0, 2*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
-	require.NoError(t, err)
+	node.Engine.Log = io.Discard
+	c.own = c.anonymous(2)
 	c.Device, err = amdkfd.Open(node, driver.New(node).Open(), amdkfd.Host{
 		Numbers: &kfd.Numbers{}, Faulted: func(err error) { c.fault = err },
 		Unsupported: func(name string) { c.unsupported = append(c.unsupported, name) },
@@ -64,7 +66,15 @@ func openOn(t *testing.T, o machine.Options, name string, settings ...string) *c
 		},
 	})
 	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
 	return c
+}
+
+func (c *client) anonymous(pages int) []byte {
+	data, err := unix.Mmap(-1, 0, pages*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	require.NoError(c.t, err)
+	c.t.Cleanup(func() { assert.NoError(c.t, unix.Munmap(data)) })
+	return data
 }
 
 func addressOf(b []byte) uint64 { return uint64(uintptr(unsafe.Pointer(&b[0]))) }
@@ -136,6 +146,9 @@ func TestBadRequestsGetTheDriversErrno(t *testing.T) {
 		"an address in use":     {allocate, []uint64{at, page, 0, 0, pair(gpu, vram)}, unix.EADDRINUSE},
 		"unmapped user memory":  {allocate, []uint64{2 * at, page, 0, page, pair(gpu, userptr)}, unix.EFAULT},
 		"no such handle":        {free, []uint64{99}, unix.EINVAL},
+		"no such memory to map": {mapMemory, []uint64{99, c.put(list, gpu), 1}, unix.ENOMEM},
+		"SVM of an allocation":  {svmIoctl, []uint64{at, page, 0}, unix.EADDRINUSE},
+		"attributes left out":   {svmIoctl, []uint64{c.pages(1), page, pair(get, 1)}, unix.EINVAL},
 		"a wild list of GPUs":   {mapMemory, []uint64{handle, 8, 1}, unix.EFAULT},
 		"a wild list of events": {waitEvents, []uint64{8, 1, 0}, unix.EFAULT},
 		"no such event":         {setEvent, []uint64{5}, unix.EINVAL},
@@ -218,6 +231,24 @@ func TestFaultsNameTheirPacketAndSetTheMemoryEvent(t *testing.T) {
 	assert.EqualValues(t, 0x7000, le.Uint64(c.own[list+16:]))
 }
 
+func TestPM4KernelsAreNumberedByTheirCode(t *testing.T) {
+	const programAt = 2
+	c := open(t)
+	var names []string
+	c.engine.Observe(sim.Observer(func(r sim.Record) {
+		if d, ok := r.(*sim.Dispatch); ok {
+			names = append(names, d.Kernel)
+		}
+	}))
+	_, submit := c.pm4Queue(dataAt)
+	first := c.dispatch(slices.Repeat([]uint32{0xbf810000}, 65), 1, 1, 0, 0) // s_endpgm
+	second := slices.Clone(first)
+	second[programAt]++
+	submit(slices.Concat(first, second, first)...)
+	require.NoError(t, c.WorkUntil(c.engine.Now()+100*sim.Microsecond))
+	assert.Equal(t, []string{"unnamed kernel 1", "unnamed kernel 2", "unnamed kernel 1"}, names)
+}
+
 func TestAnAQLQueueNeedsNoMoreThanItsPointersAndMayBeLarge(t *testing.T) {
 	const aql, size, barrierAnd = 2, 16 << 20, 3
 	c := open(t)
@@ -231,7 +262,6 @@ func TestAnAQLQueueNeedsNoMoreThanItsPointersAndMayBeLarge(t *testing.T) {
 }
 
 func TestAnSDMACopyReachesBothItsDestinations(t *testing.T) {
-	const sdma = 1
 	c := open(t)
 	_, ring := c.memory(ringAt, page)
 	_, data := c.memory(dataAt, page)

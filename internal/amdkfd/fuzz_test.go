@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/gfxsim/gfxsim/internal/amdkfd"
 	"github.com/gfxsim/gfxsim/machine"
@@ -49,12 +50,24 @@ func FuzzIoctl(f *testing.F) {
 		0x03, 1, 0, 0, // DESTROY_QUEUE
 		free, 1, 5, 0,
 	})
+	spoil(f, 50, []byte{
+		allocate, 5, 0, 9, 7, 0, 0, 0, 0, 0, 6, 1, // a page of VRAM
+		exportBuffer, 2, 5, 0, 0, 0,
+		describeBuffer, 4, 0, 0, 0, 0, 0, 0, 0, 17,
+		importBuffer, 3, 0, 8, 0, 0, 6, 17,
+		free, 1, 5, 0,
+		svmIoctl, 5, 15, 16, 7, 0, 0, 2, 2, 6, 1, 6, // access, and a prefetch
+		svmIoctl, 4, 15, 16, 7, 0, 1, 1, 2, 6,
+		availableMemory, 2, 0, 0, 6, 0,
+		setXNACK, 1, 1, 0,
+	})
 	f.Fuzz(func(t *testing.T, input []byte) {
 		c := openSmall(t, true)
 		c.firstEvent()
 		c.pm4Queue(dataAt)
 		own := c.put(list, gpu)
-		halves := []uint64{0, 1, 2, 3, 8, 4, gpu, page, 100, 1 << 12, dataAt + 128, ringAt, 1<<32 - 1, gtt | canWrite, 32, own & (1<<32 - 1), own >> 32}
+		halves := []uint64{0, 1, 2, 3, 8, 4, gpu, page, 100, 1 << 12, dataAt + 128, ringAt, 1<<32 - 1, gtt | canWrite, 32, own & (1<<32 - 1), own >> 32, 0}
+		exported := &halves[len(halves)-1] // the last descriptor
 		for len(input) >= 2 {
 			number, words := int(input[0]%0x28), make([]uint64, min(int(input[1]%13), (len(input)-2)/2))
 			for i := range words {
@@ -65,8 +78,16 @@ func FuzzIoctl(f *testing.F) {
 				words[i] = pair(low, high)
 			}
 			input = input[2+2*len(words):]
-			if _, err := c.Ioctl(request(number, len(words)), amdkfd.Pointer(c.put(arguments, words...))); err != nil {
+			if number == exportBuffer {
+				words = append(words, 0, 0) // room for the descriptor, which must be closed
+			}
+			errno, err := c.Ioctl(request(number, len(words)), amdkfd.Pointer(c.put(arguments, words...)))
+			if err != nil {
 				require.ErrorIs(t, err, sim.ErrIdle)
+			} else if number == exportBuffer && errno == 0 {
+				fd := le.Uint32(c.own[12:])
+				*exported = uint64(fd)
+				t.Cleanup(func() { require.NoError(t, unix.Close(int(fd))) })
 			}
 		}
 		require.Equal(t, pair(1, 14), c.do(0x01, 0)[0], "the version")
@@ -101,7 +122,7 @@ func FuzzPM4(f *testing.F) {
 		require.True(t, consumed || c.fault != nil || c.node.Diagnose() != "")
 		c.setPercentage(0)
 		c.setPercentage(100)
-		c.do(0x03, 0) // DESTROY_QUEUE
+		c.do(destroyQueue, 0)
 		require.NoError(t, c.WorkUntil(c.engine.Now()+10*sim.Microsecond))
 	})
 }

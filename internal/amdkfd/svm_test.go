@@ -24,11 +24,7 @@ func (c *client) svm(operation, start, size uint64, attributes ...uint64) ([]uin
 	return words[3:], errno
 }
 
-func (c *client) pages(n int) uint64 {
-	data, err := unix.Mmap(-1, 0, n*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
-	require.NoError(c.t, err)
-	return addressOf(data)
-}
+func (c *client) pages(n int) uint64 { return addressOf(c.anonymous(n)) }
 
 func TestSVMReportsWhatHoldsOfAWholeRange(t *testing.T) {
 	c := open(t)
@@ -57,14 +53,13 @@ func TestSVMPrefetchesExactlyItsPages(t *testing.T) {
 		c.do(setXNACK, xnack)
 		assert.Equal(t, xnack, c.do(setXNACK, undefined)[0])
 		at := c.pages(8)
-		available := func() uint64 { return c.do(availableMemory, 0, gpu)[0] }
-		before := available()
+		before := c.available()
 		_, errno := c.svm(set, at+page, 3*page, pair(access, gpu), pair(prefetch, gpu))
 		require.Zero(t, errno)
-		assert.Equal(t, before-3*page, available())
+		assert.Equal(t, before-3*page, c.available())
 		_, errno = c.svm(set, at, 8*page, pair(prefetch, 0))
 		require.Zero(t, errno)
-		assert.Equal(t, before, available())
+		assert.Equal(t, before, c.available())
 		_, errno = c.try(setXNACK, 1-xnack)
 		assert.Equal(t, unix.EBUSY, errno)
 	}
