@@ -105,7 +105,8 @@ func FuzzPM4(f *testing.F) {
 		f.Add(changes)
 	}
 	f.Fuzz(func(t *testing.T, changes []byte) {
-		c := openSmall(t, len(changes) > 0 && changes[0]%2 == 1)
+		functional := len(changes) > 0 && changes[0]%2 == 1
+		c := openSmall(t, functional)
 		data, submit := c.pm4Queue(dataAt)
 		dws := append(c.dispatch([]uint32{0xbf810000}, 3, 100, 0, 0), // s_endpgm
 			0xc0033700, 5<<8, dataAt+256, 0, 0xffff1000, // WRITE_DATA, of a NOP
@@ -115,6 +116,12 @@ func FuzzPM4(f *testing.F) {
 			0xc0053c00, 0x13, dataAt, 0, 9, 0xff, 4) // WAIT_REG_MEM
 		for ; len(changes) >= 3; changes = changes[3:] { // a DW, the bits to flip, and their byte
 			dws[int(changes[0])%len(dws)] ^= uint32(changes[1]) << (8 * (changes[2] % 4))
+		}
+		const gridAt, largest = 18, 31
+		if functional { // it would get through millions of workgroups
+			for i := range 3 {
+				dws[gridAt+i] &= largest
+			}
 		}
 		submit(dws...)
 		require.NoError(t, c.WorkUntil(c.engine.Now()+60*sim.Microsecond))

@@ -102,6 +102,7 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		aqlDoorbells    = 2 << 12
 		sramECC         = 1 << 26
 		supportsSVM     = 1 << 27
+		coherentHost    = 1 << 28
 		publicHeap      = 1
 		privateHeap     = 2
 	)
@@ -118,6 +119,9 @@ func (d *Device) describeGPU(t tree, gpu int) {
 			}
 		}
 	}
+	if g.CU.HostFabric { // it is in a hive with the CPU
+		hive = max(hive, 1)
+	}
 	own := properties{
 		{"cpu_cores_count", 0}, {"simd_count", g.TotalCUs() * g.CU.SIMDs}, {"simd_id_base", simdID}, {"simd_per_cu", g.CU.SIMDs},
 		{"max_waves_per_simd", g.CU.Slots}, {"lds_size_in_kb", int(min(g.CU.LDS.Size, sim.Bytes(features.LDS.Limit)) / sim.KiB)},
@@ -128,7 +132,7 @@ func (d *Device) describeGPU(t tree, gpu int) {
 		{"hive_id", hive}, {"unique_id", gpu + 1}, {"num_xcc", g.XCDs}, {"num_cp_queues", g.CP.Slots},
 		{"num_sdma_engines", g.SDMA.Engines}, {"num_sdma_xgmi_engines", g.SDMA.XGMIEngines}, {"num_sdma_queues_per_engine", g.SDMA.Queues},
 		{"max_engine_clk_fcompute", int(g.Clock / sim.MHz)}, {"local_mem_size", 0}, {"fw_version", firmwareVersion}, {"sdma_fw_version", firmwareVersion},
-		{"capability", supportsSVM | aqlDoorbells | sramECC*bit(features.Runtime.SRAMECC)}, {"debug_prop", 0},
+		{"capability", supportsSVM | aqlDoorbells | sramECC*bit(features.Runtime.SRAMECC) | coherentHost*bit(g.CU.HostFabric)}, {"debug_prop", 0},
 	}
 	heap := privateHeap
 	if c.Links.LargeBAR {
@@ -169,14 +173,19 @@ func (d *Device) describeLink(from, to sim.Agent) properties {
 		packageWeight        = 13
 		enabled, nonCoherent = 1, 2
 		megabytes            = 1e6
+		packageRate          = 819200 * megabytes
 	)
 	route, partitions := d.node.Memory.Links.Route(from, to), d.config.GPUs/d.node.Whole.GPUs
 	kind, weight, rate := xgmi, xgmiWeight*route.Hops, d.config.Links.XGMI.Bandwidth*sim.Rate(route.Width)
-	switch {
-	case from == sim.Host, to == sim.Host:
+	switch toHost := from == sim.Host || to == sim.Host; {
+	case toHost && d.config.GPU.SharedMemory:
+		weight, rate = packageWeight, packageRate
+	case toHost && d.config.GPU.CU.HostFabric:
+		weight, rate = xgmiWeight, d.config.Links.PCIe.Bandwidth
+	case toHost:
 		kind, weight, rate = pcie, pcieWeight, d.config.Links.PCIe.Bandwidth
 	case from.GPU()/partitions == to.GPU()/partitions:
-		weight, rate = packageWeight, 819200*megabytes
+		weight, rate = packageWeight, packageRate
 	case !route.XGMI:
 		kind, weight, rate = pcie, 2*pcieWeight, d.config.Links.PCIe.Bandwidth
 	case partitions > 1:

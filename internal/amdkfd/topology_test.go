@@ -37,6 +37,8 @@ func links(t *testing.T, node, name string, settings ...string) (found []string)
 // The values are those of Linux 6.12's kfd_crat.c and kfd_topology.c.
 func TestLinksAreDescribedAsAmdkfdWould(t *testing.T) {
 	assert.Equal(t, []string{"2 0 1 20 3"}, links(t, "0", "mi210"))
+	assert.Equal(t, []string{"11 0 1 15 1"}, links(t, "0", "mi250x", "gpus=1"))
+	assert.Equal(t, []string{"11 0 1 13 1"}, links(t, "0", "mi300a", "gpus=1"))
 	assert.Empty(t, links(t, "0", "mi210", "links.large_bar=false"))
 	assert.Equal(t, []string{"2 1 0 20 1", "11 1 2 15 1"}, links(t, "1", "mi300x", "gpus=2"))
 	assert.Equal(t, []string{"2 1 0 20 1", "11 1 2 13 1", "11 1 3 41 1", "11 1 4 41 1"}, links(t, "1", "mi300x", "gpus=2", "gpu.partition=dpx"))
