@@ -70,6 +70,7 @@ gpu:
 links:
   pcie:
     bandwidth: 31508MB/s           # documented
+    payload: 128                   # fitted to copies
   xgmi:
     bandwidth: 46GB/s              # documented
   hive: 4                          # documented

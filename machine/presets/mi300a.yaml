@@ -21,8 +21,8 @@ gpu:
   sdma:
     xgmi_engines: 10               # estimated
     bandwidth: 58050MB/s           # fitted to copies
-    setup: 700ns                   # fitted to host-copies
-    poll: 3100ns                   # fitted to host-copies
+    setup: 1500ns                  # fitted to copies
+    poll: 2700ns                   # fitted to host-copies
   tlb:
     walk: 165ns                    # fitted to atomics
     l1_misses: 11                  # fitted to atomics

@@ -91,6 +91,7 @@ links:
     bandwidth: 63015MB/s           # documented
   xgmi:
     bandwidth: 64GB/s              # documented
+    header: 20                     # fitted to peers
   hive: 8                          # documented
   topology: mesh                   # documented
 runtime:

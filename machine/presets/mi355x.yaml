@@ -1,6 +1,6 @@
 # Each value is documented (by AMD, LLVM or the driver), fitted (to published
 # measurements) or estimated. A key that is left out keeps its value in mi300x. `gfxsim show mi355x --resolved` prints them all.
-# The fitted values come from an MI350P, which is half of the same chip.
+# Latencies and bandwidths come from an MI350P, which is half of the same chip.
 format: 1
 extends: mi300x
 description: Instinct MI355X, CDNA 4
@@ -19,6 +19,7 @@ gpu:
     port: 128                      # estimated
   l1:
     width: 128                     # fitted to bandwidth
+    misses: 384                    # fitted to whole-kernels
   l2:
     latency: 144                   # fitted to latency
   l3_clock: 2400MHz                # estimated
