@@ -16,7 +16,7 @@ func FuzzPagingSoak(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64) { newPagingSoak(t, seed).run(soakSteps) })
 }
 
-func newPagingSoak(t *testing.T, seed uint64, fixed ...string) *soak {
+func newPagingSoak(t *testing.T, seed uint64) *soak {
 	d := newDice(^seed)
 	settings := pickSettings(d,
 		"runtime.xnack true true true false", "paging.granularity 4KiB 16KiB 2MiB", "paging.block 0 32KiB", "paging.fault_pause 0 30us",
@@ -24,7 +24,7 @@ func newPagingSoak(t *testing.T, seed uint64, fixed ...string) *soak {
 	if d.oneIn(3) {
 		settings = append(settings, "gpu.xcds=2", "gpu.partition=cpx")
 	}
-	s := newSoak(t, seed, append(settings, fixed...)...)
+	s := newSoak(t, seed, settings...)
 	s.paging = true
 	return s
 }

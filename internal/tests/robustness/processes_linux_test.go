@@ -25,16 +25,17 @@ import (
 func FuzzProcesses(f *testing.F) {
 	addSeeds(f, 3)
 	f.Fuzz(func(t *testing.T, seed uint64) {
-		start := newSoak
+		var s *soak
 		if seed%3 == 2 {
-			start = newPagingSoak
+			s = newPagingSoak(t, seed)
+		} else {
+			s = newSoak(t, seed)
 		}
-		s := start(t, seed, "links.large_bar=false") // or a freed address could be mapped again
 		table := get(turns.NewTable(false))
 		defer table.Close()
 		run := &mailedRun{soak: s, table: table, driver: driver.New(s.node)}
 		run.server = remote.NewServer(table, run)
-		s.connect, s.hostMemory = run.connect, run.mapHostMemory
+		s.connect, s.hostMemory, s.keepFree = run.connect, run.mapHostMemory, run.holdAddress
 		s.run(soakSteps)
 	})
 }
@@ -63,6 +64,14 @@ func (r *mailedRun) mapHostMemory(words int) []uint32 {
 	data := get(unix.Mmap(-1, 0, skipped+4*words, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS))
 	r.t.Cleanup(func() { do(unix.Munmap(data)) })
 	return unsafe.Slice((*uint32)(unsafe.Pointer(&data[skipped])), words)
+}
+
+// holdAddress maps a page that no GPU knows. Here all tenants are in one OS process, so their
+// addresses collide, Linux chooses others, and it gives out a freed one again at once.
+func (r *mailedRun) holdAddress(freed hip.Ptr) {
+	const size = 4096
+	page := get(unix.MmapPtr(-1, 0, unsafe.Add(nil, freed), size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS))
+	r.t.Cleanup(func() { do(unix.MunmapPtr(page, size)) })
 }
 
 // pids are the ids of idle threads, which Linux takes for this process's when the server reads its memory.

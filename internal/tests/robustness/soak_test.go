@@ -34,6 +34,7 @@ type soak struct {
 	connect    func(*tenant)
 	tenants    []*tenant
 	hostMemory func(words int) []uint32 // for a tenant to register
+	keepFree   func(freed hip.Ptr)      // makes sure that no later allocation gets the address
 	log        []string
 	records    hash.Hash64
 	tally
@@ -56,6 +57,7 @@ func pickSettings(d dice, lines ...string) (settings []string) {
 func newSoak(t *testing.T, seed uint64, fixed ...string) *soak {
 	s := &soak{dice: newDice(seed), t: t, records: fnv.New64()}
 	s.hostMemory = func(words int) []uint32 { return make([]uint32, words) }
+	s.keepFree = func(hip.Ptr) {} // the driver does
 	name := pick(s.dice, machine.Presets()...)
 	s.mayReset = name == "kaveri" || name == "r9-290x" || s.oneIn(4)
 	settings := []string{"gpu.cus=4", "gpu.shader_engines=2", "gpu.arrays=1", "gpu.cp.reset_latency=30us", "gpu.sdma.queues=8",

@@ -347,11 +347,13 @@ func (p *tenant) preempt() {
 func (p *tenant) fault() {
 	s, stale := p.anyStream(), get(p.Malloc(4096))
 	do(p.Free(stale))
+	p.keepFree(stale)
 	for range p.IntN(4) {
 		pick(p.dice, p.launch, p.copy, p.upload)()
 	}
 	err := attempt(func() {
 		do(p.Launch(p.mix, hip.LaunchConfig{Grid: hip.Dim3{X: 4}, Block: hip.Dim3{X: 256}, Stream: s}, stale, stale, 0, 0))
+		p.keepFree(stale) // if other devices were using it, only the launch has unmapped it
 		for range p.IntN(4) {
 			pick(p.dice, p.launch, p.copy, p.upload)()
 		}
