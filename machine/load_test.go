@@ -58,7 +58,7 @@ func TestPresetValuesSayWhereTheyComeFrom(t *testing.T) {
 		require.NoError(t, err)
 		for _, line := range strings.Split(text, "\n") {
 			if !exempt.MatchString(line) {
-				assert.Regexp(t, `# (documented|fitted|estimated)`, line, name)
+				assert.Regexp(t, `# (documented|estimated|fitted to [a-z])`, line, name)
 			}
 		}
 	}

@@ -68,7 +68,9 @@ func TestBusBandwidthScenario(t *testing.T) {
 	for i, us := range []float64{24.5, 25.8, 694.6, 22.9, 24.5, 634.1} {
 		assert.InEpsilon(t, us*1000, results[i].number("time_ns"), 0.08, results[i])
 	}
-	assert.Greater(t, results[8].number("gbps"), 1.7*results[2].number("gbps"), "both directions at once")
+	// With both directions at once, each packet shares its way with a request to read and an acknowledgement.
+	const packet, request, reply = 128 + 24, 24, 4
+	assert.InEpsilon(t, 2.0*packet/(packet+request+reply), results[8].number("gbps")/results[2].number("gbps"), 0.02)
 	assert.Less(t, results[11].number("gbps"), results[2].number("gbps"), "pinning in place costs")
 }
 
