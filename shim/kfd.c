@@ -197,6 +197,13 @@ int amdgpu_device_get_fd(void *device) {
   return device == &gfxsim_kfd ? open_render_node(FIRST_RENDER_NODE) : LIBDRM_AMDGPU(amdgpu_device_get_fd)(device);
 }
 
+// Each use of libdrm's own buffers begins here, with this request, which the device refuses.
+int amdgpu_bo_import(void *device, int type, uint32_t handle, void *result) {
+  const unsigned long PRIME_FD_TO_HANDLE = _IOWR('d', 0x2e, uint32_t[3]);
+  if (device != &gfxsim_kfd) return LIBDRM_AMDGPU(amdgpu_bo_import)(device, type, handle, result);
+  return ioctl(gfxsim_kfd.descriptor, PRIME_FD_TO_HANDLE, NULL) ? -errno : 0;
+}
+
 const char *amdgpu_get_marketing_name(void *device) {
   return device == &gfxsim_kfd ? gfxsim_kfd.product : LIBDRM_AMDGPU(amdgpu_get_marketing_name)(device);
 }

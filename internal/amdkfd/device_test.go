@@ -4,6 +4,7 @@ package amdkfd_test
 
 import (
 	"encoding/binary"
+	"fmt"
 	"io"
 	"slices"
 	"testing"
@@ -167,6 +168,7 @@ func TestBadRequestsGetTheDriversErrno(t *testing.T) {
 	_, errno = c.try(0x70, 0)
 	assert.Equal(t, unix.ENOTTY, errno)
 	assert.Equal(t, []string{"AMDKFD_IOC_SMI_EVENTS", "ioctl 0xc0084b70"}, c.unsupported)
+	assert.Contains(t, fmt.Sprint(c.engine.Warnings()), "AMDKFD_IOC_SMI_EVENTS is not supported")
 }
 
 func TestAnEventResetsItselfButKeepsItsAge(t *testing.T) {

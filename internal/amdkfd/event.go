@@ -84,7 +84,7 @@ func (d *Device) createEvent(args *createEventArgs) error {
 		return nil
 	}
 	if t.page == nil { // amdkfd would make one, as for an APU
-		d.host.Unsupported("AMDKFD_IOC_CREATE_EVENT without an event page")
+		d.refuse("AMDKFD_IOC_CREATE_EVENT without an event page")
 		return unix.EINVAL
 	}
 	id := t.freeID(&t.lowestSignal, 1)

@@ -83,10 +83,10 @@ func (d *Device) Ioctl(request uint32, args Pointer) (unix.Errno, error) {
 	call := ioctls[uint8(request)]
 	switch {
 	case uint8(request>>typeShift) != kfdType || call.name == "":
-		d.host.Unsupported(fmt.Sprintf("ioctl %#x", request))
+		d.refuse(fmt.Sprintf("ioctl %#x", request))
 		return unix.ENOTTY, nil
 	case call.serve == nil:
-		d.host.Unsupported("AMDKFD_IOC_" + call.name)
+		d.refuse("AMDKFD_IOC_" + call.name)
 		return unix.EINVAL, nil
 	}
 	if err := d.spend(d.config.Host.Call); err != nil {
@@ -103,6 +103,12 @@ func (d *Device) Ioctl(request uint32, args Pointer) (unix.Errno, error) {
 		return errno, nil
 	}
 	return 0, err
+}
+
+// refuse names a request that is not modelled, since its errno would not say why it failed.
+func (d *Device) refuse(name string) {
+	d.component.Warn(sim.WarnFailedCall, "%s is not supported, and returns an error", name)
+	d.host.Unsupported(name)
 }
 
 // takes copies a request's arguments in, and out if they have changed. As in Linux, those of an older release are shorter, and the rest is 0.

@@ -85,7 +85,7 @@ func (d *Device) allocate(args *allocateArgs) error {
 		return unix.EINVAL
 	}
 	if b.flags&mappedTwice != 0 { // ROCr needs that only before gfx9
-		d.host.Unsupported("AMDKFD_IOC_ALLOC_MEMORY_OF_GPU with AQL_QUEUE_MEM")
+		d.refuse("AMDKFD_IOC_ALLOC_MEMORY_OF_GPU with AQL_QUEUE_MEM")
 		return unix.EINVAL
 	}
 	if b.kind == inVRAM {

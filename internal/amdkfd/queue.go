@@ -206,7 +206,7 @@ func (d *Device) updateQueue(args *struct {
 		return err
 	}
 	if args.ring != 0 && args.ringSize != 0 && (args.ring != q.ring || sim.Bytes(args.ringSize) != q.ringSize) {
-		d.host.Unsupported("AMDKFD_IOC_UPDATE_QUEUE with another ring")
+		d.refuse("AMDKFD_IOC_UPDATE_QUEUE with another ring")
 		return unix.EINVAL
 	}
 	if priority := driver.Priority(args.priority); priority != q.priority && !q.isSDMA() {
