@@ -65,13 +65,14 @@ type area struct {
 	ranges  btree.Map[int, Attributes]
 	blocks  []btree.Map[int, *block] // of each GPU, by first page
 	away    sim.Bytes                // in those
+	faults  map[faultKey]*job        // that have not ended
 	pauses  map[int]*pause           // by a block's first page
 	paused  []*pause                 // those that faults have waited for since retryPaused
 	changed map[int]bool             // the fragments that are in Process.changed
 }
 
 func (p *Process) newArea(r *vm.Region, kind Kind, initial Attributes) *area {
-	a := &area{process: p, region: r, all: r.PagesOf(r.Base, r.Size), kind: kind, pauses: map[int]*pause{}, changed: map[int]bool{}}
+	a := &area{process: p, region: r, all: r.PagesOf(r.Base, r.Size), kind: kind, faults: map[faultKey]*job{}, pauses: map[int]*pause{}, changed: map[int]bool{}}
 	a.blocks = make([]btree.Map[int, *block], len(p.gpus))
 	a.ranges.Set(0, initial)
 	if p.xnack && kind != Pinned {

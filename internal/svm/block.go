@@ -69,8 +69,9 @@ func (a *area) holderOf(page int) sim.Agent {
 	return sim.Host
 }
 
-// arrive notes that n bytes from a page on have come to a GPU. Their block becomes its newest, even if n is 0.
-func (m *Manager) arrive(a *area, gpu sim.Agent, page int, n sim.Bytes) {
+// arrive notes that a job has brought n bytes from a page on. Their block becomes the newest, and the job's own, even if n is 0.
+func (m *Manager) arrive(j *job, page int, n sim.Bytes) {
+	a, gpu := j.area, j.to
 	g, b := m.gpu(gpu), a.blockOn(gpu, page)
 	if b == nil {
 		b = &block{area: a, gpu: gpu, pages: a.blockAt(page)}
@@ -80,10 +81,14 @@ func (m *Manager) arrive(a *area, gpu sim.Agent, page int, n sim.Bytes) {
 	b.held += n
 	a.away += n
 	g.held += n
-	g.blocks.Delete(b.arrival)
-	m.arrivals++
-	b.arrival, b.arrived = m.arrivals, m.Now()
-	g.blocks.Set(b.arrival, b)
+	b.arrived = m.Now()
+	if b.arrival == 0 || b.arrival < m.arrivals {
+		g.blocks.Delete(b.arrival)
+		m.arrivals++
+		b.arrival = m.arrivals
+		g.blocks.Set(b.arrival, b)
+	}
+	j.own = min(j.own, b.arrival-1)
 }
 
 // leave notes that n bytes have left a block. It ends with its last page.

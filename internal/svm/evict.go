@@ -15,11 +15,12 @@ func (m *Manager) makeRoom(j *job, g *gpu, page int) bool {
 	var n sim.Bytes
 	if j.area.blockOn(g.agent, page) == nil {
 		n = j.area.blockAt(page).Size()
-	} else {
-		m.arrive(j.area, g.agent, page, 0) // so that it is the job's own
 	}
 	if m.hasRoom(g, n) {
 		return true
+	}
+	if n == 0 { // another allocation has taken the room that the block kept
+		m.arrive(j, page, 0) // so that it is the job's own
 	}
 	if free, _ := m.system.Capacity(g.agent); free+g.held < n {
 		m.Warn(sim.WarnProgram, "unified memory stays on the host, as with amdkfd: other allocations leave GPU %d too little for a block of it. "+

@@ -11,11 +11,11 @@ import (
 // its pages as fast as it gets them, to eviction or to another GPU. They are then mapped from the host, so that it can end.
 const mostRetries = 256
 
-// faultKey tells which faults one job serves.
-type faultKey struct {
-	area  *area
-	first int
-	by    sim.Agent
+// faultKey tells which of an area's faults one job serves: those of one GPU on one granule.
+type faultKey int
+
+func (p *Process) keyOf(granule vm.PageRange, by sim.Agent) faultKey {
+	return faultKey(granule.First*len(p.gpus) + by.GPU())
 }
 
 // gpuFault is the space's OnRetry.
@@ -29,12 +29,14 @@ func (p *Process) gpuFault(by sim.Agent, fault *vm.PageFault, replay func()) {
 		return
 	}
 	page := a.region.PagesOf(fault.Addr, 1).First
-	key := faultKey{a, a.granuleAt(page).First, by}
-	j := p.faults[key]
+	key := p.keyOf(a.granuleAt(page), by)
+	j := a.faults[key]
 	if j == nil {
-		j = &job{cause: causeGPUFault, area: a, by: by, mapFor: vm.Only(by), key: key, page: page, write: fault.Write}
-		p.faults[key] = j
-		p.add(j)
+		j = &job{cause: causeGPUFault, area: a, by: by, mapFor: vm.Only(by), key: key, page: page, write: fault.Write, request: p.Now()}
+		a.faults[key] = j
+		if j.isStale() || !p.postpone(j) {
+			p.enqueue(j)
+		}
 	}
 	j.replays = append(j.replays, replay)
 	j.starved = j.starved || fault.Retries > mostRetries

@@ -94,8 +94,7 @@ type Process struct {
 func (m *Manager) NewProcess(id int, space *vm.Space, owner Owner) *Process {
 	p := &Process{Manager: m, id: id, space: space, owner: owner, access: vm.Everyone, areas: map[*vm.Region]*area{}}
 	p.pageable.away = map[*area]bool{}
-	p.faults = map[faultKey]*job{}
-	p.event = m.NewEvent(func() { p.next() })
+	p.event = m.NewEvent(func() { p.next(p) })
 	p.restore = m.NewEvent(p.restoreQueues)
 	return p
 }

@@ -36,6 +36,9 @@ func (m *Manager) moveInBlock(j *job, pages vm.PageRange) {
 	if j.to == sim.Host || !m.makeRoom(j, m.gpu(j.to), pages.First) {
 		return
 	}
+	if j.cause == causePrefetch && a.blockOn(j.to, pages.First) != nil {
+		m.arrive(j, pages.First, 0) // it is wanted again, even if all of it is there
+	}
 	for run, home := range a.runsIn(pages) {
 		if home == sim.Host {
 			m.migrate(j, a, run, sim.Host, j.to)
@@ -58,7 +61,7 @@ func (m *Manager) migrate(j *job, a *area, run vm.PageRange, from, to sim.Agent)
 	if to == sim.Host {
 		m.leave(a.blockOn(from, moved.First), moved.Size())
 	} else {
-		m.arrive(a, to, moved.First, moved.Size())
+		m.arrive(j, moved.First, moved.Size())
 	}
 	a.noteChange(moved)
 	s.record = j.record(a, moved, from, to)

@@ -52,18 +52,17 @@ type frameCopy struct {
 
 // worker runs a process's jobs. Each function below does what is due, and names the next.
 type worker struct {
-	jobs   []*job // the first has begun
-	faults map[faultKey]*job
-	ended  uint64
-	event  *sim.Event
-	next   func()
-	began  sim.Time // what the next record covers
+	jobs  []*job // the first has begun
+	ended uint64
+	event *sim.Event
+	next  func(*Process)
+	began sim.Time // what the next record covers
 }
 
 // Ended counts the jobs that have left the queue.
 func (p *Process) Ended() uint64 { return p.ended }
 
-func (p *Process) then(at sim.Time, next func()) {
+func (p *Process) then(at sim.Time, next func(*Process)) {
 	if !p.closed {
 		p.next = next
 		p.event.At(at)
@@ -88,7 +87,7 @@ func (p *Process) schedule() {
 	if j.cause == causeGPUFault {
 		at += p.config.Interrupt
 	}
-	p.then(at, p.start)
+	p.then(at, (*Process).start)
 }
 
 func (p *Process) start() {
@@ -100,7 +99,7 @@ func (p *Process) start() {
 	case j.cause == causeGPUFault && p.postpone(j):
 		p.dequeue()
 	default:
-		p.then(p.Now()+p.config.Service, p.quiesce)
+		p.then(p.Now()+p.config.Service, (*Process).quiesce)
 	}
 }
 
@@ -125,7 +124,7 @@ func (p *Process) quiesce() {
 		p.plan()
 		return
 	}
-	p.holdQueues(j, func() { p.then(p.Now(), p.plan) })
+	p.holdQueues(j, func() { p.then(p.Now(), (*Process).plan) })
 }
 
 func (p *Process) plan() {
@@ -142,11 +141,11 @@ func (p *Process) plan() {
 func (p *Process) beginStep() {
 	j := p.jobs[0]
 	if len(j.steps) == 0 {
-		p.then(p.Now()+p.config.Map, p.finish)
+		p.then(p.Now()+p.config.Map, (*Process).finish)
 		return
 	}
 	s := &j.steps[0]
-	p.then(p.Now()+p.config.Page*sim.Time(s.record.Size/memory.PageSize), p.copyStep)
+	p.then(p.Now()+p.config.Page*sim.Time(s.record.Size/memory.PageSize), (*Process).copyStep)
 }
 
 func (p *Process) copyStep() {
@@ -156,14 +155,14 @@ func (p *Process) copyStep() {
 		engine.CopyPages(c.dst, c.src, c.n, func(sim.Time) {})
 	}
 	last := s.copies[len(s.copies)-1]
-	engine.CopyPages(last.dst, last.src, last.n, func(at sim.Time) { p.then(at, p.endStep) })
+	engine.CopyPages(last.dst, last.src, last.n, func(at sim.Time) { p.then(at, (*Process).endStep) })
 }
 
 // endStep leaves the last step's record to finish, so that the records cover all of the job's time.
 func (p *Process) endStep() {
 	j := p.jobs[0]
 	if len(j.steps) == 1 {
-		p.then(p.Now()+p.config.Map, p.finish)
+		p.then(p.Now()+p.config.Map, (*Process).finish)
 		return
 	}
 	p.emit(&j.steps[0].record)
@@ -224,7 +223,9 @@ func (j *job) record(a *area, pages vm.PageRange, from, to sim.Agent) sim.Migrat
 
 func (p *Process) end() {
 	j := p.jobs[0]
-	delete(p.faults, j.key)
+	if j.cause == causeGPUFault {
+		delete(j.area.faults, j.key)
+	}
 	p.releaseQueues(j)
 	p.dequeue()
 	for _, replay := range j.replays {
@@ -233,9 +234,12 @@ func (p *Process) end() {
 }
 
 func (p *Process) dequeue() {
-	p.jobs[0], p.jobs = nil, p.jobs[1:]
+	p.jobs[0] = nil
 	p.ended++
-	if len(p.jobs) > 0 {
-		p.schedule()
+	if len(p.jobs) == 1 {
+		p.jobs = p.jobs[:0]
+		return
 	}
+	p.jobs = p.jobs[1:]
+	p.schedule()
 }
