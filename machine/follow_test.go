@@ -24,3 +24,11 @@ func TestWhatProgramsReadOfTheMemoryFollowsItsKeys(t *testing.T) {
 		assert.Equal(t, want, c.Values()["gpu.memory_bus"]+" "+c.Values()["gpu.memory_clock"], settings)
 	}
 }
+
+func TestACostOfPinningThatIsSetAppliesToCopies(t *testing.T) {
+	for settings, repins := range map[string]bool{"": true, "host.pin=9us": false, "host.unpin_page=0": false, "host.repin=1us host.pin=9us": true} {
+		c, err := machine.Load("mi300a", strings.Fields(settings)...)
+		require.NoError(t, err)
+		assert.Equal(t, repins, c.Host.Repin > 0, settings)
+	}
+}

@@ -161,6 +161,7 @@ func (c *Config) apply(settings []setting) error {
 	}
 	if !settings[0].bundled {
 		c.GPU.followMemory(&before, settings)
+		c.followPinning(settings)
 	}
 	return nil
 }

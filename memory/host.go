@@ -17,7 +17,7 @@ type HostConfig struct {
 	PinPage   sim.Time `yaml:"pin_page" range:"0..1ms" doc:"what each 4 KiB page adds to pin"`
 	Unpin     sim.Time `yaml:"unpin" range:"0..1s" doc:"the system calls that undo a pin"`
 	UnpinPage sim.Time `yaml:"unpin_page" range:"0..1ms" doc:"what each 4 KiB page adds to unpin"`
-	Repin     sim.Time `yaml:"repin" range:"0..1s" doc:"pinning and unpinning for one pageable copy, where the driver keeps ranges mapped between copies; 0 takes the four values above"`
+	Repin     sim.Time `yaml:"repin" range:"0..1s" doc:"pinning and unpinning for one pageable copy, where the driver keeps ranges mapped between copies; 0 takes the four values above, as does setting any of them without this"`
 }
 
 // DefaultHostConfig returns estimates for a server socket with eight channels of DDR4-3200.
