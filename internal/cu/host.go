@@ -147,13 +147,10 @@ func (c *cluster) needs(op *shader.Op) scoreboard.Port {
 
 // catchUp executes the ALU instructions that have issued. Call it before anything reads or writes the wave's registers.
 func (w *wave) catchUp(env *shader.Env) {
-	if w.loading != nil {
-		w.loading.finish()
+	if q := w.loading.among; q != nil {
+		q.finish(w)
 	}
-	w.Env = env
-	if w.PC != w.op {
-		w.CatchUp(w.op)
-	}
+	w.catchUpForNext(env)
 }
 
 // nextAnswers returns the soonest that a cycle which is now unknown can be. Looking again then costs no simulated time.

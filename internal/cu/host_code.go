@@ -54,6 +54,7 @@ func (c *cluster) noteCode(g *Workgroup) {
 }
 
 func (c *cluster) hasASetForEachLine(d *Dispatch, from, to memory.VAddr) bool {
+	to = min(to+memory.VAddr(c.CodePrefetch)<<c.codeLineShift, d.code.Base.Add(sim.Bytes(len(d.code.Data)))) // the cache prefetches past the end
 	lines := int((to-1)>>c.codeLineShift-from>>c.codeLineShift) + 1
 	if lines >= mostQuietLines || lines > c.codeCache.PlainSets() {
 		return false

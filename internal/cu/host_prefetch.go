@@ -114,6 +114,7 @@ func (c *cluster) prefetchOperands(t *thread, end sim.Cycles) {
 			prefetch.Part(w.workgroup, unsafe.Offsetof(Workgroup{}.progress), unsafe.Offsetof(Workgroup{}.firstWaves))
 		} else if s := w.simd; s.Earliest(w.position)+sim.Cycles(w.op.Deferrable)*s.Period < end {
 			w.prefetchRegisters(end)
+			w.prefetchLDS()
 		}
 	}
 	t.issuing = t.issuing[:0]
@@ -164,6 +165,17 @@ func (w *wave) prefetchRegisters(end sim.Cycles) {
 	if cold := w.PC.Ahead &^ w.registers; cold != 0 {
 		w.registers |= cold
 		w.Prefetch(cold)
+	}
+}
+
+// prefetchLDS fetches a wave's share of its workgroup's LDS, if it is using that and the share is small.
+func (w *wave) prefetchLDS() {
+	const largest = 4 << 10
+	if !w.inLDS {
+		return
+	}
+	if share := len(w.LDS) / len(w.workgroup.waves); share <= largest {
+		prefetch.Slice(w.LDS[int(w.index)*share:][:share])
 	}
 }
 

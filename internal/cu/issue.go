@@ -132,7 +132,7 @@ func (c *cluster) Issue(simd, position uint8, now sim.Cycles) {
 func (c *cluster) execute(w *wave, now sim.Cycles) bool {
 	op, env := w.op, c.env
 	c.prefetchRegisters(w)
-	w.catchUp(env)
+	w.catchUpForNext(env)
 	env.Cycle = now
 	w.PC = op.Next
 	op.Run(&w.Wave, op)

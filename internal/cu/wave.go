@@ -29,7 +29,7 @@ type wave struct {
 	dispatch  *Dispatch
 	tallies   []tally // the dispatch's
 	workgroup *Workgroup
-	loading   *lateLoad // or nil
+	loading   loading
 	// completions back the wait counters. They start as firstCompletions, which is all that most waves need.
 	completions []completion
 	profiled    *waveProfile // or nil

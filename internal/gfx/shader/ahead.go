@@ -11,22 +11,26 @@ import (
 	"github.com/gfxsim/gfxsim/internal/gfx/lanes"
 )
 
-// Registers is a set of a wave's vector registers, as a hint of what to prefetch.
+// Registers is a set of a wave's vector registers, but for those that an instruction names indirectly.
 // A bit stands for several if the kernel has more than 64.
 type Registers uint64
 
 // registersPerBit returns its log2.
 func (k *Kernel) registersPerBit() int { return bits.Len(uint(max(k.Registers, 1)-1) / 64) }
 
+// registers returns the set of n of them.
+func (k *Kernel) registers(first, n int) Registers {
+	shift := k.registersPerBit()
+	return 2<<((first+n-1)>>shift) - 1<<(first>>shift)
+}
+
 func (p *Program) registersOf(in *isa.Inst) (set Registers) {
 	if in == nil {
 		return 0
 	}
 	for _, o := range [...]isa.Operand{in.Dst, in.Src[0], in.Src[1], in.Src[2], in.Addr, in.Data, in.Data1} {
-		if first, ok := p.vectorDst(o); ok && o.IsVector() {
-			for r := range int(o.Count) {
-				set |= 1 << ((first + r) >> p.registersPerBit())
-			}
+		if first, ok := p.vectorDst(o); ok && o.IsVector() && o.Count > 0 {
+			set |= p.registers(first, int(o.Count))
 		}
 	}
 	return set | p.registersOf(in.Y)
