@@ -152,7 +152,7 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 		if w == nil { // it ended before the workgroup was stopped
 			continue
 		}
-		w.simd = &c.simds[wg.Unit.firstCU*c.SIMDs+int(wg.places[i].simd)]
+		w.simd = c.simdOf(wg, i)
 		w.born = now
 		if c.profile != nil {
 			w.beginProfile(now)
@@ -161,6 +161,7 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 		w.stopping = wg.stopping
 		w.passShift = c.passShift(wg.Dispatch)
 		w.aluTimings = &c.aluTimings[w.passShift]
+		w.ldsShare = wg.ldsShare()
 		w.wgpMode = wg.Dispatch.WGPMode
 		c.admit(w)
 		if c.meters != nil {
@@ -169,6 +170,10 @@ func (c *cluster) start(wg *Workgroup, now sim.Cycles) {
 		c.advance(w, w.PC, now, now)
 		c.wake(w)
 	}
+}
+
+func (c *cluster) simdOf(wg *Workgroup, wave int) *simd {
+	return &c.simds[wg.Unit.firstCU*c.SIMDs+int(wg.places[wave].simd)]
 }
 
 // stop makes each wave leave, no sooner than a cycle, once its memory operations have drained.
@@ -204,6 +209,9 @@ func (c *cluster) leave(w *wave, state waveState, now sim.Cycles) {
 	}
 	wg.running--
 	w.state = state
+	if c.usesHistory {
+		w.simd.releasePort(w)
+	}
 	w.simd.remove(w)
 	if state == ended {
 		w.op = nil // nothing can read what its last ALU instructions would compute

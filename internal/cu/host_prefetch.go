@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/internal/base/prefetch"
+	"github.com/gfxsim/gfxsim/internal/cu/internal/scoreboard"
 	"github.com/gfxsim/gfxsim/internal/cu/internal/window"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/sim"
@@ -42,7 +43,7 @@ func (c *cluster) Prefetch(stage window.Stage, step window.Step) {
 		answers := c.outbox.Prefetch()
 		for i := range c.simds {
 			if answers || c.turns.Due(i) < step.End {
-				prefetch.Value(&c.simds[i])
+				prefetch.Part(&c.simds[i], 0, unsafe.Offsetof(simd{}.order)+unsafe.Offsetof(order{}.arrivals))
 			}
 		}
 		prefetch.Slice(c.cus)
@@ -77,12 +78,8 @@ func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 		if c.turns.Due(i) >= end {
 			continue
 		}
-		s, due := &c.simds[i], uint(0)
-		for position := range s.Count {
-			const signBit = 63 // which leaves no branch to mispredict
-			due |= uint(uint64(s.Earliest(position)-end)>>signBit) << position
-		}
-		for ; due != 0; due &= due - 1 {
+		s := &c.simds[i]
+		for due := s.likelyToIssue(end-c.host.window, end); due != 0; due &= due - 1 {
 			w := s.waves[bits.TrailingZeros(due)]
 			prefetch.Part(w, 0, atSGPRs+usualSGPRs*dwordBytes)
 			prefetch.Part(w, atSGPRs+shader.VCC*dwordBytes, pastUsual)
@@ -91,7 +88,7 @@ func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 	}
 	for i := range c.cus {
 		cu := &c.cus[i]
-		cu.l1.Prefetch()
+		cu.l1.PrefetchIfBusy()
 		if q := &cu.misses; q.ring != nil {
 			prefetch.Line(q.at(q.head))
 			prefetch.Line(q.at(q.tail + 1))
@@ -104,12 +101,27 @@ func (c *cluster) prefetchWaves(t *thread, end sim.Cycles) {
 	}
 }
 
+// likelyToIssue returns a bit for the position of each wave that will probably issue in a window.
+// Of those that were waiting for a port before it began, only the first few will.
+func (s *simd) likelyToIssue(start, end sim.Cycles) (due uint) {
+	const signBit, few = 63, 2 // the sign leaves no branch to mispredict
+	var waiting [scoreboard.NumPorts]int64
+	for position := range s.Count {
+		queue := &waiting[s.Port(position)]
+		*queue -= int64(s.Ready[position%scoreboard.MaxWaves]-start) >> signBit
+		waits := int64(s.Ready[position%scoreboard.MaxWaves]-start) & (few - *queue)
+		due |= uint(uint64(int64(s.Earliest(position)-end)&^waits)>>signBit) << (position % scoreboard.MaxWaves)
+	}
+	return due
+}
+
 func (c *cluster) prefetchOperands(t *thread, end sim.Cycles) {
 	c.outbox.PrefetchRoom(len(t.issuing))
 	if len(t.issuing) > 0 {
 		c.pending.Prefetch()
 	}
 	for _, w := range t.issuing {
+		w.prefetchCompletions()
 		if w.op.Kind == shader.End {
 			prefetch.Part(w.workgroup, unsafe.Offsetof(Workgroup{}.progress), unsafe.Offsetof(Workgroup{}.firstWaves))
 		} else if s := w.simd; s.Earliest(w.position)+sim.Cycles(w.op.Deferrable)*s.Period < end {
@@ -125,20 +137,22 @@ func (c *cluster) prefetchOperands(t *thread, end sim.Cycles) {
 			g.prefetchOwner()
 			for _, w := range g.waves {
 				if w != nil {
-					prefetch.Part(w, 0, pastUsual)
+					prefetch.Value(w)
 				}
 			}
 		}
 	}
 }
 
-// prefetchIDs begins a private step. It fetches the register that gets each new wave's work-item ids.
+// prefetchIDs begins a private step. It fetches each new wave's SIMD, and the register that gets its work-item ids.
 func (c *cluster) prefetchIDs() {
 	for i := len(c.inbox) - 1; i >= 0 && c.inbox[i].at < c.step.End; i-- {
 		if a := &c.inbox[i]; a.kind == arriveStart {
-			for _, w := range a.workgroup.waves {
+			g := a.workgroup
+			for i, w := range g.waves {
 				if w != nil && len(w.V) > 0 {
 					prefetch.Value(&w.V[0])
+					prefetch.Value(c.simdOf(g, i))
 				}
 			}
 		}
@@ -168,15 +182,31 @@ func (w *wave) prefetchRegisters(end sim.Cycles) {
 	}
 }
 
-// prefetchLDS fetches a wave's share of its workgroup's LDS, if it is using that and the share is small.
-func (w *wave) prefetchLDS() {
-	const largest = 4 << 10
-	if !w.inLDS {
+// prefetchCompletions is for a wave that has more of them in use than most.
+func (w *wave) prefetchCompletions() {
+	const ahead = 4
+	vector := w.counters[shader.VMCnt]
+	if vector.tail < usualCompletions && len(w.completions) < counterSlots {
 		return
 	}
-	if share := len(w.LDS) / len(w.workgroup.waves); share <= largest {
+	first := min(int(vector.head%counterSlots), len(w.completions))
+	prefetch.Slice(w.completions[first:min(first+int(vector.tail-vector.head)+ahead, len(w.completions))])
+}
+
+// prefetchLDS fetches a wave's share of its workgroup's LDS, if it is using that.
+func (w *wave) prefetchLDS() {
+	if share := int(w.ldsShare); w.inLDS && share > 0 {
 		prefetch.Slice(w.LDS[int(w.index)*share:][:share])
 	}
+}
+
+// ldsShare returns how many bytes that is for each wave, or 0 if they are too many to fetch.
+func (g *Workgroup) ldsShare() uint16 {
+	const largest = 4 << 10
+	if len(g.lds) == 0 || len(g.lds) > largest*len(g.waves) {
+		return 0
+	}
+	return uint16(len(g.lds) / len(g.waves))
 }
 
 // Prefetch fetches what a message points to, and then what that does.

@@ -11,13 +11,14 @@ type simd struct {
 	waves [scoreboard.MaxWaves]*wave // by position; nil for one that has left in this turn
 	cu    *computeUnit
 	index uint8 // in its cluster
-	order
 
 	// A full queue behind a port holds its waves, which counts as waiting, not as issuing.
 	held      [scoreboard.NumPorts]bool
 	heldUntil [scoreboard.NumPorts]sim.Cycles
 
 	ldsPortFree sim.Cycles // which may be between two turns
+
+	order
 }
 
 // put gives a wave a position.
@@ -28,7 +29,6 @@ func (s *simd) put(position uint8, w *wave, ready sim.Cycles, needs scoreboard.P
 }
 
 func (s *simd) remove(w *wave) {
-	s.releasePort(w)
 	s.waves[w.position] = nil
 	s.Ready[w.position] = unknown
 	s.Stale = true

@@ -62,6 +62,7 @@ type timing struct {
 	deferred uint8 // results yet to be written to registers
 
 	wgpMode   bool                       // the dispatch's
+	ldsShare  uint16                     // for prefetchLDS
 	passShift uint8                      // as parameters.passShift gives it
 	vectors   uint8                      // VALU instructions issued, modulo 256
 	results   [trackedResults]sim.Cycles // when the results of the last of those can be used

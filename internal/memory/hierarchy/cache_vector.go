@@ -16,9 +16,10 @@ const mostLists = 64
 // Its lines are never dirty and have no ready time. So with the usual ways and policy a set is just a
 // list of addresses, which the host searches and reorders at once. That simulates what a Cache does.
 type VectorCache struct {
-	lists  []recency.List // or nil, if cache has the lines or nothing has been loaded
-	filled bool           // the lists, since they were emptied
-	cache  Cache
+	lists   []recency.List // or nil, if cache has the lines or nothing has been loaded
+	filled  bool           // the lists, since they were emptied
+	lookups int            // lately; only prefetching uses it
+	cache   Cache
 }
 
 // NewVectorCache returns an empty cache.
@@ -43,6 +44,7 @@ func (v *VectorCache) Misses(lines []Request) []Request {
 		v.lists = make([]recency.List, v.cache.index.n)
 	}
 	v.filled = true
+	v.lookups += len(lines)
 	misses := 0
 	for first := 0; first < len(lines); first += recency.Batch {
 		batch := lines[first:min(first+recency.Batch, len(lines))]

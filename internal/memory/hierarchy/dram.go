@@ -2,6 +2,7 @@ package hierarchy
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/ext"
 	"github.com/gfxsim/gfxsim/memory"
@@ -14,8 +15,11 @@ const refreshInterval sim.Time = 1 << 22
 // dram is a memory's channels. Each has a data bus, and banks that keep one row open.
 type dram struct {
 	memory.DRAMConfig
-	buses           []bus
-	banks           [][]bank // by channel, made on first use
+	buses []bus
+	// These are by channel and then bank, and made on first use.
+	open        []uint64 // the open row's number, plus one
+	activations [][]Calendar
+
 	channel, bank   spread
 	interleave, row uint8
 	piece           sim.Bytes // the most of a line that lies in one row of one channel
@@ -37,14 +41,9 @@ type writeQueue struct {
 	room     sim.Time // when the last batch has left
 }
 
-type bank struct {
-	activations Calendar
-	open        uint64 // the row's number, plus one
-}
-
 func newDRAM(c memory.DRAMConfig) *dram {
 	d := &dram{
-		DRAMConfig: c, banks: make([][]bank, c.Channels),
+		DRAMConfig: c, activations: make([][]Calendar, c.Channels),
 		channel: newSpread(c.Channels, true), bank: newSpread(c.Banks, true),
 		interleave: c.Interleave.Log2(), row: c.Row.Log2(), piece: min(c.Interleave, c.Row, SectorBlock),
 		bus: paceOf(float64(c.Bandwidth) * c.Efficiency / float64(c.Channels)),
@@ -137,24 +136,19 @@ func (d *dram) activate(now, at sim.Time, part span, count *sim.Counters) (chann
 		channel, row = uint64(l.Channel), l.Row
 		i = uint64(l.Bank)
 	}
-	if d.banks[channel] == nil {
-		d.banks[channel] = d.newBanks()
+	if d.open == nil {
+		d.open = make([]uint64, d.Channels*d.Banks)
 	}
-	b := &d.banks[channel][i]
-	if b.open == row+1 {
+	held := &d.open[channel*d.bank.n+i]
+	if *held == row+1 {
 		return channel, at
 	}
-	b.open = row + 1
+	*held = row + 1
 	count[sim.DRAMActivations]++
-	return channel, b.activations.Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
-}
-
-func (d *dram) newBanks() []bank {
-	banks := make([]bank, d.Banks)
-	for i := range banks {
-		banks[i].activations = NewCalendar(d.RowCycle)
+	if d.activations[channel] == nil {
+		d.activations[channel] = slices.Repeat([]Calendar{NewCalendar(d.RowCycle)}, d.Banks)
 	}
-	return banks
+	return channel, d.activations[channel][i].Reserve(now, at, d.RowCycle) - d.RowCycle + d.RowMiss
 }
 
 // burst moves a contiguous range and returns when the last of it leaves a bus.

@@ -24,6 +24,10 @@ type GPU struct {
 	// XCD they are not coherent even within the GPU.
 	l2Scope memory.Scope
 
+	// These are working space for release.
+	released     []writeBack
+	releasedSets []uint32
+
 	fabric, fabricOut, gl1Pace     pace
 	readShare                      uint64 // of the reads that may be in flight, what one is, in 2^-32
 	gl1Latency, tlbLatency, bypass sim.Time
@@ -106,26 +110,39 @@ func (g *GPU) Release(at sim.Time, scope memory.Scope, count *sim.Counters) sim.
 }
 
 func (g *GPU) release(x *xcd, now, at sim.Time, scope memory.Scope, count *sim.Counters) sim.Time {
-	done := at
-	if scope >= g.l2Scope {
-		x.l2.clean(func(line writeBack) {
-			done = max(done, x.writeOut(now, at, line, count))
-			g.probe(x, line.addr)
-		})
+	if scope < g.l2Scope {
+		return at
 	}
+	done, lines := at, g.released[:0]
+	x.l2.clean(func(line writeBack) { lines = append(lines, line) })
+	for i, line := range lines {
+		g.prefetchWriteOut(lines[i:])
+		done = max(done, x.writeOut(now, at, line, count))
+	}
+	g.probe(x, lines)
+	g.released = lines
 	return done
 }
 
-// probe drops the other XCDs' copies of a line that one has written. Only a release needs it: what
+// probe drops the other XCDs' copies of lines that one has written. Only a release needs it: what
 // is evicted sooner belongs to a stream so long that the other L2s have turned over as well.
-func (g *GPU) probe(writer *xcd, a memory.PAddr) {
-	line := writer.l2.lineOf(a)
-	set := writer.l2.setOf(line)
+func (g *GPU) probe(writer *xcd, lines []writeBack) {
+	if len(g.xcds) == 1 {
+		return
+	}
+	sets := g.releasedSets[:0]
+	for _, line := range lines {
+		sets = append(sets, uint32(writer.l2.setOf(writer.l2.lineOf(line.addr))))
+	}
 	for _, x := range g.xcds {
-		if x != writer {
-			x.l2.drop(set, line)
+		if x == writer {
+			continue
+		}
+		for i, set := range sets {
+			x.l2.drop(uint64(set), x.l2.lineOf(lines[i].addr))
 		}
 	}
+	g.releasedSets = sets
 }
 
 // Acquire drops the lines of shared caches that may be stale in the scope, and returns when it is done.

@@ -12,6 +12,8 @@ type xcd struct {
 	trip    sim.Time // that the last line took to come from memory
 	flushed sim.Time // when the fences that waves have sent will be through
 	tlb     utcl2
+	// mostlyMisses is only for prefetching.
+	mostlyMisses bool
 
 	outside     span     // the last read of memory outside the package
 	outsideBack sim.Time // when it is answered

@@ -45,14 +45,20 @@ func (p *Port) LeastLatency() sim.Cycles {
 
 // Send returns when the last line of an access has completed.
 // now is when the access is made, which never goes back: System.Now, or in System.Settle an earlier time.
-func (p *Port) Send(now sim.Time, a *Access, count *sim.Counters) sim.Time {
+func (p *Port) Send(now sim.Time, a *Access, count *sim.Counters) (done sim.Time) {
+	earlier := count[sim.L2Misses]
 	switch {
 	case p.gpu.isExtended:
-		return p.sendExtended(now, a, count)
+		done = p.sendExtended(now, a, count)
 	case a.Operation == Read:
-		return p.read(now, a, count)
+		done = p.read(now, a, count)
+	default:
+		done = p.write(now, a, count)
 	}
-	return p.write(now, a, count)
+	if len(a.Lines) > FewLines {
+		p.xcd.mostlyMisses = 4*int(count[sim.L2Misses]-earlier) >= len(a.Lines)
+	}
+	return done
 }
 
 // sendExtended is Send where a shared cache has an extension.

@@ -5,6 +5,9 @@ import (
 	"github.com/gfxsim/gfxsim/memory"
 )
 
+// FewLines is the most that an access has if it is quicker to look up their tags than to prefetch them.
+const FewLines = 8
+
 // TagPrefetcher brings into the host's cache the tags that some requests will look up. It simulates nothing.
 //
 // A lookup reads a set, then a tag, then on a miss the same at the next level. Done one request at
@@ -109,6 +112,16 @@ func (c *Cache) fetchSet(a memory.PAddr) uint64 {
 	return i
 }
 
+// prefetchWriteOut is given the lines that L2 has yet to write back. It fetches L3's set for one of them, and its tag for a nearer one.
+func (g *GPU) prefetchWriteOut(lines []writeBack) {
+	const distance = 8
+	if l3 := g.home.l3; l3 != nil && l3.sets != nil && len(lines) > 2*distance {
+		l3.fetchSet(lines[2*distance].addr)
+		near := lines[distance].addr
+		l3.fetchTag(l3.setOf(l3.lineOf(near)), near)
+	}
+}
+
 // setsAhead is how many lines before its lookup a line's set is fetched.
 const setsAhead = 4
 
@@ -142,11 +155,17 @@ func (c *Cache) fetchTag(i uint64, a memory.PAddr) (present bool) {
 	return found != 0 && s.epoch == c.epoch
 }
 
-// Prefetch starts to bring the cache's sets into the host's cache.
-func (v *VectorCache) Prefetch() {
-	prefetch.Slice(v.lists)
-	prefetch.Slice(v.cache.sets)
+// PrefetchIfBusy starts to bring the cache's sets into the host's cache, if it has looked up enough lines since the last call.
+func (v *VectorCache) PrefetchIfBusy() {
+	if 2*v.lookups >= len(v.lists) {
+		prefetch.Slice(v.lists)
+		prefetch.Slice(v.cache.sets)
+	}
+	v.lookups /= 4
 }
+
+// MostlyMisses reports whether much of the last large access to the port's L2 missed there.
+func (p *Port) MostlyMisses() bool { return p.xcd.mostlyMisses }
 
 // PrefetchCalendars starts to fetch the pages that the GPU's channels will probably book next.
 func (p *Port) PrefetchCalendars() {

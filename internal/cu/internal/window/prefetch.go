@@ -15,8 +15,6 @@ type Stage int
 const (
 	// ClusterStages is how many rounds a cluster gets.
 	ClusterStages = 4
-	// fewLines is the most that a request has if it is quicker to look up their tags than to prefetch them.
-	fewLines = 8
 	// prefetchFrom is the footprint from which prefetching pays.
 	prefetchFrom = 2 * sim.MiB
 	// noCluster is an empty place in a pipeline.
@@ -67,9 +65,10 @@ func (s *Stepper[Body]) prefetchDeliveries() {
 	s.outside.Prefetch(2, ahead[distance])
 }
 
-// irregular guesses whether lines lie at random, so that their tags are far apart on the host too.
-func irregular(lines []hierarchy.Request) bool {
-	return len(lines) > fewLines && lines[1].Addr-lines[0].Addr != lines[2].Addr-lines[1].Addr
+// hasColdTags guesses whether a message has many lines whose tags the host has not used lately: they miss, or lie at random.
+func (m *Message[_]) hasColdTags() bool {
+	lines := m.Lines
+	return len(lines) > hierarchy.FewLines && (m.Port.MostlyMisses() || lines[1].Addr-lines[0].Addr != lines[2].Addr-lines[1].Addr)
 }
 
 // prefetchTags prepares for the messages from one on, and returns the first that it has not prepared for.

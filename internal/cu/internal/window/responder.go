@@ -69,7 +69,7 @@ func (r *responder[Body]) work() {
 		}
 		for ; i < released && urgent == (r.messages[i].At < r.lateFrom); i++ {
 			m := r.messages[i]
-			if i >= r.prefetched && (r.prefetch || irregular(m.Lines)) {
+			if i >= r.prefetched && (r.prefetch || m.hasColdTags()) {
 				r.prefetched = r.prefetchTags(i)
 			}
 			if matters := r.outside.Answer(m); matters < soonest[m.from] {
