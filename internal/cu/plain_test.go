@@ -1,7 +1,9 @@
 package cu_test
 
 import (
+	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gfxsim/gfxsim/ext"
+	"github.com/gfxsim/gfxsim/hip"
 	"github.com/gfxsim/gfxsim/internal/gfx/probe"
 	"github.com/gfxsim/gfxsim/internal/gfx/shader"
 	"github.com/gfxsim/gfxsim/machine"
@@ -73,6 +76,39 @@ func TestEveryWaveOrderGivesOneResultHoweverTheHostRunsIt(t *testing.T) {
 			outcomes[want.total()[sim.WaveCycles]] = true
 		}
 		assert.Len(t, outcomes, 4, "each order takes its own time on %s", preset)
+	}
+}
+
+// The fast path passes over series of instructions and repeated fetches. Here kernels follow and overlap each other in a small instruction cache.
+func TestShortCutsInIssueAndFetchChangeNothingOnRandomMachines(t *testing.T) {
+	dice := rand.New(rand.NewPCG(3, 4))
+	kernels := []string{"fma_chain", "sqrt_chain"}
+	for range 40 {
+		preset := []string{"mi300x", "rx6900xt"}[dice.IntN(2)]
+		settings := slices.Concat(smallGPU, []string{
+			fmt.Sprint("gpu.instruction_cache.size=", 256<<dice.IntN(6)), fmt.Sprint("gpu.instruction_cache.ways=", 1<<dice.IntN(2)),
+			fmt.Sprint("gpu.instruction_prefetch=", dice.IntN(4)), fmt.Sprint("gpu.issue_period=", 1<<dice.IntN(3)),
+			fmt.Sprint("gpu.alu.plain=", 1+dice.IntN(6)), fmt.Sprint("gpu.alu.transcendental=", 1+dice.IntN(20)),
+			fmt.Sprint("gpu.alu.slow_scalar=", 1+dice.IntN(12)), fmt.Sprint("gpu.alu.dependent=", dice.IntN(8)),
+		})
+		seed := dice.Uint64()
+		run := func(o machine.Options) []sim.Dispatch {
+			r, dice := newRig(t, preset, o, settings...).load("timing"), rand.New(rand.NewPCG(seed, 0))
+			out := r.malloc(sim.MiB)
+			for range 2 {
+				stream, err := r.StreamCreate(hip.StreamOptions{})
+				require.NoError(t, err)
+				for range 4 {
+					k, err := r.module.Kernel(kernels[dice.IntN(len(kernels))])
+					require.NoError(t, err)
+					config := hip.LaunchConfig{Grid: hip.Dim3{X: 1 + dice.IntN(24)}, Block: hip.Dim3{X: 64}, Stream: stream}
+					require.NoError(t, r.Launch(k, config, out, 1+dice.IntN(8)))
+				}
+			}
+			require.NoError(t, r.DeviceSynchronize())
+			return r.dispatches
+		}
+		require.Equal(t, run(machine.Options{Plain: true}), run(machine.Options{}), "%s %v", preset, settings)
 	}
 }
 
