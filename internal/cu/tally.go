@@ -36,6 +36,7 @@ func (a *Array) collect(d *Dispatch) {
 // addTallies moves what a dispatch's tallies hold to its counters.
 func (a *Array) addTallies(d *Dispatch) {
 	a.env().Settle()
+	a.stepper.Settle() // no wave waits for a line that the instruction cache has prefetched
 	c, n := &d.Counters, &d.tallies[0].issued
 	earlierFLOPCycles := c[sim.FLOPCycles]
 	for i := range d.tallies {
