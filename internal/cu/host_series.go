@@ -22,15 +22,15 @@ func (c *cluster) IssueSeries(simd, position uint8, now, alone, keeps sim.Cycles
 // passSeries moves a wave to the last instruction of a series, and returns the cycle at which that issues.
 func (c *cluster) passSeries(s *simd, w *wave, now, alone, keeps sim.Cycles) sim.Cycles {
 	op, tally, timings := w.op, c.tally(w), w.aluTimings
-	passed := uint32(0)
-	for round := s.Period - 1; op.Straight > 1; op = op.Next {
+	passed, period := uint32(0), s.Period
+	for ; op.Straight > 1; op = op.Next {
 		next, t := op.Next, &timings[op.Row%shader.NumRows]
-		turn := now + (t.cycles(op, round+1)+round)&^round
+		turn := now + (t.cycles(op, period)+period-1)&-period // in which the next issues
 		if turn >= alone && (turn >= keeps || op.Kind != shader.VALU || next.Kind != shader.VALU) {
 			break
 		}
 		// The next must be local: the one after it needs no fetch either.
-		if max(op.Carry, next.Carry) > c.codeLineShift && !(c.quiet.has(c.codeLineOf(next)) && c.quiet.has(c.codeLineOf(next.Next))) {
+		if max(op.Carry, next.Carry) > c.codeLineShift && (!c.quiet.has(c.codeLineOf(next)) || !c.quiet.has(c.codeLineOf(next.Next))) {
 			break
 		}
 		if c.interlocks {

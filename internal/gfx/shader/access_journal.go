@@ -16,7 +16,7 @@ import (
 // and its stores wait in a journal. An access that needs more than that is held, and ends the isolated run.
 // Steps use the journal too, isolated or not.
 
-// untimed is a thread's working space for waves that run with no timing model.
+// untimed is a thread's working space for instructions that run apart from the timing model.
 type untimed struct {
 	machine  *lanes.Machine // has the journal's length and pending ranges, even if steps cannot run
 	journal  []byte
