@@ -11,7 +11,7 @@ gpu:
     setup: 700ns                   # fitted to host-copies
     poll: 3100ns                   # fitted to host-copies
 host:
-  copy_call: 200ns                 # fitted to host-copies
+  copy_call: 200ns                 # fitted to host-copies, a residual
   memcpy: 27GB/s                   # fitted to host-copies
   repin: 4us                       # fitted to host-copies
 links:

@@ -28,7 +28,7 @@ gpu:
     l1_misses: 11                  # fitted to atomics
 host:
   memcpy: 27GB/s                   # fitted to host-copies
-  copy_call: 200ns                 # fitted to host-copies
+  copy_call: 200ns                 # fitted to host-copies, a residual
   repin: 4us                       # fitted to host-copies
 links:
   pcie:
