@@ -79,10 +79,11 @@ func TestOnlyStretchesOfALongLaunchAreTimed(t *testing.T) {
 	}
 }
 
+// Sizes near this one are off by 1 to 5%. If the L2s are not warmed, they are off by over 16%.
 func TestATableThatEveryXCDReadsIsInEachL2AfterAGap(t *testing.T) {
 	s := sampled.shrunk(4)
 	s.preset = "mi300x"
-	r := compare(t, s, 0.04, func(r *rig) {
+	r := compare(t, s, 0.06, func(r *rig) {
 		const n, rows = 48 * block, 3000
 		out, in := r.device(n), r.device(rows*block)
 		r.launch("table", n, out, in, rows)

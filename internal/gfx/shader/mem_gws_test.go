@@ -30,7 +30,7 @@ func gwsWaves(t *testing.T, target isa.Target) (r *memRig, passes func(wave int,
 			if w.Env.Access.Perform(w); w.PC == nil {
 				return true
 			}
-			require.Equal(t, Op{Kind: Waitcnt, Addr: op.Addr, Next: op, Wait: [NumCounters]uint8{255, 0, 255}}, *w.PC)
+			require.Equal(t, Op{Kind: Waitcnt, Row: Row(Waitcnt), Addr: op.Addr, Next: op, Wait: [NumCounters]uint8{255, 0, 255}}, *w.PC)
 		}
 		return false
 	}

@@ -68,8 +68,9 @@ func TestAResourceThatIsMostlyIdleIsNotCalledTheBound(t *testing.T) {
 
 // A first launch finds nothing in the instruction caches. Launches after it do.
 func TestAFirstLaunchIsCalledCold(t *testing.T) {
-	assert.Equal(t, "cold", rows(t, run(t, "mi300x roots n=16", nil), "findings.csv")[0]["Cause"])
-	for _, f := range rows(t, run(t, "mi300x roots n=16 launches=50", nil), "findings.csv") {
+	const longCodeThatFits = "mi300x sprawl n=1 block=64 gpu.instruction_cache.size=128KiB"
+	assert.Equal(t, "cold", rows(t, run(t, longCodeThatFits, nil), "findings.csv")[0]["Cause"])
+	for _, f := range rows(t, run(t, longCodeThatFits+" launches=50", nil), "findings.csv") {
 		assert.NotEqual(t, "cold", f["Cause"])
 	}
 }
