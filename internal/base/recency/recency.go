@@ -4,6 +4,8 @@ package recency
 import (
 	"slices"
 	"unsafe"
+
+	"golang.org/x/sys/cpu"
 )
 
 //go:generate go run -tags avo ./gen -out touch_amd64.s -stubs touch_amd64.go -pkg recency
@@ -13,6 +15,11 @@ const (
 	Length = 16
 	// Batch is the most keys that TouchEach takes.
 	Batch = 64
+)
+
+var (
+	avx2   = cpu.X86.HasAVX2 && cpu.X86.HasBMI1
+	avx512 = avx2 && cpu.X86.HasAVX512F
 )
 
 // List has the newest key first. A key must be even: its low bit tells it from an empty place.
@@ -42,8 +49,11 @@ func (l *List) Drop(key uint64) {
 // There must be from 1 to Batch of them.
 func TouchEach[Record any](lists []List, in *[Batch]uint8, records []Record) (absent uint64) {
 	_ = in[len(records)-1]
-	if vectorised {
-		return touchEach(&lists[0][0], &in[0], (*uint64)(unsafe.Pointer(&records[0])), unsafe.Sizeof(records[0]), len(records))
+	switch keys, stride := (*uint64)(unsafe.Pointer(&records[0])), unsafe.Sizeof(records[0]); {
+	case avx512:
+		return touchEachAVX512(&lists[0][0], &in[0], keys, stride, len(records))
+	case avx2:
+		return touchEachAVX2(&lists[0][0], &in[0], keys, stride, len(records))
 	}
 	for i := range records {
 		if !lists[in[i]].Touch(*(*uint64)(unsafe.Pointer(&records[i]))) {

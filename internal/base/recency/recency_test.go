@@ -10,10 +10,10 @@ import (
 
 func TestListsKeepTheKeysThatWereUsedLast(t *testing.T) {
 	type record struct{ key, other uint64 }
-	defer func(was bool) { vectorised = was }(vectorised)
-	available := vectorised
+	hasAVX2, hasAVX512 := avx2, avx512
+	defer func() { avx2, avx512 = hasAVX2, hasAVX512 }()
 	rapid.Check(t, func(t *rapid.T) {
-		vectorised = available && rapid.Bool().Draw(t, "vectorised")
+		avx2, avx512 = hasAVX2 && rapid.Bool().Draw(t, "AVX2"), hasAVX512 && rapid.Bool().Draw(t, "AVX-512")
 		lists := make([]List, 2)
 		var oldestFirst [2][]uint64
 		forget := func(key uint64) (present bool) {

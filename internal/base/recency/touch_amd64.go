@@ -3,4 +3,7 @@
 package recency
 
 //go:noescape
-func touchEach(lists *uint64, in *uint8, keys *uint64, stride uintptr, n int) (absent uint64)
+func touchEachAVX512(lists *uint64, in *uint8, keys *uint64, stride uintptr, n int) (absent uint64)
+
+//go:noescape
+func touchEachAVX2(lists *uint64, in *uint8, keys *uint64, stride uintptr, n int) (absent uint64)

@@ -2,16 +2,16 @@
 
 #include "textflag.h"
 
-// func touchEach(lists *uint64, in *uint8, keys *uint64, stride uintptr, n int) (absent uint64)
+// func touchEachAVX512(lists *uint64, in *uint8, keys *uint64, stride uintptr, n int) (absent uint64)
 // Requires: AVX, AVX512F, BMI
-TEXT ·touchEach(SB), NOSPLIT, $0-48
+TEXT ·touchEachAVX512(SB), NOSPLIT, $0-48
 	MOVQ         lists+0(FP), CX
 	MOVQ         in+8(FP), DX
 	MOVQ         keys+16(FP), BX
 	MOVQ         stride+24(FP), SI
 	MOVQ         n+32(FP), DI
-	MOVQ         $0x00000001, R8
-	VPBROADCASTQ R8, Z0
+	MOVQ         $0x00000001, AX
+	VPBROADCASTQ AX, Z0
 	XORQ         AX, AX
 	XORQ         R8, R8
 
@@ -45,3 +45,115 @@ key:
 	VZEROUPPER
 	MOVQ       AX, absent+40(FP)
 	RET
+
+// func touchEachAVX2(lists *uint64, in *uint8, keys *uint64, stride uintptr, n int) (absent uint64)
+// Requires: AVX, AVX2, BMI
+TEXT ·touchEachAVX2(SB), NOSPLIT, $0-48
+	MOVQ     lists+0(FP), CX
+	MOVQ     in+8(FP), DX
+	MOVQ     keys+16(FP), BX
+	MOVQ     stride+24(FP), SI
+	MOVQ     n+32(FP), DI
+	VPCMPEQQ Y0, Y0, Y0
+	VPSRLQ   $0x3f, Y0, Y0
+	LEAQ     moving<>+120(SB), R8
+	XORQ     AX, AX
+	XORQ     R9, R9
+
+key:
+	MOVBQZX      (DX)(R9*1), R10
+	SHLQ         $0x07, R10
+	VPBROADCASTQ (BX), Y1
+	VPOR         Y0, Y1, Y1
+	XORL         R11, R11
+	VMOVDQU      (CX)(R10*1), Y3
+	VPCMPEQQ     Y1, Y3, Y2
+	VMOVMSKPD    Y2, R12
+	SHLL         $0x00, R12
+	ORL          R12, R11
+	VMOVDQU      32(CX)(R10*1), Y4
+	VPCMPEQQ     Y1, Y4, Y2
+	VMOVMSKPD    Y2, R12
+	SHLL         $0x04, R12
+	ORL          R12, R11
+	VMOVDQU      64(CX)(R10*1), Y5
+	VPCMPEQQ     Y1, Y5, Y2
+	VMOVMSKPD    Y2, R12
+	SHLL         $0x08, R12
+	ORL          R12, R11
+	VMOVDQU      96(CX)(R10*1), Y6
+	VPCMPEQQ     Y1, Y6, Y2
+	VMOVMSKPD    Y2, R12
+	SHLL         $0x0c, R12
+	ORL          R12, R11
+	MOVL         R11, R12
+	ORL          $0x00008000, R12
+	TZCNTL       R12, R12
+	NEGQ         R12
+	VPERMQ       $0x93, Y3, Y2
+	VPBLENDD     $0x03, Y1, Y2, Y1
+	VMOVDQU      (R8)(R12*8), Y7
+	VBLENDVPD    Y7, Y1, Y3, Y1
+	VMOVDQU      Y1, (CX)(R10*1)
+	VPERMQ       $0x93, Y4, Y1
+	VPBLENDD     $0x03, Y2, Y1, Y2
+	VMOVDQU      32(R8)(R12*8), Y3
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VMOVDQU      Y2, 32(CX)(R10*1)
+	VPERMQ       $0x93, Y5, Y2
+	VPBLENDD     $0x03, Y1, Y2, Y1
+	VMOVDQU      64(R8)(R12*8), Y3
+	VBLENDVPD    Y3, Y1, Y5, Y1
+	VMOVDQU      Y1, 64(CX)(R10*1)
+	VPERMQ       $0x93, Y6, Y1
+	VPBLENDD     $0x03, Y2, Y1, Y1
+	VMOVDQU      96(R8)(R12*8), Y2
+	VBLENDVPD    Y2, Y1, Y6, Y1
+	VMOVDQU      Y1, 96(CX)(R10*1)
+	DECQ         R11
+	SHRQ         $0x3f, R11
+	SHRQ         $0x01, R11, AX
+	ADDQ         SI, BX
+	INCQ         R9
+	CMPQ         R9, DI
+	JLT          key
+	NEGQ         DI
+	MOVQ         DI, CX
+	SHRQ         CL, AX
+	VZEROUPPER
+	MOVQ         AX, absent+40(FP)
+	RET
+
+DATA moving<>+0(SB)/8, $-1
+DATA moving<>+8(SB)/8, $-1
+DATA moving<>+16(SB)/8, $-1
+DATA moving<>+24(SB)/8, $-1
+DATA moving<>+32(SB)/8, $-1
+DATA moving<>+40(SB)/8, $-1
+DATA moving<>+48(SB)/8, $-1
+DATA moving<>+56(SB)/8, $-1
+DATA moving<>+64(SB)/8, $-1
+DATA moving<>+72(SB)/8, $-1
+DATA moving<>+80(SB)/8, $-1
+DATA moving<>+88(SB)/8, $-1
+DATA moving<>+96(SB)/8, $-1
+DATA moving<>+104(SB)/8, $-1
+DATA moving<>+112(SB)/8, $-1
+DATA moving<>+120(SB)/8, $-1
+DATA moving<>+128(SB)/8, $+0
+DATA moving<>+136(SB)/8, $+0
+DATA moving<>+144(SB)/8, $+0
+DATA moving<>+152(SB)/8, $+0
+DATA moving<>+160(SB)/8, $+0
+DATA moving<>+168(SB)/8, $+0
+DATA moving<>+176(SB)/8, $+0
+DATA moving<>+184(SB)/8, $+0
+DATA moving<>+192(SB)/8, $+0
+DATA moving<>+200(SB)/8, $+0
+DATA moving<>+208(SB)/8, $+0
+DATA moving<>+216(SB)/8, $+0
+DATA moving<>+224(SB)/8, $+0
+DATA moving<>+232(SB)/8, $+0
+DATA moving<>+240(SB)/8, $+0
+DATA moving<>+248(SB)/8, $+0
+GLOBL moving<>(SB), RODATA|NOPTR, $256
