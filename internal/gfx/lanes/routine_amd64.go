@@ -1551,966 +1551,1562 @@ func scatter12AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
 func scatter16AVX2(o *Offsets, regs *Reg, mem *byte, next uint64)
 
 //go:noescape
+func runSteps(m *Machine)
+
+//go:noescape
 func productF32AVX512(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)
 
 //go:noescape
 func productI32AVX512(d, a, b, c *Reg, tiles []Tile, ks []int32, rowStep int)
 
-//go:noescape
-func runSteps(m *Machine)
-
-var handlers [474]uintptr
+var handlers [772]uintptr
 
 func findHandler(name string) Handler {
 	switch name {
 	case "stop":
 		return Handler{handlers[0], false, false, false}
-	case "add_u64":
-		return Handler{handlers[1], false, false, true}
-	case "add_u64_from_a":
-		return Handler{handlers[2], false, false, true}
-	case "add_u64_from_c":
-		return Handler{handlers[3], false, false, true}
-	case "and_xor":
-		return Handler{handlers[4], false, false, true}
-	case "and_xor_from_a":
-		return Handler{handlers[5], false, false, true}
-	case "and_xor_from_b":
-		return Handler{handlers[6], false, false, true}
-	case "and_xor_from_c":
-		return Handler{handlers[7], false, false, true}
-	case "and_xor_high":
-		return Handler{handlers[8], false, false, true}
-	case "bf16_from_f32":
-		return Handler{handlers[9], false, false, false}
-	case "bf16_to_f32":
-		return Handler{handlers[10], false, false, true}
-	case "clamp_f16":
-		return Handler{handlers[11], false, false, false}
-	case "clamp_f32":
-		return Handler{handlers[12], false, false, false}
-	case "clamp_f64":
-		return Handler{handlers[13], false, false, false}
-	case "dot_i4_u4":
-		return Handler{handlers[14], false, false, false}
-	case "dot_i8_u8":
-		return Handler{handlers[15], false, false, true}
-	case "dot_u4_i4":
-		return Handler{handlers[16], false, false, false}
-	case "dot_u8_i8":
-		return Handler{handlers[17], false, false, true}
-	case "flush_f16":
-		return Handler{handlers[18], false, false, true}
-	case "flush_f32":
-		return Handler{handlers[19], false, false, true}
-	case "flush_f64":
-		return Handler{handlers[20], false, false, true}
-	case "flush_halves":
-		return Handler{handlers[21], false, false, true}
-	case "high_f16_to_f32":
-		return Handler{handlers[22], false, false, true}
-	case "narrow_e2m1":
-		return Handler{handlers[23], false, false, false}
-	case "narrow_e2m3":
-		return Handler{handlers[24], false, false, false}
-	case "narrow_e3m2":
-		return Handler{handlers[25], false, false, false}
-	case "narrow_e4m3":
-		return Handler{handlers[26], false, false, false}
-	case "narrow_e4m3fnuz":
-		return Handler{handlers[27], false, false, false}
-	case "narrow_e5m2":
-		return Handler{handlers[28], false, false, false}
-	case "narrow_e5m2fnuz":
-		return Handler{handlers[29], false, false, false}
-	case "scale_add_u64":
-		return Handler{handlers[30], false, false, true}
-	case "scale_add_u64_from_a":
-		return Handler{handlers[31], false, false, true}
-	case "scale_add_u64_from_b":
-		return Handler{handlers[32], false, false, true}
-	case "scale_add_u64_from_c":
-		return Handler{handlers[33], false, false, true}
-	case "scale_of":
-		return Handler{handlers[34], false, false, true}
-	case "unscale_of":
-		return Handler{handlers[35], false, false, true}
-	case "v_add3_u32":
-		return Handler{handlers[36], false, false, true}
-	case "v_add3_u32_from_a":
-		return Handler{handlers[37], false, false, true}
-	case "v_add3_u32_from_b":
-		return Handler{handlers[38], false, false, true}
-	case "v_add3_u32_from_c":
-		return Handler{handlers[39], false, false, true}
-	case "v_add_co_u32":
-		return Handler{handlers[40], false, true, true}
-	case "v_add_co_u32_from_a":
-		return Handler{handlers[41], false, true, true}
-	case "v_add_co_u32_from_b":
-		return Handler{handlers[42], false, true, true}
-	case "v_add_f16":
-		return Handler{handlers[43], false, false, true}
-	case "v_add_f32":
-		return Handler{handlers[44], false, false, true}
-	case "v_add_f32_from_a":
-		return Handler{handlers[45], false, false, true}
-	case "v_add_f32_from_b":
-		return Handler{handlers[46], false, false, true}
-	case "v_add_f64":
-		return Handler{handlers[47], false, false, true}
-	case "v_add_i16":
-		return Handler{handlers[48], false, false, true}
-	case "v_add_i16_clamp":
-		return Handler{handlers[49], false, false, true}
-	case "v_add_i32":
-		return Handler{handlers[50], false, false, true}
-	case "v_add_i32_clamp":
-		return Handler{handlers[51], false, false, true}
-	case "v_add_lshl_u32":
-		return Handler{handlers[52], false, false, true}
-	case "v_add_u16":
-		return Handler{handlers[53], false, false, true}
-	case "v_add_u16_clamp":
-		return Handler{handlers[54], false, false, true}
-	case "v_add_u32":
-		return Handler{handlers[55], false, false, true}
-	case "v_add_u32_from_a":
-		return Handler{handlers[56], false, false, true}
-	case "v_add_u32_from_b":
-		return Handler{handlers[57], false, false, true}
-	case "v_add_u32_clamp":
-		return Handler{handlers[58], false, false, true}
-	case "v_addc_co_u32":
-		return Handler{handlers[59], true, true, true}
-	case "v_alignbit_b32":
-		return Handler{handlers[60], false, false, true}
-	case "v_alignbyte_b32":
-		return Handler{handlers[61], false, false, true}
-	case "v_and_b16":
-		return Handler{handlers[62], false, false, true}
-	case "v_and_b32":
-		return Handler{handlers[63], false, false, true}
-	case "v_and_b32_from_a":
-		return Handler{handlers[64], false, false, true}
-	case "v_and_b32_from_b":
-		return Handler{handlers[65], false, false, true}
-	case "v_and_or_b32":
-		return Handler{handlers[66], false, false, true}
-	case "v_ashrrev_i16":
-		return Handler{handlers[67], false, false, true}
-	case "v_ashrrev_i32":
-		return Handler{handlers[68], false, false, true}
-	case "v_ashrrev_i32_from_a":
-		return Handler{handlers[69], false, false, true}
-	case "v_ashrrev_i32_from_b":
-		return Handler{handlers[70], false, false, true}
-	case "v_ashrrev_i64":
-		return Handler{handlers[71], false, false, true}
-	case "v_bcnt_u32_b32":
-		return Handler{handlers[72], false, false, true}
-	case "v_bfe_i32":
-		return Handler{handlers[73], false, false, true}
-	case "v_bfe_u32":
-		return Handler{handlers[74], false, false, true}
-	case "v_bfe_u32_from_a":
-		return Handler{handlers[75], false, false, true}
-	case "v_bfe_u32_from_b":
-		return Handler{handlers[76], false, false, true}
-	case "v_bfe_u32_from_c":
-		return Handler{handlers[77], false, false, true}
-	case "v_bfi_b32":
-		return Handler{handlers[78], false, false, true}
-	case "v_bfm_b32":
-		return Handler{handlers[79], false, false, true}
-	case "v_bfrev_b32":
-		return Handler{handlers[80], false, false, true}
-	case "v_ceil_f16":
-		return Handler{handlers[81], false, false, true}
-	case "v_ceil_f32":
-		return Handler{handlers[82], false, false, true}
-	case "v_ceil_f64":
-		return Handler{handlers[83], false, false, true}
-	case "v_cmp_class_f16":
-		return Handler{handlers[84], false, true, false}
-	case "v_cmp_class_f32":
-		return Handler{handlers[85], false, true, false}
-	case "v_cmp_class_f64":
-		return Handler{handlers[86], false, true, false}
-	case "v_cmp_eq_f16":
-		return Handler{handlers[87], false, true, false}
-	case "v_cmp_eq_f32":
-		return Handler{handlers[88], false, true, false}
-	case "v_cmp_eq_f64":
-		return Handler{handlers[89], false, true, false}
-	case "v_cmp_eq_i16":
-		return Handler{handlers[90], false, true, false}
-	case "v_cmp_eq_i32":
-		return Handler{handlers[91], false, true, false}
-	case "v_cmp_eq_i64":
-		return Handler{handlers[92], false, true, false}
-	case "v_cmp_eq_u16":
-		return Handler{handlers[93], false, true, false}
-	case "v_cmp_eq_u32":
-		return Handler{handlers[94], false, true, false}
-	case "v_cmp_eq_u32_from_a":
-		return Handler{handlers[95], false, true, false}
-	case "v_cmp_eq_u32_from_b":
-		return Handler{handlers[96], false, true, false}
-	case "v_cmp_eq_u64":
-		return Handler{handlers[97], false, true, false}
-	case "v_cmp_le_f16":
-		return Handler{handlers[98], false, true, false}
-	case "v_cmp_le_f32":
-		return Handler{handlers[99], false, true, false}
-	case "v_cmp_le_f64":
-		return Handler{handlers[100], false, true, false}
-	case "v_cmp_lg_f16":
-		return Handler{handlers[101], false, true, false}
-	case "v_cmp_lg_f32":
-		return Handler{handlers[102], false, true, false}
-	case "v_cmp_lg_f64":
-		return Handler{handlers[103], false, true, false}
-	case "v_cmp_lt_f16":
-		return Handler{handlers[104], false, true, false}
-	case "v_cmp_lt_f32":
-		return Handler{handlers[105], false, true, false}
-	case "v_cmp_lt_f32_from_a":
-		return Handler{handlers[106], false, true, false}
-	case "v_cmp_lt_f32_from_b":
-		return Handler{handlers[107], false, true, false}
-	case "v_cmp_lt_f64":
-		return Handler{handlers[108], false, true, false}
-	case "v_cmp_lt_i16":
-		return Handler{handlers[109], false, true, false}
-	case "v_cmp_lt_i32":
-		return Handler{handlers[110], false, true, false}
-	case "v_cmp_lt_i32_from_a":
-		return Handler{handlers[111], false, true, false}
-	case "v_cmp_lt_i32_from_b":
-		return Handler{handlers[112], false, true, false}
-	case "v_cmp_lt_i64":
-		return Handler{handlers[113], false, true, false}
-	case "v_cmp_lt_u16":
-		return Handler{handlers[114], false, true, false}
-	case "v_cmp_lt_u32":
-		return Handler{handlers[115], false, true, false}
-	case "v_cmp_lt_u32_from_a":
-		return Handler{handlers[116], false, true, false}
-	case "v_cmp_lt_u32_from_b":
-		return Handler{handlers[117], false, true, false}
-	case "v_cmp_lt_u64":
-		return Handler{handlers[118], false, true, false}
-	case "v_cmp_o_f16":
-		return Handler{handlers[119], false, true, false}
-	case "v_cmp_o_f32":
-		return Handler{handlers[120], false, true, false}
-	case "v_cmp_o_f64":
-		return Handler{handlers[121], false, true, false}
-	case "v_cndmask_b16":
-		return Handler{handlers[122], true, false, true}
-	case "v_cndmask_b32":
-		return Handler{handlers[123], true, false, true}
-	case "v_cndmask_b32_from_a":
-		return Handler{handlers[124], true, false, true}
-	case "v_cndmask_b32_from_b":
-		return Handler{handlers[125], true, false, true}
-	case "v_cos_f32":
-		return Handler{handlers[126], false, false, false}
-	case "v_cvt_f16_f32":
-		return Handler{handlers[127], false, false, true}
-	case "v_cvt_f16_i16":
-		return Handler{handlers[128], false, false, true}
-	case "v_cvt_f16_u16":
-		return Handler{handlers[129], false, false, true}
-	case "v_cvt_f32_f16":
-		return Handler{handlers[130], false, false, true}
-	case "v_cvt_f32_f16_from_a":
-		return Handler{handlers[131], false, false, true}
-	case "v_cvt_f32_f64":
-		return Handler{handlers[132], false, false, true}
-	case "v_cvt_f32_i32":
-		return Handler{handlers[133], false, false, true}
-	case "v_cvt_f32_u32":
-		return Handler{handlers[134], false, false, true}
-	case "v_cvt_f32_ubyte0":
-		return Handler{handlers[135], false, false, true}
-	case "v_cvt_f32_ubyte1":
-		return Handler{handlers[136], false, false, true}
-	case "v_cvt_f32_ubyte2":
-		return Handler{handlers[137], false, false, true}
-	case "v_cvt_f32_ubyte3":
-		return Handler{handlers[138], false, false, true}
-	case "v_cvt_f64_f32":
-		return Handler{handlers[139], false, false, true}
-	case "v_cvt_f64_i32":
-		return Handler{handlers[140], false, false, true}
-	case "v_cvt_f64_u32":
-		return Handler{handlers[141], false, false, true}
-	case "v_cvt_flr_i32_f32":
-		return Handler{handlers[142], false, false, true}
-	case "v_cvt_i16_f16":
-		return Handler{handlers[143], false, false, true}
-	case "v_cvt_i32_f32":
-		return Handler{handlers[144], false, false, true}
-	case "v_cvt_i32_f64":
-		return Handler{handlers[145], false, false, true}
-	case "v_cvt_i32_i16":
-		return Handler{handlers[146], false, false, true}
-	case "v_cvt_pk_bf16_f32":
-		return Handler{handlers[147], false, false, false}
-	case "v_cvt_pk_f16_f32":
-		return Handler{handlers[148], false, false, false}
-	case "v_cvt_pk_i16_f32":
-		return Handler{handlers[149], false, false, true}
-	case "v_cvt_pk_u16_f32":
-		return Handler{handlers[150], false, false, true}
-	case "v_cvt_pkrtz_f16_f32":
-		return Handler{handlers[151], false, false, true}
-	case "v_cvt_u16_f16":
-		return Handler{handlers[152], false, false, true}
-	case "v_cvt_u32_f32":
-		return Handler{handlers[153], false, false, true}
-	case "v_cvt_u32_f64":
-		return Handler{handlers[154], false, false, true}
-	case "v_cvt_u32_u16":
-		return Handler{handlers[155], false, false, true}
-	case "v_div_fixup_f16":
-		return Handler{handlers[156], false, false, false}
-	case "v_div_fixup_f32":
-		return Handler{handlers[157], false, false, false}
-	case "v_div_fixup_f64":
-		return Handler{handlers[158], false, false, false}
-	case "v_div_fmas_f32":
-		return Handler{handlers[159], true, false, false}
-	case "v_div_fmas_f64":
-		return Handler{handlers[160], true, false, false}
-	case "v_div_scale_f32":
-		return Handler{handlers[161], false, true, false}
-	case "v_div_scale_f64":
-		return Handler{handlers[162], false, true, false}
-	case "v_dot2_f32_bf16":
-		return Handler{handlers[163], false, false, true}
-	case "v_dot2_f32_f16":
-		return Handler{handlers[164], false, false, true}
-	case "v_dot2_i32_i16":
-		return Handler{handlers[165], false, false, true}
-	case "v_dot2_u32_u16":
-		return Handler{handlers[166], false, false, true}
-	case "v_dot4_i32_i8":
-		return Handler{handlers[167], false, false, true}
-	case "v_dot4_u32_u8":
-		return Handler{handlers[168], false, false, true}
-	case "v_dot8_i32_i4":
-		return Handler{handlers[169], false, false, false}
-	case "v_dot8_u32_u4":
-		return Handler{handlers[170], false, false, false}
-	case "v_exp_f32":
-		return Handler{handlers[171], false, false, false}
-	case "v_ffbh_i32":
-		return Handler{handlers[172], false, false, true}
-	case "v_ffbh_u32":
-		return Handler{handlers[173], false, false, true}
-	case "v_ffbl_b32":
-		return Handler{handlers[174], false, false, true}
-	case "v_floor_f16":
-		return Handler{handlers[175], false, false, true}
-	case "v_floor_f32":
-		return Handler{handlers[176], false, false, true}
-	case "v_floor_f64":
-		return Handler{handlers[177], false, false, true}
-	case "v_fma_f16":
-		return Handler{handlers[178], false, false, false}
-	case "v_fma_f32":
-		return Handler{handlers[179], false, false, true}
-	case "v_fma_f32_from_a":
-		return Handler{handlers[180], false, false, true}
-	case "v_fma_f32_from_b":
-		return Handler{handlers[181], false, false, true}
-	case "v_fma_f32_from_c":
-		return Handler{handlers[182], false, false, true}
-	case "v_fma_f64":
-		return Handler{handlers[183], false, false, true}
-	case "v_fract_f16":
-		return Handler{handlers[184], false, false, true}
-	case "v_fract_f32":
-		return Handler{handlers[185], false, false, true}
-	case "v_fract_f64":
-		return Handler{handlers[186], false, false, true}
-	case "v_frexp_exp_i16_f16":
-		return Handler{handlers[187], false, false, false}
-	case "v_frexp_exp_i32_f32":
-		return Handler{handlers[188], false, false, false}
-	case "v_frexp_exp_i32_f64":
-		return Handler{handlers[189], false, false, false}
-	case "v_frexp_mant_f16":
-		return Handler{handlers[190], false, false, false}
-	case "v_frexp_mant_f32":
-		return Handler{handlers[191], false, false, false}
-	case "v_frexp_mant_f64":
-		return Handler{handlers[192], false, false, false}
-	case "v_ldexp_f16":
-		return Handler{handlers[193], false, false, false}
-	case "v_ldexp_f32":
-		return Handler{handlers[194], false, false, true}
-	case "v_ldexp_f64":
-		return Handler{handlers[195], false, false, false}
-	case "v_log_f32":
-		return Handler{handlers[196], false, false, false}
-	case "v_lshl_add_u32":
-		return Handler{handlers[197], false, false, true}
-	case "v_lshl_add_u32_from_a":
-		return Handler{handlers[198], false, false, true}
-	case "v_lshl_add_u32_from_b":
-		return Handler{handlers[199], false, false, true}
-	case "v_lshl_add_u32_from_c":
-		return Handler{handlers[200], false, false, true}
-	case "v_lshl_add_u64":
-		return Handler{handlers[201], false, false, true}
-	case "v_lshl_or_b32":
-		return Handler{handlers[202], false, false, true}
-	case "v_lshl_or_b32_from_a":
-		return Handler{handlers[203], false, false, true}
-	case "v_lshl_or_b32_from_b":
-		return Handler{handlers[204], false, false, true}
-	case "v_lshl_or_b32_from_c":
-		return Handler{handlers[205], false, false, true}
-	case "v_lshlrev_b16":
-		return Handler{handlers[206], false, false, true}
-	case "v_lshlrev_b32":
-		return Handler{handlers[207], false, false, true}
-	case "v_lshlrev_b32_from_a":
-		return Handler{handlers[208], false, false, true}
-	case "v_lshlrev_b32_from_b":
-		return Handler{handlers[209], false, false, true}
-	case "v_lshlrev_b64":
-		return Handler{handlers[210], false, false, true}
-	case "v_lshrrev_b16":
-		return Handler{handlers[211], false, false, true}
-	case "v_lshrrev_b32":
-		return Handler{handlers[212], false, false, true}
-	case "v_lshrrev_b32_from_a":
-		return Handler{handlers[213], false, false, true}
-	case "v_lshrrev_b32_from_b":
-		return Handler{handlers[214], false, false, true}
-	case "v_lshrrev_b64":
-		return Handler{handlers[215], false, false, true}
-	case "v_mad_f16":
-		return Handler{handlers[216], false, false, false}
-	case "v_mad_f32":
-		return Handler{handlers[217], false, false, false}
-	case "v_mad_i16":
-		return Handler{handlers[218], false, false, true}
-	case "v_mad_i32_i16":
-		return Handler{handlers[219], false, false, true}
-	case "v_mad_i32_i24":
-		return Handler{handlers[220], false, false, true}
-	case "v_mad_i64_i32":
-		return Handler{handlers[221], false, true, true}
-	case "v_mad_u16":
-		return Handler{handlers[222], false, false, true}
-	case "v_mad_u32_u16":
-		return Handler{handlers[223], false, false, true}
-	case "v_mad_u32_u24":
-		return Handler{handlers[224], false, false, true}
-	case "v_mad_u64_u32":
-		return Handler{handlers[225], false, true, true}
-	case "v_max3_f16":
-		return Handler{handlers[226], false, false, false}
-	case "v_max3_f32":
-		return Handler{handlers[227], false, false, false}
-	case "v_max3_i16":
-		return Handler{handlers[228], false, false, true}
-	case "v_max3_i32":
-		return Handler{handlers[229], false, false, true}
-	case "v_max3_u16":
-		return Handler{handlers[230], false, false, true}
-	case "v_max3_u32":
-		return Handler{handlers[231], false, false, true}
-	case "v_max_f16":
-		return Handler{handlers[232], false, false, false}
-	case "v_max_f32":
-		return Handler{handlers[233], false, false, false}
-	case "v_max_f64":
-		return Handler{handlers[234], false, false, false}
-	case "v_max_i16":
-		return Handler{handlers[235], false, false, true}
-	case "v_max_i32":
-		return Handler{handlers[236], false, false, true}
-	case "v_max_u16":
-		return Handler{handlers[237], false, false, true}
-	case "v_max_u32":
-		return Handler{handlers[238], false, false, true}
-	case "v_maxmin_f16":
-		return Handler{handlers[239], false, false, false}
-	case "v_maxmin_f32":
-		return Handler{handlers[240], false, false, false}
-	case "v_maxmin_i16":
-		return Handler{handlers[241], false, false, true}
-	case "v_maxmin_i32":
-		return Handler{handlers[242], false, false, true}
-	case "v_maxmin_u16":
-		return Handler{handlers[243], false, false, true}
-	case "v_maxmin_u32":
-		return Handler{handlers[244], false, false, true}
-	case "v_med3_f16":
-		return Handler{handlers[245], false, false, false}
-	case "v_med3_f32":
-		return Handler{handlers[246], false, false, false}
-	case "v_med3_i16":
-		return Handler{handlers[247], false, false, true}
-	case "v_med3_i32":
-		return Handler{handlers[248], false, false, true}
-	case "v_med3_u16":
-		return Handler{handlers[249], false, false, true}
-	case "v_med3_u32":
-		return Handler{handlers[250], false, false, true}
-	case "v_min3_f16":
-		return Handler{handlers[251], false, false, false}
-	case "v_min3_f32":
-		return Handler{handlers[252], false, false, false}
-	case "v_min3_i16":
-		return Handler{handlers[253], false, false, true}
-	case "v_min3_i32":
-		return Handler{handlers[254], false, false, true}
-	case "v_min3_u16":
-		return Handler{handlers[255], false, false, true}
-	case "v_min3_u32":
-		return Handler{handlers[256], false, false, true}
-	case "v_min_f16":
-		return Handler{handlers[257], false, false, false}
-	case "v_min_f32":
-		return Handler{handlers[258], false, false, false}
-	case "v_min_f64":
-		return Handler{handlers[259], false, false, false}
-	case "v_min_i16":
-		return Handler{handlers[260], false, false, true}
-	case "v_min_i32":
-		return Handler{handlers[261], false, false, true}
-	case "v_min_u16":
-		return Handler{handlers[262], false, false, true}
-	case "v_min_u32":
-		return Handler{handlers[263], false, false, true}
-	case "v_minmax_f16":
-		return Handler{handlers[264], false, false, false}
-	case "v_minmax_f32":
-		return Handler{handlers[265], false, false, false}
-	case "v_minmax_i16":
-		return Handler{handlers[266], false, false, true}
-	case "v_minmax_i32":
-		return Handler{handlers[267], false, false, true}
-	case "v_minmax_u16":
-		return Handler{handlers[268], false, false, true}
-	case "v_minmax_u32":
-		return Handler{handlers[269], false, false, true}
-	case "v_mov_b16":
-		return Handler{handlers[270], false, false, true}
-	case "v_mov_b32":
-		return Handler{handlers[271], false, false, true}
-	case "v_mov_b64":
-		return Handler{handlers[272], false, false, true}
-	case "v_mul_f16":
-		return Handler{handlers[273], false, false, true}
-	case "v_mul_f32":
-		return Handler{handlers[274], false, false, true}
-	case "v_mul_f32_from_a":
-		return Handler{handlers[275], false, false, true}
-	case "v_mul_f32_from_b":
-		return Handler{handlers[276], false, false, true}
-	case "v_mul_f64":
-		return Handler{handlers[277], false, false, true}
-	case "v_mul_hi_i32":
-		return Handler{handlers[278], false, false, true}
-	case "v_mul_hi_i32_i24":
-		return Handler{handlers[279], false, false, true}
-	case "v_mul_hi_u32":
-		return Handler{handlers[280], false, false, true}
-	case "v_mul_hi_u32_u24":
-		return Handler{handlers[281], false, false, true}
-	case "v_mul_i32_i24":
-		return Handler{handlers[282], false, false, true}
-	case "v_mul_legacy_f32":
-		return Handler{handlers[283], false, false, true}
-	case "v_mul_lo_u16":
-		return Handler{handlers[284], false, false, true}
-	case "v_mul_lo_u32":
-		return Handler{handlers[285], false, false, true}
-	case "v_mul_lo_u32_from_a":
-		return Handler{handlers[286], false, false, true}
-	case "v_mul_lo_u32_from_b":
-		return Handler{handlers[287], false, false, true}
-	case "v_mul_u32_u24":
-		return Handler{handlers[288], false, false, true}
-	case "v_not_b16":
-		return Handler{handlers[289], false, false, true}
-	case "v_not_b32":
-		return Handler{handlers[290], false, false, true}
-	case "v_or3_b32":
-		return Handler{handlers[291], false, false, true}
-	case "v_or_b16":
-		return Handler{handlers[292], false, false, true}
-	case "v_or_b32":
-		return Handler{handlers[293], false, false, true}
-	case "v_or_b32_from_a":
-		return Handler{handlers[294], false, false, true}
-	case "v_or_b32_from_b":
-		return Handler{handlers[295], false, false, true}
-	case "v_pack_b32_f16":
-		return Handler{handlers[296], false, false, true}
-	case "v_perm_b32":
-		return Handler{handlers[297], false, false, false}
-	case "v_pk_add_f16":
-		return Handler{handlers[298], false, false, true}
-	case "v_pk_add_i16":
-		return Handler{handlers[299], false, false, true}
-	case "v_pk_add_u16":
-		return Handler{handlers[300], false, false, true}
-	case "v_pk_fma_f16":
-		return Handler{handlers[301], false, false, false}
-	case "v_pk_mad_i16":
-		return Handler{handlers[302], false, false, true}
-	case "v_pk_mad_u16":
-		return Handler{handlers[303], false, false, true}
-	case "v_pk_max_i16":
-		return Handler{handlers[304], false, false, true}
-	case "v_pk_max_u16":
-		return Handler{handlers[305], false, false, true}
-	case "v_pk_min_i16":
-		return Handler{handlers[306], false, false, true}
-	case "v_pk_min_u16":
-		return Handler{handlers[307], false, false, true}
-	case "v_pk_mul_f16":
-		return Handler{handlers[308], false, false, true}
-	case "v_pk_mul_lo_u16":
-		return Handler{handlers[309], false, false, true}
-	case "v_pk_sub_i16":
-		return Handler{handlers[310], false, false, true}
-	case "v_pk_sub_u16":
-		return Handler{handlers[311], false, false, true}
-	case "v_prng_b32":
-		return Handler{handlers[312], false, false, true}
-	case "v_rcp_f32":
-		return Handler{handlers[313], false, false, true}
-	case "v_rcp_f64":
-		return Handler{handlers[314], false, false, true}
-	case "v_rndne_f16":
-		return Handler{handlers[315], false, false, true}
-	case "v_rndne_f32":
-		return Handler{handlers[316], false, false, true}
-	case "v_rndne_f64":
-		return Handler{handlers[317], false, false, true}
-	case "v_rsq_f32":
-		return Handler{handlers[318], false, false, false}
-	case "v_rsq_f64":
-		return Handler{handlers[319], false, false, true}
-	case "v_sad_u32":
-		return Handler{handlers[320], false, false, true}
-	case "v_sad_u8":
-		return Handler{handlers[321], false, false, true}
-	case "v_sin_f32":
-		return Handler{handlers[322], false, false, false}
-	case "v_sqrt_f32":
-		return Handler{handlers[323], false, false, true}
-	case "v_sqrt_f64":
-		return Handler{handlers[324], false, false, true}
-	case "v_sub_co_u32":
-		return Handler{handlers[325], false, true, true}
-	case "v_sub_f16":
-		return Handler{handlers[326], false, false, true}
-	case "v_sub_f32":
-		return Handler{handlers[327], false, false, true}
-	case "v_sub_f32_from_a":
-		return Handler{handlers[328], false, false, true}
-	case "v_sub_f32_from_b":
-		return Handler{handlers[329], false, false, true}
-	case "v_sub_i16":
-		return Handler{handlers[330], false, false, true}
-	case "v_sub_i16_clamp":
-		return Handler{handlers[331], false, false, true}
-	case "v_sub_i32":
-		return Handler{handlers[332], false, false, true}
-	case "v_sub_i32_clamp":
-		return Handler{handlers[333], false, false, true}
-	case "v_sub_u16":
-		return Handler{handlers[334], false, false, true}
-	case "v_sub_u16_clamp":
-		return Handler{handlers[335], false, false, true}
-	case "v_sub_u32":
-		return Handler{handlers[336], false, false, true}
-	case "v_sub_u32_from_a":
-		return Handler{handlers[337], false, false, true}
-	case "v_sub_u32_from_b":
-		return Handler{handlers[338], false, false, true}
-	case "v_sub_u32_clamp":
-		return Handler{handlers[339], false, false, true}
-	case "v_subb_co_u32":
-		return Handler{handlers[340], true, true, true}
-	case "v_trunc_f16":
-		return Handler{handlers[341], false, false, true}
-	case "v_trunc_f32":
-		return Handler{handlers[342], false, false, true}
-	case "v_trunc_f64":
-		return Handler{handlers[343], false, false, true}
-	case "v_xad_u32":
-		return Handler{handlers[344], false, false, true}
-	case "v_xnor_b32":
-		return Handler{handlers[345], false, false, true}
-	case "v_xor3_b32":
-		return Handler{handlers[346], false, false, true}
-	case "v_xor_b16":
-		return Handler{handlers[347], false, false, true}
-	case "v_xor_b32":
-		return Handler{handlers[348], false, false, true}
-	case "v_xor_b32_from_a":
-		return Handler{handlers[349], false, false, true}
-	case "v_xor_b32_from_b":
-		return Handler{handlers[350], false, false, true}
-	case "widen_e2m1":
-		return Handler{handlers[351], false, false, false}
-	case "widen_e2m3":
-		return Handler{handlers[352], false, false, false}
-	case "widen_e3m2":
-		return Handler{handlers[353], false, false, false}
-	case "widen_e4m3":
-		return Handler{handlers[354], false, false, false}
-	case "widen_e4m3fnuz":
-		return Handler{handlers[355], false, false, false}
-	case "widen_e5m2":
-		return Handler{handlers[356], false, false, false}
-	case "widen_e5m2fnuz":
-		return Handler{handlers[357], false, false, false}
-	case "splat":
-		return Handler{handlers[358], false, false, false}
 	case "load_exec":
-		return Handler{handlers[359], false, false, false}
+		return Handler{handlers[1], false, false, false}
 	case "every_lane":
-		return Handler{handlers[360], false, false, false}
+		return Handler{handlers[2], false, false, false}
 	case "s_add_u32":
-		return Handler{handlers[361], false, false, false}
+		return Handler{handlers[3], false, false, false}
 	case "s_sub_u32":
-		return Handler{handlers[362], false, false, false}
+		return Handler{handlers[4], false, false, false}
 	case "s_add_i32":
-		return Handler{handlers[363], false, false, false}
+		return Handler{handlers[5], false, false, false}
 	case "s_sub_i32":
-		return Handler{handlers[364], false, false, false}
+		return Handler{handlers[6], false, false, false}
 	case "s_addc_u32":
-		return Handler{handlers[365], false, false, false}
+		return Handler{handlers[7], false, false, false}
 	case "s_subb_u32":
-		return Handler{handlers[366], false, false, false}
+		return Handler{handlers[8], false, false, false}
 	case "s_mul_i32":
-		return Handler{handlers[367], false, false, false}
+		return Handler{handlers[9], false, false, false}
 	case "s_mul_hi_u32":
-		return Handler{handlers[368], false, false, false}
+		return Handler{handlers[10], false, false, false}
 	case "s_mul_hi_i32":
-		return Handler{handlers[369], false, false, false}
+		return Handler{handlers[11], false, false, false}
 	case "s_min_i32":
-		return Handler{handlers[370], false, false, false}
+		return Handler{handlers[12], false, false, false}
 	case "s_min_u32":
-		return Handler{handlers[371], false, false, false}
+		return Handler{handlers[13], false, false, false}
 	case "s_mov_b32":
-		return Handler{handlers[372], false, false, false}
+		return Handler{handlers[14], false, false, false}
 	case "s_cselect_b32":
-		return Handler{handlers[373], false, false, false}
+		return Handler{handlers[15], false, false, false}
 	case "s_not_b32":
-		return Handler{handlers[374], false, false, false}
+		return Handler{handlers[16], false, false, false}
 	case "s_bcnt1_i32_b32":
-		return Handler{handlers[375], false, false, false}
+		return Handler{handlers[17], false, false, false}
 	case "s_ff1_i32_b32":
-		return Handler{handlers[376], false, false, false}
+		return Handler{handlers[18], false, false, false}
 	case "s_and_b32":
-		return Handler{handlers[377], false, false, false}
+		return Handler{handlers[19], false, false, false}
 	case "s_and_saveexec_b32":
-		return Handler{handlers[378], false, false, false}
+		return Handler{handlers[20], false, false, false}
 	case "s_or_b32":
-		return Handler{handlers[379], false, false, false}
+		return Handler{handlers[21], false, false, false}
 	case "s_or_saveexec_b32":
-		return Handler{handlers[380], false, false, false}
+		return Handler{handlers[22], false, false, false}
 	case "s_xor_b32":
-		return Handler{handlers[381], false, false, false}
+		return Handler{handlers[23], false, false, false}
 	case "s_xor_saveexec_b32":
-		return Handler{handlers[382], false, false, false}
+		return Handler{handlers[24], false, false, false}
 	case "s_andn2_b32":
-		return Handler{handlers[383], false, false, false}
+		return Handler{handlers[25], false, false, false}
 	case "s_andn2_saveexec_b32":
-		return Handler{handlers[384], false, false, false}
+		return Handler{handlers[26], false, false, false}
 	case "s_orn2_b32":
-		return Handler{handlers[385], false, false, false}
+		return Handler{handlers[27], false, false, false}
 	case "s_orn2_saveexec_b32":
-		return Handler{handlers[386], false, false, false}
+		return Handler{handlers[28], false, false, false}
 	case "s_lshl_b32":
-		return Handler{handlers[387], false, false, false}
+		return Handler{handlers[29], false, false, false}
 	case "s_lshr_b32":
-		return Handler{handlers[388], false, false, false}
+		return Handler{handlers[30], false, false, false}
 	case "s_ashr_i32":
-		return Handler{handlers[389], false, false, false}
+		return Handler{handlers[31], false, false, false}
 	case "s_mov_b64":
-		return Handler{handlers[390], false, false, false}
+		return Handler{handlers[32], false, false, false}
 	case "s_cselect_b64":
-		return Handler{handlers[391], false, false, false}
+		return Handler{handlers[33], false, false, false}
 	case "s_not_b64":
-		return Handler{handlers[392], false, false, false}
+		return Handler{handlers[34], false, false, false}
 	case "s_bcnt1_i32_b64":
-		return Handler{handlers[393], false, false, false}
+		return Handler{handlers[35], false, false, false}
 	case "s_ff1_i32_b64":
-		return Handler{handlers[394], false, false, false}
+		return Handler{handlers[36], false, false, false}
 	case "s_and_b64":
-		return Handler{handlers[395], false, false, false}
+		return Handler{handlers[37], false, false, false}
 	case "s_and_saveexec_b64":
-		return Handler{handlers[396], false, false, false}
+		return Handler{handlers[38], false, false, false}
 	case "s_or_b64":
-		return Handler{handlers[397], false, false, false}
+		return Handler{handlers[39], false, false, false}
 	case "s_or_saveexec_b64":
-		return Handler{handlers[398], false, false, false}
+		return Handler{handlers[40], false, false, false}
 	case "s_xor_b64":
-		return Handler{handlers[399], false, false, false}
+		return Handler{handlers[41], false, false, false}
 	case "s_xor_saveexec_b64":
-		return Handler{handlers[400], false, false, false}
+		return Handler{handlers[42], false, false, false}
 	case "s_andn2_b64":
-		return Handler{handlers[401], false, false, false}
+		return Handler{handlers[43], false, false, false}
 	case "s_andn2_saveexec_b64":
-		return Handler{handlers[402], false, false, false}
+		return Handler{handlers[44], false, false, false}
 	case "s_orn2_b64":
-		return Handler{handlers[403], false, false, false}
+		return Handler{handlers[45], false, false, false}
 	case "s_orn2_saveexec_b64":
-		return Handler{handlers[404], false, false, false}
+		return Handler{handlers[46], false, false, false}
 	case "s_lshl_b64":
-		return Handler{handlers[405], false, false, false}
+		return Handler{handlers[47], false, false, false}
 	case "s_lshr_b64":
-		return Handler{handlers[406], false, false, false}
+		return Handler{handlers[48], false, false, false}
 	case "s_ashr_i64":
-		return Handler{handlers[407], false, false, false}
+		return Handler{handlers[49], false, false, false}
 	case "s_cmp_eq_i32":
-		return Handler{handlers[408], false, false, false}
+		return Handler{handlers[50], false, false, false}
 	case "s_cmp_eq_u32":
-		return Handler{handlers[409], false, false, false}
+		return Handler{handlers[51], false, false, false}
 	case "s_cmp_eq_u64":
-		return Handler{handlers[410], false, false, false}
+		return Handler{handlers[52], false, false, false}
 	case "s_cmp_lg_i32":
-		return Handler{handlers[411], false, false, false}
+		return Handler{handlers[53], false, false, false}
 	case "s_cmp_lg_u32":
-		return Handler{handlers[412], false, false, false}
+		return Handler{handlers[54], false, false, false}
 	case "s_cmp_lg_u64":
-		return Handler{handlers[413], false, false, false}
+		return Handler{handlers[55], false, false, false}
 	case "s_cmp_lt_i32":
-		return Handler{handlers[414], false, false, false}
+		return Handler{handlers[56], false, false, false}
 	case "s_cmp_lt_u32":
-		return Handler{handlers[415], false, false, false}
+		return Handler{handlers[57], false, false, false}
 	case "s_cmp_le_i32":
-		return Handler{handlers[416], false, false, false}
+		return Handler{handlers[58], false, false, false}
 	case "s_cmp_le_u32":
-		return Handler{handlers[417], false, false, false}
+		return Handler{handlers[59], false, false, false}
 	case "s_cmp_gt_i32":
-		return Handler{handlers[418], false, false, false}
+		return Handler{handlers[60], false, false, false}
 	case "s_cmp_gt_u32":
-		return Handler{handlers[419], false, false, false}
+		return Handler{handlers[61], false, false, false}
 	case "s_cmp_ge_i32":
-		return Handler{handlers[420], false, false, false}
+		return Handler{handlers[62], false, false, false}
 	case "s_cmp_ge_u32":
-		return Handler{handlers[421], false, false, false}
+		return Handler{handlers[63], false, false, false}
 	case "read_lane":
-		return Handler{handlers[422], false, false, false}
+		return Handler{handlers[64], false, false, false}
 	case "read_first_lane":
-		return Handler{handlers[423], false, false, false}
+		return Handler{handlers[65], false, false, false}
 	case "write_lane":
-		return Handler{handlers[424], false, false, false}
+		return Handler{handlers[66], false, false, false}
 	case "end_block":
-		return Handler{handlers[425], false, false, false}
+		return Handler{handlers[67], false, false, false}
 	case "s_branch":
-		return Handler{handlers[426], false, false, false}
+		return Handler{handlers[68], false, false, false}
 	case "s_cbranch_scc0":
-		return Handler{handlers[427], false, false, false}
+		return Handler{handlers[69], false, false, false}
 	case "s_cbranch_scc1":
-		return Handler{handlers[428], false, false, false}
+		return Handler{handlers[70], false, false, false}
 	case "s_cbranch_vccz":
-		return Handler{handlers[429], false, false, false}
+		return Handler{handlers[71], false, false, false}
 	case "s_cbranch_vccnz":
-		return Handler{handlers[430], false, false, false}
+		return Handler{handlers[72], false, false, false}
 	case "s_cbranch_execz":
-		return Handler{handlers[431], false, false, false}
+		return Handler{handlers[73], false, false, false}
 	case "s_cbranch_execnz":
-		return Handler{handlers[432], false, false, false}
-	case "lds_load1":
-		return Handler{handlers[433], false, false, false}
-	case "lds_store1":
-		return Handler{handlers[434], false, false, false}
-	case "lds_load2":
-		return Handler{handlers[435], false, false, false}
-	case "lds_store2":
-		return Handler{handlers[436], false, false, false}
-	case "lds_load4":
-		return Handler{handlers[437], false, false, false}
-	case "lds_store4":
-		return Handler{handlers[438], false, false, false}
-	case "lds_load8":
-		return Handler{handlers[439], false, false, false}
-	case "lds_store8":
-		return Handler{handlers[440], false, false, false}
-	case "lds_load12":
-		return Handler{handlers[441], false, false, false}
-	case "lds_load16":
-		return Handler{handlers[442], false, false, false}
-	case "lds_store16":
-		return Handler{handlers[443], false, false, false}
-	case "based_load1":
-		return Handler{handlers[444], false, false, false}
-	case "based_store1":
-		return Handler{handlers[445], false, false, false}
-	case "based_load2":
-		return Handler{handlers[446], false, false, false}
-	case "based_store2":
-		return Handler{handlers[447], false, false, false}
-	case "based_load4":
-		return Handler{handlers[448], false, false, false}
-	case "based_store4":
-		return Handler{handlers[449], false, false, false}
-	case "based_load8":
-		return Handler{handlers[450], false, false, false}
-	case "based_store8":
-		return Handler{handlers[451], false, false, false}
-	case "based_load12":
-		return Handler{handlers[452], false, false, false}
-	case "based_store12":
-		return Handler{handlers[453], false, false, false}
-	case "based_load16":
-		return Handler{handlers[454], false, false, false}
-	case "based_store16":
-		return Handler{handlers[455], false, false, false}
-	case "flat_load1":
-		return Handler{handlers[456], false, false, false}
-	case "flat_store1":
-		return Handler{handlers[457], false, false, false}
-	case "flat_load2":
-		return Handler{handlers[458], false, false, false}
-	case "flat_store2":
-		return Handler{handlers[459], false, false, false}
-	case "flat_load4":
-		return Handler{handlers[460], false, false, false}
-	case "flat_store4":
-		return Handler{handlers[461], false, false, false}
-	case "flat_load8":
-		return Handler{handlers[462], false, false, false}
-	case "flat_store8":
-		return Handler{handlers[463], false, false, false}
-	case "flat_load12":
-		return Handler{handlers[464], false, false, false}
-	case "flat_store12":
-		return Handler{handlers[465], false, false, false}
-	case "flat_load16":
-		return Handler{handlers[466], false, false, false}
-	case "flat_store16":
-		return Handler{handlers[467], false, false, false}
-	case "lds_add4":
-		return Handler{handlers[468], false, false, false}
-	case "scalar_load4":
-		return Handler{handlers[469], false, false, false}
-	case "scalar_load8":
-		return Handler{handlers[470], false, false, false}
-	case "scalar_load16":
-		return Handler{handlers[471], false, false, false}
-	case "scalar_load32":
-		return Handler{handlers[472], false, false, false}
-	case "scalar_load64":
-		return Handler{handlers[473], false, false, false}
+		return Handler{handlers[74], false, false, false}
+	case "add_u64/avx2":
+		return Handler{handlers[75], false, false, false}
+	case "and_xor/avx2":
+		return Handler{handlers[76], false, false, false}
+	case "and_xor_high/avx2":
+		return Handler{handlers[77], false, false, false}
+	case "bf16_from_f32/avx2":
+		return Handler{handlers[78], false, false, false}
+	case "bf16_to_f32/avx2":
+		return Handler{handlers[79], false, false, false}
+	case "clamp_f16/avx2":
+		return Handler{handlers[80], false, false, false}
+	case "clamp_f32/avx2":
+		return Handler{handlers[81], false, false, false}
+	case "clamp_f64/avx2":
+		return Handler{handlers[82], false, false, false}
+	case "dot_i4_u4/avx2":
+		return Handler{handlers[83], false, false, false}
+	case "dot_i8_u8/avx2":
+		return Handler{handlers[84], false, false, false}
+	case "dot_u4_i4/avx2":
+		return Handler{handlers[85], false, false, false}
+	case "dot_u8_i8/avx2":
+		return Handler{handlers[86], false, false, false}
+	case "flush_f16/avx2":
+		return Handler{handlers[87], false, false, false}
+	case "flush_f32/avx2":
+		return Handler{handlers[88], false, false, false}
+	case "flush_f64/avx2":
+		return Handler{handlers[89], false, false, false}
+	case "flush_halves/avx2":
+		return Handler{handlers[90], false, false, false}
+	case "high_f16_to_f32/avx2":
+		return Handler{handlers[91], false, false, false}
+	case "narrow_e2m1/avx2":
+		return Handler{handlers[92], false, false, false}
+	case "narrow_e2m3/avx2":
+		return Handler{handlers[93], false, false, false}
+	case "narrow_e3m2/avx2":
+		return Handler{handlers[94], false, false, false}
+	case "narrow_e4m3/avx2":
+		return Handler{handlers[95], false, false, false}
+	case "narrow_e4m3fnuz/avx2":
+		return Handler{handlers[96], false, false, false}
+	case "narrow_e5m2/avx2":
+		return Handler{handlers[97], false, false, false}
+	case "narrow_e5m2fnuz/avx2":
+		return Handler{handlers[98], false, false, false}
+	case "scale_add_u64/avx2":
+		return Handler{handlers[99], false, false, false}
+	case "scale_of/avx2":
+		return Handler{handlers[100], false, false, false}
+	case "unscale_of/avx2":
+		return Handler{handlers[101], false, false, false}
+	case "v_add3_u32/avx2":
+		return Handler{handlers[102], false, false, false}
+	case "v_add_co_u32/avx2":
+		return Handler{handlers[103], false, true, false}
+	case "v_add_f16/avx2":
+		return Handler{handlers[104], false, false, false}
+	case "v_add_f32/avx2":
+		return Handler{handlers[105], false, false, false}
+	case "v_add_f64/avx2":
+		return Handler{handlers[106], false, false, false}
+	case "v_add_i16/avx2":
+		return Handler{handlers[107], false, false, false}
+	case "v_add_i16_clamp/avx2":
+		return Handler{handlers[108], false, false, false}
+	case "v_add_i32/avx2":
+		return Handler{handlers[109], false, false, false}
+	case "v_add_i32_clamp/avx2":
+		return Handler{handlers[110], false, false, false}
+	case "v_add_lshl_u32/avx2":
+		return Handler{handlers[111], false, false, false}
+	case "v_add_u16/avx2":
+		return Handler{handlers[112], false, false, false}
+	case "v_add_u16_clamp/avx2":
+		return Handler{handlers[113], false, false, false}
+	case "v_add_u32/avx2":
+		return Handler{handlers[114], false, false, false}
+	case "v_add_u32_clamp/avx2":
+		return Handler{handlers[115], false, false, false}
+	case "v_addc_co_u32/avx2":
+		return Handler{handlers[116], true, true, false}
+	case "v_alignbit_b32/avx2":
+		return Handler{handlers[117], false, false, false}
+	case "v_alignbyte_b32/avx2":
+		return Handler{handlers[118], false, false, false}
+	case "v_and_b16/avx2":
+		return Handler{handlers[119], false, false, false}
+	case "v_and_b32/avx2":
+		return Handler{handlers[120], false, false, false}
+	case "v_and_or_b32/avx2":
+		return Handler{handlers[121], false, false, false}
+	case "v_ashrrev_i16/avx2":
+		return Handler{handlers[122], false, false, false}
+	case "v_ashrrev_i32/avx2":
+		return Handler{handlers[123], false, false, false}
+	case "v_ashrrev_i64/avx2":
+		return Handler{handlers[124], false, false, false}
+	case "v_bcnt_u32_b32/avx2":
+		return Handler{handlers[125], false, false, false}
+	case "v_bfe_i32/avx2":
+		return Handler{handlers[126], false, false, false}
+	case "v_bfe_u32/avx2":
+		return Handler{handlers[127], false, false, false}
+	case "v_bfi_b32/avx2":
+		return Handler{handlers[128], false, false, false}
+	case "v_bfm_b32/avx2":
+		return Handler{handlers[129], false, false, false}
+	case "v_bfrev_b32/avx2":
+		return Handler{handlers[130], false, false, false}
+	case "v_ceil_f16/avx2":
+		return Handler{handlers[131], false, false, false}
+	case "v_ceil_f32/avx2":
+		return Handler{handlers[132], false, false, false}
+	case "v_ceil_f64/avx2":
+		return Handler{handlers[133], false, false, false}
+	case "v_cmp_class_f16/avx2":
+		return Handler{handlers[134], false, true, false}
+	case "v_cmp_class_f32/avx2":
+		return Handler{handlers[135], false, true, false}
+	case "v_cmp_class_f64/avx2":
+		return Handler{handlers[136], false, true, false}
+	case "v_cmp_eq_f16/avx2":
+		return Handler{handlers[137], false, true, false}
+	case "v_cmp_eq_f32/avx2":
+		return Handler{handlers[138], false, true, false}
+	case "v_cmp_eq_f64/avx2":
+		return Handler{handlers[139], false, true, false}
+	case "v_cmp_eq_i16/avx2":
+		return Handler{handlers[140], false, true, false}
+	case "v_cmp_eq_i32/avx2":
+		return Handler{handlers[141], false, true, false}
+	case "v_cmp_eq_i64/avx2":
+		return Handler{handlers[142], false, true, false}
+	case "v_cmp_eq_u16/avx2":
+		return Handler{handlers[143], false, true, false}
+	case "v_cmp_eq_u32/avx2":
+		return Handler{handlers[144], false, true, false}
+	case "v_cmp_eq_u64/avx2":
+		return Handler{handlers[145], false, true, false}
+	case "v_cmp_le_f16/avx2":
+		return Handler{handlers[146], false, true, false}
+	case "v_cmp_le_f32/avx2":
+		return Handler{handlers[147], false, true, false}
+	case "v_cmp_le_f64/avx2":
+		return Handler{handlers[148], false, true, false}
+	case "v_cmp_lg_f16/avx2":
+		return Handler{handlers[149], false, true, false}
+	case "v_cmp_lg_f32/avx2":
+		return Handler{handlers[150], false, true, false}
+	case "v_cmp_lg_f64/avx2":
+		return Handler{handlers[151], false, true, false}
+	case "v_cmp_lt_f16/avx2":
+		return Handler{handlers[152], false, true, false}
+	case "v_cmp_lt_f32/avx2":
+		return Handler{handlers[153], false, true, false}
+	case "v_cmp_lt_f64/avx2":
+		return Handler{handlers[154], false, true, false}
+	case "v_cmp_lt_i16/avx2":
+		return Handler{handlers[155], false, true, false}
+	case "v_cmp_lt_i32/avx2":
+		return Handler{handlers[156], false, true, false}
+	case "v_cmp_lt_i64/avx2":
+		return Handler{handlers[157], false, true, false}
+	case "v_cmp_lt_u16/avx2":
+		return Handler{handlers[158], false, true, false}
+	case "v_cmp_lt_u32/avx2":
+		return Handler{handlers[159], false, true, false}
+	case "v_cmp_lt_u64/avx2":
+		return Handler{handlers[160], false, true, false}
+	case "v_cmp_o_f16/avx2":
+		return Handler{handlers[161], false, true, false}
+	case "v_cmp_o_f32/avx2":
+		return Handler{handlers[162], false, true, false}
+	case "v_cmp_o_f64/avx2":
+		return Handler{handlers[163], false, true, false}
+	case "v_cndmask_b16/avx2":
+		return Handler{handlers[164], true, false, false}
+	case "v_cndmask_b32/avx2":
+		return Handler{handlers[165], true, false, false}
+	case "v_cos_f32/avx2":
+		return Handler{handlers[166], false, false, false}
+	case "v_cvt_f16_f32/avx2":
+		return Handler{handlers[167], false, false, false}
+	case "v_cvt_f16_i16/avx2":
+		return Handler{handlers[168], false, false, false}
+	case "v_cvt_f16_u16/avx2":
+		return Handler{handlers[169], false, false, false}
+	case "v_cvt_f32_f16/avx2":
+		return Handler{handlers[170], false, false, false}
+	case "v_cvt_f32_f64/avx2":
+		return Handler{handlers[171], false, false, false}
+	case "v_cvt_f32_i32/avx2":
+		return Handler{handlers[172], false, false, false}
+	case "v_cvt_f32_u32/avx2":
+		return Handler{handlers[173], false, false, false}
+	case "v_cvt_f32_ubyte0/avx2":
+		return Handler{handlers[174], false, false, false}
+	case "v_cvt_f32_ubyte1/avx2":
+		return Handler{handlers[175], false, false, false}
+	case "v_cvt_f32_ubyte2/avx2":
+		return Handler{handlers[176], false, false, false}
+	case "v_cvt_f32_ubyte3/avx2":
+		return Handler{handlers[177], false, false, false}
+	case "v_cvt_f64_f32/avx2":
+		return Handler{handlers[178], false, false, false}
+	case "v_cvt_f64_i32/avx2":
+		return Handler{handlers[179], false, false, false}
+	case "v_cvt_f64_u32/avx2":
+		return Handler{handlers[180], false, false, false}
+	case "v_cvt_flr_i32_f32/avx2":
+		return Handler{handlers[181], false, false, false}
+	case "v_cvt_i16_f16/avx2":
+		return Handler{handlers[182], false, false, false}
+	case "v_cvt_i32_f32/avx2":
+		return Handler{handlers[183], false, false, false}
+	case "v_cvt_i32_f64/avx2":
+		return Handler{handlers[184], false, false, false}
+	case "v_cvt_i32_i16/avx2":
+		return Handler{handlers[185], false, false, false}
+	case "v_cvt_pk_bf16_f32/avx2":
+		return Handler{handlers[186], false, false, false}
+	case "v_cvt_pk_f16_f32/avx2":
+		return Handler{handlers[187], false, false, false}
+	case "v_cvt_pk_i16_f32/avx2":
+		return Handler{handlers[188], false, false, false}
+	case "v_cvt_pk_u16_f32/avx2":
+		return Handler{handlers[189], false, false, false}
+	case "v_cvt_pkrtz_f16_f32/avx2":
+		return Handler{handlers[190], false, false, false}
+	case "v_cvt_u16_f16/avx2":
+		return Handler{handlers[191], false, false, false}
+	case "v_cvt_u32_f32/avx2":
+		return Handler{handlers[192], false, false, false}
+	case "v_cvt_u32_f64/avx2":
+		return Handler{handlers[193], false, false, false}
+	case "v_cvt_u32_u16/avx2":
+		return Handler{handlers[194], false, false, false}
+	case "v_div_fixup_f16/avx2":
+		return Handler{handlers[195], false, false, false}
+	case "v_div_fixup_f32/avx2":
+		return Handler{handlers[196], false, false, false}
+	case "v_div_fixup_f64/avx2":
+		return Handler{handlers[197], false, false, false}
+	case "v_div_fmas_f32/avx2":
+		return Handler{handlers[198], true, false, false}
+	case "v_div_fmas_f64/avx2":
+		return Handler{handlers[199], true, false, false}
+	case "v_div_scale_f32/avx2":
+		return Handler{handlers[200], false, true, false}
+	case "v_div_scale_f64/avx2":
+		return Handler{handlers[201], false, true, false}
+	case "v_dot2_f32_bf16/avx2":
+		return Handler{handlers[202], false, false, false}
+	case "v_dot2_f32_f16/avx2":
+		return Handler{handlers[203], false, false, false}
+	case "v_dot2_i32_i16/avx2":
+		return Handler{handlers[204], false, false, false}
+	case "v_dot2_u32_u16/avx2":
+		return Handler{handlers[205], false, false, false}
+	case "v_dot4_i32_i8/avx2":
+		return Handler{handlers[206], false, false, false}
+	case "v_dot4_u32_u8/avx2":
+		return Handler{handlers[207], false, false, false}
+	case "v_dot8_i32_i4/avx2":
+		return Handler{handlers[208], false, false, false}
+	case "v_dot8_u32_u4/avx2":
+		return Handler{handlers[209], false, false, false}
+	case "v_exp_f32/avx2":
+		return Handler{handlers[210], false, false, false}
+	case "v_ffbh_i32/avx2":
+		return Handler{handlers[211], false, false, false}
+	case "v_ffbh_u32/avx2":
+		return Handler{handlers[212], false, false, false}
+	case "v_ffbl_b32/avx2":
+		return Handler{handlers[213], false, false, false}
+	case "v_floor_f16/avx2":
+		return Handler{handlers[214], false, false, false}
+	case "v_floor_f32/avx2":
+		return Handler{handlers[215], false, false, false}
+	case "v_floor_f64/avx2":
+		return Handler{handlers[216], false, false, false}
+	case "v_fma_f16/avx2":
+		return Handler{handlers[217], false, false, false}
+	case "v_fma_f32/avx2":
+		return Handler{handlers[218], false, false, false}
+	case "v_fma_f64/avx2":
+		return Handler{handlers[219], false, false, false}
+	case "v_fract_f16/avx2":
+		return Handler{handlers[220], false, false, false}
+	case "v_fract_f32/avx2":
+		return Handler{handlers[221], false, false, false}
+	case "v_fract_f64/avx2":
+		return Handler{handlers[222], false, false, false}
+	case "v_frexp_exp_i16_f16/avx2":
+		return Handler{handlers[223], false, false, false}
+	case "v_frexp_exp_i32_f32/avx2":
+		return Handler{handlers[224], false, false, false}
+	case "v_frexp_exp_i32_f64/avx2":
+		return Handler{handlers[225], false, false, false}
+	case "v_frexp_mant_f16/avx2":
+		return Handler{handlers[226], false, false, false}
+	case "v_frexp_mant_f32/avx2":
+		return Handler{handlers[227], false, false, false}
+	case "v_frexp_mant_f64/avx2":
+		return Handler{handlers[228], false, false, false}
+	case "v_ldexp_f16/avx2":
+		return Handler{handlers[229], false, false, false}
+	case "v_ldexp_f32/avx2":
+		return Handler{handlers[230], false, false, false}
+	case "v_ldexp_f64/avx2":
+		return Handler{handlers[231], false, false, false}
+	case "v_log_f32/avx2":
+		return Handler{handlers[232], false, false, false}
+	case "v_lshl_add_u32/avx2":
+		return Handler{handlers[233], false, false, false}
+	case "v_lshl_add_u64/avx2":
+		return Handler{handlers[234], false, false, false}
+	case "v_lshl_or_b32/avx2":
+		return Handler{handlers[235], false, false, false}
+	case "v_lshlrev_b16/avx2":
+		return Handler{handlers[236], false, false, false}
+	case "v_lshlrev_b32/avx2":
+		return Handler{handlers[237], false, false, false}
+	case "v_lshlrev_b64/avx2":
+		return Handler{handlers[238], false, false, false}
+	case "v_lshrrev_b16/avx2":
+		return Handler{handlers[239], false, false, false}
+	case "v_lshrrev_b32/avx2":
+		return Handler{handlers[240], false, false, false}
+	case "v_lshrrev_b64/avx2":
+		return Handler{handlers[241], false, false, false}
+	case "v_mad_f16/avx2":
+		return Handler{handlers[242], false, false, false}
+	case "v_mad_f32/avx2":
+		return Handler{handlers[243], false, false, false}
+	case "v_mad_i16/avx2":
+		return Handler{handlers[244], false, false, false}
+	case "v_mad_i32_i16/avx2":
+		return Handler{handlers[245], false, false, false}
+	case "v_mad_i32_i24/avx2":
+		return Handler{handlers[246], false, false, false}
+	case "v_mad_i64_i32/avx2":
+		return Handler{handlers[247], false, true, false}
+	case "v_mad_u16/avx2":
+		return Handler{handlers[248], false, false, false}
+	case "v_mad_u32_u16/avx2":
+		return Handler{handlers[249], false, false, false}
+	case "v_mad_u32_u24/avx2":
+		return Handler{handlers[250], false, false, false}
+	case "v_mad_u64_u32/avx2":
+		return Handler{handlers[251], false, true, false}
+	case "v_max3_f16/avx2":
+		return Handler{handlers[252], false, false, false}
+	case "v_max3_f32/avx2":
+		return Handler{handlers[253], false, false, false}
+	case "v_max3_i16/avx2":
+		return Handler{handlers[254], false, false, false}
+	case "v_max3_i32/avx2":
+		return Handler{handlers[255], false, false, false}
+	case "v_max3_u16/avx2":
+		return Handler{handlers[256], false, false, false}
+	case "v_max3_u32/avx2":
+		return Handler{handlers[257], false, false, false}
+	case "v_max_f16/avx2":
+		return Handler{handlers[258], false, false, false}
+	case "v_max_f32/avx2":
+		return Handler{handlers[259], false, false, false}
+	case "v_max_f64/avx2":
+		return Handler{handlers[260], false, false, false}
+	case "v_max_i16/avx2":
+		return Handler{handlers[261], false, false, false}
+	case "v_max_i32/avx2":
+		return Handler{handlers[262], false, false, false}
+	case "v_max_u16/avx2":
+		return Handler{handlers[263], false, false, false}
+	case "v_max_u32/avx2":
+		return Handler{handlers[264], false, false, false}
+	case "v_maxmin_f16/avx2":
+		return Handler{handlers[265], false, false, false}
+	case "v_maxmin_f32/avx2":
+		return Handler{handlers[266], false, false, false}
+	case "v_maxmin_i16/avx2":
+		return Handler{handlers[267], false, false, false}
+	case "v_maxmin_i32/avx2":
+		return Handler{handlers[268], false, false, false}
+	case "v_maxmin_u16/avx2":
+		return Handler{handlers[269], false, false, false}
+	case "v_maxmin_u32/avx2":
+		return Handler{handlers[270], false, false, false}
+	case "v_med3_f16/avx2":
+		return Handler{handlers[271], false, false, false}
+	case "v_med3_f32/avx2":
+		return Handler{handlers[272], false, false, false}
+	case "v_med3_i16/avx2":
+		return Handler{handlers[273], false, false, false}
+	case "v_med3_i32/avx2":
+		return Handler{handlers[274], false, false, false}
+	case "v_med3_u16/avx2":
+		return Handler{handlers[275], false, false, false}
+	case "v_med3_u32/avx2":
+		return Handler{handlers[276], false, false, false}
+	case "v_min3_f16/avx2":
+		return Handler{handlers[277], false, false, false}
+	case "v_min3_f32/avx2":
+		return Handler{handlers[278], false, false, false}
+	case "v_min3_i16/avx2":
+		return Handler{handlers[279], false, false, false}
+	case "v_min3_i32/avx2":
+		return Handler{handlers[280], false, false, false}
+	case "v_min3_u16/avx2":
+		return Handler{handlers[281], false, false, false}
+	case "v_min3_u32/avx2":
+		return Handler{handlers[282], false, false, false}
+	case "v_min_f16/avx2":
+		return Handler{handlers[283], false, false, false}
+	case "v_min_f32/avx2":
+		return Handler{handlers[284], false, false, false}
+	case "v_min_f64/avx2":
+		return Handler{handlers[285], false, false, false}
+	case "v_min_i16/avx2":
+		return Handler{handlers[286], false, false, false}
+	case "v_min_i32/avx2":
+		return Handler{handlers[287], false, false, false}
+	case "v_min_u16/avx2":
+		return Handler{handlers[288], false, false, false}
+	case "v_min_u32/avx2":
+		return Handler{handlers[289], false, false, false}
+	case "v_minmax_f16/avx2":
+		return Handler{handlers[290], false, false, false}
+	case "v_minmax_f32/avx2":
+		return Handler{handlers[291], false, false, false}
+	case "v_minmax_i16/avx2":
+		return Handler{handlers[292], false, false, false}
+	case "v_minmax_i32/avx2":
+		return Handler{handlers[293], false, false, false}
+	case "v_minmax_u16/avx2":
+		return Handler{handlers[294], false, false, false}
+	case "v_minmax_u32/avx2":
+		return Handler{handlers[295], false, false, false}
+	case "v_mov_b16/avx2":
+		return Handler{handlers[296], false, false, false}
+	case "v_mov_b32/avx2":
+		return Handler{handlers[297], false, false, false}
+	case "v_mov_b64/avx2":
+		return Handler{handlers[298], false, false, false}
+	case "v_mul_f16/avx2":
+		return Handler{handlers[299], false, false, false}
+	case "v_mul_f32/avx2":
+		return Handler{handlers[300], false, false, false}
+	case "v_mul_f64/avx2":
+		return Handler{handlers[301], false, false, false}
+	case "v_mul_hi_i32/avx2":
+		return Handler{handlers[302], false, false, false}
+	case "v_mul_hi_i32_i24/avx2":
+		return Handler{handlers[303], false, false, false}
+	case "v_mul_hi_u32/avx2":
+		return Handler{handlers[304], false, false, false}
+	case "v_mul_hi_u32_u24/avx2":
+		return Handler{handlers[305], false, false, false}
+	case "v_mul_i32_i24/avx2":
+		return Handler{handlers[306], false, false, false}
+	case "v_mul_legacy_f32/avx2":
+		return Handler{handlers[307], false, false, false}
+	case "v_mul_lo_u16/avx2":
+		return Handler{handlers[308], false, false, false}
+	case "v_mul_lo_u32/avx2":
+		return Handler{handlers[309], false, false, false}
+	case "v_mul_u32_u24/avx2":
+		return Handler{handlers[310], false, false, false}
+	case "v_not_b16/avx2":
+		return Handler{handlers[311], false, false, false}
+	case "v_not_b32/avx2":
+		return Handler{handlers[312], false, false, false}
+	case "v_or3_b32/avx2":
+		return Handler{handlers[313], false, false, false}
+	case "v_or_b16/avx2":
+		return Handler{handlers[314], false, false, false}
+	case "v_or_b32/avx2":
+		return Handler{handlers[315], false, false, false}
+	case "v_pack_b32_f16/avx2":
+		return Handler{handlers[316], false, false, false}
+	case "v_perm_b32/avx2":
+		return Handler{handlers[317], false, false, false}
+	case "v_pk_add_f16/avx2":
+		return Handler{handlers[318], false, false, false}
+	case "v_pk_add_i16/avx2":
+		return Handler{handlers[319], false, false, false}
+	case "v_pk_add_u16/avx2":
+		return Handler{handlers[320], false, false, false}
+	case "v_pk_fma_f16/avx2":
+		return Handler{handlers[321], false, false, false}
+	case "v_pk_mad_i16/avx2":
+		return Handler{handlers[322], false, false, false}
+	case "v_pk_mad_u16/avx2":
+		return Handler{handlers[323], false, false, false}
+	case "v_pk_max_i16/avx2":
+		return Handler{handlers[324], false, false, false}
+	case "v_pk_max_u16/avx2":
+		return Handler{handlers[325], false, false, false}
+	case "v_pk_min_i16/avx2":
+		return Handler{handlers[326], false, false, false}
+	case "v_pk_min_u16/avx2":
+		return Handler{handlers[327], false, false, false}
+	case "v_pk_mul_f16/avx2":
+		return Handler{handlers[328], false, false, false}
+	case "v_pk_mul_lo_u16/avx2":
+		return Handler{handlers[329], false, false, false}
+	case "v_pk_sub_i16/avx2":
+		return Handler{handlers[330], false, false, false}
+	case "v_pk_sub_u16/avx2":
+		return Handler{handlers[331], false, false, false}
+	case "v_prng_b32/avx2":
+		return Handler{handlers[332], false, false, false}
+	case "v_rcp_f32/avx2":
+		return Handler{handlers[333], false, false, false}
+	case "v_rcp_f64/avx2":
+		return Handler{handlers[334], false, false, false}
+	case "v_rndne_f16/avx2":
+		return Handler{handlers[335], false, false, false}
+	case "v_rndne_f32/avx2":
+		return Handler{handlers[336], false, false, false}
+	case "v_rndne_f64/avx2":
+		return Handler{handlers[337], false, false, false}
+	case "v_rsq_f32/avx2":
+		return Handler{handlers[338], false, false, false}
+	case "v_rsq_f64/avx2":
+		return Handler{handlers[339], false, false, false}
+	case "v_sad_u32/avx2":
+		return Handler{handlers[340], false, false, false}
+	case "v_sad_u8/avx2":
+		return Handler{handlers[341], false, false, false}
+	case "v_sin_f32/avx2":
+		return Handler{handlers[342], false, false, false}
+	case "v_sqrt_f32/avx2":
+		return Handler{handlers[343], false, false, false}
+	case "v_sqrt_f64/avx2":
+		return Handler{handlers[344], false, false, false}
+	case "v_sub_co_u32/avx2":
+		return Handler{handlers[345], false, true, false}
+	case "v_sub_f16/avx2":
+		return Handler{handlers[346], false, false, false}
+	case "v_sub_f32/avx2":
+		return Handler{handlers[347], false, false, false}
+	case "v_sub_i16/avx2":
+		return Handler{handlers[348], false, false, false}
+	case "v_sub_i16_clamp/avx2":
+		return Handler{handlers[349], false, false, false}
+	case "v_sub_i32/avx2":
+		return Handler{handlers[350], false, false, false}
+	case "v_sub_i32_clamp/avx2":
+		return Handler{handlers[351], false, false, false}
+	case "v_sub_u16/avx2":
+		return Handler{handlers[352], false, false, false}
+	case "v_sub_u16_clamp/avx2":
+		return Handler{handlers[353], false, false, false}
+	case "v_sub_u32/avx2":
+		return Handler{handlers[354], false, false, false}
+	case "v_sub_u32_clamp/avx2":
+		return Handler{handlers[355], false, false, false}
+	case "v_subb_co_u32/avx2":
+		return Handler{handlers[356], true, true, false}
+	case "v_trunc_f16/avx2":
+		return Handler{handlers[357], false, false, false}
+	case "v_trunc_f32/avx2":
+		return Handler{handlers[358], false, false, false}
+	case "v_trunc_f64/avx2":
+		return Handler{handlers[359], false, false, false}
+	case "v_xad_u32/avx2":
+		return Handler{handlers[360], false, false, false}
+	case "v_xnor_b32/avx2":
+		return Handler{handlers[361], false, false, false}
+	case "v_xor3_b32/avx2":
+		return Handler{handlers[362], false, false, false}
+	case "v_xor_b16/avx2":
+		return Handler{handlers[363], false, false, false}
+	case "v_xor_b32/avx2":
+		return Handler{handlers[364], false, false, false}
+	case "widen_e2m1/avx2":
+		return Handler{handlers[365], false, false, false}
+	case "widen_e2m3/avx2":
+		return Handler{handlers[366], false, false, false}
+	case "widen_e3m2/avx2":
+		return Handler{handlers[367], false, false, false}
+	case "widen_e4m3/avx2":
+		return Handler{handlers[368], false, false, false}
+	case "widen_e4m3fnuz/avx2":
+		return Handler{handlers[369], false, false, false}
+	case "widen_e5m2/avx2":
+		return Handler{handlers[370], false, false, false}
+	case "widen_e5m2fnuz/avx2":
+		return Handler{handlers[371], false, false, false}
+	case "splat/avx2":
+		return Handler{handlers[372], false, false, false}
+	case "add_u64/avx512":
+		return Handler{handlers[373], false, false, true}
+	case "add_u64_from_a/avx512":
+		return Handler{handlers[374], false, false, true}
+	case "add_u64_from_c/avx512":
+		return Handler{handlers[375], false, false, true}
+	case "and_xor/avx512":
+		return Handler{handlers[376], false, false, true}
+	case "and_xor_from_a/avx512":
+		return Handler{handlers[377], false, false, true}
+	case "and_xor_from_b/avx512":
+		return Handler{handlers[378], false, false, true}
+	case "and_xor_from_c/avx512":
+		return Handler{handlers[379], false, false, true}
+	case "and_xor_high/avx512":
+		return Handler{handlers[380], false, false, true}
+	case "bf16_from_f32/avx512":
+		return Handler{handlers[381], false, false, false}
+	case "bf16_to_f32/avx512":
+		return Handler{handlers[382], false, false, true}
+	case "clamp_f16/avx512":
+		return Handler{handlers[383], false, false, false}
+	case "clamp_f32/avx512":
+		return Handler{handlers[384], false, false, false}
+	case "clamp_f64/avx512":
+		return Handler{handlers[385], false, false, false}
+	case "dot_i4_u4/avx512":
+		return Handler{handlers[386], false, false, false}
+	case "dot_i8_u8/avx512":
+		return Handler{handlers[387], false, false, true}
+	case "dot_u4_i4/avx512":
+		return Handler{handlers[388], false, false, false}
+	case "dot_u8_i8/avx512":
+		return Handler{handlers[389], false, false, true}
+	case "flush_f16/avx512":
+		return Handler{handlers[390], false, false, true}
+	case "flush_f32/avx512":
+		return Handler{handlers[391], false, false, true}
+	case "flush_f64/avx512":
+		return Handler{handlers[392], false, false, true}
+	case "flush_halves/avx512":
+		return Handler{handlers[393], false, false, true}
+	case "high_f16_to_f32/avx512":
+		return Handler{handlers[394], false, false, true}
+	case "narrow_e2m1/avx512":
+		return Handler{handlers[395], false, false, false}
+	case "narrow_e2m3/avx512":
+		return Handler{handlers[396], false, false, false}
+	case "narrow_e3m2/avx512":
+		return Handler{handlers[397], false, false, false}
+	case "narrow_e4m3/avx512":
+		return Handler{handlers[398], false, false, false}
+	case "narrow_e4m3fnuz/avx512":
+		return Handler{handlers[399], false, false, false}
+	case "narrow_e5m2/avx512":
+		return Handler{handlers[400], false, false, false}
+	case "narrow_e5m2fnuz/avx512":
+		return Handler{handlers[401], false, false, false}
+	case "scale_add_u64/avx512":
+		return Handler{handlers[402], false, false, true}
+	case "scale_add_u64_from_a/avx512":
+		return Handler{handlers[403], false, false, true}
+	case "scale_add_u64_from_b/avx512":
+		return Handler{handlers[404], false, false, true}
+	case "scale_add_u64_from_c/avx512":
+		return Handler{handlers[405], false, false, true}
+	case "scale_of/avx512":
+		return Handler{handlers[406], false, false, true}
+	case "unscale_of/avx512":
+		return Handler{handlers[407], false, false, true}
+	case "v_add3_u32/avx512":
+		return Handler{handlers[408], false, false, true}
+	case "v_add3_u32_from_a/avx512":
+		return Handler{handlers[409], false, false, true}
+	case "v_add3_u32_from_b/avx512":
+		return Handler{handlers[410], false, false, true}
+	case "v_add3_u32_from_c/avx512":
+		return Handler{handlers[411], false, false, true}
+	case "v_add_co_u32/avx512":
+		return Handler{handlers[412], false, true, true}
+	case "v_add_co_u32_from_a/avx512":
+		return Handler{handlers[413], false, true, true}
+	case "v_add_co_u32_from_b/avx512":
+		return Handler{handlers[414], false, true, true}
+	case "v_add_f16/avx512":
+		return Handler{handlers[415], false, false, true}
+	case "v_add_f32/avx512":
+		return Handler{handlers[416], false, false, true}
+	case "v_add_f32_from_a/avx512":
+		return Handler{handlers[417], false, false, true}
+	case "v_add_f32_from_b/avx512":
+		return Handler{handlers[418], false, false, true}
+	case "v_add_f64/avx512":
+		return Handler{handlers[419], false, false, true}
+	case "v_add_i16/avx512":
+		return Handler{handlers[420], false, false, true}
+	case "v_add_i16_clamp/avx512":
+		return Handler{handlers[421], false, false, true}
+	case "v_add_i32/avx512":
+		return Handler{handlers[422], false, false, true}
+	case "v_add_i32_clamp/avx512":
+		return Handler{handlers[423], false, false, true}
+	case "v_add_lshl_u32/avx512":
+		return Handler{handlers[424], false, false, true}
+	case "v_add_u16/avx512":
+		return Handler{handlers[425], false, false, true}
+	case "v_add_u16_clamp/avx512":
+		return Handler{handlers[426], false, false, true}
+	case "v_add_u32/avx512":
+		return Handler{handlers[427], false, false, true}
+	case "v_add_u32_from_a/avx512":
+		return Handler{handlers[428], false, false, true}
+	case "v_add_u32_from_b/avx512":
+		return Handler{handlers[429], false, false, true}
+	case "v_add_u32_clamp/avx512":
+		return Handler{handlers[430], false, false, true}
+	case "v_addc_co_u32/avx512":
+		return Handler{handlers[431], true, true, true}
+	case "v_alignbit_b32/avx512":
+		return Handler{handlers[432], false, false, true}
+	case "v_alignbyte_b32/avx512":
+		return Handler{handlers[433], false, false, true}
+	case "v_and_b16/avx512":
+		return Handler{handlers[434], false, false, true}
+	case "v_and_b32/avx512":
+		return Handler{handlers[435], false, false, true}
+	case "v_and_b32_from_a/avx512":
+		return Handler{handlers[436], false, false, true}
+	case "v_and_b32_from_b/avx512":
+		return Handler{handlers[437], false, false, true}
+	case "v_and_or_b32/avx512":
+		return Handler{handlers[438], false, false, true}
+	case "v_ashrrev_i16/avx512":
+		return Handler{handlers[439], false, false, true}
+	case "v_ashrrev_i32/avx512":
+		return Handler{handlers[440], false, false, true}
+	case "v_ashrrev_i32_from_a/avx512":
+		return Handler{handlers[441], false, false, true}
+	case "v_ashrrev_i32_from_b/avx512":
+		return Handler{handlers[442], false, false, true}
+	case "v_ashrrev_i64/avx512":
+		return Handler{handlers[443], false, false, true}
+	case "v_bcnt_u32_b32/avx512":
+		return Handler{handlers[444], false, false, true}
+	case "v_bfe_i32/avx512":
+		return Handler{handlers[445], false, false, true}
+	case "v_bfe_u32/avx512":
+		return Handler{handlers[446], false, false, true}
+	case "v_bfe_u32_from_a/avx512":
+		return Handler{handlers[447], false, false, true}
+	case "v_bfe_u32_from_b/avx512":
+		return Handler{handlers[448], false, false, true}
+	case "v_bfe_u32_from_c/avx512":
+		return Handler{handlers[449], false, false, true}
+	case "v_bfi_b32/avx512":
+		return Handler{handlers[450], false, false, true}
+	case "v_bfm_b32/avx512":
+		return Handler{handlers[451], false, false, true}
+	case "v_bfrev_b32/avx512":
+		return Handler{handlers[452], false, false, true}
+	case "v_ceil_f16/avx512":
+		return Handler{handlers[453], false, false, true}
+	case "v_ceil_f32/avx512":
+		return Handler{handlers[454], false, false, true}
+	case "v_ceil_f64/avx512":
+		return Handler{handlers[455], false, false, true}
+	case "v_cmp_class_f16/avx512":
+		return Handler{handlers[456], false, true, false}
+	case "v_cmp_class_f32/avx512":
+		return Handler{handlers[457], false, true, false}
+	case "v_cmp_class_f64/avx512":
+		return Handler{handlers[458], false, true, false}
+	case "v_cmp_eq_f16/avx512":
+		return Handler{handlers[459], false, true, false}
+	case "v_cmp_eq_f32/avx512":
+		return Handler{handlers[460], false, true, false}
+	case "v_cmp_eq_f64/avx512":
+		return Handler{handlers[461], false, true, false}
+	case "v_cmp_eq_i16/avx512":
+		return Handler{handlers[462], false, true, false}
+	case "v_cmp_eq_i32/avx512":
+		return Handler{handlers[463], false, true, false}
+	case "v_cmp_eq_i64/avx512":
+		return Handler{handlers[464], false, true, false}
+	case "v_cmp_eq_u16/avx512":
+		return Handler{handlers[465], false, true, false}
+	case "v_cmp_eq_u32/avx512":
+		return Handler{handlers[466], false, true, false}
+	case "v_cmp_eq_u32_from_a/avx512":
+		return Handler{handlers[467], false, true, false}
+	case "v_cmp_eq_u32_from_b/avx512":
+		return Handler{handlers[468], false, true, false}
+	case "v_cmp_eq_u64/avx512":
+		return Handler{handlers[469], false, true, false}
+	case "v_cmp_le_f16/avx512":
+		return Handler{handlers[470], false, true, false}
+	case "v_cmp_le_f32/avx512":
+		return Handler{handlers[471], false, true, false}
+	case "v_cmp_le_f64/avx512":
+		return Handler{handlers[472], false, true, false}
+	case "v_cmp_lg_f16/avx512":
+		return Handler{handlers[473], false, true, false}
+	case "v_cmp_lg_f32/avx512":
+		return Handler{handlers[474], false, true, false}
+	case "v_cmp_lg_f64/avx512":
+		return Handler{handlers[475], false, true, false}
+	case "v_cmp_lt_f16/avx512":
+		return Handler{handlers[476], false, true, false}
+	case "v_cmp_lt_f32/avx512":
+		return Handler{handlers[477], false, true, false}
+	case "v_cmp_lt_f32_from_a/avx512":
+		return Handler{handlers[478], false, true, false}
+	case "v_cmp_lt_f32_from_b/avx512":
+		return Handler{handlers[479], false, true, false}
+	case "v_cmp_lt_f64/avx512":
+		return Handler{handlers[480], false, true, false}
+	case "v_cmp_lt_i16/avx512":
+		return Handler{handlers[481], false, true, false}
+	case "v_cmp_lt_i32/avx512":
+		return Handler{handlers[482], false, true, false}
+	case "v_cmp_lt_i32_from_a/avx512":
+		return Handler{handlers[483], false, true, false}
+	case "v_cmp_lt_i32_from_b/avx512":
+		return Handler{handlers[484], false, true, false}
+	case "v_cmp_lt_i64/avx512":
+		return Handler{handlers[485], false, true, false}
+	case "v_cmp_lt_u16/avx512":
+		return Handler{handlers[486], false, true, false}
+	case "v_cmp_lt_u32/avx512":
+		return Handler{handlers[487], false, true, false}
+	case "v_cmp_lt_u32_from_a/avx512":
+		return Handler{handlers[488], false, true, false}
+	case "v_cmp_lt_u32_from_b/avx512":
+		return Handler{handlers[489], false, true, false}
+	case "v_cmp_lt_u64/avx512":
+		return Handler{handlers[490], false, true, false}
+	case "v_cmp_o_f16/avx512":
+		return Handler{handlers[491], false, true, false}
+	case "v_cmp_o_f32/avx512":
+		return Handler{handlers[492], false, true, false}
+	case "v_cmp_o_f64/avx512":
+		return Handler{handlers[493], false, true, false}
+	case "v_cndmask_b16/avx512":
+		return Handler{handlers[494], true, false, true}
+	case "v_cndmask_b32/avx512":
+		return Handler{handlers[495], true, false, true}
+	case "v_cndmask_b32_from_a/avx512":
+		return Handler{handlers[496], true, false, true}
+	case "v_cndmask_b32_from_b/avx512":
+		return Handler{handlers[497], true, false, true}
+	case "v_cos_f32/avx512":
+		return Handler{handlers[498], false, false, false}
+	case "v_cvt_f16_f32/avx512":
+		return Handler{handlers[499], false, false, true}
+	case "v_cvt_f16_i16/avx512":
+		return Handler{handlers[500], false, false, true}
+	case "v_cvt_f16_u16/avx512":
+		return Handler{handlers[501], false, false, true}
+	case "v_cvt_f32_f16/avx512":
+		return Handler{handlers[502], false, false, true}
+	case "v_cvt_f32_f16_from_a/avx512":
+		return Handler{handlers[503], false, false, true}
+	case "v_cvt_f32_f64/avx512":
+		return Handler{handlers[504], false, false, true}
+	case "v_cvt_f32_i32/avx512":
+		return Handler{handlers[505], false, false, true}
+	case "v_cvt_f32_u32/avx512":
+		return Handler{handlers[506], false, false, true}
+	case "v_cvt_f32_ubyte0/avx512":
+		return Handler{handlers[507], false, false, true}
+	case "v_cvt_f32_ubyte1/avx512":
+		return Handler{handlers[508], false, false, true}
+	case "v_cvt_f32_ubyte2/avx512":
+		return Handler{handlers[509], false, false, true}
+	case "v_cvt_f32_ubyte3/avx512":
+		return Handler{handlers[510], false, false, true}
+	case "v_cvt_f64_f32/avx512":
+		return Handler{handlers[511], false, false, true}
+	case "v_cvt_f64_i32/avx512":
+		return Handler{handlers[512], false, false, true}
+	case "v_cvt_f64_u32/avx512":
+		return Handler{handlers[513], false, false, true}
+	case "v_cvt_flr_i32_f32/avx512":
+		return Handler{handlers[514], false, false, true}
+	case "v_cvt_i16_f16/avx512":
+		return Handler{handlers[515], false, false, true}
+	case "v_cvt_i32_f32/avx512":
+		return Handler{handlers[516], false, false, true}
+	case "v_cvt_i32_f64/avx512":
+		return Handler{handlers[517], false, false, true}
+	case "v_cvt_i32_i16/avx512":
+		return Handler{handlers[518], false, false, true}
+	case "v_cvt_pk_bf16_f32/avx512":
+		return Handler{handlers[519], false, false, false}
+	case "v_cvt_pk_f16_f32/avx512":
+		return Handler{handlers[520], false, false, false}
+	case "v_cvt_pk_i16_f32/avx512":
+		return Handler{handlers[521], false, false, true}
+	case "v_cvt_pk_u16_f32/avx512":
+		return Handler{handlers[522], false, false, true}
+	case "v_cvt_pkrtz_f16_f32/avx512":
+		return Handler{handlers[523], false, false, true}
+	case "v_cvt_u16_f16/avx512":
+		return Handler{handlers[524], false, false, true}
+	case "v_cvt_u32_f32/avx512":
+		return Handler{handlers[525], false, false, true}
+	case "v_cvt_u32_f64/avx512":
+		return Handler{handlers[526], false, false, true}
+	case "v_cvt_u32_u16/avx512":
+		return Handler{handlers[527], false, false, true}
+	case "v_div_fixup_f16/avx512":
+		return Handler{handlers[528], false, false, false}
+	case "v_div_fixup_f32/avx512":
+		return Handler{handlers[529], false, false, false}
+	case "v_div_fixup_f64/avx512":
+		return Handler{handlers[530], false, false, false}
+	case "v_div_fmas_f32/avx512":
+		return Handler{handlers[531], true, false, false}
+	case "v_div_fmas_f64/avx512":
+		return Handler{handlers[532], true, false, false}
+	case "v_div_scale_f32/avx512":
+		return Handler{handlers[533], false, true, false}
+	case "v_div_scale_f64/avx512":
+		return Handler{handlers[534], false, true, false}
+	case "v_dot2_f32_bf16/avx512":
+		return Handler{handlers[535], false, false, true}
+	case "v_dot2_f32_f16/avx512":
+		return Handler{handlers[536], false, false, true}
+	case "v_dot2_i32_i16/avx512":
+		return Handler{handlers[537], false, false, true}
+	case "v_dot2_u32_u16/avx512":
+		return Handler{handlers[538], false, false, true}
+	case "v_dot4_i32_i8/avx512":
+		return Handler{handlers[539], false, false, true}
+	case "v_dot4_u32_u8/avx512":
+		return Handler{handlers[540], false, false, true}
+	case "v_dot8_i32_i4/avx512":
+		return Handler{handlers[541], false, false, false}
+	case "v_dot8_u32_u4/avx512":
+		return Handler{handlers[542], false, false, false}
+	case "v_exp_f32/avx512":
+		return Handler{handlers[543], false, false, false}
+	case "v_ffbh_i32/avx512":
+		return Handler{handlers[544], false, false, true}
+	case "v_ffbh_u32/avx512":
+		return Handler{handlers[545], false, false, true}
+	case "v_ffbl_b32/avx512":
+		return Handler{handlers[546], false, false, true}
+	case "v_floor_f16/avx512":
+		return Handler{handlers[547], false, false, true}
+	case "v_floor_f32/avx512":
+		return Handler{handlers[548], false, false, true}
+	case "v_floor_f64/avx512":
+		return Handler{handlers[549], false, false, true}
+	case "v_fma_f16/avx512":
+		return Handler{handlers[550], false, false, false}
+	case "v_fma_f32/avx512":
+		return Handler{handlers[551], false, false, true}
+	case "v_fma_f32_from_a/avx512":
+		return Handler{handlers[552], false, false, true}
+	case "v_fma_f32_from_b/avx512":
+		return Handler{handlers[553], false, false, true}
+	case "v_fma_f32_from_c/avx512":
+		return Handler{handlers[554], false, false, true}
+	case "v_fma_f64/avx512":
+		return Handler{handlers[555], false, false, true}
+	case "v_fract_f16/avx512":
+		return Handler{handlers[556], false, false, true}
+	case "v_fract_f32/avx512":
+		return Handler{handlers[557], false, false, true}
+	case "v_fract_f64/avx512":
+		return Handler{handlers[558], false, false, true}
+	case "v_frexp_exp_i16_f16/avx512":
+		return Handler{handlers[559], false, false, false}
+	case "v_frexp_exp_i32_f32/avx512":
+		return Handler{handlers[560], false, false, false}
+	case "v_frexp_exp_i32_f64/avx512":
+		return Handler{handlers[561], false, false, false}
+	case "v_frexp_mant_f16/avx512":
+		return Handler{handlers[562], false, false, false}
+	case "v_frexp_mant_f32/avx512":
+		return Handler{handlers[563], false, false, false}
+	case "v_frexp_mant_f64/avx512":
+		return Handler{handlers[564], false, false, false}
+	case "v_ldexp_f16/avx512":
+		return Handler{handlers[565], false, false, false}
+	case "v_ldexp_f32/avx512":
+		return Handler{handlers[566], false, false, true}
+	case "v_ldexp_f64/avx512":
+		return Handler{handlers[567], false, false, false}
+	case "v_log_f32/avx512":
+		return Handler{handlers[568], false, false, false}
+	case "v_lshl_add_u32/avx512":
+		return Handler{handlers[569], false, false, true}
+	case "v_lshl_add_u32_from_a/avx512":
+		return Handler{handlers[570], false, false, true}
+	case "v_lshl_add_u32_from_b/avx512":
+		return Handler{handlers[571], false, false, true}
+	case "v_lshl_add_u32_from_c/avx512":
+		return Handler{handlers[572], false, false, true}
+	case "v_lshl_add_u64/avx512":
+		return Handler{handlers[573], false, false, true}
+	case "v_lshl_or_b32/avx512":
+		return Handler{handlers[574], false, false, true}
+	case "v_lshl_or_b32_from_a/avx512":
+		return Handler{handlers[575], false, false, true}
+	case "v_lshl_or_b32_from_b/avx512":
+		return Handler{handlers[576], false, false, true}
+	case "v_lshl_or_b32_from_c/avx512":
+		return Handler{handlers[577], false, false, true}
+	case "v_lshlrev_b16/avx512":
+		return Handler{handlers[578], false, false, true}
+	case "v_lshlrev_b32/avx512":
+		return Handler{handlers[579], false, false, true}
+	case "v_lshlrev_b32_from_a/avx512":
+		return Handler{handlers[580], false, false, true}
+	case "v_lshlrev_b32_from_b/avx512":
+		return Handler{handlers[581], false, false, true}
+	case "v_lshlrev_b64/avx512":
+		return Handler{handlers[582], false, false, true}
+	case "v_lshrrev_b16/avx512":
+		return Handler{handlers[583], false, false, true}
+	case "v_lshrrev_b32/avx512":
+		return Handler{handlers[584], false, false, true}
+	case "v_lshrrev_b32_from_a/avx512":
+		return Handler{handlers[585], false, false, true}
+	case "v_lshrrev_b32_from_b/avx512":
+		return Handler{handlers[586], false, false, true}
+	case "v_lshrrev_b64/avx512":
+		return Handler{handlers[587], false, false, true}
+	case "v_mad_f16/avx512":
+		return Handler{handlers[588], false, false, false}
+	case "v_mad_f32/avx512":
+		return Handler{handlers[589], false, false, false}
+	case "v_mad_i16/avx512":
+		return Handler{handlers[590], false, false, true}
+	case "v_mad_i32_i16/avx512":
+		return Handler{handlers[591], false, false, true}
+	case "v_mad_i32_i24/avx512":
+		return Handler{handlers[592], false, false, true}
+	case "v_mad_i64_i32/avx512":
+		return Handler{handlers[593], false, true, true}
+	case "v_mad_u16/avx512":
+		return Handler{handlers[594], false, false, true}
+	case "v_mad_u32_u16/avx512":
+		return Handler{handlers[595], false, false, true}
+	case "v_mad_u32_u24/avx512":
+		return Handler{handlers[596], false, false, true}
+	case "v_mad_u64_u32/avx512":
+		return Handler{handlers[597], false, true, true}
+	case "v_max3_f16/avx512":
+		return Handler{handlers[598], false, false, false}
+	case "v_max3_f32/avx512":
+		return Handler{handlers[599], false, false, false}
+	case "v_max3_i16/avx512":
+		return Handler{handlers[600], false, false, true}
+	case "v_max3_i32/avx512":
+		return Handler{handlers[601], false, false, true}
+	case "v_max3_u16/avx512":
+		return Handler{handlers[602], false, false, true}
+	case "v_max3_u32/avx512":
+		return Handler{handlers[603], false, false, true}
+	case "v_max_f16/avx512":
+		return Handler{handlers[604], false, false, false}
+	case "v_max_f32/avx512":
+		return Handler{handlers[605], false, false, false}
+	case "v_max_f64/avx512":
+		return Handler{handlers[606], false, false, false}
+	case "v_max_i16/avx512":
+		return Handler{handlers[607], false, false, true}
+	case "v_max_i32/avx512":
+		return Handler{handlers[608], false, false, true}
+	case "v_max_u16/avx512":
+		return Handler{handlers[609], false, false, true}
+	case "v_max_u32/avx512":
+		return Handler{handlers[610], false, false, true}
+	case "v_maxmin_f16/avx512":
+		return Handler{handlers[611], false, false, false}
+	case "v_maxmin_f32/avx512":
+		return Handler{handlers[612], false, false, false}
+	case "v_maxmin_i16/avx512":
+		return Handler{handlers[613], false, false, true}
+	case "v_maxmin_i32/avx512":
+		return Handler{handlers[614], false, false, true}
+	case "v_maxmin_u16/avx512":
+		return Handler{handlers[615], false, false, true}
+	case "v_maxmin_u32/avx512":
+		return Handler{handlers[616], false, false, true}
+	case "v_med3_f16/avx512":
+		return Handler{handlers[617], false, false, false}
+	case "v_med3_f32/avx512":
+		return Handler{handlers[618], false, false, false}
+	case "v_med3_i16/avx512":
+		return Handler{handlers[619], false, false, true}
+	case "v_med3_i32/avx512":
+		return Handler{handlers[620], false, false, true}
+	case "v_med3_u16/avx512":
+		return Handler{handlers[621], false, false, true}
+	case "v_med3_u32/avx512":
+		return Handler{handlers[622], false, false, true}
+	case "v_min3_f16/avx512":
+		return Handler{handlers[623], false, false, false}
+	case "v_min3_f32/avx512":
+		return Handler{handlers[624], false, false, false}
+	case "v_min3_i16/avx512":
+		return Handler{handlers[625], false, false, true}
+	case "v_min3_i32/avx512":
+		return Handler{handlers[626], false, false, true}
+	case "v_min3_u16/avx512":
+		return Handler{handlers[627], false, false, true}
+	case "v_min3_u32/avx512":
+		return Handler{handlers[628], false, false, true}
+	case "v_min_f16/avx512":
+		return Handler{handlers[629], false, false, false}
+	case "v_min_f32/avx512":
+		return Handler{handlers[630], false, false, false}
+	case "v_min_f64/avx512":
+		return Handler{handlers[631], false, false, false}
+	case "v_min_i16/avx512":
+		return Handler{handlers[632], false, false, true}
+	case "v_min_i32/avx512":
+		return Handler{handlers[633], false, false, true}
+	case "v_min_u16/avx512":
+		return Handler{handlers[634], false, false, true}
+	case "v_min_u32/avx512":
+		return Handler{handlers[635], false, false, true}
+	case "v_minmax_f16/avx512":
+		return Handler{handlers[636], false, false, false}
+	case "v_minmax_f32/avx512":
+		return Handler{handlers[637], false, false, false}
+	case "v_minmax_i16/avx512":
+		return Handler{handlers[638], false, false, true}
+	case "v_minmax_i32/avx512":
+		return Handler{handlers[639], false, false, true}
+	case "v_minmax_u16/avx512":
+		return Handler{handlers[640], false, false, true}
+	case "v_minmax_u32/avx512":
+		return Handler{handlers[641], false, false, true}
+	case "v_mov_b16/avx512":
+		return Handler{handlers[642], false, false, true}
+	case "v_mov_b32/avx512":
+		return Handler{handlers[643], false, false, true}
+	case "v_mov_b64/avx512":
+		return Handler{handlers[644], false, false, true}
+	case "v_mul_f16/avx512":
+		return Handler{handlers[645], false, false, true}
+	case "v_mul_f32/avx512":
+		return Handler{handlers[646], false, false, true}
+	case "v_mul_f32_from_a/avx512":
+		return Handler{handlers[647], false, false, true}
+	case "v_mul_f32_from_b/avx512":
+		return Handler{handlers[648], false, false, true}
+	case "v_mul_f64/avx512":
+		return Handler{handlers[649], false, false, true}
+	case "v_mul_hi_i32/avx512":
+		return Handler{handlers[650], false, false, true}
+	case "v_mul_hi_i32_i24/avx512":
+		return Handler{handlers[651], false, false, true}
+	case "v_mul_hi_u32/avx512":
+		return Handler{handlers[652], false, false, true}
+	case "v_mul_hi_u32_u24/avx512":
+		return Handler{handlers[653], false, false, true}
+	case "v_mul_i32_i24/avx512":
+		return Handler{handlers[654], false, false, true}
+	case "v_mul_legacy_f32/avx512":
+		return Handler{handlers[655], false, false, true}
+	case "v_mul_lo_u16/avx512":
+		return Handler{handlers[656], false, false, true}
+	case "v_mul_lo_u32/avx512":
+		return Handler{handlers[657], false, false, true}
+	case "v_mul_lo_u32_from_a/avx512":
+		return Handler{handlers[658], false, false, true}
+	case "v_mul_lo_u32_from_b/avx512":
+		return Handler{handlers[659], false, false, true}
+	case "v_mul_u32_u24/avx512":
+		return Handler{handlers[660], false, false, true}
+	case "v_not_b16/avx512":
+		return Handler{handlers[661], false, false, true}
+	case "v_not_b32/avx512":
+		return Handler{handlers[662], false, false, true}
+	case "v_or3_b32/avx512":
+		return Handler{handlers[663], false, false, true}
+	case "v_or_b16/avx512":
+		return Handler{handlers[664], false, false, true}
+	case "v_or_b32/avx512":
+		return Handler{handlers[665], false, false, true}
+	case "v_or_b32_from_a/avx512":
+		return Handler{handlers[666], false, false, true}
+	case "v_or_b32_from_b/avx512":
+		return Handler{handlers[667], false, false, true}
+	case "v_pack_b32_f16/avx512":
+		return Handler{handlers[668], false, false, true}
+	case "v_perm_b32/avx512":
+		return Handler{handlers[669], false, false, false}
+	case "v_pk_add_f16/avx512":
+		return Handler{handlers[670], false, false, true}
+	case "v_pk_add_i16/avx512":
+		return Handler{handlers[671], false, false, true}
+	case "v_pk_add_u16/avx512":
+		return Handler{handlers[672], false, false, true}
+	case "v_pk_fma_f16/avx512":
+		return Handler{handlers[673], false, false, false}
+	case "v_pk_mad_i16/avx512":
+		return Handler{handlers[674], false, false, true}
+	case "v_pk_mad_u16/avx512":
+		return Handler{handlers[675], false, false, true}
+	case "v_pk_max_i16/avx512":
+		return Handler{handlers[676], false, false, true}
+	case "v_pk_max_u16/avx512":
+		return Handler{handlers[677], false, false, true}
+	case "v_pk_min_i16/avx512":
+		return Handler{handlers[678], false, false, true}
+	case "v_pk_min_u16/avx512":
+		return Handler{handlers[679], false, false, true}
+	case "v_pk_mul_f16/avx512":
+		return Handler{handlers[680], false, false, true}
+	case "v_pk_mul_lo_u16/avx512":
+		return Handler{handlers[681], false, false, true}
+	case "v_pk_sub_i16/avx512":
+		return Handler{handlers[682], false, false, true}
+	case "v_pk_sub_u16/avx512":
+		return Handler{handlers[683], false, false, true}
+	case "v_prng_b32/avx512":
+		return Handler{handlers[684], false, false, true}
+	case "v_rcp_f32/avx512":
+		return Handler{handlers[685], false, false, true}
+	case "v_rcp_f64/avx512":
+		return Handler{handlers[686], false, false, true}
+	case "v_rndne_f16/avx512":
+		return Handler{handlers[687], false, false, true}
+	case "v_rndne_f32/avx512":
+		return Handler{handlers[688], false, false, true}
+	case "v_rndne_f64/avx512":
+		return Handler{handlers[689], false, false, true}
+	case "v_rsq_f32/avx512":
+		return Handler{handlers[690], false, false, false}
+	case "v_rsq_f64/avx512":
+		return Handler{handlers[691], false, false, true}
+	case "v_sad_u32/avx512":
+		return Handler{handlers[692], false, false, true}
+	case "v_sad_u8/avx512":
+		return Handler{handlers[693], false, false, true}
+	case "v_sin_f32/avx512":
+		return Handler{handlers[694], false, false, false}
+	case "v_sqrt_f32/avx512":
+		return Handler{handlers[695], false, false, true}
+	case "v_sqrt_f64/avx512":
+		return Handler{handlers[696], false, false, true}
+	case "v_sub_co_u32/avx512":
+		return Handler{handlers[697], false, true, true}
+	case "v_sub_f16/avx512":
+		return Handler{handlers[698], false, false, true}
+	case "v_sub_f32/avx512":
+		return Handler{handlers[699], false, false, true}
+	case "v_sub_f32_from_a/avx512":
+		return Handler{handlers[700], false, false, true}
+	case "v_sub_f32_from_b/avx512":
+		return Handler{handlers[701], false, false, true}
+	case "v_sub_i16/avx512":
+		return Handler{handlers[702], false, false, true}
+	case "v_sub_i16_clamp/avx512":
+		return Handler{handlers[703], false, false, true}
+	case "v_sub_i32/avx512":
+		return Handler{handlers[704], false, false, true}
+	case "v_sub_i32_clamp/avx512":
+		return Handler{handlers[705], false, false, true}
+	case "v_sub_u16/avx512":
+		return Handler{handlers[706], false, false, true}
+	case "v_sub_u16_clamp/avx512":
+		return Handler{handlers[707], false, false, true}
+	case "v_sub_u32/avx512":
+		return Handler{handlers[708], false, false, true}
+	case "v_sub_u32_from_a/avx512":
+		return Handler{handlers[709], false, false, true}
+	case "v_sub_u32_from_b/avx512":
+		return Handler{handlers[710], false, false, true}
+	case "v_sub_u32_clamp/avx512":
+		return Handler{handlers[711], false, false, true}
+	case "v_subb_co_u32/avx512":
+		return Handler{handlers[712], true, true, true}
+	case "v_trunc_f16/avx512":
+		return Handler{handlers[713], false, false, true}
+	case "v_trunc_f32/avx512":
+		return Handler{handlers[714], false, false, true}
+	case "v_trunc_f64/avx512":
+		return Handler{handlers[715], false, false, true}
+	case "v_xad_u32/avx512":
+		return Handler{handlers[716], false, false, true}
+	case "v_xnor_b32/avx512":
+		return Handler{handlers[717], false, false, true}
+	case "v_xor3_b32/avx512":
+		return Handler{handlers[718], false, false, true}
+	case "v_xor_b16/avx512":
+		return Handler{handlers[719], false, false, true}
+	case "v_xor_b32/avx512":
+		return Handler{handlers[720], false, false, true}
+	case "v_xor_b32_from_a/avx512":
+		return Handler{handlers[721], false, false, true}
+	case "v_xor_b32_from_b/avx512":
+		return Handler{handlers[722], false, false, true}
+	case "widen_e2m1/avx512":
+		return Handler{handlers[723], false, false, false}
+	case "widen_e2m3/avx512":
+		return Handler{handlers[724], false, false, false}
+	case "widen_e3m2/avx512":
+		return Handler{handlers[725], false, false, false}
+	case "widen_e4m3/avx512":
+		return Handler{handlers[726], false, false, false}
+	case "widen_e4m3fnuz/avx512":
+		return Handler{handlers[727], false, false, false}
+	case "widen_e5m2/avx512":
+		return Handler{handlers[728], false, false, false}
+	case "widen_e5m2fnuz/avx512":
+		return Handler{handlers[729], false, false, false}
+	case "splat/avx512":
+		return Handler{handlers[730], false, false, false}
+	case "lds_load1/avx512":
+		return Handler{handlers[731], false, false, false}
+	case "lds_store1/avx512":
+		return Handler{handlers[732], false, false, false}
+	case "lds_load2/avx512":
+		return Handler{handlers[733], false, false, false}
+	case "lds_store2/avx512":
+		return Handler{handlers[734], false, false, false}
+	case "lds_load4/avx512":
+		return Handler{handlers[735], false, false, false}
+	case "lds_store4/avx512":
+		return Handler{handlers[736], false, false, false}
+	case "lds_load8/avx512":
+		return Handler{handlers[737], false, false, false}
+	case "lds_store8/avx512":
+		return Handler{handlers[738], false, false, false}
+	case "lds_load12/avx512":
+		return Handler{handlers[739], false, false, false}
+	case "lds_load16/avx512":
+		return Handler{handlers[740], false, false, false}
+	case "lds_store16/avx512":
+		return Handler{handlers[741], false, false, false}
+	case "based_load1/avx512":
+		return Handler{handlers[742], false, false, false}
+	case "based_store1/avx512":
+		return Handler{handlers[743], false, false, false}
+	case "based_load2/avx512":
+		return Handler{handlers[744], false, false, false}
+	case "based_store2/avx512":
+		return Handler{handlers[745], false, false, false}
+	case "based_load4/avx512":
+		return Handler{handlers[746], false, false, false}
+	case "based_store4/avx512":
+		return Handler{handlers[747], false, false, false}
+	case "based_load8/avx512":
+		return Handler{handlers[748], false, false, false}
+	case "based_store8/avx512":
+		return Handler{handlers[749], false, false, false}
+	case "based_load12/avx512":
+		return Handler{handlers[750], false, false, false}
+	case "based_store12/avx512":
+		return Handler{handlers[751], false, false, false}
+	case "based_load16/avx512":
+		return Handler{handlers[752], false, false, false}
+	case "based_store16/avx512":
+		return Handler{handlers[753], false, false, false}
+	case "flat_load1/avx512":
+		return Handler{handlers[754], false, false, false}
+	case "flat_store1/avx512":
+		return Handler{handlers[755], false, false, false}
+	case "flat_load2/avx512":
+		return Handler{handlers[756], false, false, false}
+	case "flat_store2/avx512":
+		return Handler{handlers[757], false, false, false}
+	case "flat_load4/avx512":
+		return Handler{handlers[758], false, false, false}
+	case "flat_store4/avx512":
+		return Handler{handlers[759], false, false, false}
+	case "flat_load8/avx512":
+		return Handler{handlers[760], false, false, false}
+	case "flat_store8/avx512":
+		return Handler{handlers[761], false, false, false}
+	case "flat_load12/avx512":
+		return Handler{handlers[762], false, false, false}
+	case "flat_store12/avx512":
+		return Handler{handlers[763], false, false, false}
+	case "flat_load16/avx512":
+		return Handler{handlers[764], false, false, false}
+	case "flat_store16/avx512":
+		return Handler{handlers[765], false, false, false}
+	case "lds_add4/avx512":
+		return Handler{handlers[766], false, false, false}
+	case "scalar_load4/avx512":
+		return Handler{handlers[767], false, false, false}
+	case "scalar_load8/avx512":
+		return Handler{handlers[768], false, false, false}
+	case "scalar_load16/avx512":
+		return Handler{handlers[769], false, false, false}
+	case "scalar_load32/avx512":
+		return Handler{handlers[770], false, false, false}
+	case "scalar_load64/avx512":
+		return Handler{handlers[771], false, false, false}
 	}
 	return Handler{}
 }

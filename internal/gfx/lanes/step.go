@@ -1,6 +1,8 @@
 package lanes
 
-// Steps are threaded code: each names an AVX-512 handler, which ends by jumping to the next step's.
+import "cmp"
+
+// Steps are threaded code: each names a handler, which ends by jumping to the next step's.
 // A run of instructions then costs no calls, and EXEC and the wave's addresses stay in host registers.
 // Package shader makes the steps, and does in Go whatever a handler declines.
 //
@@ -29,7 +31,14 @@ type Handler struct {
 }
 
 // HandlerOf returns the handler of a routine, a scalar instruction or another kind of step.
-func HandlerOf(name string) Handler { return findHandler(name) }
+// Only AVX-512 has handlers for memory, and those that keep their results.
+func HandlerOf(name string) Handler {
+	host := "/avx2"
+	if AVX512 {
+		host = "/avx512"
+	}
+	return cmp.Or(findHandler(name), findHandler(name+host))
+}
 
 // PendingRanges is how many ranges of addresses describe a machine's pending stores.
 const PendingRanges = 8
@@ -57,7 +66,7 @@ type Machine struct {
 	Accessed bool   // set by any access through a Window
 }
 
-// Run runs steps until one stops. It needs AVX512.
+// Run runs steps until one stops. It needs AVX2.
 func (m *Machine) Run() { runSteps(m) }
 
 // Overread is how far past an element a load may read.

@@ -9,7 +9,7 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// The block*.go files make untimed execution quick on a host with AVX-512. They define nothing: a block is
+// The block*.go files make untimed execution quick on a host with AVX2 or AVX-512. They define nothing: a block is
 // a run of instructions, up to a branch, turned into lanes.Steps. What has no step, or what a step declines,
 // runs by its Op as ever. So results, counts and the ends of turns are the same without blocks.
 
@@ -82,7 +82,7 @@ const (
 )
 
 // BlocksRun reports whether this host can call RunBlocks.
-func BlocksRun() bool { return lanes.AVX2 && lanes.AVX512 }
+func BlocksRun() bool { return lanes.AVX2 }
 
 // RunBlocks runs a wave for as long as there are blocks for it. It pauses at the first branch that ends limit
 // instructions or more, at a fault, and at an access that is held. Env.Settle completes the counts.

@@ -17,9 +17,18 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-func needAVX512(t *testing.T) {
-	if !lanes.AVX512 {
-		t.Skip("this CPU has no AVX-512")
+// inEachWidth runs a test with the steps of AVX2, and with those of AVX-512.
+func inEachWidth(t *testing.T, test func(t *testing.T)) {
+	avx512 := lanes.AVX512
+	defer func() { lanes.AVX512 = avx512 }()
+	for name, available := range map[string]bool{"AVX2": lanes.AVX2, "AVX-512": avx512} {
+		t.Run(name, func(t *testing.T) {
+			if !available {
+				t.Skip("this CPU has no", name)
+			}
+			lanes.AVX512 = name == "AVX-512"
+			test(t)
+		})
 	}
 }
 
@@ -129,8 +138,9 @@ func someALUCode(random *rand.Rand, v variant) []byte {
 	return binary.LittleEndian.AppendUint64(nil, join(first, second))
 }
 
-func TestBlocksOfRandomInstructionsMatchTheDefinitions(t *testing.T) {
-	needAVX512(t)
+func TestBlocksOfRandomInstructionsMatchTheDefinitions(t *testing.T) { inEachWidth(t, randomBlocks) }
+
+func randomBlocks(t *testing.T) {
 	random, r, seen := seeded(), newRig(t), map[uintptr]bool{}
 	r.vgprs = 256
 	stock := stockOf(random, 1024)
@@ -182,8 +192,9 @@ func someOffsets(random *rand.Rand, size uint32) (r lanes.Reg) {
 	return r
 }
 
-func TestBlocksOfAccessesMatchTheDefinitions(t *testing.T) {
-	needAVX512(t)
+func TestBlocksOfAccessesMatchTheDefinitions(t *testing.T) { inEachWidth(t, accessBlocks) }
+
+func accessBlocks(t *testing.T) {
 	random, r := seeded(), newRig(t)
 	data, err := r.Program.Space.Alloc(memory.PageSize, sim.Host, vm.Simulated)
 	require.NoError(t, err)

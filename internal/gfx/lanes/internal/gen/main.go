@@ -2,7 +2,7 @@
 
 // Command gen writes the assembly of package lanes. For the vector ALU, the tables in integer.go and
 // float.go say what happens to a group of lanes. loop.go makes an AVX2 function of each entry, and
-// step_vector.go an AVX-512 step. The other step_*.go files have the rest of the steps.
+// step_vector.go a step for AVX2 and one for AVX-512. The other step_*.go files have the rest of the steps.
 package main
 
 import (
@@ -34,9 +34,14 @@ func main() {
 	wholeRegisterRoutines()
 	addressRoutines()
 
-	wide = true
+	commonHandlers()
+	handlersFor = "/avx2"
+	vectorHandlers()
+
+	wide, handlersFor = true, "/avx512"
 	matrixProducts("AVX512")
-	stepHandlers()
+	vectorHandlers()
+	memoryHandlers()
 
 	file, err := ctx.Result()
 	check(err)

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/ir"
@@ -52,17 +53,27 @@ type handlerEntry struct {
 	readsMask, writesMask, keepsResult bool
 }
 
-var handlers []*handlerEntry
+var (
+	handlers []*handlerEntry
+	// handlersFor ends the names of those that are emitted next, if they need one kind of host.
+	handlersFor string
+)
+
+func handlerSymbol(name string) string {
+	return identifier("step_" + strings.ReplaceAll(name, "/", "_"))
+}
 
 // handler begins one.
 func handler(name string) *handlerEntry {
-	ctx.Function(identifier("step_" + name))
+	name += handlersFor
+	ctx.Function(handlerSymbol(name))
 	ctx.Attributes(attr.NOSPLIT)
 	handlers = append(handlers, &handlerEntry{name: name})
 	return handlers[len(handlers)-1]
 }
 
-func stepHandlers() {
+// commonHandlers emits those that use no vectors.
+func commonHandlers() {
 	function("runSteps", "(m *Machine)")
 	ctx.Load(ctx.Param("m"), machine)
 	ctx.MOVQ(firstStep, step)
@@ -73,11 +84,15 @@ func stepHandlers() {
 
 	handler("stop")
 	stop()
-	vectorHandlers()
+	handler("load_exec")
+	loadExec()
+	nextStep()
+	handler("every_lane")
+	ctx.MOVQ(allLanes, exec)
+	nextStep()
 	scalarHandlers()
 	laneHandlers()
 	branchHandlers()
-	memoryHandlers()
 }
 
 // dispatch goes to the handler of the step.
@@ -126,7 +141,7 @@ func withHandlerTable(text []byte) []byte {
 	text = regexp.MustCompile(`TEXT ·(step[A-Z]\w*)`).ReplaceAll(text, []byte("TEXT $1<>"))
 	text = append(text, '\n')
 	for i, h := range handlers {
-		text = fmt.Appendf(text, "DATA ·handlers+%d(SB)/8, $%s<>(SB)\n", 8*i, identifier("step_"+h.name))
+		text = fmt.Appendf(text, "DATA ·handlers+%d(SB)/8, $%s<>(SB)\n", 8*i, handlerSymbol(h.name))
 	}
 	return fmt.Appendf(text, "GLOBL ·handlers(SB), RODATA, $%d\n", 8*len(handlers))
 }

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	groupBytes = 64
+	groupBytes = 64 // in AVX-512
 	// maxStraight is the longest body, in instructions, that gets a second form for a full EXEC.
 	maxStraight = 28
 )
 
 // A GPU's instruction usually needs the last one's result, and a host is slow to read back a vector that it
-// has just stored. So under a full EXEC a handler also leaves its result, or the low half, in lastResult.
+// has just stored. So under a full EXEC an AVX-512 handler also leaves its result, or the low half, in lastResult.
 // The chainable routines have a handler NAME_from_a, and so on, that takes that source from there.
 var (
 	lastResult = [4]vec{reg.Z28, reg.Z29, reg.Z30, reg.Z31}
@@ -33,7 +33,7 @@ func vectorHandlers() {
 	for _, name := range slices.Sorted(maps.Keys(routines)) {
 		v := vectorStep{entry: handler(name), body: routines[name]}
 		v.emit()
-		if slices.Contains(chainable, name) {
+		if wide && slices.Contains(chainable, name) {
 			v.emitChained(name)
 		}
 	}
@@ -50,17 +50,10 @@ func vectorHandlers() {
 	ctx.JNE(operand.LabelRef("fill"))
 	nextStep()
 	place("fill")
-	v := apply(ctx.VPBROADCASTD, ax.As32())
-	for i := range 4 {
-		move(v, at(rd, i*groupBytes))
+	v := everyLane(ax.As32())
+	for i := range groups() {
+		move(v, at(rd, i*vectorBytes()))
 	}
-	nextStep()
-
-	handler("load_exec")
-	loadExec()
-	nextStep()
-	handler("every_lane")
-	ctx.MOVQ(allLanes, exec)
 	nextStep()
 }
 
@@ -96,7 +89,7 @@ func (v *vectorStep) emit() {
 	}
 	v.begin()
 	if length <= maxStraight && v.shape.left == nil {
-		v.entry.keepsResult = v.shape.d != nil
+		v.entry.keepsResult = wide && v.shape.d != nil
 		v.straight()
 	}
 	v.loop()
@@ -125,7 +118,7 @@ func (v *vectorStep) emitChained(name string) {
 		v.entry.writesMask, v.entry.keepsResult = usual.writesMask, usual.keepsResult
 		v.begin()
 		v.straight()
-		jump(operand.NewDataAddr(operand.NewStaticSymbol(identifier("step_"+name)), 0))
+		jump(operand.NewDataAddr(operand.NewStaticSymbol(handlerSymbol(name+handlersFor)), 0))
 	}
 }
 
@@ -133,22 +126,22 @@ func (v *vectorStep) emitChained(name string) {
 func (v *vectorStep) straight() {
 	ctx.CMPQ(exec, allLanes)
 	ctx.JNE(operand.LabelRef("some"))
-	for i := range 4 {
-		if i == 2 {
+	for i := range groups() {
+		if i == groups()/2 {
 			ctx.TESTQ(exec, exec)
 			ctx.JNS(operand.LabelRef("done")) // a wave of 32
 		}
 		g := v.compute(i, false)
 		if g.out != nil {
-			ctx.KMOVW(signsOf(g.out), ax.As32())
-			ctx.SHLQ(imm(16*i), ax)
+			signBits(g.out, ax.As32())
+			ctx.SHLQ(imm(groupLanes()*i), ax)
 			ctx.ORQ(ax, dx)
 		}
 		if g.d != nil {
 			g.d = load(g.d)
 		}
 		v.store(g, i, nil)
-		if g.d != nil {
+		if v.entry.keepsResult {
 			move(g.d, lastResult[i])
 		}
 	}
@@ -159,8 +152,8 @@ func (v *vectorStep) straight() {
 
 // loop does a group at a time, until no active lane remains.
 func (v *vectorStep) loop() {
-	collect := func(mask reg.GPPhysical) {
-		ctx.KMOVW(reg.K1, ax.As32())
+	collect := func(signs vec, mask reg.GPPhysical) {
+		signBits(signs, ax.As32())
 		ctx.SHLXQ(cx, ax, ax)
 		ctx.ORQ(ax, mask)
 	}
@@ -168,28 +161,24 @@ func (v *vectorStep) loop() {
 	if v.shape.left != nil {
 		ctx.XORL(ex.As32(), ex.As32())
 	}
-	ctx.KMOVQ(exec, reg.K2)
+	beginLanes(exec)
 	place("group")
 	g := v.compute(0, true)
 	if g.out != nil {
-		signsOf(g.out)
-		collect(dx)
+		collect(g.out, dx)
 	}
-	active := reg.K2
+	active := activeLanes(g.left)
 	if g.left != nil {
-		active = reg.K3
-		ctx.KANDNW(reg.K2, signsOf(g.left), active)
-		collect(ex)
+		collect(g.left, ex)
 	}
 	v.store(g, 0, active)
 	for _, r := range v.operands {
 		if r != nil {
-			ctx.ADDQ(imm(groupBytes), r)
+			ctx.ADDQ(imm(vectorBytes()), r)
 		}
 	}
-	ctx.ADDL(imm(16), cx.As32())
-	ctx.KSHIFTRQ(imm(16), reg.K2, reg.K2)
-	ctx.KORTESTQ(reg.K2, reg.K2)
+	ctx.ADDL(imm(groupLanes()), cx.As32())
+	nextLanes()
 	ctx.JNZ(operand.LabelRef("group"))
 	if g.left == nil {
 		v.end()
@@ -219,7 +208,7 @@ func (v *vectorStep) end() {
 }
 
 func (v *vectorStep) compute(i int, inLoop bool) *group {
-	low, high := i*groupBytes, i*groupBytes+regBytes
+	low, high := i*vectorBytes(), i*vectorBytes()+regBytes
 	g := &group{a: at(ra, low), b: at(rb, low), c: at(rc, low), aHi: at(ra, high), bHi: at(rb, high), cHi: at(rc, high)}
 	if source := map[reg.GPPhysical]*vec{ra: &g.a, rb: &g.b, rc: &g.c}[v.chained]; source != nil {
 		*source = clone(lastResult[i])
@@ -233,18 +222,14 @@ func (v *vectorStep) compute(i int, inLoop bool) *group {
 		} else {
 			ctx.MOVL(stepX, ax.As32())
 		}
-		mask := vector()
-		ctx.KMOVW(at(sgprs, 2*i).Idx(ax, 1), reg.K1)
-		ctx.VPMOVM2D(reg.K1, mask)
-		inK1 = mask
-		return mask
+		return expandMask(at(sgprs, groupLanes()/8*i).Idx(ax, 1))
 	}
 	v.body(g)
 	return g
 }
 
 // store writes the results; only in the active lanes, if there is a mask of them.
-func (v *vectorStep) store(g *group, i int, active reg.Register) {
+func (v *vectorStep) store(g *group, i int, active vec) {
 	var halves []vec
 	for _, half := range []vec{g.d, g.dHi} {
 		if half != nil {
@@ -252,14 +237,18 @@ func (v *vectorStep) store(g *group, i int, active reg.Register) {
 		}
 	}
 	for n, half := range halves {
-		merge(half, active, at(rd, i*groupBytes+n*regBytes))
+		merge(half, active, at(rd, i*vectorBytes()+n*regBytes))
 	}
 }
 
 // merge stores a whole vector, so that the next load can be forwarded from it.
-func merge(v vec, active reg.Register, into operand.Mem) {
-	if active != nil {
+func merge(v, active vec, into operand.Mem) {
+	switch {
+	case active == nil:
+	case wide:
 		v = apply(ctx.VPBLENDMD, v, clone(into), active)
+	default:
+		v = choose(active, v, into)
 	}
 	move(v, into)
 }

@@ -19,6 +19,10 @@ func groupLanes() int {
 	return 8
 }
 
+func groups() int { return 64 / groupLanes() }
+
+func vectorBytes() int { return 4 * groupLanes() }
+
 func vector() ymm {
 	if wide {
 		return ctx.ZMM()
@@ -72,6 +76,76 @@ func signsOf(v vec) reg.Register {
 		inK1 = v
 	}
 	return reg.K1
+}
+
+// signBits puts the signs of v in a general register.
+func signBits(v vec, into reg.Register) {
+	if wide {
+		ctx.KMOVW(signsOf(v), into)
+	} else {
+		ctx.VMOVMSKPS(load(v), into)
+	}
+}
+
+// everyLane gives each lane the value of a general register.
+func everyLane(from reg.Register) vec {
+	if !wide {
+		first := ctx.XMM()
+		ctx.VMOVD(from, first)
+		from = first
+	}
+	return apply(ctx.VPBROADCASTD, from)
+}
+
+// ownBitToSign moves bit i of lane i to its sign, in AVX2.
+func ownBitToSign(v vec) vec { return shl(v, dwords(31, 30, 29, 28, 27, 26, 25, 24)) }
+
+// expandMask returns all ones in the lanes whose bits are set.
+func expandMask(bits operand.Mem) vec {
+	if !wide {
+		return sarBy(ownBitToSign(apply(ctx.VPBROADCASTB, bits)), 31)
+	}
+	mask := vector()
+	ctx.KMOVW(bits, reg.K1)
+	ctx.VPMOVM2D(reg.K1, mask)
+	inK1 = mask
+	return mask
+}
+
+// A step's loop keeps the active lanes that remain in K2, or in AVX2 in R15.
+
+func beginLanes(active reg.Register) {
+	if wide {
+		ctx.KMOVQ(active, reg.K2)
+	} else {
+		ctx.MOVQ(active, reg.R15)
+	}
+}
+
+// activeLanes returns those of this group, for merge. It leaves out any whose sign is set in but, which may be nil.
+func activeLanes(but vec) vec {
+	switch {
+	case wide && but == nil:
+		return reg.K2
+	case wide:
+		ctx.KANDNW(reg.K2, signsOf(but), reg.K3)
+		return reg.K3
+	}
+	active := ownBitToSign(everyLane(reg.R15L))
+	if but != nil {
+		active = andNot(active, but)
+	}
+	return active
+}
+
+// nextLanes goes on to the next group, and sets the zero flag if no lane remains.
+func nextLanes() {
+	if wide {
+		ctx.KSHIFTRQ(imm(groupLanes()), reg.K2, reg.K2)
+		ctx.KORTESTQ(reg.K2, reg.K2)
+	} else {
+		ctx.SHRQ(imm(groupLanes()), reg.R15)
+	}
 }
 
 var wideTables = map[[16]uint32]vec{}
