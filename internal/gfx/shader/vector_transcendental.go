@@ -67,20 +67,27 @@ func (v vectorTable) transcendentals() {
 func trigSegment(_ *lane, a, b, _ uint64) uint64 {
 	exponent := f64.Exponent(a)
 	skip := 53*int(b&31) + max(exponent-1077, 0)
-	var segment uint64
-	for i := skip; i < skip+53; i++ {
-		segment <<= 1
-		if i < twoOverPiBits {
-			segment |= uint64(twoOverPi().Bit(twoOverPiBits - 1 - i))
-		}
-	}
-	return f64.Scale(float64(segment), 128*int(bit(exponent >= 1968))-53-skip, ieee.TowardZero)
+	return trigSegments()[min(skip, twoOverPiBits)][bit(exponent >= 1968)]
 }
 
 const twoOverPiBits = 1201
 
-// twoOverPi is hardware's table of the bits of 2/π, here from Machin's formula.
-var twoOverPi = sync.OnceValue(func() *big.Int {
+// trigSegments has the run that follows each number of bits: as it is, and times 2 to the 128 for the largest angles.
+var trigSegments = sync.OnceValue(func() *[twoOverPiBits + 1][2]uint64 {
+	const length = 53
+	var segments [twoOverPiBits + 1][2]uint64
+	digits, run := twoOverPi(), uint64(0)
+	for skip := twoOverPiBits - 1; skip >= 0; skip-- {
+		run = run>>1 | uint64(digits.Bit(twoOverPiBits-1-skip))<<(length-1)
+		for i, scale := range [...]int{0, 128} {
+			segments[skip][i] = f64.Scale(float64(run), scale-length-skip, ieee.TowardZero)
+		}
+	}
+	return &segments
+})
+
+// twoOverPi returns hardware's table of the bits of 2/π, here from Machin's formula.
+func twoOverPi() *big.Int {
 	const precision = twoOverPiBits + 64
 	arccot := func(x, factor int64) *big.Int {
 		sum, power := new(big.Int), new(big.Int).Lsh(big.NewInt(factor*x), precision)
@@ -92,4 +99,4 @@ var twoOverPi = sync.OnceValue(func() *big.Int {
 	}
 	pi := new(big.Int).Sub(arccot(5, 16), arccot(239, 4))
 	return pi.Quo(new(big.Int).Lsh(big.NewInt(2), precision+twoOverPiBits), pi)
-})
+}
