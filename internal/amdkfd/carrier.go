@@ -73,6 +73,10 @@ func (d *Device) carry(q *queue, written uint64) {
 	for i := first; i != written; i++ {
 		packets = append(packets, le.Uint32(ring[i%dws*4:]))
 	}
+	if missing := pm4.Missing(packets); missing > 0 {
+		d.process.Halt(fmt.Errorf("the doorbell of PM4 queue %d ends %d DWs before its last packet does; waiting for the rest is not modelled", q.id, missing))
+		return
+	}
 	packets = append(packets, pm4.Write(q.control, uint32(written%dws))...)
 	size := sim.Bytes(4 * len(packets))
 	buffer, err := d.process.Allocate(size, sim.Host)

@@ -226,6 +226,13 @@ func TestFaultsNameTheirPacketAndSetTheMemoryEvent(t *testing.T) {
 	require.ErrorContains(t, c.fault, "PM4 packet DMA_DATA: malformed packet: it is not modelled")
 
 	c = open(t)
+	id = c.firstEvent()
+	_, submit = c.pm4Queue(1 << 30)
+	submit(0xc0033700, 5<<8, 1<<30) // three of WRITE_DATA's five DWs
+	c.wait(id, 0)
+	require.ErrorContains(t, c.fault, "ends 2 DWs before its last packet does")
+
+	c = open(t)
 	id = c.do(createEvent, 0, pair(0, memoryEvent), 0, 0)[3] & (1<<32 - 1)
 	_, submit = c.pm4Queue(1 << 30)
 	submit(0xc0033700, 5<<8, 0x7008, 0, 42)

@@ -65,6 +65,19 @@ func Length(header uint32) (int, bool) {
 	return int(count) + uncounted, header>>typeShift == type3
 }
 
+// Missing returns how many DWs the last of some packets lacks. It is 0 if a header is not of type 3.
+func Missing(dws []uint32) int {
+	end := 0
+	for end < len(dws) {
+		n, ok := Length(dws[end])
+		if !ok {
+			return 0
+		}
+		end += n
+	}
+	return end - len(dws)
+}
+
 // Opcode returns what kind of packet it is.
 func (p Packet) Opcode() Opcode { return Opcode(p[0] >> opShift) }
 
