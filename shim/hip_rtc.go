@@ -23,6 +23,7 @@ type rtcResult int32
 
 const (
 	rtcSuccess        rtcResult = 0
+	rtcCreation       rtcResult = 2
 	rtcInvalidInput   rtcResult = 3
 	rtcInvalidProgram rtcResult = 4
 	rtcCompilation    rtcResult = 6
@@ -66,13 +67,16 @@ func goStrings(array **byte, count int32) (all []string) {
 }
 
 func hiprtcVersion(major, minor *int32) rtcResult {
-	store(major, 9)
-	store(minor, 0)
+	if major == nil || minor == nil {
+		return rtcInvalidInput
+	}
+	*major, *minor = 9, 0
 	return rtcSuccess
 }
 
 func hiprtcGetErrorString(result int32) unsafe.Pointer {
 	name, ok := map[rtcResult]string{rtcSuccess: "SUCCESS", rtcInvalidInput: "ERROR_INVALID_INPUT", rtcInvalidProgram: "ERROR_INVALID_PROGRAM",
+		rtcCreation:    "ERROR_PROGRAM_CREATION_FAILURE",
 		rtcCompilation: "ERROR_COMPILATION", rtcNameNotValid: "ERROR_NAME_EXPRESSION_NOT_VALID", rtcLinking: "ERROR_LINKING"}[rtcResult(result)]
 	if !ok {
 		name = "ERROR_INTERNAL_ERROR"

@@ -66,18 +66,15 @@ func hiprtcLinkAddData(link handle, kind int32, image *byte, size int, _ *byte, 
 	if image == nil || size <= 0 {
 		return rtcInvalidInput
 	}
-	return addModule(link, kind, bytes.Clone(unsafe.Slice(image, size)))
+	return addModule(link, kind, func() ([]byte, error) { return bytes.Clone(unsafe.Slice(image, size)), nil })
 }
 
 func hiprtcLinkAddFile(link handle, kind int32, path *byte, _ uint32, _, _ unsafe.Pointer) rtcResult {
-	module, err := os.ReadFile(goString(path))
-	if err != nil {
-		return rtcInvalidInput
-	}
-	return addModule(link, kind, module)
+	return addModule(link, kind, func() ([]byte, error) { return os.ReadFile(goString(path)) })
 }
 
-func addModule(link handle, kind int32, module []byte) rtcResult {
+// addModule checks the link and the kind before it reads, as ROCm does.
+func addModule(link handle, kind int32, read func() ([]byte, error)) rtcResult {
 	l, err := rtcLinks.get(link)
 	if err != nil {
 		return rtcInvalidInput
@@ -85,6 +82,10 @@ func addModule(link handle, kind int32, module []byte) rtcResult {
 	if kind != jitInputBitcode {
 		warnOnce("hiprtc's linker takes only plain LLVM bitcode here, and no bundle or archive")
 		return rtcInvalidInput
+	}
+	module, err := read()
+	if err != nil {
+		return rtcCreation
 	}
 	l.modules = append(l.modules, module)
 	return rtcSuccess

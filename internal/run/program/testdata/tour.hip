@@ -166,6 +166,9 @@ void links() {
   const int bitcode = 100;
   void *link;
   CHECK(!rtc("hiprtcLinkCreate", 0, nullptr, nullptr, &link));
+  CHECK(rtc("hiprtcLinkAddFile", link, bitcode, "missing.bc", 0, nullptr, nullptr) == HIPRTC_ERROR_PROGRAM_CREATION_FAILURE);
+  CHECK(rtc("hiprtcLinkAddFile", nullptr, bitcode, "missing.bc", 0, nullptr, nullptr) == HIPRTC_ERROR_INVALID_INPUT);
+  CHECK(hiprtcVersion(nullptr, nullptr) == HIPRTC_ERROR_INVALID_INPUT);
   size_t size;
   for (const char *source : {"__device__ int answer() { return 41 + __is_same(ptrdiff_t, long long); }",
                              "__device__ int answer(); extern \"C\" __global__ void ask(int *x) { *x = answer(); }"}) {
