@@ -33,8 +33,11 @@ const NoDevice = -2
 // It decides what later faults and prefetches do. As with amdkfd, pages whose advice changes also repeat their last prefetch.
 func (r *Runtime) MemAdvise(ptr Ptr, n sim.Bytes, advice Advice, device int) error {
 	return r.api("hipMemAdvise", func() error {
-		if err := r.refuseIfUnsafeInHIP7(); err != nil {
-			return err
+		setsAttribute := advice == SetSyncMemops || advice == UnsetSyncMemops
+		if !setsAttribute {
+			if err := r.refuseUnsafeSettingInHIP7(); err != nil {
+				return err
+			}
 		}
 		if advice == SetReadMostly || advice == UnsetReadMostly {
 			device = HostDevice // it is ignored
@@ -48,7 +51,7 @@ func (r *Runtime) MemAdvise(ptr Ptr, n sim.Bytes, advice Advice, device int) err
 			return err
 		}
 		a := at.alloc
-		if a != nil && (advice == SetSyncMemops || advice == UnsetSyncMemops) {
+		if a != nil && setsAttribute {
 			a.syncMemops = advice == SetSyncMemops
 			return nil
 		}

@@ -89,13 +89,12 @@ func (p *process) release(a *allocation) {
 
 // malloc is the body of every allocating call. Size 0 gives a null pointer.
 func (r *Runtime) malloc(kind MemoryKind, size sim.Bytes, flags HostFlags) (Ptr, error) {
-	if kind != Managed || r.hip7() {
-		if err := r.refuseIfUnsafe(); err != nil {
-			return 0, err
-		}
+	refuse := r.refuseIfUnsafe
+	if kind == Managed {
+		refuse = r.refuseUnsafeSettingInHIP7
 	}
-	if size == 0 {
-		return 0, nil
+	if err := refuse(); err != nil || size == 0 {
+		return 0, err
 	}
 	r.current.active = true
 	if err := r.spend(r.config.Allocate); err != nil {

@@ -71,38 +71,6 @@ func (s *Stream) capture(w Work) error {
 	return nil
 }
 
-// refuseInCapture fails the current call if some capture forbids it, and spoils each that does.
-func (r *Runtime) refuseInCapture(code Code, forbids func(*recording) bool) (err error) {
-	for _, c := range r.captures {
-		if forbids(c) {
-			err = c.invalidate(code, "%s was called while %v was capturing", r.call.Function, c.origin)
-		}
-	}
-	return err
-}
-
-// refuseInAnyCapture is for a call that waits for the null stream or the device. No mode allows that.
-func (r *Runtime) refuseInAnyCapture(code Code) error {
-	return r.refuseInCapture(code, func(*recording) bool { return true })
-}
-
-// refuseIfUnsafe is for a call that only the capture modes can allow.
-func (r *Runtime) refuseIfUnsafe() error {
-	return r.refuseInCapture(ErrCaptureUnsupported, func(c *recording) bool {
-		own := c.thread == r && c.mode != CaptureRelaxed
-		global := c.mode == CaptureGlobal && r.CaptureMode == CaptureGlobal
-		return r.CaptureMode != CaptureRelaxed && (own || global)
-	})
-}
-
-// refuseIfUnsafeInHIP7 is refuseIfUnsafe for a call that earlier versions allow.
-func (r *Runtime) refuseIfUnsafeInHIP7() error {
-	if !r.hip7() {
-		return nil
-	}
-	return r.refuseIfUnsafe()
-}
-
 // BeginCapture makes a stream record its work in a new graph instead of running it, in CaptureGlobal mode.
 // Another stream joins by waiting for an event that was recorded in the capture.
 func (r *Runtime) BeginCapture(s *Stream) error {
@@ -195,8 +163,10 @@ func (r *Runtime) CaptureInfo(s *Stream) (info Capture, err error) {
 }
 
 func (c *recording) hasBlockingStream() bool {
-	return slices.ContainsFunc(c.streams, func(s *Stream) bool { return s.capturing() && !s.options.NonBlocking })
+	return slices.ContainsFunc(c.streams, (*Stream).capturesBlocking)
 }
+
+func (s *Stream) capturesBlocking() bool { return s.capturing() && !s.options.NonBlocking }
 
 // SetCaptureFrontier replaces the nodes that a capturing stream's next work follows.
 func (r *Runtime) SetCaptureFrontier(s *Stream, nodes []*GraphNode) error {

@@ -142,8 +142,8 @@ func (r *Runtime) refuseBlockingCall(mode callMode, s *Stream) error {
 	switch {
 	case mode == blocking, mode == blockingBox:
 		return r.refuseInAnyCapture(ErrCaptureImplicit)
-	case mode == blockingOnStream && s.capturing() && r.hip7():
-		return s.recording.invalidate(ErrCaptureUnsupported, "a copy that waits cannot be captured")
+	case mode == blockingOnStream && r.hip7():
+		return r.refuseWaitFor(s)
 	}
 	return nil
 }

@@ -156,8 +156,8 @@ func (r *Runtime) EventSynchronize(e *Event) error {
 		if err != nil {
 			return err
 		}
-		if e.last != nil && e.last.stream.ID() != 0 {
-			if err := r.refuseIfUnsafe(); err != nil {
+		if e.last != nil {
+			if err := r.refuseWaitIn(e.last.stream); err != nil {
 				return err
 			}
 		}
@@ -170,8 +170,8 @@ func (r *Runtime) EventSynchronize(e *Event) error {
 func (r *Runtime) EventQuery(e *Event) (bool, error) {
 	return apiValue(r, "hipEventQuery", func() (bool, error) {
 		reached, err := r.reached(e)
-		if err == nil {
-			err = r.refuseIfUnsafeInHIP7()
+		if err == nil && e.last != nil && r.hip7() {
+			err = r.refuseWaitIn(e.last.stream)
 		}
 		return err == nil && reached.done(), err
 	})

@@ -86,6 +86,9 @@ func (r *Runtime) migrate(request svm.Request, mode waitMode) error {
 // As in ROCm, the call waits for both, and a nil stream is the null stream of the device that gets the pages.
 func (r *Runtime) MemPrefetchAsync(ptr Ptr, n sim.Bytes, device int, s *Stream) error {
 	return r.api("hipMemPrefetchAsync", func() error {
+		if err := r.refuseIfUnsafeInHIP7(); err != nil {
+			return err
+		}
 		s, err := r.prefetchStream(device, s)
 		if err != nil {
 			return err

@@ -178,18 +178,29 @@ func (r *Runtime) MemcpyPeerAsync(dst Ptr, dstDevice int, src Ptr, srcDevice int
 }
 
 func (r *Runtime) peerCall(function string, dstDevice, srcDevice int, c Copy, s *Stream, mode callMode) error {
-	if _, _, err := r.devicePair(dstDevice, srcDevice); err != nil {
-		return r.api(function, func() error { return err })
-	}
 	if mode == asynchronous || !r.hip7() {
+		if _, _, err := r.devicePair(dstDevice, srcDevice); err != nil {
+			return r.api(function, func() error { return err })
+		}
 		return r.copyCall(function, c, s, mode)
 	}
 	return r.Call(function, func() error {
-		if err := r.onStream("", s, func(s *Stream) error { return r.followDevices(s, dstDevice, srcDevice) }); err != nil {
+		if err := r.onStream("", s, func(s *Stream) error { return r.beginPeerCopy(s, dstDevice, srcDevice) }); err != nil {
 			return err
 		}
 		return r.copyCall("", c, s, mode)
 	})
+}
+
+// beginPeerCopy is what HIP 7 does before the copy of MemcpyPeer.
+func (r *Runtime) beginPeerCopy(s *Stream, dstDevice, srcDevice int) error {
+	if err := r.refuseInAnyCapture(ErrCaptureImplicit); err != nil {
+		return err
+	}
+	if _, _, err := r.devicePair(dstDevice, srcDevice); err != nil {
+		return err
+	}
+	return r.followDevices(s, dstDevice, srcDevice)
 }
 
 // followDevices holds a stream's later work until that of some devices' null streams has ended.

@@ -123,7 +123,7 @@ func (r *Runtime) PoolCreate(device int, maxSize sim.Bytes) (*Pool, error) {
 		if err != nil {
 			return nil, fail(ErrInvalidValue, "%w", cause(err))
 		}
-		if err := r.refuseIfUnsafeInHIP7(); err != nil {
+		if err := r.refuseUnsafeSettingInHIP7(); err != nil {
 			return nil, err
 		}
 		return d.newPool(maxSize), nil
@@ -133,12 +133,12 @@ func (r *Runtime) PoolCreate(device int, maxSize sim.Bytes) (*Pool, error) {
 // PoolDestroy ends a pool. What is allocated from it lasts until it is freed.
 func (r *Runtime) PoolDestroy(pool *Pool) error {
 	return r.onPool("hipMemPoolDestroy", pool, func() error {
+		if err := r.refuseUnsafeSettingInHIP7(); err != nil {
+			return err
+		}
 		set := pool.device.poolSet()
 		if pool == set.standard || pool == set.graphs {
 			return fail(ErrInvalidValue, "a device's own pool cannot be destroyed")
-		}
-		if err := r.refuseIfUnsafeInHIP7(); err != nil {
-			return err
 		}
 		if set.current == pool {
 			set.current = set.standard
@@ -173,7 +173,7 @@ func (r *Runtime) SetPoolAttributes(pool *Pool, a PoolAttributes) error {
 			}
 		}
 		if set := pool.device.poolSet(); a.Current && set.current != pool {
-			if err := r.refuseIfUnsafeInHIP7(); err != nil {
+			if err := r.refuseSettingInHIP7(); err != nil {
 				return err
 			}
 			set.current = pool
@@ -243,6 +243,11 @@ func (d *device) trimPools() {
 // Only memory that the pool did not have costs runtime.allocate, and is zero. In a capture it adds a node.
 func (r *Runtime) MallocAsync(size sim.Bytes, pool *Pool, s *Stream) (ptr Ptr, err error) {
 	err = r.onStream("hipMallocAsync", s, func(s *Stream) error {
+		if pool == nil && size > 0 { // hipMallocFromPoolAsync has no such rule
+			if err := r.refuseBesideCaptureInHIP7(s); err != nil {
+				return err
+			}
+		}
 		pool = cmp.Or(pool, s.device.poolSet().current)
 		err := r.checkPool(pool)
 		switch {
@@ -303,8 +308,8 @@ func (pool *Pool) takeIdle(s *Stream, size sim.Bytes) *allocation {
 // In a capture it adds a node. As in ROCm, for other memory it is Free.
 func (r *Runtime) FreeAsync(ptr Ptr, s *Stream) error {
 	return r.onStream("hipFreeAsync", s, func(s *Stream) error {
-		if ptr == 0 && r.hip7() {
-			return nil
+		if err := r.refuseBesideCaptureInHIP7(s); err != nil || ptr == 0 && r.hip7() {
+			return err
 		}
 		a, err := r.freeable(ptr)
 		switch {

@@ -9,9 +9,9 @@ import (
 	"github.com/gfxsim/gfxsim/sim"
 )
 
-// The codes in this file are those of ROCm 6.3's source, and of AMD's list of changes in HIP 7.0.
+// The codes in this file are those of clr's source for HIP 6.3 and 7, and of AMD's list of changes in HIP 7.0.
 
-const rocm7 = "runtime.profile=rocm-7"
+const rocm6, rocm7 = "runtime.profile=rocm-6", "runtime.profile=rocm-7"
 
 func errorOf[T any](_ T, err error) error { return err }
 
@@ -86,7 +86,7 @@ func TestRulesThatHIP7Changed(t *testing.T) {
 }
 
 func TestPeerCopyFollowsItsSourceInHIP7(t *testing.T) {
-	for profile, want := range map[string]uint64{"runtime.profile=rocm-6": 0, rocm7: 9} {
+	for profile, want := range map[string]uint64{rocm6: 0, rocm7: 9} {
 		r := newRig(t, "mi210", "gpus=2", profile)
 		src, dst := r.mallocOn(0, 8), r.mallocOn(1, 8)
 		r.ok(r.Launch(r.kernel("basic", "append"), single(nil), src, 9, longNaps))

@@ -193,13 +193,8 @@ func (r *Runtime) StreamQuery(s *Stream) (done bool, err error) {
 
 // outstanding returns the signals that end a stream's work. The null stream's includes that of the blocking streams.
 func (r *Runtime) outstanding(s *Stream) (tails []signal, err error) {
-	if s.capturing() {
-		return nil, s.recording.invalidate(ErrCaptureUnsupported, "%v cannot be waited for while it is capturing", s)
-	}
-	if s.id != 0 {
-		if err := r.refuseIfUnsafe(); err != nil {
-			return nil, err
-		}
+	if err := r.refuseWaitFor(s); err != nil {
+		return nil, err
 	}
 	streams := []*Stream{s}
 	if s.id == 0 {

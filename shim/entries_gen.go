@@ -992,8 +992,8 @@ func call_hipDeviceReset(t *thread, args unsafe.Pointer) (uintptr, error) {
 }
 
 func call_hipDeviceSetCacheConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
-	a := (*struct{ unused0 int32 })(args)
-	return 0, hipDeviceSetCacheConfig(t, a.unused0)
+	a := (*struct{ config uint32 })(args)
+	return 0, hipDeviceSetCacheConfig(t, a.config)
 }
 
 func call_hipDeviceSetSharedMemConfig(t *thread, args unsafe.Pointer) (uintptr, error) {

@@ -188,14 +188,25 @@ func hipGetDeviceFlags(t *thread, out *uint32) error {
 
 // AMD's caches and LDS banks cannot be reconfigured, so the real library ignores these too.
 
-func hipDeviceSetCacheConfig(_ *thread, _ int32) error { return nil }
+// The last values of hipFuncCache_t and hipSharedMemConfig.
+const preferEqual, eightByteBanks = 3, 2
 
-func hipDeviceSetSharedMemConfig(_ *thread, config uint32) error {
-	const eightByteBanks = 2
-	if config > eightByteBanks {
+func checkConfig(config, last uint32) error {
+	if config > last {
 		return hip.ErrInvalidValue.Because("there is no configuration %d", config)
 	}
 	return nil
+}
+
+func hipDeviceSetCacheConfig(t *thread, config uint32) error {
+	if !t.hip7() {
+		return nil
+	}
+	return cmp.Or(checkConfig(config, preferEqual), t.CheckSetting())
+}
+
+func hipDeviceSetSharedMemConfig(t *thread, config uint32) error {
+	return cmp.Or(checkConfig(config, eightByteBanks), t.CheckSetting())
 }
 
 func hipDeviceGetCacheConfig(_ *thread, out *int32) error {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/gfxsim/gfxsim/hip"
@@ -13,7 +14,7 @@ const attachGlobal, attachHost, attachSingle = 1, 2, 4
 
 func hipMallocManaged(t *thread, out *ptr, size sizeT, flags uint32) (err error) {
 	if size == 0 || flags != attachGlobal && flags != attachHost {
-		return hip.ErrInvalidValue.Because("the size is 0, or the flags %#x are unknown", flags)
+		return cmp.Or(t.CheckUnsafeCall(), hip.ErrInvalidValue.Because("the size is 0, or the flags %#x are unknown", flags))
 	}
 	current.Load().watch()
 	*out, err = t.MallocManaged(size)

@@ -296,7 +296,12 @@ func hipKernelGetFunction(_ *thread, out *handle, kernel handle) error {
 }
 
 func hipModuleUnload(t *thread, module handle) error {
-	err := modules.destroy(module, t.UnloadModule)
+	err := modules.destroy(module, func(m *hip.Module) error {
+		if err := t.CheckUnsafeCall(); err != nil { // not in UnloadModule, which dlclose reaches too
+			return err
+		}
+		return t.UnloadModule(m)
+	})
 	if module != 0 {
 		return recode(err, hip.ErrInvalidHandle, hip.ErrNotFound)
 	}

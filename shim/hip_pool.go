@@ -65,6 +65,9 @@ func hipDeviceSetMemPool(t *thread, device int32, pool handle) error {
 		return err
 	}
 	return t.withPool(pool, func(p *hip.Pool, a *hip.PoolAttributes) error {
+		if err := t.CheckSetting(); err != nil {
+			return err
+		}
 		if a.Device != int(device) {
 			return hip.ErrInvalidDevice.Because("the pool is on device %d", a.Device)
 		}

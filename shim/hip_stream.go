@@ -177,8 +177,8 @@ func hipStreamAddCallback(t *thread, stream handle, function, data uintptr, flag
 		return hip.ErrInvalidValue.Because("the function is null, or the flags are not 0")
 	}
 	return t.onStream(stream, func(s *hip.Stream) error {
-		if info, _ := t.CaptureInfo(s); info.Graph != nil && t.hip7() {
-			return t.StreamSynchronize(s) // which fails, and spoils the capture, as this call must
+		if err := t.CheckUncapturable(s); err != nil {
+			return err
 		}
 		return t.LaunchHostFunc(s, callback(function, uintptr(stream), uintptr(hip.Success), data))
 	})

@@ -23,4 +23,11 @@ func TestRulesAreThoseOfTheLinkedRelease(t *testing.T) {
 	assert.Equal(t, seven, run([]string{forSeven}))
 	assert.Equal(t, six, run([]string{forSeven}, "runtime.profile=rocm-6"))
 	assert.Equal(t, seven, run([]string{app}, "runtime.profile=rocm-7"))
+
+	codes := compile(t, "codes.hip")
+	for _, release := range []string{"6", "7"} {
+		settings := session.Settings{Set: []string{"gpus=2", "runtime.profile=rocm-" + release}}
+		r := execute(t.Context(), t, program.Program{Command: []string{codes, release}, Library: library, Settings: settings})
+		assert.Equal(t, "done\n", r.stdout, "HIP %s: %s", release, r.stderr)
+	}
 }
