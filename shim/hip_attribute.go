@@ -121,7 +121,7 @@ type (
 
 func hipLaunchKernelExC(t *thread, c *launchConfig, function uintptr, args *ptr) error {
 	if c == nil {
-		return errNull
+		return hip.ErrInvalidConfiguration.Because("the configuration is null")
 	}
 	return t.launch(c.apply(&launch{LaunchConfig: shape(c.grid, c.block, c.shared), function: function, args: args}))
 }
@@ -130,5 +130,5 @@ func hipDrvLaunchKernelEx(t *thread, c *driverLaunchConfig, function uintptr, ar
 	if c == nil {
 		return errNull
 	}
-	return t.launchFromModule(c.apply(&launch{LaunchConfig: shape(c.grid, c.block, sizeT(c.shared)), function: function, args: args, extra: extra}))
+	return t.launchFromModule(c.apply(&launch{LaunchConfig: shape(c.grid, c.block, sizeT(c.shared)), function: function, args: args, extra: extra}), hip.ErrInvalidConfiguration)
 }

@@ -37,32 +37,65 @@ type launch struct {
 	args, extra *ptr
 	stream      handle
 	start, stop handle
+	ofSeveral   bool // one call launches on several devices
 }
 
-// launch makes a refusal fail the run, since few programs check their launches.
+// launch has the codes of hipLaunchKernel and hipLaunchCooperativeKernel.
+// A refusal fails the run, since few programs check their launches.
 func (t *thread) launch(l *launch) error {
 	err := t.tryLaunch(l)
-	if err != nil && !t.hip7() {
+	switch most := t.Node().Config.GPU.CU.LDS.Size; {
+	case !l.Cooperative:
 		err = recode(err, hip.ErrContextIsDestroyed, hip.ErrInvalidValue)
+	case l.Shared > most && hip.CodeOf(err) == hip.ErrInvalidValue:
+		err = hip.ErrCooperativeLaunchTooLarge.Because("a CU has %v of LDS, and not %d bytes", most, uint64(l.Shared))
+	case t.hip7():
+		err = recode(err, hip.ErrContextIsDestroyed, hip.ErrInvalidHandle)
 	}
 	return failsRun(err)
 }
 
-// launchFromModule is launch with the codes of the hipModule functions.
-func (t *thread) launchFromModule(l *launch) error {
-	err := recode(t.launch(l), hip.ErrInvalidDeviceFunction, hip.ErrInvalidHandle)
-	if t.hip7() && !l.Cooperative {
-		return recode(err, hip.ErrInvalidConfiguration, hip.ErrInvalidValue)
+// launchFromModule is launch with the codes of the hipModule functions. They differ in the code for a bad shape.
+func (t *thread) launchFromModule(l *launch, badShapeInHIP7 hip.Code) error {
+	err := recode(t.tryLaunch(l), hip.ErrInvalidDeviceFunction, hip.ErrInvalidHandle)
+	if t.hip7() {
+		return failsRun(recode(err, hip.ErrInvalidConfiguration, badShapeInHIP7))
 	}
-	return err
+	if l.blockIsTooLarge() {
+		err = recode(err, hip.ErrInvalidConfiguration, hip.ErrInvalidValue)
+	}
+	return failsRun(recode(err, hip.ErrContextIsDestroyed, hip.ErrInvalidValue))
 }
 
-func (t *thread) tryLaunch(l *launch) error {
+func (l *launch) blockIsTooLarge() bool {
+	b := l.Block
+	return b.X > 0 && (max(b.X, b.Y, b.Z) > hip.MaxBlock || b.X*b.Y*b.Z > hip.MaxBlock)
+}
+
+// checkStreamDevice applies HIP 7's rule that a kernel runs only on the current device. A capture is exempt.
+func (t *thread) checkStreamDevice(l *launch) error {
+	if l.Stream == nil || l.ofSeveral || !t.hip7() {
+		return nil
+	}
+	device, _, err := t.StreamInfo(l.Stream)
+	if err != nil || device == t.Device() {
+		return err
+	}
+	if info, err := t.CaptureInfo(l.Stream); err != nil || info.Graph != nil {
+		return err
+	}
+	return hip.ErrInvalidHandle.Because("%v is on device %d, but device %d is current; call hipSetDevice first", l.Stream, device, t.Device())
+}
+
+func (t *thread) tryLaunch(l *launch) (err error) {
+	if l.Stream, err = t.stream(l.stream); err != nil {
+		return err
+	}
 	k, err := t.kernel(l.function)
 	if err != nil {
 		return err
 	}
-	if l.Stream, err = t.stream(l.stream); err != nil {
+	if err := t.checkStreamDevice(l); err != nil {
 		return err
 	}
 	if err := l.fitBlock(k); err != nil {
@@ -139,7 +172,7 @@ func packedArgs(k *hip.Kernel, extra *ptr) ([]byte, error) {
 // and must divide it if the compiler assumed so.
 func (l *launch) fitBlock(k *hip.Kernel) error {
 	block, items := &l.Block, l.Items
-	if min(items.X, block.X) == 0 || max(block.X, block.Y, block.Z) > hip.MaxBlock || block.X*block.Y*block.Z > k.MaxBlock() {
+	if min(items.X, block.X) == 0 || l.blockIsTooLarge() || block.X*block.Y*block.Z > k.MaxBlock() {
 		return nil // the grid counts workgroups, or the launch will be refused
 	}
 	*block = hip.Dim3{X: min(block.X, items.X), Y: min(block.Y, items.Y), Z: min(block.Z, items.Z)}
@@ -161,79 +194,38 @@ func hipExtLaunchKernel(t *thread, function uintptr, grid, block dim3, args *ptr
 }
 
 func hipLaunchCooperativeKernel(t *thread, function uintptr, grid, block dim3, args *ptr, shared uint32, stream handle) error {
-	if most := t.Node().Config.GPU.CU.LDS.Size; sizeT(shared) > most {
-		return failsRun(hip.ErrCooperativeLaunchTooLarge.Because("a CU has %v of LDS, and not %d bytes", most, shared))
-	}
 	return t.launch(&launch{LaunchConfig: hip.LaunchConfig{Grid: grid.dim(), Block: block.dim(), Shared: sizeT(shared), Cooperative: true},
 		function: function, args: args, stream: stream})
 }
 
 func hipModuleLaunchKernel(t *thread, function uintptr, gx, gy, gz, bx, by, bz, shared uint32, stream handle, args, extra *ptr) error {
 	return t.launchFromModule(&launch{LaunchConfig: shape(dim3{gx, gy, gz}, dim3{bx, by, bz}, sizeT(shared)),
-		function: function, args: args, extra: extra, stream: stream})
+		function: function, args: args, extra: extra, stream: stream}, hip.ErrInvalidValue)
 }
 
 func hipModuleLaunchCooperativeKernel(t *thread, function uintptr, gx, gy, gz, bx, by, bz, shared uint32, stream handle, args *ptr) error {
 	l := &launch{LaunchConfig: shape(dim3{gx, gy, gz}, dim3{bx, by, bz}, sizeT(shared)), function: function, args: args, stream: stream}
 	l.Cooperative = true
-	return t.launchFromModule(l)
+	return t.launchFromModule(l, hip.ErrInvalidValue)
 }
 
-// hipExtModuleLaunchKernel counts its grid in work-items.
+// itemShape is shape for a grid that is counted in work-items.
+func itemShape(items, block dim3, shared sizeT) hip.LaunchConfig {
+	return hip.LaunchConfig{Items: items.dim(), Block: block.dim(), Shared: shared}
+}
+
 func hipExtModuleLaunchKernel(t *thread, function uintptr, gx, gy, gz, bx, by, bz uint32, shared sizeT, stream handle, args, extra *ptr, start, stop handle, flags uint32) error {
-	return t.launchFromModule(&launch{LaunchConfig: hip.LaunchConfig{Items: dim3{gx, gy, gz}.dim(), Block: dim3{bx, by, bz}.dim(), Shared: shared, AnyOrder: flags&anyOrderLaunch != 0},
-		function: function, args: args, extra: extra, stream: stream, start: start, stop: stop})
+	l := &launch{LaunchConfig: itemShape(dim3{gx, gy, gz}, dim3{bx, by, bz}, shared), function: function, args: args, extra: extra, stream: stream, start: start, stop: stop}
+	l.AnyOrder = flags&anyOrderLaunch != 0
+	if l.blockIsTooLarge() {
+		return t.launchFromModule(l, hip.ErrInvalidConfiguration)
+	}
+	return t.launchFromModule(l, hip.ErrInvalidValue)
 }
 
 func hipHccModuleLaunchKernel(t *thread, function uintptr, gx, gy, gz, bx, by, bz uint32, shared sizeT, stream handle, args, extra *ptr, start, stop handle) error {
-	return hipExtModuleLaunchKernel(t, function, gx, gy, gz, bx, by, bz, shared, stream, args, extra, start, stop, 0)
-}
-
-// deviceLaunchParams is hipLaunchParams.
-type deviceLaunchParams struct {
-	function    uintptr
-	grid, block dim3
-	args        *ptr
-	shared      sizeT
-	stream      handle
-}
-
-func hipExtLaunchMultiKernelMultiDevice(t *thread, first *deviceLaunchParams, count int32, flags uint32) error {
-	const noWaitBefore, noWaitAfter = 1, 2
-	if first == nil || count < 1 || int(count) > t.DeviceCount() || flags > noWaitBefore|noWaitAfter {
-		return hip.ErrInvalidValue.Because("there must be a launch, at most one for each device, and known flags")
-	}
-	list, used := unsafe.Slice(first, count), map[int]bool{}
-	each := func(wanted bool, f func(*deviceLaunchParams) error) (err error) {
-		for i := 0; wanted && i < len(list) && err == nil; i++ {
-			err = f(&list[i])
-		}
-		return err
-	}
-	wait := func(p *deviceLaunchParams) error { return hipStreamSynchronize(t, p.stream) }
-	err := each(true, func(p *deviceLaunchParams) error {
-		device, _, err := t.streamInfo(p.stream)
-		switch {
-		case p.stream == 0:
-			return hip.ErrInvalidHandle.Because("each launch needs a stream of its own")
-		case used[device]:
-			return hip.ErrInvalidDevice.Because("device %d has two launches", device)
-		}
-		used[device] = true
-		return err
-	})
-	if err == nil {
-		err = each(flags&noWaitBefore == 0, wait)
-	}
-	if err == nil {
-		err = each(true, func(p *deviceLaunchParams) error {
-			return hipLaunchKernel(t, p.function, p.grid, p.block, p.args, p.shared, p.stream)
-		})
-	}
-	if err == nil {
-		err = each(flags&noWaitAfter == 0, wait)
-	}
-	return failsRun(err)
+	return t.launchFromModule(&launch{LaunchConfig: itemShape(dim3{gx, gy, gz}, dim3{bx, by, bz}, shared),
+		function: function, args: args, extra: extra, stream: stream, start: start, stop: stop}, hip.ErrInvalidConfiguration)
 }
 
 // hipSetupArgument and hipLaunchByPtr are how old compilers launch, after hipConfigureCall.

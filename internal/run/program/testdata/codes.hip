@@ -85,8 +85,84 @@ static void captures() {
   GIVES(endsSpoiled(stream) + endsSpoiled(apart), 0, 2);
 }
 
+// The launching functions, with one signature.
+using Launch = int(hipStream_t, unsigned block, unsigned shared);
+
+static hipFunction_t function;
+
+static int plain(hipStream_t s, unsigned block, unsigned shared) { return hipLaunchKernel((void *)nothing, 1, block, nullptr, shared, s); }
+static int cooperative(hipStream_t s, unsigned block, unsigned shared) { return hipLaunchCooperativeKernel((void *)nothing, 1, block, nullptr, shared, s); }
+static int module(hipStream_t s, unsigned block, unsigned shared) { return hipModuleLaunchKernel(function, 1, 1, 1, block, 1, 1, shared, s, nullptr, nullptr); }
+static int moduleCooperative(hipStream_t s, unsigned block, unsigned shared) {
+  return call("hipModuleLaunchCooperativeKernel", function, 1, 1, 1, block, 1, 1, shared, s, nullptr);
+}
+static int ext(hipStream_t s, unsigned block, unsigned shared) { return hipExtModuleLaunchKernel(function, 2048, 1, 1, block, 1, 1, shared, s, nullptr, nullptr); }
+static int hcc(hipStream_t s, unsigned block, size_t shared) {
+  return call("hipHccModuleLaunchKernel", function, 2048, 1, 1, block, 1, 1, shared, s, nullptr, nullptr, nullptr, nullptr);
+}
+static int driver(hipStream_t s, unsigned block) {
+  struct { dim3 grid, block; unsigned shared; hipStream_t stream; void *attributes; unsigned count; } config = {1, block, 0, s};
+  return call("hipDrvLaunchKernelEx", &config, function, nullptr, nullptr);
+}
+
+constexpr hipError_t badShape = hipErrorInvalidConfiguration, destroyed = hipErrorContextIsDestroyed;
+
+static void launches() {
+  constexpr unsigned tooMuchLDS = 1 << 20;
+  OK(call("hipGetFuncBySymbol", &function, nothing));
+  GIVES(plain(nullptr, 2048, 0), badValue, badShape);
+  GIVES(cooperative(nullptr, 2048, 0), badShape, badShape);
+  GIVES(cooperative(nullptr, 2048, tooMuchLDS), badShape, badShape);
+  GIVES(cooperative(nullptr, 1, tooMuchLDS), hipErrorCooperativeLaunchTooLarge, hipErrorCooperativeLaunchTooLarge);
+  GIVES(module(nullptr, 2048, 0), badValue, badValue);
+  GIVES(module(nullptr, 0, 0), badShape, badValue);
+  GIVES(moduleCooperative(nullptr, 2048, 0), badValue, badValue);
+  GIVES(moduleCooperative(nullptr, 0, 0), badShape, badValue);
+  GIVES(moduleCooperative(nullptr, 1, tooMuchLDS), badValue, badValue);
+  GIVES(ext(nullptr, 2048, 0), badValue, badShape);
+  GIVES(ext(nullptr, 0, 0), badShape, badValue);
+  GIVES(hcc(nullptr, 2048, 0), badValue, badShape);
+  GIVES(hcc(nullptr, 0, 0), badShape, badShape);
+
+  hipStream_t elsewhere = streamOn(1), gone = streamOn(0);
+  OK(hipStreamDestroy(gone));
+  GIVES(cooperative(gone, 1, tooMuchLDS), destroyed, badHandle);
+  for (Launch *launch : {module, moduleCooperative, ext}) GIVES(launch(gone, 1, 0), badValue, destroyed);
+  GIVES(hipModuleLaunchKernel(nullptr, 1, 1, 1, 1, 1, 1, 0, gone, nullptr, nullptr), badValue, destroyed);
+  GIVES(hipExtLaunchKernel((void *)nothing, 1, 1, nullptr, 0, gone, nullptr, nullptr, 0), badValue, badValue);
+  GIVES(plain(elsewhere, 1, 0), ok, badHandle);
+  OK(hipStreamBeginCapture(elsewhere, hipStreamCaptureModeGlobal));
+  OK(plain(elsewhere, 1, 0));
+  GIVES(endsSpoiled(elsewhere), false, false);
+
+  if (!seven) return;
+  GIVES(plain(gone, 1, 0), ok, badValue);
+  OK(driver(nullptr, 1));
+  GIVES(driver(nullptr, 2048), ok, badShape);
+  GIVES(call("hipLaunchKernelExC", nullptr, nothing, nullptr), ok, badShape);
+}
+
+static void launchesOnSeveralDevices() {
+  constexpr unsigned noWaits = 3;
+  auto on = [](hipStream_t stream, unsigned grid = 1) { return hipLaunchParams{(void *)nothing, grid, 1, nullptr, 0, stream}; };
+  auto launch = [](std::initializer_list<hipLaunchParams> list) { return call("hipExtLaunchMultiKernelMultiDevice", list.begin(), int(list.size()), noWaits); };
+  hipStream_t first = streamOn(0), second = streamOn(1);
+  OK(launch({on(first), on(second)}));
+  GIVES(launch({on(first), on(second, 2)}), ok, badValue);
+  GIVES(launch({on(second), on(first)}), ok, badHandle);
+  GIVES(launch({on(first), on(second), on(second)}), badValue, hipErrorInvalidDevice);
+  if (!seven) return;
+  GIVES(launch({on(hipStream_t(1))}), ok, badHandle); // hipStreamLegacy
+  hipStream_t stream = capturing();
+  GIVES(launch({on(stream)}), ok, unsupported);
+  GIVES(launch({on(stream)}), ok, hipErrorStreamCaptureInvalidated);
+  GIVES(endsSpoiled(stream), false, true);
+}
+
 int main(int, char **argv) {
   seven = *argv[1] == '7';
   captures();
+  launches();
+  launchesOnSeveralDevices();
   puts("done");
 }
