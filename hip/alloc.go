@@ -17,6 +17,10 @@ const (
 	HostCoarseGrained HostFlags = 0x8 // hipExtHostRegisterCoarseGrained
 	HostCoherent      HostFlags = 0x40000000
 	HostNonCoherent   HostFlags = 0x80000000
+
+	// These two are HIP 7's. They give fine-grained memory.
+	HostUncached         HostFlags = 0x10000000
+	HostRegisterUncached HostFlags = 0x80000000
 )
 
 // fineGrained reports whether ROCm makes a program's allocation fine-grained.
@@ -25,7 +29,7 @@ func fineGrained(kind MemoryKind, flags HostFlags) bool {
 	case Device:
 		return flags&HostMapped != 0
 	case Pinned:
-		return flags == 0 || flags&(HostCoherent|HostMapped) != 0 && flags&HostNonCoherent == 0
+		return flags == 0 || flags&(HostCoherent|HostMapped|HostUncached) != 0 && flags&HostNonCoherent == 0
 	default:
 		return flags&HostCoarseGrained == 0
 	}
@@ -131,6 +135,9 @@ func (r *Runtime) HostMalloc(size sim.Bytes, flags HostFlags) (Ptr, error) {
 		if both := HostCoherent | HostNonCoherent; flags&both == both {
 			return 0, fail(ErrInvalidValue, "memory cannot be both coherent and non-coherent")
 		}
+		if r.hip7() && flags&HostUncached != 0 && flags&(HostCoherent|HostNonCoherent) != 0 {
+			return 0, fail(ErrInvalidValue, "uncached memory cannot also be coherent or non-coherent")
+		}
 		return r.malloc(Pinned, size, flags)
 	})
 }
@@ -195,7 +202,10 @@ func (r *Runtime) drainUsers(a *allocation) error {
 // HostRegister pins the program's own memory in place, and returns its address for kernels.
 func (r *Runtime) HostRegister(data Host, flags HostFlags) (Ptr, error) {
 	return apiValue(r, "hipHostRegister", func() (Ptr, error) {
-		const knownFlags = 0xf
+		knownFlags := HostPortable | HostMapped | HostWriteCombined | HostCoarseGrained
+		if r.hip7() {
+			knownFlags |= HostRegisterUncached
+		}
 		if err := r.refuseIfUnsafe(); err != nil {
 			return 0, err
 		}

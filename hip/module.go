@@ -58,6 +58,9 @@ func (r *Runtime) LoadModuleFile(path string) (*Module, error) {
 		if err != nil {
 			return nil, fail(ErrFileNotFound, "%w", err)
 		}
+		if len(image) == 0 && !r.hip7() {
+			return nil, fail(ErrInvalidValue, "%s is empty", path)
+		}
 		m, err := r.loadModule(image)
 		if e, ok := errors.AsType[*Error](err); ok {
 			return nil, fail(e.Code, "%s: %w", path, e.Err)

@@ -1,6 +1,8 @@
 package hip_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,6 +76,17 @@ func TestRulesThatHIP7Changed(t *testing.T) {
 			r.ok(r.EventRecord(e, s))
 			return r.StreamWaitEvent(nil, e)
 		}},
+		{"an empty module file", hip.ErrInvalidValue, hip.ErrInvalidImage, func(r *rig) error {
+			path := filepath.Join(t.TempDir(), "empty.hsaco")
+			r.ok(os.WriteFile(path, nil, 0o600))
+			return errorOf(r.LoadModuleFile(path))
+		}},
+		{"registering as uncached", hip.ErrInvalidValue, hip.Success, func(r *rig) error {
+			return errorOf(r.HostRegister(make(hip.Host, 64), hip.HostRegisterUncached))
+		}},
+		{"uncached and coherent", hip.Success, hip.ErrInvalidValue, func(r *rig) error {
+			return errorOf(r.HostMalloc(64, hip.HostUncached|hip.HostCoherent))
+		}},
 		{"registering twice", hip.Success, hip.ErrHostMemoryRegistered, func(r *rig) error {
 			own := make(hip.Host, 64)
 			r.ok(errorOf(r.HostRegister(own, 0)))
@@ -83,6 +96,16 @@ func TestRulesThatHIP7Changed(t *testing.T) {
 		assert.Equal(t, c.six, hip.CodeOf(c.call(newRig(t, "mi210"))), c.name)
 		assert.Equal(t, c.seven, hip.CodeOf(c.call(newRig(t, "mi210", rocm7))), c.name)
 	}
+}
+
+// See clr's ihipHostMalloc.
+func TestUncachedHostMemoryIsFineGrained(t *testing.T) {
+	r := newRig(t, "mi210", rocm7)
+	ptr, err := r.HostMalloc(64, hip.HostUncached)
+	r.ok(err)
+	a, err := r.MemRangeAttributes(ptr, 64)
+	r.ok(err)
+	assert.False(t, a.CoarseGrained)
 }
 
 func TestPeerCopyFollowsItsSourceInHIP7(t *testing.T) {

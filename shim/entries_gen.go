@@ -103,7 +103,7 @@ var entries = [...]entry{
 	{"hipFuncGetAttributes", true, false, failsWithCode, call_hipFuncGetAttributes},
 	{"hipFuncSetAttribute", true, false, failsWithCode, call_hipFuncSetAttribute},
 	{"hipFuncSetCacheConfig", true, false, failsWithCode, call_hipFuncSetCacheConfig},
-	{"hipFuncSetSharedMemConfig", true, false, failsWithCode, call_hipFuncSetCacheConfig},
+	{"hipFuncSetSharedMemConfig", true, false, failsWithCode, call_hipFuncSetSharedMemConfig},
 	{"hipGetChannelDesc", true, false, failsWithCode, unsupported},
 	{"hipGetCmdName", true, false, failsWithText, unsupported},
 	{"hipGetDevice", true, false, failsWithCode, call_hipGetDevice},
@@ -1194,19 +1194,27 @@ func call_hipFuncGetAttributes(t *thread, args unsafe.Pointer) (uintptr, error) 
 
 func call_hipFuncSetAttribute(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
-		function uintptr
-		unused1  int32
-		unused2  int32
+		function  uintptr
+		attribute int32
+		value     int32
 	})(args)
-	return 0, hipFuncSetAttribute(t, a.function, a.unused1, a.unused2)
+	return 0, hipFuncSetAttribute(t, a.function, a.attribute, a.value)
 }
 
 func call_hipFuncSetCacheConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
 	a := (*struct {
 		function uintptr
-		unused1  int32
+		config   uint32
 	})(args)
-	return 0, hipFuncSetCacheConfig(t, a.function, a.unused1)
+	return 0, hipFuncSetCacheConfig(t, a.function, a.config)
+}
+
+func call_hipFuncSetSharedMemConfig(t *thread, args unsafe.Pointer) (uintptr, error) {
+	a := (*struct {
+		function uintptr
+		config   uint32
+	})(args)
+	return 0, hipFuncSetSharedMemConfig(t, a.function, a.config)
 }
 
 func call_hipGetDeviceCount(t *thread, args unsafe.Pointer) (uintptr, error) {

@@ -134,18 +134,19 @@ func hipDeviceGetStreamPriorityRange(_ *thread, least, greatest *int32) error {
 
 const limitStack, limitPrintf, limitHeap = 0, 1, 2
 
-func checkLimit(limit int32) error {
+func (t *thread) checkLimit(limit int32) error {
+	const limitScratchCurrent = 0x1002 // the last of HIP 7
 	switch {
 	case limit == limitStack, limit == limitHeap:
 		return nil
-	case limit <= limitPrintf:
-		return hip.ErrUnsupportedLimit.Because("ROCm has limits only for the stack and the heap")
+	case limit <= limitPrintf, limit <= limitScratchCurrent && t.hip7():
+		return hip.ErrUnsupportedLimit.Because("there are limits only for the stack and the heap")
 	}
 	return hip.ErrInvalidValue.Because("there is no limit %d", limit)
 }
 
 func hipDeviceGetLimit(t *thread, out *sizeT, limit int32) error {
-	if err := checkLimit(limit); err != nil {
+	if err := t.checkLimit(limit); err != nil {
 		return err
 	}
 	s, err := t.DeviceSettings(t.Device())
@@ -170,7 +171,7 @@ func (t *thread) changeSettings(device int, change func(*hip.DeviceSettings)) er
 }
 
 func hipDeviceSetLimit(t *thread, limit int32, value sizeT) error {
-	if err := checkLimit(limit); err != nil {
+	if err := t.checkLimit(limit); err != nil {
 		return err
 	}
 	return t.changeSettings(t.Device(), func(s *hip.DeviceSettings) { *limitIn(s, limit) = value })

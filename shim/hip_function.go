@@ -76,13 +76,35 @@ func hipFuncGetAttribute(t *thread, out *int32, attribute uint32, function uintp
 	return nil
 }
 
-// hipFuncSetCacheConfig takes a preference that AMD's hardware has no way to follow.
-func hipFuncSetCacheConfig(t *thread, function uintptr, _ int32) error {
-	_, err := t.kernel(function)
-	return err
+// checkPreference takes one that AMD's hardware has no way to follow. Only HIP 7 looks at its value.
+func (t *thread) checkPreference(function uintptr, config, last uint32) error {
+	if _, err := t.kernel(function); err != nil || !t.hip7() {
+		return err
+	}
+	return checkConfig(config, last)
 }
 
-// hipFuncSetAttribute has nothing to allow, since a kernel may always take all of LDS.
-func hipFuncSetAttribute(t *thread, function uintptr, _, _ int32) error {
-	return hipFuncSetCacheConfig(t, function, 0)
+func hipFuncSetCacheConfig(t *thread, function uintptr, config uint32) error {
+	return t.checkPreference(function, config, preferEqual)
+}
+
+func hipFuncSetSharedMemConfig(t *thread, function uintptr, config uint32) error {
+	return t.checkPreference(function, config, eightByteBanks)
+}
+
+// hipFuncSetAttribute has nothing to allow, since a kernel may always take all of LDS. Only HIP 7 looks at the value.
+func hipFuncSetAttribute(t *thread, function uintptr, attribute, value int32) error {
+	const maxDynamicShared, carveout = 8, 9
+	var a funcAttributes
+	switch err := hipFuncGetAttributes(t, &a, function); {
+	case err != nil || !t.hip7():
+		return err
+	case attribute < 0:
+		return hip.ErrInvalidValue.Because("there is no function attribute %d", attribute)
+	case attribute == maxDynamicShared && (value < 0 || value > a.maxDynamicShared):
+		return hip.ErrInvalidValue.Because("the kernel can have 0 to %d bytes of dynamic LDS, and not %d", a.maxDynamicShared, value)
+	case attribute == carveout && (value < -1 || value > 100):
+		return hip.ErrInvalidValue.Because("a carveout is a percentage or -1, and not %d", value)
+	}
+	return nil
 }

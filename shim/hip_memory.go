@@ -44,7 +44,11 @@ func hipHostMalloc(t *thread, out *ptr, size sizeT, flags uint32) (err error) {
 }
 
 func hipHostAlloc(t *thread, out *ptr, size sizeT, flags uint32) error {
-	if hip.HostFlags(flags)&^(hip.HostPortable|hip.HostMapped|hip.HostWriteCombined) != 0 {
+	known := hip.HostPortable | hip.HostMapped | hip.HostWriteCombined
+	if t.hip7() {
+		known |= hip.HostUncached
+	}
+	if hip.HostFlags(flags)&^known != 0 {
 		return hip.ErrInvalidValue.Because("the flags %#x are only for hipHostMalloc", flags)
 	}
 	return hipHostMalloc(t, out, size, flags)

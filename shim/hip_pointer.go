@@ -45,6 +45,9 @@ func hipMemGetAddressRange(t *thread, base *ptr, size *sizeT, p ptr) error {
 func hipMemPtrGetInfo(t *thread, p ptr, out *sizeT) error {
 	a, err := t.allocation(p)
 	*out = a.Size
+	if p == 0 && t.hip7() {
+		return nil
+	}
 	return err
 }
 
@@ -81,6 +84,7 @@ func hipPointerGetAttributes(t *thread, out *pointerAttribute, p ptr) error {
 
 // The values of hipPointer_attribute that ROCm answers.
 const (
+	pointerContext    = 1
 	pointerMemoryType = 2
 	pointerOnDevice   = 3
 	pointerOnHost     = 4
@@ -101,6 +105,12 @@ func hipPointerGetAttribute(t *thread, out unsafe.Pointer, attribute int32, p pt
 		return errNull
 	}
 	a, err := t.allocation(p)
+	if attribute == pointerContext && t.hip7() {
+		if err != nil {
+			return err
+		}
+		return put((*handle)(out), contextOf(a.Device))
+	}
 	switch attribute {
 	case pointerMemoryType:
 		*(*int32)(out) = memoryType(min(a.Kind, hip.Pinned)) // managed memory counts as the host's
@@ -126,9 +136,6 @@ func hipPointerGetAttribute(t *thread, out unsafe.Pointer, attribute int32, p pt
 		*(*ptr)(out) = a.Base
 	case pointerRangeSize:
 		*(*uint32)(out) = uint32(a.Size)
-		if t.hip7() {
-			*(*sizeT)(out) = a.Size
-		}
 	case pointerMapped:
 		*(*bool)(out) = err == nil
 	case pointerFlags:

@@ -91,7 +91,7 @@ func hipExtStreamGetCUMask(t *thread, stream handle, words uint32, out *uint32) 
 }
 
 func hipStreamGetFlags(t *thread, stream handle, out *int32) error {
-	if stream == 0 && !t.PerThreadDefault && !t.hip7() {
+	if stream == 0 && !t.PerThreadDefault {
 		return hip.ErrInvalidValue.Because("the null stream has no flags")
 	}
 	_, o, err := t.streamInfo(stream)
@@ -152,15 +152,21 @@ func hipStreamQuery(t *thread, stream handle) error {
 const externalEvent = 1
 
 func hipStreamWaitEvent(t *thread, stream, event handle, flags uint32) error {
+	if flags > externalEvent && t.hip7() {
+		return hip.ErrInvalidValue.Because("the flags %#x are unknown", flags)
+	}
 	err := t.onStream(stream, func(s *hip.Stream) error {
 		return events.with(event, func(e *hip.Event) error {
 			switch {
 			case flags == 0:
 				return t.StreamWaitEvent(s, e)
-			case flags == externalEvent && t.hip7():
-				return t.Enqueue(hip.Work{Wait: e}, s)
+			case !t.hip7():
+				return errFlags
 			}
-			return errFlags
+			if info, _ := t.CaptureInfo(s); info.Graph == nil {
+				return hip.ErrInvalidHandle.Because("hipEventWaitExternal needs a stream that is capturing")
+			}
+			return t.Enqueue(hip.Work{Wait: e}, s)
 		})
 	})
 	return recode(err, hip.ErrContextIsDestroyed, hip.ErrInvalidHandle)

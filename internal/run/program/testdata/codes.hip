@@ -159,8 +159,56 @@ static void launchesOnSeveralDevices() {
   GIVES(endsSpoiled(stream), false, true);
 }
 
+static void streams() {
+  unsigned flags;
+  hipEvent_t event;
+  OK(hipEventCreate(&event));
+  GIVES(hipStreamGetFlags(nullptr, &flags), badValue, badValue);
+  GIVES(hipStreamWaitEvent(nullptr, nullptr, 2), badHandle, badValue);
+  GIVES(hipStreamWaitEvent(streamOn(0), event, 1), badValue, badHandle);
+  hipStream_t stream = capturing();
+  GIVES(hipStreamWaitEvent(stream, event, 1), badValue, ok);
+  GIVES(endsSpoiled(stream), false, false);
+}
+
+static void pointers() {
+  constexpr int contextAttribute = 1, sizeAttribute = 12;
+  constexpr unsigned uncached = 0x10000000;
+  void *memory, *context = nullptr, *own;
+  size_t size = 1;
+  GIVES(hipMemPtrGetInfo(nullptr, &size), badValue, ok);
+  if (seven) GIVES(size, 0, 0);
+  GIVES(call("hipHostAlloc", &memory, size_t(64), uncached), badValue, ok);
+
+  OK(hipMalloc(&memory, 4096));
+  unsigned words[] = {0, 77};
+  OK(call("hipPointerGetAttribute", words, sizeAttribute, memory));
+  GIVES(words[0] + words[1], 4096 + 77, 4096 + 77);
+  GIVES(call("hipPointerGetAttribute", &context, contextAttribute, memory), hipErrorNotSupported, ok);
+  OK(call("hipDevicePrimaryCtxRetain", &own, 0));
+  GIVES(context == own, false, true);
+}
+
+static void settings() {
+  constexpr int maxDynamicShared = 8, carveout = 9, lds = 64 << 10;
+  size_t limit;
+  GIVES(call("hipDeviceGetLimit", &limit, 3), badValue, hipErrorUnsupportedLimit);
+  GIVES(call("hipDeviceGetLimit", &limit, 0x1003), badValue, badValue);
+  OK(call("hipFuncSetCacheConfig", nothing, 3));
+  GIVES(call("hipFuncSetCacheConfig", nothing, 4), ok, badValue);
+  GIVES(call("hipFuncSetSharedMemConfig", nothing, 3), ok, badValue);
+  OK(call("hipFuncSetAttribute", nothing, maxDynamicShared, lds));
+  GIVES(call("hipFuncSetAttribute", nothing, maxDynamicShared, lds + 1), ok, badValue);
+  OK(call("hipFuncSetAttribute", nothing, carveout, -1));
+  GIVES(call("hipFuncSetAttribute", nothing, carveout, 101), ok, badValue);
+  GIVES(call("hipFuncSetAttribute", nothing, -1, 0), ok, badValue);
+}
+
 int main(int, char **argv) {
   seven = *argv[1] == '7';
+  streams();
+  pointers();
+  settings();
   captures();
   launches();
   launchesOnSeveralDevices();
