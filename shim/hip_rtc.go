@@ -7,8 +7,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unsafe"
@@ -26,6 +28,7 @@ const (
 	rtcCreation       rtcResult = 2
 	rtcInvalidInput   rtcResult = 3
 	rtcInvalidProgram rtcResult = 4
+	rtcInvalidOption  rtcResult = 5
 	rtcCompilation    rtcResult = 6
 	rtcNameNotValid   rtcResult = 10
 	rtcInternalError  rtcResult = 11
@@ -74,20 +77,29 @@ func hiprtcVersion(major, minor *int32) rtcResult {
 	return rtcSuccess
 }
 
+// rtcErrors are the names of the errors from 1 on, but for rtcLinking.
+var rtcErrors = []string{"OUT_OF_MEMORY", "PROGRAM_CREATION_FAILURE", "INVALID_INPUT", "INVALID_PROGRAM", "INVALID_OPTION", "COMPILATION", "BUILTIN_OPERATION_FAILURE",
+	"NO_NAME_EXPRESSIONS_AFTER_COMPILATION", "NO_LOWERED_NAMES_BEFORE_COMPILATION", "NAME_EXPRESSION_NOT_VALID", "INTERNAL_ERROR"}
+
 func hiprtcGetErrorString(result int32) unsafe.Pointer {
-	name, ok := map[rtcResult]string{rtcSuccess: "SUCCESS", rtcInvalidInput: "ERROR_INVALID_INPUT", rtcInvalidProgram: "ERROR_INVALID_PROGRAM",
-		rtcCreation:    "ERROR_PROGRAM_CREATION_FAILURE",
-		rtcCompilation: "ERROR_COMPILATION", rtcNameNotValid: "ERROR_NAME_EXPRESSION_NOT_VALID", rtcLinking: "ERROR_LINKING"}[rtcResult(result)]
-	if !ok {
-		name = "ERROR_INTERNAL_ERROR"
+	switch r := rtcResult(result); {
+	case r == rtcSuccess:
+		return cString("HIPRTC_SUCCESS")
+	case r == rtcLinking:
+		return cString("HIPRTC_ERROR_LINKING")
+	case r > 0 && int(r) <= len(rtcErrors):
+		return cString("HIPRTC_ERROR_" + rtcErrors[r-1])
 	}
-	return cString("HIPRTC_" + name)
+	return cString("Invalid HIPRTC error code") // as the manual says; clr returns null
 }
 
 func hiprtcCreateProgram(program *handle, source, name *byte, count int32, headers, names **byte) rtcResult {
+	if program == nil {
+		return rtcInvalidProgram
+	}
 	p := &rtcProgram{name: goString(name), source: goString(source), headers: map[string]string{}}
 	texts, paths := goStrings(headers, count), goStrings(names, count)
-	if program == nil || source == nil || len(texts) != int(count) || len(paths) != int(count) ||
+	if source == nil || len(texts) != int(count) || len(paths) != int(count) ||
 		slices.ContainsFunc(paths, func(path string) bool { return !filepath.IsLocal(path) }) {
 		return rtcInvalidInput
 	}
@@ -163,7 +175,7 @@ func (p *rtcProgram) compile(target isa.Target, options []string) error {
 	// A pointer to each named expression instantiates it, and leads to its symbol.
 	source := p.prelude() + p.source + "\n"
 	for i, expression := range p.expressions {
-		source += fmt.Sprintf("extern \"C\" { __device__ void *__gfxsim_name%d = (void *)(%s); }\n", i, expression)
+		source += fmt.Sprintf("extern \"C\" { __attribute__((weak)) __device__ void *%s = (void *)(%s); }\n", p.pointerName(i), expression)
 	}
 	result, err := toolchain.Compile(context.Background(), toolchain.Job{File: p.name, Source: source, Language: toolchain.HIP,
 		Targets: []isa.Target{target}, Options: append([]string{"-std=c++17", "-I", dir}, options...)})
@@ -172,9 +184,29 @@ func (p *rtcProgram) compile(target isa.Target, options []string) error {
 		return err
 	}
 	if p.relocatable {
-		return nil
+		return p.lowerNamesInBitcode(target)
 	}
 	return p.lowerNames()
+}
+
+// pointerName is the symbol that points to an expression. In a link, only modules of one source share it.
+func (p *rtcProgram) pointerName(expression int) string {
+	return fmt.Sprintf("__gfxsim_name%d_%08x", expression, crc32.ChecksumIEEE([]byte(p.source+p.expressions[expression])))
+}
+
+func (p *rtcProgram) lowerNamesInBitcode(target isa.Target) error {
+	if len(p.expressions) == 0 {
+		return nil
+	}
+	text, err := toolchain.BitcodeText(context.Background(), target, p.code)
+	p.lowered = map[string]string{}
+	for i, expression := range p.expressions {
+		definition := regexp.MustCompile(`(?m)^@` + p.pointerName(i) + ` = [^@\n]*@"?([\w.$]+)`)
+		if match := definition.FindStringSubmatch(text); match != nil {
+			p.lowered[expression] = match[1]
+		}
+	}
+	return err
 }
 
 func (p *rtcProgram) lowerNames() error {
@@ -186,7 +218,7 @@ func (p *rtcProgram) lowerNames() error {
 	p.lowered = map[string]string{}
 	err = object.WriteImage(image, 0)
 	for i, expression := range p.expressions {
-		pointer, ok := object.Symbol(fmt.Sprint("__gfxsim_name", i))
+		pointer, ok := object.Symbol(p.pointerName(i))
 		for _, s := range object.Symbols {
 			if ok && pointer.Offset+8 <= uint64(len(image)) && s.Offset == binary.LittleEndian.Uint64(image[pointer.Offset:]) && s.Size > 0 {
 				p.lowered[expression] = strings.TrimSuffix(s.Name, ".kd")

@@ -5,25 +5,68 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"unsafe"
 
+	"github.com/gfxsim/gfxsim/gfx/isa"
 	"github.com/gfxsim/gfxsim/internal/toolchain"
 )
 
-// Values of hiprtcJIT_option and hiprtcJITInputType.
+// Values of hiprtcJIT_option.
 const (
+	jitInfoLog           = 3
+	jitErrorLog          = 5
+	jitOptimization      = 7
+	jitSymbolNames       = 17
+	jitSymbolAddresses   = 18
 	jitLinkerOptions     = 10000
 	jitLinkerOptionCount = 10001
-	jitInputBitcode      = 100
+)
+
+// Values of hiprtcJITInputType.
+const (
+	jitInputLastOfCUDA = 5
+	jitInputBitcode    = 100
+	jitInputBundle     = 101
+	jitInputArchive    = 102
+	jitInputSPIRV      = 103
 )
 
 // rtcLink is a hiprtcLinkState.
 type rtcLink struct {
 	options []string
-	modules [][]byte
+	inputs  []linkInput
 	linked  runtime.Pinner // the program holds pointers to the code objects
+}
+
+type linkInput struct {
+	kind int32
+	data []byte
+}
+
+func (in linkInput) modules(target isa.Target) ([][]byte, error) {
+	switch in.kind {
+	case jitInputBundle:
+		return toolchain.Unbundle(in.data, target)
+	case jitInputArchive:
+		return toolchain.UnbundleArchive(in.data, target)
+	}
+	return [][]byte{in.data}, nil
+}
+
+func (l *rtcLink) link(target isa.Target) ([]byte, error) {
+	var all [][]byte
+	for i, in := range l.inputs {
+		modules, err := in.modules(target)
+		if err != nil {
+			return nil, fmt.Errorf("input %d: %w", i+1, err)
+		}
+		all = append(all, modules...)
+	}
+	return toolchain.LinkBitcode(context.Background(), target, all, l.options)
 }
 
 var rtcLinks table[*rtcLink]
@@ -53,12 +96,19 @@ func hiprtcLinkCreate(count uint32, options *int32, values *uintptr, link *handl
 	if link == nil || count > 0 && (options == nil || values == nil) {
 		return rtcInvalidInput
 	}
-	given := map[int32]uintptr{}
+	pointers := []int32{jitInfoLog, jitErrorLog, jitSymbolNames, jitSymbolAddresses, jitLinkerOptions}
+	given := map[int32]uintptr{jitOptimization: 3}
 	for i, option := range unsafe.Slice(options, count) {
 		given[option] = unsafe.Slice(values, count)[i]
+		// HIP 7 refuses a number that is 0 too. The profile is not asked, since this call starts no simulation.
+		if given[option] == 0 && (slices.Contains(pointers, option) || linkedVersion() >= 7) {
+			warnOnce(fmt.Sprintf("hiprtcLinkCreate: the value of option %d is null", option))
+			return rtcInvalidOption
+		}
 	}
+	level := fmt.Sprint("-O", uint32(given[jitOptimization]))
 	texts := (**byte)(unsafe.Add(nil, given[jitLinkerOptions]))
-	*link = rtcLinks.handleOf(&rtcLink{options: goStrings(texts, int32(given[jitLinkerOptionCount]))})
+	*link = rtcLinks.handleOf(&rtcLink{options: append([]string{level}, goStrings(texts, int32(given[jitLinkerOptionCount]))...)})
 	return rtcSuccess
 }
 
@@ -79,15 +129,18 @@ func addModule(link handle, kind int32, read func() ([]byte, error)) rtcResult {
 	if err != nil {
 		return rtcInvalidInput
 	}
-	if kind != jitInputBitcode {
-		warnOnce("hiprtc's linker takes only plain LLVM bitcode here, and no bundle or archive")
-		return rtcInvalidInput
+	if kind < jitInputBitcode || kind > jitInputArchive {
+		warnOnce(fmt.Sprintf("hiprtc's linker takes LLVM bitcode, a bundle of it or an archive of bundles, and not type %d", kind))
+		if kind >= 0 && kind <= jitInputLastOfCUDA || kind == jitInputSPIRV {
+			return rtcInvalidInput
+		}
+		return rtcCreation
 	}
-	module, err := read()
+	data, err := read()
 	if err != nil {
 		return rtcCreation
 	}
-	l.modules = append(l.modules, module)
+	l.inputs = append(l.inputs, linkInput{kind, data})
 	return rtcSuccess
 }
 
@@ -96,7 +149,7 @@ func hiprtcLinkComplete(t *thread, link handle, code *unsafe.Pointer, size *int)
 	if err != nil || code == nil || size == nil {
 		return rtcInvalidInput
 	}
-	object, err := toolchain.LinkBitcode(context.Background(), t.Node().Config.GPU.Target, l.modules, l.options)
+	object, err := l.link(t.Node().Config.GPU.Target)
 	if err != nil {
 		warnOnce("hiprtcLinkComplete: " + err.Error())
 		return rtcLinking

@@ -98,7 +98,8 @@ func TestUnmodifiedProgram(t *testing.T) {
 		status               report.Status
 		notReproducible      bool
 	}{
-		{area: "properties"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"}, {area: "compiles"}, {area: "helper"},
+		{area: "properties"}, {area: "graphs"}, {area: "clocks"}, {area: "floats"}, {area: "helper"},
+		{area: "compiles", stderr: "^.*option 10000 is null\n.*not type 1\n.*not type 50\n$"},
 		{area: "memory", stderr: "^gfxsim: warning: hipMemcpyToSymbol failed.*\n$"},
 		{area: "memory", settings: session.Settings{Mode: session.Functional, Set: []string{"runtime.profile=hcc-2016"}}, stderr: "^gfxsim: warning: .*untimed.*\n.*hipMemcpyToSymbol.*\n$"},
 		{area: "floats", settings: session.Settings{Threads: 2}},

@@ -165,15 +165,26 @@ void links() {
   const char *options[] = {"-fgpu-rdc", "-D__HIPRTC_PTRDIFF_T_IS_LONG_LONG__=1"};
   const int bitcode = 100;
   void *link;
-  CHECK(!rtc("hiprtcLinkCreate", 0, nullptr, nullptr, &link));
+  int keys[] = {10000, 10001}; // options for the compiler, and their count
+  const char *forCompiler[] = {"-ffast-math", "-mllvm", "-inline-threshold=1"};
+  void *values[] = {forCompiler, (void *)3}, *missing[] = {nullptr};
+  CHECK(rtc("hiprtcLinkCreate", 1, keys, missing, &link) == HIPRTC_ERROR_INVALID_OPTION);
+  CHECK(hiprtcGetErrorString(HIPRTC_ERROR_INVALID_OPTION) == std::string("HIPRTC_ERROR_INVALID_OPTION"));
+  CHECK(hiprtcCreateProgram(nullptr, "", "", 0, nullptr, nullptr) == HIPRTC_ERROR_INVALID_PROGRAM);
+  CHECK(!rtc("hiprtcLinkCreate", 2, keys, values, &link));
+  const int ptx = 1, unknown = 50;
+  CHECK(rtc("hiprtcLinkAddData", link, ptx, "x", size_t(1), "x", 0, nullptr, nullptr) == HIPRTC_ERROR_INVALID_INPUT);
+  CHECK(rtc("hiprtcLinkAddData", link, unknown, "x", size_t(1), "x", 0, nullptr, nullptr) == HIPRTC_ERROR_PROGRAM_CREATION_FAILURE);
   CHECK(rtc("hiprtcLinkAddFile", link, bitcode, "missing.bc", 0, nullptr, nullptr) == HIPRTC_ERROR_PROGRAM_CREATION_FAILURE);
   CHECK(rtc("hiprtcLinkAddFile", nullptr, bitcode, "missing.bc", 0, nullptr, nullptr) == HIPRTC_ERROR_INVALID_INPUT);
   CHECK(hiprtcVersion(nullptr, nullptr) == HIPRTC_ERROR_INVALID_INPUT);
   size_t size;
-  for (const char *source : {"__device__ int answer() { return 41 + __is_same(ptrdiff_t, long long); }",
-                             "__device__ int answer(); extern \"C\" __global__ void ask(int *x) { *x = answer(); }"}) {
+  const char *lowered;
+  for (auto [source, name] : {std::pair{"__device__ int answer() { return 40 + __is_same(ptrdiff_t, long long); } __global__ void idle() {}", "idle"},
+                              {"__device__ int answer(); template <int N> __global__ void ask(int *x) { *x = answer() + N; }", "ask<1>"}}) {
     hiprtcProgram p;
-    CHECK(!hiprtcCreateProgram(&p, source, "part.cu", 0, nullptr, nullptr) && !hiprtcCompileProgram(p, 2, options) && !rtc("hiprtcGetBitcodeSize", p, &size));
+    CHECK(!hiprtcCreateProgram(&p, source, "part.cu", 0, nullptr, nullptr) && !hiprtcAddNameExpression(p, name));
+    CHECK(!hiprtcCompileProgram(p, 2, options) && !hiprtcGetLoweredName(p, name, &lowered) && !rtc("hiprtcGetBitcodeSize", p, &size));
     std::vector<char> code(size);
     CHECK(!rtc("hiprtcGetBitcode", p, code.data()));
     CHECK(!rtc("hiprtcLinkAddData", link, bitcode, code.data(), size, "part", 0, nullptr, nullptr));
@@ -183,7 +194,8 @@ void links() {
   hipFunction_t ask;
   CHECK(!rtc("hiprtcLinkComplete", link, &code, &size));
   OK(hipModuleLoadData(&module, code));
-  OK(hipModuleGetFunction(&ask, module, "ask"));
+  CHECK(lowered == std::string("_Z3askILi1EEvPi"));
+  OK(hipModuleGetFunction(&ask, module, lowered));
   int *x = pinned<int>();
   void *arguments[] = {&x};
   OK(hipModuleLaunchKernel(ask, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
