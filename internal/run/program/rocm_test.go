@@ -109,6 +109,10 @@ func testAMDsRuntime(t *testing.T, library program.Library) {
 		testBothHIPs(t, func(t *testing.T, settings session.Settings, area string) result { return run(t, settings, app, area) })
 
 		system, tour := session.Settings{HIP: session.System}, compile(t, "tour.hip", "--no-offload-compress")
+		t.Run("error codes", func(t *testing.T) {
+			r := run(t, session.Settings{HIP: session.System, Set: []string{"gpus=2"}}, compile(t, "codes.hip", "--no-offload-compress"), "6")
+			assert.Equal(t, "done\n", r.stdout, r.stderr)
+		})
 		t.Setenv("TOUR_ON_AMDS_HIP", "1")
 		for _, area := range []string{"properties", "errors", "memory", "graphs", "clocks", "compiles", "threads", "floats", "large-bar", "closes"} {
 			t.Run(area, func(t *testing.T) {

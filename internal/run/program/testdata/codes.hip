@@ -205,6 +205,7 @@ static void settings() {
 }
 
 int main(int, char **argv) {
+  setbuf(stdout, nullptr);
   seven = *argv[1] == '7';
   streams();
   pointers();
