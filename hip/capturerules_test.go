@@ -45,6 +45,7 @@ func tryBesideCapture(t *testing.T, profile string, capture, caller hip.CaptureM
 }
 
 // The outcomes are those of clr's hip_event.cpp, hip_hmm.cpp, hip_memory.cpp, hip_mempool.cpp and hip_peer.cpp. HIP 6.3 allows each call.
+// Only the C library refuses a relaxed caller a pool.
 func TestWhatACaptureForbidsInHIP7(t *testing.T) {
 	allowed, refused := outcome{}, outcome{code: hip.ErrCaptureUnsupported}
 	spoils, implicit := outcome{hip.ErrCaptureUnsupported, true}, outcome{hip.ErrCaptureImplicit, true}
@@ -57,8 +58,8 @@ func TestWhatACaptureForbidsInHIP7(t *testing.T) {
 		{"advice", spoils, refused, allowed, func(b besideCapture) error { return b.MemAdvise(b.managed, 64, hip.SetReadMostly, 0) }},
 		{"a pointer's attribute", allowed, allowed, allowed, func(b besideCapture) error { return b.MemAdvise(b.managed, 64, hip.SetSyncMemops, 0) }},
 		{"a prefetch", spoils, allowed, allowed, func(b besideCapture) error { return b.MemPrefetchAsync(b.managed, 64, 0, b.other) }},
-		{"making a pool", spoils, refused, allowed, func(b besideCapture) error { return errorOf(b.PoolCreate(0, 0)) }},
-		{"destroying a pool", spoils, refused, allowed, func(b besideCapture) error { return b.PoolDestroy(b.pool) }},
+		{"making a pool", spoils, allowed, allowed, func(b besideCapture) error { return errorOf(b.PoolCreate(0, 0)) }},
+		{"destroying a pool", spoils, allowed, allowed, func(b besideCapture) error { return b.PoolDestroy(b.pool) }},
 		{"choosing a pool", refused, refused, allowed, func(b besideCapture) error { return b.SetPoolAttributes(b.pool, hip.PoolAttributes{Current: true}) }},
 		{"hipMallocAsync", refused, refused, refused, func(b besideCapture) error { return errorOf(b.MallocAsync(64, nil, b.other)) }},
 		{"hipMallocAsync of nothing", allowed, allowed, allowed, func(b besideCapture) error { return errorOf(b.MallocAsync(0, nil, b.other)) }},

@@ -123,7 +123,7 @@ func (r *Runtime) PoolCreate(device int, maxSize sim.Bytes) (*Pool, error) {
 		if err != nil {
 			return nil, fail(ErrInvalidValue, "%w", cause(err))
 		}
-		if err := r.refuseUnsafeSettingInHIP7(); err != nil {
+		if err := r.refuseIfUnsafeInHIP7(); err != nil {
 			return nil, err
 		}
 		return d.newPool(maxSize), nil
@@ -133,7 +133,7 @@ func (r *Runtime) PoolCreate(device int, maxSize sim.Bytes) (*Pool, error) {
 // PoolDestroy ends a pool. What is allocated from it lasts until it is freed.
 func (r *Runtime) PoolDestroy(pool *Pool) error {
 	return r.onPool("hipMemPoolDestroy", pool, func() error {
-		if err := r.refuseUnsafeSettingInHIP7(); err != nil {
+		if err := r.refuseIfUnsafeInHIP7(); err != nil {
 			return err
 		}
 		set := pool.device.poolSet()

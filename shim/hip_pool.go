@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -76,6 +77,9 @@ func hipDeviceSetMemPool(t *thread, device int32, pool handle) error {
 	})
 }
 
+// checkPoolChange refuses a relaxed thread too. PoolCreate does not, since the allocation nodes of graphs need it.
+func (t *thread) checkPoolChange() error { return cmp.Or(t.CheckUnsafeCall(), t.CheckSetting()) }
+
 func hipMemPoolCreate(t *thread, out *handle, p *poolProperties) error {
 	if p == nil {
 		return errNull
@@ -84,10 +88,18 @@ func hipMemPoolCreate(t *thread, out *handle, p *poolProperties) error {
 	if err != nil {
 		return err
 	}
+	if err := t.checkPoolChange(); err != nil {
+		return err
+	}
 	return pools.creates(out)(t.PoolCreate(device, p.maxSize))
 }
 
-func hipMemPoolDestroy(t *thread, pool handle) error { return pools.destroy(pool, t.PoolDestroy) }
+func hipMemPoolDestroy(t *thread, pool handle) error {
+	if err := t.checkPoolChange(); err != nil {
+		return err
+	}
+	return pools.destroy(pool, t.PoolDestroy)
+}
 
 func hipMemPoolTrimTo(t *thread, pool handle, keep sizeT) error {
 	return pools.with(pool, func(p *hip.Pool) error { return t.PoolTrim(p, keep) })

@@ -61,6 +61,12 @@ static void captures() {
   GIVES(hipDeviceSetSharedMemConfig(hipSharedMemBankSizeFourByte), ok, unsupported);
   GIVES(call("hipDeviceSetMemPool", 0, pool), ok, unsupported);
   GIVES(call("hipDeviceSetMemPool", 1, pool), hipErrorInvalidDevice, unsupported);
+  int mode = hipStreamCaptureModeRelaxed;
+  struct { int pinned = 1, handles = 0, onDevice = 1, device = 0; char rest[72] = {}; } properties;
+  OK(call("hipThreadExchangeStreamCaptureMode", &mode));
+  GIVES(call("hipMemPoolCreate", &memory, &properties), ok, unsupported);
+  GIVES(call("hipMemPoolDestroy", pool), badValue, unsupported);
+  OK(call("hipThreadExchangeStreamCaptureMode", &mode));
   GIVES(endsSpoiled(stream), false, false);
 
   stream = capturing();
