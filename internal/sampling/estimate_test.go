@@ -79,6 +79,30 @@ func TestOnlyStretchesOfALongLaunchAreTimed(t *testing.T) {
 	}
 }
 
+// If these are not sampled by rounds, they take 20 to 55% too long.
+func TestThePhasesOfWavesStillOverlapAfterAGap(t *testing.T) {
+	for _, c := range []struct {
+		name      string
+		groups, k int
+		mostTimed float64
+	}{
+		{"short waves", 600, 500, 0.5},
+		{"long waves", 600, 3000, 0.5},
+		{"one round", 50, 3000, 1},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := sampled.shrunk(32)
+			s.preset = "mi300x"
+			d := compare(t, s, 0.06, func(r *rig) {
+				n := c.groups * block
+				r.launch("phases", n, r.device(32*n), r.device(32*n), c.k)
+			}).last()
+			require.Equal(t, sim.Stretches, d.Estimate.Method)
+			assert.Less(t, float64(d.Estimate.TimedInstructions), c.mostTimed*float64(d.Counters[sim.Insts]))
+		})
+	}
+}
+
 // Sizes near this one are off by 1 to 5%. If the L2s are not warmed, they are off by over 16%.
 func TestATableThatEveryXCDReadsIsInEachL2AfterAGap(t *testing.T) {
 	s := sampled.shrunk(4)

@@ -28,6 +28,8 @@ type gaps struct {
 	slices   []slice
 	passed   float64 // picoseconds, on the clock, during the slices
 	untimed  float64 // instructions
+	// doubtful is how many of the first slices did work that would have overlapped with other work, and so may have taken no time.
+	doubtful int
 }
 
 // addStretch measures the rate of work over some readings.
@@ -161,6 +163,9 @@ func (g *gaps) presentRate() float64 {
 func (g *gaps) gapTime() (duration, bound float64) {
 	for i := range g.slices {
 		rate, relative := g.rateOf(&g.slices[i])
+		if i < g.doubtful {
+			relative = 2 // its own time, and as much again that the waves lost by falling into step
+		}
 		t := float64(rate * g.slices[i].work.load())
 		duration += t
 		bound += float64(t * relative)

@@ -78,6 +78,10 @@ type stretches struct {
 	aligning bool      // the gap is in its last slice, whose fine turns bring the waves level
 	oneRound bool      // all workgroups were resident before the first gap
 	inTail   bool      // the last stretch was followed by none, since the end seemed near
+
+	byRounds  bool    // see rounds.go
+	longPhase bool    // the first gap showed phases
+	gapRounds float64 // of the present gap
 }
 
 func newStretches(l *Launch) *stretches {
@@ -113,6 +117,7 @@ func (s *stretches) check() {
 	s.readings = append(s.readings, now)
 	first := s.readings[0]
 	done := s.stretchesSince(first, now)
+	s.byRounds = s.byRounds && s.roundsAreWorthTiming(now)
 	switch {
 	case !l.sampler.alone(l): // nothing measured now says how fast it is alone
 		s.enter(s.phase, now)
@@ -122,6 +127,10 @@ func (s *stretches) check() {
 	case s.phase == starting && done >= startStretches && s.shrink*now.work.effort() >= startEffort:
 		s.readings = s.readings[len(s.readings)/2:]
 		s.measured(now)
+	case s.phase == measuring && s.byRounds:
+		if done >= 1 && s.roundsBetween(first, now) >= 1 {
+			s.measuredRound(now)
+		}
 	case s.phase == measuring && done >= 1:
 		s.measured(now)
 	}
@@ -152,6 +161,10 @@ func (s *stretches) measured(now reading) {
 	}
 	s.inTail, s.gapEnds = false, done+gap
 	s.oneRound = s.oneRound || !s.forwarded() && now.unplaced == 0
+	s.beginGap(now)
+}
+
+func (s *stretches) beginGap(now reading) {
 	s.enter(forwarding, now)
 	s.launch.buffers.log.ByLine = true
 	s.forward(now)
@@ -208,6 +221,9 @@ func (s *stretches) forward(now reading) {
 
 // turnAt returns how many instructions a wave may get ahead in the next slice.
 func (s *stretches) turnAt(now reading) int {
+	if s.byRounds {
+		return s.turnInRounds(now)
+	}
 	left := s.gapEnds - now.work[instructions]
 	if now.unplaced > 0 { // the tail ends the gap too
 		left = min(left, s.perWorkgroup(now)*float64(now.unplaced))
@@ -221,6 +237,14 @@ func (s *stretches) turnAt(now reading) int {
 // report follows each slice of a gap.
 func (s *stretches) report() {
 	l, now := s.launch, s.read()
+	if s.byRounds {
+		s.reportInRounds(now)
+		return
+	}
+	if s.showsPhases(s.last(), now) {
+		s.beginRounds()
+		return
+	}
 	first, done := s.readings[0], now.work[instructions]
 	mix := s.addSlice(s.last(), now)
 	s.readings = append(s.readings[:1], now)

@@ -44,9 +44,16 @@ func (w work) effort() float64 { return w[instructions] + w[cacheLines] }
 
 // load is the unit in which a gap is charged: instructions, and what cache lines take of a CU's time beside them.
 // With it a stretch can stand for work that has somewhat more or fewer lines for each instruction.
-func (w work) load() float64 {
-	const perLine = 4
-	return w[instructions] + float64(perLine*w[cacheLines])
+func (w work) load() float64 { return w[instructions] + float64(lineLoad*w[cacheLines]) }
+
+const lineLoad = 4
+
+// shift returns the largest share of the load that has moved to or from one unit: memory, LDS or the matrix unit.
+func (w work) shift(other work) float64 {
+	moved := func(feature int) float64 {
+		return math.Abs(w[feature]/max(w.load(), 1) - other[feature]/max(other.load(), 1))
+	}
+	return max(lineLoad*moved(cacheLines), moved(ldsAccesses), moved(matrixProducts))
 }
 
 // mix returns the work of an average instruction.

@@ -43,6 +43,14 @@ static uint churn(uint x, uint rounds) {
 
 KERNEL(even) { out[ID] = churn(in[ID], k); }
 
+// It loads from many lines, then computes, then stores to many lines. It has 32 words for each work-item.
+KERNEL(phases) {
+  uint x = 0;
+  for (uint i = 0; i < 8; i++) x += ((volatile global const uint *)in)[32 * ID + i];
+  x = churn(x, k);
+  for (uint i = 0; i < 8; i++) ((volatile global uint *)out)[32 * ID + i] = x + i;
+}
+
 // The work of a workgroup grows with its place in the grid.
 KERNEL(ramp) { out[ID] = churn(in[ID], 1 + k * get_group_id(0) / get_num_groups(0)); }
 
