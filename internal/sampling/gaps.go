@@ -20,6 +20,8 @@ type slice struct {
 	work   work
 	waves  float64
 	middle float64
+	// doubtful marks one whose work would have overlapped with other work, and so may have taken no time.
+	doubtful bool
 }
 
 // gaps works out what the untimed parts of a launch would have taken.
@@ -28,8 +30,8 @@ type gaps struct {
 	slices   []slice
 	passed   float64 // picoseconds, on the clock, during the slices
 	untimed  float64 // instructions
-	// doubtful is how many of the first slices did work that would have overlapped with other work, and so may have taken no time.
-	doubtful int
+	// doubtWarmUp says that the next warm-up follows a doubtful slice, and is one too.
+	doubtWarmUp bool
 }
 
 // addStretch measures the rate of work over some readings.
@@ -67,10 +69,15 @@ func (g *gaps) addSlice(from, to reading) float64 {
 }
 
 // endGap notes the work of a stretch's warm-up, whose own time is not typical.
-func (g *gaps) endGap(from, to reading) { g.add(from, to) }
+func (g *gaps) endGap(from, to reading) {
+	g.add(from, to)
+	if g.doubtWarmUp {
+		g.slices[len(g.slices)-1].doubtful, g.doubtWarmUp = true, false
+	}
+}
 
 func (g *gaps) add(from, to reading) float64 {
-	s := slice{to.work.plus(-1, from.work), float64(from.waves+to.waves) / 2, (from.work[instructions] + to.work[instructions]) / 2}
+	s := slice{work: to.work.plus(-1, from.work), waves: float64(from.waves+to.waves) / 2, middle: (from.work[instructions] + to.work[instructions]) / 2}
 	g.passed += float64(to.at - from.at)
 	nearest := g.nearest(&s)
 	// Slices that are alike are joined, as long as they stay short beside the launch.
@@ -163,7 +170,7 @@ func (g *gaps) presentRate() float64 {
 func (g *gaps) gapTime() (duration, bound float64) {
 	for i := range g.slices {
 		rate, relative := g.rateOf(&g.slices[i])
-		if i < g.doubtful {
+		if g.slices[i].doubtful {
 			relative = 2 // its own time, and as much again that the waves lost by falling into step
 		}
 		t := float64(rate * g.slices[i].work.load())

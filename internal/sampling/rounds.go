@@ -38,7 +38,10 @@ func (s *stretches) beginRounds() {
 	s.byRounds = true
 	s.longPhase = len(s.measures) == 1
 	s.stopForwarding()
-	s.doubtful = len(s.slices) + 1 // with the warm-up that follows
+	for i := max(len(s.slices)-2, 0); i < len(s.slices); i++ { // the phase may have changed in the slice before
+		s.slices[i].doubtful = true
+	}
+	s.doubtWarmUp = true
 }
 
 // roundsBetween counts the rounds between two readings, while the GPU is full at the first.
