@@ -42,9 +42,13 @@ func (c *cluster) traceIssue(w *wave, s *sample, now sim.Cycles) {
 	if p.traced == nil {
 		g := w.workgroup
 		p.traced = &wavetrace.Wave{
-			Kernel: w.dispatch.Name, Dispatch: w.dispatch.ID, Workgroup: g.ID, Index: int(w.index),
+			Number: t.Waves, Kernel: w.dispatch.Name, Dispatch: w.dispatch.ID, Workgroup: g.ID, Index: int(w.index),
 			SIMD: int(w.simd.index) % c.SIMDs, Slot: int(g.places[w.index].slot),
 		}
+		t.Waves++
+	}
+	if len(t.Steps) == cap(t.Steps) { // append alone grows a long slice by a quarter, and so copies it five times over
+		t.Steps = slices.Grow(t.Steps, len(t.Steps))
 	}
 	p.lastStep = len(t.Steps)
 	t.Steps = append(t.Steps, wavetrace.Step{Wave: p.traced, Instruction: &s.InstructionProfile, Start: p.sampled, End: now, Wait: p.wait})

@@ -31,7 +31,7 @@ func profiledRun(t *testing.T) string {
 	w.Record(d)
 	w.Record(&sim.Profile{Kernel: "k", Instructions: []sim.InstructionProfile{load, wait, gone}})
 	wave := &wavetrace.Wave{Kernel: "k", Dispatch: 1, SIMD: 2}
-	require.NoError(t, w.WriteWaves(&wavetrace.Trace{CU: 5, Steps: []wavetrace.Step{
+	require.NoError(t, w.WriteWaves(&wavetrace.Trace{Waves: 1, CU: 5, Steps: []wavetrace.Step{
 		{Wave: wave, Instruction: &load, Start: 1000, End: 1004},
 		{Wave: wave, Instruction: &wait, Start: 1004, End: 1100, Wait: wavetrace.Wait{From: 1008, Cycles: 90, On: sim.MemoryWaitCycles, Cause: &load}},
 	}}))

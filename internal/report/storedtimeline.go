@@ -55,13 +55,14 @@ type traceEvent struct {
 // slicesOnly reads a timeline without the lines of its counters and arrows, which are most of it and slow to decode.
 type slicesOnly struct {
 	lines *bufio.Reader
-	rest  []byte // of the current line
+	rest  []byte                  // of the current line
+	skips func(slice []byte) bool // the lines of slices to leave out too, or nil
 }
 
 func (s *slicesOnly) Read(into []byte) (n int, err error) {
 	for len(s.rest) == 0 && err == nil {
 		s.rest, err = s.lines.ReadBytes('\n')
-		if phase, isEvent := bytes.CutPrefix(s.rest, []byte(`,{"ph":"`)); isEvent && len(phase) > 0 && phase[0] != 'X' && phase[0] != 'M' {
+		if phase, isEvent := bytes.CutPrefix(s.rest, []byte(`,{"ph":"`)); isEvent && len(phase) > 0 && !s.keeps(phase[0]) {
 			s.rest = nil
 		}
 	}
@@ -73,14 +74,18 @@ func (s *slicesOnly) Read(into []byte) (n int, err error) {
 	return n, nil
 }
 
+func (s *slicesOnly) keeps(phase byte) bool {
+	return phase == 'M' || phase == 'X' && (s.skips == nil || !s.skips(s.rest))
+}
+
 // eachEvent reads a timeline's slices, and the names of its tracks, in order.
-func eachEvent(path string, use func(*traceEvent)) error {
+func eachEvent(path string, skips func(slice []byte) bool, use func(*traceEvent)) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	d := json.NewDecoder(&slicesOnly{lines: bufio.NewReader(f)})
+	d := json.NewDecoder(&slicesOnly{lines: bufio.NewReader(f), skips: skips})
 	for token := json.Token(nil); token != json.Delim('[') && err == nil; {
 		token, err = d.Token()
 	}
@@ -105,7 +110,7 @@ func readTimeline(dir string, most int) (*storedTimeline, error) {
 	kept := 0
 	limit := most
 	grain := 0.0
-	err := eachEvent(filepath.Join(dir, tables[traceJSON].name), func(e *traceEvent) {
+	err := eachEvent(filepath.Join(dir, tables[traceJSON].name), nil, func(e *traceEvent) {
 		switch at := (place{e.Pid, e.Tid}); {
 		case e.Ph == "M" && e.Name == "process_name":
 			groups[e.Pid] = e.Args.Name

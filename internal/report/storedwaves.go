@@ -1,11 +1,13 @@
 package report
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
 	"path/filepath"
+	"strconv"
 )
 
 // storedWaves is one dispatch of wave_trace.json, with its times from its first slice.
@@ -28,13 +30,19 @@ func readWaves(dir string) (all []*storedWaves, err error) {
 	names := map[place]string{}
 	byID := map[uint64]*storedWaves{}
 	kept := 0
-	err = eachEvent(filepath.Join(dir, waveTimeline.name), func(e *traceEvent) {
+	hasRoom := func() bool { return len(all) < pageTimelines && kept < pageSlices }
+	skips := func(slice []byte) bool { // most of a long trace is not drawn, and decoding it is slow
+		id, found := dispatchOf(slice)
+		w := byID[id]
+		return found && (w == nil && !hasRoom() || w != nil && w.slices == mostOfOne)
+	}
+	err = eachEvent(filepath.Join(dir, waveTimeline.name), skips, func(e *traceEvent) {
 		if e.Ph == "M" {
 			names[place{e.Pid, e.Tid}] = e.Args.Name
 			return
 		}
 		w := byID[e.Args.Dispatch]
-		if w == nil && len(all) < pageTimelines && kept < pageSlices {
+		if w == nil && hasRoom() {
 			w = &storedWaves{start: e.Ts, lanes: map[place]*storedLane{}, kinds: map[[2]string]int{}}
 			w.Label = fmt.Sprintf("%d: %s", e.Args.Dispatch, labels[fmt.Sprint(e.Args.Dispatch)])
 			byID[e.Args.Dispatch], all = w, append(all, w)
@@ -55,6 +63,16 @@ func readWaves(dir string) (all []*storedWaves, err error) {
 		w.startAtZero()
 	}
 	return all, err
+}
+
+const dispatchKey = `"dispatch_id":`
+
+// dispatchOf finds the dispatch in the line of a slice, without decoding the rest.
+func dispatchOf(slice []byte) (id uint64, found bool) {
+	_, rest, _ := bytes.Cut(slice, []byte(dispatchKey))
+	digits, _, _ := bytes.Cut(rest, []byte(","))
+	id, err := strconv.ParseUint(string(digits), 10, 64)
+	return id, err == nil
 }
 
 // dispatchLabels returns the kernels' names by dispatch id.

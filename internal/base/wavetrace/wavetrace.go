@@ -12,12 +12,14 @@ type Trace struct {
 	GPU, CU int
 
 	Steps []Step // each wave's in order
+	Waves int    // how many have been numbered
 	// Full says that the trace reached its Limit, and lacks what came later.
 	Full bool
 }
 
 // Wave is one stay of a wave on the CU.
 type Wave struct {
+	Number     int // from 0, within the trace
 	Kernel     string
 	Dispatch   uint64 // its id
 	Workgroup  [3]uint32
