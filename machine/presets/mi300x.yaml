@@ -19,8 +19,8 @@ gpu:
   fabric_bandwidth: 712GB/s        # fitted to bandwidth
   fabric_write_bandwidth: 615GB/s  # fitted to bandwidth
   store_cycles: 35                 # fitted to bandwidth
-  write_buffer: 210ns              # fitted to bandwidth
   flush_cycles: 580                # fitted to copies
+  probe_cycles: 2                  # fitted to programs
   bypass_cycles: 62                # fitted to latency
   memory_atomic: 9200ps            # fitted to atomics
   instruction_prefetch: 2          # fitted to counters

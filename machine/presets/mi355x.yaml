@@ -22,6 +22,7 @@ gpu:
     misses: 384                    # fitted to whole-kernels
   l2:
     latency: 144                   # fitted to latency
+    placement: even                # fitted to whole-kernels
   l3_clock: 2400MHz                # estimated
   l3:
     latency: 188                   # fitted to latency

@@ -56,21 +56,23 @@ func (c *Cache) Touch(a memory.PAddr) (tag *Tag, hit bool) {
 	return tag, hit
 }
 
-// Drop invalidates a line if it is present.
-func (c *Cache) Drop(a memory.PAddr) {
+// Drop invalidates a line, and reports whether it was present.
+func (c *Cache) Drop(a memory.PAddr) bool {
 	line := c.lineOf(a)
-	c.drop(c.setOf(line), line)
+	return c.drop(c.setOf(line), line)
 }
 
 // drop leaves a dirty line's tag, so that its data is still written back.
-func (c *Cache) drop(i, line uint64) {
+func (c *Cache) drop(i, line uint64) bool {
 	if c.sets == nil || c.sets[i].epoch != c.epoch {
-		return
+		return false
 	}
-	if way := c.confirm(i, line, c.sets[i].candidates(line)); way != absent {
+	way := c.confirm(i, line, c.sets[i].candidates(line))
+	if way != absent {
 		c.sets[i].setFingerprint(way, empty)
 		c.demote(&c.sets[i], way)
 	}
+	return way != absent
 }
 
 func (c *Cache) lineOf(a memory.PAddr) uint64 { return uint64(a) >> (c.shift & 63) }

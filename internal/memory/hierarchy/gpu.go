@@ -24,14 +24,15 @@ type GPU struct {
 	// XCD they are not coherent even within the GPU.
 	l2Scope memory.Scope
 
-	// These are working space for release.
-	released     []writeBack
-	releasedSets []uint32
+	filter snoopFilter
+
+	released []writeBack // working space for release
 
 	fabric, fabricOut, gl1Pace     pace
 	readShare                      uint64 // of the reads that may be in flight, what one is, in 2^-32
 	gl1Latency, tlbLatency, bypass sim.Time
 	atomic, store, walkInterval    sim.Time
+	probeTime                      sim.Time
 	entryShift, hostEntryShift     uint8 // log2 of the pages that a TLB entry covers
 }
 
@@ -46,7 +47,8 @@ func (s *System) addGPU(c memory.Config, clock sim.Clock, xcds int, h *home) *GP
 		l2Scope: memory.ScopeSystem, fabric: paceOf(float64(c.FabricBandwidth)), fabricOut: paceOf(float64(c.FabricWriteBandwidth)),
 		gl1Pace: paceOf(c.GL1Width * float64(clock.Freq())), gl1Latency: clock.Time(c.GL1.Latency), tlbLatency: clock.Time(c.TLB.L2Latency),
 		atomic: clock.Time(c.AtomicCycles), store: clock.Time(c.StoreCycles), walkInterval: (c.TLB.Walk + sim.Time(c.TLB.Walkers) - 1) / sim.Time(c.TLB.Walkers),
-		bypass: clock.Time(c.BypassCycles), entryShift: (c.TLB.Page / memory.PageSize).Log2(), hostEntryShift: (c.TLB.HostPage / memory.PageSize).Log2(),
+		probeTime: clock.Time(c.ProbeCycles), bypass: clock.Time(c.BypassCycles),
+		entryShift: (c.TLB.Page / memory.PageSize).Log2(), hostEntryShift: (c.TLB.HostPage / memory.PageSize).Log2(),
 	}
 	if c.FabricReads > 0 {
 		g.readShare = 1 << 32 / uint64(c.FabricReads)
@@ -54,10 +56,11 @@ func (s *System) addGPU(c memory.Config, clock sim.Clock, xcds int, h *home) *GP
 	if xcds > 1 {
 		g.l2Scope = memory.ScopeAgent
 	}
-	for range xcds {
+	for i := range xcds {
 		fabric := NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
 		g.xcds = append(g.xcds, &xcd{
 			gpu: g, l2: newBanked(c.L2, clock), in: fabric, out: fabric,
+			bit: 1 << (i % sharerBits), probes: NewCalendar(g.probeTime * 16),
 			tlb: utcl2{newTLB(c.TLB.L2Entries), NewCalendar(g.walkInterval)},
 		})
 	}
@@ -119,30 +122,8 @@ func (g *GPU) release(x *xcd, now, at sim.Time, scope memory.Scope, count *sim.C
 		g.prefetchWriteOut(lines[i:])
 		done = max(done, x.writeOut(now, at, line, count))
 	}
-	g.probe(x, lines)
 	g.released = lines
 	return done
-}
-
-// probe drops the other XCDs' copies of lines that one has written. Only a release needs it: what
-// is evicted sooner belongs to a stream so long that the other L2s have turned over as well.
-func (g *GPU) probe(writer *xcd, lines []writeBack) {
-	if len(g.xcds) == 1 {
-		return
-	}
-	sets := g.releasedSets[:0]
-	for _, line := range lines {
-		sets = append(sets, uint32(writer.l2.setOf(writer.l2.lineOf(line.addr))))
-	}
-	for _, x := range g.xcds {
-		if x == writer {
-			continue
-		}
-		for i, set := range sets {
-			x.l2.drop(uint64(set), x.l2.lineOf(lines[i].addr))
-		}
-	}
-	g.releasedSets = sets
 }
 
 // Acquire drops the lines of shared caches that may be stale in the scope, and returns when it is done.

@@ -11,6 +11,8 @@ type xcd struct {
 	in, out Calendar // the fabric
 	trip    sim.Time // that the last line took to come from memory
 	flushed sim.Time // when the fences that waves have sent will be through
+	bit     sharers
+	probes  Calendar // of the lines that it gives up to other XCDs
 	tlb     utcl2
 	// mostlyMisses is only for prefetching.
 	mostlyMisses bool
@@ -134,6 +136,7 @@ func (x *xcd) fetch(now, at sim.Time, wanted span, l3 Retention, count *sim.Coun
 	const longest = 1<<32 - 1
 	g, n := x.gpu, wanted.sectors.bytes()
 	count[sim.FetchBytes] += uint64(n)
+	x.share(wanted.addr)
 	interval := sim.Time(uint64(min(x.trip, longest)) * g.readShare >> 32)
 	busy := max(g.fabric.time(n), interval)
 	count[sim.FabricReadTime] += uint64(busy)
@@ -156,5 +159,5 @@ func (x *xcd) writeOut(now, at sim.Time, line writeBack, count *sim.Counters) si
 	g, n := x.gpu, line.sectors.bytes()
 	count[sim.WriteBytes] += uint64(n)
 	at = x.out.Reserve(now, at, g.fabricOut.time(n))
-	return g.homeOf(line.addr).write(now, at, line.span, line.l3, count)
+	return max(x.probeOthers(now, at, line.addr), g.homeOf(line.addr).write(now, at, line.span, line.l3, count))
 }

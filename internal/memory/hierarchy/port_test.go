@@ -175,19 +175,6 @@ func TestASetKeepsOnlySoManyDirtyLines(t *testing.T) {
 	assert.EqualValues(t, 1, count[sim.L2Hits], "a cleaned line stays")
 }
 
-func TestAReleaseDropsOtherXCDsCopies(t *testing.T) {
-	g := oneGPU(memory.DefaultConfig(), 2)
-	writer, reader := g.NewPort(0, 0), g.NewPort(1, 1)
-	var count, stale, own sim.Counters
-	reader.load(0, 0, device, 128, &count)
-	writer.store(0, later, device, 128, &count)
-	g.Release(2*later, memory.ScopeAgent, &count)
-	reader.load(0, 3*later, device, 128, &stale)
-	writer.load(0, 3*later, device, 128, &own)
-	assert.EqualValues(t, 0, stale[sim.L2Hits])
-	assert.EqualValues(t, 1, own[sim.L2Hits])
-}
-
 func TestABusLosesTimeWhenItTurns(t *testing.T) {
 	c := memory.DefaultConfig().DRAM
 	c.Channels, c.Bandwidth, c.Efficiency, c.Turnaround = 1, 128*sim.GBps, 1, 3*sim.Nanosecond

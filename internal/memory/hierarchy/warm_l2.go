@@ -20,6 +20,9 @@ func (g *GPU) WarmEachL2(a memory.PAddr, n sim.Bytes) {
 	}
 	for _, x := range g.xcds {
 		x.l2.warm(a, n, false)
+		for at := a &^ memory.PAddr(x.l2.line-1); at < a+memory.PAddr(n); at += memory.PAddr(x.l2.line) {
+			x.share(at)
+		}
 	}
 }
 

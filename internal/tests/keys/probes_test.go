@@ -60,6 +60,7 @@ var probes = []probe{
 	{"barriers on RDNA", regexp.MustCompile(`^gpu\.barrier`), "rx7900xtx", smallCaches, arithmetic},
 	{"a lone wave", regexp.MustCompile(`^gpu\.scalar_cache`), "mi210", small + "gpu.scalar_cache.size=512 gpu.scalar_cache.ways=8", loneWave},
 	{"traffic", gpuKeys, "mi300x", smallCaches + "gpu.xcds=2", traffic(false)},
+	{"traffic between slow XCDs", regexp.MustCompile(`^gpu\.probe`), "mi300x", small + "gpu.xcds=2 gpu.probe_cycles=100", traffic(false)},
 	{"traffic in a partition", regexp.MustCompile(`partition$`), "mi300x", smallCaches + "gpu.xcds=2 gpu.partition=cpx", traffic(false)},
 	{"traffic on RDNA", gpuKeys, "rx7900xtx", smallCaches + "gpu.gl1.size=16KiB", traffic(false)},
 	{"traffic to the host", regexp.MustCompile(`^(host\.dram|gpu\.tlb)`), "mi210", smallCaches + "host.dram.channels=1 host.dram.bandwidth=10GB/s", traffic(true)},

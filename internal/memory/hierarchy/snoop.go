@@ -1,0 +1,61 @@
+package hierarchy
+
+import (
+	"math/bits"
+
+	"github.com/gfxsim/gfxsim/memory"
+	"github.com/gfxsim/gfxsim/sim"
+)
+
+// When an XCD writes a line back, memory probes the other XCDs' L2s, which give up their copies.
+// AMD's CDNA 3 white paper describes a snoop filter that decides which of them to probe.
+
+// sharers has a bit for each XCD that may hold a line. XCDs 0, 8 and 16 have the same bit.
+type sharers uint8
+
+const sharerBits = 8
+
+// snoopFilter has the sharers of each line of a package's memory, by partition. It is made when first needed.
+type snoopFilter [][]sharers
+
+func (g *GPU) sharersOf(a memory.PAddr) *sharers {
+	if g.filter == nil {
+		g.filter = make(snoopFilter, len(g.local))
+	}
+	lines, shift := &g.filter[a.Home()-g.firstLocal], g.xcds[0].l2.shift&63
+	if *lines == nil {
+		*lines = sparse[sharers](g, int(g.homeOf(a).dram.Size>>shift)+1)
+	}
+	return &(*lines)[offsetOf(a)>>shift]
+}
+
+// share notes that the XCD's L2 may now hold a line of the package's memory.
+func (x *xcd) share(a memory.PAddr) {
+	if len(x.gpu.xcds) > 1 {
+		*x.gpu.sharersOf(a) |= x.bit
+	}
+}
+
+// probeOthers drops the other XCDs' copies of a line that this one writes back, and returns when they are gone.
+// Each L2 gives up one line at a time.
+func (x *xcd) probeOthers(now, at sim.Time, a memory.PAddr) sim.Time {
+	g := x.gpu
+	if len(g.xcds) == 1 {
+		return at
+	}
+	known := g.sharersOf(a)
+	probed := *known
+	*known = x.bit
+	if len(g.xcds) <= sharerBits {
+		probed &^= x.bit
+	}
+	done := at
+	for ; probed != 0; probed &= probed - 1 {
+		for i := bits.TrailingZeros8(uint8(probed)); i < len(g.xcds); i += sharerBits {
+			if other := g.xcds[i]; other != x && other.l2.Drop(a) && g.probeTime > 0 {
+				done = max(done, other.probes.Reserve(now, at, g.probeTime))
+			}
+		}
+	}
+	return done
+}
