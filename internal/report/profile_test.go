@@ -60,6 +60,29 @@ func TestAWavesSlicesCoverItsLife(t *testing.T) {
 	assert.Equal(t, [2]string{"memory wait", "memory wait: global_load_dword at +0x0, k.hip:2"}, waves[0].Kinds[1])
 }
 
+func TestTheFirstDispatchesOfATraceAreReadWholeThoughLaterOnesOverlapThem(t *testing.T) {
+	const dispatches, steps = pageTimelines + 5, 3
+	in := &sim.InstructionProfile{Text: "s_waitcnt"}
+	trace := &wavetrace.Trace{Waves: dispatches}
+	for n := range dispatches {
+		wave := &wavetrace.Wave{Number: n, Kernel: "k", Dispatch: uint64(n + 1), Slot: n}
+		for step := range sim.Cycles(steps) {
+			start := 100*step + sim.Cycles(n)
+			wait := wavetrace.Wait{From: start, Cycles: 100, On: sim.MemoryWaitCycles, Cause: in}
+			trace.Steps = append(trace.Steps, wavetrace.Step{Wave: wave, Instruction: in, Start: start, End: start + 100, Wait: wait})
+		}
+	}
+	w := create(t)
+	require.NoError(t, w.WriteWaves(trace))
+	finish(t, w)
+	waves, err := readWaves(w.dir)
+	require.NoError(t, err)
+	require.Len(t, waves, pageTimelines)
+	for _, drawn := range waves {
+		assert.Equal(t, steps, drawn.slices, drawn.Label)
+	}
+}
+
 func TestThePageShowsSourceBesideAssembly(t *testing.T) {
 	const click = `setTimeout(() => document.querySelector('.panes tr[data-place="k.hip:4"]').click(), 500);`
 	dom := rendered(t, profiledRun(t), click)
