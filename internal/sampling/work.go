@@ -48,12 +48,16 @@ func (w work) load() float64 { return w[instructions] + float64(lineLoad*w[cache
 
 const lineLoad = 4
 
-// shift returns the largest share of the load that has moved to or from one unit: memory, LDS or the matrix unit.
-func (w work) shift(other work) float64 {
-	moved := func(feature int) float64 {
-		return math.Abs(w[feature]/max(w.load(), 1) - other[feature]/max(other.load(), 1))
+// shift is distance, over the units that bear much of the load in either work: memory, LDS or the matrix unit.
+func (w work) shift(other work) (largest float64) {
+	const much = 0.25
+	w, other = w.mix(), other.mix()
+	for feature, weight := range (work{cacheLines: lineLoad, ldsAccesses: 1, matrixProducts: 1}) {
+		if weight*w[feature] > much*w.load() || weight*other[feature] > much*other.load() {
+			largest = max(largest, difference(w[feature], other[feature]))
+		}
 	}
-	return max(lineLoad*moved(cacheLines), moved(ldsAccesses), moved(matrixProducts))
+	return largest
 }
 
 // mix returns the work of an average instruction.
