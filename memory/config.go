@@ -125,7 +125,7 @@ type Config struct {
 	BypassCycles         sim.Cycles `yaml:"bypass_cycles" range:"0..10000" doc:"how much longer a load takes if it bypasses the CU's caches than if it misses them"`
 	AtomicCycles         sim.Cycles `yaml:"atomic_cycles" range:"1..10000" doc:"an L2 channel's time for one atomic on each word of a line"`
 	MemoryAtomic         sim.Time   `yaml:"memory_atomic" range:"0..10us" doc:"memory's time for one atomic on each word of a line, where L2 passes atomics on; 0 leaves them to L2"`
-	ProbeCycles          sim.Cycles `yaml:"probe_cycles" range:"0..1000" doc:"an L2's time to give up a line that another XCD writes back; the write-back waits for it"`
+	ProbeCycles          sim.Cycles `yaml:"probe_cycles" range:"0..1000" doc:"an L2's time to give up a line that it has read, when another XCD writes it back; the write-back waits for it"`
 	FlushCycles          sim.Cycles `yaml:"flush_cycles" range:"0..10000" doc:"an L2's time to go through its tags for one wave's fence, dirty or not; other fences wait"`
 }
 

@@ -60,7 +60,7 @@ func (s *System) addGPU(c memory.Config, clock sim.Clock, xcds int, h *home) *GP
 		fabric := NewCalendar(g.fabric.time(c.L2.Line) * 16) // its queue is as deep as all channels' together
 		g.xcds = append(g.xcds, &xcd{
 			gpu: g, l2: newBanked(c.L2, clock), in: fabric, out: fabric,
-			bit: 1 << (i % sharerBits), probes: NewCalendar(g.probeTime * 16),
+			bit: 1 << (i % xcdSetBits), probes: NewCalendar(g.probeTime * 16),
 			tlb: utcl2{newTLB(c.TLB.L2Entries), NewCalendar(g.walkInterval)},
 		})
 	}

@@ -11,7 +11,7 @@ type xcd struct {
 	in, out Calendar // the fabric
 	trip    sim.Time // that the last line took to come from memory
 	flushed sim.Time // when the fences that waves have sent will be through
-	bit     sharers
+	bit     xcdSet
 	probes  Calendar // of the lines that it gives up to other XCDs
 	tlb     utcl2
 	// mostlyMisses is only for prefetching.

@@ -10,10 +10,14 @@ import (
 // When an XCD writes a line back, memory probes the other XCDs' L2s, which give up their copies.
 // AMD's CDNA 3 white paper describes a snoop filter that decides which of them to probe.
 
-// sharers has a bit for each XCD that may hold a line. XCDs 0, 8 and 16 have the same bit.
-type sharers uint8
+// xcdSet has a bit for each XCD. XCDs 0, 8 and 16 have the same bit.
+type xcdSet uint8
 
-const sharerBits = 8
+const xcdSetBits = 8
+
+// sharers are the XCDs that may hold a line, and those of them that have read it from memory.
+// Only the readers take time to probe: on hardware, XCDs overwrite each other's lines at full speed.
+type sharers struct{ holders, readers xcdSet }
 
 // snoopFilter has the sharers of each line of a package's memory, by partition. It is made when first needed.
 type snoopFilter [][]sharers
@@ -29,10 +33,12 @@ func (g *GPU) sharersOf(a memory.PAddr) *sharers {
 	return &(*lines)[offsetOf(a)>>shift]
 }
 
-// share notes that the XCD's L2 may now hold a line of the package's memory.
+// share notes that the XCD's L2 has read a line of the package's memory.
 func (x *xcd) share(a memory.PAddr) {
 	if len(x.gpu.xcds) > 1 {
-		*x.gpu.sharersOf(a) |= x.bit
+		known := x.gpu.sharersOf(a)
+		known.holders |= x.bit
+		known.readers |= x.bit
 	}
 }
 
@@ -44,15 +50,16 @@ func (x *xcd) probeOthers(now, at sim.Time, a memory.PAddr) sim.Time {
 		return at
 	}
 	known := g.sharersOf(a)
-	probed := *known
-	*known = x.bit
-	if len(g.xcds) <= sharerBits {
+	probed, readers := known.holders, known.readers
+	*known = sharers{holders: x.bit, readers: readers & x.bit}
+	if len(g.xcds) <= xcdSetBits {
 		probed &^= x.bit
 	}
 	done := at
 	for ; probed != 0; probed &= probed - 1 {
-		for i := bits.TrailingZeros8(uint8(probed)); i < len(g.xcds); i += sharerBits {
-			if other := g.xcds[i]; other != x && other.l2.Drop(a) && g.probeTime > 0 {
+		for i := bits.TrailingZeros8(uint8(probed)); i < len(g.xcds); i += xcdSetBits {
+			other := g.xcds[i]
+			if other != x && other.l2.Drop(a) && readers&other.bit != 0 && g.probeTime > 0 {
 				done = max(done, other.probes.Reserve(now, at, g.probeTime))
 			}
 		}
