@@ -2,6 +2,7 @@ package hierarchy
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gfxsim/gfxsim/memory"
 	"github.com/gfxsim/gfxsim/sim"
@@ -19,18 +20,29 @@ const xcdSetBits = 8
 // Only the readers take time to probe: on hardware, XCDs overwrite each other's lines at full speed.
 type sharers struct{ holders, readers xcdSet }
 
-// snoopFilter has the sharers of each line of a package's memory, by partition. It is made when first needed.
-type snoopFilter [][]sharers
+// snoopFilter has the sharers of each line of a package's memory, by partition and block.
+// A block is made when first needed, so that host memory follows the bytes touched.
+type snoopFilter [][]*[blockLines]sharers
+
+const blockLines = 1 << 14
 
 func (g *GPU) sharersOf(a memory.PAddr) *sharers {
+	if !g.homeOf(a).has(a) { // an overrun has a frame beyond the memory, which nothing tracks
+		return new(sharers)
+	}
 	if g.filter == nil {
 		g.filter = make(snoopFilter, len(g.local))
 	}
-	lines, shift := &g.filter[a.Home()-g.firstLocal], g.xcds[0].l2.shift&63
-	if *lines == nil {
-		*lines = sparse[sharers](g, int(g.homeOf(a).dram.Size>>shift)+1)
+	blocks := &g.filter[a.Home()-g.firstLocal]
+	line := offsetOf(a) >> (g.xcds[0].l2.shift & 63)
+	n := int(line / blockLines)
+	if n >= len(*blocks) {
+		*blocks = slices.Grow(*blocks, n+1-len(*blocks))[:n+1]
 	}
-	return &(*lines)[offsetOf(a)>>shift]
+	if (*blocks)[n] == nil {
+		(*blocks)[n] = new([blockLines]sharers)
+	}
+	return &(*blocks)[n][line%blockLines]
 }
 
 // share notes that the XCD's L2 has read a line of the package's memory.
