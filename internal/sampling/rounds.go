@@ -8,7 +8,7 @@ package sampling
 // A gap of whole rounds leaves the waves as far along as it found them. A stretch of a whole round has all the phases.
 
 const (
-	// shortWave is the most instructions that a wave has if any phase of it matters.
+	// shortWave is the length, in instructions, up to which a phase counts wherever in the launch it shows.
 	shortWave = 8192
 	// turnsInLastRound is how many turns a wave takes in the last round of a gap, so that the gap ends close to the round.
 	turnsInLastRound = 32
